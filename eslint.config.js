@@ -1,0 +1,64 @@
+const js = require('@eslint/js');
+const { defineConfig } = require('eslint/config');
+const globals = require('globals');
+const typescript = require('typescript-eslint');
+
+// A folder of src/ may import from the layers after its own, and from no other folder.
+const LAYERS = [
+  ['jest', 'cli'],
+  ['adapters'],
+  ['runner', 'report'],
+  ['results'],
+  ['expectations', 'model'],
+  ['world'],
+  ['diff'],
+  ['json'],
+  ['text'],
+];
+
+const importDirection = LAYERS.flatMap((layer, depth) =>
+  layer.map((folder) => {
+    const above = LAYERS.slice(0, depth + 1)
+      .flat()
+      .filter((other) => other !== folder);
+    const outside = folder === 'jest' ? '' : '|^(@jest|jest|expect)\\b';
+    const regex = `^(\\.\\.\\u002F)+(${[...above, 'index'].join('|')})\\b${outside}`;
+    const message = `src/${folder} may import only from the layers below it. See docs/contributing.md.`;
+    return {
+      files: [`src/${folder}/**`],
+      rules: {
+        'no-restricted-imports': ['error', { patterns: [{ regex, message }] }],
+        'no-restricted-syntax': [
+          'error',
+          { selector: `CallExpression[callee.name="require"] > Literal[value=/${regex}/]`, message },
+        ],
+      },
+    };
+  }),
+);
+
+module.exports = defineConfig(
+  { ignores: ['dist', 'coverage', '**/agent-scenarios-report'] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  {
+    languageOptions: { globals: { ...globals.node, ...globals.jest } },
+    rules: {
+      // Slow libraries are loaded on first use, and Jest's CommonJS sandbox has no import().
+      '@typescript-eslint/no-require-imports': 'off',
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+    },
+  },
+  {
+    files: ['src/**/*.ts'],
+    languageOptions: { parserOptions: { project: './tsconfig.build.json' } },
+    rules: {
+      '@typescript-eslint/no-floating-promises': 'error',
+      '@typescript-eslint/no-misused-promises': 'error',
+      '@typescript-eslint/no-unsafe-assignment': 'error',
+      '@typescript-eslint/no-unsafe-return': 'error',
+    },
+  },
+  { files: ['__tests__/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+  importDirection,
+);
