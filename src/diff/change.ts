@@ -1,0 +1,17 @@
+import type { Json } from '../json/json';
+import type { Path } from '../json/path';
+
+/** One difference between two states, at the deepest path that differs. */
+export interface Difference {
+  kind: 'created' | 'updated' | 'deleted' | 'reordered';
+  /** A position is that in the earlier state, except for a created item, which only has one in the later state. */
+  path: Path;
+  /** For `reordered`, `before` and `after` list the ids. */
+  before?: Json;
+  after?: Json;
+}
+
+/** A difference, with the numbers of the calls behind it. */
+export interface Change extends Difference {
+  calls: number[];
+}

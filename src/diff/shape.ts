@@ -1,0 +1,73 @@
+import { isList, isRecord, ownField, type Json } from '../json/json';
+import type { Path } from '../json/path';
+
+/** A path in which `*` stands for any one key, id or position. */
+export type Pattern = readonly string[];
+
+export interface ShapeOptions {
+  keys?: readonly (readonly [Pattern, field: string])[];
+  ordered?: readonly Pattern[];
+  ignore?: readonly Pattern[];
+}
+
+/** A record's id as it stands in a path. */
+export function idOf(record: unknown, field: string): string | undefined {
+  const id = isRecord(record) ? ownField(record, field) : undefined;
+  return typeof id === 'string' ? id : typeof id === 'number' ? `${id}` : undefined;
+}
+
+function fits(pattern: Pattern, path: Path): boolean {
+  return pattern.every((step, index) => step === '*' || step === `${path[index]}`);
+}
+
+function anyAt(patterns: readonly Pattern[] = [], path: Path): boolean {
+  return patterns.some((pattern) => pattern.length === path.length && fits(pattern, path));
+}
+
+const hasId = (record: unknown) => idOf(record, 'id') !== undefined;
+
+/** What a world knows about its state beyond the values: which arrays have ids, keep their order, or are ignored. */
+export class Shape {
+  constructor(
+    private readonly options: ShapeOptions = {},
+    private readonly start?: Json,
+  ) {}
+
+  /** The field that identifies the records of the array at `path`, if they have one. */
+  idField(path: Path, items: readonly unknown[]): string | undefined {
+    const declared = this.options.keys?.find(([pattern]) => anyAt([pattern], path));
+    if (declared) return declared[1];
+    if (items.length > 0 && items.every(hasId)) return 'id';
+    // An array that started out with ids stays keyed after a tool has added a record without one.
+    const atStart = items.some(hasId) && this.start ? new Shape(this.options).valueAt(this.start, path) : undefined;
+    return isList(atStart) && atStart.length > 0 && atStart.every(hasId) ? 'id' : undefined;
+  }
+
+  isOrdered(path: Path): boolean {
+    return anyAt(this.options.ordered, path);
+  }
+
+  /** `ignore` names exactly this path. */
+  ignores(path: Path): boolean {
+    return anyAt(this.options.ignore, path);
+  }
+
+  /** Expectations pass over this difference. */
+  passesOver({ kind, path }: { kind: string; path: Path }): boolean {
+    if (kind === 'reordered' && !this.isOrdered(path)) return true;
+    return this.options.ignore?.some((pattern) => pattern.length <= path.length && fits(pattern, path)) ?? false;
+  }
+
+  /** The field, record or item that `step` names in the value at `path`. */
+  child(parent: Json | undefined, path: Path, step: string | number): Json | undefined {
+    if (isRecord(parent)) return ownField(parent, `${step}`);
+    if (!isList(parent)) return undefined;
+    const field = typeof step === 'string' ? this.idField(path, parent) : undefined;
+    if (field !== undefined) return parent.find((record) => idOf(record, field) === step);
+    return /^\d+$/.test(`${step}`) ? parent[+step] : undefined;
+  }
+
+  valueAt(state: Json | undefined, path: Path): Json | undefined {
+    return path.reduce((value, step, depth) => this.child(value, path.slice(0, depth), step), state);
+  }
+}

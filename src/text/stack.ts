@@ -1,0 +1,36 @@
+import { dirname, relative } from 'node:path';
+
+const LIBRARY = dirname(__dirname);
+
+/** The lines of a stack that are in the user's own code. */
+export function userFrames(error: unknown): string[] {
+  const { stack, message } = Object(error) as Partial<Error>;
+  if (typeof stack !== 'string') return [];
+  // The message may hold a stack of its own, or text that looks like one.
+  const end = typeof message === 'string' && stack.includes(message) ? stack.indexOf(message) + message.length : 0;
+  return stack
+    .slice(end)
+    .split('\n')
+    .filter(
+      (line) => /^\s+at .*:\d+:\d+\)?$/.test(line) && !/node_modules|\(?node:/.test(line) && !line.includes(LIBRARY),
+    );
+}
+
+/** The first place in the user's own code that an error passed through. */
+export function userPlace(error: unknown, inFile?: string): { file: string; line: number } | undefined {
+  const frame = userFrames(error).find((line) => inFile === undefined || line.includes(inFile));
+  const [, file, line] = /^\s+at (?:.*? \(|async )?(?:file:\/\/)?(.*):(\d+):\d+\)?$/.exec(frame ?? '') ?? [];
+  return file === undefined ? undefined : { file: relative(process.cwd(), file), line: Number(line) };
+}
+
+/** An error that points at the user's line, where `origin` was made, and nowhere else. */
+export function errorAt(origin: Error, message: string): Error {
+  const error = new Error(message);
+  error.stack = [`Error: ${message}`, ...userFrames(origin)].join('\n');
+  return error;
+}
+
+/** Remembers the caller's line, which is gone once work has become asynchronous. */
+export function captureOrigin(): Error {
+  return new Error();
+}
