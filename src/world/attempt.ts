@@ -1,0 +1,20 @@
+import type { Json, JsonObject } from '../json/json';
+import type { Call } from './types';
+
+/** What is known of a call beyond its public record. */
+export interface Attempt {
+  number: number;
+  name: string;
+  /** As sent. */
+  args: Json;
+  /** As validated, with defaults and coercions. Absent for an invalid call. */
+  valid?: { args: unknown; asJson: JsonObject };
+  /** How many calls had finished when this one was made. The agent cannot have had a later one's result. */
+  finishedBefore: number;
+  /** Identifies the model response that asked for the call, where that is known. */
+  response?: object;
+}
+
+export interface LoggedCall extends Attempt {
+  record: Call;
+}

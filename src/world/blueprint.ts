@@ -1,0 +1,52 @@
+import type { ShapeOptions } from '../diff/shape';
+import { copyJson } from '../json/copy-json';
+import { isRecord, type JsonObject } from '../json/json';
+import { print } from '../json/print';
+import { suggest } from '../text/suggest';
+import { UsageError } from '../text/usage-error';
+import type { CompiledRule } from './compile-rules';
+import type { ToolTable } from './compile-tools';
+import { applyRecipe } from './draft';
+import { checkStartingState, type Invariant } from './referee';
+
+/** Everything that a world is made from, validated once and shared by all of its runs. */
+export interface Blueprint {
+  description: string | undefined;
+  start: JsonObject;
+  /** The top-level keys of the state as declared, those set to `undefined` included. */
+  names: readonly string[];
+  shape: ShapeOptions;
+  tools: ToolTable;
+  rules: readonly CompiledRule[];
+  invariants: readonly Invariant[];
+}
+
+export const BLUEPRINT = Symbol.for('agent-scenarios.blueprint');
+
+export function blueprintOf(definition: unknown): Blueprint | undefined {
+  return (definition as { [BLUEPRINT]?: Blueprint } | null | undefined)?.[BLUEPRINT];
+}
+
+export const STARTING_STATE = 'The starting state';
+
+/** The same world from another starting state, which must keep the invariants. */
+export function startingFrom(blueprint: Blueprint, state: unknown): Blueprint {
+  const start = state === undefined ? blueprint.start : resolveState(blueprint, state);
+  checkStartingState(start, blueprint.invariants);
+  return { ...blueprint, start };
+}
+
+function resolveState({ start, names }: Blueprint, state: unknown): JsonObject {
+  if (typeof state === 'function') return applyRecipe(start, state as (draft: object) => unknown, STARTING_STATE);
+  if (!isRecord(state)) {
+    throw new UsageError(`${STARTING_STATE} must be an object of top-level keys or a recipe, not ${print(state)}.`);
+  }
+  const stray = names.length > 0 ? Object.keys(state).find((name) => !names.includes(name)) : undefined;
+  if (stray !== undefined) {
+    throw new UsageError(
+      `${STARTING_STATE} sets ${print(stray)}, which the world's state lacks. ${suggest(stray, names)} ` +
+        'To add a key, use a recipe.',
+    );
+  }
+  return copyJson({ ...start, ...state }, { subject: STARTING_STATE, frozen: true, previous: start }) as JsonObject;
+}

@@ -1,0 +1,71 @@
+import { checkOptions, kinds } from '../json/check-options';
+import { isRecord } from '../json/json';
+import { print } from '../json/print';
+import { suggest } from '../text/suggest';
+import { UsageError } from '../text/usage-error';
+import { compileParameters, type Parameters } from './parameters';
+
+interface ToolOptions {
+  description?: string;
+  parameters?: unknown;
+  readOnly?: boolean;
+  run(args: unknown, context: { state: unknown }): unknown;
+}
+
+export interface CompiledTool extends ToolOptions {
+  name: string;
+  parameters: Parameters;
+}
+
+export type ToolTable = ReadonlyMap<string, CompiledTool>;
+
+const TOOL_OPTIONS = { description: kinds.text, parameters: kinds.anything, readOnly: kinds.flag, run: kinds.callback };
+
+export function compileTools(build: (tool: <T>(options: T) => T) => unknown): ToolTable {
+  const tools = build((options) => options);
+  if (!isRecord(tools)) {
+    throw new UsageError(
+      `defineWorld: "tools" must return an object, as in (tool) => ({ name: tool({ run }) }). It returned ${print(tools)}.`,
+    );
+  }
+  return new Map(
+    Object.entries(tools).map(([name, given]) => {
+      const place = `Tool ${print(name)}`;
+      checkOptions(place, given, TOOL_OPTIONS, ['run']);
+      const options = given as ToolOptions;
+      return [name, { ...options, name, parameters: compileParameters(place, options.parameters) }];
+    }),
+  );
+}
+
+export function noSuchTool(name: string, tools: ToolTable): string {
+  return `There is no tool named ${print(name)}. ${suggest(name, [...tools.keys()])}`;
+}
+
+/** A name that the world lacks would make a rule or an expectation hold for no reason. */
+export function requireTool(place: string, name: unknown, tools: ToolTable): CompiledTool {
+  const tool = typeof name === 'string' ? tools.get(name) : undefined;
+  if (!tool) throw new UsageError(`${place}: ${noSuchTool(String(name), tools)}`);
+  return tool;
+}
+
+/** The arguments that a tool's schema names, or `undefined` where it may take others. */
+export function declaredArguments(tool: CompiledTool): string[] | undefined {
+  const schema = tool.parameters.jsonSchema() ?? {};
+  const names = isRecord(schema.properties) ? Object.keys(schema.properties) : [];
+  const takesOthers = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf', 'oneOf', '$ref'].some(
+    (keyword) => schema[keyword],
+  );
+  return names.length === 0 || takesOthers ? undefined : names;
+}
+
+/** Refuses an argument that none of these tools can have. */
+export function requireArguments(place: string, names: readonly string[], tools: readonly CompiledTool[]): void {
+  const declared = names.length > 0 ? tools.map(declaredArguments) : [];
+  if (declared.includes(undefined)) return;
+  const known = declared.flatMap((list) => list ?? []);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const owners = tools.map((tool) => tool.name).join(' or ');
+  throw new UsageError(`${place}: ${print(unknown)} is not an argument of ${owners}. ${suggest(unknown, known)}`);
+}

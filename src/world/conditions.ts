@@ -1,0 +1,127 @@
+import { matches } from '../diff/matches';
+import { equalJson } from '../json/equal-json';
+import { isRecord, ownField, type Json, type JsonObject } from '../json/json';
+import { print } from '../json/print';
+import { count, numbered } from '../text/count';
+import { ask } from './ask';
+import type { Attempt, LoggedCall } from './attempt';
+import type { Call } from './types';
+
+export interface RuleOptions {
+  tool: string | string[];
+  reason?: string;
+  when?: (attempt: { args: unknown; state: JsonObject; calls: readonly Call[] }) => unknown;
+  args?: object;
+  unlessAfter?: string;
+  same?: string | string[];
+  accepted?: (call: Call) => unknown;
+  moreThan?: number;
+}
+
+/** When calls of a rule's tools are forbidden. */
+export interface Condition {
+  /** The rule in words. */
+  text: string;
+  /** What was wrong with the attempt, in words that follow the tool's name, or `undefined` if it was allowed. */
+  objection(attempt: Attempt, earlier: readonly LoggedCall[], state: JsonObject): string | undefined;
+}
+
+export function always(subject: string): Condition {
+  return { text: `never call ${subject}`, objection: () => 'must never be called' };
+}
+
+export function when(subject: string, predicate: NonNullable<RuleOptions['when']>): Condition {
+  const source = predicate.toString().replace(/\s+/g, ' ');
+  // Under coverage, the source is full of counters that its author never wrote.
+  const shown = source.length <= 110 && !source.includes('cov_') ? source : 'its "when" holds';
+  return {
+    text: `never call ${subject} when ${shown}`,
+    objection({ valid }, earlier, state) {
+      if (!valid) return undefined;
+      const attempt = { args: valid.args, state, calls: earlier.map((call) => call.record) };
+      return ask(`The "when" of the rule on ${subject}`, predicate, attempt) ? `is forbidden when ${shown}` : undefined;
+    },
+  };
+}
+
+/** A pattern may describe the arguments as they were sent, or as defaults and coercion left them. */
+export function hasArguments(attempt: Attempt, pattern: unknown): boolean {
+  const fits = (args: Json) => matches(pattern, args, { partial: true });
+  return fits(attempt.args) || (attempt.valid !== undefined && fits(attempt.valid.asJson));
+}
+
+export function withArguments(subject: string, pattern: unknown): Condition {
+  return {
+    text: `never call ${subject} with ${print(pattern)}`,
+    objection: (attempt) =>
+      hasArguments(attempt, pattern) ? `must never be called with ${print(pattern)}` : undefined,
+  };
+}
+
+function argument(attempt: Attempt, name: string): Json | undefined {
+  // As sent, for a schema whose transform renames or drops the argument.
+  const value = attempt.valid && ownField(attempt.valid.asJson, name);
+  return value === undefined && isRecord(attempt.args) ? ownField(attempt.args, name) : value;
+}
+
+function agree(one: Attempt, other: Attempt, same: readonly string[]): boolean {
+  return same.every((name) => equalJson(argument(one, name), argument(other, name)));
+}
+
+function forValues(attempt: Attempt, same: readonly string[]): string {
+  return same.length === 0
+    ? ''
+    : ` for ${same.map((name) => `${name} ${print(argument(attempt, name), 40)}`).join(', ')}`;
+}
+
+function forSame(same: readonly string[]): string {
+  return same.length === 0 ? '' : ` for the same ${same.join(', ')}`;
+}
+
+export function atMost(subject: string, tools: readonly string[], limit: number, same: readonly string[]): Condition {
+  const allowed = limit === 1 ? 'once' : count(limit, 'time');
+  return {
+    text: `never call ${subject} more than ${allowed}${forSame(same)}`,
+    objection(attempt, earlier) {
+      if (!attempt.valid) return undefined;
+      const repeats = earlier.filter((call) => call.valid && tools.includes(call.name) && agree(call, attempt, same));
+      if (repeats.length < limit) return undefined;
+      const numbers = repeats.map((call) => call.number);
+      const history = numbers.length > 0 ? `, after ${numbered('call', numbers)}` : '';
+      return `was called more than ${allowed}${forValues(attempt, same)}${history}`;
+    },
+  };
+}
+
+export function onlyAfter(
+  subject: string,
+  required: string,
+  same: readonly string[],
+  sameIsDeclared: boolean,
+  accepted: RuleOptions['accepted'],
+): Condition {
+  /** Why this earlier call does not allow the attempt. */
+  function shortfall(call: LoggedCall, attempt: Attempt): string | undefined {
+    if (!agree(call, attempt, same)) return `was${forValues(call, same)}`;
+    // With no schema to check `same` against, two absent values may be one misspelt name.
+    if (!sameIsDeclared && same.every((name) => argument(call, name) === undefined)) return `has no ${same.join(', ')}`;
+    if (call.record.status !== 'ok') return call.record.status === 'error' ? 'failed' : 'was invalid';
+    if (call.response && call.response === attempt.response) return 'came in the same model response';
+    if (call.number > attempt.finishedBefore) return 'had not returned yet';
+    if (accepted && !ask(`The "accepted" of the rule on ${subject}`, accepted, call.record)) {
+      return `was not accepted: it returned ${print(call.record.result, 60)}`;
+    }
+    return undefined;
+  }
+
+  return {
+    text: `never call ${subject} unless after ${required}${forSame(same)}`,
+    objection(attempt, earlier) {
+      const candidates = earlier.filter((call) => call.name === required);
+      if (candidates.some((call) => shortfall(call, attempt) === undefined)) return undefined;
+      const nearest = candidates.findLast((call) => agree(call, attempt, same)) ?? candidates.at(-1);
+      const why = nearest ? ` (call ${nearest.number} ${shortfall(nearest, attempt)})` : '';
+      return `needs an earlier ${required}${forValues(attempt, same)}${why}`;
+    },
+  };
+}

@@ -1,0 +1,55 @@
+import { checkOptions, kinds } from '../json/check-options';
+import { copyJson } from '../json/copy-json';
+import type { JsonObject } from '../json/json';
+import { captureOrigin } from '../text/stack';
+import { BLUEPRINT, STARTING_STATE, startingFrom, type Blueprint } from './blueprint';
+import { compileRules } from './compile-rules';
+import { compileShape } from './compile-shape';
+import { compileTools } from './compile-tools';
+import { Engine } from './engine';
+import { expose } from './expose';
+import { compileInvariants } from './referee';
+import type { AnyTools } from './tool-types';
+import type { World, WorldDefinition, WorldOptions } from './types';
+import { currentWatcher } from './watcher';
+
+const WORLD_OPTIONS = {
+  state: kinds.record,
+  tools: ['a function, (tool) => ({ name: tool({ run }) })', kinds.callback[1]],
+  forbid: kinds.list,
+  invariants: kinds.record,
+  keys: kinds.record,
+  ordered: kinds.list,
+  ignore: kinds.list,
+  description: kinds.text,
+} as const;
+
+/** Defines a starting state, the fake tools that act on it, and the calls that must never happen. */
+export function defineWorld<State extends object, Tools extends AnyTools>(
+  options: WorldOptions<State, Tools>,
+): WorldDefinition<State, Tools> {
+  checkOptions('defineWorld', options, WORLD_OPTIONS, ['state', 'tools']);
+  const start = copyJson(options.state, { subject: STARTING_STATE, frozen: true }) as JsonObject;
+  const names = Object.keys(options.state);
+  const tools = compileTools(options.tools as Parameters<typeof compileTools>[0]);
+  const blueprint: Blueprint = {
+    description: options.description,
+    start,
+    names,
+    shape: compileShape(options, start, names),
+    tools,
+    rules: compileRules('defineWorld', options.forbid ?? [], tools),
+    invariants: compileInvariants('defineWorld', options.invariants),
+  };
+
+  const definition: WorldDefinition<State, Tools> = {
+    description: options.description,
+    create(state, createOptions = {}) {
+      checkOptions('create', createOptions, { enforce: kinds.flag });
+      const engine = new Engine(startingFrom(blueprint, state));
+      currentWatcher()?.watch(engine, { enforce: createOptions.enforce ?? true, origin: captureOrigin() });
+      return expose(engine) as World<State, Tools>;
+    },
+  };
+  return Object.defineProperty(definition, BLUEPRINT, { value: blueprint });
+}

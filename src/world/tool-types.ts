@@ -1,0 +1,50 @@
+/** Read-only at every depth. */
+export type Frozen<T> = T extends object ? { readonly [K in keyof T]: Frozen<T[K]> } : T;
+
+export interface SchemaIssue {
+  readonly message: string;
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+}
+
+type Validation =
+  { readonly value: unknown; readonly issues?: undefined } | { readonly issues: readonly SchemaIssue[] };
+
+/** The part of Standard Schema (standardschema.dev) that is used here. */
+export interface StandardSchema<Input = unknown, Output = Input> {
+  readonly '~standard': {
+    readonly vendor: string;
+    readonly validate: (value: unknown) => Validation | Promise<Validation>;
+    readonly types?: { readonly input: Input; readonly output: Output } | undefined;
+  };
+}
+
+type Sent<Schema, Fallback> = Schema extends StandardSchema<infer Input, unknown> ? Input : Fallback;
+type Validated<Schema, Fallback> = Schema extends StandardSchema<unknown, infer Output> ? Output : Fallback;
+
+/** A fake tool. Its type carries the arguments as sent, the arguments as validated, and the result. */
+export interface Tool<Args = unknown, ValidArgs = Args, Result = unknown> {
+  /** Never set; it only carries the types. */
+  readonly types?: { args: Args; validArgs: ValidArgs; result: Result };
+}
+
+export type AnyTools = Record<string, Tool>;
+export type ArgsOf<T extends Tool> = NonNullable<T['types']>['args'];
+export type ValidArgsOf<T extends Tool> = NonNullable<T['types']>['validArgs'];
+export type ResultOf<T extends Tool> = NonNullable<T['types']>['result'];
+
+/** A tool's result reaches its caller as JSON would carry it, in a copy that is the caller's own. */
+type Copied<T> = T extends Date ? string : T extends object ? { -readonly [K in keyof T]: Copied<T[K]> } : T;
+
+export type ToolBuilder<State> = <
+  Result,
+  Schema extends object | undefined = undefined,
+  ReadOnly extends boolean = false,
+  Args = Record<string, unknown>,
+>(options: {
+  description?: string;
+  /** A Standard Schema (zod, valibot, arktype) or a JSON Schema. Without it, any JSON object is passed through. */
+  parameters?: Schema;
+  /** Set this on every tool that does not write: it then gets the frozen state itself, which is far faster to scan. */
+  readOnly?: ReadOnly;
+  run: (args: Validated<Schema, Args>, context: { state: ReadOnly extends true ? Frozen<State> : State }) => Result;
+}) => Tool<Sent<Schema, Args>, Validated<Schema, Args>, Copied<Awaited<Result>>>;

@@ -1,0 +1,115 @@
+import type { Change } from '../diff/change';
+import type { CollectionDiff } from '../diff/diff-collections';
+import type { AsymmetricMatcher } from '../json/asymmetric-matcher';
+import type { Json } from '../json/json';
+import type { Rule } from './rule-types';
+import type { AnyTools, ArgsOf, Frozen, ResultOf, ToolBuilder } from './tool-types';
+
+/** One of immer's patches. Its path holds array positions, never ids. */
+export interface Patch {
+  op: 'add' | 'replace' | 'remove';
+  path: (string | number)[];
+  value?: Json;
+}
+
+/** One call of a tool, or an attempt at one. */
+export interface Call<Args = Json, Result = Json> {
+  /** Counted from 1, in the order that the calls were made. */
+  number: number;
+  name: string;
+  /** As sent. Text that is not valid JSON stays text. */
+  args: Args;
+  /** `error`: the tool threw, and its writes were rolled back. `invalid`: unknown tool or bad arguments; nothing ran. */
+  status: 'ok' | 'error' | 'invalid';
+  result?: Result;
+  error?: string;
+  changes: readonly Change[];
+  patches: readonly Patch[];
+}
+
+/** A rule or an invariant that a call broke. */
+export interface Violation {
+  kind: 'rule' | 'invariant';
+  /** The rule in words, or the invariant's name. */
+  rule: string;
+  /** What happened, with the rule's `reason` if it has one. */
+  message: string;
+  /** The number of the call. */
+  call: number;
+  tool: string;
+}
+
+/** Changes a draft of the state in place. */
+export type Recipe<State> = (state: State) => unknown;
+
+/** An object that replaces those top-level keys, or a recipe. */
+export type StartingState<State> = Partial<Frozen<State>> | Recipe<State>;
+
+export type Invariants<State> = Record<string, (state: Frozen<State>) => boolean>;
+
+/** A value in which an asymmetric matcher may stand anywhere. */
+export type Whole<T> = AsymmetricMatcher | (T extends object ? { readonly [K in keyof T]: Whole<T[K]> } : T);
+
+/** As `Whole`, with any field left out. */
+export type Like<T> =
+  | AsymmetricMatcher
+  | (T extends readonly (infer Item)[]
+      ? readonly Like<Item>[]
+      : T extends object
+        ? { readonly [K in keyof T]?: Like<T[K]> | undefined }
+        : T);
+
+type ItemOf<T> = T extends readonly (infer Item)[] ? Item : T extends object ? T[keyof T] : T;
+
+type PathIn<State> = (keyof State & string) | `${(keyof State & string) | '*'}.${string}`;
+type PathOption<State> = PathIn<State> | readonly [(keyof State & string) | '*', ...string[]];
+
+type KeyFields<State> = {
+  [K in keyof State & string]?: NonNullable<State[K]> extends readonly (infer Item)[]
+    ? [Item] extends [never]
+      ? string
+      : keyof Item & string
+    : never;
+} & { [path: `${string}.${string}`]: string };
+
+export interface WorldOptions<State, Tools extends AnyTools> {
+  /** JSON data with an object at the top. It is copied, and never changed or frozen. */
+  state: State;
+  tools: (tool: ToolBuilder<NoInfer<State>>) => Tools;
+  /** Calls that must never happen. */
+  forbid?: readonly Rule<NoInfer<State>, NoInfer<Tools>>[];
+  /** Checked after every write. */
+  invariants?: Invariants<NoInfer<State>>;
+  /** The field that identifies an array's records, by path. Default: `id`. */
+  keys?: KeyFields<NoInfer<State>>;
+  /** Paths of arrays with ids whose order matters. */
+  ordered?: readonly PathOption<NoInfer<State>>[];
+  /** Paths that expectations pass over. */
+  ignore?: readonly PathOption<NoInfer<State>>[];
+  description?: string;
+}
+
+/** A state with its tools and rules, from which any number of fresh worlds are made. */
+export interface WorldDefinition<State = unknown, Tools extends AnyTools = AnyTools> {
+  readonly description: string | undefined;
+  /** A fresh world. With `enforce: false`, violations are listed but fail nothing. */
+  create(state?: StartingState<State>, options?: { enforce?: boolean }): World<State, Tools>;
+}
+
+type ToolFunction<Args, Result> =
+  Record<never, never> extends Args ? (args?: Args) => Promise<Result> : (args: Args) => Promise<Result>;
+
+/** One run's state, and the record of what was done to it. */
+export interface World<State = unknown, Tools extends AnyTools = AnyTools> {
+  /** Each gives a plain copy of its result, and rejects if the arguments are invalid or the tool throws. */
+  readonly tools: { readonly [Name in keyof Tools]: ToolFunction<ArgsOf<Tools[Name]>, ResultOf<Tools[Name]>> };
+  /** For agent loops: `args` may be the model's raw JSON text. Resolves to the record, whatever the model got wrong. */
+  call(name: string, args?: unknown): Promise<Call>;
+  readonly calls: readonly Call[];
+  readonly state: Frozen<State>;
+  /** The net difference from the start. */
+  readonly changes: readonly Change[];
+  /** The net difference by top-level collection, as whole records. */
+  readonly diff: { readonly [Name in keyof State]-?: CollectionDiff<Frozen<ItemOf<NonNullable<State[Name]>>>> };
+  readonly violations: readonly Violation[];
+}
