@@ -1,0 +1,68 @@
+import type { Difference } from '../diff/change';
+import { diffValues } from '../diff/diff-values';
+import type { Entry } from '../diff/entry';
+import type { Shape } from '../diff/shape';
+import { formatPath, overlaps, type Path } from '../json/path';
+import { UsageError } from '../text/usage-error';
+import type { Engine } from '../world/engine';
+import { sideBySide, unexpectedChange, type Finding } from './finding';
+
+export interface ChangeCheckOptions {
+  /** What to call the expectation in an error. */
+  place: string;
+  /** Changes that are not named are findings too. */
+  only: boolean;
+  /** Under `.not`, a misspelt path would make the test pass, so a path that never existed is refused. */
+  negated?: boolean;
+}
+
+/** What one comparison of expected and real changes has found so far. */
+export class ChangeCheck {
+  readonly shape: Shape;
+  private readonly found: Finding[] = [];
+  private readonly unnamed: Difference[] = [];
+
+  constructor(
+    private readonly engine: Engine,
+    readonly options: ChangeCheckOptions,
+  ) {
+    this.shape = engine.shape;
+  }
+
+  get findings(): Finding[] {
+    return [...this.found, ...this.engine.blame(this.unnamed).map(unexpectedChange)];
+  }
+
+  missing(text: string, expected: unknown, actual: unknown, detail?: string): void {
+    const details = detail === undefined ? {} : { details: [detail] };
+    this.found.push({ kind: 'missing-change', text, calls: [], ...details, ...sideBySide(expected, actual) });
+  }
+
+  wrong(path: Path, text: string, expected: unknown, actual: unknown, details: string[] = []): void {
+    const calls = callsBehind(this.engine, path);
+    this.found.push({ kind: 'wrong-value', text, details, calls, ...sideBySide(expected, actual) });
+  }
+
+  /** Entries of the collection at `path` that the expectation does not name. */
+  leftOver(entries: readonly Entry[], path: Path, ruledOut = false): void {
+    if (!this.options.only && !ruledOut) return;
+    for (const { key, before, after } of entries) {
+      for (const difference of diffValues(before, after, [...path, key], this.shape))
+        this.unexpected(difference, ruledOut);
+    }
+  }
+
+  unexpected(difference: Difference, ruledOut = false): void {
+    if (ruledOut || (this.options.only && !this.shape.passesOver(difference))) this.unnamed.push(difference);
+  }
+
+  misuse(path: Path, problem: string): UsageError {
+    return new UsageError(`${this.options.place}${path.length > 0 ? `, at ${formatPath(path)}` : ''}: ${problem}`);
+  }
+}
+
+/** The calls behind the net changes at, above or below a path. */
+export function callsBehind(engine: Engine, path: Path): number[] {
+  const calls = engine.changes.filter((change) => overlaps(change.path, path)).flatMap((change) => change.calls);
+  return [...new Set(calls)].sort((one, other) => one - other);
+}

@@ -1,0 +1,105 @@
+import type { Entry } from '../diff/entry';
+import { matchOneToOne } from '../diff/match-one-to-one';
+import { matches } from '../diff/matches';
+import { isMatcher } from '../json/asymmetric-matcher';
+import { isList, isRecord } from '../json/json';
+import { formatPath, type Path } from '../json/path';
+import { print } from '../json/print';
+import { count } from '../text/count';
+import type { ChangeCheck } from './change-check';
+import { fieldDifferences, formatDifference, nearest } from './field-differences';
+
+interface Wanted {
+  id?: string;
+  pattern: unknown;
+}
+
+/** Matches the entries that a collection gained with those expected. */
+export function checkCreated(check: ChangeCheck, expected: unknown, created: Entry[], path: Path): void {
+  if (isMatcher(expected)) {
+    const records = created.map((entry) => entry.after ?? null);
+    return checkTogether(check, expected, records, '+', path);
+  }
+  if (!isList(expected) && !isRecord(expected)) {
+    throw check.misuse(
+      path,
+      `"created" must be a list of records, or an object of them by id, not ${print(expected)}.`,
+    );
+  }
+  const wanted: Wanted[] = isList(expected)
+    ? expected.map((pattern) => ({ pattern }))
+    : Object.entries(expected).map(([id, pattern]) => ({ id, pattern }));
+  const options = { partial: true, shape: check.shape };
+  const hasId = ({ id }: Wanted, entry: Entry) => id === undefined || id === `${entry.key}`;
+  const { unmet, spare } = pairUp(
+    wanted,
+    created,
+    (one, entry) => hasId(one, entry) && matches(one.pattern, entry.after, options, [...path, entry.key]),
+  );
+
+  for (const one of unmet) {
+    const near = nearest(
+      spare.filter((entry) => hasId(one, entry)),
+      (entry) => fieldDifferences(one.pattern, entry.after, options, [...path, entry.key]),
+    );
+    if (near) {
+      const { key, after } = near.candidate;
+      spare.splice(spare.indexOf(near.candidate), 1);
+      const text = `+ ${formatPath([...path, key])}  was created with other values`;
+      check.wrong([...path, key], text, one.pattern, after, near.differences.map(formatDifference));
+    } else {
+      const place = formatPath(one.id === undefined ? path : [...path, one.id]);
+      const tally = `expected ${count(wanted.length, 'new record')}, found ${created.length}`;
+      check.missing(
+        `+ ${place}  ${print(one.pattern)} was not created`,
+        one.pattern,
+        undefined,
+        created.length > 0 ? tally : undefined,
+      );
+    }
+  }
+  check.leftOver(spare, path, wanted.length === 0);
+}
+
+/** Matches the entries that a collection lost with those expected. */
+export function checkDeleted(check: ChangeCheck, expected: unknown, deleted: Entry[], path: Path): void {
+  // A plain value in an array has nothing to go by but itself.
+  const nameOf = ({ key, before = null }: Entry) => (typeof key === 'number' && !isRecord(before) ? before : key);
+  if (isMatcher(expected)) return checkTogether(check, expected, deleted.map(nameOf), '-', path);
+  if (!isList(expected)) throw check.misuse(path, `"deleted" must be a list of ids, not ${print(expected)}.`);
+
+  const { unmet, spare } = pairUp(expected, deleted, (pattern, entry) => {
+    const name = nameOf(entry);
+    if (typeof pattern !== 'object') return typeof entry.key === 'string' ? String(pattern) === name : pattern === name;
+    if (isMatcher(pattern) && pattern.asymmetricMatch(name)) return true;
+    return matches(pattern, entry.before, { partial: true, shape: check.shape }, [...path, entry.key]);
+  });
+  for (const pattern of unmet)
+    check.missing(`- ${formatPath(path)}  ${print(pattern)} was not deleted`, undefined, pattern);
+  check.leftOver(spare, path, expected.length === 0);
+}
+
+function checkTogether(
+  check: ChangeCheck,
+  expected: { asymmetricMatch(other: unknown): boolean },
+  actual: unknown[],
+  sign: string,
+  path: Path,
+): void {
+  if (expected.asymmetricMatch(actual)) return;
+  check.wrong(
+    path,
+    `${sign} ${formatPath(path)}  ${formatDifference({ path: [], expected, actual })}`,
+    expected,
+    actual,
+  );
+}
+
+function pairUp<T>(wanted: readonly T[], entries: Entry[], fits: (wanted: T, entry: Entry) => boolean) {
+  const partners = matchOneToOne(wanted, entries, fits);
+  const taken = new Set(partners);
+  return {
+    unmet: wanted.filter((_, index) => partners[index] === undefined),
+    spare: entries.filter((_, index) => !taken.has(index)),
+  };
+}

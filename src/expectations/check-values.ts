@@ -1,0 +1,72 @@
+import { diffValues } from '../diff/diff-values';
+import type { Entry } from '../diff/entry';
+import { matches } from '../diff/matches';
+import { pairEntries } from '../diff/pair-entries';
+import { isMatcher } from '../json/asymmetric-matcher';
+import { isRecord, ownField, type Json } from '../json/json';
+import { formatPath, type Path } from '../json/path';
+import { print, printBoth } from '../json/print';
+import type { ChangeCheck } from './change-check';
+import { fieldDifferences, formatDifference } from './field-differences';
+
+type Versions = Pick<Entry, 'before' | 'after'>;
+
+/** `wrong` has been reported. `kept` is as expected, but was so from the start. */
+type Verdict = 'changed' | 'kept' | 'wrong';
+
+export function checkBecomes(check: ChangeCheck, expected: unknown, versions: Versions, path: Path): void {
+  requireChange(check, checkWhole(check, expected, versions, path), expected, versions, path);
+}
+
+export function checkUpdate(check: ChangeCheck, expected: unknown, versions: Versions, path: Path): void {
+  if (isRecord(expected) && Object.keys(expected).length === 0) {
+    throw check.misuse(path, '"updated" names no field. Name each changed field, or use expect.anything().');
+  }
+  requireChange(check, checkFields(check, expected, versions, path), expected, versions, path);
+}
+
+function requireChange(check: ChangeCheck, verdict: Verdict, expected: unknown, { after }: Versions, path: Path): void {
+  if (verdict !== 'kept') return;
+  const text = `~ ${formatPath(path)}  expected a change to ${print(expected)}, but it was so from the start`;
+  check.missing(text, expected, after);
+}
+
+function checkFields(check: ChangeCheck, expected: unknown, { before, after }: Versions, path: Path): Verdict {
+  const namesFields = isRecord(expected) && !isMatcher(expected) && Object.keys(expected).length > 0;
+  if (!namesFields || !isRecord(after)) return checkWhole(check, expected, { before, after }, path);
+
+  const earlier = isRecord(before) ? before : {};
+  const verdicts = Object.entries(expected).map(([key, wanted]) =>
+    checkFields(check, wanted, { before: ownField(earlier, key), after: ownField(after, key) }, [...path, key]),
+  );
+  const entries = pairEntries(earlier, after, path, check.shape)?.entries ?? [];
+  check.leftOver(
+    entries.filter(({ key }) => !Object.hasOwn(expected, key)),
+    path,
+  );
+  return verdicts.includes('wrong') ? 'wrong' : verdicts.includes('changed') ? 'changed' : 'kept';
+}
+
+function checkWhole(check: ChangeCheck, expected: unknown, { before, after }: Versions, path: Path): Verdict {
+  const { shape } = check;
+  const differences = diffValues(before, after, path, shape);
+  const changed = differences.some((difference) => difference.kind !== 'reordered' || shape.isOrdered(difference.path));
+  if (matches(expected, after, { shape }, path)) return changed ? 'changed' : 'kept';
+
+  if (changed) reportWrong(check, expected, after, path);
+  else {
+    const [wanted, found] = printBoth(expected, after);
+    const text = `expected ${expected === undefined ? 'its removal' : wanted}, but it is still ${after === undefined ? 'absent' : found}`;
+    check.missing(`~ ${formatPath(path)}  ${text}`, expected, after);
+  }
+  return 'wrong';
+}
+
+function reportWrong(check: ChangeCheck, expected: unknown, actual: Json | undefined, path: Path): void {
+  const differences = fieldDifferences(expected, actual, { shape: check.shape }, path);
+  const [first] = differences;
+  if (first?.path.length === 0)
+    check.wrong(path, `~ ${formatPath(path)}  ${formatDifference(first)}`, expected, actual);
+  else
+    check.wrong(path, `~ ${formatPath(path)}  has other values`, expected, actual, differences.map(formatDifference));
+}

@@ -1,0 +1,67 @@
+import type { Change } from '../diff/change';
+import { formatChange } from '../diff/format-change';
+import { print } from '../json/print';
+import { oneLine } from '../text/one-line';
+import type { Trouble } from '../world/trouble';
+
+export type FindingKind =
+  | 'violation'
+  | 'unexpected-change'
+  | 'missing-change'
+  | 'wrong-value'
+  | 'missing-call'
+  | 'unexpected-call'
+  | 'reply'
+  | 'assertion'
+  | 'crash'
+  | 'timeout'
+  | 'call-limit'
+  | 'late-call'
+  | 'author'
+  | 'provider';
+
+/** One thing that is wrong with a run. Its texts are single lines that are safe to print. */
+export interface Finding {
+  kind: FindingKind;
+  text: string;
+  details?: string[];
+  /** The numbers of the calls to blame. */
+  calls: number[];
+  /** Printed at more length than `text` has room for. */
+  expected?: string;
+  actual?: string;
+}
+
+export function sideBySide(expected: unknown, actual: unknown): Pick<Finding, 'expected' | 'actual'> {
+  const shown = (value: unknown) => (value === undefined ? 'nothing' : print(value, 1000));
+  return { expected: shown(expected), actual: shown(actual) };
+}
+
+export function unexpectedChange(change: Change): Finding {
+  const { before, after, calls } = change;
+  return { kind: 'unexpected-change', text: formatChange(change), calls, ...sideBySide(before, after) };
+}
+
+/** A finding from a message of any number of lines. */
+export function fromMessage(kind: FindingKind, message: string, calls: number[] = []): Finding {
+  const [text = '', ...details] = message
+    .split(/\r?\n/, 200)
+    .filter((line) => line.trim() !== '')
+    .map((line) => oneLine(line, 500));
+  return { kind, text, calls, ...(details.length > 0 && { details }) };
+}
+
+export function fromTrouble(trouble: Trouble): Finding {
+  if (trouble.kind === 'late') {
+    return {
+      kind: 'late-call',
+      text: `${oneLine(trouble.name, 60)} ${print(trouble.args)} was called after the end, and was refused`,
+      details: [
+        ...trouble.objections.map(({ message }) => oneLine(message, 300)),
+        'Await every call, and all work that leads to one, before the agent or the test returns.',
+      ],
+      calls: [],
+    };
+  }
+  return fromMessage('rule' in trouble ? 'violation' : 'author', trouble.message, [trouble.call]);
+}
