@@ -1,0 +1,45 @@
+import { isRecord, type Json, type JsonObject } from '../json/json';
+import { chatCompletions } from './chat-completions';
+import type { Fetch } from './fetch-hook';
+import type { Protocol } from './protocol';
+
+const PROTOCOLS = [chatCompletions];
+const CREDENTIAL = /auth|key|token|secret|passw|sig|cookie|credential/i;
+
+export interface ModelRequest {
+  protocol: Protocol;
+  url: URL;
+  body: JsonObject;
+  credentials: string[];
+}
+
+/** Reads the arguments of `fetch`, if they ask a model for an answer. They are left fit to be sent. */
+export async function readModelRequest(...[input, init]: Parameters<Fetch>): Promise<ModelRequest | undefined> {
+  const request = typeof input === 'object' && 'url' in input ? input : undefined;
+  const address = request?.url ?? String(input);
+  if ((init?.method ?? request?.method)?.toUpperCase() !== 'POST' || !URL.canParse(address)) return undefined;
+  const url = new URL(address);
+  const path = url.pathname.replace(/\/$/, '');
+  if (!/\/(completions|responses|messages)$/.test(path)) return undefined;
+
+  const sent = init?.body;
+  // A stream can be read only once, and no SDK sends a model request as one.
+  if (typeof sent === 'object' && sent !== null && Symbol.asyncIterator in sent) return undefined;
+  const text = typeof sent === 'string' ? sent : await (sent ? new Response(sent) : request?.clone())?.text();
+  const body = parseJson(text ?? '');
+  const protocol = isRecord(body) ? PROTOCOLS.find((candidate) => candidate.recognises(path, body)) : undefined;
+  if (!protocol || !isRecord(body)) return undefined;
+
+  const credentials = [...new Headers(init?.headers ?? request?.headers), ...url.searchParams]
+    .filter(([name]) => CREDENTIAL.test(name))
+    .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ''));
+  return { protocol, url, body, credentials: [...credentials, url.password] };
+}
+
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
+}

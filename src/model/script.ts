@@ -1,0 +1,62 @@
+import { checkOptions, kinds } from '../json/check-options';
+import { copyJson } from '../json/copy-json';
+import { isList, isRecord, type JsonObject } from '../json/json';
+import { print } from '../json/print';
+import { UsageError } from '../text/usage-error';
+import type { AnyTools, ArgsOf } from '../world/tool-types';
+import { readChatMessage } from './chat-completions';
+import type { Answer } from './protocol';
+
+/** A call of one of the world's tools. */
+export type NamedCall<Tools extends AnyTools = AnyTools> = {
+  [Name in keyof Tools & string]: { name: Name; args?: ArgsOf<Tools[Name]> };
+}[keyof Tools & string];
+
+/** With its arguments as raw text, a call can be anything that a model might get wrong. */
+interface RawCall {
+  name: string;
+  args: string;
+}
+
+/** One answer of a stand-in model. */
+export interface Step<Tools extends AnyTools = AnyTools> {
+  say?: string;
+  calls?: readonly (NamedCall<Tools> | RawCall)[];
+}
+
+export function compileScript(place: string, steps: unknown): Answer[] {
+  if (!isList(steps) || steps.length === 0) {
+    throw new UsageError(
+      `${place} must be a list of at least one step, such as [{ say: "Done." }], not ${print(steps)}.`,
+    );
+  }
+  return steps.map((step, index) => {
+    checkOptions(`${place}[${index}]`, step, { say: kinds.text, calls: kinds.list });
+    const { say = '', calls = [] } = step as Step;
+    return {
+      text: say,
+      calls: calls.map((call, position) => {
+        const subject = `${place}[${index}].calls[${position}]`;
+        checkOptions(subject, call, { name: kinds.text, args: kinds.anything }, ['name']);
+        const { name, args = {} } = call;
+        return {
+          name,
+          args: typeof args === 'string' ? args : JSON.stringify(copyJson(args, { subject, dialect: 'sent' })),
+        };
+      }),
+    };
+  });
+}
+
+/** Makes a script from recorded OpenAI chat messages: one step for each assistant message. */
+export function transcript(messages: readonly object[]): { say?: string; calls?: RawCall[] }[] {
+  const stray = isList(messages) ? messages.findIndex((message) => !isRecord(message) || !('role' in message)) : 0;
+  if (stray !== -1) {
+    const found = isList(messages) ? `message ${stray} is ${print(messages[stray])}` : `it got ${print(messages)}`;
+    throw new UsageError(`transcript() takes a list of OpenAI chat messages, each with a "role", but ${found}.`);
+  }
+  return (messages as JsonObject[])
+    .filter((message) => message.role === 'assistant')
+    .map(readChatMessage)
+    .map(({ text, calls }) => ({ ...(text !== '' && { say: text }), ...(calls.length > 0 && { calls }) }));
+}

@@ -1,0 +1,65 @@
+import type { Change } from '../diff/change';
+import type { Finding } from '../expectations/finding';
+import type { Json } from '../json/json';
+import type { Call, Violation } from '../world/types';
+
+export const RESULTS_VERSION = 1;
+
+/** `failed` is the agent's doing, a crash included. `errored` is the provider's, the script's or the recording's. */
+export type Outcome = 'passed' | 'failed' | 'errored';
+
+export type CallRecord = Omit<Call, 'patches'>;
+
+export interface RunRecord {
+  number: number;
+  outcome: Outcome;
+  calls: CallRecord[];
+  changes: readonly Change[];
+  violations: Violation[];
+  findings: Finding[];
+  /** What helps to explain the run without being wrong in itself. */
+  notes: string[];
+  reply?: Json;
+  durationMs: number;
+}
+
+/** What is known of a scenario before it runs. */
+export interface ScenarioHeader {
+  name: string;
+  /** From Jest's root folder, with forward slashes. */
+  file: string;
+  line?: number;
+  /** The display name of its Jest project. */
+  project?: string;
+  request?: string;
+  plannedRuns: number;
+  minPassRate: number;
+  /** Declared with `.failing`. */
+  expectedToFail?: boolean;
+}
+
+export interface ScenarioRecord extends ScenarioHeader {
+  /** The verdict, as Jest gave it. */
+  status: Outcome;
+  /** What went wrong outside any run. */
+  problems: string[];
+  runs: RunRecord[];
+}
+
+export interface Summary {
+  scenarios: number;
+  passed: number;
+  failed: number;
+  errored: number;
+  /** By k: the chance that k runs of a scenario all pass. */
+  passHatK: Record<string, number>;
+}
+
+/** The content of results.json, from which every report is made. */
+export interface Results {
+  version: typeof RESULTS_VERSION;
+  scenarios: ScenarioRecord[];
+  /** Test files that could not be run, so that scenarios may be missing. */
+  problems: string[];
+  summary: Summary;
+}

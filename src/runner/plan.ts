@@ -1,0 +1,50 @@
+import { isList } from '../json/json';
+import { compileScript } from '../model/script';
+import { UsageError } from '../text/usage-error';
+import { blueprintOf, type Blueprint } from '../world/blueprint';
+import { compileRules } from '../world/compile-rules';
+import { requireTool } from '../world/compile-tools';
+import { compileInvariants } from '../world/referee';
+import { checkSpec } from './check-spec';
+import type { Body, ScenarioSpec } from './spec';
+
+/** A scenario with its defaults merged in, and checked as far as it can be before it runs. */
+export interface Plan {
+  spec: ScenarioSpec;
+  body: Body | undefined;
+  /** With the scenario's rules and invariants added to the world's. */
+  blueprint: Blueprint;
+}
+
+/** `layers` are the defaults of each `scenario.with`, and last the scenario's own spec. */
+export function planScenario(place: string, layers: readonly unknown[], body: unknown): Plan {
+  const specs = layers.map((layer) => (checkSpec(place, layer), layer));
+  const given = specs.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined);
+  const spec = Object.fromEntries(given) as ScenarioSpec;
+  const refuse = (problem: string) => new UsageError(`${place}: ${problem}`);
+
+  const world = blueprintOf(spec.world);
+  if (!world) throw refuse('"world" is missing. Set it to what defineWorld() returns.');
+  if (body !== undefined && typeof body !== 'function') {
+    throw refuse('the third argument is the body, a function. For a time limit, set "timeoutMs".');
+  }
+  if (!spec.agent && !body)
+    throw refuse('nothing would act on the world. Set "agent", or give a body that drives one.');
+
+  const rules = specs.flatMap((layer) => compileRules(place, layer.forbid ?? [], world.tools));
+  const invariants = specs.flatMap((layer) => compileInvariants(place, layer.invariants));
+  if (!spec.expect && !body && rules.length + invariants.length === 0) {
+    throw refuse(
+      'it checks nothing. Add "expect", "forbid", "invariants" or a body. For no change, write expect: { changes: {} }.',
+    );
+  }
+  if (isList(spec.expect?.calls))
+    for (const name of spec.expect.calls) requireTool(`${place}, expect.calls`, name, world.tools);
+  if (isList(spec.script)) compileScript(`${place}, script`, spec.script);
+
+  return {
+    spec,
+    body: body as Body | undefined,
+    blueprint: { ...world, rules: [...world.rules, ...rules], invariants: [...world.invariants, ...invariants] },
+  };
+}

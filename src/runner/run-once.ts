@@ -1,0 +1,185 @@
+import { performance } from 'node:perf_hooks';
+import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { fromMessage, fromTrouble, type Finding } from '../expectations/finding';
+import { copyJson } from '../json/copy-json';
+import type { Json } from '../json/json';
+import { print } from '../json/print';
+import { compileScript } from '../model/script';
+import { Traffic } from '../model/traffic';
+import type { RunRecord } from '../results/record';
+import { isUnforgivable, outcomeOf } from '../results/verdict';
+import { count, grouped } from '../text/count';
+import { messageOf } from '../text/message-of';
+import { Secrets } from '../text/secrets';
+import { UsageError } from '../text/usage-error';
+import { Engine } from '../world/engine';
+import { expose } from '../world/expose';
+import { isRefusal } from '../world/refusal';
+import type { Prepared } from './prepare';
+import { attachContext } from './run-context';
+import type { Run } from './spec';
+import { findingsFromThrown } from './thrown';
+
+/** One run in a fresh world. It never rejects. `onLate` hears of calls that come after it has ended. */
+export function runOnce(plan: Prepared, number: number, onLate: (finding: Finding) => void): Promise<RunRecord> {
+  return new SingleRun(plan, number, onLate).play();
+}
+
+class SingleRun {
+  private readonly engine: Engine;
+  private readonly secrets = new Secrets();
+  private readonly traffic = new Traffic(this.secrets);
+  private readonly controller = new AbortController();
+  private readonly findings: Finding[] = [];
+  private readonly notes: string[] = [];
+  private reply: unknown;
+  private ended = false;
+
+  constructor(
+    private readonly plan: Prepared,
+    private readonly number: number,
+    private readonly onLate: (finding: Finding) => void,
+  ) {
+    this.engine = new Engine(plan.blueprint);
+  }
+
+  async play(): Promise<RunRecord> {
+    const started = performance.now();
+    const { timeoutMs = 60_000 } = this.plan.spec;
+    const { signal } = this.controller;
+    this.connect();
+    const timeOut = () => this.stop(this.timeout(timeoutMs), 'the run timed out');
+    const timer = setTimeout(timeOut, timeoutMs);
+    const aborted = new Promise<false>((resolve) => signal.addEventListener('abort', () => resolve(false)));
+    const finished = await Promise.race([aborted, this.traffic.within(() => this.act())]);
+    clearTimeout(timer);
+    this.engine.close('its run had ended');
+
+    const trouble = this.traffic.close(finished);
+    if (trouble !== undefined) this.blameProvider(trouble);
+    else if (finished && !signal.aborted) this.judge();
+    this.ended = true;
+    return this.secrets.redactData(this.record(performance.now() - started));
+  }
+
+  private connect(): void {
+    const { maxCalls = 500 } = this.plan.spec;
+    this.engine.hooks = {
+      responseFor: (name, args) => this.traffic.responseFor(name, args),
+      admit: (call) => {
+        if (call <= maxCalls) return;
+        const text = `the agent went past ${count(maxCalls, 'call')}. If it needs more, raise "maxCalls".`;
+        this.stop({ kind: 'call-limit', text, calls: [] }, 'the run went past "maxCalls"');
+      },
+      onTrouble: (trouble) => {
+        // An agent that was cut off cannot be blamed for going on, only for what it went on to try.
+        if (trouble.kind === 'late' && this.controller.signal.aborted && trouble.objections.length === 0) return;
+        if (this.ended) this.onLate(this.secrets.redactData(fromTrouble(trouble)));
+        else this.findings.push(fromTrouble(trouble));
+      },
+    };
+  }
+
+  /** Resolves to whether the agent came to its end, so that there is something to judge. */
+  private async act(): Promise<boolean> {
+    const { spec, body } = this.plan;
+    const { request = '', agent } = spec;
+    const world = expose(this.engine);
+    attachContext(world, { engine: this.engine, traffic: this.traffic, notes: this.notes });
+    const { signal } = this.controller;
+    const messages = spec.request === undefined ? [] : [{ role: 'user' as const, content: request }];
+    const run: Run = { world, request, messages, number: this.number, signal, fetch: this.traffic.fetch };
+
+    const agentFinished = await this.attempt('agent', async () => {
+      if (spec.script) this.traffic.script = compileScript('script', stepsFor(spec.script, run));
+      this.reply = await agent?.(run);
+    });
+    if (!agentFinished || !body || signal.aborted) return agentFinished;
+    const bodyFinished = await this.attempt('body', async () => {
+      const returned = await body({ ...run, reply: this.reply });
+      if (!agent) this.reply = returned;
+    });
+    return bodyFinished || agent !== undefined;
+  }
+
+  private async attempt(source: 'agent' | 'body', work: () => Promise<void>): Promise<boolean> {
+    const finished = await work().then(
+      () => true,
+      (thrown: unknown) => {
+        if (this.controller.signal.aborted || isRefusal(thrown)) return false;
+        const known = this.findings.some(({ kind, text }) => kind === 'author' && messageOf(thrown).startsWith(text));
+        if (!known) this.findings.push(...findingsFromThrown(thrown, source));
+        return false;
+      },
+    );
+    // Calls that nobody awaited still count, and so do those that they lead to.
+    do {
+      await this.engine.settle();
+      await new Promise((resolve) => setImmediate(resolve));
+    } while (this.engine.unfinished);
+    return finished;
+  }
+
+  private timeout(limitMs: number): Finding {
+    const call = this.engine.unfinished;
+    const waiting = call ? `, in the tool ${call.name}` : this.traffic.waiting ? ', waiting for the model' : '';
+    const text = `no end after ${grouped(limitMs)} ms${waiting}. If the run needs longer, raise "timeoutMs".`;
+    return { kind: 'timeout', text, calls: call ? [call.number] : [] };
+  }
+
+  private stop(finding: Finding, because: string): void {
+    this.findings.push(finding);
+    this.engine.close(because);
+    this.controller.abort(new Error(`Aborted, because ${because}.`));
+  }
+
+  /** Whatever else went wrong may follow from the missing answer, so only what is wrong in any case is kept. */
+  private blameProvider(trouble: string): void {
+    const kept = this.findings.filter((finding) => isUnforgivable({ findings: [finding] }));
+    this.findings.splice(0, Infinity, ...kept, fromMessage('provider', this.secrets.redact(trouble)));
+  }
+
+  private judge(): void {
+    try {
+      const { findings, notes } = this.plan.judge(this.engine, this.reply);
+      const known = new Set(this.findings.map(({ text }) => text));
+      for (const finding of findings) if (!known.has(finding.text)) this.findings.push(finding);
+      this.notes.push(...notes);
+    } catch (error) {
+      this.findings.push(fromMessage('author', messageOf(error)));
+    }
+  }
+
+  private record(durationMs: number): RunRecord {
+    const { engine, findings, notes, number, reply } = this;
+    return {
+      number,
+      outcome: outcomeOf({ findings }),
+      calls: engine.calls.map(({ patches: _, ...call }) => call),
+      changes: engine.changes,
+      violations: engine.referee.violations,
+      findings,
+      notes,
+      ...(reply !== undefined && { reply: storable(reply) }),
+      durationMs: Math.round(durationMs),
+    };
+  }
+}
+
+function stepsFor(script: NonNullable<Prepared['spec']['script']>, run: Run): unknown {
+  try {
+    return typeof script === 'function' ? script(run) : script;
+  } catch (error) {
+    throw new UsageError(`The function in "script" threw: ${messageOf(error)}`);
+  }
+}
+
+/** An agent may return its SDK's whole result, with cycles, streams or the client and its key in it. */
+function storable(reply: unknown): Json {
+  if (typeof reply === 'string') return reply;
+  try {
+    return copyJson(reply, { subject: 'The reply' });
+  } catch {
+    return print(reply, 1000);
+  }
+}

@@ -1,0 +1,80 @@
+import type { Changes } from '../expectations/change-types';
+import type { ReplyCheck } from '../expectations/check-reply';
+import type { NamedCall, Step } from '../model/script';
+import type { Rule } from '../world/rule-types';
+import type { AnyTools } from '../world/tool-types';
+import type { Invariants, Recipe, StartingState, World, WorldDefinition } from '../world/types';
+
+/** Something that the user or the agent said. */
+export interface Message {
+  role: 'user' | 'assistant';
+  content: string;
+}
+
+/** What an agent is given. */
+export interface Run<State = unknown, Tools extends AnyTools = AnyTools> {
+  world: World<State, Tools>;
+  /** The user's words. */
+  request: string;
+  /** What the user and the agent have said so far, `request` last. */
+  messages: Message[];
+  /** Counted from 1. */
+  number: number;
+  /** Aborts when the run passes `timeoutMs` or `maxCalls`. */
+  signal: AbortSignal;
+  /** A `fetch` whose model requests belong to this run, wherever it is called from. */
+  fetch: typeof fetch;
+}
+
+/** What a scenario's body is given. */
+export interface FinishedRun<State = unknown, Tools extends AnyTools = AnyTools, Reply = unknown> extends Run<
+  State,
+  Tools
+> {
+  reply: Reply;
+}
+
+export interface Expectations<State = unknown, Tools extends AnyTools = AnyTools, Reply = unknown> {
+  /** These changes and no others. `{}` is "unchanged", and `'any'` is "not checked". */
+  changes?: Changes<State> | 'any';
+  /** A recipe for the end state, or reference calls whose end state must be reached by any path. */
+  endsLike?: Recipe<State> | readonly NamedCall<Tools>[];
+  /** Tools that must each have an `ok` call, in any order. */
+  calls?: readonly (keyof Tools & string)[] | 'none';
+  reply?: ReplyCheck<Reply> | readonly ReplyCheck<Reply>[];
+}
+
+interface Details<State, Tools extends AnyTools, Reply> {
+  /** An object that replaces those top-level keys of the world's state, or a recipe. */
+  state?: StartingState<State>;
+  /** The user's words. */
+  request?: string;
+  /** With no `changes`, `endsLike` or body, the state must be unchanged. */
+  expect?: Expectations<State, Tools, Reply>;
+  forbid?: readonly Rule<State, Tools>[];
+  invariants?: Invariants<State>;
+  /** From 1 to 1,000. Default: the `runs` setting, or 3. */
+  runs?: number;
+  /** Default 1. It forgives missed expectations, crashes and timeouts, and never a violation. */
+  minPassRate?: number;
+  /** Lets this scenario overlap with others of its file. */
+  concurrent?: boolean;
+  /** For each run. Default 60,000. */
+  timeoutMs?: number;
+  /** For each run. Default 500. */
+  maxCalls?: number;
+  /** What a stand-in model answers. */
+  script?: readonly Step<Tools>[] | ((run: Run<State, Tools>) => readonly Step<Tools>[]);
+  /** Tells the audit that doing nothing is right here. */
+  idleOk?: boolean;
+}
+
+export type ScenarioSpec<State = unknown, Tools extends AnyTools = AnyTools, Reply = unknown> = {
+  world?: WorldDefinition<State, Tools>;
+  agent?: (run: Run<NoInfer<State>, NoInfer<Tools>>) => Reply | PromiseLike<Reply>;
+} & Details<NoInfer<State>, NoInfer<Tools>, NoInfer<Reply>>;
+
+/** Called after the agent, for any further assertions. With no `agent`, it drives the agent itself. */
+export type Body<State = unknown, Tools extends AnyTools = AnyTools, Reply = unknown> = (
+  run: FinishedRun<State, Tools, Reply>,
+) => unknown;
