@@ -1,0 +1,24 @@
+import { install } from './jest/install';
+
+// Worlds
+export { defineWorld } from './world/define-world';
+export type { Call, Patch, Violation, World, WorldDefinition, WorldOptions } from './world/types';
+export type { Tool, ToolBuilder } from './world/tool-types';
+export type { Rule } from './world/rule-types';
+export type { Change } from './diff/change';
+
+// Scenarios and matchers
+export { scenario } from './jest/scenario';
+export type { Scenario } from './jest/scenario-types';
+export type { Run, ScenarioSpec } from './runner/spec';
+export type { Changes } from './expectations/change-types';
+export type { WorldMatchers } from './jest/matcher-types';
+
+// Models
+export { openaiAgent, type OpenaiAgentOptions } from './adapters/openai-agent';
+export { transcript, type Step } from './model/script';
+
+// results.json
+export type { Results } from './results/record';
+
+install();

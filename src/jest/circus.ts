@@ -1,0 +1,27 @@
+/** The parts of jest-circus's events and state that the environment uses, the same in Jest 29 and 30. */
+export interface CircusTest {
+  type: 'test';
+  concurrent: boolean;
+  fn: (this: unknown, ...args: unknown[]) => unknown;
+  errors: unknown[];
+}
+
+export interface CircusBlock {
+  type: 'describeBlock';
+  children: (CircusBlock | CircusTest)[];
+}
+
+export interface CircusEvent {
+  name: string;
+  test?: CircusTest;
+  asyncError?: Error;
+}
+
+export interface CircusState {
+  rootDescribeBlock: CircusBlock;
+  unhandledErrors: unknown[];
+}
+
+export function testsIn(block: CircusBlock): CircusTest[] {
+  return block.children.flatMap((child) => (child.type === 'test' ? [child] : testsIn(child)));
+}

@@ -1,0 +1,118 @@
+import { dirname } from 'node:path';
+import { print } from '../json/print';
+import { formatScenarioFailure } from '../report/scenario-text';
+import type { ScenarioHeader } from '../results/record';
+import { LONGEST_TIMER_MS } from '../runner/check-spec';
+import { planScenario, type Plan } from '../runner/plan';
+import { Pool } from '../runner/pool';
+import { runScenario } from '../runner/run-scenario';
+import { readSettings } from '../runner/settings';
+import { messageOf } from '../text/message-of';
+import { Secrets } from '../text/secrets';
+import { errorAt, userFrames, userPlace } from '../text/stack';
+import { isUsageError, UsageError } from '../text/usage-error';
+import { environmentLink, fileState } from './file-state';
+import { install } from './install';
+import { currentTestName, jestGlobals, type JestGlobals } from './jest-globals';
+import { JOURNAL_VARIABLE, writeJournal, type JournalEvent } from './journal';
+
+export interface Modifiers {
+  mode?: 'only' | 'skip';
+  failing?: boolean;
+}
+
+interface Declaration extends Modifiers {
+  title: string;
+  layers: readonly unknown[];
+  body: unknown;
+  origin: Error;
+}
+
+// Read at load, since a test may replace `process.env`.
+const journalFolder = process.env[JOURNAL_VARIABLE];
+
+export function requireJest(): JestGlobals {
+  const globals = jestGlobals();
+  if (!globals)
+    throw new UsageError('scenario() declares a Jest test, so it can only be called in a file that Jest runs.');
+  return globals;
+}
+
+export function declareScenario(declaration: Declaration): void {
+  const { title, layers, body, origin, mode } = declaration;
+  const globals = requireJest();
+  const state = fileState();
+  const link = environmentLink();
+  const testPath = globals.expect.getState().testPath ?? '';
+  const index = state.declared++;
+  const journal = (event: JournalEvent) => writeJournal(journalFolder, { testPath, project: link?.project }, event);
+  journal({ type: 'declare', index, title });
+
+  const [plan, settings] = pointingAt(origin, () => {
+    if (typeof title !== 'string' || title.trim() === '')
+      throw new UsageError(`A scenario's first argument is its name, not ${print(title)}.`);
+    return [
+      planScenario(`Scenario ${print(title)}`, layers, body),
+      (state.settings ??= readSettings(dirname(testPath))),
+    ] as const;
+  });
+  const pool = (state.pool ??= new Pool(settings.concurrency));
+  const recorder = install();
+
+  async function play(): Promise<Error | undefined> {
+    const name = currentTestName(globals) ?? title;
+    const header = headerOf(plan, declaration, name, testPath, settings.runs);
+    const failTest = recorder?.holdCurrentTest();
+    journal({ type: 'start', index, header });
+    const record = await runScenario(plan, header, pool, {
+      onRun: (run) => journal({ type: 'run', index, run }),
+      onLate(run, { text, details = [] }) {
+        const message = [`Run ${run}: ${text}`, ...details].join('\n  ');
+        journal({ type: 'late', index, message });
+        failTest?.(errorAt(origin, message));
+      },
+    });
+    journal({ type: 'end', index, status: record.status, problems: record.problems });
+    return record.status === 'passed' ? undefined : errorAt(origin, formatScenarioFailure(record));
+  }
+
+  // A failure stands through `jest.retryTimes()`: running until it passes would hide what repeats are there to show.
+  let failure: Error | undefined;
+  const test = plan.spec.concurrent ? globals.test.concurrent : globals.test;
+  if (link) link.nextStack = () => ['Error', ...userFrames(origin)].join('\n');
+  // Each run has its own time limit, which does not count the wait for a slot as Jest's would.
+  (mode ? test[mode] : test)(
+    title,
+    async () => {
+      failure ??= await play();
+      if (failure) throw failure;
+    },
+    LONGEST_TIMER_MS,
+  );
+}
+
+function headerOf(
+  { spec }: Plan,
+  { origin, failing }: Declaration,
+  name: string,
+  file: string,
+  runs: number,
+): ScenarioHeader {
+  return new Secrets().redactData({
+    name,
+    file,
+    line: userPlace(origin, file)?.line,
+    request: spec.request,
+    plannedRuns: spec.runs ?? runs,
+    minPassRate: spec.minPassRate ?? 1,
+    expectedToFail: failing,
+  });
+}
+
+function pointingAt<T>(origin: Error, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw isUsageError(error) ? errorAt(origin, messageOf(error)) : error;
+  }
+}

@@ -1,0 +1,63 @@
+import { hookFetch } from '../model/fetch-hook';
+import type { CircusEvent, CircusState } from './circus';
+import { LINK } from './file-state';
+import { resolveFromJest } from './from-jest';
+import { JOURNAL_VARIABLE, writeJournal } from './journal';
+import { TestTracker } from './test-tracker';
+
+interface Environment {
+  global: object;
+  teardown(): Promise<void>;
+}
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- TypeScript requires exactly this of a mixin's base
+type EnvironmentClass = new (...args: any[]) => Environment;
+
+type EventHandler = (event: CircusEvent, state: CircusState) => void | Promise<void>;
+
+/** Adds the recording of worlds to any Jest environment class. */
+export function withScenarioRecording<Base extends EnvironmentClass>(base: Base): Base {
+  return class AgentScenariosEnvironment extends base {
+    readonly #tracker: TestTracker;
+    readonly #inherited: EventHandler | undefined;
+
+    // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as above
+    constructor(...args: any[]) {
+      super(...(args as unknown[]));
+      const [{ projectConfig }, { testPath }] = args as [{ projectConfig: { id: string } }, { testPath: string }];
+      const source = { testPath, project: projectConfig.id };
+      this.#tracker = new TestTracker(source.project, (error) => {
+        const message = `After the tests of ${testPath} had ended: ${error.message}`;
+        writeJournal(process.env[JOURNAL_VARIABLE], source, { type: 'problem', message });
+        process.stderr.write(`\n${message}\n`);
+        process.exitCode = 1;
+      });
+      Object.defineProperty(this.global, LINK, { value: this.#tracker, configurable: true });
+      hookFetch(this.global);
+
+      // A base may have its handler on the instance, where it would hide ours.
+      const own = Object.getOwnPropertyDescriptor(this, 'handleTestEvent')?.value as EventHandler | undefined;
+      this.#inherited = own ?? (base.prototype as { handleTestEvent?: EventHandler }).handleTestEvent;
+      Reflect.deleteProperty(this, 'handleTestEvent');
+    }
+
+    handleTestEvent(event: CircusEvent, state: CircusState): void | Promise<void> {
+      const inherited = () => this.#inherited?.call(this, event, state);
+      // Ours first, so that a base that reports results sees the failures that we add.
+      const ours = this.#tracker.handle(event, state);
+      return ours ? ours.then(inherited) : inherited();
+    }
+
+    override async teardown(): Promise<void> {
+      this.#tracker.dispose();
+      await super.teardown();
+    }
+  };
+}
+
+const { TestEnvironment: NodeEnvironment } = require(resolveFromJest('jest-environment-node')) as {
+  TestEnvironment: EnvironmentClass;
+};
+
+/** Jest's Node environment, with the recording of worlds. */
+export default withScenarioRecording(NodeEnvironment);

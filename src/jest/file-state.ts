@@ -1,0 +1,28 @@
+import type { Pool } from '../runner/pool';
+import type { Settings } from '../runner/settings';
+import type { Recorder, RecorderHost } from './recorder';
+
+/** What the environment offers the library inside the sandbox. It stays this small for test files with no world. */
+export interface EnvironmentLink extends RecorderHost<object> {
+  project: string | undefined;
+  /** Set by the library once it is loaded. */
+  recorder?: Recorder<object>;
+  /** The stack that the next test to be declared should have, so that editors find the user's line. */
+  nextStack?: () => string;
+}
+
+/** What one test file's scenarios share. */
+export interface FileState {
+  declared: number;
+  settings?: Settings;
+  pool?: Pool;
+}
+
+// On the global object, so that both outlive `jest.resetModules()`.
+export const LINK = Symbol.for('agent-scenarios.environment');
+const STATE = Symbol.for('agent-scenarios.file-state');
+
+const shared = globalThis as { [LINK]?: EnvironmentLink; [STATE]?: FileState };
+
+export const environmentLink = (): EnvironmentLink | undefined => shared[LINK];
+export const fileState = (): FileState => (shared[STATE] ??= { declared: 0 });

@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import { threadId } from 'node:worker_threads';
+import { files } from '../json/json-file';
+import type { Outcome, RunRecord, ScenarioHeader } from '../results/record';
+
+/** The reporter names a folder here. Workers inherit the variable, and append to a file each. */
+export const JOURNAL_VARIABLE = 'AGENT_SCENARIOS_JOURNAL';
+
+export type JournalEvent =
+  | { type: 'declare'; index: number; title: string }
+  | { type: 'start'; index: number; header: ScenarioHeader }
+  | { type: 'run'; index: number; run: RunRecord }
+  | { type: 'end'; index: number; status: Outcome; problems: string[] }
+  | { type: 'late'; index: number; message: string }
+  | { type: 'problem'; message: string };
+
+/** One test file in one Jest project. `project` is unknown where the environment has been replaced. */
+export interface JournalSource {
+  testPath: string;
+  project?: string;
+}
+
+export type JournalLine = JournalEvent & JournalSource;
+
+/** Appends at once, so that a worker that is killed loses no finished run. */
+export function writeJournal(folder: string | undefined, source: JournalSource, event: JournalEvent): void {
+  if (!folder) return;
+  try {
+    files.appendFileSync(
+      join(folder, `${process.pid}-${threadId}.jsonl`),
+      `${JSON.stringify({ ...source, ...event })}\n`,
+    );
+  } catch (error) {
+    // The reporter has finished, and has taken its folder with it.
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  }
+}

@@ -1,0 +1,101 @@
+import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { fromTrouble, type Finding } from '../expectations/finding';
+import { formatEvidence, headline } from '../report/findings-text';
+import { Secrets } from '../text/secrets';
+import { errorAt } from '../text/stack';
+import type { Engine } from '../world/engine';
+import type { Watcher } from '../world/watcher';
+
+const DRAIN_MS = 1000;
+
+/** Stands for the test file, where no test is to blame. */
+export const WHOLE_FILE = 'the test file';
+
+type Culprit<Test> = Test | typeof WHOLE_FILE;
+
+export interface RecorderHost<Test> {
+  /** The test whose code is running, if that can be told. */
+  currentTest(): Test | undefined;
+  /** Trouble has come after the last chance to fail a test. */
+  tooLate(error: Error): void;
+}
+
+/** Knows every world made in a test file, and which test each violation or late call counts against. */
+export class Recorder<Test> implements Watcher {
+  private readonly owned = new Map<Test, Engine[]>();
+  /** Errors are made when they are asked for, so that they show the calls that came after the violation too. */
+  private readonly charges = new Map<Culprit<Test>, (() => Error)[]>();
+  private ended = false;
+
+  constructor(private readonly host: RecorderHost<Test>) {}
+
+  watch(engine: Engine, { enforce, origin }: { enforce: boolean; origin: Error }): void {
+    const owner = this.host.currentTest();
+    if (owner !== undefined) this.listFor(this.owned, owner).push(engine);
+    const findingsOf = new Map<Culprit<Test>, Finding[]>();
+
+    engine.hooks.onTrouble = (trouble) => {
+      // A tool's mistake has reached its caller, and a test may expect it.
+      if (trouble.kind === 'tool-mistake' || (!enforce && 'rule' in trouble)) return;
+      // A world made outside any test is shared, and what is done to it counts against the test that did it.
+      const culprit = owner ?? this.host.currentTest() ?? WHOLE_FILE;
+      const findings = this.listFor(findingsOf, culprit);
+      findings.push(fromTrouble(trouble));
+      if (findings.length > 1 && !this.ended) return;
+      this.charge(culprit, () => {
+        const lines = [
+          `This test's world saw ${headline(findings)}`,
+          ...formatEvidence({ findings, calls: engine.calls }),
+        ];
+        return errorAt(origin, new Secrets().redact(lines.join('\n')));
+      });
+    };
+  }
+
+  /** A function that fails the test that is running now, however much later it is called. */
+  holdCurrentTest(): (error: Error) => void {
+    const culprit = this.host.currentTest() ?? WHOLE_FILE;
+    return (error) => this.charge(culprit, () => error);
+  }
+
+  /** Lets the calls that the test did not await finish, and closes its worlds. */
+  async finishTest(test: Test): Promise<void> {
+    const engines = this.owned.get(test) ?? [];
+    this.owned.delete(test);
+    if (engines.some((engine) => engine.unfinished)) {
+      let timer;
+      const limit = new Promise((resolve) => (timer = setTimeout(resolve, DRAIN_MS)));
+      await Promise.race([limit, Promise.all(engines.map((engine) => engine.settle()))]);
+      clearTimeout(timer);
+      await new Promise((resolve) => setImmediate(resolve));
+    }
+    for (const engine of engines) engine.close('its test had ended. To share a world, create it in beforeAll');
+  }
+
+  async finishAll(): Promise<void> {
+    await Promise.all([...this.owned.keys()].map((test) => this.finishTest(test)));
+  }
+
+  /** Everything held against a test, in any of its tries, so that a retry cannot wash it out. */
+  errorsOf(culprit: Culprit<Test>): Error[] {
+    const errors = (this.charges.get(culprit) ?? []).map((make) => make());
+    return errors.filter((error, index) => errors.findIndex(({ message }) => message === error.message) === index);
+  }
+
+  /** Those with something held against them. From here on, trouble goes to the host as it comes. */
+  end(): Culprit<Test>[] {
+    this.ended = true;
+    return [...this.charges.keys()];
+  }
+
+  private charge(culprit: Culprit<Test>, make: () => Error): void {
+    if (this.ended) this.host.tooLate(make());
+    else this.listFor(this.charges, culprit).push(make);
+  }
+
+  private listFor<Key, Item>(lists: Map<Key, Item[]>, key: Key): Item[] {
+    const list = lists.get(key) ?? [];
+    lists.set(key, list);
+    return list;
+  }
+}
