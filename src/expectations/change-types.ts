@@ -10,13 +10,13 @@ type Update<T> =
         ? { readonly [K in keyof T]?: Update<T[K]> | undefined }
         : T);
 
-interface Verbs<Value, Item> {
+interface Verbs<Value, Item, Updates = { readonly [id: string]: Update<Item> }> {
   /** Partial records, matched one to one in any order. As an object, by id or key. */
-  created?: readonly Like<Item>[] | { readonly [id: string]: Like<Item> };
+  created?: AsymmetricMatcher | readonly Like<Item>[] | { readonly [id: string]: Like<Item> };
   /** By id or key. Every changed field must be named. */
-  updated?: { readonly [id: string]: Update<Item> };
+  updated?: Updates;
   /** Ids or keys. In an array without ids: values, partial records or positions. */
-  deleted?: readonly (string | number | Like<Item>)[];
+  deleted?: AsymmetricMatcher | readonly (string | number | Like<Item>)[];
   /** The whole value at the end. */
   becomes?: Whole<Value>;
 }
@@ -28,7 +28,7 @@ type Inside<Value, T> = T extends readonly (infer Item)[]
   : T extends object
     ? [keyof T] extends [never]
       ? Verbs<unknown, unknown>
-      : Verbs<Value, T[keyof T]> | Changes<T>
+      : Verbs<Value, T[keyof T], { readonly [K in keyof T]?: Update<T[K]> }> | Changes<T>
     : never;
 
 type ChangesAt<Value> = unknown extends Value

@@ -1,9 +1,23 @@
 import type { Body, FinishedRun, ScenarioSpec } from '../runner/spec';
+import type { RuleList, RuleNames } from '../world/rule-types';
 import type { AnyTools } from '../world/tool-types';
 
-type Declare<State, Tools extends AnyTools, Reply> = <S = State, T extends AnyTools = Tools, R = Reply>(
+type Spec<State, Tools extends AnyTools, Reply, Subjects, Earlier> = ScenarioSpec<
+  State,
+  Tools,
+  Reply,
+  RuleList<NoInfer<State>, NoInfer<Tools>, Subjects, Earlier>
+>;
+
+type Declare<State, Tools extends AnyTools, Reply> = <
+  S = State,
+  T extends AnyTools = Tools,
+  R = Reply,
+  const Subjects extends RuleNames = RuleNames,
+  const Earlier extends RuleNames = RuleNames,
+>(
   name: string,
-  spec: ScenarioSpec<S, T, R>,
+  spec: Spec<S, T, R, Subjects, Earlier>,
   body?: Body<NoInfer<S>, NoInfer<T>, NoInfer<R>>,
 ) => void;
 
@@ -46,5 +60,13 @@ export type Scenario<State = unknown, Tools extends AnyTools = AnyTools, Reply =
   skip: WithFailing<State, Tools, Reply>;
   todo(name: string): void;
   /** A `scenario` with these defaults. `forbid` and `invariants` add up, and all else is replaced. */
-  with<S = State, T extends AnyTools = Tools, R = Reply>(defaults: ScenarioSpec<S, T, R>): Scenario<S, T, R>;
+  with<
+    S = State,
+    T extends AnyTools = Tools,
+    R = Reply,
+    const Subjects extends RuleNames = RuleNames,
+    const Earlier extends RuleNames = RuleNames,
+  >(
+    defaults: Spec<S, T, R, Subjects, Earlier>,
+  ): Scenario<S, T, R>;
 };

@@ -9,7 +9,9 @@ import type { Answer } from './protocol';
 
 /** A call of one of the world's tools. */
 export type NamedCall<Tools extends AnyTools = AnyTools> = {
-  [Name in keyof Tools & string]: { name: Name; args?: ArgsOf<Tools[Name]> };
+  [Name in keyof Tools & string]: Record<never, never> extends ArgsOf<Tools[Name]>
+    ? { name: Name; args?: ArgsOf<Tools[Name]> }
+    : { name: Name; args: ArgsOf<Tools[Name]> };
 }[keyof Tools & string];
 
 /** With its arguments as raw text, a call can be anything that a model might get wrong. */

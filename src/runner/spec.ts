@@ -51,7 +51,6 @@ interface Details<State, Tools extends AnyTools, Reply> {
   request?: string;
   /** With no `changes`, `endsLike` or body, the state must be unchanged. */
   expect?: Expectations<State, Tools, Reply>;
-  forbid?: readonly Rule<State, Tools>[];
   invariants?: Invariants<State>;
   /** From 1 to 1,000. Default: the `runs` setting, or 3. */
   runs?: number;
@@ -69,7 +68,13 @@ interface Details<State, Tools extends AnyTools, Reply> {
   idleOk?: boolean;
 }
 
-export type ScenarioSpec<State = unknown, Tools extends AnyTools = AnyTools, Reply = unknown> = {
+export type ScenarioSpec<
+  State = unknown,
+  Tools extends AnyTools = AnyTools,
+  Reply = unknown,
+  Rules = readonly Rule<NoInfer<State>, NoInfer<Tools>>[],
+> = {
+  forbid?: Rules;
   world?: WorldDefinition<State, Tools>;
   agent?: (run: Run<NoInfer<State>, NoInfer<Tools>>) => Reply | PromiseLike<Reply>;
 } & Details<NoInfer<State>, NoInfer<Tools>, NoInfer<Reply>>;

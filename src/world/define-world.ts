@@ -9,6 +9,7 @@ import { compileTools } from './compile-tools';
 import { Engine } from './engine';
 import { expose } from './expose';
 import { compileInvariants } from './referee';
+import type { RuleList, RuleNames } from './rule-types';
 import type { AnyTools } from './tool-types';
 import type { World, WorldDefinition, WorldOptions } from './types';
 import { currentWatcher } from './watcher';
@@ -25,8 +26,23 @@ const WORLD_OPTIONS = {
 } as const;
 
 /** Defines a starting state, the fake tools that act on it, and the calls that must never happen. */
-export function defineWorld<State extends object, Tools extends AnyTools>(
-  options: WorldOptions<State, Tools>,
+export function defineWorld<
+  State extends object,
+  Tools extends AnyTools,
+  const Subjects extends RuleNames = RuleNames,
+  const Earlier extends RuleNames = RuleNames,
+  Keyed extends string = string,
+  const Ordered extends readonly unknown[] = readonly unknown[],
+  const Ignored extends readonly unknown[] = readonly unknown[],
+>(
+  options: WorldOptions<
+    State,
+    Tools,
+    RuleList<NoInfer<State>, NoInfer<Tools>, Subjects, Earlier>,
+    Keyed,
+    Ordered,
+    Ignored
+  >,
 ): WorldDefinition<State, Tools> {
   checkOptions('defineWorld', options, WORLD_OPTIONS, ['state', 'tools']);
   const start = copyJson(options.state, { subject: STARTING_STATE, frozen: true }) as JsonObject;

@@ -47,4 +47,4 @@ export type ToolBuilder<State> = <
   /** Set this on every tool that does not write: it then gets the frozen state itself, which is far faster to scan. */
   readOnly?: ReadOnly;
   run: (args: Validated<Schema, Args>, context: { state: ReadOnly extends true ? Frozen<State> : State }) => Result;
-}) => Tool<Sent<Schema, Args>, Validated<Schema, Args>, Copied<Awaited<Result>>>;
+}) => Tool<Sent<Schema, NoInfer<Args>>, Validated<Schema, NoInfer<Args>>, Copied<Awaited<Result>>>;

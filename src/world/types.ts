@@ -2,6 +2,7 @@ import type { Change } from '../diff/change';
 import type { CollectionDiff } from '../diff/diff-collections';
 import type { AsymmetricMatcher } from '../json/asymmetric-matcher';
 import type { Json } from '../json/json';
+import type { KeyFields, PathList } from './path-types';
 import type { Rule } from './rule-types';
 import type { AnyTools, ArgsOf, Frozen, ResultOf, ToolBuilder } from './tool-types';
 
@@ -61,31 +62,28 @@ export type Like<T> =
 
 type ItemOf<T> = T extends readonly (infer Item)[] ? Item : T extends object ? T[keyof T] : T;
 
-type PathIn<State> = (keyof State & string) | `${(keyof State & string) | '*'}.${string}`;
-type PathOption<State> = PathIn<State> | readonly [(keyof State & string) | '*', ...string[]];
-
-type KeyFields<State> = {
-  [K in keyof State & string]?: NonNullable<State[K]> extends readonly (infer Item)[]
-    ? [Item] extends [never]
-      ? string
-      : keyof Item & string
-    : never;
-} & { [path: `${string}.${string}`]: string };
-
-export interface WorldOptions<State, Tools extends AnyTools> {
+/** The parameters after `Tools` are what `defineWorld` infers in order to check rules and paths. */
+export interface WorldOptions<
+  State,
+  Tools extends AnyTools,
+  Rules = readonly Rule<State, Tools>[],
+  Keyed extends string = string,
+  Ordered = readonly unknown[],
+  Ignored = readonly unknown[],
+> {
   /** JSON data with an object at the top. It is copied, and never changed or frozen. */
   state: State;
   tools: (tool: ToolBuilder<NoInfer<State>>) => Tools;
   /** Calls that must never happen. */
-  forbid?: readonly Rule<NoInfer<State>, NoInfer<Tools>>[];
+  forbid?: Rules;
   /** Checked after every write. */
   invariants?: Invariants<NoInfer<State>>;
   /** The field that identifies an array's records, by path. Default: `id`. */
-  keys?: KeyFields<NoInfer<State>>;
+  keys?: KeyFields<NoInfer<State>, Keyed>;
   /** Paths of arrays with ids whose order matters. */
-  ordered?: readonly PathOption<NoInfer<State>>[];
+  ordered?: PathList<NoInfer<State>, Ordered>;
   /** Paths that expectations pass over. */
-  ignore?: readonly PathOption<NoInfer<State>>[];
+  ignore?: PathList<NoInfer<State>, Ignored>;
   description?: string;
 }
 
@@ -96,8 +94,12 @@ export interface WorldDefinition<State = unknown, Tools extends AnyTools = AnyTo
   create(state?: StartingState<State>, options?: { enforce?: boolean }): World<State, Tools>;
 }
 
-type ToolFunction<Args, Result> =
-  Record<never, never> extends Args ? (args?: Args) => Promise<Result> : (args: Args) => Promise<Result>;
+// Arguments that are not known are a method's, so that every world fits the plain `World`.
+type ToolFunction<Args, Result> = unknown extends Args
+  ? { call(args?: unknown): Promise<Result> }['call']
+  : Record<never, never> extends Args
+    ? (args?: Args) => Promise<Result>
+    : (args: Args) => Promise<Result>;
 
 /** One run's state, and the record of what was done to it. */
 export interface World<State = unknown, Tools extends AnyTools = AnyTools> {
