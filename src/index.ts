@@ -3,9 +3,10 @@ import { install } from './jest/install';
 // Worlds
 export { defineWorld } from './world/define-world';
 export type { Call, Patch, Violation, World, WorldDefinition, WorldOptions } from './world/types';
-export type { Tool, ToolBuilder } from './world/tool-types';
+export type { AnyTools, Tool, ToolBuilder } from './world/tool-types';
 export type { Rule } from './world/rule-types';
 export type { Change } from './diff/change';
+export type { CollectionDiff } from './diff/diff-collections';
 
 // Scenarios and matchers
 export { scenario } from './jest/scenario';

@@ -15,10 +15,7 @@ export type NamedCall<Tools extends AnyTools = AnyTools> = {
 }[keyof Tools & string];
 
 /** With its arguments as raw text, a call can be anything that a model might get wrong. */
-interface RawCall {
-  name: string;
-  args: string;
-}
+type RawCall = { name: string; args: string };
 
 /** One answer of a stand-in model. */
 export interface Step<Tools extends AnyTools = AnyTools> {
