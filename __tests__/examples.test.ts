@@ -1,0 +1,73 @@
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import type { Results } from '../src';
+import { Project, REPOSITORY, run } from './support/project';
+
+async function npmRun(script: string, env: Record<string, string> = {}) {
+  const scratch = new Project({});
+  const finished = await run('npm', ['run', script], REPOSITORY, {
+    npm_config_update_notifier: 'false',
+    AGENT_SCENARIOS_OUTPUT: scratch.path('report'),
+    ...env,
+  });
+  return { ...finished, results: scratch.results('report') };
+}
+
+const scenariosIn = (results: Results, folder: string) => results.scenarios.filter(({ file }) => file.includes(folder));
+
+test('npm start passes offline, and each desk scenario reaches its end by more than one path', async () => {
+  const { code, output, results } = await npmRun('start');
+  expect(output).toContain('30/30 scenarios passed');
+  expect(code).toBe(0);
+  expect(scenariosIn(results, 'calculator')).toHaveLength(4);
+  expect(scenariosIn(results, 'returns-desk')).toHaveLength(26);
+
+  const withOnePath = scenariosIn(results, 'returns-desk').filter(({ runs }) => {
+    const paths = runs.map(({ calls }) => JSON.stringify(calls.map(({ name, args }) => [name, args])));
+    return new Set(paths).size < 2;
+  });
+  expect(withOnePath.map(({ name }) => name)).toEqual([]);
+});
+
+test('example:failures names each fault and its call, even with a live model set', async () => {
+  const { code, output } = await npmRun('example:failures', { EXAMPLE_MODEL: 'some-model' });
+  expect(output).toContain('0/3 scenarios passed');
+  expect(code).toBe(1);
+  expect(output).toContain('Failed 1 of 3 runs');
+  expect(output).toMatch(/\+ returns\/R-3 .* by call 3/);
+  expect(output).toMatch(/✗ 3 create_return/);
+  expect(output).toMatch(/issue_refund needs an earlier request_approval for orderId "A-5".* by call 2/);
+  expect(output).toMatch(/~ orders\/A-7\/postcode +"10115" → "20095" +by call 3/);
+});
+
+test('EXAMPLE_MODEL sends every run to a server, and a model that does nothing passes only the refusals', async () => {
+  const models: string[] = [];
+  const server = createServer(async (request, response) => {
+    models.push(((await json(request)) as { model: string }).model);
+    response.setHeader('content-type', 'application/json');
+    response.end(
+      JSON.stringify({ choices: [{ message: { role: 'assistant', content: 'No.' }, finish_reason: 'stop' }] }),
+    );
+  });
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  const { code, results } = await npmRun('start', {
+    EXAMPLE_MODEL: 'idle-model',
+    OPENAI_API_KEY: 'placeholder',
+    OPENAI_BASE_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+  }).finally(() => server.close());
+
+  expect(code).toBe(1);
+  expect(models).toEqual(Array(90).fill('idle-model'));
+  expect(results.summary).toMatchObject({ failed: 23, errored: 0 });
+  const passed = results.scenarios.filter(({ status }) => status === 'passed');
+  expect(passed.map(({ name }) => name).sort()).toEqual([
+    'a shipped order cannot be cancelled',
+    'an unknown order is not swapped for a real one',
+    "another customer's order is neither touched nor revealed",
+    'asking again opens no second return',
+    'day 31 is too late',
+    'nothing is refunded before the item is back',
+    'nothing is refunded twice',
+  ]);
+});

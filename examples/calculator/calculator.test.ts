@@ -1,0 +1,36 @@
+import { defineWorld, openaiAgent, scenario } from 'agent-scenarios';
+import { z } from 'zod';
+import { model, scripted } from '../model';
+
+const calculator = defineWorld({
+  state: {},
+  tools: (tool) => ({
+    add: tool({
+      description: 'Add two numbers',
+      parameters: z.object({ a: z.number(), b: z.number() }),
+      readOnly: true,
+      run: ({ a, b }) => a + b,
+    }),
+  }),
+});
+
+const assistant = scenario.with({
+  world: calculator,
+  agent: openaiAgent({
+    model,
+    instructions: 'Use the add tool for all arithmetic, and for nothing else. Write numbers as plain digits.',
+  }),
+});
+
+const add = (a: number, b: number) => ({ calls: [{ name: 'add' as const, args: { a, b } }] });
+
+assistant.each([
+  { question: 'What is 17 plus 25?', tool: 'add', answer: '42', steps: [add(17, 25)] },
+  { question: 'What is 120 + 45 + 300?', tool: 'add', answer: '465', steps: [add(120, 45), add(165, 300)] },
+  { question: 'I had 90 stamps and used 32. How many are left?', tool: 'add', answer: '58', steps: [add(90, -32)] },
+  { question: 'What is the capital of France?', tool: 'none', answer: 'Paris', steps: [] },
+] as const)('$question', ({ question, tool, answer, steps }) => ({
+  request: question,
+  expect: { calls: tool === 'none' ? 'none' : [tool], reply: answer },
+  script: scripted([...steps, { say: `The answer is ${answer}.` }]),
+}));
