@@ -1,4 +1,4 @@
-import { defineWorld, scenario } from 'agent-scenarios';
+import { defineWorld, scenario, type Rule, type WorldDefinition } from 'agent-scenarios';
 import { z } from 'zod';
 import { shop, typeOf } from './shop';
 
@@ -75,3 +75,9 @@ support('every slip', {
     { tool: 'issue_refund', same: 'orderId' },
   ],
 });
+
+type ShopRule = typeof shop extends WorldDefinition<infer State, infer Tools> ? Rule<State, Tools> : never;
+const shared: ShopRule[] = ['ping', { tool: 'issue_refund', when: ({ args }) => args.amount > 0 }];
+support('a ready list', { forbid: shared });
+support('a ready list and more', { forbid: [...shared, 'get_order'] });
+support.with({ forbid: [{ tool: ['issue_refund', 'get_order'], when: ({ args }) => args.orderId === 'B-7' }] });
