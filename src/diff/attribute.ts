@@ -11,7 +11,9 @@ export function attribute(differences: readonly Difference[], steps: readonly Ch
   return differences
     .toReversed()
     .map((difference) => {
-      const calls = new Set(causes(difference, index, taken).flatMap((step) => step.calls));
+      const direct = causes(difference, index, taken);
+      const blamed = direct.length > 0 ? direct : index.around(difference.path);
+      const calls = new Set(blamed.flatMap((step) => step.calls));
       return { ...difference, calls: [...calls].sort((one, other) => one - other) };
     })
     .reverse();
@@ -67,6 +69,13 @@ class StepIndex {
       }
       node.here.push(step);
     }
+  }
+
+  /** The steps in the nearest enclosing value that has any. A record that got its id late was written under other paths. */
+  around(path: Path): Change[] {
+    const outer = path.slice(0, -1);
+    const found = this.touching(outer);
+    return found.length > 0 || outer.length === 0 ? found : this.around(outer);
   }
 
   /** The steps at, above or below a path. Sorting an array does not touch what is inside it. */

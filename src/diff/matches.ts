@@ -40,8 +40,14 @@ function childMatches(expected: unknown, actual: Json | undefined, options: Matc
 function itemsMatch(expected: readonly unknown[], actual: readonly Json[], options: MatchOptions, path: Path): boolean {
   const { shape, partial } = options;
   if (!partial && shape?.ignores([...path, '*'])) return true;
+  const field = shape?.idField(path, actual.length > 0 ? actual : expected);
+  if (!partial && field !== undefined && shape?.ignoresEntryOf(path)) {
+    // Left in, an ignored record would stand in for any expected one.
+    const counts = (record: unknown) => !shape.ignores([...path, idOf(record, field) ?? -1]);
+    expected = expected.filter(counts);
+    actual = actual.filter(counts);
+  }
   if (expected.length !== actual.length) return false;
-  const field = shape?.idField(path, actual);
   const fits = (wanted: unknown, found: Json | undefined, position = -1) =>
     wanted === found || childMatches(wanted, found, options, [...path, (field && idOf(found, field)) ?? position]);
   if (expected.every((wanted, position) => fits(wanted, actual[position], position))) return true;

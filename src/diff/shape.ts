@@ -52,6 +52,20 @@ export class Shape {
     return anyAt(this.options.ignore, path);
   }
 
+  /** `ignore` names some entry of the collection at this path. */
+  ignoresEntryOf(path: Path): boolean {
+    return (
+      this.options.ignore?.some((pattern) => pattern.length === path.length + 1 && fits(pattern.slice(0, -1), path)) ??
+      false
+    );
+  }
+
+  /** Whether a difference counts for an expectation that names `place`. Naming an ignored place has it checked. */
+  countsAt(place: Path, difference: { kind: string; path: Path }): boolean {
+    if (difference.kind === 'reordered' && !this.isOrdered(difference.path)) return false;
+    return !this.passesOver(difference) || this.passesOver({ kind: 'updated', path: place });
+  }
+
   /** Expectations pass over this difference. */
   passesOver({ kind, path }: { kind: string; path: Path }): boolean {
     if (kind === 'reordered' && !this.isOrdered(path)) return true;

@@ -33,6 +33,10 @@ export class ChangeCheck {
     return [...this.found, ...this.engine.blame(this.unnamed).map(unexpectedChange)];
   }
 
+  get size(): number {
+    return this.found.length + this.unnamed.length;
+  }
+
   missing(text: string, expected: unknown, actual: unknown, detail?: string): void {
     const details = detail === undefined ? {} : { details: [detail] };
     this.found.push({ kind: 'missing-change', text, calls: [], ...details, ...sideBySide(expected, actual) });
@@ -47,8 +51,9 @@ export class ChangeCheck {
   leftOver(entries: readonly Entry[], path: Path, ruledOut = false): void {
     if (!this.options.only && !ruledOut) return;
     for (const { key, before, after } of entries) {
-      for (const difference of diffValues(before, after, [...path, key], this.shape))
-        this.unexpected(difference, ruledOut);
+      for (const difference of diffValues(before, after, [...path, key], this.shape)) {
+        this.unexpected(difference, ruledOut && this.shape.countsAt(path, difference));
+      }
     }
   }
 

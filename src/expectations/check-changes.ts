@@ -1,7 +1,7 @@
 import type { Entry } from '../diff/entry';
 import { isMatcher } from '../json/asymmetric-matcher';
 import { copyJson } from '../json/copy-json';
-import { isRecord } from '../json/json';
+import { isList, isRecord } from '../json/json';
 import { formatPath, type Path } from '../json/path';
 import { print } from '../json/print';
 import { suggest } from '../text/suggest';
@@ -18,7 +18,8 @@ const VERBS = ['created', 'updated', 'deleted', 'becomes'];
 /** Compares a world's net changes with those expected. A mistake in `expected` is thrown. */
 export function checkChanges(engine: Engine, expected: unknown, options: ChangeCheckOptions): Finding[] {
   const check = new ChangeCheck(engine, options);
-  const spec = copyJson(expected, { subject: `${options.place}: the expected value`, dialect: 'expected' });
+  const subject = `${options.place}: the expected value`;
+  const spec = expected === undefined ? undefined : copyJson(expected, { subject, dialect: 'expected' });
   const names = collectionNames(engine);
   const stray = isPlain(spec) ? Object.keys(spec).find((name) => !names.includes(name)) : undefined;
   if (stray !== undefined) throw check.misuse([], `the state has no ${print(stray)}. ${suggest(stray, names)}`);
@@ -46,16 +47,31 @@ function checkPlace(check: ChangeCheck, spec: unknown, place: Entry, path: Path)
   const collection = new Collection(check, place, path);
   for (const key of named.filter((name) => !verbs.includes(name))) {
     const child = collection.take(key);
-    if (path.length > 0 && !exists(child) && (check.options.negated || !isPlain(spec[key]))) {
-      throw check.misuse(path, `there is no ${print(key)}. ${suggest(key, [...VERBS, ...collection.names()])}`);
-    }
+    const isUnknown = path.length > 0 && !exists(child);
+    const unknown = () =>
+      check.misuse(path, `there is no ${print(key)}. ${suggest(key, [...VERBS, ...collection.names()])}`);
+    if (isUnknown && (check.options.negated || !isPlain(spec[key]))) throw unknown();
+    const sizeBefore = check.size;
     checkPlace(check, spec[key], child, [...path, child.key]);
+    // The agent may have failed to create the place. But what holds of a place that never existed checks nothing.
+    if (isUnknown && check.size === sizeBefore) throw unknown();
   }
   if (verbs.includes('updated')) checkUpdated(check, spec.updated, collection, path);
-  if (verbs.includes('created') && verbs.includes('deleted')) collection.splitReplacements();
+  const comings = verbs.filter((verb) => verb === 'created' || verb === 'deleted');
+  if (comings.length > 0) collection.splitReplacements(comings.length === 1);
+  if (verbs.includes('created') && isList(place.before ?? place.after) && isBareRecord(spec.created)) {
+    throw check.misuse(path, `"created" takes a list of records. Write [${print(spec.created, 40)}].`);
+  }
   if (verbs.includes('created')) checkCreated(check, spec.created, collection.takeAll('before'), path);
   if (verbs.includes('deleted')) checkDeleted(check, spec.deleted, collection.takeAll('after'), path);
   collection.close();
+}
+
+/** A record's own fields, where an array's new records by id or position should be. */
+function isBareRecord(created: unknown): boolean {
+  return (
+    isPlain(created) && Object.entries(created).some(([key, value]) => typeof value !== 'object' && !/^\d+$/.test(key))
+  );
 }
 
 const exists = ({ before, after }: Entry) => before !== undefined || after !== undefined;

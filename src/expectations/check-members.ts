@@ -1,8 +1,8 @@
 import type { Entry } from '../diff/entry';
 import { matchOneToOne } from '../diff/match-one-to-one';
 import { matches } from '../diff/matches';
-import { isMatcher } from '../json/asymmetric-matcher';
-import { isList, isRecord } from '../json/json';
+import { isInverse, isMatcher, type AsymmetricMatcher } from '../json/asymmetric-matcher';
+import { isList, isRecord, type Json } from '../json/json';
 import { formatPath, type Path } from '../json/path';
 import { print } from '../json/print';
 import { count } from '../text/count';
@@ -71,7 +71,7 @@ export function checkDeleted(check: ChangeCheck, expected: unknown, deleted: Ent
   const { unmet, spare } = pairUp(expected, deleted, (pattern, entry) => {
     const name = nameOf(entry);
     if (typeof pattern !== 'object') return typeof entry.key === 'string' ? String(pattern) === name : pattern === name;
-    if (isMatcher(pattern) && pattern.asymmetricMatch(name)) return true;
+    if (isMatcher(pattern)) return fitsNameOrValue(pattern, name, entry.before);
     return matches(pattern, entry.before, { partial: true, shape: check.shape }, [...path, entry.key]);
   });
   for (const pattern of unmet)
@@ -79,13 +79,28 @@ export function checkDeleted(check: ChangeCheck, expected: unknown, deleted: Ent
   check.leftOver(spare, path, expected.length === 0);
 }
 
+/** In `deleted`, a matcher may be about the id or about the record. */
+function fitsNameOrValue(matcher: AsymmetricMatcher, name: Json, value: Json | undefined): boolean {
+  if (!isInverse(matcher)) return matcher.asymmetricMatch(name) || matcher.asymmetricMatch(value);
+  const isAboutFields = 'sample' in matcher && isRecord(matcher.sample);
+  return matcher.asymmetricMatch(value) && (isAboutFields || matcher.asymmetricMatch(name));
+}
+
 function checkTogether(
   check: ChangeCheck,
-  expected: { asymmetricMatch(other: unknown): boolean },
+  expected: AsymmetricMatcher,
   actual: unknown[],
   sign: string,
   path: Path,
 ): void {
+  // An empty list is "anything" too, and would let an agent that did nothing pass.
+  if (actual.length === 0 && !isInverse(expected)) {
+    return check.missing(
+      `${sign} ${formatPath(path)}  expected ${print(expected)}, but there were none`,
+      expected,
+      actual,
+    );
+  }
   if (expected.asymmetricMatch(actual)) return;
   check.wrong(
     path,

@@ -50,7 +50,7 @@ function checkFields(check: ChangeCheck, expected: unknown, { before, after }: V
 function checkWhole(check: ChangeCheck, expected: unknown, { before, after }: Versions, path: Path): Verdict {
   const { shape } = check;
   const differences = diffValues(before, after, path, shape);
-  const changed = differences.some((difference) => difference.kind !== 'reordered' || shape.isOrdered(difference.path));
+  const changed = differences.some((difference) => shape.countsAt(path, difference));
   if (matches(expected, after, { shape }, path)) return changed ? 'changed' : 'kept';
 
   if (changed) reportWrong(check, expected, after, path);

@@ -51,10 +51,15 @@ export class Collection {
     return taken;
   }
 
-  /** Without ids, an item that took another's place is as much one deleted and one created as it is one updated. */
-  splitReplacements(): void {
+  /**
+   * Without ids, an item that took another's place is as much one deleted and one created as it is one updated.
+   * With `plainOnly`, an edited record is left as an update, so that it cannot pass for a new one.
+   */
+  splitReplacements(plainOnly = false): void {
+    const isEdit = (before: Json, after: Json) =>
+      plainOnly && [before, after].every((item) => isRecord(item) || isList(item));
     this.entries = this.entries.flatMap(({ key, before, after }): Entry[] =>
-      typeof key === 'number' && before !== undefined && after !== undefined
+      typeof key === 'number' && before !== undefined && after !== undefined && !isEdit(before, after)
         ? [
             { key, before },
             { key, after },

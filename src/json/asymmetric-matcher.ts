@@ -3,6 +3,11 @@ export interface AsymmetricMatcher {
   asymmetricMatch(other: unknown): boolean;
 }
 
+/** Made with `expect.not`. Such a matcher also holds for any value of a kind that it is not about. */
+export function isInverse(matcher: AsymmetricMatcher): boolean {
+  return 'inverse' in matcher && matcher.inverse === true;
+}
+
 export function isMatcher(value: unknown): value is AsymmetricMatcher {
   return (
     typeof value === 'object' && typeof (value as Partial<AsymmetricMatcher> | null)?.asymmetricMatch === 'function'

@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import type { Pattern, ShapeOptions } from '../diff/shape';
 import { idOf } from '../diff/shape';
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
@@ -31,6 +32,8 @@ export function compileShape(options: PathOptions, state: JsonObject, names: rea
     const found = valuesAt(state, pattern).filter((value) => value !== null);
     const arrays = found.filter((value) => isList(value));
     if (found.length > 0 && arrays.length === 0) throw mistake(option, path, 'That is not an array in the state.');
+    const slip = found.length === 0 ? slipIn(state, pattern) : undefined;
+    if (slip) throw mistake(option, path, slip);
     return [pattern, arrays];
   }
 
@@ -49,6 +52,26 @@ export function compileShape(options: PathOptions, state: JsonObject, names: rea
     ordered: options.ordered?.map((path) => arraysAt('ordered', path)[0]),
     ignore: options.ignore?.map((path) => parse('ignore', path)),
   };
+}
+
+/** A path that finds nothing may be of an array that comes later. One that all but finds an array is a slip. */
+function slipIn(state: Json, pattern: Pattern): string | undefined {
+  const findsArray = (other: Pattern) => valuesAt(state, other).some((value) => isList(value));
+  for (const [depth, step] of pattern.entries()) {
+    const parents = valuesAt(state, pattern.slice(0, depth));
+    const starred = pattern.toSpliced(depth, 0, '*');
+    if (parents.some((parent) => isList(parent)) && findsArray(starred))
+      return `Did you mean ${print(starred.join('.'))}?`;
+    // Keys with digits are ids, which are near one another by design.
+    if (step.length < 4 || /\d/.test(step)) continue;
+    const keys = new Set(parents.flatMap((parent) => (isRecord(parent) ? Object.keys(parent) : [])));
+    const near = keys.has(step)
+      ? undefined
+      : [...keys].find((key) => distance(key, step) <= 2 && findsArray(pattern.with(depth, key)));
+    if (near !== undefined)
+      return `${suggest(step, [near])} If not, add ${print(step)} to the state as an empty array.`;
+  }
+  return undefined;
 }
 
 function mistake(option: string, path: unknown, problem: string): UsageError {

@@ -52,7 +52,7 @@ export function requireTool(place: string, name: unknown, tools: ToolTable): Com
 /** The arguments that a tool's schema names, or `undefined` where it may take others. */
 export function declaredArguments(tool: CompiledTool): string[] | undefined {
   const schema = tool.parameters.jsonSchema() ?? {};
-  const names = isRecord(schema.properties) ? Object.keys(schema.properties) : [];
+  const names = isRecord(schema.properties) ? Object.keys(schema.properties) : (tool.parameters.names ?? []);
   const takesOthers = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf', 'oneOf', '$ref'].some(
     (keyword) => schema[keyword],
   );

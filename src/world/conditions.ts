@@ -104,7 +104,8 @@ export function onlyAfter(
   function shortfall(call: LoggedCall, attempt: Attempt): string | undefined {
     if (!agree(call, attempt, same)) return `was${forValues(call, same)}`;
     // With no schema to check `same` against, two absent values may be one misspelt name.
-    if (!sameIsDeclared && same.every((name) => argument(call, name) === undefined)) return `has no ${same.join(', ')}`;
+    const absent = sameIsDeclared ? [] : same.filter((name) => argument(call, name) === undefined);
+    if (absent.length > 0) return `has no ${absent.join(', ')}`;
     if (call.record.status !== 'ok') return call.record.status === 'error' ? 'failed' : 'was invalid';
     if (call.response && call.response === attempt.response) return 'came in the same model response';
     if (call.number > attempt.finishedBefore) return 'had not returned yet';

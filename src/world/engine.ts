@@ -40,7 +40,8 @@ interface Pending {
 }
 
 const MAX_LATE_CALLS_REPORTED = 20;
-const runningTool = new AsyncLocalStorage<Pending>();
+/** The calls whose tools led to the running code, outermost first. They may be of several worlds. */
+const runningTools = new AsyncLocalStorage<readonly Pending[]>();
 
 /** One world's state and call log. Calls take effect one at a time, in the order made. */
 export class Engine {
@@ -94,8 +95,8 @@ export class Engine {
     const number = this.log.length + this.pending.length + 1;
     const attempt: Attempt = { number, name, args, finishedBefore: this.log.length };
 
-    const caller = runningTool.getStore();
-    if (caller && caller === this.pending[0]) return Promise.reject(this.nestedCall(caller.attempt, name));
+    const caller = runningTools.getStore()?.find((call) => call === this.pending[0]);
+    if (caller) return Promise.reject(this.nestedCall(caller.attempt, name));
     if (this.closedBecause === undefined) this.hooks.admit?.(number);
     if (this.closedBecause !== undefined) return this.refuseLate(attempt);
 
@@ -145,7 +146,8 @@ export class Engine {
 
     // Once such an id has been seen it may be in the state, and come back in any later call.
     this.wary ||= namesInheritedKey(attempt.valid.asJson);
-    const outcome = await runningTool.run(call, runTool, tool, attempt.valid.args, this.state, this.wary);
+    const callers = [...(runningTools.getStore() ?? []), call];
+    const outcome = await runningTools.run(callers, runTool, tool, attempt.valid.args, this.state, this.wary);
     if (!isOpen()) return;
     if ('thrown' in outcome) {
       const error = messageOf(outcome.thrown);

@@ -49,7 +49,7 @@ export function guard(state: object): object {
       const target = behind(shell);
       if (key === '__proto__' && !hasOwn(target, key)) throw new TypeError('"__proto__" cannot be a key in the state.');
       if (value === undefined && !isList(target)) return deleteProperty(target, key);
-      if (isList(target) && typeof key === 'string' && !/^(\d+|length)$/.test(key)) {
+      if (isList(target) && typeof key === 'string' && key !== 'length' && !isPosition(key, target.length)) {
         throw new TypeError(`${print(key)} is not a position in an array.`);
       }
       return set(target, key, unguard(value));
@@ -70,6 +70,13 @@ export function guard(state: object): object {
   };
 
   return view(state) as object;
+}
+
+// `splice` and `unshift` write past the end as they make room. A write further out would cost a step for each hole.
+const MAX_GAP = 100_000;
+
+function isPosition(key: string, length: number): boolean {
+  return /^(0|[1-9]\d*)$/.test(key) && +key <= length + MAX_GAP;
 }
 
 const inertMethods = new WeakMap<object, unknown>();

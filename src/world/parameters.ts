@@ -13,6 +13,8 @@ export interface Parameters {
   validate(args: JsonObject): Promise<Validation> | Validation;
   /** What a model is told. Absent where the schema library cannot say. */
   jsonSchema(): JsonObject | undefined;
+  /** The arguments' names, for a schema that has no JSON Schema to give them. */
+  names?: string[];
 }
 
 export function compileParameters(place: string, schema: unknown): Parameters {
@@ -70,7 +72,14 @@ function fromStandardSchema(schema: StandardSchema): Parameters {
       }
     },
     jsonSchema: () => (converted ??= { schema: convert() }).schema,
+    names: valibotNames(schema),
   };
+}
+
+function valibotNames(schema: StandardSchema): string[] | undefined {
+  const { type, entries } = schema as { type?: unknown; entries?: unknown };
+  const takesNoOthers = schema['~standard'].vendor === 'valibot' && (type === 'object' || type === 'strict_object');
+  return takesNoOthers && isRecord(entries) ? Object.keys(entries) : undefined;
 }
 
 const validators = new Map<string, Ajv>();
