@@ -47,7 +47,11 @@ const OPTIONS: Record<string, OptionKind> = {
   stopAfter: kinds.list,
 };
 
-const CUT_OFF = 'The answer was cut off at the token limit, so this call did not run.';
+/** By `finish_reason`. Calls in an answer that stopped short may be incomplete, even where they parse. */
+const WITHHELD: Partial<Record<OpenAI.ChatCompletion.Choice['finish_reason'], string>> = {
+  length: 'The answer was cut off at the token limit, so this call did not run.',
+  content_filter: "The provider's content filter stopped the answer, so this call did not run.",
+};
 
 /** A ready agent: the tool loop on the `openai` SDK, with the world's tools. Its reply is the final text. */
 export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Promise<string> {
@@ -78,7 +82,7 @@ export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Pro
       const { text, calls } = readChatMessage(message as object as JsonObject);
       if (calls.length === 0) return finalText(text, message.refusal, finish, run);
 
-      const withheld = finish === 'length' ? CUT_OFF : undefined;
+      const withheld = WITHHELD[finish];
       const answers = await Promise.all(calls.map(({ name, args }) => engine.submit(name, args, withheld)));
       answers.forEach(({ record }, index) => {
         messages.push({

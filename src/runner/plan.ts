@@ -8,6 +8,8 @@ import { compileInvariants } from '../world/referee';
 import { checkSpec } from './check-spec';
 import type { Body, ScenarioSpec } from './spec';
 
+export const DEFAULT_TIMEOUT_MS = 60_000;
+
 /** A scenario with its defaults merged in, and checked as far as it can be before it runs. */
 export interface Plan {
   spec: ScenarioSpec;

@@ -1,3 +1,4 @@
+import { clearTimeout, setTimeout } from 'node:timers';
 import { checkCalled, unexpectedCall } from '../expectations/check-calls';
 import { checkChanges } from '../expectations/check-changes';
 import { checkEndState, expectedEndState } from '../expectations/check-end-state';
@@ -5,9 +6,11 @@ import { checkReply } from '../expectations/check-reply';
 import type { Finding } from '../expectations/finding';
 import { missedReferenceCalls, playReference } from '../expectations/reference-calls';
 import { isList } from '../json/json';
+import { grouped } from '../text/count';
+import { UsageError } from '../text/usage-error';
 import { startingFrom } from '../world/blueprint';
 import { Engine } from '../world/engine';
-import type { Plan } from './plan';
+import { DEFAULT_TIMEOUT_MS, type Plan } from './plan';
 
 export interface Judgement {
   findings: Finding[];
@@ -28,7 +31,9 @@ export async function prepare(plan: Plan): Promise<Prepared> {
     changes === 'any' ? [] : checkChanges(engine, changes, { place: 'expect.changes', only: true });
   changeFindings(new Engine(blueprint));
 
-  const reference = isList(endsLike) ? await playReference('expect.endsLike', blueprint, endsLike) : undefined;
+  const reference = isList(endsLike)
+    ? await inTime(plan, playReference('expect.endsLike', blueprint, endsLike))
+    : undefined;
   const endState = reference?.state ?? (endsLike && expectedEndState('expect.endsLike', blueprint.start, endsLike));
 
   function judge(engine: Engine, reply: unknown): Judgement {
@@ -48,4 +53,13 @@ export async function prepare(plan: Plan): Promise<Prepared> {
     return { findings, notes };
   }
   return { ...plan, blueprint, judge };
+}
+
+/** A scenario has no Jest timeout, so a tool that hangs here would hang the suite. */
+function inTime<T>({ spec: { timeoutMs = DEFAULT_TIMEOUT_MS } }: Plan, referenceCalls: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const problem = `expect.endsLike: the reference calls had no end after ${grouped(timeoutMs)} ms. If they need longer, raise "timeoutMs".`;
+    const timer = setTimeout(() => reject(new UsageError(problem)), timeoutMs);
+    referenceCalls.finally(() => clearTimeout(timer)).then(resolve, reject);
+  });
 }

@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { types } from 'node:util';
 import { fromMessage, fromTrouble, type Finding } from '../expectations/finding';
 import { copyJson } from '../json/copy-json';
 import type { Json } from '../json/json';
@@ -14,11 +15,13 @@ import { Secrets } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
 import { Engine } from '../world/engine';
 import { expose } from '../world/expose';
-import { isRefusal } from '../world/refusal';
+import { DEFAULT_TIMEOUT_MS } from './plan';
 import type { Prepared } from './prepare';
 import { attachContext } from './run-context';
 import type { Run } from './spec';
 import { findingsFromThrown } from './thrown';
+
+const POLL_MS = 5;
 
 /** One run in a fresh world. It never rejects. `onLate` hears of calls that come after it has ended. */
 export function runOnce(plan: Prepared, number: number, onLate: (finding: Finding) => void): Promise<RunRecord> {
@@ -45,7 +48,7 @@ class SingleRun {
 
   async play(): Promise<RunRecord> {
     const started = performance.now();
-    const { timeoutMs = 60_000 } = this.plan.spec;
+    const { timeoutMs = DEFAULT_TIMEOUT_MS } = this.plan.spec;
     const { signal } = this.controller;
     this.connect();
     const timeOut = () => this.stop(this.timeout(timeoutMs), 'the run timed out');
@@ -93,10 +96,12 @@ class SingleRun {
     const agentFinished = await this.attempt('agent', async () => {
       if (spec.script) this.traffic.script = compileScript('script', stepsFor(spec.script, run));
       this.reply = await agent?.(run);
+      if (!body) refuseGenerator('agent', this.reply);
     });
     if (!agentFinished || !body || signal.aborted) return agentFinished;
     const bodyFinished = await this.attempt('body', async () => {
       const returned = await body({ ...run, reply: this.reply });
+      refuseGenerator('body', returned);
       if (!agent) this.reply = returned;
     });
     return bodyFinished || agent !== undefined;
@@ -106,17 +111,19 @@ class SingleRun {
     const finished = await work().then(
       () => true,
       (thrown: unknown) => {
-        if (this.controller.signal.aborted || isRefusal(thrown)) return false;
+        if (this.controller.signal.aborted) return false;
         const known = this.findings.some(({ kind, text }) => kind === 'author' && messageOf(thrown).startsWith(text));
         if (!known) this.findings.push(...findingsFromThrown(thrown, source));
         return false;
       },
     );
-    // Calls that nobody awaited still count, and so do those that they lead to.
+    // Calls and model requests that nobody awaited still count, and so do the calls that they lead to.
+    const awaitsModel = () => this.traffic.waiting > 0 && !this.controller.signal.aborted;
     do {
+      while (awaitsModel()) await new Promise((resolve) => setTimeout(resolve, POLL_MS));
       await this.engine.settle();
       await new Promise((resolve) => setImmediate(resolve));
-    } while (this.engine.unfinished);
+    } while (this.engine.unfinished || awaitsModel());
     return finished;
   }
 
@@ -164,6 +171,14 @@ class SingleRun {
       durationMs: Math.round(durationMs),
     };
   }
+}
+
+/** Its code has not run, which would look like an agent that did no harm, or a body with no objection. */
+function refuseGenerator(source: 'agent' | 'body', returned: unknown): void {
+  if (!types.isGeneratorObject(returned)) return;
+  throw new UsageError(
+    `The ${source} returned a generator, which nothing reads. Make it an async function that reads to the end.`,
+  );
 }
 
 function stepsFor(script: NonNullable<Prepared['spec']['script']>, run: Run): unknown {

@@ -26,10 +26,12 @@ export async function runScenario(
 
   function late(number: number, finding: Finding): void {
     const run = runs[number - 1];
-    if (judged || !run) return listener.onLate(number, finding);
-    run.findings.push(finding);
-    run.outcome = outcomeOf(run);
-    listener.onRun(run);
+    if (run) {
+      run.findings.push(finding);
+      run.outcome = outcomeOf(run);
+      listener.onRun(run);
+    }
+    if (judged || !run) listener.onLate(number, finding);
   }
 
   const prepared = await prepare(plan).catch((error: unknown) => void problems.push(messageOf(error)));
