@@ -2,7 +2,8 @@ import { hookFetch } from '../model/fetch-hook';
 import type { CircusEvent, CircusState } from './circus';
 import { LINK } from './file-state';
 import { resolveFromJest } from './from-jest';
-import { JOURNAL_VARIABLE, writeJournal } from './journal';
+import { JOURNAL_VARIABLE } from './journal';
+import { reportTooLate } from './report-too-late';
 import { TestTracker } from './test-tracker';
 
 interface Environment {
@@ -27,9 +28,7 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
       const [{ projectConfig }, { testPath }] = args as [{ projectConfig: { id: string } }, { testPath: string }];
       const source = { testPath, project: projectConfig.id };
       this.#tracker = new TestTracker(source.project, (error) => {
-        const message = `After the tests of ${testPath} had ended: ${error.message}`;
-        writeJournal(process.env[JOURNAL_VARIABLE], source, { type: 'problem', message });
-        process.stderr.write(`\n${message}\n`);
+        reportTooLate(process.env[JOURNAL_VARIABLE], source, error);
         process.exitCode = 1;
       });
       Object.defineProperty(this.global, LINK, { value: this.#tracker, configurable: true });

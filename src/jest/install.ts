@@ -3,8 +3,10 @@ import { UsageError } from '../text/usage-error';
 import { RECORDER, type Watcher } from '../world/watcher';
 import { environmentLink } from './file-state';
 import { currentTestName, jestGlobals, type JestGlobals } from './jest-globals';
+import { JOURNAL_VARIABLE } from './journal';
 import { Recorder, WHOLE_FILE } from './recorder';
 import { registerMatchers } from './register-matchers';
+import { reportTooLate } from './report-too-late';
 
 export type FileRecorder = Watcher & Pick<Recorder<unknown>, 'holdCurrentTest'>;
 
@@ -34,10 +36,15 @@ function standIn(globals: JestGlobals): FileRecorder {
     return { watch: refuse, holdCurrentTest: refuse };
   }
 
+  const journalFolder = process.env[JOURNAL_VARIABLE];
+  const { testPath = '' } = globals.expect.getState();
   const recorder = new Recorder<string>({
     currentTest: () => currentTestName(globals),
-    // Jest fails the file for an unhandled rejection.
-    tooLate: (error) => void Promise.reject(error),
+    tooLate(error) {
+      if (journalFolder) return reportTooLate(journalFolder, { testPath }, error);
+      // With no reporter either, only an unhandled rejection is left. It fails the file, or ends Jest if that is over.
+      void Promise.reject(error);
+    },
   });
   globals.afterAll(async () => {
     await recorder.finishAll();
