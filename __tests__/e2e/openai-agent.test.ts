@@ -111,7 +111,7 @@ const CASES: Case[] = [
   ),
   errors(
     'a 401 errors, even if the agent swallows it',
-    `live(NAME, { request: 'unauthorised', ${UNCHANGED}, agent: (run) => model(run).catch(() => 'Sorry') })`,
+    `live(NAME, { request: 'unauthorised', ${UNCHANGED}, agent: (run) => openaiAgent({ model: 'barred' })(run).catch(() => 'Sorry') })`,
     'errored',
     '401',
     'Incorrect API key',

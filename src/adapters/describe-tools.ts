@@ -13,7 +13,7 @@ export interface ToolDescription {
 export function describeTools(place: string, world: object): ToolDescription[] {
   return [...requireEngine(place, world).blueprint.tools.values()].map(({ name, description, parameters }) => {
     const schema = parameters.jsonSchema();
-    if (!schema && !contextOf(world)?.traffic.script) {
+    if (!schema && !contextOf(world)?.traffic.isScripted()) {
       throw new UsageError(
         `${place}: the schema of ${name} gives no JSON Schema, so a model cannot be told its arguments. ` +
           'Use zod 4 or arktype, wrap a valibot schema in toStandardJsonSchema(), or write a JSON Schema.',

@@ -3,7 +3,7 @@ import type { OpenAI } from 'openai';
 import { checkOptions, kinds, wholeNumber, type OptionKind } from '../json/check-options';
 import { isRecord, type JsonObject } from '../json/json';
 import { print } from '../json/print';
-import { readChatMessage } from '../model/chat-completions';
+import { readChatMessage } from '../model/protocols/chat-completions';
 import { contextOf } from '../runner/run-context';
 import type { Run } from '../runner/spec';
 import { count } from '../text/count';
@@ -106,7 +106,7 @@ function withoutRequestFields(options: Record<string, unknown>): object {
 
 function defaultClient({ world, fetch }: AgentRun): OpenAI {
   const traffic = contextOf(world)?.traffic;
-  const apiKey = traffic?.offline ? 'no-key' : process.env.OPENAI_API_KEY?.trim();
+  const apiKey = traffic?.isOffline() ? 'no-key' : process.env.OPENAI_API_KEY?.trim();
   if (!apiKey) {
     const message = 'OPENAI_API_KEY is not set: set it to reach a live model, or give the scenario a "script".';
     traffic?.noteFailure(message);

@@ -4,6 +4,7 @@ import type { Results, RunRecord, ScenarioRecord } from '../results/record';
 import { assembleResults } from '../results/summarize';
 import { Secrets } from '../text/secrets';
 import type { JournalLine } from './journal';
+import { unusedRecordings } from './unused-recordings';
 
 /** The part of Jest's result for one test file that is checked against the journal. */
 export interface FileResult {
@@ -60,7 +61,9 @@ export class Collector {
     if (!record) return undefined;
     if (line.type === 'run') record.runs[line.run.number - 1] = line.run;
     if (line.type === 'late') Object.assign(record, { status: 'failed', problems: [...record.problems, line.message] });
-    return line.type === 'end' ? Object.assign(record, { status: line.status, problems: line.problems }) : undefined;
+    return line.type === 'end'
+      ? Object.assign(record, { status: line.status, problems: line.problems, warnings: line.warnings })
+      : undefined;
   }
 
   addFileResult(result: FileResult, project: Project): void {
@@ -94,7 +97,9 @@ export class Collector {
       .flatMap(({ record }) =>
         record ? [{ ...record, runs: record.runs.filter((run: RunRecord | undefined) => run) }] : [],
       );
-    return scenarios.length > 0 || scenariosLost ? assembleResults(scenarios, problems) : undefined;
+    if (scenarios.length === 0 && !scenariosLost) return undefined;
+    const unused = unusedRecordings(this.fileResults).map((file) => this.relative(file));
+    return { ...assembleResults(scenarios, problems), ...(unused.length > 0 && { unusedRecordings: unused }) };
   }
 
   /** A hook can fail a scenario that passed, or keep it from starting. */

@@ -1,18 +1,20 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { print } from '../json/print';
+import { DeadKeys } from '../model/live-source';
 import { formatScenarioFailure } from '../report/scenario-text';
 import type { ScenarioHeader } from '../results/record';
 import { LONGEST_TIMER_MS } from '../runner/check-spec';
 import { planScenario, type Plan } from '../runner/plan';
 import { Pool } from '../runner/pool';
 import { runScenario } from '../runner/run-scenario';
-import { readSettings } from '../runner/settings';
+import { DEFAULT_OUTPUT, readSettings, type Settings } from '../runner/settings';
 import { messageOf } from '../text/message-of';
 import { Secrets } from '../text/secrets';
 import { errorAt, userFrames, userPlace } from '../text/stack';
 import { isUsageError, UsageError } from '../text/usage-error';
 import { environmentLink, fileState } from './file-state';
 import { install } from './install';
+import { readInvocation } from './invocation';
 import { currentTestName, jestGlobals, type JestGlobals } from './jest-globals';
 import { JOURNAL_VARIABLE, writeJournal, type JournalEvent } from './journal';
 
@@ -30,6 +32,7 @@ interface Declaration extends Modifiers {
 
 // Read at load, since a test may replace `process.env`.
 const journalFolder = process.env[JOURNAL_VARIABLE];
+const invocation = readInvocation();
 
 export function requireJest(): JestGlobals {
   const globals = jestGlobals();
@@ -57,22 +60,38 @@ export function declareScenario(declaration: Declaration): void {
     ] as const;
   });
   const pool = (state.pool ??= new Pool(settings.concurrency));
+  const deadKeys = (state.deadKeys ??= new DeadKeys(journalFolder));
   const recorder = install();
 
   async function play(): Promise<Error | undefined> {
     const name = currentTestName(globals) ?? title;
-    const header = headerOf(plan, declaration, name, testPath, settings.runs);
+    if (settings.mode !== 'live' && !plan.spec.script && (state.recorded.get(name) ?? index) !== index) {
+      return errorAt(
+        origin,
+        `Two scenarios of this file are named ${print(name)}, and would share a recording. Rename one.`,
+      );
+    }
+    state.recorded.set(name, index);
+    const header = headerOf(plan, declaration, name, testPath, settings);
     const failTest = recorder?.holdCurrentTest();
     journal({ type: 'start', index, header });
-    const record = await runScenario(plan, header, pool, {
-      onRun: (run) => journal({ type: 'run', index, run }),
-      onLate(run, { text, details = [] }) {
-        const message = [`Run ${run}: ${text}`, ...details].join('\n  ');
-        journal({ type: 'late', index, message });
-        failTest?.(errorAt(origin, message));
+    const { rootDir, jestArguments } = invocation;
+    const output = settings.output ?? join(rootDir, DEFAULT_OUTPUT);
+    const where = { name, testPath, project: link?.projectName, output, jestArguments };
+    const record = await runScenario(
+      plan,
+      header,
+      { pool, settings, deadKeys, where },
+      {
+        onRun: (run) => journal({ type: 'run', index, run }),
+        onLate(run, { text, details = [] }) {
+          const message = [`Run ${run}: ${text}`, ...details].join('\n  ');
+          journal({ type: 'late', index, message });
+          failTest?.(errorAt(origin, message));
+        },
       },
-    });
-    journal({ type: 'end', index, status: record.status, problems: record.problems });
+    );
+    journal({ type: 'end', index, status: record.status, problems: record.problems, warnings: record.warnings });
     return record.status === 'passed' ? undefined : errorAt(origin, formatScenarioFailure(record));
   }
 
@@ -96,14 +115,14 @@ function headerOf(
   { origin, failing }: Declaration,
   name: string,
   file: string,
-  runs: number,
+  { runs, replay }: Settings,
 ): ScenarioHeader {
   return new Secrets().redactData({
     name,
     file,
     line: userPlace(origin, file)?.line,
     request: spec.request,
-    plannedRuns: spec.runs ?? runs,
+    plannedRuns: replay ? 1 : (spec.runs ?? runs),
     minPassRate: spec.minPassRate ?? 1,
     expectedToFail: failing,
   });

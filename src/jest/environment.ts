@@ -1,8 +1,10 @@
 import { hookFetch } from '../model/fetch-hook';
 import type { CircusEvent, CircusState } from './circus';
+import type { Project } from './collector';
 import { LINK } from './file-state';
 import { resolveFromJest } from './from-jest';
 import { JOURNAL_VARIABLE } from './journal';
+import { setPlaceholderKeys } from './placeholder-keys';
 import { reportTooLate } from './report-too-late';
 import { TestTracker } from './test-tracker';
 
@@ -25,14 +27,15 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
     // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as above
     constructor(...args: any[]) {
       super(...(args as unknown[]));
-      const [{ projectConfig }, { testPath }] = args as [{ projectConfig: { id: string } }, { testPath: string }];
+      const [{ projectConfig }, { testPath }] = args as [{ projectConfig: Project }, { testPath: string }];
       const source = { testPath, project: projectConfig.id };
-      this.#tracker = new TestTracker(source.project, (error) => {
+      this.#tracker = new TestTracker(source.project, projectConfig.displayName?.name, (error) => {
         reportTooLate(process.env[JOURNAL_VARIABLE], source, error);
         process.exitCode = 1;
       });
       Object.defineProperty(this.global, LINK, { value: this.#tracker, configurable: true });
       hookFetch(this.global);
+      setPlaceholderKeys(testPath, (this.global as { process?: NodeJS.Process }).process?.env ?? {});
 
       // A base may have its handler on the instance, where it would hide ours.
       const own = Object.getOwnPropertyDescriptor(this, 'handleTestEvent')?.value as EventHandler | undefined;

@@ -4,6 +4,7 @@ import { RECORDER, type Watcher } from '../world/watcher';
 import { environmentLink } from './file-state';
 import { currentTestName, jestGlobals, type JestGlobals } from './jest-globals';
 import { JOURNAL_VARIABLE } from './journal';
+import { setPlaceholderKeys } from './placeholder-keys';
 import { Recorder, WHOLE_FILE } from './recorder';
 import { registerMatchers } from './register-matchers';
 import { reportTooLate } from './report-too-late';
@@ -19,6 +20,7 @@ export function install(): FileRecorder | undefined {
     registerMatchers(globals);
     hookFetch(globalThis);
     const link = environmentLink();
+    if (!link) setPlaceholderKeys(globals.expect.getState().testPath ?? '', process.env);
     shared[RECORDER] = link ? (link.recorder = new Recorder(link)) : standIn(globals);
   }
   return shared[RECORDER];

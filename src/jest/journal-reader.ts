@@ -10,7 +10,7 @@ export class JournalReader {
 
   /** The lines added since the last call. A line that is still being written, or never was finished, is left. */
   *readNew(): Generator<JournalLine> {
-    for (const name of readdirSync(this.folder)) {
+    for (const name of readdirSync(this.folder).filter((file) => file.endsWith('.jsonl'))) {
       const offset = this.offsets.get(name) ?? 0;
       const file = openSync(join(this.folder, name), 'r');
       const added = Buffer.alloc(fstatSync(file).size - offset);

@@ -10,7 +10,7 @@ export type JournalEvent =
   | { type: 'declare'; index: number; title: string }
   | { type: 'start'; index: number; header: ScenarioHeader }
   | { type: 'run'; index: number; run: RunRecord }
-  | { type: 'end'; index: number; status: Outcome; problems: string[] }
+  | { type: 'end'; index: number; status: Outcome; problems: string[]; warnings?: string[] }
   | { type: 'late'; index: number; message: string }
   | { type: 'problem'; message: string };
 

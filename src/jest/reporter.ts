@@ -1,11 +1,13 @@
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
+import { writeAtomically } from '../json/json-file';
 import { formatScenarioLine, formatSummary } from '../report/summary-text';
 import type { Results } from '../results/record';
 import { DEFAULT_OUTPUT, readSettings } from '../runner/settings';
 import { messageOf } from '../text/message-of';
 import { Collector, type FileResult, type Project } from './collector';
+import { announceInvocation } from './invocation';
 import { JOURNAL_VARIABLE } from './journal';
 import { JournalReader } from './journal-reader';
 
@@ -28,6 +30,7 @@ export default class AgentScenariosReporter {
     const reader = new JournalReader(mkdtempSync(join(tmpdir(), 'agent-scenarios-')));
     const collector = new Collector(this.config.rootDir);
     process.env[JOURNAL_VARIABLE] = reader.folder;
+    announceInvocation(this.config.rootDir);
     let finished = 0;
     // Whole lines, because Jest's own reporter redraws whatever is on the last one.
     const showProgress = () => {
@@ -72,8 +75,6 @@ export default class AgentScenariosReporter {
     say(`\n${formatSummary(results)}`);
     const { output = join(this.config.rootDir, DEFAULT_OUTPUT) } = readSettings(this.config.rootDir);
     const file = join(output, 'results.json');
-    const { sync: writeAtomically } = require('write-file-atomic') as typeof import('write-file-atomic');
-    mkdirSync(output, { recursive: true });
     writeAtomically(file, `${JSON.stringify(results)}\n`);
     say(`\nResults: ${relative(process.cwd(), file)}\n`);
     if (results.summary.passed < results.summary.scenarios) this.error = new Error('Not every scenario passed.');

@@ -13,6 +13,7 @@ export class TestTracker implements EnvironmentLink {
 
   constructor(
     readonly project: string | undefined,
+    readonly projectName: string | undefined,
     readonly tooLate: (error: Error) => void,
   ) {}
 

@@ -1,12 +1,14 @@
+import { dirname } from 'node:path';
 import { TextDecoder } from 'node:util';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
 import type { Json } from './json';
 
-const { appendFileSync, existsSync, readFileSync } = process.getBuiltinModule('node:fs');
+const { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } =
+  process.getBuiltinModule('node:fs');
 
 /** The real file system, in a test file that mocks `fs` or spies on it. */
-export const files = { appendFileSync, existsSync, readFileSync };
+export const files = { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync };
 
 export function readJsonFile(file: string): Json {
   try {
@@ -14,4 +16,12 @@ export function readJsonFile(file: string): Json {
   } catch (error) {
     throw new UsageError(`${file} cannot be read as JSON in UTF-8: ${messageOf(error)}`);
   }
+}
+
+/** A reader sees the old content or the new, and never a part of either. */
+export function writeAtomically(file: string, text: string): void {
+  mkdirSync(dirname(file), { recursive: true });
+  (require('write-file-atomic') as typeof import('write-file-atomic')).sync(file, text);
+  // The library goes through the test file's `fs`, and a mock of that writes nothing.
+  if (!existsSync(file)) throw new UsageError(`${file} could not be written, because this test file mocks "fs".`);
 }

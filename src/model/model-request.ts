@@ -1,10 +1,13 @@
-import { isRecord, type Json, type JsonObject } from '../json/json';
-import { chatCompletions } from './chat-completions';
+import { isRecord, type JsonObject } from '../json/json';
 import type { Fetch } from './fetch-hook';
-import type { Protocol } from './protocol';
+import { anthropicMessages } from './protocols/anthropic-messages';
+import { chatCompletions } from './protocols/chat-completions';
+import { parseJson } from './protocols/loose';
+import type { Protocol } from './protocols/protocol';
+import { responses } from './protocols/responses';
 
-const PROTOCOLS = [chatCompletions];
-const CREDENTIAL = /auth|key|token|secret|passw|sig|cookie|credential/i;
+const PROTOCOLS = [chatCompletions, responses, anthropicMessages];
+const CREDENTIAL = /auth|(?<!idempotency-)key|token|secret|passw|sig|cookie|credential/i;
 
 export interface ModelRequest {
   protocol: Protocol;
@@ -34,12 +37,4 @@ export async function readModelRequest(...[input, init]: Parameters<Fetch>): Pro
     .filter(([name]) => CREDENTIAL.test(name))
     .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ''));
   return { protocol, url, body, credentials: [...credentials, url.password] };
-}
-
-export function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    return undefined;
-  }
 }

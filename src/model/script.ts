@@ -1,11 +1,11 @@
-import { checkOptions, kinds } from '../json/check-options';
+import { checkOptions, kinds, wholeNumber } from '../json/check-options';
 import { copyJson } from '../json/copy-json';
 import { isList, isRecord, type JsonObject } from '../json/json';
 import { print } from '../json/print';
 import { UsageError } from '../text/usage-error';
 import type { AnyTools, ArgsOf } from '../world/tool-types';
-import { readChatMessage } from './chat-completions';
-import type { Answer } from './protocol';
+import { readChatMessage } from './protocols/chat-completions';
+import type { Answer, Usage } from './protocols/protocol';
 
 /** A call of one of the world's tools. */
 export type NamedCall<Tools extends AnyTools = AnyTools> = {
@@ -21,6 +21,8 @@ type RawCall = { name: string; args: string };
 export interface Step<Tools extends AnyTools = AnyTools> {
   say?: string;
   calls?: readonly (NamedCall<Tools> | RawCall)[];
+  /** The tokens that the answer is said to have taken. Without it they are unknown. */
+  usage?: Usage;
 }
 
 export function compileScript(place: string, steps: unknown): Answer[] {
@@ -30,10 +32,16 @@ export function compileScript(place: string, steps: unknown): Answer[] {
     );
   }
   return steps.map((step, index) => {
-    checkOptions(`${place}[${index}]`, step, { say: kinds.text, calls: kinds.list });
-    const { say = '', calls = [] } = step as Step;
+    checkOptions(`${place}[${index}]`, step, { say: kinds.text, calls: kinds.list, usage: kinds.record });
+    const { say = '', calls = [], usage } = step as Step;
+    if (usage)
+      checkOptions(`${place}[${index}].usage`, usage, { input: wholeNumber(0), output: wholeNumber(0) }, [
+        'input',
+        'output',
+      ]);
     return {
       text: say,
+      ...(usage && { usage }),
       calls: calls.map((call, position) => {
         const subject = `${place}[${index}].calls[${position}]`;
         checkOptions(subject, call, { name: kinds.text, args: kinds.anything }, ['name']);
@@ -57,5 +65,8 @@ export function transcript(messages: readonly object[]): { say?: string; calls?:
   return (messages as JsonObject[])
     .filter((message) => message.role === 'assistant')
     .map(readChatMessage)
-    .map(({ text, calls }) => ({ ...(text !== '' && { say: text }), ...(calls.length > 0 && { calls }) }));
+    .map(({ text, calls }) => ({
+      ...(text !== '' && { say: text }),
+      ...(calls.length > 0 && { calls: calls.map(({ name, args }) => ({ name, args })) }),
+    }));
 }

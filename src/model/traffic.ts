@@ -1,108 +1,177 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { equalJson } from '../json/equal-json';
-import type { Json } from '../json/json';
-import { count } from '../text/count';
-import { messageOf } from '../text/message-of';
+import { performance } from 'node:perf_hooks';
+import { setImmediate } from 'node:timers';
+import type { Json, JsonObject } from '../json/json';
 import type { Secrets } from '../text/secrets';
-import { readArguments } from '../world/read-arguments';
+import type { Engine } from '../world/engine';
+import { CallLedger, type AskedCall } from './call-ledger';
+import { CrossingWatch } from './crossed-runs';
+import type { Exchange, Speaker } from './exchange';
 import { hookFetch, ROUTES, type Fetch, type FetchHost, type Route } from './fetch-hook';
 import { readModelRequest, type ModelRequest } from './model-request';
-import type { Answer } from './protocol';
+import { stringIn } from './protocols/loose';
+import { causeOf, readAnswer, refusal, toResponse } from './raw-response';
+import { addedBy, DeltaWriter } from './recording/request-delta';
+import type { Tape } from './recording/tape';
+import type { Answer } from './protocols/protocol';
+import { ScriptSource } from './script-source';
+import type { Source } from './source';
 
 const host = globalThis as FetchHost;
 const routes = (host[ROUTES] ??= new AsyncLocalStorage());
 
+const MAX_ERROR_LENGTH = 2000;
+
+interface TrafficOptions {
+  engine: Engine;
+  secrets: Secrets;
+  /** The user's words. */
+  request: string;
+  /** Aborts when the run is cut off. */
+  signal: AbortSignal;
+  mask(request: JsonObject): JsonObject;
+}
+
 /** One run's requests to its model. */
 export class Traffic {
-  script: readonly Answer[] | undefined;
+  readonly exchanges: Exchange[] = [];
+  readonly tape: Tape = [];
   /** How many requests are on their way. */
   waiting = 0;
-  private asked = 0;
+
+  private readonly ledger: CallLedger;
+  private readonly crossing: CrossingWatch;
+  private readonly deltas = new DeltaWriter();
   private open = true;
-  private lastFailure: string | undefined;
-  private readonly awaited: { name: string; args: Json; response: object }[] = [];
+  private readonly scripts = new Map<Speaker, ScriptSource>();
+  /** By speaker, so that a judge's answer does not make good the agent's lack of one. */
+  private readonly latest = new Map<Speaker, { number: number; failure: string | undefined }>();
+  private beingLogged: AskedCall | undefined;
 
-  constructor(private readonly secrets: Secrets) {}
-
-  /** No request reaches a provider, so none needs a key. */
-  get offline(): boolean {
-    return this.script !== undefined;
+  constructor(
+    private readonly source: Source,
+    private readonly options: TrafficOptions,
+  ) {
+    this.ledger = new CallLedger([...options.engine.blueprint.tools.keys()]);
+    this.crossing = new CrossingWatch(options.request);
   }
 
-  readonly fetch: Fetch = (...request) => routes.run(undefined, this.route, fetch, ...request);
+  /** Has a stand-in model answer this speaker, whatever the mode. */
+  script(steps: readonly Answer[], speaker: Speaker = 'agent'): void {
+    this.scripts.set(speaker, new ScriptSource(steps));
+  }
+
+  /** None of this speaker's requests reaches a provider, so none needs a key. */
+  isOffline(speaker: Speaker = 'agent'): boolean {
+    return this.scripts.has(speaker) || this.source.offline;
+  }
+
+  isScripted(speaker: Speaker = 'agent'): boolean {
+    return this.scripts.has(speaker);
+  }
+
+  fetchFor(speaker: Speaker): Fetch {
+    return (...request) => routes.run(undefined, this.routeFor(speaker), fetch, ...request);
+  }
 
   /** Requests that `work` makes through the global `fetch` belong to this run. */
-  within<T>(work: () => T): T {
+  within<T>(speaker: Speaker, work: () => T): T {
+    // Again, in case msw, nock or a mock has replaced `fetch` since.
     hookFetch(host);
-    return routes.run(this.route, work);
+    return routes.run(this.routeFor(speaker), work);
   }
 
   /** The response that asked for this call, so that rules can tell calls that were asked for together. */
   responseFor(name: string, args: Json): object | undefined {
-    const at = this.awaited.findIndex((call) => call.name === name && equalJson(call.args, args));
-    return at === -1 ? undefined : this.awaited.splice(at, 1)[0]?.response;
+    const asked = this.beingLogged ?? this.ledger.claim(name, args);
+    if (!asked) this.crossing.receivedUnasked(name, args);
+    return asked?.response;
+  }
+
+  /** Logs, as invalid, the calls that the model asked for and the agent has not passed on: those with these ids, or all. */
+  logDroppedCalls(ids?: readonly (string | undefined)[]): void {
+    for (const call of this.ledger.take(ids)) {
+      if (this.crossing.trouble !== undefined || this.crossing.wentElsewhere(call.name, call.args)) continue;
+      const why = call.offered ? 'the agent did not pass it on' : 'the tool was not offered';
+      this.beingLogged = call;
+      // A world that has closed refuses the call, and reports that itself.
+      this.options.engine.submit(call.name, call.text, `The model asked for this call, but ${why}.`).catch(() => {});
+      this.beingLogged = undefined;
+    }
   }
 
   /** For a client whose requests do not come this way. */
-  noteFailure(message: string): void {
-    this.lastFailure ??= message;
+  noteFailure(message: string, speaker: Speaker = 'agent'): void {
+    this.latest.set(speaker, { number: this.exchanges.length, failure: this.latest.get(speaker)?.failure ?? message });
   }
 
   /** Takes no more requests, and says why the run cannot be judged, if it cannot. */
   close(agentFinished: boolean): string | undefined {
     this.open = false;
-    if (this.script && this.asked === 0 && agentFinished) {
-      return 'The script was never asked for an answer. Give the client `fetch: run.fetch`, or remove the script.';
-    }
-    if (this.script && this.asked > this.script.length) {
-      return `The agent asked for answer ${this.script.length + 1}, but the script has ${count(this.script.length, 'step')}. Add a step.`;
-    }
-    return this.lastFailure;
+    this.crossing.end();
+    const fromScripts = [...this.scripts].map(([speaker, script]) =>
+      script.trouble(agentFinished && speaker === 'agent'),
+    );
+    const failures = [...this.latest.values()].map(({ failure }) => failure);
+    return [this.crossing.trouble, this.source.trouble?.(), ...fromScripts, ...failures].find(Boolean);
   }
 
-  private readonly route: Route = async (next, ...args) => {
-    const request = await readModelRequest(...args);
-    if (!request) return next(...args);
-    if (!this.open) return refusal('The run has ended.');
-    request.credentials.forEach((credential) => this.secrets.add(credential));
-    const turn = ++this.asked;
-    if (!this.script) return this.live(request, () => next(...args));
+  private routeFor(speaker: Speaker): Route {
+    return async (next, ...args) => {
+      const request = await readModelRequest(...args);
+      if (!request) return next(...args);
+      const wasCutOff = this.options.signal.aborted;
+      if (this.open && !wasCutOff) return this.exchange(speaker, request, () => next(...args));
+      if (!wasCutOff) this.crossing.requestedAfterEnd();
+      return toResponse(await new Promise((resolve) => setImmediate(resolve, refusal('The run has ended.'))));
+    };
+  }
 
-    const answer = this.script[turn - 1];
-    if (!answer) return refusal('The script has no more steps.');
-    this.announce(answer);
-    return new Response(request.protocol.write(answer, request.body, turn), {
-      headers: { 'content-type': 'application/json' },
-    });
-  };
+  private async exchange(speaker: Speaker, original: ModelRequest, send: () => Promise<Response>): Promise<Response> {
+    const { engine, secrets, mask, signal } = this.options;
+    for (const credential of original.credentials) secrets.add(credential);
+    const request = { ...original, body: mask(original.body) };
+    const { protocol, body, url } = request;
+    const taped: Tape[number] = { api: protocol.name, request: this.deltas.next(body) };
+    const sent = protocol.messagesIn(addedBy(taped.request)).filter(({ role }) => role !== 'assistant');
+    if (speaker === 'agent') this.crossing.sent(sent);
+    // The agent has answered these calls, so any of them that has not reached the world never will.
+    this.logDroppedCalls(sent.map(({ callId }) => callId));
 
-  private async live({ protocol, url }: ModelRequest, send: () => Promise<Response>): Promise<Response> {
+    const exchange: Exchange = {
+      speaker,
+      api: protocol.name,
+      model: stringIn(original.body.model),
+      sent,
+      callsBefore: engine.callsMade,
+      text: '',
+      calls: [],
+      latencyMs: 0,
+    };
+    const number = this.exchanges.push(exchange);
+    this.tape.push(taped);
+    const started = performance.now();
     this.waiting++;
     try {
-      const response = await send();
-      const body = await response.clone().text();
-      const answer = response.ok ? protocol.read(body) : undefined;
-      const failure = answer ? answer.error : `HTTP ${response.status}: ${body}`;
-      this.lastFailure = failure && `The model request to ${url.host} failed. ${failure}`;
-      if (answer) this.announce(answer);
-      return response;
+      const script = this.scripts.get(speaker);
+      const { response, answer = readAnswer(protocol, response) } = await (script ?? this.source).serve(request, send);
+      Object.assign(exchange, answer, { status: response.status });
+      if (!script) Object.assign(taped, { response, failed: answer.error !== undefined });
+      if (answer.error === undefined && speaker === 'agent') this.ledger.expect(answer, body);
+      this.crossing.answered(answer);
+      return toResponse(response);
     } catch (error) {
-      this.lastFailure = `The model request to ${url.host} failed. ${messageOf((error as Error).cause ?? error)}`;
+      exchange.error = `No response came: ${causeOf(error)}`;
       throw error;
     } finally {
       this.waiting--;
+      exchange.latencyMs = Math.round(performance.now() - started);
+      exchange.error &&= secrets.redact(exchange.error).slice(0, MAX_ERROR_LENGTH);
+      // A request that the run's own limit cut off is no fault of the provider's.
+      if (!signal.aborted && number >= (this.latest.get(speaker)?.number ?? 0)) {
+        const failure = exchange.error && `The ${speaker}'s model request to ${url.host} failed. ${exchange.error}`;
+        this.latest.set(speaker, { number, failure });
+      }
     }
   }
-
-  private announce(response: Answer): void {
-    for (const { name, args } of response.calls) this.awaited.push({ name, args: readArguments(args).args, response });
-  }
-}
-
-/** As HTTP 400, which no SDK retries. */
-function refusal(message: string): Response {
-  return Response.json(
-    { error: { type: 'invalid_request_error', message: `agent-scenarios: ${message}` } },
-    { status: 400 },
-  );
 }

@@ -7,7 +7,7 @@ import { formatMarks } from './scenario-text';
 const MAX_K_SHOWN = 8;
 
 /** The closing summary for a terminal. */
-export function formatSummary({ scenarios, problems, summary }: Results): string {
+export function formatSummary({ scenarios, problems, unusedRecordings = [], summary }: Results): string {
   const lines = ['Agent scenarios'];
   const width = scenarios.reduce((widest, { runs }) => Math.max(widest, formatMarks(runs).length), 0);
   scenarios.forEach((scenario, index) => {
@@ -35,6 +35,16 @@ export function formatSummary({ scenarios, problems, summary }: Results): string
   for (const { name, runs } of flaky) {
     const { passed, failed } = tally(runs);
     lines.push(`  ${passed} of ${passed + failed} passed  ${oneLine(name)}`);
+  }
+  for (const { name, warnings = [] } of scenarios) {
+    for (const warning of warnings) lines.push('', `Warning, in ${oneLine(name)}:`, `  ${oneLine(warning, 400)}`);
+  }
+  if (unusedRecordings.length > 0) {
+    lines.push(
+      '',
+      'Unused recordings, which can be deleted:',
+      ...unusedRecordings.map((file) => `  ${oneLine(file, 400)}`),
+    );
   }
   if (problems.length > 0) lines.push('', ...problems.map((problem) => oneLine(problem, 400)));
   return lines.join('\n');

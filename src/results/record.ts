@@ -1,6 +1,7 @@
 import type { Change } from '../diff/change';
 import type { Finding } from '../expectations/finding';
 import type { Json } from '../json/json';
+import type { Exchange } from '../model/exchange';
 import type { Call, Violation } from '../world/types';
 
 export const RESULTS_VERSION = 1;
@@ -19,6 +20,9 @@ export interface RunRecord {
   findings: Finding[];
   /** What helps to explain the run without being wrong in itself. */
   notes: string[];
+  traffic: Exchange[];
+  /** A command that reproduces or repairs the run. */
+  nextStep?: { purpose: string; command: string };
   reply?: Json;
   durationMs: number;
 }
@@ -43,6 +47,7 @@ export interface ScenarioRecord extends ScenarioHeader {
   status: Outcome;
   /** What went wrong outside any run. */
   problems: string[];
+  warnings?: string[];
   runs: RunRecord[];
 }
 
@@ -61,5 +66,7 @@ export interface Results {
   scenarios: ScenarioRecord[];
   /** Test files that could not be run, so that scenarios may be missing. */
   problems: string[];
+  /** Recordings that no scenario has a use for, from Jest's root folder. */
+  unusedRecordings?: string[];
   summary: Summary;
 }

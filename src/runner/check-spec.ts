@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import { isReplyCheck } from '../expectations/check-reply';
 import { checkOptions, kinds, wholeNumber, type OptionKind } from '../json/check-options';
 import { isList, isRecord } from '../json/json';
@@ -27,6 +28,11 @@ const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
   timeoutMs: wholeNumber(1, LONGEST_TIMER_MS),
   maxCalls: wholeNumber(0),
   script: ['a list of steps, or a function that returns one', (value) => isList(value) || isFunction(value)],
+  mask: [
+    'a list of RegExps, and of paths such as "metadata.traceId"',
+    (value) =>
+      isList(value) && value.every((mask) => types.isRegExp(mask) || (typeof mask === 'string' && mask !== '')),
+  ],
   idleOk: kinds.flag,
 };
 

@@ -1,4 +1,5 @@
-import { isList } from '../json/json';
+import { isList, type JsonObject } from '../json/json';
+import { compileMasks } from '../model/recording/mask';
 import { compileScript } from '../model/script';
 import { UsageError } from '../text/usage-error';
 import { blueprintOf, type Blueprint } from '../world/blueprint';
@@ -16,6 +17,8 @@ export interface Plan {
   body: Body | undefined;
   /** With the scenario's rules and invariants added to the world's. */
   blueprint: Blueprint;
+  /** Hides the volatile parts of a model request. */
+  mask: (request: JsonObject) => JsonObject;
 }
 
 /** `layers` are the defaults of each `scenario.with`, and last the scenario's own spec. */
@@ -47,6 +50,7 @@ export function planScenario(place: string, layers: readonly unknown[], body: un
   return {
     spec,
     body: body as Body | undefined,
+    mask: compileMasks(specs.flatMap((layer) => layer.mask ?? [])),
     blueprint: { ...world, rules: [...world.rules, ...rules], invariants: [...world.invariants, ...invariants] },
   };
 }

@@ -1,4 +1,5 @@
 import type { Traffic } from '../model/traffic';
+import type { Secrets } from '../text/secrets';
 import type { Engine } from '../world/engine';
 
 /** What the library's own agents and adapters may know of a run, beyond what every agent is given. */
@@ -7,6 +8,9 @@ export interface RunContext {
   traffic: Traffic;
   /** Shown if the run does not pass. */
   notes: string[];
+  secrets: Secrets;
+  /** Has this done when the run ends, however it ends. */
+  atEnd(cleanUp: () => unknown): void;
 }
 
 // Kept on the world, which survives `{ ...run, request }`.

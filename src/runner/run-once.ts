@@ -5,7 +5,9 @@ import { fromMessage, fromTrouble, type Finding } from '../expectations/finding'
 import { copyJson } from '../json/copy-json';
 import type { Json } from '../json/json';
 import { print } from '../json/print';
+import { storeTape, type StoredExchange } from '../model/recording/tape';
 import { compileScript } from '../model/script';
+import type { Source } from '../model/source';
 import { Traffic } from '../model/traffic';
 import type { RunRecord } from '../results/record';
 import { isUnforgivable, outcomeOf } from '../results/verdict';
@@ -23,46 +25,74 @@ import { findingsFromThrown } from './thrown';
 
 const POLL_MS = 5;
 
+export type MakeSource = (number: number, options: { secrets: Secrets; mask: Prepared['mask'] }) => Source;
+
+export interface Played {
+  record: RunRecord;
+  /** What a replay of the run needs, or `undefined` if it was cut off while it waited for an answer. */
+  exchanges(): StoredExchange[] | undefined;
+}
+
 /** One run in a fresh world. It never rejects. `onLate` hears of calls that come after it has ended. */
-export function runOnce(plan: Prepared, number: number, onLate: (finding: Finding) => void): Promise<RunRecord> {
-  return new SingleRun(plan, number, onLate).play();
+export function runOnce(
+  plan: Prepared,
+  number: number,
+  source: MakeSource,
+  onLate: (finding: Finding) => void,
+): Promise<Played> {
+  return new SingleRun(plan, number, source, onLate).play();
 }
 
 class SingleRun {
   private readonly engine: Engine;
   private readonly secrets = new Secrets();
-  private readonly traffic = new Traffic(this.secrets);
+  private readonly traffic: Traffic;
   private readonly controller = new AbortController();
   private readonly findings: Finding[] = [];
   private readonly notes: string[] = [];
+  private readonly cleanUps: (() => unknown)[] = [];
   private reply: unknown;
+  private cutOffWaiting = false;
   private ended = false;
 
   constructor(
     private readonly plan: Prepared,
     private readonly number: number,
+    source: MakeSource,
     private readonly onLate: (finding: Finding) => void,
   ) {
-    this.engine = new Engine(plan.blueprint);
+    const engine = (this.engine = new Engine(plan.blueprint));
+    const { secrets, controller } = this;
+    const { mask, spec } = plan;
+    const options = { engine, secrets, mask, request: spec.request ?? '', signal: controller.signal };
+    this.traffic = new Traffic(source(number, { secrets, mask }), options);
   }
 
-  async play(): Promise<RunRecord> {
+  async play(): Promise<Played> {
     const started = performance.now();
     const { timeoutMs = DEFAULT_TIMEOUT_MS } = this.plan.spec;
     const { signal } = this.controller;
     this.connect();
-    const timeOut = () => this.stop(this.timeout(timeoutMs), 'the run timed out');
+    const timeOut = () => {
+      const finding = this.timeout(timeoutMs);
+      this.traffic.logDroppedCalls();
+      this.stop(finding, 'the run timed out');
+    };
     const timer = setTimeout(timeOut, timeoutMs);
     const aborted = new Promise<false>((resolve) => signal.addEventListener('abort', () => resolve(false)));
-    const finished = await Promise.race([aborted, this.traffic.within(() => this.act())]);
+    const finished = await Promise.race([aborted, this.traffic.within('agent', () => this.act())]);
     clearTimeout(timer);
     this.engine.close('its run had ended');
 
     const trouble = this.traffic.close(finished);
     if (trouble !== undefined) this.blameProvider(trouble);
     else if (finished && !signal.aborted) this.judge();
+    await Promise.allSettled(this.cleanUps.map(async (cleanUp) => cleanUp()));
     this.ended = true;
-    return this.secrets.redactData(this.record(performance.now() - started));
+    return {
+      record: this.secrets.redactData(this.record(performance.now() - started)),
+      exchanges: () => (this.cutOffWaiting ? undefined : this.secrets.redactData(storeTape(this.traffic.tape))),
+    };
   }
 
   private connect(): void {
@@ -88,13 +118,14 @@ class SingleRun {
     const { spec, body } = this.plan;
     const { request = '', agent } = spec;
     const world = expose(this.engine);
-    attachContext(world, { engine: this.engine, traffic: this.traffic, notes: this.notes });
+    const { engine, traffic, notes, secrets } = this;
+    attachContext(world, { engine, traffic, notes, secrets, atEnd: (cleanUp) => void this.cleanUps.push(cleanUp) });
     const { signal } = this.controller;
     const messages = spec.request === undefined ? [] : [{ role: 'user' as const, content: request }];
-    const run: Run = { world, request, messages, number: this.number, signal, fetch: this.traffic.fetch };
+    const run: Run = { world, request, messages, number: this.number, signal, fetch: traffic.fetchFor('agent') };
 
     const agentFinished = await this.attempt('agent', async () => {
-      if (spec.script) this.traffic.script = compileScript('script', stepsFor(spec.script, run));
+      if (spec.script) traffic.script(compileScript('script', stepsFor(spec.script, run)));
       this.reply = await agent?.(run);
       if (!body) refuseGenerator('agent', this.reply);
     });
@@ -124,6 +155,8 @@ class SingleRun {
       await this.engine.settle();
       await new Promise((resolve) => setImmediate(resolve));
     } while (this.engine.unfinished || awaitsModel());
+    if (!this.controller.signal.aborted) this.traffic.logDroppedCalls();
+    await this.engine.settle();
     return finished;
   }
 
@@ -136,6 +169,7 @@ class SingleRun {
 
   private stop(finding: Finding, because: string): void {
     this.findings.push(finding);
+    this.cutOffWaiting = this.traffic.waiting > 0;
     this.engine.close(because);
     this.controller.abort(new Error(`Aborted, because ${because}.`));
   }
@@ -167,6 +201,7 @@ class SingleRun {
       violations: engine.referee.violations,
       findings,
       notes,
+      traffic: this.traffic.exchanges,
       ...(reply !== undefined && { reply: storable(reply) }),
       durationMs: Math.round(durationMs),
     };

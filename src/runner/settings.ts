@@ -11,12 +11,18 @@ export interface Settings {
   concurrency: number;
   /** An absolute path, if one was set. */
   output?: string;
+  mode: (typeof MODES)[number];
+  /** One saved run to replay in place of a scenario's own. Only the environment sets this. */
+  replay?: { file: string; run: number };
 }
+
+const MODES = ['live', 'record', 'replay', 'refresh'] as const;
 
 export const RUNS = wholeNumber(1, 1000);
 export const DEFAULT_OUTPUT = 'agent-scenarios-report';
 
-const KINDS: Record<keyof Settings, OptionKind> = {
+const KINDS: Record<Exclude<keyof Settings, 'replay'>, OptionKind> = {
+  mode: ['live, record, replay or refresh', (value) => MODES.some((mode) => mode === value)],
   runs: RUNS,
   concurrency: wholeNumber(1),
   output: ['the path of a folder', (value) => typeof value === 'string' && value.trim() !== ''],
@@ -24,7 +30,17 @@ const KINDS: Record<keyof Settings, OptionKind> = {
 
 /** The settings of the nearest package.json that has any, at or above `folder`, overridden by the environment. */
 export function readSettings(folder: string): Settings {
-  return { runs: 3, concurrency: 16, ...fromPackage(folder), ...fromEnvironment() };
+  return { runs: 3, concurrency: 16, mode: 'live', ...fromPackage(folder), ...fromEnvironment(), ...savedRun() };
+}
+
+function savedRun(): Partial<Settings> {
+  const text = process.env.AGENT_SCENARIOS_REPLAY?.trim();
+  if (!text) return {};
+  const [, file, run] = /^(.+):([1-9]\d*)$/.exec(text) ?? [];
+  if (file) return { mode: 'replay', replay: { file: resolve(file), run: Number(run) } };
+  throw new UsageError(
+    `AGENT_SCENARIOS_REPLAY must be a file and a run's number, as in "saved.json:2", but it is ${print(text)}.`,
+  );
 }
 
 function fromPackage(folder: string): Partial<Settings> {

@@ -64,6 +64,8 @@ interface Details<State, Tools extends AnyTools, Reply> {
   maxCalls?: number;
   /** What a stand-in model answers. */
   script?: readonly Step<Tools>[] | ((run: Run<State, Tools>) => readonly Step<Tools>[]);
+  /** Volatile parts of model requests, which a replay does not compare: patterns for text, or paths of fields. */
+  mask?: readonly (RegExp | string)[];
   /** Tells the audit that doing nothing is right here. */
   idleOk?: boolean;
 }

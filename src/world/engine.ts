@@ -68,6 +68,10 @@ export class Engine {
     return this.log.map((call) => call.record);
   }
 
+  get callsMade(): number {
+    return this.log.length + this.pending.length;
+  }
+
   /** The first call that has been made and has not finished. */
   get unfinished(): Attempt | undefined {
     return this.pending[0]?.attempt;
@@ -92,7 +96,7 @@ export class Engine {
   /** Makes a call. With `withheldBecause`, it is logged and judged as an invalid one, and nothing runs. */
   submit(name: string, sent: unknown, withheldBecause?: string): Promise<Answer> {
     const { args, problem } = readArguments(sent);
-    const number = this.log.length + this.pending.length + 1;
+    const number = this.callsMade + 1;
     const attempt: Attempt = { number, name, args, finishedBefore: this.log.length };
 
     const caller = runningTools.getStore()?.find((call) => call === this.pending[0]);
@@ -105,7 +109,7 @@ export class Engine {
       const call: Pending = { attempt, judged: false, resolve, reject };
       this.pending.push(call);
       this.queue = this.queue
-        .then(() => this.execute(call, withheldBecause ?? problem))
+        .then(() => this.execute(call, problem, withheldBecause))
         .catch((error: unknown) => this.giveUp(call, error));
     });
   }
@@ -127,7 +131,7 @@ export class Engine {
     }
   }
 
-  private async execute(call: Pending, unreadable: string | undefined): Promise<void> {
+  private async execute(call: Pending, unreadable: string | undefined, withheld: string | undefined): Promise<void> {
     const { attempt } = call;
     const isOpen = () => this.pending[0] === call;
     if (!isOpen()) return;
@@ -138,8 +142,10 @@ export class Engine {
       const validation = await tool.parameters.validate(copyJson(attempt.args, { subject: 'The value' }) as JsonObject);
       if (!isOpen()) return;
       if ('problem' in validation) problem = `Invalid arguments for ${tool.name}: ${validation.problem}`;
-      else attempt.valid = { args: validation.value, asJson: snapshot(validation.value, attempt.args as JsonObject) };
+      else if (withheld === undefined)
+        attempt.valid = { args: validation.value, asJson: snapshot(validation.value, attempt.args as JsonObject) };
     }
+    if (withheld !== undefined && tool) problem = problem === undefined ? withheld : `${withheld} ${problem}`;
     call.judged = true;
     this.referee.beforeCall(attempt, this.log, this.state);
     if (!tool || !attempt.valid) return this.finish(call, { status: 'invalid', error: problem }, new Error(problem));

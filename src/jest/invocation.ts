@@ -1,0 +1,28 @@
+import { parseArgs } from 'node:util';
+
+const VARIABLE = 'AGENT_SCENARIOS_INVOCATION';
+
+/** How Jest was started, which a worker cannot see for itself. */
+export interface Invocation {
+  rootDir: string;
+  /** The arguments that say which config to use, for the commands that messages print. */
+  jestArguments: string[];
+}
+
+function configArguments(): string[] {
+  const text = { type: 'string' } as const;
+  const options = { preset: text, config: { ...text, short: 'c' }, rootDir: text };
+  const { values } = parseArgs({ args: process.argv.slice(2), options, strict: false });
+  return Object.keys(options).flatMap((name) => (typeof values[name] === 'string' ? [`--${name}`, values[name]] : []));
+}
+
+export function announceInvocation(rootDir: string): void {
+  process.env[VARIABLE] = JSON.stringify({ rootDir, jestArguments: configArguments() } satisfies Invocation);
+}
+
+export function readInvocation(): Invocation {
+  const announced = process.env[VARIABLE];
+  return announced
+    ? (JSON.parse(announced) as Invocation)
+    : { rootDir: process.cwd(), jestArguments: configArguments() };
+}

@@ -1,0 +1,126 @@
+import { isList, type Json, type JsonObject } from '../../json/json';
+import { roleIn } from './chat-completions';
+import { namedEvent } from './event-stream';
+import { noAnswer, parseJson, recordIn, recordsIn, requestedCall, stringIn, textIn, usageIn, wordsIn } from './loose';
+import { CUT_STREAM, type Answer, type Protocol, type Said } from './protocol';
+
+function read(body: JsonObject): Answer {
+  if (!isList(body.content)) return noAnswer(body);
+  const usage = recordIn(body.usage);
+  // Here, unlike in OpenAI's APIs, `input_tokens` leaves out what went to or came from the cache.
+  const cached = [usage.cache_read_input_tokens, usage.cache_creation_input_tokens].filter(
+    (tokens) => typeof tokens === 'number',
+  );
+  const input =
+    typeof usage.input_tokens === 'number'
+      ? cached.reduce((sum, tokens) => sum + tokens, usage.input_tokens)
+      : undefined;
+  return {
+    text: textIn(body.content),
+    calls: recordsIn(body.content)
+      .filter(({ type }) => type === 'tool_use')
+      .map((block) => requestedCall(block.id, block.name, block.input)),
+    ...usageIn(input, usage.output_tokens),
+  };
+}
+
+function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject, id: string) {
+  const content: JsonObject[] = [
+    ...(text !== '' || calls.length === 0 ? [{ type: 'text', text }] : []),
+    ...calls.map(({ id: callId = id, name, args }) => ({
+      type: 'tool_use',
+      id: callId,
+      name,
+      input: parseJson(args.trim() || '{}') ?? args,
+    })),
+  ];
+  return {
+    id: `msg_${id}`,
+    type: 'message',
+    role: 'assistant',
+    model,
+    content,
+    stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn',
+    stop_sequence: null,
+    usage: { input_tokens: usage?.input ?? 0, output_tokens: usage?.output ?? 0 },
+  };
+}
+
+/** Anthropic's Messages API. */
+export const anthropicMessages: Protocol = {
+  name: 'anthropic-messages',
+  recognises: (path, { model, messages }) =>
+    path.endsWith('/messages') && typeof model === 'string' && isList(messages),
+
+  messagesIn({ system, messages }) {
+    return [...(system ? [{ role: 'system', content: system }] : []), ...recordsIn(messages)].flatMap(
+      (message: JsonObject): Said[] => {
+        const results = recordsIn(message.content)
+          .filter(({ type }) => type === 'tool_result')
+          .map((block): Said => ({ role: 'tool', text: textIn(block.content), callId: stringIn(block.tool_use_id) }));
+        const text = textIn(message.content);
+        return text === '' && results.length > 0 ? results : [...results, { role: roleIn(message), text }];
+      },
+    );
+  },
+
+  read,
+
+  readStream(events) {
+    const blocks = new Map<Json | undefined, { start: JsonObject; text: string; json: string }>();
+    let usage: JsonObject = {};
+    for (const event of events) {
+      const delta = recordIn(event.delta);
+      const counted = Object.entries(recordIn(event.usage ?? recordIn(event.message).usage)).filter(
+        ([, tokens]) => tokens !== null,
+      );
+      usage = { ...usage, ...Object.fromEntries(counted) };
+      if (event.type === 'content_block_start') {
+        const start = recordIn(event.content_block);
+        blocks.set(event.index, { start, text: stringIn(start.text), json: '' });
+      }
+      const block = event.type === 'content_block_delta' ? blocks.get(event.index) : undefined;
+      if (block)
+        Object.assign(block, {
+          text: block.text + stringIn(delta.text),
+          json: block.json + stringIn(delta.partial_json),
+        });
+    }
+    const content = [...blocks.values()].map(({ start, text, json }) => ({
+      ...start,
+      text,
+      input: json || (start.input ?? null),
+    }));
+    const answer = read({ content, usage });
+    const failure = events.find(({ type, error }) => type === 'error' || error);
+    if (failure) return { ...answer, error: wordsIn(failure) };
+    return events.some(({ type }) => type === 'message_stop') ? answer : { ...answer, error: CUT_STREAM };
+  },
+
+  write,
+
+  writeStream(answer, request, id) {
+    const message = write(answer, request, id);
+    const firstCall = message.content.length - answer.calls.length;
+    const blockEvents = message.content.flatMap((block, index) => {
+      const call = answer.calls[index - firstCall];
+      return [
+        { type: 'content_block_start', index, content_block: { ...block, ...(call ? { input: {} } : { text: '' }) } },
+        {
+          type: 'content_block_delta',
+          index,
+          delta: call
+            ? { type: 'input_json_delta', partial_json: call.args }
+            : { type: 'text_delta', text: answer.text },
+        },
+        { type: 'content_block_stop', index },
+      ];
+    });
+    return [
+      { type: 'message_start', message: { ...message, content: [], stop_reason: null } },
+      ...blockEvents,
+      { type: 'message_delta', delta: { stop_reason: message.stop_reason, stop_sequence: null }, usage: message.usage },
+      { type: 'message_stop' },
+    ].map(namedEvent);
+  },
+};

@@ -1,0 +1,56 @@
+import { isList, isRecord, type Json, type JsonObject } from '../../json/json';
+import type { Answer, RequestedCall, Usage } from './protocol';
+
+// Readers for JSON whose shape nobody guarantees. What is absent, or of another kind, reads as empty.
+
+type Maybe = Json | undefined;
+
+export const recordIn = (value: Maybe): JsonObject => (isRecord(value) ? value : {});
+export const recordsIn = (value: Maybe): JsonObject[] => (isList(value) ? value.filter((item) => isRecord(item)) : []);
+export const stringIn = (value: Maybe): string => (typeof value === 'string' ? value : '');
+
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Content that is a string, or a list of parts of which some have text. */
+export function textIn(content: Maybe): string {
+  if (!isList(content)) return stringIn(content);
+  return content.map((part) => stringIn(isRecord(part) ? (part.text ?? part.refusal) : part)).join('');
+}
+
+/** Arguments are text by the specifications, and an object from some servers. */
+export function argumentsIn(value: Maybe): string {
+  return typeof value === 'string' ? value : value === undefined || value === null ? '' : JSON.stringify(value);
+}
+
+export function requestedCall(id: Maybe, name: Maybe, args: Maybe): RequestedCall {
+  return { ...(stringIn(id) !== '' && { id: stringIn(id) }), name: stringIn(name), args: argumentsIn(args) };
+}
+
+export function usageIn(input: Maybe, output: Maybe): { usage?: Usage } {
+  return typeof input === 'number' && typeof output === 'number' ? { usage: { input, output } } : {};
+}
+
+/** The provider's own words, from any of the places that they are put in. */
+export function wordsIn(value: Maybe): string {
+  if (typeof value === 'string') return value;
+  const { error, message, detail, code, type } = recordIn(isList(value) ? value[0] : value);
+  if (isRecord(error) || (typeof error === 'string' && typeof message !== 'string')) return wordsIn(error);
+  const words = stringIn(message) || stringIn(detail);
+  const label = stringIn(code) || (type === 'error' ? '' : stringIn(type));
+  return words === '' ? JSON.stringify(value ?? null) : label === '' ? words : `${words} (${label})`;
+}
+
+export function noAnswer(body: JsonObject): Answer {
+  const isError = Boolean(body.error ?? body.message ?? body.detail);
+  return {
+    text: '',
+    calls: [],
+    error: isError ? wordsIn(body) : `The response holds no answer: ${JSON.stringify(body)}`,
+  };
+}

@@ -1,0 +1,124 @@
+import { isList, type JsonObject } from '../../json/json';
+import { roleIn } from './chat-completions';
+import { namedEvent } from './event-stream';
+import { noAnswer, recordIn, recordsIn, requestedCall, stringIn, textIn, usageIn, wordsIn } from './loose';
+import { CUT_STREAM, type Answer, type Protocol, type Said } from './protocol';
+
+function read(body: JsonObject): Answer {
+  if (!isList(body.output) || body.error) return noAnswer(body);
+  const items = recordsIn(body.output);
+  const { input_tokens: input, output_tokens: output } = recordIn(body.usage);
+  const isUnanswered = ['failed', 'cancelled'].includes(stringIn(body.status));
+  return {
+    text: items.map((item) => (item.type === 'message' ? textIn(item.content) : '')).join(''),
+    calls: items
+      .filter(({ type }) => type === 'function_call' || type === 'custom_tool_call')
+      .map((item) => requestedCall(item.call_id ?? item.id, item.name, item.arguments ?? item.input)),
+    ...usageIn(input, output),
+    ...(isUnanswered && { error: `The response has the status "${stringIn(body.status)}".` }),
+  };
+}
+
+function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject, id: string) {
+  const part = { type: 'output_text', text, annotations: [] };
+  const message = { id: `msg_${id}`, type: 'message', role: 'assistant', status: 'completed', content: [part] };
+  const callItems = calls.map(({ id: callId = id, name, args }) => ({
+    id: `fc_${callId}`,
+    type: 'function_call',
+    status: 'completed',
+    call_id: callId,
+    name,
+    arguments: args,
+  }));
+  const { input = 0, output = 0 } = usage ?? {};
+  return {
+    id: `resp_${id}`,
+    object: 'response',
+    created_at: 0,
+    status: 'completed',
+    model,
+    error: null,
+    incomplete_details: null,
+    output: [...(text !== '' || calls.length === 0 ? [message] : []), ...callItems],
+    usage: {
+      input_tokens: input,
+      input_tokens_details: { cached_tokens: 0 },
+      output_tokens: output,
+      output_tokens_details: { reasoning_tokens: 0 },
+      total_tokens: input + output,
+    },
+  };
+}
+
+function itemEvents(item: ReturnType<typeof write>['output'][number], position: number) {
+  const at = { item_id: item.id, output_index: position };
+  const added = (empty: object) => ({
+    type: 'response.output_item.added',
+    output_index: position,
+    item: { ...item, status: 'in_progress', ...empty },
+  });
+  const done = { type: 'response.output_item.done', output_index: position, item };
+  if ('arguments' in item) {
+    return [
+      added({ arguments: '' }),
+      { type: 'response.function_call_arguments.delta', ...at, delta: item.arguments },
+      { type: 'response.function_call_arguments.done', ...at, name: item.name, arguments: item.arguments },
+      done,
+    ];
+  }
+  const [part] = item.content;
+  const inPart = { ...at, content_index: 0 };
+  return [
+    added({ content: [] }),
+    { type: 'response.content_part.added', ...inPart, part: { ...part, text: '' } },
+    { type: 'response.output_text.delta', ...inPart, delta: part?.text, logprobs: [] },
+    { type: 'response.output_text.done', ...inPart, text: part?.text, logprobs: [] },
+    { type: 'response.content_part.done', ...inPart, part },
+    done,
+  ];
+}
+
+/** OpenAI's Responses API. */
+export const responses: Protocol = {
+  name: 'responses',
+  recognises: (path, { model, prompt, input }) =>
+    path.endsWith('/responses') && (model ?? prompt) !== undefined && (input ?? prompt) !== undefined,
+
+  messagesIn({ instructions, input }) {
+    const items = typeof input === 'string' ? [{ role: 'user', content: input }] : recordsIn(input);
+    return [...(instructions ? [{ role: 'system', content: instructions }] : []), ...items].flatMap(
+      (item: JsonObject): Said[] => {
+        if (stringIn(item.type).endsWith('_call_output'))
+          return [{ role: 'tool', text: textIn(item.output), callId: stringIn(item.call_id) }];
+        return item.role ? [{ role: roleIn(item), text: textIn(item.content) }] : [];
+      },
+    );
+  },
+
+  read,
+
+  readStream(events) {
+    const ofType = (...types: string[]) => events.filter(({ type }) => types.includes(stringIn(type)));
+    const [last] = ofType('response.completed', 'response.incomplete', 'response.failed');
+    const failure = events.find(({ type, error }) => type === 'error' || error);
+    const response = recordIn(last?.response);
+    // Some servers leave the items out of the last event, having sent each by itself.
+    const output =
+      recordsIn(response.output).length > 0
+        ? recordsIn(response.output)
+        : ofType('response.output_item.done').map(({ item }) => recordIn(item));
+    const answer = read({ ...response, output });
+    return failure ? { ...answer, error: wordsIn(failure) } : last ? answer : { ...answer, error: CUT_STREAM };
+  },
+
+  write,
+
+  writeStream(answer, request, id) {
+    const response = write(answer, request, id);
+    return [
+      { type: 'response.created', response: { ...response, status: 'in_progress', output: [], usage: null } },
+      ...response.output.flatMap((item, position): { type: string }[] => itemEvents(item, position)),
+      { type: 'response.completed', response },
+    ].map((event, position) => namedEvent({ ...event, sequence_number: position }));
+  },
+};

@@ -1,0 +1,89 @@
+import { createHash } from 'node:crypto';
+import { basename, dirname, join } from 'node:path';
+import { isList, isRecord, type Json } from '../../json/json';
+import { files, readJsonFile, writeAtomically } from '../../json/json-file';
+import { print } from '../../json/print';
+import { UsageError } from '../../text/usage-error';
+import type { StoredExchange } from './tape';
+
+const VERSION = 1;
+export const RECORDINGS_FOLDER = '__recordings__';
+
+/** Each run's exchanges, by the run's number. */
+export type Recording = Map<number, StoredExchange[]>;
+
+/** Safe on any file system whatever the title, and different for titles that differ only in case or punctuation. */
+export function fileNameFor(title: string, ...qualifiers: (string | undefined)[]): string {
+  const words = title
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/\p{M}/gu, '')
+    .match(/[a-z\d]+/g) ?? ['scenario'];
+  const hash = createHash('sha256')
+    .update(JSON.stringify([title, ...qualifiers.filter(Boolean)]))
+    .digest('hex');
+  return `${words.join('-').slice(0, 60)}-${hash.slice(0, 10)}.json`;
+}
+
+export function recordingPath(testPath: string, name: string, project: string | undefined): string {
+  // Projects may give one test file different models, so each has a folder of its own.
+  const projectFolder = project === undefined ? '' : basename(fileNameFor(project), '.json');
+  return join(dirname(testPath), RECORDINGS_FOLDER, basename(testPath), projectFolder, fileNameFor(name));
+}
+
+export function writeRecording(file: string, scenario: string, recording: Recording): void {
+  const runs = [...recording]
+    .sort(([one], [other]) => one - other)
+    .map(([number, exchanges]) => ({ number, exchanges }));
+  const text = `${JSON.stringify({ version: VERSION, scenario, runs }, null, 2)}\n`;
+  if (files.existsSync(file) && files.readFileSync(file, 'utf8').replaceAll('\r\n', '\n') === text) return;
+  writeAtomically(file, text);
+}
+
+/** Thrown for a file that a later release wrote, which must not be taken for a damaged one and replaced. */
+export class NewerRecording extends UsageError {}
+
+export function readRecording(file: string): Recording {
+  const content = readJsonFile(file);
+  const { version, runs } = isRecord(content) ? content : ({} as Record<string, Json>);
+  if (typeof version === 'number' && version > VERSION) {
+    throw new NewerRecording(
+      `${file} has format version ${version}, and this release reads version ${VERSION}. Upgrade agent-scenarios.`,
+    );
+  }
+  const damaged = (problem: string) => new UsageError(`${file} is damaged: ${problem}.`);
+  if (version !== VERSION || !isList(runs)) throw damaged('it lacks "version" or "runs"');
+
+  const recording: Recording = new Map();
+  for (const run of runs) {
+    if (!isRecord(run) || typeof run.number !== 'number' || !isList(run.exchanges) || recording.has(run.number)) {
+      throw damaged(`${print(run)} is not a run with a number of its own`);
+    }
+    const bad = run.exchanges.findIndex((exchange, earlier) => !isExchange(exchange, earlier));
+    if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${run.number} is not a request with its response`);
+    recording.set(run.number, run.exchanges as unknown as StoredExchange[]);
+  }
+  return recording;
+}
+
+function isExchange(exchange: Json, earlier: number): boolean {
+  if (
+    !isRecord(exchange) ||
+    typeof exchange.api !== 'string' ||
+    !isRecord(exchange.request) ||
+    !isRecord(exchange.response)
+  )
+    return false;
+  const { after = 0, set = {}, extend = {}, drop = [] } = exchange.request;
+  const { status = 200, json, events, text } = exchange.response;
+  const isExtension = (list: Json) => isRecord(list) && typeof list.keep === 'number' && isList(list.add);
+  const hasBody = events === undefined ? typeof text === 'string' || json !== undefined : isList(events);
+  const hasRequest =
+    typeof after === 'number' &&
+    after <= earlier &&
+    isRecord(set) &&
+    isList(drop) &&
+    isRecord(extend) &&
+    Object.values(extend).every(isExtension);
+  return hasRequest && hasBody && typeof status === 'number' && status >= 200 && status < 600;
+}

@@ -1,0 +1,76 @@
+import { diffValues } from '../../diff/diff-values';
+import { formatChange } from '../../diff/format-change';
+import { Shape } from '../../diff/shape';
+import { equalJson } from '../../json/equal-json';
+import type { JsonObject } from '../../json/json';
+import { count } from '../../text/count';
+import type { Secrets } from '../../text/secrets';
+import type { ModelRequest } from '../model-request';
+import { refusal } from '../raw-response';
+import type { Served, Source } from '../source';
+import { rebuildRequests } from './request-delta';
+import { restoreResponse, type StoredExchange } from './tape';
+
+const MAX_DIFFERENCES_SHOWN = 6;
+
+interface ReplayOptions {
+  mask(request: JsonObject): JsonObject;
+  secrets: Secrets;
+  /** What to say if there is no recording of the run. */
+  absence: string;
+}
+
+/** Answers a run's requests from its own recording, and only those that are the same as the recorded ones. */
+export class ReplaySource implements Source {
+  readonly offline = true;
+  private readonly unused: (Omit<StoredExchange, 'request'> & { request: JsonObject })[];
+  private asked = 0;
+  private miss: string | undefined;
+
+  constructor(
+    private readonly stored: readonly StoredExchange[] | undefined,
+    private readonly options: ReplayOptions,
+  ) {
+    const requests = rebuildRequests(stored?.map(({ request }) => request) ?? []);
+    this.unused = stored?.map((exchange, index) => ({ ...exchange, request: requests[index] as JsonObject })) ?? [];
+  }
+
+  serve({ protocol, body }: ModelRequest): Served {
+    const { mask, secrets } = this.options;
+    this.asked++;
+    const find = (fits: (recorded: JsonObject) => boolean) =>
+      this.unused.find(({ api, request }) => api === protocol.name && fits(request));
+    let redacted: JsonObject | undefined;
+    // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
+    const found =
+      find((recorded) => equalJson(recorded, body)) ??
+      find((recorded) => equalJson(mask(recorded), (redacted ??= secrets.redactData(body))));
+    if (!found) {
+      this.miss ??= this.describeMiss(protocol.name, secrets.redactData(body));
+      return { response: refusal('This request is not in the recording.') };
+    }
+    const response = restoreResponse(found.response);
+    // A failure is given again to each of the SDK's retries.
+    if (response.status < 300) this.unused.splice(this.unused.indexOf(found), 1);
+    return { response };
+  }
+
+  trouble(): string | undefined {
+    return this.miss;
+  }
+
+  private describeMiss(api: string, body: JsonObject): string {
+    if (!this.stored) return this.options.absence;
+    const [nearest] = this.unused
+      .slice(0, 8)
+      .map((recorded) =>
+        diffValues({ api: recorded.api, ...this.options.mask(recorded.request) }, { api, ...body }, [], new Shape()),
+      )
+      .sort((one, other) => one.length - other.length);
+    if (!nearest)
+      return `The agent made request ${this.asked}, but the recording has ${count(this.stored.length, 'request')}.`;
+    const rest = nearest.length > MAX_DIFFERENCES_SHOWN ? [`… and ${nearest.length - MAX_DIFFERENCES_SHOWN} more`] : [];
+    const lines = [...nearest.slice(0, MAX_DIFFERENCES_SHOWN).map(formatChange), ...rest];
+    return [`Request ${this.asked} differs from the recorded one (recorded → now):`, ...lines].join('\n');
+  }
+}
