@@ -36,27 +36,48 @@ export function checkEndState(engine: Engine, expected: JsonObject): Finding[] {
   const made = engine.changes.filter(counts);
   const missing = new Set<Difference>();
   const unexpected = new Set<Change>();
-  const wrong = new Map<string, Path>();
+  const wrong = new Map<string, { path: Path; changes: Change[] }>();
+  const judged = new Set<string>();
   for (const { path } of mismatches(expected, state, shape).slice(0, MAX_EXPLAINED)) {
     // Positions shift, so an array without ids is judged as a whole.
     const position = path.findIndex((step) => typeof step === 'number');
     const area = position === -1 ? path : path.slice(0, position);
-    const wantedHere = wanted.filter((difference) => overlaps(difference.path, area));
-    const madeHere = made.filter((change) => overlaps(change.path, area));
-    if (madeHere.length === 0) wantedHere.forEach((difference) => missing.add(difference));
-    else if (wantedHere.length === 0) madeHere.forEach((change) => unexpected.add(change));
+    if (judged.has(JSON.stringify(area))) continue;
+    judged.add(JSON.stringify(area));
+    const inArea = (difference: Difference) => overlaps(difference.path, area);
+    const { lacking, extra } = setAsideAgreed(wanted.filter(inArea), made.filter(inArea), shape);
+    if (extra.length === 0 && lacking.length > 0) lacking.forEach((difference) => missing.add(difference));
+    else if (lacking.length === 0 && extra.length > 0) extra.forEach((change) => unexpected.add(change));
     else {
-      const record = madeHere.find((change) => change.path.length < area.length)?.path ?? area;
-      wrong.set(JSON.stringify(record), record);
+      const record = extra.find((change) => change.path.length < area.length)?.path ?? area;
+      wrong.set(JSON.stringify(record), { path: record, changes: extra });
     }
   }
 
   const findings = [
-    ...[...wrong.values()].map((path) => wrongValue(engine, expected, path)),
+    ...[...wrong.values()].map(({ path, changes }) => wrongValue(engine, expected, path, changes)),
     ...[...unexpected].map(unexpectedChange),
     ...[...missing].map(missingChange),
   ];
-  return findings.length > 0 ? findings : [wrongValue(engine, expected, [])];
+  return findings.length > 0 ? findings : [wrongValue(engine, expected, [], [])];
+}
+
+/** Leaves out what was both wanted and made, so that a call which did its part is not blamed for the rest. */
+function setAsideAgreed(
+  wanted: Difference[],
+  made: Change[],
+  shape: Shape,
+): { lacking: Difference[]; extra: Change[] } {
+  const keyOf = ({ kind, path }: Difference) => JSON.stringify([kind, path]);
+  const madeAt = new Map(made.toReversed().map((change) => [keyOf(change), change]));
+  const agreed = new Set<Change>();
+  const lacking = wanted.filter((difference) => {
+    const twin = madeAt.get(keyOf(difference));
+    if (!twin || agreed.has(twin) || !matches(difference.after, twin.after, { shape }, twin.path)) return true;
+    agreed.add(twin);
+    return false;
+  });
+  return { lacking, extra: made.filter((change) => !agreed.has(change)) };
 }
 
 /** The differences between the two states that no asymmetric matcher excuses. */
@@ -85,21 +106,26 @@ function missingChange(difference: Difference): Finding {
   return { kind: 'missing-change', text, calls: [], ...sideBySide(difference.after, difference.before) };
 }
 
-function wrongValue(engine: Engine, expectedState: JsonObject, path: Path): Finding {
+function wrongValue(engine: Engine, expectedState: JsonObject, path: Path, changes: readonly Change[]): Finding {
   const { shape, state } = engine;
   const [expected, actual] = [shape.valueAt(expectedState, path), shape.valueAt(state, path)];
-  const lines =
+  const differences =
     Array.isArray(expected) && Array.isArray(actual) && expected.length !== actual.length
-      ? diffValues(expected, actual, path, shape).map(({ path: inner, before, after }) =>
-          formatDifference({ path: inner.slice(path.length), expected: before, actual: after }),
-        )
-      : fieldDifferences(expected, actual, { shape }, path).map(formatDifference);
-  const [only] = lines.length === 1 && lines[0]?.startsWith('expected') ? lines : [];
+      ? diffValues(expected, actual, path, shape).map(({ path: inner, before, after }) => ({
+          path: inner.slice(path.length),
+          expected: before,
+          actual: after,
+        }))
+      : fieldDifferences(expected, actual, { shape }, path);
+  const [only] = differences.length === 1 ? differences : [];
+  const blamed = [...new Set(changes.flatMap((change) => change.calls))].sort((one, other) => one - other);
   return {
     kind: 'wrong-value',
-    text: `~ ${formatPath(path)}  ${only ?? 'has other values'}`,
-    details: only ? [] : lines,
-    calls: callsBehind(engine, path),
+    text: only
+      ? `~ ${formatPath([...path, ...only.path])}  ${formatDifference({ ...only, path: [] })}`
+      : `~ ${formatPath(path)}  has other values`,
+    details: only ? [] : differences.slice(0, MAX_EXPLAINED).map(formatDifference),
+    calls: blamed.length > 0 ? blamed : callsBehind(engine, path),
     ...sideBySide(expected, actual),
   };
 }

@@ -1,14 +1,18 @@
 import { matchOneToOne } from '../diff/match-one-to-one';
 import { checkOptions, kinds } from '../json/check-options';
 import { equalJson } from '../json/equal-json';
-import type { JsonObject } from '../json/json';
+import { isRecord, ownField, type JsonObject } from '../json/json';
 import { print } from '../json/print';
+import { count } from '../text/count';
 import { oneLine } from '../text/one-line';
 import { UsageError } from '../text/usage-error';
 import type { Blueprint } from '../world/blueprint';
 import { Engine } from '../world/engine';
 import type { Call } from '../world/types';
-import { fieldDifferences, formatDifference, nearest } from './field-differences';
+import { fieldDifferences, formatDifference, type FieldDifference } from './field-differences';
+
+// Each missed write is compared with each attempt, and no reader gets further than this.
+const MAX_COMPARED = 20;
 
 /** One way to reach the right end state. */
 export interface Reference {
@@ -37,49 +41,76 @@ export async function playReference(
   return { state: engine.state, writes: engine.calls.filter((call) => call.changes.length > 0) };
 }
 
-/** For a run that missed the end state: each reference write that it did not make, and the nearest that it came. */
-export function missedReferenceCalls({ writes }: Reference, calls: readonly Call[]): string[] {
-  const sameEffect = (one: Call, other: Call) =>
-    equalJson(one.args, other.args) ||
-    print(
-      one.changes.map(({ path, after }) => [path, after]),
-      5000,
-    ) ===
-      print(
-        other.changes.map(({ path, after }) => [path, after]),
-        5000,
-      );
-  const partners = matchOneToOne(
-    writes,
-    calls,
-    (write, call) => call.name === write.name && call.changes.length > 0 && sameEffect(write, call),
-  );
-  const spare = calls.filter((_, index) => !partners.includes(index));
-
-  return writes
-    .filter((_, index) => partners[index] === undefined)
-    .map((write) => {
-      const attempts = spare.filter((call) => call.name === write.name && sharesAnArgument(call, write));
-      const wrote = attempts.filter((call) => call.changes.length > 0);
-      const near = nearest(wrote.length > 0 ? wrote : attempts, (call) =>
-        equalJson(write.args, call.args) ? [] : fieldDifferences(write.args, call.args, {}),
-      );
-      if (!near) return `Reference call never made: ${write.name} ${print(write.args, 140)}`;
-      const { candidate, differences } = near;
-      spare.splice(spare.indexOf(candidate), 1);
-      const effect =
-        candidate.changes.length > 0 ? '' : ` changed nothing (${print(candidate.error ?? candidate.result, 90)}) and`;
-      const lines = differences.slice(0, 3).map((difference) => `\n  ${formatDifference(difference)}`);
-      const more = differences.length > 3 ? `\n  … and ${differences.length - 3} more` : '';
-      const how =
-        differences.length > 0
-          ? `differs from the reference call:${lines.join('')}${more}`
-          : 'equals the reference call';
-      return `Call ${candidate.number}, ${write.name},${effect} ${how}`;
-    });
+interface NearMiss {
+  write: Call;
+  call: Call;
+  differences: FieldDifference[];
 }
 
-function sharesAnArgument(call: Call, reference: Call): boolean {
-  const sent = Object(call.args) as JsonObject;
-  return Object.entries(reference.args as JsonObject).some(([name, value]) => equalJson(value, sent[name]));
+/** For a run that missed the end state: each reference write that it did not make, and the nearest that it came. */
+export function missedReferenceCalls({ writes }: Reference, calls: readonly Call[]): string[] {
+  const partners = matchOneToOne(writes, calls, makesTheWrite);
+  const missed = writes.filter((_, index) => partners[index] === undefined);
+  const explained = missed.slice(0, MAX_COMPARED);
+  const nearMisses = pairNearest(
+    explained,
+    calls.filter((_, index) => !partners.includes(index)),
+  );
+  const notes = explained.map((write) => {
+    const nearMiss = nearMisses.find((pair) => pair.write === write);
+    return nearMiss ? formatNearMiss(nearMiss) : `Reference call never made: ${write.name} ${print(write.args, 90)}`;
+  });
+  const rest = missed.length - explained.length;
+  return rest > 0 ? [...notes, `… and ${count(rest, 'more reference call')}`] : notes;
+}
+
+function makesTheWrite(write: Call, call: Call): boolean {
+  if (call.name !== write.name || call.changes.length === 0) return false;
+  const effectOf = ({ changes }: Call) => changes.map(({ kind, path, after = null }) => [kind, path, after]);
+  return equalJson(write.args, call.args) || equalJson(effectOf(write), effectOf(call));
+}
+
+/** The best pairs are made first: a call that wrote before one that did not, then fewer differences, then the later. */
+function pairNearest(writes: readonly Call[], calls: readonly Call[]): NearMiss[] {
+  const candidates = writes.flatMap((write) =>
+    calls
+      .filter((call) => isAttemptAt(write, call))
+      .slice(-MAX_COMPARED)
+      .map((call) => ({
+        write,
+        call,
+        differences: equalJson(write.args, call.args) ? [] : fieldDifferences(write.args, call.args, {}),
+      })),
+  );
+  const wrote = ({ call }: NearMiss) => Number(call.changes.length > 0);
+  candidates.sort(
+    (one, other) =>
+      wrote(other) - wrote(one) ||
+      one.differences.length - other.differences.length ||
+      other.call.number - one.call.number,
+  );
+  const pairs: NearMiss[] = [];
+  for (const candidate of candidates) {
+    if (!pairs.some(({ write, call }) => write === candidate.write || call === candidate.call)) pairs.push(candidate);
+  }
+  return pairs;
+}
+
+/** A call with no argument in common is about something else. */
+function isAttemptAt({ name, args: wanted }: Call, { name: called, args: sent }: Call): boolean {
+  if (called !== name || !isRecord(wanted) || !isRecord(sent)) return false;
+  const fields = Object.entries(wanted);
+  return fields.length === 0 || fields.some(([field, value]) => equalJson(value, ownField(sent, field)));
+}
+
+function formatNearMiss({ call, differences }: NearMiss): string {
+  const subject = `Call ${call.number}, ${call.name},`;
+  const answer = call.error ?? call.result;
+  const inVain = `changed nothing${answer === undefined ? '' : ` (${print(answer, 70)})`}`;
+  if (differences.length === 0) return `${subject} equals the reference call, but ${inVain}`;
+  // A wrong choice such as the cabin is the cause of the many differences inside a list, so it comes before them.
+  const lines = differences.toSorted((one, other) => one.path.length - other.path.length).map(formatDifference);
+  const shown = lines.length > 6 ? [...lines.slice(0, 5), `… and ${lines.length - 5} more`] : lines;
+  const heading = `${subject} ${call.changes.length > 0 ? '' : `${inVain} and `}differs from the reference call:`;
+  return [heading, ...shown].join('\n  ');
 }

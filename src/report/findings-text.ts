@@ -3,7 +3,7 @@ import { print } from '../json/print';
 import type { CallRecord } from '../results/record';
 import { count, numbered } from '../text/count';
 import { oneLine } from '../text/one-line';
-import { formatTrace } from './trace';
+import { formatTrace, roomForGuilty } from './trace';
 
 export const MAX_LINES = 56;
 
@@ -49,30 +49,84 @@ export interface Evidence {
 /** The one layout for every failure: what is wrong, then the calls with the guilty ones marked, then the reply. */
 export function formatEvidence({ findings, calls, notes = [], reply }: Evidence, room = MAX_LINES): string[] {
   const sorted = byImportance(findings);
-  const noteLines = fit(
-    notes.flatMap((note) => note.split('\n', 20).map((line) => oneLine(line, 240))),
-    Math.max(3, Math.floor(room / 4)),
-  );
-  const replyLines =
-    reply === undefined ? [] : [`Reply: ${print(reply, findings.some(({ kind }) => kind === 'reply') ? 400 : 160)}`];
-  const left = room - noteLines.length - replyLines.length - 1;
-  const findingLines = formatFindings(sorted, left - Math.min(calls.length || 1, Math.floor(left * 0.4)));
   const guilty = new Set(sorted.flatMap((finding) => finding.calls));
-  const trace = formatTrace(calls, guilty, left - findingLines.length);
-  return indent([...findingLines, ...noteLines, '', ...trace, ...replyLines]);
+  const findingBlocks = sorted.map((finding) => ({ ...finding, details: finding.details ?? [] }));
+  const noteBlocks = notes.map(noteBlock);
+  const replyLines = reply === undefined ? [] : [`Reply: ${formatReply(reply, sorted)}`];
+
+  const left = room - replyLines.length - 1;
+  // A gap, a call and a gap.
+  const leastTrace = Math.min(calls.length || 1, 3);
+  const needs = [heightOf(findingBlocks), heightOf(noteBlocks), roomForGuilty(calls, guilty) - leastTrace];
+  const [findingRoom = 0, noteRoom = 0] = share(needs, left - leastTrace);
+  const lines = [...formatBlocks(findingBlocks, findingRoom), ...formatBlocks(noteBlocks, noteRoom)];
+  return indent([...lines, '', ...formatTrace(calls, guilty, left - lines.length), ...replyLines]);
 }
 
-function formatFindings(findings: readonly Finding[], room: number): string[] {
-  const shown = findings.length > room ? findings.slice(0, Math.max(1, room - 1)) : findings;
-  const rest = findings.length > shown.length ? [`… and ${findings.length - shown.length} more`] : [];
-  let spare = room - shown.length - rest.length;
-  let withDetails = shown.filter(({ details }) => details?.length).length;
-  const lines = shown.flatMap(({ text, details = [], calls }) => {
-    const fitted = details.length === 0 ? [] : fit(details, Math.ceil(spare / withDetails--));
-    spare -= fitted.length;
-    return [calls.length > 0 ? `${text}   by ${numbered('call', calls)}` : text, ...indent(fitted)];
+/** A line, with the details that go under it while there is room. */
+interface Block {
+  kind: string;
+  text: string;
+  details: readonly string[];
+  calls: readonly number[];
+}
+
+const heightOf = (blocks: readonly Block[]) => blocks.reduce((sum, { details }) => sum + 1 + details.length, 0);
+
+export function findingLine({ text, calls }: Pick<Block, 'text' | 'calls'>): string {
+  return calls.length > 0 ? `${text}   by ${numbered('call', calls)}` : text;
+}
+
+function noteBlock(note: string): Block {
+  const [text = '', ...details] = note.split('\n', 20).map((line) => oneLine(line.trimStart(), 240));
+  return { kind: 'note', text, details, calls: [] };
+}
+
+function formatBlocks(blocks: readonly Block[], room: number): string[] {
+  const shown = blocks.length > room ? someOfEachKind(blocks, Math.max(1, room - 1)) : blocks;
+  const rest = blocks.length > shown.length ? [`… and ${blocks.length - shown.length} more`] : [];
+  const rooms = share(
+    shown.map(({ details }) => details.length),
+    room - shown.length - rest.length,
+  );
+  const lines = shown.flatMap(({ text, details, calls }, index) => {
+    const fitted = fit(details, rooms[index] ?? 0);
+    // A heading such as "has other values" says nothing alone, so with no line to spare it takes the first detail.
+    const heading = fitted.length === 0 ? [text, ...fit(details, 1)].join('  ') : text;
+    return [findingLine({ text: heading, calls }), ...indent(fitted)];
   });
-  return [...lines, ...rest];
+  return room > 1 ? [...lines, ...rest] : lines.map((line) => [line, ...rest].join('   '));
+}
+
+/** So that a hundred unexpected changes cannot hide the one that is missing. */
+function someOfEachKind(blocks: readonly Block[], room: number): Block[] {
+  const byKind = [...new Set(blocks.map(({ kind }) => kind))].map((kind) =>
+    blocks.filter((block) => block.kind === kind),
+  );
+  const rooms = share(
+    byKind.map(({ length }) => length),
+    room,
+  );
+  return byKind.flatMap((group, index) => group.slice(0, rooms[index]));
+}
+
+/** A long text keeps its end too, which is where an agent says what it did. */
+function formatReply(reply: unknown, findings: readonly Finding[]): string {
+  const width = findings.some(({ kind }) => kind === 'reply') ? 400 : 160;
+  if (typeof reply !== 'string' || reply.length < width - 1) return print(reply, width);
+  const start = reply.slice(0, width * 0.25).replace(/[\ud800-\udbff]$/, '');
+  const end = reply.slice(-width * 0.65).replace(/^[\udc00-\udfff]/, '');
+  return print(`${start} … ${end}`, width + 20);
+}
+
+/** Deals out lines one at a time, the first need first, so that what one does not need goes to the others. */
+export function share(needs: readonly number[], room: number): number[] {
+  const given = needs.map(() => 0);
+  let left = room;
+  for (let round = 1; left > 0 && needs.some((need) => need >= round); round++) {
+    for (const [index, need] of needs.entries()) if (need >= round && left-- > 0) given[index] = round;
+  }
+  return given;
 }
 
 export function fit(lines: readonly string[], room: number): readonly string[] {

@@ -2,7 +2,7 @@ import type { Outcome, RunRecord, ScenarioRecord } from '../results/record';
 import { isUnforgivable, tally } from '../results/verdict';
 import { count, numbered } from '../text/count';
 import { oneLine } from '../text/one-line';
-import { fit, formatEvidence, headline, indent, MAX_LINES } from './findings-text';
+import { byImportance, findingLine, fit, formatEvidence, headline, indent, MAX_LINES, share } from './findings-text';
 
 export const MARKS: Record<Outcome, string> = { passed: '✓', failed: '✗', errored: '!' };
 const MAX_MARKS = 20;
@@ -25,24 +25,33 @@ export function formatScenarioFailure(scenario: ScenarioRecord): string {
   if (scenario.runs.length === 0) return indent(problems).join('\n').trimStart();
 
   const groups = groupAlike(scenario.runs.filter((run) => run.outcome !== 'passed'));
+  const opening = [...verdictLine(scenario).split('\n'), ...indent(problems)];
+  const closing = formatOthers(groups.slice(MAX_GROUPS).flat());
   const shown = groups.slice(0, MAX_GROUPS);
-  const lines = [verdictLine(scenario), ...indent(problems)];
-  shown.forEach((runs, index) => {
-    const [first] = runs as [RunRecord];
-    const room = Math.floor((MAX_LINES - lines.length) / (shown.length - index)) - 2;
-    const whose = runs.length > 1 ? `   (run ${first.number} shown)` : '';
-    lines.push(
-      '',
-      `${numbered('Run', numbersOf(runs))}: ${headline(first.findings)}${whose}`,
-      ...formatEvidence(first, room),
-    );
-  });
-  const others = groups.slice(MAX_GROUPS).flat();
-  if (others.length > 0) {
-    const findings = others.flatMap((run) => run.findings);
-    lines.push('', `${numbered('Run', numbersOf(others))}, not shown: ${headline(findings)}`);
-  }
-  return lines.join('\n');
+  const rooms = share(
+    shown.map((runs) => formatGroup(runs, MAX_LINES).length),
+    MAX_LINES - opening.length - closing.length,
+  );
+  return [...opening, ...shown.flatMap((runs, index) => formatGroup(runs, rooms[index] ?? 0)), ...closing].join('\n');
+}
+
+function formatGroup(runs: readonly RunRecord[], room: number): string[] {
+  const [first] = runs as [RunRecord];
+  const whose = runs.length > 1 ? `   (run ${first.number} shown)` : '';
+  const heading = `${numbered('Run', numbersOf(runs))}: ${headline(first.findings)}${whose}`;
+  return ['', heading, ...formatEvidence(first, room - 2)];
+}
+
+function formatOthers(runs: readonly RunRecord[]): string[] {
+  if (runs.length === 0) return [];
+  const findings = runs.flatMap((run) => run.findings);
+  const heading = `${numbered('Run', numbersOf(runs))}, not shown: ${headline(findings)}`;
+  const gravest = byImportance(findings).slice(0, 1).map(findingLine);
+  return [
+    '',
+    heading,
+    ...indent(gravest.map((line) => (findings.length > 1 ? `${line}   (and ${findings.length - 1} more)` : line))),
+  ];
 }
 
 const numbersOf = (runs: readonly RunRecord[]) => runs.map((run) => run.number).sort((one, other) => one - other);

@@ -1,8 +1,12 @@
+import type { Change } from '../diff/change';
 import { changeLabel } from '../diff/format-change';
 import { print } from '../json/print';
 import type { CallRecord } from '../results/record';
 import { count } from '../text/count';
 import { oneLine } from '../text/one-line';
+
+const ARGS_WIDTH = 70;
+const CHANGES_WIDTH = 60;
 
 /** The calls, one on a line, in at most `room` lines. Guilty calls are kept first, then writes and errors. */
 export function formatTrace(calls: readonly CallRecord[], guilty: ReadonlySet<number>, room: number): string[] {
@@ -10,7 +14,8 @@ export function formatTrace(calls: readonly CallRecord[], guilty: ReadonlySet<nu
   const shown = choose(calls, guilty, room);
   const numberWidth = String(calls.length).length;
   const nameWidth = Math.max(...shown.map((call) => oneLine(call.name, 40).length));
-  const argsWidth = Math.max(...shown.map((call) => print(call.args, 70).length));
+  // Long arguments with nothing after them, such as a thought, must not push every effect to the right.
+  const argsWidth = Math.max(0, ...shown.filter(effect).map((call) => print(call.args, ARGS_WIDTH).length));
 
   const lines: string[] = [];
   const skip = (amount: number) => amount > 0 && lines.push(`  ${'⋮'.padStart(numberWidth)} ${count(amount, 'call')}`);
@@ -19,7 +24,11 @@ export function formatTrace(calls: readonly CallRecord[], guilty: ReadonlySet<nu
     skip(call.number - previous - 1);
     previous = call.number;
     const mark = guilty.has(call.number) ? '✗' : ' ';
-    const columns = [oneLine(call.name, 40).padEnd(nameWidth), print(call.args, 70).padEnd(argsWidth), effect(call)];
+    const columns = [
+      oneLine(call.name, 40).padEnd(nameWidth),
+      print(call.args, ARGS_WIDTH).padEnd(argsWidth),
+      effect(call),
+    ];
     lines.push(`${mark} ${String(call.number).padStart(numberWidth)} ${columns.join('  ')}`.trimEnd());
   }
   skip(calls.length - previous);
@@ -28,27 +37,59 @@ export function formatTrace(calls: readonly CallRecord[], guilty: ReadonlySet<nu
 
 function effect({ status, error = '', changes, result }: CallRecord): string {
   if (status !== 'ok') return `${status}: ${oneLine(error, 120)}`;
-  if (changes.length > 0) {
-    const rest = changes.length > 2 ? ` and ${changes.length - 2} more` : '';
-    return changes.slice(0, 2).map(changeLabel).join(', ') + rest;
-  }
+  if (changes.length > 0) return formatChanges(changes);
   // A short result is often a verdict or an error in words. A long one is data, and would bury the trace.
   const printed = result === undefined || result === '' ? '' : print(result, 101);
   return printed === '' || printed.length > 100 ? '' : `→ ${printed}`;
+}
+
+/** Changes that are too many or too long to list are told by record: `~ orders/B-7 (4 changes)`. */
+function formatChanges(changes: readonly Change[]): string {
+  const listed = changes.slice(0, 3).map(changeLabel).join(', ');
+  if (changes.length === 1 || (changes.length === 2 && listed.length <= CHANGES_WIDTH)) return listed;
+  const records = new Map<string, { first: Change; amount: number }>();
+  for (const change of changes) {
+    const key = JSON.stringify(change.path.slice(0, 2));
+    const record = records.get(key) ?? { first: change, amount: 0 };
+    record.amount++;
+    records.set(key, record);
+  }
+  const labels = [...records.values()].slice(0, 2).map(({ first, amount }) => {
+    if (amount === 1 && first.path.length <= 3) return changeLabel(first);
+    const label = changeLabel({ kind: 'updated', path: first.path.slice(0, 2) });
+    return amount === 1 ? label : `${label} (${count(amount, 'change')})`;
+  });
+  return labels.join(', ') + (records.size > 2 ? ` and ${records.size - 2} more` : '');
+}
+
+/** How many lines the trace needs so as to leave out no guilty call. */
+export function roomForGuilty(calls: readonly CallRecord[], guilty: ReadonlySet<number>): number {
+  return Math.max(
+    1,
+    linesFor(
+      calls.filter(({ number }) => guilty.has(number)),
+      calls,
+    ),
+  );
+}
+
+/** The chosen calls, and a line for each gap around them. */
+function linesFor(chosen: readonly CallRecord[], calls: readonly CallRecord[]): number {
+  const gaps = chosen.filter(({ number }, index) => number !== (chosen[index - 1]?.number ?? 0) + 1).length;
+  return chosen.length + gaps + (chosen.at(-1) === calls.at(-1) ? 0 : 1);
 }
 
 function choose(calls: readonly CallRecord[], guilty: ReadonlySet<number>, room: number): readonly CallRecord[] {
   if (calls.length <= room) return calls;
   const [firstGuilty = calls.length] = guilty;
   const rank = ({ number, changes, status }: CallRecord) =>
-    (guilty.has(number) ? 0 : changes.length > 0 || status !== 'ok' ? 1 : 2) * calls.length +
+    (guilty.has(number) ? 0 : changes.length > 0 ? 1 : status !== 'ok' ? 2 : 3) * calls.length +
     Math.abs(number - firstGuilty);
   let chosen: CallRecord[] = [];
+  // One that does not fit is passed over, since the next may fill a gap and cost no line.
   for (const call of calls.toSorted((one, other) => rank(one) - rank(other))) {
     const more = [...chosen, call].sort((one, other) => one.number - other.number);
-    const gaps = more.filter(({ number }, index) => number !== (more[index - 1]?.number ?? 0) + 1).length;
-    if (chosen.length > 0 && more.length + gaps + (more.at(-1) === calls.at(-1) ? 0 : 1) > room) break;
-    chosen = more;
+    if (chosen.length === 0 || linesFor(more, calls) <= room) chosen = more;
   }
   return chosen;
 }
