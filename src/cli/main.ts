@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { isUsageError } from '../text/usage-error';
+
+/** Exit code 1 is left to the commands, for a verdict. */
+const BAD_USAGE = 2;
+
+/** Each has a file of its own, and adds itself with `program.command()`, which passes on the settings below. */
+const COMMANDS: ((program: Command) => void)[] = [];
+
+const { version, description } = require('../../package.json') as { version: string; description: string };
+const program = new Command('agent-scenarios')
+  .description(description)
+  .version(version)
+  .enablePositionalOptions()
+  .showHelpAfterError()
+  .exitOverride();
+for (const addCommand of COMMANDS) addCommand(program);
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    // Commander has printed it.
+    process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
+  } else if (isUsageError(error)) {
+    process.stderr.write(`${error.message}\n`);
+    process.exitCode = BAD_USAGE;
+  } else {
+    throw error;
+  }
+});
