@@ -39,7 +39,9 @@ function formatGroup(runs: readonly RunRecord[], room: number): string[] {
   const [first] = runs as [RunRecord];
   const whose = runs.length > 1 ? `   (run ${first.number} shown)` : '';
   const heading = `${numbered('Run', numbersOf(runs))}: ${headline(first.findings)}${whose}`;
-  return ['', heading, ...formatEvidence(first, room - 2)];
+  const { nextStep } = first;
+  const closing = nextStep ? indent([`${nextStep.purpose}: ${oneLine(nextStep.command, 2000)}`]) : [];
+  return ['', heading, ...formatEvidence(first, room - 2 - closing.length), ...closing];
 }
 
 function formatOthers(runs: readonly RunRecord[]): string[] {
