@@ -1,0 +1,52 @@
+import { performance } from 'node:perf_hooks';
+
+export function median(samples: readonly number[]): number {
+  const sorted = samples.toSorted((one, other) => one - other);
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;
+}
+
+/** The wall time of `work` in milliseconds, as the mean of `times` goes in a row. */
+export async function time(work: () => unknown, times = 1): Promise<number> {
+  const started = performance.now();
+  for (let done = 0; done < times; done++) await work();
+  return (performance.now() - started) / times;
+}
+
+/**
+ * Samples each contender once a round, and reverses their order from round to round, so that a drift in the machine's
+ * speed falls on all alike. Warm-up rounds are dropped.
+ */
+export async function interleave<Name extends string, Sample>(
+  contenders: Record<Name, () => Promise<Sample>>,
+  { rounds, warmUps = 1 }: { rounds: number; warmUps?: number },
+): Promise<Record<Name, Sample[]>> {
+  const names = Object.keys(contenders) as Name[];
+  const samples = Object.fromEntries(names.map((name) => [name, [] as Sample[]])) as Record<Name, Sample[]>;
+  for (let round = -warmUps; round < rounds; round++) {
+    for (const name of names) {
+      const sample = await contenders[name]();
+      if (round >= 0) samples[name].push(sample);
+    }
+    names.reverse();
+  }
+  return samples;
+}
+
+/** Each contender's median, from interleaved samples. */
+export async function medians<Name extends string>(
+  contenders: Record<Name, () => Promise<number>>,
+  options: Parameters<typeof interleave>[1],
+): Promise<Record<Name, number>> {
+  const samples = Object.entries<number[]>(await interleave(contenders, options));
+  return Object.fromEntries(samples.map(([name, taken]) => [name, median(taken)])) as Record<Name, number>;
+}
+
+/** The bytes that are still reachable, on the heap and in buffers. */
+export function liveBytes(): number {
+  if (!gc) throw new Error('Run benchmarks with `npm run bench`, which exposes the garbage collector.');
+  gc();
+  gc();
+  const { heapUsed, external } = process.memoryUsage();
+  return heapUsed + external;
+}
