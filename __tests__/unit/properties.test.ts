@@ -2,6 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { applyPatches } from 'immer';
 import type { Change } from '../../src';
+import { diffValues } from '../../src/diff/diff-values';
+import { Shape } from '../../src/diff/shape';
+import { WIDE } from '../../src/json/revisions';
 import { edited, type Edit, type Loose } from './shop';
 
 const settings = { seed: 7, numRuns: 300 };
@@ -148,3 +151,32 @@ test('toBeUnchanged and toEndLike pass over sorted records and nothing else', ()
     (same ? expect(world) : expect(world).not).toEndLike(start);
     expect(world).toEndLike(clone(world.state));
   }));
+
+test('the changes in a wide table are those that a scan of unrelated copies finds, in the same order', () => {
+  const rows = Object.fromEntries(Array.from({ length: WIDE + 1 }, (_, at) => [at % 2 ? `k${at}` : at, { n: 0 }]));
+  const key = fc.constantFrom('0', '8', 'k1', 'k7', 'k9', '1', 'new', 'newer', 'constructor');
+  const write = fc.tuple(key, fc.constantFrom('delete', 'replace', 'edit', 'copy the table'), fc.nat(1));
+  const scan = (before: Loose, after: Loose) => diffValues(clone(before), clone(after), [], new Shape());
+  const unblamed = (changes: Change[]) => changes.map(({ calls: _, ...difference }) => difference);
+  return fc.assert(
+    fc.asyncProperty(fc.array(fc.array(write, { maxLength: 4 }), { maxLength: 4 }), async (calls) => {
+      const edits = calls.map((writes): Edit => (state) => {
+        for (const [id, verb, n] of writes) {
+          if (verb === 'delete') delete state.rows[id];
+          else if (verb === 'copy the table') state.rows = { ...state.rows, [id]: n ? { n } : undefined };
+          else if (verb === 'edit' && state.rows[id]) state.rows[id].n = n;
+          else state.rows[id] = { n };
+        }
+      });
+      const world = await edited({ rows }, edits);
+      expect(unblamed(world.changes)).toEqual(scan({ rows }, world.state));
+      let state = { rows };
+      for (const call of world.calls) {
+        const next = applyPatches(state, call.patches);
+        expect(unblamed(call.changes).length).toBe(scan(state, next).length);
+        state = next;
+      }
+    }),
+    { ...settings, numRuns: 150 },
+  );
+});

@@ -1,5 +1,6 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
 import type { Path } from '../json/path';
+import { keysChangedSince, keysOfFrozen } from '../json/revisions';
 import type { Entry, Pairing } from './entry';
 import { pairById } from './pair-by-id';
 import { pairByPosition } from './pair-by-position';
@@ -22,6 +23,8 @@ export function pairEntries(
 }
 
 function pairFields(before: JsonObject, after: JsonObject): Entry[] {
+  const changed = keysChangedSince(before, after);
+  if (changed) return pairChanged(before, after, changed);
   const entries: Entry[] = [];
   const beforeKeys = keys(before);
   let kept = 0;
@@ -34,4 +37,19 @@ function pairFields(before: JsonObject, after: JsonObject): Entry[] {
   if (afterKeys.length === kept) return entries;
   for (const key of afterKeys) if (!hasOwn(before, key)) entries.push({ key, after: after[key] });
   return entries;
+}
+
+/** The same entries as a scan would give, in the same order. */
+function pairChanged(before: JsonObject, after: JsonObject, changed: Set<string>): Entry[] {
+  const inOrderOf = (record: JsonObject, some: string[]) => {
+    const wanted = new Set(some);
+    return some.length > 1 ? keysOfFrozen(record).filter((key) => wanted.has(key)) : some;
+  };
+  const differing = [...changed].filter((key) => ownField(before, key) !== ownField(after, key));
+  const old = differing.filter((key) => hasOwn(before, key));
+  const added = differing.filter((key) => !hasOwn(before, key));
+  return [
+    ...inOrderOf(before, old).map((key) => ({ key, before: before[key], after: ownField(after, key) })),
+    ...inOrderOf(after, added).map((key) => ({ key, after: after[key] })),
+  ];
 }

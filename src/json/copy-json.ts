@@ -1,8 +1,9 @@
 import { isMatcher } from './asymmetric-matcher';
-import { isList, isRecord, ownField, setField, type Json } from './json';
+import { isList, isRecord, ownField, setField, type Json, type JsonObject } from './json';
 import { MAX_DEPTH, notJson, tooDeep } from './not-json';
+import { keysOfFrozen, noteRevision, WIDE } from './revisions';
 
-const { freeze, keys } = Object;
+const { freeze, hasOwn, isFrozen, keys } = Object;
 const { isFinite } = Number;
 
 interface CopyOptions {
@@ -69,18 +70,28 @@ export function copyJson(source: unknown, { subject, frozen, previous, dialect }
 
   function copyRecord(record: Record<string, unknown>, known: Record<string, Json> | undefined): Json {
     const result: Record<string, unknown> = {};
-    for (const key of keys(record)) {
+    const names = keys(record);
+    const changed: string[] | undefined = frozen && known && names.length >= WIDE ? [] : undefined;
+    let stillThere = 0;
+    for (const key of names) {
       const field = record[key];
       const knownField = known && ownField(known, key);
-      if (field === undefined) {
-        if (dialect === 'expected') setField(result, key, undefined);
-      } else if (field === knownField) {
+      if (knownField !== undefined) stillThere++;
+      if (field !== undefined && field === knownField) {
         setField(result, key, field);
-      } else {
+        continue;
+      }
+      changed?.push(key);
+      if (field !== undefined) {
         path.push(key);
         setField(result, key, copy(field, knownField));
         path.pop();
-      }
+      } else if (dialect === 'expected') setField(result, key, undefined);
+    }
+    if (known && changed && isFrozen(known)) {
+      const oldNames = keysOfFrozen(known);
+      const removed = stillThere < oldNames.length ? oldNames.filter((key) => !hasOwn(result, key)) : [];
+      noteRevision(known, result as JsonObject, changed.concat(removed));
     }
     return result as Json;
   }

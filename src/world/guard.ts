@@ -26,7 +26,8 @@ export function guard(state: object): object {
     let seen = views.get(value);
     if (!seen) {
       // A stand-in target, because a proxy may not show a frozen target's fields as anything but themselves.
-      const shell = Object.assign(isList(value) ? [] : {}, { [BEHIND]: value });
+      const shell = (isList(value) ? [] : {}) as Behind;
+      shell[BEHIND] = value;
       views.set(value, (seen = new Guarded(shell, traps)));
     }
     return seen;
