@@ -122,16 +122,22 @@ async function ask(
   request: object,
   { world, signal }: AgentRun,
 ): Promise<OpenAI.ChatCompletion.Choice> {
+  // A signal of its own, because the SDK leaves a listener on it. Node would never free one from `AbortSignal.any()`.
+  const own = new AbortController();
+  const abort = () => own.abort(signal?.reason);
+  if (signal?.aborted) abort();
+  signal?.addEventListener('abort', abort);
   try {
     const body = request as OpenAI.ChatCompletionCreateParamsNonStreaming;
-    // A signal of its own, because the SDK leaves a listener on it for each request.
-    const completion = await client.chat.completions.create(body, { signal: signal && AbortSignal.any([signal]) });
+    const completion = await client.chat.completions.create(body, { signal: own.signal });
     const choice = (completion as Partial<OpenAI.ChatCompletion> | null)?.choices?.[0];
     if (!choice?.message) throw new Error(`The response holds no answer: ${print(completion, 200)}`);
     return choice;
   } catch (error) {
     if (!signal?.aborted) contextOf(world)?.traffic.noteFailure(`The model request failed. ${messageOf(error)}`);
     throw error;
+  } finally {
+    signal?.removeEventListener('abort', abort);
   }
 }
 

@@ -1,6 +1,6 @@
 import { equalJson } from '../json/equal-json';
 import type { Path } from '../json/path';
-import type { Change, Difference } from './change';
+import { madeBy, type Change, type Difference } from './change';
 
 /** Finds the calls behind net differences, among the changes that single calls made. */
 export function attribute(differences: readonly Difference[], steps: readonly Change[]): Change[] {
@@ -14,7 +14,10 @@ export function attribute(differences: readonly Difference[], steps: readonly Ch
       const direct = causes(difference, index, taken);
       const blamed = direct.length > 0 ? direct : index.around(difference.path);
       const calls = new Set(blamed.flatMap((step) => step.calls));
-      return { ...difference, calls: [...calls].sort((one, other) => one - other) };
+      return madeBy(
+        difference,
+        [...calls].sort((one, other) => one - other),
+      );
     })
     .reverse();
 }

@@ -15,3 +15,10 @@ export interface Difference {
 export interface Change extends Difference {
   calls: number[];
 }
+
+/** Field by field, since V8 gives each `{ ...difference, calls }` a hidden class of its own, several times its size. */
+export function madeBy(difference: Difference, calls: number[]): Change {
+  const { kind, path, before, after } = difference;
+  if (before === undefined) return { kind, path, after, calls };
+  return after === undefined ? { kind, path, before, calls } : { kind, path, before, after, calls };
+}

@@ -11,6 +11,9 @@ export function diffValues(before: Json | undefined, after: Json | undefined, pa
   if (after === undefined) return [{ kind: 'deleted', path, before }];
   const pairing = pairEntries(before, after, path, shape);
   if (!pairing) return [{ kind: 'updated', path, before, after }];
-  const inner = pairing.entries.flatMap((entry) => diffValues(entry.before, entry.after, [...path, entry.key], shape));
+  // Records of runs keep these paths, and V8 gives a spread array room for 16 more steps.
+  const inner = pairing.entries.flatMap((entry) =>
+    diffValues(entry.before, entry.after, path.concat(entry.key), shape),
+  );
   return pairing.reordered ? [...inner, { kind: 'reordered', path, ...pairing.reordered }] : inner;
 }

@@ -18,7 +18,10 @@ export class ScriptSource {
     const step = this.steps[this.asked++];
     if (!step) return { response: refusal('The script has no more steps.') };
     const id = `${this.serial}_${this.asked}`;
-    const answer = { ...step, calls: step.calls.map((call, index) => ({ ...call, id: `call_${id}_${index + 1}` })) };
+    const answer = {
+      ...step,
+      calls: step.calls.map(({ name, args }, index) => ({ name, args, id: `call_${id}_${index + 1}` })),
+    };
     const body = request.stream
       ? joinEvents(protocol.writeStream(answer, request, id).map(formatEvent))
       : JSON.stringify(protocol.write(answer, request, id));

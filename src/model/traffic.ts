@@ -109,11 +109,19 @@ export class Traffic {
   close(agentFinished: boolean): string | undefined {
     this.open = false;
     this.crossing.end();
+    this.shareResults();
     const fromScripts = [...this.scripts].map(([speaker, script]) =>
       script.trouble(agentFinished && speaker === 'agent'),
     );
     const failures = [...this.latest.values()].map(({ failure }) => failure);
     return [this.crossing.trouble, this.source.trouble?.(), ...fromScripts, ...failures].find(Boolean);
+  }
+
+  /** Requests repeat the tools' results, which are most of a run's record. Equal texts need only one place in memory. */
+  private shareResults(): void {
+    const texts = this.options.engine.calls.flatMap(({ result }) => (typeof result === 'string' ? [result] : []));
+    const shared = new Map(texts.map((text) => [text, text]));
+    for (const said of this.exchanges.flatMap(({ sent }) => sent)) said.text = shared.get(said.text) ?? said.text;
   }
 
   private routeFor(speaker: Speaker): Route {

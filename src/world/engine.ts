@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { attribute } from '../diff/attribute';
-import type { Change, Difference } from '../diff/change';
+import { madeBy, type Change, type Difference } from '../diff/change';
 import { diffValues } from '../diff/diff-values';
 import { Shape } from '../diff/shape';
 import { copyJson } from '../json/copy-json';
@@ -163,7 +163,7 @@ export class Engine {
 
     const { state, patches, result } = outcome;
     const differences = diffValues(this.state, state, [], this.shape);
-    const changes = freezeChanges(differences.map((difference) => ({ ...difference, calls: [attempt.number] })));
+    const changes = freezeChanges(differences.map((difference) => madeBy(difference, [attempt.number])));
     this.state = state;
     if (changes.length > 0) this.referee.afterWrite(attempt, state);
     this.finish(call, { status: 'ok', ...(result !== undefined && { result }), changes, patches });
