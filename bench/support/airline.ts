@@ -44,6 +44,7 @@ export function airlineTask({ reservations }: Database) {
   const passengers = edited.passengers.map((passenger) => ({ ...passenger, last_name: 'Renamed' }));
   const refunds = cancelled.payment_history.map(({ payment_id, amount }) => ({ payment_id, amount: -amount }));
   return {
+    route,
     reads: [
       { name: 'get_user_details', args: { user_id: cancelled.user_id } },
       { name: 'get_reservation_details', args: { reservation_id: cancelled.reservation_id } },
