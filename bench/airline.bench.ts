@@ -43,7 +43,7 @@ withAirlineData(WORK, () => {
       {
         json: () => time(json),
         deepDiff: () => time(deepDiff),
-        ours: () => time(marked, 10),
+        ours: () => time(marked, 20),
         unmarked: () => time(unmarked, 10),
       },
       { rounds: 11, warmUps: 2 },

@@ -3,7 +3,7 @@ import { isList, isRecord, ownField, setField, type Json, type JsonObject } from
 import { MAX_DEPTH, notJson, tooDeep } from './not-json';
 import { keysOfFrozen, noteRevision, WIDE } from './revisions';
 
-const { freeze, hasOwn, isFrozen, keys } = Object;
+const { create, freeze, hasOwn, isFrozen, keys, prototype: objectPrototype, setPrototypeOf } = Object;
 const { isFinite } = Number;
 
 interface CopyOptions {
@@ -69,9 +69,11 @@ export function copyJson(source: unknown, { subject, frozen, previous, dialect }
   }
 
   function copyRecord(record: Record<string, unknown>, known: Record<string, Json> | undefined): Json {
-    const result: Record<string, unknown> = {};
     const names = keys(record);
-    const changed: string[] | undefined = frozen && known && names.length >= WIDE ? [] : undefined;
+    const isWide = names.length >= WIDE;
+    // With no prototype an object starts as a hash table, and V8 makes no hidden class for each key on the way there.
+    const result = (isWide ? setPrototypeOf(create(null), objectPrototype) : {}) as Record<string, unknown>;
+    const changed: string[] | undefined = frozen && known && isWide ? [] : undefined;
     let stillThere = 0;
     for (const key of names) {
       const field = record[key];
