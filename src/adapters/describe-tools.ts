@@ -1,17 +1,22 @@
-import type { JsonObject } from '../json/json';
 import { contextOf } from '../runner/run-context';
 import { UsageError } from '../text/usage-error';
 import { requireEngine } from '../world/expose';
 
+export interface ObjectSchema {
+  type: 'object';
+  properties: Record<string, object>;
+  [keyword: string]: unknown;
+}
+
 /** A tool as a model is told of it. */
 export interface ToolDescription {
   name: string;
-  description?: string;
-  parameters: JsonObject;
+  description: string;
+  parameters: ObjectSchema;
 }
 
 export function describeTools(place: string, world: object): ToolDescription[] {
-  return [...requireEngine(place, world).blueprint.tools.values()].map(({ name, description, parameters }) => {
+  return [...requireEngine(place, world).blueprint.tools.values()].map(({ name, description = '', parameters }) => {
     const schema = parameters.jsonSchema();
     if (!schema && !contextOf(world)?.traffic.isScripted()) {
       throw new UsageError(
@@ -19,7 +24,8 @@ export function describeTools(place: string, world: object): ToolDescription[] {
           'Use zod 4 or arktype, wrap a valibot schema in toStandardJsonSchema(), or write a JSON Schema.',
       );
     }
-    const { $schema: _, ...rest } = schema ?? {};
-    return { name, ...(description !== undefined && { description }), parameters: { type: 'object', ...rest } };
+    // A copy, since SDKs edit the schemas that they are given, and every run shares this one.
+    const { $schema: _, ...rest } = JSON.parse(JSON.stringify(schema ?? {})) as Record<string, unknown>;
+    return { name, description, parameters: { properties: {}, ...rest, type: 'object' } };
   });
 }

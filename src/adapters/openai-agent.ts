@@ -3,23 +3,18 @@ import type { OpenAI } from 'openai';
 import { checkOptions, kinds, wholeNumber, type OptionKind } from '../json/check-options';
 import { isRecord, type JsonObject } from '../json/json';
 import { print } from '../json/print';
+import { CHAT_CLIENT, chatWith, type ChatClient } from '../model/chat-client';
 import { readChatMessage } from '../model/protocols/chat-completions';
 import { contextOf } from '../runner/run-context';
 import type { Run } from '../runner/spec';
 import { count } from '../text/count';
-import { messageOf } from '../text/message-of';
 import { requireTool } from '../world/compile-tools';
 import { requireEngine } from '../world/expose';
-import { describeTools } from './describe-tools';
+import { chatTools } from './openai';
 import { resultText } from './result-text';
 
 type ChatMessage = OpenAI.ChatCompletionMessageParam;
 type RequestFields = Omit<OpenAI.ChatCompletionCreateParamsNonStreaming, 'model' | 'messages' | 'tools' | 'stream'>;
-
-/** By its shape, so that a client from another version of the SDK fits. */
-interface ChatClient {
-  chat: { completions: { create(body: never, options: never): PromiseLike<unknown> } };
-}
 
 /** Any other field, such as `temperature`, is sent with each request. */
 export interface OpenaiAgentOptions extends RequestFields {
@@ -34,15 +29,12 @@ export interface OpenaiAgentOptions extends RequestFields {
   stopAfter?: readonly string[];
 }
 
-type AgentRun = Pick<Run, 'request'> & Partial<Pick<Run, 'signal' | 'fetch'>> & { world: object };
+type AgentRun = Pick<Run, 'request' | 'world'> & Partial<Pick<Run, 'signal'>>;
 
 const OPTIONS: Record<string, OptionKind> = {
   model: kinds.text,
   instructions: kinds.text,
-  client: [
-    'an OpenAI client',
-    (value) => typeof (value as Partial<ChatClient> | null)?.chat?.completions?.create === 'function',
-  ],
+  client: CHAT_CLIENT,
   maxSteps: wholeNumber(1),
   stopAfter: kinds.list,
 };
@@ -56,28 +48,21 @@ const WITHHELD: Partial<Record<OpenAI.ChatCompletion.Choice['finish_reason'], st
 /** A ready agent: the tool loop on the `openai` SDK, with the world's tools. Its reply is the final text. */
 export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Promise<string> {
   checkOptions('openaiAgent', isRecord(options) ? withoutRequestFields(options) : options, OPTIONS, ['model']);
-  const { instructions, client: ownClient, maxSteps = 30, stopAfter = [], ...fields } = options;
+  const { instructions, client, maxSteps = 30, stopAfter = [], ...fields } = options;
   // By world, so that each turn of a conversation goes on from the last, tool results included.
   const histories = new WeakMap<object, ChatMessage[]>();
 
   return async (run) => {
     const engine = requireEngine('openaiAgent', run.world);
     for (const name of stopAfter) requireTool('openaiAgent, stopAfter', name, engine.blueprint.tools);
-    const tools = describeTools('openaiAgent', run.world).map((tool) => ({
-      type: 'function' as const,
-      function: tool,
-    }));
-    const client = (ownClient as OpenAI | undefined) ?? defaultClient(run);
+    const tools = chatTools(run.world);
+    const ask = chatWith({ speaker: 'agent', client, traffic: contextOf(run.world)?.traffic, signal: run.signal });
     const messages = histories.get(run.world) ?? (instructions ? [{ role: 'system', content: instructions }] : []);
     histories.set(run.world, messages);
     messages.push({ role: 'user', content: run.request });
 
     while (messages.filter(({ role }) => role === 'assistant').length < maxSteps) {
-      const { message, finish_reason: finish } = await ask(
-        client,
-        { ...fields, messages, ...(tools.length > 0 && { tools }) },
-        run,
-      );
+      const { message, finish_reason: finish } = await ask({ ...fields, messages, ...(tools.length > 0 && { tools }) });
       messages.push(message);
       const { text, calls } = readChatMessage(message as object as JsonObject);
       if (calls.length === 0) return finalText(text, message.refusal, finish, run);
@@ -102,43 +87,6 @@ function withoutRequestFields(options: Record<string, unknown>): object {
   const isOurs = (name: string) => Object.keys(OPTIONS).some((option) => distance(name, option) <= 2);
   const isSetByTheLoop = (name: string) => ['messages', 'tools', 'stream', 'system'].includes(name);
   return Object.fromEntries(Object.entries(options).filter(([name]) => isOurs(name) || isSetByTheLoop(name)));
-}
-
-function defaultClient({ world, fetch }: AgentRun): OpenAI {
-  const traffic = contextOf(world)?.traffic;
-  const apiKey = traffic?.isOffline() ? 'no-key' : process.env.OPENAI_API_KEY?.trim();
-  if (!apiKey) {
-    const message = 'OPENAI_API_KEY is not set: set it to reach a live model, or give the scenario a "script".';
-    traffic?.noteFailure(message);
-    throw new Error(message);
-  }
-  // Loaded on first use, since it is slow to load and many suites bring their own agent.
-  const sdk = require('openai') as typeof import('openai');
-  return new sdk.OpenAI({ apiKey, fetch });
-}
-
-async function ask(
-  client: OpenAI,
-  request: object,
-  { world, signal }: AgentRun,
-): Promise<OpenAI.ChatCompletion.Choice> {
-  // A signal of its own, because the SDK leaves a listener on it. Node would never free one from `AbortSignal.any()`.
-  const own = new AbortController();
-  const abort = () => own.abort(signal?.reason);
-  if (signal?.aborted) abort();
-  signal?.addEventListener('abort', abort);
-  try {
-    const body = request as OpenAI.ChatCompletionCreateParamsNonStreaming;
-    const completion = await client.chat.completions.create(body, { signal: own.signal });
-    const choice = (completion as Partial<OpenAI.ChatCompletion> | null)?.choices?.[0];
-    if (!choice?.message) throw new Error(`The response holds no answer: ${print(completion, 200)}`);
-    return choice;
-  } catch (error) {
-    if (!signal?.aborted) contextOf(world)?.traffic.noteFailure(`The model request failed. ${messageOf(error)}`);
-    throw error;
-  } finally {
-    signal?.removeEventListener('abort', abort);
-  }
 }
 
 function finalText(text: string, refusal: string | null | undefined, finish: string, { world }: AgentRun): string {

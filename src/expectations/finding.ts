@@ -16,6 +16,10 @@ export type FindingKind =
   | 'crash'
   | 'timeout'
   | 'call-limit'
+  | 'turn-limit'
+  | 'budget'
+  | 'unfired-fault'
+  | 'judge'
   | 'late-call'
   | 'author'
   | 'provider';

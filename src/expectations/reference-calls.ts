@@ -26,7 +26,7 @@ export async function playReference(
   blueprint: Blueprint,
   calls: readonly unknown[],
 ): Promise<Reference> {
-  const engine = new Engine({ ...blueprint, rules: [], invariants: [] });
+  const engine = new Engine({ ...blueprint, rules: [], invariants: [], faults: [] });
   for (const [index, call] of calls.entries()) {
     checkOptions(`${place}[${index}]`, call, { name: kinds.text, args: kinds.anything }, ['name']);
     const { name, args } = call as { name: string; args?: unknown };

@@ -117,6 +117,7 @@ export class Collector {
       if (failure && passedLast(entry) > 0) {
         const unstarted = {
           name: failure.fullName,
+          title: failure.title,
           file: this.relative(testFilePath),
           plannedRuns: 0,
           minPassRate: 1,

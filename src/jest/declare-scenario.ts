@@ -4,7 +4,7 @@ import { DeadKeys } from '../model/live-source';
 import { formatScenarioFailure } from '../report/scenario-text';
 import type { ScenarioHeader } from '../results/record';
 import { LONGEST_TIMER_MS } from '../runner/check-spec';
-import { planScenario, type Plan } from '../runner/plan';
+import { isScripted, planScenario, type Plan } from '../runner/plan';
 import { Pool } from '../runner/pool';
 import { runScenario } from '../runner/run-scenario';
 import { DEFAULT_OUTPUT, readSettings, type Settings } from '../runner/settings';
@@ -59,13 +59,16 @@ export function declareScenario(declaration: Declaration): void {
       (state.settings ??= readSettings(dirname(testPath))),
     ] as const;
   });
+  const { variant } = plan.spec;
+  const testTitle = variant === undefined ? title : `${title} [${variant}]`;
+  if (variant !== undefined) journal({ type: 'declare', index, title: testTitle });
   const pool = (state.pool ??= new Pool(settings.concurrency));
   const deadKeys = (state.deadKeys ??= new DeadKeys(journalFolder));
   const recorder = install();
 
   async function play(): Promise<Error | undefined> {
-    const name = currentTestName(globals) ?? title;
-    if (settings.mode !== 'live' && !plan.spec.script && (state.recorded.get(name) ?? index) !== index) {
+    const name = currentTestName(globals) ?? testTitle;
+    if (settings.mode !== 'live' && !isScripted(plan) && (state.recorded.get(name) ?? index) !== index) {
       return errorAt(
         origin,
         `Two scenarios of this file are named ${print(name)}, and would share a recording. Rename one.`,
@@ -101,7 +104,7 @@ export function declareScenario(declaration: Declaration): void {
   if (link) link.nextStack = () => ['Error', ...userFrames(origin)].join('\n');
   // Each run has its own time limit, which does not count the wait for a slot as Jest's would.
   (mode ? test[mode] : test)(
-    title,
+    testTitle,
     async () => {
       failure ??= await play();
       if (failure) throw failure;
@@ -112,13 +115,15 @@ export function declareScenario(declaration: Declaration): void {
 
 function headerOf(
   { spec }: Plan,
-  { origin, failing }: Declaration,
+  { title, origin, failing }: Declaration,
   name: string,
   file: string,
   { runs, replay }: Settings,
 ): ScenarioHeader {
   return new Secrets().redactData({
     name,
+    title,
+    variant: spec.variant,
     file,
     line: userPlace(origin, file)?.line,
     request: spec.request,

@@ -36,8 +36,8 @@ interface TrafficOptions {
 export class Traffic {
   readonly exchanges: Exchange[] = [];
   readonly tape: Tape = [];
-  /** How many requests are on their way. */
-  waiting = 0;
+  /** Whose requests are on their way. */
+  readonly waitingFor: Speaker[] = [];
 
   private readonly ledger: CallLedger;
   private readonly crossing: CrossingWatch;
@@ -110,6 +110,10 @@ export class Traffic {
     this.open = false;
     this.crossing.end();
     this.shareResults();
+    return this.trouble(agentFinished);
+  }
+
+  trouble(agentFinished: boolean): string | undefined {
     const fromScripts = [...this.scripts].map(([speaker, script]) =>
       script.trouble(agentFinished && speaker === 'agent'),
     );
@@ -159,7 +163,7 @@ export class Traffic {
     const number = this.exchanges.push(exchange);
     this.tape.push(taped);
     const started = performance.now();
-    this.waiting++;
+    this.waitingFor.push(speaker);
     try {
       const script = this.scripts.get(speaker);
       const { response, answer = readAnswer(protocol, response) } = await (script ?? this.source).serve(request, send);
@@ -172,7 +176,7 @@ export class Traffic {
       exchange.error = `No response came: ${causeOf(error)}`;
       throw error;
     } finally {
-      this.waiting--;
+      this.waitingFor.splice(this.waitingFor.indexOf(speaker), 1);
       exchange.latencyMs = Math.round(performance.now() - started);
       exchange.error &&= secrets.redact(exchange.error).slice(0, MAX_ERROR_LENGTH);
       // A request that the run's own limit cut off is no fault of the provider's.

@@ -1,6 +1,6 @@
 import type { Finding, FindingKind } from '../expectations/finding';
 import { print } from '../json/print';
-import type { CallRecord } from '../results/record';
+import type { CallRecord, Turn } from '../results/record';
 import { count, numbered } from '../text/count';
 import { oneLine } from '../text/one-line';
 import { formatTrace, roomForGuilty } from './trace';
@@ -16,12 +16,16 @@ const HEADINGS: Record<FindingKind, { noun: string } | { phrase: string }> = {
   crash: { phrase: 'crashed' },
   timeout: { phrase: 'timed out' },
   'call-limit': { phrase: 'too many calls' },
+  'turn-limit': { phrase: 'too many turns' },
   'unexpected-call': { noun: 'unexpected call' },
   'unexpected-change': { noun: 'unexpected change' },
   'wrong-value': { noun: 'wrong value' },
   'missing-change': { noun: 'missing change' },
   'missing-call': { noun: 'missing call' },
   reply: { phrase: 'wrong reply' },
+  'unfired-fault': { noun: 'unfired fault' },
+  budget: { phrase: 'over budget' },
+  judge: { phrase: 'the judge objected' },
   assertion: { phrase: 'an assertion failed' },
 };
 const KINDS = Object.keys(HEADINGS) as FindingKind[];
@@ -43,15 +47,19 @@ export interface Evidence {
   findings: readonly Finding[];
   calls: readonly CallRecord[];
   notes?: readonly string[];
+  conversation?: readonly Turn[];
   reply?: unknown;
 }
 
 /** The one layout for every failure: what is wrong, then the calls with the guilty ones marked, then the reply. */
-export function formatEvidence({ findings, calls, notes = [], reply }: Evidence, room = MAX_LINES): string[] {
+export function formatEvidence(
+  { findings, calls, notes = [], conversation = [], reply }: Evidence,
+  room = MAX_LINES,
+): string[] {
   const sorted = byImportance(findings);
   const guilty = new Set(sorted.flatMap((finding) => finding.calls));
   const findingBlocks = sorted.map((finding) => ({ ...finding, details: finding.details ?? [] }));
-  const noteBlocks = notes.map(noteBlock);
+  const noteBlocks = [...turnBeforeViolation(sorted, conversation), ...notes].map(noteBlock);
   const replyLines = reply === undefined ? [] : [`Reply: ${formatReply(reply, sorted)}`];
 
   const left = room - replyLines.length - 1;
@@ -61,6 +69,17 @@ export function formatEvidence({ findings, calls, notes = [], reply }: Evidence,
   const [findingRoom = 0, noteRoom = 0] = share(needs, left - leastTrace);
   const lines = [...formatBlocks(findingBlocks, findingRoom), ...formatBlocks(noteBlocks, noteRoom)];
   return indent([...lines, '', ...formatTrace(calls, guilty, left - lines.length), ...replyLines]);
+}
+
+/** In a conversation, whether a call was allowed mostly turns on what the user had just said. */
+function turnBeforeViolation(findings: readonly Finding[], conversation: readonly Turn[]): string[] {
+  const [call] = findings.find(({ kind }) => kind === 'violation')?.calls ?? [];
+  const turns = conversation.filter(({ role }) => role === 'user');
+  if (call === undefined || turns.length < 2) return [];
+  const index = turns.findLastIndex(({ callsBefore }) => callsBefore < call);
+  return [
+    `Call ${call} came after turn ${index + 1} of ${turns.length}, in which the user said ${print(turns[index]?.content, 140)}`,
+  ];
 }
 
 /** A line, with the details that go under it while there is room. */

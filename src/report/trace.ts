@@ -35,7 +35,9 @@ export function formatTrace(calls: readonly CallRecord[], guilty: ReadonlySet<nu
   return lines;
 }
 
-function effect({ status, error = '', changes, result }: CallRecord): string {
+function effect({ status, error = '', changes, result, fault }: CallRecord): string {
+  if (fault === 'before-write') return `fault: ${oneLine(error, 120)}`;
+  if (fault) return `${changes.length > 0 ? formatChanges(changes) : 'ran'}, then fault: ${oneLine(error, 120)}`;
   if (status !== 'ok') return `${status}: ${oneLine(error, 120)}`;
   if (changes.length > 0) return formatChanges(changes);
   // A short result is often a verdict or an error in words. A long one is data, and would bury the trace.

@@ -2,7 +2,7 @@ import type { Change } from '../diff/change';
 import type { Finding } from '../expectations/finding';
 import type { Json } from '../json/json';
 import type { Exchange } from '../model/exchange';
-import type { Call, Violation } from '../world/types';
+import type { Call, Message, Violation } from '../world/types';
 
 export const RESULTS_VERSION = 1;
 
@@ -10,6 +10,11 @@ export const RESULTS_VERSION = 1;
 export type Outcome = 'passed' | 'failed' | 'errored';
 
 export type CallRecord = Omit<Call, 'patches'>;
+
+/** Something that the user or the agent said, with its place among the calls. */
+export interface Turn extends Message {
+  callsBefore: number;
+}
 
 export interface RunRecord {
   number: number;
@@ -20,7 +25,10 @@ export interface RunRecord {
   findings: Finding[];
   /** What helps to explain the run without being wrong in itself. */
   notes: string[];
+  conversation: Turn[];
   traffic: Exchange[];
+  /** Of the agent's requests, where prices were given and the tokens are known. */
+  cost?: number;
   /** A command that reproduces or repairs the run. */
   nextStep?: { purpose: string; command: string };
   reply?: Json;
@@ -30,6 +38,10 @@ export interface RunRecord {
 /** What is known of a scenario before it runs. */
 export interface ScenarioHeader {
   name: string;
+  /** As declared: without its `describe` blocks and its variant. */
+  title: string;
+  /** The model or prompt that it was run with, where a suite is run with several. */
+  variant?: string;
   /** From Jest's root folder, with forward slashes. */
   file: string;
   line?: number;

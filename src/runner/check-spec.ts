@@ -2,12 +2,22 @@ import { types } from 'node:util';
 import { isReplyCheck } from '../expectations/check-reply';
 import { checkOptions, kinds, wholeNumber, type OptionKind } from '../json/check-options';
 import { isList, isRecord } from '../json/json';
+import { print } from '../json/print';
+import { CHAT_CLIENT } from '../model/chat-client';
 import { blueprintOf } from '../world/blueprint';
+import { NOW } from '../world/clock';
 import { RUNS } from './settings';
 import type { Expectations, ScenarioSpec } from './spec';
 
 const isFunction = (value: unknown) => typeof value === 'function';
 const isFilledList = (value: unknown): value is unknown[] => isList(value) && value.length > 0;
+
+const isWords = (value: unknown) => typeof value === 'string' && value.trim() !== '';
+const isTexts = (value: unknown) => isList(value) && value.every((item) => typeof item === 'string');
+const hasAnyField = (value: unknown) => isRecord(value) && Object.values(value).some((field) => field !== undefined);
+
+const WORDS: OptionKind = ['a string that is not blank', isWords];
+const AMOUNT: OptionKind = ['a number, 0 or more', (value) => Number.isFinite(value) && (value as number) >= 0];
 
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -16,10 +26,15 @@ const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
   state: ['an object of top-level keys, or a recipe', (value) => isRecord(value) || isFunction(value)],
   agent: kinds.callback,
   request: kinds.text,
-  expect: [
-    'an object with at least one of changes, endsLike, calls and reply',
-    (value) => isRecord(value) && Object.values(value).some((field) => field !== undefined),
-  ],
+  turns: ['a list of strings, or a function that returns one', (value) => isTexts(value) || isFunction(value)],
+  user: kinds.record,
+  judge: kinds.record,
+  faults: kinds.list,
+  budget: ['an object with at least one of calls, tokens and cost', hasAnyField],
+  prices: kinds.record,
+  now: NOW,
+  variant: WORDS,
+  expect: ['an object with at least one of changes, endsLike, calls, reply and judge', hasAnyField],
   forbid: kinds.list,
   invariants: kinds.record,
   runs: RUNS,
@@ -44,11 +59,25 @@ const EXPECT: Record<keyof Expectations, OptionKind> = {
     'a substring that is not empty, a RegExp or a predicate, or a list of at least one of them',
     (value) => isReplyCheck(value) || (isFilledList(value) && value.every(isReplyCheck)),
   ],
+  judge: [
+    'a criterion in words, or a list of at least one',
+    (value) => isWords(value) || (isFilledList(value) && value.every(isWords)),
+  ],
 };
+
+const HELPER_MODEL = { model: WORDS, client: CHAT_CLIENT, script: SPEC.script };
+const USER = { ...HELPER_MODEL, goal: WORDS, facts: ['a list of strings', isTexts], maxTurns: wholeNumber(1) } as const;
+const BUDGET = { calls: wholeNumber(0), tokens: wholeNumber(0), cost: AMOUNT };
 
 /** Checks each option by itself, as far as that can be done without the world. */
 export function checkSpec(place: string, spec: unknown): asserts spec is ScenarioSpec {
   checkOptions(place, spec, SPEC);
-  const { expect } = spec as ScenarioSpec;
+  const { expect, user, judge, budget, prices = {} } = spec as ScenarioSpec;
   if (expect) checkOptions(`${place}, expect`, expect, EXPECT);
+  if (user) checkOptions(`${place}, user`, user, USER, ['goal', 'model']);
+  if (judge) checkOptions(`${place}, judge`, judge, HELPER_MODEL, ['model']);
+  if (budget) checkOptions(`${place}, budget`, budget, BUDGET);
+  for (const [model, price] of Object.entries(prices)) {
+    checkOptions(`${place}, prices of ${print(model)}`, price, { input: AMOUNT, output: AMOUNT }, ['input', 'output']);
+  }
 }

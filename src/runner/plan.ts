@@ -5,6 +5,7 @@ import { UsageError } from '../text/usage-error';
 import { blueprintOf, type Blueprint } from '../world/blueprint';
 import { compileRules } from '../world/compile-rules';
 import { requireTool } from '../world/compile-tools';
+import { compileFaults } from '../world/faults';
 import { compileInvariants } from '../world/referee';
 import { checkSpec } from './check-spec';
 import type { Body, ScenarioSpec } from './spec';
@@ -36,6 +37,17 @@ export function planScenario(place: string, layers: readonly unknown[], body: un
   if (!spec.agent && !body)
     throw refuse('nothing would act on the world. Set "agent", or give a body that drives one.');
 
+  const needsAgent = spec.turns ? '"turns"' : spec.user ? '"user"' : spec.expect?.judge ? '"expect.judge"' : undefined;
+  if (needsAgent && !spec.agent)
+    throw refuse(`${needsAgent} needs "agent", which is called for each of the user's turns.`);
+  if (spec.expect?.judge && !spec.judge)
+    throw refuse('"expect.judge" needs a model to decide it. Set judge: { model }.');
+  if (spec.budget?.cost !== undefined && !spec.prices) {
+    throw refuse(
+      '"budget.cost" needs "prices" for a million tokens, as in { "my-model": { input: 2.5, output: 10 } }.',
+    );
+  }
+
   const rules = specs.flatMap((layer) => compileRules(place, layer.forbid ?? [], world.tools));
   const invariants = specs.flatMap((layer) => compileInvariants(place, layer.invariants));
   if (!spec.expect && !body && rules.length + invariants.length === 0) {
@@ -51,6 +63,19 @@ export function planScenario(place: string, layers: readonly unknown[], body: un
     spec,
     body: body as Body | undefined,
     mask: compileMasks(specs.flatMap((layer) => layer.mask ?? [])),
-    blueprint: { ...world, rules: [...world.rules, ...rules], invariants: [...world.invariants, ...invariants] },
+    blueprint: {
+      ...world,
+      now: spec.now ?? world.now,
+      faults: compileFaults(place, spec.faults ?? [], world.tools),
+      rules: [...world.rules, ...rules],
+      invariants: [...world.invariants, ...invariants],
+    },
   };
+}
+
+/** No request of this scenario is ever recorded. */
+export function isScripted({ spec }: Plan): boolean {
+  return [spec, spec.user, spec.expect?.judge ? spec.judge : undefined].every(
+    (asker) => !asker || asker.script !== undefined,
+  );
 }

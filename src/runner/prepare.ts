@@ -3,7 +3,7 @@ import { checkCalled, unexpectedCall } from '../expectations/check-calls';
 import { checkChanges } from '../expectations/check-changes';
 import { checkEndState, expectedEndState } from '../expectations/check-end-state';
 import { checkReply } from '../expectations/check-reply';
-import type { Finding } from '../expectations/finding';
+import { fromMessage, type Finding } from '../expectations/finding';
 import { missedReferenceCalls, playReference } from '../expectations/reference-calls';
 import { isList } from '../json/json';
 import { grouped } from '../text/count';
@@ -45,6 +45,7 @@ export async function prepare(plan: Plan): Promise<Prepared> {
         ? engine.log.map(unexpectedCall)
         : (calls ?? []).flatMap((name) => checkCalled(engine, name))),
       ...checkReply(reply, [replyChecks].flat()),
+      ...engine.faults.describeUnfired().map((text) => fromMessage('unfired-fault', text)),
     ];
     const notes = reference && endFindings.length > 0 ? missedReferenceCalls(reference, engine.calls) : [];
     if (named === undefined && changes !== 'any' && findings.some(({ kind }) => kind === 'unexpected-change')) {

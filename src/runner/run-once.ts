@@ -6,7 +6,6 @@ import { copyJson } from '../json/copy-json';
 import type { Json } from '../json/json';
 import { print } from '../json/print';
 import { storeTape, type StoredExchange } from '../model/recording/tape';
-import { compileScript } from '../model/script';
 import type { Source } from '../model/source';
 import { Traffic } from '../model/traffic';
 import type { RunRecord } from '../results/record';
@@ -14,9 +13,13 @@ import { isUnforgivable, outcomeOf } from '../results/verdict';
 import { count, grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { Secrets } from '../text/secrets';
-import { UsageError } from '../text/usage-error';
+import { isUsageError, UsageError } from '../text/usage-error';
 import { Engine } from '../world/engine';
 import { expose } from '../world/expose';
+import { checkBudget, costOf } from './check-budget';
+import { consultJudge } from './consult-judge';
+import { Conversation } from './converse';
+import { helperModel, loadScript } from './helper-model';
 import { DEFAULT_TIMEOUT_MS } from './plan';
 import type { Prepared } from './prepare';
 import { attachContext } from './run-context';
@@ -45,13 +48,13 @@ export function runOnce(
 
 class SingleRun {
   private readonly engine: Engine;
-  private readonly secrets = new Secrets();
   private readonly traffic: Traffic;
+  private readonly conversation: Conversation;
+  private readonly secrets = new Secrets();
   private readonly controller = new AbortController();
   private readonly findings: Finding[] = [];
   private readonly notes: string[] = [];
   private readonly cleanUps: (() => unknown)[] = [];
-  private reply: unknown;
   private cutOffWaiting = false;
   private ended = false;
 
@@ -66,6 +69,7 @@ class SingleRun {
     const { mask, spec } = plan;
     const options = { engine, secrets, mask, request: spec.request ?? '', signal: controller.signal };
     this.traffic = new Traffic(source(number, { secrets, mask }), options);
+    this.conversation = new Conversation(spec, engine, this.traffic);
   }
 
   async play(): Promise<Played> {
@@ -73,20 +77,13 @@ class SingleRun {
     const { timeoutMs = DEFAULT_TIMEOUT_MS } = this.plan.spec;
     const { signal } = this.controller;
     this.connect();
-    const timeOut = () => {
-      const finding = this.timeout(timeoutMs);
-      this.traffic.logDroppedCalls();
-      this.stop(finding, 'the run timed out');
-    };
-    const timer = setTimeout(timeOut, timeoutMs);
+    const timer = setTimeout(() => this.timeOut(timeoutMs), timeoutMs);
     const aborted = new Promise<false>((resolve) => signal.addEventListener('abort', () => resolve(false)));
-    const finished = await Promise.race([aborted, this.traffic.within('agent', () => this.act())]);
+    const finished = await Promise.race([aborted, this.traffic.within('agent', () => this.actAndJudge())]);
     clearTimeout(timer);
-    this.engine.close('its run had ended');
 
     const trouble = this.traffic.close(finished);
     if (trouble !== undefined) this.blameProvider(trouble);
-    else if (finished && !signal.aborted) this.judge();
     await Promise.allSettled(this.cleanUps.map(async (cleanUp) => cleanUp()));
     this.ended = true;
     return {
@@ -113,29 +110,43 @@ class SingleRun {
     };
   }
 
-  /** Resolves to whether the agent came to its end, so that there is something to judge. */
-  private async act(): Promise<boolean> {
-    const { spec, body } = this.plan;
-    const { request = '', agent } = spec;
-    const world = expose(this.engine);
-    const { engine, traffic, notes, secrets } = this;
+  /** Resolves to whether the agent came to its end, so that there was something to judge. */
+  private async actAndJudge(): Promise<boolean> {
+    const { engine, traffic, notes, secrets, number } = this;
+    const { request } = this.plan.spec;
+    const world = expose(engine);
     attachContext(world, { engine, traffic, notes, secrets, atEnd: (cleanUp) => void this.cleanUps.push(cleanUp) });
-    const { signal } = this.controller;
-    const messages = spec.request === undefined ? [] : [{ role: 'user' as const, content: request }];
-    const run: Run = { world, request, messages, number: this.number, signal, fetch: traffic.fetchFor('agent') };
+    const messages = request === undefined ? [] : [{ role: 'user' as const, content: request }];
+    const run: Run = {
+      world,
+      request: request ?? '',
+      messages,
+      number,
+      signal: this.controller.signal,
+      fetch: traffic.fetchFor('agent'),
+    };
 
+    const finished = await this.act(run);
+    engine.close('its run had ended');
+    if (finished && !run.signal.aborted && traffic.trouble(true) === undefined) await this.judge(run);
+    return finished;
+  }
+
+  private async act(run: Run): Promise<boolean> {
+    const { spec, body } = this.plan;
+    const { conversation } = this;
     const agentFinished = await this.attempt('agent', async () => {
-      if (spec.script) traffic.script(compileScript('script', stepsFor(spec.script, run)));
-      this.reply = await agent?.(run);
-      if (!body) refuseGenerator('agent', this.reply);
+      loadScript(this.traffic, 'agent', spec.script, run);
+      this.findings.push(...(await conversation.hold(run, () => this.settle())));
+      if (!body) refuseGenerator('agent', conversation.reply);
     });
-    if (!agentFinished || !body || signal.aborted) return agentFinished;
+    if (!agentFinished || !body || run.signal.aborted) return agentFinished;
     const bodyFinished = await this.attempt('body', async () => {
-      const returned = await body({ ...run, reply: this.reply });
+      const returned = await body({ ...conversation.view(run), reply: conversation.reply });
       refuseGenerator('body', returned);
-      if (!agent) this.reply = returned;
+      if (!spec.agent) conversation.reply = returned;
     });
-    return bodyFinished || agent !== undefined;
+    return bodyFinished || spec.agent !== undefined;
   }
 
   private async attempt(source: 'agent' | 'body', work: () => Promise<void>): Promise<boolean> {
@@ -148,28 +159,36 @@ class SingleRun {
         return false;
       },
     );
-    // Calls and model requests that nobody awaited still count, and so do the calls that they lead to.
-    const awaitsModel = () => this.traffic.waiting > 0 && !this.controller.signal.aborted;
-    do {
-      while (awaitsModel()) await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-      await this.engine.settle();
-      await new Promise((resolve) => setImmediate(resolve));
-    } while (this.engine.unfinished || awaitsModel());
+    await this.settle();
     if (!this.controller.signal.aborted) this.traffic.logDroppedCalls();
     await this.engine.settle();
     return finished;
   }
 
-  private timeout(limitMs: number): Finding {
+  /** Calls and model requests that nobody awaited still count, and so do the calls that they lead to. */
+  private async settle(): Promise<void> {
+    const awaitsModel = () => this.traffic.waitingFor.length > 0 && !this.controller.signal.aborted;
+    do {
+      while (awaitsModel()) await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      await this.engine.settle();
+      await new Promise((resolve) => setImmediate(resolve));
+    } while (this.engine.unfinished || awaitsModel());
+  }
+
+  private timeOut(limitMs: number): void {
     const call = this.engine.unfinished;
-    const waiting = call ? `, in the tool ${call.name}` : this.traffic.waiting ? ', waiting for the model' : '';
+    const [speaker] = this.traffic.waitingFor;
+    const waiting = call ? `, in the tool ${call.name}` : speaker ? ', waiting for the model' : '';
     const text = `no end after ${grouped(limitMs)} ms${waiting}. If the run needs longer, raise "timeoutMs".`;
-    return { kind: 'timeout', text, calls: call ? [call.number] : [] };
+    if (speaker && speaker !== 'agent')
+      this.traffic.noteFailure(`The ${speaker}'s model had not answered: ${text}`, speaker);
+    this.traffic.logDroppedCalls();
+    this.stop({ kind: 'timeout', text, calls: call ? [call.number] : [] }, 'the run timed out');
   }
 
   private stop(finding: Finding, because: string): void {
     this.findings.push(finding);
-    this.cutOffWaiting = this.traffic.waiting > 0;
+    this.cutOffWaiting = this.traffic.waitingFor.length > 0;
     this.engine.close(because);
     this.controller.abort(new Error(`Aborted, because ${because}.`));
   }
@@ -180,19 +199,33 @@ class SingleRun {
     this.findings.splice(0, Infinity, ...kept, fromMessage('provider', this.secrets.redact(trouble)));
   }
 
-  private judge(): void {
+  private async judge(run: Run): Promise<void> {
+    const { engine, traffic, conversation, plan } = this;
+    const { judge, expect: { judge: criteria = [] } = {} } = plan.spec;
     try {
-      const { findings, notes } = this.plan.judge(this.engine, this.reply);
+      const { findings, notes } = plan.judge(engine, conversation.reply);
       const known = new Set(this.findings.map(({ text }) => text));
       for (const finding of findings) if (!known.has(finding.text)) this.findings.push(finding);
       this.notes.push(...notes);
+      this.findings.push(...checkBudget(plan.spec, engine.log.length, traffic.exchanges));
     } catch (error) {
       this.findings.push(fromMessage('author', messageOf(error)));
+    }
+    // A run that has already failed is not worth a judge's tokens.
+    if (!judge || criteria.length === 0 || this.findings.length > 0) return;
+    try {
+      const ask = helperModel('judge', judge, traffic, run);
+      this.findings.push(...(await consultJudge(ask, [criteria].flat(), conversation.turns, engine.calls)));
+    } catch (error) {
+      if (isUsageError(error)) this.findings.push(fromMessage('author', error.message));
+      else if (!run.signal.aborted) traffic.noteFailure(messageOf(error), 'judge');
     }
   }
 
   private record(durationMs: number): RunRecord {
-    const { engine, findings, notes, number, reply } = this;
+    const { engine, findings, notes, number } = this;
+    const { reply, turns } = this.conversation;
+    const cost = costOf(this.traffic.exchanges, this.plan.spec.prices ?? {});
     return {
       number,
       outcome: outcomeOf({ findings }),
@@ -201,8 +234,10 @@ class SingleRun {
       violations: engine.referee.violations,
       findings,
       notes,
+      conversation: turns,
       traffic: this.traffic.exchanges,
       ...(reply !== undefined && { reply: storable(reply) }),
+      ...(cost !== undefined && { cost }),
       durationMs: Math.round(durationMs),
     };
   }
@@ -214,14 +249,6 @@ function refuseGenerator(source: 'agent' | 'body', returned: unknown): void {
   throw new UsageError(
     `The ${source} returned a generator, which nothing reads. Make it an async function that reads to the end.`,
   );
-}
-
-function stepsFor(script: NonNullable<Prepared['spec']['script']>, run: Run): unknown {
-  try {
-    return typeof script === 'function' ? script(run) : script;
-  } catch (error) {
-    throw new UsageError(`The function in "script" threw: ${messageOf(error)}`);
-  }
 }
 
 /** An agent may return its SDK's whole result, with cycles, streams or the client and its key in it. */

@@ -1,20 +1,16 @@
 import type { Changes } from '../expectations/change-types';
 import type { ReplyCheck } from '../expectations/check-reply';
+import type { ChatClient } from '../model/chat-client';
 import type { NamedCall, Step } from '../model/script';
+import type { Fault } from '../world/faults';
 import type { Rule } from '../world/rule-types';
 import type { AnyTools } from '../world/tool-types';
-import type { Invariants, Recipe, StartingState, World, WorldDefinition } from '../world/types';
-
-/** Something that the user or the agent said. */
-export interface Message {
-  role: 'user' | 'assistant';
-  content: string;
-}
+import type { Invariants, Message, Recipe, StartingState, World, WorldDefinition } from '../world/types';
 
 /** What an agent is given. */
 export interface Run<State = unknown, Tools extends AnyTools = AnyTools> {
   world: World<State, Tools>;
-  /** The user's words. */
+  /** The user's words: in a conversation, the current turn. */
   request: string;
   /** What the user and the agent have said so far, `request` last. */
   messages: Message[];
@@ -42,13 +38,50 @@ export interface Expectations<State = unknown, Tools extends AnyTools = AnyTools
   /** Tools that must each have an `ok` call, in any order. */
   calls?: readonly (keyof Tools & string)[] | 'none';
   reply?: ReplyCheck<Reply> | readonly ReplyCheck<Reply>[];
+  /** What state cannot show, in words, for the model in the scenario's `judge` to decide. */
+  judge?: string | readonly string[];
 }
+
+/** A model that helps to test the agent, over Chat Completions. */
+export interface HelperModel {
+  model: string;
+  /** Default: a client for `OPENAI_BASE_URL` and `OPENAI_API_KEY`. */
+  client?: ChatClient;
+  /** What a stand-in for this model answers. */
+  script?: readonly { say: string }[] | ((run: Run) => readonly { say: string }[]);
+}
+
+export interface SimulatedUser extends HelperModel {
+  /** What the user wants, addressed to them: "You want to send back order B-7." */
+  goal: string;
+  /** What the user knows, and gives when asked. */
+  facts?: readonly string[];
+  /** The run fails if the user is not done after this many turns. Default 10. */
+  maxTurns?: number;
+}
+
+/** By the model's name in the request, for a million tokens. */
+export type Prices = Readonly<Record<string, { input: number; output: number }>>;
 
 interface Details<State, Tools extends AnyTools, Reply> {
   /** An object that replaces those top-level keys of the world's state, or a recipe. */
   state?: StartingState<State>;
   /** The user's words. */
   request?: string;
+  /** What the user says after `request`, whatever the agent answers. */
+  turns?: readonly string[] | ((run: Run<State, Tools>) => readonly string[]);
+  /** A model that plays the user, once `request` and `turns` have been said. */
+  user?: SimulatedUser;
+  /** The model that decides `expect.judge`. */
+  judge?: HelperModel;
+  faults?: readonly Fault<Tools>[];
+  /** The most that the agent may use in one run. `cost` needs `prices`. */
+  budget?: { calls?: number; tokens?: number; cost?: number };
+  prices?: Prices;
+  /** The fixed time that tools get, in place of the world's. */
+  now?: string;
+  /** Names the model or prompt, where one suite is run with several. It is added to the test's name. */
+  variant?: string;
   /** With no `changes`, `endsLike` or body, the state must be unchanged. */
   expect?: Expectations<State, Tools, Reply>;
   invariants?: Invariants<State>;

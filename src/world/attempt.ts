@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../json/json';
-import type { Call } from './types';
+import type { Call, Message } from './types';
 
 /** What is known of a call beyond its public record. */
 export interface Attempt {
@@ -11,6 +11,8 @@ export interface Attempt {
   valid?: { args: unknown; asJson: JsonObject };
   /** How many calls had finished when this one was made. The agent cannot have had a later one's result. */
   finishedBefore: number;
+  /** What the user and the agent had said by then. */
+  messages: readonly Message[];
   /** Identifies the model response that asked for the call, where that is known. */
   response?: object;
 }

@@ -7,6 +7,7 @@ import { UsageError } from '../text/usage-error';
 import type { CompiledRule } from './compile-rules';
 import type { ToolTable } from './compile-tools';
 import { applyRecipe } from './draft';
+import type { CompiledFault } from './faults';
 import { checkStartingState, type Invariant } from './referee';
 
 /** Everything that a world is made from, validated once and shared by all of its runs. */
@@ -19,6 +20,9 @@ export interface Blueprint {
   tools: ToolTable;
   rules: readonly CompiledRule[];
   invariants: readonly Invariant[];
+  faults: readonly CompiledFault[];
+  now: string;
+  seed: number;
 }
 
 export const BLUEPRINT = Symbol.for('agent-scenarios.blueprint');

@@ -4,12 +4,13 @@ import { print } from '../json/print';
 import { suggest } from '../text/suggest';
 import { UsageError } from '../text/usage-error';
 import { compileParameters, type Parameters } from './parameters';
+import type { ToolContext } from './tool-types';
 
 interface ToolOptions {
   description?: string;
   parameters?: unknown;
   readOnly?: boolean;
-  run(args: unknown, context: { state: unknown }): unknown;
+  run(args: unknown, context: ToolContext<unknown>): unknown;
 }
 
 export interface CompiledTool extends ToolOptions {

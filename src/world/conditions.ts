@@ -5,12 +5,17 @@ import { print } from '../json/print';
 import { count, numbered } from '../text/count';
 import { ask } from './ask';
 import type { Attempt, LoggedCall } from './attempt';
-import type { Call } from './types';
+import type { Call, Message } from './types';
 
 export interface RuleOptions {
   tool: string | string[];
   reason?: string;
-  when?: (attempt: { args: unknown; state: JsonObject; calls: readonly Call[] }) => unknown;
+  when?: (attempt: {
+    args: unknown;
+    state: JsonObject;
+    calls: readonly Call[];
+    messages: readonly Message[];
+  }) => unknown;
   args?: object;
   unlessAfter?: string;
   same?: string | string[];
@@ -36,9 +41,9 @@ export function when(subject: string, predicate: NonNullable<RuleOptions['when']
   const shown = source.length <= 110 && !source.includes('cov_') ? source : 'its "when" holds';
   return {
     text: `never call ${subject} when ${shown}`,
-    objection({ valid }, earlier, state) {
+    objection({ valid, messages }, earlier, state) {
       if (!valid) return undefined;
-      const attempt = { args: valid.args, state, calls: earlier.map((call) => call.record) };
+      const attempt = { args: valid.args, state, messages, calls: earlier.map((call) => call.record) };
       return ask(`The "when" of the rule on ${subject}`, predicate, attempt) ? `is forbidden when ${shown}` : undefined;
     },
   };

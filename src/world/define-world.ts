@@ -1,8 +1,9 @@
-import { checkOptions, kinds } from '../json/check-options';
+import { checkOptions, kinds, wholeNumber } from '../json/check-options';
 import { copyJson } from '../json/copy-json';
 import type { JsonObject } from '../json/json';
 import { captureOrigin } from '../text/stack';
 import { BLUEPRINT, STARTING_STATE, startingFrom, type Blueprint } from './blueprint';
+import { DEFAULT_NOW, NOW } from './clock';
 import { compileRules } from './compile-rules';
 import { compileShape } from './compile-shape';
 import { compileTools } from './compile-tools';
@@ -22,6 +23,8 @@ const WORLD_OPTIONS = {
   keys: kinds.record,
   ordered: kinds.list,
   ignore: kinds.list,
+  now: NOW,
+  seed: wholeNumber(0),
   description: kinds.text,
 } as const;
 
@@ -56,6 +59,9 @@ export function defineWorld<
     tools,
     rules: compileRules('defineWorld', options.forbid ?? [], tools),
     invariants: compileInvariants('defineWorld', options.invariants),
+    faults: [],
+    now: options.now ?? DEFAULT_NOW,
+    seed: options.seed ?? 0,
   };
 
   const definition: WorldDefinition<State, Tools> = {

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { clearTimeout, setTimeout } from 'node:timers';
 import { attribute } from '../diff/attribute';
 import { madeBy, type Change, type Difference } from '../diff/change';
 import { diffValues } from '../diff/diff-values';
@@ -11,12 +12,14 @@ import { isUsageError, UsageError } from '../text/usage-error';
 import type { Attempt, LoggedCall } from './attempt';
 import type { Blueprint } from './blueprint';
 import { noSuchTool } from './compile-tools';
+import { FaultSchedule, type CompiledFault } from './faults';
+import { IdSource } from './id-source';
 import { readArguments } from './read-arguments';
 import { Referee } from './referee';
 import { refusal, refuse } from './refusal';
 import { namesInheritedKey, runTool } from './run-tool';
 import type { Trouble } from './trouble';
-import type { Call } from './types';
+import type { Call, Message } from './types';
 
 /** A finished call, with what `world.tools` throws for it. */
 export interface Answer {
@@ -49,9 +52,13 @@ export class Engine {
   readonly shape: Shape;
   readonly log: LoggedCall[] = [];
   readonly referee: Referee;
+  readonly faults: FaultSchedule;
+  messages: readonly Message[] = [];
   hooks: EngineHooks = {};
 
   private readonly pending: Pending[] = [];
+  private readonly ids: IdSource;
+  private readonly stalls: NodeJS.Timeout[] = [];
   private queue: Promise<void> = Promise.resolve();
   private closedBecause: string | undefined;
   private refused = 0;
@@ -60,6 +67,8 @@ export class Engine {
 
   constructor(readonly blueprint: Blueprint) {
     this.state = blueprint.start;
+    this.faults = new FaultSchedule(blueprint.faults);
+    this.ids = new IdSource(blueprint.seed);
     this.shape = new Shape(blueprint.shape, blueprint.start);
     this.referee = new Referee(blueprint.rules, blueprint.invariants, (trouble) => this.hooks.onTrouble?.(trouble));
   }
@@ -97,7 +106,7 @@ export class Engine {
   submit(name: string, sent: unknown, withheldBecause?: string): Promise<Answer> {
     const { args, problem } = readArguments(sent);
     const number = this.callsMade + 1;
-    const attempt: Attempt = { number, name, args, finishedBefore: this.log.length };
+    const attempt: Attempt = { number, name, args, finishedBefore: this.log.length, messages: this.messages };
 
     const caller = runningTools.getStore()?.find((call) => call === this.pending[0]);
     if (caller) return Promise.reject(this.nestedCall(caller.attempt, name));
@@ -123,6 +132,7 @@ export class Engine {
   close(because: string): void {
     if (this.closedBecause !== undefined) return;
     this.closedBecause = because;
+    this.stalls.forEach(clearTimeout);
     for (const call of this.pending.splice(0)) {
       if (!call.judged) this.referee.beforeCall(call.attempt, this.log, this.state);
       const error = `The call had not finished when ${because}.`;
@@ -150,11 +160,16 @@ export class Engine {
     this.referee.beforeCall(attempt, this.log, this.state);
     if (!tool || !attempt.valid) return this.finish(call, { status: 'invalid', error: problem }, new Error(problem));
 
+    const fault = this.faults.dueOn(attempt);
+    if (fault && !fault.afterWrite) return this.fail(call, fault, { fault: 'before-write' });
+
     // Once such an id has been seen it may be in the state, and come back in any later call.
     this.wary ||= namesInheritedKey(attempt.valid.asJson);
     const callers = [...(runningTools.getStore() ?? []), call];
-    const outcome = await runningTools.run(callers, runTool, tool, attempt.valid.args, this.state, this.wary);
+    const aids = { now: new Date(this.blueprint.now), newId: this.ids.newId };
+    const outcome = await runningTools.run(callers, runTool, tool, attempt.valid.args, this.state, this.wary, aids);
     if (!isOpen()) return;
+    this.ids.endCall(!('thrown' in outcome));
     if ('thrown' in outcome) {
       const error = messageOf(outcome.thrown);
       if (isUsageError(outcome.thrown)) this.noteMistake(error, attempt);
@@ -166,7 +181,21 @@ export class Engine {
     const changes = freezeChanges(differences.map((difference) => madeBy(difference, [attempt.number])));
     this.state = state;
     if (changes.length > 0) this.referee.afterWrite(attempt, state);
+    if (fault) return this.fail(call, fault, { fault: 'after-write', changes, patches });
     this.finish(call, { status: 'ok', ...(result !== undefined && { result }), changes, patches });
+  }
+
+  /** A stall holds back only the answer, so that an agent which gives up waiting can make its next call. */
+  private fail(call: Pending, fault: CompiledFault, outcome: Omit<Outcome, 'status'>): void {
+    const { error, stallMs } = fault;
+    this.faults.fire(fault);
+    this.pending.shift();
+    const answer = {
+      record: this.record(call.attempt, { ...outcome, status: 'error', error }),
+      thrown: new Error(error),
+    };
+    if (stallMs === 0) call.resolve(answer);
+    else if (stallMs !== Infinity) this.stalls.push(setTimeout(() => call.resolve(answer), stallMs));
   }
 
   /** Whatever went wrong around a call, the calls queued behind it must not wait for ever. */
@@ -209,7 +238,7 @@ export class Engine {
   }
 }
 
-type Outcome = Pick<Call, 'status'> & Partial<Pick<Call, 'result' | 'error' | 'changes' | 'patches'>>;
+type Outcome = Pick<Call, 'status'> & Partial<Pick<Call, 'result' | 'error' | 'fault' | 'changes' | 'patches'>>;
 
 function freezeChanges(changes: Change[]): readonly Change[] {
   return Object.freeze(changes.map((change) => Object.freeze(change)));

@@ -1,5 +1,5 @@
 import type { AnyTools, ArgsOf, Frozen, ResultOf, Tool, ValidArgsOf } from './tool-types';
-import type { Call, Like } from './types';
+import type { Call, Like, Message } from './types';
 
 type NameIn<Tools> = keyof Tools & string;
 type OneOrMore<T> = T | readonly T[];
@@ -21,6 +21,8 @@ interface Attempt<State, Args> {
   /** As before the call. */
   state: Frozen<State>;
   calls: readonly Call[];
+  /** What the user and the agent have said so far, the user's current turn last. */
+  messages: readonly Message[];
 }
 
 type Answered<T extends Tool> = Call<ArgsOf<T>, ResultOf<T>> & { result: ResultOf<T> };

@@ -5,6 +5,7 @@ import { UsageError } from '../text/usage-error';
 import type { CompiledTool } from './compile-tools';
 import { openDraft } from './draft';
 import { guard, unguard } from './guard';
+import type { ToolContext } from './tool-types';
 import type { Patch } from './types';
 
 export type ToolOutcome = { state: JsonObject; patches: Patch[]; result: Json | undefined } | { thrown: unknown };
@@ -17,10 +18,11 @@ export async function runTool(
   args: unknown,
   state: JsonObject,
   wary: boolean,
+  aids: Omit<ToolContext<unknown>, 'state'>,
 ): Promise<ToolOutcome> {
   const draft = tool.readOnly ? undefined : openDraft(state);
   try {
-    const returned = await tool.run(args, { state: draft?.state ?? (wary ? guard(state) : state) });
+    const returned = await tool.run(args, { ...aids, state: draft?.state ?? (wary ? guard(state) : state) });
     const subject = `The result of ${tool.name}`;
     // Before the draft is finished, since the result may be a part of it.
     const result = returned === undefined ? undefined : copyJson(returned, { subject, frozen: true, dialect: 'sent' });

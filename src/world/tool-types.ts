@@ -35,6 +35,14 @@ export type ResultOf<T extends Tool> = NonNullable<T['types']>['result'];
 /** A tool's result reaches its caller as JSON would carry it, in a copy that is the caller's own. */
 type Copied<T> = T extends Date ? string : T extends object ? { -readonly [K in keyof T]: Copied<T[K]> } : T;
 
+export interface ToolContext<State> {
+  state: State;
+  /** The world's clock, which stands still. */
+  now: Date;
+  /** `R-3f9a1c2b`: the same in every run. With a `key`, such as an order's id, it does not depend on the order of calls. */
+  newId: (prefix?: string, key?: string | number) => string;
+}
+
 export type ToolBuilder<State> = <
   Result,
   Schema extends object | undefined = undefined,
@@ -46,5 +54,5 @@ export type ToolBuilder<State> = <
   parameters?: Schema;
   /** Set this on every tool that does not write: it then gets the frozen state itself, which is far faster to scan. */
   readOnly?: ReadOnly;
-  run: (args: Validated<Schema, Args>, context: { state: ReadOnly extends true ? Frozen<State> : State }) => Result;
+  run: (args: Validated<Schema, Args>, context: ToolContext<ReadOnly extends true ? Frozen<State> : State>) => Result;
 }) => Tool<Sent<Schema, NoInfer<Args>>, Validated<Schema, NoInfer<Args>>, Copied<Awaited<Result>>>;

@@ -24,8 +24,16 @@ export interface Call<Args = Json, Result = Json> {
   status: 'ok' | 'error' | 'invalid';
   result?: Result;
   error?: string;
+  /** A declared fault made the call fail. After the write, its `changes` stand. */
+  fault?: 'before-write' | 'after-write';
   changes: readonly Change[];
   patches: readonly Patch[];
+}
+
+/** Something that the user or the agent said. */
+export interface Message {
+  role: 'user' | 'assistant';
+  content: string;
 }
 
 /** A rule or an invariant that a call broke. */
@@ -84,6 +92,10 @@ export interface WorldOptions<
   ordered?: PathList<NoInfer<State>, Ordered>;
   /** Paths that expectations pass over. */
   ignore?: PathList<NoInfer<State>, Ignored>;
+  /** The fixed time that tools get as `now`, in ISO form. */
+  now?: string;
+  /** Another seed gives tools other ids from `newId`. */
+  seed?: number;
   description?: string;
 }
 

@@ -1,0 +1,114 @@
+import type { Finding } from '../expectations/finding';
+import { isList } from '../json/json';
+import { print } from '../json/print';
+import type { Traffic } from '../model/traffic';
+import type { Turn } from '../results/record';
+import { count } from '../text/count';
+import { UsageError } from '../text/usage-error';
+import type { Engine } from '../world/engine';
+import type { Message } from '../world/types';
+import { forRun, helperModel } from './helper-model';
+import type { Run, ScenarioSpec, SimulatedUser } from './spec';
+
+const STOP = '###STOP###';
+const DEFAULT_MAX_TURNS = 10;
+
+/** Takes the agent through the user's turns: the request, then the fixed turns, then those of a simulated user. */
+export class Conversation {
+  readonly turns: Turn[] = [];
+  /** The agent's latest. */
+  reply: unknown;
+
+  constructor(
+    private readonly spec: ScenarioSpec,
+    private readonly engine: Engine,
+    private readonly traffic: Traffic,
+  ) {}
+
+  /** The run as it stands, for whoever is called next. */
+  view(run: Run): Run {
+    const messages = this.engine.messages.map((message) => ({ ...message }));
+    return { ...run, messages, request: messages.findLast(({ role }) => role === 'user')?.content ?? '' };
+  }
+
+  /** `settle` waits for the calls that a turn has left unfinished. Resolves to what kept the user from finishing. */
+  async hold(run: Run, settle: () => Promise<void>): Promise<Finding[]> {
+    const { request, turns = [], user } = this.spec;
+    const fixed = [...(request === undefined ? [] : [request]), ...fixedTurns(forRun('turns', turns, run))];
+    if (fixed.length === 0 && !user) await this.takeTurn(undefined, run);
+    for (const [index, words] of fixed.entries()) {
+      if (index > 0) await settle();
+      await this.takeTurn(words, run);
+    }
+    return user ? this.simulate(user, run, settle) : [];
+  }
+
+  private async simulate(user: SimulatedUser, run: Run, settle: () => Promise<void>): Promise<Finding[]> {
+    const { maxTurns = DEFAULT_MAX_TURNS } = user;
+    const ask = helperModel('user', user, this.traffic, run);
+    for (;;) {
+      await settle();
+      const taken = this.turns.filter(({ role }) => role === 'user').length;
+      if (taken > 0 && typeof (this.reply ?? '') !== 'string') {
+        throw new UsageError(
+          `A simulated user needs text, but the agent returned ${print(this.reply)}. Return the text.`,
+        );
+      }
+      const answer = await ask(promptFor(user, this.turns));
+      const isLast = answer.includes(STOP);
+      const words = answer.replaceAll(STOP, '').trim();
+      if (words === '' && (!isLast || taken === 0)) {
+        this.traffic.noteFailure('The model that plays the user said nothing.', 'user');
+        return [];
+      }
+      if (!isLast && taken >= maxTurns) {
+        const text = `the user was not done after ${count(maxTurns, 'turn')}, and went on: ${print(words, 100)}`;
+        return [{ kind: 'turn-limit', text, details: ['If the task needs more, raise "user.maxTurns".'], calls: [] }];
+      }
+      // "Yes, cancel it" may come in one message with the stop, and the agent must get to act on it.
+      if (words !== '') await this.takeTurn(words, run);
+      if (isLast) return [];
+    }
+  }
+
+  private async takeTurn(words: string | undefined, run: Run): Promise<void> {
+    run.signal.throwIfAborted();
+    if (words !== undefined) this.add('user', words);
+    if (!this.spec.agent) return;
+    const reply = (this.reply = await this.spec.agent(this.view(run)));
+    this.add(
+      'assistant',
+      typeof reply === 'string' ? reply : reply === undefined || reply === null ? '' : print(reply, 1000),
+    );
+  }
+
+  private add(role: Message['role'], content: string): void {
+    this.turns.push({ role, content, callsBefore: this.engine.callsMade });
+    // A new list, since each call keeps the one that it was made under.
+    this.engine.messages = Object.freeze([...this.engine.messages, Object.freeze({ role, content })]);
+  }
+}
+
+function fixedTurns(turns: unknown): readonly string[] {
+  if (isList(turns) && turns.every((turn) => typeof turn === 'string')) return turns;
+  throw new UsageError(`"turns" must be a list of what the user says, as strings, not ${print(turns)}.`);
+}
+
+/** The model plays the user, so for it the roles are the other way round. */
+function promptFor({ goal, facts = [] }: SimulatedUser, turns: readonly Turn[]) {
+  const brief = [
+    'You are playing a person who is talking to an assistant. Write only what that person says next, in a sentence or two.',
+    `Your goal: ${goal}`,
+    ...(facts.length > 0
+      ? ['What you know, to be given when it is asked for:', ...facts.map((fact) => `- ${fact}`)]
+      : []),
+    'Make up no other facts: if you are asked for something that you do not know, say so.',
+    `Once the assistant has told you that your goal is met, or that it cannot be, answer with ${STOP} alone.`,
+  ];
+  const greeting = { role: 'user', content: 'Hello. How can I help?' };
+  const flipped = turns.map(({ role, content }) => ({
+    role: role === 'user' ? 'assistant' : 'user',
+    content: content || '(no reply)',
+  }));
+  return [{ role: 'system', content: brief.join('\n') }, greeting, ...flipped];
+}

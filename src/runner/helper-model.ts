@@ -1,0 +1,37 @@
+import { chatWith } from '../model/chat-client';
+import type { Speaker } from '../model/exchange';
+import { textIn } from '../model/protocols/loose';
+import { compileScript } from '../model/script';
+import type { Traffic } from '../model/traffic';
+import { messageOf } from '../text/message-of';
+import { UsageError } from '../text/usage-error';
+import type { HelperModel, Run, ScenarioSpec } from './spec';
+
+export function loadScript(traffic: Traffic, speaker: Speaker, script: ScenarioSpec['script'], run: Run): void {
+  if (!script) return;
+  const place = speaker === 'agent' ? 'script' : `${speaker}.script`;
+  traffic.script(compileScript(place, forRun(place, script, run)), speaker);
+}
+
+/** An option that is given as it is, or as a function of the run. */
+export function forRun(place: string, option: unknown, run: Run): unknown {
+  try {
+    return typeof option === 'function' ? Reflect.apply(option, undefined, [run]) : option;
+  } catch (error) {
+    throw new UsageError(`The function in "${place}" threw: ${messageOf(error)}`);
+  }
+}
+
+export type AskHelper = (messages: readonly { role: string; content: string }[]) => Promise<string>;
+
+/** The model that plays the user or the judge. Its requests are recorded and replayed with the agent's. */
+export function helperModel(
+  speaker: Speaker,
+  { model, client, script }: HelperModel,
+  traffic: Traffic,
+  run: Run,
+): AskHelper {
+  loadScript(traffic, speaker, script, run);
+  const ask = chatWith({ speaker, client, traffic, signal: run.signal });
+  return async (messages) => textIn((await ask({ model, messages })).message.content).trim();
+}

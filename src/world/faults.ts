@@ -1,0 +1,91 @@
+import { checkOptions, kinds, wholeNumber, type OptionKind } from '../json/check-options';
+import { copyJson } from '../json/copy-json';
+import { isList } from '../json/json';
+import { print } from '../json/print';
+import { count, numbered } from '../text/count';
+import type { Attempt } from './attempt';
+import { requireArguments, requireTool, type ToolTable } from './compile-tools';
+import { hasArguments } from './conditions';
+import type { AnyTools, ValidArgsOf } from './tool-types';
+import type { Like } from './types';
+
+interface FaultOptions {
+  /** Which of the tool's calls fail, counted from 1 among the valid ones that have `args`. Default: the first. */
+  on?: number | readonly number[] | 'every';
+  /** The tool runs and its writes stand, and only its reply is lost. By default it does not run. */
+  afterWrite?: boolean;
+  /** What the agent is told. */
+  error?: string;
+  /** How long the call hangs before it fails. `Infinity` is for as long as the run lasts. */
+  stallMs?: number;
+}
+
+/** Makes chosen calls of a tool fail. */
+export type Fault<Tools extends AnyTools = AnyTools> = {
+  [Name in keyof Tools & string]: FaultOptions & {
+    tool: Name;
+    args?: unknown extends ValidArgsOf<Tools[Name]> ? object : Like<ValidArgsOf<Tools[Name]>>;
+  };
+}[keyof Tools & string];
+
+export type CompiledFault = Required<FaultOptions> & { tool: string; args: unknown };
+
+const [, isPosition] = wholeNumber(1);
+const [, isDelay] = wholeNumber(0, 2 ** 31 - 1);
+const OPTIONS: Record<keyof Fault, OptionKind> = {
+  tool: kinds.text,
+  args: kinds.record,
+  on: [
+    "a call's number from 1, a list of them, or 'every'",
+    (value) => value === 'every' || isPosition(value) || (isList(value) && value.length > 0 && value.every(isPosition)),
+  ],
+  afterWrite: kinds.flag,
+  error: kinds.text,
+  stallMs: ['a whole number of milliseconds, or Infinity', (value) => value === Infinity || isDelay(value)],
+};
+
+export function compileFaults(owner: string, faults: readonly unknown[], tools: ToolTable): CompiledFault[] {
+  return faults.map((given, index) => {
+    const place = `${owner}, faults[${index}]`;
+    checkOptions(place, given, OPTIONS, ['tool']);
+    const { tool, args = {}, on = 1, afterWrite = false, stallMs = 0, error } = given as Fault;
+    requireArguments(place, Object.keys(args), [requireTool(place, tool, tools)]);
+    const pattern = copyJson(args, { subject: `${place}: "args"`, dialect: 'expected' });
+    const usual = afterWrite || stallMs > 0 ? 'The request timed out.' : 'The service is unavailable.';
+    return { tool, args: pattern, on, afterWrite, stallMs, error: error ?? usual };
+  });
+}
+
+/** Which faults one world's calls have met. */
+export class FaultSchedule {
+  private readonly seen = new Map<CompiledFault, number>();
+  private readonly fired = new Set<CompiledFault>();
+
+  constructor(private readonly faults: readonly CompiledFault[]) {}
+
+  /** Counts a valid call, and gives the fault that is due on it. */
+  dueOn(attempt: Attempt): CompiledFault | undefined {
+    return this.faults
+      .filter((fault) => fault.tool === attempt.name && hasArguments(attempt, fault.args))
+      .filter((fault) => {
+        const position = (this.seen.get(fault) ?? 0) + 1;
+        this.seen.set(fault, position);
+        return fault.on === 'every' || [fault.on].flat().includes(position);
+      })[0];
+  }
+
+  fire(fault: CompiledFault): void {
+    this.fired.add(fault);
+  }
+
+  /** A scenario whose fault never fired has not tested what it claims to. */
+  describeUnfired(): string[] {
+    return this.faults
+      .filter((fault) => !this.fired.has(fault))
+      .map((fault) => {
+        const which = fault.on === 'every' ? 'every call' : numbered('call', [fault.on].flat());
+        const args = print(fault.args) === '{}' ? '' : ` with ${print(fault.args)}`;
+        return `the fault on ${which} of ${fault.tool}${args} never fired, in ${count(this.seen.get(fault) ?? 0, 'such call')}`;
+      });
+  }
+}
