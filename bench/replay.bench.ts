@@ -15,7 +15,7 @@ const IN_PROPORTION = 15;
 test('replay', async () => {
   const project = projectFrom('conversation');
   const play = (env: object) =>
-    timeJest(project, ['--preset=agent-scenarios'], ROUNDS * 4, { ROUNDS: `${ROUNDS}`, ...env });
+    timeJest(project, ['--preset=agent-scenarios'], ROUNDS * 6, { ROUNDS: `${ROUNDS}`, ...env });
   const model = await startModel(({ messages }) =>
     stepAt((messages.length + 1) / 2, Number(messages[0]?.content.split(' ').at(-1))),
   );
@@ -50,5 +50,6 @@ test('replay', async () => {
     ours: measure(200),
   });
   reportCost({ work: 'Replay of 200 turns', ...growth((turns) => ms('model', turns)) }, IN_PROPORTION);
+  reportCost({ work: '200 turns of the `openai` SDK alone', ...growth((turns) => ms('sdk', turns)) });
   reportCost({ work: 'Recording of 200 turns', unit: size, ...growth(bytes) }, IN_PROPORTION);
 });
