@@ -1,5 +1,6 @@
 // Control characters, line separators and direction overrides could redraw a terminal or forge a line of a report.
-const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+// XML, as in JUnit reports, cannot hold the last two.
+const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 /** Anyone's text as one inert line of at most `width` characters. */
