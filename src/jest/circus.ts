@@ -19,6 +19,7 @@ export interface CircusEvent {
 
 export interface CircusState {
   rootDescribeBlock: CircusBlock;
+  maxConcurrency: number;
   unhandledErrors: unknown[];
 }
 

@@ -17,6 +17,7 @@ import { install } from './install';
 import { readInvocation } from './invocation';
 import { currentTestName, jestGlobals, type JestGlobals } from './jest-globals';
 import { JOURNAL_VARIABLE, writeJournal, type JournalEvent } from './journal';
+import { noticeMissingParts } from './notice';
 
 export interface Modifiers {
   mode?: 'only' | 'skip';
@@ -67,6 +68,7 @@ export function declareScenario(declaration: Declaration): void {
   const recorder = install();
 
   async function play(): Promise<Error | undefined> {
+    noticeMissingParts({ testPath, hasEnvironment: link !== undefined, journalFolder });
     const name = currentTestName(globals) ?? testTitle;
     if (settings.mode !== 'live' && !isScripted(plan) && (state.recorded.get(name) ?? index) !== index) {
       return errorAt(
@@ -101,6 +103,7 @@ export function declareScenario(declaration: Declaration): void {
   // A failure stands through `jest.retryTimes()`: running until it passes would hide what repeats are there to show.
   let failure: Error | undefined;
   const test = plan.spec.concurrent ? globals.test.concurrent : globals.test;
+  if (link && plan.spec.concurrent) link.concurrency = settings.concurrency;
   if (link) link.nextStack = () => ['Error', ...userFrames(origin)].join('\n');
   // Each run has its own time limit, which does not count the wait for a slot as Jest's would.
   (mode ? test[mode] : test)(

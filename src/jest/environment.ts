@@ -14,13 +14,17 @@ interface Environment {
 }
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- TypeScript requires exactly this of a mixin's base
-type EnvironmentClass = new (...args: any[]) => Environment;
+export type EnvironmentClass = new (...args: any[]) => Environment;
 
 type EventHandler = (event: CircusEvent, state: CircusState) => void | Promise<void>;
 
+const RECORDS = Symbol.for('agent-scenarios.recording-environment');
+
 /** Adds the recording of worlds to any Jest environment class. */
 export function withScenarioRecording<Base extends EnvironmentClass>(base: Base): Base {
+  if (RECORDS in base) return base;
   return class AgentScenariosEnvironment extends base {
+    static readonly [RECORDS] = true;
     readonly #tracker: TestTracker;
     readonly #inherited: EventHandler | undefined;
 

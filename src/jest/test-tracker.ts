@@ -7,6 +7,7 @@ import type { EnvironmentLink } from './file-state';
 export class TestTracker implements EnvironmentLink {
   recorder: EnvironmentLink['recorder'];
   nextStack: EnvironmentLink['nextStack'];
+  concurrency: EnvironmentLink['concurrency'];
   private readonly context = new AsyncLocalStorage<CircusTest>();
   private readonly running = new Set<CircusTest>();
   private readonly ourErrors = new WeakSet<object>();
@@ -27,6 +28,7 @@ export class TestTracker implements EnvironmentLink {
       asyncError.stack = this.nextStack();
       this.nextStack = undefined;
     } else if (name === 'run_start') {
+      state.maxConcurrency = Math.max(state.maxConcurrency, this.concurrency ?? 0);
       // Now, since Jest 29 starts concurrent tests before their `test_start`.
       for (const each of testsIn(state.rootDescribeBlock)) if (this.recorder || each.concurrent) this.enclose(each);
     } else if (name === 'run_finish') {

@@ -1,27 +1,30 @@
-import type { TsJestTransformer } from 'ts-jest';
+import { babelCompilesTypeScript, babelCompilesTypeScriptAsync, babelJest, instrument } from './transform-babel';
+import { tsJestFor, type TransformArguments } from './transform-ts-jest';
 
-let loaded: TsJestTransformer | undefined;
+const chosen = (...[, path, options]: TransformArguments) =>
+  babelCompilesTypeScript(path, options) ? babelJest() : viaTsJest;
 
-/** Loaded on first use, since loading TypeScript would slow a suite that has none. */
-function tsJest(): TsJestTransformer {
-  const { TsJestTransformer: Transformer } = require('ts-jest') as typeof import('ts-jest');
-  return (loaded ??= new Transformer({
-    // Our own, because ts-jest cannot use TypeScript 7, which the project may have.
-    compiler: require.resolve('typescript'),
-    diagnostics: false,
-    tsconfig: {
-      isolatedModules: true,
-      module: 'commonjs',
-      target: 'es2022',
-      esModuleInterop: true,
-      verbatimModuleSyntax: false,
-    },
-  }));
-}
+const chosenAsync = async (...[, path, options]: TransformArguments) =>
+  (await babelCompilesTypeScriptAsync(path, options)) ? babelJest() : viaTsJest;
 
-type Args = Parameters<TsJestTransformer['process']>;
+const viaTsJest = {
+  getCacheKey: (...args: TransformArguments): string => tsJestFor(args[2]).getCacheKey(args[0], args[1]),
+  process(...[source, path, options]: TransformArguments): { code: string } {
+    const compiled = tsJestFor(options).process(source, path);
+    return options.instrument ? instrument(compiled.code, path, options) : compiled;
+  },
+  getCacheKeyAsync: (...args: TransformArguments) => Promise.resolve(viaTsJest.getCacheKey(...args)),
+  processAsync: (...args: TransformArguments) => Promise.resolve(viaTsJest.process(...args)),
+};
 
+/** Compiles TypeScript with the project's Babel where that can, as Jest alone would, and otherwise with ts-jest. */
 export = {
-  process: (...args: Args): unknown => tsJest().process(...args),
-  getCacheKey: (...args: Args): string => tsJest().getCacheKey(...args),
+  // Or Jest would count coverage on Babel's output instead of its input, and the project's figures would move.
+  canInstrument: true,
+  getCacheKey: (...args: TransformArguments): string => chosen(...args).getCacheKey(...args),
+  process: (...args: TransformArguments): unknown => chosen(...args).process(...args),
+  getCacheKeyAsync: async (...args: TransformArguments): Promise<string> =>
+    (await chosenAsync(...args)).getCacheKeyAsync(...args),
+  processAsync: async (...args: TransformArguments): Promise<unknown> =>
+    (await chosenAsync(...args)).processAsync(...args),
 };

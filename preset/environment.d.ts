@@ -1,0 +1,10 @@
+import * as built from '../dist/jest/environment';
+
+/** Jest's Node environment, with the recording of worlds. */
+declare class Environment extends built.default {}
+
+declare namespace Environment {
+  const withScenarioRecording: typeof built.withScenarioRecording;
+}
+
+export = Environment;

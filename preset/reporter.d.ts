@@ -1,0 +1,3 @@
+import Reporter from '../dist/jest/reporter';
+
+export = Reporter;
