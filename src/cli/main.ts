@@ -1,12 +1,13 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { isUsageError } from '../text/usage-error';
+import { addInit } from './init';
 
 /** Exit code 1 is left to the commands, for a verdict. */
 const BAD_USAGE = 2;
 
 /** Each has a file of its own, and adds itself with `program.command()`, which passes on the settings below. */
-const COMMANDS: ((program: Command) => void)[] = [];
+const COMMANDS: ((program: Command) => void)[] = [addInit];
 
 const { version, description } = require('../../package.json') as { version: string; description: string };
 const program = new Command('agent-scenarios')

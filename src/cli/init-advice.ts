@@ -1,0 +1,45 @@
+import { readFileSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { isOurs, type ResolvedConfig, type UserProject } from './init-project';
+
+/** With any of these in a config, the preset would replace something of the project's, or be replaced by it. */
+const CONFLICTS = ['preset', 'projects', 'reporters', 'testEnvironment', 'transform'];
+
+const IMPORT = "import { withAgentScenarios } from 'agent-scenarios/config';";
+const REQUIRE = "const { withAgentScenarios } = require('agent-scenarios/config');";
+
+const shown = (file: string) => relative(process.cwd(), file);
+const step = (text: string, ...code: string[]) => `${text}\n\n${code.join('\n').replace(/^(?=.)/gm, '  ')}`;
+
+/** The one change that connects the project's config, where `chosen` is the part of it that has the new scenario. */
+export function configAdvice(project: UserProject, chosen: ResolvedConfig): string {
+  const { configFile, jsonConfig, configs, hasReporter } = project;
+  if (hasReporter && chosen.setupFilesAfterEnv.some(isOurs)) return 'The Jest config needs no change.';
+  const change = jsonConfig ? changeJson(configFile, jsonConfig) : wrapCode(configFile);
+  return configs.length > 1 || chosen.rootDir !== dirname(configFile)
+    ? `${change}\n\nIf it lists projects by path, do the same in the config of the one that has scenarios.`
+    : change;
+}
+
+function wrapCode(file: string): string {
+  const lines = /^\s*export\s+default\b/m.test(readFileSync(file, 'utf8'))
+    ? [IMPORT, '', 'export default withAgentScenarios(config);']
+    : [REQUIRE, '', 'module.exports = withAgentScenarios(config);'];
+  return step(`In ${shown(file)}, wrap the config that it exports:`, ...lines);
+}
+
+function changeJson(file: string, config: Record<string, unknown>): string {
+  const inManifest = basename(file) === 'package.json';
+  const place = inManifest ? `"jest" in ${shown(file)}` : shown(file);
+  if (CONFLICTS.some((option) => option in config)) {
+    return step(
+      `Replace ${place} with ${shown(join(dirname(file), 'jest.config.cjs'))}:`,
+      REQUIRE,
+      '',
+      `module.exports = withAgentScenarios(${JSON.stringify(config, null, 2)});`,
+    );
+  }
+  return inManifest && Object.keys(config).length === 0
+    ? step(`Add to ${shown(file)}:`, '"jest": { "preset": "agent-scenarios" }')
+    : step(`Add to ${place}:`, '"preset": "agent-scenarios"');
+}

@@ -1,0 +1,89 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
+import { readJsonFile } from '../json/json-file';
+import { UsageError } from '../text/usage-error';
+
+/** The part of one project's config, as Jest has resolved it, that `init` goes by. */
+export interface ResolvedConfig {
+  rootDir: string;
+  roots: string[];
+  testMatch: string[];
+  testEnvironment: string;
+  setupFilesAfterEnv: string[];
+  moduleFileExtensions: string[];
+  transform: [pattern: string, transformer: string][];
+}
+
+export interface UserProject {
+  /** The file that Jest reads its config from. Where there is no config, that is package.json. */
+  configFile: string;
+  /** The config as written, where that is JSON. */
+  jsonConfig: Record<string, unknown> | undefined;
+  isModule: boolean;
+  configs: ResolvedConfig[];
+  hasReporter: boolean;
+  testFiles: string[];
+  isTestFile(config: ResolvedConfig, file: string): boolean;
+}
+
+interface Shown {
+  configs: ResolvedConfig[];
+  globalConfig: { reporters?: [string][] };
+}
+
+interface Jest {
+  SearchSource: new (context: { config: ResolvedConfig }) => { isTestFilePath(file: string): boolean };
+}
+
+const CONFIG_FILES = ['js', 'ts', 'mjs', 'mts', 'cjs', 'cts', 'json'].map((extension) => `jest.config.${extension}`);
+
+/** Asks the project's own Jest, so that presets, projects and configs in TypeScript count as they do in a run. */
+export function readProject(givenConfig: string | undefined): UserProject {
+  const manifestFile = findUp(['package.json']);
+  if (!manifestFile) throw new UsageError(`There is no package.json in or above ${process.cwd()}. Run npm init first.`);
+  const fromProject = createRequire(manifestFile);
+  const jest = jestCommand(fromProject);
+  const ask = (...args: string[]) => askJest([jest, ...args, ...(givenConfig ? ['--config', givenConfig] : [])]);
+  const { configs, globalConfig } = ask('--showConfig') as Shown;
+  const { SearchSource } = fromProject('jest') as Jest;
+  const manifest = readJsonFile(manifestFile) as { type?: string; jest?: Record<string, unknown> | string };
+  const found = givenConfig ? resolve(givenConfig) : (findUp([...CONFIG_FILES, 'package.json']) ?? manifestFile);
+  const own = found === manifestFile ? (manifest.jest ?? {}) : found;
+  const configFile = typeof own === 'string' ? resolve(dirname(manifestFile), own) : found;
+  const jsonConfig =
+    typeof own !== 'string' ? own : configFile.endsWith('.json') ? readJsonFile(configFile) : undefined;
+  return {
+    configFile,
+    jsonConfig: jsonConfig as UserProject['jsonConfig'],
+    isModule: manifest.type === 'module',
+    configs,
+    hasReporter: globalConfig.reporters?.some(([file]) => isOurs(file)) ?? false,
+    testFiles: ask('--listTests', '--json') as string[],
+    isTestFile: (config, file) => new SearchSource({ config }).isTestFilePath(file),
+  };
+}
+
+export const isOurs = (file: string): boolean =>
+  ['dist', 'preset'].some((folder) => file.startsWith(join(__dirname, '../..', folder)));
+
+function jestCommand(fromProject: NodeJS.Require): string {
+  try {
+    return fromProject.resolve('jest/bin/jest');
+  } catch {
+    throw new UsageError('Jest is not installed in this project. Run npm install --save-dev jest first.');
+  }
+}
+
+function askJest(args: string[]): unknown {
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8', maxBuffer: Infinity });
+  if (status !== 0) throw new UsageError(`Jest cannot read this project's config:\n\n${stderr.trim()}`);
+  // A config may print something of its own first.
+  return JSON.parse(stdout.slice([...stdout.matchAll(/^[[{]/gm)].at(-1)?.index));
+}
+
+function findUp(names: string[], folder = process.cwd()): string | undefined {
+  const found = names.map((name) => join(folder, name)).find((file) => existsSync(file));
+  return found ?? (dirname(folder) === folder ? undefined : findUp(names, dirname(folder)));
+}

@@ -1,0 +1,50 @@
+export const FIRST_SCENARIO = 'first-scenario';
+
+/** The same text is valid JavaScript and strict TypeScript. */
+const BODY = `
+const lamps = defineWorld({
+  state: {
+    lamps: [
+      { id: 'hall', on: true },
+      { id: 'porch', on: true },
+    ],
+  },
+  tools: (tool) => ({
+    list_lamps: tool({
+      readOnly: true, // on every tool that only reads: it is much faster
+      run: (_, { state }) => state.lamps,
+    }),
+    switch_off: tool({
+      parameters: { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] },
+      run: ({ id }, { state }) => {
+        const lamp = state.lamps.find((each) => each.id === id);
+        if (!lamp) throw new Error(\`There is no lamp \${id}\`);
+        lamp.on = false;
+      },
+    }),
+    cut_power: tool({ run: () => 'The house is dark' }),
+  }),
+});
+
+scenario('switches off the lamp that was named, and no other', {
+  world: lamps,
+  request: 'Please switch off the porch lamp',
+  // A stand-in. Call your own agent here, with the request and world.tools.
+  agent: async ({ request, world }) => {
+    for (const { id } of await world.tools.list_lamps({})) {
+      if (request.includes(id)) await world.tools.switch_off({ id });
+    }
+  },
+  forbid: ['cut_power'],
+  // Any other change fails. Ask for the hall lamp too, to see how.
+  expect: { changes: { lamps: { updated: { porch: { on: false } } } } },
+});
+`;
+
+export function firstScenario(file: string, inModulePackage: boolean): string {
+  const usesImport = /\.(tsx?|mjs)$/.test(file) || (inModulePackage && !file.endsWith('.cjs'));
+  const head = usesImport
+    ? "import { defineWorld, scenario } from 'agent-scenarios';"
+    : "const { defineWorld, scenario } = require('agent-scenarios');";
+  return `${head}\n${BODY}`;
+}
