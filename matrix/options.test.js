@@ -119,6 +119,24 @@ describe.each(EQUIPPED)('%s', (install) => {
     expect(code).toBe(1);
   });
 
+  test('under jest-jasmine2, a rule broken in an ordinary test fails the file', async () => {
+    const project = new Project(install, {
+      'package.json': PRESET,
+      'a.test.js': scenarios().replace(/^scenario\('bad'.*/m, ''),
+    });
+    const { code, output } = await project.jest(['--testRunner=jest-jasmine2']);
+    expect([code, output]).toEqual([1, expect.stringContaining('wipe must never be called')]);
+  });
+
+  test("options that hide the project's environment are refused", async () => {
+    const project = new Project(install, {
+      'jest.config.js': wrapped({ testEnvironment: 'jsdom' }),
+      'a.test.js': scenarios(),
+    });
+    const { statuses } = await project.jest(['--testEnvironmentOptions={}']);
+    expect(statuses).toEqual({ 'a.test.js': expect.stringContaining('has since been replaced') });
+  });
+
   test('Jest lets more tests overlap only in a file with a concurrent scenario', async () => {
     const meter =
       'let now = 0, most = 0; const work = async () => { most = Math.max(most, ++now); await new Promise((done) => setTimeout(done, 300)); now--; };';

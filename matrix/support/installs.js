@@ -5,13 +5,13 @@ const TOOLS = [...BABEL, '@swc/core@1', '@swc/jest@0.2', '@types/node@20', 'jest
 const INSTALLS = {
   'npm-jest30-ts7': {
     manager: 'npm',
-    packages: ['jest@30', 'typescript@7', '@types/jest@30', 'jest-environment-jsdom@30', ...TOOLS],
+    packages: ['jest@30', 'typescript@7', '@types/jest@30', 'jest-environment-jsdom@30', 'jest-jasmine2@30', ...TOOLS],
   },
   'pnpm-jest29-ts5': {
     manager: 'pnpm',
     packages: [
       ...['jest@29', 'typescript@5', '@types/jest@29', '@jest/globals@29', 'jest-environment-jsdom@29'],
-      ...['jest-environment-node@29', 'ts-jest@29', ...TOOLS],
+      ...['jest-environment-node@29', 'jest-jasmine2@29', 'ts-jest@29', ...TOOLS],
     ],
   },
   'git-jest30-ts6': {

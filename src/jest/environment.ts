@@ -31,13 +31,19 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
     // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as above
     constructor(...args: any[]) {
       super(...(args as unknown[]));
-      const [{ projectConfig }, { testPath }] = args as [{ projectConfig: Project }, { testPath: string }];
+      const [{ projectConfig }, { testPath }] = args as [
+        { projectConfig: Project & { testRunner?: string } },
+        { testPath: string },
+      ];
       const source = { testPath, project: projectConfig.id };
       this.#tracker = new TestTracker(source.project, projectConfig.displayName?.name, (error) => {
         reportTooLate(process.env[JOURNAL_VARIABLE], source, error);
         process.exitCode = 1;
       });
-      Object.defineProperty(this.global, LINK, { value: this.#tracker, configurable: true });
+      // That runner sends no events, so no test could be failed from here. With no link, the library fails the file.
+      if (!projectConfig.testRunner?.includes('jest-jasmine2')) {
+        Object.defineProperty(this.global, LINK, { value: this.#tracker, configurable: true });
+      }
       hookFetch(this.global);
       setPlaceholderKeys(testPath, (this.global as { process?: NodeJS.Process }).process?.env ?? {});
 

@@ -22,7 +22,7 @@ export function noticeMissingParts({ testPath, hasEnvironment, journalFolder }: 
     lines.push(
       `  Environment: in ${relative(process.cwd(), testPath)}, a rule broken outside a scenario fails the file instead of the test,`,
       "    and Jest's maxConcurrency limits concurrent scenarios.",
-      `    ${WRAP}, and drop any --env or @jest-environment.`,
+      `    ${WRAP}, and drop any --env, @jest-environment or testRunner.`,
       "    An environment written in TypeScript or as an ES module exports withScenarioRecording(ItsClass), from 'agent-scenarios/environment'.",
     );
   }
