@@ -72,7 +72,8 @@ export class Conversation {
   }
 
   private async takeTurn(words: string | undefined, run: Run): Promise<void> {
-    run.signal.throwIfAborted();
+    // Not throwIfAborted(), which the jsdom of Jest 29 lacks.
+    if (run.signal.aborted) throw run.signal.reason;
     if (words !== undefined) this.add('user', words);
     if (!this.spec.agent) return;
     const reply = (this.reply = await this.spec.agent(this.view(run)));
