@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { writeAtomically } from '../json/json-file';
+import { pruneFailedRuns } from '../model/recording/failed-runs';
 import { formatScenarioLine, formatSummary } from '../report/summary-text';
 import type { Results } from '../results/record';
 import { DEFAULT_OUTPUT, readSettings } from '../runner/settings';
@@ -73,7 +74,8 @@ export default class AgentScenariosReporter {
 
   private report(results: Results): void {
     say(`\n${formatSummary(results)}`);
-    const { output = join(this.config.rootDir, DEFAULT_OUTPUT) } = readSettings(this.config.rootDir);
+    const { output = join(this.config.rootDir, DEFAULT_OUTPUT), replay } = readSettings(this.config.rootDir);
+    if (!replay) pruneFailedRuns(output);
     const file = join(output, 'results.json');
     writeAtomically(file, `${JSON.stringify(results)}\n`);
     say(`\nResults: ${relative(process.cwd(), file)}\n`);

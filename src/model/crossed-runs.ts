@@ -1,5 +1,6 @@
 import { equalJson } from '../json/equal-json';
-import type { Json } from '../json/json';
+import type { Json, JsonObject } from '../json/json';
+import type { AskedCall } from './call-ledger';
 import type { Answer, Said } from './protocols/protocol';
 
 const REMEDY =
@@ -9,6 +10,8 @@ const REMEDY =
 // Runs that have ended stay for as long as others that they overlapped with may need them as evidence.
 const MAX_WITNESSES = 2000;
 const witnesses = new Set<CrossingWatch>();
+const MAX_EVIDENCE = 100;
+let clock = 0;
 
 /**
  * Notices when one run's model request has been taken for another's. A request is routed by its async context, and a
@@ -18,36 +21,58 @@ export class CrossingWatch {
   /** Why this run's traffic cannot be trusted. */
   trouble: string | undefined;
   private active = true;
+  private readonly startedAt = ++clock;
   private readonly callIds = new Set<string | undefined>();
-  private readonly unasked: { name: string; args: Json }[] = [];
+  /** Ids that the agent made up, as in a worked example. */
+  private readonly unansweredIds = new Set<string>();
+  private readonly answeredAt = new WeakMap<Answer, number>();
+  private readonly unasked: { name: string; args: Json; at: number }[] = [];
+  private first: { request: JsonObject; words: string[] } | undefined;
+  /** What users said in requests that may have been the first of another run. */
+  private readonly openings: { words: string[]; at: number }[] = [];
 
-  constructor(private readonly request: string) {
+  /** `userTurns` gives what this run's user has said so far. */
+  constructor(private readonly userTurns: () => string[]) {
     witnesses.add(this);
   }
 
-  answered({ calls }: Answer): void {
-    for (const { id } of calls) this.callIds.add(id);
+  answered(answer: Answer): void {
+    this.answeredAt.set(answer, ++clock);
+    for (const { id } of answer.calls) this.callIds.add(id);
   }
 
   /** Looks at the new messages of a request for signs of another run. */
-  sent(messages: readonly Said[]): void {
+  sent(messages: readonly Said[], request: JsonObject): void {
     const foreignIds = messages.flatMap(({ callId }) => (callId && !this.callIds.has(callId) ? [callId] : []));
-    const isOurs = this.callIds.size > 0 || messages.some(({ text }) => text.includes(this.request));
-    const words = isOurs ? [] : messages.filter(({ role }) => role === 'user').map(({ text }) => text);
+    for (const id of foreignIds) this.unansweredIds.add(id);
+    const said = messages.filter(({ role }) => role === 'user').map(({ text }) => text);
+    const isOurs = this.userTurns().some((turn) => messages.some(({ text }) => text.includes(turn)));
+    const words = isOurs ? [] : said;
+
+    const opening = this.first && equalJson(this.first.request, request) ? this.first.words : words;
+    if (opening.length > 0 && this.openings.length < MAX_EVIDENCE) this.openings.push({ words: opening, at: ++clock });
+    this.first ??= { request, words: said };
+
     if (foreignIds.length + words.length === 0) return;
     this.crossWith(
-      (other) => other.active && (foreignIds.some((id) => other.callIds.has(id)) || words.includes(other.request)),
+      (other) =>
+        other.active &&
+        (foreignIds.some((id) => other.callIds.has(id) && !other.unansweredIds.has(id)) ||
+          (this.callIds.size === 0 && words.includes(other.userTurns()[0] as string))),
     );
   }
 
   /** The world received a call that this run's model had not asked for. By itself, that is the agent's right. */
   receivedUnasked(name: string, args: Json): void {
-    if (this.unasked.length < 100) this.unasked.push({ name, args });
+    if (this.unasked.length < MAX_EVIDENCE) this.unasked.push({ name, args, at: ++clock });
   }
 
   /** Whether a call that never reached this run's world has turned up in another's. */
-  wentElsewhere(name: string, args: Json): boolean {
-    return this.crossWith((other) => other.unasked.some((call) => call.name === name && equalJson(call.args, args)));
+  wentElsewhere({ name, args, response }: AskedCall): boolean {
+    const received = (watch: CrossingWatch, since: number) =>
+      watch.unasked.some((call) => call.at > since && call.name === name && equalJson(call.args, args));
+    // An agent that makes this call of its own accord does so in the other runs too.
+    return !received(this, 0) && this.crossWith((other) => received(other, this.answeredAt.get(response) ?? 0));
   }
 
   /** The request is refused, and whichever run it really belongs to will suffer for that. */
@@ -58,6 +83,11 @@ export class CrossingWatch {
   }
 
   end(): void {
+    // Runs of one scenario open alike. The sign is that one seems to have asked nothing, and another twice.
+    const [request] = this.userTurns();
+    const isOurOpening = ({ words, at }: CrossingWatch['openings'][number]) =>
+      at > this.startedAt && words.some((text) => request !== undefined && text.includes(request));
+    if (!this.first) this.crossWith((other) => other.openings.some(isOurOpening));
     this.active = false;
     if (![...witnesses].some((watch) => watch.active)) witnesses.clear();
     else if (witnesses.size > MAX_WITNESSES) witnesses.delete(this);

@@ -7,6 +7,8 @@ import { readAnswer, readWhole, refusal, type RawResponse } from './raw-response
 import type { Served, Source } from './source';
 
 const SPENT_QUOTA = /insufficient_quota|billing_hard_limit|credit balance is too low/i;
+// Google turns a key down with HTTP 400.
+const BAD_KEY = /API key not valid|pass a valid API key/i;
 
 /** The keys that a provider has turned down for good. With a `folder`, every worker learns of them. */
 export class DeadKeys {
@@ -36,8 +38,8 @@ function fingerprint({ url, credentials, body }: ModelRequest): string {
   return `${digest.digest('hex').slice(0, 16)}.refused`;
 }
 
-function isFinal({ status, body }: RawResponse): boolean {
-  return status === 401 || status === 402 || (status >= 400 && SPENT_QUOTA.test(body));
+function isFinal({ status }: RawResponse, error: string): boolean {
+  return status === 401 || status === 402 || SPENT_QUOTA.test(error) || BAD_KEY.test(error);
 }
 
 export class LiveSource implements Source {
@@ -55,8 +57,9 @@ export class LiveSource implements Source {
       return { response: refusal(error), answer: { text: '', calls: [], error } };
     }
     const response = await readWhole(await send());
-    if (isFinal(response))
-      this.deadKeys.add(request, this.secrets.redact(readAnswer(request.protocol, response).error ?? ''));
-    return { response };
+    const answer = readAnswer(request.protocol, response);
+    if (answer.error !== undefined && isFinal(response, answer.error))
+      this.deadKeys.add(request, this.secrets.redact(answer.error));
+    return { response, answer };
   }
 }

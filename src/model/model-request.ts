@@ -2,18 +2,21 @@ import { isRecord, type JsonObject } from '../json/json';
 import type { Fetch } from './fetch-hook';
 import { anthropicMessages } from './protocols/anthropic-messages';
 import { chatCompletions } from './protocols/chat-completions';
-import { parseJson } from './protocols/loose';
+import { parseJson, recordIn, recordsIn } from './protocols/loose';
 import type { Protocol } from './protocols/protocol';
 import { responses } from './protocols/responses';
 
 const PROTOCOLS = [chatCompletions, responses, anthropicMessages];
 const CREDENTIAL = /auth|(?<!idempotency-)key|token|secret|passw|sig|cookie|credential/i;
+const CREDENTIAL_FIELD = /^(api_?key|authorization(_token)?)$/i;
 
 export interface ModelRequest {
   protocol: Protocol;
   url: URL;
   body: JsonObject;
   credentials: string[];
+  /** The client's own. */
+  signal: AbortSignal | undefined;
 }
 
 /** Reads the arguments of `fetch`, if they ask a model for an answer. They are left fit to be sent. */
@@ -33,8 +36,23 @@ export async function readModelRequest(...[input, init]: Parameters<Fetch>): Pro
   const protocol = isRecord(body) ? PROTOCOLS.find((candidate) => candidate.recognises(path, body)) : undefined;
   if (!protocol || !isRecord(body)) return undefined;
 
-  const credentials = [...new Headers(init?.headers ?? request?.headers), ...url.searchParams]
-    .filter(([name]) => CREDENTIAL.test(name))
-    .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ''));
-  return { protocol, url, body, credentials: [...credentials, url.password] };
+  const credentials = credentialsIn(url, new Headers(init?.headers ?? request?.headers), body);
+  // Azure takes the model from the address, and a replay must notice when that changes.
+  const deployment = /\/deployments\/([^/]+)\//.exec(path)?.[1];
+  const signal = init?.signal ?? request?.signal;
+  return { protocol, url, body: deployment ? { ...body, deployment } : body, credentials, signal };
+}
+
+function credentialsIn(url: URL, headers: Headers, body: JsonObject): string[] {
+  // Gateways take a key in the body, and so do the MCP servers that a provider is asked to call.
+  const holders = [body, ...recordsIn(body.tools), ...recordsIn(body.mcp_servers)];
+  const named = [...headers, ...url.searchParams, ...holders.flatMap((each) => Object.entries(recordIn(each.headers)))];
+  return [
+    ...named.filter(([name]) => CREDENTIAL.test(name)),
+    ...holders.flatMap((each) => Object.entries(each)).filter(([name]) => CREDENTIAL_FIELD.test(name)),
+  ]
+    .flatMap(([, value]) =>
+      typeof value === 'string' ? [value.replace(/^(Bearer|Basic|Token|Api-Key|Key) +/i, '')] : [],
+    )
+    .concat(url.password);
 }

@@ -1,7 +1,7 @@
 import { isRecord } from '../json/json';
 import { messageOf } from '../text/message-of';
 import { isEventStream, parseEvents } from './protocols/event-stream';
-import { parseJson, wordsIn } from './protocols/loose';
+import { parseJson, recordIn, wordsIn } from './protocols/loose';
 import { CUT_STREAM, type Answer, type Protocol } from './protocols/protocol';
 
 /**
@@ -50,14 +50,17 @@ export function refusal(message: string): RawResponse {
 
 export function readAnswer(protocol: Protocol, { status, body, cutBy }: RawResponse): Answer {
   const failed = (error: string): Answer => ({ text: '', calls: [], error });
-  if (status >= 300) return failed(`HTTP ${status}: ${wordsIn(parseJson(body) ?? body)}`);
+  if (status >= 300) return failed(`HTTP ${status}: ${wordsIn(parseJson(body) ?? (body || '(no body)'))}`);
   if (cutBy !== undefined) return failed(`${CUT_STREAM} ${causeOf(cutBy)}`);
   // By the body, since servers answer a request for a stream with plain JSON, and mislabel both.
   if (isEventStream(body)) {
     const events = parseEvents(body);
-    const payloads = events.map(({ event, data }) =>
-      event === 'error' ? { error: parseJson(data) ?? data } : parseJson(data),
-    );
+    const broken = events.find(({ data }) => data.startsWith('{') && parseJson(data) === undefined);
+    if (broken) return failed(`The stream holds an event that is cut off or is not JSON: ${broken.data}`);
+    const payloads = events.map(({ event, data }) => {
+      const payload = parseJson(data);
+      return event === 'error' || recordIn(payload).object === 'error' ? { error: payload ?? data } : payload;
+    });
     return protocol.readStream(
       payloads.filter((payload) => isRecord(payload)),
       events.some(({ data }) => data.trim() === '[DONE]'),

@@ -28,7 +28,10 @@ import { findingsFromThrown } from './thrown';
 
 const POLL_MS = 5;
 
-export type MakeSource = (number: number, options: { secrets: Secrets; mask: Prepared['mask'] }) => Source;
+export type MakeSource = (
+  number: number,
+  options: { secrets: Secrets; mask: Prepared['mask']; signal: AbortSignal },
+) => Source;
 
 export interface Played {
   record: RunRecord;
@@ -67,8 +70,8 @@ class SingleRun {
     const engine = (this.engine = new Engine(plan.blueprint));
     const { secrets, controller } = this;
     const { mask, spec } = plan;
-    const options = { engine, secrets, mask, request: spec.request ?? '', signal: controller.signal };
-    this.traffic = new Traffic(source(number, { secrets, mask }), options);
+    const options = { engine, secrets, signal: controller.signal };
+    this.traffic = new Traffic(source(number, { secrets, mask, signal: controller.signal }), options);
     this.conversation = new Conversation(spec, engine, this.traffic);
   }
 
@@ -88,7 +91,8 @@ class SingleRun {
     this.ended = true;
     return {
       record: this.secrets.redactData(this.record(performance.now() - started)),
-      exchanges: () => (this.cutOffWaiting ? undefined : this.secrets.redactData(storeTape(this.traffic.tape))),
+      exchanges: () =>
+        this.cutOffWaiting ? undefined : this.secrets.redactData(storeTape(this.traffic.tape, this.plan.mask)),
     };
   }
 

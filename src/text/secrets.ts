@@ -1,4 +1,4 @@
-const SECRET_NAME = /api_?key|secret|passw|token/i;
+const SECRET_NAME = /api_?key|_key$|secret|passw|token/i;
 // A shorter value is likelier to be a flag or a placeholder, and replacing it would garble ordinary text.
 const SHORTEST_SECRET = 8;
 
@@ -8,14 +8,16 @@ export class Secrets {
 
   constructor() {
     for (const name of Object.keys(process.env)) {
-      const value = SECRET_NAME.test(name) ? process.env[name] : undefined;
+      const value = SECRET_NAME.test(name) ? process.env[name]?.trim() : undefined;
       if (value && value.length >= 12) this.add(value);
     }
   }
 
   add(secret: string): void {
     if (secret.length < SHORTEST_SECRET) return;
-    for (const form of [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)]) this.known.add(form);
+    const inJson = JSON.stringify(secret).slice(1, -1);
+    for (const form of [secret, encodeURIComponent(secret), inJson, inJson.replaceAll('/', '\\/')])
+      this.known.add(form);
   }
 
   redact(text: string): string {
@@ -29,8 +31,13 @@ export class Secrets {
   redactData<T>(data: T): T {
     if (this.known.size === 0) return data;
     const text = JSON.stringify(data);
-    if (![...this.known].some((secret) => text.includes(secret.slice(0, SHORTEST_SECRET)))) return data;
-    return JSON.parse(text, (_, value: unknown) => (typeof value === 'string' ? this.redact(value) : value)) as T;
+    const starts = [...this.known].map((secret) => JSON.stringify(secret.slice(0, SHORTEST_SECRET)).slice(1, -1));
+    if (!starts.some((start) => text.includes(start))) return data;
+    return JSON.parse(text, (_, value: unknown) => {
+      if (typeof value === 'string') return this.redact(value);
+      if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+      return Object.fromEntries(Object.entries(value).map(([key, field]) => [this.redact(key), field]));
+    }) as T;
   }
 
   /** A line that was shortened may end in the first part of a credential. */

@@ -1,4 +1,4 @@
-import { isList, isRecord, type JsonObject } from '../../json/json';
+import { isRecord, type JsonObject } from '../../json/json';
 import {
   argumentsIn,
   noAnswer,
@@ -14,7 +14,7 @@ import {
 import { CUT_STREAM, type Answer, type Protocol, type RequestedCall, type Said } from './protocol';
 
 function callsIn({ tool_calls: calls, function_call: legacy }: JsonObject): JsonObject[] {
-  return isRecord(legacy) && !isList(calls) ? [{ function: legacy }] : recordsIn(calls);
+  return isRecord(legacy) && recordsIn(calls).length === 0 ? [{ function: legacy }] : recordsIn(calls);
 }
 
 function readCall(call: JsonObject): RequestedCall {
@@ -39,14 +39,15 @@ function errorIn(body: JsonObject, choice: JsonObject = {}): { error?: string } 
 }
 
 /** Servers leave out `index`, give every call index 0, repeat the id and name in each piece, or send no id at all. */
-function addPiece(calls: (RequestedCall & { index: unknown })[], piece: JsonObject): void {
+function addPiece(calls: (RequestedCall & { index: unknown })[], piece: JsonObject, position: number): void {
   const { id, name, args } = readCall(piece);
   const { index } = piece;
   const open = calls.findLast((call) => (typeof index === 'number' ? call.index === index : !id || call.id === id));
   const isAnother =
     id && open?.id
       ? id !== open.id && name !== ''
-      : name !== '' && args !== '' && parseJson(open?.args ?? '') !== undefined;
+      : name !== '' &&
+        (position > 0 || ((args !== '' || name !== open?.name) && parseJson(open?.args ?? '') !== undefined));
   if (!open || isAnother) return void calls.push({ index, ...requestedCall(id, name, args) });
   if (name !== open.name) open.name += name;
   if (id) open.id ??= id;
@@ -107,7 +108,7 @@ export const chatCompletions: Protocol = {
       const choice = recordsIn(event.choices).find(({ index }) => !index);
       const delta = recordIn(choice?.delta ?? choice?.message);
       answer.text += readChatMessage(delta).text;
-      for (const piece of callsIn(delta)) addPiece(calls, piece);
+      callsIn(delta).forEach((piece, position) => addPiece(calls, piece, position));
       Object.assign(answer, usageOf(event), errorIn(event, choice));
       answered ||= choice !== undefined;
       finished ||= Boolean(choice?.finish_reason);

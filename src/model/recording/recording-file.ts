@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
 import { isList, isRecord, type Json } from '../../json/json';
 import { files, readJsonFile, writeAtomically } from '../../json/json-file';
-import { print } from '../../json/print';
 import { UsageError } from '../../text/usage-error';
 import type { StoredExchange } from './tape';
 
@@ -43,9 +42,9 @@ export function writeRecording(file: string, scenario: string, recording: Record
 /** Thrown for a file that a later release wrote, which must not be taken for a damaged one and replaced. */
 export class NewerRecording extends UsageError {}
 
-export function readRecording(file: string): Recording {
+export function readRecording(file: string): { scenario: Json | undefined; recording: Recording } {
   const content = readJsonFile(file);
-  const { version, runs } = isRecord(content) ? content : ({} as Record<string, Json>);
+  const { version, scenario, runs } = isRecord(content) ? content : ({} as Record<string, Json>);
   if (typeof version === 'number' && version > VERSION) {
     throw new NewerRecording(
       `${file} has format version ${version}, and this release reads version ${VERSION}. Upgrade agent-scenarios.`,
@@ -55,16 +54,22 @@ export function readRecording(file: string): Recording {
   if (version !== VERSION || !isList(runs)) throw damaged('it lacks "version" or "runs"');
 
   const recording: Recording = new Map();
-  for (const run of runs) {
-    if (!isRecord(run) || typeof run.number !== 'number' || !isList(run.exchanges) || recording.has(run.number)) {
-      throw damaged(`${print(run)} is not a run with a number of its own`);
+  for (const [index, run] of runs.entries()) {
+    if (!isRecord(run) || !isWhole(run.number, 1) || !isList(run.exchanges) || recording.has(run.number)) {
+      throw damaged(`entry ${index + 1} of "runs" lacks "exchanges", or a number of its own`);
     }
     const bad = run.exchanges.findIndex((exchange, earlier) => !isExchange(exchange, earlier));
     if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${run.number} is not a request with its response`);
     recording.set(run.number, run.exchanges as unknown as StoredExchange[]);
   }
-  return recording;
+  return { scenario, recording };
 }
+
+function isWhole(value: Json | undefined, least: number, most = Infinity): value is number {
+  return typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most;
+}
+
+const isTextList = (value: Json) => isList(value) && value.every((item) => typeof item === 'string');
 
 function isExchange(exchange: Json, earlier: number): boolean {
   if (
@@ -75,15 +80,18 @@ function isExchange(exchange: Json, earlier: number): boolean {
   )
     return false;
   const { after = 0, set = {}, extend = {}, drop = [] } = exchange.request;
-  const { status = 200, json, events, text } = exchange.response;
-  const isExtension = (list: Json) => isRecord(list) && typeof list.keep === 'number' && isList(list.add);
-  const hasBody = events === undefined ? typeof text === 'string' || json !== undefined : isList(events);
+  const { status = 200, json, events, text, broken, aborted } = exchange.response;
+  const isExtension = (list: Json) => isRecord(list) && isWhole(list.keep, 0) && isList(list.add);
+  const bodies = [json, events, text].filter((body) => body !== undefined).length;
+  const hasEnding =
+    (bodies === 1 || (bodies === 0 && (aborted === true || broken !== undefined))) &&
+    isTextList(events === undefined ? [] : events) &&
+    [text, broken].every((words) => words === undefined || typeof words === 'string');
   const hasRequest =
-    typeof after === 'number' &&
-    after <= earlier &&
+    isWhole(after, 0, earlier) &&
     isRecord(set) &&
-    isList(drop) &&
+    isTextList(drop) &&
     isRecord(extend) &&
     Object.values(extend).every(isExtension);
-  return hasRequest && hasBody && typeof status === 'number' && status >= 200 && status < 600;
+  return hasRequest && hasEnding && isWhole(status, 200, 599);
 }

@@ -16,6 +16,8 @@ const MAX_DIFFERENCES_SHOWN = 6;
 interface ReplayOptions {
   mask(request: JsonObject): JsonObject;
   secrets: Secrets;
+  /** Aborts when the run is cut off. */
+  signal: AbortSignal;
   /** What to say if there is no recording of the run. */
   absence: string;
 }
@@ -26,6 +28,7 @@ export class ReplaySource implements Source {
   private readonly unused: (Omit<StoredExchange, 'request'> & { request: JsonObject })[];
   private asked = 0;
   private miss: string | undefined;
+  private awaitingAbort = 0;
 
   constructor(
     private readonly stored: readonly StoredExchange[] | undefined,
@@ -35,8 +38,9 @@ export class ReplaySource implements Source {
     this.unused = stored?.map((exchange, index) => ({ ...exchange, request: requests[index] as JsonObject })) ?? [];
   }
 
-  serve({ protocol, body }: ModelRequest): Served {
+  async serve({ protocol, body: unmasked, signal }: ModelRequest): Promise<Served> {
     const { mask, secrets } = this.options;
+    const body = mask(unmasked);
     this.asked++;
     const find = (fits: (recorded: JsonObject) => boolean) =>
       this.unused.find(({ api, request }) => api === protocol.name && fits(request));
@@ -49,14 +53,27 @@ export class ReplaySource implements Source {
       this.miss ??= this.describeMiss(protocol.name, secrets.redactData(body));
       return { response: refusal('This request is not in the recording.') };
     }
-    const response = restoreResponse(found.response);
+    const { status = 200, broken, aborted } = found.response;
     // A failure is given again to each of the SDK's retries.
-    if (response.status < 300) this.unused.splice(this.unused.indexOf(found), 1);
-    return { response };
+    const isUsedUp =
+      (status < 300 && broken === undefined) ||
+      this.unused.some((other) => other !== found && equalJson(other.request, found.request));
+    if (isUsedUp) this.unused.splice(this.unused.indexOf(found), 1);
+    if (aborted) return this.untilAborted(signal);
+    return { response: restoreResponse(found.response) };
   }
 
   trouble(): string | undefined {
-    return this.miss;
+    const unanswerable = 'The agent waited for an answer that the recording lacks, since it aborted that request then.';
+    return this.miss ?? (this.awaitingAbort > 0 ? unanswerable : undefined);
+  }
+
+  private async untilAborted(signal: AbortSignal | undefined): Promise<Served> {
+    this.awaitingAbort++;
+    if (!signal) return { response: refusal('This request has no answer in the recording.') };
+    if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve));
+    if (!this.options.signal.aborted) this.awaitingAbort--;
+    throw signal.reason;
   }
 
   private describeMiss(api: string, body: JsonObject): string {

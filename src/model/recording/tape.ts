@@ -2,7 +2,7 @@ import { equalJson } from '../../json/equal-json';
 import type { Json, JsonObject } from '../../json/json';
 import { formatEvent, isEventStream, joinEvents, parseEvents } from '../protocols/event-stream';
 import { parseJson } from '../protocols/loose';
-import type { RawResponse } from '../raw-response';
+import { causeOf, type RawResponse } from '../raw-response';
 import { DeltaWriter, rebuildRequests, type RequestDelta } from './request-delta';
 
 /** No header is kept: credentials travel in too many of them, and an answer needs none. */
@@ -13,6 +13,10 @@ export interface StoredResponse {
   /** The events of a stream. */
   events?: string[];
   text?: string;
+  /** What broke the connection: during the body, or with no body, before any response. */
+  broken?: string;
+  /** The client gave the request up before its answer was complete. */
+  aborted?: true;
 }
 
 export interface StoredExchange {
@@ -21,33 +25,42 @@ export interface StoredExchange {
   response: StoredResponse;
 }
 
-/** One run's requests, in the order made, each with its response once that has come. */
-export type Tape = { api: string; request: RequestDelta; response?: RawResponse; failed?: boolean }[];
+/** One run's requests, in the order made. One that a script answered has no `ending`. */
+export type Tape = {
+  api: string;
+  request: RequestDelta;
+  ending?: RawResponse | { broken: string } | { aborted: true };
+  /** If it failed, how many requests had been made by then. */
+  failedAfter?: number;
+}[];
 
 /**
  * What a replay needs. A failure that a retry made good is left out. Any other stays, since the agent may have gone
  * another way because of it.
  */
-export function storeTape(tape: Tape): StoredExchange[] {
-  const requests = rebuildRequests(tape.map(({ request }) => request));
+export function storeTape(tape: Tape, mask: (request: JsonObject) => JsonObject): StoredExchange[] {
+  const requests = rebuildRequests(tape.map(({ request }) => request)).map(mask);
   const writer = new DeltaWriter();
-  return tape.flatMap(({ api, response, failed }, index) => {
+  return tape.flatMap(({ api, ending, failedAfter = Infinity }, index) => {
     const request = requests[index] as JsonObject;
-    if (!response || (failed && requests.slice(index + 1).some((later) => equalJson(later, request)))) return [];
-    return [{ api, request: writer.next(request), response: storeResponse(response) }];
+    if (!ending || requests.slice(failedAfter).some((later) => equalJson(later, request))) return [];
+    return [{ api, request: writer.next(request), response: 'body' in ending ? storeResponse(ending) : ending }];
   });
 }
 
-function storeResponse({ status, body }: RawResponse): StoredResponse {
-  const head = status === 200 ? {} : { status };
+function storeResponse({ status, body, cutBy }: RawResponse): StoredResponse {
+  const head = { ...(status !== 200 && { status }), ...(cutBy !== undefined && { broken: causeOf(cutBy) }) };
   if (isEventStream(body)) return { ...head, events: parseEvents(body).map(formatEvent) };
   const json = parseJson(body);
   return json === undefined ? { ...head, text: body } : { ...head, json };
 }
 
-export function restoreResponse({ status = 200, json, events, text }: StoredResponse): RawResponse {
+/** Throws, as `fetch` did, where no response came. */
+export function restoreResponse({ status = 200, json, events, text, broken }: StoredResponse): RawResponse {
+  const cutBy = broken === undefined ? undefined : new TypeError('fetch failed', { cause: new Error(broken) });
+  if (cutBy && !events && text === undefined && json === undefined) throw cutBy;
   const body = events ? joinEvents(events) : (text ?? JSON.stringify(json));
-  if (status < 300) return { status, body };
+  if (status < 300) return { status, body, cutBy };
   // There is nothing to wait for before a retry.
   return {
     status,
