@@ -24,7 +24,7 @@ export interface Served {
 }
 
 /** Gives an agent in another process an address on 127.0.0.1, which is this run's alone and closes with it. */
-export async function serve(run: Pick<Run, 'world' | 'fetch'>): Promise<Served> {
+export async function serve(run: Pick<Run, 'world' | 'fetch' | 'signal'>): Promise<Served> {
   const context = contextOf(Object((run as Partial<Run> | undefined)?.world) as object);
   if (!context) throw new UsageError("serve() needs the run that a scenario's agent is given, as in serve(run).");
   // Now, so that a schema which cannot be described is the author's error and not the other process's.
@@ -40,24 +40,28 @@ export async function serve(run: Pick<Run, 'world' | 'fetch'>): Promise<Served> 
     const body = await readBody(incoming);
     if (body === undefined) return problem(413, 'The request is larger than the limit of 32 MB.');
     const [service, ...path] = rest;
-    return service === 'mcp'
-      ? answerMcp(run, incoming, body)
-      : askModel(run, context as RunContext, path.join('/'), body);
+    if (service === 'mcp' && path.join('') === '') return answerMcp(run, incoming, body);
+    if (service !== 'v1') return problem(404, 'Only /mcp and /v1 are served.');
+    return askModel(run, context as RunContext, path.join('/'), body);
   }
 
   const server = createServer((incoming, outgoing) => {
     void answer(incoming)
       .then(async (response) => [response, await response.text()] as const)
       .catch(async (error: unknown) => {
-        const response = problem(502, context.secrets.redact(messageOf(error)));
+        const response = problem(502, messageOf(error));
         return [response, await response.text()] as const;
       })
       .then(([{ status, headers }, text]) => {
         const kept = [...headers].filter(([name]) => /^(content-type|retry-after(-ms)?|x-should-retry)$/.test(name));
-        outgoing.writeHead(status, Object.fromEntries(kept)).end(text);
+        // Providers quote the key in their errors.
+        outgoing.writeHead(status, Object.fromEntries(kept)).end(status < 400 ? text : context.secrets.redact(text));
       });
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  // A run that was cut off has cleaned up already.
+  if (run.signal.aborted) server.close();
+  run.signal.throwIfAborted();
   context.atEnd(() => {
     server.close().closeAllConnections();
     return once(server, 'close');
