@@ -31,7 +31,10 @@ beforeAll(async () => {
   if (results.problems.length > 0) throw new Error(output);
 });
 
-test('no request reaches the provider, or sets out for another host', () => {expect(requestsThatEscaped).toEqual([]); expect(output.match(/Stopped a request.*/g)).toBeNull();});
+test('no request reaches the provider, or sets out for another host', () => {
+  expect(requestsThatEscaped).toEqual([]);
+  expect(output.match(/Stopped a request.*/g)).toBeNull();
+});
 
 describe.each(AGENTS)('%s', (agent) => {
   test.each(Object.entries(CASES))('%s', (title, { log, notes = [], told, forbidden, mayStop }) => {
