@@ -53,7 +53,7 @@ test('a killed worker leaves its finished runs, and no pass', async () => {
 test('a file with a refused scenario replaces earlier results, and is named in them', async () => {
   const { project, finished } = await Session.of(
     projectWith({
-      'agent-scenarios-report/results.json': '{ "summary": { "passed": 1 } }',
+      'agent-scenarios-report/results.json': '{ "generator": "agent-scenarios", "summary": { "passed": 1 } }',
       'a.test.js': `${IMPORTS} addsOne('typo', { rusn: 2 });`,
     }),
   );

@@ -1,13 +1,15 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { isUsageError } from '../text/usage-error';
+import { addCompare } from './compare';
+import { addMerge } from './merge';
 import { addInit } from './init';
 
 /** Exit code 1 is left to the commands, for a verdict. */
 const BAD_USAGE = 2;
 
 /** Each has a file of its own, and adds itself with `program.command()`, which passes on the settings below. */
-const COMMANDS: ((program: Command) => void)[] = [addInit];
+const COMMANDS: ((program: Command) => void)[] = [addInit, addMerge, addCompare];
 
 const { version, description } = require('../../package.json') as { version: string; description: string };
 const program = new Command('agent-scenarios')

@@ -1,7 +1,7 @@
 import { relative, sep } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Results, RunRecord, ScenarioRecord } from '../results/record';
-import { assembleResults } from '../results/summarize';
+import { assembleResults, type Extras } from '../results/summarize';
 import { Secrets } from '../text/secrets';
 import type { JournalLine } from './journal';
 import { unusedRecordings } from './unused-recordings';
@@ -70,8 +70,8 @@ export class Collector {
     this.fileResults.push({ result, project });
   }
 
-  /** `undefined` if no scenario ran, or failed to. */
-  finish(): Results | undefined {
+  /** `anyRan` is false if no scenario ran, or failed to. */
+  finish(extras: Extras): { results: Results; anyRan: boolean } {
     const byFile = new Map<string, Entry[]>();
     for (const entry of this.entries.values())
       byFile.set(entry.testPath, [...(byFile.get(entry.testPath) ?? []), entry]);
@@ -90,16 +90,16 @@ export class Collector {
     }
 
     const scenarios = [...this.entries.values()]
-      .sort(
-        (one, other) =>
-          compare(one.testPath, other.testPath) || compare(one.project, other.project) || one.index - other.index,
-      )
+      .sort((one, other) => one.index - other.index)
       .flatMap(({ record }) =>
         record ? [{ ...record, runs: record.runs.filter((run: RunRecord | undefined) => run) }] : [],
       );
-    if (scenarios.length === 0 && !scenariosLost) return undefined;
     const unused = unusedRecordings(this.fileResults).map((file) => this.relative(file));
-    return { ...assembleResults(scenarios, problems), ...(unused.length > 0 && { unusedRecordings: unused }) };
+    const results = assembleResults(scenarios, problems, {
+      ...extras,
+      unusedRecordings: unused.length > 0 ? unused.sort() : undefined,
+    });
+    return { results, anyRan: scenarios.length > 0 || scenariosLost };
   }
 
   /** A hook can fail a scenario that passed, or keep it from starting. */
@@ -136,10 +136,6 @@ export class Collector {
   private relative(file: string): string {
     return relative(this.rootDir, file).replaceAll(sep, '/');
   }
-}
-
-function compare(one = '', other = ''): number {
-  return one < other ? -1 : Number(one > other);
 }
 
 function firstLines(message: string): string {

@@ -1,7 +1,9 @@
 import { dirname, join } from 'node:path';
 import { print } from '../json/print';
 import { DeadKeys } from '../model/live-source';
+import { removeReports } from '../report/output-folder';
 import { formatScenarioFailure } from '../report/scenario-text';
+import { describeWorld } from '../results/describe-world';
 import type { ScenarioHeader } from '../results/record';
 import { LONGEST_TIMER_MS } from '../runner/check-spec';
 import { isScripted, planScenario, type Plan } from '../runner/plan';
@@ -80,7 +82,8 @@ export function declareScenario(declaration: Declaration): void {
     const header = headerOf(plan, declaration, name, testPath, settings);
     const failTest = recorder?.holdCurrentTest();
     journal({ type: 'start', index, header });
-    const { rootDir, jestArguments } = invocation;
+    const { rootDir, jestArguments, reportFolder } = invocation;
+    if (reportFolder !== undefined && state.recorded.size === 1) removeReports(reportFolder);
     const output = settings.output ?? join(rootDir, DEFAULT_OUTPUT);
     const where = { name, testPath, project: link?.projectName, output, jestArguments };
     const record = await runScenario(
@@ -117,7 +120,7 @@ export function declareScenario(declaration: Declaration): void {
 }
 
 function headerOf(
-  { spec }: Plan,
+  { spec, blueprint }: Plan,
   { title, origin, failing }: Declaration,
   name: string,
   file: string,
@@ -129,6 +132,7 @@ function headerOf(
     variant: spec.variant,
     file,
     line: userPlace(origin, file)?.line,
+    world: describeWorld(blueprint),
     request: spec.request,
     plannedRuns: replay ? 1 : (spec.runs ?? runs),
     minPassRate: spec.minPassRate ?? 1,

@@ -5,6 +5,8 @@ const VARIABLE = 'AGENT_SCENARIOS_INVOCATION';
 /** How Jest was started, which a worker cannot see for itself. */
 export interface Invocation {
   rootDir: string;
+  /** Where the reporter will write, if there is one. */
+  reportFolder?: string;
   /** The arguments that say which config to use, for the commands that messages print. */
   jestArguments: string[];
 }
@@ -16,8 +18,12 @@ function configArguments(): string[] {
   return Object.keys(options).flatMap((name) => (typeof values[name] === 'string' ? [`--${name}`, values[name]] : []));
 }
 
-export function announceInvocation(rootDir: string): void {
-  process.env[VARIABLE] = JSON.stringify({ rootDir, jestArguments: configArguments() } satisfies Invocation);
+export function announceInvocation(rootDir: string, reportFolder: string | undefined): void {
+  process.env[VARIABLE] = JSON.stringify({
+    rootDir,
+    reportFolder,
+    jestArguments: configArguments(),
+  } satisfies Invocation);
 }
 
 export function readInvocation(): Invocation {

@@ -1,11 +1,12 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, relative } from 'node:path';
-import { writeAtomically } from '../json/json-file';
+import { join, relative, sep } from 'node:path';
 import { pruneFailedRuns } from '../model/recording/failed-runs';
-import { formatScenarioLine, formatSummary } from '../report/summary-text';
-import type { Results } from '../results/record';
-import { DEFAULT_OUTPUT, readSettings } from '../runner/settings';
+import { publish } from '../report/publish';
+import { formatScenarioLine } from '../report/summary-text';
+import { applyGates } from '../results/gates';
+import { isGreen } from '../results/summarize';
+import { DEFAULT_OUTPUT, readSettings, type Settings } from '../runner/settings';
 import { messageOf } from '../text/message-of';
 import { Collector, type FileResult, type Project } from './collector';
 import { announceInvocation } from './invocation';
@@ -13,6 +14,16 @@ import { JOURNAL_VARIABLE } from './journal';
 import { JournalReader } from './journal-reader';
 
 const PROGRESS_INTERVAL_MS = 1000;
+
+/** The part of Jest's global config that is used here. */
+interface GlobalConfig {
+  rootDir: string;
+  collectCoverage?: boolean;
+  shard?: { shardIndex: number; shardCount: number };
+  nonFlagArgs?: string[];
+  testNamePattern?: string;
+  onlyChanged?: boolean;
+}
 
 interface Session {
   reader: JournalReader;
@@ -25,13 +36,13 @@ export default class AgentScenariosReporter {
   private session: Session | undefined;
   private error: Error | undefined;
 
-  constructor(private readonly config: { rootDir: string }) {}
+  constructor(private readonly config: GlobalConfig) {}
 
   onRunStart(): void {
     const reader = new JournalReader(mkdtempSync(join(tmpdir(), 'agent-scenarios-')));
     const collector = new Collector(this.config.rootDir);
     process.env[JOURNAL_VARIABLE] = reader.folder;
-    announceInvocation(this.config.rootDir);
+    announceInvocation(this.config.rootDir, this.usableSettings()?.output);
     let finished = 0;
     // Whole lines, because Jest's own reporter redraws whatever is on the last one.
     const showProgress = () => {
@@ -56,8 +67,7 @@ export default class AgentScenariosReporter {
     try {
       for (const line of reader.readNew()) collector.add(line);
       if (collector.troubleAfterTests) this.error = new Error('A tool was called after its test file had ended.');
-      const results = collector.finish();
-      if (results) this.report(results);
+      this.report(collector);
     } catch (error) {
       // Jest exits with 1 for a reporter's error, but does not print it.
       this.error = new Error(`agent-scenarios could not write its report: ${messageOf(error)}`);
@@ -72,14 +82,35 @@ export default class AgentScenariosReporter {
     return this.error;
   }
 
-  private report(results: Results): void {
-    say(`\n${formatSummary(results)}`);
-    const { output = join(this.config.rootDir, DEFAULT_OUTPUT), replay } = readSettings(this.config.rootDir);
-    if (!replay) pruneFailedRuns(output);
-    const file = join(output, 'results.json');
-    writeAtomically(file, `${JSON.stringify(results)}\n`);
-    say(`\nResults: ${relative(process.cwd(), file)}\n`);
-    if (results.summary.passed < results.summary.scenarios) this.error = new Error('Not every scenario passed.');
+  private settings(): Settings & { output: string } {
+    return { output: join(this.config.rootDir, DEFAULT_OUTPUT), ...readSettings(this.config.rootDir) };
+  }
+
+  /** A bad setting is reported by the first scenario, and is no reason to fail a run that has none. */
+  private usableSettings(): (Settings & { output: string }) | undefined {
+    try {
+      return this.settings();
+    } catch {
+      return undefined;
+    }
+  }
+
+  private report(collector: Collector): void {
+    const { rootDir, shard, collectCoverage = false, nonFlagArgs = [], testNamePattern, onlyChanged } = this.config;
+    const workspace = process.env.GITHUB_WORKSPACE;
+    const { results, anyRan } = collector.finish({
+      shard: shard && { index: shard.shardIndex, count: shard.shardCount },
+      root: workspace ? relative(workspace, rootDir).replaceAll(sep, '/') : undefined,
+    });
+    const isWholeSuite = nonFlagArgs.length === 0 && !testNamePattern && !onlyChanged;
+    // `merge` must hear from a shard that had no scenario, and a suite that has lost all of its own must not pass.
+    if (!anyRan && !shard && !(isWholeSuite && this.usableSettings()?.minScenarios)) return;
+
+    const settings = this.settings();
+    if (!settings.replay) pruneFailedRuns(settings.output);
+    const judged = shard ? results : applyGates(results, settings);
+    if (!isGreen(judged)) this.error = new Error('A scenario did not pass, or a gate was missed.');
+    publish(judged, { folder: settings.output, say: anyRan || !shard ? say : () => {}, coverage: collectCoverage });
   }
 }
 

@@ -1,13 +1,13 @@
-import type { Results, ScenarioRecord } from '../results/record';
+import type { Results, ScenarioRecord, WorldCoverage } from '../results/record';
 import { isFlaky, tally } from '../results/verdict';
 import { count } from '../text/count';
 import { oneLine } from '../text/one-line';
+import { coverageGaps, coverageHeading, formatChance, formatRunRate, formatScore, shownKs } from './figures';
 import { formatMarks } from './scenario-text';
 
-const MAX_K_SHOWN = 8;
-
 /** The closing summary for a terminal. */
-export function formatSummary({ scenarios, problems, unusedRecordings = [], summary }: Results): string {
+export function formatSummary(results: Results, options: { coverage?: boolean } = {}): string {
+  const { scenarios, problems, unusedRecordings = [], summary, gates } = results;
   const lines = ['Agent scenarios'];
   const width = scenarios.reduce((widest, { runs }) => Math.max(widest, formatMarks(runs).length), 0);
   scenarios.forEach((scenario, index) => {
@@ -18,17 +18,9 @@ export function formatSummary({ scenarios, problems, unusedRecordings = [], summ
     lines.push(`  ${formatScenarioLine(scenario, width)}`);
   });
 
-  const others = (['failed', 'errored'] as const).filter((status) => summary[status] > 0);
-  lines.push(
-    '',
-    [
-      `${summary.passed}/${summary.scenarios} scenarios passed`,
-      ...others.map((status) => `${summary[status]} ${status}`),
-    ].join(', '),
-  );
-  const figures = Object.entries(summary.passHatK).map(([k, chance]) => `pass^${k} ${chance.toFixed(3)}`);
-  if (figures.length > 0)
-    lines.push(figures.filter((_, index) => index < MAX_K_SHOWN - 1 || index === figures.length - 1).join('   '));
+  const figures = shownKs(results).map((k) => `pass^${k} ${formatChance(summary.passHatK[k])}`);
+  lines.push('', formatScore(summary), ...(figures.length > 0 ? [figures.join('   '), formatRunRate(summary)] : []));
+  if (options.coverage) lines.push(...results.coverage.flatMap(formatCoverage));
 
   const flaky = scenarios.filter(isFlaky);
   if (flaky.length > 0) lines.push('', `Flaky: ${count(flaky.length, 'scenario')}`);
@@ -47,7 +39,14 @@ export function formatSummary({ scenarios, problems, unusedRecordings = [], summ
     );
   }
   if (problems.length > 0) lines.push('', ...problems.map((problem) => oneLine(problem, 400)));
+  const missed = gates.filter(({ met }) => !met);
+  if (missed.length > 0) lines.push('', ...missed.map(({ text }) => `Gate missed: ${oneLine(text, 400)}`));
   return lines.join('\n');
+}
+
+function formatCoverage(coverage: WorldCoverage): string[] {
+  const gaps = coverageGaps(coverage).map(([label, names]) => `  ${label}: ${oneLine(names.join('; '), 1000)}`);
+  return ['', `Coverage of ${oneLine(coverageHeading(coverage), 300)}`, ...gaps];
 }
 
 export function formatScenarioLine({ name, runs, status, expectedToFail }: ScenarioRecord, width = 0): string {

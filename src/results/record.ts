@@ -5,6 +5,8 @@ import type { Exchange } from '../model/exchange';
 import type { Call, Message, Violation } from '../world/types';
 
 export const RESULTS_VERSION = 1;
+export const RESULTS_FILE = 'results.json';
+export const GENERATOR = 'agent-scenarios';
 
 /** `failed` is the agent's doing, a crash included. `errored` is the provider's, the script's or the recording's. */
 export type Outcome = 'passed' | 'failed' | 'errored';
@@ -21,6 +23,8 @@ export interface RunRecord {
   outcome: Outcome;
   calls: CallRecord[];
   changes: readonly Change[];
+  /** The same for runs that left the same state. */
+  endState: string;
   violations: Violation[];
   findings: Finding[];
   /** What helps to explain the run without being wrong in itself. */
@@ -35,6 +39,15 @@ export interface RunRecord {
   durationMs: number;
 }
 
+export interface WorldRecord {
+  id: string;
+  name: string;
+  tools: string[];
+  collections: string[];
+  /** The world's and the scenario's, without outright bans. */
+  rules: { text: string; tools: readonly string[] }[];
+}
+
 /** What is known of a scenario before it runs. */
 export interface ScenarioHeader {
   name: string;
@@ -47,6 +60,8 @@ export interface ScenarioHeader {
   line?: number;
   /** The display name of its Jest project. */
   project?: string;
+  /** Absent for a scenario that a hook kept from starting. */
+  world?: WorldRecord;
   request?: string;
   plannedRuns: number;
   minPassRate: number;
@@ -70,15 +85,49 @@ export interface Summary {
   errored: number;
   /** By k: the chance that k runs of a scenario all pass. */
   passHatK: Record<string, number>;
+  /** By k: the chance that at least one of k runs passes. */
+  passAtK: Record<string, number>;
+  runs: Record<Outcome, number>;
+  /** Wilson's 95% interval for the share of judged runs that pass. */
+  passRateInterval?: { low: number; high: number };
+}
+
+export interface WorldCoverage {
+  world: string;
+  scenarios: number;
+  tools: number;
+  toolsNeverCalled: string[];
+  /** Of those that were called. */
+  toolsNeverFailed: string[];
+  rulesNeverApproached: string[];
+  collectionsNeverChanged: string[];
+}
+
+export interface GateResult {
+  gate: string;
+  met: boolean;
+  text: string;
 }
 
 /** The content of results.json, from which every report is made. */
 export interface Results {
   version: typeof RESULTS_VERSION;
+  generator: typeof GENERATOR;
+  /** Set under Jest's `--shard`. A shard's gates are left to `merge`. */
+  shard?: { index: number; count: number };
+  /** Jest's root folder, from the top of the repository, where CI says which that is. */
+  root?: string;
+  coverage: WorldCoverage[];
+  gates: GateResult[];
   scenarios: ScenarioRecord[];
   /** Test files that could not be run, so that scenarios may be missing. */
   problems: string[];
   /** Recordings that no scenario has a use for, from Jest's root folder. */
   unusedRecordings?: string[];
   summary: Summary;
+}
+
+/** What makes a scenario the same one in two runs of a suite. */
+export function scenarioKey({ project, file, name }: ScenarioHeader): string {
+  return JSON.stringify([project, file, name]);
 }

@@ -1,28 +1,48 @@
-import { RESULTS_VERSION, type Results, type ScenarioRecord, type Summary } from './record';
+import { measureCoverage } from './coverage';
+import { GENERATOR, RESULTS_VERSION, type Results, type ScenarioRecord, type Summary } from './record';
+import { passAtK, passHatK, wilsonInterval } from './statistics';
 import { tally } from './verdict';
 
-export function assembleResults(scenarios: ScenarioRecord[], problems: string[]): Results {
-  return { version: RESULTS_VERSION, scenarios, problems, summary: summarize(scenarios) };
+export type Extras = Pick<Results, 'shard' | 'root' | 'unusedRecordings'>;
+
+/** The same scenarios give the same results, in whatever order their files ran. */
+export function assembleResults(
+  unsorted: readonly ScenarioRecord[],
+  problems: readonly string[],
+  extras: Extras = {},
+): Results {
+  const scenarios = unsorted.toSorted((one, other) => order(one.file, other.file) || order(one.project, other.project));
+  return {
+    version: RESULTS_VERSION,
+    generator: GENERATOR,
+    ...extras,
+    summary: summarize(scenarios),
+    gates: [],
+    coverage: measureCoverage(scenarios),
+    problems: problems.toSorted(),
+    scenarios,
+  };
 }
 
-function summarize(scenarios: readonly ScenarioRecord[]): Summary {
+function order(one = '', other = ''): number {
+  return one < other ? -1 : Number(one > other);
+}
+
+export function summarize(scenarios: readonly ScenarioRecord[]): Summary {
   const counts = { scenarios: scenarios.length, passed: 0, failed: 0, errored: 0 };
   for (const { status } of scenarios) counts[status]++;
-  return { ...counts, passHatK: passHatK(scenarios) };
+  const samples = scenarios.map(({ runs }) => tally(runs));
+  const runs = tally(scenarios.flatMap((scenario) => scenario.runs));
+  return {
+    ...counts,
+    runs,
+    passHatK: passHatK(samples),
+    passAtK: passAtK(samples),
+    passRateInterval: wilsonInterval(runs),
+  };
 }
 
-/** The mean over scenarios of C(passes, k) / C(runs, k), for each k that all of them have enough judged runs for. */
-function passHatK(scenarios: readonly ScenarioRecord[]): Record<string, number> {
-  const samples = scenarios.map(({ runs }) => tally(runs)).filter(({ passed, failed }) => passed + failed > 0);
-  if (samples.length === 0) return {};
-  const fewest = samples.reduce((least, { passed, failed }) => Math.min(least, passed + failed), Infinity);
-  const sums = new Array<number>(fewest).fill(0);
-  for (const { passed, failed } of samples) {
-    let chance = 1;
-    sums.forEach((sum, drawn) => {
-      chance *= Math.max(0, passed - drawn) / (passed + failed - drawn);
-      sums[drawn] = sum + chance;
-    });
-  }
-  return Object.fromEntries(sums.map((sum, index) => [index + 1, Number((sum / samples.length).toFixed(12))]));
+/** No gate, however well it is met, makes up for a scenario that did not pass. */
+export function isGreen({ summary, problems, gates }: Results): boolean {
+  return summary.passed === summary.scenarios && problems.length === 0 && gates.every(({ met }) => met);
 }

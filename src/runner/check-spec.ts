@@ -6,7 +6,7 @@ import { print } from '../json/print';
 import { CHAT_CLIENT } from '../model/chat-client';
 import { blueprintOf } from '../world/blueprint';
 import { NOW } from '../world/clock';
-import { RUNS } from './settings';
+import { RUNS, SHARE } from './settings';
 import type { Expectations, ScenarioSpec } from './spec';
 
 const isFunction = (value: unknown) => typeof value === 'function';
@@ -38,7 +38,7 @@ const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
   forbid: kinds.list,
   invariants: kinds.record,
   runs: RUNS,
-  minPassRate: ['a number from 0 to 1', (value) => typeof value === 'number' && value >= 0 && value <= 1],
+  minPassRate: SHARE,
   concurrent: kinds.flag,
   timeoutMs: wholeNumber(1, LONGEST_TIMER_MS),
   maxCalls: wholeNumber(0),

@@ -8,6 +8,7 @@ import { print } from '../json/print';
 import { storeTape, type StoredExchange } from '../model/recording/tape';
 import type { Source } from '../model/source';
 import { Traffic } from '../model/traffic';
+import { endStateOf } from '../results/end-state';
 import type { RunRecord } from '../results/record';
 import { isUnforgivable, outcomeOf } from '../results/verdict';
 import { count, grouped } from '../text/count';
@@ -235,6 +236,7 @@ class SingleRun {
       outcome: outcomeOf({ findings }),
       calls: engine.calls.map(({ patches: _, ...call }) => call),
       changes: engine.changes,
+      endState: endStateOf(engine.changes, engine.shape),
       violations: engine.referee.violations,
       findings,
       notes,

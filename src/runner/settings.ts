@@ -3,9 +3,10 @@ import { checkOptions, wholeNumber, type OptionKind } from '../json/check-option
 import { isRecord } from '../json/json';
 import { readJsonFile, files } from '../json/json-file';
 import { print } from '../json/print';
+import type { Gates } from '../results/gates';
 import { UsageError } from '../text/usage-error';
 
-export interface Settings {
+export interface Settings extends Gates {
   runs: number;
   /** Runs in flight in one test file. */
   concurrency: number;
@@ -19,11 +20,18 @@ export interface Settings {
 const MODES = ['live', 'record', 'replay', 'refresh'] as const;
 
 export const RUNS = wholeNumber(1, 1000);
+export const SHARE: OptionKind = [
+  'a number from 0 to 1',
+  (value) => typeof value === 'number' && value >= 0 && value <= 1,
+];
 export const DEFAULT_OUTPUT = 'agent-scenarios-report';
 
 const KINDS: Record<Exclude<keyof Settings, 'replay'>, OptionKind> = {
   mode: ['live, record, replay or refresh', (value) => MODES.some((mode) => mode === value)],
   runs: RUNS,
+  minScenarios: wholeNumber(0),
+  minToolCoverage: SHARE,
+  minSuitePassRate: SHARE,
   concurrency: wholeNumber(1),
   output: ['the path of a folder', (value) => typeof value === 'string' && value.trim() !== ''],
 };
@@ -56,10 +64,10 @@ function fromPackage(folder: string): Partial<Settings> {
 function fromEnvironment(): Partial<Settings> {
   const settings: Record<string, unknown> = {};
   for (const [name, [description, accepts]] of Object.entries(KINDS)) {
-    const variable = `AGENT_SCENARIOS_${name.toUpperCase()}`;
+    const variable = `AGENT_SCENARIOS_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
     const text = process.env[variable]?.trim();
     if (!text) continue;
-    settings[name] = [text, /^\d+$/.test(text) ? Number(text) : text].find(accepts);
+    settings[name] = [text, /^\d*\.?\d+$/.test(text) ? Number(text) : text].find(accepts);
     if (settings[name] === undefined)
       throw new UsageError(`${variable} must be ${description}, but it is ${print(text)}.`);
   }

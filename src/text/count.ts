@@ -9,7 +9,7 @@ export function grouped(amount: number): string {
 }
 
 /** "call 3", "calls 1, 2", "calls 1, 2, 3, 4, 5, 6 and 9 more". */
-export function numbered(noun: string, numbers: readonly number[]): string {
+export function numbered(noun: string, numbers: readonly (number | string)[]): string {
   const rest = numbers.length > 6 ? ` and ${grouped(numbers.length - 6)} more` : '';
   return `${noun}${numbers.length === 1 ? '' : 's'} ${numbers.slice(0, 6).join(', ')}${rest}`;
 }

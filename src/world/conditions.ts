@@ -27,12 +27,14 @@ export interface RuleOptions {
 export interface Condition {
   /** The rule in words. */
   text: string;
+  /** Every call is forbidden. */
+  outright?: boolean;
   /** What was wrong with the attempt, in words that follow the tool's name, or `undefined` if it was allowed. */
   objection(attempt: Attempt, earlier: readonly LoggedCall[], state: JsonObject): string | undefined;
 }
 
 export function always(subject: string): Condition {
-  return { text: `never call ${subject}`, objection: () => 'must never be called' };
+  return { text: `never call ${subject}`, outright: true, objection: () => 'must never be called' };
 }
 
 export function when(subject: string, predicate: NonNullable<RuleOptions['when']>): Condition {

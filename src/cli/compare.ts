@@ -1,0 +1,37 @@
+import type { Command } from 'commander';
+import { describeComparison } from '../report/comparison-text';
+import { compareResults, type Comparison } from '../results/compare';
+import { readResults } from '../results/read-results';
+import type { Results } from '../results/record';
+import { oneLine } from '../text/one-line';
+import { UsageError } from '../text/usage-error';
+
+const EXIT_CODES: Record<Comparison['verdict'], number> = { 'no-worse': 0, worse: 1, inconclusive: 2 };
+
+export function addCompare(program: Command): void {
+  program
+    .command('compare')
+    .description('tell a regression from noise between two runs of a suite')
+    .argument('<base>', 'the output folder, or results.json, from before the change')
+    .argument('<head>', 'the same from after it')
+    .action((base: string, head: string) => compare(readWhole(base), readWhole(head)));
+}
+
+function readWhole(path: string): Results {
+  const results = readResults(path);
+  const { shard } = results;
+  if (shard && shard.count > 1)
+    throw new UsageError(`${path} is shard ${shard.index}/${shard.count}. Merge the shards first.`);
+  return results;
+}
+
+function compare(base: Results, head: Results): void {
+  const comparison = compareResults(base, head);
+  const { verdict, figures, lists } = describeComparison(comparison);
+  const sections = lists.map(({ heading, items }) => [
+    `${heading}: ${items.length}`,
+    ...items.map((item) => `  • ${oneLine(item, 400)}`),
+  ]);
+  process.stdout.write(`${[...sections, figures, [verdict]].map((lines) => lines.join('\n')).join('\n\n')}\n`);
+  process.exitCode = EXIT_CODES[comparison.verdict];
+}

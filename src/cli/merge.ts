@@ -1,0 +1,34 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { publish } from '../report/publish';
+import { applyGates } from '../results/gates';
+import { mergeResults } from '../results/merge';
+import { readResults } from '../results/read-results';
+import { RESULTS_FILE } from '../results/record';
+import { isGreen } from '../results/summarize';
+import { readSettings } from '../runner/settings';
+import { UsageError } from '../text/usage-error';
+import { removeReports } from '../report/output-folder';
+
+export function addMerge(program: Command): void {
+  program
+    .command('merge')
+    .description('join the results of all shards, apply the gates, and write the reports')
+    .argument('<dirs...>', "each shard's output folder")
+    .requiredOption('-o, --output <dir>', 'where to write the reports')
+    .action((dirs: string[], { output }: { output: string }) => merge(dirs, resolve(output)));
+}
+
+function merge(dirs: readonly string[], folder: string): void {
+  const overwritten = dirs.find((dir) => [folder, resolve(folder, RESULTS_FILE)].includes(resolve(dir)));
+  if (overwritten)
+    throw new UsageError(`${overwritten} is to be merged, and would be replaced. Choose another --output.`);
+  // First, so that a merge which fails leaves no earlier report to be taken for its own.
+  removeReports(folder);
+  const merged = mergeResults(dirs.map((source) => ({ source, results: readResults(source) })));
+  const results = applyGates(merged, readSettings(process.cwd()));
+  const say = (text: string) => void process.stdout.write(`${text}\n`);
+  publish(results, { folder, say, coverage: true });
+  if (results.scenarios.length === 0) say('No scenario ran in any shard.');
+  process.exitCode = isGreen(results) && results.scenarios.length > 0 ? 0 : 1;
+}

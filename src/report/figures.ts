@@ -1,0 +1,47 @@
+import { ENOUGH_SCENARIOS } from '../results/coverage';
+import type { Results, Summary, WorldCoverage } from '../results/record';
+import { count } from '../text/count';
+
+// The words and numbers that every report shares. They are plain text, for each report to escape in its own way.
+
+const MAX_K_SHOWN = 8;
+
+export const formatChance = (chance: number | undefined) => chance?.toFixed(3) ?? 'unavailable';
+
+/** "21/23 scenarios passed, 2 failed" */
+export function formatScore(summary: Summary): string {
+  const others = (['failed', 'errored'] as const).filter((status) => summary[status] > 0);
+  return [
+    `${summary.passed}/${summary.scenarios} scenarios passed`,
+    ...others.map((status) => `${summary[status]} ${status}`),
+  ].join(', ');
+}
+
+/** "84 of 200 judged runs passed (95% interval 0.354 to 0.489); 3 errored" */
+export function formatRunRate({ runs: { passed, failed, errored }, passRateInterval: interval }: Summary): string {
+  const range = interval ? `${formatChance(interval.low)} to ${formatChance(interval.high)}` : 'unavailable';
+  return `${passed} of ${count(passed + failed, 'judged run')} passed (95% interval ${range})${errored > 0 ? `; ${errored} errored` : ''}`;
+}
+
+/** The values of k to show: the first few, and the last that is available. Those with too few runs read "unavailable". */
+export function shownKs({ scenarios, summary }: Results): number[] {
+  const most = scenarios.reduce((highest, { plannedRuns }) => Math.max(highest, plannedRuns), 0);
+  const available = Object.keys(summary.passHatK).length;
+  const first = Array.from({ length: Math.min(most, available + 1, MAX_K_SHOWN - 1) }, (_, index) => index + 1);
+  return available >= MAX_K_SHOWN ? [...first, available] : first;
+}
+
+export function coverageHeading({ world, scenarios, tools, toolsNeverCalled }: WorldCoverage): string {
+  const hint = scenarios < ENOUGH_SCENARIOS ? ` (aim for ${ENOUGH_SCENARIOS} or more)` : '';
+  return `${world}: ${count(scenarios, 'scenario')}${hint}, ${tools - toolsNeverCalled.length} of ${count(tools, 'tool')} called`;
+}
+
+export function coverageGaps(coverage: WorldCoverage): [label: string, names: string[]][] {
+  const gaps: [string, string[]][] = [
+    ['Tools never called', coverage.toolsNeverCalled],
+    ['Tools whose error path never ran', coverage.toolsNeverFailed],
+    ['Rules that no run came near', coverage.rulesNeverApproached],
+    ['Collections never changed', coverage.collectionsNeverChanged],
+  ];
+  return gaps.filter(([, names]) => names.length > 0);
+}

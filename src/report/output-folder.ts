@@ -1,0 +1,52 @@
+import { join } from 'node:path';
+import { files } from '../json/json-file';
+import { RESULTS_FILE } from '../results/record';
+import { UsageError } from '../text/usage-error';
+
+export const SUMMARY_FILE = 'summary.md';
+export const PAGE_FILE = 'index.html';
+
+export const SUMMARY_MARK = '<!-- generator: agent-scenarios -->';
+export const PAGE_MARK = '<meta name="generator" content="agent-scenarios">';
+
+/** Each of our files says near its start that it is ours. The folder may be one that the user keeps other things in. */
+const MARKS: [name: string, mark: RegExp][] = [
+  [RESULTS_FILE, /"generator":\s*"agent-scenarios"/],
+  [SUMMARY_FILE, new RegExp(SUMMARY_MARK)],
+  [PAGE_FILE, /<meta name="generator" content="agent-scenarios"/],
+];
+
+function startOf(file: string): string {
+  const start = Buffer.alloc(512);
+  const handle = files.openSync(file, 'r');
+  try {
+    return start.toString('utf8', 0, files.readSync(handle, start));
+  } finally {
+    files.closeSync(handle);
+  }
+}
+
+function existing(folder: string): { file: string; isOurs: boolean }[] {
+  return MARKS.flatMap(([name, mark]) => {
+    const file = join(folder, name);
+    try {
+      return [{ file, isOurs: mark.test(startOf(file)) }];
+    } catch (error) {
+      // Another worker may have removed it a moment ago.
+      return (error as NodeJS.ErrnoException).code === 'ENOENT' ? [] : [{ file, isOurs: false }];
+    }
+  });
+}
+
+export function requireOwnFolder(folder: string): void {
+  const foreign = existing(folder).find(({ isOurs }) => !isOurs);
+  if (!foreign) return;
+  throw new UsageError(
+    `${foreign.file} was not written by agent-scenarios, and is left as it is. Move it, or choose another output folder.`,
+  );
+}
+
+/** Done as a scenario starts, so that a Jest that is killed cannot leave the last run's green report as its own. */
+export function removeReports(folder: string): void {
+  for (const { file, isOurs } of existing(folder)) if (isOurs) files.rmSync(file, { force: true });
+}
