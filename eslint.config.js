@@ -6,7 +6,7 @@ const typescript = require('typescript-eslint');
 // A folder of src/ may import from the layers after its own, and from no other folder.
 const LAYERS = [
   ['jest', 'cli'],
-  ['adapters'],
+  ['adapters', 'audit'],
   ['runner', 'report'],
   ['results'],
   ['expectations', 'model'],

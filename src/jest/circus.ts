@@ -4,6 +4,8 @@ export interface CircusTest {
   concurrent: boolean;
   fn: (this: unknown, ...args: unknown[]) => unknown;
   errors: unknown[];
+  asyncError: Error;
+  mode?: string;
 }
 
 export interface CircusBlock {

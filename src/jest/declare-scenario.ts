@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { AUDIT_VARIABLE } from '../audit/entry-files';
 import { print } from '../json/print';
 import { DeadKeys } from '../model/live-source';
 import { removeReports } from '../report/output-folder';
@@ -35,6 +36,7 @@ interface Declaration extends Modifiers {
 
 // Read at load, since a test may replace `process.env`.
 const journalFolder = process.env[JOURNAL_VARIABLE];
+const auditFolder = process.env[AUDIT_VARIABLE];
 const invocation = readInvocation();
 
 export function requireJest(): JestGlobals {
@@ -70,8 +72,20 @@ export function declareScenario(declaration: Declaration): void {
   const recorder = install();
 
   async function play(): Promise<Error | undefined> {
-    noticeMissingParts({ testPath, hasEnvironment: link !== undefined, journalFolder });
     const name = currentTestName(globals) ?? testTitle;
+    const header = headerOf(plan, declaration, name, testPath, settings);
+    const { rootDir, jestArguments, reportFolder } = invocation;
+    const output = settings.output ?? join(rootDir, DEFAULT_OUTPUT);
+    if (auditFolder) {
+      const { auditInPlace } = require('./audit-in-place') as typeof import('./audit-in-place');
+      await auditInPlace(
+        plan,
+        { ...header, project: link?.projectName },
+        { audit: auditFolder, results: reportFolder ?? output },
+      );
+      return undefined;
+    }
+    noticeMissingParts({ testPath, hasEnvironment: link !== undefined, journalFolder });
     if (settings.mode !== 'live' && !isScripted(plan) && (state.recorded.get(name) ?? index) !== index) {
       return errorAt(
         origin,
@@ -79,12 +93,9 @@ export function declareScenario(declaration: Declaration): void {
       );
     }
     state.recorded.set(name, index);
-    const header = headerOf(plan, declaration, name, testPath, settings);
     const failTest = recorder?.holdCurrentTest();
     journal({ type: 'start', index, header });
-    const { rootDir, jestArguments, reportFolder } = invocation;
     if (reportFolder !== undefined && state.recorded.size === 1) removeReports(reportFolder);
-    const output = settings.output ?? join(rootDir, DEFAULT_OUTPUT);
     const where = { name, testPath, project: link?.projectName, output, jestArguments };
     const record = await runScenario(
       plan,

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { pruneFailedRuns } from '../model/recording/failed-runs';
+import { AUDIT_VARIABLE } from '../audit/entry-files';
 import { publish } from '../report/publish';
 import { formatScenarioLine } from '../report/summary-text';
 import { applyGates } from '../results/gates';
@@ -67,7 +68,7 @@ export default class AgentScenariosReporter {
     try {
       for (const line of reader.readNew()) collector.add(line);
       if (collector.troubleAfterTests) this.error = new Error('A tool was called after its test file had ended.');
-      this.report(collector);
+      if (!process.env[AUDIT_VARIABLE]) this.report(collector);
     } catch (error) {
       // Jest exits with 1 for a reporter's error, but does not print it.
       this.error = new Error(`agent-scenarios could not write its report: ${messageOf(error)}`);

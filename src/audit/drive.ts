@@ -1,0 +1,76 @@
+import type { Json } from '../json/json';
+import { ReplaySource } from '../model/recording/replay-source';
+import type { RunRecord } from '../results/record';
+import type { Prepared } from '../runner/prepare';
+import { runOnce, type MakeSource } from '../runner/run-once';
+import type { Run } from '../runner/spec';
+import type { Engine } from '../world/engine';
+import { requireEngine } from '../world/expose';
+
+/** A call for a stand-in agent to make, in the user's `turn`, counted from 0. */
+export interface Move {
+  name: string;
+  args: Json;
+  turn: number;
+}
+
+export interface Driven {
+  record: RunRecord;
+  engine: Engine | undefined;
+}
+
+const noModel: MakeSource = (_, options) =>
+  new ReplaySource(undefined, { ...options, absence: 'Its body asks a model, which an audit does not do.' });
+
+/** The calls of a run that reached a tool. */
+export function movesOf({ calls, conversation }: RunRecord): Move[] {
+  const starts = conversation.filter(({ role }) => role === 'user').map(({ callsBefore }) => callsBefore);
+  return calls
+    .filter(({ status }) => status !== 'invalid')
+    .map(({ name, args, number }) => ({
+      name,
+      args,
+      turn: Math.max(
+        0,
+        starts.findLastIndex((before) => before < number),
+      ),
+    }));
+}
+
+export function lastTurnOf({ conversation }: RunRecord): number {
+  return Math.max(0, conversation.filter(({ role }) => role === 'user').length - 1);
+}
+
+/** Runs the scenario with a stand-in that makes these calls. It says what the agent said in `original`, or nothing. */
+export async function drive(plan: Prepared, moves: readonly Move[], original?: RunRecord): Promise<Driven> {
+  const said = (role: string) =>
+    (original?.conversation ?? []).filter((turn) => turn.role === role).map(({ content }) => content);
+  const replies = said('assistant');
+  let engine: Engine | undefined;
+  let turns = 0;
+
+  async function agent({ world }: Run): Promise<unknown> {
+    engine = requireEngine('The audit', world);
+    const turn = turns++;
+    for (const { name, args } of moves.filter((move) => move.turn === turn)) await world.call(name, args);
+    if (!original) return '';
+    return turn < replies.length - 1 ? replies[turn] : original.reply;
+  }
+
+  const { spec, blueprint } = plan;
+  const withoutModels: Prepared = {
+    ...plan,
+    spec: {
+      ...spec,
+      ...(original && spec.user && { request: undefined, turns: said('user') }),
+      agent,
+      script: undefined,
+      user: undefined,
+      judge: undefined,
+      budget: { calls: spec.budget?.calls },
+    },
+    blueprint: { ...blueprint, faults: blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 })) },
+  };
+  const { record } = await runOnce(withoutModels, original?.number ?? 1, noModel, () => {});
+  return { record, engine };
+}

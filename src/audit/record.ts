@@ -1,0 +1,30 @@
+/** A faulty agent that a scenario passed. */
+export interface Survivor {
+  /** What the agent did, in words. */
+  fault: string;
+  /** How the state that it left differs from the passing run's. */
+  effects: string[];
+  /** What would catch it. */
+  advice: string;
+}
+
+export interface ScenarioAudit {
+  /** `unknown`: the scenario cannot be driven, or only its judge could tell. */
+  idle: 'caught' | 'survived' | 'excused' | 'unknown';
+  idleAdvice?: string;
+  /** Those that left another state or broke a rule. */
+  mutants: number;
+  survivors: Survivor[];
+  /** Why the audit is incomplete. */
+  notAudited?: string;
+}
+
+export interface AuditEntry extends ScenarioAudit {
+  name: string;
+  file: string;
+  line?: number;
+}
+
+export function verdictOf({ idle, survivors, notAudited }: ScenarioAudit): 'strong' | 'weak' | 'not audited' {
+  return idle === 'survived' || survivors.length > 0 ? 'weak' : notAudited === undefined ? 'strong' : 'not audited';
+}
