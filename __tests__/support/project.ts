@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import {
   cpSync,
   mkdirSync,
@@ -23,10 +23,15 @@ export interface Finished {
   output: string;
 }
 
+// One that outlasts its test's time limit would keep this Jest from ending.
+const children: ChildProcess[] = [];
+afterAll(() => children.splice(0).forEach((child) => child.kill('SIGKILL')));
+
 /** Runs a program with a clean environment: Jest picks its reporter by variables, and no real key may be used. */
 export function run(command: string, args: string[], cwd: string, env: Record<string, string> = {}): Promise<Finished> {
   const { PATH, HOME, TMPDIR } = process.env;
   const child = spawn(command, args, { cwd, env: { PATH, HOME, TMPDIR, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
+  children.push(child);
   let stdout = '';
   let output = '';
   child.stdout.setEncoding('utf8').on('data', (text) => ((stdout += text), (output += text)));

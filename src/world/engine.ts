@@ -38,6 +38,8 @@ export interface EngineHooks {
 interface Pending {
   attempt: Attempt;
   judged: boolean;
+  /** Why it is not to run. */
+  withheld: string | undefined;
   resolve(answer: Answer): void;
   reject(error: Error): void;
 }
@@ -115,10 +117,10 @@ export class Engine {
 
     attempt.response = this.hooks.responseFor?.(name, args);
     return new Promise((resolve, reject) => {
-      const call: Pending = { attempt, judged: false, resolve, reject };
+      const call: Pending = { attempt, judged: false, withheld: withheldBecause, resolve, reject };
       this.pending.push(call);
       this.queue = this.queue
-        .then(() => this.execute(call, problem, withheldBecause))
+        .then(() => this.execute(call, problem))
         .catch((error: unknown) => this.giveUp(call, error));
     });
   }
@@ -136,13 +138,16 @@ export class Engine {
     for (const call of this.pending.splice(0)) {
       if (!call.judged) this.referee.beforeCall(call.attempt, this.log, this.state);
       const error = `The call had not finished when ${because}.`;
-      this.record(call.attempt, { status: 'error', error });
+      this.record(
+        call.attempt,
+        call.withheld ? { status: 'invalid', error: call.withheld } : { status: 'error', error },
+      );
       call.reject(refusal(error));
     }
   }
 
-  private async execute(call: Pending, unreadable: string | undefined, withheld: string | undefined): Promise<void> {
-    const { attempt } = call;
+  private async execute(call: Pending, unreadable: string | undefined): Promise<void> {
+    const { attempt, withheld } = call;
     const isOpen = () => this.pending[0] === call;
     if (!isOpen()) return;
     const tool = this.blueprint.tools.get(attempt.name);
