@@ -9,7 +9,7 @@ const LAYERS = [
   ['adapters', 'audit'],
   ['runner', 'report'],
   ['results'],
-  ['expectations', 'model'],
+  ['expectations', 'model', 'files'],
   ['world'],
   ['diff'],
   ['json'],

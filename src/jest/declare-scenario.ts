@@ -12,6 +12,7 @@ import { Pool } from '../runner/pool';
 import { runScenario } from '../runner/run-scenario';
 import { DEFAULT_OUTPUT, readSettings, type Settings } from '../runner/settings';
 import { messageOf } from '../text/message-of';
+import { oneLine } from '../text/one-line';
 import { Secrets } from '../text/secrets';
 import { errorAt, userFrames, userPlace } from '../text/stack';
 import { isUsageError, UsageError } from '../text/usage-error';
@@ -32,6 +33,8 @@ interface Declaration extends Modifiers {
   layers: readonly unknown[];
   body: unknown;
   origin: Error;
+  /** `cases.csv:12`, for one that comes from a file. */
+  source?: string;
 }
 
 // Read at load, since a test may replace `process.env`.
@@ -47,7 +50,7 @@ export function requireJest(): JestGlobals {
 }
 
 export function declareScenario(declaration: Declaration): void {
-  const { title, layers, body, origin, mode } = declaration;
+  const { title, layers, body, origin, mode, source } = declaration;
   const globals = requireJest();
   const state = fileState();
   const link = environmentLink();
@@ -60,7 +63,7 @@ export function declareScenario(declaration: Declaration): void {
     if (typeof title !== 'string' || title.trim() === '')
       throw new UsageError(`A scenario's first argument is its name, not ${print(title)}.`);
     return [
-      planScenario(`Scenario ${print(title)}`, layers, body),
+      planScenario(`${source ? `${source}: ` : ''}Scenario ${print(title)}`, layers, body),
       (state.settings ??= readSettings(dirname(testPath))),
     ] as const;
   });
@@ -111,7 +114,8 @@ export function declareScenario(declaration: Declaration): void {
       },
     );
     journal({ type: 'end', index, status: record.status, problems: record.problems, warnings: record.warnings });
-    return record.status === 'passed' ? undefined : errorAt(origin, formatScenarioFailure(record));
+    if (record.status === 'passed') return undefined;
+    return errorAt(origin, formatScenarioFailure(record) + (source ? `\n\nFrom ${oneLine(source)}` : ''));
   }
 
   // A failure stands through `jest.retryTimes()`: running until it passes would hide what repeats are there to show.
@@ -151,7 +155,7 @@ function headerOf(
   });
 }
 
-function pointingAt<T>(origin: Error, work: () => T): T {
+export function pointingAt<T>(origin: Error, work: () => T): T {
   try {
     return work();
   } catch (error) {

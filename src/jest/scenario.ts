@@ -21,7 +21,11 @@ function withEach(defaults: readonly unknown[], modifiers: Modifiers) {
         declareScenario({ ...modifiers, title, layers, body: rowBody, origin });
       }
     };
-  return Object.assign(declare, { each });
+  function from(path: string): void {
+    const { declareFromFile } = require('./declare-from-file') as typeof import('./declare-from-file');
+    declareFromFile(path, defaults, modifiers, captureOrigin());
+  }
+  return Object.assign(declare, { each, from });
 }
 
 /** Each row with its title, by Jest's own rules for tables. */

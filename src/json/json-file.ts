@@ -4,11 +4,31 @@ import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
 import type { Json } from './json';
 
-const { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync, closeSync, openSync, readSync } =
-  process.getBuiltinModule('node:fs');
+const {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+  statSync,
+  closeSync,
+  openSync,
+  readSync,
+} = process.getBuiltinModule('node:fs');
 
 /** The real file system, in a test file that mocks `fs` or spies on it. */
-export const files = { closeSync, openSync, readSync, appendFileSync, existsSync, readFileSync, rmSync, writeFileSync };
+export const files = {
+  statSync,
+  closeSync,
+  openSync,
+  readSync,
+  appendFileSync,
+  existsSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+};
 
 export function readJsonFile(file: string): Json {
   try {

@@ -1,0 +1,128 @@
+import { isMap, isPair, isScalar, isSeq, LineCounter, parseAllDocuments, visit, type Document } from 'yaml';
+import { checkOptions, kinds } from '../json/check-options';
+import { isList, isRecord } from '../json/json';
+import { print } from '../json/print';
+import { grouped } from '../text/count';
+import { messageOf } from '../text/message-of';
+import { problemAt, type Case, type Source } from './case';
+
+const MAX_ALIAS_USES = 10_000;
+const MAX_VALUES_FROM_ALIASES = 2_000_000;
+
+/** The options of a spec that are data. */
+export const CASE_KEYS = [
+  'name',
+  'request',
+  'turns',
+  'user',
+  'state',
+  'now',
+  'expect',
+  'forbid',
+  'faults',
+  'budget',
+  'script',
+  'runs',
+  'minPassRate',
+  'concurrent',
+  'timeoutMs',
+  'maxCalls',
+  'idleOk',
+];
+const CASE_OPTIONS = { ...Object.fromEntries(CASE_KEYS.map((key) => [key, kinds.anything])), name: kinds.text };
+
+/** Where only text makes sense, `42` and `true` are text. */
+const TEXT_PLACE =
+  /^(scenarios\.)?(name|request|turns|expect\.(reply|judge)|script\.say|user\.(goal|facts)|forbid\.reason)$/;
+/** Forms that a number would not keep: 007, +4420, 0x1F, 12e3, and more digits than it can hold. */
+const ID_LIKE = /^(-?0[\dxo]|\+|\d+e\d+$|-?\d{16,}$)/i;
+
+export const readYaml = (source: Source) => readDocuments(source, 'core');
+
+// JSON is a subset of YAML, whose parser gives the line of each scenario and refuses repeated keys.
+export const readJson = (source: Source) => readDocuments(source, 'json');
+
+export function readJsonLines({ file, text }: Source): Case[] {
+  return text
+    .split('\n')
+    .flatMap((line, above) => (line.trim() === '' ? [] : readDocuments({ file, text: line }, 'json', above)));
+}
+
+function readDocuments({ file, text }: Source, schema: 'core' | 'json', linesAbove = 0): Case[] {
+  const lineCounter = new LineCounter();
+  const lineAt = (offset = 0) => linesAbove + Math.max(1, lineCounter.linePos(offset).line);
+  return parseAllDocuments(text, { lineCounter, schema, merge: true, stringKeys: true, prettyErrors: false }).flatMap(
+    (document) => {
+      const [fault] = [...document.errors, ...document.warnings];
+      if (fault)
+        throw problemAt(
+          file,
+          lineAt(fault.pos[0]),
+          `this is not valid ${schema === 'json' ? 'JSON' : 'YAML'}: ${fault.message}.`,
+        );
+      const firstLine = lineAt(document.contents?.range[0]);
+      const content = toData(document, text.length, (problem) => problemAt(file, firstLine, problem));
+      if (content === null) return [];
+
+      const isWrapped = isRecord(content) && ('scenarios' in content || '$schema' in content);
+      if (isWrapped)
+        checkOptions(`${file}:${firstLine}`, content, { $schema: kinds.text, scenarios: kinds.list }, ['scenarios']);
+      const entries = isWrapped ? (content.scenarios as unknown[]) : isList(content) ? content : [content];
+      const list = isWrapped && isMap(document.contents) ? document.contents.get('scenarios', true) : document.contents;
+      const offsets = isSeq(list) ? list.items.map((item) => (item as { range?: number[] } | null)?.range?.[0]) : [];
+      return entries.map((entry, index) =>
+        toCase(entry, file, offsets[index] === undefined ? firstLine : lineAt(offsets[index])),
+      );
+    },
+  );
+}
+
+function toData(document: Document, size: number, problem: (text: string) => Error): unknown {
+  let content: unknown;
+  try {
+    keepTextAsTyped(document);
+    content = document.toJS({ maxAliasCount: MAX_ALIAS_USES });
+  } catch (error) {
+    throw problem(
+      `the file cannot be expanded: ${messageOf(error)}. Check its aliases, of which ${grouped(MAX_ALIAS_USES)} uses are allowed.`,
+    );
+  }
+  if (countValues(content, new Map()) <= size + MAX_VALUES_FROM_ALIASES) return content;
+  throw problem(
+    `its aliases refer to themselves, or expand to more than ${grouped(MAX_VALUES_FROM_ALIASES)} values. Use fewer.`,
+  );
+}
+
+function keepTextAsTyped(document: Document): void {
+  visit(document, {
+    Scalar(_, node, ancestors) {
+      const { value, source = '' } = node;
+      if (typeof value !== 'number' && typeof value !== 'boolean') return;
+      const place = ancestors.flatMap((ancestor) =>
+        isPair(ancestor) && isScalar(ancestor.key) ? [ancestor.key.value] : [],
+      );
+      if (ID_LIKE.test(source) || TEXT_PLACE.test(place.join('.'))) node.value = source;
+    },
+  });
+}
+
+/** Aliases share their values, so the count is quick however large it comes out. */
+function countValues(value: unknown, counted: Map<unknown, number>): number {
+  if (typeof value !== 'object' || value === null) return 1;
+  if (!counted.has(value)) {
+    counted.set(value, Infinity);
+    counted.set(
+      value,
+      Object.values(value).reduce((sum: number, inner) => sum + countValues(inner, counted), 1),
+    );
+  }
+  return counted.get(value) ?? Infinity;
+}
+
+function toCase(entry: unknown, file: string, line: number): Case {
+  if (!isRecord(entry))
+    throw problemAt(file, line, `a scenario has keys such as name, request and expect, but this is ${print(entry)}.`);
+  checkOptions(`${file}:${line}`, entry, CASE_OPTIONS, ['name']);
+  const { name, ...spec } = entry;
+  return { name: (name as string).trim(), line, spec };
+}
