@@ -1,4 +1,5 @@
-const config = {
+// CommonJS, as the package is: Node 22 and later load this file themselves.
+module.exports = {
   preset: './preset/jest-preset.js',
   testMatch: ['<rootDir>/__tests__/**/*.test.ts'],
   // Tests that import the package by its name get it as built, as users do.
@@ -6,5 +7,3 @@ const config = {
   // End-to-end tests spawn Jest, which takes its time on a busy machine.
   testTimeout: 120_000,
 };
-
-export default config;
