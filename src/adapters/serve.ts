@@ -100,7 +100,7 @@ async function askModel(
 ): Promise<Response> {
   const url = `${(process.env.OPENAI_BASE_URL?.trim() || 'https://api.openai.com/v1').replace(/\/$/, '')}/${path}`;
   // Anything else would pass the script or the recording by, and go out with the real key.
-  if (!['chat/completions', 'responses'].includes(path) || !(await readModelRequest(url, { method: 'POST', body }))) {
+  if (!['chat/completions', 'responses'].includes(path) || !(await readModelRequest([url, { method: 'POST', body }]))) {
     return problem(404, 'Only model requests to /v1/chat/completions and /v1/responses are served.');
   }
   let key: string;

@@ -20,7 +20,10 @@ export interface ModelRequest {
 }
 
 /** Reads the arguments of `fetch`, if they ask a model for an answer. They are left fit to be sent. */
-export async function readModelRequest(...[input, init]: Parameters<Fetch>): Promise<ModelRequest | undefined> {
+export async function readModelRequest(
+  [input, init]: Parameters<Fetch>,
+  parse = parseJson,
+): Promise<ModelRequest | undefined> {
   const request = typeof input === 'object' && 'url' in input ? input : undefined;
   const address = request?.url ?? String(input);
   if ((init?.method ?? request?.method)?.toUpperCase() !== 'POST' || !URL.canParse(address)) return undefined;
@@ -32,7 +35,7 @@ export async function readModelRequest(...[input, init]: Parameters<Fetch>): Pro
   // A stream can be read only once, and no SDK sends a model request as one.
   if (typeof sent === 'object' && sent !== null && Symbol.asyncIterator in sent) return undefined;
   const text = typeof sent === 'string' ? sent : await (sent ? new Response(sent) : request?.clone())?.text();
-  const body = parseJson(text ?? '');
+  const body = parse(text ?? '');
   const protocol = isRecord(body) ? PROTOCOLS.find((candidate) => candidate.recognises(path, body)) : undefined;
   if (!protocol || !isRecord(body)) return undefined;
 

@@ -9,6 +9,7 @@ import { CrossingWatch } from './crossed-runs';
 import type { Exchange, Speaker } from './exchange';
 import { Failures } from './failures';
 import { hookFetch, ROUTES, type Fetch, type FetchHost, type Route } from './fetch-hook';
+import { GrowingBody } from './growing-body';
 import { readModelRequest, type ModelRequest } from './model-request';
 import { stringIn } from './protocols/loose';
 import { causeOf, readAnswer, refusal, toResponse } from './raw-response';
@@ -40,6 +41,7 @@ export class Traffic {
 
   private readonly ledger: CallLedger;
   private readonly crossing: CrossingWatch;
+  private readonly bodies = new GrowingBody();
   private readonly deltas = new DeltaWriter();
   private open = true;
   private readonly scripts = new Map<Speaker, ScriptSource>();
@@ -129,7 +131,7 @@ export class Traffic {
 
   private routeFor(speaker: Speaker, isExplicit: boolean): Route {
     return async (next, ...args) => {
-      const request = await readModelRequest(...args);
+      const request = await readModelRequest(args, this.bodies.parse);
       if (!request) return next(...args);
       const wasCutOff = this.options.signal.aborted;
       if (!wasCutOff) request.signal?.throwIfAborted();

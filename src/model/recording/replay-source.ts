@@ -2,7 +2,7 @@ import { diffValues } from '../../diff/diff-values';
 import { formatChange } from '../../diff/format-change';
 import { Shape } from '../../diff/shape';
 import { equalJson } from '../../json/equal-json';
-import type { JsonObject } from '../../json/json';
+import { isList, ownField, type Json, type JsonObject } from '../../json/json';
 import { count } from '../../text/count';
 import type { Secrets } from '../../text/secrets';
 import type { ModelRequest } from '../model-request';
@@ -26,6 +26,7 @@ interface ReplayOptions {
 export class ReplaySource implements Source {
   readonly offline = true;
   private readonly unused: (Omit<StoredExchange, 'request'> & { request: JsonObject })[];
+  private lastSame: { recorded: JsonObject; sent: JsonObject } = { recorded: {}, sent: {} };
   private asked = 0;
   private miss: string | undefined;
   private awaitingAbort = 0;
@@ -47,7 +48,7 @@ export class ReplaySource implements Source {
     let redacted: JsonObject | undefined;
     // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
     const found =
-      find((recorded) => equalJson(recorded, body)) ??
+      find((recorded) => this.isSame(recorded, body)) ??
       find((recorded) => equalJson(mask(recorded), (redacted ??= secrets.redactData(body))));
     if (!found) {
       this.miss ??= this.describeMiss(protocol.name, secrets.redactData(body));
@@ -66,6 +67,22 @@ export class ReplaySource implements Source {
   trouble(): string | undefined {
     const unanswerable = 'The agent waited for an answer that the recording lacks, since it aborted that request then.';
     return this.miss ?? (this.awaitingAbort > 0 ? unanswerable : undefined);
+  }
+
+  /** Items that both sides share with the last pair found equal are not compared again. */
+  private isSame(recorded: JsonObject, sent: JsonObject): boolean {
+    const fields = Object.keys(recorded);
+    const fieldIsSame = (field: string) => {
+      const sides = [recorded, sent, this.lastSame.recorded, this.lastSame.sent].map((side) => ownField(side, field));
+      const [one, other, oneBefore, otherBefore] = sides;
+      if (!isList(one) || !isList(other) || !isList(oneBefore) || !isList(otherBefore)) return equalJson(one, other);
+      const itemIsSame = (item: Json, at: number) =>
+        (item === oneBefore[at] && other[at] === otherBefore[at]) || equalJson(item, other[at]);
+      return one.length === other.length && one.every(itemIsSame);
+    };
+    if (fields.length !== Object.keys(sent).length || !fields.every(fieldIsSame)) return false;
+    this.lastSame = { recorded, sent };
+    return true;
   }
 
   private async untilAborted(signal: AbortSignal | undefined): Promise<Served> {
