@@ -1,45 +1,7 @@
 import type { FindingKind } from '../../src/expectations/finding';
-import type { RunRecord, ScenarioRecord } from '../../src/results/record';
 import { assembleResults } from '../../src/results/summarize';
-import { isFlaky, outcomeOf, statusOf } from '../../src/results/verdict';
-
-const KINDS: Record<string, FindingKind[]> = {
-  '✓': [],
-  '✗': ['assertion'],
-  '!': ['provider'],
-  V: ['violation'],
-  A: ['author'],
-  L: ['late-call'],
-};
-
-const findingsOf = (kinds: FindingKind[]) => kinds.map((kind) => ({ kind, text: kind, calls: [] }));
-
-/** A scenario with one run for each mark. */
-function scenarioOf(marks: string, options: Partial<ScenarioRecord> = {}): ScenarioRecord {
-  const runs = [...marks].map((mark, index): RunRecord => {
-    const findings = findingsOf(KINDS[mark]!);
-    return {
-      number: index + 1,
-      outcome: outcomeOf({ findings }),
-      findings,
-      calls: [],
-      changes: [],
-      violations: [],
-      notes: [],
-      durationMs: 0,
-    };
-  });
-  const record = {
-    name: marks,
-    file: 'a.test.ts',
-    plannedRuns: runs.length,
-    minPassRate: 1,
-    problems: [],
-    runs,
-    ...options,
-  };
-  return { ...record, status: statusOf(record) };
-}
+import { isFlaky, outcomeOf } from '../../src/results/verdict';
+import { findingsOf, scenarioOf } from './records';
 
 const summaryOf = (...marks: string[]) =>
   assembleResults(

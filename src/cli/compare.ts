@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
 import { describeComparison } from '../report/comparison-text';
+import { code, list, section } from '../report/markdown';
+import { appendStepSummary } from '../report/step-summary';
 import { compareResults, type Comparison } from '../results/compare';
 import { readResults } from '../results/read-results';
 import type { Results } from '../results/record';
@@ -33,5 +35,9 @@ function compare(base: Results, head: Results): void {
     ...items.map((item) => `  • ${oneLine(item, 400)}`),
   ]);
   process.stdout.write(`${[...sections, figures, [verdict]].map((lines) => lines.join('\n')).join('\n\n')}\n`);
+  appendStepSummary([
+    `## Agent scenarios, compared with the base\n\n**${verdict}**\n\n${list(figures)}`,
+    ...lists.flatMap(({ heading, items }) => section(heading, [list(items.map((item) => code(item)))])),
+  ]);
   process.exitCode = EXIT_CODES[comparison.verdict];
 }

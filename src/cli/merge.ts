@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { removeReports } from '../report/output-folder';
 import { publish } from '../report/publish';
 import { applyGates } from '../results/gates';
 import { mergeResults } from '../results/merge';
@@ -8,7 +9,6 @@ import { RESULTS_FILE } from '../results/record';
 import { isGreen } from '../results/summarize';
 import { readSettings } from '../runner/settings';
 import { UsageError } from '../text/usage-error';
-import { removeReports } from '../report/output-folder';
 
 export function addMerge(program: Command): void {
   program
@@ -29,6 +29,5 @@ function merge(dirs: readonly string[], folder: string): void {
   const results = applyGates(merged, readSettings(process.cwd()));
   const say = (text: string) => void process.stdout.write(`${text}\n`);
   publish(results, { folder, say, coverage: true });
-  if (results.scenarios.length === 0) say('No scenario ran in any shard.');
-  process.exitCode = isGreen(results) && results.scenarios.length > 0 ? 0 : 1;
+  process.exitCode = isGreen(results) ? 0 : 1;
 }

@@ -1,6 +1,7 @@
 import { relative, sep } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import type { Results, RunRecord, ScenarioRecord } from '../results/record';
+import { print } from '../json/print';
+import type { Results, ScenarioRecord } from '../results/record';
 import { assembleResults, type Extras } from '../results/summarize';
 import { Secrets } from '../text/secrets';
 import type { JournalLine } from './journal';
@@ -25,8 +26,11 @@ interface Entry {
   index: number;
   title: string;
   record?: ScenarioRecord;
+  /** From earlier tries at its file, which Jest runs again if the worker exits. */
+  earlier: ScenarioRecord[];
 }
 
+const SHARED_NAME = 'Jest failed one of the tests that have this name, and does not say which. Rename one.';
 const UNFINISHED = 'It did not finish: its worker was stopped, or its test file failed.';
 
 /** Builds the results from the journal, and holds them against Jest's own, so that no report is greener than Jest. */
@@ -41,13 +45,20 @@ export class Collector {
     return this.problems.length > 0;
   }
 
+  get finishedFiles(): number {
+    return this.fileResults.length;
+  }
+
   /** Returns the scenario that the line has ended, if it has. */
   add(line: JournalLine): ScenarioRecord | undefined {
     if (line.type === 'problem') return void this.problems.push(line.message);
     const { testPath, project, index } = line;
     const key = JSON.stringify([project, testPath, index]);
-    if (line.type === 'declare') return void this.entries.set(key, { testPath, project, index, title: line.title });
     const entry = this.entries.get(key);
+    if (line.type === 'declare') {
+      const earlier = [...(entry?.earlier ?? []), ...(entry?.record ? [entry.record] : [])];
+      return void this.entries.set(key, { testPath, project, index, title: line.title, earlier });
+    }
     if (entry && line.type === 'start') {
       entry.record = {
         ...line.header,
@@ -70,18 +81,20 @@ export class Collector {
     this.fileResults.push({ result, project });
   }
 
-  /** `anyRan` is false if no scenario ran, or failed to. */
-  finish(extras: Extras): { results: Results; anyRan: boolean } {
+  /** `anyRan` is false if no scenario ran, or failed to. `cutShort` says how Jest left test files unfinished. */
+  finish(extras: Extras, cutShort?: string): { results: Results; anyRan: boolean } {
     const byFile = new Map<string, Entry[]>();
-    for (const entry of this.entries.values())
-      byFile.set(entry.testPath, [...(byFile.get(entry.testPath) ?? []), entry]);
-    const problems = [...this.problems];
-    let scenariosLost = false;
+    for (const entry of this.entries.values()) {
+      entry.record = joinTries([...entry.earlier, ...(entry.record ? [entry.record] : [])]);
+      (byFile.get(entry.testPath) ?? byFile.set(entry.testPath, []).get(entry.testPath))?.push(entry);
+    }
+    const problems = [...this.problems, ...(cutShort === undefined ? [] : [cutShort])];
+    let scenariosLost = cutShort !== undefined && this.entries.size > 0;
     for (const { result, project } of this.fileResults) {
       const entries = (byFile.get(result.testFilePath) ?? []).filter(
         (entry) => (entry.project ?? project.id) === project.id,
       );
-      this.reconcile(entries, result, project);
+      if (entries.length > 0) problems.push(...this.reconcile(entries, result, project));
       if (!result.testExecError) continue;
       scenariosLost ||= entries.length > 0;
       problems.push(
@@ -91,9 +104,7 @@ export class Collector {
 
     const scenarios = [...this.entries.values()]
       .sort((one, other) => one.index - other.index)
-      .flatMap(({ record }) =>
-        record ? [{ ...record, runs: record.runs.filter((run: RunRecord | undefined) => run) }] : [],
-      );
+      .flatMap(({ record }) => record ?? []);
     const unused = unusedRecordings(this.fileResults).map((file) => this.relative(file));
     const results = assembleResults(scenarios, problems, {
       ...extras,
@@ -102,40 +113,61 @@ export class Collector {
     return { results, anyRan: scenarios.length > 0 || scenariosLost };
   }
 
-  /** A hook can fail a scenario that passed, or keep it from starting. */
-  private reconcile(entries: Entry[], { testResults, testFilePath }: FileResult, project: Project): void {
-    const failures = testResults.filter(({ status }) => status === 'failed');
-    const take = (fits: (failure: (typeof failures)[number]) => boolean) => {
-      const at = failures.findIndex(fits);
-      return at === -1 ? undefined : failures.splice(at, 1)[0];
-    };
+  /** A hook can fail a scenario that passed, or keep it from starting. Returns what is left in doubt. */
+  private reconcile(entries: Entry[], { testResults, testFilePath }: FileResult, project: Project): string[] {
+    const file = this.relative(testFilePath);
+    const secrets = new Secrets();
+    const tests = testResults.map((test) => ({ ...test, fullName: secrets.redact(test.fullName) }));
+    const names = new Set(tests.map(({ fullName }) => fullName.trim()));
+    const unclaimed = tests.filter(({ status }) => status !== 'passed');
+    const doubts: string[] = [];
     const passedLast = (entry: Entry) => (!entry.record ? 2 : entry.record.status === 'passed' ? 1 : 0);
     for (const entry of entries.toSorted((one, other) => passedLast(one) - passedLast(other))) {
-      const failure = take(({ fullName, title }) =>
-        entry.record ? fullName.trim() === entry.record.name.trim() : title === entry.title,
-      );
-      if (failure && passedLast(entry) > 0) {
-        const unstarted = {
-          name: failure.fullName,
-          title: failure.title,
-          file: this.relative(testFilePath),
-          plannedRuns: 0,
-          minPassRate: 1,
-          runs: [],
-        };
+      const name = entry.record?.name.trim();
+      const fits = (test: (typeof tests)[number]) =>
+        name !== undefined && names.has(name) ? test.fullName.trim() === name : test.title === entry.title;
+      const take = (status: string) => {
+        const at = unclaimed.findIndex((test) => test.status === status && fits(test));
+        return at === -1 ? undefined : unclaimed.splice(at, 1)[0];
+      };
+      const wasSkipped = !entry.record && take('pending') !== undefined;
+      const failure = take('failed');
+      if (failure && wasSkipped) {
+        const title = print(secrets.redact(entry.title));
+        doubts.push(`In ${file}, one test titled ${title} was skipped and one failed. Either may be the scenario.`);
+      } else if (failure && passedLast(entry) > 0) {
+        const title = secrets.redact(failure.title);
+        const unstarted = { name: failure.fullName, title, file, plannedRuns: 0, minPassRate: 1, runs: [] };
+        const isShared = tests.some((test) => test.status === 'passed' && fits(test));
         entry.record = {
           ...(entry.record ?? unstarted),
           status: 'failed',
-          problems: [firstLines(failure.failureMessages[0] ?? '')],
+          problems: [...(isShared ? [SHARED_NAME] : []), firstLines(failure.failureMessages[0] ?? '')],
         };
       }
       if (entry.record && project.displayName) entry.record.project = project.displayName.name;
     }
+    return doubts;
   }
 
   private relative(file: string): string {
     return relative(this.rootDir, file).replaceAll(sep, '/');
   }
+}
+
+/** A second try cannot wash out the first: all finished runs are kept, and the worst status stands. */
+function joinTries(tries: readonly ScenarioRecord[]): ScenarioRecord | undefined {
+  const worst =
+    tries.find(({ status }) => status === 'failed') ?? tries.find(({ status }) => status === 'errored') ?? tries[0];
+  if (!worst) return undefined;
+  const ordered = [worst, ...tries.filter((each) => each !== worst)];
+  // `flatMap` skips the holes that unfinished runs have left.
+  const runs = ordered.flatMap((each) => each.runs);
+  return {
+    ...worst,
+    problems: [...new Set(ordered.flatMap(({ problems }) => problems))],
+    runs: tries.length > 1 ? runs.map((run, index) => ({ ...run, number: index + 1 })) : runs,
+  };
 }
 
 function firstLines(message: string): string {

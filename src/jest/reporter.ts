@@ -3,11 +3,14 @@ import { tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { pruneFailedRuns } from '../model/recording/failed-runs';
 import { AUDIT_VARIABLE } from '../audit/entry-files';
+import { formatAnnotations } from '../report/annotations';
+import { removeReports } from '../report/output-folder';
 import { publish } from '../report/publish';
 import { formatScenarioLine } from '../report/summary-text';
-import { applyGates } from '../results/gates';
+import { applyGates, hasGates } from '../results/gates';
 import { isGreen } from '../results/summarize';
 import { DEFAULT_OUTPUT, readSettings, type Settings } from '../runner/settings';
+import { count } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { Collector, type FileResult, type Project } from './collector';
 import { announceInvocation } from './invocation';
@@ -24,6 +27,11 @@ interface GlobalConfig {
   nonFlagArgs?: string[];
   testNamePattern?: string;
   onlyChanged?: boolean;
+  onlyFailures?: boolean;
+  /** Jest 29. */
+  testPathPattern?: string;
+  /** Jest 30. */
+  testPathPatterns?: { patterns: string[] };
 }
 
 interface Session {
@@ -43,7 +51,9 @@ export default class AgentScenariosReporter {
     const reader = new JournalReader(mkdtempSync(join(tmpdir(), 'agent-scenarios-')));
     const collector = new Collector(this.config.rootDir);
     process.env[JOURNAL_VARIABLE] = reader.folder;
-    announceInvocation(this.config.rootDir, this.usableSettings()?.output);
+    // An audit writes no report, and so must remove none.
+    const output = process.env[AUDIT_VARIABLE] ? undefined : this.usableSettings()?.output;
+    announceInvocation(this.config.rootDir, output);
     let finished = 0;
     // Whole lines, because Jest's own reporter redraws whatever is on the last one.
     const showProgress = () => {
@@ -55,20 +65,39 @@ export default class AgentScenariosReporter {
     const progress = process.stderr.isTTY ? setInterval(showProgress, PROGRESS_INTERVAL_MS).unref() : undefined;
     this.session = { reader, collector, progress };
     this.error = undefined;
+    process.once('exit', this.onExit);
+    // Even a shard that is killed before its first scenario must leave nothing for `merge` to take as its own.
+    if (output !== undefined && this.config.shard) removeReports(output);
   }
 
   onTestResult(test: { context: { config: Project } }, result: FileResult): void {
     this.session?.collector.addFileResult(result, test.context.config);
   }
 
-  onRunComplete(): void {
+  onRunComplete(_contexts: unknown, { numTotalTestSuites }: { numTotalTestSuites: number }): void {
+    const left = numTotalTestSuites - (this.session?.collector.finishedFiles ?? 0);
+    this.finish(
+      left > 0 ? `Jest stopped with ${count(left, 'test file')} not run, so scenarios may be missing.` : undefined,
+    );
+  }
+
+  /** In band, a test's `process.exit()` ends Jest itself, with any code that it likes. */
+  private readonly onExit = (): void => {
+    this.finish('Jest exited before its tests had ended, so scenarios may be missing.');
+    if (this.error && !process.exitCode) process.exitCode = 1;
+  };
+
+  private finish(cutShort: string | undefined): void {
     if (!this.session) return;
     const { reader, collector, progress } = this.session;
+    // Under `--bail`, Jest may complete a run more than once.
+    this.session = undefined;
+    process.off('exit', this.onExit);
     clearInterval(progress);
     try {
       for (const line of reader.readNew()) collector.add(line);
       if (collector.troubleAfterTests) this.error = new Error('A tool was called after its test file had ended.');
-      if (!process.env[AUDIT_VARIABLE]) this.report(collector);
+      if (!process.env[AUDIT_VARIABLE]) this.report(collector, cutShort);
     } catch (error) {
       // Jest exits with 1 for a reporter's error, but does not print it.
       this.error = new Error(`agent-scenarios could not write its report: ${messageOf(error)}`);
@@ -96,21 +125,34 @@ export default class AgentScenariosReporter {
     }
   }
 
-  private report(collector: Collector): void {
-    const { rootDir, shard, collectCoverage = false, nonFlagArgs = [], testNamePattern, onlyChanged } = this.config;
+  private isFiltered(): boolean {
+    const { nonFlagArgs, testPathPattern, testPathPatterns, testNamePattern, onlyChanged, onlyFailures } = this.config;
+    const byPath = nonFlagArgs?.length || testPathPattern || testPathPatterns?.patterns.length;
+    return Boolean(byPath || testNamePattern || onlyChanged || onlyFailures);
+  }
+
+  private report(collector: Collector, cutShort: string | undefined): void {
+    const { rootDir, shard, collectCoverage = false } = this.config;
     const workspace = process.env.GITHUB_WORKSPACE;
-    const { results, anyRan } = collector.finish({
+    const extras = {
       shard: shard && { index: shard.shardIndex, count: shard.shardCount },
       root: workspace ? relative(workspace, rootDir).replaceAll(sep, '/') : undefined,
-    });
-    const isWholeSuite = nonFlagArgs.length === 0 && !testNamePattern && !onlyChanged;
-    // `merge` must hear from a shard that had no scenario, and a suite that has lost all of its own must not pass.
-    if (!anyRan && !shard && !(isWholeSuite && this.usableSettings()?.minScenarios)) return;
+    };
+    const { results, anyRan } = collector.finish(extras, cutShort);
+    // `merge` must hear from a shard that had no scenario.
+    if (!anyRan && !shard) {
+      const usable = this.usableSettings();
+      // A file that could not be loaded may hold scenarios, and the last report would speak for them.
+      if (usable && results.problems.length > 0) removeReports(usable.output);
+      // A suite that has lost all of its scenarios must not pass its gates.
+      if (!usable || !hasGates(usable) || this.isFiltered()) return;
+    }
 
     const settings = this.settings();
     if (!settings.replay) pruneFailedRuns(settings.output);
-    const judged = shard ? results : applyGates(results, settings);
+    const judged = shard || settings.replay ? results : applyGates(results, settings);
     if (!isGreen(judged)) this.error = new Error('A scenario did not pass, or a gate was missed.');
+    if (process.env.GITHUB_ACTIONS === 'true') formatAnnotations(judged).forEach(say);
     publish(judged, { folder: settings.output, say: anyRan || !shard ? say : () => {}, coverage: collectCoverage });
   }
 }

@@ -12,7 +12,7 @@ export const PAGE_MARK = '<meta name="generator" content="agent-scenarios">';
 /** Each of our files says near its start that it is ours. The folder may be one that the user keeps other things in. */
 const MARKS: [name: string, mark: RegExp][] = [
   [RESULTS_FILE, /"generator":\s*"agent-scenarios"/],
-  [SUMMARY_FILE, new RegExp(SUMMARY_MARK)],
+  [SUMMARY_FILE, new RegExp(`^${SUMMARY_MARK}`)],
   [PAGE_FILE, /<meta name="generator" content="agent-scenarios"/],
 ];
 

@@ -1,7 +1,10 @@
 import { join, relative } from 'node:path';
 import { writeAtomically } from '../json/json-file';
 import { RESULTS_FILE, type Results } from '../results/record';
-import { requireOwnFolder } from './output-folder';
+import { joinBlocks } from './markdown';
+import { requireOwnFolder, SUMMARY_FILE, SUMMARY_MARK } from './output-folder';
+import { appendStepSummary } from './step-summary';
+import { summaryBlocks } from './summary-markdown';
 import { formatSummary } from './summary-text';
 
 export interface Outlet {
@@ -17,5 +20,9 @@ export function publish(results: Results, { folder, say, coverage }: Outlet): vo
   requireOwnFolder(folder);
   const file = join(folder, RESULTS_FILE);
   writeAtomically(file, `${JSON.stringify(results)}\n`);
+  const blocks = summaryBlocks(results);
+  writeAtomically(join(folder, SUMMARY_FILE), joinBlocks([SUMMARY_MARK, ...blocks]));
+  // A shard's figures would be taken for the suite's, which `merge` gives.
+  if (!results.shard) appendStepSummary(blocks);
   say(`\nResults: ${relative(process.cwd(), file)}\n`);
 }

@@ -1,14 +1,16 @@
 import type { Results, ScenarioRecord, WorldCoverage } from '../results/record';
+import { tabulateVariants } from '../results/variants';
 import { isFlaky, tally } from '../results/verdict';
 import { count } from '../text/count';
 import { oneLine } from '../text/one-line';
 import { coverageGaps, coverageHeading, formatChance, formatRunRate, formatScore, shownKs } from './figures';
 import { formatMarks } from './scenario-text';
+import { variantCells } from './variant-cells';
 
 /** The closing summary for a terminal. */
 export function formatSummary(results: Results, options: { coverage?: boolean } = {}): string {
-  const { scenarios, problems, unusedRecordings = [], summary, gates } = results;
-  const lines = ['Agent scenarios'];
+  const { scenarios, problems, unusedRecordings = [], summary, gates, shard } = results;
+  const lines = [shard ? `Agent scenarios, shard ${shard.index}/${shard.count}` : 'Agent scenarios'];
   const width = scenarios.reduce((widest, { runs }) => Math.max(widest, formatMarks(runs).length), 0);
   scenarios.forEach((scenario, index) => {
     const { file, project } = scenario;
@@ -20,6 +22,7 @@ export function formatSummary(results: Results, options: { coverage?: boolean } 
 
   const figures = shownKs(results).map((k) => `pass^${k} ${formatChance(summary.passHatK[k])}`);
   lines.push('', formatScore(summary), ...(figures.length > 0 ? [figures.join('   '), formatRunRate(summary)] : []));
+  lines.push(...formatVariants(scenarios));
   if (options.coverage) lines.push(...results.coverage.flatMap(formatCoverage));
 
   const flaky = scenarios.filter(isFlaky);
@@ -42,6 +45,16 @@ export function formatSummary(results: Results, options: { coverage?: boolean } 
   const missed = gates.filter(({ met }) => !met);
   if (missed.length > 0) lines.push('', ...missed.map(({ text }) => `Gate missed: ${oneLine(text, 400)}`));
   return lines.join('\n');
+}
+
+function formatVariants(scenarios: readonly ScenarioRecord[]): string[] {
+  const variants = tabulateVariants(scenarios);
+  if (!variants) return [];
+  const cells = variantCells(variants, (text) => oneLine(text, 60));
+  const rows = [cells.header, ...cells.scenarios, ...cells.totals];
+  const widths = cells.header.map((_, at) => rows.reduce((widest, row) => Math.max(widest, row[at]?.length ?? 0), 0));
+  const line = (row: string[]) => `  ${row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join('   ')}`.trimEnd();
+  return ['', 'Side by side', ...rows.map(line)];
 }
 
 function formatCoverage(coverage: WorldCoverage): string[] {

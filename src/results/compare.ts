@@ -2,7 +2,7 @@ import { totalUsage } from '../model/exchange';
 import type { Violation } from '../world/types';
 import { testForRegression } from './exact-test';
 import { scenarioKey, type Results, type RunRecord, type ScenarioRecord } from './record';
-import { tally } from './verdict';
+import { hasFinding, tally } from './verdict';
 
 export interface ScenarioPair {
   base: ScenarioRecord;
@@ -27,7 +27,7 @@ export interface Comparison {
   fixed: ScenarioPair[];
   added: ScenarioRecord[];
   removed: ScenarioRecord[];
-  /** Scenarios of head with no judged run. */
+  /** Scenarios of head with no judged run, or with trouble that their pass rate does not show. */
   unjudged: ScenarioRecord[];
   problems: string[];
   newViolations: { scenario: ScenarioRecord; violation: Violation }[];
@@ -48,7 +48,13 @@ export function compareResults(baseResults: Results, headResults: Results): Comp
     comparable.map(({ base, head }) => ({ base: tally(base.runs), head: tally(head.runs) })),
   );
   const newViolations = [...heads].flatMap(([key, scenario]) => violationsNewIn(scenario, bases.get(key)));
-  const unjudged = headResults.scenarios.filter((scenario) => judgedRuns(scenario).length === 0);
+  const unjudged = headResults.scenarios.filter(
+    (scenario) =>
+      judgedRuns(scenario).length === 0 ||
+      scenario.status === 'errored' ||
+      scenario.problems.length > 0 ||
+      scenario.runs.some((run) => hasFinding(run, 'author')),
+  );
 
   const isWorse = suiteIsWorse || worsePairs.length > 0 || newViolations.length > 0;
   const isWhole = comparable.length > 0 && unjudged.length === 0 && headResults.problems.length === 0;

@@ -2,14 +2,20 @@ import { count } from '../text/count';
 import { distinctScenarios, toolCoverage } from './coverage';
 import type { GateResult, Results } from './record';
 
-/** Floors for the suite as a whole. Each is off unless it is set. */
+/** Floors for the suite as a whole. Each is off unless it is set above 0. */
 export interface Gates {
   minScenarios?: number;
   minToolCoverage?: number;
   minSuitePassRate?: number;
 }
 
-const share = (value: number | undefined) => (value === undefined ? 'unavailable' : String(Number(value.toFixed(4))));
+// Rounded down, so that a near miss never reads as the floor itself.
+const share = (value: number | undefined) =>
+  value === undefined ? 'unavailable' : String(Math.floor(value * 1e4 + 1e-6) / 1e4);
+
+export function hasGates({ minScenarios, minToolCoverage, minSuitePassRate }: Gates): boolean {
+  return Boolean(minScenarios || minToolCoverage || minSuitePassRate);
+}
 
 export function applyGates(results: Results, gates: Gates): Results {
   const scenarios = distinctScenarios(results.scenarios);
@@ -27,7 +33,7 @@ export function applyGates(results: Results, gates: Gates): Results {
   ];
   const judged = measures.flatMap(([gate, actual, found]): GateResult[] => {
     const required = gates[gate];
-    if (required === undefined) return [];
+    if (!required) return [];
     return [
       { gate, met: actual !== undefined && actual >= required - 1e-9, text: `${gate} is ${required}, and ${found}` },
     ];

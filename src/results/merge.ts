@@ -27,11 +27,12 @@ export function mergeResults(parts: readonly Part[]): Results {
   }
   const all = parts.map(({ results }) => results);
   const unused = [...new Set(all.flatMap(({ unusedRecordings = [] }) => unusedRecordings))].sort();
-  return assembleResults(
-    all.flatMap(({ scenarios }) => scenarios),
-    all.flatMap(({ problems }) => problems),
-    { root: all[0]?.root, unusedRecordings: unused.length > 0 ? unused : undefined },
-  );
+  const scenarios = all.flatMap((results) => results.scenarios);
+  const problems = all.flatMap((results) => results.problems);
+  return assembleResults(scenarios, scenarios.length > 0 ? problems : [...problems, 'No scenario ran in any shard.'], {
+    root: all[0]?.root,
+    unusedRecordings: unused.length > 0 ? unused : undefined,
+  });
 }
 
 function checkShards(parts: readonly Part[]): void {
@@ -57,7 +58,7 @@ function checkShards(parts: readonly Part[]): void {
       `Missing: ${numbered(
         'shard',
         missing.map((index) => `${index}/${total}`),
-      )}. Give the output folder of every shard. One that was killed leaves none, and must be run again.`,
+      )}. Give the output folder of every shard. One that was killed leaves none, and so does one with no test file unless Jest has --passWithNoTests.`,
     );
   }
 }

@@ -1,0 +1,131 @@
+import { formatChange } from '../diff/format-change';
+import { print } from '../json/print';
+import { findParting, groupByEndState } from '../results/outcomes';
+import type { Results, RunRecord, ScenarioRecord, WorldCoverage } from '../results/record';
+import { wilsonInterval } from '../results/statistics';
+import { isGreen } from '../results/summarize';
+import { tabulateVariants } from '../results/variants';
+import { isFlaky, tally } from '../results/verdict';
+import { count, numbered } from '../text/count';
+import { coverageGaps, coverageHeading, formatChance, formatRunRate, formatScore, shownKs } from './figures';
+import { code, codeBlock, list, section, table } from './markdown';
+import { formatMarks, formatScenarioFailure, groupAlike } from './scenario-text';
+import { variantCells } from './variant-cells';
+
+const MAX_FAILURES_IN_FULL = 50;
+const MAX_END_STATES = 5;
+const MAX_CHANGES = 3;
+const MAX_PARTINGS = 3;
+
+/** summary.md as blocks. Any first few of them are a whole document, for where there is no room for all. */
+export function summaryBlocks(results: Results): string[] {
+  const { scenarios, summary, shard, gates, problems, coverage, unusedRecordings = [] } = results;
+  const verdict = isGreen(results) ? 'passed' : 'failed';
+  const warnings = scenarios.flatMap((scenario) =>
+    (scenario.warnings ?? []).map((warning) => `${named(scenario)}: ${code(warning)}`),
+  );
+  return [
+    `## Agent scenarios${shard ? `, shard ${shard.index}/${shard.count}` : ''}: ${verdict}\n\n**${formatScore(summary)}**`,
+    ...section('Problems', [list(problems.map((problem) => code(problem)))]),
+    ...section('Gates', [list(gates.map(({ met, text }) => `${met ? 'Met' : '**Missed**'}: ${code(text)}`))]),
+    ...section('Statistics', statistics(results)),
+    ...section('Side by side', sideBySide(scenarios)),
+    ...section('Failures', failures(scenarios)),
+    ...section('Flaky', flaky(scenarios.filter(isFlaky))),
+    ...section('Coverage', coverage.map(worldCoverage)),
+    ...section('Warnings', [list(warnings)]),
+    ...section('Unused recordings', [list(unusedRecordings.map((file) => code(file)))]),
+  ];
+}
+
+function named({ name, file, line, project }: ScenarioRecord): string {
+  const place = code(line === undefined ? file : `${file}:${line}`);
+  return `${code(name)} in ${place}${project === undefined ? '' : ` (${code(project)})`}`;
+}
+
+function statistics(results: Results): string[] {
+  const { summary } = results;
+  const ks = shownKs(results);
+  const rows = [
+    ['pass^k: all k runs pass', ...ks.map((k) => formatChance(summary.passHatK[k]))],
+    ['pass@k: at least one passes', ...ks.map((k) => formatChance(summary.passAtK[k]))],
+  ];
+  return [`${formatRunRate(summary)}.`, ks.length > 0 ? table(['k', ...ks.map(String)], rows) : ''];
+}
+
+function sideBySide(scenarios: readonly ScenarioRecord[]): string[] {
+  const variants = tabulateVariants(scenarios);
+  if (!variants) return [];
+  const cells = variantCells(variants, (text) => code(text, 100));
+  return [table(cells.header, [...cells.totals, ...cells.scenarios])];
+}
+
+function failures(scenarios: readonly ScenarioRecord[]): string[] {
+  const all = (['failed', 'errored'] as const).flatMap((wanted) => scenarios.filter(({ status }) => status === wanted));
+  const rest = all.slice(MAX_FAILURES_IN_FULL).map((scenario) => `${named(scenario)}: ${formatMarks(scenario.runs)}`);
+  return [
+    ...all.slice(0, MAX_FAILURES_IN_FULL).map(failure),
+    rest.length > 0 ? `#### ${count(rest.length, 'more scenario')}\n\n${list(rest)}` : '',
+  ];
+}
+
+function failure(scenario: ScenarioRecord): string {
+  const { runs } = scenario;
+  const groups = groupByEndState(runs);
+  const hidden = groups.length > MAX_END_STATES ? `, the ${MAX_END_STATES} commonest shown` : '';
+  const outcomes = [
+    `${count(groups.length, 'end state')}${hidden}:`,
+    table(['Runs', 'Passed', 'Net changes'], groups.slice(0, MAX_END_STATES).map(endStateRow)),
+  ];
+  const partings = groupAlike(runs.filter(({ outcome }) => outcome === 'failed'))
+    .slice(0, MAX_PARTINGS)
+    .flatMap(([run]) => (run ? parting(run, runs) : []));
+  return [
+    `#### ${named(scenario)}`,
+    codeBlock(formatScenarioFailure(scenario)),
+    ...(groups.length > 0 ? outcomes : []),
+    ...(partings.length > 0 ? [list(partings)] : []),
+  ].join('\n\n');
+}
+
+function endStateRow(runs: readonly RunRecord[]): string[] {
+  const changes = runs[0]?.changes ?? [];
+  const shown = changes.slice(0, MAX_CHANGES).map((change) => code(formatChange(change), 160));
+  const more = changes.length > MAX_CHANGES ? ` and ${changes.length - MAX_CHANGES} more` : '';
+  const numbers = runs.map(({ number }) => number);
+  return [numbered('Run', numbers), `${tally(runs).passed} of ${runs.length}`, (shown.join(', ') || 'None') + more];
+}
+
+function parting(failing: RunRecord, runs: readonly RunRecord[]): string[] {
+  const found = findParting(failing, runs);
+  if (!found) return [];
+  const did = (run: RunRecord | undefined) => {
+    const call = run?.calls[found.call - 1];
+    return call ? `called ${code(`${call.name} ${print(call.args)}`, 160)}` : 'made no more calls';
+  };
+  const passing = runs.find(({ number }) => number === found.passingRun);
+  return [
+    `Run ${failing.number} parts from passing run ${found.passingRun} at call ${found.call}: it ${did(failing)}, where run ${found.passingRun} ${did(passing)}.`,
+  ];
+}
+
+function flaky(scenarios: readonly ScenarioRecord[]): string[] {
+  const rows = scenarios.map((scenario) => {
+    const sample = tally(scenario.runs);
+    const interval = wilsonInterval(sample);
+    return [
+      named(scenario),
+      `${sample.passed} of ${sample.passed + sample.failed}`,
+      `${formatChance(interval?.low)} to ${formatChance(interval?.high)}`,
+    ];
+  });
+  return rows.length > 0 ? [table(['Scenario', 'Passed', '95% interval'], rows)] : [];
+}
+
+function worldCoverage(coverage: WorldCoverage): string {
+  const gaps = coverageGaps(coverage).map(
+    ([label, names]) => `${label}: ${names.map((name) => code(name)).join(', ')}`,
+  );
+  const heading = coverageHeading({ ...coverage, world: code(coverage.world, 200) });
+  return `In ${heading}.${gaps.length > 0 ? `\n\n${list(gaps)}` : ''}`;
+}
