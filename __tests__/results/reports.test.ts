@@ -27,6 +27,16 @@ test.each([
   expect(findParting(failing, runs)).toEqual(call && { passingRun: 2, call });
 });
 
+test('a parting within long arguments names the one that differs', () => {
+  const booking = (seat: Record<string, string>) => [
+    { ...callsOf('book')[0]!, args: { note: 'x'.repeat(300), legs: [{}, seat] } },
+  ];
+  const runs = [runOf('✓', 1, { calls: booking({ seat: '4A' }) }), runOf('✗', 2, { calls: booking({}) })];
+  expect(summaryBlocks(assembleResults([scenarioOf('', { runs })], [])).join()).toContain(
+    'it called `book` with nothing for `legs/1/seat`, where run 1 had `"4A"`.',
+  );
+});
+
 describe('hostile text', () => {
   const hostile = '::error::x ##[error]x ``` | <img src=x> [a](b) @x\n::stop-commands::x\r\n# x \u001b[2J';
   const world = {

@@ -1,7 +1,10 @@
 import { formatChange } from '../diff/format-change';
-import { print } from '../json/print';
+import { equalJson } from '../json/equal-json';
+import { isList, isRecord, type Json } from '../json/json';
+import { formatPath, type Path } from '../json/path';
+import { print, printBoth } from '../json/print';
 import { findParting, groupByEndState } from '../results/outcomes';
-import type { Results, RunRecord, ScenarioRecord, WorldCoverage } from '../results/record';
+import type { CallRecord, Results, RunRecord, ScenarioRecord, WorldCoverage } from '../results/record';
 import { wilsonInterval } from '../results/statistics';
 import { isGreen } from '../results/summarize';
 import { tabulateVariants } from '../results/variants';
@@ -99,14 +102,34 @@ function endStateRow(runs: readonly RunRecord[]): string[] {
 function parting(failing: RunRecord, runs: readonly RunRecord[]): string[] {
   const found = findParting(failing, runs);
   if (!found) return [];
-  const did = (run: RunRecord | undefined) => {
-    const call = run?.calls[found.call - 1];
-    return call ? `called ${code(`${call.name} ${print(call.args)}`, 160)}` : 'made no more calls';
-  };
-  const passing = runs.find(({ number }) => number === found.passingRun);
-  return [
-    `Run ${failing.number} parts from passing run ${found.passingRun} at call ${found.call}: it ${did(failing)}, where run ${found.passingRun} ${did(passing)}.`,
-  ];
+  const { passingRun, call } = found;
+  const [own, other] = [failing, runs.find(({ number }) => number === passingRun)].map((run) => run?.calls[call - 1]);
+  const opening = `Run ${failing.number} parts from passing run ${passingRun} at call ${call}`;
+  if (own && own.name === other?.name) {
+    // Long arguments, cut short, would look the same.
+    const { path, values } = firstDifference(own.args, other.args, []);
+    const [gave, otherGave] = printBoth(...values, 100).map((value, side) =>
+      values[side] === undefined ? 'nothing' : code(value),
+    );
+    const argument = path.length > 0 ? ` for ${code(formatPath(path))}` : '';
+    return [
+      `${opening}: it called ${code(own.name)} with ${gave}${argument}, where run ${passingRun} had ${otherGave}.`,
+    ];
+  }
+  const did = (made: CallRecord | undefined) =>
+    made ? `called ${code(`${made.name} ${print(made.args)}`, 160)}` : 'made no more calls';
+  return [`${opening}: it ${did(own)}, where run ${passingRun} ${did(other)}.`];
+}
+
+type Value = Json | undefined;
+
+function firstDifference(one: Value, other: Value, path: Path): { path: Path; values: [Value, Value] } {
+  if ((isRecord(one) && isRecord(other)) || (isList(one) && isList(other))) {
+    const [ones, others] = [new Map<string, Value>(Object.entries(one)), new Map<string, Value>(Object.entries(other))];
+    const key = [...ones.keys(), ...others.keys()].find((each) => !equalJson(ones.get(each), others.get(each)));
+    if (key !== undefined) return firstDifference(ones.get(key), others.get(key), [...path, key]);
+  }
+  return { path, values: [one, other] };
 }
 
 function flaky(scenarios: readonly ScenarioRecord[]): string[] {
