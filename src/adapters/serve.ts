@@ -77,9 +77,9 @@ function problem(status: number, message: string): Response {
 }
 
 async function readBody(incoming: IncomingMessage): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
+  const chunks: Buffer<ArrayBuffer>[] = [];
   let size = 0;
-  for await (const chunk of incoming as AsyncIterable<Buffer>)
+  for await (const chunk of incoming as AsyncIterable<Buffer<ArrayBuffer>>)
     if ((size += chunk.length) <= MAX_BODY_BYTES) chunks.push(chunk);
   return size > MAX_BODY_BYTES ? undefined : new Blob(chunks).text();
 }

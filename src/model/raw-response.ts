@@ -17,10 +17,10 @@ export interface RawResponse {
 }
 
 export async function readWhole(response: Response): Promise<RawResponse> {
-  const chunks: Uint8Array[] = [];
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
   let cutBy: unknown;
   try {
-    for await (const chunk of response.body ?? []) chunks.push(chunk as Uint8Array);
+    for await (const chunk of response.body ?? []) chunks.push(chunk as Uint8Array<ArrayBuffer>);
   } catch (error) {
     cutBy = error;
   }

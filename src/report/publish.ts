@@ -2,7 +2,8 @@ import { join, relative } from 'node:path';
 import { writeAtomically } from '../json/json-file';
 import { RESULTS_FILE, type Results } from '../results/record';
 import { joinBlocks } from './markdown';
-import { requireOwnFolder, SUMMARY_FILE, SUMMARY_MARK } from './output-folder';
+import { PAGE_FILE, requireOwnFolder, SUMMARY_FILE, SUMMARY_MARK } from './output-folder';
+import { formatPage } from './page/format-page';
 import { appendStepSummary } from './step-summary';
 import { summaryBlocks } from './summary-markdown';
 import { formatSummary } from './summary-text';
@@ -19,10 +20,13 @@ export function publish(results: Results, { folder, say, coverage }: Outlet): vo
   say(`\n${formatSummary(results, { coverage })}`);
   requireOwnFolder(folder);
   const file = join(folder, RESULTS_FILE);
-  writeAtomically(file, `${JSON.stringify(results)}\n`);
+  const json = JSON.stringify(results);
+  writeAtomically(file, `${json}\n`);
+  const page = join(folder, PAGE_FILE);
+  writeAtomically(page, formatPage(json));
   const blocks = summaryBlocks(results);
   writeAtomically(join(folder, SUMMARY_FILE), joinBlocks([SUMMARY_MARK, ...blocks]));
   // A shard's figures would be taken for the suite's, which `merge` gives.
   if (!results.shard) appendStepSummary(blocks);
-  say(`\nResults: ${relative(process.cwd(), file)}\n`);
+  say(`\nResults: ${relative(process.cwd(), file)}\nReport:  ${relative(process.cwd(), page)}\n`);
 }

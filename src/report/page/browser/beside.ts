@@ -1,0 +1,58 @@
+import diffSequences from 'diff-sequences';
+import { button, el, fill, type Child } from './dom';
+
+type Side = [label: string, text: string];
+
+// A quoted id or a number is one token, so that a marked value is marked whole. Sentences go word by word.
+const TOKEN = /"[^"\s]*"|-?[\p{L}\p{N}_]+(?:\.\d+)?|./gsu;
+
+/** Two texts next to each other, with what they do not share marked. */
+export function beside(good: Side, bad: Side): HTMLElement {
+  const [left = [], right = []] = [good, bad].map(([, text]): string[] => text.match(TOKEN) ?? []);
+  const sharedLeft = new Set<number>();
+  const sharedRight = new Set<number>();
+  diffSequences(
+    left.length,
+    right.length,
+    (one, other) => left[one] === right[other],
+    (length, one, other) => {
+      for (let step = 0; step < length; step++) {
+        sharedLeft.add(one + step);
+        sharedRight.add(other + step);
+      }
+    },
+  );
+  return el(
+    'div',
+    'beside',
+    el('div', 'passed', el('h5', {}, good[0]), el('pre', {}, marked(left, sharedLeft))),
+    el('div', 'failed', el('h5', {}, bad[0]), el('pre', {}, marked(right, sharedRight))),
+  );
+}
+
+function marked(tokens: readonly string[], shared: ReadonlySet<number>): Child {
+  const stretches: { text: string; differs: boolean }[] = [];
+  tokens.forEach((text, index) => {
+    const differs = !shared.has(index);
+    const last = stretches.at(-1);
+    if (last?.differs === differs) last.text += text;
+    else stretches.push({ text, differs });
+  });
+  return stretches.map(({ text, differs }) => (differs ? el('mark', {}, text) : folded(text)));
+}
+
+const CONTEXT = 40;
+
+/** The middle of a long stretch that both sides share would bury the differences. */
+function folded(text: string): Child {
+  const start = text.indexOf(' ', CONTEXT) + 1;
+  const end = text.lastIndexOf(' ', text.length - CONTEXT);
+  if (start === 0 || end - start < CONTEXT) return text;
+  const middle = el('span', { tabindex: -1 });
+  const unfold = () => {
+    fill(middle, text.slice(start, end));
+    middle.focus({ preventScroll: true });
+  };
+  fill(middle, button({ class: 'fold', 'aria-label': 'Show the part that is the same' }, unfold, '…'));
+  return [text.slice(0, start), middle, text.slice(end)];
+}

@@ -1,0 +1,48 @@
+import type { CallRecord } from '../../../results/record';
+import { count } from '../../../text/count';
+import { oneLine } from '../../../text/one-line';
+import { button, el, facts, type Child } from './dom';
+import type { GoToCall } from './findings';
+
+const MAX_STRETCHES = 14;
+
+interface Stretch {
+  first: CallRecord;
+  length: number;
+  role: 'guilty' | 'threw' | 'wrote' | 'read';
+}
+
+const SIGNS = { guilty: '✗ ', threw: '! ', wrote: '~ ', read: '' };
+const MEANINGS = { guilty: 'guilty', threw: 'failed', wrote: 'changed the state', read: '' };
+
+/** The run's whole path in a line or two, with repeats of a tool as one step. */
+export function drawCallStrip(calls: readonly CallRecord[], guilty: readonly number[], goToCall: GoToCall): Child {
+  const stretches: Stretch[] = [];
+  for (const call of calls) {
+    const effect = call.status !== 'ok' ? 'threw' : call.changes.length > 0 ? 'wrote' : 'read';
+    const role = guilty.includes(call.number) ? 'guilty' : effect;
+    const last = stretches.at(-1);
+    if (last?.first.name === call.name && last.role === role) last.length++;
+    else stretches.push({ first: call, length: 1, role });
+  }
+  // A long path is cut to the part that leads to the guilty call, or else to its end.
+  const blamed = stretches.findIndex(({ role }) => role === 'guilty');
+  const end = blamed === -1 ? stretches.length : Math.max(MAX_STRETCHES, blamed + 3);
+  const start = Math.max(0, end - MAX_STRETCHES);
+  const gap = (left: Stretch[]) => {
+    const amount = left.reduce((sum, { length }) => sum + length, 0);
+    return amount > 0 && el('span', 'muted', `… ${count(amount, 'call')} …`);
+  };
+  const steps = stretches.slice(start, end).map(({ first, length, role }) => {
+    const attributes = { class: role, title: facts(`Call ${first.number}`, MEANINGS[role]) };
+    return button(
+      attributes,
+      () => goToCall(first.number),
+      SIGNS[role],
+      oneLine(first.name, 40),
+      length > 1 && ` ×${length}`,
+    );
+  });
+  const attributes = { class: 'strip', role: 'group', 'aria-label': 'Calls in order' };
+  return calls.length > 0 && el('div', attributes, gap(stretches.slice(0, start)), steps, gap(stretches.slice(end)));
+}

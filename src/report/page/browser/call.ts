@@ -1,0 +1,65 @@
+import type { Change } from '../../../diff/change';
+import { changeLabel } from '../../../diff/format-change';
+import type { Finding } from '../../../expectations/finding';
+import type { Json } from '../../../json/json';
+import { print, printBoth } from '../../../json/print';
+import type { CallRecord } from '../../../results/record';
+import { el, type Child } from './dom';
+import { nameOfKind } from './filter-bar';
+import { clipped, disclosure, paged } from './lazy';
+import { badge } from './marks';
+
+const FAULTS = { 'before-write': 'fault before the write', 'after-write': 'fault after the write' };
+const MAX_CHARGES_SHOWN = 3;
+const VALUE_WIDTH = 140;
+
+/** `charges` are the findings that blame this call. */
+export function drawCall(call: CallRecord, charges: readonly Finding[]): HTMLElement {
+  const { number, name, args, status, fault, error, result, changes } = call;
+  const guilty = charges.length > 0;
+  const summary = [
+    el('span', 'number', String(number)),
+    el('code', 'tool', name),
+    guilty && badge('failed', '✗ guilty'),
+    fault ? badge('errored', FAULTS[fault]) : status !== 'ok' && badge('errored', status),
+    el('code', 'args', print(args, 200)),
+  ];
+  const body = () => el('div', 'beside', value('Arguments', args), result !== undefined && value('Result', result));
+  const unlisted = charges.length - MAX_CHARGES_SHOWN;
+  return el(
+    'li',
+    { class: guilty ? 'call guilty' : 'call', 'data-call': number },
+    disclosure(summary, body),
+    charges
+      .slice(0, MAX_CHARGES_SHOWN)
+      .map(({ kind, text }) => el('pre', 'charge', el('b', {}, `${nameOfKind(kind)}: `), text)),
+    unlisted > 0 && el('pre', 'charge', `and ${unlisted} more`),
+    error !== undefined && el('pre', 'error', clipped(error, 600)),
+    changes.length > 0 && drawChanges(changes),
+  );
+}
+
+export function value(label: string, json: Json): HTMLElement {
+  const text = typeof json === 'string' ? json : JSON.stringify(json, null, 2);
+  return el('div', {}, el('h5', {}, label), el('pre', {}, clipped(text, 1500)));
+}
+
+export function drawChanges(changes: readonly Change[]): HTMLElement {
+  return paged(el('ul', 'changes'), changes, 12, (change) => el('li', change.kind, drawChange(change))).element;
+}
+
+function drawChange(change: Change): Child {
+  const { before, after } = change;
+  const [was, is] = printBoth(before, after, VALUE_WIDTH);
+  const line = [
+    el('b', {}, changeLabel(change)),
+    '  ',
+    before !== undefined && el('del', {}, was),
+    before !== undefined && after !== undefined && ' → ',
+    after !== undefined && el('ins', {}, is),
+  ];
+  if ([before, after].every((side) => !print(side, VALUE_WIDTH).endsWith('…'))) return line;
+  return disclosure(line, () =>
+    el('div', 'beside', before !== undefined && value('Before', before), after !== undefined && value('After', after)),
+  );
+}

@@ -1,0 +1,95 @@
+import type { ScenarioRecord } from '../../../results/record';
+import { count, grouped } from '../../../text/count';
+import { headline } from '../../findings-text';
+import { button, el, facts, fill, type Child } from './dom';
+import type { Match } from './filter';
+import { roveWithArrows } from './keys';
+import { paged, type Paged } from './lazy';
+import { markCurrent, runCells } from './marks';
+import { mostTellingRun, type Place, type Places } from './places';
+
+const ROWS_PER_PAGE = 100;
+
+/** Scenarios down, runs across. */
+export class Grid {
+  readonly element = el('div', 'grid');
+  readonly tally = el('p', { class: 'tally', role: 'status' });
+  matches: readonly Match[] = [];
+  private rows: Paged | undefined;
+  private readonly rowOf = new Map<ScenarioRecord, HTMLElement>();
+  private place: Place = {};
+  private readonly setTabStop = roveWithArrows(this.element, '.row');
+
+  constructor(
+    private readonly places: Places,
+    private readonly total: number,
+    private readonly clearFilters: () => void,
+  ) {}
+
+  show(matches: readonly Match[]): void {
+    this.matches = matches;
+    this.rowOf.clear();
+    let lastSource: string | undefined;
+    this.rows = paged(el('ul', { 'aria-label': 'Scenarios and their runs' }), matches, ROWS_PER_PAGE, (match) => {
+      const source = facts(match.scenario.file, match.scenario.project);
+      const heading = source !== lastSource && el('p', 'source', source);
+      lastSource = source;
+      return el('li', {}, heading, this.drawRow(match));
+    });
+    const none = el('p', 'empty', 'No scenario matches. ', button('link', this.clearFilters, 'Clear the filters'));
+    fill(this.element, matches.length === 0 && this.total > 0 ? none : this.rows.element);
+    this.element.scrollTop = 0;
+    const runs = matches.reduce((sum, match) => sum + match.runs.length, 0);
+    const part = matches.length < this.total ? `${grouped(matches.length)} of ` : '';
+    fill(this.tally, `${part}${count(this.total, 'scenario')}, ${count(runs, 'run')}`);
+    this.markPlace();
+  }
+
+  select(place: Place): void {
+    this.place = place;
+    this.rows?.reach(this.matches.findIndex(({ scenario }) => scenario === place.scenario));
+    this.markPlace()?.scrollIntoView({ block: 'nearest' });
+  }
+
+  focus(): void {
+    this.element.querySelector<HTMLElement>('a[tabindex="0"]')?.focus();
+  }
+
+  private markPlace(): HTMLElement | undefined {
+    const { scenario, run } = this.place;
+    const row = scenario && this.rowOf.get(scenario);
+    this.element.querySelector('.selected')?.classList.remove('selected');
+    row?.classList.add('selected');
+    markCurrent(this.element, scenario && this.places.linkTo(scenario, run));
+    // On the way back to the overview, the reader's place in the grid is kept.
+    const kept = this.element.querySelector('a[tabindex="0"]') ?? this.element.querySelector('a');
+    this.setTabStop(row ? (row.querySelector('[aria-current]') ?? row.querySelector('a')) : kept);
+    return row;
+  }
+
+  private drawRow({ scenario, runs }: Match): Child {
+    const narrowed = runs.length < scenario.runs.length;
+    const href = this.places.linkTo(scenario, narrowed ? runs[0] : undefined);
+    const name = el('a', { class: 'name', href, title: scenario.name }, scenario.name);
+    const cells = el('span', 'cells', runCells(this.places, scenario));
+    if (narrowed && cells.childElementCount < scenario.runs.length) fill(cells, runCells(this.places, scenario, runs));
+    else if (narrowed) {
+      scenario.runs.forEach((run, index) => cells.children[index]?.classList.toggle('faded', !runs.includes(run)));
+    }
+    const cause = causeOf({ ...scenario, runs: [...runs] });
+    const row = el('div', `row ${scenario.status}`, el('div', 'label', name, cause && el('p', 'cause', cause)), cells);
+    for (const link of row.querySelectorAll('a')) link.tabIndex = -1;
+    this.rowOf.set(scenario, row);
+    return row;
+  }
+}
+
+function causeOf(scenario: ScenarioRecord): string {
+  const { problems, status, expectedToFail, warnings = [] } = scenario;
+  const found = headline(mostTellingRun(scenario)?.findings ?? []);
+  return facts(
+    expectedToFail ? 'expected to fail' : status === 'passed' && found !== '' && 'passes its minPassRate',
+    problems[0]?.split('\n', 1)[0] ?? found,
+    warnings.length > 0 && count(warnings.length, 'warning'),
+  );
+}

@@ -1,0 +1,57 @@
+import type { Results } from '../../../results/record';
+import { isGreen } from '../../../results/summarize';
+import { formatRunRate, formatScore } from '../../figures';
+import { button, el, fill, type Child } from './dom';
+import { clipped, paged } from './lazy';
+import { badge, OUTCOMES } from './marks';
+
+export function drawHeader(results: Results): HTMLElement {
+  const { summary } = results;
+  const shares = OUTCOMES.map((outcome) => {
+    const share = el('span', outcome);
+    share.style.flexGrow = String(summary[outcome]);
+    return summary[outcome] > 0 && share;
+  });
+  return el(
+    'header',
+    {},
+    el(
+      'div',
+      'top',
+      isGreen(results) ? badge('passed') : badge(summary.failed === 0 && summary.errored > 0 ? 'errored' : 'failed'),
+      el('h1', {}, el('a', { href: '#', title: 'Overview' }, formatScore(summary))),
+      el('p', 'muted', formatRunRate(summary)),
+      themeButton(),
+    ),
+    el('div', 'shares', shares),
+    drawAlerts(results),
+  );
+}
+
+/** What the score alone would hide. */
+function drawAlerts({ problems, gates, shard }: Results): Child {
+  const missed = gates.filter(({ met }) => !met).map(({ text }) => `Gate missed: ${text}`);
+  const alerts = [...problems, ...missed];
+  const partial = shard && `This is shard ${shard.index} of ${shard.count}. Merge the shards for the whole suite.`;
+  if (alerts.length === 0 && !partial) return undefined;
+  return el(
+    'div',
+    'alerts',
+    partial && el('p', 'notice errored', partial),
+    paged(el('div'), alerts, 5, (text) => el('p', 'notice failed', clipped(text, 400))).element,
+  );
+}
+
+function themeButton(): HTMLElement {
+  const { dataset } = document.documentElement;
+  const system = matchMedia('(prefers-color-scheme: dark)');
+  const other = () => ((dataset.theme ? dataset.theme === 'dark' : system.matches) ? 'light' : 'dark');
+  const label = () => fill(toggle, other() === 'dark' ? 'Dark theme' : 'Light theme');
+  const toggle = button('theme', () => {
+    dataset.theme = other();
+    label();
+  });
+  system.addEventListener('change', label);
+  label();
+  return toggle;
+}

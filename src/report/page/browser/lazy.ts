@@ -1,0 +1,57 @@
+import { grouped } from '../../../text/count';
+import { append, button, el, fill, type Child } from './dom';
+
+export interface Paged {
+  element: HTMLElement;
+  /** Draws the item at this index, if it is not drawn yet. */
+  reach(index: number): void;
+}
+
+/** A list that is drawn a page at a time, so that its length does not slow the page. */
+export function paged<Item>(
+  into: HTMLElement,
+  items: readonly Item[],
+  size: number,
+  draw: (item: Item) => Child,
+): Paged {
+  let drawn = 0;
+  const more = button('more', () => {
+    const last = into.lastElementChild;
+    reach(drawn);
+    // The button may be gone, and the reader goes on from the first new item in any case.
+    const next = last?.nextElementSibling;
+    if (!(next instanceof HTMLElement)) return;
+    const link = next.matches('a') ? next : next.querySelector<HTMLElement>('a, summary');
+    if (!link) next.tabIndex = -1;
+    (link ?? next).focus();
+  });
+  function reach(index: number): void {
+    const end = Math.min(items.length, (Math.floor(index / size) + 1) * size);
+    if (end > drawn) append(into, items.slice(drawn, end).map(draw));
+    drawn = Math.max(drawn, end);
+    fill(more, `Show more (${grouped(items.length - drawn)} left)`);
+    if (drawn === items.length) more.remove();
+  }
+  const element = el('div', {}, into, more);
+  reach(0);
+  return { element, reach };
+}
+
+/** Its content is drawn when it is first opened. */
+export function disclosure(summary: Child, content: () => Child, open = false): HTMLDetailsElement {
+  const details = el('details', { open }, el('summary', {}, summary));
+  if (open) append(details, content());
+  else details.addEventListener('toggle', () => append(details, content()), { once: true });
+  return details;
+}
+
+/** A long text shows its start, and the rest on request. */
+export function clipped(text: string, length: number): HTMLElement {
+  if (text.length <= length * 1.25) return el('span', {}, text);
+  const whole = el('span', { tabindex: -1 }, text.slice(0, length).replace(/[\ud800-\udbff]$/, ''), '… ');
+  const showAll = () => {
+    fill(whole, text);
+    whole.focus({ preventScroll: true });
+  };
+  return append(whole, button('link', showAll, `Show all ${grouped(text.length)} characters`));
+}

@@ -1,0 +1,99 @@
+import type { Results } from '../../../results/record';
+import { formatScore } from '../../figures';
+import { el, fill, visible } from './dom';
+import { applyFilter } from './filter';
+import { FilterBar } from './filter-bar';
+import { Grid } from './grid';
+import { drawHeader } from './header';
+import { onKeys } from './keys';
+import { describeRun } from './marks';
+import { drawOverview } from './overview';
+import { Places, type Place } from './places';
+import { drawRun, type RunView } from './run-view';
+import { drawScenario } from './scenario-view';
+
+const results = JSON.parse(document.getElementById('results')?.textContent ?? '') as Results;
+const { scenarios } = results;
+const places = new Places(scenarios);
+const grid = new Grid(places, scenarios.length, () => {
+  filters.reset();
+  filters.search.focus();
+});
+const filters: FilterBar = new FilterBar(scenarios, (filter) => grid.show(applyFilter(scenarios, filter)));
+const main = el('main');
+let place: Place = {};
+let runView: RunView | undefined;
+
+function showPlace(): void {
+  place = places.read(location.hash);
+  const { scenario, run, missing } = place;
+  runView = scenario && run && drawRun(places, scenario, run);
+  fill(
+    main,
+    missing && el('p', { class: 'notice errored', role: 'alert' }, missing),
+    scenario
+      ? [drawScenario(places, scenario, run), runView?.element]
+      : drawOverview(results, places, (kind) => {
+          filters.reset({ kind });
+          grid.focus();
+        }),
+  );
+  document.body.classList.toggle('in-scenario', scenario !== undefined);
+  const title = scenario ? [scenario.name, ...(run ? [describeRun(run)] : [])] : [formatScore(results.summary)];
+  document.title = visible([...title, 'Agent scenarios'].join(' · '));
+  grid.select(place);
+  main.querySelector('.picker [aria-current]')?.scrollIntoView({ block: 'nearest' });
+  main.scrollTop = 0;
+  if (scenario) scrollTo(0, 0);
+}
+
+/** Among the runs that the filters let through, and round from the last to the first. */
+function stepToFailure(direction: 1 | -1): void {
+  const allowed = new Set(grid.matches.flatMap(({ runs }) => runs));
+  const all = scenarios.flatMap((scenario) => scenario.runs.map((run) => ({ scenario, run })));
+  if (direction === -1) all.reverse();
+  const after = all.findIndex(({ run }) => run === place.run) + 1;
+  const next = [...all.slice(after), ...all.slice(0, after)].find(
+    ({ run }) => run.outcome !== 'passed' && allowed.has(run),
+  );
+  if (!next) return;
+  location.hash = places.linkTo(next.scenario, next.run);
+  // A key that is held down can come again before the address has been read.
+  place = next;
+}
+
+/** On a narrow screen a scenario takes the grid's place, and has to be left first. */
+function inSidebar(action: () => void): void {
+  if (grid.element.offsetParent === null) {
+    history.pushState(null, '', '#');
+    showPlace();
+  }
+  action();
+}
+
+fill(
+  document.body,
+  drawHeader(results),
+  el('nav', { class: 'sidebar', 'aria-label': 'Scenarios' }, filters.element, grid.tally, grid.element),
+  main,
+);
+filters.reset();
+showPlace();
+
+addEventListener('hashchange', () => {
+  showPlace();
+  if (place.scenario) main.querySelector('h2')?.focus({ preventScroll: true });
+  else grid.focus();
+});
+filters.search.addEventListener('keydown', (event) => {
+  if (event.isComposing || (event.key !== 'Enter' && event.key !== 'ArrowDown')) return;
+  event.preventDefault();
+  grid.focus();
+});
+onKeys({
+  '/': () => inSidebar(() => filters.search.focus()),
+  Escape: () => inSidebar(() => grid.focus()),
+  j: () => stepToFailure(1),
+  k: () => stepToFailure(-1),
+  g: () => runView?.goToGuiltyCall(),
+});

@@ -1,0 +1,50 @@
+import type { Outcome, RunRecord, ScenarioRecord } from '../../../results/record';
+import { tally } from '../../../results/verdict';
+import { grouped } from '../../../text/count';
+import { headline } from '../../findings-text';
+import { MARKS } from '../../scenario-text';
+import { el, type Child } from './dom';
+import type { Places } from './places';
+
+export const OUTCOMES: readonly Outcome[] = ['passed', 'failed', 'errored'];
+
+export function badge(outcome: Outcome, text: string = outcome): HTMLElement {
+  return el('span', `badge ${outcome}`, text);
+}
+
+/** "Run 3 failed: 1 violation" */
+export function describeRun({ number, outcome, findings }: RunRecord): string {
+  return `Run ${number} ${outcome}${findings.length > 0 ? `: ${headline(findings)}` : ''}`;
+}
+
+/** A link to a run. Its sign says what its colour says. */
+export function runCell(places: Places, scenario: ScenarioRecord, run: RunRecord, numbered = false): HTMLElement {
+  const label = describeRun(run);
+  return el(
+    'a',
+    { class: `cell ${run.outcome}`, href: places.linkTo(scenario, run), title: label, 'aria-label': label },
+    MARKS[run.outcome],
+    numbered && ` ${run.number}`,
+  );
+}
+
+const MAX_CELLS = 20;
+
+/** A cell for each run, or where there are too many, a count of each outcome that leads to its first run. */
+export function runCells(places: Places, scenario: ScenarioRecord, runs: readonly RunRecord[] = scenario.runs): Child {
+  if (runs.length <= MAX_CELLS) return runs.map((run) => runCell(places, scenario, run));
+  const counts = tally(runs);
+  return OUTCOMES.map((outcome) => {
+    const first = runs.find((run) => run.outcome === outcome);
+    const amount = grouped(counts[outcome]);
+    const attributes = { class: `cell ${outcome}`, href: places.linkTo(scenario, first) };
+    return first && el('a', { ...attributes, 'aria-label': `${amount} ${outcome}` }, `${amount} ${MARKS[outcome]}`);
+  });
+}
+
+export function markCurrent(within: Element, link: string | undefined): void {
+  for (const cell of within.querySelectorAll('a.cell')) {
+    if (cell.getAttribute('href') === link) cell.setAttribute('aria-current', 'true');
+    else cell.removeAttribute('aria-current');
+  }
+}

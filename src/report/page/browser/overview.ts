@@ -1,0 +1,72 @@
+import type { FindingKind } from '../../../expectations/finding';
+import type { Results, WorldCoverage } from '../../../results/record';
+import { count } from '../../../text/count';
+import { coverageGaps, coverageHeading } from '../../figures';
+import { button, el, section, type Child } from './dom';
+import { countKinds, nameOfKind } from './filter-bar';
+import { paged } from './lazy';
+import { badge } from './marks';
+import type { Places } from './places';
+import { drawPlot } from './plot';
+import { drawVariants } from './variant-table';
+
+const KEYS = {
+  '/': 'search',
+  '↑ ↓ ← →': 'move in the grid',
+  j: 'next run that did not pass',
+  k: 'the one before',
+  g: 'go to the guilty call',
+  Esc: 'back to the grid',
+};
+
+export function drawOverview(results: Results, places: Places, filterBy: (kind: FindingKind) => void): Child {
+  const { scenarios, gates, coverage, unusedRecordings = [] } = results;
+  const warnings = scenarios.flatMap((scenario) => (scenario.warnings ?? []).map((text) => ({ scenario, text })));
+  return [
+    el('h2', { tabindex: -1 }, 'Overview'),
+    listed('Gates', gates, ({ met, text }) => [met ? badge('passed', 'met') : badge('failed', 'missed'), ' ', text]),
+    drawPlot(results),
+    drawKinds(results, filterBy),
+    drawVariants(scenarios, places),
+    listed('Agent coverage', coverage, drawCoverage),
+    listed('Warnings', warnings, ({ scenario, text }) => [
+      el('a', { href: places.linkTo(scenario) }, scenario.name),
+      el('p', 'prose', text),
+    ]),
+    listed('Unused recordings, which can be deleted', unusedRecordings, (file) => el('code', {}, file)),
+    el(
+      'p',
+      'keys',
+      Object.entries(KEYS).map(([key, action]) => el('span', {}, el('kbd', {}, key), ` ${action}`)),
+    ),
+  ];
+}
+
+function listed<Item>(title: string, items: readonly Item[], draw: (item: Item) => Child): Child {
+  if (items.length === 0) return undefined;
+  return section(title, paged(el('ul', 'card list'), items, 20, (item) => el('li', {}, draw(item))).element);
+}
+
+function drawKinds({ scenarios }: Results, filterBy: (kind: FindingKind) => void): Child {
+  const kinds = countKinds(scenarios);
+  const [, most] = kinds[0] ?? [];
+  if (most === undefined) return undefined;
+  const bars = kinds.map(([kind, runs]) => {
+    const bar = el('span', 'bar');
+    bar.style.width = `${(100 * runs) / most}%`;
+    return button({}, () => filterBy(kind), el('span', {}, nameOfKind(kind)), bar, el('span', {}, count(runs, 'run')));
+  });
+  return section('What went wrong', el('div', 'card kinds', bars));
+}
+
+function drawCoverage(coverage: WorldCoverage): Child {
+  const gaps = coverageGaps(coverage).map(([label, names]) => [
+    el('dt', {}, label),
+    el(
+      'dd',
+      {},
+      names.map((name) => el('code', 'tag', name)),
+    ),
+  ]);
+  return [el('strong', {}, coverageHeading(coverage)), gaps.length > 0 && el('dl', 'gaps', gaps)];
+}

@@ -1,0 +1,64 @@
+import { groupByEndState } from '../../../results/outcomes';
+import type { RunRecord, ScenarioRecord } from '../../../results/record';
+import { summarize } from '../../../results/summarize';
+import { changeLabel } from '../../../diff/format-change';
+import { count } from '../../../text/count';
+import { formatRunRate } from '../../figures';
+import { el, facts, type Child } from './dom';
+import { roveWithArrows } from './keys';
+import { clipped, disclosure, paged } from './lazy';
+import { badge, markCurrent, runCell, runCells } from './marks';
+import type { Places } from './places';
+
+const MAX_CHANGES_NAMED = 3;
+
+/** What all runs of a scenario share, and the way from one to another. */
+export function drawScenario(places: Places, scenario: ScenarioRecord, current: RunRecord | undefined): HTMLElement {
+  const { name, status, file, line, project, request, runs, plannedRuns, minPassRate, problems } = scenario;
+  const terms = facts(
+    line === undefined ? file : `${file}:${line}`,
+    project,
+    formatRunRate(summarize([scenario])),
+    runs.length < plannedRuns && `${count(plannedRuns, 'run')} planned`,
+    minPassRate < 1 && `minPassRate ${minPassRate}`,
+    scenario.expectedToFail && 'expected to fail',
+  );
+  return el(
+    'div',
+    'scenario',
+    el('a', { class: 'back', href: '#' }, '← Overview'),
+    el('div', 'title', el('h2', { tabindex: -1 }, name), badge(status)),
+    el('p', 'muted', terms),
+    request !== undefined && el('blockquote', 'prose', clipped(request, 300)),
+    problems.map((text) => el('p', 'notice failed', clipped(text, 1500))),
+    scenario.warnings?.map((text) => el('p', 'notice errored', clipped(text, 1500))),
+    drawPicker(places, scenario, current),
+    drawEndStates(places, scenario),
+  );
+}
+
+function drawPicker(places: Places, scenario: ScenarioRecord, current: RunRecord | undefined): HTMLElement {
+  const cells = paged(el('div', 'cells'), scenario.runs, 1000, (run) =>
+    Object.assign(runCell(places, scenario, run, true), { tabIndex: -1 }),
+  );
+  if (current) cells.reach(scenario.runs.indexOf(current));
+  const picker = el('nav', { class: 'picker', 'aria-label': 'Runs' }, cells.element);
+  markCurrent(picker, places.linkTo(scenario, current));
+  roveWithArrows(picker, '.cells')(picker.querySelector('[aria-current]') ?? picker.querySelector('a'));
+  return picker;
+}
+
+function drawEndStates(places: Places, scenario: ScenarioRecord): Child {
+  const groups = groupByEndState(scenario.runs);
+  if (groups.flat().length < 2) return undefined;
+  const draw = (runs: RunRecord[]) => {
+    const changes = runs[0]?.changes ?? [];
+    const named = changes.slice(0, MAX_CHANGES_NAMED).map(changeLabel).join('\n') || 'nothing changed';
+    const rest = changes.length > MAX_CHANGES_NAMED && `\nand ${changes.length - MAX_CHANGES_NAMED} more`;
+    const cells =
+      runs.length <= 8 ? runs.map((run) => runCell(places, scenario, run, true)) : runCells(places, scenario, runs);
+    return el('li', {}, el('span', 'cells', cells), el('pre', {}, named, rest));
+  };
+  const summary = groups.length === 1 ? 'All judged runs left one end state' : `${groups.length} distinct end states`;
+  return disclosure(summary, () => paged(el('ul', 'card list end-states'), groups, 10, draw).element);
+}

@@ -1,0 +1,39 @@
+import type { Exchange } from '../../../model/exchange';
+import { grouped } from '../../../text/count';
+import { value } from './call';
+import { el, facts, type Child } from './dom';
+import { clipped, disclosure } from './lazy';
+import { formatDuration } from './units';
+
+const SPEAKERS = { agent: 'Agent', user: 'Simulated user', judge: 'Judge' };
+
+export function drawSpeech(role: string, text: string, speaker = role === 'user' ? 'User' : 'Agent'): HTMLElement {
+  return el('li', `speech ${role}`, el('h5', {}, speaker), el('p', 'prose', clipped(text, 700)));
+}
+
+/** What the agent's model was told by the user and what it said, with the rest of the request folded away. */
+export function drawExchange(exchange: Exchange): Child {
+  const { speaker, api, model, sent, text, calls, usage, latencyMs, status, error } = exchange;
+  const summary = facts(
+    speaker !== 'agent' && SPEAKERS[speaker],
+    model,
+    calls.length > 0 && `asks for ${calls.map(({ name }) => name).join(', ')}`,
+    usage && `${grouped(usage.input)} tokens in, ${grouped(usage.output)} out`,
+    latencyMs > 0 && formatDuration(latencyMs),
+  );
+  const body = () =>
+    el(
+      'div',
+      'request',
+      el('p', {}, facts(api, status === undefined ? 'no response' : `status ${status}`)),
+      sent.map((said) => value(`Sent as ${said.role}`, said.text)),
+      speaker !== 'agent' && value('Answer', text),
+      calls.map(({ name, args }) => value(`Asked for ${name}`, args)),
+    );
+  const told = speaker === 'agent' ? sent.filter(({ role }) => role === 'user') : [];
+  return [
+    told.map((said) => drawSpeech('user', said.text)),
+    el('li', 'exchange', disclosure(summary, body), error !== undefined && el('pre', 'error', clipped(error, 600))),
+    speaker === 'agent' && text !== '' && drawSpeech('assistant', text),
+  ];
+}
