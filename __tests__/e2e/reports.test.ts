@@ -122,7 +122,9 @@ describe('a suite with failures, run whole and in shards', () => {
     cpSync(project.path(REPORT), project.path('stale'), { recursive: true });
     const { code, output } = await project.command(['merge', 's1', 's2', 's3', ...(last ? [last] : []), '-o', 'stale']);
     expect([code, output]).toEqual([2, expect.stringContaining(message)]);
-    expect(['results.json', 'summary.md'].filter((name) => existsSync(project.path('stale', name)))).toEqual([]);
+    expect(
+      ['results.json', 'summary.md', 'index.html'].filter((name) => existsSync(project.path('stale', name))),
+    ).toEqual([]);
   });
 
   test('merge fails where no shard had a scenario', async () => {
