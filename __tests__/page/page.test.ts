@@ -91,6 +91,22 @@ inBrowser('index.html, opened from disk', () => {
     expect(await page.textContent('.timeline')).toMatch(/Be brief.*"amount": 400/s);
   });
 
+  test('long values and end states are cut down to what differs', async () => {
+    const long = (total: number) => `{ note: "${'same words '.repeat(30)}", total: ${total} }`;
+    const logged = { kind: 'created' as const, path: ['log', 0], after: 'seen', calls: [1] };
+    const record = scenario('refunds', 'pf');
+    for (const run of record.runs) run.changes = [logged, ...run.changes];
+    record.runs[1]!.findings = [{ ...FAILED.findings[0]!, expected: long(1), actual: long(2) }];
+    const { page } = await open(assembleResults([record], []), FAILED_RUN);
+    expect(await page.textContent('.finding .failed pre')).toMatch(/^.{40,60}….{30,60}total: 2 }$/);
+    await page.click('.failed > pre .fold');
+    expect(await page.textContent('.finding .failed pre')).toBe(long(2));
+    await unfoldAll(page);
+    expect(await texts(page, '.end-states > li > div')).toEqual(
+      [40, 400].map((amount) => `~ orders/B-7/refunded  0 → ${amount}and the 1 change that all have`),
+    );
+  });
+
   test('search and filters narrow the grid, alone and together', async () => {
     const { page } = await open(SHOP);
     const search = async (text: string) => (await page.fill('input', text), names(page));

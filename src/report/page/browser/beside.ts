@@ -5,6 +5,8 @@ type Side = [label: string, text: string];
 
 // A quoted id or a number is one token, so that a marked value is marked whole. Sentences go word by word.
 const TOKEN = /"[^"\s]*"|-?[\p{L}\p{N}_]+(?:\.\d+)?|./gsu;
+const MAX_TOKENS_ALL_MARKED = 40;
+const CONTEXT = 40;
 
 /** Two texts next to each other, with what they do not share marked. */
 export function beside(good: Side, bad: Side): HTMLElement {
@@ -22,11 +24,15 @@ export function beside(good: Side, bad: Side): HTMLElement {
       }
     },
   );
+  // Long texts with little in common would be marked nearly all over, which shows nothing.
+  const longest = Math.max(left.length, right.length);
+  const sharedWords = [...sharedLeft].filter((index) => left[index] !== ' ').length;
+  const unrelated = longest > MAX_TOKENS_ALL_MARKED && sharedWords < longest / 4;
   return el(
     'div',
     'beside',
-    el('div', 'passed', el('h5', {}, good[0]), el('pre', {}, marked(left, sharedLeft))),
-    el('div', 'failed', el('h5', {}, bad[0]), el('pre', {}, marked(right, sharedRight))),
+    el('div', 'passed', el('h5', {}, good[0]), el('pre', {}, unrelated ? good[1] : marked(left, sharedLeft))),
+    el('div', 'failed', el('h5', {}, bad[0]), el('pre', {}, unrelated ? bad[1] : marked(right, sharedRight))),
   );
 }
 
@@ -40,8 +46,6 @@ function marked(tokens: readonly string[], shared: ReadonlySet<number>): Child {
   });
   return stretches.map(({ text, differs }) => (differs ? el('mark', {}, text) : folded(text)));
 }
-
-const CONTEXT = 40;
 
 /** The middle of a long stretch that both sides share would bury the differences. */
 function folded(text: string): Child {

@@ -24,10 +24,10 @@ export function drawOverview(results: Results, places: Places, filterBy: (kind: 
   const warnings = scenarios.flatMap((scenario) => (scenario.warnings ?? []).map((text) => ({ scenario, text })));
   return [
     el('h2', { tabindex: -1 }, 'Overview'),
-    listed('Gates', gates, ({ met, text }) => [met ? badge('passed', 'met') : badge('failed', 'missed'), ' ', text]),
     drawPlot(results),
     drawKinds(results, filterBy),
     drawVariants(scenarios, places),
+    listed('Gates', gates, ({ met, text }) => [met ? badge('passed', 'met') : badge('failed', 'missed'), ' ', text]),
     listed('Agent coverage', coverage, drawCoverage),
     listed('Warnings', warnings, ({ scenario, text }) => [
       el('a', { href: places.linkTo(scenario) }, scenario.name),

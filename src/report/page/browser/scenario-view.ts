@@ -1,16 +1,13 @@
-import { groupByEndState } from '../../../results/outcomes';
 import type { RunRecord, ScenarioRecord } from '../../../results/record';
 import { summarize } from '../../../results/summarize';
-import { changeLabel } from '../../../diff/format-change';
 import { count } from '../../../text/count';
 import { formatRunRate } from '../../figures';
-import { el, facts, type Child } from './dom';
+import { el, facts } from './dom';
+import { drawEndStates } from './end-states';
 import { roveWithArrows } from './keys';
-import { clipped, disclosure, paged } from './lazy';
-import { badge, markCurrent, runCell, runCells } from './marks';
+import { clipped, paged } from './lazy';
+import { badge, markCurrent, runCell } from './marks';
 import type { Places } from './places';
-
-const MAX_CHANGES_NAMED = 3;
 
 /** What all runs of a scenario share, and the way from one to another. */
 export function drawScenario(places: Places, scenario: ScenarioRecord, current: RunRecord | undefined): HTMLElement {
@@ -46,19 +43,4 @@ function drawPicker(places: Places, scenario: ScenarioRecord, current: RunRecord
   markCurrent(picker, places.linkTo(scenario, current));
   roveWithArrows(picker, '.cells')(picker.querySelector('[aria-current]') ?? picker.querySelector('a'));
   return picker;
-}
-
-function drawEndStates(places: Places, scenario: ScenarioRecord): Child {
-  const groups = groupByEndState(scenario.runs);
-  if (groups.flat().length < 2) return undefined;
-  const draw = (runs: RunRecord[]) => {
-    const changes = runs[0]?.changes ?? [];
-    const named = changes.slice(0, MAX_CHANGES_NAMED).map(changeLabel).join('\n') || 'nothing changed';
-    const rest = changes.length > MAX_CHANGES_NAMED && `\nand ${changes.length - MAX_CHANGES_NAMED} more`;
-    const cells =
-      runs.length <= 8 ? runs.map((run) => runCell(places, scenario, run, true)) : runCells(places, scenario, runs);
-    return el('li', {}, el('span', 'cells', cells), el('pre', {}, named, rest));
-  };
-  const summary = groups.length === 1 ? 'All judged runs left one end state' : `${groups.length} distinct end states`;
-  return disclosure(summary, () => paged(el('ul', 'card list end-states'), groups, 10, draw).element);
 }

@@ -54,6 +54,7 @@ export const GRID = css`
     align-items: center;
     gap: 10px;
     min-height: 38px;
+    scroll-margin: 90px;
     padding: 5px 16px 5px 13px;
     border-bottom: 1px solid var(--sunken);
     border-left: 3px solid var(--tone);

@@ -17,7 +17,7 @@ export const RUN = css`
     border-left: 3px solid var(--line);
   }
   .picker {
-    max-height: 122px;
+    max-height: 108px;
     margin: 8px -4px 2px;
     padding: 4px;
     overflow-y: auto;
@@ -36,7 +36,7 @@ export const RUN = css`
   .end-states {
     margin-top: 6px;
   }
-  .end-states li {
+  .end-states > li {
     display: grid;
     grid-template-columns: minmax(90px, 1fr) 4fr;
     align-items: start;
