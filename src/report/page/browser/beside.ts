@@ -39,8 +39,9 @@ export function beside(good: Side, bad: Side): HTMLElement {
 function marked(tokens: readonly string[], shared: ReadonlySet<number>): Child {
   const stretches: { text: string; differs: boolean }[] = [];
   tokens.forEach((text, index) => {
-    const differs = !shared.has(index);
     const last = stretches.at(-1);
+    const joinsMarks = text === ' ' && last?.differs === true && !shared.has(index + 1);
+    const differs = joinsMarks || !shared.has(index);
     if (last?.differs === differs) last.text += text;
     else stretches.push({ text, differs });
   });
