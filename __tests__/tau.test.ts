@@ -107,7 +107,7 @@ if (!data) process.stderr.write('The τ-bench replay is skipped: TAU_BENCH_DIR i
         trial,
         records: new Set(changes.map(({ collection, key }) => `${collection}/${key}`)),
         reasons: new Set(
-          endedBy === 'step_limit' ? ['crash'] : [stateOk ? [] : 'state', outputsOk ? [] : 'reply'].flat(),
+          endedBy === 'step_limit' ? ['crash'] : [stateOk ? [] : 'state', outputsOk ? [] : 'assertion'].flat(),
         ),
       });
     }

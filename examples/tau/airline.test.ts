@@ -1,31 +1,52 @@
-import { defineWorld, openaiAgent, scenario, transcript } from 'agent-scenarios';
+import assert from 'node:assert';
+import { defineWorld, openaiAgent, scenario, transcript, type Run } from 'agent-scenarios';
 import { readingTools } from './airline/reading-tools';
 import { writingTools } from './airline/writing-tools';
-import { loadDatabase, loadTasks, TRIALS } from './load';
-import { playUserTurns, TRANSFER } from './user-turns';
+import { loadDatabase, loadTasks, TRIALS, type Conversation } from './load';
+
+const TRANSFER = 'transfer_to_human_agents';
 
 const airline = defineWorld({
   state: loadDatabase(),
   tools: (tool) => ({ ...readingTools(tool), ...writingTools(tool) }),
 });
 
+/** The benchmark ends at the user's stop mark, and does not show that message to the agent. */
+const userTurns = (conversation: Conversation) =>
+  conversation.flatMap(({ role, content }) =>
+    role === 'user' && !content?.includes('###STOP###') ? [content ?? ''] : [],
+  );
+
 /** The benchmark looks for its outputs in lower case and without commas, so that "$1,286" says 1286. */
-const comparable = (replies: string[]) => replies.join('\n').toLowerCase().replaceAll(',', '');
+const wasTold = (messages: Run['messages'], output: string) =>
+  messages.some(
+    ({ role, content }) =>
+      role === 'assistant' && content.toLowerCase().replaceAll(',', '').includes(output.toLowerCase()),
+  );
 
 for (const { id, actions, outputs, conversations } of loadTasks()) {
   const conversationOf = (run: { number: number }) => conversations[run.number - 1] ?? [];
   const instructions = conversations[0]?.[0]?.content ?? '';
   const agent = openaiAgent({ model: 'gpt-4o', instructions, maxSteps: 30, stopAfter: [TRANSFER] });
 
-  scenario(`task ${id}`, {
-    world: airline,
-    runs: TRIALS,
-    script: (run) => transcript(conversationOf(run)),
-    agent: async (run) => comparable(await playUserTurns(agent, run, conversationOf(run))),
-    expect: {
+  scenario(
+    `task ${id}`,
+    {
+      world: airline,
+      runs: TRIALS,
+      turns: (run) => userTurns(conversationOf(run)),
+      script: (run) => transcript(conversationOf(run)),
+      agent: async (run) => {
+        const reply = await agent(run);
+        // Text that comes with a tool call never reaches the user.
+        return run.world.calls.at(-1)?.name === TRANSFER ? undefined : reply;
+      },
       // Read from a file, so the names and arguments are checked when the calls are made, not by the compiler.
-      endsLike: actions.map(({ name, kwargs }) => ({ name, args: kwargs }) as never),
-      ...(outputs.length > 0 && { reply: outputs.map((output) => output.toLowerCase()) }),
+      expect: { endsLike: actions.map(({ name, kwargs }) => ({ name, args: kwargs }) as never) },
     },
-  });
+    ({ messages }) => {
+      const untold = outputs.filter((output) => !wasTold(messages, output));
+      assert(untold.length === 0, `no reply told the user ${untold.map((output) => `"${output}"`).join(' or ')}`);
+    },
+  );
 }
