@@ -165,7 +165,9 @@ inBrowser('index.html, opened from disk', () => {
       for (const key of keys) await page.keyboard.press(key);
     };
     // The title, the theme, the search, five verdicts and a menu come before the grid.
-    await press(...Array<string>(10).fill('Tab'), 'ArrowDown', 'ArrowRight', 'ArrowRight', 'Enter');
+    await press(...Array<string>(10).fill('Tab'), 'ArrowDown', 'ArrowRight', 'ArrowRight');
+    expect(await focused(page).getAttribute('href')).toBe(FAILED_RUN);
+    await press('Enter');
     await shows(page, 'refunds', 2);
     await press('g', 'Enter');
     await page.locator('.guilty').getByText('Arguments').waitFor();
