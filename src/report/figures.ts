@@ -1,6 +1,6 @@
 import { ENOUGH_SCENARIOS } from '../results/coverage';
 import type { Results, Summary, WorldCoverage } from '../results/record';
-import { count } from '../text/count';
+import { count, grouped } from '../text/count';
 
 // The words and numbers that every report shares. They are plain text, for each report to escape in its own way.
 
@@ -20,7 +20,7 @@ export function formatScore(summary: Summary): string {
 /** "84 of 200 judged runs passed (95% interval 0.354 to 0.489); 3 errored" */
 export function formatRunRate({ runs: { passed, failed, errored }, passRateInterval: interval }: Summary): string {
   const range = interval ? `${formatChance(interval.low)} to ${formatChance(interval.high)}` : 'unavailable';
-  return `${passed} of ${count(passed + failed, 'judged run')} passed (95% interval ${range})${errored > 0 ? `; ${errored} errored` : ''}`;
+  return `${grouped(passed)} of ${count(passed + failed, 'judged run')} passed (95% interval ${range})${errored > 0 ? `; ${errored} errored` : ''}`;
 }
 
 /** The values of k to show: the first few, and the last that is available. Those with too few runs read "unavailable". */
