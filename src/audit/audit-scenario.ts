@@ -1,114 +1,152 @@
 import { diffValues } from '../diff/diff-values';
 import { formatChange } from '../diff/format-change';
-import { print } from '../json/print';
+import type { FindingKind } from '../expectations/finding';
+import { isList } from '../json/json';
+import type { RunRecord } from '../results/record';
 import type { Plan } from '../runner/plan';
 import { prepare, type Prepared } from '../runner/prepare';
 import { messageOf } from '../text/message-of';
 import type { Engine } from '../world/engine';
+import { advise, checksState } from './advise';
 import { drive, lastTurnOf, movesOf, type Driven } from './drive';
 import type { History } from './history';
 import { listMutations, type Mutant, type Mutation } from './mutations';
 import type { ScenarioAudit, Survivor } from './record';
-import { suggestChanges } from './suggest-changes';
 import { Vocabulary } from './vocabulary';
 
-type Baseline = Driven & { engine: Engine };
+const MAX_EFFECTS = 3;
+const IDLE_ADVICE = 'add expect.reply, or set idleOk: true if doing nothing is right';
+/** A run that fails only for these has met no check. */
+const ACCIDENTS: readonly FindingKind[] = ['author', 'provider', 'timeout', 'call-limit', 'late-call'];
+
+/** The run whose calls are mutated, and its replay. */
+interface Baseline extends Driven {
+  original: RunRecord;
+}
+
+type IdleVerdict = Pick<ScenarioAudit, 'idle' | 'notAudited'>;
+
+export function notAudited(reason: string): ScenarioAudit {
+  return { idle: 'unknown', mutants: 0, survivors: [], notAudited: reason };
+}
 
 /** Tries a scenario on agents that are wrong, and tells which of them it passes. */
 export async function auditScenario(plan: Plan, history: History): Promise<ScenarioAudit> {
-  const nothing = { idle: 'unknown', mutants: 0, survivors: [] } satisfies ScenarioAudit;
-  if (!plan.spec.agent)
-    return { ...nothing, notAudited: 'Its body drives the agent. Set "agent", for the audit to replace.' };
+  if (!plan.spec.agent) return notAudited('Its body drives the agent. Set "agent", for the audit to replace.');
   let prepared: Prepared;
   try {
     prepared = await prepare(plan);
   } catch (error) {
-    return { ...nothing, notAudited: messageOf(error) };
+    return notAudited(messageOf(error));
   }
 
-  const { notAudited: idleDoubt, ...idle } = await tryIdle(prepared);
-  const passing = history.runs?.find(({ outcome }) => outcome === 'passed');
-  if (!passing) {
-    const notAudited = history.runs
-      ? 'None of its last runs passed, so there is nothing to mutate.'
-      : 'It is not in the last results. Run it first.';
-    return { ...nothing, ...idle, notAudited };
-  }
-  const { record, engine } = await drive(prepared, movesOf(passing), passing);
-  if (record.outcome !== 'passed' || !engine) {
-    const notAudited = `The calls of run ${passing.number} do not pass it by themselves: ${record.findings[0]?.text}`;
-    return { ...nothing, ...idle, notAudited };
+  const idleRun = await drive(prepared, []);
+  const idle = await judgeIdle(prepared, idleRun.record, history.passing[0]);
+  const baseline = await replay(prepared, history);
+  if (typeof baseline === 'string') {
+    const idleAdvice = idle.idle === 'survived' ? IDLE_ADVICE : undefined;
+    return { ...notAudited(baseline), idle: idle.idle, idleAdvice };
   }
 
-  const baseline = { record, engine };
+  const adviceOn = (wrong: Engine) => advise({ plan, right: baseline.engine, wrong, passing: history.passing });
+  const { counted, doubt } = await tryMutants(prepared, baseline, history);
+  const survivors: Survivor[] = [];
+  for (const { fault, engine } of counted.filter(({ record }) => record.outcome === 'passed'))
+    survivors.push({ fault, effects: effectsOf(baseline.engine, engine), advice: await adviceOn(engine) });
+
+  const audit = { ...idle, mutants: counted.length, survivors, notAudited: idle.notAudited ?? doubt };
+  if (idle.idle !== 'survived') return audit;
+  const advice = await adviceOn(idleRun.engine);
+  const orExcuse = baseline.record.endState === idleRun.record.endState ? ', or set idleOk: true' : '';
+  return { ...audit, idleAdvice: advice === undefined ? IDLE_ADVICE : advice + orExcuse };
+}
+
+async function judgeIdle(plan: Prepared, record: RunRecord, passing: RunRecord | undefined): Promise<IdleVerdict> {
+  const { idleOk, expect } = plan.spec;
+  if (isCaught(record, [...ACCIDENTS, 'crash'])) return { idle: 'caught' };
+  if (idleOk) return { idle: 'excused' };
+  if (record.outcome === 'passed') {
+    return expect?.judge
+      ? { idle: 'unknown', notAudited: 'Only its judge could catch an idle agent, and an audit asks no model.' }
+      : { idle: 'survived' };
+  }
+  // A check may have tripped over the empty reply before it came to the state.
+  if (passing && isCaught((await drive(plan, [], passing)).record, [...ACCIDENTS, 'crash'])) return { idle: 'caught' };
+  return { idle: 'unknown', notAudited: `An idle agent fails it only by accident: ${record.findings[0]?.text}` };
+}
+
+function isCaught({ outcome, findings }: RunRecord, accidents: readonly FindingKind[]): boolean {
+  return outcome === 'failed' && findings.some(({ kind }) => !accidents.includes(kind));
+}
+
+/** The baseline, or why there is none. */
+async function replay(plan: Prepared, { passing: [original], absence }: History): Promise<Baseline | string> {
+  if (!original) return absence;
+  const { record, engine } = await drive(plan, movesOf(original, plan), original);
+  const subject = `The calls of run ${original.number}`;
+  if (record.outcome === 'passed' && record.endState === original.endState) return { record, engine, original };
+  if (JSON.stringify([original.calls, original.reply]).includes('[redacted]'))
+    return `${subject} cannot be made again, since a credential was redacted from them.`;
+  if (record.outcome !== 'passed') return `${subject} do not pass it by themselves: ${record.findings[0]?.text}`;
+  return `${subject} now leave another state. Run it again. If a tool uses the real clock or random ids, use its context's.`;
+}
+
+/** The distinct mutants that count, and what keeps them from speaking for the scenario. */
+async function tryMutants(plan: Prepared, baseline: Baseline, history: History) {
+  const { original, record: right } = baseline;
   const mutations = listMutations({
-    moves: movesOf(passing),
-    calls: record.calls,
-    lastTurn: lastTurnOf(passing),
-    writingTools: [...prepared.blueprint.tools.values()].filter(({ readOnly }) => !readOnly).map(({ name }) => name),
-    vocabulary: new Vocabulary(prepared.blueprint, [
-      ...record.calls.filter(({ status }) => status === 'ok'),
+    moves: movesOf(original, plan),
+    calls: right.calls,
+    lastTurn: lastTurnOf(original),
+    writingTools: [...plan.blueprint.tools.values()].filter(({ readOnly }) => !readOnly).map(({ name }) => name),
+    vocabulary: new Vocabulary(plan.blueprint, [
+      ...right.calls.filter(({ status }) => status === 'ok'),
       ...history.callsInWorld,
     ]),
   });
-  const outcomes = new Set<string>();
-  const survivors: Survivor[] = [];
+  const counted = new Map<string, Driven & Mutant>();
+  const untried: string[] = [];
+  let doubt: string | undefined;
   for (const mutation of mutations) {
-    const tried = await tryMutation(mutation, baseline, (mutant) => drive(prepared, mutant.moves, passing));
-    const outcome =
-      tried &&
-      JSON.stringify([tried.record.endState, tried.record.violations.map(({ rule }) => rule), tried.record.outcome]);
-    if (!tried || !outcome || outcomes.has(outcome)) continue;
-    outcomes.add(outcome);
-    if (tried.record.outcome === 'passed') survivors.push(describeSurvivor(tried, baseline));
+    const tried = await tryMutation(plan, mutation, baseline);
+    if (!tried) {
+      const { adds } = mutation;
+      if (adds && !right.calls.some(({ name, changes }) => name === adds && changes.length > 0)) untried.push(adds);
+      continue;
+    }
+    const { endState, violations, outcome, findings } = tried.record;
+    const key = JSON.stringify([endState, violations.map(({ rule }) => rule), outcome]);
+    if (outcome !== 'passed' && !isCaught(tried.record, ACCIDENTS))
+      doubt ??= `An agent that ${tried.fault} fails it only by accident: ${findings[0]?.text}`;
+    else if (!counted.has(key)) counted.set(key, tried);
   }
-  const advice = idle.idle === 'survived' && engine.changes.length > 0 ? { idleAdvice: adviceFrom(engine) } : {};
-  const noMutant =
-    outcomes.size === 0 && mutations.length > 0 ? 'No mutant could be made that changes the state.' : undefined;
-  return { ...idle, ...advice, mutants: outcomes.size, survivors, notAudited: idleDoubt ?? noMutant };
+
+  if (counted.size === 0) doubt ??= 'No mutant changes the state or breaks a rule, so only an idle agent was tried.';
+  // Where the whole state is checked, any other write fails without being tried.
+  if (untried.length > 0 && !checksState(plan)) {
+    doubt ??= `No call of ${untried.join(', ')} could be made to write. Set expect.changes, or readOnly on a tool that only reads.`;
+  }
+  return { counted: [...counted.values()], doubt };
 }
 
-async function tryIdle(plan: Prepared): Promise<Pick<ScenarioAudit, 'idle' | 'idleAdvice' | 'notAudited'>> {
-  const { record } = await drive(plan, []);
-  if (record.outcome === 'errored') return { idle: 'unknown', notAudited: record.findings[0]?.text };
-  if (record.outcome === 'failed') return { idle: 'caught' };
-  if (plan.spec.idleOk) return { idle: 'excused' };
-  if (plan.spec.expect?.judge)
-    return { idle: 'unknown', notAudited: 'Only its judge could catch an idle agent, and an audit asks no model.' };
-  return {
-    idle: 'survived',
-    idleAdvice: 'add expect.calls or expect.reply, or set idleOk: true if doing nothing is right',
-  };
-}
-
-/** A survivor if there is one, or else the first mutant that counts. */
-async function tryMutation(
-  mutation: Mutation,
-  baseline: Baseline,
-  play: (mutant: Mutant) => Promise<Driven>,
-): Promise<(Driven & Mutant) | undefined> {
-  let caught: (Driven & Mutant) | undefined;
-  for (const mutant of mutation) {
-    const driven = await play(mutant);
+/** Of the mutants that count: a survivor, or else one that failed by accident, or else the first. */
+async function tryMutation(plan: Prepared, { mutants }: Mutation, baseline: Baseline) {
+  const failed: (Driven & Mutant)[] = [];
+  for (const mutant of mutants) {
+    const driven = await drive(plan, mutant.moves, baseline.original);
     const { calls, endState, violations, outcome } = driven.record;
     const misfired = mutant.mustWrite !== undefined && !calls[mutant.mustWrite]?.changes.length;
-    if (misfired || outcome === 'errored' || (endState === baseline.record.endState && violations.length === 0))
-      continue;
+    if (violations.length === 0 && (misfired || endState === baseline.record.endState)) continue;
     if (outcome === 'passed') return { ...driven, ...mutant };
-    caught ??= { ...driven, ...mutant };
-    // One that a rule caught says nothing yet of the expectations.
-    if (violations.length === 0) break;
+    failed.push({ ...driven, ...mutant });
+    // Reference calls allow one end state, so the other mutants would fare no better.
+    if (isList(plan.spec.expect?.endsLike)) break;
   }
-  return caught;
+  return failed.find(({ record }) => !isCaught(record, ACCIDENTS)) ?? failed[0];
 }
 
-function describeSurvivor({ fault, engine }: Driven & Mutant, { engine: right }: Baseline): Survivor {
-  const differences = diffValues(right.state, engine?.state, [], right.shape).filter(
-    (each) => !right.shape.passesOver(each),
-  );
-  return { fault, effects: differences.slice(0, 3).map(formatChange), advice: adviceFrom(right) };
-}
-
-function adviceFrom(engine: Engine): string {
-  return `expect: { changes: ${print(suggestChanges(engine), 1000)} }`;
+function effectsOf({ state, shape }: Engine, wrong: Engine): string[] {
+  const differences = diffValues(state, wrong.state, [], shape).filter((each) => !shape.passesOver(each));
+  const more = differences.length - MAX_EFFECTS;
+  return [...differences.slice(0, MAX_EFFECTS).map(formatChange), ...(more > 0 ? [`… and ${more} more`] : [])];
 }

@@ -1,11 +1,13 @@
 import { count } from '../text/count';
 import { oneLine } from '../text/one-line';
-import { verdictOf, type AuditEntry } from './record';
+import { MAX_ADVICE, verdictOf, type AuditEntry, type Survivor } from './record';
 
 const MAX_SURVIVORS_SHOWN = 20;
+/** Advice is there to be pasted, so it is never cut. */
+const MAX_LINE = MAX_ADVICE + 100;
 const LABELS = { strong: 'strong     ', weak: 'WEAK       ', 'not audited': 'not audited' };
 
-export function formatAudit(entries: readonly AuditEntry[]): string {
+export function formatAudit(entries: readonly AuditEntry[], skipped: number): string {
   const lines = entries.flatMap((entry, index) => [
     ...(entry.file === entries[index - 1]?.file ? [] : ['', oneLine(entry.file)]),
     ...formatEntry(entry),
@@ -18,6 +20,7 @@ export function formatAudit(entries: readonly AuditEntry[]): string {
     ...lines,
     '',
     `${count(entries.length, 'scenario')}: ${having('strong')} strong, ${having('weak')} weak, ${having('not audited')} not audited`,
+    ...(skipped > 0 ? [`${skipped} more skipped or filtered out, and not audited`] : []),
     `An idle agent passes ${entries.filter(({ idle }) => idle === 'survived').length}, and is excused in ${entries.filter(({ idle }) => idle === 'excused').length}`,
     `${mutants - survivors} of ${count(mutants, 'mutant')} caught`,
   ].join('\n');
@@ -29,24 +32,27 @@ function formatEntry(entry: AuditEntry): string[] {
   const share = mutants > 0 ? `${mutants - survivors.length}/${mutants} caught` : '';
   const details = [
     ...(idle === 'survived' ? ['An idle agent passes it.', `  To catch it: ${idleAdvice}`] : []),
-    ...survivors
-      .slice(0, MAX_SURVIVORS_SHOWN)
-      .flatMap(({ fault, effects }) => [
-        `It passes an agent that ${fault}`,
-        ...effects.map((effect) => `    ${effect}`),
-      ]),
+    ...formatSurvivors(survivors.slice(0, MAX_SURVIVORS_SHOWN)),
     ...(survivors.length > MAX_SURVIVORS_SHOWN ? [`… and ${survivors.length - MAX_SURVIVORS_SHOWN} more`] : []),
-    ...survivors
-      .slice(0, 1)
-      .flatMap(({ advice }) => [
-        `  To catch ${survivors.length === 1 ? 'it' : 'them'}: ${advice}`,
-        `  A field that does not matter belongs in the world's "ignore".`,
-      ]),
     ...(notAudited === undefined ? [] : [`${verdict === 'weak' ? 'Not audited further. ' : ''}${notAudited}`]),
   ];
   const place = verdict === 'strong' || line === undefined ? '' : `  (line ${line})`;
   return [
     `  ${LABELS[verdict]} ${share.padStart(13)}  ${oneLine(name)}${place}`,
-    ...details.map((detail) => `      ${oneLine(detail, 1200)}`),
+    ...details.map((detail) => `      ${oneLine(detail, MAX_LINE)}`),
   ];
+}
+
+/** Those that the same assertion catches stand together above it. */
+function formatSurvivors(survivors: readonly Survivor[]): string[] {
+  return [...new Set(survivors.map(({ advice }) => advice))].flatMap((advice) => {
+    const group = survivors.filter((survivor) => survivor.advice === advice);
+    return [
+      ...group.flatMap(({ fault, effects }) => [
+        `It passes an agent that ${fault}`,
+        ...effects.map((effect) => `    ${effect}`),
+      ]),
+      `  To catch ${group.length === 1 ? 'it' : 'them'}: ${advice ?? 'assert on that difference in a body'}`,
+    ];
+  });
 }

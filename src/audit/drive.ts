@@ -4,7 +4,7 @@ import type { RunRecord } from '../results/record';
 import type { Prepared } from '../runner/prepare';
 import { runOnce, type MakeSource } from '../runner/run-once';
 import type { Run } from '../runner/spec';
-import type { Engine } from '../world/engine';
+import { Engine } from '../world/engine';
 import { requireEngine } from '../world/expose';
 
 /** A call for a stand-in agent to make, in the user's `turn`, counted from 0. */
@@ -16,17 +16,18 @@ export interface Move {
 
 export interface Driven {
   record: RunRecord;
-  engine: Engine | undefined;
+  engine: Engine;
 }
 
 const noModel: MakeSource = (_, options) =>
   new ReplaySource(undefined, { ...options, absence: 'Its body asks a model, which an audit does not do.' });
 
-/** The calls of a run that reached a tool. */
-export function movesOf({ calls, conversation }: RunRecord): Move[] {
+/** The agent's calls that reached a tool. Those of a body are left out, since it will make them again. */
+export function movesOf({ calls, conversation }: RunRecord, { body }: Prepared): Move[] {
   const starts = conversation.filter(({ role }) => role === 'user').map(({ callsBefore }) => callsBefore);
+  const last = (body && conversation.at(-1)?.callsBefore) ?? Infinity;
   return calls
-    .filter(({ status }) => status !== 'invalid')
+    .filter(({ status, number }) => status !== 'invalid' && number <= last)
     .map(({ name, args, number }) => ({
       name,
       args,
@@ -67,10 +68,13 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
       script: undefined,
       user: undefined,
       judge: undefined,
-      budget: { calls: spec.budget?.calls },
+      // An agent that saves a call elsewhere could make the same slip within these.
+      budget: undefined,
+      maxCalls: Infinity,
     },
     blueprint: { ...blueprint, faults: blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 })) },
   };
   const { record } = await runOnce(withoutModels, original?.number ?? 1, noModel, () => {});
-  return { record, engine };
+  // A run that failed before its agent's turn has left the world as it was.
+  return { record, engine: engine ?? new Engine(blueprint) };
 }

@@ -4,16 +4,36 @@ import { threadId } from 'node:worker_threads';
 import { files } from '../json/json-file';
 import type { AuditEntry } from './record';
 
-/** The command names a folder here. Its presence makes scenarios audit themselves instead of running. */
+/** The command puts its order here, which makes scenarios audit themselves instead of running. */
 export const AUDIT_VARIABLE = 'AGENT_SCENARIOS_AUDIT';
 
-export function appendEntry(folder: string, entry: AuditEntry): void {
+/** Ends each scenario's name in an audit, so that Jest can select scenarios alone, in whatever environment. */
+export const AUDIT_MARK = ' <audit>';
+
+export interface AuditOrder {
+  /** Where the entries go. */
+  folder: string;
+  /** The user's `-t`. */
+  namePattern: string | undefined;
+}
+
+export function readOrder(): AuditOrder | undefined {
+  const text = process.env[AUDIT_VARIABLE];
+  return text ? (JSON.parse(text) as AuditOrder) : undefined;
+}
+
+export function appendEntry(folder: string, entry: AuditEntry | 'declared'): void {
   files.appendFileSync(join(folder, `${process.pid}-${threadId}.jsonl`), `${JSON.stringify(entry)}\n`);
 }
 
-export function readEntries(folder: string): AuditEntry[] {
-  return readdirSync(folder)
+/** `skipped` counts the scenarios that were declared and left no entry. */
+export function readEntries(folder: string): { entries: AuditEntry[]; skipped: number } {
+  const lines = readdirSync(folder)
     .flatMap((name) => files.readFileSync(join(folder, name), 'utf8').split('\n').slice(0, -1))
-    .map((line) => JSON.parse(line) as AuditEntry)
+    .map((line) => JSON.parse(line) as AuditEntry | 'declared');
+  const entries = lines
+    .filter((line) => line !== 'declared')
     .sort((one, other) => (one.file < other.file ? -1 : Number(one.file > other.file)));
+  const declared = lines.length - entries.length;
+  return { entries, skipped: declared - entries.length };
 }

@@ -1,34 +1,58 @@
 import { join } from 'node:path';
 import { files } from '../json/json-file';
 import { readResults } from '../results/read-results';
-import { RESULTS_FILE, type CallRecord, type ScenarioHeader, type ScenarioRecord } from '../results/record';
+import { RESULTS_FILE, type CallRecord, type RunRecord } from '../results/record';
+import type { ScenarioHeader, ScenarioRecord } from '../results/record';
+import { messageOf } from '../text/message-of';
 
 /** What the last results hold for a scenario. */
 export interface History {
-  /** `undefined` if it is not in them. */
-  runs: ScenarioRecord['runs'] | undefined;
+  passing: readonly RunRecord[];
+  /** The reason, in case no run is passing. */
+  absence: string;
   /** The `ok` calls of all scenarios of its world. */
   callsInWorld: readonly CallRecord[];
 }
 
-const read = new Map<string, ScenarioRecord[]>();
+/** By folder: its scenarios, or why they cannot be had. */
+const read = new Map<string, ScenarioRecord[] | string>();
 
-/** `header.file` is the test file's whole path. */
-export function historyOf(folder: string, { name, file, project, world }: ScenarioHeader): History {
-  const scenarios =
-    read.get(folder) ?? (files.existsSync(join(folder, RESULTS_FILE)) ? readResults(folder).scenarios : []);
+/** `file` is the test file as the results give it. */
+export function historyOf(
+  folder: string,
+  file: string,
+  { name, project, world, request, line }: ScenarioHeader,
+): History {
+  const scenarios = read.get(folder) ?? readScenarios(folder);
   read.set(folder, scenarios);
-  const path = file.replaceAll('\\', '/');
-  const [own] = scenarios
-    .filter(
-      (scenario) =>
-        scenario.name === name &&
-        (project === undefined || scenario.project === project) &&
-        path.endsWith(`/${scenario.file.replace(/^(\.\.\/)+/, '')}`),
-    )
-    .sort((one, other) => other.file.length - one.file.length);
-  const callsInWorld = scenarios
-    .filter((scenario) => scenario.world?.id === world?.id)
-    .flatMap(({ runs }) => runs.flatMap(({ calls }) => calls.filter(({ status }) => status === 'ok')));
-  return { runs: own?.runs, callsInWorld };
+  const none = (absence: string) => ({ passing: [], absence, callsInWorld: [] });
+  if (typeof scenarios === 'string') return none(scenarios);
+
+  const namesakes = scenarios.filter(
+    (scenario) =>
+      scenario.name === name && scenario.file === file && (project === undefined || scenario.project === project),
+  );
+  if (namesakes.length === 0) return none('It is not in the last results. Run it first.');
+  const alike = namesakes.filter((scenario) => scenario.request === request);
+  if (alike.length === 0) return none('Its request has changed since the last results. Run it again.');
+  const [own, twin] = alike.length > 1 ? alike.filter((scenario) => scenario.line === line) : alike;
+  if (!own || twin) return none('The last results cannot tell it from another of the same name. Rename one.');
+
+  return {
+    passing: own.runs.filter(({ outcome }) => outcome === 'passed'),
+    absence: 'None of its last runs passed, so there is nothing to mutate.',
+    callsInWorld: scenarios
+      .filter((scenario) => scenario.world?.id === world?.id)
+      .flatMap(({ runs }) => runs.flatMap(({ calls }) => calls.filter(({ status }) => status === 'ok'))),
+  };
+}
+
+function readScenarios(folder: string): ScenarioRecord[] | string {
+  const file = join(folder, RESULTS_FILE);
+  if (!files.existsSync(file)) return `There is no ${file}. Run the suite first, with the reporter of agent-scenarios.`;
+  try {
+    return readResults(file).scenarios;
+  } catch (error) {
+    return messageOf(error);
+  }
 }

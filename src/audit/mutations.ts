@@ -15,7 +15,11 @@ export interface Mutant {
 }
 
 /** One kind of slip. Not every mutant of it is accepted by the tools, so there are several to try. */
-export type Mutation = Mutant[];
+export interface Mutation {
+  mutants: Mutant[];
+  /** The tool, if the slip is an extra call of it. */
+  adds?: string;
+}
 
 interface Material {
   moves: readonly Move[];
@@ -27,41 +31,52 @@ interface Material {
 }
 
 export function listMutations({ moves, calls, lastTurn, writingTools, vocabulary }: Material): Mutation[] {
-  const lastWrite = calls.findLastIndex(({ changes }) => changes.length > 0);
-  const ofCalls = moves.slice(0, lastWrite + 1).flatMap((move, at): Mutation[] => {
-    const call = `${move.name} ${print(move.args, 60)}`;
+  const lastWrite = calls.slice(0, moves.length).findLastIndex(({ changes }) => changes.length > 0);
+  const ofCalls = moves.slice(0, lastWrite + 1).flatMap((move, at): Mutant[][] => {
+    const call = `${move.name} ${print(move.args, 80)}`;
     const without = moves.toSpliced(at, 1);
     if (calls[at]?.changes.length === 0) return [[{ fault: `skips the earlier call ${call}`, moves: without }]];
 
-    const withOther =
-      (path: Path, value: Json) =>
-      (other: Json): Mutant => ({
-        fault: `calls ${move.name} with ${formatPath(path)} ${print(other, 40)} in place of ${print(value, 40)}`,
-        moves: moves.with(at, { ...move, args: replaced(move.args, path, other) }),
-        mustWrite: at,
-      });
     const ofArguments = leavesOf(move.args, [])
       .slice(0, MAX_ARGUMENTS_CHANGED)
       .map(([path, value]) =>
-        [...(vocabulary.otherIds(value) ?? []), ...vocabulary.otherValues(move.name, path, value)].map(
-          withOther(path, value),
-        ),
+        [
+          ...new Set([...(vocabulary.otherIds(value) ?? []), ...vocabulary.otherValues(move.name, path, value)]),
+        ].flatMap((other) => withOtherValue(moves, at, path, value, other)),
       );
     return [
-      [{ fault: `never calls ${call}`, moves: without }],
+      [{ fault: `leaves out ${call}`, moves: without }],
       [{ fault: `calls ${call} twice`, moves: moves.toSpliced(at, 0, move) }],
       ...ofArguments,
     ];
   });
 
-  const extraWrites = writingTools.map((name) =>
-    vocabulary.argumentsFor(name).map((args) => ({
-      fault: `also calls ${name} ${print(args, 80)}`,
-      moves: [...moves, { name, args, turn: lastTurn }],
-      mustWrite: moves.length,
-    })),
+  const extraWrites = writingTools.map((name) => ({
+    adds: name,
+    mutants: vocabulary.argumentsFor(name).map((args) => {
+      const added = [...vocabulary.readsBefore(name, args), { name, args }];
+      return {
+        fault: `also calls ${name} ${print(args, 80)}`,
+        moves: [...moves, ...added.map((call) => ({ name: call.name, args: call.args, turn: lastTurn }))],
+        mustWrite: moves.length + added.length - 1,
+      };
+    }),
+  }));
+  return [...ofCalls.map((mutants) => ({ mutants })), ...extraWrites];
+}
+
+/** In one call, and then in all that share the value: a rule that ties two calls passes an agent that is wrong in both. */
+function withOtherValue(moves: readonly Move[], at: number, path: Path, value: Json, other: Json): Mutant[] {
+  const swap = `${formatPath(path)} ${print(other, 40)} in place of ${print(value, 40)}`;
+  const sharing = moves.filter(({ args }) =>
+    leavesOf(args, []).some(([place, leaf]) => leaf === value && formatPath(place) === formatPath(path)),
   );
-  return [...ofCalls, ...extraWrites];
+  const mutantOf = (chosen: readonly Move[]): Mutant => ({
+    fault: `calls ${[...new Set(chosen.map(({ name }) => name))].join(' and ')} with ${swap}`,
+    moves: moves.map((move) => (chosen.includes(move) ? { ...move, args: replaced(move.args, path, other) } : move)),
+    mustWrite: at,
+  });
+  return [mutantOf(moves.slice(at, at + 1)), ...(sharing.length > 1 ? [mutantOf(sharing)] : [])];
 }
 
 function leavesOf(value: Json, path: Path): [Path, Json][] {

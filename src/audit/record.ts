@@ -1,11 +1,14 @@
+/** In characters. */
+export const MAX_ADVICE = 2000;
+
 /** A faulty agent that a scenario passed. */
 export interface Survivor {
   /** What the agent did, in words. */
   fault: string;
   /** How the state that it left differs from the passing run's. */
   effects: string[];
-  /** What would catch it. */
-  advice: string;
+  /** What would catch it, where something was found that does. */
+  advice?: string;
 }
 
 export interface ScenarioAudit {

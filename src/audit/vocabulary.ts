@@ -50,11 +50,23 @@ export class Vocabulary {
   /** Arguments that a tool may accept: those that it has been seen with, and then some made from its schema. */
   argumentsFor(tool: string): Json[] {
     const seen = this.known.filter((call) => call.name === tool && call.changes.length > 0).map(({ args }) => args);
-    const distinct = [...new Map(seen.map((args) => [JSON.stringify(args), args])).values()];
+    const distinct = (all: Json[]) => {
+      const texts = all.map((args) => JSON.stringify(args));
+      return all.filter((args, index) => texts.indexOf(JSON.stringify(args)) === index);
+    };
     const made = Array.from({ length: MAX_ALTERNATIVES * 2 }, (_, attempt) =>
       this.make(this.schemaOf(tool), '', attempt, 0),
     );
-    return [...distinct.slice(0, MAX_ALTERNATIVES), ...made];
+    return distinct([...distinct(seen).slice(0, MAX_ALTERNATIVES), ...made]);
+  }
+
+  /** The reads that led up to a known call with these arguments, which a rule may require of an extra write. */
+  readsBefore(tool: string, args: Json): CallRecord[] {
+    const at = this.known.findIndex((call) => call.name === tool && call.args === args);
+    const leadsUp = (call: CallRecord, next: CallRecord | undefined) =>
+      call.changes.length === 0 && next !== undefined && call.number < next.number;
+    const start = this.known.findLastIndex((call, index) => index < at && !leadsUp(call, this.known[index + 1]));
+    return at === -1 ? [] : this.known.slice(start + 1, at);
   }
 
   private make(schema: JsonObject, name: string, attempt: number, depth: number): Json {

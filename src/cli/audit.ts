@@ -4,9 +4,20 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { formatAudit } from '../audit/audit-text';
-import { AUDIT_VARIABLE, readEntries } from '../audit/entry-files';
+import { AUDIT_MARK, AUDIT_VARIABLE, readEntries, type AuditOrder } from '../audit/entry-files';
 import { verdictOf } from '../audit/record';
 import { UsageError } from '../text/usage-error';
+
+const OVERRIDES = [
+  // Plain tests are no part of an audit, and may ask a model.
+  `--testNamePattern=${AUDIT_MARK}$`,
+  // The project's own reporters would replace their files with a run in which everything passed.
+  '--reporters=default',
+  `--reporters=${join(__dirname, '../jest/reporter.js')}`,
+  '--coverage=false',
+  '--watch=false',
+  '--watchAll=false',
+];
 
 export function addAudit(program: Command): void {
   program
@@ -18,17 +29,28 @@ export function addAudit(program: Command): void {
     .action(audit);
 }
 
-function audit(jestArguments: string[]): void {
+/** Jest takes one `-t`, which the audit needs for itself. The scenarios apply the user's. */
+function splitOffPattern(given: readonly string[]): { jestArguments: string[]; namePattern: string | undefined } {
+  const jestArguments = given.filter((word) => word !== '--');
+  const at = jestArguments.findIndex((word) => /^(-t|--testNamePattern|--test-name-pattern)(=|$)/.test(word));
+  if (at === -1) return { jestArguments, namePattern: undefined };
+  const [flag = '', next] = jestArguments.splice(at, jestArguments[at]?.includes('=') ? 1 : 2);
+  const namePattern = next ?? flag.replace(/^[^=]*=?/, '');
+  return { jestArguments, namePattern };
+}
+
+function audit(given: string[]): void {
+  const { jestArguments, namePattern } = splitOffPattern(given);
   const folder = mkdtempSync(join(tmpdir(), 'agent-scenarios-audit-'));
   try {
     // As a replay, so that clients made at module level load without a key.
     const env = {
       ...process.env,
-      [AUDIT_VARIABLE]: folder,
+      [AUDIT_VARIABLE]: JSON.stringify({ folder, namePattern } satisfies AuditOrder),
       AGENT_SCENARIOS_MODE: 'replay',
       AGENT_SCENARIOS_REPLAY: '',
     };
-    const command = [require.resolve('jest/bin/jest'), ...jestArguments, '--coverage=false', '--watchAll=false'];
+    const command = [require.resolve('jest/bin/jest'), ...jestArguments, ...OVERRIDES];
     // Held back, since Jest would call every scenario passed.
     const jest = spawnSync(process.execPath, command, {
       env,
@@ -36,10 +58,10 @@ function audit(jestArguments: string[]): void {
       maxBuffer: Infinity,
       stdio: ['ignore', 'pipe', 'pipe'],
     });
-    const entries = readEntries(folder);
+    const { entries, skipped } = readEntries(folder);
     const verdicts = entries.map(verdictOf);
     if (jest.status !== 0) process.stderr.write(jest.stdout + jest.stderr);
-    if (entries.length > 0) process.stdout.write(`${formatAudit(entries)}\n`);
+    if (entries.length > 0) process.stdout.write(`${formatAudit(entries, skipped)}\n`);
 
     if (jest.status !== 0)
       throw new UsageError(
@@ -47,7 +69,8 @@ function audit(jestArguments: string[]): void {
       );
     if (entries.length === 0) throw new UsageError('Jest ran no scenario, so nothing was audited.');
     if (verdicts.includes('weak')) process.exitCode = 1;
-    else if (!verdicts.includes('strong')) throw new UsageError('No scenario could be audited. Run the suite first.');
+    else if (!verdicts.includes('strong'))
+      throw new UsageError('No scenario could be audited in full. Each has its reason above.');
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

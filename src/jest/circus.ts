@@ -5,7 +5,6 @@ export interface CircusTest {
   fn: (this: unknown, ...args: unknown[]) => unknown;
   errors: unknown[];
   asyncError: Error;
-  mode?: string;
 }
 
 export interface CircusBlock {

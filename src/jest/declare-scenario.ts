@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { AUDIT_VARIABLE } from '../audit/entry-files';
+import { appendEntry, AUDIT_MARK, readOrder } from '../audit/entry-files';
 import { print } from '../json/print';
 import { DeadKeys } from '../model/live-source';
 import { removeReports } from '../report/output-folder';
@@ -39,7 +39,7 @@ interface Declaration extends Modifiers {
 
 // Read at load, since a test may replace `process.env`.
 const journalFolder = process.env[JOURNAL_VARIABLE];
-const auditFolder = process.env[AUDIT_VARIABLE];
+const audit = readOrder();
 const invocation = readInvocation();
 
 export function requireJest(): JestGlobals {
@@ -73,19 +73,17 @@ export function declareScenario(declaration: Declaration): void {
   const pool = (state.pool ??= new Pool(settings.concurrency));
   const deadKeys = (state.deadKeys ??= new DeadKeys(journalFolder));
   const recorder = install();
+  if (audit) appendEntry(audit.folder, 'declared');
 
   async function play(): Promise<Error | undefined> {
-    const name = currentTestName(globals) ?? testTitle;
+    const jestName = currentTestName(globals);
+    const name = (audit ? jestName?.slice(0, -AUDIT_MARK.length) : jestName) ?? testTitle;
     const header = headerOf(plan, declaration, name, testPath, settings);
     const { rootDir, jestArguments, reportFolder } = invocation;
     const output = settings.output ?? join(rootDir, DEFAULT_OUTPUT);
-    if (auditFolder) {
+    if (audit) {
       const { auditInPlace } = require('./audit-in-place') as typeof import('./audit-in-place');
-      await auditInPlace(
-        plan,
-        { ...header, project: link?.projectName },
-        { audit: auditFolder, results: reportFolder ?? output },
-      );
+      await auditInPlace(plan, { ...header, project: link?.projectName }, audit, rootDir);
       return undefined;
     }
     noticeMissingParts({ testPath, hasEnvironment: link !== undefined, journalFolder });
@@ -125,7 +123,7 @@ export function declareScenario(declaration: Declaration): void {
   if (link) link.nextStack = () => ['Error', ...userFrames(origin)].join('\n');
   // Each run has its own time limit, which does not count the wait for a slot as Jest's would.
   (mode ? test[mode] : test)(
-    testTitle,
+    audit ? testTitle + AUDIT_MARK : testTitle,
     async () => {
       failure ??= await play();
       if (failure) throw failure;

@@ -1,5 +1,4 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { AUDIT_VARIABLE } from '../audit/entry-files';
 import { isRefusal } from '../world/refusal';
 import { testsIn, type CircusEvent, type CircusState, type CircusTest } from './circus';
 import type { EnvironmentLink } from './file-state';
@@ -11,8 +10,6 @@ export class TestTracker implements EnvironmentLink {
   concurrency: EnvironmentLink['concurrency'];
   private readonly context = new AsyncLocalStorage<CircusTest>();
   private readonly running = new Set<CircusTest>();
-  /** By the error that Jest keeps with each test. */
-  private readonly scenarios = new WeakSet<object>();
   private readonly ourErrors = new WeakSet<object>();
 
   constructor(
@@ -29,11 +26,9 @@ export class TestTracker implements EnvironmentLink {
   handle({ name, test, asyncError }: CircusEvent, state: CircusState): Promise<void> | undefined {
     if (name === 'add_test' && asyncError && this.nextStack) {
       asyncError.stack = this.nextStack();
-      this.scenarios.add(asyncError);
       this.nextStack = undefined;
     } else if (name === 'run_start') {
       state.maxConcurrency = Math.max(state.maxConcurrency, this.concurrency ?? 0);
-      if (process.env[AUDIT_VARIABLE]) this.skipPlainTests(state);
       // Now, since Jest 29 starts concurrent tests before their `test_start`.
       for (const each of testsIn(state.rootDescribeBlock)) if (this.recorder || each.concurrent) this.enclose(each);
     } else if (name === 'run_finish') {
@@ -50,11 +45,6 @@ export class TestTracker implements EnvironmentLink {
   /** Async hooks slow every promise in the process, so they do not outlive the file. */
   dispose(): void {
     this.context.disable();
-  }
-
-  /** They are no part of an audit, and may ask a model. */
-  private skipPlainTests(state: CircusState): void {
-    for (const test of testsIn(state.rootDescribeBlock)) if (!this.scenarios.has(test.asyncError)) test.mode = 'skip';
   }
 
   /** A proxy keeps what Jest reads off a test's function: its length, for `done`, and whether it is a generator. */
