@@ -1,10 +1,22 @@
-import { isMap, isPair, isScalar, isSeq, LineCounter, parseAllDocuments, visit, type Document } from 'yaml';
+import {
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  visit,
+  type Document,
+  type Node,
+} from 'yaml';
 import { checkOptions, kinds } from '../json/check-options';
 import { isList, isRecord } from '../json/json';
 import { print } from '../json/print';
 import { grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
-import { problemAt, type Case, type Source } from './case';
+import { UsageError } from '../text/usage-error';
+import { pointAtKey, problemAt, type Case, type Source } from './case';
 
 const MAX_ALIAS_USES = 10_000;
 const MAX_VALUES_FROM_ALIASES = 2_000_000;
@@ -29,13 +41,19 @@ export const CASE_KEYS = [
   'maxCalls',
   'idleOk',
 ];
-const CASE_OPTIONS = { ...Object.fromEntries(CASE_KEYS.map((key) => [key, kinds.anything])), name: kinds.text };
+const CASE_OPTIONS = {
+  ...Object.fromEntries(CASE_KEYS.map((key) => [key, kinds.anything])),
+  name: ['a string that is not blank', (value: unknown) => typeof value === 'string' && value.trim() !== ''] as const,
+};
 
 /** Where only text makes sense, `42` and `true` are text. */
 const TEXT_PLACE =
   /^(scenarios\.)?(name|request|turns|expect\.(reply|judge)|script\.say|user\.(goal|facts)|forbid\.reason)$/;
 /** Forms that a number would not keep: 007, +4420, 0x1F, 12e3, and more digits than it can hold. */
 const ID_LIKE = /^(-?0[\dxo]|\+|\d+e\d+$|-?\d{16,}$)/i;
+
+/** In JSON, 12e3 can only be a number. */
+const LONG_INTEGER = /^-?\d{16,}$/;
 
 export const readYaml = (source: Source) => readDocuments(source, 'core');
 
@@ -51,36 +69,49 @@ export function readJsonLines({ file, text }: Source): Case[] {
 function readDocuments({ file, text }: Source, schema: 'core' | 'json', linesAbove = 0): Case[] {
   const lineCounter = new LineCounter();
   const lineAt = (offset = 0) => linesAbove + Math.max(1, lineCounter.linePos(offset).line);
-  return parseAllDocuments(text, { lineCounter, schema, merge: true, stringKeys: true, prettyErrors: false }).flatMap(
-    (document) => {
-      const [fault] = [...document.errors, ...document.warnings];
-      if (fault)
-        throw problemAt(
-          file,
-          lineAt(fault.pos[0]),
-          `this is not valid ${schema === 'json' ? 'JSON' : 'YAML'}: ${fault.message}.`,
-        );
-      const firstLine = lineAt(document.contents?.range[0]);
-      const content = toData(document, text.length, (problem) => problemAt(file, firstLine, problem));
-      if (content === null) return [];
-
-      const isWrapped = isRecord(content) && ('scenarios' in content || '$schema' in content);
-      if (isWrapped)
-        checkOptions(`${file}:${firstLine}`, content, { $schema: kinds.text, scenarios: kinds.list }, ['scenarios']);
-      const entries = isWrapped ? (content.scenarios as unknown[]) : isList(content) ? content : [content];
-      const list = isWrapped && isMap(document.contents) ? document.contents.get('scenarios', true) : document.contents;
-      const offsets = isSeq(list) ? list.items.map((item) => (item as { range?: number[] } | null)?.range?.[0]) : [];
-      return entries.map((entry, index) =>
-        toCase(entry, file, offsets[index] === undefined ? firstLine : lineAt(offsets[index])),
+  return parseAllDocuments(text, {
+    lineCounter,
+    schema,
+    merge: schema === 'core',
+    resolveKnownTags: false,
+    stringKeys: true,
+    prettyErrors: false,
+  }).flatMap((document) => {
+    const [fault] = [...document.errors, ...document.warnings];
+    if (fault)
+      throw problemAt(
+        file,
+        lineAt(fault.pos[0]),
+        `this is not valid ${schema === 'json' ? 'JSON' : 'YAML'}: ${fault.message}.${schema === 'core' && /^ *\t/m.test(text) ? ' Indent with spaces, not tabs.' : ''}`,
       );
-    },
-  );
+    const firstLine = lineAt(document.contents?.range[0]);
+    keepTextAsTyped(document, text, schema === 'json' ? LONG_INTEGER : ID_LIKE, (offset, problem) =>
+      problemAt(file, lineAt(offset), problem),
+    );
+    const content = toData(document, text.length, (problem) => problemAt(file, firstLine, problem));
+    if (content === null) return [];
+
+    const isWrapped = isRecord(content) && ('scenarios' in content || '$schema' in content);
+    if (isWrapped)
+      checkOptions(`${file}:${firstLine}`, content, { $schema: kinds.text, scenarios: kinds.list }, ['scenarios']);
+    const entries = isWrapped ? (content.scenarios as unknown[]) : isList(content) ? content : [content];
+    const list = isWrapped && isMap(document.contents) ? document.contents.get('scenarios', true) : document.contents;
+    const nodes: unknown[] = isSeq(list) ? list.items : [list];
+    return entries.map((entry, index) => {
+      const node = nodes[index];
+      if (!isNode(node)) return toCase(entry, file, { line: firstLine });
+      const lineOfKey = (key: string) => {
+        const offsets = offsetsOfKey(node, key);
+        return offsets.length === 1 ? lineAt(offsets[0]) : undefined;
+      };
+      return toCase(entry, file, { line: lineAt(node.range?.[0]), lineOfKey });
+    });
+  });
 }
 
 function toData(document: Document, size: number, problem: (text: string) => Error): unknown {
   let content: unknown;
   try {
-    keepTextAsTyped(document);
     content = document.toJS({ maxAliasCount: MAX_ALIAS_USES });
   } catch (error) {
     throw problem(
@@ -93,15 +124,35 @@ function toData(document: Document, size: number, problem: (text: string) => Err
   );
 }
 
-function keepTextAsTyped(document: Document): void {
+function offsetsOfKey(node: Node, name: string): number[] {
+  const offsets: number[] = [];
+  visit(node, {
+    Pair(_, { key }) {
+      if (isScalar(key) && key.value === name && key.range) offsets.push(key.range[0]);
+    },
+  });
+  return offsets;
+}
+
+function keepTextAsTyped(
+  document: Document,
+  text: string,
+  idLike: RegExp,
+  problem: (offset: number | undefined, text: string) => Error,
+): void {
   visit(document, {
     Scalar(_, node, ancestors) {
       const { value, source = '' } = node;
+      if (node.type === 'PLAIN' && node.comment && /^[ \t]+#\S/.test(text.slice(node.range?.[1], node.range?.[2])))
+        throw problem(
+          node.range?.[0],
+          `YAML reads ${print(`#${node.comment}`)} as a comment, which cuts the value short. Put the value in quotes, or a space after the #.`,
+        );
       if (typeof value !== 'number' && typeof value !== 'boolean') return;
       const place = ancestors.flatMap((ancestor) =>
         isPair(ancestor) && isScalar(ancestor.key) ? [ancestor.key.value] : [],
       );
-      if (ID_LIKE.test(source) || TEXT_PLACE.test(place.join('.'))) node.value = source;
+      if (idLike.test(source) || TEXT_PLACE.test(place.join('.'))) node.value = source;
     },
   });
 }
@@ -119,10 +170,15 @@ function countValues(value: unknown, counted: Map<unknown, number>): number {
   return counted.get(value) ?? Infinity;
 }
 
-function toCase(entry: unknown, file: string, line: number): Case {
+function toCase(entry: unknown, file: string, where: Pick<Case, 'line' | 'lineOfKey'>): Case {
+  const { line } = where;
   if (!isRecord(entry))
     throw problemAt(file, line, `a scenario has keys such as name, request and expect, but this is ${print(entry)}.`);
-  checkOptions(`${file}:${line}`, entry, CASE_OPTIONS, ['name']);
+  try {
+    checkOptions(`${file}:${line}`, entry, CASE_OPTIONS, ['name']);
+  } catch (error) {
+    throw new UsageError(pointAtKey(messageOf(error), file, where));
+  }
   const { name, ...spec } = entry;
-  return { name: (name as string).trim(), line, spec };
+  return { name: (name as string).trim(), ...where, spec };
 }

@@ -14,7 +14,7 @@ const HEADINGS = new Map<string, Column>([
   ['expectedtool', 'tool'],
   ['reply', 'reply'],
   ['replycontains', 'reply'],
-  ['notes', 'notes'],
+  ...['notes', 'note', 'comments', 'comment', 'remarks'].map((heading) => [heading, 'notes'] as const),
 ]);
 const DELIMITERS = [',', ';', '\t'];
 const MAX_LINES_ABOVE_HEADER = 50;
@@ -31,27 +31,55 @@ export function readTable(source: Source): Case[] {
   if (source.text.trim() === '') return [];
   const { header, delimiter } = findHeader(source);
   const columns = readHeader(source, header);
+  refuseRowsAbove(source, header, delimiter);
   return rowsOf(source, delimiter, header.line)
     .slice(1)
+    .filter(({ cells }) => !repeats(header, cells))
     .map((row) => readRow(source, row, columns));
 }
 
-/** The first line with two known headings, by any delimiter. A title or a `sep=` line may stand above it. */
+/** Files that were joined have a header each. */
+function repeats(header: Row, cells: readonly string[]): boolean {
+  return cells.map(plain).join() === header.cells.map(plain).join();
+}
+
+/** Sorting a sheet can move its header down, and the rows above it must not pass for a title. */
+function refuseRowsAbove({ file, text }: Source, header: Row, delimiter: string): void {
+  const first = header.cells.findIndex(Boolean);
+  const request = header.cells.findIndex((cell) => plain(cell) === 'request');
+  const width = header.cells.findLastIndex((cell) => cell !== '' && HEADINGS.get(plain(cell)) !== 'notes') + 1;
+  text.split('\n', header.line - 1).forEach((content, index) => {
+    const cells = roughCells(content.replace(/"[^"]*"/g, 'quoted'), delimiter);
+    if (cells.length < width || !cells[request] || !cells.slice(first + 1).some(Boolean)) return;
+    throw problemAt(
+      file,
+      index + 1,
+      `this looks like a scenario, but the header is below it, on line ${header.line}. Move it under the header. If it is a title, keep it to one cell.`,
+    );
+  });
+}
+
+/** Enough for headings and titles, which need not be valid CSV. */
+function roughCells(line: string, delimiter: string): string[] {
+  return line.split(delimiter).map((cell) =>
+    cell
+      .trim()
+      .replace(/^"(.*)"$/, '$1')
+      .trim(),
+  );
+}
+
+/** The first line with the most known headings, by any delimiter. A title or a `sep=` line may stand above it. */
 function findHeader({ file, text }: Source): { header: Row; delimiter: string } {
   const candidates = text.split('\n', MAX_LINES_ABOVE_HEADER).flatMap((content, index) =>
-    DELIMITERS.map((delimiter) => {
-      const cells = content.split(delimiter).map((cell) =>
-        cell
-          .trim()
-          .replace(/^"(.*)"$/, '$1')
-          .trim(),
-      );
-      return { delimiter, header: { line: index + 1, cells } };
-    }),
+    DELIMITERS.map((delimiter) => ({
+      delimiter,
+      header: { line: index + 1, cells: roughCells(content, delimiter) },
+    })),
   );
-  const found =
-    candidates.find(({ header }) => knownIn(header) >= 2) ??
-    candidates.find(({ header }) => knownIn(header) === 1 && header.cells.filter(Boolean).length > 1);
+  const [found] = candidates
+    .filter(({ header }) => knownIn(header) > 0 && header.cells.filter(Boolean).length > 1)
+    .sort((one, other) => knownIn(other.header) - knownIn(one.header));
   if (found) return found;
   throw problemAt(
     file,
@@ -81,39 +109,37 @@ function readHeader({ file }: Source, { line, cells }: Row): (Column | undefined
 
 function rowsOf({ file, text }: Source, delimiter: string, firstLine: number): Row[] {
   const rows: Row[] = [];
+  const textLines = text.split('\n');
+  const dialect = { delimiter, record_delimiter: '\n', relax_column_count: true, trim: delimiter !== '\t' };
   let line = firstLine;
   try {
-    parse(
-      text
-        .split('\n')
-        .slice(firstLine - 1)
-        .join('\n'),
-      {
-        delimiter,
-        record_delimiter: '\n',
-        relax_column_count: true,
-        // A quote inside a cell that does not begin with one, as in 27" monitor, is text.
-        relax_quotes: true,
-        ltrim: delimiter !== '\t',
-        on_record(cells: string[], { lines }) {
-          if (cells.some((cell) => cell.trim() !== '')) rows.push({ line, cells: cells.map((cell) => cell.trim()) });
-          line = firstLine + lines;
-          return null;
-        },
+    parse(textLines.slice(firstLine - 1).join('\n'), {
+      ...dialect,
+      // A quote inside a cell that does not begin with one, as in 27" monitor, is text.
+      relax_quotes: true,
+      on_record(cells: string[], { lines }) {
+        // That option also mends a badly closed cell, which keeps its first quote and may have swallowed other rows.
+        if (cells.some((cell) => cell.startsWith('"')))
+          parse(textLines.slice(line - 1, firstLine - 1 + lines).join('\n'), dialect);
+        if (cells.some((cell) => cell.trim() !== '')) rows.push({ line, cells: cells.map((cell) => cell.trim()) });
+        line = firstLine + lines;
+        return null;
       },
-    );
+    });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     throw problemAt(
       file,
       line,
-      `a quote is not closed, or text follows it. Inside a quoted cell, write a quote twice. (${error.code})`,
+      'a quote is not closed, or text follows it. Put the whole cell in quotes, and write each quote inside it twice.',
     );
   }
   return rows;
 }
 
 function readRow({ file }: Source, { line, cells }: Row, columns: readonly (Column | undefined)[]): Case {
+  if (cells.filter(Boolean).length > 1 && cells.every((cell) => cell === '' || HEADINGS.has(plain(cell))))
+    throw problemAt(file, line, 'this is a second header, unlike the first. Keep one table in a file.');
   const stray = cells.find((cell, position) => cell !== '' && !columns[position]);
   if (stray !== undefined)
     throw problemAt(
@@ -139,6 +165,6 @@ function readRow({ file }: Source, { line, cells }: Row, columns: readonly (Colu
     name: cell('name') || request,
     line,
     spec: { request, expect },
-    ...(tools.length > 0 && { changesOnlyBy: tools }),
+    rowTools: tools,
   };
 }
