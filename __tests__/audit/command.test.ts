@@ -227,6 +227,10 @@ describe('the command', () => {
     expect(code).toBe(2);
   });
 
+  test('exits with 2 for a name pattern that is no regular expression', async () => {
+    expect(await audit(project, ['-t', '('])).toMatchObject({ code: 2, output: expect.stringMatching(/^-t takes/) });
+  });
+
   test('exits with 2 when a file does not load', async () => {
     project.write({ 'broken.test.js': 'throw new Error("Out of order");' });
     const { code, output } = await audit(project, ['--selectProjects=one', '-i']);

@@ -6,6 +6,7 @@ import type { Command } from 'commander';
 import { formatAudit } from '../audit/audit-text';
 import { AUDIT_MARK, AUDIT_VARIABLE, readEntries, type AuditOrder } from '../audit/entry-files';
 import { verdictOf } from '../audit/record';
+import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
 
 const OVERRIDES = [
@@ -36,6 +37,11 @@ function splitOffPattern(given: readonly string[]): { jestArguments: string[]; n
   if (at === -1) return { jestArguments, namePattern: undefined };
   const [flag = '', next] = jestArguments.splice(at, jestArguments[at]?.includes('=') ? 1 : 2);
   const namePattern = next ?? flag.replace(/^[^=]*=?/, '');
+  try {
+    new RegExp(namePattern);
+  } catch (error) {
+    throw new UsageError(`-t takes a regular expression. ${messageOf(error)}`);
+  }
   return { jestArguments, namePattern };
 }
 
