@@ -59,7 +59,7 @@ export function formatEvidence(
   const sorted = byImportance(findings);
   const guilty = new Set(sorted.flatMap((finding) => finding.calls));
   const findingBlocks = sorted.map((finding) => ({ ...finding, details: finding.details ?? [] }));
-  const noteBlocks = [...turnBeforeViolation(sorted, conversation), ...notes].map(noteBlock);
+  const noteBlocks = [...notes, ...tellingTurn(sorted, conversation)].map(noteBlock);
   const replyLines = reply === undefined ? [] : [`Reply: ${formatReply(reply, sorted)}`];
 
   const left = room - replyLines.length - 1;
@@ -71,11 +71,15 @@ export function formatEvidence(
   return indent([...lines, '', ...formatTrace(calls, guilty, left - lines.length), ...replyLines]);
 }
 
-/** In a conversation, whether a call was allowed mostly turns on what the user had just said. */
-function turnBeforeViolation(findings: readonly Finding[], conversation: readonly Turn[]): string[] {
+/** In a conversation, whether a call was allowed, or was still to come, mostly turns on what the user had just said. */
+function tellingTurn(findings: readonly Finding[], conversation: readonly Turn[]): string[] {
   const [call] = findings.find(({ kind }) => kind === 'violation')?.calls ?? [];
   const turns = conversation.filter(({ role }) => role === 'user');
-  if (call === undefined || turns.length < 2) return [];
+  if (turns.length < 2) return [];
+  if (call === undefined)
+    return [
+      `The conversation ended with turn ${turns.length}, in which the user said ${print(turns.at(-1)?.content, 140)}`,
+    ];
   const index = turns.findLastIndex(({ callsBefore }) => callsBefore < call);
   return [
     `Call ${call} came after turn ${index + 1} of ${turns.length}, in which the user said ${print(turns[index]?.content, 140)}`,

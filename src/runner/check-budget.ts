@@ -23,7 +23,8 @@ export function costOf(exchanges: readonly Exchange[], prices: Prices): number |
     if (!price || !usage) return undefined;
     cost += usage.input * price.input + usage.output * price.output;
   }
-  return answers.length > 0 ? cost / PRICED_TOKENS : undefined;
+  // Rounded, so that binary fractions do not put a run over a budget that it meets exactly.
+  return answers.length > 0 ? Number((cost / PRICED_TOKENS).toPrecision(12)) : undefined;
 }
 
 export function checkBudget(
@@ -66,7 +67,5 @@ export function checkBudget(
       `budget.cost: "prices" has no ${print(model)}, which the agent asked. ${suggest(model, Object.keys(prices))}`,
     );
   }
-  return cost > budget.cost
-    ? [...findings, over(`a cost of ${Number(cost.toPrecision(4))}, against a budget of ${budget.cost}`)]
-    : findings;
+  return cost > budget.cost ? [...findings, over(`a cost of ${cost}, against a budget of ${budget.cost}`)] : findings;
 }

@@ -8,6 +8,7 @@ import { UsageError } from '../text/usage-error';
 import type { Engine } from '../world/engine';
 import type { Message } from '../world/types';
 import { forRun, helperModel } from './helper-model';
+import { refuseGenerator, requireReadable, spoken } from './reply';
 import type { Run, ScenarioSpec, SimulatedUser } from './spec';
 
 const STOP = '###STOP###';
@@ -48,6 +49,7 @@ export class Conversation {
     const ask = helperModel('user', user, this.traffic, run);
     for (;;) {
       await settle();
+      if (run.signal.aborted) throw run.signal.reason;
       const taken = this.turns.filter(({ role }) => role === 'user').length;
       if (taken > 0 && typeof (this.reply ?? '') !== 'string') {
         throw new UsageError(
@@ -74,13 +76,13 @@ export class Conversation {
   private async takeTurn(words: string | undefined, run: Run): Promise<void> {
     // Not throwIfAborted(), which the jsdom of Jest 29 lacks.
     if (run.signal.aborted) throw run.signal.reason;
+    // A body may read the last turn's generator, but nothing reads an earlier one.
+    refuseGenerator('agent', this.reply);
     if (words !== undefined) this.add('user', words);
     if (!this.spec.agent) return;
     const reply = (this.reply = await this.spec.agent(this.view(run)));
-    this.add(
-      'assistant',
-      typeof reply === 'string' ? reply : reply === undefined || reply === null ? '' : print(reply, 1000),
-    );
+    this.add('assistant', spoken(reply));
+    if (this.spec.expect?.judge) requireReadable(reply);
   }
 
   private add(role: Message['role'], content: string): void {

@@ -33,5 +33,18 @@ export function helperModel(
 ): AskHelper {
   loadScript(traffic, speaker, script, run);
   const ask = chatWith({ speaker, client, traffic, signal: run.signal });
-  return async (messages) => textIn((await ask({ model, messages })).message.content).trim();
+  // A helper that hangs is no failure of the agent's, which `minPassRate` or `.failing` would accept.
+  const noteSilence = () =>
+    traffic.noteFailure(
+      `The ${speaker}'s model had not answered when the run was cut off. If it needs longer, raise "timeoutMs".`,
+      speaker,
+    );
+  return async (messages) => {
+    run.signal.addEventListener('abort', noteSilence);
+    try {
+      return textIn((await ask({ model, messages })).message.content).trim();
+    } finally {
+      run.signal.removeEventListener('abort', noteSilence);
+    }
+  };
 }

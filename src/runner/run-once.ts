@@ -1,10 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
-import { types } from 'node:util';
 import { fromMessage, fromTrouble, type Finding } from '../expectations/finding';
-import { copyJson } from '../json/copy-json';
-import type { Json } from '../json/json';
-import { print } from '../json/print';
 import { storeTape, type StoredExchange } from '../model/recording/tape';
 import type { Source } from '../model/source';
 import { Traffic } from '../model/traffic';
@@ -14,15 +10,15 @@ import { isUnforgivable, outcomeOf } from '../results/verdict';
 import { count, grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { Secrets } from '../text/secrets';
-import { isUsageError, UsageError } from '../text/usage-error';
 import { Engine } from '../world/engine';
 import { expose } from '../world/expose';
-import { checkBudget, costOf } from './check-budget';
-import { consultJudge } from './consult-judge';
+import { assessRun } from './assess-run';
+import { costOf } from './check-budget';
 import { Conversation } from './converse';
-import { helperModel, loadScript } from './helper-model';
+import { loadScript } from './helper-model';
 import { DEFAULT_TIMEOUT_MS } from './plan';
 import type { Prepared } from './prepare';
+import { refuseGenerator, storable } from './reply';
 import { attachContext } from './run-context';
 import type { Run } from './spec';
 import { findingsFromThrown } from './thrown';
@@ -133,7 +129,15 @@ class SingleRun {
 
     const finished = await this.act(run);
     engine.close('its run had ended');
-    if (finished && !run.signal.aborted && traffic.trouble(true) === undefined) await this.judge(run);
+    if (finished && !run.signal.aborted && traffic.trouble(true) === undefined) {
+      await assessRun(this.plan, run, {
+        engine,
+        traffic,
+        notes,
+        conversation: this.conversation,
+        findings: this.findings,
+      });
+    }
     return finished;
   }
 
@@ -181,12 +185,15 @@ class SingleRun {
   }
 
   private timeOut(limitMs: number): void {
-    const call = this.engine.unfinished;
-    const [speaker] = this.traffic.waitingFor;
-    const waiting = call ? `, in the tool ${call.name}` : speaker ? ', waiting for the model' : '';
-    const text = `no end after ${grouped(limitMs)} ms${waiting}. If the run needs longer, raise "timeoutMs".`;
-    if (speaker && speaker !== 'agent')
-      this.traffic.noteFailure(`The ${speaker}'s model had not answered: ${text}`, speaker);
+    const { unfinished, stalled } = this.engine;
+    const asking = this.traffic.waitingFor.length > 0;
+    const call = unfinished ?? (asking ? undefined : stalled);
+    const waiting = call ? `, in the tool ${call.name}` : asking ? ', waiting for the model' : '';
+    const remedy =
+      call && call === stalled
+        ? 'A fault was still holding back its answer.'
+        : 'If the run needs longer, raise "timeoutMs".';
+    const text = `no end after ${grouped(limitMs)} ms${waiting}. ${remedy}`;
     this.traffic.logDroppedCalls();
     this.stop({ kind: 'timeout', text, calls: call ? [call.number] : [] }, 'the run timed out');
   }
@@ -202,29 +209,6 @@ class SingleRun {
   private blameProvider(trouble: string): void {
     const kept = this.findings.filter((finding) => isUnforgivable({ findings: [finding] }));
     this.findings.splice(0, Infinity, ...kept, fromMessage('provider', this.secrets.redact(trouble)));
-  }
-
-  private async judge(run: Run): Promise<void> {
-    const { engine, traffic, conversation, plan } = this;
-    const { judge, expect: { judge: criteria = [] } = {} } = plan.spec;
-    try {
-      const { findings, notes } = plan.judge(engine, conversation.reply);
-      const known = new Set(this.findings.map(({ text }) => text));
-      for (const finding of findings) if (!known.has(finding.text)) this.findings.push(finding);
-      this.notes.push(...notes);
-      this.findings.push(...checkBudget(plan.spec, engine.log.length, traffic.exchanges));
-    } catch (error) {
-      this.findings.push(fromMessage('author', messageOf(error)));
-    }
-    // A run that has already failed is not worth a judge's tokens.
-    if (!judge || criteria.length === 0 || this.findings.length > 0) return;
-    try {
-      const ask = helperModel('judge', judge, traffic, run);
-      this.findings.push(...(await consultJudge(ask, [criteria].flat(), conversation.turns, engine.calls)));
-    } catch (error) {
-      if (isUsageError(error)) this.findings.push(fromMessage('author', error.message));
-      else if (!run.signal.aborted) traffic.noteFailure(messageOf(error), 'judge');
-    }
   }
 
   private record(durationMs: number): RunRecord {
@@ -246,23 +230,5 @@ class SingleRun {
       ...(cost !== undefined && { cost }),
       durationMs: Math.round(durationMs),
     };
-  }
-}
-
-/** Its code has not run, which would look like an agent that did no harm, or a body with no objection. */
-function refuseGenerator(source: 'agent' | 'body', returned: unknown): void {
-  if (!types.isGeneratorObject(returned)) return;
-  throw new UsageError(
-    `The ${source} returned a generator, which nothing reads. Make it an async function that reads to the end.`,
-  );
-}
-
-/** An agent may return its SDK's whole result, with cycles, streams or the client and its key in it. */
-function storable(reply: unknown): Json {
-  if (typeof reply === 'string') return reply;
-  try {
-    return copyJson(reply, { subject: 'The reply' });
-  } catch {
-    return print(reply, 1000);
   }
 }

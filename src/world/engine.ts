@@ -60,7 +60,7 @@ export class Engine {
 
   private readonly pending: Pending[] = [];
   private readonly ids: IdSource;
-  private readonly stalls: NodeJS.Timeout[] = [];
+  private readonly stalls = new Map<Attempt, NodeJS.Timeout | undefined>();
   private queue: Promise<void> = Promise.resolve();
   private closedBecause: string | undefined;
   private refused = 0;
@@ -88,6 +88,11 @@ export class Engine {
     return this.pending[0]?.attempt;
   }
 
+  /** The latest call whose answer a fault is holding back. */
+  get stalled(): Attempt | undefined {
+    return [...this.stalls.keys()].at(-1);
+  }
+
   get changes(): readonly Change[] {
     if (this.net?.at !== this.log.length) {
       const changes = this.blame(diffValues(this.blueprint.start, this.state, [], this.shape));
@@ -108,7 +113,10 @@ export class Engine {
   submit(name: string, sent: unknown, withheldBecause?: string): Promise<Answer> {
     const { args, problem } = readArguments(sent);
     const number = this.callsMade + 1;
-    const attempt: Attempt = { number, name, args, finishedBefore: this.log.length, messages: this.messages };
+    // A call that trails the agent's reply still belongs to that turn: a rule must not take the reply for the user's words.
+    const messages =
+      this.messages.at(-1)?.role === 'assistant' ? Object.freeze(this.messages.slice(0, -1)) : this.messages;
+    const attempt: Attempt = { number, name, args, finishedBefore: this.log.length, messages };
 
     const caller = runningTools.getStore()?.find((call) => call === this.pending[0]);
     if (caller) return Promise.reject(this.nestedCall(caller.attempt, name));
@@ -134,7 +142,7 @@ export class Engine {
   close(because: string): void {
     if (this.closedBecause !== undefined) return;
     this.closedBecause = because;
-    this.stalls.forEach(clearTimeout);
+    for (const timer of this.stalls.values()) clearTimeout(timer);
     for (const call of this.pending.splice(0)) {
       if (!call.judged) this.referee.beforeCall(call.attempt, this.log, this.state);
       const error = `The call had not finished when ${because}.`;
@@ -193,14 +201,18 @@ export class Engine {
   /** A stall holds back only the answer, so that an agent which gives up waiting can make its next call. */
   private fail(call: Pending, fault: CompiledFault, outcome: Omit<Outcome, 'status'>): void {
     const { error, stallMs } = fault;
-    this.faults.fire(fault);
+    this.faults.fire(fault, call.attempt);
     this.pending.shift();
     const answer = {
       record: this.record(call.attempt, { ...outcome, status: 'error', error }),
       thrown: new Error(error),
     };
-    if (stallMs === 0) call.resolve(answer);
-    else if (stallMs !== Infinity) this.stalls.push(setTimeout(() => call.resolve(answer), stallMs));
+    const release = () => {
+      this.stalls.delete(call.attempt);
+      call.resolve(answer);
+    };
+    if (stallMs === 0) release();
+    else this.stalls.set(call.attempt, stallMs === Infinity ? undefined : setTimeout(release, stallMs));
   }
 
   /** Whatever went wrong around a call, the calls queued behind it must not wait for ever. */

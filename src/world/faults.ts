@@ -56,36 +56,49 @@ export function compileFaults(owner: string, faults: readonly unknown[], tools: 
   });
 }
 
+/** What has become of a fault so far. */
+interface Progress {
+  fault: CompiledFault;
+  /** The numbers, in the trace, of the calls that it applies to. */
+  seen: number[];
+  firedOn: Set<number>;
+}
+
 /** Which faults one world's calls have met. */
 export class FaultSchedule {
-  private readonly seen = new Map<CompiledFault, number>();
-  private readonly fired = new Set<CompiledFault>();
+  private readonly progress: Progress[];
 
-  constructor(private readonly faults: readonly CompiledFault[]) {}
+  constructor(faults: readonly CompiledFault[]) {
+    this.progress = faults.map((fault) => ({ fault, seen: [], firedOn: new Set() }));
+  }
 
   /** Counts a valid call, and gives the fault that is due on it. */
   dueOn(attempt: Attempt): CompiledFault | undefined {
-    return this.faults
-      .filter((fault) => fault.tool === attempt.name && hasArguments(attempt, fault.args))
-      .filter((fault) => {
-        const position = (this.seen.get(fault) ?? 0) + 1;
-        this.seen.set(fault, position);
-        return fault.on === 'every' || [fault.on].flat().includes(position);
-      })[0];
+    const concerned = this.progress.filter(
+      ({ fault }) => fault.tool === attempt.name && hasArguments(attempt, fault.args),
+    );
+    for (const { seen } of concerned) seen.push(attempt.number);
+    return concerned.find(({ fault: { on }, seen }) => on === 'every' || [on].flat().includes(seen.length))?.fault;
   }
 
-  fire(fault: CompiledFault): void {
-    this.fired.add(fault);
+  fire(fault: CompiledFault, { number }: Attempt): void {
+    this.progress.find((each) => each.fault === fault)?.firedOn.add(number);
   }
 
-  /** A scenario whose fault never fired has not tested what it claims to. */
+  /** A scenario has not tested what it claims to unless each fault fired, on each call that it names. */
   describeUnfired(): string[] {
-    return this.faults
-      .filter((fault) => !this.fired.has(fault))
-      .map((fault) => {
-        const which = fault.on === 'every' ? 'every call' : numbered('call', [fault.on].flat());
-        const args = print(fault.args) === '{}' ? '' : ` with ${print(fault.args)}`;
-        return `the fault on ${which} of ${fault.tool}${args} never fired, in ${count(this.seen.get(fault) ?? 0, 'such call')}`;
-      });
+    return this.progress.flatMap(({ fault: { tool, args, on }, seen, firedOn }) => {
+      if (on === 'every' && firedOn.size > 0) return [];
+      const missed = (on === 'every' ? [1] : [on].flat()).filter((position) => !firedOn.has(seen[position - 1] ?? 0));
+      const [first] = missed;
+      if (first === undefined) return [];
+      const which = on === 'every' ? 'every call' : numbered('call', missed);
+      const pattern = print(args) === '{}' ? '' : ` with ${print(args)}`;
+      const why =
+        first > seen.length
+          ? `the agent made ${count(seen.length, 'such call')}`
+          : 'that call failed first, in the tool or by another fault';
+      return [`the fault on ${which} of ${tool}${pattern} never fired: ${why}`];
+    });
   }
 }

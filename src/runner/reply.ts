@@ -1,0 +1,35 @@
+import { types } from 'node:util';
+import { copyJson } from '../json/copy-json';
+import type { Json } from '../json/json';
+import { print } from '../json/print';
+import { UsageError } from '../text/usage-error';
+
+/** Its code has not run, which would look like an agent that did no harm, or a body with no objection. */
+export function refuseGenerator(source: 'agent' | 'body', returned: unknown): void {
+  if (!types.isGeneratorObject(returned)) return;
+  throw new UsageError(
+    `The ${source} returned a generator, which nothing reads. Make it an async function that reads to the end.`,
+  );
+}
+
+/** An agent may return its SDK's whole result, with cycles, streams or the client and its key in it. */
+export function storable(reply: unknown): Json {
+  if (typeof reply === 'string') return reply;
+  try {
+    return copyJson(reply, { subject: 'The reply' });
+  } catch {
+    return print(reply, 1000);
+  }
+}
+
+/** A reply as a message of the conversation. Data is given whole, since rules and the judge go by it. */
+export function spoken(reply: unknown): string {
+  const stored = storable(reply ?? '');
+  return typeof stored === 'string' ? stored : JSON.stringify(stored);
+}
+
+/** A judge that saw only a summary of the reply could pass what the rest of it says. */
+export function requireReadable(reply: unknown): void {
+  if (typeof (reply ?? '') === 'string' || typeof storable(reply) !== 'string') return;
+  throw new UsageError(`expect.judge needs text or JSON, but the agent returned ${print(reply)}. Return the text.`);
+}
