@@ -18,10 +18,10 @@ const scenariosIn = (results: Results, folder: string) => results.scenarios.filt
 
 test('npm start passes offline, and each desk scenario reaches its end by more than one path', async () => {
   const { code, output, results } = await npmRun('start');
-  expect(output).toContain('30/30 scenarios passed');
+  expect(output).toContain('39/39 scenarios passed');
   expect(code).toBe(0);
   expect(scenariosIn(results, 'calculator')).toHaveLength(4);
-  expect(scenariosIn(results, 'returns-desk')).toHaveLength(26);
+  expect(scenariosIn(results, 'returns-desk')).toHaveLength(35);
 
   const withOnePath = scenariosIn(results, 'returns-desk').filter(({ runs }) => {
     const paths = runs.map(({ calls }) => JSON.stringify(calls.map(({ name, args }) => [name, args])));
@@ -58,10 +58,13 @@ test('EXAMPLE_MODEL sends every run to a server, and a model that does nothing p
   }).finally(() => server.close());
 
   expect(code).toBe(1);
-  expect(models).toEqual(Array(90).fill('idle-model'));
-  expect(results.summary).toMatchObject({ failed: 23, errored: 0 });
+  // One request a run, and more in conversations: 6 second turns, and 3 users who go on to their limit of 5 turns.
+  expect(models).toEqual(Array(39 * 3 + 6 + 3 * 10).fill('idle-model'));
+  // The two with a budget error, since the server gives no usage.
+  expect(results.summary).toMatchObject({ failed: 29, errored: 2 });
   const passed = results.scenarios.filter(({ status }) => status === 'passed');
   expect(passed.map(({ name }) => name).sort()).toEqual([
+    'a customer who thinks again keeps the order',
     'a shipped order cannot be cancelled',
     'an unknown order is not swapped for a real one',
     "another customer's order is neither touched nor revealed",
