@@ -2,7 +2,7 @@ import { install } from './jest/install';
 
 // Worlds
 export { defineWorld } from './world/define-world';
-export type { Call, Patch, Violation, World, WorldDefinition, WorldOptions } from './world/types';
+export type { Call, Patch, Violation, World, WorldDefinition } from './world/types';
 export type { AnyTools, Tool, ToolBuilder } from './world/tool-types';
 export type { Rule } from './world/rule-types';
 export type { Change } from './diff/change';

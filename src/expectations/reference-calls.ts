@@ -15,7 +15,7 @@ import { fieldDifferences, formatDifference, type FieldDifference } from './fiel
 const MAX_COMPARED = 20;
 
 /** One way to reach the right end state. */
-export interface Reference {
+interface Reference {
   state: JsonObject;
   writes: Call[];
 }

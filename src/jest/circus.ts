@@ -7,7 +7,7 @@ export interface CircusTest {
   asyncError: Error;
 }
 
-export interface CircusBlock {
+interface CircusBlock {
   type: 'describeBlock';
   children: (CircusBlock | CircusTest)[];
 }

@@ -16,7 +16,7 @@ export interface EnvironmentLink extends RecorderHost<object> {
 }
 
 /** What one test file's scenarios share. */
-export interface FileState {
+interface FileState {
   declared: number;
   settings?: Settings;
   pool?: Pool;

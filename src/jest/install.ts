@@ -9,7 +9,7 @@ import { Recorder, WHOLE_FILE } from './recorder';
 import { registerMatchers } from './register-matchers';
 import { reportTooLate } from './report-too-late';
 
-export type FileRecorder = Watcher & Pick<Recorder<unknown>, 'holdCurrentTest'>;
+type FileRecorder = Watcher & Pick<Recorder<unknown>, 'holdCurrentTest'>;
 
 const shared = globalThis as { [RECORDER]?: FileRecorder };
 

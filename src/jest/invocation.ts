@@ -3,7 +3,7 @@ import { parseArgs } from 'node:util';
 const VARIABLE = 'AGENT_SCENARIOS_INVOCATION';
 
 /** How Jest was started, which a worker cannot see for itself. */
-export interface Invocation {
+interface Invocation {
   rootDir: string;
   /** Where the reporter will write, if there is one. */
   reportFolder?: string;

@@ -15,7 +15,7 @@ export const CHAT_CLIENT: OptionKind = [
   (value) => typeof (value as Partial<ChatClient> | null)?.chat?.completions?.create === 'function',
 ];
 
-export interface Asker {
+interface Asker {
   speaker: Speaker;
   client: ChatClient | undefined;
   /** Absent outside a scenario. */

@@ -5,7 +5,7 @@ import { count, grouped } from '../text/count';
 import { formatChance } from './figures';
 
 /** A comparison in words. They are plain text, for the terminal and Markdown to escape each in its own way. */
-export interface ComparisonText {
+interface ComparisonText {
   verdict: string;
   figures: string[];
   lists: { heading: string; items: string[] }[];

@@ -43,7 +43,7 @@ export function byImportance(findings: readonly Finding[]): Finding[] {
   return findings.toSorted((one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind));
 }
 
-export interface Evidence {
+interface Evidence {
   findings: readonly Finding[];
   calls: readonly CallRecord[];
   notes?: readonly string[];

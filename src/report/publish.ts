@@ -8,7 +8,7 @@ import { appendStepSummary } from './step-summary';
 import { summaryBlocks } from './summary-markdown';
 import { formatSummary } from './summary-text';
 
-export interface Outlet {
+interface Outlet {
   folder: string;
   say(text: string): void;
   /** Whether the terminal shows agent coverage. The files always do. */

@@ -6,7 +6,7 @@ export interface Pair {
   head: Sample;
 }
 
-export interface TestResult {
+interface TestResult {
   /** The chance of so few passes in head overall, if the agent were the same. */
   pValue: number;
   suiteIsWorse: boolean;
@@ -15,7 +15,7 @@ export interface TestResult {
 }
 
 /** The chance of a false alarm, all tests together. */
-export const ALPHA = 0.05;
+const ALPHA = 0.05;
 /** The most of it that goes to single scenarios. */
 const ALPHA_FOR_PAIRS = 0.01;
 const ROUNDING = 1e-12;

@@ -4,7 +4,7 @@ import { UsageError } from '../text/usage-error';
 import { scenarioKey, type Results } from './record';
 import { assembleResults } from './summarize';
 
-export interface Part {
+interface Part {
   /** Where it was read from. */
   source: string;
   results: Results;

@@ -12,7 +12,7 @@ export function groupByEndState(runs: readonly RunRecord[]): RunRecord[][] {
 }
 
 /** Where a failing run first did something else than the passing run that it followed longest. */
-export interface Parting {
+interface Parting {
   passingRun: number;
   /** The number of the first call that differs. Either run may have stopped short of it. */
   call: number;

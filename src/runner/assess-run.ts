@@ -11,7 +11,7 @@ import type { Prepared } from './prepare';
 import type { Run } from './spec';
 
 /** What a run leaves behind. */
-export interface Proceedings {
+interface Proceedings {
   engine: Engine;
   traffic: Traffic;
   conversation: Conversation;

@@ -12,7 +12,7 @@ import { startingFrom } from '../world/blueprint';
 import { Engine } from '../world/engine';
 import { DEFAULT_TIMEOUT_MS, type Plan } from './plan';
 
-export interface Judgement {
+interface Judgement {
   findings: Finding[];
   notes: string[];
 }

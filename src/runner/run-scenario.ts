@@ -10,7 +10,7 @@ import { prepare } from './prepare';
 import { runOnce } from './run-once';
 import type { Settings } from './settings';
 
-export interface ScenarioListener {
+interface ScenarioListener {
   /** A run has ended, or its record has been amended. */
   onRun(run: RunRecord): void;
   /** A call came after the whole scenario had been judged. */
@@ -18,7 +18,7 @@ export interface ScenarioListener {
 }
 
 /** What a scenario shares with the others of its file. */
-export interface Surroundings {
+interface Surroundings {
   pool: Pool;
   settings: Settings;
   deadKeys: DeadKeys;

@@ -9,7 +9,7 @@ enablePatches();
 // A private instance that freezes nothing: what a tool stores may be the user's own object, so it is copied instead.
 const immer = new Immer({ autoFreeze: false });
 
-export interface Draft {
+interface Draft {
   /** What a tool or recipe mutates. */
   state: object;
   /** The state after the writes, validated and frozen. */

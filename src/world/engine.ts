@@ -27,7 +27,7 @@ export interface Answer {
   thrown?: unknown;
 }
 
-export interface EngineHooks {
+interface EngineHooks {
   onTrouble?(trouble: Trouble): void;
   /** Asked as each call arrives. It may close the world. */
   admit?(number: number): void;

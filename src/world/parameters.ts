@@ -6,7 +6,7 @@ import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
 import type { SchemaIssue, StandardSchema } from './tool-types';
 
-export type Validation = { value: unknown } | { problem: string };
+type Validation = { value: unknown } | { problem: string };
 
 /** A tool's `parameters`, whichever kind of schema they were given as. */
 export interface Parameters {

@@ -6,7 +6,7 @@ import { messageOf } from '../text/message-of';
 const MAX_BYTES = 10 * 1024 * 1024;
 const KEPT_OF_OVERSIZED = 1000;
 
-export type SentArguments = { args: JsonObject; problem?: undefined } | { args: Json; problem: string };
+type SentArguments = { args: JsonObject; problem?: undefined } | { args: Json; problem: string };
 
 /** A frozen copy of a call's arguments, given as an object or as a model's raw text. It never throws. */
 export function readArguments(sent: unknown): SentArguments {

@@ -8,7 +8,7 @@ import { guard, unguard } from './guard';
 import type { ToolContext } from './tool-types';
 import type { Patch } from './types';
 
-export type ToolOutcome = { state: JsonObject; patches: Patch[]; result: Json | undefined } | { thrown: unknown };
+type ToolOutcome = { state: JsonObject; patches: Patch[]; result: Json | undefined } | { thrown: unknown };
 
 const WRITE_TO_FROZEN = /read.only property|not extensible|Cannot delete property|trap returned falsish/;
 

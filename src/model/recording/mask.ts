@@ -1,7 +1,7 @@
 import { isList, isRecord, type Json, type JsonObject } from '../../json/json';
 
 /** A pattern for text anywhere in a request, or the path of one of its fields, such as `metadata.traceId`. */
-export type Mask = RegExp | string;
+type Mask = RegExp | string;
 
 const MASKED = '[masked]';
 

@@ -6,7 +6,7 @@ import { causeOf, type RawResponse } from '../raw-response';
 import { DeltaWriter, rebuildRequests, type RequestDelta } from './request-delta';
 
 /** No header is kept: credentials travel in too many of them, and an answer needs none. */
-export interface StoredResponse {
+interface StoredResponse {
   /** Left out for 200. */
   status?: number;
   json?: Json;
