@@ -32,13 +32,14 @@ test('npm start passes offline, and each desk scenario reaches its end by more t
 
 test('example:failures names each fault and its call, even with a live model set', async () => {
   const { code, output } = await npmRun('example:failures', { EXAMPLE_MODEL: 'some-model' });
-  expect(output).toContain('0/3 scenarios passed');
+  expect(output).toContain('0/4 scenarios passed');
   expect(code).toBe(1);
   expect(output).toContain('Failed 1 of 3 runs');
   expect(output).toMatch(/\+ returns\/R-3 .* by call 3/);
   expect(output).toMatch(/✗ 3 create_return/);
   expect(output).toMatch(/issue_refund needs an earlier request_approval for orderId "A-5".* by call 2/);
   expect(output).toMatch(/~ orders\/A-7\/postcode +"10115" → "20095" +by call 3/);
+  expect(output).toMatch(/3 issue_refund .* then fault: The request timed out\.\s+✗ 4 issue_refund .* \+ refunds\/F-2/);
 });
 
 test('EXAMPLE_MODEL sends every run to a server, and a model that does nothing passes only the refusals', async () => {
