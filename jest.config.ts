@@ -6,4 +6,6 @@ module.exports = {
   transformIgnorePatterns: ['/node_modules/', '<rootDir>/dist/'],
   // End-to-end tests spawn Jest, which takes its time on a busy machine.
   testTimeout: 120_000,
+  // Jest's default leaves a core idle, which on two cores is half of them.
+  maxWorkers: '100%',
 };
