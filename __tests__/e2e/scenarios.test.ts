@@ -117,6 +117,16 @@ const CASES = [
     'out of cheese',
   ),
   fails(
+    'a crash shows the errors behind it',
+    `const loop = new Error('went round'); loop.cause = new Error('and round', { cause: loop });
+     const wrapped = () => { throw new Error('step failed', { cause: new Error('no database') }); };
+     addsOne(NAME, { agent: byRun(wrapped, () => Promise.any([Promise.reject('no cache')]), () => Promise.reject(loop)) })`,
+    'failed failed failed',
+    'caused by: no database',
+    'caused by: no cache',
+    'caused by: and round',
+  ),
+  fails(
     'a call that nobody awaits counts',
     `addsOne(NAME, { runs: 1, expect: { changes: {} }, agent: (run) => void run.world.tools.look().then(() => refund(run)) })`,
     'failed',
@@ -133,6 +143,18 @@ const CASES = [
     `addsOne(NAME, { runs: 1 }, function* () { expect(1).toBe(2); })`,
     'failed',
     'generator',
+  ),
+  fails(
+    'a factory given as the agent has not run',
+    `addsOne(NAME, { runs: 1, minPassRate: 0, expect: { changes: {} }, agent: () => refund })`,
+    'failed',
+    'The agent returned a function',
+  ),
+  fails(
+    'a factory given as the body has not run',
+    `addsOne(NAME, { runs: 1 }, () => () => expect(1).toBe(2))`,
+    'failed',
+    'The body returned a function',
   ),
   passes(
     'a body may read the generator of its agent',

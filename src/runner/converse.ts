@@ -8,7 +8,7 @@ import { UsageError } from '../text/usage-error';
 import type { Engine } from '../world/engine';
 import type { Message } from '../world/types';
 import { forRun, helperModel } from './helper-model';
-import { refuseGenerator, requireReadable, spoken } from './reply';
+import { refuseUnrun, requireReadable, spoken } from './reply';
 import type { Run, ScenarioSpec, SimulatedUser } from './spec';
 
 const STOP = '###STOP###';
@@ -77,7 +77,7 @@ export class Conversation {
     // Not throwIfAborted(), which the jsdom of Jest 29 lacks.
     if (run.signal.aborted) throw run.signal.reason;
     // A body may read the last turn's generator, but nothing reads an earlier one.
-    refuseGenerator('agent', this.reply);
+    refuseUnrun('agent', this.reply);
     if (words !== undefined) this.add('user', words);
     if (!this.spec.agent) return;
     const reply = (this.reply = await this.spec.agent(this.view(run)));

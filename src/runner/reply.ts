@@ -5,7 +5,11 @@ import { print } from '../json/print';
 import { UsageError } from '../text/usage-error';
 
 /** Its code has not run, which would look like an agent that did no harm, or a body with no objection. */
-export function refuseGenerator(source: 'agent' | 'body', returned: unknown): void {
+export function refuseUnrun(source: 'agent' | 'body', returned: unknown): void {
+  if (typeof returned === 'function')
+    throw new UsageError(
+      `The ${source} returned a function, which nothing calls. Give that function as the ${source}.`,
+    );
   if (!types.isGeneratorObject(returned)) return;
   throw new UsageError(
     `The ${source} returned a generator, which nothing reads. Make it an async function that reads to the end.`,

@@ -18,7 +18,7 @@ import { Conversation } from './converse';
 import { loadScript } from './helper-model';
 import { DEFAULT_TIMEOUT_MS } from './plan';
 import type { Prepared } from './prepare';
-import { refuseGenerator, storable } from './reply';
+import { refuseUnrun, storable } from './reply';
 import { attachContext } from './run-context';
 import type { Run } from './spec';
 import { findingsFromThrown } from './thrown';
@@ -147,12 +147,12 @@ class SingleRun {
     const agentFinished = await this.attempt('agent', async () => {
       loadScript(this.traffic, 'agent', spec.script, run);
       this.findings.push(...(await conversation.hold(run, () => this.settle())));
-      if (!body) refuseGenerator('agent', conversation.reply);
+      if (!body) refuseUnrun('agent', conversation.reply);
     });
     if (!agentFinished || !body || run.signal.aborted) return agentFinished;
     const bodyFinished = await this.attempt('body', async () => {
       const returned = await body({ ...conversation.view(run), reply: conversation.reply });
-      refuseGenerator('body', returned);
+      refuseUnrun('body', returned);
       if (!spec.agent) conversation.reply = returned;
     });
     return bodyFinished || spec.agent !== undefined;

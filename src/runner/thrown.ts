@@ -5,18 +5,35 @@ import { oneLine } from '../text/one-line';
 import { userPlace } from '../text/stack';
 import { isUsageError } from '../text/usage-error';
 
+const MAX_CAUSES = 4;
+
 /** What an error from the agent or the body says about a run. */
 export function findingsFromThrown(thrown: unknown, source: 'agent' | 'body'): Finding[] {
   const { matcherResult, name } = Object(thrown) as { matcherResult?: { findings?: Finding[] }; name?: unknown };
   const place = userPlace(thrown);
   const located = (finding: Finding): Finding =>
     place ? { ...finding, details: [...(finding.details ?? []), `(${oneLine(place.file)}:${place.line})`] } : finding;
-  const finding = (kind: FindingKind, prefix = '') =>
-    located(fromMessage(kind, prefix + stripVTControlCharacters(messageOf(thrown))));
+  const finding = (kind: FindingKind, message = messageOf(thrown)) =>
+    located(fromMessage(kind, stripVTControlCharacters(message)));
 
   const [first, ...rest] = matcherResult?.findings ?? [];
   if (first) return [located(first), ...rest];
   if (isUsageError(thrown)) return [finding('author')];
   if (matcherResult || name === 'AssertionError') return [finding('assertion')];
-  return [finding('crash', `the ${source} threw ${typeof name === 'string' ? `${name}: ` : ''}`)];
+  return [finding('crash', `the ${source} threw ${typeof name === 'string' ? `${name}: ` : ''}${withCauses(thrown)}`)];
+}
+
+/** A wrapper such as "fetch failed" says nothing by itself. The limit also ends a chain that is a cycle. */
+function withCauses(thrown: unknown): string {
+  let text = messageOf(thrown);
+  let error = thrown;
+  for (let depth = 0; depth < MAX_CAUSES; depth++) {
+    const { cause, errors } = Object(error) as { cause?: unknown; errors?: unknown };
+    error = cause ?? (Array.isArray(errors) ? errors[0] : undefined);
+    if (error === undefined) break;
+    // Other objects may be a whole request, with its headers.
+    const message = typeof error === 'string' ? error : (Object(error) as Partial<Error>).message;
+    if (typeof message === 'string' && !text.includes(message)) text += `\ncaused by: ${message}`;
+  }
+  return text;
 }
