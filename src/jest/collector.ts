@@ -10,7 +10,7 @@ import { unusedRecordings } from './unused-recordings';
 /** The part of Jest's result for one test file that is checked against the journal. */
 export interface FileResult {
   testFilePath: string;
-  testExecError?: { message: string };
+  testExecError?: { message: string; stack?: string | null };
   failureMessage?: string | null;
   testResults: { title: string; fullName: string; status: string; failureMessages: string[] }[];
 }
@@ -97,9 +97,9 @@ export class Collector {
       if (entries.length > 0) problems.push(...this.reconcile(entries, result, project));
       if (!result.testExecError) continue;
       scenariosLost ||= entries.length > 0;
-      problems.push(
-        `${this.relative(result.testFilePath)} failed as a whole: ${firstLines(result.testExecError.message || (result.failureMessage ?? ''))}`,
-      );
+      // An error outside the tests has only a stack, and `failureMessage` starts with the tests' own failures.
+      const reason = result.testExecError.message || result.testExecError.stack || result.failureMessage;
+      problems.push(`${this.relative(result.testFilePath)} failed as a whole: ${firstLines(reason ?? '')}`);
     }
 
     const scenarios = [...this.entries.values()]
