@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { formatAnnotations } from '../../src/report/annotations';
 import { code, codeBlock, table } from '../../src/report/markdown';
+import { formatScenarioFailure } from '../../src/report/scenario-text';
 import { appendStepSummary } from '../../src/report/step-summary';
 import { summaryBlocks } from '../../src/report/summary-markdown';
 import { formatSummary } from '../../src/report/summary-text';
@@ -35,6 +36,10 @@ test('a parting within long arguments names the one that differs', () => {
   expect(summaryBlocks(assembleResults([scenarioOf('', { runs })], [])).join()).toContain(
     'it called `book` with nothing for `legs/1/seat`, where run 1 had `"4A"`.',
   );
+});
+
+test('a run with no findings, as another program may write it, is headed by its outcome', () => {
+  expect(formatScenarioFailure(scenarioOf('', { runs: [runOf('✗', 1, { findings: [] })] }))).toContain('Run 1: failed');
 });
 
 describe('hostile text', () => {

@@ -38,7 +38,7 @@ export function formatScenarioFailure(scenario: ScenarioRecord): string {
 function formatGroup(runs: readonly RunRecord[], room: number): string[] {
   const [first] = runs as [RunRecord];
   const whose = runs.length > 1 ? `   (run ${first.number} shown)` : '';
-  const heading = `${numbered('Run', numbersOf(runs))}: ${headline(first.findings)}${whose}`;
+  const heading = `${numbered('Run', numbersOf(runs))}: ${headline(first.findings) || first.outcome}${whose}`;
   const { nextStep } = first;
   const closing = nextStep ? indent([`${nextStep.purpose}: ${oneLine(nextStep.command, 2000)}`]) : [];
   return ['', heading, ...formatEvidence(first, room - 2 - closing.length), ...closing];
