@@ -156,6 +156,12 @@ const CASES = [
     'failed',
     'The body returned a function',
   ),
+  fails(
+    'a body that returns false has objected',
+    `addsOne(NAME, { runs: 1 }, ({ reply }) => reply === 'something else')`,
+    'failed',
+    'The body returned false',
+  ),
   passes(
     'a body may read the generator of its agent',
     `addsOne(NAME, { runs: 1, agent: async function* (run) { yield add(run); } }, async ({ reply }) => { for await (const part of reply) expect(part).toBe(1); })`,

@@ -195,3 +195,17 @@ describe.each(['__proto__', 'constructor', 'prototype', 'toString', 'hasOwnPrope
 test.each([-1, 1.5, '01', 'x', 2 ** 32])('a write at position %j is refused, never lost', async (at) => {
   await expect(edited({ list: [0, 1] }, (state) => (state.list[at] = 1))).rejects.toThrow('not a position');
 });
+
+test.each(['user:__proto__', '__PROTO__'])(
+  'a readOnly tool cannot reach a prototype by an id derived from %s',
+  async (id) => {
+    const run = (args: Loose, { state }: Loose) => {
+      const user = state.users[args.id.split(':').at(-1).toLowerCase()];
+      if (user) user.polluted = true;
+    };
+    await worldWith({ users: {} }, { readOnly: true, run }).call('act', { id });
+    const polluted = 'polluted' in {};
+    delete (Object.prototype as Loose).polluted;
+    expect(polluted).toBe(false);
+  },
+);

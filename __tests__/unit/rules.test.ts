@@ -124,3 +124,25 @@ test.each([() => JSON.parse('{'), async () => false])(
     expect(onTrouble.mock.calls).toMatchObject([[{ kind: 'predicate-mistake', call: 1 }]]);
   },
 );
+
+test('a predicate that lacks its return has given no answer, and one that finds nothing has said no', async () => {
+  const troubleWith = async (when: unknown) => {
+    const world = lenient({ forbid: [{ tool: 'refund', when }] });
+    const troubles: Loose[] = [];
+    requireEngine('', world).hooks.onTrouble = (trouble) =>
+      troubles.push(trouble.kind === 'predicate-mistake' && trouble.message);
+    await world.call(...refund());
+    return troubles;
+  };
+  const forgetful = ({ args }: Loose) => {
+    Boolean(args.amount > 0);
+  };
+  expect(await troubleWith(forgetful)).toEqual([expect.stringContaining('has no return')]);
+  expect(await troubleWith(({ state }: Loose) => state.orders[99]?.locked)).toEqual([]);
+});
+
+test('a violation does not quote an argument that could not be read', async () => {
+  const world = lenient({ forbid: [approval] });
+  await world.call('refund', '{');
+  expect(world.violations[0]?.message).toBe('refund needs an earlier approve with no orderId');
+});

@@ -10,6 +10,7 @@ import { isUnforgivable, outcomeOf } from '../results/verdict';
 import { count, grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { Secrets } from '../text/secrets';
+import { UsageError } from '../text/usage-error';
 import { Engine } from '../world/engine';
 import { expose } from '../world/expose';
 import { assessRun } from './assess-run';
@@ -153,6 +154,9 @@ class SingleRun {
     const bodyFinished = await this.attempt('body', async () => {
       const returned = await body({ ...conversation.view(run), reply: conversation.reply });
       refuseUnrun('body', returned);
+      const isCheckedAsReply = !spec.agent && spec.expect?.reply !== undefined;
+      if (returned === false && !isCheckedAsReply)
+        throw new UsageError('The body returned false. It is no predicate: assert with expect().');
       if (!spec.agent) conversation.reply = returned;
     });
     return bodyFinished || spec.agent !== undefined;

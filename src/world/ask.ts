@@ -13,5 +13,13 @@ export function ask<Subject>(what: string, predicate: (subject: Subject) => unkn
     Promise.resolve(answer).catch(() => {});
     throw new UsageError(`${what} returned a promise. Make it synchronous, and return true or false.`);
   }
+  if (answer === undefined && lacksReturn(predicate))
+    throw new UsageError(`${what} has no return. Return true or false.`);
   return Boolean(answer);
+}
+
+/** `undefined` from a lookup that found nothing is a fair "no". From a block that cannot return anything else, it is not. */
+function lacksReturn(predicate: object): boolean {
+  const source = Function.prototype.toString.call(predicate);
+  return source.endsWith('}') && !/\breturn\b|\[native code\]/.test(source);
 }

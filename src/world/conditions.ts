@@ -76,9 +76,13 @@ function agree(one: Attempt, other: Attempt, same: readonly string[]): boolean {
 }
 
 function forValues(attempt: Attempt, same: readonly string[]): string {
-  return same.length === 0
-    ? ''
-    : ` for ${same.map((name) => `${name} ${print(argument(attempt, name), 40)}`).join(', ')}`;
+  const absent = same.filter((name) => argument(attempt, name) === undefined);
+  const given = same
+    .filter((name) => !absent.includes(name))
+    .map((name) => `${name} ${print(argument(attempt, name), 40)}`);
+  return (
+    (given.length > 0 ? ` for ${given.join(', ')}` : '') + (absent.length > 0 ? ` with no ${absent.join(', ')}` : '')
+  );
 }
 
 function forSame(same: readonly string[]): string {

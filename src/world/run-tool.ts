@@ -59,7 +59,9 @@ function withoutDrafts(value: unknown, seen: Set<unknown>): unknown {
 
 /** Whether any text in the arguments, used as an id, would reach something inherited. */
 export function namesInheritedKey(value: Json): boolean {
-  if (typeof value === 'string') return value.length < 40 && value.trim() in Array.prototype;
+  // A tool may cut its id out of the text, or change its case.
+  if (typeof value === 'string')
+    return /__proto__|constructor/i.test(value) || (value.length < 40 && value.trim() in Array.prototype);
   if (isList(value)) return value.some(namesInheritedKey);
   return isRecord(value) && Object.entries(value).some(namesInheritedKey);
 }
