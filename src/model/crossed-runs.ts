@@ -12,6 +12,7 @@ const MAX_WITNESSES = 2000;
 const witnesses = new Set<CrossingWatch>();
 const MAX_EVIDENCE = 100;
 let clock = 0;
+const noTurns = (): string[] => [];
 
 /**
  * Notices when one run's model request has been taken for another's. A request is routed by its async context, and a
@@ -32,7 +33,7 @@ export class CrossingWatch {
   private readonly openings: { words: string[]; at: number }[] = [];
 
   /** `userTurns` gives what this run's user has said so far. */
-  constructor(private readonly userTurns: () => string[]) {
+  constructor(private userTurns: () => string[]) {
     witnesses.add(this);
   }
 
@@ -89,8 +90,11 @@ export class CrossingWatch {
       at > this.startedAt && words.some((text) => request !== undefined && text.includes(request));
     if (!this.first) this.crossWith((other) => other.openings.some(isOurOpening));
     this.active = false;
+    // A witness may be kept for long, and these two lead to its run's whole world and conversation.
+    this.userTurns = noTurns;
+    this.first = undefined;
     if (![...witnesses].some((watch) => watch.active)) witnesses.clear();
-    else if (witnesses.size > MAX_WITNESSES) witnesses.delete(this);
+    else if (witnesses.size > MAX_WITNESSES || this.unasked.length + this.openings.length === 0) witnesses.delete(this);
   }
 
   private crossWith(isInvolved: (other: CrossingWatch) => boolean): boolean {
