@@ -138,6 +138,52 @@ const CASES = [
     'failed',
     'generator',
   ),
+  ...Object.entries({
+    'a web stream': 'lazily(run)',
+    'a Node stream': "require('node:stream').Readable.from(lazily(run))",
+    'a Response': 'new Response(lazily(run))',
+  }).map(([kind, reply]) =>
+    fails(
+      `an agent that returns ${kind} has not run to its end`,
+      `const lazily = (run) => new ReadableStream({ pull: () => refund(run) }, { highWaterMark: 0 });
+       addsOne(NAME, { runs: 1, minPassRate: 0, expect: { changes: {} }, agent: (run) => ${reply} })`,
+      'failed',
+      'The agent returned a stream',
+    ),
+  ),
+  passes(
+    'a stream that the agent has read may be returned',
+    `addsOne(NAME, { runs: 1, agent: async (run) => { const response = new Response(String(await add(run))); await response.text(); return response; } })`,
+    'passed',
+  ),
+  fails(
+    'an agent that returns its error has crashed',
+    `addsOne(NAME, { runs: 1, expect: { changes: {} }, agent: () => Promise.reject(new TypeError('no client')).catch((error) => error) })`,
+    'failed',
+    'the agent returned TypeError: no client',
+  ),
+  fails(
+    'so has one that does in an earlier turn',
+    `addsOne(NAME, { runs: 1, turns: ['a', 'b'], agent: (run) => run.request === 'a' ? new Error('no client') : add(run) }, () => {})`,
+    'failed',
+    'the agent returned Error: no client',
+  ),
+  fails(
+    'so has a body',
+    `addsOne(NAME, { runs: 1 }, () => Promise.reject(new Error('no client')).catch((error) => error))`,
+    'failed',
+    'the body returned Error: no client',
+  ),
+  passes(
+    'a predicate may expect an error as the reply',
+    `addsOne(NAME, { runs: 1, agent: () => new Error('busy'), expect: { reply: (reply) => reply.message === 'busy' } })`,
+    'passed',
+  ),
+  passes(
+    'so may a body',
+    `addsOne(NAME, { runs: 1, agent: () => new Error('busy'), expect: { changes: {} } }, ({ reply }) => expect(reply.message).toBe('busy'))`,
+    'passed',
+  ),
   fails(
     'a body that is a generator has not run',
     `addsOne(NAME, { runs: 1 }, function* () { expect(1).toBe(2); })`,

@@ -10,6 +10,7 @@ import type { Message } from '../world/types';
 import { forRun, helperModel } from './helper-model';
 import { refuseUnrun, requireReadable, spoken } from './reply';
 import type { Run, ScenarioSpec, SimulatedUser } from './spec';
+import { throwIfError } from './thrown';
 
 const STOP = '###STOP###';
 const DEFAULT_MAX_TURNS = 10;
@@ -76,8 +77,9 @@ export class Conversation {
   private async takeTurn(words: string | undefined, run: Run): Promise<void> {
     // Not throwIfAborted(), which the jsdom of Jest 29 lacks.
     if (run.signal.aborted) throw run.signal.reason;
-    // A body may read the last turn's generator, but nothing reads an earlier one.
+    // A body may read the last turn's reply, but nothing reads an earlier one.
     refuseUnrun('agent', this.reply);
+    throwIfError(this.reply);
     if (words !== undefined) this.add('user', words);
     if (!this.spec.agent) return;
     const reply = (this.reply = await this.spec.agent(this.view(run)));

@@ -1,3 +1,4 @@
+import { isReadable, type Readable } from 'node:stream';
 import { types } from 'node:util';
 import { copyJson } from '../json/copy-json';
 import type { Json } from '../json/json';
@@ -10,10 +11,16 @@ export function refuseUnrun(source: 'agent' | 'body', returned: unknown): void {
     throw new UsageError(
       `The ${source} returned a function, which nothing calls. Give that function as the ${source}.`,
     );
-  if (!types.isGeneratorObject(returned)) return;
+  const unread = types.isGeneratorObject(returned) ? 'generator' : isUnreadStream(returned) ? 'stream' : undefined;
+  if (!unread) return;
   throw new UsageError(
-    `The ${source} returned a generator, which nothing reads. Make it an async function that reads to the end.`,
+    `The ${source} returned a ${unread}, which nothing reads. Make it an async function that reads to the end.`,
   );
+}
+
+/** A stream of Node's or the web's, or a response with one as its body. */
+function isUnreadStream(value: unknown): boolean {
+  return [value, (Object(value) as { body?: unknown }).body].some((stream) => isReadable(stream as Readable));
 }
 
 /** An agent may return its SDK's whole result, with cycles, streams or the client and its key in it. */

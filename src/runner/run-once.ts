@@ -22,7 +22,7 @@ import type { Prepared } from './prepare';
 import { refuseUnrun, storable } from './reply';
 import { attachContext } from './run-context';
 import type { Run } from './spec';
-import { findingsFromThrown } from './thrown';
+import { findingsFromThrown, throwIfError } from './thrown';
 
 const POLL_MS = 5;
 
@@ -145,18 +145,23 @@ class SingleRun {
   private async act(run: Run): Promise<boolean> {
     const { spec, body } = this.plan;
     const { conversation } = this;
+    const checksReply = spec.expect?.reply !== undefined;
     const agentFinished = await this.attempt('agent', async () => {
       loadScript(this.traffic, 'agent', spec.script, run);
       this.findings.push(...(await conversation.hold(run, () => this.settle())));
-      if (!body) refuseUnrun('agent', conversation.reply);
+      if (body) return;
+      refuseUnrun('agent', conversation.reply);
+      if (!checksReply) throwIfError(conversation.reply);
     });
     if (!agentFinished || !body || run.signal.aborted) return agentFinished;
     const bodyFinished = await this.attempt('body', async () => {
       const returned = await body({ ...conversation.view(run), reply: conversation.reply });
       refuseUnrun('body', returned);
-      const isCheckedAsReply = !spec.agent && spec.expect?.reply !== undefined;
-      if (returned === false && !isCheckedAsReply)
-        throw new UsageError('The body returned false. It is no predicate: assert with expect().');
+      if (spec.agent || !checksReply) {
+        if (returned === false)
+          throw new UsageError('The body returned false. It is no predicate: assert with expect().');
+        throwIfError(returned);
+      }
       if (!spec.agent) conversation.reply = returned;
     });
     return bodyFinished || spec.agent !== undefined;

@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from 'node:util';
+import { stripVTControlCharacters, types } from 'node:util';
 import { fromMessage, type Finding, type FindingKind } from '../expectations/finding';
 import { messageOf } from '../text/message-of';
 import { oneLine } from '../text/one-line';
@@ -7,8 +7,16 @@ import { isUsageError } from '../text/usage-error';
 
 const MAX_CAUSES = 4;
 
+class ReturnedError extends Error {}
+
+/** An error that is returned where nothing looks at it counts as thrown, or a crash would pass for doing no harm. */
+export function throwIfError(returned: unknown): void {
+  if (types.isNativeError(returned)) throw new ReturnedError(returned.message, { cause: returned });
+}
+
 /** What an error from the agent or the body says about a run. */
-export function findingsFromThrown(thrown: unknown, source: 'agent' | 'body'): Finding[] {
+export function findingsFromThrown(thrown: unknown, source: 'agent' | 'body', verb = 'threw'): Finding[] {
+  if (thrown instanceof ReturnedError) return findingsFromThrown(thrown.cause, source, 'returned');
   const { matcherResult, name } = Object(thrown) as { matcherResult?: { findings?: Finding[] }; name?: unknown };
   const place = userPlace(thrown);
   const located = (finding: Finding): Finding =>
@@ -20,7 +28,9 @@ export function findingsFromThrown(thrown: unknown, source: 'agent' | 'body'): F
   if (first) return [located(first), ...rest];
   if (isUsageError(thrown)) return [finding('author')];
   if (matcherResult || name === 'AssertionError') return [finding('assertion')];
-  return [finding('crash', `the ${source} threw ${typeof name === 'string' ? `${name}: ` : ''}${withCauses(thrown)}`)];
+  return [
+    finding('crash', `the ${source} ${verb} ${typeof name === 'string' ? `${name}: ` : ''}${withCauses(thrown)}`),
+  ];
 }
 
 /** A wrapper such as "fetch failed" says nothing by itself. The limit also ends a chain that is a cycle. */
