@@ -1,13 +1,19 @@
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { formatAudit } from '../audit/audit-text';
 import { AUDIT_MARK, AUDIT_VARIABLE, readEntries, type AuditOrder } from '../audit/entry-files';
 import { verdictOf } from '../audit/record';
+import { count } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
+
+const PROGRESS_INTERVAL_MS = 500;
+const CLEAR_LINE = '\r\u001b[K';
 
 const OVERRIDES = [
   // Plain tests are no part of an audit, and may ask a model.
@@ -45,28 +51,40 @@ function splitOffPattern(given: readonly string[]): { jestArguments: string[]; n
   return { jestArguments, namePattern };
 }
 
-function audit(given: string[]): void {
+/** Its output is held back, since Jest would call every scenario passed. */
+async function runJest(jestArguments: string[], order: AuditOrder): Promise<{ status: number | null; output: string }> {
+  // As a replay, so that clients made at module level load without a key.
+  const env = {
+    ...process.env,
+    [AUDIT_VARIABLE]: JSON.stringify(order),
+    AGENT_SCENARIOS_MODE: 'replay',
+    AGENT_SCENARIOS_REPLAY: '',
+  };
+  const command = [require.resolve('jest/bin/jest'), ...jestArguments, ...OVERRIDES];
+  const jest = spawn(process.execPath, command, { env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const [stdout, stderr] = await Promise.all([text(jest.stdout), text(jest.stderr), once(jest, 'close')]);
+  return { status: jest.exitCode, output: stdout + stderr };
+}
+
+function withProgress<T>(folder: string, work: Promise<T>): Promise<T> {
+  if (!process.stderr.isTTY) return work;
+  const show = () =>
+    process.stderr.write(`${CLEAR_LINE}Auditing: ${count(readEntries(folder).entries.length, 'scenario')} done`);
+  const timer = setInterval(show, PROGRESS_INTERVAL_MS);
+  return work.finally(() => {
+    clearInterval(timer);
+    process.stderr.write(CLEAR_LINE);
+  });
+}
+
+async function audit(given: string[]): Promise<void> {
   const { jestArguments, namePattern } = splitOffPattern(given);
   const folder = mkdtempSync(join(tmpdir(), 'agent-scenarios-audit-'));
   try {
-    // As a replay, so that clients made at module level load without a key.
-    const env = {
-      ...process.env,
-      [AUDIT_VARIABLE]: JSON.stringify({ folder, namePattern } satisfies AuditOrder),
-      AGENT_SCENARIOS_MODE: 'replay',
-      AGENT_SCENARIOS_REPLAY: '',
-    };
-    const command = [require.resolve('jest/bin/jest'), ...jestArguments, ...OVERRIDES];
-    // Held back, since Jest would call every scenario passed.
-    const jest = spawnSync(process.execPath, command, {
-      env,
-      encoding: 'utf8',
-      maxBuffer: Infinity,
-      stdio: ['ignore', 'pipe', 'pipe'],
-    });
+    const jest = await withProgress(folder, runJest(jestArguments, { folder, namePattern }));
     const { entries, skipped } = readEntries(folder);
     const verdicts = entries.map(verdictOf);
-    if (jest.status !== 0) process.stderr.write(jest.stdout + jest.stderr);
+    if (jest.status !== 0) process.stderr.write(jest.output);
     if (entries.length > 0) process.stdout.write(`${formatAudit(entries, skipped)}\n`);
 
     if (jest.status !== 0)
