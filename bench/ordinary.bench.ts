@@ -1,5 +1,5 @@
 import { Project } from '../__tests__/support/project';
-import { medians } from './support/measure';
+import { sideBySide } from './support/measure';
 import { reportCost } from './support/report';
 import { timeJest } from './support/spawned-jest';
 
@@ -25,6 +25,6 @@ test('ordinary test files', async () => {
   const { transform } = require(project.path('node_modules/agent-scenarios/preset/jest-preset.js'));
   project.write({ 'plain.config.js': `module.exports = ${JSON.stringify({ transform })};` });
   const under = (config: string) => () => timeJest(project, ['--config', config], FILES * 2);
-  const ms = await medians({ baseline: under('plain.config.js'), ours: under('preset.config.js') }, { rounds: 5 });
+  const ms = await sideBySide(under('plain.config.js'), under('preset.config.js'), { rounds: 7 });
   reportCost({ work: `${FILES} ordinary test files`, against: 'The same transform, no preset', ...ms }, 1.05);
 });

@@ -42,6 +42,24 @@ export async function medians<Name extends string>(
   return Object.fromEntries(samples.map(([name, taken]) => [name, median(taken)])) as Record<Name, number>;
 }
 
+/**
+ * Runs two processes at the same moment, for samples so long that the machine's speed drifts between turns by more than
+ * they differ. Gives the round with the median ratio, so `rounds` is odd. It needs two free cores.
+ */
+export async function sideBySide(
+  baseline: () => Promise<number>,
+  ours: () => Promise<number>,
+  { rounds }: { rounds: number },
+): Promise<{ baseline: number; ours: number }> {
+  for (const warmUp of [baseline, ours]) await warmUp();
+  const pairs = [];
+  for (let round = 0; round < rounds; round++) {
+    const [baselineMs, oursMs] = await Promise.all([baseline(), ours()]);
+    pairs.push({ baseline: baselineMs, ours: oursMs });
+  }
+  return pairs.sort((one, other) => one.ours / one.baseline - other.ours / other.baseline)[(rounds - 1) / 2]!;
+}
+
 /** The bytes that are still reachable, on the heap and in buffers. */
 export function liveBytes(): number {
   if (!gc) throw new Error('Run benchmarks with `npm run bench`, which exposes the garbage collector.');
