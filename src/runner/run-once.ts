@@ -157,7 +157,8 @@ class SingleRun {
     const bodyFinished = await this.attempt('body', async () => {
       const returned = await body({ ...conversation.view(run), reply: conversation.reply });
       refuseUnrun('body', returned);
-      if (spec.agent || !checksReply) {
+      const isCheckedAsReply = !spec.agent && checksReply;
+      if (!isCheckedAsReply) {
         if (returned === false)
           throw new UsageError('The body returned false. It is no predicate: assert with expect().');
         throwIfError(returned);
