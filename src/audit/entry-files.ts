@@ -1,4 +1,3 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
 import { files } from '../json/json-file';
@@ -22,18 +21,8 @@ export function readOrder(): AuditOrder | undefined {
   return text ? (JSON.parse(text) as AuditOrder) : undefined;
 }
 
-export function appendEntry(folder: string, entry: AuditEntry | 'declared'): void {
-  files.appendFileSync(join(folder, `${process.pid}-${threadId}.jsonl`), `${JSON.stringify(entry)}\n`);
-}
+export type EntryLine = AuditEntry | 'declared';
 
-/** `skipped` counts the scenarios that were declared and left no entry. */
-export function readEntries(folder: string): { entries: AuditEntry[]; skipped: number } {
-  const lines = readdirSync(folder)
-    .flatMap((name) => files.readFileSync(join(folder, name), 'utf8').split('\n').slice(0, -1))
-    .map((line) => JSON.parse(line) as AuditEntry | 'declared');
-  const entries = lines
-    .filter((line) => line !== 'declared')
-    .sort((one, other) => (one.file < other.file ? -1 : Number(one.file > other.file)));
-  const declared = lines.length - entries.length;
-  return { entries, skipped: declared - entries.length };
+export function appendEntry(folder: string, entry: EntryLine): void {
+  files.appendFileSync(join(folder, `${process.pid}-${threadId}.jsonl`), `${JSON.stringify(entry)}\n`);
 }

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { formatAudit } from '../audit/audit-text';
-import { AUDIT_MARK, AUDIT_VARIABLE, readEntries, type AuditOrder } from '../audit/entry-files';
+import { AUDIT_MARK, AUDIT_VARIABLE, type AuditOrder } from '../audit/entry-files';
+import { EntryReader } from '../audit/entry-reader';
 import { verdictOf } from '../audit/record';
 import { count } from '../text/count';
 import { messageOf } from '../text/message-of';
@@ -66,10 +67,9 @@ async function runJest(jestArguments: string[], order: AuditOrder): Promise<{ st
   return { status: jest.exitCode, output: stdout + stderr };
 }
 
-function withProgress<T>(folder: string, work: Promise<T>): Promise<T> {
+function withProgress<T>(reader: EntryReader, work: Promise<T>): Promise<T> {
   if (!process.stderr.isTTY) return work;
-  const show = () =>
-    process.stderr.write(`${CLEAR_LINE}Auditing: ${count(readEntries(folder).entries.length, 'scenario')} done`);
+  const show = () => process.stderr.write(`${CLEAR_LINE}Auditing: ${count(reader.countDone(), 'scenario')} done`);
   const timer = setInterval(show, PROGRESS_INTERVAL_MS);
   return work.finally(() => {
     clearInterval(timer);
@@ -81,8 +81,9 @@ async function audit(given: string[]): Promise<void> {
   const { jestArguments, namePattern } = splitOffPattern(given);
   const folder = mkdtempSync(join(tmpdir(), 'agent-scenarios-audit-'));
   try {
-    const jest = await withProgress(folder, runJest(jestArguments, { folder, namePattern }));
-    const { entries, skipped } = readEntries(folder);
+    const reader = new EntryReader(folder);
+    const jest = await withProgress(reader, runJest(jestArguments, { folder, namePattern }));
+    const { entries, skipped } = reader.readAll();
     const verdicts = entries.map(verdictOf);
     if (jest.status !== 0) process.stderr.write(jest.output);
     if (entries.length > 0) process.stdout.write(`${formatAudit(entries, skipped)}\n`);

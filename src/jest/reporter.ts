@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { pruneFailedRuns } from '../model/recording/failed-runs';
 import { AUDIT_VARIABLE } from '../audit/entry-files';
+import { LineReader } from '../json/line-reader';
 import { formatAnnotations } from '../report/annotations';
 import { removeReports } from '../report/output-folder';
 import { publish } from '../report/publish';
@@ -14,8 +15,7 @@ import { count } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { Collector, type FileResult, type Project } from './collector';
 import { announceInvocation } from './invocation';
-import { JOURNAL_VARIABLE } from './journal';
-import { JournalReader } from './journal-reader';
+import { JOURNAL_VARIABLE, type JournalLine } from './journal';
 
 const PROGRESS_INTERVAL_MS = 1000;
 
@@ -35,7 +35,7 @@ interface GlobalConfig {
 }
 
 interface Session {
-  reader: JournalReader;
+  reader: LineReader<JournalLine>;
   collector: Collector;
   progress: NodeJS.Timeout | undefined;
 }
@@ -48,7 +48,7 @@ export default class AgentScenariosReporter {
   constructor(private readonly config: GlobalConfig) {}
 
   onRunStart(): void {
-    const reader = new JournalReader(mkdtempSync(join(tmpdir(), 'agent-scenarios-')));
+    const reader = new LineReader<JournalLine>(mkdtempSync(join(tmpdir(), 'agent-scenarios-')));
     const collector = new Collector(this.config.rootDir);
     process.env[JOURNAL_VARIABLE] = reader.folder;
     // An audit writes no report, and so must remove none.
