@@ -57,6 +57,10 @@ export class CallLedger {
     return found;
   }
 
+  awaits(name: string): boolean {
+    return this.open.some((call) => call.name === name);
+  }
+
   /** Removes the calls that have one of these ids, or all of them. */
   take(ids?: readonly (string | undefined)[]): AskedCall[] {
     const taken = this.open.filter(({ id }) => !ids || (id !== undefined && ids.includes(id)));

@@ -90,6 +90,11 @@ export class Traffic {
     return asked?.response;
   }
 
+  /** The model was seen to ask for a call of this tool, which will be logged whether or not it reaches the world. */
+  awaitsCallOf(name: string): boolean {
+    return this.ledger.awaits(name);
+  }
+
   /** Logs, as invalid, the calls that the model asked for and the agent has not passed on: those with these ids, or all. */
   logDroppedCalls(ids?: readonly (string | undefined)[]): void {
     for (const call of this.ledger.take(ids)) {
