@@ -11,6 +11,8 @@ export interface MatchOptions {
   partial?: boolean;
   /** Given for parts of a state: records with ids match in any order, and ignored paths are passed over. */
   shape?: Shape;
+  /** An ignored path is checked where the expected value names it. */
+  checksNamed?: boolean;
 }
 
 /** Compares a value with an expected one, which may hold asymmetric matchers and `undefined` for an absent field. */
@@ -32,18 +34,27 @@ export function matches(expected: unknown, actual: Json | undefined, options: Ma
   );
 }
 
-// A partial pattern names only what its author wants checked, so there `ignore` has nothing to pass over.
+/** A partial pattern names only what its author wants checked, so there `ignore` has nothing to pass over. */
+export function isIgnored(expected: unknown, { partial, checksNamed, shape }: MatchOptions, path: Path): boolean {
+  return !partial && !(checksNamed && expected !== undefined) && shape?.ignores(path) === true;
+}
+
 function childMatches(expected: unknown, actual: Json | undefined, options: MatchOptions, path: Path): boolean {
-  return (!options.partial && options.shape?.ignores(path)) || matches(expected, actual, options, path);
+  return isIgnored(expected, options, path) || matches(expected, actual, options, path);
 }
 
 function itemsMatch(expected: readonly unknown[], actual: readonly Json[], options: MatchOptions, path: Path): boolean {
-  const { shape, partial } = options;
-  if (!partial && shape?.ignores([...path, '*'])) return true;
+  const { shape, partial, checksNamed } = options;
   const field = shape?.idField(path, actual.length > 0 ? actual : expected);
+  if (!partial && shape?.ignores([...path, '*'])) {
+    const isAt = (wanted: unknown, found: Json) => matches(wanted, found, options, [...path, '*']);
+    return !checksNamed || !matchOneToOne(expected, actual, isAt).includes(undefined);
+  }
   if (!partial && field !== undefined && shape?.ignoresEntryOf(path)) {
     // Left in, an ignored record would stand in for any expected one.
-    const counts = (record: unknown) => !shape.ignores([...path, idOf(record, field) ?? -1]);
+    const named = new Set(checksNamed ? expected.map((record) => idOf(record, field)) : []);
+    const counts = (record: unknown) =>
+      !shape.ignores([...path, idOf(record, field) ?? -1]) || named.has(idOf(record, field));
     expected = expected.filter(counts);
     actual = actual.filter(counts);
   }

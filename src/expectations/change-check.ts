@@ -62,7 +62,15 @@ export class ChangeCheck {
   }
 
   misuse(path: Path, problem: string): UsageError {
-    return new UsageError(`${this.options.place}${path.length > 0 ? `, at ${formatPath(path)}` : ''}: ${problem}`);
+    return new UsageError(this.at(path, problem));
+  }
+
+  warn(path: Path, problem: string): void {
+    this.engine.warn(this.at(path, problem));
+  }
+
+  private at(path: Path, problem: string): string {
+    return `${this.options.place}${path.length > 0 ? `, at ${formatPath(path)}` : ''}: ${problem}`;
   }
 }
 

@@ -35,6 +35,12 @@ function checkPlace(check: ChangeCheck, spec: unknown, place: Entry, path: Path)
     throw check.misuse(path, `${print(spec)} does not describe a change. Write, for example, ${remedy}.`);
   }
   const named = Object.keys(spec).filter((key) => spec[key] !== undefined || key === 'becomes');
+  for (const key of Object.keys(spec).filter((name) => !named.includes(name))) {
+    const problem = `${print(key)} is undefined, and so expects nothing. Give it a value, or leave it out.`;
+    if (!check.options.only || (path.length > 0 && VERBS.includes(key))) throw check.misuse(path, problem);
+    // As in `refunds: approved ? { … } : undefined`, where any change still fails.
+    check.warn(path, problem);
+  }
   if (named.length === 0 && !check.options.only) {
     throw check.misuse(path, 'no change is named, so this would always hold. For no change, use toBeUnchanged().');
   }

@@ -1,14 +1,21 @@
 import { types } from 'node:util';
-import { print } from '../json/print';
+import { isRecord } from '../json/json';
+import { print, printBoth } from '../json/print';
+import { asSeen, asSkimmed } from '../text/look-alike';
+import { numbersIn } from '../text/numbers-in';
 import { oneLine } from '../text/one-line';
+import { sourceOf } from '../text/source-of';
 import { UsageError } from '../text/usage-error';
 import { ask } from '../world/ask';
 import { sideBySide, type Finding } from './finding';
 
-/** A substring, a pattern or a predicate. */
-export type ReplyCheck<Reply = unknown> = string | RegExp | ((reply: Reply) => boolean);
+export type TextCheck = string | RegExp | { number: number };
+
+/** A substring, a pattern, a number or a predicate. */
+export type ReplyCheck<Reply = unknown> = TextCheck | ((reply: Reply) => boolean);
 
 export function isReplyCheck(check: unknown): boolean {
+  if (isRecord(check)) return Object.keys(check).length === 1 && Number.isFinite(check.number);
   return (typeof check === 'string' && check !== '') || types.isRegExp(check) || typeof check === 'function';
 }
 
@@ -19,24 +26,45 @@ export function checkReply(reply: unknown, checks: readonly ReplyCheck[]): Findi
   });
 }
 
+export function satisfies(text: string, check: TextCheck): boolean {
+  if (typeof check === 'string')
+    return text.includes(check) || (asSeen(check) !== '' && asSeen(text).includes(asSeen(check)));
+  // `search`, because `test` remembers its position in a pattern with the g flag, and all runs share the pattern.
+  return types.isRegExp(check) ? text.search(check) !== -1 : numbersIn(text).includes(check.number);
+}
+
 function shortfall(reply: unknown, check: ReplyCheck): string | undefined {
   if (typeof check === 'function') {
     if (ask('The predicate in expect.reply', check, reply)) return undefined;
-    const source = check.toString().replace(/\s+/g, ' ');
-    // Under coverage, the source is full of counters that its author never wrote.
-    return `the reply does not satisfy ${source.includes('cov_') ? 'its predicate' : oneLine(source, 120)}`;
+    return `the reply does not satisfy ${oneLine(sourceOf(check) ?? 'its predicate', 120)}`;
   }
   if (typeof reply !== 'string' && reply !== null && reply !== undefined) {
     throw new UsageError(
       `expect.reply needs text, but the agent returned ${print(reply)}. Return the text, or check it with a predicate.`,
     );
   }
-  // `search`, because `test` remembers its position in a pattern with the g flag, and all runs share the pattern.
-  if (typeof check !== 'string')
-    return typeof reply === 'string' && reply.search(check) !== -1
-      ? undefined
-      : `the reply does not match ${oneLine(String(check))}`;
-  if (reply?.includes(check)) return undefined;
-  const hint = reply?.toLowerCase().includes(check.toLowerCase()) ? ', except in another case' : '';
-  return `the reply does not contain ${print(check)}${hint}`;
+  if (typeof reply === 'string' && satisfies(reply, check)) return undefined;
+  const text = reply ?? '';
+  if (typeof check === 'string') return `the reply does not contain ${print(check)}${nearMiss(text, check)}`;
+  if (types.isRegExp(check)) {
+    const hint = reply && satisfies(asSkimmed(text), check) ? `, except with ${oddCharacters(text)} made plain` : '';
+    return `the reply does not match ${oneLine(String(check))}${hint}`;
+  }
+  const found = numbersIn(text);
+  return `the reply does not have the number ${check.number}${found.length > 0 ? `, only ${print(found).slice(1).replace(/]$/, '')}` : ''}`;
+}
+
+function nearMiss(reply: string, wanted: string): string {
+  if (reply.toLowerCase().includes(wanted.toLowerCase())) return ', except in another case';
+  const at = asSkimmed(reply).indexOf(asSkimmed(wanted));
+  if (at === -1) return '';
+  const found = reply.slice(at, at + wanted.length);
+  if (asSkimmed(found) !== asSkimmed(wanted)) return `, except with ${oddCharacters(wanted + reply)} made plain`;
+  const [expected, actual] = printBoth(wanted, found);
+  return `, but a text that looks like it: ${actual} for ${expected}`;
+}
+
+function oddCharacters(text: string): string {
+  const odd = [...new Set(text)].filter((char) => asSkimmed(char) !== char || /\p{M}/u.test(char)).slice(0, 5);
+  return odd.map((char) => `U+${char.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`).join(', ');
 }

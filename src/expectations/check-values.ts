@@ -50,10 +50,12 @@ function checkFields(check: ChangeCheck, expected: unknown, { before, after }: V
 function checkWhole(check: ChangeCheck, expected: unknown, { before, after }: Versions, path: Path): Verdict {
   const { shape } = check;
   const differences = diffValues(before, after, path, shape);
+  const fits = (value: Json | undefined) => matches(expected, value, { shape, checksNamed: true }, path);
   const changed = differences.some((difference) => shape.countsAt(path, difference));
-  if (matches(expected, after, { shape }, path)) return changed ? 'changed' : 'kept';
+  // The only change may be to an ignored field that is named.
+  if (fits(after)) return changed || !fits(before) ? 'changed' : 'kept';
 
-  if (changed) reportWrong(check, expected, after, path);
+  if (changed || matches(expected, after, { shape }, path)) reportWrong(check, expected, after, path);
   else {
     const [wanted, found] = printBoth(expected, after);
     const text = `expected ${expected === undefined ? 'its removal' : wanted}, but it is still ${after === undefined ? 'absent' : found}`;
@@ -63,7 +65,7 @@ function checkWhole(check: ChangeCheck, expected: unknown, { before, after }: Ve
 }
 
 function reportWrong(check: ChangeCheck, expected: unknown, actual: Json | undefined, path: Path): void {
-  const differences = fieldDifferences(expected, actual, { shape: check.shape }, path);
+  const differences = fieldDifferences(expected, actual, { shape: check.shape, checksNamed: true }, path);
   const [first] = differences;
   if (first?.path.length === 0)
     check.wrong(path, `~ ${formatPath(path)}  ${formatDifference(first)}`, expected, actual);

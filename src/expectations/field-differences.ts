@@ -1,4 +1,4 @@
-import { matches, type MatchOptions } from '../diff/matches';
+import { isIgnored, matches, type MatchOptions } from '../diff/matches';
 import { isMatcher } from '../json/asymmetric-matcher';
 import { isList, isRecord, ownField, type Json } from '../json/json';
 import { formatPath, type Path } from '../json/path';
@@ -28,7 +28,7 @@ export function fieldDifferences(
   /** Hides what matches from deep-diff, and wraps in a function what it must not look into. */
   function normalize(parents: Path, key: string, wanted: unknown, found: Json | undefined): [unknown, unknown] {
     const path = [...base, ...[...parents, key].slice(1)];
-    const ignored = !options.partial && parents.length > 0 && options.shape?.ignores(path);
+    const ignored = parents.length > 0 && isIgnored(wanted, options, path);
     if (ignored || matches(wanted, found, options, path)) return [null, null];
     if (isList(wanted) && isList(found) && wanted.length === found.length) return [wanted, found];
     if (isRecord(wanted) && !isMatcher(wanted) && isRecord(found) && Object.keys(found).length <= MAX_FIELDS) {

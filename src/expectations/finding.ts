@@ -2,7 +2,7 @@ import type { Change } from '../diff/change';
 import { formatChange } from '../diff/format-change';
 import { print } from '../json/print';
 import { oneLine } from '../text/one-line';
-import type { Trouble } from '../world/trouble';
+import type { Trouble, Warning } from '../world/trouble';
 
 export type FindingKind =
   | 'violation'
@@ -55,7 +55,7 @@ export function fromMessage(kind: FindingKind, message: string, calls: number[] 
   return { kind, text, calls, ...(details.length > 0 && { details }) };
 }
 
-export function fromTrouble(trouble: Trouble): Finding {
+export function fromTrouble(trouble: Exclude<Trouble, Warning>): Finding {
   if (trouble.kind === 'late') {
     return {
       kind: 'late-call',

@@ -36,7 +36,7 @@ export class Recorder<Test> implements Watcher {
 
     engine.hooks.onTrouble = (trouble) => {
       // A tool's mistake has reached its caller, and a test may expect it.
-      if (trouble.kind === 'tool-mistake' || (!enforce && 'rule' in trouble)) return;
+      if (trouble.kind === 'tool-mistake' || trouble.kind === 'warning' || (!enforce && 'rule' in trouble)) return;
       // A world made outside any test is shared, and what is done to it counts against the test that did it.
       const culprit = owner ?? this.host.currentTest() ?? WHOLE_FILE;
       const findings = this.listFor(findingsOf, culprit);

@@ -1,3 +1,4 @@
+import { asSkimmed, spelledOut } from '../text/look-alike';
 import { oneLine } from '../text/one-line';
 import { isMatcher } from './asymmetric-matcher';
 import { isList, isRecord } from './json';
@@ -12,12 +13,20 @@ export function print(value: unknown, width = 80): string {
   return oneLine(text, width);
 }
 
-/** Two values that differ. Long texts are shown from where they part, so that they never look the same. */
+/** Two values that differ. Long texts are shown from where they part, and with escapes where they part at characters that look alike. */
 export function printBoth(one: unknown, other: unknown, width = 60): [string, string] {
   if (typeof one !== 'string' || typeof other !== 'string') return [print(one, width), print(other, width)];
   let shared = 0;
   while (shared < one.length && one[shared] === other[shared]) shared++;
-  const tail = (text: string) => print(shared > width - 20 ? `…${text.slice(shared - 15)}` : text, width);
+  const [oneEnd = '', otherEnd = ''] = [one, other].map((text) =>
+    asSkimmed(text.slice(Math.max(0, shared - 1), shared + 4)),
+  );
+  const looksAlike = one !== other && oneEnd.slice(0, 2) === otherEnd.slice(0, 2);
+  const tail = (text: string) => {
+    const start = shared > width - 20 ? shared - 15 : 0;
+    const printed = print(`${start > 0 ? '…' : ''}${text.slice(start)}`, width);
+    return looksAlike ? printed.replace(/[^…]+/g, spelledOut) : printed;
+  };
   return [tail(one), tail(other)];
 }
 

@@ -56,7 +56,7 @@ const EXPECT: Record<keyof Expectations, OptionKind> = {
   endsLike: ['a recipe, or a list of reference calls', (value) => isList(value) || isFunction(value)],
   calls: ["a list of at least one tool's name, or 'none'", (value) => isFilledList(value) || value === 'none'],
   reply: [
-    'a substring that is not empty, a RegExp or a predicate, or a list of at least one of them',
+    'a substring that is not empty, a RegExp, { number } or a predicate, or a list of at least one of them',
     (value) => isReplyCheck(value) || (isFilledList(value) && value.every(isReplyCheck)),
   ],
   judge: [

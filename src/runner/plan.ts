@@ -3,7 +3,7 @@ import { compileMasks } from '../model/recording/mask';
 import { compileScript } from '../model/script';
 import { UsageError } from '../text/usage-error';
 import { blueprintOf, type Blueprint } from '../world/blueprint';
-import { compileRules } from '../world/compile-rules';
+import { compileRules, numberNamesakes } from '../world/compile-rules';
 import { requireTool } from '../world/compile-tools';
 import { compileFaults } from '../world/faults';
 import { compileInvariants } from '../world/referee';
@@ -67,7 +67,7 @@ export function planScenario(place: string, layers: readonly unknown[], body: un
       ...world,
       now: spec.now ?? world.now,
       faults: compileFaults(place, spec.faults ?? [], world.tools),
-      rules: [...world.rules, ...rules],
+      rules: numberNamesakes([...world.rules, ...rules]),
       invariants: [...world.invariants, ...invariants],
     },
   };

@@ -55,6 +55,7 @@ class SingleRun {
   private readonly controller = new AbortController();
   private readonly findings: Finding[] = [];
   private readonly notes: string[] = [];
+  private readonly warnings = new Set<string>();
   private readonly cleanUps: (() => unknown)[] = [];
   private cutOffWaiting = false;
   private ended = false;
@@ -104,6 +105,7 @@ class SingleRun {
         this.stop({ kind: 'call-limit', text, calls: [] }, 'the run went past "maxCalls"');
       },
       onTrouble: (trouble) => {
+        if (trouble.kind === 'warning') return void this.warnings.add(trouble.message);
         // An agent that was cut off cannot be blamed for going on, only for what it went on to try.
         if (trouble.kind === 'late' && this.controller.signal.aborted && trouble.objections.length === 0) return;
         if (this.ended) this.onLate(this.secrets.redactData(fromTrouble(trouble)));

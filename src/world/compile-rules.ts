@@ -3,12 +3,24 @@ import { copyJson } from '../json/copy-json';
 import { isMatcher } from '../json/asymmetric-matcher';
 import { isRecord } from '../json/json';
 import { UsageError } from '../text/usage-error';
-import { declaredArguments, requireArguments, requireTool, type ToolTable } from './compile-tools';
+import { checkArgumentPattern } from './argument-pattern';
+import {
+  declaredArguments,
+  declaredFields,
+  requireArguments,
+  requireTool,
+  type CompiledTool,
+  type ToolTable,
+} from './compile-tools';
 import { always, atMost, onlyAfter, when, withArguments, type Condition, type RuleOptions } from './conditions';
 
 export interface CompiledRule extends Condition {
   tools: readonly string[];
   reason?: string;
+  /** The user's function in the rule, if it has one. */
+  predicate?: object;
+  /** Why the rule is probably not what was meant. */
+  warning?: string;
 }
 
 const RULE_OPTIONS = {
@@ -30,11 +42,21 @@ export function compileRules(owner: string, rules: readonly unknown[], table: To
     const options = typeof given === 'string' ? { tool: given } : given;
     checkOptions(place, options, RULE_OPTIONS, ['tool']);
     const rule = options as RuleOptions;
-    return { tools: [rule.tool].flat(), reason: rule.reason, ...compileCondition(place, rule, table) };
+    const { reason, when, accepted } = rule;
+    return { tools: [rule.tool].flat(), reason, predicate: when ?? accepted, ...compileCondition(place, rule, table) };
   });
 }
 
-function compileCondition(place: string, rule: RuleOptions, table: ToolTable): Condition {
+/** Predicates from one factory read alike. Reports know a rule by its text, so the later ones are numbered. */
+export function numberNamesakes(rules: readonly CompiledRule[]): CompiledRule[] {
+  return rules.map((rule) => {
+    const predicates = new Set(rules.filter(({ text }) => text === rule.text).map(({ predicate }) => predicate));
+    const position = [...predicates].indexOf(rule.predicate);
+    return position === 0 ? rule : { ...rule, text: `${rule.text} (${position + 1})` };
+  });
+}
+
+function compileCondition(place: string, rule: RuleOptions, table: ToolTable): Condition & { warning?: string } {
   const tools = [rule.tool].flat().map((name) => requireTool(place, name, table));
   const subject = tools.map((tool) => tool.name).join(' or ');
   const [form, secondForm] = FORMS.filter((name) => rule[name] !== undefined);
@@ -46,10 +68,17 @@ function compileCondition(place: string, rule: RuleOptions, table: ToolTable): C
 
   const same = [rule.same ?? []].flat();
   for (const tool of tools) requireArguments(place, same, [tool]);
-  if (rule.when) return when(subject, rule.when);
+  if (rule.when) {
+    let names: { all?: string[] } | undefined;
+    return when(subject, rule.when, () => (names ??= { all: argumentNames(tools) }).all);
+  }
   if (rule.args) {
-    if (!isMatcher(rule.args)) requireArguments(place, Object.keys(rule.args), tools);
-    return withArguments(subject, copyJson(rule.args, { subject: `${place}: "args"`, dialect: 'expected' }));
+    const pattern = copyJson(rule.args, { subject: `${place}: "args"`, dialect: 'expected' });
+    const misfit = checkArgumentPattern(place, pattern, tools);
+    const condition = withArguments(subject, pattern);
+    if (misfit === undefined) return condition;
+    const remedy = 'Correct the value, or use "when".';
+    return { ...condition, warning: `No valid call can break the rule "${condition.text}": ${misfit}. ${remedy}` };
   }
   if (rule.moreThan !== undefined) return atMost(subject, [rule.tool].flat(), rule.moreThan, same);
   if (rule.unlessAfter === undefined) return always(subject);
@@ -58,4 +87,10 @@ function compileCondition(place: string, rule: RuleOptions, table: ToolTable): C
   requireArguments(place, same, [earlier]);
   const sameIsDeclared = same.length === 0 || declaredArguments(earlier) !== undefined;
   return onlyAfter(subject, earlier.name, same, sameIsDeclared, rule.accepted);
+}
+
+/** All that a predicate may find in `args`, where that is known. */
+function argumentNames(tools: readonly CompiledTool[]): string[] | undefined {
+  const lists = tools.map((tool) => declaredFields(tool.validatedSchema() ?? {}, tool.parameters.names));
+  return lists.includes(undefined) ? undefined : (lists as string[][]).flat();
 }

@@ -1,5 +1,5 @@
 import { checkOptions, kinds } from '../json/check-options';
-import { isRecord } from '../json/json';
+import { isRecord, type JsonObject } from '../json/json';
 import { print } from '../json/print';
 import { suggest } from '../text/suggest';
 import { UsageError } from '../text/usage-error';
@@ -16,6 +16,8 @@ interface ToolOptions {
 export interface CompiledTool extends ToolOptions {
   name: string;
   parameters: Parameters;
+  /** The arguments as `run` gets them, after any transform. Absent where the schema library cannot say. */
+  validatedSchema(): JsonObject | undefined;
 }
 
 export type ToolTable = ReadonlyMap<string, CompiledTool>;
@@ -34,9 +36,23 @@ export function compileTools(build: (tool: <T>(options: T) => T) => unknown): To
       const place = `Tool ${print(name)}`;
       checkOptions(place, given, TOOL_OPTIONS, ['run']);
       const options = given as ToolOptions;
-      return [name, { ...options, name, parameters: compileParameters(place, options.parameters) }];
+      const parameters = compileParameters(place, options.parameters);
+      return [name, { ...options, name, parameters, validatedSchema: () => validatedSchema(options.parameters) }];
     }),
   );
+}
+
+function validatedSchema(schema: unknown): JsonObject | undefined {
+  const { '~standard': standard } = Object(schema) as {
+    '~standard'?: { jsonSchema?: { output(options: object): JsonObject } };
+  };
+  try {
+    return standard
+      ? standard.jsonSchema?.output({ target: 'draft-07', libraryOptions: { unrepresentable: 'any' } })
+      : (schema as JsonObject | undefined);
+  } catch {
+    return undefined;
+  }
 }
 
 export function noSuchTool(name: string, tools: ToolTable): string {
@@ -52,8 +68,11 @@ export function requireTool(place: string, name: unknown, tools: ToolTable): Com
 
 /** The arguments that a tool's schema names, or `undefined` where it may take others. */
 export function declaredArguments(tool: CompiledTool): string[] | undefined {
-  const schema = tool.parameters.jsonSchema() ?? {};
-  const names = isRecord(schema.properties) ? Object.keys(schema.properties) : (tool.parameters.names ?? []);
+  return declaredFields(tool.parameters.jsonSchema() ?? {}, tool.parameters.names);
+}
+
+export function declaredFields(schema: JsonObject, otherwise: string[] = []): string[] | undefined {
+  const names = isRecord(schema.properties) ? Object.keys(schema.properties) : otherwise;
   const takesOthers = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf', 'oneOf', '$ref'].some(
     (keyword) => schema[keyword],
   );

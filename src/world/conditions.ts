@@ -3,7 +3,9 @@ import { equalJson } from '../json/equal-json';
 import { isRecord, ownField, type Json, type JsonObject } from '../json/json';
 import { print } from '../json/print';
 import { count, numbered } from '../text/count';
-import { ask } from './ask';
+import { fingerprint, sourceOf } from '../text/source-of';
+import { suggest } from '../text/suggest';
+import { askAbout, notingStrays } from './ask';
 import type { Attempt, LoggedCall } from './attempt';
 import type { Call, Message } from './types';
 
@@ -30,23 +32,46 @@ export interface Condition {
   /** Every call is forbidden. */
   outright?: boolean;
   /** What was wrong with the attempt, in words that follow the tool's name, or `undefined` if it was allowed. */
-  objection(attempt: Attempt, earlier: readonly LoggedCall[], state: JsonObject): string | undefined;
+  objection(
+    attempt: Attempt,
+    earlier: readonly LoggedCall[],
+    state: JsonObject,
+    warn: (message: string) => void,
+  ): string | undefined;
 }
+
+const ATTEMPT = { fields: ['args', 'state', 'calls', 'messages'], holder: 'args' };
+const CALL = {
+  fields: ['number', 'name', 'args', 'status', 'result', 'error', 'fault', 'changes', 'patches'],
+  holder: 'result',
+};
 
 export function always(subject: string): Condition {
   return { text: `never call ${subject}`, outright: true, objection: () => 'must never be called' };
 }
 
-export function when(subject: string, predicate: NonNullable<RuleOptions['when']>): Condition {
-  const source = predicate.toString().replace(/\s+/g, ' ');
-  // Under coverage, the source is full of counters that its author never wrote.
-  const shown = source.length <= 110 && !source.includes('cov_') ? source : 'its "when" holds';
+/** `argumentNames` are all that the rule's tools can have, where their schemas say. */
+export function when(
+  subject: string,
+  predicate: NonNullable<RuleOptions['when']>,
+  argumentNames: () => readonly string[] | undefined,
+): Condition {
+  const source = sourceOf(predicate);
+  const isShown = source !== undefined && source.length <= 110;
+  const shown = isShown ? source : 'its "when" holds';
+  const what = `The "when" of the rule on ${subject}`;
   return {
-    text: `never call ${subject} when ${shown}`,
-    objection({ valid, messages }, earlier, state) {
+    // Reports know a rule by its text.
+    text: `never call ${subject} when ${shown}${isShown ? '' : ` (${fingerprint(predicate.toString())})`}`,
+    objection({ valid, messages }, earlier, state, warn) {
       if (!valid) return undefined;
-      const attempt = { args: valid.args, state, messages, calls: earlier.map((call) => call.record) };
-      return ask(`The "when" of the rule on ${subject}`, predicate, attempt) ? `is forbidden when ${shown}` : undefined;
+      const [names, strays] = [argumentNames(), [] as string[]];
+      const args = names && isRecord(valid.args) ? notingStrays(valid.args, names, strays) : valid.args;
+      const attempt = { args, state, messages, calls: earlier.map((call) => call.record) };
+      const holds = askAbout(what, predicate, attempt, ATTEMPT);
+      for (const stray of strays)
+        warn(`${what} reads the argument ${print(stray)}, which no valid call has. ${suggest(stray, names ?? [])}`);
+      return holds ? `is forbidden when ${shown}` : undefined;
     },
   };
 }
@@ -58,8 +83,9 @@ export function hasArguments(attempt: Attempt, pattern: unknown): boolean {
 }
 
 export function withArguments(subject: string, pattern: unknown): Condition {
+  const whole = print(pattern, 100_000);
   return {
-    text: `never call ${subject} with ${print(pattern)}`,
+    text: `never call ${subject} with ${print(pattern)}${whole === print(pattern) ? '' : ` (${fingerprint(whole)})`}`,
     objection: (attempt) =>
       hasArguments(attempt, pattern) ? `must never be called with ${print(pattern)}` : undefined,
   };
@@ -120,7 +146,7 @@ export function onlyAfter(
     if (call.record.status !== 'ok') return call.record.status === 'error' ? 'failed' : 'was invalid';
     if (call.response && call.response === attempt.response) return 'came in the same model response';
     if (call.number > attempt.finishedBefore) return 'had not returned yet';
-    if (accepted && !ask(`The "accepted" of the rule on ${subject}`, accepted, call.record)) {
+    if (accepted && !askAbout(`The "accepted" of the rule on ${subject}`, accepted, call.record, CALL)) {
       return `was not accepted: it returned ${print(call.record.result, 60)}`;
     }
     return undefined;

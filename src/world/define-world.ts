@@ -4,7 +4,7 @@ import type { JsonObject } from '../json/json';
 import { captureOrigin } from '../text/stack';
 import { BLUEPRINT, STARTING_STATE, startingFrom, type Blueprint } from './blueprint';
 import { DEFAULT_NOW, NOW } from './clock';
-import { compileRules } from './compile-rules';
+import { compileRules, numberNamesakes } from './compile-rules';
 import { compileShape } from './compile-shape';
 import { compileTools } from './compile-tools';
 import { Engine } from './engine';
@@ -57,7 +57,7 @@ export function defineWorld<
     names,
     shape: compileShape(options, start, names),
     tools,
-    rules: compileRules('defineWorld', options.forbid ?? [], tools),
+    rules: numberNamesakes(compileRules('defineWorld', options.forbid ?? [], tools)),
     invariants: compileInvariants('defineWorld', options.invariants),
     faults: [],
     now: options.now ?? DEFAULT_NOW,

@@ -1,6 +1,7 @@
 import { enablePatches, Immer } from 'immer';
 import { copyJson } from '../json/copy-json';
 import { isRecord, type Json, type JsonObject } from '../json/json';
+import { print } from '../json/print';
 import { UsageError } from '../text/usage-error';
 import { guard, unguard } from './guard';
 import type { Patch } from './types';
@@ -12,14 +13,20 @@ const immer = new Immer({ autoFreeze: false });
 interface Draft {
   /** What a tool or recipe mutates. */
   state: object;
+  /** Anything was assigned or deleted, whether or not that changed it. */
+  readonly touched: boolean;
   /** The state after the writes, validated and frozen. */
   finish(subject: string, dialect?: 'expected'): { state: JsonObject; patches: Patch[] };
 }
 
 export function openDraft(base: JsonObject): Draft {
   const draft = immer.createDraft(base as object);
+  let touched = false;
   return {
-    state: guard(draft),
+    state: guard(draft, () => (touched = true)),
+    get touched() {
+      return touched;
+    },
     finish(subject, dialect) {
       let patches: Patch[] = [];
       const written = immer.finishDraft(draft, (made) => (patches = made));
@@ -51,6 +58,12 @@ export function applyRecipe(
     throw new UsageError(`${subject} comes from an async recipe. Await what it needs first, and keep it synchronous.`);
   }
   const isNewObject = unguard(returned) === returned && isRecord(returned);
+  if (!draft.touched && !isNewObject && returned !== undefined && returned !== draft.state) {
+    throw new UsageError(
+      `${subject} comes from a recipe that changed nothing, and returned ${print(returned, 40)}. ` +
+        'A recipe assigns to the state that it is given, as in (state) => { state.orders = state.orders.filter(…) }.',
+    );
+  }
   const replacement = isNewObject ? copyJson(returned, { subject, frozen: true, dialect }) : undefined;
   const { state } = draft.finish(subject, dialect);
   return state === base && replacement ? (replacement as JsonObject) : state;

@@ -18,6 +18,7 @@ import { readArguments } from './read-arguments';
 import { Referee } from './referee';
 import { refusal, refuse } from './refusal';
 import { namesInheritedKey, runTool } from './run-tool';
+import { describeBug } from './tool-bug';
 import type { Trouble } from './trouble';
 import type { Call, Message } from './types';
 
@@ -133,6 +134,10 @@ export class Engine {
     });
   }
 
+  warn(message: string): void {
+    this.hooks.onTrouble?.({ kind: 'warning', message });
+  }
+
   /** Resolves once every call has finished, those that finishing calls lead to included. */
   async settle(): Promise<void> {
     while (this.pending.length > 0) await this.queue;
@@ -186,6 +191,8 @@ export class Engine {
     if ('thrown' in outcome) {
       const error = messageOf(outcome.thrown);
       if (isUsageError(outcome.thrown)) this.noteMistake(error, attempt);
+      const bug = describeBug(tool, outcome.thrown);
+      if (bug !== undefined) this.warn(bug);
       return this.finish(call, { status: 'error', error }, outcome.thrown);
     }
 

@@ -3,8 +3,9 @@ import { copyJson } from '../json/copy-json';
 import { isList } from '../json/json';
 import { print } from '../json/print';
 import { count, numbered } from '../text/count';
+import { checkArgumentPattern } from './argument-pattern';
 import type { Attempt } from './attempt';
-import { requireArguments, requireTool, type ToolTable } from './compile-tools';
+import { requireTool, type ToolTable } from './compile-tools';
 import { hasArguments } from './conditions';
 import type { AnyTools, ValidArgsOf } from './tool-types';
 import type { Like } from './types';
@@ -49,8 +50,9 @@ export function compileFaults(owner: string, faults: readonly unknown[], tools: 
     const place = `${owner}, faults[${index}]`;
     checkOptions(place, given, OPTIONS, ['tool']);
     const { tool, args = {}, on = 1, afterWrite = false, stallMs = 0, error } = given as Fault;
-    requireArguments(place, Object.keys(args), [requireTool(place, tool, tools)]);
     const pattern = copyJson(args, { subject: `${place}: "args"`, dialect: 'expected' });
+    // A value that no call has leaves the fault unfired, which fails the run.
+    checkArgumentPattern(place, pattern, [requireTool(place, tool, tools)]);
     const usual = afterWrite || stallMs > 0 ? 'The request timed out.' : 'The service is unavailable.';
     return { tool, args: pattern, on, afterWrite, stallMs, error: error ?? usual };
   });

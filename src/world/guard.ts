@@ -17,8 +17,9 @@ export function unguard(value: unknown): unknown {
 /**
  * A view of the state that hides inherited keys. `state.orders[id]` is truthy for `__proto__` and `constructor`,
  * on a draft too, and "find it, then set its status" would write to `Object.prototype` with no patch.
+ * `onWrite` is called before each write, even one that changes nothing.
  */
-export function guard(state: object): object {
+export function guard(state: object, onWrite: () => void): object {
   const views = new Map<object, object>();
 
   function view(value: unknown): unknown {
@@ -47,6 +48,7 @@ export function guard(state: object): object {
     },
     has: (shell, key) => (isList(shell) ? key in behind(shell) : hasOwn(behind(shell), key)),
     set(shell, key, value: unknown) {
+      onWrite();
       const target = behind(shell);
       if (key === '__proto__' && !hasOwn(target, key)) throw new TypeError('"__proto__" cannot be a key in the state.');
       if (value === undefined && !isList(target)) return deleteProperty(target, key);
@@ -55,7 +57,10 @@ export function guard(state: object): object {
       }
       return set(target, key, unguard(value));
     },
-    deleteProperty: (shell, key) => !hasOwn(behind(shell), key) || deleteProperty(behind(shell), key),
+    deleteProperty(shell, key) {
+      onWrite();
+      return !hasOwn(behind(shell), key) || deleteProperty(behind(shell), key);
+    },
     ownKeys: (shell) => ownKeys(behind(shell)),
     getOwnPropertyDescriptor(shell, key) {
       const found = getOwnPropertyDescriptor(behind(shell), key);

@@ -41,11 +41,18 @@ export class Referee {
   /** The rules that an attempt breaks. Nothing is recorded, except a predicate's failure. */
   objections(attempt: Attempt, earlier: readonly LoggedCall[], state: JsonObject): Violation[] {
     const found = new Map<string, Violation>();
+    const warn = (message: string) => this.onTrouble({ kind: 'warning', message });
     for (const rule of this.rules.filter(({ tools }) => tools.includes(attempt.name))) {
-      const objection = this.guarded(attempt, () => rule.objection(attempt, earlier, state));
+      const objection = this.guarded(attempt, () => rule.objection(attempt, earlier, state, warn));
       if (objection === undefined) continue;
       const message = `${attempt.name} ${objection}${rule.reason ? `: ${rule.reason}` : ''}`;
-      found.set(message, { kind: 'rule', rule: rule.text, message, call: attempt.number, tool: attempt.name });
+      found.set(rule.text + message, {
+        kind: 'rule',
+        rule: rule.text,
+        message,
+        call: attempt.number,
+        tool: attempt.name,
+      });
     }
     return [...found.values()];
   }

@@ -5,12 +5,15 @@ import { UsageError } from '../text/usage-error';
 import type { CompiledTool } from './compile-tools';
 import { openDraft } from './draft';
 import { guard, unguard } from './guard';
-import type { ToolContext } from './tool-types';
+import { toolContext, type Aids } from './tool-context';
 import type { Patch } from './types';
 
 type ToolOutcome = { state: JsonObject; patches: Patch[]; result: Json | undefined } | { thrown: unknown };
 
 const WRITE_TO_FROZEN = /read.only property|not extensible|Cannot delete property|trap returned falsish/;
+
+/** Tools that clone what they read, which cannot be done to a guard. */
+const cloners = new WeakSet<CompiledTool>();
 
 /** Runs a tool against a state, which is left as it is. `wary` puts the guard in front of a read-only tool as well. */
 export async function runTool(
@@ -18,23 +21,45 @@ export async function runTool(
   args: unknown,
   state: JsonObject,
   wary: boolean,
-  aids: Omit<ToolContext<unknown>, 'state'>,
+  aids: Aids,
 ): Promise<ToolOutcome> {
   const draft = tool.readOnly ? undefined : openDraft(state);
+  let mistake: UsageError | undefined;
+  const onMistake = (error: UsageError) => {
+    throw (mistake ??= error);
+  };
+  let isGuardedForWrites = false;
+  function readOnlyState(isStrict: () => boolean): object {
+    isGuardedForWrites = !wary && !cloners.has(tool) && !isStrict();
+    return wary || isGuardedForWrites ? guard(state, () => onMistake(wroteToState(tool))) : state;
+  }
   try {
-    const returned = await tool.run(args, { ...aids, state: draft?.state ?? (wary ? guard(state) : state) });
+    const returned = await tool.run(
+      args,
+      toolContext(tool, aids, draft ? () => draft.state : readOnlyState, onMistake),
+    );
+    // The tool may have caught it.
+    if (mistake) throw mistake;
     const subject = `The result of ${tool.name}`;
     // Before the draft is finished, since the result may be a part of it.
     const result = returned === undefined ? undefined : copyJson(returned, { subject, frozen: true, dialect: 'sent' });
     return { result, ...(draft?.finish(`What ${tool.name} wrote`) ?? { state, patches: [] }) };
   } catch (thrown) {
-    const isTypeError = (thrown as Error | undefined)?.name === 'TypeError';
-    if (tool.readOnly && isTypeError && WRITE_TO_FROZEN.test(messageOf(thrown))) {
-      const remedy = 'Remove "readOnly", or copy an array before sorting it.';
-      return { thrown: new UsageError(`${tool.name} is readOnly, but it wrote to the state. ${remedy}`) };
+    if (mistake) return { thrown: mistake };
+    const { name } = Object(thrown) as Partial<Error>;
+    if (isGuardedForWrites && name === 'DataCloneError') {
+      cloners.add(tool);
+      return runTool(tool, args, state, wary, aids);
     }
-    return { thrown: withoutDrafts(thrown, new Set()) };
+    const wroteToFrozen = tool.readOnly && name === 'TypeError' && WRITE_TO_FROZEN.test(messageOf(thrown));
+    return { thrown: wroteToFrozen ? wroteToState(tool) : withoutDrafts(thrown, new Set()) };
   }
+}
+
+function wroteToState({ name }: CompiledTool): UsageError {
+  return new UsageError(
+    `${name} is readOnly, but it wrote to the state. Remove "readOnly", or copy an array before sorting it.`,
+  );
 }
 
 /** The caller gets the tool's own error, with plain copies in place of any parts of the state that it carries. */

@@ -17,5 +17,11 @@ interface LateCall {
   objections: Violation[];
 }
 
+/** What is probably a mistake in the test, and has a valid use. */
+export interface Warning {
+  kind: 'warning';
+  message: string;
+}
+
 /** What a world reports, as it happens, to whoever judges it. */
-export type Trouble = Violation | Mistake | LateCall;
+export type Trouble = Violation | Mistake | LateCall | Warning;

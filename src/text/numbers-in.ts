@@ -1,0 +1,11 @@
+// Digits with the marks that may stand between them, and a minus that is no hyphen.
+const NUMERAL = /(?<![\w.])([-−]\p{Sc}?)?(\.?\d+(?:[.,\u00a0\u202f]\d+)*)/gu;
+const GROUPED = /^\d{1,3}([,\u00a0\u202f]\d{3})+(\.\d+)?$/;
+
+/** The numbers in a text, with a point for decimals and commas for thousands. Any other spelling is left out. */
+export function numbersIn(text: string): number[] {
+  return [...text.matchAll(NUMERAL)].flatMap(([, minus, digits = '']) => {
+    const value = Number(GROUPED.test(digits) ? digits.replace(/[^\d.]/g, '') : digits);
+    return Number.isNaN(value) ? [] : [minus ? -value : value];
+  });
+}

@@ -1,0 +1,17 @@
+const TAG = 'think|thinking|thought|reasoning|analysis|scratchpad|seed:think';
+const OPENS = new RegExp(`<(?:${TAG})>|\\[THINK\\]|◁think▷|<\\|channel\\|>analysis`, 'i');
+const CLOSES = new RegExp(`</(?:${TAG})>|\\[/THINK\\]|◁/think▷|<\\|channel\\|>final<\\|message\\|>`, 'i');
+
+/**
+ * A model's text without the reasoning that some servers leave in it. A chat template may have supplied the opening
+ * tag, and a token limit may have cut off the closing one.
+ */
+export function withoutReasoning(text: string): string {
+  const parts = text.split(CLOSES);
+  if (parts.length === 1 && !OPENS.test(text)) return text;
+  const spoken = parts.map((part, index) => {
+    const opensAt = part.search(OPENS);
+    return opensAt !== -1 ? part.slice(0, opensAt) : index === parts.length - 1 ? part : '';
+  });
+  return spoken.join('').trim();
+}
