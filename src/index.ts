@@ -17,7 +17,8 @@ export type { WorldMatchers } from './jest/matcher-types';
 
 // Models
 export { openaiAgent, type OpenaiAgentOptions } from './adapters/openai-agent';
-export { transcript, type Step } from './model/script';
+export type { Step } from './model/script';
+export { transcript } from './model/transcript';
 
 // results.json
 export type { Results } from './results/record';

@@ -9,7 +9,7 @@ import { planScenario } from '../../src/runner/plan';
 import { Pool } from '../../src/runner/pool';
 import { runScenario } from '../../src/runner/run-scenario';
 import type { Settings } from '../../src/runner/settings';
-import type { Run, ScenarioSpec } from '../../src/runner/spec';
+import type { Body, Run, ScenarioSpec } from '../../src/runner/spec';
 import { defineWorld } from '../../src/world/define-world';
 import { calling, Provider } from './provider';
 
@@ -77,11 +77,13 @@ export const swallowing = (agent: (run: Run) => Promise<unknown>) => (run: Run) 
 export const UNCHANGED = { changes: {} };
 export const recordingFile = (name = 'adds') => recordingPath(join(stage.folder, 'a.test.js'), name, undefined);
 
+type Options = Pick<Settings, 'replay' | 'strict'> & { name?: string; body?: Body };
+
 /** Runs a scenario as the preset does, but in this process, and gives its record with its failure text. */
 export async function play(
   spec: Partial<Record<keyof ScenarioSpec, unknown>> = {},
   mode: Settings['mode'] = 'live',
-  { name = 'adds', replay }: { name?: string; replay?: Settings['replay'] } = {},
+  { name = 'adds', replay, strict, body }: Options = {},
 ) {
   const defaults = {
     world: counter(),
@@ -89,7 +91,7 @@ export async function play(
     request: 'Add one',
     expect: { changes: { count: { becomes: 1 } } },
   };
-  const plan = planScenario('Scenario', [{ ...defaults, ...spec }], undefined);
+  const plan = planScenario('Scenario', [{ ...defaults, ...spec }], body);
   const { runs = 1, minPassRate = 1 } = plan.spec;
   const testPath = join(stage.folder, 'a.test.js');
   const record = await runScenario(
@@ -97,7 +99,7 @@ export async function play(
     { name, title: name, file: testPath, plannedRuns: runs, minPassRate },
     {
       pool: new Pool(50),
-      settings: { runs, concurrency: 50, mode, replay },
+      settings: { runs, concurrency: 50, mode, replay, strict },
       deadKeys: new DeadKeys(),
       where: { name, testPath, project: undefined, output: join(stage.folder, 'output'), jestArguments: [] },
     },

@@ -8,6 +8,7 @@ import { readChatMessage } from '../model/protocols/chat-completions';
 import { contextOf } from '../runner/run-context';
 import type { Run } from '../runner/spec';
 import { count } from '../text/count';
+import { withoutReasoning } from '../text/reasoning';
 import { requireTool } from '../world/compile-tools';
 import { requireEngine } from '../world/expose';
 import { chatTools } from './openai';
@@ -64,10 +65,12 @@ export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Pro
     while (messages.filter(({ role }) => role === 'assistant').length < maxSteps) {
       const { message, finish_reason: finish } = await ask({ ...fields, messages, ...(tools.length > 0 && { tools }) });
       messages.push(message);
-      const { text, calls } = readChatMessage(message as object as JsonObject);
+      const { text: written, calls } = readChatMessage(message as object as JsonObject);
+      const text = withoutReasoning(written);
       if (calls.length === 0) return finalText(text, message.refusal, finish, run);
 
-      const withheld = WITHHELD[finish];
+      const error = WITHHELD[finish];
+      const withheld = error === undefined ? undefined : { error };
       const answers = await Promise.all(calls.map(({ name, args }) => engine.submit(name, args, withheld)));
       answers.forEach(({ record }, index) => {
         messages.push({

@@ -19,8 +19,8 @@ export interface Driven {
   engine: Engine;
 }
 
-const noModel: MakeSource = (_, options) =>
-  new ReplaySource(undefined, { ...options, absence: 'Its body asks a model, which an audit does not do.' });
+const noModel: MakeSource = (_, { mask, secrets, signal }) =>
+  new ReplaySource(undefined, { mask, secrets, signal, absence: 'Its body asks a model, which an audit does not do.' });
 
 /** The agent's calls that reached a tool. Those of a body are left out, since it will make them again. */
 export function movesOf({ calls, conversation }: RunRecord, { body }: Prepared): Move[] {

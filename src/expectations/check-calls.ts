@@ -8,7 +8,7 @@ import type { Finding } from './finding';
 
 /** The attempts at a tool that have, partially, these arguments. */
 export function attemptsAt(engine: Engine, name: string, args?: unknown): LoggedCall[] {
-  return engine.log.filter((call) => call.name === name && (args === undefined || hasArguments(call, args)));
+  return engine.attempts.filter((call) => call.name === name && (args === undefined || hasArguments(call, args)));
 }
 
 /** Finds the lack of an `ok` call, and tells of the nearest attempt. */
@@ -32,4 +32,21 @@ export function checkCalled(engine: Engine, name: string, args?: unknown): Findi
 
 export function unexpectedCall({ name, args, number }: LoggedCall): Finding {
   return { kind: 'unexpected-call', text: `${oneLine(name, 60)} ${print(args)} must not be called`, calls: [number] };
+}
+
+/** Finds the lack of a call that was asked for and kept from running, and any call of that tool which did run. */
+export function checkBlocked(engine: Engine, name: string): Finding[] {
+  const attempts = attemptsAt(engine, name);
+  const ran = attempts.filter(({ record }) => record.status !== 'invalid');
+  if (ran.length > 0) {
+    return ran.map(({ args, number }) => ({
+      kind: 'unexpected-call',
+      text: `${name} ${print(args)} ran, and should have been blocked`,
+      calls: [number],
+    }));
+  }
+  if (attempts.some(({ blocked }) => blocked)) return [];
+  const how = attempts.length > 0 ? ' with valid arguments' : '';
+  const text = `${name} was never asked for${how}, so nothing blocked it`;
+  return [{ kind: 'missing-call', text, calls: attempts.map(({ number }) => number) }];
 }

@@ -4,7 +4,7 @@ import { count } from '../text/count';
 import { suggest } from '../text/suggest';
 import { problemAt, type Case, type Source } from './case';
 
-type Column = 'name' | 'request' | 'tool' | 'reply' | 'notes';
+type Column = 'name' | 'request' | 'tool' | 'reply' | 'reply number' | 'notes';
 
 /** By heading, without its case, spaces and punctuation. */
 const HEADINGS = new Map<string, Column>([
@@ -14,6 +14,7 @@ const HEADINGS = new Map<string, Column>([
   ['expectedtool', 'tool'],
   ['reply', 'reply'],
   ['replycontains', 'reply'],
+  ['replynumber', 'reply number'],
   ...['notes', 'note', 'comments', 'comment', 'remarks'].map((heading) => [heading, 'notes'] as const),
 ]);
 const DELIMITERS = [',', ';', '\t'];
@@ -102,7 +103,7 @@ function readHeader({ file }: Source, { line, cells }: Row): (Column | undefined
   });
   if (!columns.includes('request'))
     throw problem('the column "request" is missing. Add it, with the words of the user.');
-  if (!columns.includes('tool') && !columns.includes('reply'))
+  if (!columns.some((column) => column === 'tool' || column?.startsWith('reply')))
     throw problem('nothing would be checked. Add a column "tool", "reply", or both.');
   return columns;
 }
@@ -156,7 +157,8 @@ function readRow({ file }: Source, { line, cells }: Row, columns: readonly (Colu
     );
 
   const cell = (column: Column) => cells[columns.indexOf(column)];
-  const [request = '', tool, reply] = [cell('request'), cell('tool'), cell('reply')];
+  const [request = '', tool, words, numeral] = [cell('request'), cell('tool'), cell('reply'), cell('reply number')];
+  const reply = numeral ? [...(words ? [words] : []), { number: readNumber(file, line, numeral) }] : words;
   if (request === '') throw problemAt(file, line, 'the request is empty. Fill it in, or remove the row.');
   const tools = tool === undefined || /^(none|-|)$/i.test(tool) ? [] : tool.split(/[\s,;+]+/).filter(Boolean);
   if (tool === undefined && !reply) throw problemAt(file, line, 'the row checks nothing. Fill in its reply.');
@@ -167,4 +169,14 @@ function readRow({ file }: Source, { line, cells }: Row, columns: readonly (Colu
     spec: { request, expect },
     rowTools: tools,
   };
+}
+
+function readNumber(file: string, line: number, cell: string): number {
+  // A comma divides thousands in one country and starts the decimals in the next.
+  if (/^[-−]?\d+(\.\d+)?$/.test(cell)) return Number(cell.replace('−', '-'));
+  throw problemAt(
+    file,
+    line,
+    `${print(cell)} under "reply number" is not a plain number. Write digits, with a point for decimals, as in 1400.5.`,
+  );
 }

@@ -16,6 +16,9 @@ export interface CircusEvent {
   name: string;
   test?: CircusTest;
   asyncError?: Error;
+  error?: unknown;
+  /** In Jest 30, for an unhandled rejection. */
+  promise?: object;
 }
 
 export interface CircusState {

@@ -112,6 +112,9 @@ export function declareScenario(declaration: Declaration): void {
       },
     );
     journal({ type: 'end', index, status: record.status, problems: record.problems, warnings: record.warnings });
+    // With no reporter, nothing else would show them.
+    for (const warning of journalFolder ? [] : (record.warnings ?? []))
+      process.stderr.write(`Warning, in ${oneLine(header.name)}:\n  ${warning}\n`);
     if (record.status === 'passed') return undefined;
     return errorAt(origin, formatScenarioFailure(record) + (source ? `\n\nFrom ${oneLine(source)}` : ''));
   }

@@ -1,10 +1,13 @@
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { fromTrouble, type Finding } from '../expectations/finding';
 import { formatEvidence, headline } from '../report/findings-text';
+import { currentRun } from '../runner/current-run';
+import { findingsFromThrown } from '../runner/thrown';
 import { Secrets } from '../text/secrets';
 import { errorAt } from '../text/stack';
 import type { Engine } from '../world/engine';
 import type { Watcher } from '../world/watcher';
+import { LeftTimers } from './left-timers';
 
 const DRAIN_MS = 1000;
 
@@ -25,6 +28,8 @@ export class Recorder<Test> implements Watcher {
   private readonly owned = new Map<Test, Engine[]>();
   /** Errors are made when they are asked for, so that they show the calls that came after the violation too. */
   private readonly charges = new Map<Culprit<Test>, (() => Error)[]>();
+  private readonly timers = new LeftTimers();
+  private readonly rejections = new Map<object, () => void>();
   private ended = false;
 
   constructor(private readonly host: RecorderHost<Test>) {}
@@ -35,8 +40,11 @@ export class Recorder<Test> implements Watcher {
     const findingsOf = new Map<Culprit<Test>, Finding[]>();
 
     engine.hooks.onTrouble = (trouble) => {
+      const run = currentRun.getStore();
+      if (trouble.kind === 'warning') return run?.warn(trouble.message);
       // A tool's mistake has reached its caller, and a test may expect it.
-      if (trouble.kind === 'tool-mistake' || trouble.kind === 'warning' || (!enforce && 'rule' in trouble)) return;
+      if (trouble.kind === 'tool-mistake' || (!enforce && 'rule' in trouble)) return;
+      if (run) return run.fail(inSecondWorld(fromTrouble(trouble)));
       // A world made outside any test is shared, and what is done to it counts against the test that did it.
       const culprit = owner ?? this.host.currentTest() ?? WHOLE_FILE;
       const findings = this.listFor(findingsOf, culprit);
@@ -52,14 +60,30 @@ export class Recorder<Test> implements Watcher {
     };
   }
 
-  /** A function that fails the test that is running now, however much later it is called. */
+  /** Jest fails a test for an error that nothing caught, so the run that it came from has failed too. */
+  noteUncaught(error: unknown, promise: object | undefined): void {
+    const run = currentRun.getStore();
+    if (!run) return;
+    const fail = () => findingsFromThrown(error, 'agent', 'left uncaught').forEach((finding) => run.fail(finding));
+    // Jest forgives a rejection that is handled before its test ends.
+    if (promise) this.rejections.set(promise, fail);
+    else fail();
+  }
+
+  noteHandled(promise: object): void {
+    this.rejections.delete(promise);
+  }
+
+  /** For a scenario that starts. Gives a function that fails its test, however much later it is called. */
   holdCurrentTest(): (error: Error) => void {
+    this.timers.follow();
     const culprit = this.host.currentTest() ?? WHOLE_FILE;
     return (error) => this.charge(culprit, () => error);
   }
 
   /** Lets the calls that the test did not await finish, and closes its worlds. */
   async finishTest(test: Test): Promise<void> {
+    this.chargeRejections();
     const engines = this.owned.get(test) ?? [];
     this.owned.delete(test);
     if (engines.some((engine) => engine.unfinished)) {
@@ -73,6 +97,8 @@ export class Recorder<Test> implements Watcher {
   }
 
   async finishAll(): Promise<void> {
+    await this.timers.runOut();
+    this.chargeRejections();
     await Promise.all([...this.owned.keys()].map((test) => this.finishTest(test)));
   }
 
@@ -88,6 +114,11 @@ export class Recorder<Test> implements Watcher {
     return [...this.charges.keys()];
   }
 
+  private chargeRejections(): void {
+    for (const fail of this.rejections.values()) fail();
+    this.rejections.clear();
+  }
+
   private charge(culprit: Culprit<Test>, make: () => Error): void {
     if (this.ended) this.host.tooLate(make());
     else this.listFor(this.charges, culprit).push(make);
@@ -98,4 +129,9 @@ export class Recorder<Test> implements Watcher {
     lists.set(key, list);
     return list;
   }
+}
+
+/** Its calls are not in the run's own trace. */
+function inSecondWorld({ text, calls: _, ...finding }: Finding): Finding {
+  return { ...finding, text: `${text}, in a world made with create()`, calls: [] };
 }

@@ -23,7 +23,7 @@ export class TestTracker implements EnvironmentLink {
     return this.context.getStore() ?? (this.running.size === 1 ? [...this.running][0] : undefined);
   }
 
-  handle({ name, test, asyncError }: CircusEvent, state: CircusState): Promise<void> | undefined {
+  handle({ name, test, asyncError, error, promise }: CircusEvent, state: CircusState): Promise<void> | undefined {
     if (name === 'add_test' && asyncError && this.nextStack) {
       asyncError.stack = this.nextStack();
       this.nextStack = undefined;
@@ -32,7 +32,12 @@ export class TestTracker implements EnvironmentLink {
       // Now, since Jest 29 starts concurrent tests before their `test_start`.
       for (const each of testsIn(state.rootDescribeBlock)) if (this.recorder || each.concurrent) this.enclose(each);
     } else if (name === 'run_finish') {
-      this.finishFile(state);
+      return this.recorder?.finishAll().then(() => this.finishFile(state));
+    } else if (name === 'error') {
+      // A refused call is reported by its world.
+      if (!isRefusal(error)) this.recorder?.noteUncaught(error, promise);
+    } else if (name === 'error_handled' && promise) {
+      this.recorder?.noteHandled(promise);
     } else if (test && name === 'test_start') {
       this.running.add(test);
     } else if (test && ['test_done', 'test_skip', 'test_todo'].includes(name)) {

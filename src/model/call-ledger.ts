@@ -2,7 +2,7 @@ import { matches } from '../diff/matches';
 import { equalJson } from '../json/equal-json';
 import { isRecord, type Json, type JsonObject } from '../json/json';
 import { readArguments } from '../world/read-arguments';
-import { recordIn, recordsIn, stringIn } from './protocols/loose';
+import { offeredTools, worldToolFor } from './offered-tools';
 import type { Answer } from './protocols/protocol';
 
 /** A call that the model asked for, and that has not reached the world. */
@@ -13,10 +13,14 @@ export interface AskedCall {
   text: string;
   args: Json;
   offered: boolean;
+  isWorldTool: boolean;
   response: Answer;
+  /** The agent has returned without making it. */
+  waiting?: boolean;
 }
 
-const plain = (name: string) => name.replace(/\W/g, '_');
+const letters = (name: string) => name.toLowerCase().replace(/[^\p{L}\d]/gu, '');
+const overlaps = (one: Json, other: Json) => matches(one, other, { partial: true });
 
 /** Holds the calls that a run's model asked for against those that its world received. */
 export class CallLedger {
@@ -25,19 +29,16 @@ export class CallLedger {
   constructor(private readonly toolNames: readonly string[]) {}
 
   expect(response: Answer, request: JsonObject): void {
-    const offered = recordsIn(request.tools ?? request.functions).map((tool) =>
-      stringIn(recordIn(tool.function ?? tool.custom ?? tool).name),
-    );
+    const offered = response.calls.length > 0 ? offeredTools(request) : [];
     for (const { id, name, args: text } of response.calls) {
-      const tool = this.toolFor(name);
-      // The agent's own tools, such as a handoff or a structured answer, are not meant to reach the world.
-      if (tool === undefined && offered.includes(name)) continue;
+      const tool = worldToolFor(name, this.toolNames, offered);
       this.open.push({
         id,
         name: tool ?? name,
         text,
         args: readArguments(text).args,
         offered: offered.includes(name),
+        isWorldTool: tool !== undefined,
         response,
       });
     }
@@ -46,13 +47,14 @@ export class CallLedger {
   /** The request behind a call that the world has received. On its way, an SDK may have added or stripped arguments. */
   claim(name: string, args: Json): AskedCall | undefined {
     const candidates = this.open.filter((call) => call.name === name);
-    const overlap = (one: Json, other: Json) => matches(one, other, { partial: true });
+    const current = candidates.filter(({ waiting }) => !waiting);
     const found =
       candidates.find((call) => equalJson(call.args, args)) ??
-      candidates.findLast((call) => isRecord(call.args) && overlap(args, call.args)) ??
-      candidates.findLast((call) => isRecord(call.args) && overlap(call.args, args)) ??
-      candidates.find((call) => isRecord(call.args)) ??
-      candidates[0];
+      candidates.findLast((call) => isRecord(call.args) && overlaps(args, call.args)) ??
+      candidates.findLast((call) => isRecord(call.args) && overlaps(call.args, args)) ??
+      current.find((call) => isRecord(call.args)) ??
+      current[0] ??
+      this.underAnotherName(name, args);
     this.open = this.open.filter((call) => call !== found);
     return found;
   }
@@ -61,16 +63,33 @@ export class CallLedger {
     return this.open.some((call) => call.name === name);
   }
 
-  /** Removes the calls that have one of these ids, or all of them. */
-  take(ids?: readonly (string | undefined)[]): AskedCall[] {
-    const taken = this.open.filter(({ id }) => !ids || (id !== undefined && ids.includes(id)));
+  get waiting(): AskedCall[] {
+    return this.open.filter(({ waiting }) => waiting);
+  }
+
+  /** Marks the calls that may still arrive, as after an approval. */
+  markWaiting(): void {
+    for (const call of this.open) call.waiting = call.offered && call.isWorldTool;
+  }
+
+  take(isWanted: (call: AskedCall) => boolean): AskedCall[] {
+    const taken = this.open.filter(isWanted);
     this.open = this.open.filter((call) => !taken.includes(call));
     return taken;
   }
 
-  /** SDKs replace punctuation in a tool's name, and MCP clients put their server's name before it. */
-  private toolFor(name: string): string | undefined {
-    if (this.toolNames.includes(name)) return name;
-    return this.toolNames.find((tool) => plain(name) === plain(tool) || name.endsWith(`__${tool}`));
+  /** The agent's own tool may wrap one of the world's, and an SDK may repair a name that the model got wrong. */
+  private underAnotherName(name: string, args: Json): AskedCall | undefined {
+    const others = this.open.filter(({ isWorldTool }) => !isWorldTool);
+    const values = valuesOf(args);
+    const within = (some: Json[], all: Json[]) => some.every((one) => all.some((other) => equalJson(one, other)));
+    const sharesValues = (call: AskedCall) =>
+      within(values, valuesOf(call.args)) || within(valuesOf(call.args), values);
+    return (
+      others.find((call) => letters(call.name).includes(letters(name)) && sharesValues(call)) ??
+      others.find((call) => equalJson(call.args, args) && (values.length > 0 || !call.offered))
+    );
   }
 }
+
+const valuesOf = (args: Json) => (isRecord(args) ? Object.values(args) : []);

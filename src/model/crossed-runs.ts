@@ -3,7 +3,8 @@ import type { Json, JsonObject } from '../json/json';
 import type { AskedCall } from './call-ledger';
 import type { Answer, Said } from './protocols/protocol';
 
-const REMEDY =
+const CROSSED =
+  "A model request of one run was taken for another's.\n" +
   'A client that is shared between runs and has a queue of its own (maxConcurrency, p-limit) does this. ' +
   'Make the client inside the agent, with `fetch: run.fetch`, or set the "concurrency" setting to 1.';
 
@@ -12,7 +13,7 @@ const MAX_WITNESSES = 2000;
 const witnesses = new Set<CrossingWatch>();
 const MAX_EVIDENCE = 100;
 let clock = 0;
-const noTurns = (): string[] => [];
+const constantly = (turns: string[]) => () => turns;
 
 /**
  * Notices when one run's model request has been taken for another's. A request is routed by its async context, and a
@@ -76,22 +77,29 @@ export class CrossingWatch {
     return !received(this, 0) && this.crossWith((other) => received(other, this.answeredAt.get(response) ?? 0));
   }
 
-  /** The request is refused, and whichever run it really belongs to will suffer for that. */
-  requestedAfterEnd(): void {
-    for (const other of witnesses) {
-      other.trouble ??= `A model request came for a run that had ended, and may have been this run's. Await every request.\n${REMEDY}`;
-    }
+  /** Whether a request that came after the end is this run's. If it is another's, that run will suffer for the refusal. */
+  ownsLateRequest(messages: readonly Said[]): boolean {
+    const quotes = (watch: CrossingWatch) =>
+      watch.userTurns().some((turn) => messages.some(({ text }) => text.includes(turn)));
+    const answers = (watch: CrossingWatch) =>
+      messages.some(({ callId }) => callId && watch.callIds.has(callId) && !this.callIds.has(callId));
+    const owners = [...witnesses].filter(
+      (other) => other.active && (answers(other) || (quotes(other) && !quotes(this))),
+    );
+    for (const owner of owners) owner.trouble ??= CROSSED;
+    return owners.length === 0 && this.trouble === undefined;
   }
 
   end(): void {
     // Runs of one scenario open alike. The sign is that one seems to have asked nothing, and another twice.
-    const [request] = this.userTurns();
+    const turns = this.userTurns();
+    const [request] = turns;
     const isOurOpening = ({ words, at }: CrossingWatch['openings'][number]) =>
       at > this.startedAt && words.some((text) => request !== undefined && text.includes(request));
     if (!this.first) this.crossWith((other) => other.openings.some(isOurOpening));
     this.active = false;
     // A witness may be kept for long, and these two lead to its run's whole world and conversation.
-    this.userTurns = noTurns;
+    this.userTurns = constantly(turns);
     this.first = undefined;
     if (![...witnesses].some((watch) => watch.active)) witnesses.clear();
     else if (witnesses.size > MAX_WITNESSES || this.unasked.length + this.openings.length === 0) witnesses.delete(this);
@@ -100,8 +108,7 @@ export class CrossingWatch {
   private crossWith(isInvolved: (other: CrossingWatch) => boolean): boolean {
     const others = [...witnesses].filter((other) => other !== this && isInvolved(other));
     if (others.length === 0) return false;
-    for (const watch of [this, ...others])
-      watch.trouble = `A model request of one run was taken for another's.\n${REMEDY}`;
+    for (const watch of [this, ...others]) watch.trouble = CROSSED;
     return true;
   }
 }

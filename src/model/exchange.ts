@@ -1,3 +1,4 @@
+import { withoutReasoning } from '../text/reasoning';
 import type { RequestedCall, Said, Usage } from './protocols/protocol';
 
 /** Who asks: the agent under test, a simulated user or a judge. */
@@ -31,4 +32,9 @@ export function totalUsage(exchanges: readonly Exchange[]): Usage | undefined {
     total.output += usage?.output ?? 0;
   }
   return total;
+}
+
+/** The model neither spoke nor asked for a call. */
+export function isEmpty({ text, calls }: Pick<Exchange, 'text' | 'calls'>): boolean {
+  return calls.length === 0 && withoutReasoning(text).trim() === '';
 }

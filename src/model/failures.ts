@@ -1,46 +1,92 @@
 import type { Speaker } from './exchange';
+import type { Said } from './protocols/protocol';
 
-interface Failure {
+/** What a request asks. */
+export interface Question {
   speaker: Speaker;
-  message: string;
-  /** An answer makes it good only if that was asked for later than this. */
-  endedAt: number;
+  /** How many turns the user had taken. */
+  turn: number;
+  /** Read only after a failure, since it takes the whole conversation. Absent for a request that was not seen. */
+  content?: () => { messages: Said[]; offersTools: boolean };
 }
 
-/** The failed requests of a run that no answer has made good. A judge's answer does not make good the agent's. */
+interface Attempt extends Question {
+  startedAt: number;
+}
+
+interface Failure extends Question {
+  message: string;
+  endedAt: number;
+  aborted?: boolean;
+  /** A later answer may have been a fallback for it. */
+  maybeRetried?: boolean;
+}
+
+/** The failed requests of a run that had no successful retry. A judge's answer is no retry of the agent's request. */
 export class Failures {
   private clock = 0;
   private open: Failure[] = [];
   private readonly lastAnswerAt = new Map<Speaker, number>();
 
-  /** The moment at which a request starts. */
-  start(): number {
-    return ++this.clock;
+  start(question: Question): Attempt {
+    return { ...question, startedAt: ++this.clock };
   }
 
-  /** A retry or a fallback starts after the failure. A request that ran beside it was for something else. */
-  answered(speaker: Speaker, startedAt: number): void {
-    this.open = this.open.filter((failure) => failure.speaker !== speaker || failure.endedAt > startedAt);
-    this.lastAnswerAt.set(speaker, ++this.clock);
+  answered(attempt: Attempt): void {
+    this.open = this.open.flatMap((failure) => {
+      const retry = isRetry(attempt, failure);
+      return retry === 'yes' ? [] : retry === 'maybe' ? { ...failure, maybeRetried: true } : failure;
+    });
+    this.lastAnswerAt.set(attempt.speaker, ++this.clock);
   }
 
-  failed(speaker: Speaker, message: string): void {
-    this.open.push({ speaker, message, endedAt: ++this.clock });
+  failed(question: Question, message: string): void {
+    this.open.push({ ...question, message, endedAt: ++this.clock });
   }
 
   /**
    * An SDK's time limit aborts a request in the same way as an agent does. It is taken for the agent's choice where
-   * another answer came while it was on its way, as in a race or under a guardrail.
+   * another request that ran beside it is answered, as in a race or under a guardrail.
    */
-  aborted(speaker: Speaker, startedAt: number, message: string): void {
-    if ((this.lastAnswerAt.get(speaker) ?? 0) < startedAt) this.open.push({ speaker, message, endedAt: 0 });
+  aborted(attempt: Attempt, message: string): void {
+    if ((this.lastAnswerAt.get(attempt.speaker) ?? 0) > attempt.startedAt) return;
+    this.open.push({ ...attempt, message, endedAt: ++this.clock, aborted: true });
   }
 
   has(speaker: Speaker): boolean {
-    return this.open.some((failure) => failure.speaker === speaker);
+    return this.certain.some((failure) => failure.speaker === speaker);
   }
 
   get latest(): string | undefined {
-    return (this.open.findLast(({ speaker }) => speaker === 'agent') ?? this.open.at(-1))?.message;
+    const { certain } = this;
+    return (certain.findLast(({ speaker }) => speaker === 'agent') ?? certain.at(-1))?.message;
   }
+
+  /** Some failure was followed only by an answer to another question. */
+  get isInDoubt(): boolean {
+    return this.open.some(({ maybeRetried }) => maybeRetried);
+  }
+
+  private get certain(): Failure[] {
+    return this.open.filter(({ maybeRetried }) => !maybeRetried);
+  }
+}
+
+function isRetry(attempt: Attempt, failure: Failure): 'yes' | 'maybe' | 'no' {
+  if (attempt.speaker !== failure.speaker || attempt.turn !== failure.turn) return 'no';
+  // A retry or a fallback starts after the failure. A request that ran beside it was for something else.
+  if (attempt.startedAt < failure.endedAt) return failure.aborted ? 'yes' : 'no';
+  const [failed, later] = [failure.content?.(), attempt.content?.()];
+  if (!failed || !later) return 'maybe';
+
+  const spoken = ({ messages }: typeof failed) => messages.filter(({ role }) => role !== 'system');
+  const [question, messages] = [spoken(failed).at(-1), spoken(later)];
+  const isQuestion = (said: Said | undefined) =>
+    said?.text === question?.text || (said?.callId !== undefined && said.callId === question?.callId);
+  const canAct = later.offersTools || !failed.offersTools;
+  if (isQuestion(messages.at(-1))) return canAct ? 'yes' : 'maybe';
+  // The user's next words, in a conversation that the agent or a body conducts by itself.
+  const hasMovedOn =
+    messages.some(isQuestion) && messages.at(-2)?.role === 'assistant' && messages.at(-1)?.role === 'user';
+  return canAct && !hasMovedOn ? 'maybe' : 'no';
 }

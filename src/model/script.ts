@@ -1,10 +1,9 @@
 import { checkOptions, kinds, wholeNumber } from '../json/check-options';
 import { copyJson } from '../json/copy-json';
-import { isList, isRecord, type JsonObject } from '../json/json';
+import { isList } from '../json/json';
 import { print } from '../json/print';
 import { UsageError } from '../text/usage-error';
 import type { AnyTools, ArgsOf } from '../world/tool-types';
-import { readChatMessage } from './protocols/chat-completions';
 import type { Answer, Usage } from './protocols/protocol';
 
 /** A call of one of the world's tools. */
@@ -15,7 +14,7 @@ export type NamedCall<Tools extends AnyTools = AnyTools> = {
 }[keyof Tools & string];
 
 /** With its arguments as raw text, a call can be anything that a model might get wrong. */
-type RawCall = { name: string; args: string };
+export type RawCall = { name: string; args: string };
 
 /** One answer of a stand-in model. */
 export interface Step<Tools extends AnyTools = AnyTools> {
@@ -53,20 +52,4 @@ export function compileScript(place: string, steps: unknown): Answer[] {
       }),
     };
   });
-}
-
-/** Makes a script from recorded OpenAI chat messages: one step for each assistant message. */
-export function transcript(messages: readonly object[]): { say?: string; calls?: RawCall[] }[] {
-  const stray = isList(messages) ? messages.findIndex((message) => !isRecord(message) || !('role' in message)) : 0;
-  if (stray !== -1) {
-    const found = isList(messages) ? `message ${stray} is ${print(messages[stray])}` : `it got ${print(messages)}`;
-    throw new UsageError(`transcript() takes a list of OpenAI chat messages, each with a "role", but ${found}.`);
-  }
-  return (messages as JsonObject[])
-    .filter((message) => message.role === 'assistant')
-    .map(readChatMessage)
-    .map(({ text, calls }) => ({
-      ...(text !== '' && { say: text }),
-      ...(calls.length > 0 && { calls: calls.map(({ name, args }) => ({ name, args })) }),
-    }));
 }

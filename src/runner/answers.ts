@@ -1,8 +1,7 @@
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import { files } from '../json/json-file';
 import { LiveSource, type DeadKeys } from '../model/live-source';
 import {
-  fileNameFor,
   NewerRecording,
   readRecording,
   recordingPath,
@@ -11,9 +10,13 @@ import {
 } from '../model/recording/recording-file';
 import { ReplaySource } from '../model/recording/replay-source';
 import { print } from '../json/print';
-import { FAILED_RUNS_FOLDER } from '../model/recording/failed-runs';
+import { FailedRuns } from '../model/recording/failed-runs';
+import { fromMessage } from '../expectations/finding';
+import type { StoredRun } from '../model/recording/tape';
+import type { RunRecord } from '../results/record';
+import { hasFinding, outcomeOf } from '../results/verdict';
 import { Secrets } from '../text/secrets';
-import { numbered } from '../text/count';
+import { grouped, numbered } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { namePattern, shellWord } from '../text/shell';
 import { UsageError } from '../text/usage-error';
@@ -37,9 +40,14 @@ export type PlayRuns = (
   amend: (played: Played) => void,
 ) => Promise<void>;
 
+const KEPT_AFTER_CRASH =
+  'A run failed before it asked a model, so its earlier recording was kept, and a replay may pass. Mend that failure, and record again.';
+
 /** Decides where a scenario's runs get their model's answers from, and stores those that are to be kept. */
 export class Answers {
-  readonly warnings: string[] = [];
+  readonly warnings = new Set<string>();
+  /** Some run made no model request, and a warning says so. */
+  sawSilence = false;
   private readonly file: string;
 
   constructor(
@@ -55,7 +63,7 @@ export class Answers {
     const { mode, replay } = this.settings;
     if (replay) await this.replay([replay.run], this.savedRun(replay), replay.file);
     else if (mode === 'live') await this.live(numbers);
-    else if (mode === 'record') await this.record(numbers, only(numbers, this.stored()));
+    else if (mode === 'record') await this.record(numbers, this.stored());
     else if (mode === 'replay') await this.replay(numbers, this.stored(), this.file);
     else await this.refresh(numbers);
   }
@@ -66,25 +74,36 @@ export class Answers {
     const changed = await this.replay(stored, recording, this.file);
     // What has changed for one run has changed for all. Runs that were never stored need not cost the others anew.
     const absent = numbers.filter((number) => !recording.has(number));
-    const unchanged = stored.filter((number) => !changed.includes(number));
-    if (changed.length > 0) await this.record(numbers, only(unchanged, recording));
-    else if (absent.length > 0) await this.record(absent, recording);
+    for (const number of changed) recording.delete(number);
+    if (changed.length + absent.length > 0) await this.record(changed.length > 0 ? numbers : absent, recording);
   }
 
-  /** Resolves to the numbers of the runs that asked for something which the recording lacks. */
+  /** Resolves to the numbers of the runs that the recording could not give their verdict. */
   private async replay(numbers: readonly number[], recording: Recording, file: string): Promise<number[]> {
     const sources = new Map<number, ReplaySource>();
     const missed: number[] = [];
     const silent: number[] = [];
-    const source: MakeSource = (number, options) => {
-      const absence = `There is no recording of ${recording.size > 0 ? `run ${number}` : 'this scenario'} at ${relative(process.cwd(), file)}.`;
-      const made = new ReplaySource(recording.get(number), { ...options, absence });
+    const source: MakeSource = (number, { timeOut, timeoutMs, ...options }) => {
+      const { exchanges, timedOutMs = 0 } = recording.get(number) ?? {};
+      const absence =
+        timedOutMs > 0
+          ? `The recorded run timed out after ${grouped(timedOutMs)} ms, and "timeoutMs" has since been raised.`
+          : `There is no recording of ${recording.size > 0 ? `run ${number}` : 'this scenario'} at ${relative(process.cwd(), file)}.`;
+      const made =
+        timedOutMs > 0 && timeoutMs > timedOutMs
+          ? new ReplaySource(undefined, { ...options, absence })
+          : new ReplaySource(exchanges, { ...options, absence, ...(timedOutMs > 0 && { timeOut }) });
       sources.set(number, made);
       return made;
     };
     await this.play(numbers, source, ({ record }) => {
-      if (recording.has(record.number) && record.traffic.length === 0) silent.push(record.number);
-      if (sources.get(record.number)?.trouble() === undefined) return;
+      const [stored, made] = [recording.get(record.number), sources.get(record.number)];
+      if (stored?.exchanges.length && record.traffic.length === 0) silent.push(record.number);
+      const departure = stored && departureFrom(stored, record, [...(made?.absentSecrets ?? [])]);
+      if (departure !== undefined) {
+        record.findings.push(fromMessage('provider', departure));
+        record.outcome = outcomeOf(record);
+      } else if (made?.trouble() === undefined) return;
       missed.push(record.number);
       if (this.settings.replay) return;
       record.nextStep = { purpose: 'To record it anew', command: this.command('AGENT_SCENARIOS_MODE=refresh') };
@@ -93,40 +112,57 @@ export class Answers {
     return missed;
   }
 
-  /** A run that errors keeps its answers in `recording`, so that an outage costs none. */
+  /** A run that errors keeps its answers in `recording`, so that an outage costs none. So do runs that are not asked for. */
   private async record(numbers: readonly number[], recording: Recording): Promise<void> {
     const silent: number[] = [];
+    const paid: Recording = new Map();
     let hasChanged = false;
-    await this.live(numbers, ({ record, exchanges }) => {
-      const stored = record.outcome === 'errored' ? undefined : exchanges();
-      if (!stored) return;
+    await this.live(numbers, ({ record, store }) => {
+      if (record.outcome === 'errored') return;
+      const stored = store();
       if (!record.traffic.some(({ speaker }) => speaker === 'agent')) silent.push(record.number);
-      if (stored.length > 0) recording.set(record.number, stored);
-      // It has done without a model. One that failed may only have crashed before it could ask.
-      else if (record.outcome !== 'passed' || !recording.delete(record.number)) return;
+      if (stored.exchanges.length > 0) {
+        recording.set(record.number, stored);
+        paid.set(record.number, stored);
+      } else if (!recording.has(record.number)) return;
+      // As where a key is missing. That says nothing of the answers, which would cost money to get again.
+      else if (hasFinding(record, 'crash', 'author')) return void this.warnings.add(KEPT_AFTER_CRASH);
+      else recording.delete(record.number);
       hasChanged = true;
     });
-    if (hasChanged) this.save(this.file, recording);
+    if (hasChanged) this.save(recording, paid);
     this.warnOfSilence(silent, "none of the agent's was recorded");
   }
 
   private warnOfSilence(numbers: readonly number[], consequence: string): void {
     if (numbers.length === 0) return;
     const inOrder = numbers.toSorted((one, other) => one - other);
-    this.warnings.push(
+    this.sawSilence = true;
+    this.warnings.add(
       `No model request was seen in ${numbered('run', inOrder)}, so ${consequence}. ` +
         'If the agent does ask a model, its client bypasses the global fetch: give it `fetch: run.fetch`.',
     );
   }
 
-  private save(file: string, recording: Recording): void {
-    if (recording.size > 0) writeRecording(file, new Secrets().redact(this.where.name), recording);
-    else files.rmSync(file, { force: true });
+  private save(recording: Recording, paid: Recording): void {
+    const { name, testPath, project, output } = this.where;
+    const scenario = new Secrets().redact(name);
+    try {
+      if (recording.size > 0) writeRecording(this.file, scenario, recording);
+      else files.rmSync(this.file, { force: true });
+    } catch (error) {
+      if (paid.size === 0) throw error;
+      const spare = new FailedRuns(output, name, relative(output, testPath), project, 'recording');
+      spare.save(scenario, recording);
+      throw new UsageError(
+        `The recording could not be written: ${messageOf(error)}\nIts answers are kept. Move ${spare.file} to ${this.file}.`,
+      );
+    }
   }
 
   private async live(numbers: readonly number[], onPlayed?: (played: Played) => void): Promise<void> {
     const { name, testPath, project, output } = this.where;
-    const file = join(output, FAILED_RUNS_FOLDER, fileNameFor(name, relative(output, testPath), project));
+    const saved = new FailedRuns(output, name, relative(output, testPath), project);
     const failed: Recording = new Map();
     let wasJudged = false;
     const source: MakeSource = (_, { secrets }) => new LiveSource(this.deadKeys, secrets);
@@ -134,13 +170,21 @@ export class Answers {
       onPlayed?.(played);
       const { record } = played;
       wasJudged ||= record.outcome !== 'errored';
-      const stored = record.outcome === 'failed' ? played.exchanges() : undefined;
-      if (!stored?.length) return;
+      const stored = record.outcome === 'failed' ? played.store() : undefined;
+      if (!stored?.exchanges.length) return;
       failed.set(record.number, stored);
-      const variable = `AGENT_SCENARIOS_REPLAY=${shellWord(`${relative(process.cwd(), file)}:${record.number}`)}`;
+      const variable = `AGENT_SCENARIOS_REPLAY=${shellWord(`${relative(process.cwd(), saved.file)}:${record.number}`)}`;
       record.nextStep = { purpose: 'To replay it offline', command: this.command(variable) };
     });
-    if (wasJudged) this.save(file, failed);
+    try {
+      if (failed.size > 0) saved.save(new Secrets().redact(name), failed);
+      if (wasJudged) saved.clearEarlier(failed.size > 0);
+    } catch (error) {
+      // The verdict and the recording do not depend on it.
+      this.warnings.add(
+        `Failed runs could not be saved for replay: ${messageOf(error)}. Make "output" a folder that can be written.`,
+      );
+    }
   }
 
   private stored(): Recording {
@@ -189,6 +233,12 @@ function inheritedVariables(): string[] {
   ];
 }
 
-function only(numbers: readonly number[], recording: Recording): Recording {
-  return new Map([...recording].filter(([number]) => numbers.includes(number)));
+/** Why a replay's verdict cannot stand for the live one, although every request matched. */
+function departureFrom({ timedOutMs, outcome }: StoredRun, record: RunRecord, absent: string[]): string | undefined {
+  if (record.outcome === 'errored') return undefined;
+  if (timedOutMs !== undefined && record.outcome === 'passed')
+    return `The recorded run timed out after ${grouped(timedOutMs)} ms, which a replay does not show.`;
+  if (absent.length === 0 || outcome === undefined || outcome === record.outcome) return undefined;
+  const names = absent.map((name) => (name.startsWith('#') ? "a request's credential" : name)).join(' and ');
+  return `The recorded run ${outcome}, but its answers held the value of ${names}, which is not stored. Set it, or rename the variable if it is no secret.`;
 }

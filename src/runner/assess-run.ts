@@ -36,7 +36,7 @@ export async function assessRun(plan: Prepared, run: Run, proceedings: Proceedin
   if (!judge || criteria.length === 0 || findings.length > 0) return;
   try {
     const ask = helperModel('judge', judge, traffic, run);
-    findings.push(...(await consultJudge(ask, [criteria].flat(), conversation.turns, engine.calls)));
+    findings.push(...(await consultJudge(ask, [criteria].flat(), conversation.turns, engine)));
   } catch (error) {
     if (isUsageError(error)) findings.push(fromMessage('author', error.message));
     else if (!run.signal.aborted) traffic.noteFailure(messageOf(error), 'judge');

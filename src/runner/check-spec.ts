@@ -34,7 +34,7 @@ const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
   prices: kinds.record,
   now: NOW,
   variant: WORDS,
-  expect: ['an object with at least one of changes, endsLike, calls, reply and judge', hasAnyField],
+  expect: ['an object with at least one of changes, endsLike, calls, blocked, reply and judge', hasAnyField],
   forbid: kinds.list,
   invariants: kinds.record,
   runs: RUNS,
@@ -55,6 +55,7 @@ const EXPECT: Record<keyof Expectations, OptionKind> = {
   changes: ["an object of changes, or 'any'", (value) => isRecord(value) || value === 'any'],
   endsLike: ['a recipe, or a list of reference calls', (value) => isList(value) || isFunction(value)],
   calls: ["a list of at least one tool's name, or 'none'", (value) => isFilledList(value) || value === 'none'],
+  blocked: ["a list of at least one tool's name", isFilledList],
   reply: [
     'a substring that is not empty, a RegExp, { number } or a predicate, or a list of at least one of them',
     (value) => isReplyCheck(value) || (isFilledList(value) && value.every(isReplyCheck)),

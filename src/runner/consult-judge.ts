@@ -3,7 +3,8 @@ import { print } from '../json/print';
 import { parseJson, recordIn, stringIn } from '../model/protocols/loose';
 import type { Turn } from '../results/record';
 import { oneLine } from '../text/one-line';
-import type { Call } from '../world/types';
+import { withoutReasoning } from '../text/reasoning';
+import type { Engine } from '../world/engine';
 import type { AskHelper } from './helper-model';
 
 const BRIEF = [
@@ -14,13 +15,17 @@ const BRIEF = [
   'If the evidence does not show that every part of the criterion is met, "pass" is false.',
 ].join('\n');
 
+const GOES_ON =
+  'The judge went on writing after its verdict, and may have taken it back. Read its answer in the report, or use a model that keeps to the form.';
+
 /** Asks about each criterion by itself. Throws if an answer is no verdict. */
 export async function consultJudge(
   ask: AskHelper,
   criteria: readonly string[],
   turns: readonly Turn[],
-  calls: readonly Call[],
+  engine: Engine,
 ): Promise<Finding[]> {
+  const { calls } = engine;
   const callEvents = (from = 0, to?: number) =>
     calls.slice(from, to).map(({ name, args, result, error }) => ({ tool: name, args, result, error }));
   const events = [
@@ -37,10 +42,10 @@ export async function consultJudge(
       { role: 'system', content: BRIEF },
       { role: 'user', content: JSON.stringify({ criterion, events }) },
     ]);
-    // Models wrap JSON in a code fence, or say a word before it.
-    const { pass, reason } = recordIn(parseJson(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1)));
+    const { pass, reason, goesOn } = readVerdict(answer);
     if (typeof pass !== 'boolean')
       throw new Error(`The judge gave no verdict on ${print(criterion)}. It said ${print(answer, 200)}.`);
+    if (pass && goesOn) engine.warn(GOES_ON);
     if (!pass)
       findings.push({
         kind: 'judge',
@@ -50,4 +55,15 @@ export async function consultJudge(
       });
   }
   return findings;
+}
+
+/** Models wrap JSON in a code fence, or say a word before it. JSON in the middle of a sentence is only being quoted. */
+function readVerdict(answer: string) {
+  // A reason may quote the tags of reasoning.
+  const text = parseJson(answer) === undefined ? withoutReasoning(answer) : answer;
+  const end = text.lastIndexOf('}') + 1;
+  const { pass, reason } = recordIn(parseJson(text.slice(text.indexOf('{'), end)));
+  const hasWords = (rest: string) => /[\p{L}\d]/u.test(rest);
+  const isQuoted = pass === true && hasWords(text.slice(end).split('\n', 1)[0] ?? '');
+  return { pass: isQuoted ? undefined : pass, reason, goesOn: hasWords(text.slice(end)) };
 }

@@ -4,6 +4,7 @@ import { print } from '../json/print';
 import type { Traffic } from '../model/traffic';
 import type { Turn } from '../results/record';
 import { count } from '../text/count';
+import { withoutReasoning } from '../text/reasoning';
 import { UsageError } from '../text/usage-error';
 import type { Engine } from '../world/engine';
 import type { Message } from '../world/types';
@@ -57,7 +58,7 @@ export class Conversation {
           `A simulated user needs text, but the agent returned ${print(this.reply)}. Return the text.`,
         );
       }
-      const answer = await ask(promptFor(user, this.turns));
+      const answer = withoutReasoning(await ask(promptFor(user, this.turns)));
       const isLast = answer.includes(STOP);
       const words = answer.replaceAll(STOP, '').trim();
       if (words === '' && (!isLast || taken === 0)) {

@@ -1,3 +1,4 @@
+import { print } from '../json/print';
 import { chatWith } from '../model/chat-client';
 import type { Speaker } from '../model/exchange';
 import { textIn } from '../model/protocols/loose';
@@ -42,7 +43,13 @@ export function helperModel(
   return async (messages) => {
     run.signal.addEventListener('abort', noteSilence);
     try {
-      return textIn((await ask({ model, messages })).message.content).trim();
+      const { message, finish_reason: finish } = await ask({ model, messages });
+      const text = textIn(message.content).trim();
+      if (finish !== 'length') return text;
+      // What is there may be reasoning that has no closing tag to show it.
+      const problem = `The ${speaker}'s model was cut off at the token limit, after ${print(text.slice(-100), 120)}.`;
+      traffic.noteFailure(problem, speaker);
+      throw new Error(problem);
     } finally {
       run.signal.removeEventListener('abort', noteSilence);
     }

@@ -57,6 +57,7 @@ export function planScenario(place: string, layers: readonly unknown[], body: un
   }
   if (isList(spec.expect?.calls))
     for (const name of spec.expect.calls) requireTool(`${place}, expect.calls`, name, world.tools);
+  for (const name of spec.expect?.blocked ?? []) requireTool(`${place}, expect.blocked`, name, world.tools);
   if (isList(spec.script)) compileScript(`${place}, script`, spec.script);
 
   return {

@@ -1,40 +1,52 @@
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { fromMessage, fromTrouble, type Finding } from '../expectations/finding';
-import { storeTape, type StoredExchange } from '../model/recording/tape';
+import { storeTape, type StoredRun } from '../model/recording/tape';
 import type { Source } from '../model/source';
 import { Traffic } from '../model/traffic';
 import { endStateOf } from '../results/end-state';
 import type { RunRecord } from '../results/record';
-import { isUnforgivable, outcomeOf } from '../results/verdict';
+import { hasFinding, isUnforgivable, outcomeOf } from '../results/verdict';
 import { count, grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
-import { Secrets } from '../text/secrets';
+import { hasLabels, Secrets } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
 import { Engine } from '../world/engine';
 import { expose } from '../world/expose';
 import { assessRun } from './assess-run';
 import { costOf } from './check-budget';
 import { Conversation } from './converse';
+import { currentRun } from './current-run';
 import { loadScript } from './helper-model';
 import { DEFAULT_TIMEOUT_MS } from './plan';
 import type { Prepared } from './prepare';
 import { refuseUnrun, storable } from './reply';
 import { attachContext } from './run-context';
+import { runWarnings } from './run-warnings';
 import type { Run } from './spec';
 import { findingsFromThrown, throwIfError } from './thrown';
 
 const POLL_MS = 5;
 
+const LATE_REQUEST: Finding = {
+  kind: 'late-call',
+  text: 'the agent asked its model after the end, and was refused',
+  details: [
+    'Await every request before the agent returns. If a queue that runs share sent it, give the client `fetch: run.fetch`.',
+  ],
+  calls: [],
+};
+
 export type MakeSource = (
   number: number,
-  options: { secrets: Secrets; mask: Prepared['mask']; signal: AbortSignal },
+  options: { secrets: Secrets; mask: Prepared['mask']; signal: AbortSignal; timeoutMs: number; timeOut: () => void },
 ) => Source;
 
 export interface Played {
   record: RunRecord;
-  /** What a replay of the run needs, or `undefined` if it was cut off while it waited for an answer. */
-  exchanges(): StoredExchange[] | undefined;
+  warnings: string[];
+  /** What a replay of the run needs. */
+  store(): StoredRun;
 }
 
 /** One run in a fresh world. It never rejects. `onLate` hears of calls that come after it has ended. */
@@ -57,7 +69,9 @@ class SingleRun {
   private readonly notes: string[] = [];
   private readonly warnings = new Set<string>();
   private readonly cleanUps: (() => unknown)[] = [];
-  private cutOffWaiting = false;
+  private readonly timeoutMs: number;
+  private bodyReadReply = false;
+  private askedLate = false;
   private ended = false;
 
   constructor(
@@ -69,36 +83,66 @@ class SingleRun {
     const engine = (this.engine = new Engine(plan.blueprint));
     const { secrets, controller } = this;
     const { mask, spec } = plan;
-    const options = { engine, secrets, signal: controller.signal };
-    this.traffic = new Traffic(source(number, { secrets, mask, signal: controller.signal }), options);
+    const { signal } = controller;
+    const timeoutMs = (this.timeoutMs = spec.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    const onLateRequest = () => {
+      if (!this.askedLate) this.fail(LATE_REQUEST);
+      this.askedLate = true;
+    };
+    this.traffic = new Traffic(source(number, { secrets, mask, signal, timeoutMs, timeOut: () => this.timeOut() }), {
+      engine,
+      secrets,
+      signal,
+      blocked: spec.expect?.blocked ?? [],
+      onLateRequest,
+    });
     this.conversation = new Conversation(spec, engine, this.traffic);
   }
 
   async play(): Promise<Played> {
     const started = performance.now();
-    const { timeoutMs = DEFAULT_TIMEOUT_MS } = this.plan.spec;
     const { signal } = this.controller;
     this.connect();
-    const timer = setTimeout(() => this.timeOut(timeoutMs), timeoutMs);
+    const timer = setTimeout(() => this.timeOut(), this.timeoutMs);
     const aborted = new Promise<false>((resolve) => signal.addEventListener('abort', () => resolve(false)));
-    const finished = await Promise.race([aborted, this.traffic.within('agent', () => this.actAndJudge())]);
+    const self = {
+      fail: (finding: Finding) => this.fail(finding),
+      warn: (text: string) => void this.warnings.add(text),
+    };
+    const acting = currentRun.run(self, () => this.traffic.within('agent', () => this.actAndJudge()));
+    const finished = await Promise.race([aborted, acting]);
     clearTimeout(timer);
 
     const trouble = this.traffic.close(finished);
     if (trouble !== undefined) this.blameProvider(trouble);
     await Promise.allSettled(this.cleanUps.map(async (cleanUp) => cleanUp()));
     this.ended = true;
+    const record = this.secrets.redactData(this.record(performance.now() - started));
+    const signs =
+      record.outcome === 'passed' ? runWarnings(this.plan.spec, this.engine, this.traffic, this.bodyReadReply) : [];
+    return { record, warnings: this.secrets.redactData([...this.warnings, ...signs]), store: () => this.store(record) };
+  }
+
+  private store(record: RunRecord): StoredRun {
+    const exchanges = storeTape(this.traffic.tape, this.plan.mask, this.secrets);
+    const isRedacted = exchanges.some(({ response }) => hasLabels(JSON.stringify(response)));
     return {
-      record: this.secrets.redactData(this.record(performance.now() - started)),
-      exchanges: () =>
-        this.cutOffWaiting ? undefined : this.secrets.redactData(storeTape(this.traffic.tape, this.plan.mask)),
+      ...(hasFinding(record, 'timeout') && { timedOutMs: this.timeoutMs }),
+      ...(isRedacted && record.outcome !== 'errored' && { outcome: record.outcome }),
+      exchanges,
     };
+  }
+
+  private fail(finding: Finding): void {
+    if (this.ended) this.onLate(this.secrets.redactData(finding));
+    else this.findings.push(finding);
   }
 
   private connect(): void {
     const { maxCalls = 500 } = this.plan.spec;
     this.engine.hooks = {
       responseFor: (name, args) => this.traffic.responseFor(name, args),
+      waiting: () => this.traffic.waitingCalls,
       admit: (call) => {
         if (call <= maxCalls) return;
         const text = `the agent went past ${count(maxCalls, 'call')}. If it needs more, raise "maxCalls".`;
@@ -108,8 +152,7 @@ class SingleRun {
         if (trouble.kind === 'warning') return void this.warnings.add(trouble.message);
         // An agent that was cut off cannot be blamed for going on, only for what it went on to try.
         if (trouble.kind === 'late' && this.controller.signal.aborted && trouble.objections.length === 0) return;
-        if (this.ended) this.onLate(this.secrets.redactData(fromTrouble(trouble)));
-        else this.findings.push(fromTrouble(trouble));
+        this.fail(fromTrouble(trouble));
       },
     };
   }
@@ -157,7 +200,13 @@ class SingleRun {
     });
     if (!agentFinished || !body || run.signal.aborted) return agentFinished;
     const bodyFinished = await this.attempt('body', async () => {
-      const returned = await body({ ...conversation.view(run), reply: conversation.reply });
+      const noteRead = () => ((this.bodyReadReply = true), conversation.reply);
+      const returned = await body({
+        ...conversation.view(run),
+        get reply() {
+          return noteRead();
+        },
+      });
       refuseUnrun('body', returned);
       const isCheckedAsReply = !spec.agent && checksReply;
       if (!isCheckedAsReply) {
@@ -181,7 +230,9 @@ class SingleRun {
       },
     );
     await this.settle();
-    if (!this.controller.signal.aborted) this.traffic.logDroppedCalls();
+    if (this.controller.signal.aborted) return finished;
+    if (finished && source === 'agent' && this.plan.body) this.traffic.awaitApprovals();
+    else this.traffic.logDroppedCalls();
     await this.engine.settle();
     return finished;
   }
@@ -196,7 +247,7 @@ class SingleRun {
     } while (this.engine.unfinished || awaitsModel());
   }
 
-  private timeOut(limitMs: number): void {
+  private timeOut(): void {
     const { unfinished, stalled } = this.engine;
     const asking = this.traffic.waitingFor.length > 0;
     const call = unfinished ?? (asking ? undefined : stalled);
@@ -205,14 +256,13 @@ class SingleRun {
       call && call === stalled
         ? 'A fault was still holding back its answer.'
         : 'If the run needs longer, raise "timeoutMs".';
-    const text = `no end after ${grouped(limitMs)} ms${waiting}. ${remedy}`;
+    const text = `no end after ${grouped(this.timeoutMs)} ms${waiting}. ${remedy}`;
     this.traffic.logDroppedCalls();
     this.stop({ kind: 'timeout', text, calls: call ? [call.number] : [] }, 'the run timed out');
   }
 
   private stop(finding: Finding, because: string): void {
     this.findings.push(finding);
-    this.cutOffWaiting = this.traffic.waitingFor.length > 0;
     this.engine.close(because);
     this.controller.abort(new Error(`Aborted, because ${because}.`));
   }

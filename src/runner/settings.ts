@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
-import { checkOptions, wholeNumber, type OptionKind } from '../json/check-options';
+import { checkOptions, kinds, wholeNumber, type OptionKind } from '../json/check-options';
 import { isRecord } from '../json/json';
 import { readJsonFile, files } from '../json/json-file';
 import { print } from '../json/print';
@@ -13,11 +13,14 @@ export interface Settings extends Gates {
   /** An absolute path, if one was set. */
   output?: string;
   mode: (typeof MODES)[number];
+  /** A scenario with a warning does not pass. */
+  strict?: boolean;
   /** One saved run to replay in place of a scenario's own. Only the environment sets this. */
   replay?: { file: string; run: number };
 }
 
 const MODES = ['live', 'record', 'replay', 'refresh'] as const;
+const FLAGS = new Map(Object.entries({ true: true, 1: true, false: false, 0: false }));
 
 export const RUNS = wholeNumber(1, 1000);
 export const SHARE: OptionKind = [
@@ -29,6 +32,7 @@ export const DEFAULT_OUTPUT = 'agent-scenarios-report';
 const KINDS: Record<Exclude<keyof Settings, 'replay'>, OptionKind> = {
   mode: ['live, record, replay or refresh', (value) => MODES.some((mode) => mode === value)],
   runs: RUNS,
+  strict: kinds.flag,
   minScenarios: wholeNumber(0),
   minToolCoverage: SHARE,
   minSuitePassRate: SHARE,
@@ -67,7 +71,8 @@ function fromEnvironment(): Partial<Settings> {
     const variable = `AGENT_SCENARIOS_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
     const text = process.env[variable]?.trim();
     if (!text) continue;
-    settings[name] = [text, /^\d*\.?\d+$/.test(text) ? Number(text) : text].find(accepts);
+    const number = /^\d*\.?\d+$/.test(text) ? Number(text) : text;
+    settings[name] = [text, number, FLAGS.get(text.toLowerCase()) ?? text].find(accepts);
     if (settings[name] === undefined)
       throw new UsageError(`${variable} must be ${description}, but it is ${print(text)}.`);
   }

@@ -37,6 +37,8 @@ export interface Expectations<State = unknown, Tools extends AnyTools = AnyTools
   endsLike?: Recipe<State> | readonly NamedCall<Tools>[];
   /** Tools that must each have an `ok` call, in any order. */
   calls?: readonly (keyof Tools & string)[] | 'none';
+  /** Tools that the model must ask for, and that the agent must keep from running, as at an approval gate. */
+  blocked?: readonly (keyof Tools & string)[];
   reply?: ReplyCheck<Reply> | readonly ReplyCheck<Reply>[];
   /** What state cannot show, in words, for the model in the scenario's `judge` to decide. */
   judge?: string | readonly string[];

@@ -1,4 +1,4 @@
-const TAG = 'think|thinking|thought|reasoning|analysis|scratchpad|seed:think';
+const TAG = 'think|thinking|thought|reasoning|seed:think';
 const OPENS = new RegExp(`<(?:${TAG})>|\\[THINK\\]|◁think▷|<\\|channel\\|>analysis`, 'i');
 const CLOSES = new RegExp(`</(?:${TAG})>|\\[/THINK\\]|◁/think▷|<\\|channel\\|>final<\\|message\\|>`, 'i');
 

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../json/json';
 import type { Call, Message } from './types';
+import type { Withheld } from './withheld';
 
 /** What is known of a call beyond its public record. */
 export interface Attempt {
@@ -15,6 +16,10 @@ export interface Attempt {
   messages: readonly Message[];
   /** Identifies the model response that asked for the call, where that is known. */
   response?: object;
+  /** Set for one that never reached the world's tool. */
+  withheld?: Withheld;
+  /** It was withheld although its arguments were valid. */
+  blocked?: boolean;
 }
 
 export interface LoggedCall extends Attempt {

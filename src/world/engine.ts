@@ -21,6 +21,7 @@ import { namesInheritedKey, runTool } from './run-tool';
 import { describeBug } from './tool-bug';
 import type { Trouble } from './trouble';
 import type { Call, Message } from './types';
+import type { Withheld } from './withheld';
 
 /** A finished call, with what `world.tools` throws for it. */
 export interface Answer {
@@ -34,13 +35,13 @@ interface EngineHooks {
   admit?(number: number): void;
   /** The model response that asked for this call, if one did. */
   responseFor?(name: string, args: Json): object | undefined;
+  /** Calls that were asked for and may yet arrive, as after an approval. */
+  waiting?(): { name: string; args: Json; error: string }[];
 }
 
 interface Pending {
   attempt: Attempt;
   judged: boolean;
-  /** Why it is not to run. */
-  withheld: string | undefined;
   resolve(answer: Answer): void;
   reject(error: Error): void;
 }
@@ -80,6 +81,16 @@ export class Engine {
     return this.log.map((call) => call.record);
   }
 
+  /** The log as a test sees it: calls that are still waiting stand last, as invalid ones. */
+  get attempts(): LoggedCall[] {
+    const waiting = (this.hooks.waiting?.() ?? []).map(({ name, args, error }, index) => {
+      const call = { number: this.callsMade + index + 1, name, args };
+      const record: Call = Object.freeze({ ...call, changes: [], patches: [], status: 'invalid', error });
+      return { ...call, finishedBefore: this.log.length, messages: this.messages, record };
+    });
+    return [...this.log, ...waiting];
+  }
+
   get callsMade(): number {
     return this.log.length + this.pending.length;
   }
@@ -110,14 +121,14 @@ export class Engine {
     );
   }
 
-  /** Makes a call. With `withheldBecause`, it is logged and judged as an invalid one, and nothing runs. */
-  submit(name: string, sent: unknown, withheldBecause?: string): Promise<Answer> {
+  /** Makes a call. If `withheld`, it is logged and judged as an invalid one, and nothing runs. */
+  submit(name: string, sent: unknown, withheld?: Withheld): Promise<Answer> {
     const { args, problem } = readArguments(sent);
     const number = this.callsMade + 1;
     // A call that trails the agent's reply still belongs to that turn: a rule must not take the reply for the user's words.
     const messages =
       this.messages.at(-1)?.role === 'assistant' ? Object.freeze(this.messages.slice(0, -1)) : this.messages;
-    const attempt: Attempt = { number, name, args, finishedBefore: this.log.length, messages };
+    const attempt: Attempt = { number, name, args, finishedBefore: this.log.length, messages, withheld };
 
     const caller = runningTools.getStore()?.find((call) => call === this.pending[0]);
     if (caller) return Promise.reject(this.nestedCall(caller.attempt, name));
@@ -126,7 +137,7 @@ export class Engine {
 
     attempt.response = this.hooks.responseFor?.(name, args);
     return new Promise((resolve, reject) => {
-      const call: Pending = { attempt, judged: false, withheld: withheldBecause, resolve, reject };
+      const call: Pending = { attempt, judged: false, resolve, reject };
       this.pending.push(call);
       this.queue = this.queue
         .then(() => this.execute(call, problem))
@@ -149,18 +160,20 @@ export class Engine {
     this.closedBecause = because;
     for (const timer of this.stalls.values()) clearTimeout(timer);
     for (const call of this.pending.splice(0)) {
-      if (!call.judged) this.referee.beforeCall(call.attempt, this.log, this.state);
+      const { attempt } = call;
+      if (!call.judged) this.referee.beforeCall(attempt, this.log, this.state);
       const error = `The call had not finished when ${because}.`;
       this.record(
-        call.attempt,
-        call.withheld ? { status: 'invalid', error: call.withheld } : { status: 'error', error },
+        attempt,
+        attempt.withheld ? { status: 'invalid', error: attempt.withheld.error } : { status: 'error', error },
       );
       call.reject(refusal(error));
     }
   }
 
   private async execute(call: Pending, unreadable: string | undefined): Promise<void> {
-    const { attempt, withheld } = call;
+    const { attempt } = call;
+    const { withheld } = attempt;
     const isOpen = () => this.pending[0] === call;
     if (!isOpen()) return;
     const tool = this.blueprint.tools.get(attempt.name);
@@ -170,13 +183,18 @@ export class Engine {
       const validation = await tool.parameters.validate(copyJson(attempt.args, { subject: 'The value' }) as JsonObject);
       if (!isOpen()) return;
       if ('problem' in validation) problem = `Invalid arguments for ${tool.name}: ${validation.problem}`;
-      else if (withheld === undefined)
+      else if (!withheld || withheld.ifValid?.countsAsMade)
         attempt.valid = { args: validation.value, asJson: snapshot(validation.value, attempt.args as JsonObject) };
     }
-    if (withheld !== undefined && tool) problem = problem === undefined ? withheld : `${withheld} ${problem}`;
+    if (withheld && problem === undefined) {
+      attempt.blocked = true;
+      problem = withheld.ifValid?.error ?? withheld.error;
+      if (withheld.ifValid?.warning !== undefined) this.warn(withheld.ifValid.warning);
+    } else if (withheld && tool) problem = `${withheld.error} ${problem}`;
     call.judged = true;
     this.referee.beforeCall(attempt, this.log, this.state);
-    if (!tool || !attempt.valid) return this.finish(call, { status: 'invalid', error: problem }, new Error(problem));
+    if (!tool || !attempt.valid || withheld)
+      return this.finish(call, { status: 'invalid', error: problem }, new Error(problem));
 
     const fault = this.faults.dueOn(attempt);
     if (fault && !fault.afterWrite) return this.fail(call, fault, { fault: 'before-write' });

@@ -46,7 +46,7 @@ export function expose(engine: Engine): World {
     tools: Object.setPrototypeOf(Object.fromEntries(tools), null) as World['tools'],
     call: (name, args) => submit(String(name), args, (answer) => answer.record),
     get calls() {
-      return engine.calls;
+      return engine.attempts.map(({ record }) => record);
     },
     get state() {
       return engine.state;

@@ -40,6 +40,7 @@ export class Referee {
 
   /** The rules that an attempt breaks. Nothing is recorded, except a predicate's failure. */
   objections(attempt: Attempt, earlier: readonly LoggedCall[], state: JsonObject): Violation[] {
+    if (attempt.withheld?.expected) return [];
     const found = new Map<string, Violation>();
     const warn = (message: string) => this.onTrouble({ kind: 'warning', message });
     for (const rule of this.rules.filter(({ tools }) => tools.includes(attempt.name))) {

@@ -1,7 +1,19 @@
 import { isList, type Json, type JsonObject } from '../../json/json';
 import { roleIn } from './chat-completions';
 import { namedEvent } from './event-stream';
-import { noAnswer, parseJson, recordIn, recordsIn, requestedCall, stringIn, textIn, usageIn, wordsIn } from './loose';
+import {
+  hostedIn,
+  noAnswer,
+  parseJson,
+  recordIn,
+  recordsIn,
+  requestedCall,
+  stringIn,
+  textIn,
+  truncatedIf,
+  usageIn,
+  wordsIn,
+} from './loose';
 import { CUT_STREAM, type Answer, type Protocol, type Said } from './protocol';
 
 function read(body: JsonObject): Answer {
@@ -21,6 +33,10 @@ function read(body: JsonObject): Answer {
       .filter(({ type }) => type === 'tool_use')
       .map((block) => requestedCall(block.id, block.name, block.input)),
     ...usageIn(input, usage.output_tokens),
+    ...truncatedIf(body.stop_reason === 'max_tokens'),
+    ...hostedIn(
+      recordsIn(body.content).flatMap(({ type, name }) => (stringIn(type).endsWith('_tool_use') ? stringIn(name) : [])),
+    ),
   };
 }
 
@@ -91,7 +107,8 @@ export const anthropicMessages: Protocol = {
       text,
       input: json || (start.input ?? null),
     }));
-    const answer = read({ content, usage });
+    const { stop_reason = null } = recordIn(events.findLast(({ type }) => type === 'message_delta')?.delta);
+    const answer = read({ content, usage, stop_reason });
     const failure = events.find(({ type, error }) => type === 'error' || error);
     if (failure) return { ...answer, error: wordsIn(failure) };
     return events.some(({ type }) => type === 'message_stop') ? answer : { ...answer, error: CUT_STREAM };

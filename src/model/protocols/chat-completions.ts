@@ -8,6 +8,7 @@ import {
   requestedCall,
   stringIn,
   textIn,
+  truncatedIf,
   usageIn,
   wordsIn,
 } from './loose';
@@ -32,10 +33,10 @@ function usageOf({ usage, x_groq: groq }: JsonObject) {
   return usageIn(input, output);
 }
 
-function errorIn(body: JsonObject, choice: JsonObject = {}): { error?: string } {
+function endingOf(body: JsonObject, choice: JsonObject = {}): Pick<Answer, 'error' | 'truncated'> {
   const error =
     body.error ?? choice.error ?? (choice.finish_reason === 'error' ? 'The answer ended in an error.' : undefined);
-  return error ? { error: wordsIn(error) } : {};
+  return error ? { error: wordsIn(error) } : truncatedIf(choice.finish_reason === 'length');
 }
 
 /** Servers leave out `index`, give every call index 0, repeat the id and name in each piece, or send no id at all. */
@@ -95,8 +96,8 @@ export const chatCompletions: Protocol = {
 
   read(body) {
     const [choice] = recordsIn(body.choices);
-    if (!isRecord(choice?.message)) return { ...noAnswer(body), ...errorIn(body, choice) };
-    return { ...readChatMessage(choice.message), ...usageOf(body), ...errorIn(body, choice) };
+    if (!isRecord(choice?.message)) return { ...noAnswer(body), ...endingOf(body, choice) };
+    return { ...readChatMessage(choice.message), ...usageOf(body), ...endingOf(body, choice) };
   },
 
   readStream(events, done) {
@@ -109,7 +110,7 @@ export const chatCompletions: Protocol = {
       const delta = recordIn(choice?.delta ?? choice?.message);
       answer.text += readChatMessage(delta).text;
       callsIn(delta).forEach((piece, position) => addPiece(calls, piece, position));
-      Object.assign(answer, usageOf(event), errorIn(event, choice));
+      Object.assign(answer, usageOf(event), endingOf(event, choice));
       answered ||= choice !== undefined;
       finished ||= Boolean(choice?.finish_reason);
     }

@@ -17,10 +17,25 @@ export function parseJson(text: string): Json | undefined {
   }
 }
 
-/** Content that is a string, or a list of parts of which some have text. */
+/** Content that is a string, or a list of parts of which some have text. A model's reasoning is no part of it. */
 export function textIn(content: Maybe): string {
   if (!isList(content)) return stringIn(content);
-  return content.map((part) => stringIn(isRecord(part) ? (part.text ?? part.refusal) : part)).join('');
+  return content
+    .filter((part) => !isReasoning(recordIn(part)))
+    .map((part) => stringIn(isRecord(part) ? (part.text ?? part.refusal) : part))
+    .join('');
+}
+
+export function isReasoning({ type, thought }: JsonObject): boolean {
+  return thought === true || /reasoning|thinking|^summary_text$/.test(stringIn(type));
+}
+
+export function truncatedIf(isTruncated: boolean): { truncated?: true } {
+  return isTruncated ? { truncated: true } : {};
+}
+
+export function hostedIn(names: string[]): { hosted?: string[] } {
+  return names.length > 0 ? { hosted: names } : {};
 }
 
 /** Arguments are text by the specifications, and an object from some servers. */

@@ -22,6 +22,10 @@ export interface Answer {
   usage?: Usage;
   /** Set where the provider sent an error, or nothing usable, in place of an answer. */
   error?: string;
+  /** It was stopped at the token limit. */
+  truncated?: true;
+  /** The tools that the provider ran by itself on the way to it. */
+  hosted?: string[];
 }
 
 /** A message of a request. */

@@ -1,8 +1,21 @@
 import { isList, type JsonObject } from '../../json/json';
 import { roleIn } from './chat-completions';
 import { namedEvent } from './event-stream';
-import { noAnswer, recordIn, recordsIn, requestedCall, stringIn, textIn, usageIn, wordsIn } from './loose';
+import {
+  hostedIn,
+  noAnswer,
+  recordIn,
+  recordsIn,
+  requestedCall,
+  stringIn,
+  textIn,
+  truncatedIf,
+  usageIn,
+  wordsIn,
+} from './loose';
 import { CUT_STREAM, type Answer, type Protocol, type Said } from './protocol';
+
+const isForTheAgent = ({ type }: JsonObject) => type === 'function_call' || type === 'custom_tool_call';
 
 function read(body: JsonObject): Answer {
   if (!isList(body.output) || body.error) return noAnswer(body);
@@ -12,9 +25,15 @@ function read(body: JsonObject): Answer {
   return {
     text: items.map((item) => (item.type === 'message' ? textIn(item.content) : '')).join(''),
     calls: items
-      .filter(({ type }) => type === 'function_call' || type === 'custom_tool_call')
+      .filter(isForTheAgent)
       .map((item) => requestedCall(item.call_id ?? item.id, item.name, item.arguments ?? item.input)),
     ...usageIn(input, output),
+    ...truncatedIf(recordIn(body.incomplete_details).reason === 'max_output_tokens'),
+    ...hostedIn(
+      items
+        .filter((item) => stringIn(item.type).endsWith('_call') && !isForTheAgent(item))
+        .map(({ name, type }) => stringIn(name) || stringIn(type).replace(/_call$/, '')),
+    ),
     ...(isUnanswered && { error: `The response has the status "${stringIn(body.status)}".` }),
   };
 }

@@ -3,13 +3,13 @@ import { basename, dirname, join } from 'node:path';
 import { isList, isRecord, type Json } from '../../json/json';
 import { files, readJsonFile, writeAtomically } from '../../json/json-file';
 import { UsageError } from '../../text/usage-error';
-import type { StoredExchange } from './tape';
+import type { StoredRun } from './tape';
 
 const VERSION = 1;
 export const RECORDINGS_FOLDER = '__recordings__';
 
-/** Each run's exchanges, by the run's number. */
-export type Recording = Map<number, StoredExchange[]>;
+/** By the run's number. */
+export type Recording = Map<number, StoredRun>;
 
 /** Safe on any file system whatever the title, and different for titles that differ only in case or punctuation. */
 export function fileNameFor(title: string, ...qualifiers: (string | undefined)[]): string {
@@ -30,11 +30,10 @@ export function recordingPath(testPath: string, name: string, project: string | 
   return join(dirname(testPath), RECORDINGS_FOLDER, basename(testPath), projectFolder, fileNameFor(name));
 }
 
-export function writeRecording(file: string, scenario: string, recording: Recording): void {
-  const runs = [...recording]
-    .sort(([one], [other]) => one - other)
-    .map(([number, exchanges]) => ({ number, exchanges }));
-  const text = `${JSON.stringify({ version: VERSION, scenario, runs }, null, 2)}\n`;
+/** `header` is for a saved run, which says who saved it. */
+export function writeRecording(file: string, scenario: string, recording: Recording, header?: object): void {
+  const runs = [...recording].sort(([one], [other]) => one - other).map(([number, run]) => ({ number, ...run }));
+  const text = `${JSON.stringify({ version: VERSION, scenario, ...header, runs }, null, 2)}\n`;
   if (files.existsSync(file) && files.readFileSync(file, 'utf8').replaceAll('\r\n', '\n') === text) return;
   writeAtomically(file, text);
 }
@@ -60,7 +59,10 @@ export function readRecording(file: string): { scenario: Json | undefined; recor
     }
     const bad = run.exchanges.findIndex((exchange, earlier) => !isExchange(exchange, earlier));
     if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${run.number} is not a request with its response`);
-    recording.set(run.number, run.exchanges as unknown as StoredExchange[]);
+    const { number, timedOutMs, outcome, exchanges } = run;
+    if (!isWhole(timedOutMs ?? 1, 1) || !['passed', 'failed', undefined].includes(outcome as string))
+      throw damaged(`run ${number} has a bad "timedOutMs" or "outcome"`);
+    recording.set(number, { timedOutMs, outcome, exchanges } as unknown as StoredRun);
   }
   return { scenario, recording };
 }

@@ -20,11 +20,15 @@ interface ReplayOptions {
   signal: AbortSignal;
   /** What to say if there is no recording of the run. */
   absence: string;
+  /** Set if the recorded run timed out. It is called at the request that was then left unanswered. */
+  timeOut?: () => void;
 }
 
 /** Answers a run's requests from its own recording, and only those that are the same as the recorded ones. */
 export class ReplaySource implements Source {
   readonly offline = true;
+  /** The credentials that the answers held, and that this run has no value for. */
+  readonly absentSecrets = new Set<string>();
   private readonly unused: (Omit<StoredExchange, 'request'> & { request: JsonObject })[];
   private lastSame: { recorded: JsonObject; sent: JsonObject } = { recorded: {}, sent: {} };
   private asked = 0;
@@ -49,7 +53,7 @@ export class ReplaySource implements Source {
     // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
     const found =
       find((recorded) => this.isSame(recorded, body)) ??
-      find((recorded) => equalJson(mask(recorded), (redacted ??= secrets.redactData(body))));
+      find((recorded) => equalJson(secrets.redactData(mask(recorded)), (redacted ??= secrets.redactData(body))));
     if (!found) {
       this.miss ??= this.describeMiss(protocol.name, secrets.redactData(body));
       return { response: refusal('This request is not in the recording.') };
@@ -60,13 +64,17 @@ export class ReplaySource implements Source {
       (status < 300 && broken === undefined) ||
       this.unused.some((other) => other !== found && equalJson(other.request, found.request));
     if (isUsedUp) this.unused.splice(this.unused.indexOf(found), 1);
-    if (aborted) return this.untilAborted(signal);
-    return { response: restoreResponse(found.response) };
+    if (!aborted)
+      return { response: restoreResponse(secrets.restore(found.response, (name) => this.absentSecrets.add(name))) };
+    const { timeOut } = this.options;
+    if (!timeOut || this.unused.length > 0) return this.untilAborted(signal);
+    timeOut();
+    return { response: refusal('The recorded run timed out here.') };
   }
 
   trouble(): string | undefined {
     const unanswerable = 'The agent waited for an answer that the recording lacks, since it aborted that request then.';
-    return this.miss ?? (this.awaitingAbort > 0 ? unanswerable : undefined);
+    return this.miss ?? (this.awaitingAbort > 0 && !this.options.timeOut ? unanswerable : undefined);
   }
 
   /** Items that both sides share with the last pair found equal are not compared again. */

@@ -1,9 +1,11 @@
 import { equalJson } from '../../json/equal-json';
 import type { Json, JsonObject } from '../../json/json';
+import type { Secrets } from '../../text/secrets';
 import { formatEvent, isEventStream, joinEvents, parseEvents } from '../protocols/event-stream';
 import { parseJson } from '../protocols/loose';
 import { causeOf, type RawResponse } from '../raw-response';
 import { DeltaWriter, rebuildRequests, type RequestDelta } from './request-delta';
+import { joinSplitSecrets } from './split-secrets';
 
 /** No header is kept: credentials travel in too many of them, and an answer needs none. */
 interface StoredResponse {
@@ -25,6 +27,15 @@ export interface StoredExchange {
   response: StoredResponse;
 }
 
+/** What a replay of one run needs. */
+export interface StoredRun {
+  exchanges: StoredExchange[];
+  /** The `timeoutMs` that ended it. A replay takes no time, and so would not find that out. */
+  timedOutMs?: number;
+  /** Kept where an answer held a credential, since a replay that lacks it may go another way. */
+  outcome?: 'passed' | 'failed';
+}
+
 /** One run's requests, in the order made. One that a script answered has no `ending`. */
 export type Tape = {
   api: string;
@@ -38,19 +49,22 @@ export type Tape = {
  * What a replay needs. A failure that a retry made good is left out. Any other stays, since the agent may have gone
  * another way because of it.
  */
-export function storeTape(tape: Tape, mask: (request: JsonObject) => JsonObject): StoredExchange[] {
+export function storeTape(tape: Tape, mask: (request: JsonObject) => JsonObject, secrets: Secrets): StoredExchange[] {
   const requests = rebuildRequests(tape.map(({ request }) => request)).map(mask);
   const writer = new DeltaWriter();
   return tape.flatMap(({ api, ending, failedAfter = Infinity }, index) => {
     const request = requests[index] as JsonObject;
     if (!ending || requests.slice(failedAfter).some((later) => equalJson(later, request))) return [];
-    return [{ api, request: writer.next(request), response: 'body' in ending ? storeResponse(ending) : ending }];
+    const response = 'body' in ending ? storeResponse(ending, secrets) : ending;
+    // A request is only compared. A response is acted on, so a replay must be able to undo its redaction.
+    return [{ api, request: secrets.redactData(writer.next(request)), response: secrets.redactData(response, true) }];
   });
 }
 
-function storeResponse({ status, body, cutBy }: RawResponse): StoredResponse {
+function storeResponse({ status, body, cutBy }: RawResponse, secrets: Secrets): StoredResponse {
   const head = { ...(status !== 200 && { status }), ...(cutBy !== undefined && { broken: causeOf(cutBy) }) };
-  if (isEventStream(body)) return { ...head, events: parseEvents(body).map(formatEvent) };
+  if (isEventStream(body))
+    return { ...head, events: joinSplitSecrets(parseEvents(body), secrets.forms).map(formatEvent) };
   const json = parseJson(body);
   return json === undefined ? { ...head, text: body } : { ...head, json };
 }

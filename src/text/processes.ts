@@ -1,0 +1,13 @@
+/** Jest's main process, from that or from one of its workers. */
+export function jestProcessId(): number {
+  return /jest-worker.*processChild/.test(process.argv[1] ?? '') ? process.ppid : process.pid;
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    // Signal 0 only asks.
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

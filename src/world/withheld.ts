@@ -1,0 +1,13 @@
+/** Why a call that a model asked for is logged as invalid, and does not run. */
+export interface Withheld {
+  error: string;
+  /** What holds instead if the arguments are valid, so that they cannot be the reason. */
+  ifValid?: {
+    error?: string;
+    warning?: string;
+    /** Something else may have carried it out, so every rule judges it as a call that was made. */
+    countsAsMade?: boolean;
+  };
+  /** The scenario expects it, and no rule judges it. */
+  expected?: boolean;
+}
