@@ -1,3 +1,7 @@
+import { join } from 'node:path';
+import { files, readJsonFile } from '../json/json-file';
+import { RESULTS_FILE, type Results } from '../results/record';
+import { readInvocation } from './invocation';
 import { writeJournal, type JournalSource } from './journal';
 
 /** Tells of trouble that came when no test could be failed any more. The reporter then fails the suite. */
@@ -5,4 +9,15 @@ export function reportTooLate(journalFolder: string | undefined, source: Journal
   const message = `After the tests of ${source.testPath} had ended: ${error.message}`;
   writeJournal(journalFolder, source, { type: 'problem', message });
   process.stderr.write(`\n${message}\n`);
+  if (journalFolder === undefined) amendReport(message);
+}
+
+/** In band, a test's code can outlive the reporter, whose report would then be greener than Jest's exit code. */
+function amendReport(problem: string): void {
+  const { reportFolder: folder } = readInvocation();
+  if (folder === undefined || !files.existsSync(join(folder, RESULTS_FILE))) return;
+  const { publish } = require('../report/publish') as typeof import('../report/publish');
+  // This Jest wrote it a moment ago.
+  const results = readJsonFile(join(folder, RESULTS_FILE)) as unknown as Results;
+  publish({ ...results, problems: [...results.problems, problem] }, { folder, say() {}, coverage: false });
 }

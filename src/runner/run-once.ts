@@ -39,7 +39,13 @@ const LATE_REQUEST: Finding = {
 
 export type MakeSource = (
   number: number,
-  options: { secrets: Secrets; mask: Prepared['mask']; signal: AbortSignal; timeoutMs: number; timeOut: () => void },
+  options: {
+    secrets: Secrets;
+    mask: Prepared['mask'];
+    signal: AbortSignal;
+    timeoutMs: number;
+    timeOut: () => Promise<void>;
+  },
 ) => Source;
 
 export interface Played {
@@ -85,11 +91,12 @@ class SingleRun {
     const { mask, spec } = plan;
     const { signal } = controller;
     const timeoutMs = (this.timeoutMs = spec.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    const timeOut = () => engine.settle().then(() => this.timeOut());
     const onLateRequest = () => {
       if (!this.askedLate) this.fail(LATE_REQUEST);
       this.askedLate = true;
     };
-    this.traffic = new Traffic(source(number, { secrets, mask, signal, timeoutMs, timeOut: () => this.timeOut() }), {
+    this.traffic = new Traffic(source(number, { secrets, mask, signal, timeoutMs, timeOut }), {
       engine,
       secrets,
       signal,
@@ -248,6 +255,7 @@ class SingleRun {
   }
 
   private timeOut(): void {
+    if (this.controller.signal.aborted) return;
     const { unfinished, stalled } = this.engine;
     const asking = this.traffic.waitingFor.length > 0;
     const call = unfinished ?? (asking ? undefined : stalled);

@@ -1,5 +1,5 @@
-// Digits with the marks that may stand between them, and a minus that is no hyphen.
-const NUMERAL = /(?<![\w.])([-−]\p{Sc}?)?(\.?\d+(?:[.,\u00a0\u202f]\d+)*)/gu;
+// Digits with the marks that may stand between them, and a minus that is no hyphen. A5 and B-7 are names.
+const NUMERAL = /(?<![\w.]|[a-z]-)([-−]\p{Sc}?)?(\.?\d+(?:[.,\u00a0\u202f]\d+)*)/giu;
 const GROUPED = /^\d{1,3}([,\u00a0\u202f]\d{3})+(\.\d+)?$/;
 
 /** The numbers in a text, with a point for decimals and commas for thousands. Any other spelling is left out. */

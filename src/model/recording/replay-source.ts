@@ -21,7 +21,7 @@ interface ReplayOptions {
   /** What to say if there is no recording of the run. */
   absence: string;
   /** Set if the recorded run timed out. It is called at the request that was then left unanswered. */
-  timeOut?: () => void;
+  timeOut?: () => Promise<void>;
 }
 
 /** Answers a run's requests from its own recording, and only those that are the same as the recorded ones. */
@@ -68,7 +68,7 @@ export class ReplaySource implements Source {
       return { response: restoreResponse(secrets.restore(found.response, (name) => this.absentSecrets.add(name))) };
     const { timeOut } = this.options;
     if (!timeOut || this.unused.length > 0) return this.untilAborted(signal);
-    timeOut();
+    await timeOut();
     return { response: refusal('The recorded run timed out here.') };
   }
 
