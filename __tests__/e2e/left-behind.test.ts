@@ -1,3 +1,4 @@
+import { Provider, says } from '../model/provider';
 import { Project } from '../support/project';
 import { fails, fileOf, IMPORTS, passes, Session, SHOP } from './cases';
 
@@ -94,4 +95,27 @@ test('strict comes from the environment, and with no reporter a warning is still
     1,
     [{ status: 'failed', warnings: { length: 1 } }],
   ]);
+});
+
+test('a Jest that passes leaves the saved run of another that failed meanwhile', async () => {
+  const test = `${IMPORTS}
+    const fs = require('node:fs');
+    const waitFor = async (file) => { while (!fs.existsSync(file)) await sleep(20); };
+    const ask = openaiAgent({ model: 'm' });
+    addsOne('adds', { runs: 1, async agent(run) {
+      if (!process.env.PASSES) return waitFor('started').then(() => ask(run));
+      fs.writeFileSync('started', '');
+      await waitFor('other has ended');
+      await add(run);
+    } });`;
+  const provider = new Provider();
+  provider.handler = () => says('No.');
+  await provider.start();
+  const project = new Project({ 'shop.js': SHOP, 'a.test.js': test });
+  const passing = project.jest(undefined, { PASSES: '1' });
+  const { output } = await project.jest(undefined, { OPENAI_BASE_URL: provider.url, OPENAI_API_KEY: 'no-key' });
+  provider.stop();
+  project.write({ 'other has ended': '' });
+  expect((await passing).code).toBe(0);
+  expect(project.read(/AGENT_SCENARIOS_REPLAY=(\S+):1/.exec(output)?.[1] ?? '')).toContain('No.');
 });

@@ -32,6 +32,17 @@ test.each([
   expect(read('csv', text)).toEqual([{ name: 'a', line, spec, rowTools: ['add'] }]);
 });
 
+test('a number is read from its own column, unless its spelling could mean two', () => {
+  const table = (cell: string) => read('csv', `request;reply;Reply number\nHow much?;EUR;${cell}`)[0]?.spec.expect;
+  expect([table('-1400.5'), table('0'), table('')]).toEqual([
+    { reply: ['EUR', { number: -1400.5 }] },
+    { reply: ['EUR', { number: 0 }] },
+    { reply: 'EUR' },
+  ]);
+  expect(() => table('1,400')).toThrow('cases.csv:2: "1,400" under "reply number" is not a plain number');
+  expect(read('yaml', 'name: a\nexpect: { reply: { number: 14 } }')[0]?.spec.expect).toEqual({ reply: { number: 14 } });
+});
+
 test('cells keep their quotes and lines, and rows their line numbers', () => {
   const cases = read('csv', `${HEADER}a,"""x""\r\n\r\ny",,\nb,27" wide,,\nc,"""z""",,`);
   expect(cases.map(({ line, spec }) => [line, spec.request])).toEqual([

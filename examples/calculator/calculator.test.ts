@@ -25,11 +25,11 @@ const assistant = scenario.with({
 const add = (a: number, b: number) => ({ calls: [{ name: 'add' as const, args: { a, b } }] });
 
 assistant.each([
-  { question: 'What is 120 + 45 + 300?', answer: '465', steps: [add(120, 45), add(165, 300)] },
-  { question: 'I had 90 stamps and used 32. How many are left?', answer: '58', steps: [add(90, -32)] },
+  { question: 'What is 120 + 45 + 300?', answer: 465, steps: [add(120, 45), add(165, 300)] },
+  { question: 'I had 90 stamps and used 32. How many are left?', answer: 58, steps: [add(90, -32)] },
 ] as const)('$question', ({ question, answer, steps }) => ({
   request: question,
-  expect: { calls: ['add'], reply: answer },
+  expect: { calls: ['add'], reply: { number: answer } },
   script: scripted([...steps, { say: `The answer is ${answer}.` }]),
 }));
 

@@ -61,7 +61,7 @@ export type Scenario<State = unknown, Tools extends AnyTools = AnyTools, Reply =
   only: WithFailing<State, Tools, Reply>;
   skip: WithFailing<State, Tools, Reply>;
   todo(name: string): void;
-  /** A `scenario` with these defaults. `forbid` and `invariants` add up, and all else is replaced. */
+  /** A `scenario` with these defaults. `forbid`, `invariants` and `mask` add up, and all else is replaced. */
   with<
     S = State,
     T extends AnyTools = Tools,
