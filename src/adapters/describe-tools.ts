@@ -21,7 +21,7 @@ export function describeTools(place: string, world: object): ToolDescription[] {
     if (!schema && !contextOf(world)?.traffic.isScripted()) {
       throw new UsageError(
         `${place}: the schema of ${name} gives no JSON Schema, so a model cannot be told its arguments. ` +
-          'Use zod 4 or arktype, wrap a valibot schema in toStandardJsonSchema(), or write a JSON Schema.',
+          'Use zod 3.25 or later, or arktype, wrap a valibot schema in toStandardJsonSchema(), or write a JSON Schema.',
       );
     }
     // A copy, since SDKs edit the schemas that they are given, and every run shares this one.

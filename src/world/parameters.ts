@@ -1,12 +1,15 @@
 import type Ajv from 'ajv';
+import { equalJson } from '../json/equal-json';
 import { isRecord, type JsonObject } from '../json/json';
 import { formatPath } from '../json/path';
 import { print } from '../json/print';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
+import { jsonSchemaOf } from './json-schema-of';
 import type { SchemaIssue, StandardSchema } from './tool-types';
 
-type Validation = { value: unknown } | { problem: string };
+/** `paths` lead to the arguments that are wrong. */
+export type Validation = { value: unknown } | { problem: string; paths?: string[][] };
 
 /** A tool's `parameters`, whichever kind of schema they were given as. */
 export interface Parameters {
@@ -15,6 +18,13 @@ export interface Parameters {
   jsonSchema(): JsonObject | undefined;
   /** The arguments' names, for a schema that has no JSON Schema to give them. */
   names?: string[];
+  /** The schema as it was given, for SDKs that describe it in a way of their own. */
+  standardSchema?: StandardSchema;
+  /**
+   * Has the next `validate` of these arguments give a result that is already known, so that a schema's transforms do not
+   * run twice. Returns a function that withdraws it. Absent where validating runs none of the user's code.
+   */
+  reuse?(args: JsonObject, validation: Validation): () => void;
 }
 
 export function compileParameters(place: string, schema: unknown): Parameters {
@@ -43,27 +53,27 @@ function looksLikeJsonSchema(schema: Record<string, unknown>): boolean {
 }
 
 function summarize(issues: readonly SchemaIssue[]): Validation {
-  const lines = issues.slice(0, 5).map(({ path = [], message }) => {
-    const steps = path.map((step) => String(typeof step === 'object' ? step.key : step));
-    return steps.length > 0 ? `${formatPath(steps)}: ${message}` : message;
+  const stepsOf = ({ path = [] }: SchemaIssue) =>
+    path.map((step) => String(typeof step === 'object' ? step.key : step));
+  const lines = issues.slice(0, 5).map((issue) => {
+    const steps = stepsOf(issue);
+    return steps.length > 0 ? `${formatPath(steps)}: ${issue.message}` : issue.message;
   });
-  return { problem: lines.join('; ') + (issues.length > 5 ? `; and ${issues.length - 5} more` : '') };
+  const problem = lines.join('; ') + (issues.length > 5 ? `; and ${issues.length - 5} more` : '');
+  return { problem, paths: issues.map(stepsOf) };
 }
 
 function fromStandardSchema(schema: StandardSchema): Parameters {
   const standard = schema['~standard'];
+  const known = new Set<{ args: JsonObject; validation: Validation }>();
   let converted: { schema: JsonObject | undefined } | undefined;
-  const convert = () => {
-    const { jsonSchema } = standard as { jsonSchema?: { input(options: object): JsonObject } };
-    try {
-      return jsonSchema?.input({ target: 'draft-07', libraryOptions: { unrepresentable: 'any' } });
-    } catch {
-      // The standard has a converter throw for a schema that JSON Schema cannot express.
-      return undefined;
-    }
-  };
   return {
     async validate(args) {
+      for (const entry of known) {
+        if (!equalJson(entry.args, args)) continue;
+        known.delete(entry);
+        return entry.validation;
+      }
       try {
         const result = await standard.validate(args);
         return result.issues ? summarize(result.issues) : { value: result.value };
@@ -71,8 +81,14 @@ function fromStandardSchema(schema: StandardSchema): Parameters {
         return { problem: messageOf(error) };
       }
     },
-    jsonSchema: () => (converted ??= { schema: convert() }).schema,
+    jsonSchema: () => (converted ??= { schema: jsonSchemaOf(schema) }).schema,
     names: valibotNames(schema),
+    standardSchema: schema,
+    reuse(args, validation) {
+      const entry = { args, validation };
+      known.add(entry);
+      return () => void known.delete(entry);
+    },
   };
 }
 
@@ -80,6 +96,15 @@ function valibotNames(schema: StandardSchema): string[] | undefined {
   const { type, entries } = schema as { type?: unknown; entries?: unknown };
   const takesNoOthers = schema['~standard'].vendor === 'valibot' && (type === 'object' || type === 'strict_object');
   return takesNoOthers && isRecord(entries) ? Object.keys(entries) : undefined;
+}
+
+/** Unicode mode, which `\p{L}` needs, refuses spare escapes such as `\-` that most other languages take. */
+function compilePattern(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
 }
 
 const validators = new Map<string, Ajv>();
@@ -91,8 +116,10 @@ function ajvFor(dialect: string): Ajv {
   if (!ajv) {
     const { default: Validator } = require(entry) as typeof import('ajv');
     const { default: addFormats } = require('ajv-formats') as typeof import('ajv-formats');
+    // ajv asks for the function's name, which it would use in code that it writes to a file.
+    const code = { regExp: Object.assign(compilePattern, { code: 'compilePattern' }) };
     // Not strict, because schemas written for models carry their vendors' own keywords.
-    ajv = addFormats(new Validator({ strict: false, ownProperties: true, addUsedSchema: false, logger: false }));
+    ajv = addFormats(new Validator({ strict: false, ownProperties: true, addUsedSchema: false, logger: false, code }));
     validators.set(entry, ajv);
   }
   return ajv;
