@@ -1,4 +1,5 @@
 import type { World } from '../world/types';
+import { forAnthropic } from './anthropic-schema';
 import { describeTools, type ObjectSchema } from './describe-tools';
 import { resultText, textOrThrow } from './result-text';
 
@@ -17,7 +18,7 @@ export function anthropicTools(world: World): AnthropicTool[] {
   return describeTools('anthropicTools()', world).map(({ name, description, parameters }) => ({
     name,
     description,
-    input_schema: parameters,
+    input_schema: forAnthropic(parameters),
     // Bad arguments are for the world to log and refuse.
     parse: (input) => input,
     run: async (input) => textOrThrow(await world.call(name, input)),
