@@ -1,13 +1,17 @@
-import { tool, type Tool } from '@openai/agents';
+import type { Tool } from '@openai/agents';
 import type { World } from '../world/types';
 import { describeTools } from './describe-tools';
+import { loadSdk, needsSdk } from './load-sdk';
 import { resultText } from './result-text';
+
+const sdk = loadSdk<typeof import('@openai/agents')>('@openai/agents');
 
 /** `tools` for an `Agent` of the OpenAI Agents SDK. */
 export function agentsTools(world: World): Tool[] {
+  if (!sdk) throw needsSdk('agentsTools()', '@openai/agents', '0.1');
   return describeTools('agentsTools()', world).map(({ name, description, parameters }) =>
     Object.assign(
-      tool({
+      sdk.tool({
         name,
         description,
         // The SDK's type asks for keywords that a non-strict schema need not have.

@@ -1,4 +1,3 @@
-import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
@@ -10,8 +9,12 @@ import type { Run } from '../runner/spec';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
 import { describeTools } from './describe-tools';
+import { loadSdk, needsSdk } from './load-sdk';
 import { mcpServer } from './mcp';
 
+type Http = typeof import('@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js');
+
+const installed = loadSdk<Http>('@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js');
 const MAX_BODY_BYTES = 32 * 1024 * 1024;
 
 export interface Served {
@@ -27,6 +30,8 @@ export interface Served {
 export async function serve(run: Pick<Run, 'world' | 'fetch' | 'signal'>): Promise<Served> {
   const context = contextOf(Object((run as Partial<Run> | undefined)?.world) as object);
   if (!context) throw new UsageError("serve() needs the run that a scenario's agent is given, as in serve(run).");
+  if (!installed) throw needsSdk('serve()', '@modelcontextprotocol/sdk', '1.25');
+  const http = installed;
   // Now, so that a schema which cannot be described is the author's error and not the other process's.
   describeTools('serve()', run.world);
   const token = randomBytes(24).toString('hex');
@@ -40,7 +45,7 @@ export async function serve(run: Pick<Run, 'world' | 'fetch' | 'signal'>): Promi
     const body = await readBody(incoming);
     if (body === undefined) return problem(413, 'The request is larger than the limit of 32 MB.');
     const [service, ...path] = rest;
-    if (service === 'mcp' && path.join('') === '') return answerMcp(run, incoming, body);
+    if (service === 'mcp' && path.join('') === '') return answerMcp(http, run, incoming, body);
     if (service !== 'v1') return problem(404, 'Only /mcp and /v1 are served.');
     return askModel(run, context as RunContext, path.join('/'), body);
   }
@@ -85,8 +90,13 @@ async function readBody(incoming: IncomingMessage): Promise<string | undefined> 
 }
 
 /** Stateless, as the SDK has it: a server and a transport for each request. The state is in the world. */
-async function answerMcp({ world }: Pick<Run, 'world'>, incoming: IncomingMessage, body: string): Promise<Response> {
-  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+async function answerMcp(
+  http: Http,
+  { world }: Pick<Run, 'world'>,
+  incoming: IncomingMessage,
+  body: string,
+): Promise<Response> {
+  const transport = new http.WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await mcpServer(world).connect(transport);
   const headers = incoming.headers as Record<string, string>;
   return transport.handleRequest(new Request('http://127.0.0.1/mcp', { method: 'POST', headers, body }));
