@@ -1,24 +1,52 @@
 import type { ToolSet } from 'ai' with { 'resolution-mode': 'import' };
 import type { World } from '../world/types';
-import { describeTools } from './describe-tools';
+import { checkCall, type CheckedCall } from './check-call';
+import { describeTools, type ToolDescription } from './describe-tools';
+import { loadSdk, needsSdk } from './load-sdk';
 
-/**
- * What the SDK's `jsonSchema()` makes. It is built here because version 7 is ESM only, and this package is CommonJS.
- * With no `validate`, bad arguments reach the world, which logs and refuses them.
- */
-function unchecked(jsonSchema: object): object {
-  return { [Symbol.for('vercel.ai.schema')]: true, jsonSchema, validate: undefined };
-}
+const PLACE = 'aiTools()';
 
 /** `tools` for the Vercel AI SDK's `generateText`, `streamText` and agents. */
 export function aiTools(world: World): ToolSet {
-  const tools = describeTools('aiTools()', world).map(({ name, description, parameters }) => {
-    async function execute(args: unknown) {
-      const { status, result = null, error } = await world.call(name, args);
-      if (status !== 'ok') throw new Error(error);
-      return result;
-    }
-    return [name, { description, inputSchema: unchecked(parameters), strict: false, execute }];
-  });
-  return Object.fromEntries(tools) as ToolSet;
+  // Version 4 looks for the schema under another name. With no `ai` in reach, another package may have its own copy.
+  const installed = loadSdk<{ version: string }>('ai/package.json');
+  if (installed && parseInt(installed.version) < 5) throw needsSdk(PLACE, 'ai', '5');
+  return Object.fromEntries(describeTools(PLACE, world).map((tool) => [tool.name, aiTool(world, tool)])) as ToolSet;
+}
+
+function aiTool(world: World, { name, description, parameters }: ToolDescription): object {
+  const accepted = new Map<unknown, CheckedCall>();
+  let offered = false;
+
+  // What the SDK's `jsonSchema()` makes. It is built here because version 7 is ESM only, and this package is CommonJS.
+  const inputSchema = {
+    [Symbol.for('vercel.ai.schema')]: true,
+    // Version 5 asks for this mark too.
+    [Symbol.for('vercel.ai.validator')]: true,
+    get jsonSchema() {
+      offered = true;
+      return parameters;
+    },
+    // Only a failure here leads to `experimental_repairToolCall`, and keeps a bad call from `needsApproval`.
+    async validate(value: unknown) {
+      const call = await checkCall(PLACE, world, name, value);
+      if (!call.invalid) {
+        accepted.set(value, call);
+        // Not the schema's output: the SDK passes this on to `execute`, and repeats it to the model.
+        return { success: true, value };
+      }
+      // Until a model has been offered the tool, the SDK is checking the calls in a conversation's history.
+      if (offered) await call.turnDown();
+      return { success: false, error: new Error(call.invalid.message) };
+    },
+  };
+
+  async function execute(args: unknown) {
+    const call = accepted.get(args);
+    accepted.delete(args);
+    const { status, result = null, error } = await (call?.make() ?? world.call(name, args));
+    if (status !== 'ok') throw new Error(error);
+    return result;
+  }
+  return { description, inputSchema, strict: false, execute };
 }

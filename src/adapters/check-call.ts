@@ -1,0 +1,46 @@
+import { copyJson } from '../json/copy-json';
+import type { JsonObject } from '../json/json';
+import { contextOf } from '../runner/run-context';
+import { requireTool } from '../world/compile-tools';
+import { requireEngine } from '../world/expose';
+import { readArguments } from '../world/read-arguments';
+import type { Call, World } from '../world/types';
+
+/** A call that the world's schema has judged, and that has not been made. */
+export interface CheckedCall {
+  /** Absent for a valid call. `paths` lead to the arguments that are wrong. */
+  invalid?: { message: string; paths: readonly string[][] };
+  /** Passes the arguments to the world as they were sent. The schema does not run again. */
+  make(): Promise<Call>;
+  /** For an invalid call that the SDK will not pass on: sees to it that the world's log has it once. */
+  turnDown(): Promise<void>;
+}
+
+/** For SDKs that check a call's arguments before they run its tool. `input` is what the SDK has parsed. */
+export async function checkCall(place: string, world: World, name: string, input: unknown): Promise<CheckedCall> {
+  const { parameters } = requireTool(place, name, requireEngine(place, world).blueprint.tools);
+  // The world would parse a string again, and so take arguments that the model has encoded twice.
+  const sent = typeof input === 'string' ? JSON.stringify(input) : input;
+  const read = readArguments(sent);
+  let invalid: CheckedCall['invalid'];
+  let make = () => world.call(name, sent);
+
+  if (read.problem !== undefined) {
+    invalid = { message: read.problem, paths: [[]] };
+  } else {
+    const validation = await parameters.validate(copyJson(read.args, { subject: 'The value' }) as JsonObject);
+    if ('problem' in validation) {
+      invalid = { message: `Invalid arguments for ${name}: ${validation.problem}`, paths: validation.paths ?? [] };
+    }
+    make = () => {
+      const withdraw = parameters.reuse?.(read.args, validation);
+      return world.call(name, sent).finally(withdraw);
+    };
+  }
+
+  async function turnDown(): Promise<void> {
+    // A call that the model was seen to ask for is logged when it fails to arrive, by which time it may have been repaired.
+    if (!contextOf(world)?.traffic.awaitsCallOf(name)) await make();
+  }
+  return { invalid, make, turnDown };
+}
