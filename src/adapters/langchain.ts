@@ -1,19 +1,84 @@
-import { DynamicStructuredTool, type StructuredToolInterface } from '@langchain/core/tools';
+import type { DynamicStructuredTool, StructuredToolInterface } from '@langchain/core/tools';
+import { isRecord } from '../json/json';
 import type { World } from '../world/types';
-import { describeTools } from './describe-tools';
+import { checkCall } from './check-call';
+import { describeTools, type ToolDescription } from './describe-tools';
+import { loadSdk, needsSdk } from './load-sdk';
 import { textOrThrow } from './result-text';
+import { describeStrictTools, isStrict, type StrictOption } from './strict-schema';
 
-/** `tools` for LangChain's `createAgent` and `bindTools`, and for LangGraph's `ToolNode`. */
-export function langchainTools(world: World): StructuredToolInterface[] {
-  return describeTools('langchainTools()', world).map(
-    ({ name, description, parameters: schema }) =>
-      new DynamicStructuredTool({
-        name,
-        description,
-        schema,
-        // LangChain checks arguments itself, and by default does not tell the model what was wrong with them.
-        verboseParsingErrors: true,
-        func: async (args: unknown) => textOrThrow(await world.call(name, args)),
-      }),
-  );
+type Tools = typeof import('@langchain/core/tools');
+type Schemas = typeof import('@langchain/core/utils/json_schema');
+
+const PLACE = 'langchainTools()';
+const tools = loadSdk<Tools>('@langchain/core/tools');
+const schemas = loadSdk<Schemas>('@langchain/core/utils/json_schema');
+
+/**
+ * `tools` for LangChain's `createAgent` and `bindTools`, and for LangGraph's `ToolNode`.
+ * Set `strict` where LangChain makes tools strict, as it does for an OpenAI model with a `responseFormat`.
+ */
+export function langchainTools(world: World, options: StrictOption = {}): StructuredToolInterface[] {
+  // Before `toJsonSchema` came, a tool's JSON Schema was dropped without a word.
+  if (!tools || !schemas?.toJsonSchema) throw needsSdk(PLACE, '@langchain/core', '0.3.44');
+  const described = isStrict(PLACE, options)
+    ? describeStrictTools(PLACE, world, (schema) => schemas.toJsonSchema(schema))
+    : describeTools(PLACE, world);
+  return described.map((tool) => langchainTool({ ...tools, ...schemas }, world, tool));
+}
+
+/**
+ * LangChain checks arguments against the JSON Schema, which has lost the flags of patterns, coercions and the like.
+ * Here the world's schema gives the verdict, and LangChain at most the wording.
+ */
+function langchainTool(sdk: Tools & Schemas, world: World, described: ToolDescription): DynamicStructuredTool {
+  const { name, description, parameters: schema } = described;
+  const func = async (args: unknown) => textOrThrow(await world.call(name, args));
+  // By default, LangChain does not tell the model what was wrong with its arguments.
+  const tool = new sdk.DynamicStructuredTool({ name, description, schema, func, verboseParsingErrors: true });
+  const ownCall = tool.call;
+
+  async function call(this: DynamicStructuredTool, ...given: Parameters<typeof ownCall>): Promise<unknown> {
+    const [input] = given as unknown[];
+    const args = isRecord(input) && input.type === 'tool_call' ? input.args : input;
+    const checked = await checkCall(PLACE, world, name, args);
+    const objections = checked.invalid ? objectionsTo(sdk, schema, args) : [];
+
+    if (checked.invalid && objections?.length !== 0) {
+      const { message, paths } = checked.invalid;
+      await checked.turnDown();
+      const isRight = objections?.every((place) => paths.some((path) => overlap(place, path)));
+      if (isRight) return ownCall.apply(this, given).catch(throwWithoutPaths);
+      const text = `Received tool input did not match expected schema\nDetails: ${message}`;
+      throwWithoutPaths(new sdk.ToolInputParsingException(text, JSON.stringify(input)));
+    }
+    // A view of the tool, so that callbacks and whatever else the agent has set on it still apply.
+    const unchecked = Object.assign(Object.create(this) as DynamicStructuredTool, {
+      schema: {},
+      // The agent may have wrapped `func`, in which case it is the one to reach the world.
+      ...(this.func === func && { func: async () => textOrThrow(await checked.make()) }),
+    });
+    return ownCall.apply(unchecked, given);
+  }
+  return Object.assign(tool, { call });
+}
+
+/** `createAgent` sends this error's stack to the model, and a recording with one machine's paths replays on no other. */
+function throwWithoutPaths(error: Error): never {
+  throw Object.assign(error, { stack: `${String(error)}\n    at langchainTools` });
+}
+
+/** The paths of the arguments that LangChain would refuse, or `undefined` if it cannot read the schema. */
+function objectionsTo({ Validator }: Schemas, schema: object, args: unknown): string[][] | undefined {
+  try {
+    const { errors } = new Validator(schema).validate(args);
+    return errors.map(({ instanceLocation }) => instanceLocation.split('/').slice(1).map(decodeURI));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether one path leads into the other. Validators differ on whether a missing field or its object is at fault. */
+function overlap(one: readonly string[], other: readonly string[]): boolean {
+  return one.every((step, depth) => depth >= other.length || step === other[depth]);
 }
