@@ -5,6 +5,9 @@ import { scenario } from 'agent-scenarios';
 import { langchainTools } from 'agent-scenarios/langchain';
 import { createAgent, providerStrategy } from 'langchain';
 import { z } from 'zod';
+import { chatTools } from 'agent-scenarios/openai';
+import type { Json } from '../../src/json/json';
+import { sameButForAdapters } from '../../src/model/recording/earlier-adapters';
 
 const messages = [{ role: 'user', content: 'Act.' }];
 const modelOn = (fetch?: typeof globalThis.fetch) =>
@@ -94,8 +97,25 @@ test("with a responseFormat, strict tools are sent as LangChain's own are", asyn
     return requests[0].tools;
   }
   const world = echoing(schema).create();
-  const sent = await toolsSent(langchainTools(world, { strict: true }));
+  const sent = await toolsSent(langchainTools(world));
   expect(sent).toEqual(await toolsSent([tool(() => '', { name: 'act', description: '', schema })]));
   expect(sent).toMatchObject([{ function: { strict: true, parameters: { additionalProperties: false } } }]);
   expect(logOf(world)).toEqual([['ok', { lines: [] }]]);
+});
+
+test('a recording that holds the open form of a schema still replays', () => {
+  const line = z.object({ sku: z.string().describe('The item'), count: z.int().min(1).default(1) });
+  const schema = z.object({
+    lines: z.array(line),
+    note: z.string().nullish(),
+    kind: z.enum(['a', 'b']).default('a'),
+    to: z.email().optional(),
+    n: z.coerce.number(),
+    cents: z.string().transform(Number),
+    tags: z.record(z.string(), z.string()),
+  });
+  const world = echoing(schema).create();
+  const [open, closed] = [chatTools(world)[0]?.function.parameters, langchainTools(world)[0]?.schema];
+  expect(closed).not.toEqual(open);
+  expect(sameButForAdapters(open as Json, closed as Json)).toBe(true);
 });

@@ -2,8 +2,7 @@
 import '../adapters/fixtures/agents';
 import { scenario } from 'agent-scenarios';
 import { aiTools } from 'agent-scenarios/ai';
-import { langchainTools } from 'agent-scenarios/langchain';
-import { chatTools, responsesTools } from 'agent-scenarios/openai';
+import { chatTools } from 'agent-scenarios/openai';
 import { serve } from 'agent-scenarios/serve';
 import OpenAI from 'openai';
 import { shop } from './shop';
@@ -13,7 +12,4 @@ scenario('a typed world fits', { world: shop, agent: async (run) => [aiTools(run
 // @ts-expect-error An adapter takes a run's world, and not its definition.
 aiTools(shop);
 
-const world = shop.create();
-void new OpenAI().chat.completions.parse({ model: 'm', messages: [], tools: chatTools(world, { strict: true }) });
-void new OpenAI().responses.parse({ model: 'm', input: '', tools: responsesTools(world, { strict: true }) });
-langchainTools(world, { strict: true });
+void new OpenAI().chat.completions.parse({ model: 'm', messages: [], tools: chatTools(shop.create()) });

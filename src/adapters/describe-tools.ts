@@ -1,6 +1,7 @@
 import { contextOf } from '../runner/run-context';
 import { UsageError } from '../text/usage-error';
 import { requireEngine } from '../world/expose';
+import type { StandardSchema } from '../world/tool-types';
 
 export interface ObjectSchema {
   type: 'object';
@@ -28,4 +29,10 @@ export function describeTools(place: string, world: object): ToolDescription[] {
     const { $schema: _, ...rest } = JSON.parse(JSON.stringify(schema ?? {})) as Record<string, unknown>;
     return { name, description, parameters: { properties: {}, ...rest, type: 'object' } };
   });
+}
+
+/** For SDKs that describe a zod schema in a way of their own. */
+export function zodSchemaOf(world: object, name: string): StandardSchema | undefined {
+  const schema = requireEngine('An adapter', world).blueprint.tools.get(name)?.parameters.standardSchema;
+  return schema?.['~standard'].vendor === 'zod' ? schema : undefined;
 }

@@ -2,10 +2,9 @@ import type { DynamicStructuredTool, StructuredToolInterface } from '@langchain/
 import { isRecord } from '../json/json';
 import type { World } from '../world/types';
 import { checkCall } from './check-call';
-import { describeTools, type ToolDescription } from './describe-tools';
+import { describeTools, zodSchemaOf, type ToolDescription } from './describe-tools';
 import { loadSdk, needsSdk } from './load-sdk';
 import { textOrThrow } from './result-text';
-import { describeStrictTools, isStrict, type StrictOption } from './strict-schema';
 
 type Tools = typeof import('@langchain/core/tools');
 type Schemas = typeof import('@langchain/core/utils/json_schema');
@@ -14,17 +13,25 @@ const PLACE = 'langchainTools()';
 const tools = loadSdk<Tools>('@langchain/core/tools');
 const schemas = loadSdk<Schemas>('@langchain/core/utils/json_schema');
 
-/**
- * `tools` for LangChain's `createAgent` and `bindTools`, and for LangGraph's `ToolNode`.
- * Set `strict` where LangChain makes tools strict, as it does for an OpenAI model with a `responseFormat`.
- */
-export function langchainTools(world: World, options: StrictOption = {}): StructuredToolInterface[] {
+/** `tools` for LangChain's `createAgent` and `bindTools`, and for LangGraph's `ToolNode`. */
+export function langchainTools(world: World): StructuredToolInterface[] {
   // Before `toJsonSchema` came, a tool's JSON Schema was dropped without a word.
   if (!tools || !schemas?.toJsonSchema) throw needsSdk(PLACE, '@langchain/core', '0.3.44');
-  const described = isStrict(PLACE, options)
-    ? describeStrictTools(PLACE, world, (schema) => schemas.toJsonSchema(schema))
-    : describeTools(PLACE, world);
-  return described.map((tool) => langchainTool({ ...tools, ...schemas }, world, tool));
+  const sdk = { ...tools, ...schemas };
+  return describeTools(PLACE, world).map((tool) => langchainTool(sdk, world, asItsOwn(sdk, world, tool)));
+}
+
+/** LangChain closes the objects of a zod schema, and counts on that when a `responseFormat` makes every tool strict. */
+function asItsOwn({ toJsonSchema }: Schemas, world: World, tool: ToolDescription): ToolDescription {
+  const zod = zodSchemaOf(world, tool.name) as import('zod').ZodType | undefined;
+  try {
+    // A copy, since the converter hands out one object for every run.
+    const parameters = zod && (JSON.parse(JSON.stringify(toJsonSchema(zod))) as ToolDescription['parameters']);
+    return parameters?.type === 'object' ? { ...tool, parameters } : tool;
+  } catch {
+    // It cannot describe every schema that the world can.
+    return tool;
+  }
 }
 
 /**

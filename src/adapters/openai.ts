@@ -1,23 +1,42 @@
+import { messageOf } from '../text/message-of';
+import { UsageError } from '../text/usage-error';
 import type { World } from '../world/types';
-import { describeTools, type ToolDescription } from './describe-tools';
+import { describeTools, zodSchemaOf, type ToolDescription } from './describe-tools';
 import { resultText } from './result-text';
-import { describeStrictTools, isStrict, type StrictOption } from './strict-schema';
 
 export { resultText };
 
 /**
- * `tools` for `chat.completions.create`, and with `strict` for `chat.completions.parse`.
+ * `tools` for `chat.completions.create` and `chat.completions.parse`.
  * Answer each call with `resultText(await world.call(name, args))`.
  */
-export function chatTools(
-  world: World,
-  options: StrictOption = {},
-): { type: 'function'; function: ToolDescription & { strict?: true } }[] {
-  const place = 'chatTools()';
-  const tools = isStrict(place, options)
-    ? describeStrictTools(place, world).map((tool) => ({ ...tool, strict: true as const }))
-    : describeTools(place, world);
-  return tools.map((tool) => ({ type: 'function', function: tool }));
+export function chatTools(world: World): { type: 'function'; function: ToolDescription }[] {
+  return describeTools('chatTools()', world).map((tool) => ({
+    type: 'function',
+    function: strictOnDemand(world, tool),
+  }));
+}
+
+/** `parse` takes only strict tools, and is alone in asking whether one is. `create` sends a tool as it finds it. */
+function strictOnDemand(world: World, tool: ToolDescription): ToolDescription {
+  const settle = (strict: unknown) => {
+    Object.defineProperty(tool, 'strict', { value: strict, enumerable: true, writable: true });
+    return strict;
+  };
+  const get = () => ((tool.parameters = strictSchema(world, tool)), settle(true));
+  return Object.defineProperty(tool, 'strict', { get, set: settle, configurable: true });
+}
+
+function strictSchema(world: World, { name, parameters }: ToolDescription): ToolDescription['parameters'] {
+  const { zodFunction } = require('openai/helpers/zod') as typeof import('openai/helpers/zod');
+  const { toStrictJsonSchema } = require('openai/lib/transform') as typeof import('openai/lib/transform');
+  const zod = zodSchemaOf(world, name) as import('zod').ZodType | undefined;
+  try {
+    const schema = zod ? zodFunction({ name, parameters: zod }).function.parameters : toStrictJsonSchema(parameters);
+    return schema as ToolDescription['parameters'];
+  } catch (error) {
+    throw new UsageError(`chatTools(): the schema of ${name} has no strict form. ${messageOf(error)}`);
+  }
 }
 
 /** `tools` for `chat.completions.runTools`. A tool's error goes back to the model, and does not end the run. */
@@ -30,13 +49,7 @@ export function runnableTools(
   }));
 }
 
-/** `tools` for `responses.create`, and with `strict` for `responses.parse`. Strict mode has no optional arguments. */
-export function responsesTools(
-  world: World,
-  options: StrictOption = {},
-): (ToolDescription & { type: 'function'; strict: boolean })[] {
-  const place = 'responsesTools()';
-  const strict = isStrict(place, options);
-  const tools = strict ? describeStrictTools(place, world) : describeTools(place, world);
-  return tools.map((tool) => ({ type: 'function', ...tool, strict }));
+/** `tools` for `responses.create`. Not strict, which would make every optional argument a required one. */
+export function responsesTools(world: World): (ToolDescription & { type: 'function'; strict: false })[] {
+  return describeTools('responsesTools()', world).map((tool) => ({ type: 'function', ...tool, strict: false }));
 }

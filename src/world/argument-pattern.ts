@@ -29,7 +29,7 @@ export function checkArgumentPattern(
 ): string | undefined {
   if (isRecord(pattern) && !isMatcher(pattern)) requireArguments(place, Object.keys(pattern), tools);
   // A pattern may describe the arguments as sent or as validated.
-  const schemas = tools.flatMap((tool) => [tool.parameters.jsonSchema(), tool.validatedSchema()]);
+  const schemas = tools.flatMap((tool) => [tool.parameters.jsonSchema(), tool.parameters.validatedSchema()]);
   const found = likeliest(schemas.map((root = {}) => misfitIn(root, pattern)));
   if (!found) return undefined;
   if (!found.isUnknown) return `${found.path.length > 0 ? formatPath(found.path) : 'the pattern'} ${found.text}`;

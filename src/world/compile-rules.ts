@@ -91,6 +91,6 @@ function compileCondition(place: string, rule: RuleOptions, table: ToolTable): C
 
 /** All that a predicate may find in `args`, where that is known. */
 function argumentNames(tools: readonly CompiledTool[]): string[] | undefined {
-  const lists = tools.map((tool) => declaredFields(tool.validatedSchema() ?? {}, tool.parameters.names));
+  const lists = tools.map((tool) => declaredFields(tool.parameters.validatedSchema() ?? {}, tool.parameters.names));
   return lists.includes(undefined) ? undefined : (lists as string[][]).flat();
 }

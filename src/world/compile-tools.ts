@@ -16,8 +16,6 @@ interface ToolOptions {
 export interface CompiledTool extends ToolOptions {
   name: string;
   parameters: Parameters;
-  /** The arguments as `run` gets them, after any transform. Absent where the schema library cannot say. */
-  validatedSchema(): JsonObject | undefined;
 }
 
 export type ToolTable = ReadonlyMap<string, CompiledTool>;
@@ -36,23 +34,9 @@ export function compileTools(build: (tool: <T>(options: T) => T) => unknown): To
       const place = `Tool ${print(name)}`;
       checkOptions(place, given, TOOL_OPTIONS, ['run']);
       const options = given as ToolOptions;
-      const parameters = compileParameters(place, options.parameters);
-      return [name, { ...options, name, parameters, validatedSchema: () => validatedSchema(options.parameters) }];
+      return [name, { ...options, name, parameters: compileParameters(place, options.parameters) }];
     }),
   );
-}
-
-function validatedSchema(schema: unknown): JsonObject | undefined {
-  const { '~standard': standard } = Object(schema) as {
-    '~standard'?: { jsonSchema?: { output(options: object): JsonObject } };
-  };
-  try {
-    return standard
-      ? standard.jsonSchema?.output({ target: 'draft-07', libraryOptions: { unrepresentable: 'any' } })
-      : (schema as JsonObject | undefined);
-  } catch {
-    return undefined;
-  }
 }
 
 export function noSuchTool(name: string, tools: ToolTable): string {

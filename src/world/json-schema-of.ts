@@ -1,19 +1,21 @@
 import type { JsonObject } from '../json/json';
 import type { StandardSchema } from './tool-types';
 
+type Side = 'input' | 'output';
 type Zod4 = import('zod/v4/core').$ZodType;
 type Zod3 = import('zod/v3').ZodType;
 
-/** The JSON Schema of what a Standard Schema takes in, or `undefined` where its library cannot say. */
-export function jsonSchemaOf(schema: StandardSchema): JsonObject | undefined {
+/** The JSON Schema of what a Standard Schema takes in or gives out, or `undefined` where its library cannot say. */
+export function jsonSchemaOf(schema: StandardSchema, io: Side): JsonObject | undefined {
   const { vendor, jsonSchema } = schema['~standard'] as {
     vendor: string;
-    jsonSchema?: { input(options: object): JsonObject };
+    jsonSchema?: Record<Side, (options: object) => JsonObject>;
   };
   try {
-    if (jsonSchema) return jsonSchema.input({ target: 'draft-07', libraryOptions: { unrepresentable: 'any' } });
+    if (jsonSchema) return jsonSchema[io]({ target: 'draft-07', libraryOptions: { unrepresentable: 'any' } });
     if (vendor !== 'zod') return undefined;
-    return '_zod' in schema ? fromZod4(schema as Zod4) : fromZod3(schema as Zod3);
+    if ('_zod' in schema) return fromZod4(schema as Zod4, io);
+    return io === 'input' ? fromZod3(schema as Zod3) : undefined;
   } catch {
     // A converter throws for a schema that JSON Schema cannot express, and zod before 3.25 has none to load.
     return undefined;
@@ -21,13 +23,13 @@ export function jsonSchemaOf(schema: StandardSchema): JsonObject | undefined {
 }
 
 /** For zod/mini and for zod before 4.2, whose schemas do not carry their converter. */
-function fromZod4(schema: Zod4): JsonObject {
+function fromZod4(schema: Zod4, io: Side): JsonObject {
   const { globalRegistry, registry, toJSONSchema } = require('zod/v4/core') as typeof import('zod/v4/core');
   // Descriptions are in a registry. Older versions have one for each copy of zod, and an ES module has its own copy.
   const metadata = Object.assign(registry<Record<string, unknown>>(), {
     get: (part: Zod4 & { meta?(): Record<string, unknown> | undefined }) => part.meta?.() ?? globalRegistry.get(part),
   });
-  return toJSONSchema(schema, { target: 'draft-7', io: 'input', unrepresentable: 'any', metadata }) as JsonObject;
+  return toJSONSchema(schema, { target: 'draft-7', io, unrepresentable: 'any', metadata }) as JsonObject;
 }
 
 /** zod 3 has no converter. Of those in `openai`, this one leaves optional arguments optional. */

@@ -16,6 +16,8 @@ export interface Parameters {
   validate(args: JsonObject): Promise<Validation> | Validation;
   /** What a model is told. Absent where the schema library cannot say. */
   jsonSchema(): JsonObject | undefined;
+  /** The arguments as `run` gets them, after any transform. */
+  validatedSchema(): JsonObject | undefined;
   /** The arguments' names, for a schema that has no JSON Schema to give them. */
   names?: string[];
   /** The schema as it was given, for SDKs that describe it in a way of their own. */
@@ -29,7 +31,8 @@ export interface Parameters {
 
 export function compileParameters(place: string, schema: unknown): Parameters {
   if (schema === undefined) {
-    return { validate: (value) => ({ value }), jsonSchema: () => ({ type: 'object', properties: {} }) };
+    const jsonSchema = () => ({ type: 'object', properties: {} });
+    return { validate: (value) => ({ value }), jsonSchema, validatedSchema: jsonSchema };
   }
   if (isStandardSchema(schema)) return fromStandardSchema(schema);
   // A bare map of fields is a valid JSON Schema too, and one that would accept everything.
@@ -81,7 +84,8 @@ function fromStandardSchema(schema: StandardSchema): Parameters {
         return { problem: messageOf(error) };
       }
     },
-    jsonSchema: () => (converted ??= { schema: jsonSchemaOf(schema) }).schema,
+    jsonSchema: () => (converted ??= { schema: jsonSchemaOf(schema, 'input') }).schema,
+    validatedSchema: () => jsonSchemaOf(schema, 'output'),
     names: valibotNames(schema),
     standardSchema: schema,
     reuse(args, validation) {
@@ -145,5 +149,6 @@ function fromJsonSchema(place: string, schema: JsonObject): Parameters {
       return summarize(issues);
     },
     jsonSchema: () => schema,
+    validatedSchema: () => schema,
   };
 }

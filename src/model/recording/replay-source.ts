@@ -8,6 +8,7 @@ import type { Secrets } from '../../text/secrets';
 import type { ModelRequest } from '../model-request';
 import { refusal } from '../raw-response';
 import type { Served, Source } from '../source';
+import { sameButForAdapters } from './earlier-adapters';
 import { rebuildRequests } from './request-delta';
 import { restoreResponse, type StoredExchange } from './tape';
 
@@ -53,7 +54,9 @@ export class ReplaySource implements Source {
     // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
     const found =
       find((recorded) => this.isSame(recorded, body)) ??
-      find((recorded) => equalJson(secrets.redactData(mask(recorded)), (redacted ??= secrets.redactData(body))));
+      find((recorded) =>
+        sameButForAdapters(secrets.redactData(mask(recorded)), (redacted ??= secrets.redactData(body))),
+      );
     if (!found) {
       this.miss ??= this.describeMiss(protocol.name, secrets.redactData(body));
       return { response: refusal('This request is not in the recording.') };
