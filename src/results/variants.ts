@@ -1,6 +1,7 @@
 import { agentTokens, mean } from './compare';
 import type { RunRecord, ScenarioRecord, Summary } from './record';
 import { summarize } from './summarize';
+import { pairVariants } from './variant-rows';
 
 /** One suite under several models or prompts, side by side. */
 export interface VariantTable {
@@ -11,15 +12,8 @@ export interface VariantTable {
 
 /** `undefined` unless some scenario ran under more than one variant. Jest projects count as variants too. */
 export function tabulateVariants(scenarios: readonly ScenarioRecord[]): VariantTable | undefined {
-  const rows = new Map<string, Map<string, ScenarioRecord>>();
-  for (const scenario of scenarios) {
-    const variant = scenario.variant ?? scenario.project;
-    if (variant === undefined) continue;
-    let key = JSON.stringify([scenario.file, scenario.line, scenario.title]);
-    while (rows.get(key)?.has(variant)) key += '+';
-    rows.set(key, (rows.get(key) ?? new Map<string, ScenarioRecord>()).set(variant, scenario));
-  }
-  const shared = [...rows.values()].filter((cells) => cells.size > 1);
+  const rows = pairVariants(scenarios);
+  const shared = rows.map(({ byVariant }) => byVariant);
   const variants = [...new Set(shared.flatMap((cells) => [...cells.keys()]))];
   if (variants.length === 0) return undefined;
   return {
@@ -35,9 +29,9 @@ export function tabulateVariants(scenarios: readonly ScenarioRecord[]): VariantT
         durationMs: perRun((run) => run.durationMs),
       };
     }),
-    rows: shared.map((cells) => ({
-      title: [...cells.values()][0]?.title ?? '',
-      cells: variants.map((variant) => cells.get(variant)),
+    rows: rows.map(({ name, byVariant }) => ({
+      title: name,
+      cells: variants.map((variant) => byVariant.get(variant)),
     })),
   };
 }
