@@ -126,6 +126,14 @@ inBrowser('index.html, opened from disk', () => {
     expect(await texts(page, '.tally')).toEqual(['2 of 4 scenarios, 4 runs']);
   });
 
+  test('a warning is there once and whole, with links to its first scenarios', async () => {
+    const warning = `<b>It</b> cannot fire, ${'and this says why, '.repeat(30)}so here is the remedy.`;
+    const warned = ['a', 'b', 'c', 'd', 'e'].map((name) => scenario(name, 'p', { warnings: [warning] }));
+    const { page } = await open(assembleResults(warned, []));
+    expect(await texts(page, '[aria-label=Warnings] p')).toEqual([warning, '5 scenarios: a, b, c and 2 more']);
+    expect(await texts(page, '[aria-label=Warnings] a')).toEqual(['a', 'b', 'c']);
+  });
+
   test('variants stand side by side, and can be filtered', async () => {
     const { page } = await open(VARIANTS);
     expect(await texts(page, '.variants [scope=col]')).toEqual(['large', 'small']);

@@ -84,9 +84,10 @@ describe('hostile text', () => {
 
   test('stays inside its annotation', () => {
     const annotations = formatAnnotations(results);
-    expect(annotations).toHaveLength(2);
+    expect(annotations).toHaveLength(3);
+    expect(annotations[0]).toContain('::Failed 1 of 2');
     for (const line of annotations) {
-      expect(line).toMatch(/^::error file=[^:,\n\r]+,title=[^:,\n\r]+::Failed 1 of 2[^\n\r]+$/);
+      expect(line).toMatch(/^::(error|warning) file=[^:,\n\r]+,title=[^:,\n\r]+::[^\n\r]+$/);
       expect(line).not.toContain('##[');
     }
   });

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { Results, ScenarioRecord } from '../results/record';
 import { oneLine } from '../text/one-line';
 import { formatScenarioFailure } from './scenario-text';
+import { formatAffected, groupWarnings, type Warning } from './warnings';
 
 /** GitHub shows no more errors than this for a step. */
 const MAX_ANNOTATIONS = 10;
@@ -10,21 +11,30 @@ const escape = (text: string, special: RegExp) => text.replace(special, (char) =
 const asMessage = (text: string) => escape(text, /[%\r\n]/g);
 const asProperty = (text: string) => escape(oneLine(text, 1000), /[%:,]/g);
 
-/** GitHub Actions commands, a line each, that mark the scenarios which did not pass. */
+/** GitHub Actions commands, a line each, that mark the scenarios which did not pass, and each cause for a warning. */
 export function formatAnnotations({ scenarios, root = '' }: Results): string[] {
-  return (['failed', 'errored'] as const)
+  const errors = (['failed', 'errored'] as const)
     .flatMap((wanted) => scenarios.filter(({ status }) => status === wanted))
     .slice(0, MAX_ANNOTATIONS)
-    .map((scenario) => annotate(scenario, root));
+    .map((scenario) => annotateFailure(scenario, root));
+  return [...errors, ...groupWarnings(scenarios).map((warning) => annotateWarning(warning, root))];
 }
 
-function annotate(scenario: ScenarioRecord, root: string): string {
-  const { file, line, name } = scenario;
-  const properties = [
+function annotateFailure(scenario: ScenarioRecord, root: string): string {
+  const lines = formatScenarioFailure(scenario).split('\n');
+  return `::error ${placeOf(scenario, root)}::${asMessage(lines.map((each) => oneLine(each, 2100)).join('\n'))}`;
+}
+
+function annotateWarning(warning: Warning, root: string): string {
+  const { names, total } = formatAffected(warning);
+  const lines = [oneLine(warning.text, Infinity), ...(total ? [`In ${names}. ${total}`] : [])];
+  return `::warning ${placeOf(warning.scenarios[0], root)}::${asMessage(lines.join('\n'))}`;
+}
+
+function placeOf({ file, line, name }: ScenarioRecord, root: string): string {
+  return [
     `file=${asProperty(posix.join(root, file))}`,
     ...(line === undefined ? [] : [`line=${line}`]),
     `title=${asProperty(name)}`,
-  ];
-  const lines = formatScenarioFailure(scenario).split('\n');
-  return `::error ${properties.join(',')}::${asMessage(lines.map((each) => oneLine(each, 2100)).join('\n'))}`;
+  ].join(',');
 }

@@ -14,6 +14,7 @@ import { coverageGaps, coverageHeading, formatChance, formatRunRate, formatScore
 import { code, codeBlock, list, section, table } from './markdown';
 import { formatMarks, formatScenarioFailure, groupAlike } from './scenario-text';
 import { variantCells } from './variant-cells';
+import { firstAffected, groupWarnings, type Warning } from './warnings';
 
 const MAX_FAILURES_IN_FULL = 50;
 const MAX_END_STATES = 5;
@@ -24,19 +25,17 @@ const MAX_PARTINGS = 3;
 export function summaryBlocks(results: Results): string[] {
   const { scenarios, summary, shard, gates, problems, coverage, unusedRecordings = [] } = results;
   const verdict = isGreen(results) ? 'passed' : 'failed';
-  const warnings = scenarios.flatMap((scenario) =>
-    (scenario.warnings ?? []).map((warning) => `${named(scenario)}: ${code(warning)}`),
-  );
   return [
     `## Agent scenarios${shard ? `, shard ${shard.index}/${shard.count}` : ''}: ${verdict}\n\n**${formatScore(summary)}**`,
     ...section('Problems', [list(problems.map((problem) => code(problem)))]),
     ...section('Gates', [list(gates.map(({ met, text }) => `${met ? 'Met' : '**Missed**'}: ${code(text)}`))]),
+    // Early, since a step summary that is too long loses its end.
+    ...section('Warnings', [list(groupWarnings(scenarios).map(warningItem))]),
     ...section('Statistics', statistics(results)),
     ...section('Side by side', sideBySide(scenarios)),
     ...section('Failures', failures(scenarios)),
     ...section('Flaky', flaky(scenarios.filter(isFlaky))),
     ...section('Coverage', coverage.map(worldCoverage)),
-    ...section('Warnings', [list(warnings)]),
     ...section('Unused recordings', [list(unusedRecordings.map((file) => code(file)))]),
   ];
 }
@@ -44,6 +43,11 @@ export function summaryBlocks(results: Results): string[] {
 function named({ name, file, line, project }: ScenarioRecord): string {
   const place = code(line === undefined ? file : `${file}:${line}`);
   return `${code(name)} in ${place}${project === undefined ? '' : ` (${code(project)})`}`;
+}
+
+function warningItem(warning: Warning): string {
+  const { shown, rest } = firstAffected(warning, named);
+  return `${code(warning.text, Infinity)}\n  - ${count(warning.scenarios.length, 'scenario')}: ${shown.join(', ')}${rest}`;
 }
 
 function statistics(results: Results): string[] {

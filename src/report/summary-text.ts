@@ -6,6 +6,7 @@ import { oneLine } from '../text/one-line';
 import { coverageGaps, coverageHeading, formatChance, formatRunRate, formatScore, shownKs } from './figures';
 import { formatMarks } from './scenario-text';
 import { variantCells } from './variant-cells';
+import { groupWarnings, formatAffected } from './warnings';
 
 /** The closing summary for a terminal. */
 export function formatSummary(results: Results, options: { coverage?: boolean } = {}): string {
@@ -31,8 +32,9 @@ export function formatSummary(results: Results, options: { coverage?: boolean } 
     const { passed, failed } = tally(runs);
     lines.push(`  ${passed} of ${passed + failed} passed  ${oneLine(name)}`);
   }
-  for (const { name, warnings = [] } of scenarios) {
-    for (const warning of warnings) lines.push('', `Warning, in ${oneLine(name)}:`, `  ${oneLine(warning, 400)}`);
+  for (const warning of groupWarnings(scenarios)) {
+    const { names, total } = formatAffected(warning);
+    lines.push('', `Warning, in ${names}:`, `  ${oneLine(warning.text, Infinity)}`, ...(total ? [`  ${total}`] : []));
   }
   if (unusedRecordings.length > 0) {
     lines.push(

@@ -2,6 +2,7 @@ import type { FindingKind } from '../../../expectations/finding';
 import type { Results, WorldCoverage } from '../../../results/record';
 import { count } from '../../../text/count';
 import { coverageGaps, coverageHeading } from '../../figures';
+import { firstAffected, groupWarnings, type Warning } from '../../warnings';
 import { button, el, section, type Child } from './dom';
 import { countKinds, nameOfKind } from './filter-bar';
 import { paged } from './lazy';
@@ -21,18 +22,14 @@ const KEYS = {
 
 export function drawOverview(results: Results, places: Places, filterBy: (kind: FindingKind) => void): Child {
   const { scenarios, gates, coverage, unusedRecordings = [] } = results;
-  const warnings = scenarios.flatMap((scenario) => (scenario.warnings ?? []).map((text) => ({ scenario, text })));
   return [
     el('h2', { tabindex: -1 }, 'Overview'),
+    listed('Warnings', groupWarnings(scenarios), (warning) => drawWarning(warning, places)),
     drawPlot(results),
     drawKinds(results, filterBy),
     drawVariants(scenarios, places),
     listed('Gates', gates, ({ met, text }) => [met ? badge('passed', 'met') : badge('failed', 'missed'), ' ', text]),
     listed('Agent coverage', coverage, drawCoverage),
-    listed('Warnings', warnings, ({ scenario, text }) => [
-      el('a', { href: places.linkTo(scenario) }, scenario.name),
-      el('p', 'prose', text),
-    ]),
     listed('Unused recordings, which can be deleted', unusedRecordings, (file) => el('code', {}, file)),
     el(
       'p',
@@ -45,6 +42,14 @@ export function drawOverview(results: Results, places: Places, filterBy: (kind: 
 function listed<Item>(title: string, items: readonly Item[], draw: (item: Item) => Child): Child {
   if (items.length === 0) return undefined;
   return section(title, paged(el('ul', 'card list'), items, 20, (item) => el('li', {}, draw(item))).element);
+}
+
+function drawWarning(warning: Warning, places: Places): Child {
+  const { shown, rest } = firstAffected(warning, (scenario) =>
+    el('a', { href: places.linkTo(scenario) }, scenario.name),
+  );
+  const links = shown.map((link, at) => [at > 0 && ', ', link]);
+  return [el('p', 'prose', warning.text), el('p', {}, `${count(warning.scenarios.length, 'scenario')}: `, links, rest)];
 }
 
 function drawKinds({ scenarios }: Results, filterBy: (kind: FindingKind) => void): Child {

@@ -1,0 +1,36 @@
+import { formatAnnotations } from '../../src/report/annotations';
+import { summaryBlocks } from '../../src/report/summary-markdown';
+import { formatSummary } from '../../src/report/summary-text';
+import { mergeResults } from '../../src/results/merge';
+import { assembleResults } from '../../src/results/summarize';
+import { scenarioOf } from '../results/records';
+
+const COMMON = `The rule can never fire, ${'and this says why, '.repeat(30)}so here is the remedy.`;
+const RARE = 'Nothing was asked.';
+const scenarios = ['alpha', 'beta', 'gamma', 'delta', 'epsilon'].map((name, at) =>
+  scenarioOf('✓', { name, line: at + 1, warnings: at === 0 ? [RARE, COMMON, COMMON] : [COMMON] }),
+);
+const results = assembleResults(scenarios, []);
+const shards = [scenarios.slice(0, 2), scenarios.slice(2)].map((part, at) => ({
+  source: `${at}`,
+  results: assembleResults(part, [], { shard: { index: at + 1, count: 2 } }),
+}));
+
+test.each([
+  ['the terminal', () => formatSummary(results), 'alpha; beta; gamma; and others'],
+  ['merged shards', () => formatSummary(mergeResults(shards)), 'alpha; beta; gamma; and others'],
+  ['summary.md', () => summaryBlocks(results).join('\n'), '`gamma` in `a.test.ts:3` and 2 more'],
+  ['annotations', () => formatAnnotations(results).join('\n'), 'alpha; beta; gamma; and others'],
+])('%s: each cause is there once and whole, with a few names and a count', (_, format, names) => {
+  const text = format();
+  expect([COMMON, RARE].map((warning) => text.split(warning).length - 1)).toEqual([1, 1]);
+  expect(text.indexOf(COMMON)).toBeLessThan(text.indexOf(RARE));
+  expect(text).toContain(names);
+  expect(text).toMatch(/(affects|-) 5 scenarios/);
+});
+
+test("a warning's annotation is on the line of its first scenario", () => {
+  expect(formatAnnotations({ ...results, root: 'app' }).at(-1)).toBe(
+    `::warning file=app/a.test.ts,line=1,title=alpha::${RARE}`,
+  );
+});
