@@ -1,5 +1,7 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import { isRecord, type Json } from '../json/json';
+import { readJsonFile } from '../json/json-file';
 import { isOurs, type ResolvedConfig, type UserProject } from './init-project';
 
 /** With any of these in a config, the preset would replace something of the project's, or be replaced by it. */
@@ -19,6 +21,29 @@ export function configAdvice(project: UserProject, chosen: ResolvedConfig): stri
   return configs.length > 1 || chosen.rootDir !== dirname(configFile)
     ? `${change}\n\nIf it lists projects by path, do the same in the config of the one that has scenarios.`
     : change;
+}
+
+/** Nothing where the project has made its choice. */
+export function strictAdvice(scenarioFile: string): string[] {
+  const manifests = manifestsAbove(dirname(scenarioFile));
+  // Only the nearest settings are read, so new ones below them would hide them.
+  const manifestFile = manifests.find((file) => settingsIn(file) !== undefined) ?? manifests[0] ?? 'package.json';
+  const settings = manifests.length > 0 ? settingsIn(manifestFile) : undefined;
+  if (isRecord(settings) && settings.strict !== undefined) return [];
+  const [place, code] = isRecord(settings)
+    ? [`"agentScenarios" in ${shown(manifestFile)}`, '"strict": true']
+    : [shown(manifestFile), '"agentScenarios": { "strict": true }'];
+  return [step(`So that a scenario with a warning does not pass, add to ${place}:`, code)];
+}
+
+function manifestsAbove(folder: string): string[] {
+  const file = join(folder, 'package.json');
+  return [...(existsSync(file) ? [file] : []), ...(dirname(folder) === folder ? [] : manifestsAbove(dirname(folder)))];
+}
+
+function settingsIn(manifestFile: string): Json | undefined {
+  const manifest = readJsonFile(manifestFile);
+  return isRecord(manifest) ? manifest.agentScenarios : undefined;
 }
 
 function wrapCode(file: string): string {
