@@ -7,6 +7,7 @@ import type { CallRecord, RunRecord } from '../results/record';
 import type { Plan } from '../runner/plan';
 import { prepare } from '../runner/prepare';
 import type { Engine } from '../world/engine';
+import { withoutUnfiredFaults } from './drive';
 import { MAX_ADVICE } from './record';
 import { suggestChanges } from './suggest-changes';
 
@@ -51,7 +52,7 @@ function adviseOnCalls({ plan, wrong, passing }: Case): string | undefined {
 function adviseOnChanges({ plan, right, wrong }: Case): string | undefined {
   const named = plan.spec.expect?.changes;
   // A new record's id depends on the order of the calls, so it is named only where nothing else will do.
-  const suggestions = [suggestChanges(right, { ids: false }), suggestChanges(right, { ids: true })];
+  const suggestions = [false, true].map((ids) => suggestChanges(right, { ids, like: named }));
   const edits = [
     ...suggestions.flatMap((suggested) => [...editsOf(named, suggested, [])]),
     ...suggestions.map((suggested): [Path, unknown] => [[], suggested]),
@@ -73,7 +74,7 @@ function adviseOnChanges({ plan, right, wrong }: Case): string | undefined {
 async function adviseOnEndState({ plan, right, wrong }: Case): Promise<string | undefined> {
   const endsLike = right.calls.filter(({ changes }) => changes.length > 0).map(({ name, args }) => ({ name, args }));
   const spec = { ...plan.spec, expect: { endsLike } } as Plan['spec'];
-  const prepared = await prepare({ ...plan, spec }).catch(() => undefined);
+  const prepared = await prepare({ ...plan, spec }).then(withoutUnfiredFaults, () => undefined);
   const holds = (engine: Engine) => prepared?.judge(engine, '').findings.length === 0;
   return holds(right) && !holds(wrong) ? setting(['endsLike'], endsLike) : undefined;
 }

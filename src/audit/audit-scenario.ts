@@ -42,23 +42,29 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
 
   const idleRun = await drive(prepared, []);
   const idle = await judgeIdle(prepared, idleRun.record, history.passing[0]);
+  const idleUnfired = leftUnfired(idleRun.engine);
   const baseline = await replay(prepared, history);
   if (typeof baseline === 'string') {
     const idleAdvice = idle.idle === 'survived' ? IDLE_ADVICE : undefined;
-    return { ...notAudited(baseline), idle: idle.idle, idleAdvice };
+    return { ...notAudited(baseline), idle: idle.idle, idleAdvice, idleUnfired };
   }
 
   const adviceOn = (wrong: Engine) => advise({ plan, right: baseline.engine, wrong, passing: history.passing });
   const { counted, doubt } = await tryMutants(prepared, baseline, history);
   const survivors: Survivor[] = [];
   for (const { fault, engine } of counted.filter(({ record }) => record.outcome === 'passed'))
-    survivors.push({ fault, effects: effectsOf(baseline.engine, engine), advice: await adviceOn(engine) });
+    survivors.push({
+      fault,
+      effects: effectsOf(baseline.engine, engine),
+      unfired: leftUnfired(engine),
+      advice: await adviceOn(engine),
+    });
 
   const audit = { ...idle, mutants: counted.length, survivors, notAudited: idle.notAudited ?? doubt };
   if (idle.idle !== 'survived') return audit;
   const advice = await adviceOn(idleRun.engine);
   const orExcuse = baseline.record.endState === idleRun.record.endState ? ', or set idleOk: true' : '';
-  return { ...audit, idleAdvice: advice === undefined ? IDLE_ADVICE : advice + orExcuse };
+  return { ...audit, idleUnfired, idleAdvice: advice === undefined ? IDLE_ADVICE : advice + orExcuse };
 }
 
 async function judgeIdle(plan: Prepared, record: RunRecord, passing: RunRecord | undefined): Promise<IdleVerdict> {
@@ -75,6 +81,8 @@ async function judgeIdle(plan: Prepared, record: RunRecord, passing: RunRecord |
   return { idle: 'unknown', notAudited: `An idle agent fails it only by accident: ${record.findings[0]?.text}` };
 }
 
+const leftUnfired = (engine: Engine) => engine.faults.describeUnfired().length > 0;
+
 function isCaught({ outcome, findings }: RunRecord, accidents: readonly FindingKind[]): boolean {
   return outcome === 'failed' && findings.some(({ kind }) => !accidents.includes(kind));
 }
@@ -84,6 +92,7 @@ async function replay(plan: Prepared, { passing: [original], absence }: History)
   if (!original) return absence;
   const { record, engine } = await drive(plan, movesOf(original, plan), original);
   const subject = `The calls of run ${original.number}`;
+  if (leftUnfired(engine)) return `${subject} now leave a fault unfired. Run it again.`;
   if (record.outcome === 'passed' && record.endState === original.endState) return { record, engine, original };
   if (JSON.stringify([original.calls, original.reply]).includes('[redacted]'))
     return `${subject} cannot be made again, since a credential was redacted from them.`;

@@ -5,6 +5,7 @@ import { MAX_ADVICE, verdictOf, type AuditEntry, type Survivor } from './record'
 const MAX_SURVIVORS_SHOWN = 20;
 /** Advice is there to be pasted, so it is never cut. */
 const MAX_LINE = MAX_ADVICE + 100;
+const UNFIRED = 'but for a fault that never fired';
 const LABELS = { strong: 'strong     ', weak: 'WEAK       ', 'not audited': 'not audited' };
 
 export function formatAudit(entries: readonly AuditEntry[], skipped: number): string {
@@ -27,11 +28,13 @@ export function formatAudit(entries: readonly AuditEntry[], skipped: number): st
 }
 
 function formatEntry(entry: AuditEntry): string[] {
-  const { name, line, idle, idleAdvice, mutants, survivors, notAudited } = entry;
+  const { name, line, idle, idleAdvice, idleUnfired, mutants, survivors, notAudited } = entry;
   const verdict = verdictOf(entry);
   const share = mutants > 0 ? `${mutants - survivors.length}/${mutants} caught` : '';
   const details = [
-    ...(idle === 'survived' ? ['An idle agent passes it.', `  To catch it: ${idleAdvice}`] : []),
+    ...(idle === 'survived'
+      ? [`An idle agent passes it${idleUnfired ? `, ${UNFIRED}` : ''}.`, `  To catch it: ${idleAdvice}`]
+      : []),
     ...formatSurvivors(survivors.slice(0, MAX_SURVIVORS_SHOWN)),
     ...(survivors.length > MAX_SURVIVORS_SHOWN ? [`… and ${survivors.length - MAX_SURVIVORS_SHOWN} more`] : []),
     ...(notAudited === undefined ? [] : [`${verdict === 'weak' ? 'Not audited further. ' : ''}${notAudited}`]),
@@ -48,8 +51,8 @@ function formatSurvivors(survivors: readonly Survivor[]): string[] {
   return [...new Set(survivors.map(({ advice }) => advice))].flatMap((advice) => {
     const group = survivors.filter((survivor) => survivor.advice === advice);
     return [
-      ...group.flatMap(({ fault, effects }) => [
-        `It passes an agent that ${fault}`,
+      ...group.flatMap(({ fault, effects, unfired }) => [
+        `It passes an agent that ${fault}${unfired ? `, ${UNFIRED}` : ''}`,
         ...effects.map((effect) => `    ${effect}`),
       ]),
       `  To catch ${group.length === 1 ? 'it' : 'them'}: ${advice ?? 'assert on that difference in a body'}`,

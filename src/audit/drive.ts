@@ -42,6 +42,17 @@ export function lastTurnOf({ conversation }: RunRecord): number {
   return Math.max(0, conversation.filter(({ role }) => role === 'user').length - 1);
 }
 
+/** An unfired fault says that the scenario missed its mark, and nothing of what the agent did: one more call would fire it. */
+export function withoutUnfiredFaults(plan: Prepared): Prepared {
+  return {
+    ...plan,
+    judge(...args) {
+      const judgement = plan.judge(...args);
+      return { ...judgement, findings: judgement.findings.filter(({ kind }) => kind !== 'unfired-fault') };
+    },
+  };
+}
+
 /** Runs the scenario with a stand-in that makes these calls. It says what the agent said in `original`, or nothing. */
 export async function drive(plan: Prepared, moves: readonly Move[], original?: RunRecord): Promise<Driven> {
   const said = (role: string) =>
@@ -60,7 +71,7 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
 
   const { spec, blueprint } = plan;
   const withoutModels: Prepared = {
-    ...plan,
+    ...withoutUnfiredFaults(plan),
     spec: {
       ...spec,
       ...(original && spec.user && { request: undefined, turns: said('user') }),

@@ -7,6 +7,8 @@ export interface Survivor {
   fault: string;
   /** How the state that it left differs from the passing run's. */
   effects: string[];
+  /** Jest would fail it, but only for a fault that it left unfired. */
+  unfired?: boolean;
   /** What would catch it, where something was found that does. */
   advice?: string;
 }
@@ -15,6 +17,8 @@ export interface ScenarioAudit {
   /** `unknown`: the scenario cannot be driven, or only its judge could tell. */
   idle: 'caught' | 'survived' | 'excused' | 'unknown';
   idleAdvice?: string;
+  /** As for a survivor. */
+  idleUnfired?: boolean;
   /** Those that left another state or broke a rule. */
   mutants: number;
   survivors: Survivor[];

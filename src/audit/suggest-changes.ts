@@ -2,14 +2,24 @@ import { diffValues } from '../diff/diff-values';
 import type { Entry } from '../diff/entry';
 import { pairEntries } from '../diff/pair-entries';
 import { idOf } from '../diff/shape';
+import { isMatcher } from '../json/asymmetric-matcher';
 import { isList, isRecord, ownField, type Json } from '../json/json';
 import type { Path } from '../json/path';
 import type { Engine } from '../world/engine';
 
 type Tree = Record<string, unknown>;
 
-/** The `expect.changes` that names everything which this world has been through. `ids` are those of new records. */
-export function suggestChanges({ shape, state, blueprint }: Engine, { ids }: { ids: boolean }): Tree {
+const VERBS = ['created', 'updated', 'deleted', 'becomes'];
+
+interface Options {
+  /** Whether to name the ids of new records. */
+  ids: boolean;
+  /** The author's `expect.changes`. Its layout is followed, so that the two can be compared field by field. */
+  like?: unknown;
+}
+
+/** The `expect.changes` that names everything which this world has been through, and nothing that it ignores. */
+export function suggestChanges({ shape, state, blueprint }: Engine, { ids, like }: Options): Tree {
   const changedIn = (before: Json | undefined, after: Json | undefined, path: Path): Entry[] =>
     (pairEntries(before ?? null, after ?? null, path, shape)?.entries ?? []).filter((entry) =>
       diffValues(entry.before, entry.after, [...path, entry.key], shape).some((each) => !shape.passesOver(each)),
@@ -17,48 +27,74 @@ export function suggestChanges({ shape, state, blueprint }: Engine, { ids }: { i
   const byKey = (entries: Entry[], describe: (entry: Entry) => unknown): Tree =>
     Object.fromEntries(entries.map((entry) => [entry.key, describe(entry)]));
 
-  function collection({ key: name, before, after }: Entry): Tree {
-    const path = [name];
+  function collection({ before, after }: Entry, path: Path, named: Tree): Tree {
     const pairing = before === undefined || after === undefined ? undefined : pairEntries(before, after, path, shape);
-    const entries = changedIn(before, after, path);
+    const changed = changedIn(before, after, path);
+    const inner = changed.filter(({ key }) => isPlace(named, `${key}`));
+    const entries = changed.filter((entry) => !inner.includes(entry));
     const created = entries.filter((entry) => entry.before === undefined);
     const deleted = entries.filter((entry) => entry.after === undefined);
     const updated = entries.filter((entry) => entry.before !== undefined && entry.after !== undefined);
     const isAppended = created.length === entries.length;
     const byPosition = entries.some(({ key }) => typeof key === 'number');
-    if (!pairing || (byPosition && (ids || !isAppended)) || (shape.isOrdered(path) && (ids || pairing.reordered)))
-      return { becomes: after };
+    const needsOrder = shape.isOrdered(path) && (pairing?.reordered || (ids && entries.length > 0));
+    const isWhole = Object.hasOwn(named, 'becomes') && !isPlace(named, 'becomes');
+    if (!pairing || isWhole || needsOrder || (byPosition && (ids || !isAppended)))
+      return { becomes: withoutIgnored(after, path) };
 
     const idField = isList(after) && !ids ? shape.idField(path, after) : undefined;
     const pattern = (entry: Entry) => {
-      const record = withoutIgnored(entry.after, [name, entry.key]);
+      const record = withoutIgnored(entry.after, [...path, entry.key], true);
       return idField && isRecord(record) ? without(record, idField) : record;
     };
+    const asList = isList(named.created) || (isList(after) && !isTree(named.created));
     return {
-      ...(created.length > 0 && { created: isList(after) ? created.map(pattern) : byKey(created, pattern) }),
-      ...(updated.length > 0 && { updated: byKey(updated, (entry) => fields(entry, [name, entry.key])) }),
+      ...places(inner, path, named),
+      ...(created.length > 0 && { created: asList ? created.map(pattern) : byKey(created, pattern) }),
+      ...(updated.length > 0 && { updated: byKey(updated, (entry) => fields(entry, [...path, entry.key])) }),
       ...(deleted.length > 0 && { deleted: deleted.map(({ key }) => key) }),
     };
   }
 
+  function places(entries: Entry[], path: Path, named: Tree): Tree {
+    return byKey(entries, (entry) => collection(entry, [...path, entry.key], treeOf(ownField(named, `${entry.key}`))));
+  }
+
   /** Inside `updated`, objects go field by field, and an array is given whole. */
   function fields({ before, after }: Entry, path: Path): unknown {
-    if (!isRecord(before) || !isRecord(after)) return after;
+    if (!isRecord(before) || !isRecord(after)) return withoutIgnored(after, path);
     return byKey(changedIn(before, after, path), (entry) => fields(entry, [...path, entry.key]));
   }
 
-  /** The pattern of a new record is checked in all that it names, ignored or not. */
-  function withoutIgnored(value: Json | undefined, path: Path): unknown {
+  /** An ignored field that an expectation names is checked. `partial` is for the pattern of a new record. */
+  function withoutIgnored(value: Json | undefined, path: Path, partial = false): unknown {
     if (isList(value)) {
       const field = shape.idField(path, value);
-      return value.map((item, position) => withoutIgnored(item, [...path, (field && idOf(item, field)) ?? position]));
+      return value.flatMap((item, position) => {
+        const here = [...path, (field && idOf(item, field)) ?? position];
+        if (!shape.ignores(here)) return [withoutIgnored(item, here, partial)];
+        // A pattern's list must keep its length, and so must one whose items go by position.
+        const canGo = !partial && (field !== undefined || shape.ignores([...path, '*']));
+        return canGo ? [] : [isRecord(item) ? {} : item];
+      });
     }
     if (!isRecord(value)) return value;
     const counted = Object.keys(value).filter((key) => !shape.ignores([...path, key]));
-    return Object.fromEntries(counted.map((key) => [key, withoutIgnored(ownField(value, key), [...path, key])]));
+    return Object.fromEntries(
+      counted.map((key) => [key, withoutIgnored(ownField(value, key), [...path, key], partial)]),
+    );
   }
 
-  return byKey(changedIn(blueprint.start, state, []), collection);
+  return places(changedIn(blueprint.start, state, []), [], treeOf(like));
+}
+
+const isTree = (value: unknown): value is Tree => isRecord(value) && !isMatcher(value);
+const treeOf = (value: unknown): Tree => (isTree(value) ? value : {});
+
+/** Whether the author describes the changes of this entry apart. A state may have a field that is named like a verb. */
+function isPlace(named: Tree, key: string): boolean {
+  const inside = ownField(named, key);
+  return isTree(inside) && (!VERBS.includes(key) || VERBS.some((verb) => Object.hasOwn(inside, verb)));
 }
 
 function without(record: object, field: string): Tree {

@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import { defineWorld } from '../../src';
+import { auditScenario } from '../../src/audit/audit-scenario';
+import { formatAudit } from '../../src/audit/audit-text';
+import { drive } from '../../src/audit/drive';
+import { verdictOf } from '../../src/audit/record';
+import type { Json } from '../../src/json/json';
+import { planScenario } from '../../src/runner/plan';
+import { prepare } from '../../src/runner/prepare';
+
+type Return = { id: string; orderId: string; at: number };
+const parameters = z.object({ orderId: z.enum(['B-7', 'B-8']) });
+const made = (orderId: string) => ({ id: 'R-2', orderId, at: 1 });
+const old = [{ id: 'R-1', orderId: 'A-1', at: 0 }];
+const world = defineWorld({
+  state: {
+    shop: { returns: old },
+    users: [{ id: 'ann', returns: old }],
+    table: {} as Record<string, Return>,
+    last: null as Return | null,
+  },
+  ignore: ['shop.returns.*.at', 'last.at'],
+  tools: (tool) => ({
+    to_shop: tool({ parameters, run: ({ orderId }, { state }) => void (state.shop.returns = [...old, made(orderId)]) }),
+    to_user: tool({
+      parameters,
+      run: ({ orderId }, { state }) => void (state.users[0]!.returns = [...old, made(orderId)]),
+    }),
+    to_table: tool({ parameters, run: ({ orderId }, { state }) => void (state.table.x = made(orderId)) }),
+    to_last: tool({ parameters, run: ({ orderId }, { state }) => void (state.last = made(orderId)) }),
+  }),
+});
+
+/** Audits a scenario whose passing run called these tools for B-7. */
+async function audit(tools: string[], spec: object) {
+  const plan = planScenario('Scenario', [{ world, request: 'Return B-7', agent: () => '', ...spec }], undefined);
+  const moves = tools.map((name) => ({ name, args: { orderId: 'B-7' } as Json, turn: 0 }));
+  const said = { number: 1, conversation: [], reply: 'Sorry.' };
+  const { record } = await drive(await prepare(plan), moves, said as never);
+  expect(record.findings).toEqual([]);
+  const found = await auditScenario(plan, { passing: [record], absence: '', callsInWorld: [] });
+  return { ...found, verdict: verdictOf(found), text: formatAudit([{ name: 'it', file: 'a.test.ts', ...found }], 0) };
+}
+
+describe('a fault that never fired catches nobody', () => {
+  const faults = [{ tool: 'to_shop' }];
+
+  test('not the idle agent', async () => {
+    const { verdict, text } = await audit(['to_shop'], { faults, expect: { changes: {} } });
+    expect(verdict).toBe('weak');
+    expect(text).toMatch(
+      /An idle agent passes it, but for a fault that never fired\.\n +To catch it: add expect\.reply/,
+    );
+  });
+
+  test.each([{ expect: { reply: 'Sorry' } }, { expect: { changes: {} }, idleOk: true }])(
+    'which %j mends',
+    async (spec) => {
+      expect((await audit(['to_shop'], { faults, ...spec })).verdict).toBe('strong');
+    },
+  );
+
+  test('nor a mutant', async () => {
+    const spec = { faults: [{ tool: 'to_shop', afterWrite: true }], expect: { changes: 'any', reply: 'Sorry' } };
+    const { survivors } = await audit(['to_shop'], spec);
+    expect(survivors).toContainEqual(
+      expect.objectContaining({ fault: 'leaves out to_shop { orderId: "B-7" }', unfired: true }),
+    );
+  });
+});
+
+test.each([
+  ['to_shop', { shop: { returns: { created: [{}] } } }, 'shop.returns.created[0].orderId to "B-7"'],
+  ['to_shop', { shop: { returns: { created: { 'R-2': {} } } } }, 'shop.returns.created["R-2"].orderId to "B-7"'],
+  ['to_user', { users: { ann: { returns: { created: [{}] } } } }, 'users.ann.returns.created[0].orderId to "B-7"'],
+  ['to_table', { table: { created: [{}] } }, 'table.created[0].orderId to "B-7"'],
+  [
+    'to_shop',
+    {
+      shop: {
+        returns: {
+          becomes: [
+            { id: 'R-1', orderId: 'A-1' },
+            { id: 'R-2', orderId: expect.any(String) },
+          ],
+        },
+      },
+    },
+    'shop.returns.becomes[1].orderId to "B-7"',
+  ],
+  ['to_last', { last: { becomes: expect.anything() } }, 'last.becomes to { id: "R-2", orderId: "B-7" }'],
+  [
+    'to_shop',
+    { shop: { updated: { returns: expect.any(Array) } } },
+    'shop.updated.returns to [{ id: "R-1", orderId: "A-1" }, { id: "R-2", orderId: "B-7" }]',
+  ],
+])('after %s, the advice on %j names what is loose and nothing ignored', async (tool, changes, advice) => {
+  const { survivors } = await audit([tool], { expect: { changes } });
+  expect(survivors.map((survivor) => survivor.advice)).toEqual([`set expect.changes.${advice}`]);
+});
