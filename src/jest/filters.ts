@@ -1,0 +1,44 @@
+/** The part of Jest's global config that narrows a run. Watch mode's keys change these too. */
+export interface Filters {
+  /** Paths, also for `--findRelatedTests` and `--runTestsByPath`. */
+  nonFlagArgs?: string[];
+  /** Jest 29. */
+  testPathPattern?: string;
+  /** Jest 30. */
+  testPathPatterns?: { patterns: string[] };
+  testNamePattern?: string;
+  /** Also set by `--watch`, `--changedSince` and `--lastCommit`. */
+  onlyChanged?: boolean;
+  onlyFailures?: boolean;
+  filter?: string;
+  skipFilter?: boolean;
+  watchAll?: boolean;
+  watchPlugins?: unknown[] | null;
+}
+
+/** Jest tells a reporter nothing of these, or not whether they come from the config, where they define the suite. */
+const OPTIONS = [
+  'selectProjects',
+  'ignoreProjects',
+  'projects',
+  'roots',
+  'testMatch',
+  'testRegex',
+  'testPathIgnorePatterns',
+];
+
+/** Whether Jest was asked for a part of the suite, in which case a lack of scenarios says nothing of the whole. */
+export function isFiltered(config: Filters, commandLine: readonly string[]): boolean {
+  const { nonFlagArgs, testPathPattern, testPathPatterns, testNamePattern, onlyChanged, onlyFailures } = config;
+  const byPath = nonFlagArgs?.length || testPathPattern || testPathPatterns?.patterns.length;
+  // A watch plugin can veto test files, unseen.
+  const byCode = (config.filter && !config.skipFilter) || (config.watchAll && config.watchPlugins?.length);
+  const byOption = commandLine.some((word) => OPTIONS.includes(optionIn(word)));
+  return Boolean(byPath || testNamePattern || onlyChanged || onlyFailures || byCode || byOption);
+}
+
+/** Jest takes `--select-projects=a` for `--selectProjects a`. */
+function optionIn(word: string): string {
+  const [, name = ''] = /^--([^=]+)/.exec(word) ?? [];
+  return name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+}
