@@ -78,6 +78,21 @@ describe.each(EQUIPPED)('%s', (install) => {
     }
   });
 
+  test.each([1, 2, 3])('a scenario is told from a failing namesake under --randomize, with seed %i', async (seed) => {
+    const project = new Project(install, {
+      'package.json': PRESET,
+      'a.test.js': `${REQUIRE}
+        const world = defineWorld({ state: {}, tools: () => ({}) });
+        for (const block of ['one', 'two']) describe(block, () => {
+          test('twin', () => expect(1).toBe(2));
+          scenario('twin', { world, request: 'Rest', agent: () => 'ok', expect: { reply: 'ok' }, concurrent: block === 'two' });
+          test.todo('twin');
+        });`,
+    });
+    const { code } = await project.jest(['--randomize', `--seed=${seed}`]);
+    expect([code, project.scenarios()]).toEqual([1, { 'one twin': 'passed', 'two twin': 'passed' }]);
+  });
+
   test('jest-junit writes valid XML, whatever a tool returned', async () => {
     const project = new Project(install, {
       'jest.config.js': wrapped({ reporters: ['default', 'jest-junit'] }),

@@ -23,6 +23,7 @@ export interface CircusEvent {
 
 export interface CircusState {
   rootDescribeBlock: CircusBlock;
+  currentDescribeBlock: CircusBlock;
   maxConcurrency: number;
   unhandledErrors: unknown[];
 }

@@ -4,6 +4,7 @@ import { print } from '../json/print';
 import type { Results, ScenarioRecord } from '../results/record';
 import { assembleResults, type Extras } from '../results/summarize';
 import { Secrets } from '../text/secrets';
+import { failuresByName, failuresByPosition, type TestResult } from './jest-failures';
 import type { JournalLine } from './journal';
 import { unusedRecordings } from './unused-recordings';
 
@@ -12,7 +13,7 @@ export interface FileResult {
   testFilePath: string;
   testExecError?: { message: string; stack?: string | null };
   failureMessage?: string | null;
-  testResults: { title: string; fullName: string; status: string; failureMessages: string[] }[];
+  testResults: TestResult[];
 }
 
 export interface Project {
@@ -26,6 +27,8 @@ interface Entry {
   index: number;
   title: string;
   record?: ScenarioRecord;
+  /** Among Jest's results for its file. Only the environment can tell. */
+  position?: number;
   /** From earlier tries at its file, which Jest runs again if the worker exits. */
   earlier: ScenarioRecord[];
 }
@@ -35,6 +38,8 @@ const UNFINISHED = 'It did not finish: its worker was stopped, or its test file 
 
 /** Builds the results from the journal, and holds them against Jest's own, so that no report is greener than Jest. */
 export class Collector {
+  /** By each test file that has scenarios: the files that it reads any from. */
+  readonly caseFiles = new Map<string, Set<string>>();
   private readonly entries = new Map<string, Entry>();
   private readonly fileResults: { result: FileResult; project: Project }[] = [];
   private readonly problems: string[] = [];
@@ -52,10 +57,21 @@ export class Collector {
   /** Returns the scenario that the line has ended, if it has. */
   add(line: JournalLine): ScenarioRecord | undefined {
     if (line.type === 'problem') return void this.problems.push(line.message);
-    const { testPath, project, index } = line;
-    const key = JSON.stringify([project, testPath, index]);
+    const { testPath, project } = line;
+    const keyOf = (index: number | null) => JSON.stringify([project, testPath, index]);
+    if (line.type === 'cases') return void this.caseFiles.get(testPath)?.add(line.file);
+    if (line.type === 'positions') {
+      for (const [position, index] of line.scenarios.entries()) {
+        const placed = this.entries.get(keyOf(index));
+        if (placed) placed.position = position;
+      }
+      return undefined;
+    }
+    const { index } = line;
+    const key = keyOf(index);
     const entry = this.entries.get(key);
     if (line.type === 'declare') {
+      if (!this.caseFiles.has(testPath)) this.caseFiles.set(testPath, new Set());
       const earlier = [...(entry?.earlier ?? []), ...(entry?.record ? [entry.record] : [])];
       return void this.entries.set(key, { testPath, project, index, title: line.title, earlier });
     }
@@ -118,36 +134,21 @@ export class Collector {
     const file = this.relative(testFilePath);
     const secrets = new Secrets();
     const tests = testResults.map((test) => ({ ...test, fullName: secrets.redact(test.fullName) }));
-    const names = new Set(tests.map(({ fullName }) => fullName.trim()));
-    const unclaimed = tests.filter(({ status }) => status !== 'passed');
-    const doubts: string[] = [];
-    const passedLast = (entry: Entry) => (!entry.record ? 2 : entry.record.status === 'passed' ? 1 : 0);
-    for (const entry of entries.toSorted((one, other) => passedLast(one) - passedLast(other))) {
-      const name = entry.record?.name.trim();
-      const fits = (test: (typeof tests)[number]) =>
-        name !== undefined && names.has(name) ? test.fullName.trim() === name : test.title === entry.title;
-      const take = (status: string) => {
-        const at = unclaimed.findIndex((test) => test.status === status && fits(test));
-        return at === -1 ? undefined : unclaimed.splice(at, 1)[0];
+    const { failures, doubtful } = failuresByPosition(entries, tests) ?? failuresByName(entries, tests);
+    for (const { entry, test, isShared } of failures) {
+      const title = secrets.redact(test.title);
+      const unstarted = { name: test.fullName, title, file, plannedRuns: 0, minPassRate: 1, runs: [] };
+      entry.record = {
+        ...(entry.record ?? unstarted),
+        status: 'failed',
+        problems: [...(isShared ? [SHARED_NAME] : []), firstLines(test.failureMessages[0] ?? '')],
       };
-      const wasSkipped = !entry.record && take('pending') !== undefined;
-      const failure = take('failed');
-      if (failure && wasSkipped) {
-        const title = print(secrets.redact(entry.title));
-        doubts.push(`In ${file}, one test titled ${title} was skipped and one failed. Either may be the scenario.`);
-      } else if (failure && passedLast(entry) > 0) {
-        const title = secrets.redact(failure.title);
-        const unstarted = { name: failure.fullName, title, file, plannedRuns: 0, minPassRate: 1, runs: [] };
-        const isShared = tests.some((test) => test.status === 'passed' && fits(test));
-        entry.record = {
-          ...(entry.record ?? unstarted),
-          status: 'failed',
-          problems: [...(isShared ? [SHARED_NAME] : []), firstLines(failure.failureMessages[0] ?? '')],
-        };
-      }
-      if (entry.record && project.displayName) entry.record.project = project.displayName.name;
     }
-    return doubts;
+    for (const { record } of entries) if (record && project.displayName) record.project = project.displayName.name;
+    return doubtful.map(({ title }) => {
+      const shown = print(secrets.redact(title));
+      return `In ${file}, one test titled ${shown} was skipped and one failed. Either may be the scenario.`;
+    });
   }
 
   private relative(file: string): string {
@@ -163,8 +164,10 @@ function joinTries(tries: readonly ScenarioRecord[]): ScenarioRecord | undefined
   const ordered = [worst, ...tries.filter((each) => each !== worst)];
   // `flatMap` skips the holes that unfinished runs have left.
   const runs = ordered.flatMap((each) => each.runs);
+  const warnings = [...new Set(ordered.flatMap((each) => each.warnings ?? []))];
   return {
     ...worst,
+    ...(warnings.length > 0 && { warnings }),
     problems: [...new Set(ordered.flatMap(({ problems }) => problems))],
     runs: tries.length > 1 ? runs.map((run, index) => ({ ...run, number: index + 1 })) : runs,
   };

@@ -6,6 +6,7 @@ import { resolveFromJest } from './from-jest';
 import { JOURNAL_VARIABLE } from './journal';
 import { setPlaceholderKeys } from './placeholder-keys';
 import { reportTooLate } from './report-too-late';
+import { ScenarioPositions } from './scenario-positions';
 import { TestTracker } from './test-tracker';
 
 interface Environment {
@@ -26,6 +27,7 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
   return class AgentScenariosEnvironment extends base {
     static readonly [RECORDS] = true;
     readonly #tracker: TestTracker;
+    readonly #positions: ScenarioPositions;
     readonly #inherited: EventHandler | undefined;
 
     // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as above
@@ -40,6 +42,7 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
         reportTooLate(process.env[JOURNAL_VARIABLE], source, error);
         process.exitCode = 1;
       });
+      this.#positions = new ScenarioPositions(this.#tracker, source);
       // That runner sends no events, so no test could be failed from here. With no link, the library fails the file.
       if (!projectConfig.testRunner?.includes('jest-jasmine2')) {
         Object.defineProperty(this.global, LINK, { value: this.#tracker, configurable: true });
@@ -55,6 +58,7 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
 
     handleTestEvent(event: CircusEvent, state: CircusState): void | Promise<void> {
       const inherited = () => this.#inherited?.call(this, event, state);
+      this.#positions.handle(event, state);
       // Ours first, so that a base that reports results sees the failures that we add.
       const ours = this.#tracker.handle(event, state);
       return ours ? ours.then(inherited) : inherited();

@@ -11,6 +11,8 @@ export interface EnvironmentLink extends RecorderHost<object> {
   recorder?: Recorder<object>;
   /** The stack that the next test to be declared should have, so that editors find the user's line. */
   nextStack?: () => string;
+  /** The index of the scenario that the next test to be declared is. */
+  nextScenario?: number;
   /** How many tests Jest must let run at once. Set only in a file that declares a concurrent scenario. */
   concurrency?: number;
 }

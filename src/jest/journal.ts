@@ -8,10 +8,13 @@ export const JOURNAL_VARIABLE = 'AGENT_SCENARIOS_JOURNAL';
 
 export type JournalEvent =
   | { type: 'declare'; index: number; title: string }
+  | { type: 'cases'; file: string }
   | { type: 'start'; index: number; header: ScenarioHeader }
   | { type: 'run'; index: number; run: RunRecord }
   | { type: 'end'; index: number; status: Outcome; problems: string[]; warnings?: string[] }
   | { type: 'late'; index: number; message: string }
+  /** For each of the file's tests, in the order of Jest's results: its scenario's index, if it is one. */
+  | { type: 'positions'; scenarios: (number | null)[] }
   | { type: 'problem'; message: string };
 
 /** One test file in one Jest project. `project` is unknown where the environment has been replaced. */
