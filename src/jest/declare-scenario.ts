@@ -1,4 +1,4 @@
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { appendEntry, AUDIT_MARK, readOrder } from '../audit/entry-files';
 import { print } from '../json/print';
 import { DeadKeys } from '../model/live-source';
@@ -22,6 +22,7 @@ import { readInvocation } from './invocation';
 import { currentTestName, jestGlobals, type JestGlobals } from './jest-globals';
 import { JOURNAL_VARIABLE, writeJournal, type JournalEvent } from './journal';
 import { noticeMissingParts } from './notice';
+import { outwaitWatcher } from './outwait-watcher';
 
 export interface Modifiers {
   mode?: 'only' | 'skip';
@@ -58,6 +59,7 @@ export function declareScenario(declaration: Declaration): void {
   const index = state.declared++;
   const journal = (event: JournalEvent) => writeJournal(journalFolder, { testPath, project: link?.project }, event);
   journal({ type: 'declare', index, title });
+  if (source) journal({ type: 'cases', file: resolve(source.replace(/:\d+$/, '')) });
 
   const [plan, settings] = pointingAt(origin, () => {
     if (typeof title !== 'string' || title.trim() === '')
@@ -74,6 +76,8 @@ export function declareScenario(declaration: Declaration): void {
   const deadKeys = (state.deadKeys ??= new DeadKeys(journalFolder));
   const recorder = install();
   if (audit) appendEntry(audit.folder, 'declared');
+  if (!journalFolder && !audit)
+    outwaitWatcher(globals, testPath, link?.projectName, settings.output ?? join(invocation.rootDir, DEFAULT_OUTPUT));
 
   async function play(): Promise<Error | undefined> {
     const jestName = currentTestName(globals);
@@ -124,6 +128,7 @@ export function declareScenario(declaration: Declaration): void {
   const test = plan.spec.concurrent ? globals.test.concurrent : globals.test;
   if (link && plan.spec.concurrent) link.concurrency = settings.concurrency;
   if (link) link.nextStack = () => ['Error', ...userFrames(origin)].join('\n');
+  if (link) link.nextScenario = index;
   // Each run has its own time limit, which does not count the wait for a slot as Jest's would.
   (mode ? test[mode] : test)(
     audit ? testTitle + AUDIT_MARK : testTitle,

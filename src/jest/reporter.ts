@@ -14,24 +14,25 @@ import { DEFAULT_OUTPUT, readSettings, type Settings } from '../runner/settings'
 import { count } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { Collector, type FileResult, type Project } from './collector';
+import { isFiltered, type Filters } from './filters';
 import { announceInvocation } from './invocation';
 import { JOURNAL_VARIABLE, type JournalLine } from './journal';
+import { watchMode, type WatchedProject } from './watch-mode';
 
 const PROGRESS_INTERVAL_MS = 1000;
 
 /** The part of Jest's global config that is used here. */
-interface GlobalConfig {
+interface GlobalConfig extends Filters {
   rootDir: string;
   collectCoverage?: boolean;
   shard?: { shardIndex: number; shardCount: number };
-  nonFlagArgs?: string[];
-  testNamePattern?: string;
-  onlyChanged?: boolean;
-  onlyFailures?: boolean;
-  /** Jest 29. */
-  testPathPattern?: string;
-  /** Jest 30. */
-  testPathPatterns?: { patterns: string[] };
+  watch?: boolean;
+  updateSnapshot?: string;
+}
+
+interface ReporterContext {
+  /** Starts a round in watch mode, unless one is running. */
+  startRun?(config: GlobalConfig): unknown;
 }
 
 interface Session {
@@ -44,10 +45,17 @@ interface Session {
 export default class AgentScenariosReporter {
   private session: Session | undefined;
   private error: Error | undefined;
+  /** By test file, of those that have ended. */
+  private readonly projects = new Map<string, WatchedProject>();
 
-  constructor(private readonly config: GlobalConfig) {}
+  constructor(
+    private readonly config: GlobalConfig,
+    _options?: unknown,
+    private readonly context: ReporterContext = {},
+  ) {}
 
   onRunStart(): void {
+    if (this.isWatching()) watchMode().roundStarted();
     const reader = new LineReader<JournalLine>(mkdtempSync(join(tmpdir(), 'agent-scenarios-')));
     const collector = new Collector(this.config.rootDir);
     process.env[JOURNAL_VARIABLE] = reader.folder;
@@ -70,7 +78,8 @@ export default class AgentScenariosReporter {
     if (output !== undefined && this.config.shard) removeReports(output);
   }
 
-  onTestResult(test: { context: { config: Project } }, result: FileResult): void {
+  onTestResult(test: { context: { config: Project & WatchedProject } }, result: FileResult): void {
+    this.projects.set(result.testFilePath, test.context.config);
     this.session?.collector.addFileResult(result, test.context.config);
   }
 
@@ -106,6 +115,20 @@ export default class AgentScenariosReporter {
       rmSync(reader.folder, { recursive: true, force: true });
       delete process.env[JOURNAL_VARIABLE];
     }
+    if (this.isWatching()) this.awaitEdits(collector);
+  }
+
+  private isWatching(): boolean {
+    return Boolean(this.config.watch || this.config.watchAll);
+  }
+
+  private awaitEdits({ caseFiles }: Collector): void {
+    for (const [testPath, project] of this.projects) {
+      for (const file of caseFiles.get(testPath) ?? []) watchMode().addCaseFile(file, project);
+    }
+    // As in Jest's own rounds, an order to update snapshots holds for one only.
+    const next = { ...this.config, ...(this.config.updateSnapshot === 'all' && { updateSnapshot: 'none' }) };
+    watchMode().roundEnded(this.usableSettings()?.output, caseFiles.keys(), () => this.context.startRun?.(next));
   }
 
   getLastError(): Error | undefined {
@@ -125,12 +148,6 @@ export default class AgentScenariosReporter {
     }
   }
 
-  private isFiltered(): boolean {
-    const { nonFlagArgs, testPathPattern, testPathPatterns, testNamePattern, onlyChanged, onlyFailures } = this.config;
-    const byPath = nonFlagArgs?.length || testPathPattern || testPathPatterns?.patterns.length;
-    return Boolean(byPath || testNamePattern || onlyChanged || onlyFailures);
-  }
-
   private report(collector: Collector, cutShort: string | undefined): void {
     const { rootDir, shard, collectCoverage = false } = this.config;
     const workspace = process.env.GITHUB_WORKSPACE;
@@ -145,7 +162,7 @@ export default class AgentScenariosReporter {
       // A file that could not be loaded may hold scenarios, and the last report would speak for them.
       if (usable && results.problems.length > 0) removeReports(usable.output);
       // A suite that has lost all of its scenarios must not pass its gates.
-      if (!usable || !hasGates(usable) || this.isFiltered()) return;
+      if (!usable || !hasGates(usable) || isFiltered(this.config, process.argv.slice(2))) return;
     }
 
     const settings = this.settings();
