@@ -38,6 +38,8 @@ describe('a suite with failures, run whole and in shards', () => {
     'plain.test.js': `test('plain', () => expect(1).toBe(1));`,
   });
   const SHARDS = ['s1', 's2', 's3', 's4'];
+  // The suite misses a gate, so with its gates on a command exits with 1 whatever else it finds.
+  const NO_GATES = { AGENT_SCENARIOS_MIN_SCENARIOS: '0', AGENT_SCENARIOS_MIN_SUITE_PASS_RATE: '0' };
   const github = (name: string) => ({
     GITHUB_ACTIONS: 'true',
     GITHUB_WORKSPACE: dirname(project.folder),
@@ -127,11 +129,17 @@ describe('a suite with failures, run whole and in shards', () => {
     ).toEqual([]);
   });
 
+  test('merge fails for a failed scenario alone', async () => {
+    const { code, output } = await project.command(['merge', ...SHARDS, '-o', 'ungated'], NO_GATES);
+    expect([code, output]).toEqual([1, expect.not.stringContaining('Gate missed')]);
+  });
+
   test('merge fails where no shard had a scenario', async () => {
     project.write({
       'empty.json': project.read('s4/results.json').replace('"index":4,"count":4', '"index":1,"count":1'),
     });
-    const { code, output } = await project.command(['merge', 'empty.json', '-o', 'empty']);
+    const { code, output } = await project.command(['merge', 'empty.json', '-o', 'empty'], NO_GATES);
+    expect(output).not.toContain('Gate missed');
     expect([code, output]).toEqual([1, expect.stringContaining('No scenario ran')]);
   });
 
@@ -220,14 +228,29 @@ test('a name shared with a failing plain test invents no scenario, and hides no 
       describe('one', () => { addsOne.skip('skipped', {}); addsOne('passed', {}); });
       describe('two', () => test.each(['skipped', 'passed'])('%s', () => expect(1).toBe(2)));
       describe('three', () => { afterEach(() => { if (!global.once) throw new Error((global.once = 'hook')); });
-        addsOne('twin', {}); test('twin', () => {}); });`,
+        addsOne('twin', {}); test('twin', () => {}); });
+      describe('four', () => { test('twin', () => expect(1).toBe(2)); addsOne('twin', {}); });`,
   });
   await project.test();
   expect(project.results()).toMatchObject({
     scenarios: [
       { name: 'one passed', status: 'passed' },
-      { name: 'three twin', status: 'failed', problems: [expect.stringContaining('Rename one'), 'Error: hook'] },
+      { name: 'three twin', status: 'failed', problems: ['Error: hook'] },
+      { name: 'four twin', status: 'passed' },
     ],
-    problems: [expect.stringContaining('"skipped" was skipped')],
+    problems: [],
   });
+});
+
+test('--selectProjects with no scenario skips the gates, and leaves the last report', async () => {
+  const last = '{ "generator": "agent-scenarios" }';
+  const project = new Suite({
+    'jest.config.js': `module.exports = require('agent-scenarios/config').withAgentScenarios({
+      projects: ['unit', 'agents'].map((name) => ({ displayName: name, testMatch: ['**/' + name + '.test.js'] })) });`,
+    'unit.test.js': `test('plain', () => {});`,
+    'agents.test.js': `${IMPORTS} addsOne('fine', {});`,
+    [`${REPORT}/results.json`]: last,
+  });
+  const { code } = await project.jest(['--selectProjects', 'unit'], { AGENT_SCENARIOS_MIN_SCENARIOS: '1' });
+  expect([code, project.read(`${REPORT}/results.json`)]).toEqual([0, last]);
 });
