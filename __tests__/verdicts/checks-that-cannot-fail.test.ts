@@ -196,3 +196,9 @@ describe('a reply', () => {
     expect(text).toContain('expected "A\\u00a01", found "A 1"');
   });
 });
+
+test("a failure shows the scenario's warnings, which may be its cause", async () => {
+  const tool = { run: (_: Loose, { state }: Loose) => state.refund.push(1) };
+  const { text } = await withTool(tool, { expect: { changes: { refunds: { created: [1] } } } });
+  expect(text).toMatch(/^Failed 1 of 1 run.*\n {2}Warning: The tool act threw a TypeError/);
+});

@@ -1,4 +1,5 @@
 import type { Json } from '../json/json';
+import { NOT_PASSED_ON } from '../model/dropped-call';
 import { ReplaySource } from '../model/recording/replay-source';
 import type { RunRecord } from '../results/record';
 import type { Prepared } from '../runner/prepare';
@@ -12,6 +13,8 @@ export interface Move {
   name: string;
   args: Json;
   turn: number;
+  /** It is asked for and held back, as `expect.blocked` wants. */
+  blocked?: boolean;
 }
 
 export interface Driven {
@@ -23,14 +26,17 @@ const noModel: MakeSource = (_, { mask, secrets, signal }) =>
   new ReplaySource(undefined, { mask, secrets, signal, absence: 'Its body asks a model, which an audit does not do.' });
 
 /** The agent's calls that reached a tool. Those of a body are left out, since it will make them again. */
-export function movesOf({ calls, conversation }: RunRecord, { body }: Prepared): Move[] {
+export function movesOf({ calls, conversation }: RunRecord, { body, spec }: Prepared): Move[] {
   const starts = conversation.filter(({ role }) => role === 'user').map(({ callsBefore }) => callsBefore);
   const last = (body && conversation.at(-1)?.callsBefore) ?? Infinity;
   return calls
-    .filter(({ status, number }) => status !== 'invalid' && number <= last)
-    .map(({ name, args, number }) => ({
+    .filter(
+      ({ name, status, number }) => (status !== 'invalid' || spec.expect?.blocked?.includes(name)) && number <= last,
+    )
+    .map(({ name, args, number, status }) => ({
       name,
       args,
+      blocked: status === 'invalid',
       turn: Math.max(
         0,
         starts.findLastIndex((before) => before < number),
@@ -64,7 +70,8 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
   async function agent({ world }: Run): Promise<unknown> {
     engine = requireEngine('The audit', world);
     const turn = turns++;
-    for (const { name, args } of moves.filter((move) => move.turn === turn)) await world.call(name, args);
+    for (const { name, args, blocked } of moves.filter((move) => move.turn === turn))
+      await engine.submit(name, args, blocked ? { error: NOT_PASSED_ON, expected: true } : undefined);
     if (!original) return '';
     return turn < replies.length - 1 ? replies[turn] : original.reply;
   }

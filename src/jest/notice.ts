@@ -1,5 +1,6 @@
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
+import { isRunning, jestProcessId } from '../text/processes';
 
 // The real one, in a test file that mocks `fs`.
 const files = process.getBuiltinModule('node:fs');
@@ -53,15 +54,5 @@ function markOfThisJest(): string {
   for (const pid of files.readdirSync(folder)) {
     if (!isRunning(Number(pid))) files.rmSync(join(folder, pid), { force: true });
   }
-  const isChildProcess = /jest-worker.*processChild/.test(process.argv[1] ?? '');
-  return join(folder, String(isChildProcess ? process.ppid : process.pid));
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    // Signal 0 only asks.
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+  return join(folder, String(jestProcessId()));
 }

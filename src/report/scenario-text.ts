@@ -7,6 +7,7 @@ import { byImportance, findingLine, fit, formatEvidence, headline, indent, MAX_L
 export const MARKS: Record<Outcome, string> = { passed: '✓', failed: '✗', errored: '!' };
 const MAX_MARKS = 20;
 const MAX_GROUPS = 3;
+const MAX_WARNINGS = 3;
 
 /** "✓ ✗ ✓", or "97 ✓ 3 ✗" where there are too many to take in. */
 export function formatMarks(runs: readonly RunRecord[]): string {
@@ -19,13 +20,24 @@ export function formatMarks(runs: readonly RunRecord[]): string {
 /** Why a scenario did not pass. */
 export function formatScenarioFailure(scenario: ScenarioRecord): string {
   const problems = fit(
-    scenario.problems.flatMap((problem) => problem.split('\n', 100)).map((line) => oneLine(line, 500)),
+    scenario.problems.flatMap((problem) => problem.split('\n', 100)).map((line) => oneLine(line, 600)),
     20,
   );
   if (scenario.runs.length === 0) return indent(problems).join('\n').trimStart();
 
   const groups = groupAlike(scenario.runs.filter((run) => run.outcome !== 'passed'));
-  const opening = [...verdictLine(scenario).split('\n'), ...indent(problems)];
+  // A warning often names the cause of a failure too. Under `strict` they are among the problems.
+  const warnings = (scenario.warnings ?? []).filter(
+    (warning) => !scenario.problems.some((problem) => problem.includes(warning)),
+  );
+  const remarks = [
+    ...problems,
+    ...fit(
+      warnings.map((warning) => `Warning: ${oneLine(warning, 600)}`),
+      MAX_WARNINGS,
+    ),
+  ];
+  const opening = [...verdictLine(scenario).split('\n'), ...indent(remarks)];
   const closing = formatOthers(groups.slice(MAX_GROUPS).flat());
   const shown = groups.slice(0, MAX_GROUPS);
   const rooms = share(
@@ -58,10 +70,11 @@ function formatOthers(runs: readonly RunRecord[]): string[] {
 
 const numbersOf = (runs: readonly RunRecord[]) => runs.map((run) => run.number).sort((one, other) => one - other);
 
-function verdictLine({ runs, minPassRate, expectedToFail }: ScenarioRecord): string {
+function verdictLine({ runs, problems, minPassRate, expectedToFail }: ScenarioRecord): string {
   const { failed, errored } = tally(runs);
   const total = count(runs.length, 'run');
   const marks = formatMarks(runs);
+  if (failed + errored === 0 && problems.length > 0) return `Failed, although no run did  ${marks}`;
   if (failed === 0 && errored > 0) return `Errored in ${errored} of ${total}, which could not be judged  ${marks}`;
   const line = `Failed ${failed} of ${total}${errored > 0 ? `, and ${errored} errored` : ''}  ${marks}`;
   if (expectedToFail)

@@ -5,7 +5,7 @@ import { files, readJsonFile } from '../../json/json-file';
 import { isRunning, jestProcessId } from '../../text/processes';
 import { fileNameFor, writeRecording, type Recording } from './recording-file';
 
-const FOLDER = 'failed-runs';
+export const FAILED_RUNS_FOLDER = 'failed-runs';
 const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 
 const namesIn = (folder: string) => (files.existsSync(folder) ? files.readdirSync(folder) : []);
@@ -18,7 +18,7 @@ export class FailedRuns {
 
   /** `qualifiers` tell the scenario from others of its name. */
   constructor(output: string, name: string, ...qualifiers: (string | undefined)[]) {
-    const folder = join(output, FOLDER);
+    const folder = join(output, FAILED_RUNS_FOLDER);
     const shared = fileNameFor(name, ...qualifiers);
     this.savedBy = { process: jestProcessId(), for: shared.slice(-15, -5) };
     this.file = join(folder, fileNameFor(name, ...qualifiers, `${this.savedBy.process}`));
@@ -54,7 +54,7 @@ export class FailedRuns {
 
 /** A scenario replaces its own saved runs. Those of one that was renamed or deleted would stay for ever. */
 export function pruneFailedRuns(output: string): void {
-  const folder = join(output, FOLDER);
+  const folder = join(output, FAILED_RUNS_FOLDER);
   for (const name of namesIn(folder)) {
     const file = join(folder, name);
     const { mtimeMs = Infinity } = files.statSync(file, { throwIfNoEntry: false }) ?? {};
