@@ -5,13 +5,14 @@ const typescript = require('typescript-eslint');
 
 // A folder of src/ may import from the layers after its own, and from no other folder.
 const LAYERS = [
-  ['jest', 'cli'],
+  ['cli'],
+  ['jest'],
   ['adapters', 'audit'],
   ['runner', 'report'],
   ['results'],
   ['expectations', 'model', 'files'],
   ['world'],
-  ['diff'],
+  ['diff', 'scope'],
   ['json'],
   ['text'],
 ];

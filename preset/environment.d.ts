@@ -1,4 +1,4 @@
-import * as built from '../dist/jest/environment';
+import * as built from '../dist/jest/environment/environment';
 
 /** Jest's Node environment, with the recording of worlds. */
 declare class Environment extends built.default {}

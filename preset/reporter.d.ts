@@ -1,3 +1,3 @@
-import Reporter from '../dist/jest/reporter';
+import Reporter from '../dist/jest/reporter/reporter';
 
 export = Reporter;

@@ -1,4 +1,5 @@
-import { install } from './jest/install';
+import { jestGlobals } from './jest/api/jest-globals';
+import { testFile } from './jest/api/test-file';
 
 // Worlds
 export { defineWorld } from './world/define-world';
@@ -9,11 +10,11 @@ export type { Change } from './diff/change';
 export type { CollectionDiff } from './diff/diff-collections';
 
 // Scenarios and matchers
-export { scenario } from './jest/scenario';
-export type { Scenario } from './jest/scenario-types';
+export { scenario } from './jest/api/scenario';
+export type { Scenario } from './jest/api/scenario-types';
 export type { Run, ScenarioSpec } from './runner/spec';
 export type { Changes } from './expectations/change-types';
-export type { WorldMatchers } from './jest/matcher-types';
+export type { WorldMatchers } from './jest/api/matcher-types';
 
 // Models
 export { openaiAgent, type OpenaiAgentOptions } from './adapters/openai-agent';
@@ -23,4 +24,6 @@ export { transcript } from './model/transcript';
 // results.json
 export type { Results } from './results/record';
 
-install();
+// Outside Jest, worlds work all the same.
+const globals = jestGlobals();
+if (globals) testFile(globals);

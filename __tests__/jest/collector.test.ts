@@ -1,4 +1,4 @@
-import { Collector } from '../../src/jest/collector';
+import { Collector } from '../../src/jest/reporter/collector';
 import type { JournalEvent } from '../../src/jest/journal';
 import { scenarioOf } from '../results/records';
 

@@ -1,4 +1,4 @@
-import { isFiltered, type Filters } from '../../src/jest/filters';
+import { isFiltered, type Filters } from '../../src/jest/reporter/filters';
 
 test.each<Filters>([
   { nonFlagArgs: ['src/a.js'] },

@@ -21,7 +21,7 @@ test('every body reads as JSON.parse reads it, whatever came before', () => {
         const whole = JSON.stringify({ metadata, messages, tools: [twist === 0 ? 2 : 1] }, null, twist === 1 ? 1 : 0);
         const inserted = ['', '', ',', ',1],"messages":[2'][twist] ?? '';
         const text = whole.replace(/\],"tools":\[1\]\}$/, (tail) => inserted + tail);
-        expect(reader.parse(text)).toEqual(parsed(text));
+        expect(reader.parse(text, 'messages')).toEqual(parsed(text));
       }
     }),
     { seed: 7, numRuns: 300 },
@@ -30,7 +30,8 @@ test('every body reads as JSON.parse reads it, whatever came before', () => {
 
 test('messages that were sent before are not parsed again', () => {
   const reader = new GrowingBody();
-  const read = (...messages: object[]) => reader.parse(JSON.stringify({ model: 'm', messages, tools: [] })) as any;
+  const read = (...messages: object[]) =>
+    reader.parse(JSON.stringify({ model: 'm', messages, tools: [] }), 'messages') as any;
   const first = read({ content: 'a' });
   read({ content: 'a' }, { content: 'b' });
   const third = read({ content: 'a' }, { content: 'b' }, { content: 'c' });

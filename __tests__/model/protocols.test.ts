@@ -16,7 +16,7 @@ type Part<T> = T extends readonly (infer Item)[]
 const sse = (events: readonly (object | string)[]) =>
   events.map((event) => `data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`).join('');
 const read = (protocol: Protocol, body: object | string, status = 200) =>
-  readAnswer(protocol, { status, body: typeof body === 'string' ? body : JSON.stringify(body) });
+  readAnswer(protocol, { status, body: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)) });
 
 const CALL = { id: 'c1', name: 'add', args: '{"by":2}' };
 const ANSWER = { text: 'On it.', calls: [CALL], usage: { input: 7, output: 3 } };

@@ -7,18 +7,19 @@ setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc');
 
 function endedRun(): WeakRef<object> {
-  const world = { turns: ['Hello'] };
-  const watch = new CrossingWatch(() => world.turns);
+  const request = { messages: [] };
+  const watch = new CrossingWatch(['Hello']);
+  watch.sent([], request);
   watch.receivedUnasked('look', {});
   watch.end();
-  return new WeakRef(world);
+  return new WeakRef(request);
 }
 
-test('a run that is kept as evidence for one still going does not keep its world', async () => {
-  const stillGoing = new CrossingWatch(() => []);
-  const world = endedRun();
+test('a run that is kept as evidence for one still going does not keep its conversation', async () => {
+  const stillGoing = new CrossingWatch([]);
+  const request = endedRun();
   await setImmediate();
   collectGarbage();
-  expect(world.deref()).toBeUndefined();
+  expect(request.deref()).toBeUndefined();
   stillGoing.end();
 });

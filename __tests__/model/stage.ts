@@ -2,11 +2,13 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import OpenAI from 'openai';
+import { rerunCommand } from '../../src/jest/api/rerun-command';
 import { DeadKeys } from '../../src/model/live-source';
 import { recordingPath } from '../../src/model/recording/recording-file';
 import { formatScenarioFailure } from '../../src/report/scenario-text';
 import { planScenario } from '../../src/runner/plan';
 import { Pool } from '../../src/runner/pool';
+import { RecordedAnswers } from '../../src/runner/recorded-answers';
 import { runScenario } from '../../src/runner/run-scenario';
 import type { Settings } from '../../src/runner/settings';
 import type { Body, Run, ScenarioSpec } from '../../src/runner/spec';
@@ -94,17 +96,14 @@ export async function play(
   const plan = planScenario('Scenario', [{ ...defaults, ...spec }], body);
   const { runs = 1, minPassRate = 1 } = plan.spec;
   const testPath = join(stage.folder, 'a.test.js');
-  const record = await runScenario(
-    plan,
-    { name, title: name, file: testPath, plannedRuns: runs, minPassRate },
-    {
-      pool: new Pool(50),
-      settings: { runs, concurrency: 50, mode, replay, strict },
-      deadKeys: new DeadKeys(),
-      where: { name, testPath, project: undefined, output: join(stage.folder, 'output'), jestArguments: [] },
-    },
-    { onRun() {}, onLate() {} },
-  );
+  const where = { name, testPath, project: undefined, output: join(stage.folder, 'output') };
+  const record = await runScenario(plan, {
+    header: { name, title: name, file: testPath, plannedRuns: runs, minPassRate },
+    source: new RecordedAnswers({ ...where, command: rerunCommand(where, []) }, { mode, replay }, new DeadKeys()),
+    onEvent() {},
+    pool: new Pool(50),
+    strict,
+  });
   const text = record.status === 'passed' ? '' : formatScenarioFailure(record);
   return { ...record, text, outcomes: record.runs.map(({ outcome }) => outcome).join(' ') };
 }

@@ -40,7 +40,7 @@ export async function checkCall(place: string, world: World, name: string, input
 
   async function turnDown(): Promise<void> {
     // A call that the model was seen to ask for is logged when it fails to arrive, by which time it may have been repaired.
-    if (!contextOf(world)?.traffic.awaitsCallOf(name)) await make();
+    if (!contextOf(world)?.ledger.awaits(name)) await make();
   }
   return { invalid, make, turnDown };
 }

@@ -70,7 +70,7 @@ export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Pro
       if (calls.length === 0) return finalText(text, message.refusal, finish, run);
 
       const error = WITHHELD[finish];
-      const withheld = error === undefined ? undefined : { error };
+      const withheld = error === undefined ? undefined : { withheld: { error } };
       const answers = await Promise.all(calls.map(({ name, args }) => engine.submit(name, args, withheld)));
       answers.forEach(({ record }, index) => {
         messages.push({
@@ -95,6 +95,6 @@ function withoutRequestFields(options: Record<string, unknown>): object {
 function finalText(text: string, refusal: string | null | undefined, finish: string, { world }: AgentRun): string {
   if (finish === 'length') throw new Error(`The reply was cut off at the token limit, after ${print(text)}.`);
   if (finish === 'content_filter') throw new Error("The provider's content filter stopped the reply.");
-  if (refusal) contextOf(world)?.notes.push(`The model refused: ${print(refusal, 200)}`);
+  if (refusal) contextOf(world)?.scope.emit({ kind: 'note', text: `The model refused: ${print(refusal, 200)}` });
   return text || (refusal ?? '');
 }

@@ -67,7 +67,7 @@ export async function serve(run: Pick<Run, 'world' | 'fetch' | 'signal'>): Promi
   // A run that was cut off has cleaned up already.
   if (run.signal.aborted) server.close();
   run.signal.throwIfAborted();
-  context.atEnd(() => {
+  context.scope.onEnd(() => {
     server.close().closeAllConnections();
     return once(server, 'close');
   });

@@ -6,22 +6,23 @@ import { print } from '../json/print';
 import type { CallRecord, RunRecord } from '../results/record';
 import type { Plan } from '../runner/plan';
 import { prepare } from '../runner/prepare';
-import type { Engine } from '../world/engine';
-import { withoutUnfiredFaults } from './drive';
+import type { Evidence } from '../world/evidence';
 import { MAX_ADVICE } from './record';
 import { suggestChanges } from './suggest-changes';
 
 interface Case {
   plan: Plan;
   /** The world after the passing run, and after the faulty agent that passed too. */
-  right: Engine;
-  wrong: Engine;
+  right: Evidence;
+  wrong: Evidence;
   passing: readonly RunRecord[];
 }
 
 /** Whether any change that the scenario does not name fails it. */
-export function checksState({ spec: { expect = {} }, body }: Plan): boolean {
-  return expect.endsLike !== undefined || (expect.changes === undefined ? !body : expect.changes !== 'any');
+export function checksState({ spec: { expect = {} }, body, changedOnlyBy }: Plan): boolean {
+  return (
+    expect.endsLike !== undefined || (expect.changes === undefined ? !body && !changedOnlyBy : expect.changes !== 'any')
+  );
 }
 
 /** The smallest addition to a scenario that is known to pass the right run and to fail the wrong one. */
@@ -33,17 +34,18 @@ export async function advise(given: Case): Promise<string | undefined> {
 }
 
 function adviseOnCalls({ plan, wrong, passing }: Case): string | undefined {
+  const wrongCalls = wrong.calls.map(({ record }) => record);
   const tools = [...plan.blueprint.tools.values()].sort((one, other) => +!!one.readOnly - +!!other.readOnly);
   for (const { name } of tools) {
     const attempts = (calls: readonly CallRecord[]) => calls.filter((call) => call.name === name);
     const valid = (calls: readonly CallRecord[]) => attempts(calls).filter(({ status }) => status !== 'invalid').length;
     const succeeds = (calls: readonly CallRecord[]) => attempts(calls).some(({ status }) => status === 'ok');
     const most = Math.max(...passing.map(({ calls }) => valid(calls)));
-    if (valid(wrong.calls) > most) {
+    if (valid(wrongCalls) > most) {
       const isUnused = passing.every(({ calls }) => attempts(calls).length === 0);
       return `add ${print(isUnused ? name : { tool: name, moreThan: most }, MAX_ADVICE)} to forbid`;
     }
-    if (!succeeds(wrong.calls) && passing.every(({ calls }) => succeeds(calls)))
+    if (!succeeds(wrongCalls) && passing.every(({ calls }) => succeeds(calls)))
       return `add ${print(name, MAX_ADVICE)} to expect.calls`;
   }
   return undefined;
@@ -59,8 +61,8 @@ function adviseOnChanges({ plan, right, wrong }: Case): string | undefined {
   ];
   for (const [path, value] of edits) {
     const changes = edited(named, path, value);
-    const holds = (engine: Engine) =>
-      checkChanges(engine, changes, { place: 'expect.changes', only: true }).length === 0;
+    const holds = (evidence: Evidence) =>
+      checkChanges(evidence, changes, { place: 'expect.changes', only: true }).length === 0;
     try {
       const advice = setting(['changes', ...path], value);
       if (advice && holds(right) && !holds(wrong)) return advice;
@@ -72,10 +74,12 @@ function adviseOnChanges({ plan, right, wrong }: Case): string | undefined {
 }
 
 async function adviseOnEndState({ plan, right, wrong }: Case): Promise<string | undefined> {
-  const endsLike = right.calls.filter(({ changes }) => changes.length > 0).map(({ name, args }) => ({ name, args }));
+  const endsLike = right.calls
+    .filter(({ record }) => record.changes.length > 0)
+    .map(({ name, args }) => ({ name, args }));
   const spec = { ...plan.spec, expect: { endsLike } } as Plan['spec'];
-  const prepared = await prepare({ ...plan, spec }).then(withoutUnfiredFaults, () => undefined);
-  const holds = (engine: Engine) => prepared?.judge(engine, '').findings.length === 0;
+  const prepared = await prepare({ ...plan, spec }).catch(() => undefined);
+  const holds = (evidence: Evidence) => prepared?.check(evidence, '').findings.length === 0;
   return holds(right) && !holds(wrong) ? setting(['endsLike'], endsLike) : undefined;
 }
 

@@ -6,7 +6,7 @@ import type { RunRecord } from '../results/record';
 import type { Plan } from '../runner/plan';
 import { prepare, type Prepared } from '../runner/prepare';
 import { messageOf } from '../text/message-of';
-import type { Engine } from '../world/engine';
+import type { Evidence } from '../world/evidence';
 import { advise, checksState } from './advise';
 import { drive, lastTurnOf, movesOf, type Driven } from './drive';
 import type { History } from './history';
@@ -42,27 +42,27 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
 
   const idleRun = await drive(prepared, []);
   const idle = await judgeIdle(prepared, idleRun.record, history.passing[0]);
-  const idleUnfired = leftUnfired(idleRun.engine);
+  const idleUnfired = idleRun.unfired;
   const baseline = await replay(prepared, history);
   if (typeof baseline === 'string') {
     const idleAdvice = idle.idle === 'survived' ? IDLE_ADVICE : undefined;
     return { ...notAudited(baseline), idle: idle.idle, idleAdvice, idleUnfired };
   }
 
-  const adviceOn = (wrong: Engine) => advise({ plan, right: baseline.engine, wrong, passing: history.passing });
+  const adviceOn = (wrong: Evidence) => advise({ plan, right: baseline.evidence, wrong, passing: history.passing });
   const { counted, doubt } = await tryMutants(prepared, baseline, history);
   const survivors: Survivor[] = [];
-  for (const { fault, engine } of counted.filter(({ record }) => record.outcome === 'passed'))
+  for (const { fault, evidence, unfired } of counted.filter(({ record }) => record.outcome === 'passed'))
     survivors.push({
       fault,
-      effects: effectsOf(baseline.engine, engine),
-      unfired: leftUnfired(engine),
-      advice: await adviceOn(engine),
+      effects: effectsOf(baseline.evidence, evidence),
+      unfired,
+      advice: await adviceOn(evidence),
     });
 
   const audit = { ...idle, mutants: counted.length, survivors, notAudited: idle.notAudited ?? doubt };
   if (idle.idle !== 'survived') return audit;
-  const advice = await adviceOn(idleRun.engine);
+  const advice = await adviceOn(idleRun.evidence);
   const orExcuse = baseline.record.endState === idleRun.record.endState ? ', or set idleOk: true' : '';
   return { ...audit, idleUnfired, idleAdvice: advice === undefined ? IDLE_ADVICE : advice + orExcuse };
 }
@@ -81,8 +81,6 @@ async function judgeIdle(plan: Prepared, record: RunRecord, passing: RunRecord |
   return { idle: 'unknown', notAudited: `An idle agent fails it only by accident: ${record.findings[0]?.text}` };
 }
 
-const leftUnfired = (engine: Engine) => engine.faults.describeUnfired().length > 0;
-
 function isCaught({ outcome, findings }: RunRecord, accidents: readonly FindingKind[]): boolean {
   return outcome === 'failed' && findings.some(({ kind }) => !accidents.includes(kind));
 }
@@ -90,10 +88,11 @@ function isCaught({ outcome, findings }: RunRecord, accidents: readonly FindingK
 /** The baseline, or why there is none. */
 async function replay(plan: Prepared, { passing: [original], absence }: History): Promise<Baseline | string> {
   if (!original) return absence;
-  const { record, engine } = await drive(plan, movesOf(original, plan), original);
+  const { record, evidence, unfired } = await drive(plan, movesOf(original, plan), original);
   const subject = `The calls of run ${original.number}`;
-  if (leftUnfired(engine)) return `${subject} now leave a fault unfired. Run it again.`;
-  if (record.outcome === 'passed' && record.endState === original.endState) return { record, engine, original };
+  if (unfired) return `${subject} now leave a fault unfired. Run it again.`;
+  if (record.outcome === 'passed' && record.endState === original.endState)
+    return { record, evidence, unfired, original };
   if (JSON.stringify([original.calls, original.reply]).includes('[redacted]'))
     return `${subject} cannot be made again, since a credential was redacted from them.`;
   if (record.outcome !== 'passed') return `${subject} do not pass it by themselves: ${record.findings[0]?.text}`;
@@ -154,8 +153,8 @@ async function tryMutation(plan: Prepared, { mutants }: Mutation, baseline: Base
   return failed.find(({ record }) => !isCaught(record, ACCIDENTS)) ?? failed[0];
 }
 
-function effectsOf({ state, shape }: Engine, wrong: Engine): string[] {
-  const differences = diffValues(state, wrong.state, [], shape).filter((each) => !shape.passesOver(each));
+function effectsOf({ end, shape }: Evidence, wrong: Evidence): string[] {
+  const differences = diffValues(end, wrong.end, [], shape).filter((each) => !shape.passesOver(each));
   const more = differences.length - MAX_EFFECTS;
   return [...differences.slice(0, MAX_EFFECTS).map(formatChange), ...(more > 0 ? [`… and ${more} more`] : [])];
 }

@@ -1,11 +1,12 @@
 import type { Json } from '../json/json';
-import { NOT_PASSED_ON } from '../model/dropped-call';
+import { NOT_PASSED_ON } from '../model/call-ledger';
 import { ReplaySource } from '../model/recording/replay-source';
 import type { RunRecord } from '../results/record';
+import { hasFinding, outcomeOf } from '../results/verdict';
 import type { Prepared } from '../runner/prepare';
-import { runOnce, type MakeSource } from '../runner/run-once';
+import { runScenario, type AnswerSource, type ScenarioEvent } from '../runner/run-scenario';
 import type { Run } from '../runner/spec';
-import { Engine } from '../world/engine';
+import type { Evidence } from '../world/evidence';
 import { requireEngine } from '../world/expose';
 
 /** A call for a stand-in agent to make, in the user's `turn`, counted from 0. */
@@ -19,11 +20,20 @@ export interface Move {
 
 export interface Driven {
   record: RunRecord;
-  engine: Engine;
+  evidence: Evidence;
+  /** Jest would fail it for a fault that it left unfired. */
+  unfired: boolean;
 }
 
-const noModel: MakeSource = (_, { mask, secrets, signal }) =>
-  new ReplaySource(undefined, { mask, secrets, signal, absence: 'Its body asks a model, which an audit does not do.' });
+const HEADER = { name: '', title: '', file: '', plannedRuns: 1, minPassRate: 1 };
+
+function noModel(number: number): AnswerSource {
+  const absence = 'Its body asks a model, which an audit does not do.';
+  return {
+    playAll: (_, play) =>
+      play([number], (_, { mask, secrets, signal }) => new ReplaySource(undefined, { mask, secrets, signal, absence })),
+  };
+}
 
 /** The agent's calls that reached a tool. Those of a body are left out, since it will make them again. */
 export function movesOf({ calls, conversation }: RunRecord, { body, spec }: Prepared): Move[] {
@@ -48,37 +58,25 @@ export function lastTurnOf({ conversation }: RunRecord): number {
   return Math.max(0, conversation.filter(({ role }) => role === 'user').length - 1);
 }
 
-/** An unfired fault says that the scenario missed its mark, and nothing of what the agent did: one more call would fire it. */
-export function withoutUnfiredFaults(plan: Prepared): Prepared {
-  return {
-    ...plan,
-    judge(...args) {
-      const judgement = plan.judge(...args);
-      return { ...judgement, findings: judgement.findings.filter(({ kind }) => kind !== 'unfired-fault') };
-    },
-  };
-}
-
 /** Runs the scenario with a stand-in that makes these calls. It says what the agent said in `original`, or nothing. */
 export async function drive(plan: Prepared, moves: readonly Move[], original?: RunRecord): Promise<Driven> {
   const said = (role: string) =>
     (original?.conversation ?? []).filter((turn) => turn.role === role).map(({ content }) => content);
   const replies = said('assistant');
-  let engine: Engine | undefined;
   let turns = 0;
 
   async function agent({ world }: Run): Promise<unknown> {
-    engine = requireEngine('The audit', world);
+    const engine = requireEngine('The audit', world);
     const turn = turns++;
     for (const { name, args, blocked } of moves.filter((move) => move.turn === turn))
-      await engine.submit(name, args, blocked ? { error: NOT_PASSED_ON, expected: true } : undefined);
+      await engine.submit(name, args, blocked ? { withheld: { error: NOT_PASSED_ON, expected: true } } : undefined);
     if (!original) return '';
     return turn < replies.length - 1 ? replies[turn] : original.reply;
   }
 
   const { spec, blueprint } = plan;
   const withoutModels: Prepared = {
-    ...withoutUnfiredFaults(plan),
+    ...plan,
     spec: {
       ...spec,
       ...(original && spec.user && { request: undefined, turns: said('user') }),
@@ -92,7 +90,19 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
     },
     blueprint: { ...blueprint, faults: blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 })) },
   };
-  const { record } = await runOnce(withoutModels, original?.number ?? 1, noModel, () => {});
-  // A run that failed before its agent's turn has left the world as it was.
-  return { record, engine: engine ?? new Engine(blueprint) };
+  const events: ScenarioEvent[] = [];
+  const source = noModel(original?.number ?? 1);
+  const { problems } = await runScenario(withoutModels, {
+    header: HEADER,
+    source,
+    onEvent: (event) => events.push(event),
+  });
+  const [ended] = events.flatMap((event) =>
+    event.kind === 'run' && event.evidence ? { ...event, evidence: event.evidence } : [],
+  );
+  if (!ended) throw new Error(problems.join('\n'));
+  // An unfired fault says that the scenario missed its mark, and nothing of what the agent did: one more call would fire it.
+  const findings = ended.run.findings.filter(({ kind }) => kind !== 'unfired-fault');
+  const record = { ...ended.run, findings, outcome: outcomeOf({ findings }) };
+  return { record, evidence: ended.evidence, unfired: hasFinding(ended.run, 'unfired-fault') };
 }

@@ -5,7 +5,7 @@ import { idOf } from '../diff/shape';
 import { isMatcher } from '../json/asymmetric-matcher';
 import { isList, isRecord, ownField, type Json } from '../json/json';
 import type { Path } from '../json/path';
-import type { Engine } from '../world/engine';
+import type { Evidence } from '../world/evidence';
 
 type Tree = Record<string, unknown>;
 
@@ -19,7 +19,7 @@ interface Options {
 }
 
 /** The `expect.changes` that names everything which this world has been through, and nothing that it ignores. */
-export function suggestChanges({ shape, state, blueprint }: Engine, { ids, like }: Options): Tree {
+export function suggestChanges({ shape, start, end }: Evidence, { ids, like }: Options): Tree {
   const changedIn = (before: Json | undefined, after: Json | undefined, path: Path): Entry[] =>
     (pairEntries(before ?? null, after ?? null, path, shape)?.entries ?? []).filter((entry) =>
       diffValues(entry.before, entry.after, [...path, entry.key], shape).some((each) => !shape.passesOver(each)),
@@ -85,7 +85,7 @@ export function suggestChanges({ shape, state, blueprint }: Engine, { ids, like 
     );
   }
 
-  return places(changedIn(blueprint.start, state, []), [], treeOf(like));
+  return places(changedIn(start, end, []), [], treeOf(like));
 }
 
 const isTree = (value: unknown): value is Tree => isRecord(value) && !isMatcher(value);

@@ -6,9 +6,11 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { formatAudit } from '../audit/audit-text';
-import { AUDIT_MARK, AUDIT_VARIABLE, type AuditOrder } from '../audit/entry-files';
-import { EntryReader } from '../audit/entry-reader';
-import { verdictOf } from '../audit/record';
+import { verdictOf, type AuditEntry } from '../audit/record';
+import { invocationVariable } from '../jest/invocation';
+import type { JournalLine } from '../jest/journal';
+import { builtFile } from '../jest/built-files';
+import { LineReader } from '../json/line-reader';
 import { count } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
@@ -17,11 +19,10 @@ const PROGRESS_INTERVAL_MS = 500;
 const CLEAR_LINE = '\r\u001b[K';
 
 const OVERRIDES = [
-  // Plain tests are no part of an audit, and may ask a model.
-  `--testNamePattern=${AUDIT_MARK}$`,
+  `--testRunner=${builtFile('audit-runner')}`,
   // The project's own reporters would replace their files with a run in which everything passed.
   '--reporters=default',
-  `--reporters=${join(__dirname, '../jest/reporter.js')}`,
+  `--reporters=${builtFile('reporter')}`,
   '--coverage=false',
   '--watch=false',
   '--watchAll=false',
@@ -37,27 +38,22 @@ export function addAudit(program: Command): void {
     .action(audit);
 }
 
-/** Jest takes one `-t`, which the audit needs for itself. The scenarios apply the user's. */
-function splitOffPattern(given: readonly string[]): { jestArguments: string[]; namePattern: string | undefined } {
-  const jestArguments = given.filter((word) => word !== '--');
-  const at = jestArguments.findIndex((word) => /^(-t|--testNamePattern|--test-name-pattern)(=|$)/.test(word));
-  if (at === -1) return { jestArguments, namePattern: undefined };
-  const [flag = '', next] = jestArguments.splice(at, jestArguments[at]?.includes('=') ? 1 : 2);
-  const namePattern = next ?? flag.replace(/^[^=]*=?/, '');
+/** Jest would take a bad one for a failure of each test file. */
+function checkNamePattern(words: readonly string[]): void {
+  const at = words.findIndex((word) => /^(-t|--testNamePattern|--test-name-pattern)(=|$)/.test(word));
   try {
-    new RegExp(namePattern);
+    if (at !== -1) new RegExp(/=(.*)/s.exec(words[at] ?? '')?.[1] ?? words[at + 1] ?? '');
   } catch (error) {
     throw new UsageError(`-t takes a regular expression. ${messageOf(error)}`);
   }
-  return { jestArguments, namePattern };
 }
 
 /** Its output is held back, since Jest would call every scenario passed. */
-async function runJest(jestArguments: string[], order: AuditOrder): Promise<{ status: number | null; output: string }> {
+async function runJest(jestArguments: string[], journal: string): Promise<{ status: number | null; output: string }> {
   // As a replay, so that clients made at module level load without a key.
   const env = {
     ...process.env,
-    [AUDIT_VARIABLE]: JSON.stringify(order),
+    ...invocationVariable({ rootDir: process.cwd(), jestArguments, journal, audit: true }),
     AGENT_SCENARIOS_MODE: 'replay',
     AGENT_SCENARIOS_REPLAY: '',
   };
@@ -67,9 +63,9 @@ async function runJest(jestArguments: string[], order: AuditOrder): Promise<{ st
   return { status: jest.exitCode, output: stdout + stderr };
 }
 
-function withProgress<T>(reader: EntryReader, work: Promise<T>): Promise<T> {
+function withProgress<T>(countDone: () => number, work: Promise<T>): Promise<T> {
   if (!process.stderr.isTTY) return work;
-  const show = () => process.stderr.write(`${CLEAR_LINE}Auditing: ${count(reader.countDone(), 'scenario')} done`);
+  const show = () => process.stderr.write(`${CLEAR_LINE}Auditing: ${count(countDone(), 'scenario')} done`);
   const timer = setInterval(show, PROGRESS_INTERVAL_MS);
   return work.finally(() => {
     clearInterval(timer);
@@ -78,17 +74,25 @@ function withProgress<T>(reader: EntryReader, work: Promise<T>): Promise<T> {
 }
 
 async function audit(given: string[]): Promise<void> {
-  const { jestArguments, namePattern } = splitOffPattern(given);
+  const jestArguments = given.filter((word) => word !== '--');
+  checkNamePattern(jestArguments);
   const folder = mkdtempSync(join(tmpdir(), 'agent-scenarios-audit-'));
   try {
-    const reader = new EntryReader(folder);
-    const jest = await withProgress(reader, runJest(jestArguments, { folder, namePattern }));
-    const { entries, skipped } = reader.readAll();
+    const reader = new LineReader<JournalLine>(folder);
+    const lines: JournalLine[] = [];
+    const readEntries = (): AuditEntry[] => {
+      for (const line of reader.readNew()) lines.push(line);
+      return lines.flatMap((line) => (line.type === 'audit' ? line.entry : []));
+    };
+    const jest = await withProgress(() => readEntries().length, runJest(jestArguments, folder));
+    const entries = readEntries().sort((one, other) => (one.file < other.file ? -1 : Number(one.file > other.file)));
+    const skipped = lines.filter(({ type }) => type === 'declare').length - entries.length;
+    const hasFailed = jest.status !== 0 || lines.some(({ type }) => type === 'problem');
     const verdicts = entries.map(verdictOf);
-    if (jest.status !== 0) process.stderr.write(jest.output);
+    if (hasFailed) process.stderr.write(jest.output);
     if (entries.length > 0) process.stdout.write(`${formatAudit(entries, skipped)}\n`);
 
-    if (jest.status !== 0)
+    if (hasFailed)
       throw new UsageError(
         'Jest failed, so the audit is incomplete. Give it the arguments that you run the suite with.',
       );

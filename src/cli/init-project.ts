@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { readJsonFile } from '../json/json-file';
+import { PACKAGE_ROOT } from '../text/stack';
 import { UsageError } from '../text/usage-error';
 
 /** The part of one project's config, as Jest has resolved it, that `init` goes by. */
@@ -66,7 +67,7 @@ export function readProject(givenConfig: string | undefined): UserProject {
 }
 
 export const isOurs = (file: string): boolean =>
-  ['dist', 'preset'].some((folder) => file.startsWith(join(__dirname, '../..', folder)));
+  ['dist', 'preset'].some((folder) => file.startsWith(join(PACKAGE_ROOT, folder)));
 
 function jestCommand(fromProject: NodeJS.Require): string {
   try {

@@ -1,6 +1,5 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
 import type { Path } from '../json/path';
-import { keysChangedSince, keysOfFrozen } from '../json/revisions';
 import type { Entry, Pairing } from './entry';
 import { pairById } from './pair-by-id';
 import { pairByPosition } from './pair-by-position';
@@ -15,41 +14,37 @@ export function pairEntries(
   path: Path,
   shape: Shape,
 ): Pairing | undefined {
-  if (isRecord(before) && isRecord(after)) return { entries: before === after ? [] : pairFields(before, after) };
+  if (isRecord(before) && isRecord(after)) return { entries: before === after ? [] : pairFields(before, after, shape) };
   if (!isList(before) || !isList(after)) return undefined;
   if (before === after) return { entries: [] };
   const field = shape.idField(path, before.length > 0 ? before : after);
   return field === undefined ? pairByPosition(before, after) : pairById(before, after, field);
 }
 
-function pairFields(before: JsonObject, after: JsonObject): Entry[] {
-  const changed = keysChangedSince(before, after);
-  if (changed) return pairChanged(before, after, changed);
-  const entries: Entry[] = [];
-  const beforeKeys = keys(before);
-  let kept = 0;
-  for (const key of beforeKeys) {
-    const now = ownField(after, key);
-    if (now !== undefined) kept++;
-    if (before[key] !== now) entries.push({ key, before: before[key], after: now });
-  }
-  const afterKeys = keys(after);
-  if (afterKeys.length === kept) return entries;
-  for (const key of afterKeys) if (!hasOwn(before, key)) entries.push({ key, after: after[key] });
-  return entries;
+function pairFields(before: JsonObject, after: JsonObject, shape: Shape): Entry[] {
+  const written = shape.keysWritten(before, after);
+  const differs = (key: string) => ownField(before, key) !== ownField(after, key);
+  // In the object's own order, which a single key needs no listing to give.
+  const keysOf = (record: JsonObject, isWanted: (key: string) => boolean) => {
+    const some = written?.filter((key) => hasOwn(record, key) && isWanted(key));
+    const wanted = new Set(some);
+    return !some
+      ? keys(record).filter(isWanted)
+      : some.length > 1
+        ? keysOfFrozen(record).filter((key) => wanted.has(key))
+        : some;
+  };
+  return [
+    ...keysOf(before, differs).map((key) => ({ key, before: before[key], after: ownField(after, key) })),
+    ...keysOf(after, (key) => !hasOwn(before, key)).map((key) => ({ key, after: after[key] })),
+  ];
 }
 
-/** The same entries as a scan would give, in the same order. */
-function pairChanged(before: JsonObject, after: JsonObject, changed: Set<string>): Entry[] {
-  const inOrderOf = (record: JsonObject, some: string[]) => {
-    const wanted = new Set(some);
-    return some.length > 1 ? keysOfFrozen(record).filter((key) => wanted.has(key)) : some;
-  };
-  const differing = [...changed].filter((key) => ownField(before, key) !== ownField(after, key));
-  const old = differing.filter((key) => hasOwn(before, key));
-  const added = differing.filter((key) => !hasOwn(before, key));
-  return [
-    ...inOrderOf(before, old).map((key) => ({ key, before: before[key], after: ownField(after, key) })),
-    ...inOrderOf(after, added).map((key) => ({ key, after: after[key] })),
-  ];
+const keyLists = new WeakMap<JsonObject, readonly string[]>();
+
+/** V8 sorts a wide object's keys anew each time that it lists them, and all runs start from the same tables. */
+function keysOfFrozen(record: JsonObject): readonly string[] {
+  const list = keyLists.get(record) ?? keys(record);
+  keyLists.set(record, list);
+  return list;
 }

@@ -1,5 +1,6 @@
-import { isList, isRecord, ownField, type Json } from '../json/json';
+import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
 import type { Path } from '../json/path';
+import { writtenKeys, type WrittenKeys } from './written-keys';
 
 /** A path in which `*` stands for any one key, id or position. */
 export type Pattern = readonly string[];
@@ -31,7 +32,19 @@ export class Shape {
   constructor(
     private readonly options: ShapeOptions = {},
     private readonly start?: Json,
+    private readonly written?: WrittenKeys,
   ) {}
+
+  /** The same shape, knowing where these two states can differ, so that no diff of them need scan a table. */
+  between(before: Json, after: Json, patches: readonly { path: Path }[]): Shape {
+    const paths = patches.map(({ path }) => path);
+    return new Shape(this.options, this.start, writtenKeys(before, after, paths));
+  }
+
+  keysWritten(before: JsonObject, after: JsonObject): string[] | undefined {
+    const known = this.written?.get(after);
+    return known?.before === before ? known.keys : undefined;
+  }
 
   /** The field that identifies the records of the array at `path`, if they have one. */
   idField(path: Path, items: readonly unknown[]): string | undefined {

@@ -4,7 +4,7 @@ import type { Entry } from '../diff/entry';
 import type { Shape } from '../diff/shape';
 import { formatPath, overlaps, type Path } from '../json/path';
 import { UsageError } from '../text/usage-error';
-import type { Engine } from '../world/engine';
+import { blame, type Evidence } from '../world/evidence';
 import { sideBySide, unexpectedChange, type Finding } from './finding';
 
 export interface ChangeCheckOptions {
@@ -14,6 +14,7 @@ export interface ChangeCheckOptions {
   only: boolean;
   /** Under `.not`, a misspelt path would make the test pass, so a path that never existed is refused. */
   negated?: boolean;
+  onWarning?: (message: string) => void;
 }
 
 /** What one comparison of expected and real changes has found so far. */
@@ -23,14 +24,14 @@ export class ChangeCheck {
   private readonly unnamed: Difference[] = [];
 
   constructor(
-    private readonly engine: Engine,
+    private readonly evidence: Evidence,
     readonly options: ChangeCheckOptions,
   ) {
-    this.shape = engine.shape;
+    this.shape = evidence.shape;
   }
 
   get findings(): Finding[] {
-    return [...this.found, ...this.engine.blame(this.unnamed).map(unexpectedChange)];
+    return [...this.found, ...blame(this.unnamed, this.evidence.calls).map(unexpectedChange)];
   }
 
   get size(): number {
@@ -43,7 +44,7 @@ export class ChangeCheck {
   }
 
   wrong(path: Path, text: string, expected: unknown, actual: unknown, details: string[] = []): void {
-    const calls = callsBehind(this.engine, path);
+    const calls = callsBehind(this.evidence, path);
     this.found.push({ kind: 'wrong-value', text, details, calls, ...sideBySide(expected, actual) });
   }
 
@@ -66,7 +67,7 @@ export class ChangeCheck {
   }
 
   warn(path: Path, problem: string): void {
-    this.engine.warn(this.at(path, problem));
+    this.options.onWarning?.(this.at(path, problem));
   }
 
   private at(path: Path, problem: string): string {
@@ -75,7 +76,7 @@ export class ChangeCheck {
 }
 
 /** The calls behind the net changes at, above or below a path. */
-export function callsBehind(engine: Engine, path: Path): number[] {
-  const calls = engine.changes.filter((change) => overlaps(change.path, path)).flatMap((change) => change.calls);
+export function callsBehind(evidence: Evidence, path: Path): number[] {
+  const calls = evidence.changes.filter((change) => overlaps(change.path, path)).flatMap((change) => change.calls);
   return [...new Set(calls)].sort((one, other) => one - other);
 }

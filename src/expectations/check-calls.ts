@@ -2,18 +2,18 @@ import { print } from '../json/print';
 import { oneLine } from '../text/one-line';
 import type { LoggedCall } from '../world/attempt';
 import { hasArguments } from '../world/conditions';
-import type { Engine } from '../world/engine';
+import type { Evidence } from '../world/evidence';
 import { fieldDifferences, formatDifference, nearest } from './field-differences';
 import type { Finding } from './finding';
 
 /** The attempts at a tool that have, partially, these arguments. */
-export function attemptsAt(engine: Engine, name: string, args?: unknown): LoggedCall[] {
-  return engine.attempts.filter((call) => call.name === name && (args === undefined || hasArguments(call, args)));
+export function attemptsAt(evidence: Evidence, name: string, args?: unknown): LoggedCall[] {
+  return evidence.calls.filter((call) => call.name === name && (args === undefined || hasArguments(call, args)));
 }
 
 /** Finds the lack of an `ok` call, and tells of the nearest attempt. */
-export function checkCalled(engine: Engine, name: string, args?: unknown): Finding[] {
-  const attempts = attemptsAt(engine, name, args);
+export function checkCalled(evidence: Evidence, name: string, args?: unknown): Finding[] {
+  const attempts = attemptsAt(evidence, name, args);
   if (attempts.some((call) => call.record.status === 'ok')) return [];
   const subject = args === undefined ? name : `${name} ${print(args)}`;
 
@@ -22,7 +22,7 @@ export function checkCalled(engine: Engine, name: string, args?: unknown): Findi
     const detail = `${failed.status}: ${oneLine(failed.error ?? '')}`;
     return [{ kind: 'missing-call', text: `${subject} never succeeded`, details: [detail], calls: [failed.number] }];
   }
-  const near = nearest(attemptsAt(engine, name), (call) => fieldDifferences(args, call.args, { partial: true }));
+  const near = nearest(attemptsAt(evidence, name), (call) => fieldDifferences(args, call.args, { partial: true }));
   if (!near) return [{ kind: 'missing-call', text: `${subject} was never called`, calls: [] }];
   const details = near.differences.map(formatDifference);
   return [
@@ -35,8 +35,8 @@ export function unexpectedCall({ name, args, number }: LoggedCall): Finding {
 }
 
 /** Finds the lack of a call that was asked for and kept from running, and any call of that tool which did run. */
-export function checkBlocked(engine: Engine, name: string): Finding[] {
-  const attempts = attemptsAt(engine, name);
+export function checkBlocked(evidence: Evidence, name: string): Finding[] {
+  const attempts = attemptsAt(evidence, name);
   const ran = attempts.filter(({ record }) => record.status !== 'invalid');
   if (ran.length > 0) {
     return ran.map(({ args, number }) => ({

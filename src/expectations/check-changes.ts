@@ -5,8 +5,7 @@ import { isList, isRecord } from '../json/json';
 import { formatPath, type Path } from '../json/path';
 import { print } from '../json/print';
 import { suggest } from '../text/suggest';
-import type { Engine } from '../world/engine';
-import { collectionNames } from '../world/expose';
+import type { Evidence } from '../world/evidence';
 import { ChangeCheck, type ChangeCheckOptions } from './change-check';
 import { checkCreated, checkDeleted } from './check-members';
 import { checkBecomes, checkUpdate } from './check-values';
@@ -16,14 +15,14 @@ import type { Finding } from './finding';
 const VERBS = ['created', 'updated', 'deleted', 'becomes'];
 
 /** Compares a world's net changes with those expected. A mistake in `expected` is thrown. */
-export function checkChanges(engine: Engine, expected: unknown, options: ChangeCheckOptions): Finding[] {
-  const check = new ChangeCheck(engine, options);
+export function checkChanges(evidence: Evidence, expected: unknown, options: ChangeCheckOptions): Finding[] {
+  const check = new ChangeCheck(evidence, options);
   const subject = `${options.place}: the expected value`;
   const spec = expected === undefined ? undefined : copyJson(expected, { subject, dialect: 'expected' });
-  const names = collectionNames(engine);
+  const names = evidence.collections;
   const stray = isPlain(spec) ? Object.keys(spec).find((name) => !names.includes(name)) : undefined;
   if (stray !== undefined) throw check.misuse([], `the state has no ${print(stray)}. ${suggest(stray, names)}`);
-  checkPlace(check, spec, { key: '', before: engine.blueprint.start, after: engine.state }, []);
+  checkPlace(check, spec, { key: '', before: evidence.start, after: evidence.end }, []);
   return check.findings;
 }
 

@@ -4,13 +4,13 @@ import { formatChange } from '../diff/format-change';
 import { matchOneToOne } from '../diff/match-one-to-one';
 import { matches } from '../diff/matches';
 import type { Shape } from '../diff/shape';
-import { copyJson } from '../json/copy-json';
+import { copyJson, reusing } from '../json/copy-json';
 import { isRecord, type JsonObject } from '../json/json';
 import { formatPath, overlaps, type Path } from '../json/path';
 import { print } from '../json/print';
 import { UsageError } from '../text/usage-error';
-import { applyRecipe } from '../world/draft';
-import type { Engine } from '../world/engine';
+import type { Evidence } from '../world/evidence';
+import { applyRecipe } from '../world/json-store/draft';
 import { callsBehind } from './change-check';
 import { fieldDifferences, formatDifference } from './field-differences';
 import { sideBySide, unexpectedChange, type Finding } from './finding';
@@ -23,17 +23,17 @@ export function expectedEndState(place: string, start: JsonObject, given: unknow
   const subject = `${place}: the expected state`;
   if (typeof given === 'function') return applyRecipe(start, given as (state: object) => unknown, subject, 'expected');
   if (!isRecord(given)) throw new UsageError(`${place}: give a recipe or a whole state, not ${print(given)}.`);
-  return copyJson(given, { subject, dialect: 'expected', previous: start }) as JsonObject;
+  return copyJson(given, { subject, dialect: 'expected', reuse: reusing(start) }) as JsonObject;
 }
 
 /** Compares a world's state with an expected one, and tells missing changes from wrong and unexpected ones. */
-export function checkEndState(engine: Engine, expected: JsonObject): Finding[] {
-  const { shape, state, blueprint } = engine;
+export function checkEndState(evidence: Evidence, expected: JsonObject): Finding[] {
+  const { shape, start, end: state } = evidence;
   if (matches(expected, state, { shape })) return [];
 
   const counts = (difference: Difference) => !shape.passesOver(difference);
-  const wanted = diffValues(blueprint.start, expected, [], shape).filter(counts);
-  const made = engine.changes.filter(counts);
+  const wanted = diffValues(start, expected, [], shape).filter(counts);
+  const made = evidence.changes.filter(counts);
   const missing = new Set<Difference>();
   const unexpected = new Set<Change>();
   const wrong = new Map<string, { path: Path; changes: Change[] }>();
@@ -55,11 +55,11 @@ export function checkEndState(engine: Engine, expected: JsonObject): Finding[] {
   }
 
   const findings = [
-    ...[...wrong.values()].map(({ path, changes }) => wrongValue(engine, expected, path, changes)),
+    ...[...wrong.values()].map(({ path, changes }) => wrongValue(evidence, expected, path, changes)),
     ...[...unexpected].map(unexpectedChange),
     ...[...missing].map(missingChange),
   ];
-  return findings.length > 0 ? findings : [wrongValue(engine, expected, [], [])];
+  return findings.length > 0 ? findings : [wrongValue(evidence, expected, [], [])];
 }
 
 /** Leaves out what was both wanted and made, so that a call which did its part is not blamed for the rest. */
@@ -106,8 +106,8 @@ function missingChange(difference: Difference): Finding {
   return { kind: 'missing-change', text, calls: [], ...sideBySide(difference.after, difference.before) };
 }
 
-function wrongValue(engine: Engine, expectedState: JsonObject, path: Path, changes: readonly Change[]): Finding {
-  const { shape, state } = engine;
+function wrongValue(evidence: Evidence, expectedState: JsonObject, path: Path, changes: readonly Change[]): Finding {
+  const { shape, end: state } = evidence;
   const [expected, actual] = [shape.valueAt(expectedState, path), shape.valueAt(state, path)];
   const differences =
     Array.isArray(expected) && Array.isArray(actual) && expected.length !== actual.length
@@ -125,7 +125,7 @@ function wrongValue(engine: Engine, expectedState: JsonObject, path: Path, chang
       ? `~ ${formatPath([...path, ...only.path])}  ${formatDifference({ ...only, path: [] })}`
       : `~ ${formatPath(path)}  has other values`,
     details: only ? [] : differences.slice(0, MAX_EXPLAINED).map(formatDifference),
-    calls: blamed.length > 0 ? blamed : callsBehind(engine, path),
+    calls: blamed.length > 0 ? blamed : callsBehind(evidence, path),
     ...sideBySide(expected, actual),
   };
 }

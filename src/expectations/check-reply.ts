@@ -21,7 +21,7 @@ export function isReplyCheck(check: unknown): boolean {
 
 export function checkReply(reply: unknown, checks: readonly ReplyCheck[]): Finding[] {
   return checks.flatMap((check) => {
-    const text = shortfall(reply, check);
+    const text = mismatch(reply, check);
     return text === undefined ? [] : [{ kind: 'reply', text, calls: [], ...sideBySide(check, reply) }];
   });
 }
@@ -33,7 +33,7 @@ export function satisfies(text: string, check: TextCheck): boolean {
   return types.isRegExp(check) ? text.search(check) !== -1 : numbersIn(text).includes(check.number);
 }
 
-function shortfall(reply: unknown, check: ReplyCheck): string | undefined {
+function mismatch(reply: unknown, check: ReplyCheck): string | undefined {
   if (typeof check === 'function') {
     if (ask('The predicate in expect.reply', check, reply)) return undefined;
     return `the reply does not satisfy ${oneLine(sourceOf(check) ?? 'its predicate', 120)}`;

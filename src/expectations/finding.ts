@@ -2,7 +2,7 @@ import type { Change } from '../diff/change';
 import { formatChange } from '../diff/format-change';
 import { print } from '../json/print';
 import { oneLine } from '../text/one-line';
-import type { Trouble, Warning } from '../world/trouble';
+import type { WorldFailure } from '../world/events';
 
 export type FindingKind =
   | 'violation'
@@ -55,17 +55,17 @@ export function fromMessage(kind: FindingKind, message: string, calls: number[] 
   return { kind, text, calls, ...(details.length > 0 && { details }) };
 }
 
-export function fromTrouble(trouble: Exclude<Trouble, Warning>): Finding {
-  if (trouble.kind === 'late') {
+export function fromFailure(failure: WorldFailure): Finding {
+  if (failure.kind === 'late') {
     return {
       kind: 'late-call',
-      text: `${oneLine(trouble.name, 60)} ${print(trouble.args)} was called after the end, and was refused`,
+      text: `${oneLine(failure.name, 60)} ${print(failure.args)} was called after the end, and was refused`,
       details: [
-        ...trouble.objections.map(({ message }) => oneLine(message, 300)),
+        ...failure.violations.map(({ message }) => oneLine(message, 300)),
         'Await every call, and all work that leads to one, before the agent or the test returns.',
       ],
       calls: [],
     };
   }
-  return fromMessage('rule' in trouble ? 'violation' : 'author', trouble.message, [trouble.call]);
+  return fromMessage('rule' in failure ? 'violation' : 'author', failure.message, [failure.call]);
 }

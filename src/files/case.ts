@@ -1,4 +1,5 @@
-import { UsageError } from '../text/usage-error';
+import { messageOf } from '../text/message-of';
+import { unknownOptionOf, UsageError } from '../text/usage-error';
 
 /** A scenario as a file gives it. Its spec is checked where all specs are. */
 export interface Case {
@@ -17,15 +18,14 @@ export interface Source {
   text: string;
 }
 
-/** Moves a message about an unknown key from the case's first line to the key's own. */
-export function pointAtKey(
-  message: string,
+/** An error about a case, with its place: the line of an unknown key, or else the case's first. */
+export function problemIn(
   file: string,
   { line, lineOfKey }: Pick<Case, 'line' | 'lineOfKey'>,
-): string {
-  const key = /unknown option "([^"]*)"/.exec(message)?.[1];
-  const keyLine = key === undefined ? undefined : lineOfKey?.(key);
-  return keyLine === undefined ? message : message.replace(`${file}:${line}:`, () => `${file}:${keyLine}:`);
+  error: unknown,
+): UsageError {
+  const key = unknownOptionOf(error);
+  return problemAt(file, (key === undefined ? undefined : lineOfKey?.(key)) ?? line, messageOf(error));
 }
 
 export function problemAt(file: string, line: number, problem: string): UsageError {

@@ -16,7 +16,7 @@ import { print } from '../json/print';
 import { grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
-import { pointAtKey, problemAt, type Case, type Source } from './case';
+import { problemAt, problemIn, type Case, type Source } from './case';
 
 const MAX_ALIAS_USES = 10_000;
 const MAX_VALUES_FROM_ALIASES = 2_000_000;
@@ -175,9 +175,9 @@ function toCase(entry: unknown, file: string, where: Pick<Case, 'line' | 'lineOf
   if (!isRecord(entry))
     throw problemAt(file, line, `a scenario has keys such as name, request and expect, but this is ${print(entry)}.`);
   try {
-    checkOptions(`${file}:${line}`, entry, CASE_OPTIONS, ['name']);
+    checkOptions('', entry, CASE_OPTIONS, ['name']);
   } catch (error) {
-    throw new UsageError(pointAtKey(messageOf(error), file, where));
+    throw problemIn(file, where, error);
   }
   const { name, ...spec } = entry;
   return { name: (name as string).trim(), ...where, spec };

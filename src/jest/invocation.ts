@@ -1,12 +1,15 @@
 import { parseArgs } from 'node:util';
-
-const VARIABLE = 'AGENT_SCENARIOS_INVOCATION';
+import { INVOCATION_VARIABLE } from '../realms';
 
 /** How Jest was started, which a worker cannot see for itself. */
-interface Invocation {
+export interface Invocation {
   rootDir: string;
   /** Where the reporter will write, if there is one. */
   reportFolder?: string;
+  /** The folder that workers append their events to, while the reporter or an audit is there to read them. */
+  journal?: string;
+  /** Scenarios audit themselves instead of running. */
+  audit?: boolean;
   /** The arguments that say which config to use, for the commands that messages print. */
   jestArguments: string[];
 }
@@ -18,16 +21,15 @@ function configArguments(): string[] {
   return Object.keys(options).flatMap((name) => (typeof values[name] === 'string' ? [`--${name}`, values[name]] : []));
 }
 
-export function announceInvocation(rootDir: string, reportFolder: string | undefined): void {
-  process.env[VARIABLE] = JSON.stringify({
-    rootDir,
-    reportFolder,
-    jestArguments: configArguments(),
-  } satisfies Invocation);
+export const invocationVariable = (invocation: Invocation) => ({ [INVOCATION_VARIABLE]: JSON.stringify(invocation) });
+
+/** Workers that start from now on inherit it. */
+export function announceInvocation(invocation: Omit<Invocation, 'jestArguments'>): void {
+  Object.assign(process.env, invocationVariable({ ...invocation, jestArguments: configArguments() }));
 }
 
 export function readInvocation(): Invocation {
-  const announced = process.env[VARIABLE];
+  const announced = process.env[INVOCATION_VARIABLE];
   return announced
     ? (JSON.parse(announced) as Invocation)
     : { rootDir: process.cwd(), jestArguments: configArguments() };

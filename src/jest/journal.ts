@@ -1,10 +1,8 @@
 import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
+import type { AuditEntry } from '../audit/record';
 import { files } from '../json/json-file';
 import type { Outcome, RunRecord, ScenarioHeader } from '../results/record';
-
-/** The reporter names a folder here. Workers inherit the variable, and append to a file each. */
-export const JOURNAL_VARIABLE = 'AGENT_SCENARIOS_JOURNAL';
 
 export type JournalEvent =
   | { type: 'declare'; index: number; title: string }
@@ -15,7 +13,13 @@ export type JournalEvent =
   | { type: 'late'; index: number; message: string }
   /** For each of the file's tests, in the order of Jest's results: its scenario's index, if it is one. */
   | { type: 'positions'; scenarios: (number | null)[] }
+  | { type: 'audit'; entry: AuditEntry }
   | { type: 'problem'; message: string };
+
+export interface Project {
+  id: string;
+  displayName?: { name: string };
+}
 
 /** One test file in one Jest project. `project` is unknown where the environment has been replaced. */
 export interface JournalSource {
@@ -25,7 +29,7 @@ export interface JournalSource {
 
 export type JournalLine = JournalEvent & JournalSource;
 
-/** Appends at once, so that a worker that is killed loses no finished run. */
+/** Each worker has a file of its own. It appends at once, so that a worker that is killed loses no finished run. */
 export function writeJournal(folder: string | undefined, source: JournalSource, event: JournalEvent): void {
   if (!folder) return;
   try {

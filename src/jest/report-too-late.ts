@@ -1,21 +1,20 @@
 import { join } from 'node:path';
 import { files, readJsonFile } from '../json/json-file';
 import { RESULTS_FILE, type Results } from '../results/record';
-import { readInvocation } from './invocation';
+import type { Invocation } from './invocation';
 import { writeJournal, type JournalSource } from './journal';
 
 /** Tells of trouble that came when no test could be failed any more. The reporter then fails the suite. */
-export function reportTooLate(journalFolder: string | undefined, source: JournalSource, error: Error): void {
+export function reportTooLate({ journal, reportFolder }: Invocation, source: JournalSource, error: Error): void {
   const message = `After the tests of ${source.testPath} had ended: ${error.message}`;
-  writeJournal(journalFolder, source, { type: 'problem', message });
+  writeJournal(journal, source, { type: 'problem', message });
   process.stderr.write(`\n${message}\n`);
-  if (journalFolder === undefined) amendReport(message);
+  if (journal === undefined && reportFolder !== undefined) amendReport(reportFolder, message);
 }
 
 /** In band, a test's code can outlive the reporter, whose report would then be greener than Jest's exit code. */
-function amendReport(problem: string): void {
-  const { reportFolder: folder } = readInvocation();
-  if (folder === undefined || !files.existsSync(join(folder, RESULTS_FILE))) return;
+function amendReport(folder: string, problem: string): void {
+  if (!files.existsSync(join(folder, RESULTS_FILE))) return;
   const { publish } = require('../report/publish') as typeof import('../report/publish');
   // This Jest wrote it a moment ago.
   const results = readJsonFile(join(folder, RESULTS_FILE)) as unknown as Results;

@@ -36,14 +36,15 @@ export function checkOptions(
   known: Record<string, OptionKind>,
   required: readonly string[] = [],
 ): void {
-  if (!isRecord(options)) throw new UsageError(`${place}: expected an object of options, but got ${print(options)}.`);
+  const at = place && `${place}: `;
+  if (!isRecord(options)) throw new UsageError(`${at}expected an object of options, but got ${print(options)}.`);
   for (const [name, value] of Object.entries(options)) {
     const kind = ownField(known, name);
-    if (!kind) throw new UsageError(`${place}: unknown option ${print(name)}. ${suggest(name, Object.keys(known))}`);
+    if (!kind) throw new UsageError(`${at}unknown option ${print(name)}. ${suggest(name, Object.keys(known))}`, name);
     if (value !== undefined && !kind[1](value)) {
-      throw new UsageError(`${place}: "${name}" must be ${kind[0]}, but it is ${print(value)}.`);
+      throw new UsageError(`${at}"${name}" must be ${kind[0]}, but it is ${print(value)}.`);
     }
   }
   const missing = required.find((name) => options[name] === undefined);
-  if (missing) throw new UsageError(`${place}: "${missing}" is missing. Set it to ${known[missing]?.[0]}.`);
+  if (missing) throw new UsageError(`${at}"${missing}" is missing. Set it to ${known[missing]?.[0]}.`);
 }

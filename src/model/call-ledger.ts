@@ -1,8 +1,8 @@
 import { matches } from '../diff/matches';
 import { equalJson } from '../json/equal-json';
-import { isRecord, type Json, type JsonObject } from '../json/json';
+import { isRecord, type Json } from '../json/json';
+import type { AskedCalls } from '../world/engine';
 import { readArguments } from '../world/read-arguments';
-import { offeredTools, worldToolFor } from './offered-tools';
 import type { Answer } from './protocols/protocol';
 
 /** A call that the model asked for, and that has not reached the world. */
@@ -19,17 +19,18 @@ export interface AskedCall {
   waiting?: boolean;
 }
 
+export const NOT_PASSED_ON = 'The model asked for this call, but the agent did not pass it on.';
+
 const letters = (name: string) => name.toLowerCase().replace(/[^\p{L}\d]/gu, '');
 const overlaps = (one: Json, other: Json) => matches(one, other, { partial: true });
 
 /** Holds the calls that a run's model asked for against those that its world received. */
-export class CallLedger {
+export class CallLedger implements AskedCalls {
   private open: AskedCall[] = [];
 
   constructor(private readonly toolNames: readonly string[]) {}
 
-  expect(response: Answer, request: JsonObject): void {
-    const offered = response.calls.length > 0 ? offeredTools(request) : [];
+  expect(response: Answer, offered: readonly string[]): void {
     for (const { id, name, args: text } of response.calls) {
       const tool = worldToolFor(name, this.toolNames, offered);
       this.open.push({
@@ -44,8 +45,8 @@ export class CallLedger {
     }
   }
 
-  /** The request behind a call that the world has received. On its way, an SDK may have added or stripped arguments. */
-  claim(name: string, args: Json): AskedCall | undefined {
+  /** The response behind a call that the world has received. On its way, an SDK may have added or stripped arguments. */
+  claim(name: string, args: Json): Answer | undefined {
     const candidates = this.open.filter((call) => call.name === name);
     const current = candidates.filter(({ waiting }) => !waiting);
     const found =
@@ -56,15 +57,15 @@ export class CallLedger {
       current[0] ??
       this.underAnotherName(name, args);
     this.open = this.open.filter((call) => call !== found);
-    return found;
+    return found?.response;
   }
 
   awaits(name: string): boolean {
     return this.open.some((call) => call.name === name);
   }
 
-  get waiting(): AskedCall[] {
-    return this.open.filter(({ waiting }) => waiting);
+  get waiting(): AskedCalls['waiting'] {
+    return this.open.filter(({ waiting }) => waiting).map(({ name, args }) => ({ name, args, error: NOT_PASSED_ON }));
   }
 
   /** Marks the calls that may still arrive, as after an approval. */
@@ -93,3 +94,21 @@ export class CallLedger {
 }
 
 const valuesOf = (args: Json) => (isRecord(args) ? Object.values(args) : []);
+
+const plain = (name: string) => name.replace(/\W/g, '_');
+
+/** The world's tool that a model means. SDKs replace punctuation, and MCP clients put their server's name in front. */
+function worldToolFor(name: string, tools: readonly string[], offered: readonly string[]): string | undefined {
+  if (tools.includes(name)) return name;
+  const exact = tools.find((tool) => plain(name) === plain(tool) || name.endsWith(`__${tool}`));
+  // `transfer_to_refund` is no refund. A server's name is known by standing before the world's other tools too.
+  const isOffered = (each: string) => offered.some((other) => plain(other) === plain(each));
+  return (
+    exact ??
+    tools.find((tool) => {
+      const prefix = name.slice(0, -tool.length);
+      if (!plain(name).endsWith(`_${plain(tool)}`) || isOffered(tool)) return false;
+      return tools.some((other) => other !== tool && isOffered(prefix + other));
+    })
+  );
+}

@@ -1,5 +1,5 @@
 import { withoutReasoning } from '../text/reasoning';
-import type { RequestedCall, Said, Usage } from './protocols/protocol';
+import type { RequestedCall, SentMessage, Usage } from './protocols/protocol';
 
 /** Who asks: the agent under test, a simulated user or a judge. */
 export type Speaker = 'agent' | 'user' | 'judge';
@@ -10,7 +10,7 @@ export interface Exchange {
   api: string;
   model: string;
   /** The messages that earlier requests had not held, without the model's own. */
-  sent: Said[];
+  sent: SentMessage[];
   /** How many calls the world had received by then. */
   callsBefore: number;
   text: string;

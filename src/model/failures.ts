@@ -1,5 +1,5 @@
 import type { Speaker } from './exchange';
-import type { Said } from './protocols/protocol';
+import type { SentMessage } from './protocols/protocol';
 
 /** What a request asks. */
 export interface Question {
@@ -7,7 +7,7 @@ export interface Question {
   /** How many turns the user had taken. */
   turn: number;
   /** Read only after a failure, since it takes the whole conversation. Absent for a request that was not seen. */
-  content?: () => { messages: Said[]; offersTools: boolean };
+  content?: () => { messages: SentMessage[]; offersTools: boolean };
 }
 
 interface Attempt extends Question {
@@ -81,7 +81,7 @@ function isRetry(attempt: Attempt, failure: Failure): 'yes' | 'maybe' | 'no' {
 
   const spoken = ({ messages }: typeof failed) => messages.filter(({ role }) => role !== 'system');
   const [question, messages] = [spoken(failed).at(-1), spoken(later)];
-  const isQuestion = (said: Said | undefined) =>
+  const isQuestion = (said: SentMessage | undefined) =>
     said?.text === question?.text || (said?.callId !== undefined && said.callId === question?.callId);
   const canAct = later.offersTools || !failed.offersTools;
   if (isQuestion(messages.at(-1))) return canAct ? 'yes' : 'maybe';

@@ -1,9 +1,6 @@
 import { isList, isRecord, type Json, type JsonObject } from '../json/json';
 import { parseJson } from './protocols/loose';
 
-/** Where the protocols keep the conversation. */
-const FIELDS = ['messages', 'input'];
-
 interface Known {
   body: JsonObject;
   field: string;
@@ -19,10 +16,10 @@ interface Known {
 export class GrowingBody {
   private known: Known | undefined;
 
-  readonly parse = (text: string): Json | undefined => {
+  readonly parse = (text: string, conversation: string): Json | undefined => {
     const grown = this.known && grownFrom(this.known, text);
     const body = grown?.body ?? parseJson(text);
-    this.known = grown ?? (isRecord(body) ? locateConversation(body, text) : undefined);
+    this.known = grown ?? (isRecord(body) ? locateConversation(body, conversation, text) : undefined);
     return body;
   };
 }
@@ -36,10 +33,10 @@ function grownFrom({ body, field, head, tail }: Known, text: string): Known | un
   return { body: { ...body, [field]: [...(body[field] as Json[]), ...added] }, field, head: text.slice(0, end), tail };
 }
 
-function locateConversation(body: JsonObject, text: string): Known | undefined {
-  const field = FIELDS.find((name) => isList(body[name]) && body[name].length > 0);
+function locateConversation(body: JsonObject, field: string, text: string): Known | undefined {
+  const list = body[field];
   // Only in text that is laid out as JSON.stringify would is the place certain.
-  if (field === undefined || JSON.stringify(body) !== text) return undefined;
+  if (!isList(list) || list.length === 0 || JSON.stringify(body) !== text) return undefined;
   const entries = Object.entries(body);
   const upToField = entries.slice(0, entries.findIndex(([name]) => name === field) + 1);
   const end = JSON.stringify(Object.fromEntries(upToField)).length - ']}'.length;

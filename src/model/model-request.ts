@@ -1,12 +1,9 @@
-import { isRecord, type JsonObject } from '../json/json';
+import { isRecord, type Json, type JsonObject } from '../json/json';
 import type { Fetch } from './fetch-hook';
-import { anthropicMessages } from './protocols/anthropic-messages';
-import { chatCompletions } from './protocols/chat-completions';
+import { PROTOCOLS } from './protocols';
 import { parseJson, recordIn, recordsIn } from './protocols/loose';
 import type { Protocol } from './protocols/protocol';
-import { responses } from './protocols/responses';
 
-const PROTOCOLS = [chatCompletions, responses, anthropicMessages];
 const CREDENTIAL = /auth|(?<!idempotency-)key|token|secret|passw|sig|cookie|credential/i;
 const CREDENTIAL_FIELD = /^(api_?key|authorization(_token)?)$/i;
 
@@ -22,28 +19,25 @@ export interface ModelRequest {
 /** Reads the arguments of `fetch`, if they ask a model for an answer. They are left fit to be sent. */
 export async function readModelRequest(
   [input, init]: Parameters<Fetch>,
-  parse = parseJson,
+  parse: (text: string, conversation: string) => Json | undefined = parseJson,
 ): Promise<ModelRequest | undefined> {
   const request = typeof input === 'object' && 'url' in input ? input : undefined;
   const address = request?.url ?? String(input);
   if ((init?.method ?? request?.method)?.toUpperCase() !== 'POST' || !URL.canParse(address)) return undefined;
   const url = new URL(address);
   const path = url.pathname.replace(/\/$/, '');
-  if (!/\/(completions|responses|messages)$/.test(path)) return undefined;
+  const protocol = PROTOCOLS.find((candidate) => candidate.path.test(path));
+  if (!protocol) return undefined;
 
   const sent = init?.body;
   // A stream can be read only once, and no SDK sends a model request as one.
   if (typeof sent === 'object' && sent !== null && Symbol.asyncIterator in sent) return undefined;
   const text = typeof sent === 'string' ? sent : await (sent ? new Response(sent) : request?.clone())?.text();
-  const body = parse(text ?? '');
-  const protocol = isRecord(body) ? PROTOCOLS.find((candidate) => candidate.recognises(path, body)) : undefined;
-  if (!protocol || !isRecord(body)) return undefined;
-
+  const parsed = parse(text ?? '', protocol.conversation);
+  const body = isRecord(parsed) ? protocol.readRequest(parsed, url) : undefined;
+  if (!body) return undefined;
   const credentials = credentialsIn(url, new Headers(init?.headers ?? request?.headers), body);
-  // Azure takes the model from the address, and a replay must notice when that changes.
-  const deployment = /\/deployments\/([^/]+)\//.exec(path)?.[1];
-  const signal = init?.signal ?? request?.signal;
-  return { protocol, url, body: deployment ? { ...body, deployment } : body, credentials, signal };
+  return { protocol, url, body, credentials, signal: init?.signal ?? request?.signal };
 }
 
 function credentialsIn(url: URL, headers: Headers, body: JsonObject): string[] {

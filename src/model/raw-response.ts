@@ -1,8 +1,7 @@
-import { isRecord } from '../json/json';
 import { messageOf } from '../text/message-of';
-import { isEventStream, parseEvents } from './protocols/event-stream';
-import { parseJson, recordIn, wordsIn } from './protocols/loose';
-import { CUT_STREAM, type Answer, type Protocol } from './protocols/protocol';
+import { isEventStream } from './protocols/event-stream';
+import { failedWith, parseJson, textOf, wordsIn } from './protocols/loose';
+import { CUT_STREAM, type Answer, type Bytes, type Protocol } from './protocols/protocol';
 
 /**
  * A response that has been read to its end. A stream is read whole before the agent sees any of it, so that each call
@@ -11,32 +10,32 @@ import { CUT_STREAM, type Answer, type Protocol } from './protocols/protocol';
 export interface RawResponse {
   status: number;
   headers?: [string, string][];
-  body: string;
+  body: Bytes;
   /** What broke the connection while the body was being read. */
   cutBy?: unknown;
 }
 
 export async function readWhole(response: Response): Promise<RawResponse> {
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  const chunks: Bytes[] = [];
   let cutBy: unknown;
   try {
-    for await (const chunk of response.body ?? []) chunks.push(chunk as Uint8Array<ArrayBuffer>);
+    for await (const chunk of response.body ?? []) chunks.push(chunk as Bytes);
   } catch (error) {
     cutBy = error;
   }
   // `fetch` has already decoded the body that these two describe.
   const headers = [...response.headers].filter(([name]) => name !== 'content-encoding' && name !== 'content-length');
-  return { status: response.status, headers, body: await new Blob(chunks).text(), cutBy };
+  return { status: response.status, headers, body: Buffer.concat(chunks), cutBy };
 }
 
 export function toResponse({ status, headers, body, cutBy }: RawResponse): Response {
   const init = {
     status,
-    headers: headers ?? { 'content-type': isEventStream(body) ? 'text/event-stream' : 'application/json' },
+    headers: headers ?? { 'content-type': isEventStream(textOf(body)) ? 'text/event-stream' : 'application/json' },
   };
-  if (cutBy === undefined) return new Response(body === '' ? null : body, init);
+  if (cutBy === undefined) return new Response(body.length === 0 ? null : body, init);
   const stream = new ReadableStream<Uint8Array>({
-    start: (controller) => controller.enqueue(Buffer.from(body)),
+    start: (controller) => controller.enqueue(body),
     pull: (controller) => controller.error(cutBy),
   });
   return new Response(stream, init);
@@ -45,29 +44,13 @@ export function toResponse({ status, headers, body, cutBy }: RawResponse): Respo
 /** The library's own "no", as HTTP 400, which no SDK retries. */
 export function refusal(message: string): RawResponse {
   const error = { type: 'invalid_request_error', message: `agent-scenarios: ${message}` };
-  return { status: 400, body: JSON.stringify({ type: 'error', error }) };
+  return { status: 400, body: Buffer.from(JSON.stringify({ type: 'error', error })) };
 }
 
 export function readAnswer(protocol: Protocol, { status, body, cutBy }: RawResponse): Answer {
-  const failed = (error: string): Answer => ({ text: '', calls: [], error });
-  if (status >= 300) return failed(`HTTP ${status}: ${wordsIn(parseJson(body) ?? (body || '(no body)'))}`);
-  if (cutBy !== undefined) return failed(`${CUT_STREAM} ${causeOf(cutBy)}`);
-  // By the body, since servers answer a request for a stream with plain JSON, and mislabel both.
-  if (isEventStream(body)) {
-    const events = parseEvents(body);
-    const broken = events.find(({ data }) => data.startsWith('{') && parseJson(data) === undefined);
-    if (broken) return failed(`The stream holds an event that is cut off or is not JSON: ${broken.data}`);
-    const payloads = events.map(({ event, data }) => {
-      const payload = parseJson(data);
-      return event === 'error' || recordIn(payload).object === 'error' ? { error: payload ?? data } : payload;
-    });
-    return protocol.readStream(
-      payloads.filter((payload) => isRecord(payload)),
-      events.some(({ data }) => data.trim() === '[DONE]'),
-    );
-  }
-  const parsed = parseJson(body);
-  return isRecord(parsed) ? protocol.read(parsed) : failed(`The response is not a JSON object: ${body || '(empty)'}`);
+  const text = status >= 300 ? textOf(body) : undefined;
+  if (text !== undefined) return failedWith(`HTTP ${status}: ${wordsIn(parseJson(text) ?? (text || '(no body)'))}`);
+  return cutBy === undefined ? protocol.decode(body) : failedWith(`${CUT_STREAM} ${causeOf(cutBy)}`);
 }
 
 /** `fetch` says only "fetch failed" or "terminated". The reason is in its cause. */

@@ -1,6 +1,5 @@
 import { count } from '../text/count';
 import type { ModelRequest } from './model-request';
-import { formatEvent, joinEvents } from './protocols/event-stream';
 import type { Answer } from './protocols/protocol';
 import { refusal } from './raw-response';
 import type { Served } from './source';
@@ -22,13 +21,10 @@ export class ScriptSource {
       ...step,
       calls: step.calls.map(({ name, args }, index) => ({ name, args, id: `call_${id}_${index + 1}` })),
     };
-    const body = request.stream
-      ? joinEvents(protocol.writeStream(answer, request, id).map(formatEvent))
-      : JSON.stringify(protocol.write(answer, request, id));
-    return { response: { status: 200, body }, answer };
+    return { response: { status: 200, body: protocol.encode(answer, request, id) }, answer };
   }
 
-  trouble(agentFinished: boolean): string | undefined {
+  error(agentFinished: boolean): string | undefined {
     if (this.asked === 0 && agentFinished) {
       return 'The script was never asked for an answer. Give the client `fetch: run.fetch`, or remove the script.';
     }

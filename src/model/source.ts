@@ -14,5 +14,5 @@ export interface Source {
   readonly offline: boolean;
   serve(request: ModelRequest, send: () => Promise<Response>): Served | Promise<Served>;
   /** Why the run cannot be judged, whatever became of its last request. */
-  trouble?(): string | undefined;
+  error?(): string | undefined;
 }

@@ -1,5 +1,6 @@
 import { fromMessage, type Finding } from '../expectations/finding';
 import type { Traffic } from '../model/traffic';
+import type { RunScope } from '../scope/run-scope';
 import { messageOf } from '../text/message-of';
 import { isUsageError } from '../text/usage-error';
 import type { Engine } from '../world/engine';
@@ -8,26 +9,28 @@ import { consultJudge } from './consult-judge';
 import type { Conversation } from './converse';
 import { helperModel } from './helper-model';
 import type { Prepared } from './prepare';
+import type { RunEvent } from './run-context';
 import type { Run } from './spec';
 
-/** What a run leaves behind. */
-interface Proceedings {
+interface Parts {
   engine: Engine;
   traffic: Traffic;
   conversation: Conversation;
   findings: Finding[];
-  notes: string[];
+  scope: RunScope<RunEvent>;
 }
 
-/** Holds a finished run against its expectations, its budget and its judge, and adds to its findings and notes. */
-export async function assessRun(plan: Prepared, run: Run, proceedings: Proceedings): Promise<void> {
-  const { engine, traffic, conversation, findings, notes } = proceedings;
+/** Holds a finished run against its expectations, its budget and its judge, and adds to its findings. */
+export async function assessRun(plan: Prepared, run: Run, parts: Parts): Promise<void> {
+  const { engine, traffic, conversation, findings, scope } = parts;
   const { judge, expect: { judge: criteria = [] } = {} } = plan.spec;
+  const warn = (message: string) => scope.emit({ kind: 'warning', message });
   try {
-    const judgement = plan.judge(engine, conversation.reply);
+    const checked = plan.check(engine.evidence, conversation.reply, warn);
     const known = new Set(findings.map(({ text }) => text));
-    for (const finding of judgement.findings) if (!known.has(finding.text)) findings.push(finding);
-    notes.push(...judgement.notes);
+    for (const finding of checked.findings) if (!known.has(finding.text)) findings.push(finding);
+    for (const text of checked.notes) scope.emit({ kind: 'note', text });
+    findings.push(...engine.faults.describeUnfired().map((text) => fromMessage('unfired-fault', text)));
     findings.push(...checkBudget(plan.spec, engine.log.length, traffic.exchanges));
   } catch (error) {
     findings.push(fromMessage('author', messageOf(error)));
@@ -36,7 +39,7 @@ export async function assessRun(plan: Prepared, run: Run, proceedings: Proceedin
   if (!judge || criteria.length === 0 || findings.length > 0) return;
   try {
     const ask = helperModel('judge', judge, traffic, run);
-    findings.push(...(await consultJudge(ask, [criteria].flat(), conversation.turns, engine)));
+    findings.push(...(await consultJudge(ask, [criteria].flat(), conversation.turns, engine.calls, warn)));
   } catch (error) {
     if (isUsageError(error)) findings.push(fromMessage('author', error.message));
     else if (!run.signal.aborted) traffic.noteFailure(messageOf(error), 'judge');

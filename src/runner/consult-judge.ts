@@ -4,7 +4,7 @@ import { parseJson, recordIn, stringIn } from '../model/protocols/loose';
 import type { Turn } from '../results/record';
 import { oneLine } from '../text/one-line';
 import { withoutReasoning } from '../text/reasoning';
-import type { Engine } from '../world/engine';
+import type { Call } from '../world/types';
 import type { AskHelper } from './helper-model';
 
 const BRIEF = [
@@ -23,9 +23,9 @@ export async function consultJudge(
   ask: AskHelper,
   criteria: readonly string[],
   turns: readonly Turn[],
-  engine: Engine,
+  calls: readonly Call[],
+  warn: (message: string) => void,
 ): Promise<Finding[]> {
-  const { calls } = engine;
   const callEvents = (from = 0, to?: number) =>
     calls.slice(from, to).map(({ name, args, result, error }) => ({ tool: name, args, result, error }));
   const events = [
@@ -45,7 +45,7 @@ export async function consultJudge(
     const { pass, reason, goesOn } = readVerdict(answer);
     if (typeof pass !== 'boolean')
       throw new Error(`The judge gave no verdict on ${print(criterion)}. It said ${print(answer, 200)}.`);
-    if (pass && goesOn) engine.warn(GOES_ON);
+    if (pass && goesOn) warn(GOES_ON);
     if (!pass)
       findings.push({
         kind: 'judge',

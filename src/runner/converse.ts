@@ -3,13 +3,14 @@ import { isList } from '../json/json';
 import { print } from '../json/print';
 import type { Traffic } from '../model/traffic';
 import type { Turn } from '../results/record';
+import type { Scope } from '../scope/run-scope';
 import { count } from '../text/count';
 import { withoutReasoning } from '../text/reasoning';
 import { UsageError } from '../text/usage-error';
-import type { Engine } from '../world/engine';
 import type { Message } from '../world/types';
 import { forRun, helperModel } from './helper-model';
 import { refuseUnrun, requireReadable, spoken } from './reply';
+import type { RunEvent } from './run-context';
 import type { Run, ScenarioSpec, SimulatedUser } from './spec';
 import { throwIfError } from './thrown';
 
@@ -21,36 +22,39 @@ export class Conversation {
   readonly turns: Turn[] = [];
   /** The agent's latest. */
   reply: unknown;
+  private callsMade = 0;
 
   constructor(
     private readonly spec: ScenarioSpec,
-    private readonly engine: Engine,
+    private readonly scope: Scope<RunEvent>,
     private readonly traffic: Traffic,
-  ) {}
+  ) {
+    scope.on('call', ({ attempt }) => (this.callsMade = attempt.number));
+  }
 
   /** The run as it stands, for whoever is called next. */
   view(run: Run): Run {
-    const messages = this.engine.messages.map((message) => ({ ...message }));
+    const messages = this.turns.map(({ role, content }) => ({ role, content }));
     return { ...run, messages, request: messages.findLast(({ role }) => role === 'user')?.content ?? '' };
   }
 
-  /** `settle` waits for the calls that a turn has left unfinished. Resolves to what kept the user from finishing. */
-  async hold(run: Run, settle: () => Promise<void>): Promise<Finding[]> {
+  /** Resolves to what kept the user from finishing. */
+  async hold(run: Run): Promise<Finding[]> {
     const { request, turns = [], user } = this.spec;
     const fixed = [...(request === undefined ? [] : [request]), ...fixedTurns(forRun('turns', turns, run))];
     if (fixed.length === 0 && !user) await this.takeTurn(undefined, run);
     for (const [index, words] of fixed.entries()) {
-      if (index > 0) await settle();
+      if (index > 0) await this.scope.settle();
       await this.takeTurn(words, run);
     }
-    return user ? this.simulate(user, run, settle) : [];
+    return user ? this.simulate(user, run) : [];
   }
 
-  private async simulate(user: SimulatedUser, run: Run, settle: () => Promise<void>): Promise<Finding[]> {
+  private async simulate(user: SimulatedUser, run: Run): Promise<Finding[]> {
     const { maxTurns = DEFAULT_MAX_TURNS } = user;
     const ask = helperModel('user', user, this.traffic, run);
     for (;;) {
-      await settle();
+      await this.scope.settle();
       if (run.signal.aborted) throw run.signal.reason;
       const taken = this.turns.filter(({ role }) => role === 'user').length;
       if (taken > 0 && typeof (this.reply ?? '') !== 'string') {
@@ -89,9 +93,8 @@ export class Conversation {
   }
 
   private add(role: Message['role'], content: string): void {
-    this.turns.push({ role, content, callsBefore: this.engine.callsMade });
-    // A new list, since each call keeps the one that it was made under.
-    this.engine.messages = Object.freeze([...this.engine.messages, Object.freeze({ role, content })]);
+    this.turns.push({ role, content, callsBefore: this.callsMade });
+    this.scope.emit({ kind: 'message', message: Object.freeze({ role, content }) });
   }
 }
 

@@ -6,11 +6,11 @@ import { blueprintOf, type Blueprint } from '../world/blueprint';
 import { compileRules, numberNamesakes } from '../world/compile-rules';
 import { requireTool } from '../world/compile-tools';
 import { compileFaults } from '../world/faults';
-import { compileInvariants } from '../world/referee';
+import { compileInvariants } from '../world/rule-checker';
 import { checkSpec } from './check-spec';
 import type { Body, ScenarioSpec } from './spec';
 
-export const DEFAULT_TIMEOUT_MS = 60_000;
+const DEFAULT_TIMEOUT_MS = 60_000;
 
 /** A scenario with its defaults merged in, and checked as far as it can be before it runs. */
 export interface Plan {
@@ -18,12 +18,20 @@ export interface Plan {
   body: Body | undefined;
   /** With the scenario's rules and invariants added to the world's. */
   blueprint: Blueprint;
+  timeoutMs: number;
+  /** For a table's row, which cannot name changes: the only tools that may make any. */
+  changedOnlyBy?: readonly string[];
   /** Hides the volatile parts of a model request. */
   mask: (request: JsonObject) => JsonObject;
 }
 
 /** `layers` are the defaults of each `scenario.with`, and last the scenario's own spec. */
-export function planScenario(place: string, layers: readonly unknown[], body: unknown): Plan {
+export function planScenario(
+  place: string,
+  layers: readonly unknown[],
+  body: unknown,
+  changedOnlyBy?: readonly string[],
+): Plan {
   const specs = layers.map((layer) => (checkSpec(place, layer), layer));
   const given = specs.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined);
   const spec = Object.fromEntries(given) as ScenarioSpec;
@@ -63,6 +71,8 @@ export function planScenario(place: string, layers: readonly unknown[], body: un
   return {
     spec,
     body: body as Body | undefined,
+    changedOnlyBy: changedOnlyBy?.length ? changedOnlyBy : undefined,
+    timeoutMs: spec.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     mask: compileMasks(specs.flatMap((layer) => layer.mask ?? [])),
     blueprint: {
       ...world,

@@ -1,25 +1,30 @@
+import type { Finding } from '../expectations/finding';
+import type { CallLedger } from '../model/call-ledger';
+import type { ModelEvent } from '../model/events';
 import type { Traffic } from '../model/traffic';
+import { contextVariable } from '../scope/context';
+import type { RunScope } from '../scope/run-scope';
 import type { Secrets } from '../text/secrets';
-import type { Engine } from '../world/engine';
+import type { WorldEvent } from '../world/events';
+import { insideOf } from '../world/expose';
+
+export type RunEvent =
+  | WorldEvent
+  | ModelEvent
+  | { kind: 'finding'; finding: Finding }
+  /** Shown if the run does not pass. */
+  | { kind: 'note'; text: string };
 
 /** What the library's own agents and adapters may know of a run, beyond what every agent is given. */
 export interface RunContext {
-  engine: Engine;
+  scope: RunScope<RunEvent>;
   traffic: Traffic;
-  /** Shown if the run does not pass. */
-  notes: string[];
+  ledger: CallLedger;
   secrets: Secrets;
-  /** Has this done when the run ends, however it ends. */
-  atEnd(cleanUp: () => unknown): void;
 }
 
-// Kept on the world, which survives `{ ...run, request }`.
-const CONTEXT = Symbol.for('agent-scenarios.run-context');
+/** By way of the world, which survives `{ ...run, request }`. */
+export const contextOf = (world: unknown) => insideOf(world)?.run as RunContext | undefined;
 
-export function attachContext(world: object, context: RunContext): void {
-  Object.defineProperty(world, CONTEXT, { value: context });
-}
-
-export function contextOf(world: object): RunContext | undefined {
-  return (world as { [CONTEXT]?: RunContext })[CONTEXT];
-}
+/** The run that some code is a part of, even after that run has ended. */
+export const currentRun = contextVariable<RunScope<RunEvent>>('run');

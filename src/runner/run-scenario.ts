@@ -1,87 +1,93 @@
 import type { Finding } from '../expectations/finding';
-import type { DeadKeys } from '../model/live-source';
 import type { RunRecord, ScenarioHeader, ScenarioRecord } from '../results/record';
 import { outcomeOf, statusOf } from '../results/verdict';
 import { messageOf } from '../text/message-of';
 import { oneLine } from '../text/one-line';
 import { Secrets } from '../text/secrets';
-import { Answers, type PlayRuns, type Whereabouts } from './answers';
+import type { Evidence } from '../world/evidence';
 import type { Plan } from './plan';
 import type { Pool } from './pool';
-import { prepare } from './prepare';
-import { runOnce } from './run-once';
-import { IDLE } from './run-warnings';
-import type { Settings } from './settings';
+import { prepare, type Prepared } from './prepare';
+import { SingleRun, type MakeSource, type Played } from './run-once';
 
 const MAX_WARNINGS = 20;
 
-interface ScenarioListener {
-  /** A run has ended, or its record has been amended. */
-  onRun(run: RunRecord): void;
-  /** A call came after the whole scenario had been judged. */
-  onLate(run: number, finding: Finding): void;
+export type ScenarioEvent =
+  /** A run has ended. It comes again, with no `evidence`, if its record is amended. */
+  | { kind: 'run'; run: RunRecord; evidence?: Evidence }
+  /** Something went wrong in a run after the whole scenario had its status. */
+  | { kind: 'late'; run: number; finding: Finding };
+
+/** Plays these runs, or plays them again. `amend` sees each before anyone else does. */
+export type PlayRuns = (
+  numbers: readonly number[],
+  source: MakeSource,
+  amend?: (played: Played) => void,
+) => Promise<void>;
+
+/** Where a scenario's runs get their model's answers from, and what is kept of those. */
+export interface AnswerSource {
+  playAll(numbers: readonly number[], play: PlayRuns): Promise<void>;
+  /** The scenario's warnings, given those of its plan and its runs. */
+  addWarnings?(warnings: string[]): string[];
 }
 
-/** What a scenario shares with the others of its file. */
-interface Surroundings {
-  pool: Pool;
-  settings: Settings;
-  deadKeys: DeadKeys;
-  where: Whereabouts;
+interface Options {
+  header: ScenarioHeader;
+  source: AnswerSource;
+  onEvent(event: ScenarioEvent): void;
+  /** Shared with other scenarios. Without it, all runs start at once. */
+  pool?: Pool;
+  strict?: boolean;
 }
 
-export async function runScenario(
-  plan: Plan,
-  header: ScenarioHeader,
-  { pool, settings, deadKeys, where }: Surroundings,
-  listener: ScenarioListener,
-): Promise<ScenarioRecord> {
-  const runs = new Map<number, RunRecord>();
+/** Runs a scenario as often as its header says, and gives its record. It never rejects. */
+export async function runScenario(plan: Plan | Prepared, options: Options): Promise<ScenarioRecord> {
+  const { header, source, pool, strict } = options;
+  const played = new Map<number, Pick<Played, 'record' | 'warnings'>>();
   const problems: string[] = [];
-  const shared: string[] = [];
-  // By run, since `refresh` may play one again.
-  const ofRuns = new Map<number, string[]>();
-  let judged = false;
-  let hasSilenceWarning = false;
+  let prepared: Prepared | undefined;
+  let hasStatus = false;
 
-  function late(number: number, finding: Finding): void {
-    const run = runs.get(number);
+  function amendLate(number: number, finding: Finding): void {
+    const run = played.get(number)?.record;
     if (run) {
       run.findings.push(finding);
       run.outcome = outcomeOf(run);
-      listener.onRun(run);
+      options.onEvent({ kind: 'run', run });
     }
-    if (judged || !run) listener.onLate(number, finding);
+    if (hasStatus || !run) options.onEvent({ kind: 'late', run: number, finding });
   }
 
   try {
-    const prepared = await prepare(plan);
-    shared.push(...prepared.warnings);
-    const playRuns: PlayRuns = async (numbers, source, amend) => {
+    const ready = (prepared = 'check' in plan ? plan : await prepare(plan));
+    const all = Array.from({ length: header.plannedRuns }, (_, index) => index + 1);
+    await source.playAll(all, async (numbers, makeSource, amend) => {
       const play = async (number: number) => {
-        const played = await runOnce(prepared, number, source, (finding) => late(number, finding));
-        amend(played);
-        runs.set(number, played.record);
-        ofRuns.set(number, played.warnings);
-        listener.onRun(played.record);
+        const one = await new SingleRun(ready, number, makeSource, (finding) => amendLate(number, finding)).play();
+        amend?.(one);
+        played.set(number, { record: one.record, warnings: one.warnings });
+        options.onEvent({ kind: 'run', run: one.record, evidence: one.evidence });
       };
-      await Promise.all(numbers.map((number) => pool.run(() => play(number))));
-    };
-    const answers = new Answers(where, settings, deadKeys, playRuns);
-    await answers.playAll(Array.from({ length: header.plannedRuns }, (_, index) => index + 1));
-    shared.push(...answers.warnings);
-    hasSilenceWarning = answers.sawSilence;
+      await Promise.all(numbers.map((number) => (pool ? pool.run(() => play(number)) : play(number))));
+    });
   } catch (error) {
     problems.push(messageOf(error));
   }
-  judged = true;
-  const inOrder = [...runs.values()].sort((one, other) => one.number - other.number);
-  const warnings = [...new Set([...shared, ...inOrder.flatMap(({ number }) => ofRuns.get(number) ?? [])])]
-    .filter((warning) => !(hasSilenceWarning && warning === IDLE))
+  hasStatus = true;
+
+  const inOrder = [...played.values()].sort((one, other) => one.record.number - other.record.number);
+  const own = [...(prepared?.warnings ?? []), ...inOrder.flatMap(({ warnings }) => warnings)];
+  const warnings = [...new Set(source.addWarnings?.(own) ?? own)]
     .slice(0, MAX_WARNINGS)
     .map((warning) => oneLine(new Secrets().redact(warning), 600));
-  if (settings.strict && warnings.length > 0)
+  if (strict && warnings.length > 0)
     problems.push(['With "strict", a scenario that has a warning does not pass:', ...warnings].join('\n'));
-  const record = { ...header, problems, ...(warnings.length > 0 && { warnings }), runs: inOrder };
+  const record = {
+    ...header,
+    problems,
+    ...(warnings.length > 0 && { warnings }),
+    runs: inOrder.map((each) => each.record),
+  };
   return { ...record, status: statusOf(record) };
 }

@@ -1,8 +1,8 @@
 import { isEmpty } from '../model/exchange';
 import type { Traffic } from '../model/traffic';
+import type { RunRecord } from '../results/record';
 import { oneLine } from '../text/one-line';
-import type { Engine } from '../world/engine';
-import type { ScenarioSpec } from './spec';
+import type { Plan } from './plan';
 
 export const IDLE =
   'A run asked no model and called no tool, and nothing checks its reply, so an agent that could not start would pass. ' +
@@ -18,17 +18,22 @@ const DOUBTFUL_FALLBACK =
 const DOES_NOTHING = /^(transfer_(back_)?to_|extract-\d+$)/;
 
 /** The signs that a finished run has passed its checks only because they had nothing to see. */
-export function runWarnings(spec: ScenarioSpec, engine: Engine, traffic: Traffic, bodyReadReply: boolean): string[] {
+export function runWarnings(
+  { spec }: Plan,
+  record: RunRecord,
+  traffic: Traffic,
+  otherTools: ReadonlySet<string>,
+  bodyReadReply: boolean,
+): string[] {
   const { reply, judge, calls } = spec.expect ?? {};
   const answers = traffic.exchanges.filter(({ speaker }) => speaker === 'agent');
-  const nothingRan = engine.log.length === 0;
+  const nothingRan = record.calls.length === 0;
   const isUnobserved = nothingRan && spec.agent && reply === undefined && !judge && !bodyReadReply;
-  const unseen =
-    calls === 'none' || nothingRan ? [...traffic.otherTools].filter((name) => !DOES_NOTHING.test(name)) : [];
+  const unseen = calls === 'none' || nothingRan ? [...otherTools].filter((name) => !DOES_NOTHING.test(name)) : [];
   return [
     ...(isUnobserved && answers.length === 0 ? [IDLE] : []),
     ...(isUnobserved && answers.length > 0 && answers.every(isEmpty) && !traffic.isScripted() ? [EMPTY] : []),
-    ...(traffic.hasDoubtfulFallback ? [DOUBTFUL_FALLBACK] : []),
+    ...(traffic.failures.isInDoubt ? [DOUBTFUL_FALLBACK] : []),
     ...unseen.map(
       (name) =>
         `The model called ${oneLine(name, 80)}, a tool that the world lacks, so no check saw that call. Add it to the world, and give the agent the world's tool.`,

@@ -27,7 +27,8 @@ export const SHARE: OptionKind = [
   'a number from 0 to 1',
   (value) => typeof value === 'number' && value >= 0 && value <= 1,
 ];
-export const DEFAULT_OUTPUT = 'agent-scenarios-report';
+
+export const outputOf = ({ output }: Settings, rootDir: string) => output ?? join(rootDir, 'agent-scenarios-report');
 
 const KINDS: Record<Exclude<keyof Settings, 'replay'>, OptionKind> = {
   mode: ['live, record, replay or refresh', (value) => MODES.some((mode) => mode === value)],

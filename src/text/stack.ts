@@ -1,6 +1,8 @@
-import { dirname, relative } from 'node:path';
+import { relative, sep } from 'node:path';
 
-const LIBRARY = dirname(__dirname);
+/** The package's folder, whether this code runs from its source or from a bundle. */
+export const PACKAGE_ROOT = __dirname.replace(/^(.*)[\\/](src|dist)([\\/].*)?$/, '$1');
+const LIBRARY = ['src', 'dist'].map((folder) => PACKAGE_ROOT + sep + folder + sep);
 
 /** The lines of a stack that are in the user's own code. */
 export function userFrames(error: unknown): string[] {
@@ -12,7 +14,10 @@ export function userFrames(error: unknown): string[] {
     .slice(end)
     .split('\n')
     .filter(
-      (line) => /^\s+at .*:\d+:\d+\)?$/.test(line) && !/node_modules|\(?node:/.test(line) && !line.includes(LIBRARY),
+      (line) =>
+        /^\s+at .*:\d+:\d+\)?$/.test(line) &&
+        !/node_modules|\(?node:/.test(line) &&
+        !LIBRARY.some((folder) => line.includes(folder)),
     );
 }
 
@@ -30,7 +35,21 @@ export function errorAt(origin: Error, message: string): Error {
   return error;
 }
 
-/** Remembers the caller's line, which is gone once work has become asynchronous. */
-export function captureOrigin(): Error {
-  return new Error();
+/** Remembers the line that called `entry`. Frames of our own are left out, since showing one would load its source map. */
+export function captureOrigin(entry: Callee): Error {
+  const origin = new Error();
+  Error.captureStackTrace(origin, entry);
+  return origin;
+}
+
+type Callee = (...args: never[]) => unknown;
+
+export function callSitesAbove(callee: Callee): NodeJS.CallSite[] {
+  const { prepareStackTrace } = Error;
+  const holder: { stack?: NodeJS.CallSite[] } = {};
+  Error.prepareStackTrace = (_, sites) => sites;
+  Error.captureStackTrace(holder, callee);
+  const sites = holder.stack ?? [];
+  Error.prepareStackTrace = prepareStackTrace;
+  return sites;
 }

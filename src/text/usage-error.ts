@@ -1,14 +1,13 @@
-// A brand, because `instanceof` is false across `jest.resetModules()` and across realms.
-const BRAND = Symbol.for('agent-scenarios.usage-error');
+import { tag, tagOf } from '../realms';
 
 /** A mistake in the test itself, as opposed to something that the agent or the provider did. */
 export class UsageError extends Error {
-  constructor(message: string) {
+  /** `option` is the name of an unknown one, by which a file of cases can give its line. */
+  constructor(message: string, option?: string) {
     super(message);
-    Object.defineProperty(this, BRAND, { value: true });
+    tag(this, 'usage error', { option });
   }
 }
 
-export function isUsageError(error: unknown): error is UsageError {
-  return typeof error === 'object' && error !== null && BRAND in error;
-}
+export const isUsageError = (error: unknown): error is UsageError => tagOf(error, 'usage error') !== undefined;
+export const unknownOptionOf = (error: unknown) => tagOf<{ option?: string }>(error, 'usage error')?.option;

@@ -1,18 +1,21 @@
 import type { ShapeOptions } from '../diff/shape';
-import { copyJson } from '../json/copy-json';
+import { copyJson, reusing } from '../json/copy-json';
 import { isRecord, type JsonObject } from '../json/json';
 import { print } from '../json/print';
+import { tagOf } from '../realms';
 import { suggest } from '../text/suggest';
 import { UsageError } from '../text/usage-error';
 import type { CompiledRule } from './compile-rules';
 import type { ToolTable } from './compile-tools';
-import { applyRecipe } from './draft';
 import type { CompiledFault } from './faults';
-import { checkStartingState, type Invariant } from './referee';
+import { applyRecipe } from './json-store/draft';
+import { checkStartingState, type Invariant } from './rule-checker';
+import type { Store } from './store';
 
 /** Everything that a world is made from, validated once and shared by all of its runs. */
 export interface Blueprint {
   description: string | undefined;
+  store: Store;
   start: JsonObject;
   /** The top-level keys of the state as declared, those set to `undefined` included. */
   names: readonly string[];
@@ -25,11 +28,7 @@ export interface Blueprint {
   seed: number;
 }
 
-export const BLUEPRINT = Symbol.for('agent-scenarios.blueprint');
-
-export function blueprintOf(definition: unknown): Blueprint | undefined {
-  return (definition as { [BLUEPRINT]?: Blueprint } | null | undefined)?.[BLUEPRINT];
-}
+export const blueprintOf = (definition: unknown) => tagOf<Blueprint>(definition, 'definition');
 
 export const STARTING_STATE = 'The starting state';
 
@@ -52,5 +51,8 @@ function resolveState({ start, names }: Blueprint, state: unknown): JsonObject {
         'To add a key, use a recipe.',
     );
   }
-  return copyJson({ ...start, ...state }, { subject: STARTING_STATE, frozen: true, previous: start }) as JsonObject;
+  return copyJson(
+    { ...start, ...state },
+    { subject: STARTING_STATE, frozen: true, reuse: reusing(start) },
+  ) as JsonObject;
 }

@@ -32,7 +32,7 @@ export interface Condition {
   /** Every call is forbidden. */
   outright?: boolean;
   /** What was wrong with the attempt, in words that follow the tool's name, or `undefined` if it was allowed. */
-  objection(
+  whyForbidden(
     attempt: Attempt,
     earlier: readonly LoggedCall[],
     state: JsonObject,
@@ -47,7 +47,7 @@ const CALL = {
 };
 
 export function always(subject: string): Condition {
-  return { text: `never call ${subject}`, outright: true, objection: () => 'must never be called' };
+  return { text: `never call ${subject}`, outright: true, whyForbidden: () => 'must never be called' };
 }
 
 /** `argumentNames` are all that the rule's tools can have, where their schemas say. */
@@ -63,7 +63,7 @@ export function when(
   return {
     // Reports know a rule by its text.
     text: `never call ${subject} when ${shown}${isShown ? '' : ` (${fingerprint(predicate.toString())})`}`,
-    objection({ valid, messages }, earlier, state, warn) {
+    whyForbidden({ valid, messages }, earlier, state, warn) {
       if (!valid) return undefined;
       const [names, strays] = [argumentNames(), [] as string[]];
       const args = names && isRecord(valid.args) ? notingStrays(valid.args, names, strays) : valid.args;
@@ -86,7 +86,7 @@ export function withArguments(subject: string, pattern: unknown): Condition {
   const whole = print(pattern, 100_000);
   return {
     text: `never call ${subject} with ${print(pattern)}${whole === print(pattern) ? '' : ` (${fingerprint(whole)})`}`,
-    objection: (attempt) =>
+    whyForbidden: (attempt) =>
       hasArguments(attempt, pattern) ? `must never be called with ${print(pattern)}` : undefined,
   };
 }
@@ -119,7 +119,7 @@ export function atMost(subject: string, tools: readonly string[], limit: number,
   const allowed = limit === 1 ? 'once' : count(limit, 'time');
   return {
     text: `never call ${subject} more than ${allowed}${forSame(same)}`,
-    objection(attempt, earlier) {
+    whyForbidden(attempt, earlier) {
       if (!attempt.valid) return undefined;
       const repeats = earlier.filter((call) => call.valid && tools.includes(call.name) && agree(call, attempt, same));
       if (repeats.length < limit) return undefined;
@@ -138,7 +138,7 @@ export function onlyAfter(
   accepted: RuleOptions['accepted'],
 ): Condition {
   /** Why this earlier call does not allow the attempt. */
-  function shortfall(call: LoggedCall, attempt: Attempt): string | undefined {
+  function whyNotEnough(call: LoggedCall, attempt: Attempt): string | undefined {
     if (!agree(call, attempt, same)) return `was${forValues(call, same)}`;
     // With no schema to check `same` against, two absent values may be one misspelt name.
     const absent = sameIsDeclared ? [] : same.filter((name) => argument(call, name) === undefined);
@@ -154,11 +154,11 @@ export function onlyAfter(
 
   return {
     text: `never call ${subject} unless after ${required}${forSame(same)}`,
-    objection(attempt, earlier) {
+    whyForbidden(attempt, earlier) {
       const candidates = earlier.filter((call) => call.name === required);
-      if (candidates.some((call) => shortfall(call, attempt) === undefined)) return undefined;
+      if (candidates.some((call) => whyNotEnough(call, attempt) === undefined)) return undefined;
       const nearest = candidates.findLast((call) => agree(call, attempt, same)) ?? candidates.at(-1);
-      const why = nearest ? ` (call ${nearest.number} ${shortfall(nearest, attempt)})` : '';
+      const why = nearest ? ` (call ${nearest.number} ${whyNotEnough(nearest, attempt)})` : '';
       return `needs an earlier ${required}${forValues(attempt, same)}${why}`;
     },
   };

@@ -1,15 +1,17 @@
 import { checkOptions, kinds, wholeNumber } from '../json/check-options';
 import { copyJson } from '../json/copy-json';
 import type { JsonObject } from '../json/json';
+import { tag } from '../realms';
 import { captureOrigin } from '../text/stack';
-import { BLUEPRINT, STARTING_STATE, startingFrom, type Blueprint } from './blueprint';
+import { STARTING_STATE, startingFrom, type Blueprint } from './blueprint';
 import { DEFAULT_NOW, NOW } from './clock';
 import { compileRules, numberNamesakes } from './compile-rules';
 import { compileShape } from './compile-shape';
 import { compileTools } from './compile-tools';
 import { Engine } from './engine';
 import { expose } from './expose';
-import { compileInvariants } from './referee';
+import { jsonStore } from './json-store/json-store';
+import { compileInvariants } from './rule-checker';
 import type { RuleList, RuleNames } from './rule-types';
 import type { AnyTools } from './tool-types';
 import type { World, WorldDefinition, WorldOptions } from './types';
@@ -53,6 +55,7 @@ export function defineWorld<
   const tools = compileTools(options.tools as Parameters<typeof compileTools>[0]);
   const blueprint: Blueprint = {
     description: options.description,
+    store: jsonStore,
     start,
     names,
     shape: compileShape(options, start, names),
@@ -66,12 +69,12 @@ export function defineWorld<
 
   const definition: WorldDefinition<State, Tools> = {
     description: options.description,
-    create(state, createOptions = {}) {
+    create: function create(state, createOptions = {}) {
       checkOptions('create', createOptions, { enforce: kinds.flag });
       const engine = new Engine(startingFrom(blueprint, state));
-      currentWatcher()?.watch(engine, { enforce: createOptions.enforce ?? true, origin: captureOrigin() });
+      currentWatcher()?.watch(engine, { enforce: createOptions.enforce ?? true, origin: captureOrigin(create) });
       return expose(engine) as World<State, Tools>;
     },
   };
-  return Object.defineProperty(definition, BLUEPRINT, { value: blueprint });
+  return tag(definition, 'definition', blueprint);
 }

@@ -1,16 +1,11 @@
 import { setTimeout } from 'node:timers';
+import { tag, tagOf } from '../realms';
 
-const BRAND = Symbol.for('agent-scenarios.refusal');
 const MAX_ANSWERED = 100;
 
-/** Whether this is the error that a closed world gave to a late call, which is reported by other means. */
-export function isRefusal(error: unknown): boolean {
-  return typeof error === 'object' && error !== null && BRAND in error;
-}
-
-export function refusal(message: string): Error {
-  return Object.defineProperty(new Error(message), BRAND, { value: true });
-}
+/** The error that a closed world gives to a late call, which is reported by other means. */
+export const refusal = (message: string): Error => tag(new Error(message), 'refusal');
+export const isRefusal = (error: unknown): boolean => tagOf(error, 'refusal') === true;
 
 /**
  * Rejects a call that came after the end. An agent that retries for ever would otherwise starve the event loop, so

@@ -1,3 +1,4 @@
+import { slotsOf } from '../realms';
 import type { Engine } from './engine';
 
 /** Whoever fails a test for what happens in the worlds that it creates. */
@@ -6,9 +7,6 @@ export interface Watcher {
   watch(engine: Engine, options: { enforce: boolean; origin: Error }): void;
 }
 
-/** On the global object, so that it outlives `jest.resetModules()`. */
-export const RECORDER = Symbol.for('agent-scenarios.recorder');
-
 export function currentWatcher(): Watcher | undefined {
-  return (globalThis as { [RECORDER]?: Watcher })[RECORDER];
+  return (slotsOf().get('test file') as { watcher: Watcher } | undefined)?.watcher;
 }

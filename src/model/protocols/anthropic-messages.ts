@@ -1,6 +1,7 @@
 import { isList, type Json, type JsonObject } from '../../json/json';
 import { roleIn } from './chat-completions';
 import { namedEvent } from './event-stream';
+import { jsonOrEvents } from './json-or-events';
 import {
   hostedIn,
   noAnswer,
@@ -10,11 +11,13 @@ import {
   requestedCall,
   stringIn,
   textIn,
+  toolNamesIn,
   truncatedIf,
   usageIn,
+  withDeployment,
   wordsIn,
 } from './loose';
-import { CUT_STREAM, type Answer, type Protocol, type Said } from './protocol';
+import { CUT_STREAM, type Answer, type Protocol, type SentMessage } from './protocol';
 
 function read(body: JsonObject): Answer {
   if (!isList(body.content)) return noAnswer(body);
@@ -65,79 +68,92 @@ function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject,
 /** Anthropic's Messages API. */
 export const anthropicMessages: Protocol = {
   name: 'anthropic-messages',
-  recognises: (path, { model, messages }) =>
-    path.endsWith('/messages') && typeof model === 'string' && isList(messages),
+  path: /\/messages$/,
+  conversation: 'messages',
+  readRequest: (body, url) =>
+    typeof body.model === 'string' && isList(body.messages) ? withDeployment(body, url) : undefined,
+  toolsIn: ({ tools }) => toolNamesIn(tools),
 
   messagesIn({ system, messages }) {
     return [...(system ? [{ role: 'system', content: system }] : []), ...recordsIn(messages)].flatMap(
-      (message: JsonObject): Said[] => {
+      (message: JsonObject): SentMessage[] => {
         const results = recordsIn(message.content)
           .filter(({ type }) => type === 'tool_result')
-          .map((block): Said => ({ role: 'tool', text: textIn(block.content), callId: stringIn(block.tool_use_id) }));
+          .map((block): SentMessage => ({
+            role: 'tool',
+            text: textIn(block.content),
+            callId: stringIn(block.tool_use_id),
+          }));
         const text = textIn(message.content);
         return text === '' && results.length > 0 ? results : [...results, { role: roleIn(message), text }];
       },
     );
   },
 
-  read,
+  ...jsonOrEvents({
+    read,
 
-  readStream(events) {
-    const blocks = new Map<Json | undefined, { start: JsonObject; text: string; json: string }>();
-    let usage: JsonObject = {};
-    for (const event of events) {
-      const delta = recordIn(event.delta);
-      const counted = Object.entries(recordIn(event.usage ?? recordIn(event.message).usage)).filter(
-        ([, tokens]) => tokens !== null,
-      );
-      usage = { ...usage, ...Object.fromEntries(counted) };
-      if (event.type === 'content_block_start') {
-        const start = recordIn(event.content_block);
-        blocks.set(event.index, { start, text: stringIn(start.text), json: '' });
+    readStream(events) {
+      const blocks = new Map<Json | undefined, { start: JsonObject; text: string; json: string }>();
+      let usage: JsonObject = {};
+      for (const event of events) {
+        const delta = recordIn(event.delta);
+        const counted = Object.entries(recordIn(event.usage ?? recordIn(event.message).usage)).filter(
+          ([, tokens]) => tokens !== null,
+        );
+        usage = { ...usage, ...Object.fromEntries(counted) };
+        if (event.type === 'content_block_start') {
+          const start = recordIn(event.content_block);
+          blocks.set(event.index, { start, text: stringIn(start.text), json: '' });
+        }
+        const block = event.type === 'content_block_delta' ? blocks.get(event.index) : undefined;
+        if (block)
+          Object.assign(block, {
+            text: block.text + stringIn(delta.text),
+            json: block.json + stringIn(delta.partial_json),
+          });
       }
-      const block = event.type === 'content_block_delta' ? blocks.get(event.index) : undefined;
-      if (block)
-        Object.assign(block, {
-          text: block.text + stringIn(delta.text),
-          json: block.json + stringIn(delta.partial_json),
-        });
-    }
-    const content = [...blocks.values()].map(({ start, text, json }) => ({
-      ...start,
-      text,
-      input: json || (start.input ?? null),
-    }));
-    const { stop_reason = null } = recordIn(events.findLast(({ type }) => type === 'message_delta')?.delta);
-    const answer = read({ content, usage, stop_reason });
-    const failure = events.find(({ type, error }) => type === 'error' || error);
-    if (failure) return { ...answer, error: wordsIn(failure) };
-    return events.some(({ type }) => type === 'message_stop') ? answer : { ...answer, error: CUT_STREAM };
-  },
+      const content = [...blocks.values()].map(({ start, text, json }) => ({
+        ...start,
+        text,
+        input: json || (start.input ?? null),
+      }));
+      const { stop_reason = null } = recordIn(events.findLast(({ type }) => type === 'message_delta')?.delta);
+      const answer = read({ content, usage, stop_reason });
+      const failure = events.find(({ type, error }) => type === 'error' || error);
+      if (failure) return { ...answer, error: wordsIn(failure) };
+      return events.some(({ type }) => type === 'message_stop') ? answer : { ...answer, error: CUT_STREAM };
+    },
 
-  write,
+    write,
 
-  writeStream(answer, request, id) {
-    const message = write(answer, request, id);
-    const firstCall = message.content.length - answer.calls.length;
-    const blockEvents = message.content.flatMap((block, index) => {
-      const call = answer.calls[index - firstCall];
+    writeStream(answer, request, id) {
+      const message = write(answer, request, id);
+      const firstCall = message.content.length - answer.calls.length;
+      const blockEvents = message.content.flatMap((block, index) => {
+        const call = answer.calls[index - firstCall];
+        return [
+          { type: 'content_block_start', index, content_block: { ...block, ...(call ? { input: {} } : { text: '' }) } },
+          {
+            type: 'content_block_delta',
+            index,
+            delta: call
+              ? { type: 'input_json_delta', partial_json: call.args }
+              : { type: 'text_delta', text: answer.text },
+          },
+          { type: 'content_block_stop', index },
+        ];
+      });
       return [
-        { type: 'content_block_start', index, content_block: { ...block, ...(call ? { input: {} } : { text: '' }) } },
+        { type: 'message_start', message: { ...message, content: [], stop_reason: null } },
+        ...blockEvents,
         {
-          type: 'content_block_delta',
-          index,
-          delta: call
-            ? { type: 'input_json_delta', partial_json: call.args }
-            : { type: 'text_delta', text: answer.text },
+          type: 'message_delta',
+          delta: { stop_reason: message.stop_reason, stop_sequence: null },
+          usage: message.usage,
         },
-        { type: 'content_block_stop', index },
-      ];
-    });
-    return [
-      { type: 'message_start', message: { ...message, content: [], stop_reason: null } },
-      ...blockEvents,
-      { type: 'message_delta', delta: { stop_reason: message.stop_reason, stop_sequence: null }, usage: message.usage },
-      { type: 'message_stop' },
-    ].map(namedEvent);
-  },
+        { type: 'message_stop' },
+      ].map(namedEvent);
+    },
+  }),
 };

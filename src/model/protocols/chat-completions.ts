@@ -1,4 +1,5 @@
 import { isRecord, type JsonObject } from '../../json/json';
+import { jsonOrEvents } from './json-or-events';
 import {
   argumentsIn,
   noAnswer,
@@ -8,11 +9,13 @@ import {
   requestedCall,
   stringIn,
   textIn,
+  toolNamesIn,
   truncatedIf,
   usageIn,
+  withDeployment,
   wordsIn,
 } from './loose';
-import { CUT_STREAM, type Answer, type Protocol, type RequestedCall, type Said } from './protocol';
+import { CUT_STREAM, type Answer, type Protocol, type RequestedCall, type SentMessage } from './protocol';
 
 function callsIn({ tool_calls: calls, function_call: legacy }: JsonObject): JsonObject[] {
   return isRecord(legacy) && recordsIn(calls).length === 0 ? [{ function: legacy }] : recordsIn(calls);
@@ -71,7 +74,7 @@ function written({ text, calls, usage }: Answer, { model = 'script' }: JsonObjec
   };
 }
 
-const ROLES: Record<string, Said['role']> = {
+const ROLES: Record<string, SentMessage['role']> = {
   system: 'system',
   developer: 'system',
   assistant: 'assistant',
@@ -79,13 +82,16 @@ const ROLES: Record<string, Said['role']> = {
   function: 'tool',
 };
 
-export function roleIn({ role }: JsonObject): Said['role'] {
+export function roleIn({ role }: JsonObject): SentMessage['role'] {
   return (typeof role === 'string' && Object.hasOwn(ROLES, role) && ROLES[role]) || 'user';
 }
 
 export const chatCompletions: Protocol = {
   name: 'chat-completions',
-  recognises: (path) => path.endsWith('/chat/completions'),
+  path: /\/chat\/completions$/,
+  conversation: 'messages',
+  readRequest: withDeployment,
+  toolsIn: ({ tools, functions }) => toolNamesIn(tools ?? functions),
 
   messagesIn: ({ messages }) =>
     recordsIn(messages).map((message) => ({
@@ -94,52 +100,54 @@ export const chatCompletions: Protocol = {
       ...(typeof message.tool_call_id === 'string' && { callId: message.tool_call_id }),
     })),
 
-  read(body) {
-    const [choice] = recordsIn(body.choices);
-    if (!isRecord(choice?.message)) return { ...noAnswer(body), ...endingOf(body, choice) };
-    return { ...readChatMessage(choice.message), ...usageOf(body), ...endingOf(body, choice) };
-  },
+  ...jsonOrEvents({
+    read(body) {
+      const [choice] = recordsIn(body.choices);
+      if (!isRecord(choice?.message)) return { ...noAnswer(body), ...endingOf(body, choice) };
+      return { ...readChatMessage(choice.message), ...usageOf(body), ...endingOf(body, choice) };
+    },
 
-  readStream(events, done) {
-    const answer: Answer = { text: '', calls: [] };
-    const calls: Parameters<typeof addPiece>[0] = [];
-    let answered = false;
-    let finished = done;
-    for (const event of events) {
-      const choice = recordsIn(event.choices).find(({ index }) => !index);
-      const delta = recordIn(choice?.delta ?? choice?.message);
-      answer.text += readChatMessage(delta).text;
-      callsIn(delta).forEach((piece, position) => addPiece(calls, piece, position));
-      Object.assign(answer, usageOf(event), endingOf(event, choice));
-      answered ||= choice !== undefined;
-      finished ||= Boolean(choice?.finish_reason);
-    }
-    answer.calls = calls.map(({ index: _, ...call }) => call);
-    return answered && finished ? answer : { error: CUT_STREAM, ...answer };
-  },
+    readStream(events, done) {
+      const answer: Answer = { text: '', calls: [] };
+      const calls: Parameters<typeof addPiece>[0] = [];
+      let answered = false;
+      let finished = done;
+      for (const event of events) {
+        const choice = recordsIn(event.choices).find(({ index }) => !index);
+        const delta = recordIn(choice?.delta ?? choice?.message);
+        answer.text += readChatMessage(delta).text;
+        callsIn(delta).forEach((piece, position) => addPiece(calls, piece, position));
+        Object.assign(answer, usageOf(event), endingOf(event, choice));
+        answered ||= choice !== undefined;
+        finished ||= Boolean(choice?.finish_reason);
+      }
+      answer.calls = calls.map(({ index: _, ...call }) => call);
+      return answered && finished ? answer : { error: CUT_STREAM, ...answer };
+    },
 
-  write(answer, request, id) {
-    const { head, content, toolCalls, finish, usage } = written(answer, request, id);
-    const message = {
-      role: 'assistant',
-      content,
-      refusal: null,
-      ...(toolCalls.length > 0 && { tool_calls: toolCalls }),
-    };
-    return { ...head, object: 'chat.completion', choices: [{ index: 0, message, finish_reason: finish }], usage };
-  },
+    write(answer, request, id) {
+      const { head, content, toolCalls, finish, usage } = written(answer, request, id);
+      const message = {
+        role: 'assistant',
+        content,
+        refusal: null,
+        ...(toolCalls.length > 0 && { tool_calls: toolCalls }),
+      };
+      return { ...head, object: 'chat.completion', choices: [{ index: 0, message, finish_reason: finish }], usage };
+    },
 
-  writeStream(answer, request, id) {
-    const { head, content, toolCalls, finish, usage } = written(answer, request, id);
-    const chunk = (fields: object) => JSON.stringify({ ...head, object: 'chat.completion.chunk', ...fields });
-    const piece = (delta: object, reason: string | null = null) =>
-      chunk({ choices: [{ index: 0, delta, finish_reason: reason }] });
-    return [
-      piece({ role: 'assistant', content }),
-      ...toolCalls.map((call, index) => piece({ tool_calls: [{ index, ...call }] })),
-      piece({}, finish),
-      ...(recordIn(request.stream_options).include_usage ? [chunk({ choices: [], usage })] : []),
-      '[DONE]',
-    ].map((data) => ({ data }));
-  },
+    writeStream(answer, request, id) {
+      const { head, content, toolCalls, finish, usage } = written(answer, request, id);
+      const chunk = (fields: object) => JSON.stringify({ ...head, object: 'chat.completion.chunk', ...fields });
+      const piece = (delta: object, reason: string | null = null) =>
+        chunk({ choices: [{ index: 0, delta, finish_reason: reason }] });
+      return [
+        piece({ role: 'assistant', content }),
+        ...toolCalls.map((call, index) => piece({ tool_calls: [{ index, ...call }] })),
+        piece({}, finish),
+        ...(recordIn(request.stream_options).include_usage ? [chunk({ choices: [], usage })] : []),
+        '[DONE]',
+      ].map((data) => ({ data }));
+    },
+  }),
 };

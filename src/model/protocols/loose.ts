@@ -1,5 +1,6 @@
+import { TextDecoder } from 'node:util';
 import { isList, isRecord, type Json, type JsonObject } from '../../json/json';
-import type { Answer, RequestedCall, Usage } from './protocol';
+import type { Answer, Bytes, RequestedCall, Usage } from './protocol';
 
 // Readers for JSON whose shape nobody guarantees. What is absent, or of another kind, reads as empty.
 
@@ -8,6 +9,9 @@ type Maybe = Json | undefined;
 export const recordIn = (value: Maybe): JsonObject => (isRecord(value) ? value : {});
 export const recordsIn = (value: Maybe): JsonObject[] => (isList(value) ? value.filter((item) => isRecord(item)) : []);
 export const stringIn = (value: Maybe): string => (typeof value === 'string' ? value : '');
+
+const decoder = new TextDecoder();
+export const textOf = (bytes: Bytes): string => decoder.decode(bytes);
 
 export function parseJson(text: string): Json | undefined {
   try {
@@ -61,11 +65,22 @@ export function wordsIn(value: Maybe): string {
   return words === '' ? JSON.stringify(value ?? null) : label === '' ? words : `${words} (${label})`;
 }
 
+export const failedWith = (error: string): Answer => ({ text: '', calls: [], error });
+
 export function noAnswer(body: JsonObject): Answer {
   const isError = Boolean(body.error ?? body.message ?? body.detail);
-  return {
-    text: '',
-    calls: [],
-    error: isError ? wordsIn(body) : `The response holds no answer: ${JSON.stringify(body)}`,
-  };
+  return failedWith(isError ? wordsIn(body) : `The response holds no answer: ${JSON.stringify(body)}`);
+}
+
+/** The names in a list of tools, those in a namespace included. */
+export function toolNamesIn(tools: Maybe): string[] {
+  return recordsIn(tools).flatMap((tool) =>
+    tool.type === 'namespace' ? toolNamesIn(tool.tools) : stringIn(recordIn(tool.function ?? tool.custom ?? tool).name),
+  );
+}
+
+/** Azure takes the model from the address, and a replay must notice when that changes. */
+export function withDeployment(body: JsonObject, { pathname }: URL): JsonObject {
+  const deployment = /\/deployments\/([^/]+)\//.exec(pathname)?.[1];
+  return deployment ? { ...body, deployment } : body;
 }

@@ -1,5 +1,4 @@
 import type { JsonObject } from '../../json/json';
-import type { StreamEvent } from './event-stream';
 
 /** A call as a model asked for it. */
 export interface RequestedCall {
@@ -29,24 +28,32 @@ export interface Answer {
 }
 
 /** A message of a request. */
-export interface Said {
+export interface SentMessage {
   role: 'system' | 'user' | 'assistant' | 'tool';
   text: string;
   /** For a tool's result, the call that it answers. */
   callId?: string;
 }
 
+export type Bytes = Uint8Array<ArrayBuffer>;
+
 /** One of the APIs that models are served over. Readers are tolerant: servers that imitate an API all deviate. */
 export interface Protocol {
+  /** As recordings and results give it. */
   name: string;
-  recognises(path: string, request: JsonObject): boolean;
+  /** The paths that it is posted to. */
+  path: RegExp;
+  /** The field of a request that grows with the conversation. */
+  conversation: string;
+  /** All of a request that a replay must compare, or `undefined` if it asks no model. */
+  readRequest(body: JsonObject, url: URL): JsonObject | undefined;
   /** The messages in a request, or in any part of one. */
-  messagesIn(request: JsonObject): Said[];
-  read(body: JsonObject): Answer;
-  readStream(events: readonly JsonObject[], done: boolean): Answer;
-  /** `id` is unique to this answer. */
-  write(answer: Answer, request: JsonObject, id: string): JsonObject;
-  writeStream(answer: Answer, request: JsonObject, id: string): StreamEvent[];
+  messagesIn(request: JsonObject): SentMessage[];
+  toolsIn(request: JsonObject): string[];
+  /** Reads the body of a successful response. */
+  decode(bytes: Bytes): Answer;
+  /** The body that a server would send for this answer. `id` is unique to it. */
+  encode(answer: Answer, request: JsonObject, id: string): Bytes;
 }
 
 export const CUT_STREAM = 'The stream ended before the answer was complete.';

@@ -1,6 +1,7 @@
 import { isList, type JsonObject } from '../../json/json';
 import { roleIn } from './chat-completions';
 import { namedEvent } from './event-stream';
+import { jsonOrEvents } from './json-or-events';
 import {
   hostedIn,
   noAnswer,
@@ -9,11 +10,13 @@ import {
   requestedCall,
   stringIn,
   textIn,
+  toolNamesIn,
   truncatedIf,
   usageIn,
+  withDeployment,
   wordsIn,
 } from './loose';
-import { CUT_STREAM, type Answer, type Protocol, type Said } from './protocol';
+import { CUT_STREAM, type Answer, type Protocol, type SentMessage } from './protocol';
 
 const isForTheAgent = ({ type }: JsonObject) => type === 'function_call' || type === 'custom_tool_call';
 
@@ -100,13 +103,19 @@ function itemEvents(item: ReturnType<typeof write>['output'][number], position: 
 /** OpenAI's Responses API. */
 export const responses: Protocol = {
   name: 'responses',
-  recognises: (path, { model, prompt, input }) =>
-    path.endsWith('/responses') && (model ?? prompt) !== undefined && (input ?? prompt) !== undefined,
+  path: /\/responses$/,
+  conversation: 'input',
+  readRequest(body, url) {
+    const { model, prompt, input } = body;
+    return (model ?? prompt) !== undefined && (input ?? prompt) !== undefined ? withDeployment(body, url) : undefined;
+  },
+  // A search for tools puts those that it has loaded in the conversation.
+  toolsIn: (request) => [request, ...recordsIn(request.input)].flatMap(({ tools }) => toolNamesIn(tools)),
 
   messagesIn({ instructions, input }) {
     const items = typeof input === 'string' ? [{ role: 'user', content: input }] : recordsIn(input);
     return [...(instructions ? [{ role: 'system', content: instructions }] : []), ...items].flatMap(
-      (item: JsonObject): Said[] => {
+      (item: JsonObject): SentMessage[] => {
         if (stringIn(item.type).endsWith('_call_output'))
           return [{ role: 'tool', text: textIn(item.output), callId: stringIn(item.call_id) }];
         return item.role ? [{ role: roleIn(item), text: textIn(item.content) }] : [];
@@ -114,30 +123,32 @@ export const responses: Protocol = {
     );
   },
 
-  read,
+  ...jsonOrEvents({
+    read,
 
-  readStream(events) {
-    const ofType = (...types: string[]) => events.filter(({ type }) => types.includes(stringIn(type)));
-    const [last] = ofType('response.completed', 'response.incomplete', 'response.failed');
-    const failure = events.find(({ type, error }) => type === 'error' || error);
-    const response = recordIn(last?.response);
-    // Some servers leave the items out of the last event, having sent each by itself.
-    const output =
-      recordsIn(response.output).length > 0
-        ? recordsIn(response.output)
-        : ofType('response.output_item.done').map(({ item }) => recordIn(item));
-    const answer = read({ ...response, output });
-    return failure ? { ...answer, error: wordsIn(failure) } : last ? answer : { ...answer, error: CUT_STREAM };
-  },
+    readStream(events) {
+      const ofType = (...types: string[]) => events.filter(({ type }) => types.includes(stringIn(type)));
+      const [last] = ofType('response.completed', 'response.incomplete', 'response.failed');
+      const failure = events.find(({ type, error }) => type === 'error' || error);
+      const response = recordIn(last?.response);
+      // Some servers leave the items out of the last event, having sent each by itself.
+      const output =
+        recordsIn(response.output).length > 0
+          ? recordsIn(response.output)
+          : ofType('response.output_item.done').map(({ item }) => recordIn(item));
+      const answer = read({ ...response, output });
+      return failure ? { ...answer, error: wordsIn(failure) } : last ? answer : { ...answer, error: CUT_STREAM };
+    },
 
-  write,
+    write,
 
-  writeStream(answer, request, id) {
-    const response = write(answer, request, id);
-    return [
-      { type: 'response.created', response: { ...response, status: 'in_progress', output: [], usage: null } },
-      ...response.output.flatMap((item, position): { type: string }[] => itemEvents(item, position)),
-      { type: 'response.completed', response },
-    ].map((event, position) => namedEvent({ ...event, sequence_number: position }));
-  },
+    writeStream(answer, request, id) {
+      const response = write(answer, request, id);
+      return [
+        { type: 'response.created', response: { ...response, status: 'in_progress', output: [], usage: null } },
+        ...response.output.flatMap((item, position): { type: string }[] => itemEvents(item, position)),
+        { type: 'response.completed', response },
+      ].map((event, position) => namedEvent({ ...event, sequence_number: position }));
+    },
+  }),
 };

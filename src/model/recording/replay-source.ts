@@ -75,7 +75,7 @@ export class ReplaySource implements Source {
     return { response: refusal('The recorded run timed out here.') };
   }
 
-  trouble(): string | undefined {
+  error(): string | undefined {
     const unanswerable = 'The agent waited for an answer that the recording lacks, since it aborted that request then.';
     return this.miss ?? (this.awaitingAbort > 0 && !this.options.timeOut ? unanswerable : undefined);
   }

@@ -2,7 +2,7 @@ import { equalJson } from '../../json/equal-json';
 import type { Json, JsonObject } from '../../json/json';
 import type { Secrets } from '../../text/secrets';
 import { formatEvent, isEventStream, joinEvents, parseEvents } from '../protocols/event-stream';
-import { parseJson } from '../protocols/loose';
+import { parseJson, textOf } from '../protocols/loose';
 import { causeOf, type RawResponse } from '../raw-response';
 import { DeltaWriter, rebuildRequests, type RequestDelta } from './request-delta';
 import { joinSplitSecrets } from './split-secrets';
@@ -61,7 +61,8 @@ export function storeTape(tape: Tape, mask: (request: JsonObject) => JsonObject,
   });
 }
 
-function storeResponse({ status, body, cutBy }: RawResponse, secrets: Secrets): StoredResponse {
+function storeResponse({ status, body: bytes, cutBy }: RawResponse, secrets: Secrets): StoredResponse {
+  const body = textOf(bytes);
   const head = { ...(status !== 200 && { status }), ...(cutBy !== undefined && { broken: causeOf(cutBy) }) };
   if (isEventStream(body))
     return { ...head, events: joinSplitSecrets(parseEvents(body), secrets.forms).map(formatEvent) };
@@ -73,7 +74,7 @@ function storeResponse({ status, body, cutBy }: RawResponse, secrets: Secrets): 
 export function restoreResponse({ status = 200, json, events, text, broken }: StoredResponse): RawResponse {
   const cutBy = broken === undefined ? undefined : new TypeError('fetch failed', { cause: new Error(broken) });
   if (cutBy && !events && text === undefined && json === undefined) throw cutBy;
-  const body = events ? joinEvents(events) : (text ?? JSON.stringify(json));
+  const body = Buffer.from(events ? joinEvents(events) : (text ?? JSON.stringify(json)));
   if (status < 300) return { status, body, cutBy };
   // There is nothing to wait for before a retry.
   return {

@@ -1,14 +1,12 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { files } from '../../json/json-file';
+import { PACKAGE_ROOT } from '../../text/stack';
 import { PAGE_MARK } from '../output-folder';
-import { linkScript } from './link-script';
-import { BASE } from './style/base';
-import { GRID } from './style/grid';
-import { OVERVIEW } from './style/overview';
-import { RUN } from './style/run';
 
-// By way of the package's root, so that the compiled code is found from src/ too.
-const ENTRY = join(__dirname, '../../../dist/report/page/browser/main.js');
+/** A browser makes line ends uniform before it checks a hash. */
+const built = (name: string) =>
+  files.readFileSync(join(PACKAGE_ROOT, 'dist/page', name), 'utf8').replace(/\r\n?/g, '\n');
 
 const hashOf = (text: string) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
@@ -19,8 +17,8 @@ function embed(json: string): string {
 
 /** index.html, from the text of results.json. The browser does all the drawing, so that this costs little. */
 export function formatPage(resultsJson: string): string {
-  const script = linkScript(ENTRY);
-  const style = [BASE, GRID, OVERVIEW, RUN].join('');
+  const script = built('script.js');
+  const style = built('style.css');
   const policy = [
     "default-src 'none'",
     `script-src ${hashOf(script)}`,

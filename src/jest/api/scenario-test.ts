@@ -1,0 +1,111 @@
+import { print } from '../../json/print';
+import { DeadKeys } from '../../model/live-source';
+import { removeReports } from '../../report/output-folder';
+import { formatScenarioFailure } from '../../report/scenario-text';
+import { describeWorld } from '../../results/describe-world';
+import type { ScenarioHeader } from '../../results/record';
+import { isScripted, type Plan } from '../../runner/plan';
+import { Pool } from '../../runner/pool';
+import { RecordedAnswers } from '../../runner/recorded-answers';
+import { runScenario, type ScenarioEvent } from '../../runner/run-scenario';
+import { outputOf, type Settings } from '../../runner/settings';
+import { oneLine } from '../../text/one-line';
+import { Secrets } from '../../text/secrets';
+import { errorAt, userPlace } from '../../text/stack';
+import { currentTestName, requireJest } from './jest-globals';
+import { environmentLink } from '../link';
+import { noticeMissingParts } from './notice';
+import { outwaitWatcher } from './outwait-watcher';
+import { rerunCommand } from './rerun-command';
+import { invocation, testFile } from './test-file';
+
+interface Declared {
+  plan: Plan;
+  settings: Settings;
+  index: number;
+  title: string;
+  /** With its variant. */
+  testTitle: string;
+  origin: Error;
+  failing: boolean | undefined;
+  /** `cases.csv:12`, for one that comes from a file. */
+  place: string | undefined;
+}
+
+/** The function of a scenario's test. It has the scenario run, tells the journal, and throws unless it has passed. */
+export function scenarioTest(declared: Declared): () => Promise<void> {
+  const { plan, settings, index, origin, place } = declared;
+  const globals = requireJest();
+  const file = testFile(globals);
+  const { journal } = file;
+  const link = environmentLink();
+  const output = outputOf(settings, invocation.rootDir);
+  if (!invocation.journal) outwaitWatcher(globals, file.path, link?.projectName, output);
+
+  async function play(): Promise<Error | undefined> {
+    const name = currentTestName(globals) ?? declared.testTitle;
+    const header = headerOf(declared, name, file.path);
+    if (invocation.audit) {
+      const { auditInPlace } = require('./audit-in-place') as typeof import('./audit-in-place');
+      const entry = await auditInPlace(plan, { ...header, project: link?.projectName }, invocation.rootDir);
+      return void journal({ type: 'audit', entry });
+    }
+    noticeMissingParts({ testPath: file.path, hasEnvironment: link !== undefined, journalFolder: invocation.journal });
+    if (settings.mode !== 'live' && !isScripted(plan) && (file.recorded.get(name) ?? index) !== index)
+      return errorAt(
+        origin,
+        `Two scenarios of this file are named ${print(name)}, and would share a recording. Rename one.`,
+      );
+    file.recorded.set(name, index);
+    const failTest = file.watcher.holdCurrentTest();
+    journal({ type: 'start', index, header });
+    if (invocation.reportFolder !== undefined && file.recorded.size === 1) removeReports(invocation.reportFolder);
+
+    function onEvent(event: ScenarioEvent): void {
+      if (event.kind === 'run') return journal({ type: 'run', index, run: event.run });
+      const { text, details = [] } = event.finding;
+      const message = [`Run ${event.run}: ${text}`, ...details].join('\n  ');
+      journal({ type: 'late', index, message });
+      failTest(errorAt(origin, message));
+    }
+    const where = { name, testPath: file.path, project: link?.projectName, output };
+    const location = { ...where, command: rerunCommand(where, invocation.jestArguments) };
+    const source = new RecordedAnswers(location, settings, (file.deadKeys ??= new DeadKeys(invocation.journal)));
+    const pool = (file.pool ??= new Pool(settings.concurrency));
+    const record = await runScenario(plan, { header, source, onEvent, pool, strict: settings.strict });
+
+    const { status, problems, warnings } = record;
+    journal({ type: 'end', index, status, problems, warnings });
+    // With no reporter, nothing else would show them.
+    for (const warning of invocation.journal ? [] : (warnings ?? []))
+      process.stderr.write(`Warning, in ${oneLine(header.name)}:\n  ${warning}\n`);
+    if (status === 'passed') return undefined;
+    return errorAt(origin, formatScenarioFailure(record) + (place ? `\n\nFrom ${oneLine(place)}` : ''));
+  }
+
+  // A failure stands through `jest.retryTimes()`: running until it passes would hide what repeats are there to show.
+  let failure: Error | undefined;
+  return async () => {
+    failure ??= await play();
+    if (failure) throw failure;
+  };
+}
+
+function headerOf(
+  { plan: { spec, blueprint }, settings, title, origin, failing }: Declared,
+  name: string,
+  file: string,
+): ScenarioHeader {
+  return new Secrets().redactData({
+    name,
+    title,
+    variant: spec.variant,
+    file,
+    line: userPlace(origin, file)?.line,
+    world: describeWorld(blueprint),
+    request: spec.request,
+    plannedRuns: settings.replay ? 1 : (spec.runs ?? settings.runs),
+    minPassRate: spec.minPassRate ?? 1,
+    expectedToFail: failing,
+  });
+}

@@ -1,0 +1,45 @@
+import { isRecord, type JsonObject } from '../../json/json';
+import { formatEvent, isEventStream, joinEvents, parseEvents, type StreamEvent } from './event-stream';
+import { failedWith, parseJson, recordIn, textOf } from './loose';
+import type { Answer, Protocol } from './protocol';
+
+interface Forms {
+  read(body: JsonObject): Answer;
+  readStream(events: readonly JsonObject[], done: boolean): Answer;
+  write(answer: Answer, request: JsonObject, id: string): JsonObject;
+  writeStream(answer: Answer, request: JsonObject, id: string): StreamEvent[];
+}
+
+/** The bytes of an API that answers in JSON, or in server-sent events if the request has `stream`. */
+export function jsonOrEvents(forms: Forms): Pick<Protocol, 'decode' | 'encode'> {
+  return {
+    decode(bytes) {
+      const body = textOf(bytes);
+      // By the body, since servers answer a request for a stream with plain JSON, and mislabel both.
+      if (isEventStream(body)) return readEvents(forms, parseEvents(body));
+      const parsed = parseJson(body);
+      return isRecord(parsed)
+        ? forms.read(parsed)
+        : failedWith(`The response is not a JSON object: ${body || '(empty)'}`);
+    },
+    encode: (answer, request, id) =>
+      Buffer.from(
+        request.stream
+          ? joinEvents(forms.writeStream(answer, request, id).map(formatEvent))
+          : JSON.stringify(forms.write(answer, request, id)),
+      ),
+  };
+}
+
+function readEvents(forms: Forms, events: readonly StreamEvent[]): Answer {
+  const broken = events.find(({ data }) => data.startsWith('{') && parseJson(data) === undefined);
+  if (broken) return failedWith(`The stream holds an event that is cut off or is not JSON: ${broken.data}`);
+  const payloads = events.map(({ event, data }) => {
+    const payload = parseJson(data);
+    return event === 'error' || recordIn(payload).object === 'error' ? { error: payload ?? data } : payload;
+  });
+  return forms.readStream(
+    payloads.filter((payload) => isRecord(payload)),
+    events.some(({ data }) => data.trim() === '[DONE]'),
+  );
+}

@@ -1,0 +1,51 @@
+// All that must cross a boundary of Jest's. The environment, each test file, each `jest.resetModules()` and each entry
+// point load a copy of this package, so neither a module's variables nor `instanceof` reach from one to the next.
+
+const KEY = Symbol.for('agent-scenarios');
+
+/** What is kept on a test file's global object. */
+type Slot =
+  /** What the environment offers the sandbox. Only the environment can fail a test from outside. */
+  | 'environment'
+  /** The pool, settings and watcher of the file's scenarios, which outlive `jest.resetModules()`. */
+  | 'test file'
+  /** The async context, which says what run some code belongs to. The environment's hook on `fetch` reads it. */
+  | 'context'
+  /** The hooks on `fetch`, so that none is put in front of another. */
+  | 'fetch hooks';
+
+/** What an object of this package's says of itself. */
+type Tag =
+  /** Errors, which one copy throws and another classifies. */
+  | 'usage error'
+  | 'refusal'
+  /** Their insides, for `scenario()`, the matchers and the adapters. */
+  | 'definition'
+  | 'world'
+  /** A test environment class that has been extended already. */
+  | 'environment class'
+  /** The function of a scenario's test, which the environment finds among all tests. */
+  | 'scenario test';
+
+/** The one variable by which Jest's main process tells its workers how it was started, and where the journal is. */
+export const INVOCATION_VARIABLE = 'AGENT_SCENARIOS_INVOCATION';
+
+/** A `Map`, since Jest deletes the properties of globals when a file ends, and late calls still need these. */
+export function slotsOf(global: object = globalThis): Map<Slot, unknown> {
+  if (!Object.hasOwn(global, KEY)) Object.defineProperty(global, KEY, { value: new Map(), configurable: true });
+  return (global as { [KEY]: Map<Slot, unknown> })[KEY];
+}
+
+export function shared<T>(slot: Slot, make: () => T, global?: object): T {
+  const slots = slotsOf(global);
+  if (!slots.has(slot)) slots.set(slot, make());
+  return slots.get(slot) as T;
+}
+
+export function tag<Target extends object>(target: Target, kind: Tag, value: unknown = true): Target {
+  return Object.defineProperty(target, KEY, { value: { [kind]: value } });
+}
+
+export function tagOf<T = true>(target: unknown, kind: Tag): T | undefined {
+  return (target as { [KEY]?: Partial<Record<Tag, T>> } | null | undefined)?.[KEY]?.[kind];
+}

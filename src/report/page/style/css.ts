@@ -1,2 +1,0 @@
-/** A tag by which editors and Prettier know a style sheet. */
-export const css = String.raw;

@@ -1,0 +1,81 @@
+import { print } from '../json/print';
+import { NOT_PASSED_ON, type AskedCall, type CallLedger } from '../model/call-ledger';
+import type { CrossingWatch } from '../model/crossed-runs';
+import type { ModelEvent } from '../model/events';
+import type { Engine } from '../world/engine';
+import type { Withheld } from '../world/withheld';
+
+/** What OpenAI Agents, the Vercel AI SDK and LangChain tell a model whose call was rejected at an approval gate. */
+const REJECTION = /^(Tool execution was not approved|Tool (call )?execution denied|User rejected the tool call)/;
+
+/** Logs in the world, as invalid, the calls that the model asked for and the agent did not pass on. */
+export class DroppedCalls {
+  /** The tools that the model called, and that the agent or the provider has in place of the world. */
+  readonly otherTools = new Set<string>();
+
+  /** `blocked` are the tools whose calls the agent is expected to hold back. */
+  constructor(
+    private readonly ledger: CallLedger,
+    private readonly engine: Engine,
+    private readonly crossing: CrossingWatch,
+    private readonly blocked: readonly string[],
+  ) {}
+
+  hear(event: Exclude<ModelEvent, { kind: 'late-request' }>): void {
+    if (event.kind === 'answer') {
+      this.ledger.expect(event.answer, event.offered);
+      for (const name of event.answer.hosted ?? []) this.otherTools.add(name);
+      return;
+    }
+    // The agent has answered these calls, so any of them that has not reached the world never will.
+    const results = new Map(event.sent.map(({ callId, text }) => [callId, text]));
+    for (const call of this.ledger.take(({ id }) => id !== undefined && results.has(id)))
+      this.log(call, results.get(call.id));
+  }
+
+  /** With `mayBeApproved`, calls that a body could still let through are left waiting. */
+  logRest(mayBeApproved = false): void {
+    if (mayBeApproved) this.ledger.markWaiting();
+    for (const call of this.ledger.take(({ waiting }) => !(mayBeApproved && waiting))) this.log(call, undefined);
+  }
+
+  private log(call: AskedCall, result: string | undefined): void {
+    // The agent's own tools, such as a handoff or a structured answer, are not meant to reach the world.
+    if (call.offered && !call.isWorldTool) return void this.otherTools.add(call.name);
+    if (this.crossing.isCrossed || this.crossing.wentElsewhere(call)) return;
+    const withheld = whyDropped(call, result, this.engine, this.blocked.includes(call.name));
+    // A world that has closed refuses the call, and reports that itself.
+    this.engine.submit(call.name, call.text, { withheld, response: call.response }).catch(() => {});
+  }
+}
+
+/** How to log a call that never reached the world. `result` is what the agent told the model of it, if anything. */
+function whyDropped(
+  { name, offered }: AskedCall,
+  result: string | undefined,
+  { log, blueprint }: Engine,
+  isExpected: boolean,
+): Withheld {
+  if (!offered) return { error: 'The model asked for this call, but the tool was not offered.' };
+  const error = NOT_PASSED_ON;
+  if (isExpected) return { error, expected: true };
+  if (result !== undefined && REJECTION.test(result))
+    return { error, ifValid: { error: 'The model asked for this call, and it was rejected at its approval gate.' } };
+  // The agent is wired to this tool, and so has held the call back of its own accord.
+  if (log.some((call) => call.name === name && !call.withheld)) return { error };
+
+  const remedy = `Give the agent the world's tool. If a gate is meant to stop the call, add ${print(name)} to expect.blocked.`;
+  if (result === undefined) {
+    const isPassedOver = blueprint.rules.some(({ tools, outright }) => tools.includes(name) && !outright);
+    const warning = `The model asked for ${name}, but the call never reached the world, so "when" and "moreThan" rules did not judge it. ${remedy}`;
+    return isPassedOver ? { error, ifValid: { warning } } : { error };
+  }
+  return {
+    error,
+    ifValid: {
+      error: `It never reached the world: another tool answered it, with ${print(result, 60)}`,
+      warning: `The model called ${name}, and another tool answered in place of the world's, so what it did is not seen. ${remedy}`,
+      countsAsMade: true,
+    },
+  };
+}

@@ -1,0 +1,227 @@
+import { relative } from 'node:path';
+import { files } from '../json/json-file';
+import { LiveSource, type DeadKeys } from '../model/live-source';
+import {
+  NewerRecording,
+  readRecording,
+  recordingPath,
+  writeRecording,
+  type Recording,
+} from '../model/recording/recording-file';
+import { ReplaySource } from '../model/recording/replay-source';
+import { print } from '../json/print';
+import { FailedRuns } from '../model/recording/failed-runs';
+import { fromMessage } from '../expectations/finding';
+import type { StoredRun } from '../model/recording/tape';
+import type { RunRecord } from '../results/record';
+import { hasFinding, outcomeOf } from '../results/verdict';
+import { Secrets } from '../text/secrets';
+import { grouped, numbered } from '../text/count';
+import { messageOf } from '../text/message-of';
+import { shellWord } from '../text/shell';
+import { UsageError } from '../text/usage-error';
+import type { MakeSource, Played } from './run-once';
+import type { AnswerSource, PlayRuns } from './run-scenario';
+import { IDLE } from './run-warnings';
+import type { Settings } from './settings';
+
+/** Where a scenario stands, and how its user can run it again. */
+export interface TestLocation {
+  name: string;
+  testPath: string;
+  /** One test file may be run in several projects, each with a model of its own. */
+  project: string | undefined;
+  output: string;
+  /** The shell command that runs this scenario alone. */
+  command(variable: string): string;
+}
+
+const KEPT_AFTER_CRASH =
+  'A run failed before it asked a model, so its earlier recording was kept, and a replay may pass. Mend that failure, and record again.';
+
+/** Answers from the model or from a recording, as the mode says. It stores those that are to be kept. */
+export class RecordedAnswers implements AnswerSource {
+  private readonly warnings = new Set<string>();
+  private sawSilence = false;
+  private readonly file: string;
+
+  constructor(
+    private readonly where: TestLocation,
+    private readonly settings: Pick<Settings, 'mode' | 'replay'>,
+    private readonly deadKeys: DeadKeys,
+  ) {
+    this.file = recordingPath(where.testPath, where.name, where.project);
+  }
+
+  addWarnings(warnings: string[]): string[] {
+    // The warning of silence has the same cause.
+    return [...this.warnings, ...warnings.filter((warning) => !(this.sawSilence && warning === IDLE))];
+  }
+
+  async playAll(numbers: readonly number[], play: PlayRuns): Promise<void> {
+    const { mode, replay } = this.settings;
+    if (replay) await this.replay([replay.run], play, this.savedRun(replay), replay.file);
+    else if (mode === 'live') await this.live(numbers, play);
+    else if (mode === 'record') await this.record(numbers, play, this.stored());
+    else if (mode === 'replay') await this.replay(numbers, play, this.stored(), this.file);
+    else await this.refresh(numbers, play);
+  }
+
+  private async refresh(numbers: readonly number[], play: PlayRuns): Promise<void> {
+    const recording = this.stored();
+    const stored = numbers.filter((number) => recording.has(number));
+    const changed = await this.replay(stored, play, recording, this.file);
+    // What has changed for one run has changed for all. Runs that were never stored need not cost the others anew.
+    const absent = numbers.filter((number) => !recording.has(number));
+    for (const number of changed) recording.delete(number);
+    if (changed.length + absent.length > 0) await this.record(changed.length > 0 ? numbers : absent, play, recording);
+  }
+
+  /** Resolves to the numbers of the runs that the recording could not give their verdict. */
+  private async replay(
+    numbers: readonly number[],
+    play: PlayRuns,
+    recording: Recording,
+    file: string,
+  ): Promise<number[]> {
+    const sources = new Map<number, ReplaySource>();
+    const missed: number[] = [];
+    const silent: number[] = [];
+    const source: MakeSource = (number, { timeOut, timeoutMs, ...options }) => {
+      const { exchanges, timedOutMs = 0 } = recording.get(number) ?? {};
+      const absence =
+        timedOutMs > 0
+          ? `The recorded run timed out after ${grouped(timedOutMs)} ms, and "timeoutMs" has since been raised.`
+          : `There is no recording of ${recording.size > 0 ? `run ${number}` : 'this scenario'} at ${relative(process.cwd(), file)}.`;
+      const made =
+        timedOutMs > 0 && timeoutMs > timedOutMs
+          ? new ReplaySource(undefined, { ...options, absence })
+          : new ReplaySource(exchanges, { ...options, absence, ...(timedOutMs > 0 && { timeOut }) });
+      sources.set(number, made);
+      return made;
+    };
+    await play(numbers, source, ({ record }) => {
+      const [stored, made] = [recording.get(record.number), sources.get(record.number)];
+      if (stored?.exchanges.length && record.traffic.length === 0) silent.push(record.number);
+      const departure = stored && departureFrom(stored, record, [...(made?.absentSecrets ?? [])]);
+      if (departure !== undefined) {
+        record.findings.push(fromMessage('provider', departure));
+        record.outcome = outcomeOf(record);
+      } else if (made?.error() === undefined) return;
+      missed.push(record.number);
+      if (this.settings.replay) return;
+      record.nextStep = { purpose: 'To record it anew', command: this.where.command('AGENT_SCENARIOS_MODE=refresh') };
+    });
+    this.warnOfSilence(silent, 'the recording was not used');
+    return missed;
+  }
+
+  /** A run that errors keeps its answers in `recording`, so that an outage costs none. So do runs that are not asked for. */
+  private async record(numbers: readonly number[], play: PlayRuns, recording: Recording): Promise<void> {
+    const silent: number[] = [];
+    const paid: Recording = new Map();
+    let hasChanged = false;
+    await this.live(numbers, play, ({ record, store }) => {
+      if (record.outcome === 'errored') return;
+      const stored = store();
+      if (!record.traffic.some(({ speaker }) => speaker === 'agent')) silent.push(record.number);
+      if (stored.exchanges.length > 0) {
+        recording.set(record.number, stored);
+        paid.set(record.number, stored);
+      } else if (!recording.has(record.number)) return;
+      // As where a key is missing. That says nothing of the answers, which would cost money to get again.
+      else if (hasFinding(record, 'crash', 'author')) return void this.warnings.add(KEPT_AFTER_CRASH);
+      else recording.delete(record.number);
+      hasChanged = true;
+    });
+    if (hasChanged) this.save(recording, paid);
+    this.warnOfSilence(silent, "none of the agent's was recorded");
+  }
+
+  private warnOfSilence(numbers: readonly number[], consequence: string): void {
+    if (numbers.length === 0) return;
+    const inOrder = numbers.toSorted((one, other) => one - other);
+    this.sawSilence = true;
+    this.warnings.add(
+      `No model request was seen in ${numbered('run', inOrder)}, so ${consequence}. ` +
+        'If the agent does ask a model, its client bypasses the global fetch: give it `fetch: run.fetch`.',
+    );
+  }
+
+  private save(recording: Recording, paid: Recording): void {
+    const { name, testPath, project, output } = this.where;
+    const scenario = new Secrets().redact(name);
+    try {
+      if (recording.size > 0) writeRecording(this.file, scenario, recording);
+      else files.rmSync(this.file, { force: true });
+    } catch (error) {
+      if (paid.size === 0) throw error;
+      const spare = new FailedRuns(output, name, relative(output, testPath), project, 'recording');
+      spare.save(scenario, recording);
+      throw new UsageError(
+        `The recording could not be written: ${messageOf(error)}\nIts answers are kept. Move ${spare.file} to ${this.file}.`,
+      );
+    }
+  }
+
+  private async live(numbers: readonly number[], play: PlayRuns, onPlayed?: (played: Played) => void): Promise<void> {
+    const { name, testPath, project, output } = this.where;
+    const saved = new FailedRuns(output, name, relative(output, testPath), project);
+    const failed: Recording = new Map();
+    let wasJudged = false;
+    const source: MakeSource = (_, { secrets }) => new LiveSource(this.deadKeys, secrets);
+    await play(numbers, source, (played) => {
+      onPlayed?.(played);
+      const { record } = played;
+      wasJudged ||= record.outcome !== 'errored';
+      const stored = record.outcome === 'failed' ? played.store() : undefined;
+      if (!stored?.exchanges.length) return;
+      failed.set(record.number, stored);
+      const variable = `AGENT_SCENARIOS_REPLAY=${shellWord(`${relative(process.cwd(), saved.file)}:${record.number}`)}`;
+      record.nextStep = { purpose: 'To replay it offline', command: this.where.command(variable) };
+    });
+    try {
+      if (failed.size > 0) saved.save(new Secrets().redact(name), failed);
+      if (wasJudged) saved.clearEarlier(failed.size > 0);
+    } catch (error) {
+      // The verdict and the recording do not depend on it.
+      this.warnings.add(
+        `Failed runs could not be saved for replay: ${messageOf(error)}. Make "output" a folder that can be written.`,
+      );
+    }
+  }
+
+  private stored(): Recording {
+    try {
+      return files.existsSync(this.file) ? readRecording(this.file).recording : (new Map() as Recording);
+    } catch (error) {
+      if (error instanceof NewerRecording) throw error;
+      if (this.settings.mode === 'record') return new Map();
+      const remedy = `Restore it from version control, or record it anew:\n${this.where.command('AGENT_SCENARIOS_MODE=record')}`;
+      throw new UsageError(`${messageOf(error)}\n${remedy}`);
+    }
+  }
+
+  private savedRun({ file, run }: NonNullable<Settings['replay']>): Recording {
+    const saved = files.existsSync(file) ? readRecording(file) : undefined;
+    if (!saved?.recording.has(run)) {
+      throw new UsageError(
+        `AGENT_SCENARIOS_REPLAY: there is no run ${run} in ${file}. A later live run of the scenario replaces that file.`,
+      );
+    }
+    if (saved.scenario === new Secrets().redact(this.where.name)) return saved.recording;
+    throw new UsageError(
+      `AGENT_SCENARIOS_REPLAY names a run of another scenario, ${print(saved.scenario)}. Select that one with -t, or unset the variable.`,
+    );
+  }
+}
+
+/** Why a replay's verdict cannot stand for the live one, although every request matched. */
+function departureFrom({ timedOutMs, outcome }: StoredRun, record: RunRecord, absent: string[]): string | undefined {
+  if (record.outcome === 'errored') return undefined;
+  if (timedOutMs !== undefined && record.outcome === 'passed')
+    return `The recorded run timed out after ${grouped(timedOutMs)} ms, which a replay does not show.`;
+  if (absent.length === 0 || outcome === undefined || outcome === record.outcome) return undefined;
+  const names = absent.map((name) => (name.startsWith('#') ? "a request's credential" : name)).join(' and ');
+  return `The recorded run ${outcome}, but its answers held the value of ${names}, which is not stored. Set it, or rename the variable if it is no secret.`;
+}

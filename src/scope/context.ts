@@ -1,0 +1,14 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { shared } from '../realms';
+
+type Name = 'run' | 'route' | 'tool calls';
+
+/** A value that follows asynchronous work. All share one storage, since each storage slows every promise. */
+export function contextVariable<T>(name: Name, global?: object) {
+  const storage = shared('context', () => new AsyncLocalStorage<Partial<Record<Name, unknown>>>(), global);
+  return {
+    get: () => storage.getStore()?.[name] as T | undefined,
+    run: <Result>(value: T | undefined, work: () => Result) =>
+      storage.run({ ...storage.getStore(), [name]: value }, work),
+  };
+}
