@@ -39,7 +39,7 @@ const importDirection = LAYERS.flatMap((layer, depth) =>
 );
 
 module.exports = defineConfig(
-  { ignores: ['dist', 'coverage', '**/agent-scenarios-report'] },
+  { ignores: ['dist', 'coverage', '.stryker-tmp', '**/agent-scenarios-report'] },
   js.configs.recommended,
   typescript.configs.recommended,
   {

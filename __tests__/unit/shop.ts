@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { defineWorld, type World } from '../../src';
+import { defineWorld } from '../../src';
+import type { Loose } from '../world/worlds';
 
-/** These tests write much that the types would refuse. */
-export type Loose = any;
-export type Edit = (state: Loose) => unknown;
+export * from '../world/worlds';
 
 export function shop(options: Loose = {}): Loose {
   const orderId = z.string();
@@ -27,21 +26,6 @@ export function shop(options: Loose = {}): Loose {
     ...options,
   });
 }
-
-/** A world whose one tool, `act`, is given by the test. */
-export function worldWith(state: object, act: object, options: object = {}): Loose {
-  return defineWorld({ state, tools: (tool: Loose) => ({ act: tool(act) }), ...options }).create();
-}
-
-/** A world in which each edit has been made by a call of its own. */
-export async function edited(state: object, edits: Edit | Edit[], options: object = {}): Promise<Loose> {
-  const list = [edits].flat();
-  const world = worldWith(state, { run: ({ at }: Loose, context: Loose) => void list[at]?.(context.state) }, options);
-  for (const at of list.keys()) await world.tools.act({ at });
-  return world;
-}
-
-export const labels = (world: World) => world.changes.map(({ kind, path }) => `${kind} ${path.join('/')}`);
 
 export function nested(levels: number): object {
   let value = {};

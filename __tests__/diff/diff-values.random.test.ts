@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { applyPatches } from 'immer';
-import type { Change } from '../../src';
+import type { Change } from '../../src/diff/change';
 import { diffValues } from '../../src/diff/diff-values';
 import { Shape } from '../../src/diff/shape';
 import { WIDE } from '../../src/json/revisions';
-import { edited, type Edit, type Loose } from './shop';
+import '../expectations/matchers';
+import { edited, type Edit, type Loose } from '../world/worlds';
 
 const settings = { seed: 7, numRuns: 300 };
 const clone = (value: unknown): Loose => JSON.parse(JSON.stringify(value));

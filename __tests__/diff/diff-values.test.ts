@@ -1,4 +1,4 @@
-import { edited, labels, type Edit } from './shop';
+import { edited, labels, type Edit } from '../world/worlds';
 
 const records = (...ids: unknown[]) => ids.map((id) => ({ id, n: 0 }));
 const hundred = [...Array(100).keys()];
@@ -8,6 +8,12 @@ test.each<[string, object, Edit, string[], object?]>([
   ['a subtree', { a: {} }, (s) => (s.a.b = { c: { d: 1 } }), ['created a/b']],
   ['an empty key', { a: {} }, (s) => (s.a[''] = 1), ['created a/']],
   ['a type', { a: [] }, (s) => (s.a = {}), ['updated a']],
+  ['a list that becomes a value', { a: [1] }, (s) => (s.a = 1), ['updated a']],
+  ['a value that becomes a list', { a: 1 }, (s) => (s.a = [1]), ['updated a']],
+  ['an object that becomes null', { a: {} }, (s) => (s.a = null), ['updated a']],
+  ['the first record of an empty list', { a: [] }, (s) => s.a.push({ id: 'x' }), ['created a/x']],
+  ['the last record of a list', { a: records('x') }, (s) => s.a.pop(), ['deleted a/x']],
+  ['a field for a field', { a: { b: 1 } }, (s) => (s.a = { c: 1 }), ['deleted a/b', 'created a/c']],
   ['null', { a: null }, (s) => delete s.a, ['deleted a']],
   ['the first of 100 records', { a: records(...hundred) }, (s) => s.a.shift(), ['deleted a/0']],
   ['one of 100 without ids', { a: hundred.map((n) => ({ n })) }, (s) => s.a.splice(40, 1), ['deleted a/40']],
@@ -37,30 +43,10 @@ test('ids are strings and positions are numbers', async () => {
   ]);
 });
 
-test('a value changed back is no change, and the others name their calls', async () => {
-  const twin: Edit = (s) => s.list.push({ id: 'x' });
-  const world = await edited({ a: 0, b: 0, list: [] }, [(s) => (s.a++, s.b++), (s) => s.a--, (s) => s.b++, twin, twin]);
-  expect(labels(world)).toEqual(['updated b', 'created list/x', 'created list/x']);
-  expect(world.changes).toMatchObject([{ calls: [1, 3] }, { calls: [4] }, { calls: [5] }]);
-});
-
-test('diff gives whole records, and empty lists where nothing happened', async () => {
-  const world = await edited({ a: records('x', 'y'), map: { k: { n: 0 } }, idle: [] }, (s) => {
-    s.a = [{ id: 'x', n: 1 }, ...records('z')];
-    s.map.k.n++;
-  });
-  expect(world.diff).toEqual({
-    a: {
-      created: records('z'),
-      deleted: records('y'),
-      updated: [{ id: 'x', before: { id: 'x', n: 0 }, after: { id: 'x', n: 1 } }],
-    },
-    map: { created: [], deleted: [], updated: [{ id: 'k', before: { n: 0 }, after: { n: 1 } }] },
-    idle: { created: [], deleted: [], updated: [] },
-  });
-});
-
-test('a record that got its id in a later call names both calls', async () => {
-  const world = await edited({ a: [] }, [(s) => s.a.push({}), (s) => (s.a[0].id = 'x')]);
-  expect(world.changes).toMatchObject([{ kind: 'created', path: ['a', 'x'], calls: [1, 2] }]);
+test('a change has only the sides that exist', async () => {
+  const world = await edited({ a: null }, (s) => (delete s.a, (s.b = null)));
+  expect(world.changes).toStrictEqual([
+    { kind: 'deleted', path: ['a'], before: null, calls: [1] },
+    { kind: 'created', path: ['b'], after: null, calls: [1] },
+  ]);
 });

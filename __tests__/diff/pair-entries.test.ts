@@ -1,0 +1,11 @@
+import { WIDE } from '../../src/json/revisions';
+import { edited, labels } from '../world/worlds';
+
+test.each([5, WIDE + 1])('the changes in a table of %d come in its order, with new records last', async (length) => {
+  const t = Object.fromEntries(Array.from({ length }, (_, at) => [`k${at}`, 0]));
+  const world = await edited({ t }, [
+    (s) => ((s.t.z = 1), s.t.k3++, s.t.k4++, (s.t.gone = 1)),
+    (s) => ((s.t.a = 1), delete s.t.k1, s.t.k4--, delete s.t.gone),
+  ]);
+  expect(labels(world)).toEqual(['deleted t/k1', 'updated t/k3', 'created t/z', 'created t/a']);
+});

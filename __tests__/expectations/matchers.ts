@@ -1,0 +1,21 @@
+import { registerMatchers } from '../../src/jest/register-matchers';
+import type { Loose } from '../world/worlds';
+
+// The preset has registered the matchers as they were last built. These are the source's.
+registerMatchers({ expect } as Loose);
+
+/** Whether a matcher holds. It must say the opposite under `.not`. */
+export function holds(world: unknown, matcher: string, ...args: unknown[]): boolean {
+  const passes = (assertion: Loose) => {
+    try {
+      assertion[matcher](...args);
+      return true;
+    } catch (error) {
+      if (!(error as Loose).matcherResult) throw error;
+      return false;
+    }
+  };
+  const verdict = passes(expect(world));
+  expect(passes(expect(world).not)).toBe(!verdict);
+  return verdict;
+}

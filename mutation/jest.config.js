@@ -1,0 +1,11 @@
+// Stryker starts Jest once for each mutant, so all that is slow to start is left out here.
+module.exports = {
+  rootDir: '..',
+  roots: ['<rootDir>/mutation'],
+  testMatch: ['<rootDir>/mutation/suite.js'],
+  testEnvironment: require.resolve('./environment'),
+  transform: { '\\.ts$': require.resolve('./transformer') },
+  moduleFileExtensions: ['ts', 'js', 'json'],
+  testTimeout: 30_000,
+  watchman: false,
+};
