@@ -10,7 +10,7 @@ const linesOf = (file, pattern) =>
 module.exports = {
   // The code that decides a verdict. docs/contributing.md lists it too.
   mutate: [
-    'src/world/{ask,compile-rules,conditions,referee}.ts',
+    'src/world/{argument-pattern,ask,compile-rules,conditions,referee,returns-value}.ts',
     ...linesOf('src/world/engine.ts', /referee|\.judged|finishedBefore|responseFor|this\.messages/),
     'src/diff/*.ts',
     'src/expectations/*.ts',
@@ -30,6 +30,7 @@ module.exports = {
   // A timeout counts as a kill, so a busy machine must not cause one. Endless loops are found by counting instead.
   timeoutMS: 30_000,
   disableTypeChecks: false,
+  cleanTempDir: 'always',
   ignorePatterns: ['/*', '!/src', '!/__tests__', '!/mutation', '!/package.json'],
 
   reporters: ['clear-text', 'progress', 'html', 'json'],

@@ -1,3 +1,4 @@
+import type { Finding } from '../../src/expectations/finding';
 import { registerMatchers } from '../../src/jest/register-matchers';
 import type { Loose } from '../world/worlds';
 
@@ -19,3 +20,18 @@ export function holds(world: unknown, matcher: string, ...args: unknown[]): bool
   expect(passes(expect(world).not)).toBe(!verdict);
   return verdict;
 }
+
+/** What a matcher finds wrong with a world. */
+export function findingsOf(world: unknown, matcher: string, ...args: unknown[]): Finding[] {
+  try {
+    (expect(world) as Loose)[matcher](...args);
+    return [];
+  } catch (error) {
+    if (!(error as Loose).matcherResult) throw error;
+    return (error as Loose).matcherResult.findings;
+  }
+}
+
+/** `wrong-value ~ a  has other values | n: expected 1, found 2 | by 1,2` */
+export const inBrief = ({ kind, text, details = [], calls }: Finding) =>
+  [`${kind} ${text}`, ...details, ...(calls.length > 0 ? [`by ${calls}`] : [])].join(' | ');

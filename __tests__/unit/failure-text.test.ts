@@ -26,6 +26,7 @@ const finding = (text: string, calls: number[] = [], kind: FindingKind = 'unexpe
 function failure(runs: Partial<RunRecord>[], problems: string[] = []): string {
   return formatScenarioFailure({
     name: 'a scenario',
+    title: 'a scenario',
     file: 'a.test.ts',
     plannedRuns: runs.length,
     minPassRate: 1,
@@ -36,9 +37,12 @@ function failure(runs: Partial<RunRecord>[], problems: string[] = []): string {
       outcome: run.findings ? 'failed' : 'passed',
       calls: [],
       changes: [],
+      endState: 'unchanged',
       violations: [],
       findings: [],
       notes: [],
+      conversation: [],
+      traffic: [],
       durationMs: 0,
       ...run,
     })),

@@ -20,3 +20,9 @@ export async function edited(state: object, edits: Edit | Edit[], options: objec
 }
 
 export const labels = (world: World) => world.changes.map(({ kind, path }) => `${kind} ${path.join('/')}`);
+
+/** A schema that takes any arguments, and describes itself as given: as they are sent, and as they are validated. */
+export function describedAs(input: object, output = input): object {
+  const jsonSchema = { input: () => input, output: () => output };
+  return { '~standard': { version: 1, vendor: 'test', validate: (value: unknown) => ({ value }), jsonSchema } };
+}

@@ -10,7 +10,12 @@ test.each<[string, (RegExp | string)[], JsonObject, JsonObject]>([
   ['by the flags of a pattern, but for g and y', [/x/giy], { a: 'aXbx' }, { a: `a${M}b${M}` }],
   ['nothing for an empty match', [/\d*/], { a: 'a1b' }, { a: `a${M}b` }],
   ['by several patterns, none of which eats a mark', [/1/, /[a-z]/], { a: '1-z' }, { a: `${M}-${M}` }],
-  ['a whole field, and no namesake elsewhere', ['meta.id'], { meta: { id: [1], n: 1 }, id: 2 }, { meta: { id: M, n: 1 }, id: 2 }],
+  [
+    'a whole field, and no namesake elsewhere',
+    ['meta.id'],
+    { meta: { id: [1], n: 1 }, id: 2 },
+    { meta: { id: M, n: 1 }, id: 2 },
+  ],
   ['any position', ['list.*.id'], { list: [{ id: 1, n: 1 }, { id: 2 }] }, { list: [{ id: M, n: 1 }, { id: M }] }],
   ['one position', ['list.1'], { list: ['a', 'b'] }, { list: ['a', M] }],
   ['no text that reads like a path', ['id'], { a: 'id' }, { a: 'id' }],

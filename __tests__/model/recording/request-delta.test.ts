@@ -18,7 +18,11 @@ test.each<[string, JsonObject, RequestDelta]>([
   ['a longer list', { ...first, list: [1, 2, 3] }, { extend: { list: { keep: 2, add: [3] } } }],
   ['a shorter list', { ...first, list: [1] }, { extend: { list: { keep: 1, add: [] } } }],
   ['an edited list', { ...first, list: [9, 2] }, { extend: { list: { keep: 0, add: [9, 2] } } }],
-  ['a list and a value that change places', { ...first, model: ['m'], list: 'x' }, { set: { model: ['m'], list: 'x' } }],
+  [
+    'a list and a value that change places',
+    { ...first, model: ['m'], list: 'x' },
+    { set: { model: ['m'], list: 'x' } },
+  ],
 ])('a later request stores %s', (_, request, delta) => {
   expect(deltasOf([first, request])).toEqual([{ set: first }, { after: 1, ...delta }]);
 });
