@@ -28,7 +28,7 @@ module.exports = {
   // Stryker's default leaves a core idle on a larger machine.
   concurrency: require('node:os').availableParallelism(),
   // A timeout counts as a kill, so a busy machine must not cause one. Endless loops are found by counting instead.
-  timeoutMS: 30_000,
+  timeoutMS: 20_000,
   disableTypeChecks: false,
   cleanTempDir: 'always',
   ignorePatterns: ['/*', '!/src', '!/__tests__', '!/mutation', '!/package.json'],

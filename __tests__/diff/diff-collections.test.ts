@@ -28,5 +28,10 @@ test.each<[string, object, Edit, object]>([
   ['a removed object of records', { a: { k: { n: 0 } } }, (s) => delete s.a, { deleted: [{ n: 0 }] }],
   ['a record that is changed back', { a: { k: { n: 0 } } }, (s) => (s.a.k = { n: 0 }), {}],
 ])('%s', async (_, state, edit, expected) => {
-  expect((await edited(state, edit)).diff).toEqual({ a: { created: [], deleted: [], updated: [], ...expected } });
+  expect((await edited(state, edit)).diff).toStrictEqual({ a: { created: [], deleted: [], updated: [], ...expected } });
+});
+
+test('records go by their declared key', async () => {
+  const world = await edited({ a: [{ no: 7, n: 0 }] }, (s) => s.a[0].n++, { keys: { a: 'no' } });
+  expect(world.diff.a.updated).toMatchObject([{ id: '7' }]);
 });

@@ -11,5 +11,5 @@ test.each<[string[], string, (number | undefined)[]]>([
   [['ab', 'bc', 'a'], 'abc', [1, 2, 0]],
   [['ab', 'ab', 'ab'], 'abc', [0, 1, undefined]],
 ])('%j in %s', (wanted, found, partners) => {
-  expect(matchOneToOne(wanted, [...found], (letters, letter) => letters.includes(letter))).toEqual(partners);
+  expect(matchOneToOne(wanted, [...found], (letters, letter) => letters.includes(letter))).toStrictEqual(partners);
 });

@@ -7,6 +7,13 @@ test.each<[string, unknown[], unknown[], string[]]>([
   ['an insertion', [1, 3], [1, 2, 3], ['created t/1']],
   ['one more of the same', [1, 1], [1, 1, 1], ['created t/2']],
   ['one fewer of the same', [1, 1], [1], ['deleted t/1']],
+  ['an insertion that repeats the start', [1, 2], [1, 3, 1, 2], ['created t/1', 'created t/2']],
+  [
+    'an insertion before an edit, after other changes',
+    [1, 2, q],
+    [9, 2, p, line('q', 9)],
+    ['updated t/0', 'created t/2', 'updated t/2/n'],
+  ],
   ['a replaced value', [1, 2, 3], [1, 9, 3], ['updated t/1']],
   ['changes far apart', [1, 2, 3, 4, 5], [2, 3, 9, 4], ['deleted t/0', 'created t/2', 'deleted t/4']],
   ['two values for one', [0, 1], [0, 8, 9], ['updated t/1', 'created t/2']],

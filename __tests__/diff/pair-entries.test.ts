@@ -9,3 +9,8 @@ test.each([5, WIDE + 1])('the changes in a table of %d come in its order, with n
   ]);
   expect(labels(world)).toEqual(['deleted t/k1', 'updated t/k3', 'created t/z', 'created t/a']);
 });
+
+test('one new record in a wide table is one change', async () => {
+  const t = Object.fromEntries(Array.from({ length: WIDE + 1 }, (_, at) => [`k${at}`, 0]));
+  expect(labels(await edited({ t }, (s) => (s.t.z = 1)))).toEqual(['created t/z']);
+});

@@ -40,6 +40,19 @@ test.each<[string, string, boolean]>([
   expect(library().passesOver({ kind, path: pathOf(path) })).toBe(ignored);
 });
 
+test('an ignored entry of one record is not ignored in another', () => {
+  expect(new Shape({ ignore: [['books', 'b1', 'seen']] }).ignoresEntryOf(['books', 'b2'])).toBe(false);
+});
+
+test('with no options, no difference is ignored and no array is ordered', () => {
+  const shape = new Shape();
+  expect([shape.passesOver({ kind: 'updated', path: ['a'] }), shape.ignores(['a']), shape.isOrdered(['a'])]).toEqual([
+    false,
+    false,
+    false,
+  ]);
+});
+
 test('a star does not stand for the collection that holds it', () => {
   expect(new Shape({ ignore: [['log', '*']] }).passesOver({ kind: 'deleted', path: ['log'] })).toBe(false);
 });

@@ -32,13 +32,13 @@ test('a comparison is inconclusive where a file of head could not run', () => {
   );
 });
 
-test.each<[string, ScenarioRecord]>([
-  ['no run', named('')],
-  ['an errored run', named('✓!')],
-  ['a problem outside its runs', named('✓', { problems: ['a hook threw'] })],
-  ['a mistake in one run', named('✓A')],
-])('a scenario of head with %s is unjudged, whatever the others show', (_, scenario) => {
-  const sound = scenarioOf('✓');
+test.each<[string, string, string[]]>([
+  ['no run', '', []],
+  ['an errored run', '✓!', []],
+  ['a problem outside its runs', '✓', ['a hook threw']],
+  ['a mistake in one run', '✓A', []],
+])('a scenario of head with %s is unjudged, whatever the others show', (_, marks, problems) => {
+  const [sound, scenario] = [scenarioOf('✓'), named(marks, { problems })];
   expect(compare([sound], [sound, scenario])).toMatchObject({ verdict: 'inconclusive', unjudged: [scenario] });
 });
 

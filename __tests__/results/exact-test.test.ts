@@ -48,6 +48,14 @@ test.each<[string, Pair[], number, boolean, number[]]>([
   ['5 runs that all fail', [fall(5, 5), fall(5)], 1 / 252, true, [1]],
   ['small falls that add up', times(5, fall(3, 2)), 1 / 32, true, []],
   ['two collapses, which share 1%', times(2, fall(5)), 252 ** -2, true, [0, 1]],
+  [
+    'two collapses, beside one that could never reach their level',
+    [fall(5), fall(5), fall(4)],
+    252 ** -2 / 70,
+    true,
+    [0, 1],
+  ],
+  ['a chance of exactly 1%', [{ base: sample(99, 99), head: sample(0, 1) }], 0.01, true, [0]],
   ['three collapses, each too likely for a third of 1%', times(3, fall(5)), 252 ** -3, true, []],
   ['a collapse among scenarios too small to take a share', [fall(5), ...times(9, fall(1))], 1 / 252 / 512, true, [0]],
 ])('%s', (_, pairs, pValue, suiteIsWorse, worsePairs) => {
@@ -61,4 +69,9 @@ test('what single scenarios spend of the 5% is not spent again on the suite', ()
     suiteIsWorse: false,
     worsePairs: [],
   });
+});
+
+test('a fall among thousands of mixed runs does not overflow', () => {
+  const result = testForRegression([{ base: sample(1100, 2000), head: sample(900, 2000) }]);
+  expect(result).toMatchObject({ suiteIsWorse: true, worsePairs: [0] });
 });

@@ -53,14 +53,18 @@ test('one part may hold two scenarios of one name', () => {
 });
 
 test.each([
-  ['a missing first shard', [part('b', '2/2')], 'Missing: shard 1/2. Give the output folder of every shard.'],
-  ['missing later shards', [part('a', '1/4'), part('c', '3/4')], 'Missing: shards 2/4, 4/4.'],
-  ['an absurd number of shards', [part('a', '1/9999999999')], 'Missing: shards 2/9999999999, '],
-  ['a repeated shard', [part('a', '1/2'), part('b', '1/2')], 'a is shard 1/2, and so is b.'],
-  ['shards of two runs', [part('a', '1/2'), part('b', '2/3')], 'a is shard 1/2, but b is shard 2/3.'],
-  ['a whole run after a shard', [part('a', '1/1'), part('b')], 'a is shard 1/1, but b is not a shard.'],
-  ['a shard after a whole run', [part('a'), part('b', '1/1')], 'a is not a shard, but b is shard 1/1.'],
-  ['one run given twice', [part('a'), { ...part('a'), source: 'copy' }], 'a and copy both hold the scenario "✓".'],
+  ['a missing first shard', () => [part('b', '2/2')], 'Missing: shard 1/2. Give the output folder of every shard.'],
+  ['missing later shards', () => [part('a', '1/4'), part('c', '3/4')], 'Missing: shards 2/4, 4/4.'],
+  ['an absurd number of shards', () => [part('a', '1/9999999999')], 'Missing: shards 2/9999999999, '],
+  ['a repeated shard', () => [part('a', '1/2'), part('b', '1/2')], 'a is shard 1/2, and so is b.'],
+  ['shards of two runs', () => [part('a', '1/2'), part('b', '2/3')], 'a is shard 1/2, but b is shard 2/3.'],
+  ['a whole run after a shard', () => [part('a', '1/1'), part('b')], 'a is shard 1/1, but b is not a shard.'],
+  ['a shard after a whole run', () => [part('a'), part('b', '1/1')], 'a is not a shard, but b is shard 1/1.'],
+  [
+    'one run given twice',
+    () => [part('a'), { ...part('a'), source: 'copy' }],
+    'a and copy both hold the scenario "✓".',
+  ],
 ])('%s is refused', (_, parts, message) => {
-  expect(() => mergeResults(parts)).toThrow(message);
+  expect(() => mergeResults(parts())).toThrow(message);
 });
