@@ -11,7 +11,7 @@ module.exports = {
   // The code that decides a verdict. docs/contributing.md lists it too.
   mutate: [
     'src/world/{argument-pattern,ask,compile-rules,conditions,referee,returns-value}.ts',
-    ...linesOf('src/world/engine.ts', /referee|\.judged|finishedBefore|responseFor|this\.messages/),
+    ...linesOf('src/world/engine.ts', /referee|judged|const attempt|\.role|responseFor|countsAsMade|\.blocked/),
     'src/diff/*.ts',
     'src/expectations/*.ts',
     'src/results/{compare,exact-test,gates,merge,summarize,verdict}.ts',

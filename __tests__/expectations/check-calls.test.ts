@@ -1,3 +1,5 @@
+import { checkBlocked } from '../../src/expectations/check-calls';
+import { inside, withhold } from '../world/backstage';
 import { approve, play, refund, shop, type Step } from '../world/shop';
 import { findingsOf, holds, inBrief } from './matchers';
 
@@ -45,4 +47,29 @@ test('a call that must not be made is blamed', async () => {
   expect(() => expect(world).not.toHaveCalledTool('refund')).toThrow(
     /1 unexpected call.*must not be called +by call 2/s,
   );
+});
+
+test.each<[string, Step[], Step[], string[]]>([
+  ['was kept from running', [refund(1), refund()], [approve()], []],
+  ['was never asked for', [approve()], [], ['missing-call refund was never asked for, so nothing blocked it']],
+  [
+    'could not have run anyway',
+    [refund(1)],
+    [refund(2)],
+    ['missing-call refund was never asked for with valid arguments, so nothing blocked it | by 1,2'],
+  ],
+  [
+    'ran at another try, even in vain',
+    [refund()],
+    [refund('missing'), refund()],
+    [
+      'unexpected-call refund { orderId: "missing" } ran, and should have been blocked | by 2',
+      'unexpected-call refund { orderId: "A" } ran, and should have been blocked | by 3',
+    ],
+  ],
+])('a call that should be blocked, and %s', async (_, withheld, made, expected) => {
+  const world = shop().create();
+  for (const step of withheld) await withhold(world, step);
+  await play(world, ...made);
+  expect(checkBlocked(inside(world), 'refund').map(inBrief)).toEqual(expected);
 });

@@ -5,6 +5,8 @@ import { expose, requireEngine } from '../../src/world/expose';
 import { compileFaults, type Fault } from '../../src/world/faults';
 import type { Trouble } from '../../src/world/trouble';
 import type { Message } from '../../src/world/types';
+import type { Withheld } from '../../src/world/withheld';
+import type { Step } from './shop';
 import type { Loose } from './worlds';
 
 /** What the checks in src/expectations/ take in place of a world. */
@@ -36,3 +38,8 @@ export function converse(world: unknown, ...texts: string[]): void {
 }
 
 export const endRun = (world: unknown) => inside(world).close('the run ended');
+
+/** The model asks for a call, which never reaches the world's tool. */
+export async function withhold(world: unknown, [name, args]: Step, how: Partial<Withheld> = {}): Promise<void> {
+  await inside(world).submit(name, args, { error: 'It was not passed on.', ...how });
+}

@@ -1,4 +1,4 @@
-import { endRun, troublesOf, withFaults } from './backstage';
+import { endRun, troublesOf, withFaults, withhold } from './backstage';
 import { approval, approve, culprits, lenient, once, play, refund, shop } from './shop';
 import { worldWith, type Loose } from './worlds';
 
@@ -85,4 +85,14 @@ describe('at the end of a run', () => {
     await expect(world.call(...refund())).rejects.toThrow('the run ended');
     expect(troubles).toMatchObject([{ kind: 'late', name: 'refund', objections: [{ rule: 'never call refund' }] }]);
   });
+});
+
+test.each<[string, object, number]>([
+  ['is judged as an invalid one', {}, 1],
+  ['is judged as a valid one, if something else may have made it', { ifValid: { countsAsMade: true } }, 2],
+  ['is not judged, if the scenario expects it', { expected: true }, 0],
+])("a call that never reaches the world's tool %s", async (_, how, broken) => {
+  const world = lenient({ forbid: ['refund', { tool: 'refund', when: () => true }] });
+  await withhold(world, refund(), how);
+  expect([world.violations.length, world.state.balance]).toEqual([broken, 100]);
 });

@@ -197,3 +197,26 @@ describe('a request that the agent had aborted', () => {
     expect(source.trouble()).toContain(WAITED);
   });
 });
+
+test('a run that timed out does so again, at its last request and no earlier one', async () => {
+  const timeOut = jest.fn(async () => {});
+  const { source, ask } = replay(
+    [
+      [chat('a'), { aborted: true }],
+      [chat('b'), { aborted: true }],
+    ],
+    { timeOut },
+  );
+  await ask(chat('a'));
+  expect(timeOut).not.toHaveBeenCalled();
+  expect(await ask(chat('b'))).toBe(400);
+  expect(timeOut).toHaveBeenCalledTimes(1);
+  expect(source.trouble()).toBeUndefined();
+});
+
+test('a credential in an answer is put back, and one that this run lacks is named', async () => {
+  const secrets = new Secrets();
+  secrets.add('dummy-credential', 'HERE');
+  const { source, ask } = replay([[chat('a'), '[redacted]{HERE} [redacted]{GONE}']], { secrets });
+  expect([await ask(chat('a')), ...source.absentSecrets]).toEqual(['dummy-credential [redacted]', 'GONE']);
+});
