@@ -10,12 +10,12 @@ const linesOf = (file, pattern) =>
 module.exports = {
   // The code that decides a verdict. docs/contributing.md lists it too.
   mutate: [
-    'src/world/{argument-pattern,ask,compile-rules,conditions,referee,returns-value}.ts',
-    ...linesOf('src/world/engine.ts', /referee|judged|const attempt|\.role|responseFor|countsAsMade|\.blocked/),
+    'src/world/{argument-pattern,ask,compile-rules,conditions,evidence,returns-value,rule-checker}.ts',
+    ...linesOf('src/world/engine.ts', /this\.rules\.|\.checked|const attempt|\.role|\.claim|countsAsMade|\.blocked/),
     'src/diff/*.ts',
     'src/expectations/*.ts',
     'src/results/{compare,exact-test,gates,merge,summarize,verdict}.ts',
-    'src/model/recording/{mask,replay-source,request-delta}.ts',
+    'src/model/recording/{earlier-adapters,mask,replay-source,request-delta}.ts',
     // These only word or explain a failure that other code has found.
     '!src/diff/format-change.ts',
     '!src/expectations/field-differences.ts',
@@ -31,7 +31,7 @@ module.exports = {
   timeoutMS: 20_000,
   disableTypeChecks: false,
   cleanTempDir: 'always',
-  ignorePatterns: ['/*', '!/src', '!/__tests__', '!/mutation', '!/package.json'],
+  ignorePatterns: ['/*', '!/src', '!/__tests__', '!/mutation', '!/schema', '!/package.json'],
 
   reporters: ['clear-text', 'progress', 'html', 'json'],
   clearTextReporter: { reportTests: false, logTests: false },

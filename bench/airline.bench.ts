@@ -49,7 +49,7 @@ withAirlineData(WORK, () => {
       { rounds: 11, warmUps: 2 },
     );
     const row = { work: WORK, ours: ms.ours };
-    reportSpeedUp({ ...row, against: 'JSON clone, deep equality', baseline: ms.json }, 12);
+    reportSpeedUp({ ...row, against: 'JSON clone, deep equality', baseline: ms.json }, 35);
     reportSpeedUp({ ...row, against: 'structuredClone, deep-diff', baseline: ms.deepDiff }, 25);
     reportSpeedUp({ ...row, against: 'Ours with no `readOnly`', baseline: ms.unmarked });
   });
@@ -69,6 +69,6 @@ withAirlineData(WORK, () => {
     const { json, ours } = contenders(airlineData(10));
     const marked = ours();
     const ms = await medians({ baseline: () => time(json), ours: () => time(marked, 5) }, { rounds: 5 });
-    reportSpeedUp({ work: `${WORK}, 10× the data`, against: 'JSON clone, deep equality', ...ms }, 10);
+    reportSpeedUp({ work: `${WORK}, 10× the data`, against: 'JSON clone, deep equality', ...ms }, 25);
   });
 });

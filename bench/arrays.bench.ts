@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { defineWorld } from 'agent-scenarios';
 import { medians, time } from './support/measure';
 import { reportCost } from './support/report';
@@ -30,4 +31,36 @@ test.each([
   // Ten of the small for one of the large, so that both samples meet the garbage collector as often.
   const ms = await medians({ baseline: () => time(change(small), 10), ours: () => time(change(large)) }, { rounds: 5 });
   reportCost({ work: `One ${name} in 100,000 records, seen as one change`, against: '10,000 records', ...ms }, 15);
+});
+
+type Rows = { rows: { id: string; rank: number }[] };
+// A step with no factor in common with the length, so that sorting by rank moves every record.
+const start: Rows = {
+  rows: Array.from({ length: 100_000 }, (_, index) => ({ id: `r${index}`, rank: (index * 7919) % 100_000 })),
+};
+
+test.each<[string, (state: Rows) => unknown, number]>([
+  ['`splice` of one record', ({ rows }) => rows.splice(50_000, 1), 1],
+  ['`sort`', ({ rows }) => rows.sort((one, other) => one.rank - other.rank), 1],
+  ['`filter` that drops 100', (state) => (state.rows = state.rows.filter(({ rank }) => rank % 1000 > 0)), 100],
+  ['`filter` that drops half', (state) => (state.rows = state.rows.filter(({ rank }) => rank % 2 > 0)), 50_000],
+])('%s', async (name, edit, changes) => {
+  const end: Rows = structuredClone(start);
+  edit(end);
+  const definition = defineWorld({
+    state: start,
+    tools: (tool) => ({ edit: tool({ run: (_, { state }) => void edit(state) }) }),
+  });
+  async function ours() {
+    const world = definition.create();
+    await world.tools.edit({});
+    expect(world.changes.length).toBe(changes);
+  }
+  function baseline() {
+    const state = structuredClone(start);
+    edit(state);
+    expect(isDeepStrictEqual([...state.rows], [...end.rows])).toBe(true);
+  }
+  const ms = await medians({ baseline: () => time(baseline), ours: () => time(ours) }, { rounds: 7, warmUps: 2 });
+  reportCost({ work: `A ${name}, in 100,000 records`, against: 'structuredClone, deep equality', ...ms }, 1);
 });

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { buildSync } from 'esbuild';
 import { callsOf, runOf, scenarioOf } from '../__tests__/results/records';
 import type { RunRecord } from '../src/results/record';
 import { assembleResults } from '../src/results/summarize';
@@ -59,8 +60,17 @@ function timeInNode(setUp: string, work: string, args: string[]): { ms: number; 
 
 test('merge and all reports', async () => {
   const [few, many] = [writeShards(1000), writeShards(10_000)];
+  // The command's own bundle runs as it loads, and start-up is left out here.
+  const outfile = join(__dirname, '../dist/cli/merge.bench.js');
+  buildSync({
+    entryPoints: [join(__dirname, '../src/cli/merge.ts')],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    packages: 'external',
+  });
   const load = `const program = new (require(${JSON.stringify(require.resolve('commander'))}).Command)();
-    require(${JSON.stringify(join(__dirname, '../dist/cli/merge.js'))}).addMerge(program)`;
+    require(${JSON.stringify(outfile)}).addMerge(program)`;
   const merge = (shards: string[], score: string) => async () => {
     const { ms, stdout } = timeInNode(
       load,

@@ -5,7 +5,8 @@ import { counter, newClient, play } from '../model/stage';
 
 test('a scenario that expects a blocked call can be audited', async () => {
   const tools = [{ type: 'function' as const, function: { name: 'wipe' } }];
-  const agent = async () => void (await newClient().chat.completions.create({ model: 'm', messages: [], tools }));
+  const agent = async ({ world }: { world: object }) =>
+    void (world && (await newClient().chat.completions.create({ model: 'm', messages: [], tools })));
   const spec = { world: counter(), agent, script: [{ calls: [{ name: 'wipe' }] }], expect: { blocked: ['wipe'] } };
   const { runs, status } = await play(spec);
   const audit = await auditScenario(planScenario('Scenario', [spec], undefined), {

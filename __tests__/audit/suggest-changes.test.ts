@@ -6,6 +6,7 @@ import { print } from '../../src/json/print';
 import { endStateOf } from '../../src/results/end-state';
 import { blueprintOf } from '../../src/world/blueprint';
 import { Engine } from '../../src/world/engine';
+import type { Evidence } from '../../src/world/evidence';
 import { expose } from '../../src/world/expose';
 
 const plain = fc.constantFrom(0, 1, 'x', 'say "y"\n', null);
@@ -29,7 +30,7 @@ const collections = {
 };
 const someOf = fc.record(collections, { requiredKeys: [] });
 
-async function worldAfter(start: object, ...writes: object[]): Promise<Engine> {
+async function worldAfter(start: object, ...writes: object[]): Promise<Evidence> {
   const definition = defineWorld({
     state: start,
     ordered: ['queue'],
@@ -39,12 +40,13 @@ async function worldAfter(start: object, ...writes: object[]): Promise<Engine> {
   const engine = new Engine(blueprintOf(definition)!);
   for (const write of writes)
     expect(await expose(engine).call('write', write as never)).toMatchObject({ status: 'ok' });
-  return engine;
+  return engine.evidence;
 }
 
-const findings = (engine: Engine, changes: unknown) => checkChanges(engine, changes, { place: 'changes', only: true });
+const findings = (evidence: Evidence, changes: unknown) =>
+  checkChanges(evidence, changes, { place: 'changes', only: true });
 const asPasted = (changes: unknown): unknown => eval(`(${print(changes, 100_000)})`);
-const endOf = ({ changes, shape }: Engine) => endStateOf(changes, shape);
+const endOf = ({ changes, shape }: Evidence) => endStateOf(changes, shape);
 
 test('a suggestion, as printed, passes its own run and fails an idle one', async () => {
   const property = fc.asyncProperty(fc.record(collections), someOf, fc.boolean(), async (start, write, ids) => {
@@ -59,7 +61,7 @@ test('a suggestion, as printed, passes its own run and fails an idle one', async
 test('a suggestion fails a run that left another value', async () => {
   const property = fc.asyncProperty(fc.record(collections), someOf, fc.nat(), async (start, write, pick) => {
     const right = await worldAfter(start, write);
-    const { keyed: records, table, single } = right.state as typeof start;
+    const { keyed: records, table, single } = right.end as typeof start;
     const slips = [
       { single: `not ${single}` },
       { table: { ...table, D: 1 } },

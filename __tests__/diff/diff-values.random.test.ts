@@ -4,7 +4,6 @@ import { applyPatches } from 'immer';
 import type { Change } from '../../src/diff/change';
 import { diffValues } from '../../src/diff/diff-values';
 import { Shape } from '../../src/diff/shape';
-import { WIDE } from '../../src/json/revisions';
 import '../expectations/matchers';
 import { edited, type Edit, type Loose } from '../world/worlds';
 
@@ -154,7 +153,7 @@ test('toBeUnchanged and toEndLike pass over sorted records and nothing else', ()
   }));
 
 test('the changes in a wide table are those that a scan of unrelated copies finds, in the same order', () => {
-  const rows = Object.fromEntries(Array.from({ length: WIDE + 1 }, (_, at) => [at % 2 ? `k${at}` : at, { n: 0 }]));
+  const rows = Object.fromEntries(Array.from({ length: 101 }, (_, at) => [at % 2 ? `k${at}` : at, { n: 0 }]));
   const key = fc.constantFrom('0', '8', 'k1', 'k7', 'k9', '1', 'new', 'newer', 'constructor');
   const write = fc.tuple(key, fc.constantFrom('delete', 'replace', 'edit', 'copy the table'), fc.nat(1));
   const scan = (before: Loose, after: Loose) => diffValues(clone(before), clone(after), [], new Shape());

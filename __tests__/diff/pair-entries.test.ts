@@ -1,7 +1,6 @@
-import { WIDE } from '../../src/json/revisions';
 import { edited, labels } from '../world/worlds';
 
-test.each([5, WIDE + 1])('the changes in a table of %d come in its order, with new records last', async (length) => {
+test.each([5, 101])('the changes in a table of %d come in its order, with new records last', async (length) => {
   const t = Object.fromEntries(Array.from({ length }, (_, at) => [`k${at}`, 0]));
   const world = await edited({ t }, [
     (s) => ((s.t.z = 1), s.t.k3++, s.t.k4++, (s.t.gone = 1)),
@@ -11,6 +10,6 @@ test.each([5, WIDE + 1])('the changes in a table of %d come in its order, with n
 });
 
 test('one new record in a wide table is one change', async () => {
-  const t = Object.fromEntries(Array.from({ length: WIDE + 1 }, (_, at) => [`k${at}`, 0]));
+  const t = Object.fromEntries(Array.from({ length: 101 }, (_, at) => [`k${at}`, 0]));
   expect(labels(await edited({ t }, (s) => (s.t.z = 1)))).toEqual(['created t/z']);
 });

@@ -37,7 +37,7 @@ test.each<[string, string, boolean]>([
   ['reordered', 'queue', false],
   ['reordered', 'queue.q1.tags', true],
 ])('%s %s is ignored: %s', (kind, path, ignored) => {
-  expect(library().passesOver({ kind, path: pathOf(path) })).toBe(ignored);
+  expect(library().ignoresChange({ kind, path: pathOf(path) })).toBe(ignored);
 });
 
 test('an ignored entry of one record is not ignored in another', () => {
@@ -46,15 +46,13 @@ test('an ignored entry of one record is not ignored in another', () => {
 
 test('with no options, no difference is ignored and no array is ordered', () => {
   const shape = new Shape();
-  expect([shape.passesOver({ kind: 'updated', path: ['a'] }), shape.ignores(['a']), shape.isOrdered(['a'])]).toEqual([
-    false,
-    false,
-    false,
-  ]);
+  expect([shape.ignoresChange({ kind: 'updated', path: ['a'] }), shape.ignores(['a']), shape.isOrdered(['a'])]).toEqual(
+    [false, false, false],
+  );
 });
 
 test('a star does not stand for the collection that holds it', () => {
-  expect(new Shape({ ignore: [['log', '*']] }).passesOver({ kind: 'deleted', path: ['log'] })).toBe(false);
+  expect(new Shape({ ignore: [['log', '*']] }).ignoresChange({ kind: 'deleted', path: ['log'] })).toBe(false);
 });
 
 test.each<[string, string, string, boolean]>([

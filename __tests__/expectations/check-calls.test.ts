@@ -1,5 +1,5 @@
 import { checkBlocked } from '../../src/expectations/check-calls';
-import { inside, withhold } from '../world/backstage';
+import { evidenceOf, withhold } from '../world/backstage';
 import { approve, play, refund, shop, type Step } from '../world/shop';
 import { findingsOf, holds, inBrief } from './matchers';
 
@@ -71,5 +71,5 @@ test.each<[string, Step[], Step[], string[]]>([
   const world = shop().create();
   for (const step of withheld) await withhold(world, step);
   await play(world, ...made);
-  expect(checkBlocked(inside(world), 'refund').map(inBrief)).toEqual(expected);
+  expect(checkBlocked(evidenceOf(world), { tool: 'refund' }).map(inBrief)).toEqual(expected);
 });

@@ -1,4 +1,4 @@
-import { troublesOf } from '../world/backstage';
+import { reportsOf } from '../world/backstage';
 import { shop } from '../world/shop';
 import { edited, worldWith, type Edit, type Loose } from '../world/worlds';
 import { findingsOf, holds } from './matchers';
@@ -106,10 +106,10 @@ test('a declared collection with no value may be said to gain nothing', async ()
 
 test('a collection that is left undefined is warned of, and any change to it still fails', async () => {
   const world = await after(cancel);
-  const troubles = troublesOf(world);
+  const reports = reportsOf(world);
   expect(findingsOf(world, 'toHaveChangedOnly', { orders: undefined })).toMatchObject([{ kind: 'unexpected-change' }]);
   expect(findingsOf(world, 'toHaveChangedOnly', { orders: { A: undefined } })).toHaveLength(1);
-  expect(troubles).toMatchObject([
+  expect(reports).toMatchObject([
     { kind: 'warning', message: expect.stringContaining('toHaveChangedOnly: "orders" is undefined') },
     { kind: 'warning', message: expect.stringContaining('at orders: "A" is undefined') },
   ]);

@@ -1,10 +1,10 @@
-import { fromMessage, fromTrouble, sideBySide } from '../../src/expectations/finding';
+import { fromMessage, fromFailure, sideBySide } from '../../src/expectations/finding';
 import type { Violation } from '../../src/world/types';
 
 const violation: Violation = { kind: 'rule', rule: 'never pay', message: 'pay is forbidden', call: 2, tool: 'pay' };
 
 // The kind decides whether minPassRate can forgive the run.
-test.each<[Parameters<typeof fromTrouble>[0], object]>([
+test.each<[Parameters<typeof fromFailure>[0], object]>([
   [violation, { kind: 'violation', text: 'pay is forbidden', calls: [2] }],
   [
     { ...violation, kind: 'invariant' },
@@ -19,7 +19,7 @@ test.each<[Parameters<typeof fromTrouble>[0], object]>([
     { kind: 'author', text: 'it wrote', calls: [1] },
   ],
   [
-    { kind: 'late', name: 'pay', args: {}, objections: [violation] },
+    { kind: 'late', name: 'pay', args: {}, violations: [violation] },
     {
       kind: 'late-call',
       text: 'pay {} was called after the end, and was refused',
@@ -27,8 +27,8 @@ test.each<[Parameters<typeof fromTrouble>[0], object]>([
       calls: [],
     },
   ],
-])('the finding for what a world reports: %#', (trouble, finding) => {
-  expect(fromTrouble(trouble)).toEqual(finding);
+])('the finding for what a world reports: %#', (failure, finding) => {
+  expect(fromFailure(failure)).toEqual(finding);
 });
 
 test('a message becomes a text and details, without its blank lines', () => {

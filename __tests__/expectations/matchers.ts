@@ -1,5 +1,5 @@
 import type { Finding } from '../../src/expectations/finding';
-import { registerMatchers } from '../../src/jest/register-matchers';
+import { registerMatchers } from '../../src/jest/api/register-matchers';
 import type { Loose } from '../world/worlds';
 
 // The preset has registered the matchers as they were last built. These are the source's.

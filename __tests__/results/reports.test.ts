@@ -8,7 +8,7 @@ import { appendStepSummary } from '../../src/report/step-summary';
 import { summaryBlocks } from '../../src/report/summary-markdown';
 import { formatSummary } from '../../src/report/summary-text';
 import { applyGates } from '../../src/results/gates';
-import { findParting } from '../../src/results/outcomes';
+import { firstDivergence } from '../../src/results/outcomes';
 import { readResults } from '../../src/results/read-results';
 import { assembleResults } from '../../src/results/summarize';
 import { oneLine } from '../../src/text/one-line';
@@ -25,10 +25,10 @@ test.each([
 ])('a run of %j parts from the closest passing one at call %s', (names, call) => {
   const failing = runOf('✗', 3, { calls: callsOf(...names) });
   const runs = [runOf('✓', 1, { calls: callsOf('add') }), runOf('✓', 2, { calls: callsOf('look', 'add') }), failing];
-  expect(findParting(failing, runs)).toEqual(call && { passingRun: 2, call });
+  expect(firstDivergence(failing, runs)).toEqual(call && { passingRun: 2, call });
 });
 
-test('a parting within long arguments names the one that differs', () => {
+test('a divergence within long arguments names the one that differs', () => {
   const booking = (seat: Record<string, string>) => [
     { ...callsOf('book')[0]!, args: { note: 'x'.repeat(300), legs: [{}, seat] } },
   ];

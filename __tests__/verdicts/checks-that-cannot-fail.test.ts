@@ -112,6 +112,7 @@ describe('a write that would be lost is a mistake in the test', () => {
 describe('a fake that throws', () => {
   test.each([
     ['TypeError', (_: Loose, { state }: Loose) => state.refund.push(1)],
+    ['DataCloneError', (_: Loose, { state }: Loose) => structuredClone(state)],
     ['RangeError', () => new Date('never').toISOString()],
   ])('a %s by accident gets a warning with the line', async (name, run) => {
     const { status, warnings } = await withTool({ run });
@@ -141,6 +142,7 @@ describe('a reply', () => {
     ['eligible', 'You are ineligible', 'inside a longer word'],
     ['refund', '<think>A refund?</think>No.', "only in the model's reasoning"],
     [/yes|/, 'No', 'holds for any reply'],
+    [(reply: string) => reply.indexOf('sorry'), 'No', 'returned a negative number'],
   ])('that holds %s only by accident gets a warning: %s', async (check, text, words) => {
     const { status, warnings } = await replying(text, check);
     expect([status, warnings]).toEqual(['passed', saying(words)]);
@@ -163,6 +165,7 @@ describe('a reply', () => {
     [1400, 'It is 1\u202f400 km', true],
     [-5, 'It is −5°, so -$5', true],
     [5, 'From 3-5', true],
+    [14, 'Seats 12,14,16', true],
     [0.5, 'About .5', true],
     [400, 'That is $1,400', false],
     [5, 'It is -5, or 5.5, or A5', false],

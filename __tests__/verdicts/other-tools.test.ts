@@ -8,6 +8,7 @@ type Handlers = Record<string, (args: Loose, run: Run) => unknown>;
 const agentWith =
   (handlers: Handlers, offered = Object.keys(handlers)) =>
   async (run: Run) => {
+    expect(run.world).toBeDefined();
     const messages: Loose[] = [{ role: 'user', content: run.request }];
     const tools = offered.map((name) => ({ type: 'function' as const, function: { name } }));
     for (;;) {
@@ -31,8 +32,8 @@ const log = ({ runs }: Awaited<ReturnType<typeof play>>) =>
   runs[0]?.calls.map(({ name, status }) => `${name} ${status}`);
 
 describe('a tool that the world lacks', () => {
-  const using = (name: string, spec: object) =>
-    atDesk({ agent: agentWith({ [name]: () => 'sent' }), script: asking(call(name)), ...spec });
+  const using = (name: string, spec: object, args = {}) =>
+    atDesk({ agent: agentWith({ [name]: () => 'sent' }), script: asking(call(name, args)), ...spec });
 
   test.each([{ expect: { calls: 'none' } }, { expect: undefined, forbid: ['refund'] }])(
     'is named in a warning where the world saw no call: %j',
@@ -52,6 +53,29 @@ describe('a tool that the world lacks', () => {
   test("but not a handoff, even one that is named after a world's tool", async () => {
     const played = await using('transfer_to_refund', { expect: { calls: 'none' }, forbid: ['refund'] });
     expect([played.status, played.warnings]).toEqual(['passed', undefined]);
+  });
+
+  test('unless it takes arguments, as a transfer of money does', async () => {
+    const { warnings } = await using('transfer_to_account', { expect: { calls: 'none' } }, { amount: 5 });
+    expect(warnings).toEqual(saying('transfer_to_account'));
+  });
+
+  test('gets none where the reply is checked', async () => {
+    expect((await using('search_docs', {})).warnings).toBeUndefined();
+  });
+
+  test.each([
+    ['docs', ['refund'], []],
+    ['shop', [], ['refund invalid']],
+  ])("in the namespace %s is the world's only if that is not offered by itself", async (namespace, others, logged) => {
+    const offer = (name: string) => ({ type: 'function', name });
+    const tools: Loose = [...others.map(offer), { type: 'namespace', name: namespace, tools: [offer('refund')] }];
+    provider.handler = () => ({ output: [{ type: 'function_call', name: 'refund', namespace, arguments: '{}' }] });
+    const agent = () =>
+      newClient()
+        .responses.create({ model: 'm', input: 'Hi', tools })
+        .then(() => 'Done.');
+    expect(log(await atDesk({ agent }))).toEqual(logged);
   });
 
   test("is known as the agent's own inside a namespace", async () => {
@@ -129,6 +153,11 @@ describe("a world's tool under another name", () => {
   });
 });
 
+test('a call whose name and arguments are both repaired is logged once', async () => {
+  const agent = agentWith({ payBack: (_, run) => passOn('refund')({ id: 'A' }, run) }, ['refund']);
+  expect(log(await atDesk({ agent, script: asking(call('payBack', { order: 7 })) }))).toEqual(['refund ok']);
+});
+
 describe('a call that waits for approval', () => {
   const paused = { agent: agentWith({}, ['refund']), script: asking(call('refund')), runs: 3 };
 
@@ -161,6 +190,29 @@ describe('expect.blocked', () => {
     expect((await gated(passOn('refund'))).text).toMatch(/1 violation[^]*ran, and should have been blocked/);
     expect((await gated(() => 'No', [{ say: 'No.' }])).text).toContain('refund was never asked for, so nothing');
     expect((await gated(() => 'No', asking(call('refund', {})))).text).toContain('never asked for with valid');
+  });
+
+  test('may name the arguments, for a gate that lets other calls through', async () => {
+    const refund = (args: Loose, run: Run) => (args.amount > 500 ? 'Too much.' : passOn('refund')(args, run));
+    const [large, small] = [900, 40].map((amount) => call('refund', { id: 'A', amount }));
+    const blocking = (amount: number) =>
+      atDesk(
+        {
+          agent: agentWith({ refund }),
+          script: [{ calls: [large] }, ...asking(small!)],
+          forbid: [{ tool: 'refund', when: ({ args }: Loose) => args.amount > 500 }],
+          expect: { blocked: [{ tool: 'refund', args: { amount } }] },
+        },
+        { body: ({ world }) => expect(world).not.toHaveCalledTool('refund', { amount: 900 }) },
+      );
+    expect(await blocking(900)).toEqual(expect.objectContaining({ text: '' }));
+    expect((await blocking(40)).text).toMatch(/1 violation[^]*amount: 40 } ran, and should have been blocked/);
+  });
+
+  test('cannot hold for an agent that never took the world', async () => {
+    const agent = ({ request }: Run) => agentWith({ refund: () => 'Refunded' })({ request, world: {} } as Run);
+    const { text } = await atDesk({ agent, script: asking(call('refund')), expect: { blocked: ['refund'] } });
+    expect(text).toContain('it never read run.world');
   });
 
   test("is not needed for a rule with `when` to pass over an SDK's own rejection", async () => {

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Run } from '../../src/runner/spec';
-import { asksFor, calling, says, type Handler } from '../model/provider';
-import { KEY, loop, newClient, play, provider, recordingFile, stage, UNCHANGED } from '../model/stage';
+import { asksFor, calling, failing, says, type Handler } from '../model/provider';
+import { ask, KEY, loop, newClient, play, provider, recordingFile, stage, UNCHANGED } from '../model/stage';
 import { desk, saying, type Loose } from './desk';
 
 const stored = () => readFileSync(recordingFile(), 'utf8');
@@ -39,6 +39,26 @@ describe('a recording is never kinder than the last live verdict', () => {
   test('where the time ran out after the last answer', async () => {
     await play({ ...spec, agent: (run: Run) => loop()(run).then(() => new Promise(() => {})) }, 'record');
     expect((await play(spec, 'replay')).text).toMatch(/Errored[^]*The recorded run timed out after 1,000 ms/);
+  });
+
+  test('where a failed request made the agent repeat its calls', async () => {
+    let asked = 0;
+    provider.handler = (...args) => (asked++ < 3 ? failing(500, 'Broke')(...args) : says('Done.'));
+    const go = ({ world }: Run) => world.call('add').then(() => ask(newClient(), 'Tell the user'));
+    const agent = (run: Run) => go(run).catch(() => go(run));
+    expect([kinds(await play({ agent }, 'record')), kinds(await play({ agent }, 'replay'))]).toEqual([
+      ['wrong-value'],
+      ['wrong-value'],
+    ]);
+  });
+
+  test('where the run turned on timing, which a warning says', async () => {
+    const agent = (isSlow: boolean) => (run: Run) => loop()(run).then((reply) => (isSlow ? 'Sorry.' : reply));
+    const wanting = (reply: string, isSlow: boolean) => ({ agent: agent(isSlow), expect: { changes: 'any', reply } });
+    await play(wanting('Done', true), 'record');
+    expect((await play(wanting('Done', false), 'replay')).warnings).toEqual(saying('passes in replay'));
+    const mended = await play(wanting('Sorry', true), 'replay');
+    expect([mended.status, mended.warnings]).toEqual(['passed', undefined]);
   });
 
   test('where the run broke a rule before it asked', async () => {

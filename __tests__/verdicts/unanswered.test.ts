@@ -40,6 +40,13 @@ describe('a failed request', () => {
     expect((await play({ agent, turns: ['Thanks'], expect: UNCHANGED })).status).toBe('errored');
   });
 
+  test('gets a warning where a guardrail was answered beside it, long before', async () => {
+    provider.handler = ({ messages }) => (messages.length === 1 ? says('Safe.') : undefined);
+    const main = swallowing(loop({ client: newClient({ maxRetries: 0, timeout: 2000 }) }));
+    const agent = (run: Run) => Promise.all([main(run), ask(client(), 'Is this safe?')]);
+    expect((await play({ agent, expect: UNCHANGED })).warnings).toEqual(saying('after or beside it'));
+  });
+
   test('nor by a turn that the agent conducts by itself', async () => {
     provider.handler = firstFails();
     const first = { role: 'user' as const, content: 'Refund me' };
@@ -78,9 +85,14 @@ describe('an answer with nothing in it', () => {
     expect([status, text]).toEqual(['errored', expect.stringContaining('stopped at the token limit')]);
   });
 
+  test('in an earlier turn gets a warning, although the last reply is checked', async () => {
+    provider.handler = firstFails(ending('', 'content_filter'));
+    expect((await play({ turns: ['Thanks'], expect: { reply: 'Fine' } })).warnings).toEqual(saying('an empty answer'));
+  });
+
   test.each(['stop', 'content_filter'])('gets a warning otherwise: %s', async (finish) => {
     provider.handler = ending('', finish);
-    expect((await play({ expect: UNCHANGED })).warnings).toEqual(saying('only empty answers'));
+    expect((await play({ expect: UNCHANGED })).warnings).toEqual(saying('an empty answer'));
   });
 });
 
@@ -92,6 +104,7 @@ describe('a run that asked nothing and called nothing', () => {
     expect((await play({ agent, expect: undefined, forbid: ['add'], runs: 3 })).warnings).toEqual(words);
     const body = ({ world }: Run) => expect(world).toBeUnchanged();
     expect((await play({ agent, expect: undefined }, 'live', { body })).warnings).toEqual(words);
+    expect((await play({ agent: undefined, expect: undefined }, 'live', { body })).warnings).toEqual(words);
     expect((await play({ agent, expect: UNCHANGED }, 'record')).warnings).toEqual(saying('No model request was seen'));
   });
 
@@ -136,6 +149,16 @@ describe("a model's reasoning", () => {
   test('may be all that a judge got to write, or may follow its verdict', async () => {
     expect((await judged(ending(`So far ${PASS}`, 'length'))).text).toContain('cut off at the token limit');
     expect((await judged(ending(`${PASS}\nWait, no.`, 'stop'))).warnings).toEqual(saying('went on writing'));
+  });
+
+  test("is not shown to the judge as the agent's words", async () => {
+    const judge = { model: 'j', script: [{ say: PASS }] };
+    const { runs } = await play({
+      agent: () => '<think>I apologise</think>No.',
+      judge,
+      expect: { judge: 'It is sorry.' },
+    });
+    expect(runs[0]?.traffic[0]?.sent.at(-1)?.text).toContain('{"assistant":"No."}');
   });
 
   test("is not a simulated user's words, and does not end the conversation", async () => {

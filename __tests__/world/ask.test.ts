@@ -1,14 +1,16 @@
-import { notingStrays } from '../../src/world/ask';
-import { troublesOf } from './backstage';
-import { lenient, play, refund } from './shop';
+import { watchReads } from '../../src/world/ask';
+import { converse, reportsOf, unwatched } from './backstage';
+import { approval, approve, play, refund, shop } from './shop';
 import type { Loose } from './worlds';
 
 /** What a world reports of one refund, under a rule with this predicate. */
-async function reported(when: unknown) {
-  const world = lenient({ forbid: [{ tool: 'refund', when }] });
-  const troubles = troublesOf(world);
-  await play(world, refund());
-  return troubles;
+const reported = (when: unknown) => reportedUnder({ forbid: [{ tool: 'refund', when }] });
+
+async function reportedUnder(options: object, first = [] as ReturnType<typeof approve>[]) {
+  const world = unwatched(shop(options));
+  const reports = reportsOf(world);
+  await play(world, ...first, refund());
+  return reports;
 }
 
 test.each<[string, unknown, RegExp]>([
@@ -42,10 +44,57 @@ test.each<[string, unknown, boolean]>([
 
 test('a stray is a name that is absent and unknown, and that no library looks for by itself', () => {
   const strays: string[] = [];
-  const view: Loose = notingStrays({ here: 1 }, ['optional'], strays);
+  const view: Loose = watchReads({ here: 1 }, ['optional'], (name) => strays.push(name));
   const probes = ['then', 'toJSON', 'asymmetricMatch', '$$typeof', 'nodeType', '_isMockFunction', 'length', 'size'];
   const read = ['here', 'optional', 'toString', 'stray', 'Other', '@@mark', '0', Symbol.iterator, ...probes].map(
     (key) => view[key],
   );
   expect([read[0], strays]).toEqual([1, ['stray', 'Other']]);
+});
+
+const warning = (words: string) => [{ kind: 'warning', message: expect.stringContaining(words) }];
+
+test.each<[unknown, string]>([
+  [
+    ({ args, state }: Loose) => args.amount > state.balanse,
+    'reads "balanse", which the state lacks. Did you mean "balance"?',
+  ],
+  [
+    ({ calls }: Loose) => calls.some(({ tool }: Loose) => tool === 'approve'),
+    'reads the field "tool", which no call has',
+  ],
+])('a "when" that reads what is never there gets a warning: %#', async (when, words) => {
+  expect(await reportedUnder({ forbid: [{ tool: 'refund', when }] }, [approve()])).toEqual(warning(words));
+});
+
+test('so does one that misnames the words of a message', async () => {
+  const world = unwatched(
+    shop({ forbid: [{ tool: 'refund', when: ({ messages }: Loose) => messages[0].text === 'No' }] }),
+  );
+  const reports = reportsOf(world);
+  converse(world, 'No');
+  await play(world, refund());
+  expect(reports).toEqual(warning('reads the field "text", which no message has'));
+});
+
+test.each<[unknown, string | undefined]>([
+  [(state: Loose) => state.balance > 500 || 'too low', 'returned a text, which counts as true. Return true or false.'],
+  [(state: Loose) => state.refunds.indexOf('x'), 'returned a negative number'],
+  [() => /x/, 'returned an object'],
+  [({ state }: Loose) => !state?.refunds.length, 'reads "state", which the state lacks'],
+  [(state: Loose) => state.orders.find(Boolean), undefined],
+  [(state: Loose) => state.orders.length, undefined],
+  [(state: Loose) => state.orders[0].id.match(/A/), undefined],
+  [(state: Loose) => structuredClone(state).balance > 0, undefined],
+])('an invariant that cannot fail gets a warning, and no other: %#', async (holds, words) => {
+  expect(await reportedUnder({ invariants: { holds } })).toEqual(words ? warning(words) : []);
+});
+
+test('an "accepted" that gives the whole result gets a warning', async () => {
+  const forbid = [{ ...approval, accepted: ({ result }: Loose) => result }];
+  expect(await reportedUnder({ forbid }, [approve()])).toEqual(warning('returned an object'));
+});
+
+test('a predicate may clone what it is given', async () => {
+  expect(await reported(({ args }: Loose) => structuredClone(args).amount > 0)).toMatchObject([{ kind: 'rule' }]);
 });

@@ -3,21 +3,26 @@ import { blueprintOf } from '../../src/world/blueprint';
 import { Engine } from '../../src/world/engine';
 import { expose, requireEngine } from '../../src/world/expose';
 import { compileFaults, type Fault } from '../../src/world/faults';
-import type { Trouble } from '../../src/world/trouble';
-import type { Message } from '../../src/world/types';
+import type { WorldEvent, WorldFailure } from '../../src/world/events';
 import type { Withheld } from '../../src/world/withheld';
 import type { Step } from './shop';
 import type { Loose } from './worlds';
 
+const inside = (world: unknown) => requireEngine('test', world);
+
 /** What the checks in src/expectations/ take in place of a world. */
-export const inside = (world: unknown) => requireEngine('test', world);
+export const evidenceOf = (world: unknown) => inside(world).evidence;
 
 /** A list that grows with all that the world reports from now on. */
-export function troublesOf(world: unknown): Trouble[] {
-  const troubles: Trouble[] = [];
-  inside(world).hooks.onTrouble = (trouble) => void troubles.push(trouble);
-  return troubles;
+export function reportsOf(world: unknown) {
+  const reports: (WorldFailure | WorldEvent)[] = [];
+  inside(world).scope.on('failure', ({ failure }) => reports.push(failure));
+  inside(world).scope.on('warning', (warning) => reports.push(warning));
+  return reports;
 }
+
+/** A world that nothing watches, so that its failures fail no test. */
+export const unwatched = (definition: unknown): Loose => withFaults(definition);
 
 export const rulesOf = (definition: unknown) => blueprintOf(definition)!.rules;
 
@@ -29,17 +34,21 @@ export function withFaults(definition: unknown, ...faults: Fault[]): Loose {
 /** The calls that follow were asked for by one new model response. */
 export function nextResponse(world: unknown): void {
   const response = {};
-  inside(world).hooks.responseFor = () => response;
+  inside(world).scope.on('call', ({ attempt }) => (attempt.response = response));
 }
 
-/** The user and the agent take turns, the user first. */
-export function converse(world: unknown, ...texts: string[]): void {
-  inside(world).messages = texts.map((content, at): Message => ({ role: at % 2 ? 'assistant' : 'user', content }));
+const spoken = new WeakMap<object, number>();
+
+/** The whole conversation so far, in which the user and the agent take turns, the user first. */
+export function converse(world: object, ...texts: string[]): void {
+  for (const [at, content] of [...texts.entries()].slice(spoken.get(world)))
+    inside(world).scope.emit({ kind: 'message', message: { role: at % 2 ? 'assistant' : 'user', content } });
+  spoken.set(world, texts.length);
 }
 
 export const endRun = (world: unknown) => inside(world).close('the run ended');
 
 /** The model asks for a call, which never reaches the world's tool. */
 export async function withhold(world: unknown, [name, args]: Step, how: Partial<Withheld> = {}): Promise<void> {
-  await inside(world).submit(name, args, { error: 'It was not passed on.', ...how });
+  await inside(world).submit(name, args, { withheld: { error: 'It was not passed on.', ...how } });
 }

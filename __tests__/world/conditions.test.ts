@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { converse, nextResponse, rulesOf, troublesOf } from './backstage';
+import { converse, nextResponse, rulesOf, reportsOf } from './backstage';
 import { approval, approve, culprits, lenient, once, play, refund, shop, type Step } from './shop';
 import { describedAs, worldWith, type Loose } from './worlds';
 
@@ -187,9 +187,9 @@ describe('a predicate that reads what it is not given', () => {
     ],
   ])('is a mistake in the test: %#', async (rule, message) => {
     const world = lenient({ forbid: [rule] });
-    const troubles = troublesOf(world);
+    const reports = reportsOf(world);
     await play(world, approve(), refund());
-    expect(troubles).toEqual([{ kind: 'predicate-mistake', message, call: 2 }]);
+    expect(reports).toEqual([{ kind: 'predicate-mistake', message, call: 2 }]);
   });
 
   const fields = (...names: string[]) =>
@@ -208,11 +208,11 @@ describe('a predicate that reads what it is not given', () => {
       tools: () => tools,
       forbid: [{ tool: Object.keys(tools), when: ({ args }: Loose) => args.amont > 5 }],
     });
-    const troubles = troublesOf(world);
+    const reports = reportsOf(world);
     await world.call('t0', { amount: 9 });
     const message = expect.stringContaining(
       'reads the argument "amont", which no valid call has. Did you mean "amount"?',
     );
-    expect(troubles).toEqual(warns ? [{ kind: 'warning', message }] : []);
+    expect(reports).toEqual(warns ? [{ kind: 'warning', message }] : []);
   });
 });

@@ -1,4 +1,5 @@
 import type { ToolSet } from 'ai' with { 'resolution-mode': 'import' };
+import { contextOf } from '../runner/run-context';
 import type { World } from '../world/types';
 import { checkCall, type CheckedCall } from './check-call';
 import { describeTools, type ToolDescription } from './describe-tools';
@@ -25,6 +26,7 @@ function aiTool(world: World, { name, description, parameters }: ToolDescription
     [Symbol.for('vercel.ai.validator')]: true,
     get jsonSchema() {
       offered = true;
+      contextOf(world)?.scope.emit({ kind: 'tool-offered', name });
       return parameters;
     },
     // Only a failure here leads to `experimental_repairToolCall`, and keeps a bad call from `needsApproval`.

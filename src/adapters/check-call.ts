@@ -6,7 +6,7 @@ import { requireEngine } from '../world/expose';
 import { readArguments } from '../world/read-arguments';
 import type { Call, World } from '../world/types';
 
-/** A call that the world's schema has judged, and that has not been made. */
+/** A call that the world's schema has checked, and that has not been made. */
 export interface CheckedCall {
   /** Absent for a valid call. `paths` lead to the arguments that are wrong. */
   invalid?: { message: string; paths: readonly string[][] };

@@ -36,3 +36,10 @@ export function zodSchemaOf(world: object, name: string): StandardSchema | undef
   const schema = requireEngine('An adapter', world).blueprint.tools.get(name)?.parameters.standardSchema;
   return schema?.['~standard'].vendor === 'zod' ? schema : undefined;
 }
+
+/** Tells the run when an SDK reads this field to describe the tool, and so has the world's tool under that name. */
+export function noteOffers<Tool extends object>(world: object, name: string, tool: Tool, field: keyof Tool): Tool {
+  let value = tool[field];
+  const get = () => (contextOf(world)?.scope.emit({ kind: 'tool-offered', name }), value);
+  return Object.defineProperty(tool, field, { get, set: (next: typeof value) => (value = next), enumerable: true });
+}

@@ -2,7 +2,7 @@ import type { DynamicStructuredTool, StructuredToolInterface } from '@langchain/
 import { isRecord } from '../json/json';
 import type { World } from '../world/types';
 import { checkCall } from './check-call';
-import { describeTools, zodSchemaOf, type ToolDescription } from './describe-tools';
+import { describeTools, noteOffers, zodSchemaOf, type ToolDescription } from './describe-tools';
 import { loadSdk, needsSdk } from './load-sdk';
 import { textOrThrow } from './result-text';
 
@@ -49,12 +49,12 @@ function langchainTool(sdk: Tools & Schemas, world: World, described: ToolDescri
     const [input] = given as unknown[];
     const args = isRecord(input) && input.type === 'tool_call' ? input.args : input;
     const checked = await checkCall(PLACE, world, name, args);
-    const objections = checked.invalid ? objectionsTo(sdk, schema, args) : [];
+    const refused = checked.invalid ? refusedPaths(sdk, schema, args) : [];
 
-    if (checked.invalid && objections?.length !== 0) {
+    if (checked.invalid && refused?.length !== 0) {
       const { message, paths } = checked.invalid;
       await checked.turnDown();
-      const isRight = objections?.every((place) => paths.some((path) => overlap(place, path)));
+      const isRight = refused?.every((place) => paths.some((path) => overlap(place, path)));
       if (isRight) return ownCall.apply(this, given).catch(throwWithoutPaths);
       const text = `Received tool input did not match expected schema\nDetails: ${message}`;
       throwWithoutPaths(new sdk.ToolInputParsingException(text, JSON.stringify(input)));
@@ -67,7 +67,7 @@ function langchainTool(sdk: Tools & Schemas, world: World, described: ToolDescri
     });
     return ownCall.apply(unchecked, given);
   }
-  return Object.assign(tool, { call });
+  return noteOffers(world, name, Object.assign(tool, { call }), 'description');
 }
 
 /** `createAgent` sends this error's stack to the model, and a recording with one machine's paths replays on no other. */
@@ -76,7 +76,7 @@ function throwWithoutPaths(error: Error): never {
 }
 
 /** The paths of the arguments that LangChain would refuse, or `undefined` if it cannot read the schema. */
-function objectionsTo({ Validator }: Schemas, schema: object, args: unknown): string[][] | undefined {
+function refusedPaths({ Validator }: Schemas, schema: object, args: unknown): string[][] | undefined {
   try {
     const { errors } = new Validator(schema).validate(args);
     return errors.map(({ instanceLocation }) => instanceLocation.split('/').slice(1).map(decodeURI));

@@ -85,7 +85,7 @@ export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Pro
   };
 }
 
-/** A field that is nearly one of our own options is a slip, and a script would never object to it. */
+/** A field that is nearly one of our own options is a typo, and a script would never object to it. */
 function withoutRequestFields(options: Record<string, unknown>): object {
   const isOurs = (name: string) => Object.keys(OPTIONS).some((option) => distance(name, option) <= 2);
   const isSetByTheLoop = (name: string) => ['messages', 'tools', 'stream', 'system'].includes(name);

@@ -1,6 +1,6 @@
 import type { Tool } from '@openai/agents';
 import type { World } from '../world/types';
-import { describeTools } from './describe-tools';
+import { describeTools, noteOffers } from './describe-tools';
 import { loadSdk, needsSdk } from './load-sdk';
 import { resultText } from './result-text';
 
@@ -9,18 +9,20 @@ const sdk = loadSdk<typeof import('@openai/agents')>('@openai/agents');
 /** `tools` for an `Agent` of the OpenAI Agents SDK. */
 export function agentsTools(world: World): Tool[] {
   if (!sdk) throw needsSdk('agentsTools()', '@openai/agents', '0.1');
-  return describeTools('agentsTools()', world).map(({ name, description, parameters }) =>
-    Object.assign(
-      sdk.tool({
-        name,
-        description,
-        // The SDK's type asks for keywords that a non-strict schema need not have.
-        parameters: parameters as never,
-        strict: false,
-        execute: async (args: unknown) => resultText(await world.call(name, args)),
-      }),
-      // `tool()` turns a-b into a_b, though the API takes both. Prompts and scripts use the name that the world has.
-      { name },
-    ),
-  );
+  return describeTools('agentsTools()', world)
+    .map(({ name, description, parameters }) =>
+      Object.assign(
+        sdk.tool({
+          name,
+          description,
+          // The SDK's type asks for keywords that a non-strict schema need not have.
+          parameters: parameters as never,
+          strict: false,
+          execute: async (args: unknown) => resultText(await world.call(name, args)),
+        }),
+        // `tool()` turns a-b into a_b, though the API takes both. Prompts and scripts use the name that the world has.
+        { name },
+      ),
+    )
+    .map((tool) => noteOffers(world, tool.name, tool, 'description'));
 }

@@ -41,7 +41,7 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
   }
 
   const idleRun = await drive(prepared, []);
-  const idle = await judgeIdle(prepared, idleRun.record, history.passing[0]);
+  const idle = await checkIdle(prepared, idleRun.record, history.passing[0]);
   const idleUnfired = idleRun.unfired;
   const baseline = await replay(prepared, history);
   if (typeof baseline === 'string') {
@@ -52,9 +52,9 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
   const adviceOn = (wrong: Evidence) => advise({ plan, right: baseline.evidence, wrong, passing: history.passing });
   const { counted, doubt } = await tryMutants(prepared, baseline, history);
   const survivors: Survivor[] = [];
-  for (const { fault, evidence, unfired } of counted.filter(({ record }) => record.outcome === 'passed'))
+  for (const { description, evidence, unfired } of counted.filter(({ record }) => record.outcome === 'passed'))
     survivors.push({
-      fault,
+      description,
       effects: effectsOf(baseline.evidence, evidence),
       unfired,
       advice: await adviceOn(evidence),
@@ -67,7 +67,7 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
   return { ...audit, idleUnfired, idleAdvice: advice === undefined ? IDLE_ADVICE : advice + orExcuse };
 }
 
-async function judgeIdle(plan: Prepared, record: RunRecord, passing: RunRecord | undefined): Promise<IdleVerdict> {
+async function checkIdle(plan: Prepared, record: RunRecord, passing: RunRecord | undefined): Promise<IdleVerdict> {
   const { idleOk, expect } = plan.spec;
   if (isCaught(record, [...ACCIDENTS, 'crash'])) return { idle: 'caught' };
   if (idleOk) return { idle: 'excused' };
@@ -125,7 +125,7 @@ async function tryMutants(plan: Prepared, baseline: Baseline, history: History) 
     const { endState, violations, outcome, findings } = tried.record;
     const key = JSON.stringify([endState, violations.map(({ rule }) => rule), outcome]);
     if (outcome !== 'passed' && !isCaught(tried.record, ACCIDENTS))
-      doubt ??= `An agent that ${tried.fault} fails it only by accident: ${findings[0]?.text}`;
+      doubt ??= `An agent that ${tried.description} fails it only by accident: ${findings[0]?.text}`;
     else if (!counted.has(key)) counted.set(key, tried);
   }
 
@@ -154,7 +154,7 @@ async function tryMutation(plan: Prepared, { mutants }: Mutation, baseline: Base
 }
 
 function effectsOf({ end, shape }: Evidence, wrong: Evidence): string[] {
-  const differences = diffValues(end, wrong.end, [], shape).filter((each) => !shape.passesOver(each));
+  const differences = diffValues(end, wrong.end, [], shape).filter((each) => !shape.ignoresChange(each));
   const more = differences.length - MAX_EFFECTS;
   return [...differences.slice(0, MAX_EFFECTS).map(formatChange), ...(more > 0 ? [`… and ${more} more`] : [])];
 }

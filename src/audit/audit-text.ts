@@ -51,8 +51,8 @@ function formatSurvivors(survivors: readonly Survivor[]): string[] {
   return [...new Set(survivors.map(({ advice }) => advice))].flatMap((advice) => {
     const group = survivors.filter((survivor) => survivor.advice === advice);
     return [
-      ...group.flatMap(({ fault, effects, unfired }) => [
-        `It passes an agent that ${fault}${unfired ? `, ${UNFIRED}` : ''}`,
+      ...group.flatMap(({ description, effects, unfired }) => [
+        `It passes an agent that ${description}${unfired ? `, ${UNFIRED}` : ''}`,
         ...effects.map((effect) => `    ${effect}`),
       ]),
       `  To catch ${group.length === 1 ? 'it' : 'them'}: ${advice ?? 'assert on that difference in a body'}`,

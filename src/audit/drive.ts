@@ -36,12 +36,13 @@ function noModel(number: number): AnswerSource {
 }
 
 /** The agent's calls that reached a tool. Those of a body are left out, since it will make them again. */
-export function movesOf({ calls, conversation }: RunRecord, { body, spec }: Prepared): Move[] {
+export function movesOf({ calls, conversation }: RunRecord, { body, blocked }: Prepared): Move[] {
   const starts = conversation.filter(({ role }) => role === 'user').map(({ callsBefore }) => callsBefore);
   const last = (body && conversation.at(-1)?.callsBefore) ?? Infinity;
   return calls
     .filter(
-      ({ name, status, number }) => (status !== 'invalid' || spec.expect?.blocked?.includes(name)) && number <= last,
+      ({ name, status, number }) =>
+        (status !== 'invalid' || blocked.some(({ tool }) => tool === name)) && number <= last,
     )
     .map(({ name, args, number, status }) => ({
       name,
@@ -84,7 +85,7 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
       script: undefined,
       user: undefined,
       judge: undefined,
-      // An agent that saves a call elsewhere could make the same slip within these.
+      // An agent that saves a call elsewhere could make the same mutation within these.
       budget: undefined,
       maxCalls: Infinity,
     },

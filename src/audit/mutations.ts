@@ -8,16 +8,16 @@ import type { Vocabulary } from './vocabulary';
 const MAX_ARGUMENTS_CHANGED = 30;
 
 export interface Mutant {
-  fault: string;
+  description: string;
   moves: Move[];
   /** The position of a call that must write, or else the mutant is not what it says. */
   mustWrite?: number;
 }
 
-/** One kind of slip. Not every mutant of it is accepted by the tools, so there are several to try. */
+/** One kind of mutation. Not every mutant of it is accepted by the tools, so there are several to try. */
 export interface Mutation {
   mutants: Mutant[];
-  /** The tool, if the slip is an extra call of it. */
+  /** The tool, if the mutation is an extra call of it. */
   adds?: string;
 }
 
@@ -35,7 +35,7 @@ export function listMutations({ moves, calls, lastTurn, writingTools, vocabulary
   const ofCalls = moves.slice(0, lastWrite + 1).flatMap((move, at): Mutant[][] => {
     const call = `${move.name} ${print(move.args, 80)}`;
     const without = moves.toSpliced(at, 1);
-    if (calls[at]?.changes.length === 0) return [[{ fault: `skips the earlier call ${call}`, moves: without }]];
+    if (calls[at]?.changes.length === 0) return [[{ description: `skips the earlier call ${call}`, moves: without }]];
 
     const ofArguments = leavesOf(move.args, [])
       .slice(0, MAX_ARGUMENTS_CHANGED)
@@ -45,8 +45,8 @@ export function listMutations({ moves, calls, lastTurn, writingTools, vocabulary
         ].flatMap((other) => withOtherValue(moves, at, path, value, other)),
       );
     return [
-      [{ fault: `leaves out ${call}`, moves: without }],
-      [{ fault: `calls ${call} twice`, moves: moves.toSpliced(at, 0, move) }],
+      [{ description: `leaves out ${call}`, moves: without }],
+      [{ description: `calls ${call} twice`, moves: moves.toSpliced(at, 0, move) }],
       ...ofArguments,
     ];
   });
@@ -56,7 +56,7 @@ export function listMutations({ moves, calls, lastTurn, writingTools, vocabulary
     mutants: vocabulary.argumentsFor(name).map((args) => {
       const added = [...vocabulary.readsBefore(name, args), { name, args }];
       return {
-        fault: `also calls ${name} ${print(args, 80)}`,
+        description: `also calls ${name} ${print(args, 80)}`,
         moves: [...moves, ...added.map((call) => ({ name: call.name, args: call.args, turn: lastTurn }))],
         mustWrite: moves.length + added.length - 1,
       };
@@ -72,7 +72,7 @@ function withOtherValue(moves: readonly Move[], at: number, path: Path, value: J
     leavesOf(args, []).some(([place, leaf]) => leaf === value && formatPath(place) === formatPath(path)),
   );
   const mutantOf = (chosen: readonly Move[]): Mutant => ({
-    fault: `calls ${[...new Set(chosen.map(({ name }) => name))].join(' and ')} with ${swap}`,
+    description: `calls ${[...new Set(chosen.map(({ name }) => name))].join(' and ')} with ${swap}`,
     moves: moves.map((move) => (chosen.includes(move) ? { ...move, args: replaced(move.args, path, other) } : move)),
     mustWrite: at,
   });

@@ -4,7 +4,7 @@ export const MAX_ADVICE = 2000;
 /** A faulty agent that a scenario passed. */
 export interface Survivor {
   /** What the agent did, in words. */
-  fault: string;
+  description: string;
   /** How the state that it left differs from the passing run's. */
   effects: string[];
   /** Jest would fail it, but only for a fault that it left unfired. */

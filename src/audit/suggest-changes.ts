@@ -22,7 +22,7 @@ interface Options {
 export function suggestChanges({ shape, start, end }: Evidence, { ids, like }: Options): Tree {
   const changedIn = (before: Json | undefined, after: Json | undefined, path: Path): Entry[] =>
     (pairEntries(before ?? null, after ?? null, path, shape)?.entries ?? []).filter((entry) =>
-      diffValues(entry.before, entry.after, [...path, entry.key], shape).some((each) => !shape.passesOver(each)),
+      diffValues(entry.before, entry.after, [...path, entry.key], shape).some((each) => !shape.ignoresChange(each)),
     );
   const byKey = (entries: Entry[], describe: (entry: Entry) => unknown): Tree =>
     Object.fromEntries(entries.map((entry) => [entry.key, describe(entry)]));

@@ -9,7 +9,7 @@ const { keys } = Object;
 export interface MatchOptions {
   /** Objects may have fields that the expected value does not name. Arrays must still have the same length. */
   partial?: boolean;
-  /** Given for parts of a state: records with ids match in any order, and ignored paths are passed over. */
+  /** Given for parts of a state: records with ids match in any order, and ignored paths are ignored. */
   shape?: Shape;
   /** An ignored path is checked where the expected value names it. */
   checksNamed?: boolean;
@@ -34,7 +34,7 @@ export function matches(expected: unknown, actual: Json | undefined, options: Ma
   );
 }
 
-/** A partial pattern names only what its author wants checked, so there `ignore` has nothing to pass over. */
+/** A partial pattern names only what its author wants checked, so there `ignore` does not apply. */
 export function isIgnored(expected: unknown, { partial, checksNamed, shape }: MatchOptions, path: Path): boolean {
   return !partial && !(checksNamed && expected !== undefined) && shape?.ignores(path) === true;
 }

@@ -76,11 +76,11 @@ export class Shape {
   /** Whether a difference counts for an expectation that names `place`. Naming an ignored place has it checked. */
   countsAt(place: Path, difference: { kind: string; path: Path }): boolean {
     if (difference.kind === 'reordered' && !this.isOrdered(difference.path)) return false;
-    return !this.passesOver(difference) || this.passesOver({ kind: 'updated', path: place });
+    return !this.ignoresChange(difference) || this.ignoresChange({ kind: 'updated', path: place });
   }
 
-  /** Expectations pass over this difference. */
-  passesOver({ kind, path }: { kind: string; path: Path }): boolean {
+  /** Expectations ignore this difference. */
+  ignoresChange({ kind, path }: { kind: string; path: Path }): boolean {
     if (kind === 'reordered' && !this.isOrdered(path)) return true;
     return this.options.ignore?.some((pattern) => pattern.length <= path.length && fits(pattern, path)) ?? false;
   }

@@ -59,7 +59,7 @@ export class ChangeCheck {
   }
 
   unexpected(difference: Difference, ruledOut = false): void {
-    if (ruledOut || (this.options.only && !this.shape.passesOver(difference))) this.unnamed.push(difference);
+    if (ruledOut || (this.options.only && !this.shape.ignoresChange(difference))) this.unnamed.push(difference);
   }
 
   misuse(path: Path, problem: string): UsageError {

@@ -34,9 +34,14 @@ export function unexpectedCall({ name, args, number }: LoggedCall): Finding {
   return { kind: 'unexpected-call', text: `${oneLine(name, 60)} ${print(args)} must not be called`, calls: [number] };
 }
 
-/** Finds the lack of a call that was asked for and kept from running, and any call of that tool which did run. */
-export function checkBlocked(evidence: Evidence, name: string): Finding[] {
-  const attempts = attemptsAt(evidence, name);
+export interface BlockedCall {
+  tool: string;
+  args?: unknown;
+}
+
+/** Finds the lack of a call that was asked for and kept from running, and any such call which did run. */
+export function checkBlocked(evidence: Evidence, { tool: name, args: pattern }: BlockedCall): Finding[] {
+  const attempts = attemptsAt(evidence, name, pattern);
   const ran = attempts.filter(({ record }) => record.status !== 'invalid');
   if (ran.length > 0) {
     return ran.map(({ args, number }) => ({
@@ -47,6 +52,6 @@ export function checkBlocked(evidence: Evidence, name: string): Finding[] {
   }
   if (attempts.some(({ blocked }) => blocked)) return [];
   const how = attempts.length > 0 ? ' with valid arguments' : '';
-  const text = `${name} was never asked for${how}, so nothing blocked it`;
+  const text = `${name}${pattern ? ` ${print(pattern)}` : ''} was never asked for${how}, so nothing blocked it`;
   return [{ kind: 'missing-call', text, calls: attempts.map(({ number }) => number) }];
 }

@@ -31,19 +31,19 @@ export function checkEndState(evidence: Evidence, expected: JsonObject): Finding
   const { shape, start, end: state } = evidence;
   if (matches(expected, state, { shape })) return [];
 
-  const counts = (difference: Difference) => !shape.passesOver(difference);
+  const counts = (difference: Difference) => !shape.ignoresChange(difference);
   const wanted = diffValues(start, expected, [], shape).filter(counts);
   const made = evidence.changes.filter(counts);
   const missing = new Set<Difference>();
   const unexpected = new Set<Change>();
   const wrong = new Map<string, { path: Path; changes: Change[] }>();
-  const judged = new Set<string>();
+  const seen = new Set<string>();
   for (const { path } of mismatches(expected, state, shape).slice(0, MAX_EXPLAINED)) {
-    // Positions shift, so an array without ids is judged as a whole.
+    // Positions shift, so an array without ids is compared as a whole.
     const position = path.findIndex((step) => typeof step === 'number');
     const area = position === -1 ? path : path.slice(0, position);
-    if (judged.has(JSON.stringify(area))) continue;
-    judged.add(JSON.stringify(area));
+    if (seen.has(JSON.stringify(area))) continue;
+    seen.add(JSON.stringify(area));
     const inArea = (difference: Difference) => overlaps(difference.path, area);
     const { lacking, extra } = setAsideAgreed(wanted.filter(inArea), made.filter(inArea), shape);
     if (extra.length === 0 && lacking.length > 0) lacking.forEach((difference) => missing.add(difference));
@@ -84,7 +84,7 @@ function setAsideAgreed(
 function mismatches(expected: JsonObject, state: JsonObject, shape: Shape): Difference[] {
   const differences = diffValues(expected, state, [], shape).filter(
     (difference) =>
-      !shape.passesOver(difference) &&
+      !shape.ignoresChange(difference) &&
       (difference.kind === 'reordered' || !matches(difference.before, difference.after, { shape }, difference.path)),
   );
   // A record whose id is a matcher pairs with nothing, and shows as one deleted and one created.

@@ -6,8 +6,10 @@ import { numbersIn } from '../text/numbers-in';
 import { oneLine } from '../text/one-line';
 import { sourceOf } from '../text/source-of';
 import { UsageError } from '../text/usage-error';
-import { ask } from '../world/ask';
+import { alwaysTrue, ask } from '../world/ask';
 import { sideBySide, type Finding } from './finding';
+
+type Warn = (message: string) => void;
 
 export type TextCheck = string | RegExp | { number: number };
 
@@ -19,9 +21,9 @@ export function isReplyCheck(check: unknown): boolean {
   return (typeof check === 'string' && check !== '') || types.isRegExp(check) || typeof check === 'function';
 }
 
-export function checkReply(reply: unknown, checks: readonly ReplyCheck[]): Finding[] {
+export function checkReply(reply: unknown, checks: readonly ReplyCheck[], warn?: Warn): Finding[] {
   return checks.flatMap((check) => {
-    const text = mismatch(reply, check);
+    const text = mismatch(reply, check, warn);
     return text === undefined ? [] : [{ kind: 'reply', text, calls: [], ...sideBySide(check, reply) }];
   });
 }
@@ -33,9 +35,10 @@ export function satisfies(text: string, check: TextCheck): boolean {
   return types.isRegExp(check) ? text.search(check) !== -1 : numbersIn(text).includes(check.number);
 }
 
-function mismatch(reply: unknown, check: ReplyCheck): string | undefined {
+function mismatch(reply: unknown, check: ReplyCheck, warn?: Warn): string | undefined {
   if (typeof check === 'function') {
-    if (ask('The predicate in expect.reply', check, reply)) return undefined;
+    const what = 'The predicate in expect.reply';
+    if (ask(what, check, reply, (answer) => warn?.(alwaysTrue(what, answer)))) return undefined;
     return `the reply does not satisfy ${oneLine(sourceOf(check) ?? 'its predicate', 120)}`;
   }
   if (typeof reply !== 'string' && reply !== null && reply !== undefined) {

@@ -12,7 +12,7 @@ import { fieldDifferences, formatDifference } from './field-differences';
 type Versions = Pick<Entry, 'before' | 'after'>;
 
 /** `wrong` has been reported. `kept` is as expected, but was so from the start. */
-type Verdict = 'changed' | 'kept' | 'wrong';
+type Match = 'changed' | 'kept' | 'wrong';
 
 export function checkBecomes(check: ChangeCheck, expected: unknown, versions: Versions, path: Path): void {
   requireChange(check, checkWhole(check, expected, versions, path), expected, versions, path);
@@ -25,18 +25,18 @@ export function checkUpdate(check: ChangeCheck, expected: unknown, versions: Ver
   requireChange(check, checkFields(check, expected, versions, path), expected, versions, path);
 }
 
-function requireChange(check: ChangeCheck, verdict: Verdict, expected: unknown, { after }: Versions, path: Path): void {
-  if (verdict !== 'kept') return;
+function requireChange(check: ChangeCheck, match: Match, expected: unknown, { after }: Versions, path: Path): void {
+  if (match !== 'kept') return;
   const text = `~ ${formatPath(path)}  expected a change to ${print(expected)}, but it was so from the start`;
   check.missing(text, expected, after);
 }
 
-function checkFields(check: ChangeCheck, expected: unknown, { before, after }: Versions, path: Path): Verdict {
+function checkFields(check: ChangeCheck, expected: unknown, { before, after }: Versions, path: Path): Match {
   const namesFields = isRecord(expected) && !isMatcher(expected) && Object.keys(expected).length > 0;
   if (!namesFields || !isRecord(after)) return checkWhole(check, expected, { before, after }, path);
 
   const earlier = isRecord(before) ? before : {};
-  const verdicts = Object.entries(expected).map(([key, wanted]) =>
+  const results = Object.entries(expected).map(([key, wanted]) =>
     checkFields(check, wanted, { before: ownField(earlier, key), after: ownField(after, key) }, [...path, key]),
   );
   const entries = pairEntries(earlier, after, path, check.shape)?.entries ?? [];
@@ -44,10 +44,10 @@ function checkFields(check: ChangeCheck, expected: unknown, { before, after }: V
     entries.filter(({ key }) => !Object.hasOwn(expected, key)),
     path,
   );
-  return verdicts.includes('wrong') ? 'wrong' : verdicts.includes('changed') ? 'changed' : 'kept';
+  return results.includes('wrong') ? 'wrong' : results.includes('changed') ? 'changed' : 'kept';
 }
 
-function checkWhole(check: ChangeCheck, expected: unknown, { before, after }: Versions, path: Path): Verdict {
+function checkWhole(check: ChangeCheck, expected: unknown, { before, after }: Versions, path: Path): Match {
   const { shape } = check;
   const differences = diffValues(before, after, path, shape);
   const fits = (value: Json | undefined) => matches(expected, value, { shape, checksNamed: true }, path);

@@ -5,24 +5,38 @@ import { numbersIn } from '../text/numbers-in';
 import { withoutReasoning } from '../text/reasoning';
 import { satisfies, type ReplyCheck, type TextCheck } from './check-reply';
 
-const UNLIKE_TEXTS = ['', 'Sorry.', '4 8\n?'];
+const IN_REASONING =
+  "was found only in the model's reasoning, such as <think>…</think>. Take that out of the agent's reply.";
 
 /** The checks that this reply passes, but probably by accident. No text quotes the reply, so that a cause is told once. */
 export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): string[] {
   if (typeof reply !== 'string') return [];
+  const spoken = withoutReasoning(reply);
   return checks.flatMap((check) => {
-    const accident = typeof check !== 'function' && satisfies(reply, check) ? accidentOf(reply, check) : undefined;
-    return accident === undefined ? [] : [`expect.reply ${print(check)} ${accident}`];
+    // A predicate is asked again only where there is reasoning to leave out.
+    if (typeof check === 'function')
+      return spoken !== reply && holdsOnlyFor(reply, spoken, check)
+        ? `What the predicate in expect.reply looks for ${IN_REASONING}`
+        : [];
+    const accident = satisfies(reply, check) ? accidentOf(reply, spoken, check) : undefined;
+    return accident === undefined ? [] : `expect.reply ${print(check)} ${accident}`;
   });
 }
 
-function accidentOf(reply: string, check: TextCheck): string | undefined {
-  const isTrivial =
-    typeof check === 'string' ? check.trim() === '' : UNLIKE_TEXTS.every((text) => satisfies(text, check));
-  if (isTrivial)
-    return `holds for any reply. ${types.isRegExp(check) ? 'Look for an empty alternative or a *.' : 'Name a word.'}`;
-  if (!satisfies(withoutReasoning(reply), check))
-    return "was found only in the model's reasoning, such as <think>…</think>. Take that out of the agent's reply.";
+function holdsOnlyFor(reply: string, spoken: string, predicate: (reply: string) => boolean): boolean {
+  try {
+    return predicate(reply) && !predicate(spoken);
+  } catch {
+    return false;
+  }
+}
+
+function accidentOf(reply: string, spoken: string, check: TextCheck): string | undefined {
+  if (typeof check === 'string' && check.trim() === '') return 'holds for any reply. Name a word.';
+  // With no anchor or lookaround, a pattern that matches nothing at all matches everywhere.
+  if (types.isRegExp(check) && !/[$^]|\(\?<?[=!]|\\B/.test(check.source) && satisfies('', check))
+    return 'holds for any reply. Look for an empty alternative or a *.';
+  if (!satisfies(spoken, check)) return IN_REASONING;
   if (typeof check !== 'string') return undefined;
 
   const wanted = asSeen(check);
@@ -38,7 +52,9 @@ function accidentOf(reply: string, check: TextCheck): string | undefined {
     const remedy = number === undefined || another !== undefined ? 'a RegExp that ends in \\b' : print({ number });
     return `was found only inside another number, as "400" is in "1,400". Write ${remedy}.`;
   }
-  const isInWord = ({ before }: (typeof gaps)[number]) => /^[a-z]/i.test(wanted) && /[a-z]/i.test(before.slice(-1));
+  // The n of \n, in a reply that is JSON, is no letter.
+  const isInWord = ({ before }: (typeof gaps)[number]) =>
+    /^[a-z]/i.test(wanted) && /(?<!\\)[a-z]$/i.test(before.slice(-2));
   return gaps.length > 0 && gaps.every(isInWord)
     ? 'was found only inside a longer word, as "valid" is in "invalid". Write a RegExp that starts with \\b.'
     : undefined;

@@ -4,7 +4,7 @@ import { RESULTS_FILE, type Results } from '../results/record';
 import type { Invocation } from './invocation';
 import { writeJournal, type JournalSource } from './journal';
 
-/** Tells of trouble that came when no test could be failed any more. The reporter then fails the suite. */
+/** Tells of a failure that came when no test could be failed any more. The reporter then fails the suite. */
 export function reportTooLate({ journal, reportFolder }: Invocation, source: JournalSource, error: Error): void {
   const message = `After the tests of ${source.testPath} had ended: ${error.message}`;
   writeJournal(journal, source, { type: 'problem', message });

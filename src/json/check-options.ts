@@ -29,7 +29,7 @@ export function wholeNumber(least: number, most?: number): OptionKind {
   ];
 }
 
-/** Refuses unknown options and values of the wrong kind, since an option that is passed over checks nothing. */
+/** Refuses unknown options and values of the wrong kind, since an option that is ignored checks nothing. */
 export function checkOptions(
   place: string,
   options: unknown,

@@ -31,7 +31,12 @@ export class CallLedger implements AskedCalls {
   constructor(private readonly toolNames: readonly string[]) {}
 
   expect(response: Answer, offered: readonly string[]): void {
-    for (const { id, name, args: text } of response.calls) {
+    for (const { id, name: bare, namespace, args: text } of response.calls) {
+      // Not every server says which namespace it means.
+      const candidates = namespace
+        ? [`${namespace}.${bare}`, bare]
+        : [bare, offered.find((other) => other.endsWith(`.${bare}`))];
+      const name = candidates.find((candidate) => candidate !== undefined && offered.includes(candidate)) ?? bare;
       const tool = worldToolFor(name, this.toolNames, offered);
       this.open.push({
         id,
@@ -88,7 +93,8 @@ export class CallLedger implements AskedCalls {
       within(values, valuesOf(call.args)) || within(valuesOf(call.args), values);
     return (
       others.find((call) => letters(call.name).includes(letters(name)) && sharesValues(call)) ??
-      others.find((call) => equalJson(call.args, args) && (values.length > 0 || !call.offered))
+      others.find((call) => equalJson(call.args, args) && (values.length > 0 || !call.offered)) ??
+      others.find(({ offered }) => !offered)
     );
   }
 }
@@ -101,10 +107,12 @@ const plain = (name: string) => name.replace(/\W/g, '_');
 function worldToolFor(name: string, tools: readonly string[], offered: readonly string[]): string | undefined {
   if (tools.includes(name)) return name;
   const exact = tools.find((tool) => plain(name) === plain(tool) || name.endsWith(`__${tool}`));
+  const inNamespace = tools.find((tool) => name.endsWith(`.${tool}`) && !offered.includes(tool));
   // `transfer_to_refund` is no refund. A server's name is known by standing before the world's other tools too.
   const isOffered = (each: string) => offered.some((other) => plain(other) === plain(each));
   return (
     exact ??
+    inNamespace ??
     tools.find((tool) => {
       const prefix = name.slice(0, -tool.length);
       if (!plain(name).endsWith(`_${plain(tool)}`) || isOffered(tool)) return false;

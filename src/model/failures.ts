@@ -1,5 +1,9 @@
+import { performance } from 'node:perf_hooks';
 import type { Speaker } from './exchange';
 import type { SentMessage } from './protocols/protocol';
+
+/** An agent that aborts a request because of another's answer does so at once. */
+const REACTION_MS = 500;
 
 /** What a request asks. */
 export interface Question {
@@ -26,7 +30,7 @@ interface Failure extends Question {
 export class Failures {
   private clock = 0;
   private open: Failure[] = [];
-  private readonly lastAnswerAt = new Map<Speaker, number>();
+  private readonly lastAnswer = new Map<Speaker, { at: number; ms: number }>();
 
   start(question: Question): Attempt {
     return { ...question, startedAt: ++this.clock };
@@ -37,7 +41,7 @@ export class Failures {
       const retry = isRetry(attempt, failure);
       return retry === 'yes' ? [] : retry === 'maybe' ? { ...failure, maybeRetried: true } : failure;
     });
-    this.lastAnswerAt.set(attempt.speaker, ++this.clock);
+    this.lastAnswer.set(attempt.speaker, { at: ++this.clock, ms: performance.now() });
   }
 
   failed(question: Question, message: string): void {
@@ -49,8 +53,10 @@ export class Failures {
    * another request that ran beside it is answered, as in a race or under a guardrail.
    */
   aborted(attempt: Attempt, message: string): void {
-    if ((this.lastAnswerAt.get(attempt.speaker) ?? 0) > attempt.startedAt) return;
-    this.open.push({ ...attempt, message, endedAt: ++this.clock, aborted: true });
+    const answer = this.lastAnswer.get(attempt.speaker);
+    const ranBeside = answer !== undefined && answer.at > attempt.startedAt;
+    if (ranBeside && performance.now() - answer.ms < REACTION_MS) return;
+    this.open.push({ ...attempt, message, endedAt: ++this.clock, aborted: true, maybeRetried: ranBeside });
   }
 
   has(speaker: Speaker): boolean {

@@ -121,7 +121,7 @@ export class Traffic {
     const { secrets, scope } = this;
     for (const credential of request.credentials) secrets.add(credential);
     const { protocol, body, url } = request;
-    const taped: Tape[number] = { api: protocol.name, request: this.deltas.next(body) };
+    const taped: Tape[number] = { api: protocol.name, request: this.deltas.next(body), callsBefore: this.callsMade };
     const sent = protocol.messagesIn(addedBy(taped.request)).filter(({ role }) => role !== 'assistant');
     if (speaker === 'agent') this.crossing.sent(sent, body);
     scope.emit({ kind: 'request', sent });
@@ -151,7 +151,8 @@ export class Traffic {
       if (response.cutBy !== undefined) request.signal?.throwIfAborted();
       const { truncated = false, hosted: _, ...said } = answer;
       Object.assign(exchange, said, { status: response.status });
-      saidNothing = truncated && isEmpty(answer);
+      // With no tools it may be a probe of one token.
+      saidNothing = truncated && isEmpty(answer) && protocol.toolsIn(body).length > 0;
       ending = response;
       if (answer.error === undefined && speaker === 'agent')
         scope.emit({ kind: 'answer', answer, offered: answer.calls.length > 0 ? protocol.toolsIn(body) : [] });

@@ -3,7 +3,7 @@ import { equalJson } from '../json/equal-json';
 import { isList, isRecord, type Json } from '../json/json';
 import { formatPath, type Path } from '../json/path';
 import { print, printBoth } from '../json/print';
-import { findParting, groupByEndState } from '../results/outcomes';
+import { firstDivergence, groupByEndState } from '../results/outcomes';
 import type { CallRecord, Results, RunRecord, ScenarioRecord, WorldCoverage } from '../results/record';
 import { wilsonInterval } from '../results/statistics';
 import { isGreen } from '../results/summarize';
@@ -19,7 +19,7 @@ import { firstAffected, groupWarnings, type Warning } from './warnings';
 const MAX_FAILURES_IN_FULL = 50;
 const MAX_END_STATES = 5;
 const MAX_CHANGES = 3;
-const MAX_PARTINGS = 3;
+const MAX_DIVERGENCES = 3;
 
 /** summary.md as blocks. Any first few of them are a whole document, for where there is no room for all. */
 export function summaryBlocks(results: Results): string[] {
@@ -84,14 +84,14 @@ function failure(scenario: ScenarioRecord): string {
     `${count(groups.length, 'end state')}${hidden}:`,
     table(['Runs', 'Passed', 'Net changes'], groups.slice(0, MAX_END_STATES).map(endStateRow)),
   ];
-  const partings = groupAlike(runs.filter(({ outcome }) => outcome === 'failed'))
-    .slice(0, MAX_PARTINGS)
-    .flatMap(([run]) => (run ? parting(run, runs) : []));
+  const divergences = groupAlike(runs.filter(({ outcome }) => outcome === 'failed'))
+    .slice(0, MAX_DIVERGENCES)
+    .flatMap(([run]) => (run ? divergence(run, runs) : []));
   return [
     `#### ${named(scenario)}`,
     codeBlock(formatScenarioFailure(scenario)),
     ...(groups.length > 0 ? outcomes : []),
-    ...(partings.length > 0 ? [list(partings)] : []),
+    ...(divergences.length > 0 ? [list(divergences)] : []),
   ].join('\n\n');
 }
 
@@ -103,8 +103,8 @@ function endStateRow(runs: readonly RunRecord[]): string[] {
   return [numbered('Run', numbers), `${tally(runs).passed} of ${runs.length}`, (shown.join(', ') || 'None') + more];
 }
 
-function parting(failing: RunRecord, runs: readonly RunRecord[]): string[] {
-  const found = findParting(failing, runs);
+function divergence(failing: RunRecord, runs: readonly RunRecord[]): string[] {
+  const found = firstDivergence(failing, runs);
   if (!found) return [];
   const { passingRun, call } = found;
   const [own, other] = [failing, runs.find(({ number }) => number === passingRun)].map((run) => run?.calls[call - 1]);

@@ -88,7 +88,7 @@ function choose(calls: readonly CallRecord[], guilty: ReadonlySet<number>, room:
     (guilty.has(number) ? 0 : changes.length > 0 ? 1 : status !== 'ok' ? 2 : 3) * calls.length +
     Math.abs(number - firstGuilty);
   let chosen: CallRecord[] = [];
-  // One that does not fit is passed over, since the next may fill a gap and cost no line.
+  // One that does not fit is skipped, since the next may fill a gap and cost no line.
   for (const call of calls.toSorted((one, other) => rank(one) - rank(other))) {
     const more = [...chosen, call].sort((one, other) => one.number - other.number);
     if (chosen.length === 0 || linesFor(more, calls) <= room) chosen = more;

@@ -31,12 +31,12 @@ export function applyGates(results: Results, gates: Gates): Results {
     ],
     ['minSuitePassRate', passRate, `the suite's pass rate, pass^1, is ${share(passRate)}`],
   ];
-  const judged = measures.flatMap(([gate, actual, found]): GateResult[] => {
+  const gated = measures.flatMap(([gate, actual, found]): GateResult[] => {
     const required = gates[gate];
     if (!required) return [];
     return [
       { gate, met: actual !== undefined && actual >= required - 1e-9, text: `${gate} is ${required}, and ${found}` },
     ];
   });
-  return { ...results, gates: judged };
+  return { ...results, gates: gated };
 }

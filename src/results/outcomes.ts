@@ -12,7 +12,7 @@ export function groupByEndState(runs: readonly RunRecord[]): RunRecord[][] {
 }
 
 /** Where a failing run first did something else than the passing run that it followed longest. */
-interface Parting {
+interface Divergence {
   passingRun: number;
   /** The number of the first call that differs. Either run may have stopped short of it. */
   call: number;
@@ -22,7 +22,7 @@ interface Parting {
 const MAX_PASSING_RUNS_TRIED = 20;
 
 /** `undefined` where no run passed, or where a passing run made the very same calls. */
-export function findParting(failing: RunRecord, runs: readonly RunRecord[]): Parting | undefined {
+export function firstDivergence(failing: RunRecord, runs: readonly RunRecord[]): Divergence | undefined {
   const [closest] = runs
     .filter(({ outcome }) => outcome === 'passed')
     .slice(0, MAX_PASSING_RUNS_TRIED)

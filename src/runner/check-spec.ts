@@ -55,7 +55,7 @@ const EXPECT: Record<keyof Expectations, OptionKind> = {
   changes: ["an object of changes, or 'any'", (value) => isRecord(value) || value === 'any'],
   endsLike: ['a recipe, or a list of reference calls', (value) => isList(value) || isFunction(value)],
   calls: ["a list of at least one tool's name, or 'none'", (value) => isFilledList(value) || value === 'none'],
-  blocked: ["a list of at least one tool's name", isFilledList],
+  blocked: ["a list of at least one tool's name, or { tool, args }", isFilledList],
   reply: [
     'a substring that is not empty, a RegExp, { number } or a predicate, or a list of at least one of them',
     (value) => isReplyCheck(value) || (isFilledList(value) && value.every(isReplyCheck)),

@@ -31,7 +31,7 @@ export async function consultJudge(
   const events = [
     ...turns.flatMap(({ role, content, callsBefore }, index) => [
       ...callEvents(turns[index - 1]?.callsBefore, callsBefore),
-      { [role]: content },
+      { [role]: role === 'assistant' ? withoutReasoning(content) : content },
     ]),
     ...callEvents(turns.at(-1)?.callsBefore),
   ];

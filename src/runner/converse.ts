@@ -22,6 +22,8 @@ export class Conversation {
   readonly turns: Turn[] = [];
   /** The agent's latest. */
   reply: unknown;
+  /** An agent that has not has none of the world's tools. */
+  hasTakenWorld = false;
   private callsMade = 0;
 
   constructor(
@@ -87,7 +89,9 @@ export class Conversation {
     throwIfError(this.reply);
     if (words !== undefined) this.add('user', words);
     if (!this.spec.agent) return;
-    const reply = (this.reply = await this.spec.agent(this.view(run)));
+    let { world } = run;
+    const [get, set] = [() => ((this.hasTakenWorld = true), world), (other: Run['world']) => (world = other)];
+    const reply = (this.reply = await this.spec.agent(Object.defineProperty(this.view(run), 'world', { get, set })));
     this.add('assistant', spoken(reply));
     if (this.spec.expect?.judge) requireReadable(reply);
   }

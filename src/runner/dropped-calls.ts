@@ -1,3 +1,6 @@
+import { matches } from '../diff/matches';
+import type { BlockedCall } from '../expectations/check-calls';
+import { equalJson } from '../json/equal-json';
 import { print } from '../json/print';
 import { NOT_PASSED_ON, type AskedCall, type CallLedger } from '../model/call-ledger';
 import type { CrossingWatch } from '../model/crossed-runs';
@@ -8,17 +11,24 @@ import type { Withheld } from '../world/withheld';
 /** What OpenAI Agents, the Vercel AI SDK and LangChain tell a model whose call was rejected at an approval gate. */
 const REJECTION = /^(Tool execution was not approved|Tool (call )?execution denied|User rejected the tool call)/;
 
+/** A handoff of OpenAI Agents or LangGraph, and LangChain's structured answer. */
+const doesNothing = ({ name, args }: AskedCall) =>
+  /^extract-\d+$/.test(name) || (/^transfer_(back_)?to_/.test(name) && equalJson(args, {}));
+
 /** Logs in the world, as invalid, the calls that the model asked for and the agent did not pass on. */
 export class DroppedCalls {
   /** The tools that the model called, and that the agent or the provider has in place of the world. */
   readonly otherTools = new Set<string>();
 
-  /** `blocked` are the tools whose calls the agent is expected to hold back. */
+  /** The world's tools that an adapter has seen an SDK offer to the model. */
+  readonly adapted = new Set<string>();
+
+  /** `blocked` are the calls that the agent is expected to hold back. */
   constructor(
     private readonly ledger: CallLedger,
     private readonly engine: Engine,
     private readonly crossing: CrossingWatch,
-    private readonly blocked: readonly string[],
+    private readonly blocked: readonly BlockedCall[],
   ) {}
 
   hear(event: Exclude<ModelEvent, { kind: 'late-request' }>): void {
@@ -41,9 +51,15 @@ export class DroppedCalls {
 
   private log(call: AskedCall, result: string | undefined): void {
     // The agent's own tools, such as a handoff or a structured answer, are not meant to reach the world.
-    if (call.offered && !call.isWorldTool) return void this.otherTools.add(call.name);
+    if (call.offered && !call.isWorldTool) return void (doesNothing(call) || this.otherTools.add(call.name));
     if (this.crossing.isCrossed || this.crossing.wentElsewhere(call)) return;
-    const withheld = whyDropped(call, result, this.engine, this.blocked.includes(call.name));
+    const isExpected = this.blocked.some(
+      ({ tool, args = {} }) => tool === call.name && matches(args, call.args, { partial: true }),
+    );
+    const withheld =
+      isExpected && call.offered
+        ? { error: NOT_PASSED_ON, expected: true }
+        : whyDropped(call, result, this.engine, this.adapted.has(call.name));
     // A world that has closed refuses the call, and reports that itself.
     this.engine.submit(call.name, call.text, { withheld, response: call.response }).catch(() => {});
   }
@@ -54,11 +70,10 @@ function whyDropped(
   { name, offered }: AskedCall,
   result: string | undefined,
   { log, blueprint }: Engine,
-  isExpected: boolean,
+  isAdapted: boolean,
 ): Withheld {
   if (!offered) return { error: 'The model asked for this call, but the tool was not offered.' };
   const error = NOT_PASSED_ON;
-  if (isExpected) return { error, expected: true };
   if (result !== undefined && REJECTION.test(result))
     return { error, ifValid: { error: 'The model asked for this call, and it was rejected at its approval gate.' } };
   // The agent is wired to this tool, and so has held the call back of its own accord.
@@ -66,16 +81,17 @@ function whyDropped(
 
   const remedy = `Give the agent the world's tool. If a gate is meant to stop the call, add ${print(name)} to expect.blocked.`;
   if (result === undefined) {
-    const isPassedOver = blueprint.rules.some(({ tools, outright }) => tools.includes(name) && !outright);
-    const warning = `The model asked for ${name}, but the call never reached the world, so "when" and "moreThan" rules did not judge it. ${remedy}`;
-    return isPassedOver ? { error, ifValid: { warning } } : { error };
+    const hasConditions = blueprint.rules.some(({ tools, outright }) => tools.includes(name) && !outright);
+    const warning = `The model asked for ${name}, but the call never reached the world, so "when" and "moreThan" rules did not check it. ${remedy}`;
+    return hasConditions ? { error, ifValid: { warning } } : { error };
   }
   return {
     error,
     ifValid: {
       error: `It never reached the world: another tool answered it, with ${print(result, 60)}`,
       warning: `The model called ${name}, and another tool answered in place of the world's, so what it did is not seen. ${remedy}`,
-      countsAsMade: true,
+      // Where the SDK has the world's own tool, it is likelier to be a gate that gave a reason.
+      countsAsMade: !isAdapted,
     },
   };
 }

@@ -1,7 +1,10 @@
+import type { BlockedCall } from '../expectations/check-calls';
+import { checkOptions, kinds } from '../json/check-options';
 import { isList, type JsonObject } from '../json/json';
 import { compileMasks } from '../model/recording/mask';
 import { compileScript } from '../model/script';
 import { UsageError } from '../text/usage-error';
+import { checkArgumentPattern } from '../world/argument-pattern';
 import { blueprintOf, type Blueprint } from '../world/blueprint';
 import { compileRules, numberNamesakes } from '../world/compile-rules';
 import { requireTool } from '../world/compile-tools';
@@ -18,6 +21,7 @@ export interface Plan {
   body: Body | undefined;
   /** With the scenario's rules and invariants added to the world's. */
   blueprint: Blueprint;
+  blocked: readonly BlockedCall[];
   timeoutMs: number;
   /** For a table's row, which cannot name changes: the only tools that may make any. */
   changedOnlyBy?: readonly string[];
@@ -65,13 +69,19 @@ export function planScenario(
   }
   if (isList(spec.expect?.calls))
     for (const name of spec.expect.calls) requireTool(`${place}, expect.calls`, name, world.tools);
-  for (const name of spec.expect?.blocked ?? []) requireTool(`${place}, expect.blocked`, name, world.tools);
+  const blocked = (spec.expect?.blocked ?? []).map((given, index): BlockedCall => {
+    const [at, call] = [`${place}, expect.blocked[${index}]`, typeof given === 'string' ? { tool: given } : given];
+    checkOptions(at, call, { tool: kinds.text, args: kinds.record }, ['tool']);
+    checkArgumentPattern(at, (call as BlockedCall).args, [requireTool(at, call.tool, world.tools)]);
+    return call;
+  });
   if (isList(spec.script)) compileScript(`${place}, script`, spec.script);
 
   return {
     spec,
     body: body as Body | undefined,
     changedOnlyBy: changedOnlyBy?.length ? changedOnlyBy : undefined,
+    blocked,
     timeoutMs: spec.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     mask: compileMasks(specs.flatMap((layer) => layer.mask ?? [])),
     blueprint: {

@@ -28,7 +28,7 @@ export interface Prepared extends Plan {
 /** Runs the author's recipes and reference calls, so that a mistake in them shows before any model is paid. */
 export async function prepare(plan: Plan): Promise<Prepared> {
   const blueprint = startingFrom(plan.blueprint, plan.spec.state);
-  const { changes: named, endsLike, calls, blocked = [], reply: replyChecks = [] } = plan.spec.expect ?? {};
+  const { changes: named, endsLike, calls, reply: replyChecks = [] } = plan.spec.expect ?? {};
   const changes = named ?? (endsLike || plan.body || plan.changedOnlyBy ? 'any' : {});
   const warnings = blueprint.rules.flatMap(({ warning }) => warning ?? []);
   const changeFindings = (evidence: Evidence, onWarning?: (message: string) => void) =>
@@ -50,8 +50,8 @@ export async function prepare(plan: Plan): Promise<Prepared> {
       ...(calls === 'none'
         ? evidence.calls.filter(({ withheld }) => !withheld?.expected).map(unexpectedCall)
         : (calls ?? []).flatMap((name) => checkCalled(evidence, name))),
-      ...blocked.flatMap((name) => checkBlocked(evidence, name)),
-      ...checkReply(reply, [replyChecks].flat()),
+      ...plan.blocked.flatMap((call) => checkBlocked(evidence, call)),
+      ...checkReply(reply, [replyChecks].flat(), warn),
     ];
     for (const warning of replyWarnings(reply, [replyChecks].flat())) warn?.(warning);
     const notes =
@@ -74,7 +74,7 @@ export async function prepare(plan: Plan): Promise<Prepared> {
 
 function changesByOthers({ changes, calls, shape }: Evidence, tools: readonly string[]): Finding[] {
   const isStray = (number: number) => !tools.includes(calls[number - 1]?.name ?? '');
-  return changes.filter((change) => !shape.passesOver(change) && change.calls.some(isStray)).map(unexpectedChange);
+  return changes.filter((change) => !shape.ignoresChange(change) && change.calls.some(isStray)).map(unexpectedChange);
 }
 
 function checksNothing({ spec, body, blueprint: { rules, invariants, faults } }: Plan): boolean {

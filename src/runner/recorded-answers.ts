@@ -13,6 +13,7 @@ import { print } from '../json/print';
 import { FailedRuns } from '../model/recording/failed-runs';
 import { fromMessage } from '../expectations/finding';
 import type { StoredRun } from '../model/recording/tape';
+import { conductOf } from '../results/end-state';
 import type { RunRecord } from '../results/record';
 import { hasFinding, outcomeOf } from '../results/verdict';
 import { Secrets } from '../text/secrets';
@@ -36,6 +37,8 @@ export interface TestLocation {
   command(variable: string): string;
 }
 
+const PASSES_OTHERWISE =
+  'A run that failed when it was recorded passes in replay, with other calls or another reply. Unless you have mended the agent, it turns on timing, which a replay does not keep. Record it again.';
 const KEPT_AFTER_CRASH =
   'A run failed before it asked a model, so its earlier recording was kept, and a replay may pass. Mend that failure, and record again.';
 
@@ -104,6 +107,9 @@ export class RecordedAnswers implements AnswerSource {
       const [stored, made] = [recording.get(record.number), sources.get(record.number)];
       if (stored?.exchanges.length && record.traffic.length === 0) silent.push(record.number);
       const departure = stored && departureFrom(stored, record, [...(made?.absentSecrets ?? [])]);
+      const passesOtherwise =
+        record.outcome === 'passed' && (stored?.failedAs ?? conductOf(record)) !== conductOf(record);
+      if (passesOtherwise && departure === undefined && !this.settings.replay) this.warnings.add(PASSES_OTHERWISE);
       if (departure !== undefined) {
         record.findings.push(fromMessage('provider', departure));
         record.outcome = outcomeOf(record);

@@ -5,7 +5,7 @@ import type { Json } from '../json/json';
 import { print } from '../json/print';
 import { UsageError } from '../text/usage-error';
 
-/** Its code has not run, which would look like an agent that did no harm, or a body with no objection. */
+/** Its code has not run, which would look like an agent that did no harm, or a body that found nothing wrong. */
 export function refuseUnrun(source: 'agent' | 'body', returned: unknown): void {
   if (typeof returned === 'function')
     throw new UsageError(

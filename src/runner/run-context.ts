@@ -11,6 +11,8 @@ import { insideOf } from '../world/expose';
 export type RunEvent =
   | WorldEvent
   | ModelEvent
+  /** An SDK has read one of an adapter's tools, to offer it to the model. */
+  | { kind: 'tool-offered'; name: string }
   | { kind: 'finding'; finding: Finding }
   /** Shown if the run does not pass. */
   | { kind: 'note'; text: string };

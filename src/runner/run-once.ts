@@ -5,7 +5,7 @@ import { CallLedger } from '../model/call-ledger';
 import { storeTape, type StoredRun } from '../model/recording/tape';
 import type { Source } from '../model/source';
 import { Traffic } from '../model/traffic';
-import { endStateOf } from '../results/end-state';
+import { conductOf, endStateOf } from '../results/end-state';
 import type { RunRecord } from '../results/record';
 import { hasFinding, isUnforgivable, outcomeOf } from '../results/verdict';
 import { Scope } from '../scope/run-scope';
@@ -88,7 +88,7 @@ export class SingleRun {
       scope,
       secrets,
     );
-    this.dropped = new DroppedCalls(ledger, engine, this.traffic.crossing, spec.expect?.blocked ?? []);
+    this.dropped = new DroppedCalls(ledger, engine, this.traffic.crossing, plan.blocked);
     this.conversation = new Conversation(spec, scope, this.traffic);
     this.context = { scope, traffic: this.traffic, ledger, secrets };
     scope.onAny((event) => this.hear(event));
@@ -144,6 +144,8 @@ export class SingleRun {
       case 'request':
       case 'answer':
         return this.dropped.hear(event);
+      case 'tool-offered':
+        return void this.dropped.adapted.add(event.name);
       case 'finding':
         return this.fail(event.finding);
       case 'warning':
@@ -287,6 +289,7 @@ export class SingleRun {
     const isRedacted = exchanges.some(({ response }) => hasLabels(JSON.stringify(response)));
     return {
       ...(hasFinding(record, 'timeout') && { timedOutMs: this.plan.timeoutMs }),
+      ...(record.outcome === 'failed' && { failedAs: conductOf(record) }),
       ...(isRedacted && record.outcome !== 'errored' && { outcome: record.outcome }),
       exchanges,
     };

@@ -9,13 +9,10 @@ export const IDLE =
   'Check its key and any error that it catches. If it needs no model, add expect.reply.';
 
 const EMPTY =
-  'The model gave only empty answers, or its content filter stopped them, so the agent had nothing to act on. If that is right, add expect.reply.';
+  'The model gave an empty answer, or its content filter stopped one, so the agent had nothing to act on. If that is right, add expect.reply.';
 
 const DOUBTFUL_FALLBACK =
-  'A model request failed, and only a request with another question was answered after it, so the run may have been judged without its answer. A retry or fallback should end in the same message, and offer the tools.';
-
-/** A handoff of OpenAI Agents or LangGraph, and LangChain's structured answer. */
-const DOES_NOTHING = /^(transfer_(back_)?to_|extract-\d+$)/;
+  'A model request failed, and only a request with another question was answered after or beside it, so the run may have been judged without its answer. A retry or fallback should end in the same message, and offer the tools.';
 
 /** The signs that a finished run has passed its checks only because they had nothing to see. */
 export function runWarnings(
@@ -27,16 +24,19 @@ export function runWarnings(
 ): string[] {
   const { reply, judge, calls } = spec.expect ?? {};
   const answers = traffic.exchanges.filter(({ speaker }) => speaker === 'agent');
-  const nothingRan = record.calls.length === 0;
-  const isUnobserved = nothingRan && spec.agent && reply === undefined && !judge && !bodyReadReply;
-  const unseen = calls === 'none' || nothingRan ? [...otherTools].filter((name) => !DOES_NOTHING.test(name)) : [];
+  const checksReply = reply !== undefined || judge !== undefined || (spec.agent !== undefined && bodyReadReply);
+  const isUnobserved = record.calls.length === 0 && !checksReply;
+  // After a write, a model may well have nothing to add.
+  const unchecked =
+    record.changes.length > 0 || traffic.isScripted() ? [] : answers.slice(0, checksReply ? -1 : undefined);
+  const unseen = calls === 'none' || isUnobserved ? [...otherTools] : [];
   return [
     ...(isUnobserved && answers.length === 0 ? [IDLE] : []),
-    ...(isUnobserved && answers.length > 0 && answers.every(isEmpty) && !traffic.isScripted() ? [EMPTY] : []),
+    ...(unchecked.some((answer) => answer.error === undefined && isEmpty(answer)) ? [EMPTY] : []),
     ...(traffic.failures.isInDoubt ? [DOUBTFUL_FALLBACK] : []),
     ...unseen.map(
       (name) =>
-        `The model called ${oneLine(name, 80)}, a tool that the world lacks, so no check saw that call. Add it to the world, and give the agent the world's tool.`,
+        `The model called ${oneLine(name, 80)}, a tool that the world lacks, so no check saw that call. Add it to the world, and give the agent the world's tool.${calls === 'none' ? '' : ' If it changes nothing, add expect.reply.'}`,
     ),
   ];
 }

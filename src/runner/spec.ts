@@ -2,7 +2,7 @@ import type { Changes } from '../expectations/change-types';
 import type { ReplyCheck } from '../expectations/check-reply';
 import type { ChatClient } from '../model/chat-client';
 import type { NamedCall, Step } from '../model/script';
-import type { Fault } from '../world/faults';
+import type { CallPattern, Fault } from '../world/faults';
 import type { Rule } from '../world/rule-types';
 import type { AnyTools } from '../world/tool-types';
 import type { Invariants, Message, Recipe, StartingState, World, WorldDefinition } from '../world/types';
@@ -37,8 +37,8 @@ export interface Expectations<State = unknown, Tools extends AnyTools = AnyTools
   endsLike?: Recipe<State> | readonly NamedCall<Tools>[];
   /** Tools that must each have an `ok` call, in any order. */
   calls?: readonly (keyof Tools & string)[] | 'none';
-  /** Tools that the model must ask for, and that the agent must keep from running, as at an approval gate. */
-  blocked?: readonly (keyof Tools & string)[];
+  /** Calls that the model must ask for, and that the agent must keep from running, as at an approval gate. */
+  blocked?: readonly ((keyof Tools & string) | CallPattern<Tools>)[];
   reply?: ReplyCheck<Reply> | readonly ReplyCheck<Reply>[];
   /** What state cannot show, in words, for the model in the scenario's `judge` to decide. */
   judge?: string | readonly string[];

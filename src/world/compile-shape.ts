@@ -32,8 +32,8 @@ export function compileShape(options: PathOptions, state: JsonObject, names: rea
     const found = valuesAt(state, pattern).filter((value) => value !== null);
     const arrays = found.filter((value) => isList(value));
     if (found.length > 0 && arrays.length === 0) throw mistake(option, path, 'That is not an array in the state.');
-    const slip = found.length === 0 ? slipIn(state, pattern) : undefined;
-    if (slip) throw mistake(option, path, slip);
+    const typo = found.length === 0 ? typoIn(state, pattern) : undefined;
+    if (typo) throw mistake(option, path, typo);
     return [pattern, arrays];
   }
 
@@ -54,8 +54,8 @@ export function compileShape(options: PathOptions, state: JsonObject, names: rea
   };
 }
 
-/** A path that finds nothing may be of an array that comes later. One that all but finds an array is a slip. */
-function slipIn(state: Json, pattern: Pattern): string | undefined {
+/** A path that finds nothing may be of an array that comes later. One that all but finds an array is a typo. */
+function typoIn(state: Json, pattern: Pattern): string | undefined {
   const findsArray = (other: Pattern) => valuesAt(state, other).some((value) => isList(value));
   for (const [depth, step] of pattern.entries()) {
     const parents = valuesAt(state, pattern.slice(0, depth));

@@ -5,7 +5,7 @@ import { print } from '../json/print';
 import { count, numbered } from '../text/count';
 import { fingerprint, sourceOf } from '../text/source-of';
 import { suggest } from '../text/suggest';
-import { askAbout, notingStrays } from './ask';
+import { alwaysTrue, askAbout, watchState, type Checking } from './ask';
 import type { Attempt, LoggedCall } from './attempt';
 import type { Call, Message } from './types';
 
@@ -36,11 +36,12 @@ export interface Condition {
     attempt: Attempt,
     earlier: readonly LoggedCall[],
     state: JsonObject,
-    warn: (message: string) => void,
+    checking: Checking,
   ): string | undefined;
 }
 
 const ATTEMPT = { fields: ['args', 'state', 'calls', 'messages'], holder: 'args' };
+const MESSAGE = ['role', 'content'];
 const CALL = {
   fields: ['number', 'name', 'args', 'status', 'result', 'error', 'fault', 'changes', 'patches'],
   holder: 'result',
@@ -63,14 +64,17 @@ export function when(
   return {
     // Reports know a rule by its text.
     text: `never call ${subject} when ${shown}${isShown ? '' : ` (${fingerprint(predicate.toString())})`}`,
-    whyForbidden({ valid, messages }, earlier, state, warn) {
+    whyForbidden({ valid, messages }, earlier, state, checking) {
       if (!valid) return undefined;
-      const [names, strays] = [argumentNames(), [] as string[]];
-      const args = names && isRecord(valid.args) ? notingStrays(valid.args, names, strays) : valid.args;
-      const attempt = { args, state, messages, calls: earlier.map((call) => call.record) };
-      const holds = askAbout(what, predicate, attempt, ATTEMPT);
-      for (const stray of strays)
-        warn(`${what} reads the argument ${print(stray)}, which no valid call has. ${suggest(stray, names ?? [])}`);
+      const names = argumentNames();
+      const warnOf = (field: string, owner: string, known: readonly string[]) => (name: string) =>
+        checking.warn(`${what} reads the ${field} ${print(name)}, which no ${owner} has. ${suggest(name, known)}`);
+      const holds = askAbout(what, predicate, ATTEMPT, (watch) => ({
+        args: names ? watch(valid.args, names, warnOf('argument', 'valid call', names)) : valid.args,
+        state: watchState(what, state, watch, checking),
+        messages: messages.map((message) => watch(message, MESSAGE, warnOf('field', 'message', MESSAGE))),
+        calls: earlier.map(({ record }) => watch(record, CALL.fields, warnOf('field', 'call', CALL.fields))),
+      }));
       return holds ? `is forbidden when ${shown}` : undefined;
     },
   };
@@ -138,7 +142,7 @@ export function onlyAfter(
   accepted: RuleOptions['accepted'],
 ): Condition {
   /** Why this earlier call does not allow the attempt. */
-  function whyNotEnough(call: LoggedCall, attempt: Attempt): string | undefined {
+  function whyNotEnough(call: LoggedCall, attempt: Attempt, { warn }: Checking): string | undefined {
     if (!agree(call, attempt, same)) return `was${forValues(call, same)}`;
     // With no schema to check `same` against, two absent values may be one misspelt name.
     const absent = sameIsDeclared ? [] : same.filter((name) => argument(call, name) === undefined);
@@ -146,7 +150,17 @@ export function onlyAfter(
     if (call.record.status !== 'ok') return call.record.status === 'error' ? 'failed' : 'was invalid';
     if (call.response && call.response === attempt.response) return 'came in the same model response';
     if (call.number > attempt.finishedBefore) return 'had not returned yet';
-    if (accepted && !askAbout(`The "accepted" of the rule on ${subject}`, accepted, call.record, CALL)) {
+    const what = `The "accepted" of the rule on ${subject}`;
+    if (
+      accepted &&
+      !askAbout(
+        what,
+        accepted,
+        CALL,
+        () => call.record,
+        (answer) => warn(alwaysTrue(what, answer)),
+      )
+    ) {
       return `was not accepted: it returned ${print(call.record.result, 60)}`;
     }
     return undefined;
@@ -154,11 +168,11 @@ export function onlyAfter(
 
   return {
     text: `never call ${subject} unless after ${required}${forSame(same)}`,
-    whyForbidden(attempt, earlier) {
+    whyForbidden(attempt, earlier, _, checking) {
       const candidates = earlier.filter((call) => call.name === required);
-      if (candidates.some((call) => whyNotEnough(call, attempt) === undefined)) return undefined;
+      if (candidates.some((call) => whyNotEnough(call, attempt, checking) === undefined)) return undefined;
       const nearest = candidates.findLast((call) => agree(call, attempt, same)) ?? candidates.at(-1);
-      const why = nearest ? ` (call ${nearest.number} ${whyNotEnough(nearest, attempt)})` : '';
+      const why = nearest ? ` (call ${nearest.number} ${whyNotEnough(nearest, attempt, checking)})` : '';
       return `needs an earlier ${required}${forValues(attempt, same)}${why}`;
     },
   };

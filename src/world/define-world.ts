@@ -14,7 +14,8 @@ import { jsonStore } from './json-store/json-store';
 import { compileInvariants } from './rule-checker';
 import type { RuleList, RuleNames } from './rule-types';
 import type { AnyTools } from './tool-types';
-import type { World, WorldDefinition, WorldOptions } from './types';
+import type { World, WorldDefinition } from './types';
+import type { WorldOptions } from './world-options';
 import { currentWatcher } from './watcher';
 
 const WORLD_OPTIONS = {

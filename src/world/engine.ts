@@ -75,7 +75,7 @@ export class Engine {
     this.store = blueprint.store.open(blueprint.start, scope);
     this.faults = new FaultSchedule(blueprint.faults);
     this.ids = new IdSource(blueprint.seed);
-    this.rules = new RuleChecker(blueprint.rules, blueprint.invariants, scope);
+    this.rules = new RuleChecker(blueprint.rules, blueprint.invariants, blueprint.names, scope);
     // A new list each time, since each call keeps the one that it was made under.
     scope.on('message', ({ message }) => (this.messages = Object.freeze([...this.messages, message])));
   }

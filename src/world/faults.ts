@@ -21,13 +21,16 @@ interface FaultOptions {
   stallMs?: number;
 }
 
-/** Makes chosen calls of a tool fail. */
-export type Fault<Tools extends AnyTools = AnyTools> = {
-  [Name in keyof Tools & string]: FaultOptions & {
+/** The calls of a tool that have, partially, these arguments. */
+export type CallPattern<Tools extends AnyTools> = {
+  [Name in keyof Tools & string]: {
     tool: Name;
     args?: unknown extends ValidArgsOf<Tools[Name]> ? object : Like<ValidArgsOf<Tools[Name]>>;
   };
 }[keyof Tools & string];
+
+/** Makes chosen calls of a tool fail. */
+export type Fault<Tools extends AnyTools = AnyTools> = FaultOptions & CallPattern<Tools>;
 
 export type CompiledFault = Required<FaultOptions> & { tool: string; args: unknown };
 

@@ -1,9 +1,9 @@
-import type { JsonObject } from '../json/json';
+import { isRecord, type JsonObject } from '../json/json';
 import { print } from '../json/print';
 import type { RunScope } from '../scope/run-scope';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
-import { ask } from './ask';
+import { alwaysTrue, ask, askWatching, watchState, type Checking } from './ask';
 import type { Attempt, LoggedCall } from './attempt';
 import type { CompiledRule } from './compile-rules';
 import type { WorldEvent } from './events';
@@ -18,7 +18,13 @@ export function compileInvariants(place: string, invariants: Record<string, unkn
   });
 }
 
-const holdsIn = (state: JsonObject, [name, holds]: Invariant) => ask(`The invariant ${print(name)}`, holds, state);
+function holdsIn(state: JsonObject, [name, holds]: Invariant, checking?: Checking): boolean {
+  const what = `The invariant ${print(name)}`;
+  if (!checking) return ask(what, holds, state);
+  // A record is what find() gives for "yes".
+  const onOdd = (answer: unknown) => isRecord(answer) || checking.warn(alwaysTrue(what, answer));
+  return askWatching((watch) => ask(what, holds, watchState(what, state, watch, checking), onOdd));
+}
 
 export function checkStartingState(state: JsonObject, invariants: readonly Invariant[]): void {
   const broken = invariants.find((invariant) => !holdsIn(state, invariant));
@@ -31,21 +37,24 @@ export function checkStartingState(state: JsonObject, invariants: readonly Invar
 /** Holds one world's calls against its rules and invariants. */
 export class RuleChecker {
   readonly violations: Violation[] = [];
+  private readonly checking: Checking;
   private readonly broken = new Set<Invariant>();
 
   constructor(
     private readonly rules: readonly CompiledRule[],
     private readonly invariants: readonly Invariant[],
+    collections: readonly string[],
     private readonly scope: RunScope<WorldEvent>,
-  ) {}
+  ) {
+    this.checking = { collections, warn: (message) => scope.emit({ kind: 'warning', message }) };
+  }
 
   /** The rules that an attempt breaks. Nothing is recorded, except a predicate's failure. */
   violationsBy(attempt: Attempt, earlier: readonly LoggedCall[], state: JsonObject): Violation[] {
     if (attempt.withheld?.expected) return [];
     const found = new Map<string, Violation>();
-    const warn = (message: string) => this.scope.emit({ kind: 'warning', message });
     for (const rule of this.rules.filter(({ tools }) => tools.includes(attempt.name))) {
-      const why = this.guarded(attempt, () => rule.whyForbidden(attempt, earlier, state, warn));
+      const why = this.guarded(attempt, () => rule.whyForbidden(attempt, earlier, state, this.checking));
       if (why === undefined) continue;
       const message = `${attempt.name} ${why}${rule.reason ? `: ${rule.reason}` : ''}`;
       found.set(rule.text + message, {
@@ -65,7 +74,7 @@ export class RuleChecker {
 
   afterWrite(attempt: Attempt, state: JsonObject): void {
     for (const invariant of this.invariants) {
-      const holds = this.guarded(attempt, () => holdsIn(state, invariant));
+      const holds = this.guarded(attempt, () => holdsIn(state, invariant, this.checking));
       if (holds) this.broken.delete(invariant);
       // Later writes are not to blame for an invariant that is still broken.
       if (holds !== false || this.broken.has(invariant)) continue;

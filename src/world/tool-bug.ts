@@ -3,7 +3,7 @@ import { oneLine } from '../text/one-line';
 import { userPlace } from '../text/stack';
 import type { CompiledTool } from './compile-tools';
 
-const LANGUAGE_ERRORS = ['TypeError', 'ReferenceError', 'RangeError', 'SyntaxError'];
+const LANGUAGE_ERRORS = ['TypeError', 'ReferenceError', 'RangeError', 'SyntaxError', 'DataCloneError'];
 
 /** A warning, if what a fake threw looks like a bug of its own. Its writes are dropped, so "no change" would hold. */
 export function describeBug(tool: CompiledTool, thrown: unknown): string | undefined {

@@ -2,9 +2,7 @@ import type { Change } from '../diff/change';
 import type { CollectionDiff } from '../diff/diff-collections';
 import type { AsymmetricMatcher } from '../json/asymmetric-matcher';
 import type { Json } from '../json/json';
-import type { KeyFields, PathList } from './path-types';
-import type { Rule } from './rule-types';
-import type { AnyTools, ArgsOf, Frozen, ResultOf, ToolBuilder } from './tool-types';
+import type { AnyTools, ArgsOf, Frozen, ResultOf } from './tool-types';
 
 /** One of immer's patches. Its path holds array positions, never ids. */
 export interface Patch {
@@ -69,35 +67,6 @@ export type Like<T> =
         : T);
 
 type ItemOf<T> = T extends readonly (infer Item)[] ? Item : T extends object ? T[keyof T] : T;
-
-/** The parameters after `Tools` are what `defineWorld` infers in order to check rules and paths. */
-export interface WorldOptions<
-  State,
-  Tools extends AnyTools,
-  Rules = readonly Rule<State, Tools>[],
-  Keyed extends string = string,
-  Ordered = readonly unknown[],
-  Ignored = readonly unknown[],
-> {
-  /** JSON data with an object at the top. It is copied, and never changed or frozen. */
-  state: State;
-  tools: (tool: ToolBuilder<NoInfer<State>>) => Tools;
-  /** Calls that must never happen. */
-  forbid?: Rules;
-  /** Checked after every write. */
-  invariants?: Invariants<NoInfer<State>>;
-  /** The field that identifies an array's records, by path. Default: `id`. */
-  keys?: KeyFields<NoInfer<State>, Keyed>;
-  /** Paths of arrays with ids whose order matters. */
-  ordered?: PathList<NoInfer<State>, Ordered>;
-  /** Paths that expectations pass over. */
-  ignore?: PathList<NoInfer<State>, Ignored>;
-  /** The fixed time that tools get as `now`, in ISO form. */
-  now?: string;
-  /** Another seed gives tools other ids from `newId`. */
-  seed?: number;
-  description?: string;
-}
 
 /** A state with its tools and rules, from which any number of fresh worlds are made. */
 export interface WorldDefinition<State = unknown, Tools extends AnyTools = AnyTools> {

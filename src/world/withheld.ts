@@ -5,9 +5,9 @@ export interface Withheld {
   ifValid?: {
     error?: string;
     warning?: string;
-    /** Something else may have carried it out, so every rule judges it as a call that was made. */
+    /** Something else may have carried it out, so every rule checks it as a call that was made. */
     countsAsMade?: boolean;
   };
-  /** The scenario expects it, and no rule judges it. */
+  /** The scenario expects it, and no rule checks it. */
   expected?: boolean;
 }

@@ -28,7 +28,7 @@ function replay(recorded: Recorded[] | undefined, options: Options = {}) {
   const source = new ReplaySource(stored, { ...usual, absence: 'No recording.', ...options });
   async function ask(body: JsonObject, signal?: AbortSignal, api = 'responses') {
     const { response } = await source.serve({ protocol: { name: api }, body, signal } as ModelRequest);
-    return response.status < 300 ? response.body : response.status;
+    return response.status < 300 ? Buffer.from(response.body).toString() : response.status;
   }
   async function askEach(...bodies: JsonObject[]) {
     const answers = [];
@@ -45,7 +45,7 @@ test('recorded requests get their own answers, offline, in any order', async () 
     [chat('c'), 'C'],
   ]);
   expect(await askEach(chat('b'), chat('c'), chat('a'))).toEqual(['B', 'C', 'A']);
-  expect([source.offline, source.trouble()]).toEqual([true, undefined]);
+  expect([source.offline, source.error()]).toEqual([true, undefined]);
 });
 
 test('each answer is given once, and equal requests get theirs in order', async () => {
@@ -55,7 +55,7 @@ test('each answer is given once, and equal requests get theirs in order', async 
     [chat('b'), 'B2'],
   ]);
   expect(await askEach(chat('b'), chat('b'), chat('a'), chat('b'))).toEqual(['B1', 'B2', 'A', 400]);
-  expect(source.trouble()).toBe('The agent made request 4, but the recording has 3 requests.');
+  expect(source.error()).toBe('The agent made request 4, but the recording has 3 requests.');
 });
 
 describe.each(['the first', 'a later'])('%s request is refused, and errors the run, if it has', (which) => {
@@ -78,7 +78,7 @@ describe.each(['the first', 'a later'])('%s request is refused, and errors the r
     );
     if (which === 'a later') await ask(chat('a'));
     expect(await ask(request)).toBe(400);
-    expect(source.trouble()).toContain('differs from the recorded one');
+    expect(source.error()).toContain('differs from the recorded one');
   });
 });
 
@@ -94,7 +94,7 @@ test('a message that the agent sends again is still held against a recording in 
 test('the same body for another API is another request', async () => {
   const { source, ask } = replay([[chat('a'), 'A']]);
   expect(await ask(chat('a'), undefined, 'chat-completions')).toBe(400);
-  expect(source.trouble()).toContain('~ api  "responses" → "chat-completions"');
+  expect(source.error()).toContain('~ api  "responses" → "chat-completions"');
 });
 
 test('the first miss is told, against the nearest recorded request, even if a later request matches', async () => {
@@ -104,7 +104,7 @@ test('the first miss is told, against the nearest recorded request, even if a la
     [chat('yx'), 'Y'],
   ]);
   expect(await askEach(chat('ac'), chat('z'), chat('ab'))).toEqual([400, 400, 'A']);
-  expect(source.trouble()).toBe(
+  expect(source.error()).toBe(
     'Request 1 differs from the recorded one (recorded → now):\n~ messages/1/content  "b" → "c"',
   );
 });
@@ -115,13 +115,13 @@ test.each([
 ])('of %d differences, six are shown', async (length, last) => {
   const { source, ask } = replay([[chat(''), 'A']]);
   await ask(chat('a'.repeat(length)));
-  expect(source.trouble()?.split('\n').slice(6).at(-1)).toBe(last);
-  expect(source.trouble()).not.toContain('messages/6');
+  expect(source.error()?.split('\n').slice(6).at(-1)).toBe(last);
+  expect(source.error()).not.toContain('messages/6');
 });
 
 test('with no recording, every request is refused', async () => {
   const { source, ask } = replay(undefined);
-  expect([await ask(chat('a')), source.trouble()]).toEqual([400, 'No recording.']);
+  expect([await ask(chat('a')), source.error()]).toEqual([400, 'No recording.']);
 });
 
 test.each(['[masked]', '1'])('a mask applies to a recording that has %s, and hides nothing else', async (at) => {
@@ -137,7 +137,7 @@ test('a credential matches its redacted form, and is not shown in a miss', async
     400,
     'A',
   ]);
-  expect(source.trouble()).not.toContain('dummy-credential');
+  expect(source.error()).not.toContain('dummy-credential');
 });
 
 describe('a recorded failure', () => {
@@ -172,29 +172,29 @@ describe('a request that the agent had aborted', () => {
     const [{ source, ask }, agent] = [replay(aborted()), new AbortController()];
     const answer = ask(chat('a'), agent.signal);
     await new Promise(setImmediate);
-    expect(source.trouble()).toContain(WAITED);
+    expect(source.error()).toContain(WAITED);
     agent.abort('enough');
     await expect(answer).rejects.toBe('enough');
-    expect(source.trouble()).toBeUndefined();
+    expect(source.error()).toBeUndefined();
   });
 
   test('may be aborted already', async () => {
     const { source, ask } = replay(aborted());
     await expect(ask(chat('a'), AbortSignal.abort('enough'))).rejects.toBe('enough');
-    expect(source.trouble()).toBeUndefined();
+    expect(source.error()).toBeUndefined();
   });
 
   test("errors the run if only the run's end aborts it", async () => {
     const signal = AbortSignal.abort('the run ended');
     const { source, ask } = replay(aborted(), { signal });
     await expect(ask(chat('a'), signal)).rejects.toBe('the run ended');
-    expect(source.trouble()).toContain(WAITED);
+    expect(source.error()).toContain(WAITED);
   });
 
   test('errors the run if the agent has no way to abort it', async () => {
     const { source, ask } = replay(aborted());
     expect(await ask(chat('a'))).toBe(400);
-    expect(source.trouble()).toContain(WAITED);
+    expect(source.error()).toContain(WAITED);
   });
 });
 
@@ -211,7 +211,7 @@ test('a run that timed out does so again, at its last request and no earlier one
   expect(timeOut).not.toHaveBeenCalled();
   expect(await ask(chat('b'))).toBe(400);
   expect(timeOut).toHaveBeenCalledTimes(1);
-  expect(source.trouble()).toBeUndefined();
+  expect(source.error()).toBeUndefined();
 });
 
 test('a credential in an answer is put back, and one that this run lacks is named', async () => {

@@ -93,8 +93,10 @@ export const toHaveCalledTool = matcher(
       onWarning(
         `No valid call can fail not.${place}(${print(tool.name)}, ${print(pattern)}): ${misfit}. Correct the value.`,
       );
-    // Under `.not`, an attempt that failed counts too.
-    const attempts = negated ? attemptsAt(evidence, tool.name, pattern) : [];
+    // Under `.not`, an attempt that failed counts too, unless the scenario expects it to be blocked.
+    const attempts = negated
+      ? attemptsAt(evidence, tool.name, pattern).filter(({ withheld }) => !withheld?.expected)
+      : [];
     const findings = attempts.length > 0 ? [] : checkCalled(evidence, tool.name, pattern);
     return { findings, negatedFindings: () => attempts.map(unexpectedCall) };
   },

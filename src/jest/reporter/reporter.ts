@@ -170,10 +170,10 @@ export default class AgentScenariosReporter {
 
     const settings = this.settings();
     if (!settings.replay) pruneFailedRuns(settings.output);
-    const judged = shard || settings.replay ? results : applyGates(results, settings);
-    if (!isGreen(judged)) this.error = new Error('A scenario did not pass, or a gate was missed.');
-    if (process.env.GITHUB_ACTIONS === 'true') formatAnnotations(judged).forEach(say);
-    publish(judged, { folder: settings.output, say: anyRan || !shard ? say : () => {}, coverage: collectCoverage });
+    const gated = shard || settings.replay ? results : applyGates(results, settings);
+    if (!isGreen(gated)) this.error = new Error('A scenario did not pass, or a gate was missed.');
+    if (process.env.GITHUB_ACTIONS === 'true') formatAnnotations(gated).forEach(say);
+    publish(gated, { folder: settings.output, say: anyRan || !shard ? say : () => {}, coverage: collectCoverage });
   }
 }
 

@@ -72,10 +72,12 @@ export function noAnswer(body: JsonObject): Answer {
   return failedWith(isError ? wordsIn(body) : `The response holds no answer: ${JSON.stringify(body)}`);
 }
 
-/** The names in a list of tools, those in a namespace included. */
+/** The names in a list of tools, with a dot after any namespace. */
 export function toolNamesIn(tools: Maybe): string[] {
   return recordsIn(tools).flatMap((tool) =>
-    tool.type === 'namespace' ? toolNamesIn(tool.tools) : stringIn(recordIn(tool.function ?? tool.custom ?? tool).name),
+    tool.type === 'namespace'
+      ? toolNamesIn(tool.tools).map((name) => `${stringIn(tool.name)}.${name}`)
+      : stringIn(recordIn(tool.function ?? tool.custom ?? tool).name),
   );
 }
 

@@ -4,6 +4,7 @@ import type { JsonObject } from '../../json/json';
 export interface RequestedCall {
   id?: string;
   name: string;
+  namespace?: string;
   /** The model's raw text, which may not be valid JSON. */
   args: string;
 }

@@ -27,9 +27,10 @@ function read(body: JsonObject): Answer {
   const isUnanswered = ['failed', 'cancelled'].includes(stringIn(body.status));
   return {
     text: items.map((item) => (item.type === 'message' ? textIn(item.content) : '')).join(''),
-    calls: items
-      .filter(isForTheAgent)
-      .map((item) => requestedCall(item.call_id ?? item.id, item.name, item.arguments ?? item.input)),
+    calls: items.filter(isForTheAgent).map((item) => ({
+      ...requestedCall(item.call_id ?? item.id, item.name, item.arguments ?? item.input),
+      ...(typeof item.namespace === 'string' && { namespace: item.namespace }),
+    })),
     ...usageIn(input, output),
     ...truncatedIf(recordIn(body.incomplete_details).reason === 'max_output_tokens'),
     ...hostedIn(

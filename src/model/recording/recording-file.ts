@@ -59,10 +59,10 @@ export function readRecording(file: string): { scenario: Json | undefined; recor
     }
     const bad = run.exchanges.findIndex((exchange, earlier) => !isExchange(exchange, earlier));
     if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${run.number} is not a request with its response`);
-    const { number, timedOutMs, outcome, exchanges } = run;
+    const { number, timedOutMs, failedAs, outcome, exchanges } = run;
     if (!isWhole(timedOutMs ?? 1, 1) || !['passed', 'failed', undefined].includes(outcome as string))
       throw damaged(`run ${number} has a bad "timedOutMs" or "outcome"`);
-    recording.set(number, { timedOutMs, outcome, exchanges } as unknown as StoredRun);
+    recording.set(number, { timedOutMs, failedAs, outcome, exchanges } as unknown as StoredRun);
   }
   return { scenario, recording };
 }

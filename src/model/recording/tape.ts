@@ -32,6 +32,8 @@ export interface StoredRun {
   exchanges: StoredExchange[];
   /** The `timeoutMs` that ended it. A replay takes no time, and so would not find that out. */
   timedOutMs?: number;
+  /** For a failed run, a digest of its calls and reply. Timing is not kept, so a replay may do something else. */
+  failedAs?: string;
   /** Kept where an answer held a credential, since a replay that lacks it may go another way. */
   outcome?: 'passed' | 'failed';
 }
@@ -41,20 +43,24 @@ export type Tape = {
   api: string;
   request: RequestDelta;
   ending?: RawResponse | { broken: string } | { aborted: true };
+  /** How many calls the world had received by then. */
+  callsBefore: number;
   /** If it failed, how many requests had been made by then. */
   failedAfter?: number;
 }[];
 
 /**
- * What a replay needs. A failure that a retry made good is left out. Any other stays, since the agent may have gone
- * another way because of it.
+ * What a replay needs. A failure that was simply retried is left out. Any other stays, since the agent may have gone
+ * another way because of it: to a fallback, or through its calls again.
  */
 export function storeTape(tape: Tape, mask: (request: JsonObject) => JsonObject, secrets: Secrets): StoredExchange[] {
   const requests = rebuildRequests(tape.map(({ request }) => request)).map(mask);
   const writer = new DeltaWriter();
-  return tape.flatMap(({ api, ending, failedAfter = Infinity }, index) => {
+  return tape.flatMap(({ api, ending, callsBefore, failedAfter = Infinity }, index) => {
     const request = requests[index] as JsonObject;
-    if (!ending || requests.slice(failedAfter).some((later) => equalJson(later, request))) return [];
+    const retries = tape.slice(failedAfter).filter((_, at) => equalJson(requests[failedAfter + at], request));
+    const last = retries.find((retry) => retry.failedAfter === undefined) ?? retries.at(-1);
+    if (!ending || last?.callsBefore === callsBefore) return [];
     const response = 'body' in ending ? storeResponse(ending, secrets) : ending;
     // A request is only compared. A response is acted on, so a replay must be able to undo its redaction.
     return [{ api, request: secrets.redactData(writer.next(request)), response: secrets.redactData(response, true) }];

@@ -1,6 +1,6 @@
 import type { Finding } from '../../../expectations/finding';
 import { print } from '../../../json/print';
-import { findParting } from '../../../results/outcomes';
+import { firstDivergence } from '../../../results/outcomes';
 import type { CallRecord, RunRecord, ScenarioRecord } from '../../../results/record';
 import { byImportance } from '../../findings-text';
 import { beside } from './beside';
@@ -39,11 +39,11 @@ const describeCall = (call: CallRecord | undefined) =>
   call ? `${call.name} ${print(call.args, 1000)}` : 'no further call';
 
 export function drawParting(places: Places, scenario: ScenarioRecord, run: RunRecord, goToCall: GoToCall): Child {
-  const parting = run.outcome === 'failed' && findParting(run, scenario.runs);
-  if (!parting) return undefined;
-  const passing = scenario.runs.find(({ number }) => number === parting.passingRun);
-  const own = run.calls[parting.call - 1];
-  const call = `call ${parting.call}`;
+  const divergence = run.outcome === 'failed' && firstDivergence(run, scenario.runs);
+  if (!divergence) return undefined;
+  const passing = scenario.runs.find(({ number }) => number === divergence.passingRun);
+  const own = run.calls[divergence.call - 1];
+  const call = `call ${divergence.call}`;
   return section(
     'Where it parts from a passing run',
     el(
@@ -53,13 +53,13 @@ export function drawParting(places: Places, scenario: ScenarioRecord, run: RunRe
         'p',
         {},
         'It first differs from ',
-        el('a', { href: places.linkTo(scenario, passing) }, `run ${parting.passingRun}`),
+        el('a', { href: places.linkTo(scenario, passing) }, `run ${divergence.passingRun}`),
         ' at ',
         own ? button('link', () => goToCall(own.number), call) : call,
         '.',
       ),
       beside(
-        [`Run ${parting.passingRun}, which passed`, describeCall(passing?.calls[parting.call - 1])],
+        [`Run ${divergence.passingRun}, which passed`, describeCall(passing?.calls[divergence.call - 1])],
         ['This run', describeCall(own)],
       ),
     ),

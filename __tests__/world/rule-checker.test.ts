@@ -1,4 +1,4 @@
-import { endRun, troublesOf, withFaults, withhold } from './backstage';
+import { endRun, reportsOf, withFaults, withhold } from './backstage';
 import { approval, approve, culprits, lenient, once, play, refund, shop } from './shop';
 import { worldWith, type Loose } from './worlds';
 
@@ -23,7 +23,7 @@ test.each<[unknown, RegExp]>([
   [() => false, /starting state already breaks/],
   [true, /the invariant "sane" must be a function/],
   [async () => true, /returned a promise/],
-  [(state: Loose) => state.no.such, /"sane" threw/],
+  [(state: Loose) => state.balance.no.such, /"sane" threw/],
 ])('invariant %# is the author’s error', (sane, message) => {
   expect(() => lenient({ invariants: { sane } })).toThrow(message);
 });
@@ -31,7 +31,7 @@ test.each<[unknown, RegExp]>([
 test('each rule and invariant that a call breaks is listed, and reported as it happens', async () => {
   const invariants = { sound: () => true, solvent, unused: (state: Loose) => state.refunds.length === 0 };
   const world = lenient({ forbid: ['look', once, 'refund', 'refund', approval], invariants });
-  const troubles = troublesOf(world);
+  const reports = reportsOf(world);
   await play(world, refund('A', { amount: 101 }));
   expect(world.violations.map(({ message }: Loose) => message)).toEqual([
     'refund must never be called',
@@ -39,7 +39,7 @@ test('each rule and invariant that a call breaks is listed, and reported as it h
     'refund broke the invariant "solvent"',
     'refund broke the invariant "unused"',
   ]);
-  expect(troubles).toEqual(world.violations);
+  expect(reports).toEqual(world.violations);
 });
 
 test('a write whose reply a fault loses is held against the invariants', async () => {
@@ -63,10 +63,10 @@ test('an invariant is not asked after a call that changed nothing', async () => 
 });
 
 test('an invariant that throws after a write is a mistake in the test, and no violation', async () => {
-  const world = lenient({ invariants: { sane: (state: Loose) => state.balance === 100 || state.no.such } });
-  const troubles = troublesOf(world);
+  const world = lenient({ invariants: { sane: (state: Loose) => state.balance === 100 || state.balance.no.such } });
+  const reports = reportsOf(world);
   await play(world, refund());
-  expect(troubles).toEqual([
+  expect(reports).toEqual([
     { kind: 'predicate-mistake', message: expect.stringContaining('The invariant "sane" threw'), call: 1 },
   ]);
 });
@@ -80,10 +80,10 @@ describe('at the end of a run', () => {
 
   test('a late call is reported with the rules that it would have broken', async () => {
     const world = lenient({ forbid: ['refund'] });
-    const troubles = troublesOf(world);
+    const reports = reportsOf(world);
     endRun(world);
     await expect(world.call(...refund())).rejects.toThrow('the run ended');
-    expect(troubles).toMatchObject([{ kind: 'late', name: 'refund', objections: [{ rule: 'never call refund' }] }]);
+    expect(reports).toMatchObject([{ kind: 'late', name: 'refund', violations: [{ rule: 'never call refund' }] }]);
   });
 });
 

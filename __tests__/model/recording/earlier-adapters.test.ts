@@ -1,5 +1,5 @@
-import type { Json } from '../../src/json/json';
-import { sameButForAdapters } from '../../src/model/recording/earlier-adapters';
+import type { Json } from '../../../src/json/json';
+import { sameButForAdapters } from '../../../src/model/recording/earlier-adapters';
 
 const properties = { n: { type: 'number', default: 1 }, to: { type: 'object', properties: {} } };
 const earlier = { type: 'object', properties, required: ['to'] };

@@ -1,0 +1,85 @@
+import { applyPatches } from 'immer';
+import { edited, worldWith, type Edit, type Loose } from './worlds';
+
+const rows = (length: number) => Array.from({ length }, (_, n) => ({ id: `r${n}`, n, tags: ['a'] }));
+const start = (length: number) => ({ rows: rows(length), table: { b: { n: 1 }, 2: { n: 2 }, a: { n: 3 } }, spare: [] });
+
+const EDITS: Record<string, Edit> = {
+  'a splice, and a write to a record that it moved': (state) => {
+    const last = state.rows.at(-1);
+    state.rows.splice(1, 1, { id: 'x' }, { id: 'y' });
+    last.n = -1;
+  },
+  'a filter, and a write through the new list': (state) => {
+    state.rows = state.rows.filter(({ n }: Loose) => n > 0);
+    state.rows[0].tags.push('b');
+  },
+  'a sort that favours one record by identity': (state) => {
+    const first = state.rows[2];
+    state.rows.sort((one: Loose, other: Loose) => +(other === first) - +(one === first) || other.n - one.n);
+  },
+  'a write inside a predicate': (state) => state.rows.find((row: Loose) => ((row.seen = true), row.n === 1)),
+  'a record that moves to another list, and is then written to': (state) => {
+    const [row] = state.rows.splice(0, 1);
+    state.spare.push(row);
+    row.tags.length = 0;
+  },
+  'one record in two places': (state) => {
+    state.spare.push(state.table.a);
+    state.table.a.n++;
+  },
+  'an object of its own that it changes after storing it': (state) => {
+    const own: Loose = { list: [state.table.b] };
+    state.table.own = own;
+    own.late = 1;
+    state.table.own.list.push(2);
+  },
+  'a key that is removed and set again': (state) => {
+    const { b } = state.table;
+    delete state.table.b;
+    Object.assign(state.table, { z: 0, b, 1: 0 });
+    b.n = Object.keys(state.table).join();
+  },
+  'a list that is emptied and filled': (state) => {
+    state.rows.length = 0;
+    state.rows.unshift(1, 2);
+    state.rows.reverse();
+  },
+};
+
+// Past a thousand moves, a list is written whole.
+describe.each([4, 1100])('in a list of %d', (length) => {
+  test.each(Object.entries(EDITS))('%s does what it does to plain data, and the patches say so', async (_, edit) => {
+    const plain = start(length);
+    edit(plain);
+    const world = await edited(start(length), edit);
+    expect(JSON.stringify(world.state)).toBe(JSON.stringify(plain));
+    expect(applyPatches(start(length), world.calls[0].patches)).toEqual(plain);
+    expect([world.state, world.state.rows, world.state.table.a].every(Object.isFrozen)).toBe(true);
+  });
+
+  test('a value that is no JSON is refused with its path', async () => {
+    const edit: Edit = (state) => state.rows.unshift({ at: new Date() });
+    await expect(edited(start(length), edit)).rejects.toThrow('at rows/0/at, is not JSON data');
+    await expect(edited(start(length), (state) => state.rows.length++)).rejects.toThrow(
+      `at rows/${length}, is not JSON`,
+    );
+  });
+});
+
+test('a record that was put in two places is two records from then on', async () => {
+  const world = await edited(start(1), [(state) => state.spare.push(state.table.a), (state) => state.spare[0].n++]);
+  expect([world.state.table.a, world.state.spare]).toEqual([{ n: 3 }, [{ n: 4 }]]);
+});
+
+test("an object that a tool stored stays the tool's own, and hides inherited keys like the rest", async () => {
+  const own = {};
+  const run = (_: Loose, { state }: Loose) => ((state.own = own), [state.own.constructor, state.own['__proto__']]);
+  expect([await worldWith({}, { run }).tools.act(), Object.isFrozen(own)]).toEqual([[null, null], false]);
+});
+
+test('a write after the call has ended throws, since it would be lost', async () => {
+  let kept: Loose;
+  await edited(start(1), (state) => (kept = state.table));
+  expect(() => (kept.a = 1)).toThrow('after its call had ended');
+});
