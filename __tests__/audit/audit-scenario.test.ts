@@ -64,7 +64,7 @@ describe('a fault that never fired catches nobody', () => {
     const spec = { faults: [{ tool: 'to_shop', afterWrite: true }], expect: { changes: 'any', reply: 'Sorry' } };
     const { survivors } = await audit(['to_shop'], spec);
     expect(survivors).toContainEqual(
-      expect.objectContaining({ fault: 'leaves out to_shop { orderId: "B-7" }', unfired: true }),
+      expect.objectContaining({ description: 'leaves out to_shop { orderId: "B-7" }', unfired: true }),
     );
   });
 });

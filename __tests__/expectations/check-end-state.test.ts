@@ -151,7 +151,7 @@ test.each<[string, Edit[], Edit, string[]]>([
     'a record that joined a queue at the wrong end',
     [(s) => s.queue.unshift({ id: 3 })],
     (s) => s.queue.push({ id: 3 }),
-    [expect.stringMatching(/^wrong-value ~ queue  has other values .* by 1$/)],
+    [expect.stringMatching(/^wrong-value ~ queue {2}has other values .* by 1$/)],
   ],
 ])('the findings for %s', async (_, edits, recipe, expected) => {
   expect(findingsOf(await after(edits), 'toEndLike', recipe).map(inBrief)).toEqual(expected);

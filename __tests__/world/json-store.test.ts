@@ -2,7 +2,11 @@ import { applyPatches } from 'immer';
 import { edited, worldWith, type Edit, type Loose } from './worlds';
 
 const rows = (length: number) => Array.from({ length }, (_, n) => ({ id: `r${n}`, n, tags: ['a'] }));
-const start = (length: number) => ({ rows: rows(length), table: { b: { n: 1 }, 2: { n: 2 }, a: { n: 3 } }, spare: [] });
+const start = (length: number) => ({
+  rows: rows(length),
+  table: { b: { n: 1 }, 2: { n: 2 }, ...Object.fromEntries(rows(length).map((row) => [row.id, row])), a: { n: 3 } },
+  spare: [],
+});
 
 const EDITS: Record<string, Edit> = {
   'a splice, and a write to a record that it moved': (state) => {
@@ -17,6 +21,18 @@ const EDITS: Record<string, Edit> = {
   'a sort that favours one record by identity': (state) => {
     const first = state.rows[2];
     state.rows.sort((one: Loose, other: Loose) => +(other === first) - +(one === first) || other.n - one.n);
+  },
+  'a sort, and a write to a record that it moved': (state) => {
+    state.rows.sort((one: Loose, other: Loose) => other.n - one.n)[0].tags.push('top');
+  },
+  'a sort whose comparison writes': (state) => {
+    const last = (row: Loose) => (row.last ??= row.tags.concat(row.n).reverse()[0]);
+    state.rows.sort((one: Loose, other: Loose) => last(other) - last(one));
+  },
+  'a table inside a list, and one that is assigned its own value': (state) => {
+    state.spare.push(state.table);
+    state.table.r1.n = Number(state.table.r1.n);
+    delete state.table.r2;
   },
   'a write inside a predicate': (state) => state.rows.find((row: Loose) => ((row.seen = true), row.n === 1)),
   'a record that moves to another list, and is then written to': (state) => {
@@ -47,7 +63,7 @@ const EDITS: Record<string, Edit> = {
   },
 };
 
-// Past a thousand moves, a list is written whole.
+// Past a thousand moves, a list is written whole, and past a hundred keys immer gets only a part of a table.
 describe.each([4, 1100])('in a list of %d', (length) => {
   test.each(Object.entries(EDITS))('%s does what it does to plain data, and the patches say so', async (_, edit) => {
     const plain = start(length);
@@ -82,4 +98,11 @@ test('a write after the call has ended throws, since it would be lost', async ()
   let kept: Loose;
   await edited(start(1), (state) => (kept = state.table));
   expect(() => (kept.a = 1)).toThrow('after its call had ended');
+});
+
+test('a table inside a list keeps the rows that were not written to', async () => {
+  const table = () => Object.fromEntries(rows(120).map((row) => [row.id, row]));
+  const world = await edited({ list: [{ table: table() }] }, (state) => state.list[0].table.r5.n--);
+  expect(world.state.list[0].table).toEqual({ ...table(), r5: { id: 'r5', n: 4, tags: ['a'] } });
+  expect(Object.isFrozen(world.state.list[0].table.r5)).toBe(true);
 });

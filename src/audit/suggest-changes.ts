@@ -1,7 +1,7 @@
 import { diffValues } from '../diff/diff-values';
 import type { Entry } from '../diff/entry';
 import { pairEntries } from '../diff/pair-entries';
-import { idOf } from '../diff/shape';
+import { idOf } from '../diff/ids';
 import { isMatcher } from '../json/asymmetric-matcher';
 import { isList, isRecord, ownField, type Json } from '../json/json';
 import type { Path } from '../json/path';

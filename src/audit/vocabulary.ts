@@ -1,4 +1,5 @@
-import { idOf, Shape } from '../diff/shape';
+import { idOf } from '../diff/ids';
+import { Shape } from '../diff/shape';
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
 import type { Path } from '../json/path';
 import type { CallRecord } from '../results/record';

@@ -2,7 +2,8 @@ import { isMatcher } from '../json/asymmetric-matcher';
 import { isList, isRecord, ownField, type Json } from '../json/json';
 import type { Path } from '../json/path';
 import { matchOneToOne } from './match-one-to-one';
-import { idOf, type Shape } from './shape';
+import { idOf } from './ids';
+import { type Shape } from './shape';
 
 const { keys } = Object;
 

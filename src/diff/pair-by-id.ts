@@ -1,44 +1,50 @@
 import { equalJson } from '../json/equal-json';
 import type { Json } from '../json/json';
 import { sharedEnds, type Entry, type Pairing } from './entry';
-import { idOf } from './shape';
+import { idOf, idsOf } from './ids';
 
 /** Pairs the records of two arrays by id. Among records with one id, equal ones pair first and the rest in order. */
 export function pairById(before: readonly Json[], after: readonly Json[], field: string): Pairing {
+  const old = idsOf(before, field);
   const { head, tail } = sharedEnds(before, after, (one, other) => one === other);
-  const unpaired = new Map<string | undefined, number[]>();
-  for (let from = head; from < before.length - tail; from++) {
-    const id = idOf(before[from], field);
-    const positions = unpaired.get(id);
-    if (positions) positions.push(from);
-    else unpaired.set(id, [from]);
+  const end = before.length - tail;
+  const isPaired = new Uint8Array(before.length).fill(1).fill(0, head, end);
+  const middle = after.slice(head, after.length - tail);
+  const ids = middle.map((record) => idOf(record, field));
+
+  function pair(offset: number, fits: (record: Json | undefined) => boolean): number | undefined {
+    let from = old.firstWith(ids[offset]);
+    while (from !== undefined && (isPaired[from] || !fits(before[from]))) from = old.nextAlike(from);
+    if (from !== undefined) isPaired[from] = 1;
+    return from;
   }
 
-  const middle = after.slice(head, after.length - tail);
-  const equalOrigins = middle.map((record) => {
-    const positions = unpaired.get(idOf(record, field)) ?? [];
-    const found = positions.findIndex((from) => equalJson(before[from], record));
-    return found === -1 ? undefined : positions.splice(found, 1)[0];
-  });
-
+  const equalOrigins = middle.map((record, offset) => pair(offset, (other) => equalJson(other, record)));
   const entries: Entry[] = [];
   let lastOrigin = -1;
   let moved = false;
-  for (const [offset, record] of middle.entries()) {
+  middle.forEach((record, offset) => {
     let from = equalOrigins[offset];
     if (from === undefined) {
-      const id = idOf(record, field);
-      from = id === undefined ? undefined : unpaired.get(id)?.shift();
+      const id = ids[offset];
+      from = id === undefined ? undefined : pair(offset, () => true);
       entries.push({ key: id ?? head + offset, before: from === undefined ? undefined : before[from], after: record });
     }
-    if (from === undefined) continue;
+    if (from === undefined) return;
     moved ||= from < lastOrigin;
     lastOrigin = from;
-  }
-  for (const [id, positions] of unpaired) {
-    for (const from of positions) entries.push({ key: id ?? from, before: before[from] });
-  }
+  });
+  for (let from = head; from < end; from++)
+    if (!isPaired[from]) entries.push({ key: old.list[from] ?? from, before: before[from] });
 
-  const ids = (records: readonly Json[]) => records.map((record) => idOf(record, field) ?? null);
-  return moved ? { entries, reordered: { before: ids(before), after: ids(after) } } : { entries };
+  const orNull = (list: readonly (string | undefined)[]) => list.map((id) => id ?? null);
+  return moved
+    ? {
+        entries,
+        reordered: {
+          before: orNull(old.list),
+          after: orNull(old.list.slice(0, head).concat(ids, old.list.slice(end))),
+        },
+      }
+    : { entries };
 }

@@ -5,6 +5,8 @@ import { sharedEnds, type Entry, type Pairing } from './entry';
 
 // Aligning is quadratic in the number of differences. Past this, pairing by position is longer but still exact.
 const MAX_COMPARISONS = 2_000_000;
+// Made once, since capturing a stack takes longer than most alignments.
+const gaveUp = new RangeError('too many differences to align');
 
 type Stretch = [length: number, from: number, to: number];
 
@@ -41,7 +43,6 @@ export function pairByPosition(before: readonly Json[], after: readonly Json[]):
 
 function commonStretches(before: readonly Json[], after: readonly Json[]): Stretch[] {
   const stretches: Stretch[] = [];
-  const gaveUp = new RangeError('too many differences to align');
   let comparisons = 0;
   const isCommon = (from: number, to: number) => {
     if (++comparisons > MAX_COMPARISONS) throw gaveUp;

@@ -1,5 +1,6 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
 import type { Path } from '../json/path';
+import { keysOfFrozen } from '../json/tables';
 import type { Entry, Pairing } from './entry';
 import { pairById } from './pair-by-id';
 import { pairByPosition } from './pair-by-position';
@@ -38,13 +39,4 @@ function pairFields(before: JsonObject, after: JsonObject, shape: Shape): Entry[
     ...keysOf(before, differs).map((key) => ({ key, before: before[key], after: ownField(after, key) })),
     ...keysOf(after, (key) => !hasOwn(before, key)).map((key) => ({ key, after: after[key] })),
   ];
-}
-
-const keyLists = new WeakMap<JsonObject, readonly string[]>();
-
-/** V8 sorts a wide object's keys anew each time that it lists them, and all runs start from the same tables. */
-function keysOfFrozen(record: JsonObject): readonly string[] {
-  const list = keyLists.get(record) ?? keys(record);
-  keyLists.set(record, list);
-  return list;
 }

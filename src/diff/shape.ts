@@ -1,5 +1,6 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
 import type { Path } from '../json/path';
+import { idOf, idsOf } from './ids';
 import { writtenKeys, type WrittenKeys } from './written-keys';
 
 /** A path in which `*` stands for any one key, id or position. */
@@ -9,12 +10,6 @@ export interface ShapeOptions {
   keys?: readonly (readonly [Pattern, field: string])[];
   ordered?: readonly Pattern[];
   ignore?: readonly Pattern[];
-}
-
-/** A record's id as it stands in a path. */
-export function idOf(record: unknown, field: string): string | undefined {
-  const id = isRecord(record) ? ownField(record, field) : undefined;
-  return typeof id === 'string' ? id : typeof id === 'number' ? `${id}` : undefined;
 }
 
 function fits(pattern: Pattern, path: Path): boolean {
@@ -50,7 +45,7 @@ export class Shape {
   idField(path: Path, items: readonly unknown[]): string | undefined {
     const declared = this.options.keys?.find(([pattern]) => anyAt([pattern], path));
     if (declared) return declared[1];
-    if (items.length > 0 && items.every(hasId)) return 'id';
+    if (items.length > 0 && !idsOf(items, 'id').list.includes(undefined)) return 'id';
     // An array that started out with ids stays keyed after a tool has added a record without one.
     const atStart = items.some(hasId) && this.start ? new Shape(this.options).valueAt(this.start, path) : undefined;
     return isList(atStart) && atStart.length > 0 && atStart.every(hasId) ? 'id' : undefined;

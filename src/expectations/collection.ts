@@ -1,6 +1,6 @@
 import { pairCollection } from '../diff/diff-collections';
 import type { Entry } from '../diff/entry';
-import { idOf } from '../diff/shape';
+import { idOf } from '../diff/ids';
 import { isList, isRecord, type Json } from '../json/json';
 import type { Path } from '../json/path';
 import { print } from '../json/print';

@@ -15,7 +15,6 @@ import { isList, isRecord } from '../json/json';
 import { print } from '../json/print';
 import { grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
-import { UsageError } from '../text/usage-error';
 import { problemAt, problemIn, type Case, type Source } from './case';
 
 const MAX_ALIAS_USES = 10_000;

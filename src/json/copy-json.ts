@@ -1,11 +1,10 @@
 import { isMatcher } from './asymmetric-matcher';
 import { isList, isRecord, setField, type Json } from './json';
 import { MAX_DEPTH, notJson, tooDeep } from './not-json';
+import { emptyTable, WIDE } from './tables';
 
-const { create, freeze, keys, prototype: objectPrototype, setPrototypeOf } = Object;
+const { freeze, keys } = Object;
 const { isFinite } = Number;
-
-const WIDE = 100;
 
 export interface CopyOptions {
   /** What to call the value in an error: "The starting state". */
@@ -67,11 +66,7 @@ export function copyJson(
 
   function copyRecord(record: Record<string, unknown>): Json {
     const names = keys(record);
-    // With no prototype an object starts as a hash table, and V8 makes no hidden class for each key on the way there.
-    const result = (names.length >= WIDE ? setPrototypeOf(create(null), objectPrototype) : {}) as Record<
-      string,
-      unknown
-    >;
+    const result: Record<string, unknown> = names.length >= WIDE ? emptyTable() : {};
     for (const key of names) {
       const field = record[key];
       if (field !== undefined) setField(result, key, copyAt(key, field));

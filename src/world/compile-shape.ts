@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import type { Pattern, ShapeOptions } from '../diff/shape';
-import { idOf } from '../diff/shape';
+import { idOf } from '../diff/ids';
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
 import { print } from '../json/print';
 import { suggest } from '../text/suggest';

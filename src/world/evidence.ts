@@ -28,7 +28,11 @@ export function gatherEvidence(
   const patches = calls.flatMap(({ record }) => record.patches);
   const shape = new Shape(blueprint.shape, start).between(start, end, patches);
   const collections = [...new Set([...names, ...Object.keys(start), ...Object.keys(end)])];
-  const changes = blame(diffValues(start, end, [], shape), calls).map((change) => Object.freeze(change));
+  const [write, another] = calls.filter(({ record }) => record.patches.length > 0);
+  const changes =
+    write && !another
+      ? write.record.changes
+      : blame(diffValues(start, end, [], shape), calls).map((change) => Object.freeze(change));
   return { start, end, collections, calls, changes, shape };
 }
 

@@ -1,15 +1,16 @@
 import { enablePatches, Immer } from 'immer';
 import { copyJson, type CopyOptions } from '../../json/copy-json';
-import { isRecord, type Json, type JsonObject } from '../../json/json';
+import { isRecord, setField, type Json, type JsonObject } from '../../json/json';
 import { print } from '../../json/print';
+import { keysOfFrozen, WIDE, withRows } from '../../json/tables';
 import { UsageError } from '../../text/usage-error';
 import type { Patch } from '../types';
 import { AssignedNode, ListNode, Node, RecordNode } from './nodes';
 import { nodeOf } from './view';
 
 enablePatches();
-// A private instance, since the user's own may have been told not to freeze.
-const immer = new Immer({ autoFreeze: true });
+// Its own freezing would look at every record of a table that was written to.
+const immer = new Immer({ autoFreeze: false });
 
 /** An array in which more items than this have moved is written whole, as one patch. */
 const MAX_MOVES = 1000;
@@ -47,9 +48,51 @@ export class Draft {
     const { root } = this;
     if (!root.touched) return { state: root.base, patches: [] };
     const options = { subject, dialect, frozen: true, reuse: reuseUnwritten };
-    const [state, patches] = immer.produceWithPatches(root.base as Container, (draft) => commit(root, draft, options));
-    return { state: state as JsonObject, patches };
+    const [written, patches] = immer.produceWithPatches(narrowed(root) as Container, (draft) =>
+      commit(root, draft, options),
+    );
+    return { state: widened(root, written) as JsonObject, patches };
   }
+}
+
+const isTable = (node: RecordNode) => keysOfFrozen(node.base).length >= WIDE;
+
+/** The written objects and arrays that are still where they were in this one. */
+function writtenIn(node: RecordNode | ListNode): Node[] {
+  const found: Node[] = [];
+  node.slots?.forEach((slot, key) => isInPlace(slot, node, key) && slot.touched && found.push(slot));
+  return found;
+}
+
+const isInPlace = (slot: unknown, holder: Node, key: string | number): slot is Node =>
+  slot instanceof Node &&
+  slot.parent === holder &&
+  slot.key === key &&
+  !(holder instanceof RecordNode && holder.added?.has(key as string));
+
+/** What immer starts from. Of a table it gets only the rows that the tool has seen, since it is slow to copy the rest. */
+function narrowed(node: Node): object {
+  if (!(node instanceof RecordNode)) return node.base;
+  const names = isTable(node)
+    ? [...(node.slots?.keys() ?? [])].filter((key) => Object.hasOwn(node.base, key))
+    : Object.keys(node.base);
+  const inner = new Map(writtenIn(node).map((child) => [child.key, narrowed(child)]));
+  return Object.fromEntries(names.map((key) => [key, inner.get(key) ?? node.base[key]]));
+}
+
+/** What immer has made, frozen and with its tables whole again. All else that is new was frozen as it was copied. */
+function widened(node: Node, made: Container, isNarrowed = true): object {
+  if (Object.isFrozen(made)) return made;
+  const inRecord = isNarrowed && node instanceof RecordNode;
+  for (const child of writtenIn(node as RecordNode | ListNode)) {
+    const key = child.key as string;
+    setField<unknown>(made, key, widened(child, made[key] as Container, inRecord));
+  }
+  if (!inRecord || !isTable(node)) return Object.freeze(made);
+  const removed = [...(node.slots ?? [])].flatMap(([key, slot]) =>
+    slot === undefined || node.added?.has(key) ? key : [],
+  );
+  return withRows(node.base, made as JsonObject, removed);
 }
 
 function commit(root: RecordNode, rootDraft: Container, options: CopyOptions): void {
@@ -62,13 +105,9 @@ function commit(root: RecordNode, rootDraft: Container, options: CopyOptions): v
     return typeof slot === 'object' ? (slot as Json) : copyJson(slot, options, path);
   }
 
-  const isInPlace = (slot: unknown, holder: Node, key: string | number): slot is Node =>
-    slot instanceof Node && slot.parent === holder && slot.key === key;
-
-  /** With no `holder`, the draft lacks the key. */
-  function write(holder: Node | undefined, draft: Container, key: string | number, slot: unknown): void {
+  function write(holder: Node, draft: Container, key: string | number, slot: unknown): void {
     path.push(key);
-    if (!holder || !isInPlace(slot, holder, key)) draft[key] = copy(slot);
+    if (!isInPlace(slot, holder, key)) draft[key] = copy(slot);
     else if (slot instanceof ListNode && slot.touched) writeList(slot, draft, key);
     else if (slot.touched) writeRecord(slot as RecordNode, draft[key] as Container);
     path.pop();
@@ -79,7 +118,7 @@ function commit(root: RecordNode, rootDraft: Container, options: CopyOptions): v
     for (const [key, slot] of node.slots ?? []) {
       const isAdded = node.added?.has(key);
       if (slot === undefined || isAdded) delete draft[key];
-      if (slot !== undefined) write(isAdded ? undefined : node, draft, key, slot);
+      if (slot !== undefined) write(node, draft, key, slot);
     }
     ancestors.pop();
   }
@@ -87,7 +126,7 @@ function commit(root: RecordNode, rootDraft: Container, options: CopyOptions): v
   function writeList(node: ListNode, outer: Container, key: string | number): void {
     const { slots, base } = node;
     const written: number[] = [];
-    for (let at = 0; at < slots.length; at++) {
+    for (let at = 0; at < slots.length && written.length <= MAX_MOVES; at++) {
       const slot = slots[at];
       if (isInPlace(slot, node, at) ? slot.touched : slot !== base[at] || slot === undefined) written.push(at);
     }
@@ -95,8 +134,9 @@ function commit(root: RecordNode, rootDraft: Container, options: CopyOptions): v
     if (written.length > MAX_MOVES) {
       const items: Json[] = [];
       for (let at = 0; at < slots.length; at++) {
+        const slot = slots[at];
         path.push(at);
-        items.push(copy(slots[at]));
+        items.push(slot instanceof Node && slot.parent === node && !slot.touched ? (slot.base as Json) : copy(slot));
         path.pop();
       }
       outer[key] = Object.freeze(items);

@@ -7,6 +7,14 @@ const { hasOwn, keys } = Object;
 // `splice` and `unshift` write past the end as they make room. A write further out would cost a step for each hole.
 const MAX_GAP = 100_000;
 
+/** The key of an item that was moved before anything asked for it, and so is in place nowhere. */
+const MOVED = -1;
+
+/** Past this length, making a view of each item costs more than the sort itself. */
+const LONG = 1000;
+
+type Compare = (one: unknown, other: unknown) => number;
+
 /** What a key holds: a primitive, a node, or a part of the frozen state that nothing has asked for yet. */
 type Slot = unknown;
 
@@ -73,7 +81,7 @@ function positionOf(key: string): number {
 }
 
 export class RecordNode extends Node<JsonObject> {
-  /** Laid over the base, so that a wide table is copied only once, by immer. */
+  /** Laid over the base, so that a wide table is copied only once, when the call ends. */
   slots: Map<string, Slot> | undefined;
   /** The keys that were absent when they were set, and so come last. */
   added: Set<string> | undefined;
@@ -128,12 +136,32 @@ export class ListNode extends Node<readonly Json[]> {
     const position = positionOf(key);
     let slot = slots[position];
     if (typeof slot !== 'object' || slot === null) return slot;
-    if (!(slot instanceof Node)) slots[position] = slot = this.childFor(slot, position);
+    if (!(slot instanceof Node))
+      slots[position] = slot = this.childFor(slot, slot === this.base[position] ? position : MOVED);
     return (slot as Node).view;
   }
 
   keys(): string[] {
     return Object.getOwnPropertyNames(this.slots);
+  }
+
+  sort(compare?: Compare): object {
+    const isDone = this.slots.length > LONG && this.sortFrozen(compare);
+    return isDone ? this.view : Array.prototype.sort.call(this.view, compare);
+  }
+
+  /** Compares the items that have no view as they are, which is many times faster. False if `compare` would write to one. */
+  private sortFrozen(compare?: Compare): boolean {
+    this.write('length', this.slots.length);
+    const nodes = new Map<unknown, Node>();
+    const shown = this.slots.map((slot) => (slot instanceof Node ? (nodes.set(slot.view, slot), slot.view) : slot));
+    try {
+      shown.sort(compare);
+    } catch {
+      return false;
+    }
+    this.copy = shown.map((item) => (nodes.size > 0 && nodes.get(item)) || item);
+    return true;
   }
 
   protected store(key: string, value: unknown): void {

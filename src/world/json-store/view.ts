@@ -8,6 +8,7 @@ export interface Viewed {
   read(key: string): unknown;
   write(key: string, value: unknown): void;
   keys(): string[];
+  sort?(compare: never): object;
 }
 
 const BEHIND = Symbol('behind the view');
@@ -32,7 +33,7 @@ const trapsFor = (isArray: boolean): ProxyHandler<Shell> => ({
     if (typeof key === 'symbol') return key === BEHIND ? node : (get(node.base, key) as unknown);
     const own = node.read(key);
     if (own !== undefined || !(isArray || key === 'hasOwnProperty')) return own;
-    const inherited: unknown = get(node.base, key);
+    const inherited: unknown = key === 'sort' && node.sort ? node.sort.bind(node) : get(node.base, key);
     return typeof inherited === 'function' ? inert(inherited) : undefined;
   },
   has: ({ 0: node }, key) => (typeof key === 'string' && node.has(key)) || (isArray && key in Array.prototype),
