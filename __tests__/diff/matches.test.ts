@@ -83,3 +83,20 @@ test.each<[string, string, string, [boolean, boolean, boolean]]>([
 test('an item without an id is ignored by its position', () => {
   expect([tablesMatch([1, 2], [1, 3], 't.1'), tablesMatch([1, 2], [3, 2], 't.1')]).toEqual([true, false]);
 });
+
+test('a record without an id is not taken for an ignored one', () => {
+  const shape = new Shape({ keys: [[['t'], 'id']], ignore: [['t', '1']] });
+  expect(matches([{ id: 'a' }, { n: 1 }], [{ n: 2 }, { id: 'a' }], { shape }, ['t'])).toBe(false);
+});
+
+test('a matcher for a whole record must fit one', () => {
+  const verdicts = [Object, String].map((kind) => tablesMatch([expect.any(kind), { id: 'a' }], rows('a b')));
+  expect(verdicts).toEqual([true, false]);
+});
+
+test('where all items are ignored, those that are named must still be there, whole', () => {
+  const shape = new Shape({ ignore: [['t', '*'], ['n']] });
+  const named = (item: object) => matches([item], [1, { n: 2 }], { shape, checksNamed: true }, ['t']);
+  expect([{ n: 2 }, { n: 3 }, {}].map(named)).toEqual([true, false, false]);
+  expect(matches([], [1], { shape }, ['t'])).toBe(true);
+});

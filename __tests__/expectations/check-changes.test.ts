@@ -153,6 +153,7 @@ test.each<[string, unknown[], RegExp]>([
   ['toEndLike', [], /a recipe or a whole state/],
   ['toEndLike', [() => JSON.parse('{')], /JSON/],
   ['toHaveCalledTool', ['akt'], /Did you mean "act"/],
+  ['toHaveChangedOnly', [{ orders: { created: { '1st': 'x' } } }], /"created" takes a list/],
 ])('misuse %# of %s throws, under .not too', async (matcher, args, message) => {
   const world = await after(idle);
   expect(() => (expect(world) as Loose)[matcher](...args)).toThrow(message);
@@ -172,4 +173,9 @@ test('a failure names the change and its call, and stays short', async () => {
   const world = await edited({ a: [] }, [idle, (s) => s.a.push(...Array.from({ length: 500 }, (_, id) => ({ id })))]);
   expect(() => expect(world).toBeUnchanged()).toThrow(/\+ a\/0 .*call 2/);
   expect(() => expect(world).toBeUnchanged()).toThrow(/^(.*\n){0,60}.*$/);
+});
+
+test('the state itself takes no verb, even if it has a key of that name', async () => {
+  const world = await edited({ created: [] }, (s) => s.created.push(1));
+  expect(() => expect(world).toHaveChanged({ created: [] })).toThrow('does not describe a change');
 });

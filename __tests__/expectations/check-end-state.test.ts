@@ -153,6 +153,30 @@ test.each<[string, Edit[], Edit, string[]]>([
     (s) => s.queue.push({ id: 3 }),
     [expect.stringMatching(/^wrong-value ~ queue {2}has other values .* by 1$/)],
   ],
+  [
+    'a change beside a record whose id is a matcher, among records with ids',
+    [(s) => s.orders.push({ id: 'C' }), (s) => s.balance--],
+    (s) => s.orders.push({ id: expect.any(String) }),
+    ['unexpected-change ~ balance  100 → 99 | by 2'],
+  ],
+  [
+    'a missing record beside ignored changes',
+    [(s) => s.orders[0].at++],
+    (s) => (s.orders[1].at++, s.orders.push({ n: 1 })),
+    ['missing-change + orders/2  { n: 1 }  did not happen'],
+  ],
+  [
+    'a list that is right in part, from calls out of order',
+    [push('x'), (s) => (s.tags[0] = 'y'), push('z')],
+    push('w', 'z'),
+    ['wrong-value ~ tags  has other values | 0: expected "a", found "y" | 2: expected "w", found "x" | by 1,2'],
+  ],
+  [
+    'a value in place of a list',
+    [(s) => (s.tags = 'abc')],
+    push('c', 'd'),
+    ['wrong-value ~ tags  expected ["a", "b", "c", "d"], found "abc" | by 1'],
+  ],
 ])('the findings for %s', async (_, edits, recipe, expected) => {
   expect(findingsOf(await after(edits), 'toEndLike', recipe).map(inBrief)).toEqual(expected);
 });

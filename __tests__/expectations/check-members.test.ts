@@ -1,4 +1,5 @@
-import type { Edit } from '../world/worlds';
+import { edited, type Edit } from '../world/worlds';
+import { holds } from './matchers';
 import { complaints, created, deleted, idle, replaceTag, twoReturns, verdictOn, type Case } from './store';
 
 const dropB: Edit = (s) => s.orders.pop();
@@ -100,4 +101,15 @@ test.each<[string, Edit | Edit[], object, string[]]>([
   ],
 ])('the findings for %s', async (_, edit, changes, expected) => {
   expect(await complaints(edit, changes)).toEqual(expected);
+});
+
+test.each(['created', 'deleted'])('order counts in an ordered array inside a record that is %s', async (verb) => {
+  const items = [{ id: 1 }, { id: 2 }];
+  const world = await edited({ a: [{ id: 'old', items }] }, (s) => (s.a = [{ id: 'new', items }]), {
+    ordered: ['a.*.items'],
+  });
+  const verdicts = [items, items.toReversed()].map((some) =>
+    holds(world, 'toHaveChanged', { a: { [verb]: [{ items: some }] } }),
+  );
+  expect(verdicts).toEqual([true, false]);
 });

@@ -1,5 +1,5 @@
 import type { Edit } from '../world/worlds';
-import { cancel, idle, updated, verdictOn, type Case } from './store';
+import { after, cancel, complaints, idle, updated, verdictOn, type Case } from './store';
 
 const editLine: Edit = (s) => s.lines[1].n++;
 
@@ -54,6 +54,38 @@ test.each<Case>([
     { orders: { updated: { B: { status: 'off' } } } },
     'among others',
   ],
+  ['an update of another record', cancel, { orders: { updated: { B: { status: 'off' } } } }, 'no'],
+  [
+    'a new item where an updated one stood',
+    (s) => (s.lines[0].n++, s.lines.unshift({ sku: 'z' })),
+    { lines: { created: [{ sku: 'z' }], updated: { 0: { n: 2 } } } },
+    'only',
+  ],
+  ['a removed item is no new one', (s) => s.tags.pop(), { tags: { created: expect.anything() } }, 'no'],
+  ['a new item is no removed one', (s) => s.tags.push('c'), { tags: { deleted: expect.anything() } }, 'no'],
+  [
+    'an edited record is not a new one, beside an update',
+    (s) => (s.lines[0].n++, editLine(s)),
+    { lines: { created: [{ sku: 'q' }], updated: { 0: { n: 2 } } } },
+    'no',
+  ],
 ])('%s', async (_, edit, changes, verdict) => {
   expect(await verdictOn(edit, changes)).toBe(verdict);
+});
+
+test.each<[Edit, object, string]>([
+  [
+    (s) => (s.crm.contacts.k.tags = []),
+    { crm: { contacts: { k: { tags: { created: [] } } } } },
+    '+ crm/contacts/k/tags  []',
+  ],
+  [(s) => s.queue.reverse(), { queue: { created: [] } }, '↕ queue  ["1", "2"] → ["2", "1"]'],
+  [editLine, { lines: {} }, '~ lines/1/n  1 → 2'],
+])('a change that is left over is one finding: %#', async (edit, changes, text) => {
+  expect(await complaints(edit, changes)).toEqual([`unexpected-change ${text} | by 1`]);
+});
+
+test('a single value in place of null is not a collection', async () => {
+  const world = await after((s) => (s.coupon = 5));
+  expect(() => expect(world).toHaveChanged({ coupon: { created: [] } })).toThrow('5 is not a collection');
 });

@@ -1,4 +1,6 @@
 import type { Finding } from '../../src/expectations/finding';
+// Loaded here, or Stryker would credit their constants to the one test that first uses a matcher.
+import '../../src/jest/api/matchers';
 import { registerMatchers } from '../../src/jest/api/register-matchers';
 import type { Loose } from '../world/worlds';
 

@@ -131,6 +131,12 @@ test.each<[string, Step[], Step[], string[]]>([
       ),
     ],
   ],
+  [
+    'two near misses',
+    [order({}), order({ id: 'D' })],
+    [order({ total: 2 }), order({ id: 'D', total: 3 })],
+    [differs(1, 'total: expected 1, found 2'), differs(2, 'total: expected 1, found 3')],
+  ],
 ])('the notes on %s', async (_, reference, steps, expected) => {
   expect(await notes(reference, steps)).toEqual(expected);
 });

@@ -32,6 +32,7 @@ test.each<[string, ReplyCheck, string]>([
   ['1 of 20', '1 of 2', 'Write a RegExp that ends in \\b.'],
   ['It is invalid', 'valid', 'was found only inside a longer word'],
   ['INVALID', 'VALID', 'was found only inside a longer word'],
+  ['4.5 for 200', '4.5 for 20', IN_NUMBER],
 ])('%j passes %p by accident', (reply, check, warning) => {
   expect(replyWarnings(reply, [check])).toEqual([expect.stringContaining(warning)]);
 });
@@ -64,6 +65,7 @@ test.each<[unknown, ReplyCheck]>([
   ['It is valid', 'valid'],
   ['valid, not invalid', 'valid'],
   ['cafe\u0301', 'cafe'],
+  ['1 x 400', '400'],
 ])('%j and %p give no warning', (reply, check) => {
   expect(replyWarnings(reply, [check])).toEqual([]);
 });

@@ -74,6 +74,7 @@ test.each<[unknown, unknown]>([
   [{ prefixItems: [number], items: text }, [1]],
   [{ patternProperties: { '^n': number }, additionalProperties: text }, { n: 1 }],
   [{ minimum: 0, exclusiveMinimum: true }, 1],
+  [{ enum: ['cash'] }, undefined],
 ])('nothing is held against a value where the schema is %j', (schema, a) => {
   expect(misfit({ a }, withField(schema))).toBeUndefined();
 });

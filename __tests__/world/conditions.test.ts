@@ -57,7 +57,11 @@ test.each<[string, unknown, Step[], number[]]>([
   ['moreThan: 2', { ...once, moreThan: 2 }, [refund(), refund(), refund(), refund()], [3, 4]],
   ['moreThan: a list shares one count', { ...once, tool: ['refund', 'approve'] }, [approve(), refund()], [2]],
 ])('%s', async (_, rule, steps, expected) => {
-  expect(culprits(await play(lenient({ forbid: [rule] }), ...steps))).toEqual(expected);
+  const world = lenient({ forbid: [rule] });
+  const troubles = troublesOf(world);
+  await play(world, ...steps);
+  expect(culprits(world)).toEqual(expected);
+  expect(troubles).toEqual(world.violations);
 });
 
 test('an approval whose result the agent did not have allows nothing', async () => {

@@ -16,6 +16,7 @@ test.each<[string, boolean]>([
   ['(a) => { a.some(function (b) { return b; }); }', false],
   ['(a) => { function b() { return 1; } b(); }', false],
   ['({ check(a) { a.b; } }).check', false],
+  ['(a) => { a.b ??= 1; }', false],
 ])('%s may return a value: %s', (source, expected) => {
   const predicate = new Function(`return ${source}`)();
   expect([mayReturnValue(predicate), mayReturnValue(predicate)]).toEqual([expected, expected]);
