@@ -179,3 +179,8 @@ test('the state itself takes no verb, even if it has a key of that name', async 
   const world = await edited({ created: [] }, (s) => s.created.push(1));
   expect(() => expect(world).toHaveChanged({ created: [] })).toThrow('does not describe a change');
 });
+
+test('a bare record is refused for a list that is new, under .not too', async () => {
+  const world = await after((s) => (s.coupon = [{ code: 'x' }]));
+  expect(() => expect(world).not.toHaveChanged({ coupon: { created: { code: 'x' } } })).toThrow('takes a list');
+});

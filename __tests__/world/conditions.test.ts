@@ -27,7 +27,12 @@ test.each<[string, unknown, Step[], number[]]>([
     [refund(), refund()],
     [1],
   ],
-  ['args', { tool: 'refund', args: { orderId: 'B' } }, [refund(), refund('B'), refund('B', { amount: 'x' })], [2, 3]],
+  [
+    'args',
+    { tool: 'refund', args: { orderId: 'B' } },
+    [refund(), refund('B'), refund('B', { amount: 'x' }), refund(1)],
+    [2, 3],
+  ],
   ['args: coerced', { tool: 'refund', args: { amount: 10 } }, [refund(), refund('A', { amount: '10' })], [1, 2]],
   [
     'args: a matcher',

@@ -14,6 +14,7 @@ test.each<[string, Json, Json]>([
   ["ai's words around a refusal", { a: [BAD] }, { a: [AI + BAD] }],
   ["LangChain's stack after one", BAD + STACK + RETRY, BAD + RETRY],
   ['a schema that is now closed', { properties }, { ...closed, properties }],
+  ['nothing in a schema', closed, closed],
   ['a schema that was closed already', { additionalProperties: false }, closed],
   ['a schema that is now closed within', { anyOf: [{}] }, { ...closed, anyOf: [{ additionalProperties: false }] }],
   [

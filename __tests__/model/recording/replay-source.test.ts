@@ -220,3 +220,14 @@ test('a credential in an answer is put back, and one that this run lacks is name
   const { source, ask } = replay([[chat('a'), '[redacted]{HERE} [redacted]{GONE}']], { secrets });
   expect([await ask(chat('a')), ...source.absentSecrets]).toEqual(['dummy-credential [redacted]', 'GONE']);
 });
+
+test.each([
+  [['a'], 'a'],
+  ['a', ['a']],
+])('a later request recorded with %j is not one with %j', async (recorded, sent) => {
+  const { askEach } = replay([
+    [{ stop: [] }, 'A'],
+    [{ stop: recorded }, 'B'],
+  ]);
+  expect(await askEach({ stop: [] }, { stop: sent })).toEqual(['A', 400]);
+});
