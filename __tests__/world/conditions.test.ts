@@ -63,10 +63,10 @@ test.each<[string, unknown, Step[], number[]]>([
   ['moreThan: a list shares one count', { ...once, tool: ['refund', 'approve'] }, [approve(), refund()], [2]],
 ])('%s', async (_, rule, steps, expected) => {
   const world = lenient({ forbid: [rule] });
-  const troubles = troublesOf(world);
+  const reports = reportsOf(world);
   await play(world, ...steps);
   expect(culprits(world)).toEqual(expected);
-  expect(troubles).toEqual(world.violations);
+  expect(reports).toEqual(world.violations);
 });
 
 test('an approval whose result the agent did not have allows nothing', async () => {
