@@ -1,4 +1,5 @@
-import { applyPatches } from 'immer';
+import { applyPatches, current, freeze, isDraft, original, produce } from 'immer';
+import { defineWorld } from '../../src/world/define-world';
 import { edited, worldWith, type Edit, type Loose } from './worlds';
 
 const rows = (length: number) => Array.from({ length }, (_, n) => ({ id: `r${n}`, n, tags: ['a'] }));
@@ -29,6 +30,13 @@ const EDITS: Record<string, Edit> = {
     const last = (row: Loose) => (row.last ??= row.tags.concat(row.n).reverse()[0]);
     state.rows.sort((one: Loose, other: Loose) => last(other) - last(one));
   },
+  'a sort whose comparison reads the list, and keeps a record': (state) => {
+    let kept: Loose;
+    const rank = (row: Loose) => +((kept = row) === state.rows[2]);
+    state.rows.sort((one: Loose, other: Loose) => rank(other) - rank(one));
+    kept.n = -1;
+  },
+  'a sort that is borrowed for another list': (state) => (state.spare = state.rows.sort.call([2, 1])),
   'a table inside a list, and one that is assigned its own value': (state) => {
     state.spare.push(state.table);
     state.table.r1.n = Number(state.table.r1.n);
@@ -105,4 +113,48 @@ test('a table inside a list keeps the rows that were not written to', async () =
   const world = await edited({ list: [{ table: table() }] }, (state) => state.list[0].table.r5.n--);
   expect(world.state.list[0].table).toEqual({ ...table(), r5: { id: 'r5', n: 4, tags: ['a'] } });
   expect(Object.isFrozen(world.state.list[0].table.r5)).toBe(true);
+});
+
+describe("immer's helpers take the state for a draft", () => {
+  const resultOf = (run: Edit) =>
+    worldWith({ rows: rows(2) }, { run: (_: Loose, { state }: Loose) => run(state) }).tools.act();
+
+  test('current is a plain copy of the moment, and original is the start', async () => {
+    const seen = await resultOf((state) => {
+      state.rows[0].n = 5;
+      state.rows.push({ own: state.rows[1].tags });
+      const then = current(state);
+      state.rows[0].n = state.rows[2].own[0] = 6;
+      return [structuredClone(then), original(state), isDraft(state.rows), isDraft(then.rows)];
+    });
+    const [first, second] = rows(2);
+    expect(seen).toEqual([{ rows: [{ ...first, n: 5 }, second, { own: ['a'] }] }, { rows: rows(2) }, true, false]);
+  });
+
+  test('produce leaves the state alone until its result is assigned', async () => {
+    const seen = await resultOf((state) => {
+      const next = produce(freeze(state.rows), (draft: Loose) => void draft[1].tags.push('b'));
+      const before = [...state.rows[1].tags];
+      state.rows = next;
+      return [before, state.rows[1].tags];
+    });
+    expect(seen).toEqual([['a'], ['a', 'b']]);
+  });
+});
+
+test('a write that changes nothing leaves the very same state', async () => {
+  const world = worldWith(start(120), { run: (_: Loose, { state }: Loose) => void (state.table.a.n = 3) });
+  const before = world.state;
+  await world.tools.act();
+  expect(world.state).toBe(before);
+});
+
+test.each<[string, Edit, object]>([
+  ['sorts what was sorted', (s) => ({ vip: true, list: s.list.sort() }), { vip: true, list: [1, 2] }],
+  ['reverses', (s) => ({ ...s, vip: true, list: s.list.reverse() }), { vip: true, list: [2, 1] }],
+  ['assigns it', (s) => (s.vip = { vip: 1, list: 1 }), { vip: { vip: 1, list: 1 }, list: [1, 2] }],
+  ['only tells of its write', (s) => ({ length: s.list.push(3) }), { vip: false, list: [1, 2, 3] }],
+])('a recipe that returns an object and %s', (_, recipe, expected) => {
+  const desk = defineWorld({ state: { vip: false, list: [1, 2] }, tools: () => ({}) });
+  expect(desk.create(recipe as never).state).toEqual(expected);
 });

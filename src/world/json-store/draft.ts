@@ -26,6 +26,7 @@ export const reuseUnwritten: CopyOptions['reuse'] = (value, depth) => {
 /** The state as one call or recipe sees it. Its writes are validated where they were made, and then given to immer. */
 export class Draft {
   private readonly root: RecordNode;
+  private readonly assigned = new Map<object, Node>();
   private isOpen = true;
   /** Anything was assigned or deleted, whether or not that changed it. */
   touched = false;
@@ -36,11 +37,15 @@ export class Draft {
       beforeWrite?.();
       this.touched = true;
     };
-    this.root = new RecordNode(base, { onWrite, assigned: new Map() });
+    this.root = new RecordNode(base, { onWrite, assigned: this.assigned });
   }
 
   get state(): object {
     return this.root.view;
+  }
+
+  wasAssigned(value: object): boolean {
+    return this.assigned.has(value);
   }
 
   finish(subject: string, dialect?: 'expected'): { state: JsonObject; patches: Patch[] } {
@@ -48,10 +53,9 @@ export class Draft {
     const { root } = this;
     if (!root.touched) return { state: root.base, patches: [] };
     const options = { subject, dialect, frozen: true, reuse: reuseUnwritten };
-    const [written, patches] = immer.produceWithPatches(narrowed(root) as Container, (draft) =>
-      commit(root, draft, options),
-    );
-    return { state: widened(root, written) as JsonObject, patches };
+    const start = narrowed(root) as Container;
+    const [written, patches] = immer.produceWithPatches(start, (draft) => commit(root, draft, options));
+    return { state: written === start ? root.base : (widened(root, written) as JsonObject), patches };
   }
 }
 
@@ -151,7 +155,7 @@ function commit(root: RecordNode, rootDraft: Container, options: CopyOptions): v
   writeRecord(root, rootDraft);
 }
 
-/** The state after a recipe. As in immer, a recipe that writes nothing may return the new state instead. */
+/** The state after a recipe. As in immer, a recipe may return the new state instead of writing to the old one. */
 export function applyRecipe(
   base: JsonObject,
   recipe: (state: object) => unknown,
@@ -174,5 +178,8 @@ export function applyRecipe(
   const options = { subject, frozen: true, dialect, reuse: reuseUnwritten };
   const replacement = isNewObject ? (copyJson(returned, options) as JsonObject) : undefined;
   const { state } = draft.finish(subject, dialect);
-  return state === base && replacement ? replacement : state;
+  if (!replacement) return state;
+  // `(state) => (state.user = { … })` returns an object by accident, and `{ ...state, list: state.list.sort() }` writes by accident.
+  const isWhole = !draft.wasAssigned(returned as object) && Object.keys(state).every((key) => key in replacement);
+  return state === base || isWhole ? replacement : state;
 }

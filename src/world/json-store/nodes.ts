@@ -1,5 +1,6 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../json/json';
 import { print } from '../../json/print';
+import { immerState } from './immer-state';
 import { nodeOf, viewOf, type Viewed } from './view';
 
 const { hasOwn, keys } = Object;
@@ -9,11 +10,6 @@ const MAX_GAP = 100_000;
 
 /** The key of an item that was moved before anything asked for it, and so is in place nowhere. */
 const MOVED = -1;
-
-/** Past this length, making a view of each item costs more than the sort itself. */
-const LONG = 1000;
-
-type Compare = (one: unknown, other: unknown) => number;
 
 /** What a key holds: a primitive, a node, or a part of the frozen state that nothing has asked for yet. */
 type Slot = unknown;
@@ -54,6 +50,10 @@ export abstract class Node<Base extends object = object> implements Viewed {
       throw new TypeError(`${print(key)} is not a position in an array.`);
     this.touch();
     this.store(key, value);
+  }
+
+  asImmerDraft(): object {
+    return immerState(this.view, this.base, this.touched);
   }
 
   protected touch(): void {
@@ -145,25 +145,6 @@ export class ListNode extends Node<readonly Json[]> {
     return Object.getOwnPropertyNames(this.slots);
   }
 
-  sort(compare?: Compare): object {
-    const isDone = this.slots.length > LONG && this.sortFrozen(compare);
-    return isDone ? this.view : Array.prototype.sort.call(this.view, compare);
-  }
-
-  /** Compares the items that have no view as they are, which is many times faster. False if `compare` would write to one. */
-  private sortFrozen(compare?: Compare): boolean {
-    this.write('length', this.slots.length);
-    const nodes = new Map<unknown, Node>();
-    const shown = this.slots.map((slot) => (slot instanceof Node ? (nodes.set(slot.view, slot), slot.view) : slot));
-    try {
-      shown.sort(compare);
-    } catch {
-      return false;
-    }
-    this.copy = shown.map((item) => (nodes.size > 0 && nodes.get(item)) || item);
-    return true;
-  }
-
   protected store(key: string, value: unknown): void {
     if (key === 'length') this.slots.length = value as number;
     else this.slots[+key] = this.slotFor(value);
@@ -172,6 +153,11 @@ export class ListNode extends Node<readonly Json[]> {
 
 /** An object of the tool's own, which it may still hold. It is written to in place, and copied when the call ends. */
 export class AssignedNode extends Node {
+  /** It has no earlier version. */
+  override asImmerDraft(): object {
+    return immerState(this.view, this.view, true);
+  }
+
   has(key: string): boolean {
     return hasOwn(this.base, key);
   }

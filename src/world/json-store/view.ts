@@ -1,3 +1,5 @@
+import { IMMER_STATE } from './immer-state';
+
 const { get, getPrototypeOf } = Reflect;
 const View = Proxy;
 
@@ -8,7 +10,7 @@ export interface Viewed {
   read(key: string): unknown;
   write(key: string, value: unknown): void;
   keys(): string[];
-  sort?(compare: never): object;
+  asImmerDraft(): object;
 }
 
 const BEHIND = Symbol('behind the view');
@@ -30,10 +32,13 @@ export function viewOf(node: Viewed, isArray: boolean): object {
 
 const trapsFor = (isArray: boolean): ProxyHandler<Shell> => ({
   get({ 0: node }, key) {
-    if (typeof key === 'symbol') return key === BEHIND ? node : (get(node.base, key) as unknown);
+    if (typeof key === 'symbol') {
+      if (key === IMMER_STATE) return node.asImmerDraft();
+      return key === BEHIND ? node : (get(node.base, key) as unknown);
+    }
     const own = node.read(key);
     if (own !== undefined || !(isArray || key === 'hasOwnProperty')) return own;
-    const inherited: unknown = key === 'sort' && node.sort ? node.sort.bind(node) : get(node.base, key);
+    const inherited: unknown = get(node.base, key);
     return typeof inherited === 'function' ? inert(inherited) : undefined;
   },
   has: ({ 0: node }, key) => (typeof key === 'string' && node.has(key)) || (isArray && key in Array.prototype),
