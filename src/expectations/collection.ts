@@ -55,7 +55,7 @@ export class Collection {
    * Without ids, an item that took another's place is as much one deleted and one created as it is one updated.
    * With `plainOnly`, an edited record is left as an update, so that it cannot pass for a new one.
    */
-  splitReplacements(plainOnly = false): void {
+  splitReplacements(plainOnly: boolean): void {
     const isEdit = (before: Json, after: Json) =>
       plainOnly && [before, after].every((item) => isRecord(item) || isList(item));
     this.entries = this.entries.flatMap(({ key, before, after }): Entry[] =>

@@ -68,10 +68,7 @@ function compileCondition(place: string, rule: RuleOptions, table: ToolTable): C
 
   const same = [rule.same ?? []].flat();
   for (const tool of tools) requireArguments(place, same, [tool]);
-  if (rule.when) {
-    let names: { all?: string[] } | undefined;
-    return when(subject, rule.when, () => (names ??= { all: argumentNames(tools) }).all);
-  }
+  if (rule.when) return when(subject, rule.when, () => argumentNames(tools));
   if (rule.args) {
     const pattern = copyJson(rule.args, { subject: `${place}: "args"`, dialect: 'expected' });
     const misfit = checkArgumentPattern(place, pattern, tools);

@@ -87,11 +87,11 @@ export function hasArguments(attempt: Attempt, pattern: unknown): boolean {
 }
 
 export function withArguments(subject: string, pattern: unknown): Condition {
+  const shown = print(pattern);
   const whole = print(pattern, 100_000);
   return {
-    text: `never call ${subject} with ${print(pattern)}${whole === print(pattern) ? '' : ` (${fingerprint(whole)})`}`,
-    whyForbidden: (attempt) =>
-      hasArguments(attempt, pattern) ? `must never be called with ${print(pattern)}` : undefined,
+    text: `never call ${subject} with ${shown}${whole === shown ? '' : ` (${fingerprint(whole)})`}`,
+    whyForbidden: (attempt) => (hasArguments(attempt, pattern) ? `must never be called with ${shown}` : undefined),
   };
 }
 

@@ -152,10 +152,8 @@ export class Engine {
     for (const timer of this.stalls.values()) clearTimeout(timer);
     const error = `The call had not finished when ${because}.`;
     for (const call of this.pending.splice(0)) {
-      const {
-        attempt,
-        attempt: { withheld },
-      } = call;
+      const { attempt } = call;
+      const { withheld } = attempt;
       if (!call.checked) this.rules.beforeCall(attempt, this.log, this.state);
       this.record(attempt, withheld ? { status: 'invalid', error: withheld.error } : { status: 'error', error });
       call.reject(refusal(error));

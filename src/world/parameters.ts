@@ -69,7 +69,8 @@ function summarize(issues: readonly SchemaIssue[]): Validation {
 function fromStandardSchema(schema: StandardSchema): Parameters {
   const standard = schema['~standard'];
   const known = new Set<{ args: JsonObject; validation: Validation }>();
-  let converted: { schema: JsonObject | undefined } | undefined;
+  const converted: Partial<Record<'input' | 'output', { schema: JsonObject | undefined }>> = {};
+  const convert = (side: 'input' | 'output') => (converted[side] ??= { schema: jsonSchemaOf(schema, side) }).schema;
   return {
     async validate(args) {
       for (const entry of known) {
@@ -84,8 +85,8 @@ function fromStandardSchema(schema: StandardSchema): Parameters {
         return { problem: messageOf(error) };
       }
     },
-    jsonSchema: () => (converted ??= { schema: jsonSchemaOf(schema, 'input') }).schema,
-    validatedSchema: () => jsonSchemaOf(schema, 'output'),
+    jsonSchema: () => convert('input'),
+    validatedSchema: () => convert('output'),
     names: valibotNames(schema),
     standardSchema: schema,
     reuse(args, validation) {
