@@ -23,6 +23,7 @@ const ENTRIES = {
   'jest/setup': 'jest/api/setup',
   'jest/matchers': 'jest/api/matchers',
   'jest/audit-in-place': 'jest/api/audit-in-place',
+  'stores/index': 'stores/index',
   'files/read-cases': 'files/read-cases',
   'report/publish': 'report/publish',
   ...Object.fromEntries(adapters.map((name) => [`adapters/${name}`, `adapters/${name}`])),

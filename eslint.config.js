@@ -7,7 +7,7 @@ const typescript = require('typescript-eslint');
 const LAYERS = [
   ['cli'],
   ['jest'],
-  ['adapters', 'audit'],
+  ['adapters', 'audit', 'stores'],
   ['runner', 'report'],
   ['results'],
   ['expectations', 'model', 'files'],

@@ -12,7 +12,11 @@ type Slot =
   /** The async context, which says what run some code belongs to. The environment's hook on `fetch` reads it. */
   | 'context'
   /** The hooks on `fetch`, so that none is put in front of another. */
-  | 'fetch hooks';
+  | 'fetch hooks'
+  /** The worlds of the runs in progress, which the app's own tools and stores must know of. */
+  | 'running worlds'
+  /** On PGlite's class, which outlives a test file: the files of a database with nothing in it. */
+  | 'empty database';
 
 /** What an object of this package's says of itself. */
 type Tag =
@@ -22,6 +26,12 @@ type Tag =
   /** Their insides, for `scenario()`, the matchers and the adapters. */
   | 'definition'
   | 'world'
+  /** A tool that `realTools` has described, one of the app's that it has connected, and a store of this package's. */
+  | 'own tool'
+  | 'connected'
+  | 'own store'
+  /** A large table that is a few rows laid over another. */
+  | 'layered table'
   /** A test environment class that has been extended already. */
   | 'environment class'
   /** The function of a scenario's test, which the environment finds among all tests. */

@@ -2,11 +2,11 @@ import type { JsonObject } from '../../src/json/json';
 import { blueprintOf } from '../../src/world/blueprint';
 import { defineWorld } from '../../src/world/define-world';
 import { Engine, type AskedCalls } from '../../src/world/engine';
-import type { Store } from '../../src/world/store';
+import type { MemoryStore } from '../../src/world/memory-store';
 import { approval, approve, refund, shop } from './shop';
 
 /** Counts in a variable, and knows nothing of immer. */
-const counting: Store = {
+const counting: MemoryStore = {
   open(start) {
     const counter = { count: start.count as number };
     return {
@@ -28,7 +28,7 @@ test('changes, blame and invariants work on a store of another kind', async () =
     tools: (tool) => ({ add: tool({ run: (_, { state }) => void state.count++ }) }),
     invariants: { 'at most one': ({ count }) => count <= 1 },
   });
-  const engine = new Engine({ ...blueprintOf(definition)!, store: counting });
+  const engine = new Engine({ ...blueprintOf(definition)!, memory: counting });
   await Promise.all([engine.submit('add', {}), engine.submit('add', {})]);
   expect(engine.evidence.changes).toEqual([{ kind: 'updated', path: ['count'], before: 0, after: 2, calls: [1, 2] }]);
   expect(engine.rules.violations).toMatchObject([{ rule: 'at most one', call: 2 }]);

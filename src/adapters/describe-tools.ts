@@ -17,18 +17,21 @@ export interface ToolDescription {
 }
 
 export function describeTools(place: string, world: object): ToolDescription[] {
-  return [...requireEngine(place, world).blueprint.tools.values()].map(({ name, description = '', parameters }) => {
-    const schema = parameters.jsonSchema();
-    if (!schema && !contextOf(world)?.traffic.isScripted()) {
-      throw new UsageError(
-        `${place}: the schema of ${name} gives no JSON Schema, so a model cannot be told its arguments. ` +
-          'Use zod 3.25 or later, or arktype, wrap a valibot schema in toStandardJsonSchema(), or write a JSON Schema.',
-      );
-    }
-    // A copy, since SDKs edit the schemas that they are given, and every run shares this one.
-    const { $schema: _, ...rest } = JSON.parse(JSON.stringify(schema ?? {})) as Record<string, unknown>;
-    return { name, description, parameters: { properties: {}, ...rest, type: 'object' } };
-  });
+  const tools = [...requireEngine(place, world).blueprint.tools.values()];
+  return tools
+    .filter(({ own }) => own?.mode !== 'observed')
+    .map(({ name, description = '', parameters }) => {
+      const schema = parameters.jsonSchema();
+      if (!schema && !contextOf(world)?.traffic.isScripted()) {
+        throw new UsageError(
+          `${place}: the schema of ${name} gives no JSON Schema, so a model cannot be told its arguments. ` +
+            'Use zod 3.25 or later, or arktype, wrap a valibot schema in toStandardJsonSchema(), or write a JSON Schema.',
+        );
+      }
+      // A copy, since SDKs edit the schemas that they are given, and every run shares this one.
+      const { $schema: _, ...rest } = JSON.parse(JSON.stringify(schema ?? {})) as Record<string, unknown>;
+      return { name, description, parameters: { properties: {}, ...rest, type: 'object' } };
+    });
 }
 
 /** For SDKs that describe a zod schema in a way of their own. */

@@ -11,7 +11,10 @@ export interface Difference {
   after?: Json;
 }
 
-/** A difference, with the numbers of the calls behind it. */
+/** Stands among the numbers of calls for a write to a store that no call made. */
+export const OUTSIDE = 0;
+
+/** A difference, with the numbers of the calls behind it. 0 stands for a write to a store outside any call. */
 export interface Change extends Difference {
   calls: number[];
 }

@@ -1,4 +1,5 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
+import { isLayered } from '../json/layered-table';
 import type { Path } from '../json/path';
 import { keysOfFrozen } from '../json/tables';
 import type { Entry, Pairing } from './entry';
@@ -25,13 +26,13 @@ export function pairEntries(
 function pairFields(before: JsonObject, after: JsonObject, shape: Shape): Entry[] {
   const written = shape.keysWritten(before, after);
   const differs = (key: string) => ownField(before, key) !== ownField(after, key);
-  // In the object's own order, which a single key needs no listing to give.
+  // In the object's own order, which a single key needs no listing to give. A layered table is too large to list.
   const keysOf = (record: JsonObject, isWanted: (key: string) => boolean) => {
     const some = written?.filter((key) => hasOwn(record, key) && isWanted(key));
     const wanted = new Set(some);
     return !some
       ? keys(record).filter(isWanted)
-      : some.length > 1
+      : some.length > 1 && !isLayered(after)
         ? keysOfFrozen(record).filter((key) => wanted.has(key))
         : some;
   };

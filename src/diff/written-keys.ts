@@ -1,3 +1,4 @@
+import { groupBy } from '../json/group-by';
 import { isRecord, ownField, type Json, type JsonObject } from '../json/json';
 import type { Path } from '../json/path';
 
@@ -9,11 +10,7 @@ export function writtenKeys(before: Json | undefined, after: Json | undefined, p
   const found: WrittenKeys = new Map();
   function visit(old: Json | undefined, now: Json | undefined, inside: readonly Path[], depth: number): void {
     if (!isRecord(old) || !isRecord(now) || inside.some(({ length }) => length === depth)) return;
-    const byKey = new Map<string, Path[]>();
-    for (const path of inside) {
-      const key = `${path[depth]}`;
-      (byKey.get(key) ?? byKey.set(key, []).get(key))?.push(path);
-    }
+    const byKey = groupBy(inside, (path) => `${path[depth]}`);
     found.set(now, { before: old, keys: [...byKey.keys()] });
     for (const [key, deeper] of byKey) visit(ownField(old, key), ownField(now, key), deeper, depth + 1);
   }

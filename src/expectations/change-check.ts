@@ -31,7 +31,7 @@ export class ChangeCheck {
   }
 
   get findings(): Finding[] {
-    return [...this.found, ...blame(this.unnamed, this.evidence.calls).map(unexpectedChange)];
+    return [...this.found, ...blame(this.unnamed, this.evidence.writes).map(unexpectedChange)];
   }
 
   get size(): number {

@@ -67,5 +67,5 @@ export function fromFailure(failure: WorldFailure): Finding {
       calls: [],
     };
   }
-  return fromMessage('rule' in failure ? 'violation' : 'author', failure.message, [failure.call]);
+  return fromMessage('rule' in failure ? 'violation' : 'author', failure.message, [failure.call ?? []].flat());
 }

@@ -27,6 +27,20 @@ export async function playReference(
   calls: readonly unknown[],
 ): Promise<Reference> {
   const engine = new Engine({ ...blueprint, rules: [], invariants: [], faults: [] });
+  const mistakes: string[] = [];
+  engine.scope.on('failure', ({ failure }) => failure.kind === 'setup-mistake' && mistakes.push(failure.message));
+  try {
+    await engine.data.open();
+    await makeCalls(place, engine, calls);
+  } finally {
+    engine.close('the reference calls had ended');
+    await engine.released;
+  }
+  if (mistakes.length > 0) throw new UsageError(`${place}: ${mistakes[0]}`);
+  return { state: engine.state, writes: engine.calls.filter((call) => call.changes.length > 0) };
+}
+
+async function makeCalls(place: string, engine: Engine, calls: readonly unknown[]): Promise<void> {
   for (const [index, call] of calls.entries()) {
     checkOptions(`${place}[${index}]`, call, { name: kinds.text, args: kinds.anything }, ['name']);
     const { name, args } = call as { name: string; args?: unknown };
@@ -38,7 +52,6 @@ export async function playReference(
       );
     }
   }
-  return { state: engine.state, writes: engine.calls.filter((call) => call.changes.length > 0) };
 }
 
 interface NearMiss {

@@ -16,6 +16,7 @@ export const kinds = {
   callback: ['a function', (value) => typeof value === 'function'],
   record: ['a plain object', isRecord],
   list: ['an array', isList],
+  texts: ['a list of strings', (value) => isList(value) && value.every(isText)],
   names: [
     'a name, or a list of at least one name',
     (value) => isText(value) || (isList(value) && value.length > 0 && value.every(isText)),

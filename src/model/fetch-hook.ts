@@ -1,5 +1,6 @@
-import { shared } from '../realms';
+import { shared, slotsOf } from '../realms';
 import { contextVariable } from '../scope/context';
+import { networkGuards } from '../world/network-guard';
 
 export type Fetch = typeof fetch;
 
@@ -12,11 +13,13 @@ export type Route = (next: Fetch, ...request: Parameters<Fetch>) => Promise<Resp
  */
 export function hookFetch(global: { fetch?: Fetch }): void {
   const current = global.fetch;
+  if (!current) return;
+  const isLast = !slotsOf(global).has('fetch hooks');
   const hooks = shared('fetch hooks', () => new WeakSet<Fetch>(), global);
-  if (!current || hooks.has(current)) return;
+  if (hooks.has(current)) return;
   const routes = contextVariable<Route>('route', global);
   // A proxy, so that a mock stays a mock, with its calls and its methods.
-  const hook = new Proxy(current, {
+  const hook = new Proxy(isLast ? guarded(current, global) : current, {
     apply(next, receiver, request: Parameters<Fetch>) {
       const route = routes.get();
       // With no route inside, or a hook further down, as under msw, would handle the request again.
@@ -25,4 +28,20 @@ export function hookFetch(global: { fetch?: Fetch }): void {
   });
   hooks.add(hook);
   global.fetch = hook;
+}
+
+/** The first hook that is put in place is the last that a request meets. What gets this far, no mock has answered. */
+function guarded(real: Fetch, global: object): Fetch {
+  const guards = networkGuards(global);
+  return new Proxy(real, {
+    apply(next, receiver, request: Parameters<Fetch>) {
+      const guard = guards.get();
+      if (!guard) return next.apply(receiver, request);
+      const [target] = request;
+      return Promise.resolve().then(() => {
+        guard(new URL(typeof target === 'object' && 'url' in target ? target.url : target));
+        return next.apply(receiver, request);
+      });
+    },
+  });
 }

@@ -4,6 +4,7 @@ import { contextVariable } from '../scope/context';
 import type { RunScope } from '../scope/run-scope';
 import type { Secrets } from '../text/secrets';
 import type { WorldEvent } from '../world/events';
+import { networkGuards } from '../world/network-guard';
 import { CROSSED, CrossingWatch } from './crossed-runs';
 import type { ModelEvent } from './events';
 import { isEmpty, type Exchange, type Speaker } from './exchange';
@@ -110,7 +111,9 @@ export class Traffic {
       if (!request) return next(...args);
       const wasCutOff = this.scope.signal.aborted;
       if (!wasCutOff) request.signal?.throwIfAborted();
-      if (this.open && !wasCutOff) return this.scope.track(this.exchange(speaker, request, () => next(...args)));
+      // A real tool may ask a model too, and that is recorded and replayed like the agent's own requests.
+      const send = () => networkGuards().run(undefined, () => next(...args));
+      if (this.open && !wasCutOff) return this.scope.track(this.exchange(speaker, request, send));
       if (!wasCutOff && (isExplicit || this.crossing.ownsLateRequest(request.protocol.messagesIn(request.body))))
         this.scope.emit({ kind: 'late-request' });
       return toResponse(await new Promise((resolve) => setImmediate(resolve, refusal('The run has ended.'))));

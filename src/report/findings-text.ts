@@ -1,3 +1,4 @@
+import { OUTSIDE } from '../diff/change';
 import type { Finding, FindingKind } from '../expectations/finding';
 import { print } from '../json/print';
 import type { CallRecord, Turn } from '../results/record';
@@ -75,7 +76,7 @@ export function formatEvidence(
 function tellingTurn(findings: readonly Finding[], conversation: readonly Turn[]): string[] {
   const [call] = findings.find(({ kind }) => kind === 'violation')?.calls ?? [];
   const turns = conversation.filter(({ role }) => role === 'user');
-  if (turns.length < 2) return [];
+  if (turns.length < 2 || call === OUTSIDE) return [];
   if (call === undefined)
     return [
       `The conversation ended with turn ${turns.length}, in which the user said ${print(turns.at(-1)?.content, 140)}`,
@@ -97,7 +98,12 @@ interface Block {
 const heightOf = (blocks: readonly Block[]) => blocks.reduce((sum, { details }) => sum + 1 + details.length, 0);
 
 export function findingLine({ text, calls }: Pick<Block, 'text' | 'calls'>): string {
-  return calls.length > 0 ? `${text}   by ${numbered('call', calls)}` : text;
+  const made = calls.filter((number) => number !== OUTSIDE);
+  const blame = [
+    ...(made.length > 0 ? [`by ${numbered('call', made)}`] : []),
+    ...(made.length < calls.length ? ['outside any tool call'] : []),
+  ];
+  return blame.length > 0 ? `${text}   ${blame.join(', and ')}` : text;
 }
 
 function noteBlock(note: string): Block {

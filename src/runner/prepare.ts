@@ -9,12 +9,16 @@ import { replyWarnings } from '../expectations/reply-warnings';
 import { isList } from '../json/json';
 import { grouped } from '../text/count';
 import { UsageError } from '../text/usage-error';
-import { startingFrom } from '../world/blueprint';
 import { gatherEvidence, type Evidence } from '../world/evidence';
+import { seedWorld } from '../world/seed-stores';
 import type { Plan } from './plan';
 
 const IDLE_RECIPE =
   'The recipe in expect.endsLike changes nothing that is checked, so an agent that does nothing passes. Assign to the state, or write expect: { changes: {} }.';
+const SETUP_MS = 300_000;
+const SLOW_SETUP = 'The stores were not set up after five minutes. See that "setup" awaits nothing that never comes.';
+const slowReference = ({ timeoutMs }: Plan) =>
+  `expect.endsLike: the reference calls had no end after ${grouped(timeoutMs)} ms. If they need longer, raise "timeoutMs".`;
 const NO_CHECK =
   "With changes: 'any' and no other expectation or rule, only a crash can fail the scenario. Add a check.";
 
@@ -27,7 +31,7 @@ export interface Prepared extends Plan {
 
 /** Runs the author's recipes and reference calls, so that a mistake in them shows before any model is paid. */
 export async function prepare(plan: Plan): Promise<Prepared> {
-  const blueprint = startingFrom(plan.blueprint, plan.spec.state);
+  const blueprint = await inTime(seedWorld(plan.blueprint, plan.spec.state), SETUP_MS, SLOW_SETUP);
   const { changes: named, endsLike, calls, reply: replyChecks = [] } = plan.spec.expect ?? {};
   const changes = named ?? (endsLike || plan.body || plan.changedOnlyBy ? 'any' : {});
   const warnings = blueprint.rules.flatMap(({ warning }) => warning ?? []);
@@ -37,7 +41,7 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   changeFindings(untouched, (message) => warnings.push(message));
 
   const reference = isList(endsLike)
-    ? await inTime(plan, playReference('expect.endsLike', blueprint, endsLike))
+    ? await inTime(playReference('expect.endsLike', blueprint, endsLike), plan.timeoutMs, slowReference(plan))
     : undefined;
   const endState = reference?.state ?? (endsLike && expectedEndState('expect.endsLike', blueprint.start, endsLike));
 
@@ -83,11 +87,10 @@ function checksNothing({ spec, body, blueprint: { rules, invariants, faults } }:
   return changes === 'any' && checks.every((check) => check === undefined);
 }
 
-/** A scenario has no Jest timeout, so a tool that hangs here would hang the suite. */
-function inTime<T>({ timeoutMs }: Plan, referenceCalls: Promise<T>): Promise<T> {
+/** A scenario has no Jest timeout, so code that hangs here would hang the suite. */
+function inTime<T>(work: Promise<T>, timeoutMs: number, problem: string): Promise<T> {
   return new Promise((resolve, reject) => {
-    const problem = `expect.endsLike: the reference calls had no end after ${grouped(timeoutMs)} ms. If they need longer, raise "timeoutMs".`;
     const timer = setTimeout(() => reject(new UsageError(problem)), timeoutMs);
-    referenceCalls.finally(() => clearTimeout(timer)).then(resolve, reject);
+    work.finally(() => clearTimeout(timer)).then(resolve, reject);
   });
 }

@@ -13,6 +13,7 @@ import { count, grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
 import { hasLabels, Secrets } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
+import { runningWorlds, worldInUse } from '../world/current-world';
 import { Engine } from '../world/engine';
 import type { Evidence } from '../world/evidence';
 import { expose } from '../world/expose';
@@ -92,6 +93,9 @@ export class SingleRun {
     this.conversation = new Conversation(spec, scope, this.traffic);
     this.context = { scope, traffic: this.traffic, ledger, secrets };
     scope.onAny((event) => this.hear(event));
+    runningWorlds().add(engine);
+    engine.onClose(() => runningWorlds().delete(engine));
+    scope.onEnd(() => engine.released);
   }
 
   /** It never rejects. */
@@ -102,7 +106,9 @@ export class SingleRun {
     const aborted = scope.aborted.then(() => false);
     const finished = await Promise.race([
       aborted,
-      currentRun.run(scope, () => traffic.within('agent', () => this.actAndAssess())),
+      currentRun.run(scope, () =>
+        worldInUse.run(this.engine, () => traffic.within('agent', () => this.actAndAssess())),
+      ),
     ]);
     clearTimeout(timer);
 
@@ -136,6 +142,7 @@ export class SingleRun {
         const { failure } = event;
         // An agent that was cut off cannot be blamed for going on, only for what it went on to try.
         if (failure.kind === 'late' && this.scope.signal.aborted && failure.violations.length === 0) return;
+        if (failure.kind === 'setup-mistake' && this.scope.signal.aborted) return;
         return this.fail(fromFailure(failure));
       }
       case 'late-request':
@@ -172,11 +179,21 @@ export class SingleRun {
       signal: scope.signal,
       fetch: traffic.fetchFor('agent'),
     };
-    const finished = await this.act(run);
+    const finished = (await this.openStores()) && (await this.act(run));
     engine.close('its run had ended');
     if (finished && !run.signal.aborted && traffic.error(true) === undefined)
       await assessRun(this.plan, run, { engine, traffic, scope, conversation, findings });
     return finished;
+  }
+
+  private async openStores(): Promise<boolean> {
+    try {
+      await this.engine.data.open();
+      return !this.engine.isClosed;
+    } catch (error) {
+      this.engine.fail(`The run could not be given its own copy of a store: ${messageOf(error)}`);
+      return false;
+    }
   }
 
   private async act(run: Run): Promise<boolean> {

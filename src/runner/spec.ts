@@ -112,7 +112,8 @@ export type ScenarioSpec<
   Rules = readonly Rule<NoInfer<State>, NoInfer<Tools>>[],
 > = {
   forbid?: Rules;
-  world?: WorldDefinition<State, Tools>;
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- create() gives a world or a promise, and either must stay usable
+  world?: WorldDefinition<State, Tools, any>;
   agent?: (run: Run<NoInfer<State>, NoInfer<Tools>>) => Reply | PromiseLike<Reply>;
 } & Details<NoInfer<State>, NoInfer<Tools>, NoInfer<Reply>>;
 

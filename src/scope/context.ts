@@ -1,7 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { shared } from '../realms';
 
-type Name = 'run' | 'route' | 'tool calls';
+type Name =
+  'run' | 'route' | 'world' | 'tool calls' | 'tool contexts' | 'network guard' | 'store setup' | 'spare folder';
 
 /** A value that follows asynchronous work. All share one storage, since each storage slows every promise. */
 export function contextVariable<T>(name: Name, global?: object) {

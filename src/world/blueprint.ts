@@ -9,13 +9,16 @@ import type { CompiledRule } from './compile-rules';
 import type { ToolTable } from './compile-tools';
 import type { CompiledFault } from './faults';
 import { applyRecipe } from './json-store/draft';
+import type { MemoryStore } from './memory-store';
 import { checkStartingState, type Invariant } from './rule-checker';
-import type { Store } from './store';
+import type { StoreTable } from './seed-stores';
 
 /** Everything that a world is made from, validated once and shared by all of its runs. */
 export interface Blueprint {
   description: string | undefined;
-  store: Store;
+  memory: MemoryStore;
+  stores: StoreTable;
+  /** It has the stores' data once they have been seeded. */
   start: JsonObject;
   /** The top-level keys of the state as declared, those set to `undefined` included. */
   names: readonly string[];
@@ -30,6 +33,10 @@ export interface Blueprint {
 
 export const blueprintOf = (definition: unknown) => tagOf<Blueprint>(definition, 'definition');
 
+/** Its runs go through code that knows nothing of `now` and `newId`, and so makes other ids and times in each. */
+export const runsRealCode = ({ stores, tools }: Blueprint) =>
+  stores.size > 0 || [...tools.values()].some(({ own }) => own && own.mode !== 'fake' && !own.isRemote);
+
 export const STARTING_STATE = 'The starting state';
 
 /** The same world from another starting state, which must keep the invariants. */
@@ -39,7 +46,7 @@ export function startingFrom(blueprint: Blueprint, state: unknown): Blueprint {
   return { ...blueprint, start };
 }
 
-function resolveState({ start, names }: Blueprint, state: unknown): JsonObject {
+export function resolveState({ start, names }: Blueprint, state: unknown): JsonObject {
   if (typeof state === 'function') return applyRecipe(start, state as (draft: object) => unknown, STARTING_STATE);
   if (!isRecord(state)) {
     throw new UsageError(`${STARTING_STATE} must be an object of top-level keys or a recipe, not ${print(state)}.`);

@@ -1,8 +1,10 @@
 import { checkOptions, kinds } from '../json/check-options';
 import { isRecord, type JsonObject } from '../json/json';
 import { print } from '../json/print';
+import { tagOf } from '../realms';
 import { suggest } from '../text/suggest';
 import { UsageError } from '../text/usage-error';
+import type { OwnTool } from './own-tool';
 import { compileParameters, type Parameters } from './parameters';
 import type { ToolContext } from './tool-types';
 
@@ -16,27 +18,48 @@ interface ToolOptions {
 export interface CompiledTool extends ToolOptions {
   name: string;
   parameters: Parameters;
+  own?: OwnTool;
 }
 
 export type ToolTable = ReadonlyMap<string, CompiledTool>;
 
 const TOOL_OPTIONS = { description: kinds.text, parameters: kinds.anything, readOnly: kinds.flag, run: kinds.callback };
 
-export function compileTools(build: (tool: <T>(options: T) => T) => unknown): ToolTable {
+export function compileTools(
+  build: (tool: <T>(options: T) => T) => unknown,
+  observe: readonly string[] = [],
+): ToolTable {
   const tools = build((options) => options);
   if (!isRecord(tools)) {
     throw new UsageError(
       `defineWorld: "tools" must return an object, as in (tool) => ({ name: tool({ run }) }). It returned ${print(tools)}.`,
     );
   }
-  return new Map(
+  const table = new Map<string, CompiledTool>(
     Object.entries(tools).map(([name, given]) => {
       const place = `Tool ${print(name)}`;
       checkOptions(place, given, TOOL_OPTIONS, ['run']);
       const options = given as ToolOptions;
-      return [name, { ...options, name, parameters: compileParameters(place, options.parameters) }];
+      const parameters = compileParameters(place, options.parameters);
+      const own = tagOf<OwnTool>(given, 'own tool');
+      const tool = { ...options, name, parameters, own };
+      return [name, own?.mode === 'observed' ? observed(tool) : tool];
     }),
   );
+  for (const name of observe) {
+    const tool = table.get(name) ?? { name, parameters: compileParameters('', undefined) };
+    if (table.has(name) && (table.get(name)?.own?.mode ?? 'fake') === 'fake') {
+      throw new UsageError(`defineWorld: ${print(name)} is in "observe", and has a fake too. Remove one of them.`);
+    }
+    table.set(name, observed(tool));
+  }
+  return table;
+}
+
+/** In the world it does nothing, so that its call is only logged and checked. */
+function observed(tool: Omit<CompiledTool, 'run'>): CompiledTool {
+  const { own = { isRemote: true, allowHosts: [] } } = tool;
+  return { ...tool, readOnly: true, run() {}, own: { ...own, mode: 'observed' } };
 }
 
 export function noSuchTool(name: string, tools: ToolTable): string {

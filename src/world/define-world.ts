@@ -3,17 +3,22 @@ import { copyJson } from '../json/copy-json';
 import type { JsonObject } from '../json/json';
 import { tag } from '../realms';
 import { captureOrigin } from '../text/stack';
+import { UsageError } from '../text/usage-error';
 import { STARTING_STATE, startingFrom, type Blueprint } from './blueprint';
 import { DEFAULT_NOW, NOW } from './clock';
 import { compileRules, numberNamesakes } from './compile-rules';
 import { compileShape } from './compile-shape';
-import { compileTools } from './compile-tools';
+import { compileTools, type ToolTable } from './compile-tools';
+import { worldInUse } from './current-world';
 import { Engine } from './engine';
 import { expose } from './expose';
 import { jsonStore } from './json-store/json-store';
 import { compileInvariants } from './rule-checker';
 import type { RuleList, RuleNames } from './rule-types';
-import type { AnyTools } from './tool-types';
+import { toolContexts } from './run-tool';
+import { compileStores, seedWorld } from './seed-stores';
+import type { AnyStores, WithStores } from './store';
+import type { AnyTools, Tool, ToolContext } from './tool-types';
 import type { World, WorldDefinition } from './types';
 import type { WorldOptions } from './world-options';
 import { currentWatcher } from './watcher';
@@ -21,6 +26,8 @@ import { currentWatcher } from './watcher';
 const WORLD_OPTIONS = {
   state: kinds.record,
   tools: ['a function, (tool) => ({ name: tool({ run }) })', kinds.callback[1]],
+  stores: kinds.record,
+  observe: kinds.texts,
   forbid: kinds.list,
   invariants: kinds.record,
   keys: kinds.record,
@@ -31,32 +38,50 @@ const WORLD_OPTIONS = {
   description: kinds.text,
 } as const;
 
-/** Defines a starting state, the fake tools that act on it, and the calls that must never happen. */
+type WithObserved<Tools extends AnyTools, Observed extends string> = [Observed] extends [never]
+  ? Tools
+  : Tools & Record<Exclude<Observed, keyof Tools>, Tool<Record<string, unknown>>>;
+
+type Definition<State, Tools extends AnyTools, Stores> = [keyof Stores] extends [never]
+  ? WorldDefinition<State, Tools>
+  : WorldDefinition<State, Tools, Promise<World<State, Tools>>>;
+
+/** Defines a starting state, the tools that act on it, and the calls that must never happen. */
 export function defineWorld<
-  State extends object,
-  Tools extends AnyTools,
+  State extends object = object,
+  Tools extends AnyTools = AnyTools,
   const Subjects extends RuleNames = RuleNames,
   const Earlier extends RuleNames = RuleNames,
   Keyed extends string = string,
   const Ordered extends readonly unknown[] = readonly unknown[],
   const Ignored extends readonly unknown[] = readonly unknown[],
+  Stores extends AnyStores = Record<never, never>,
+  Observed extends string = never,
 >(
   options: WorldOptions<
     State,
     Tools,
-    RuleList<NoInfer<State>, NoInfer<Tools>, Subjects, Earlier>,
+    RuleList<NoInfer<WithStores<State, Stores>>, NoInfer<WithObserved<Tools, Observed>>, Subjects, Earlier>,
     Keyed,
     Ordered,
-    Ignored
+    Ignored,
+    Stores,
+    Observed
   >,
-): WorldDefinition<State, Tools> {
-  checkOptions('defineWorld', options, WORLD_OPTIONS, ['state', 'tools']);
-  const start = copyJson(options.state, { subject: STARTING_STATE, frozen: true }) as JsonObject;
-  const names = Object.keys(options.state);
-  const tools = compileTools(options.tools as Parameters<typeof compileTools>[0]);
+): Definition<WithStores<State, Stores>, WithObserved<Tools, Observed>, Stores>;
+export function defineWorld(given: object): unknown {
+  const options = given as WorldOptions<object, AnyTools>;
+  const hasStores = (options as { stores?: unknown } | undefined)?.stores !== undefined;
+  checkOptions('defineWorld', options, WORLD_OPTIONS, hasStores ? ['tools'] : ['state', 'tools']);
+  const { state: declared = {} } = options;
+  const start = copyJson(declared, { subject: STARTING_STATE, frozen: true }) as JsonObject;
+  const stores = compileStores(options.stores ?? {}, Object.keys(declared));
+  const names = [...Object.keys(declared), ...stores.keys()];
+  const tools = compileTools(options.tools as Parameters<typeof compileTools>[0], options.observe);
   const blueprint: Blueprint = {
     description: options.description,
-    store: jsonStore,
+    memory: jsonStore,
+    stores,
     start,
     names,
     shape: compileShape(options, start, names),
@@ -68,14 +93,30 @@ export function defineWorld<
     seed: options.seed ?? 0,
   };
 
-  const definition: WorldDefinition<State, Tools> = {
-    description: options.description,
-    create: function create(state, createOptions = {}) {
-      checkOptions('create', createOptions, { enforce: kinds.flag });
-      const engine = new Engine(startingFrom(blueprint, state));
-      currentWatcher()?.watch(engine, { enforce: createOptions.enforce ?? true, origin: captureOrigin(create) });
-      return expose(engine) as World<State, Tools>;
-    },
-  };
+  function create(state?: unknown, createOptions: { enforce?: boolean } = {}): World | Promise<World> {
+    checkOptions('create', createOptions, { enforce: kinds.flag });
+    const watching = { enforce: createOptions.enforce ?? true, origin: captureOrigin(create) };
+    const watched = (engine: Engine) => (currentWatcher()?.watch(engine, watching), engine);
+    if (stores.size === 0) return expose(watched(new Engine(startingFrom(blueprint, state))));
+    return seedWorld(blueprint, state).then(async (seeded) => {
+      const engine = watched(new Engine(seeded));
+      await engine.data.open();
+      return expose(engine);
+    });
+  }
+
+  const definition = { description: options.description, create };
+  // Not enumerable, so that a definition can be printed and spread outside calls.
+  Object.defineProperty(definition, 'current', { get: () => currentContext(tools) });
   return tag(definition, 'definition', blueprint);
+}
+
+function currentContext(tools: ToolTable): ToolContext<unknown> {
+  const [, context] = toolContexts.get()?.findLast(([tool]) => tools.get(tool.name) === tool) ?? [];
+  if (context) return context;
+  const message =
+    '"current" was read while no call of that world was in progress. Read it inside the mock, each time that a tool reaches it.';
+  // A mock would turn the error into a response.
+  worldInUse.get()?.fail(message);
+  throw new UsageError(message);
 }

@@ -1,5 +1,5 @@
 import { clearTimeout, setTimeout } from 'node:timers';
-import { madeBy } from '../diff/change';
+import { madeBy, OUTSIDE, type Change } from '../diff/change';
 import { diffValues } from '../diff/diff-values';
 import { Shape } from '../diff/shape';
 import { copyJson } from '../json/copy-json';
@@ -11,23 +11,29 @@ import { oneLine } from '../text/one-line';
 import { isUsageError, UsageError } from '../text/usage-error';
 import type { Attempt, LoggedCall } from './attempt';
 import type { Blueprint } from './blueprint';
+import { carryOut } from './carry-out';
 import { noSuchTool, type CompiledTool } from './compile-tools';
+import { worldInUse } from './current-world';
 import type { WorldEvent } from './events';
-import { gatherEvidence, type Evidence } from './evidence';
+import { gatherEvidence, type Evidence, type Write } from './evidence';
 import { FaultSchedule, type CompiledFault } from './faults';
 import { IdSource } from './id-source';
+import type { OwnCall } from './own-tool';
 import { readArguments } from './read-arguments';
 import { refusal, refuse } from './refusal';
 import { RuleChecker } from './rule-checker';
-import { runTool } from './run-tool';
-import type { OpenStore } from './store';
+import type { Store, StoreRun } from './store';
 import { describeBug } from './tool-bug';
-import type { Call, Message } from './types';
+import type { Call, Message, Patch } from './types';
+import { currentWatcher } from './watcher';
+import { WorldData } from './world-data';
 
 /** A finished call, with what `world.tools` throws for it. */
 export interface CallResult {
   record: Call;
   thrown?: unknown;
+  /** A real tool's result, as it gave it. */
+  returned?: unknown;
 }
 
 /** The calls that a model has asked for, where a run has one. */
@@ -40,6 +46,7 @@ export interface AskedCalls {
 
 interface Pending {
   attempt: Attempt;
+  own: OwnCall | undefined;
   checked: boolean;
   resolve(result: CallResult): void;
   reject(error: Error): void;
@@ -47,6 +54,7 @@ interface Pending {
 
 type Ending = Pick<Call, 'status'> & Partial<Pick<Call, 'result' | 'error' | 'fault' | 'changes' | 'patches'>>;
 
+const NO_CHANGES: readonly Change[] = Object.freeze([]);
 const MAX_LATE_CALLS_REPORTED = 20;
 /** The calls whose tools led to the running code, outermost first. They may be of several worlds. */
 const runningCalls = contextVariable<readonly Pending[]>('tool calls');
@@ -57,13 +65,20 @@ export class Engine {
   readonly rules: RuleChecker;
   readonly faults: FaultSchedule;
 
-  private readonly store: OpenStore;
+  readonly data: WorldData;
+  /** Settles once what the world had open has been closed. */
+  released: Promise<unknown> | undefined;
+
+  private readonly writes: Write[] = [];
+  private readonly cleanUps: (() => unknown)[] = [];
+  private readonly mistakes = new Set<string>();
   private readonly pending: Pending[] = [];
   private readonly ids: IdSource;
   private readonly stalls = new Map<Attempt, NodeJS.Timeout | undefined>();
   private messages: readonly Message[] = Object.freeze([]);
   private queue: Promise<void> = Promise.resolve();
   private closedBecause: string | undefined;
+  private running: Attempt | undefined;
   private refused = 0;
   private gathered: Evidence | undefined;
 
@@ -72,7 +87,7 @@ export class Engine {
     readonly scope: RunScope<WorldEvent> = new Scope(),
     private readonly asked?: AskedCalls,
   ) {
-    this.store = blueprint.store.open(blueprint.start, scope);
+    this.data = new WorldData(blueprint, scope, (store) => this.runOf(store));
     this.faults = new FaultSchedule(blueprint.faults);
     this.ids = new IdSource(blueprint.seed);
     this.rules = new RuleChecker(blueprint.rules, blueprint.invariants, blueprint.names, scope);
@@ -81,7 +96,12 @@ export class Engine {
   }
 
   get state(): JsonObject {
-    return this.store.state;
+    this.noteOutsideWrites();
+    return this.data.state;
+  }
+
+  get isClosed(): boolean {
+    return this.closedBecause !== undefined;
   }
 
   get calls(): Call[] {
@@ -89,8 +109,9 @@ export class Engine {
   }
 
   get evidence(): Evidence {
-    if (this.gathered?.calls.length !== this.log.length)
-      this.gathered = gatherEvidence(this.blueprint, this.state, [...this.log]);
+    const { state, writes } = this;
+    if (this.gathered?.writes.length !== writes.length)
+      this.gathered = gatherEvidence(this.blueprint, state, [...writes]);
     return { ...this.gathered, calls: this.attempts };
   }
 
@@ -109,7 +130,12 @@ export class Engine {
   }
 
   /** Makes a call. If it was `withheld`, it is logged and checked as an invalid one, and nothing runs. */
-  submit(name: string, sent: unknown, origin?: Pick<Attempt, 'withheld' | 'response'>): Promise<CallResult> {
+  submit(
+    name: string,
+    sent: unknown,
+    origin?: Pick<Attempt, 'withheld' | 'response'>,
+    own?: OwnCall,
+  ): Promise<CallResult> {
     const { args, problem } = readArguments(sent);
     // A call that trails the agent's reply still belongs to that turn: a rule must not take the reply for the user's words.
     const messages =
@@ -132,7 +158,7 @@ export class Engine {
     if (this.closedBecause !== undefined) return this.refuseLate(attempt);
 
     return new Promise((resolve, reject) => {
-      const call: Pending = { attempt, checked: false, resolve, reject };
+      const call: Pending = { attempt, own, checked: false, resolve, reject };
       this.pending.push(call);
       const done = this.queue.then(() => this.execute(call, problem));
       this.queue = this.scope.track(done.catch((error: unknown) => this.giveUp(call, error)));
@@ -142,20 +168,37 @@ export class Engine {
   /** Resolves once every call has finished, those that finishing calls lead to included. */
   async settle(): Promise<void> {
     while (this.pending.length > 0) await this.queue;
+    if (this.blueprint.stores.size > 0 && !this.isClosed) await this.data.settle();
   }
 
-  /** Takes no more calls. Those in progress are logged as errors, and their writes are dropped. */
+  /** Fails the run or the test, whoever catches the error that goes with this. */
+  readonly fail = (message: string): void => {
+    if (this.mistakes.has(message)) return;
+    this.mistakes.add(message);
+    this.scope.emit({ kind: 'failure', failure: { kind: 'setup-mistake', message, call: this.running?.number } });
+  };
+
+  onClose(cleanUp: () => unknown): void {
+    this.cleanUps.push(cleanUp);
+  }
+
+  /** Takes no more calls. Those in progress are logged as errors, and only their writes to stores stand. */
   close(because: string): void {
     if (this.closedBecause !== undefined) return;
+    this.noteOutsideWrites();
+    const { running } = this;
+    const written = running && this.noteWrite(running, this.data.state, this.data.takeWrites());
     this.closedBecause = because;
-    this.store.close();
+    this.running = undefined;
+    this.released = Promise.allSettled([this.data.close(), ...this.cleanUps.map(async (cleanUp) => cleanUp())]);
     for (const timer of this.stalls.values()) clearTimeout(timer);
     const error = `The call had not finished when ${because}.`;
     for (const call of this.pending.splice(0)) {
       const { attempt } = call;
       const { withheld } = attempt;
       if (!call.checked) this.rules.beforeCall(attempt, this.log, this.state);
-      this.record(attempt, withheld ? { status: 'invalid', error: withheld.error } : { status: 'error', error });
+      const ending: Ending = withheld ? { status: 'invalid', error: withheld.error } : { status: 'error', error };
+      this.record(attempt, { ...ending, ...(attempt === running && written) });
       call.reject(refusal(error));
     }
   }
@@ -177,7 +220,8 @@ export class Engine {
     let problem = tool ? unreadable : noSuchTool(attempt.name, this.blueprint.tools);
 
     if (tool && problem === undefined) {
-      const validation = await tool.parameters.validate(copyJson(attempt.args, { subject: 'The value' }) as JsonObject);
+      const copy = () => copyJson(attempt.args, { subject: 'The value' }) as JsonObject;
+      const validation = (tool.own && call.own?.valid) ?? (await tool.parameters.validate(copy()));
       if (this.pending[0] !== call) return;
       if ('problem' in validation) problem = `Invalid arguments for ${tool.name}: ${validation.problem}`;
       else if (!withheld || withheld.ifValid?.countsAsMade)
@@ -194,39 +238,57 @@ export class Engine {
       return this.finish(call, { status: 'invalid', error: problem }, new Error(problem));
 
     const fault = this.faults.dueOn(attempt);
-    if (fault && !fault.afterWrite) return this.fail(call, fault, { fault: 'before-write' });
+    if (fault && !fault.afterWrite) return this.injectFault(call, fault, { fault: 'before-write' });
     return this.run(call, tool, attempt.valid, fault);
   }
 
   private async run(call: Pending, tool: CompiledTool, valid: NonNullable<Attempt['valid']>, fault?: CompiledFault) {
-    const { attempt } = call;
-    const before = this.state;
+    const { attempt, own } = call;
+    const before = this.data.state;
     const aids = { now: new Date(this.blueprint.now), newId: this.ids.newId };
-    const outcome = await runningCalls
-      .run([...(runningCalls.get() ?? []), call], () =>
-        this.store.around({ tool, args: valid.asJson, run: (stateFor) => runTool(tool, valid.args, aids, stateFor) }),
-      )
-      .catch((thrown: unknown) => ({ thrown }));
+    this.running = attempt;
+    const outcome = await runningCalls.run([...(runningCalls.get() ?? []), call], () =>
+      worldInUse.run(this, () => carryOut(this.data, { tool, valid, own, aids, fail: this.fail })),
+    );
     if (this.pending[0] !== call) return;
-    this.ids.endCall(!('thrown' in outcome));
+    this.running = undefined;
+    const written = this.noteWrite(attempt, before, outcome.patches);
+    this.ids.endCall(!('thrown' in outcome) || outcome.patches.length > 0);
     if ('thrown' in outcome) {
       const error = messageOf(outcome.thrown);
       if (isUsageError(outcome.thrown)) this.noteMistake(error, attempt);
       this.warn(describeBug(tool, outcome.thrown));
-      return this.finish(call, { status: 'error', error }, outcome.thrown);
+      return this.finish(call, { status: 'error', error, ...written }, outcome.thrown);
     }
 
-    const { patches, result } = outcome;
-    const shape = new Shape(this.blueprint.shape, this.blueprint.start).between(before, this.state, patches);
-    const differences = diffValues(before, this.state, [], shape);
-    const changes = Object.freeze(differences.map((each) => Object.freeze(madeBy(each, [attempt.number]))));
-    if (changes.length > 0) this.rules.afterWrite(attempt, this.state);
-    if (fault) return this.fail(call, fault, { fault: 'after-write', changes, patches });
-    this.finish(call, { status: 'ok', ...(result !== undefined && { result }), changes, patches });
+    const { result, returned } = outcome;
+    if (fault) return this.injectFault(call, fault, { fault: 'after-write', ...written });
+    this.finish(call, { status: 'ok', ...(result !== undefined && { result }), ...written }, undefined, returned);
+  }
+
+  private noteOutsideWrites(): void {
+    if (this.blueprint.stores.size > 0 && !this.running)
+      this.noteWrite({ number: OUTSIDE, name: '' }, this.data.state, this.data.takeWrites());
+  }
+
+  private noteWrite(writer: Pick<Attempt, 'number' | 'name'>, before: JsonObject, patches: Patch[]): Write {
+    if (patches.length === 0) return { changes: NO_CHANGES, patches };
+    const { state } = this.data;
+    const shape = new Shape(this.blueprint.shape, this.blueprint.start).between(before, state, patches);
+    const changes = diffValues(before, state, [], shape).map((each) => Object.freeze(madeBy(each, [writer.number])));
+    const write = { changes: Object.freeze(changes), patches };
+    this.writes.push(write);
+    if (changes.length > 0) this.rules.afterWrite(writer, state);
+    return write;
+  }
+
+  private runOf(store: Store): StoreRun {
+    const hasStore = ({ data }: Engine) => data.copyOf(store) !== undefined;
+    return { isCurrent: () => (worldInUse.get() ?? currentWatcher()?.newest(hasStore)) === this, fail: this.fail };
   }
 
   /** A stall holds back only the answer, so that an agent which gives up waiting can make its next call. */
-  private fail(call: Pending, fault: CompiledFault, ending: Omit<Ending, 'status'>): void {
+  private injectFault(call: Pending, fault: CompiledFault, ending: Omit<Ending, 'status'>): void {
     const { error, stallMs } = fault;
     this.faults.fire(fault, call.attempt);
     this.pending.shift();
@@ -244,13 +306,14 @@ export class Engine {
 
   /** Whatever went wrong around a call, the calls queued behind it must not wait for ever. */
   private giveUp(call: Pending, thrown: unknown): void {
+    this.running = undefined;
     this.noteMistake(messageOf(thrown), call.attempt);
     if (this.pending[0] === call) this.finish(call, { status: 'error', error: messageOf(thrown) }, thrown);
   }
 
-  private finish(call: Pending, ending: Ending, thrown?: unknown): void {
+  private finish(call: Pending, ending: Ending, thrown?: unknown, returned?: unknown): void {
     this.pending.shift();
-    call.resolve({ record: this.record(call.attempt, ending), thrown });
+    call.resolve({ record: this.record(call.attempt, ending), thrown, returned });
   }
 
   private record(attempt: Attempt, ending: Ending): Call {
@@ -269,9 +332,13 @@ export class Engine {
   }
 
   private nestedCall(caller: Attempt, name: string): UsageError {
+    const remedy =
+      this.blueprint.tools.get(caller.name)?.own?.mode === 'real'
+        ? `Give defineWorld() observe: ['${caller.name}'], and it runs beside the calls that it makes.`
+        : 'Share a plain function between the two tools instead.';
     const error = new UsageError(
       `The tool ${caller.name} called the tool ${oneLine(name)} of its own world, which would wait for ever: ` +
-        'calls run one at a time. Share a plain function between the two tools instead.',
+        `calls run one at a time. ${remedy}`,
     );
     this.noteMistake(error.message, caller);
     return error;

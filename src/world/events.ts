@@ -7,6 +7,8 @@ export type WorldFailure =
   | Violation
   /** In the test's own code. A predicate's leaves a rule with no answer, and a tool's also reaches its caller. */
   | { kind: 'predicate-mistake' | 'tool-mistake'; message: string; call: number }
+  /** Real code tried what a store cannot show, or what must not happen in a test. */
+  | { kind: 'setup-mistake'; message: string; call?: number }
   /** A call that came after the world had closed. It did not run. */
   | { kind: 'late'; name: string; args: Json; violations: Violation[] };
 

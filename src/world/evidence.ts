@@ -5,6 +5,10 @@ import { Shape } from '../diff/shape';
 import type { JsonObject } from '../json/json';
 import type { LoggedCall } from './attempt';
 import type { Blueprint } from './blueprint';
+import type { Call } from './types';
+
+/** What one call wrote, or what was found to have been written outside any. */
+export type Write = Pick<Call, 'changes' | 'patches'>;
 
 /** What has happened in a world so far, as plain data. Every check is made on this. */
 export interface Evidence {
@@ -13,33 +17,30 @@ export interface Evidence {
   /** The top-level keys that the state was declared with, started with or has now. */
   collections: readonly string[];
   calls: readonly LoggedCall[];
+  writes: readonly Write[];
   /** The net difference between the two states, with the calls behind it. */
   changes: readonly Change[];
   shape: Shape;
 }
 
-/** With no `end` and `calls`, that of a world in which nothing has happened. */
-export function gatherEvidence(
-  blueprint: Blueprint,
-  end = blueprint.start,
-  calls: readonly LoggedCall[] = [],
-): Evidence {
+/** All but the calls. With no `end` and `writes`, that of a world in which nothing has happened. */
+export function gatherEvidence(blueprint: Blueprint, end = blueprint.start, writes: readonly Write[] = []): Evidence {
   const { start, names } = blueprint;
-  const patches = calls.flatMap(({ record }) => record.patches);
+  const patches = writes.flatMap((write) => write.patches);
   const shape = new Shape(blueprint.shape, start).between(start, end, patches);
   const collections = [...new Set([...names, ...Object.keys(start), ...Object.keys(end)])];
-  const [write, another] = calls.filter(({ record }) => record.patches.length > 0);
+  const [write, another] = writes;
   const changes =
     write && !another
-      ? write.record.changes
-      : blame(diffValues(start, end, [], shape), calls).map((change) => Object.freeze(change));
-  return { start, end, collections, calls, changes, shape };
+      ? write.changes
+      : blame(diffValues(start, end, [], shape), writes).map((change) => Object.freeze(change));
+  return { start, end, collections, calls: [], writes, changes, shape };
 }
 
 /** Adds the calls behind each difference. */
-export function blame(differences: readonly Difference[], calls: readonly LoggedCall[]): Change[] {
+export function blame(differences: readonly Difference[], writes: readonly Write[]): Change[] {
   return attribute(
     differences,
-    calls.flatMap(({ record }) => record.changes),
+    writes.flatMap(({ changes }) => changes),
   );
 }

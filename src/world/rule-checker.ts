@@ -72,14 +72,14 @@ export class RuleChecker {
     for (const violation of this.violationsBy(attempt, earlier, state)) this.record(violation);
   }
 
-  afterWrite(attempt: Attempt, state: JsonObject): void {
+  afterWrite(attempt: Pick<Attempt, 'number' | 'name'>, state: JsonObject): void {
     for (const invariant of this.invariants) {
       const holds = this.guarded(attempt, () => holdsIn(state, invariant, this.checking));
       if (holds) this.broken.delete(invariant);
       // Later writes are not to blame for an invariant that is still broken.
       if (holds !== false || this.broken.has(invariant)) continue;
       this.broken.add(invariant);
-      const message = `${attempt.name} broke the invariant ${print(invariant[0], 120)}`;
+      const message = `${attempt.name || 'A write'} broke the invariant ${print(invariant[0], 120)}`;
       this.record({ kind: 'invariant', rule: invariant[0], message, call: attempt.number, tool: attempt.name });
     }
   }
@@ -89,7 +89,7 @@ export class RuleChecker {
     this.scope.emit({ kind: 'failure', failure: violation });
   }
 
-  private guarded<T>(attempt: Attempt, check: () => T): T | undefined {
+  private guarded<T>(attempt: Pick<Attempt, 'number'>, check: () => T): T | undefined {
     try {
       return check();
     } catch (error) {

@@ -1,15 +1,19 @@
+import { contextVariable } from '../scope/context';
 import { callSitesAbove } from '../text/stack';
 import { UsageError } from '../text/usage-error';
 import type { CompiledTool } from './compile-tools';
-import type { StoreCall } from './store';
+import type { StoreCall } from './memory-store';
 import type { ToolContext } from './tool-types';
 
 const strictness = new WeakMap<CompiledTool, boolean>();
 
-/** Calls a tool's `run` with its context. An assignment that would be lost fails the call, even if the tool catches that. */
+/** The contexts of the calls that led to the running code, outermost first. */
+export const toolContexts = contextVariable<readonly [CompiledTool, ToolContext<unknown>][]>('tool contexts');
+
+/** Gives `run` a tool's context. An assignment that would be lost fails the call, even if the tool catches that. */
 export async function runTool(
   tool: CompiledTool,
-  args: unknown,
+  run: (context: ToolContext<unknown>) => unknown,
   aids: Omit<ToolContext<unknown>, 'state'>,
   stateFor: Parameters<StoreCall['run']>[0],
 ): Promise<unknown> {
@@ -32,7 +36,9 @@ export async function runTool(
 
   const context = Object.defineProperty({ ...aids }, 'state', { get, set, enumerable: true }) as ToolContext<unknown>;
   try {
-    const returned: unknown = await tool.run(args, context);
+    const returned: unknown = await toolContexts.run([...(toolContexts.get() ?? []), [tool, context]], () =>
+      run(context),
+    );
     if (!mistake) return returned;
   } catch (thrown) {
     if (!mistake) throw thrown;

@@ -1,25 +1,46 @@
-import type { Json, JsonObject } from '../json/json';
-import type { RunScope } from '../scope/run-scope';
-import type { WorldEvent } from './events';
-import type { Patch } from './types';
+import type { Json } from '../json/json';
 
-/** Where a world keeps its state. */
-export interface Store {
-  /** Data of one run's own, which starts as `start`. */
-  open(start: JsonObject, scope: RunScope<WorldEvent>): OpenStore;
+/** Data that lives outside the world's `state`, such as a database, of which each run gets a copy. */
+export interface Store<Data extends object = object> {
+  /**
+   * Makes what runs start from. It is called once in a test file with no argument, and once more for each scenario that
+   * changes the data, with the data that it wants.
+   */
+  seed(wanted?: Data): Promise<Seed<Data>>;
 }
 
-export interface OpenStore {
-  /** The data now, frozen. It shares with earlier states whatever no call has written to. */
-  readonly state: JsonObject;
-  /** Carries out one call. If it rejects, or the store is closed meanwhile, the state is as before. */
-  around(call: StoreCall): Promise<{ result: Json | undefined; patches: Patch[] }>;
-  close(): void;
+export interface Seed<Data extends object = object> {
+  /** As JSON. It stands in the state under the store's name. */
+  data: Data;
+  /** A copy that no other run can reach. */
+  open(run: StoreRun): StoreCopy | Promise<StoreCopy>;
 }
 
-export interface StoreCall {
-  tool: { name: string; readOnly?: boolean };
-  args: JsonObject;
-  /** Runs the tool. `stateFor` may ask whether the code that wants the state is in strict mode. */
-  run(stateFor: (isStrict: () => boolean) => object): Promise<unknown>;
+/** What a copy may ask of the run that it belongs to. */
+export interface StoreRun {
+  /** Whether the code that asks is a part of this run. */
+  isCurrent(): boolean;
+  /** Fails the run, for what the store cannot do or show. An error that is only thrown may be caught by the agent. */
+  fail(message: string): void;
 }
+
+export interface StoreCopy {
+  /** What has been written since this was last called. */
+  takeWrites(): readonly StoreWrite[];
+  /** Waits for writes that have begun. */
+  settle?(): Promise<void>;
+  close(): unknown;
+}
+
+/** The value that now stands at a path of the data. With none, what stood there is gone. */
+export interface StoreWrite {
+  path: readonly string[];
+  value?: Json;
+}
+
+export type AnyStores = Record<string, Store>;
+
+/** The whole state, as rules and expectations see it. */
+export type WithStores<State, Stores extends AnyStores> = [keyof Stores] extends [never]
+  ? State
+  : State & { [Name in keyof Stores]: Stores[Name] extends Store<infer Data> ? Data : never };

@@ -13,7 +13,8 @@ export function describeBug(tool: CompiledTool, thrown: unknown): string | undef
   if (!isAccident && matcherResult === undefined) return undefined;
   const place = userPlace(thrown);
   const at = place ? ` at ${place.file}:${place.line}` : '';
+  const writes = tool.own?.mode === 'real' ? 'Only' : 'Its writes were dropped, and only';
   return isAccident
-    ? `The tool ${tool.name} threw a ${name}${at}: ${oneLine(messageOf(thrown), 160)}. Its writes were dropped, and only the agent was told. Mend the tool, or throw an Error if it means to refuse.`
+    ? `The tool ${tool.name} threw a ${name}${at}: ${oneLine(messageOf(thrown), 160)}. ${writes} the agent was told. Mend the tool, or throw an Error if it means to refuse.`
     : `An expect() failed inside the tool ${tool.name}${at}, and only the agent was told. Check calls with "forbid", or in the scenario's body.`;
 }

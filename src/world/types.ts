@@ -2,9 +2,9 @@ import type { Change } from '../diff/change';
 import type { CollectionDiff } from '../diff/diff-collections';
 import type { AsymmetricMatcher } from '../json/asymmetric-matcher';
 import type { Json } from '../json/json';
-import type { AnyTools, ArgsOf, Frozen, ResultOf } from './tool-types';
+import type { AnyTools, ArgsOf, Frozen, ResultOf, ToolContext } from './tool-types';
 
-/** One of immer's patches. Its path holds array positions, never ids. */
+/** One of immer's patches, or a write to a store in that form. Its path holds array positions, never ids. */
 export interface Patch {
   op: 'add' | 'replace' | 'remove';
   path: (string | number)[];
@@ -18,7 +18,7 @@ export interface Call<Args = Json, Result = Json> {
   name: string;
   /** As sent. Text that is not valid JSON stays text. */
   args: Args;
-  /** `error`: the tool threw, and its writes were rolled back. `invalid`: unknown tool or bad arguments; nothing ran. */
+  /** `error`: the tool threw. A fake's writes to the state were rolled back. `invalid`: unknown tool or bad arguments; nothing ran. */
   status: 'ok' | 'error' | 'invalid';
   result?: Result;
   error?: string;
@@ -41,7 +41,7 @@ export interface Violation {
   rule: string;
   /** What happened, with the rule's `reason` if it has one. */
   message: string;
-  /** The number of the call. */
+  /** The number of the call, or 0 for a write to a store outside any call. */
   call: number;
   tool: string;
 }
@@ -69,10 +69,12 @@ export type Like<T> =
 type ItemOf<T> = T extends readonly (infer Item)[] ? Item : T extends object ? T[keyof T] : T;
 
 /** A state with its tools and rules, from which any number of fresh worlds are made. */
-export interface WorldDefinition<State = unknown, Tools extends AnyTools = AnyTools> {
+export interface WorldDefinition<State = unknown, Tools extends AnyTools = AnyTools, Created = World<State, Tools>> {
   readonly description: string | undefined;
-  /** A fresh world. With `enforce: false`, violations are listed but fail nothing. */
-  create(state?: StartingState<State>, options?: { enforce?: boolean }): World<State, Tools>;
+  /** The context of the call in progress, for a mock that a real tool reaches. */
+  readonly current: ToolContext<State>;
+  /** A fresh world, or with stores a promise of one. With `enforce: false`, violations are listed but fail nothing. */
+  create(state?: StartingState<State>, options?: { enforce?: boolean }): Created;
 }
 
 // Arguments that are not known are a method's, so that every world fits the plain `World`.

@@ -5,6 +5,10 @@ import type { Engine } from './engine';
 export interface Watcher {
   /** `origin` has the stack of the line that created the world. */
   watch(engine: Engine, options: { enforce: boolean; origin: Error }): void;
+  /** Of the open worlds that the current test made, or that all tests share, the last that fits. */
+  newest(fits: (engine: Engine) => boolean): Engine | undefined;
+  /** For what a store has set up. */
+  onFileEnd(cleanUp: () => unknown): void;
 }
 
 export function currentWatcher(): Watcher | undefined {

@@ -1,5 +1,6 @@
 import type { KeyFields, PathList } from './path-types';
 import type { Rule } from './rule-types';
+import type { AnyStores, WithStores } from './store';
 import type { AnyTools, ToolBuilder } from './tool-types';
 import type { Invariants } from './types';
 
@@ -11,20 +12,26 @@ export interface WorldOptions<
   Keyed extends string = string,
   Ordered = readonly unknown[],
   Ignored = readonly unknown[],
+  Stores extends AnyStores = Record<never, never>,
+  Observed extends string = string,
 > {
-  /** JSON data with an object at the top. It is copied, and never changed or frozen. */
-  state: State;
+  /** JSON data with an object at the top. It is copied, and never changed or frozen. With `stores`, it is optional. */
+  state?: State;
+  /** Databases and folders. Each stands in the state under its name. */
+  stores?: Stores;
   tools: (tool: ToolBuilder<NoInfer<State>>) => Tools;
+  /** Tools that the agent or the provider runs by itself. Their calls are logged, so that rules can name them. */
+  observe?: readonly Observed[];
   /** Calls that must never happen. */
   forbid?: Rules;
   /** Checked after every write. */
-  invariants?: Invariants<NoInfer<State>>;
+  invariants?: Invariants<NoInfer<WithStores<State, Stores>>>;
   /** The field that identifies an array's records, by path. Default: `id`. */
-  keys?: KeyFields<NoInfer<State>, Keyed>;
+  keys?: KeyFields<NoInfer<WithStores<State, Stores>>, Keyed>;
   /** Paths of arrays with ids whose order matters. */
-  ordered?: PathList<NoInfer<State>, Ordered>;
+  ordered?: PathList<NoInfer<WithStores<State, Stores>>, Ordered>;
   /** Paths that expectations ignore. */
-  ignore?: PathList<NoInfer<State>, Ignored>;
+  ignore?: PathList<NoInfer<WithStores<State, Stores>>, Ignored>;
   /** The fixed time that tools get as `now`, in ISO form. */
   now?: string;
   /** Another seed gives tools other ids from `newId`. */

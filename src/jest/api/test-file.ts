@@ -59,7 +59,7 @@ function standIn(globals: JestGlobals, testPath: string): TestFile['watcher'] {
         'agent-scenarios was first loaded inside a test, without its environment. Import it at the top of the file.',
       );
     };
-    return { watch: refuse, holdCurrentTest: refuse };
+    return { watch: refuse, holdCurrentTest: refuse, newest: () => undefined, onFileEnd: refuse };
   }
 
   const watcher = new WorldWatcher<string>({

@@ -21,6 +21,8 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
   private readonly charges = new Map<Culprit<Test>, (() => Error)[]>();
   private readonly timers = new LeftTimers();
   private readonly rejections = new Map<object, () => void>();
+  private readonly sharedWorlds: Engine[] = [];
+  private readonly cleanUps: (() => unknown)[] = [];
   private ended = false;
 
   constructor(private readonly host: EnvironmentLink<Test>) {}
@@ -28,6 +30,7 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
   watch(engine: Engine, { enforce, origin }: { enforce: boolean; origin: Error }): void {
     const owner = this.host.currentTest();
     if (owner !== undefined) this.listFor(this.owned, owner).push(engine);
+    else if (isReachedByApp(engine)) this.sharedWorlds.push(engine);
     const findingsOf = new Map<Culprit<Test>, Finding[]>();
 
     engine.scope.on('warning', (event) => currentRun.get()?.emit(event));
@@ -49,6 +52,16 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
         return errorAt(origin, new Secrets().redact(lines.join('\n')));
       });
     });
+  }
+
+  newest(fits: (engine: Engine) => boolean): Engine | undefined {
+    const test = this.host.currentTest();
+    const own = (test !== undefined && this.owned.get(test)) || [];
+    return [...this.sharedWorlds, ...own].findLast((engine) => !engine.isClosed && fits(engine));
+  }
+
+  onFileEnd(cleanUp: () => unknown): void {
+    this.cleanUps.push(cleanUp);
   }
 
   /** Jest fails a test for an error that nothing caught, so the run that it came from has failed too. */
@@ -77,7 +90,7 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
     this.chargeRejections();
     const engines = this.owned.get(test) ?? [];
     this.owned.delete(test);
-    if (engines.some((engine) => engine.unfinished)) {
+    if (engines.some((engine) => engine.unfinished || engine.blueprint.stores.size > 0)) {
       let timer;
       const limit = new Promise((resolve) => (timer = setTimeout(resolve, DRAIN_MS)));
       await Promise.race([limit, Promise.all(engines.map((engine) => engine.settle()))]);
@@ -85,12 +98,16 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
       await new Promise((resolve) => setImmediate(resolve));
     }
     for (const engine of engines) engine.close('its test had ended. To share a world, create it in beforeAll');
+    await Promise.all(engines.map(async ({ released }) => released));
   }
 
   async finishAll(): Promise<void> {
     await this.timers.runOut();
     this.chargeRejections();
     await Promise.all([...this.owned.keys()].map((test) => this.finishTest(test)));
+    for (const engine of this.sharedWorlds) engine.close('its test file had ended');
+    await Promise.all(this.sharedWorlds.map(async ({ released }) => released));
+    await Promise.allSettled(this.cleanUps.splice(0).map(async (cleanUp) => cleanUp()));
   }
 
   errorsOf(culprit: Culprit<Test>): Error[] {
@@ -119,6 +136,9 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
     return list;
   }
 }
+
+const isReachedByApp = ({ blueprint: { stores, tools } }: Engine) =>
+  stores.size > 0 || [...tools.values()].some(({ own }) => own);
 
 /** Its calls are not in the run's own trace. */
 function inSecondWorld({ text, calls: _, ...finding }: Finding): Finding {

@@ -2,16 +2,16 @@ import { copyJson } from '../../json/copy-json';
 import { isList, isRecord, type Json, type JsonObject } from '../../json/json';
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
-import type { OpenStore, Store, StoreCall } from '../store';
+import type { MemoryStore, OpenMemory, StoreCall } from '../memory-store';
 import { Draft, reuseUnwritten } from './draft';
 import { nodeOf } from './view';
 
 const WRITE_TO_FROZEN = /read.only property|not extensible|Cannot delete property|trap returned falsish/;
 
 /** JSON data in memory, of which immer makes each next version. */
-export const jsonStore: Store = { open: (start) => new OpenJsonStore(start) };
+export const jsonStore: MemoryStore = { open: (start) => new OpenJsonStore(start) };
 
-class OpenJsonStore implements OpenStore {
+class OpenJsonStore implements OpenMemory {
   private isOpen = true;
   private guardReads = false;
 
@@ -21,7 +21,7 @@ class OpenJsonStore implements OpenStore {
     this.isOpen = false;
   }
 
-  async around(call: StoreCall): ReturnType<OpenStore['around']> {
+  async around(call: StoreCall): ReturnType<OpenMemory['around']> {
     const { name, readOnly } = call.tool;
     // Once such an id has been seen it may be in the state, and come back in any later call.
     this.guardReads ||= namesInheritedKey(call.args);

@@ -1,3 +1,4 @@
+import { OUTSIDE } from '../../../diff/change';
 import type { Finding } from '../../../expectations/finding';
 import { print } from '../../../json/print';
 import { firstDivergence } from '../../../results/outcomes';
@@ -21,6 +22,7 @@ export function drawFindings(run: RunRecord, goToCall: GoToCall): Child {
 function drawFinding(finding: Finding, run: RunRecord, goToCall: GoToCall): HTMLElement {
   const { kind, text, details = [], calls, expected, actual } = finding;
   const blamed = calls.slice(0, MAX_BLAMED_SHOWN).map((number) => {
+    if (number === OUTSIDE) return el('span', {}, 'outside any tool call');
     const name = run.calls[number - 1]?.name ?? '';
     return button('blame', () => goToCall(number), `✗ call ${number} `, el('code', {}, name));
   });

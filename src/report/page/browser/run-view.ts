@@ -1,3 +1,4 @@
+import { OUTSIDE } from '../../../diff/change';
 import { agentTokens } from '../../../results/compare';
 import type { RunRecord, ScenarioRecord } from '../../../results/record';
 import { count } from '../../../text/count';
@@ -31,7 +32,9 @@ export function drawRun(places: Places, scenario: ScenarioRecord, run: RunRecord
     cost !== undefined && `cost ${formatCost(cost)}`,
   );
   const explanations = notes.map((note) => el('li', {}, el('pre', {}, clipped(note, 1200))));
-  const guilty = [...new Set(byImportance(run.findings).flatMap((finding) => finding.calls))];
+  const guilty = [...new Set(byImportance(run.findings).flatMap((finding) => finding.calls))].filter(
+    (number) => number !== OUTSIDE,
+  );
   const explained = notes.length > 0 && section('Notes', el('ul', 'card list', explanations));
   const findings = drawFindings(run, goToCall);
   const replyIsShown = run.conversation.some(({ content }) => content === reply);

@@ -1,0 +1,29 @@
+import { shared } from '../realms';
+import { contextVariable } from '../scope/context';
+import { UsageError } from '../text/usage-error';
+import type { Blueprint } from './blueprint';
+import type { Engine } from './engine';
+import { currentWatcher } from './watcher';
+
+/** The world of the call or the run that some code is a part of, even after that has ended. */
+export const worldInUse = contextVariable<Engine>('world');
+
+/** The worlds of the scenario runs in progress. */
+export const runningWorlds = () => shared('running worlds', () => new Set<Engine>());
+
+/** The world that the app's code is to reach: that of its call or run, or else its test's newest that `has` the thing. */
+export function currentEngine(thing: string, has: (blueprint: Blueprint) => boolean): Engine | undefined {
+  const engine = worldInUse.get() ?? currentWatcher()?.newest(({ blueprint }) => has(blueprint));
+  if (engine) return engine;
+  const running = [...runningWorlds()].filter(({ blueprint }) => has(blueprint));
+  if (running.length === 0) return undefined;
+  // It may be any of theirs, and a tool that was to be faked must not run for real.
+  const message =
+    `${thing} was used during a run, by code that belongs to no run, such as the worker of a queue that was started ` +
+    'earlier. Bind that work to its run with AsyncResource.bind(), from node:async_hooks.';
+  for (const each of running) each.fail(message);
+  throw new UsageError(message);
+}
+
+/** Stands for every store's folder while an MCP server is started, before any run, only to list its tools. */
+export const spareFolder = contextVariable<string>('spare folder');

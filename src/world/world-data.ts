@@ -1,0 +1,99 @@
+import type { Json, JsonObject } from '../json/json';
+import { print } from '../json/print';
+import type { RunScope } from '../scope/run-scope';
+import { messageOf } from '../text/message-of';
+import { applyWrites } from './apply-writes';
+import type { Blueprint } from './blueprint';
+import type { WorldEvent } from './events';
+import type { OpenMemory, StoreCall } from './memory-store';
+import type { Store, StoreCopy, StoreRun } from './store';
+import type { Patch } from './types';
+
+export type CallOutcome = { patches: Patch[] } & ({ result: Json | undefined } | { thrown: unknown });
+
+/** One world's data: its state in memory, and its own copy of each store. */
+export class WorldData {
+  state: JsonObject;
+  private readonly memory: OpenMemory;
+  private readonly copies = new Map<string, StoreCopy>();
+  private readonly stored: Record<string, JsonObject> = {};
+  private isOpen = true;
+
+  constructor(
+    private readonly blueprint: Blueprint,
+    scope: RunScope<WorldEvent>,
+    private readonly runOf: (store: Store) => StoreRun,
+  ) {
+    const { start, stores } = blueprint;
+    const inMemory = Object.entries(start).filter(([name]) => !stores.has(name));
+    for (const name of stores.keys()) this.stored[name] = start[name] as JsonObject;
+    this.memory = blueprint.memory.open(stores.size > 0 ? Object.freeze(Object.fromEntries(inMemory)) : start, scope);
+    this.state = start;
+  }
+
+  async open(): Promise<void> {
+    for (const [name, { store, seed }] of this.blueprint.stores) {
+      const copy = await seed?.open(this.runOf(store));
+      if (!this.isOpen) return void (await copy?.close());
+      if (copy) this.copies.set(name, copy);
+    }
+  }
+
+  copyOf(store: Store): StoreCopy | undefined {
+    for (const [name, entry] of this.blueprint.stores) if (entry.store === store) return this.copies.get(name);
+    return undefined;
+  }
+
+  /** A store has no way back, so what a call wrote there stands even if it then threw. */
+  async around(call: StoreCall): Promise<CallOutcome> {
+    const outcome = await this.memory.around(call).catch((thrown: unknown) => ({ thrown, patches: [] }));
+    if (this.copies.size === 0) {
+      if (this.isOpen) this.state = this.memory.state;
+      return outcome;
+    }
+    await this.settle();
+    if (!this.isOpen) return outcome;
+    for (const [name, { store }] of this.blueprint.stores) {
+      if (!Object.hasOwn(this.memory.state, name)) continue;
+      const remedy = 'which is the name of a store. Write to a store through its client or its path.';
+      this.runOf(store).fail(`${call.tool.name} set ${print(name)} in the state, ${remedy}`);
+    }
+    const patches = [...outcome.patches, ...this.takeWrites()];
+    if (outcome.patches.length > 0) this.join();
+    return { ...outcome, patches };
+  }
+
+  async settle(): Promise<void> {
+    for (const copy of this.copies.values()) await copy.settle?.();
+  }
+
+  /** Brings the state up to date with the stores. */
+  takeWrites(): Patch[] {
+    if (!this.isOpen || this.copies.size === 0) return [];
+    const found = [...this.blueprint.stores].flatMap(([name, { store }]) => {
+      try {
+        const { data, patches } = applyWrites(this.stored[name] ?? {}, this.copies.get(name)?.takeWrites() ?? [], [
+          name,
+        ]);
+        this.stored[name] = data;
+        return patches;
+      } catch (error) {
+        this.runOf(store).fail(`The store ${print(name)} could not be read. ${messageOf(error)}`);
+        return [];
+      }
+    });
+    if (found.length > 0) this.join();
+    return found;
+  }
+
+  /** The state stays as it is from now on. */
+  close(): Promise<unknown> {
+    this.isOpen = false;
+    this.memory.close();
+    return Promise.allSettled([...this.copies.values()].map(async (copy) => copy.close()));
+  }
+
+  private join(): void {
+    this.state = Object.freeze({ ...this.memory.state, ...this.stored });
+  }
+}
