@@ -24,6 +24,7 @@ const ENTRIES = {
   'jest/matchers': 'jest/api/matchers',
   'jest/audit-in-place': 'jest/api/audit-in-place',
   'stores/index': 'stores/index',
+  'adapters/list-mcp-tools': 'adapters/real/list-mcp-tools',
   'files/read-cases': 'files/read-cases',
   'report/publish': 'report/publish',
   ...Object.fromEntries(adapters.map((name) => [`adapters/${name}`, `adapters/${name}`])),

@@ -5,6 +5,8 @@ import { checkCall, type CheckedCall } from './check-call';
 import { describeTools, type ToolDescription } from './describe-tools';
 import { loadSdk, needsSdk } from './load-sdk';
 
+export { realTools } from './real/ai';
+
 const PLACE = 'aiTools()';
 
 /** `tools` for the Vercel AI SDK's `generateText`, `streamText` and agents. */

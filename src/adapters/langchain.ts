@@ -6,6 +6,8 @@ import { describeTools, noteOffers, zodSchemaOf, type ToolDescription } from './
 import { loadSdk, needsSdk } from './load-sdk';
 import { textOrThrow } from './result-text';
 
+export { realTools } from './real/langchain';
+
 type Tools = typeof import('@langchain/core/tools');
 type Schemas = typeof import('@langchain/core/utils/json_schema');
 

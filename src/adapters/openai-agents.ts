@@ -4,6 +4,8 @@ import { describeTools, noteOffers } from './describe-tools';
 import { loadSdk, needsSdk } from './load-sdk';
 import { resultText } from './result-text';
 
+export { realTools } from './real/openai-agents';
+
 const sdk = loadSdk<typeof import('@openai/agents')>('@openai/agents');
 
 /** `tools` for an `Agent` of the OpenAI Agents SDK. */

@@ -96,7 +96,7 @@ async function replay(plan: Prepared, { passing: [original], absence }: History)
   if (JSON.stringify([original.calls, original.reply]).includes('[redacted]'))
     return `${subject} cannot be made again, since a credential was redacted from them.`;
   if (record.outcome !== 'passed') return `${subject} do not pass it by themselves: ${record.findings[0]?.text}`;
-  return `${subject} now leave another state. Run it again. If a tool uses the real clock or random ids, use its context's.`;
+  return `${subject} now leave another state. Run it again. If a tool uses the real clock or random ids, use its context's, or add that field to "ignore".`;
 }
 
 /** The distinct mutants that count, and what keeps them from speaking for the scenario. */

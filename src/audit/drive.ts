@@ -6,8 +6,12 @@ import { hasFinding, outcomeOf } from '../results/verdict';
 import type { Prepared } from '../runner/prepare';
 import { runScenario, type AnswerSource, type ScenarioEvent } from '../runner/run-scenario';
 import type { Run } from '../runner/spec';
+import { kindOf, pairValues, replaceValues } from '../text/generated-values';
+import { runsRealCode } from '../world/blueprint';
+import type { Engine } from '../world/engine';
 import type { Evidence } from '../world/evidence';
 import { requireEngine } from '../world/expose';
+import { valuesAtStart } from '../world/generated';
 
 /** A call for a stand-in agent to make, in the user's `turn`, counted from 0. */
 export interface Move {
@@ -16,6 +20,8 @@ export interface Move {
   turn: number;
   /** It is asked for and held back, as `expect.blocked` wants. */
   blocked?: boolean;
+  /** What the agent was answered. Real code may now answer with other ids, which later calls must then use. */
+  result?: Json;
 }
 
 export interface Driven {
@@ -44,9 +50,10 @@ export function movesOf({ calls, conversation }: RunRecord, { body, blocked }: P
       ({ name, status, number }) =>
         (status !== 'invalid' || blocked.some(({ tool }) => tool === name)) && number <= last,
     )
-    .map(({ name, args, number, status }) => ({
+    .map(({ name, args, number, status, result }) => ({
       name,
       args,
+      result,
       blocked: status === 'invalid',
       turn: Math.max(
         0,
@@ -59,18 +66,36 @@ export function lastTurnOf({ conversation }: RunRecord): number {
   return Math.max(0, conversation.filter(({ role }) => role === 'user').length - 1);
 }
 
+/** For the path of an earlier run's folder, this run's, as it stands in JSON text. It can be told if there is only one. */
+function ownFolder({ blueprint, data }: Engine, value: string): string {
+  const paths = [...blueprint.stores.values()].flatMap(
+    ({ store }) => (data.copyOf(store) as { path?: string }).path ?? [],
+  );
+  return kindOf(value) === 'folder' && paths.length === 1 ? JSON.stringify(paths[0]).slice(1, -1) : value;
+}
+
 /** Runs the scenario with a stand-in that makes these calls. It says what the agent said in `original`, or nothing. */
 export async function drive(plan: Prepared, moves: readonly Move[], original?: RunRecord): Promise<Driven> {
   const said = (role: string) =>
     (original?.conversation ?? []).filter((turn) => turn.role === role).map(({ content }) => content);
   const replies = said('assistant');
   let turns = 0;
+  const isReal = runsRealCode(plan.blueprint);
+  const isGiven = (id: string) => valuesAtStart(plan.blueprint.start).has(id);
+  const renamed = new Map<string, string>();
 
   async function agent({ world }: Run): Promise<unknown> {
     const engine = requireEngine('The audit', world);
     const turn = turns++;
-    for (const { name, args, blocked } of moves.filter((move) => move.turn === turn))
-      await engine.submit(name, args, blocked ? { withheld: { error: NOT_PASSED_ON, expected: true } } : undefined);
+    for (const { name, args, blocked, result } of moves.filter((move) => move.turn === turn)) {
+      const sent = isReal
+        ? replaceValues(JSON.stringify(args), (value) => renamed.get(value) ?? ownFolder(engine, value))
+        : args;
+      const origin = blocked ? { withheld: { error: NOT_PASSED_ON, expected: true } } : undefined;
+      const { record } = await engine.submit(name, sent, origin);
+      const pairs = isReal ? pairValues(JSON.stringify([result]), JSON.stringify([record.result])) : undefined;
+      for (const [old, value] of pairs ?? []) if (kindOf(old) === 'uuid' && !isGiven(old)) renamed.set(old, value);
+    }
     if (!original) return '';
     return turn < replies.length - 1 ? replies[turn] : original.reply;
   }

@@ -5,7 +5,7 @@ import type { Shape } from '../diff/shape';
 import { formatPath, overlaps, type Path } from '../json/path';
 import { UsageError } from '../text/usage-error';
 import { blame, type Evidence } from '../world/evidence';
-import { sideBySide, unexpectedChange, type Finding } from './finding';
+import { linesOfText, sideBySide, unexpectedChange, type Finding } from './finding';
 
 export interface ChangeCheckOptions {
   /** What to call the expectation in an error. */
@@ -45,7 +45,14 @@ export class ChangeCheck {
 
   wrong(path: Path, text: string, expected: unknown, actual: unknown, details: string[] = []): void {
     const calls = callsBehind(this.evidence, path);
-    this.found.push({ kind: 'wrong-value', text, details, calls, ...sideBySide(expected, actual) });
+    this.found.push({
+      kind: 'wrong-value',
+      text,
+      details,
+      ...linesOfText(expected, actual),
+      calls,
+      ...sideBySide(expected, actual),
+    });
   }
 
   /** Entries of the collection at `path` that the expectation does not name. */

@@ -13,7 +13,7 @@ import type { Evidence } from '../world/evidence';
 import { applyRecipe } from '../world/json-store/draft';
 import { callsBehind } from './change-check';
 import { fieldDifferences, formatDifference } from './field-differences';
-import { sideBySide, unexpectedChange, type Finding } from './finding';
+import { linesOfText, sideBySide, unexpectedChange, type Finding } from './finding';
 
 // Explaining compares each mismatch with each change, and no reader gets further than this.
 const MAX_EXPLAINED = 200;
@@ -125,6 +125,7 @@ function wrongValue(evidence: Evidence, expectedState: JsonObject, path: Path, c
       ? `~ ${formatPath([...path, ...only.path])}  ${formatDifference({ ...only, path: [] })}`
       : `~ ${formatPath(path)}  has other values`,
     details: only ? [] : differences.slice(0, MAX_EXPLAINED).map(formatDifference),
+    ...linesOfText(expected, actual),
     calls: blamed.length > 0 ? blamed : callsBehind(evidence, path),
     ...sideBySide(expected, actual),
   };

@@ -1,5 +1,6 @@
 import type { Change } from '../diff/change';
 import { formatChange } from '../diff/format-change';
+import { lineDiff } from '../diff/line-diff';
 import { print } from '../json/print';
 import { oneLine } from '../text/one-line';
 import type { WorldFailure } from '../world/events';
@@ -41,9 +42,23 @@ export function sideBySide(expected: unknown, actual: unknown): Pick<Finding, 'e
   return { expected: shown(expected), actual: shown(actual) };
 }
 
+/** The details of a finding about two texts of several lines. For any other values, nothing. */
+export function linesOfText(expected: unknown, actual: unknown): Pick<Finding, 'details'> {
+  const lines = lineDiff(expected, actual);
+  return lines.length > 0 ? { details: ['- expected, + found', ...lines] } : {};
+}
+
 export function unexpectedChange(change: Change): Finding {
   const { before, after, calls } = change;
-  return { kind: 'unexpected-change', text: formatChange(change), calls, ...sideBySide(before, after) };
+  const details = lineDiff(before, after);
+  const text = formatChange(change);
+  return {
+    kind: 'unexpected-change',
+    text,
+    ...(details.length > 0 && { details }),
+    calls,
+    ...sideBySide(before, after),
+  };
 }
 
 /** A finding from a message of any number of lines. */

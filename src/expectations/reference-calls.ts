@@ -17,6 +17,7 @@ const MAX_COMPARED = 20;
 /** One way to reach the right end state. */
 interface Reference {
   state: JsonObject;
+  calls: Call[];
   writes: Call[];
 }
 
@@ -37,7 +38,7 @@ export async function playReference(
     await engine.released;
   }
   if (mistakes.length > 0) throw new UsageError(`${place}: ${mistakes[0]}`);
-  return { state: engine.state, writes: engine.calls.filter((call) => call.changes.length > 0) };
+  return { state: engine.state, calls: engine.calls, writes: engine.calls.filter((call) => call.changes.length > 0) };
 }
 
 async function makeCalls(place: string, engine: Engine, calls: readonly unknown[]): Promise<void> {

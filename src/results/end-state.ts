@@ -3,10 +3,15 @@ import type { Difference } from '../diff/change';
 import type { Shape } from '../diff/shape';
 import { isList, isRecord, type Json } from '../json/json';
 import type { Path } from '../json/path';
+import { replaceValues, kindOf } from '../text/generated-values';
 import type { RunRecord } from './record';
 
-/** The same for two runs whose net changes differ only in order, or in what expectations ignore. */
-export function endStateOf(changes: readonly Difference[], shape: Shape): string {
+/** The same for two runs whose net changes differ only in order, in what expectations ignore, or in generated values. */
+export function endStateOf(
+  changes: readonly Difference[],
+  shape: Shape,
+  isGenerated?: (value: string) => boolean,
+): string {
   function canonical(value: Json | undefined, path: Path): unknown {
     if (isList(value)) return value.map((item, position) => canonical(item, [...path, position]));
     if (!isRecord(value)) return value;
@@ -15,13 +20,15 @@ export function endStateOf(changes: readonly Difference[], shape: Shape): string
   }
   const lines = changes
     .filter((change) => !shape.ignoresChange(change))
-    .map(({ kind, path, after }) => JSON.stringify([kind, path, canonical(after, path)]));
+    .map(({ kind, path, after }) => JSON.stringify([kind, path, canonical(after, path)]))
+    .map((line) => (isGenerated ? replaceValues(line, (value) => (isGenerated(value) ? '…' : value)) : line));
   return digest(lines.sort().join('\n'));
 }
 
-/** The same for two runs in which the agent made the same calls and gave the same reply. */
-export function conductOf({ calls, reply }: Pick<RunRecord, 'calls' | 'reply'>): string {
-  return digest(JSON.stringify([calls.map(({ name, args }) => [name, args]), reply]));
+/** The same for two runs in which the agent made the same calls and gave the same reply. Real code's ids and times do not count. */
+export function conductOf({ calls, reply }: Pick<RunRecord, 'calls' | 'reply'>, hasRealCode = false): string {
+  const text = JSON.stringify([calls.map(({ name, args }) => [name, args]), reply]);
+  return digest(hasRealCode ? replaceValues(text, kindOf) : text);
 }
 
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 12);

@@ -13,12 +13,14 @@ import type { RunEvent } from './run-context';
 import type { Run } from './spec';
 
 const NO_GATE =
-  "expect.blocked needs the agent to have the world's tools, but it never read run.world. A tool of its own may have run.";
+  "expect.blocked needs the agent to have the world's tools, but it never read run.world or a tool of realTools(). A tool of its own may have run.";
 
 interface Parts {
   engine: Engine;
   traffic: Traffic;
   conversation: Conversation;
+  /** An SDK was seen to have one of the world's tools. */
+  isAdapted: boolean;
   findings: Finding[];
   scope: RunScope<RunEvent>;
 }
@@ -33,7 +35,7 @@ export async function assessRun(plan: Prepared, run: Run, parts: Parts): Promise
     const known = new Set(findings.map(({ text }) => text));
     for (const finding of checked.findings) if (!known.has(finding.text)) findings.push(finding);
     for (const text of checked.notes) scope.emit({ kind: 'note', text });
-    if (plan.blocked.length > 0 && plan.spec.agent && !conversation.hasTakenWorld)
+    if (plan.blocked.length > 0 && plan.spec.agent && !conversation.hasTakenWorld && !parts.isAdapted)
       findings.push(fromMessage('author', NO_GATE));
     findings.push(...engine.faults.describeUnfired().map((text) => fromMessage('unfired-fault', text)));
     findings.push(...checkBudget(plan.spec, engine.log.length, traffic.exchanges));

@@ -15,7 +15,7 @@ const REJECTION = /^(Tool execution was not approved|Tool (call )?execution deni
 const doesNothing = ({ name, args }: AskedCall) =>
   /^extract-\d+$/.test(name) || (/^transfer_(back_)?to_/.test(name) && equalJson(args, {}));
 
-/** Logs in the world, as invalid, the calls that the model asked for and the agent did not pass on. */
+/** Logs in the world the calls that the model asked for and the agent did not pass on: as invalid, unless observed. */
 export class DroppedCalls {
   /** The tools that the model called, and that the agent or the provider has in place of the world. */
   readonly otherTools = new Set<string>();
@@ -34,7 +34,13 @@ export class DroppedCalls {
   hear(event: Exclude<ModelEvent, { kind: 'late-request' }>): void {
     if (event.kind === 'answer') {
       this.ledger.expect(event.answer, event.offered);
-      for (const name of event.answer.hosted ?? []) this.otherTools.add(name);
+      const response = event.answer;
+      for (const { name, text } of this.ledger.take((call) => call.offered && this.isRemote(call.name)))
+        this.engine.submit(name, text, { response }).catch(() => {});
+      for (const name of response.hosted ?? []) {
+        if (this.isRemote(name)) this.engine.submit(name, {}, { response }).catch(() => {});
+        else this.otherTools.add(name);
+      }
       return;
     }
     // The agent has answered these calls, so any of them that has not reached the world never will.
@@ -47,6 +53,11 @@ export class DroppedCalls {
   logRest(mayBeApproved = false): void {
     if (mayBeApproved) this.ledger.markWaiting();
     for (const call of this.ledger.take(({ waiting }) => !(mayBeApproved && waiting))) this.log(call, undefined);
+  }
+
+  /** Its calls never come to the world, which has asked to observe them. */
+  private isRemote(name: string): boolean {
+    return this.engine.blueprint.tools.get(name)?.own?.isRemote === true;
   }
 
   private log(call: AskedCall, result: string | undefined): void {

@@ -1,4 +1,5 @@
 import { clearTimeout, setTimeout } from 'node:timers';
+import { adoptGenerated } from '../expectations/adopt-generated';
 import { checkBlocked, checkCalled, unexpectedCall } from '../expectations/check-calls';
 import { checkChanges } from '../expectations/check-changes';
 import { checkEndState, expectedEndState } from '../expectations/check-end-state';
@@ -9,6 +10,7 @@ import { replyWarnings } from '../expectations/reply-warnings';
 import { isList } from '../json/json';
 import { grouped } from '../text/count';
 import { UsageError } from '../text/usage-error';
+import { runsRealCode } from '../world/blueprint';
 import { gatherEvidence, type Evidence } from '../world/evidence';
 import { seedWorld } from '../world/seed-stores';
 import type { Plan } from './plan';
@@ -46,7 +48,8 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   const endState = reference?.state ?? (endsLike && expectedEndState('expect.endsLike', blueprint.start, endsLike));
 
   const check: Prepared['check'] = (evidence, reply, warn) => {
-    const endFindings = endState ? checkEndState(evidence, endState) : [];
+    const wanted = reference && runsRealCode(blueprint) ? adoptGenerated(reference, evidence) : endState;
+    const endFindings = wanted ? checkEndState(evidence, wanted) : [];
     const findings = [
       ...(plan.changedOnlyBy ? changesByOthers(evidence, plan.changedOnlyBy) : []),
       ...changeFindings(evidence),

@@ -8,6 +8,7 @@ import {
   writeRecording,
   type Recording,
 } from '../model/recording/recording-file';
+import { Renaming } from '../model/recording/renaming';
 import { ReplaySource } from '../model/recording/replay-source';
 import { print } from '../json/print';
 import { FailedRuns } from '../model/recording/failed-runs';
@@ -90,8 +91,9 @@ export class RecordedAnswers implements AnswerSource {
     const sources = new Map<number, ReplaySource>();
     const missed: number[] = [];
     const silent: number[] = [];
-    const source: MakeSource = (number, { timeOut, timeoutMs, ...options }) => {
-      const { exchanges, timedOutMs = 0 } = recording.get(number) ?? {};
+    const source: MakeSource = (number, { timeOut, timeoutMs, values, ...options }) => {
+      const { exchanges, timedOutMs = 0, recordedAt } = recording.get(number) ?? {};
+      const renaming = values && recordedAt !== undefined ? new Renaming(values, Date.parse(recordedAt)) : undefined;
       const absence =
         timedOutMs > 0
           ? `The recorded run timed out after ${grouped(timedOutMs)} ms, and "timeoutMs" has since been raised.`
@@ -99,7 +101,7 @@ export class RecordedAnswers implements AnswerSource {
       const made =
         timedOutMs > 0 && timeoutMs > timedOutMs
           ? new ReplaySource(undefined, { ...options, absence })
-          : new ReplaySource(exchanges, { ...options, absence, ...(timedOutMs > 0 && { timeOut }) });
+          : new ReplaySource(exchanges, { ...options, absence, renaming, ...(timedOutMs > 0 && { timeOut }) });
       sources.set(number, made);
       return made;
     };
@@ -108,7 +110,9 @@ export class RecordedAnswers implements AnswerSource {
       if (stored?.exchanges.length && record.traffic.length === 0) silent.push(record.number);
       const departure = stored && departureFrom(stored, record, [...(made?.absentSecrets ?? [])]);
       const passesOtherwise =
-        record.outcome === 'passed' && (stored?.failedAs ?? conductOf(record)) !== conductOf(record);
+        record.outcome === 'passed' &&
+        stored?.failedAs !== undefined &&
+        stored.failedAs !== conductOf(record, stored.recordedAt !== undefined);
       if (passesOtherwise && departure === undefined && !this.settings.replay) this.warnings.add(PASSES_OTHERWISE);
       if (departure !== undefined) {
         record.findings.push(fromMessage('provider', departure));

@@ -2,6 +2,7 @@ import { performance } from 'node:perf_hooks';
 import { clearTimeout, setTimeout } from 'node:timers';
 import { fromFailure, fromMessage, type Finding } from '../expectations/finding';
 import { CallLedger } from '../model/call-ledger';
+import type { WorldValues } from '../model/recording/renaming';
 import { storeTape, type StoredRun } from '../model/recording/tape';
 import type { Source } from '../model/source';
 import { Traffic } from '../model/traffic';
@@ -11,12 +12,15 @@ import { hasFinding, isUnforgivable, outcomeOf } from '../results/verdict';
 import { Scope } from '../scope/run-scope';
 import { count, grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
+import { realNow } from '../text/real-now';
 import { hasLabels, Secrets } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
+import { runsRealCode } from '../world/blueprint';
 import { runningWorlds, worldInUse } from '../world/current-world';
 import { Engine } from '../world/engine';
 import type { Evidence } from '../world/evidence';
 import { expose } from '../world/expose';
+import { generatedBy } from '../world/generated';
 import { assessRun } from './assess-run';
 import { costOf } from './check-budget';
 import { Conversation } from './converse';
@@ -28,6 +32,7 @@ import { currentRun, type RunContext, type RunEvent } from './run-context';
 import { runWarnings } from './run-warnings';
 import type { Run } from './spec';
 import { findingsFromThrown, throwIfError } from './thrown';
+import { worldValuesOf } from './world-values';
 
 const LATE_REQUEST: Finding = {
   kind: 'late-call',
@@ -46,6 +51,8 @@ export type MakeSource = (
     signal: AbortSignal;
     timeoutMs: number;
     timeOut: () => Promise<void>;
+    /** Set where the world runs real code. */
+    values: WorldValues | undefined;
   },
 ) => Source;
 
@@ -84,8 +91,9 @@ export class SingleRun {
     const ledger = new CallLedger([...blueprint.tools.keys()]);
     const engine = (this.engine = new Engine(blueprint, scope, ledger));
     const timeOut = () => engine.settle().then(() => this.timeOut());
+    const values = runsRealCode(blueprint) ? worldValuesOf(engine) : undefined;
     this.traffic = new Traffic(
-      source(number, { secrets, mask, signal: scope.signal, timeoutMs, timeOut }),
+      source(number, { secrets, mask, signal: scope.signal, timeoutMs, timeOut, values }),
       scope,
       secrets,
     );
@@ -182,7 +190,14 @@ export class SingleRun {
     const finished = (await this.openStores()) && (await this.act(run));
     engine.close('its run had ended');
     if (finished && !run.signal.aborted && traffic.error(true) === undefined)
-      await assessRun(this.plan, run, { engine, traffic, scope, conversation, findings });
+      await assessRun(this.plan, run, {
+        engine,
+        traffic,
+        scope,
+        conversation,
+        findings,
+        isAdapted: this.dropped.adapted.size > 0,
+      });
     return finished;
   }
 
@@ -273,7 +288,7 @@ export class SingleRun {
     this.findings.splice(0, Infinity, ...kept, fromMessage('provider', this.secrets.redact(error)));
   }
 
-  private record({ calls, changes, shape }: Evidence, durationMs: number): RunRecord {
+  private record({ start, calls, changes, shape }: Evidence, durationMs: number): RunRecord {
     const { engine, findings, notes, number } = this;
     const { reply, turns } = this.conversation;
     const { exchanges } = this.traffic;
@@ -289,7 +304,11 @@ export class SingleRun {
       outcome: outcomeOf({ findings }),
       calls: engine.log.map(({ record: { patches: _, ...call } }) => call),
       changes,
-      endState: endStateOf(changes, shape),
+      endState: endStateOf(
+        changes,
+        shape,
+        runsRealCode(this.plan.blueprint) ? generatedBy(start, engine.calls) : undefined,
+      ),
       violations: engine.rules.violations,
       findings,
       notes,
@@ -306,8 +325,9 @@ export class SingleRun {
     const isRedacted = exchanges.some(({ response }) => hasLabels(JSON.stringify(response)));
     return {
       ...(hasFinding(record, 'timeout') && { timedOutMs: this.plan.timeoutMs }),
-      ...(record.outcome === 'failed' && { failedAs: conductOf(record) }),
+      ...(record.outcome === 'failed' && { failedAs: conductOf(record, runsRealCode(this.plan.blueprint)) }),
       ...(isRedacted && record.outcome !== 'errored' && { outcome: record.outcome }),
+      ...(runsRealCode(this.plan.blueprint) && { recordedAt: new Date(realNow()).toISOString() }),
       exchanges,
     };
   }

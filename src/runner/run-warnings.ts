@@ -16,7 +16,7 @@ const DOUBTFUL_FALLBACK =
 
 /** The signs that a finished run has passed its checks only because they had nothing to see. */
 export function runWarnings(
-  { spec }: Plan,
+  { spec, blueprint }: Plan,
   record: RunRecord,
   traffic: Traffic,
   otherTools: ReadonlySet<string>,
@@ -30,7 +30,15 @@ export function runWarnings(
   const unchecked =
     record.changes.length > 0 || traffic.isScripted() ? [] : answers.slice(0, checksReply ? -1 : undefined);
   const unseen = calls === 'none' || isUnobserved ? [...otherTools] : [];
+  const unheard =
+    answers.length > 0
+      ? []
+      : blueprint.rules.flatMap(({ tools }) => tools).filter((name) => blueprint.tools.get(name)?.own?.isRemote);
   return [
+    ...unheard.map(
+      (name) =>
+        `A rule names ${name}, whose calls are read from the model's traffic, and a run had none. Use "script" in place of a mock model, or give the client run.fetch.`,
+    ),
     ...(isUnobserved && answers.length === 0 ? [IDLE] : []),
     ...(unchecked.some((answer) => answer.error === undefined && isEmpty(answer)) ? [EMPTY] : []),
     ...(traffic.failures.isInDoubt ? [DOUBTFUL_FALLBACK] : []),

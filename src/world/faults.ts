@@ -3,6 +3,7 @@ import { copyJson } from '../json/copy-json';
 import { isList } from '../json/json';
 import { print } from '../json/print';
 import { count, numbered } from '../text/count';
+import { UsageError } from '../text/usage-error';
 import { checkArgumentPattern } from './argument-pattern';
 import type { Attempt } from './attempt';
 import { requireTool, type ToolTable } from './compile-tools';
@@ -56,6 +57,8 @@ export function compileFaults(owner: string, faults: readonly unknown[], tools: 
     const pattern = copyJson(args, { subject: `${place}: "args"`, dialect: 'expected' });
     // A value that no call has leaves the fault unfired, which fails the run.
     checkArgumentPattern(place, pattern, [requireTool(place, tool, tools)]);
+    if (tools.get(tool)?.own?.isRemote)
+      throw new UsageError(`${place}: ${tool} is only observed, so it cannot be made to fail.`);
     const usual = afterWrite || stallMs > 0 ? 'The request timed out.' : 'The service is unavailable.';
     return { tool, args: pattern, on, afterWrite, stallMs, error: error ?? usual };
   });

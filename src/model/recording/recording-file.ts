@@ -59,10 +59,12 @@ export function readRecording(file: string): { scenario: Json | undefined; recor
     }
     const bad = run.exchanges.findIndex((exchange, earlier) => !isExchange(exchange, earlier));
     if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${run.number} is not a request with its response`);
-    const { number, timedOutMs, failedAs, outcome, exchanges } = run;
+    const { number, timedOutMs, failedAs, outcome, recordedAt, exchanges } = run;
     if (!isWhole(timedOutMs ?? 1, 1) || !['passed', 'failed', undefined].includes(outcome as string))
       throw damaged(`run ${number} has a bad "timedOutMs" or "outcome"`);
-    recording.set(number, { timedOutMs, failedAs, outcome, exchanges } as unknown as StoredRun);
+    if (recordedAt !== undefined && (typeof recordedAt !== 'string' || Number.isNaN(Date.parse(recordedAt))))
+      throw damaged(`run ${number} has a bad "recordedAt"`);
+    recording.set(number, { timedOutMs, failedAs, outcome, recordedAt, exchanges } as unknown as StoredRun);
   }
   return { scenario, recording };
 }

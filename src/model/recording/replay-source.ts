@@ -9,6 +9,7 @@ import type { ModelRequest } from '../model-request';
 import { refusal } from '../raw-response';
 import type { Served, Source } from '../source';
 import { sameButForAdapters } from './earlier-adapters';
+import type { Renaming } from './renaming';
 import { rebuildRequests } from './request-delta';
 import { restoreResponse, type StoredExchange } from './tape';
 
@@ -23,6 +24,7 @@ interface ReplayOptions {
   absence: string;
   /** Set if the recorded run timed out. It is called at the request that was then left unanswered. */
   timeOut?: () => Promise<void>;
+  renaming?: Renaming;
 }
 
 /** Answers a run's requests from its own recording, and only those that are the same as the recorded ones. */
@@ -45,7 +47,7 @@ export class ReplaySource implements Source {
   }
 
   async serve({ protocol, body: unmasked, signal }: ModelRequest): Promise<Served> {
-    const { mask, secrets } = this.options;
+    const { mask, secrets, renaming } = this.options;
     const body = mask(unmasked);
     this.asked++;
     const find = (fits: (recorded: JsonObject) => boolean) =>
@@ -56,7 +58,9 @@ export class ReplaySource implements Source {
       find((recorded) => this.isSame(recorded, body)) ??
       find((recorded) =>
         sameButForAdapters(secrets.redactData(mask(recorded)), (redacted ??= secrets.redactData(body))),
-      );
+      ) ??
+      (renaming &&
+        find((recorded) => renaming.fits(secrets.redactData(mask(recorded)), (redacted ??= secrets.redactData(body)))));
     if (!found) {
       this.miss ??= this.describeMiss(protocol.name, secrets.redactData(body));
       return { response: refusal('This request is not in the recording.') };
@@ -67,8 +71,10 @@ export class ReplaySource implements Source {
       (status < 300 && broken === undefined) ||
       this.unused.some((other) => other !== found && equalJson(other.request, found.request));
     if (isUsedUp) this.unused.splice(this.unused.indexOf(found), 1);
-    if (!aborted)
-      return { response: restoreResponse(secrets.restore(found.response, (name) => this.absentSecrets.add(name))) };
+    if (!aborted) {
+      const stored = renaming?.applyToResponse(found.response) ?? found.response;
+      return { response: restoreResponse(secrets.restore(stored, (name) => this.absentSecrets.add(name))) };
+    }
     const { timeOut } = this.options;
     if (!timeOut || this.unused.length > 0) return this.untilAborted(signal);
     await timeOut();
@@ -106,11 +112,12 @@ export class ReplaySource implements Source {
 
   private describeMiss(api: string, body: JsonObject): string {
     if (!this.stored) return this.options.absence;
+    const { mask, renaming } = this.options;
+    const sent = { api, ...body };
     const [nearest] = this.unused
       .slice(0, 8)
-      .map((recorded) =>
-        diffValues({ api: recorded.api, ...this.options.mask(recorded.request) }, { api, ...body }, [], new Shape()),
-      )
+      .map((recorded) => ({ api: recorded.api, ...mask(recorded.request) }))
+      .map((recorded) => diffValues(renaming?.applyTo(recorded, sent) ?? recorded, sent, [], new Shape()))
       .sort((one, other) => one.length - other.length);
     if (!nearest)
       return `The agent made request ${this.asked}, but the recording has ${count(this.stored.length, 'request')}.`;

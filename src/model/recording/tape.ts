@@ -36,6 +36,8 @@ export interface StoredRun {
   failedAs?: string;
   /** Kept where an answer held a credential, since a replay that lacks it may go another way. */
   outcome?: 'passed' | 'failed';
+  /** Kept where the world ran real code, whose times follow the clock. */
+  recordedAt?: string;
 }
 
 /** One run's requests, in the order made. One that a script answered has no `ending`. */

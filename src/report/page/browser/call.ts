@@ -1,5 +1,6 @@
 import type { Change } from '../../../diff/change';
 import { changeLabel } from '../../../diff/format-change';
+import { lineDiff } from '../../../diff/line-diff';
 import type { Finding } from '../../../expectations/finding';
 import type { Json } from '../../../json/json';
 import { print, printBoth } from '../../../json/print';
@@ -50,6 +51,10 @@ export function drawChanges(changes: readonly Change[]): HTMLElement {
 
 function drawChange(change: Change): Child {
   const { before, after } = change;
+  const lines = lineDiff(before, after);
+  const drawLine = (text: string) =>
+    el(text.startsWith('-') ? 'del' : text.startsWith('+') ? 'ins' : 'span', {}, `\n${text}`);
+  if (lines.length > 0) return [el('b', {}, changeLabel(change)), lines.map(drawLine)];
   const [was, is] = printBoth(before, after, VALUE_WIDTH);
   const line = [
     el('b', {}, changeLabel(change)),

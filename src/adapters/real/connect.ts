@@ -1,0 +1,51 @@
+import { copyJson } from '../../json/copy-json';
+import { tag, tagOf } from '../../realms';
+import { currentRun } from '../../runner/run-context';
+import { UsageError } from '../../text/usage-error';
+import { currentEngine } from '../../world/current-world';
+import type { Engine } from '../../world/engine';
+import { guardFor, networkGuards } from '../../world/network-guard';
+import type { OwnCall } from '../../world/own-tool';
+import { PLACE } from './declare-tools';
+
+/** Puts `wrap(own)` in place of a tool's method, unless that has been done, and gives the app's own method. */
+export function connect<Method extends object>(
+  { tool, name, method }: { tool: object; name: string; method: string },
+  wrap: (own: Method) => Method,
+): Method {
+  const found = Reflect.get(tool, method) as Method;
+  const own = tagOf<Method>(found, 'connected');
+  if (own) return own;
+  if (!Reflect.set(tool, method, tag(wrap(found), 'connected', found)))
+    throw new UsageError(`${PLACE}: ${name} is frozen, so its calls cannot be seen. Do not freeze it.`);
+  noteOffers(tool, name);
+  return found;
+}
+
+const noteOffer = (name: string) => currentRun.get()?.emit({ kind: 'tool-offered', name });
+
+/** An SDK that reads the description during a run has this very object. */
+function noteOffers(tool: object, name: string): void {
+  const field = Object.getOwnPropertyDescriptor(tool, 'description');
+  if (!field?.writable) return;
+  let description: unknown = field.value;
+  const [get, set] = [() => (noteOffer(name), description), (next: unknown) => (description = next)];
+  Reflect.defineProperty(tool, 'description', { get, set });
+}
+
+/** The world that a call of the app's tool must go through, if there is one. */
+export const worldFor = (name: string) =>
+  currentEngine(`The tool ${name}`, ({ tools }) => tools.get(name)?.own !== undefined);
+
+/** Resolves to what the SDK is to get: the real result itself, or a copy of a fake's. */
+export async function callThrough(engine: Engine, name: string, args: unknown, call: OwnCall): Promise<unknown> {
+  const tool = engine.blueprint.tools.get(name);
+  if (!tool) engine.fail(`The app's tool ${name} was called in a world that lacks it. Add it with realTools().`);
+  noteOffer(name);
+  const { record, thrown, returned } = await engine.submit(name, args, undefined, call);
+  if (record.status !== 'ok') throw thrown;
+  if (tool?.own?.mode === 'observed')
+    return networkGuards().run(guardFor(name, tool.own.allowHosts, engine.fail), () => call.perform());
+  if (tool?.own?.mode === 'real') return returned;
+  return record.result === undefined ? undefined : copyJson(record.result, { subject: 'The result' });
+}

@@ -1,0 +1,91 @@
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import { checkOptions, kinds } from '../../json/check-options';
+import { isRecord } from '../../json/json';
+import { messageOf } from '../../text/message-of';
+import { Secrets } from '../../text/secrets';
+import { PACKAGE_ROOT } from '../../text/stack';
+import { UsageError } from '../../text/usage-error';
+import { spareFolder, worldInUse } from '../../world/current-world';
+import type { Engine } from '../../world/engine';
+import { networkGuards } from '../../world/network-guard';
+import { declareTools, PLACE, type RealTools, type RealToolsOptions, type UntypedArgs } from './declare-tools';
+import { connectTo, type McpServerConfig } from './mcp-client';
+
+const LISTING_MS = 30_000;
+/** The longest that a timer takes. A call is limited by its run's `timeoutMs`. */
+const NO_LIMIT_MS = 2 ** 31 - 1;
+
+const STARTING = { command: kinds.text, args: kinds.texts, env: kinds.record, cwd: kinds.text };
+const CONNECTING = { url: kinds.text, headers: kinds.record };
+
+/** The tools of an MCP server, for `defineWorld`. Each run starts its own. A function is called for each, and once at load. */
+export function realTools<State = unknown>(
+  server: McpServerConfig | (() => McpServerConfig),
+  options: RealToolsOptions<UntypedArgs, NoInfer<State>>,
+): RealTools<UntypedArgs, State> {
+  const configOf = () => checked(typeof server === 'function' ? server() : server);
+  const clients = new WeakMap<Engine, Promise<Client>>();
+
+  function clientOf(engine: Engine): Promise<Client> {
+    const known = clients.get(engine);
+    if (known) return known;
+    const connecting = connectTo(configOf());
+    connecting.catch((error: unknown) => engine.fail(messageOf(error)));
+    engine.onClose(async () => (await connecting).close());
+    clients.set(engine, connecting);
+    return connecting;
+  }
+
+  // To name a server is to allow its host.
+  const call = (name: string, args: unknown) =>
+    networkGuards().run(undefined, async () => {
+      const client = await clientOf(worldInUse.get() as Engine);
+      const request = { name, arguments: args as Record<string, unknown> };
+      const result = (await client.callTool(request, undefined, { timeout: NO_LIMIT_MS })) as CallToolResult;
+      if (result.isError) throw Object.assign(new Error(textOf(result) ?? JSON.stringify(result.content)), { result });
+      return result;
+    });
+
+  const tools = listTools(configOf).map((listing) => ({
+    name: listing.name,
+    description: listing.description,
+    parameters: listing.inputSchema,
+    listing,
+    run: (args: unknown) => call(listing.name, args),
+    logged: (result: CallToolResult) => textOf(result) ?? result.structuredContent ?? result.content,
+  }));
+  return declareTools(tools, options) as RealTools<UntypedArgs, State>;
+}
+
+function checked(server: unknown): McpServerConfig {
+  const hasUrl = isRecord(server) && 'url' in server;
+  checkOptions(PLACE, server, hasUrl ? CONNECTING : STARTING, [hasUrl ? 'url' : 'command']);
+  return server as McpServerConfig;
+}
+
+function textOf({ content }: CallToolResult): string | undefined {
+  const texts = content.flatMap((part) => (part.type === 'text' ? [part.text] : []));
+  return texts.length > 0 && texts.length === content.length ? texts.join('\n') : undefined;
+}
+
+function listTools(configOf: () => McpServerConfig): Tool[] {
+  // The real modules, since a test may have mocked them for the app.
+  const [disk, { spawnSync }] = [process.getBuiltinModule('node:fs'), process.getBuiltinModule('node:child_process')];
+  const folder = disk.mkdtempSync(join(tmpdir(), 'agent-scenarios-'));
+  try {
+    const input = JSON.stringify(spareFolder.run(folder, configOf));
+    const program = join(PACKAGE_ROOT, 'dist/adapters/list-mcp-tools.js');
+    const options = { input, env: process.env, encoding: 'utf8', timeout: LISTING_MS, maxBuffer: 2 ** 26 } as const;
+    const { stdout, stderr } = spawnSync(process.execPath, [program], options);
+    const { tools, error } = JSON.parse(stdout || '{}') as { tools?: Tool[]; error?: string };
+    if (tools) return tools;
+    const problem =
+      error ?? (stderr || 'The MCP server listed no tools in 30 seconds. It must run in another process.');
+    throw new UsageError(`${PLACE}: ${new Secrets().redact(problem)}`);
+  } finally {
+    disk.rmSync(folder, { recursive: true, force: true });
+  }
+}
