@@ -24,13 +24,13 @@ export function connect<Method extends object>(
 
 const noteOffer = (name: string) => currentRun.get()?.emit({ kind: 'tool-offered', name });
 
-/** An SDK that reads the description during a run has this very object. */
+/** An SDK that reads what describes a tool during a run has this very object. */
 function noteOffers(tool: object, name: string): void {
-  const field = Object.getOwnPropertyDescriptor(tool, 'description');
+  const key = 'inputSchema' in tool ? 'inputSchema' : 'description';
+  const field = Object.getOwnPropertyDescriptor(tool, key);
   if (!field?.writable) return;
-  let description: unknown = field.value;
-  const [get, set] = [() => (noteOffer(name), description), (next: unknown) => (description = next)];
-  Reflect.defineProperty(tool, 'description', { get, set });
+  let value: unknown = field.value;
+  Reflect.defineProperty(tool, key, { get: () => (noteOffer(name), value), set: (next: unknown) => (value = next) });
 }
 
 /** The world that a call of the app's tool must go through, if there is one. */

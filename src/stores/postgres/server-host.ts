@@ -12,9 +12,9 @@ const CONNECT_MS = 5000;
 
 /** Ours by name and owner, and made by a process whose connection is gone. */
 const ABANDONED = `
-  select datname from pg_database
+  select datname from pg_database made
   where datname ~ '^agent_scenarios_[0-9a-f]{24}_[0-9]+$' and pg_get_userbyid(datdba) = current_user
-    and not exists (select from pg_stat_activity where application_name = regexp_replace(datname, '_[0-9]+$', ''))`;
+    and not exists (select from pg_stat_activity where application_name = regexp_replace(made.datname, '_[0-9]+$', ''))`;
 
 /** A database for each run, copied from a template. The one in the URL is only connected to. */
 export class ServerHost implements Host {

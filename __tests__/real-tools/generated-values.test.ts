@@ -1,0 +1,147 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { auditScenario } from '../../src/audit/audit-scenario';
+import { defineWorld, openaiAgent } from '../../src/index';
+import { Renaming } from '../../src/model/recording/renaming';
+import { planScenario } from '../../src/runner/plan';
+import { sqliteStore } from '../../src/stores';
+import { asksFor, says } from '../model/provider';
+import { newClient, play, provider, recordingFile } from '../model/stage';
+
+const DAY = 86_400_000;
+const [ANN, BO] = ['00000000-0000-4000-8000-00000000000a', '00000000-0000-4000-8000-00000000000b'];
+
+const db = sqliteStore({
+  setup: `
+    create table users (id text primary key); insert into users values ('${ANN}'), ('${BO}');
+    create table tickets (id text primary key, title text, opened text default (strftime('%Y-%m-%dT%H:%M:%fZ')), closed int);
+    create table notes (id integer primary key, ticket text references tickets);`,
+});
+
+function desk({ owner = ANN, days = 30, noteOn = (id: string) => id } = {}) {
+  const run = (sql: string, ...values: unknown[]) => db.client.prepare(sql).get(...values) as any;
+  return defineWorld({
+    stores: { db },
+    tools: (tool) => ({
+      open: tool({
+        run({ title = 'a' }) {
+          const ticket = run('insert into tickets (id, title) values (?, ?) returning *', randomUUID(), title);
+          run('insert into notes (ticket) values (?) returning id', noteOn(ticket.id));
+          return { ...ticket, owner, due: new Date(Date.now() + days * DAY) };
+        },
+      }),
+      close: tool({
+        run: ({ id }) => run('update tickets set closed = ? where id = ? returning *', Date.now(), id) ?? 'None.',
+      }),
+    }),
+  });
+}
+
+const closesWhatItOpens = (world: unknown) => ({
+  world,
+  agent: openaiAgent({ model: 'm', client: newClient() }),
+  runs: 2,
+  expect: { changes: { db: { tickets: { created: [{ closed: expect.any(Number) }] }, notes: { created: [{}] } } } },
+});
+
+describe('a replay', () => {
+  beforeEach(async () => {
+    provider.handler = ({ messages }) =>
+      messages.length === 1
+        ? asksFor('open')
+        : messages.length === 3
+          ? asksFor('close', JSON.stringify({ id: JSON.parse(messages[2]!.content).id }))
+          : says('Done.');
+    expect((await play(closesWhatItOpens(desk()), 'record')).text).toBe('');
+    provider.takeCount();
+  });
+
+  test('needs no mask, and the model goes on with the new id', async () => {
+    const { text, runs } = await play(closesWhatItOpens(desk()), 'replay');
+    expect([text, provider.takeCount(), runs[0]?.endState]).toEqual(['', 0, runs[1]?.endState]);
+  });
+
+  test('holds a hundred days later', async () => {
+    const earlier = readFileSync(recordingFile(), 'utf8')
+      .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => new Date(Date.parse(time) - 100 * DAY).toISOString())
+      .replace(/\b1\d{12}\b/g, (time) => `${Number(time) - 100 * DAY}`);
+    writeFileSync(recordingFile(), earlier);
+    expect((await play(closesWhatItOpens(desk()), 'replay')).text).toBe('');
+  });
+
+  test.each([
+    ["another of the state's ids", { owner: BO }, 'b\\"'],
+    ['another span of time', { days: 14 }, new Date(Date.now() + 14 * DAY).toISOString().slice(5, 10)],
+  ])('notices %s', async (_, edit, shown) => {
+    const { status, text } = await play(closesWhatItOpens(desk(edit)), 'replay');
+    expect([status, text]).toEqual(['errored', expect.stringContaining(shown)]);
+  });
+});
+
+describe('Renaming', () => {
+  const [one, two, three] = [randomUUID(), randomUUID(), randomUUID()];
+  const renaming = (has = (_: string) => true, daysAgo = 0) =>
+    new Renaming({ has, startedWith: () => false }, Date.now() - daysAgo * DAY);
+
+  test('an id stands for just one, and must have come from the world', () => {
+    expect(renaming().fits([one, one], [two, two])).toBe(true);
+    expect(renaming().fits([one, one], [two, three])).toBe(false);
+    expect(renaming().fits([one, two], [three, three])).toBe(false);
+    expect(renaming(() => false).fits(one, two)).toBe(false);
+    expect(renaming().fits(`a ${one}`, `b ${two}`)).toBe(false);
+  });
+
+  test.each([
+    ['2024-05-01', '2024-05-04', true],
+    ['2024-05-01', '2024-05-02', false],
+    ['2024-05-01 10:00:00', '2024-05-04 10:00:09', true],
+    ['2024-05-01 10:00:00.12+02', '2024-05-04 08:00:00.1234+00', true],
+    ['2024-05-01T10:00:00Z', '2024-05-01T10:00:01Z', false],
+  ])('three days on, %s may be %s: %s', (old, now, fits) => {
+    expect(renaming(undefined, 3).fits(old, now)).toBe(fits);
+  });
+
+  test('an id that a stream has cut in two is replaced', () => {
+    const learnt = renaming();
+    learnt.fits(one, two);
+    const events = [one.slice(0, 9), one.slice(9)].map((text) => `data: ${JSON.stringify({ delta: text })}`);
+    expect(learnt.applyToResponse({ events }).events?.join()).toContain(two);
+  });
+});
+
+describe('reference calls', () => {
+  const opening =
+    (...titles: string[]) =>
+    async ({ world }: any) => {
+      for (const title of titles) await world.tools.open({ title });
+    };
+  const endsLike = ['a', 'b'].map((title) => ({ name: 'open', args: { title } }));
+  const checked = (world: unknown, agent: unknown) => play({ world, agent, expect: { endsLike } });
+
+  test('match a run that made other ids and times, and no run that did otherwise', async () => {
+    expect((await checked(desk(), opening('a', 'b'))).text).toBe('');
+    expect((await checked(desk(), opening('a', 'c'))).text).toMatch(/title {2}expected "b", found "c"/);
+    expect((await checked(desk(), opening('a'))).text).toContain('did not happen');
+  });
+
+  test('do not match a row that points to the wrong new row', async () => {
+    let first: string | undefined;
+    let isInRun = false;
+    const world = desk({ noteOn: (id) => (isInRun ? (first ??= id) : id) });
+    const { status } = await checked(world, (run: any) => ((isInRun = true), opening('a', 'b')(run)));
+    expect(status).toBe('failed');
+  });
+});
+
+test('an audit makes the calls again with the new ids, and finds what a weak check lets by', async () => {
+  const agent = async ({ world }: any) => world.tools.close({ id: (await world.tools.open()).id });
+  const spec = { world: desk(), agent, expect: { changes: 'any', calls: ['open'] } };
+  const { runs } = await play(spec);
+  const audit = await auditScenario(planScenario('Scenario', [spec], undefined), {
+    passing: runs,
+    callsInWorld: [],
+    absence: '',
+  } as never);
+  expect(audit.notAudited).toBeUndefined();
+  expect(audit.survivors.map(({ description }) => description)).toContainEqual(expect.stringMatching(/close/));
+});
