@@ -115,3 +115,13 @@ export const errors = (name: string, code: string, runs: string, ...says: string
   runs,
   says,
 });
+
+// Some of msw's dependencies are ES modules only.
+export const LOADING_MSW = {
+  'jest.config.js': `module.exports = {
+      transform: { '(msw|rettime|until-async|deferred-promise)/.*js$': './to-commonjs.js' },
+      transformIgnorePatterns: ['node_modules/(?!rettime|until-async|@open-draft/deferred-promise)'],
+    };`,
+  'to-commonjs.js': `const ts = require('typescript');
+      exports.process = (source) => ({ code: ts.transpile(source, { module: 'commonjs', target: 'es2022' }) });`,
+};

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { calling, failing, Provider, says } from '../model/provider';
 import { Project, REPOSITORY, run } from '../support/project';
-import { IMPORTS, SHOP } from './cases';
+import { IMPORTS, LOADING_MSW, SHOP } from './cases';
 
 const TITLE = 'it\'s  "$(echo x)" `y` ../[a-z]* \\ !! 返品\nnext';
 const AGENT = `
@@ -76,13 +76,7 @@ test('after a bad key, no worker asks again', async () => {
 test('msw keeps its own URLs and may be the model, while it listens and after', async () => {
   const project = new Project({
     'shop.js': SHOP,
-    // Some of msw's dependencies are ES modules only.
-    'jest.config.js': `module.exports = {
-      transform: { '(msw|rettime|until-async|deferred-promise)/.*js$': './to-commonjs.js' },
-      transformIgnorePatterns: ['node_modules/(?!rettime|until-async|@open-draft/deferred-promise)'],
-    };`,
-    'to-commonjs.js': `const ts = require('typescript');
-      exports.process = (source) => ({ code: ts.transpile(source, { module: 'commonjs', target: 'es2022' }) });`,
+    ...LOADING_MSW,
     'a.test.js': `${IMPORTS}${AGENT}
       const { http, HttpResponse } = require('msw');
       const url = process.env.OPENAI_BASE_URL;

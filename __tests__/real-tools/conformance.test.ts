@@ -197,9 +197,9 @@ describe.each(Object.entries(APPS))('%s', (name, build) => {
     );
   });
 
-  (name.includes('stream') ? test.skip : test)(
-    "a replay notices an edit to a faked tool's description or schema",
-    async () => {
+  // The provider here does not stream.
+  if (!name.includes('stream'))
+    test("a replay notices an edit to a faked tool's description or schema", async () => {
       provider.handler = ({ messages }) =>
         messages.at(-1)?.role === 'tool' ? says('Done.') : asksFor('send_email', '{"to":"a"}');
       const played = async (edit: object, mode: string) =>
@@ -208,6 +208,5 @@ describe.each(Object.entries(APPS))('%s', (name, build) => {
       expect([await played({}, 'record'), await played({}, 'replay')]).toEqual(['', '']);
       expect(await played({ description: 'Mails' }, 'replay')).toContain('"Sends an email" → "Mails"');
       expect(await played({ to: z.string().describe('Who') }, 'replay')).toContain('"Who"');
-    },
-  );
+    });
 });

@@ -1,5 +1,4 @@
-import { http, HttpResponse, passthrough } from 'msw';
-import { setupServer } from 'msw/node';
+import nock from 'nock';
 import { z } from 'zod';
 import { realTools } from '../../src/adapters/ai';
 import { defineWorld } from '../../src/index';
@@ -9,6 +8,8 @@ import { play, provider } from '../model/stage';
 
 // The name is reserved, and every request to it here is answered by a mock or stopped before it is sent.
 const SHOP = 'https://shop.invalid';
+
+nock.restore();
 
 function fetching(url: string, options: object = {}) {
   const execute = () =>
@@ -33,22 +34,21 @@ test('a request that would leave the machine fails the run, although the tool ca
 });
 
 test('loopback is let through', async () => {
-  expect([(await fetching(provider.url.replace('/v1', '/')).run()).text]).toEqual(['']);
-  expect(provider.takeCount()).toBe(1);
+  provider.handler = () => ({});
+  expect([(await fetching(provider.url.replace('/v1', '/')).run()).text, provider.takeCount()]).toEqual(['', 1]);
 });
 
-test('msw may answer it and keep its data in the world, but may not pass it on', async () => {
+test('nock may answer it and keep its data in the world, but may not pass it on', async () => {
   const { world, run } = fetching(`${SHOP}/hit`);
-  const server = setupServer(
-    http.get(`${SHOP}/hit`, () => HttpResponse.text(`${++world.current.state.hits}`)),
-    http.get(`${SHOP}/on`, () => passthrough()),
-  );
-  server.listen();
+  nock.activate();
+  nock(SHOP, { allowUnmocked: true })
+    .get('/hit')
+    .reply(200, () => `${++world.current.state.hits}`);
   try {
     expect((await run({ hits: { becomes: 1 } })).text).toBe('');
     expect((await fetching(`${SHOP}/on`).run()).text).toContain('tried to reach shop.invalid');
   } finally {
-    server.close();
+    nock.restore();
   }
 });
 
@@ -69,7 +69,7 @@ test.each([
   ['https://ports.invalid/', false],
   ['https://www.shop.invalid/', false],
   ['http://127.0.0.1.invalid/', false],
-  ['http://localhost@other.invalid/', false],
+  ['http://other.invalid/localhost', false],
 ])('with two hosts allowed, %s is sent: %s', async (url, isSent) => {
   const network = jest.fn();
   const global = { fetch: network as typeof fetch };

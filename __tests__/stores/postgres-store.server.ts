@@ -3,10 +3,9 @@ import { once } from 'node:events';
 import { Client } from 'pg';
 import { postgresStore } from '../../src/stores';
 import { testPostgresStore } from './postgres';
-import { seedError } from './support';
+import { seedError, serverUrl } from './support';
 
-const url = process.env.TEST_POSTGRES_URL;
-if (!url) throw new Error('Set TEST_POSTGRES_URL to a server on which this user may create databases.');
+const url = serverUrl();
 
 const { pool, query, changesBy } = testPostgresStore(url);
 

@@ -42,3 +42,9 @@ export const seedError = (db: any): Promise<string> =>
       () => 'It was set up.',
       (error: Error) => error.message,
     );
+
+export function serverUrl(): string {
+  const url = process.env.TEST_POSTGRES_URL;
+  if (!url) throw new Error('Set TEST_POSTGRES_URL to a server on which this user may create databases.');
+  return url;
+}

@@ -1,15 +1,16 @@
 import assert from 'node:assert';
-import { defineWorld, openaiAgent, scenario, transcript, type Run } from 'agent-scenarios';
+import { defineWorld, openaiAgent, scenario, transcript, type Run, type ScenarioSpec } from 'agent-scenarios';
 import { readingTools } from './airline/reading-tools';
+import { sqlAirline } from './airline/sql-world';
 import { writingTools } from './airline/writing-tools';
 import { loadDatabase, loadTasks, TRIALS, type Conversation } from './load';
 
 const TRANSFER = 'transfer_to_human_agents';
 
-const airline = defineWorld({
-  state: loadDatabase(),
-  tools: (tool) => ({ ...readingTools(tool), ...writingTools(tool) }),
-});
+const store = process.env.TAU_STORE;
+const airline: ScenarioSpec['world'] = store
+  ? sqlAirline(store, loadDatabase())
+  : defineWorld({ state: loadDatabase(), tools: (tool) => ({ ...readingTools(tool), ...writingTools(tool) }) });
 
 /** The benchmark ends at the user's stop mark, and does not show that message to the agent. */
 const userTurns = (conversation: Conversation) =>

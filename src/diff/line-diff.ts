@@ -11,7 +11,7 @@ export function lineDiff(one: unknown, other: unknown): string[] {
   if (typeof one !== 'string' || typeof other !== 'string' || ![one, other].some((text) => /\n./s.test(text)))
     return [];
   const [old = [], now = []] = [one, other].map((text) => text.match(/[^\n]*\n|[^\n]+/g) ?? []);
-  const skipped = Math.max(0, old.findIndex((line, at) => line !== now[at]) - CONTEXT);
+  const skipped = Math.max(0, [...old, ''].findIndex((line, at) => line !== now[at]) - CONTEXT);
   const lengthOf = (lines: string[]) => Math.min(lines.length - skipped, MAX_COMPARED);
   const lines: { sign: string; number: number; text: string }[] = [];
   let [oldAt, nowAt] = [skipped, skipped];
@@ -26,8 +26,8 @@ export function lineDiff(one: unknown, other: unknown): string[] {
       lines.push({ sign: ' ', text: now[nowAt] ?? '', number: ++nowAt });
   });
   const isWhole = Math.max(old.length, now.length) - skipped <= MAX_COMPARED;
-  if (isWhole || lines.every(({ sign }) => sign === ' ') || lines.length < CONTEXT + 1) upTo(old.length, now.length);
-  else upTo(skipped + lengthOf(old), skipped + lengthOf(now));
+  // In a part of the texts, the last lines may only lack their partners.
+  if (isWhole || lines.every(({ sign }) => sign === ' ')) upTo(skipped + lengthOf(old), skipped + lengthOf(now));
 
   const isNearChange = (at: number) =>
     lines.slice(Math.max(0, at - CONTEXT), at + CONTEXT + 1).some(({ sign }) => sign !== ' ');

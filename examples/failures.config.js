@@ -1,0 +1,5 @@
+module.exports = {
+  ...require('./jest.config'),
+  roots: ['<rootDir>/examples'],
+  testMatch: ['**/faulty-desk/*.test.ts', '**/own-tools/planted-bug.ts'],
+};
