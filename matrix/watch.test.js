@@ -109,7 +109,7 @@ describe.each(EQUIPPED)('%s', (install) => {
       if (sweep.mode !== 'record') return;
       const edits = [...EDITS, ...(noReporter ? [] : [{ 'src/cases.yaml': cases('renamed in YAML') }])];
       for (const [index, edit] of edits.entries()) {
-        project.write(edit);
+        project.replace(...Object.entries(edit)[0]);
         await expectRestAfter(index + 2);
       }
     } finally {

@@ -48,9 +48,9 @@ test("--watchAll starts one round for each edit, and none for what we write amon
   }
   try {
     await expectRestAfter(1);
-    project.write({ 'cases.yaml': cases('Answer') });
+    project.replace('cases.yaml', cases('Answer'));
     await expectRestAfter(2);
-    project.write({ 'a.test.js': `${TESTS} // edited` });
+    project.replace('a.test.js', `${TESTS} // edited`);
     await expectRestAfter(3);
     expect(project.results('.').summary).toMatchObject({ passed: 1 });
   } finally {

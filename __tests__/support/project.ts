@@ -5,6 +5,7 @@ import {
   mkdtempSync,
   readFileSync,
   realpathSync,
+  renameSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -70,6 +71,12 @@ export class Project {
       mkdirSync(dirname(this.path(name)), { recursive: true });
       writeFileSync(this.path(name), content);
     }
+  }
+
+  /** In one step. A watcher may see a plain write twice: as it empties the file, and as it fills it. */
+  replace(name: string, content: string): void {
+    writeFileSync(this.path('../replacement'), content);
+    renameSync(this.path('../replacement'), this.path(name));
   }
 
   read(name: string): string {

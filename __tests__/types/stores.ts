@@ -39,6 +39,19 @@ const world = defineWorld({
   invariants: { kept: ({ db }) => db.orders[1] !== undefined },
 });
 
+defineWorld({
+  stores: { db },
+  tools: realTools(tools, { real: 'all' }),
+  forbid: [{ tool: 'get_order', when: ({ args, state }) => !state.db.orders[args.id] }],
+});
+defineWorld({
+  state: { count: 0 },
+  tools: (tool) => ({
+    ...realTools(tools, { real: 'all' })(tool),
+    more: tool({ run: (_, { state }) => state.count++ }),
+  }),
+});
+
 // @ts-expect-error misspelt tool
 realTools(tools, { real: ['get_ordr'] });
 // @ts-expect-error misspelt tool

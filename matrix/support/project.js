@@ -1,5 +1,5 @@
 const { spawn } = require('node:child_process');
-const { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
+const { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } = require('node:fs');
 const { basename, dirname, join } = require('node:path');
 const { stripVTControlCharacters } = require('node:util');
 
@@ -26,6 +26,13 @@ class Project {
       mkdirSync(dirname(this.path(name)), { recursive: true });
       writeFileSync(this.path(name), typeof content === 'string' ? content : JSON.stringify(content));
     }
+  }
+
+  /** In one step. A watcher may see a plain write twice: as it empties the file, and as it fills it. */
+  replace(name, content) {
+    const beside = `${this.folder}.replacement`;
+    writeFileSync(beside, typeof content === 'string' ? content : JSON.stringify(content));
+    renameSync(beside, this.path(name));
   }
 
   read(name) {

@@ -7,6 +7,7 @@ import { count } from '../text/count';
 import { oneLine } from '../text/one-line';
 import { UsageError } from '../text/usage-error';
 import type { Blueprint } from '../world/blueprint';
+import { openStores } from '../world/current-world';
 import { Engine } from '../world/engine';
 import type { Call } from '../world/types';
 import { fieldDifferences, formatDifference, type FieldDifference } from './field-differences';
@@ -31,7 +32,7 @@ export async function playReference(
   const mistakes: string[] = [];
   engine.scope.on('failure', ({ failure }) => failure.kind === 'setup-mistake' && mistakes.push(failure.message));
   try {
-    await engine.data.open();
+    await openStores(engine);
     await makeCalls(place, engine, calls);
   } finally {
     engine.close('the reference calls had ended');

@@ -16,8 +16,8 @@ import { realNow } from '../text/real-now';
 import { hasLabels, Secrets } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
 import { runsRealCode } from '../world/blueprint';
-import { runningWorlds, worldInUse } from '../world/current-world';
-import { Engine } from '../world/engine';
+import { openStores, runningWorlds } from '../world/current-world';
+import { Engine, worldInUse } from '../world/engine';
 import type { Evidence } from '../world/evidence';
 import { expose } from '../world/expose';
 import { generatedBy } from '../world/generated';
@@ -203,7 +203,7 @@ export class SingleRun {
 
   private async openStores(): Promise<boolean> {
     try {
-      await this.engine.data.open();
+      await openStores(this.engine);
       return !this.engine.isClosed;
     } catch (error) {
       this.engine.fail(`The run could not be given its own copy of a store: ${messageOf(error)}`);

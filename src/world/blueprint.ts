@@ -11,7 +11,7 @@ import type { CompiledFault } from './faults';
 import { applyRecipe } from './json-store/draft';
 import type { MemoryStore } from './memory-store';
 import { checkStartingState, type Invariant } from './rule-checker';
-import type { StoreTable } from './seed-stores';
+import type { StoreTable } from './store';
 
 /** Everything that a world is made from, validated once and shared by all of its runs. */
 export interface Blueprint {

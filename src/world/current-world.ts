@@ -2,11 +2,8 @@ import { shared } from '../realms';
 import { contextVariable } from '../scope/context';
 import { UsageError } from '../text/usage-error';
 import type { Blueprint } from './blueprint';
-import type { Engine } from './engine';
+import { worldInUse, type Engine } from './engine';
 import { currentWatcher } from './watcher';
-
-/** The world of the call or the run that some code is a part of, even after that has ended. */
-export const worldInUse = contextVariable<Engine>('world');
 
 /** The worlds of the scenario runs in progress. */
 export const runningWorlds = () => shared('running worlds', () => new Set<Engine>());
@@ -23,6 +20,14 @@ export function currentEngine(thing: string, has: (blueprint: Blueprint) => bool
     'earlier. Bind that work to its run with AsyncResource.bind(), from node:async_hooks.';
   for (const each of running) each.fail(message);
   throw new UsageError(message);
+}
+
+/** Gives a world its own copy of each store. */
+export function openStores(engine: Engine): Promise<void> {
+  return engine.data.open((store) => {
+    const hasStore = ({ data }: Engine) => data.copyOf(store) !== undefined;
+    return (worldInUse.get() ?? currentWatcher()?.newest(hasStore)) === engine;
+  });
 }
 
 /** Stands for every store's folder while an MCP server is started, before any run, only to list its tools. */

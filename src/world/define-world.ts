@@ -9,8 +9,8 @@ import { DEFAULT_NOW, NOW } from './clock';
 import { compileRules, numberNamesakes } from './compile-rules';
 import { compileShape } from './compile-shape';
 import { compileTools, type ToolTable } from './compile-tools';
-import { worldInUse } from './current-world';
-import { Engine } from './engine';
+import { openStores } from './current-world';
+import { Engine, worldInUse } from './engine';
 import { expose } from './expose';
 import { jsonStore } from './json-store/json-store';
 import { compileInvariants } from './rule-checker';
@@ -38,6 +38,10 @@ const WORLD_OPTIONS = {
   description: kinds.text,
 } as const;
 
+// TypeScript settles on these if it meets a rule's `when` before it has resolved a generic call such as realTools().
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- that rule must still be able to read its arguments
+type UntypedTools = Record<string, Tool<Record<string, any>>>;
+
 type WithObserved<Tools extends AnyTools, Observed extends string> = [Observed] extends [never]
   ? Tools
   : Tools & Record<Exclude<Observed, keyof Tools>, Tool<Record<string, unknown>>>;
@@ -49,7 +53,7 @@ type Definition<State, Tools extends AnyTools, Stores> = [keyof Stores] extends 
 /** Defines a starting state, the tools that act on it, and the calls that must never happen. */
 export function defineWorld<
   State extends object = object,
-  Tools extends AnyTools = AnyTools,
+  Tools extends AnyTools = UntypedTools,
   const Subjects extends RuleNames = RuleNames,
   const Earlier extends RuleNames = RuleNames,
   Keyed extends string = string,
@@ -100,7 +104,7 @@ export function defineWorld(given: object): unknown {
     if (stores.size === 0) return expose(watched(new Engine(startingFrom(blueprint, state))));
     return seedWorld(blueprint, state).then(async (seeded) => {
       const engine = watched(new Engine(seeded));
-      await engine.data.open();
+      await openStores(engine);
       return expose(engine);
     });
   }

@@ -13,7 +13,6 @@ import type { Attempt, LoggedCall } from './attempt';
 import type { Blueprint } from './blueprint';
 import { carryOut } from './carry-out';
 import { noSuchTool, type CompiledTool } from './compile-tools';
-import { worldInUse } from './current-world';
 import type { WorldEvent } from './events';
 import { gatherEvidence, type Evidence, type Write } from './evidence';
 import { FaultSchedule, type CompiledFault } from './faults';
@@ -22,10 +21,8 @@ import type { OwnCall } from './own-tool';
 import { readArguments } from './read-arguments';
 import { refusal, refuse } from './refusal';
 import { RuleChecker } from './rule-checker';
-import type { Store, StoreRun } from './store';
 import { describeBug } from './tool-bug';
 import type { Call, Message, Patch } from './types';
-import { currentWatcher } from './watcher';
 import { WorldData } from './world-data';
 
 /** A finished call, with what `world.tools` throws for it. */
@@ -58,6 +55,8 @@ const NO_CHANGES: readonly Change[] = Object.freeze([]);
 const MAX_LATE_CALLS_REPORTED = 20;
 /** The calls whose tools led to the running code, outermost first. They may be of several worlds. */
 const runningCalls = contextVariable<readonly Pending[]>('tool calls');
+/** The world of the call or the run that some code is a part of, even after that has ended. */
+export const worldInUse = contextVariable<Engine>('world');
 
 /** Takes one world's calls, one at a time in the order made, past its rules and faults to its store, and logs them. */
 export class Engine {
@@ -87,7 +86,7 @@ export class Engine {
     readonly scope: RunScope<WorldEvent> = new Scope(),
     private readonly asked?: AskedCalls,
   ) {
-    this.data = new WorldData(blueprint, scope, (store) => this.runOf(store));
+    this.data = new WorldData(blueprint, scope, this.fail);
     this.faults = new FaultSchedule(blueprint.faults);
     this.ids = new IdSource(blueprint.seed);
     this.rules = new RuleChecker(blueprint.rules, blueprint.invariants, blueprint.names, scope);
@@ -280,11 +279,6 @@ export class Engine {
     this.writes.push(write);
     if (changes.length > 0) this.rules.afterWrite(writer, state);
     return write;
-  }
-
-  private runOf(store: Store): StoreRun {
-    const hasStore = ({ data }: Engine) => data.copyOf(store) !== undefined;
-    return { isCurrent: () => (worldInUse.get() ?? currentWatcher()?.newest(hasStore)) === this, fail: this.fail };
   }
 
   /** A stall holds back only the answer, so that an agent which gives up waiting can make its next call. */

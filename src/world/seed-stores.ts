@@ -5,10 +5,7 @@ import { tagOf } from '../realms';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
 import { resolveState, startingFrom, STARTING_STATE, type Blueprint } from './blueprint';
-import type { Seed, Store } from './store';
-
-/** By their names in the state. A seed is there once the stores have been seeded. */
-export type StoreTable = ReadonlyMap<string, { store: Store; seed?: Seed }>;
+import type { Seed, Store, StoreTable } from './store';
 
 const seeds = new WeakMap<Store, Promise<Seed>>();
 

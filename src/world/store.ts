@@ -38,6 +38,9 @@ export interface StoreWrite {
   value?: Json;
 }
 
+/** By their names in the state. A seed is there once the stores have been seeded. */
+export type StoreTable = ReadonlyMap<string, { store: Store; seed?: Seed }>;
+
 export type AnyStores = Record<string, Store>;
 
 /** The whole state, as rules and expectations see it. */

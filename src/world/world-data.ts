@@ -22,7 +22,7 @@ export class WorldData {
   constructor(
     private readonly blueprint: Blueprint,
     scope: RunScope<WorldEvent>,
-    private readonly runOf: (store: Store) => StoreRun,
+    private readonly fail: StoreRun['fail'],
   ) {
     const { start, stores } = blueprint;
     const inMemory = Object.entries(start).filter(([name]) => !stores.has(name));
@@ -31,9 +31,9 @@ export class WorldData {
     this.state = start;
   }
 
-  async open(): Promise<void> {
+  async open(isCurrent: (store: Store) => boolean): Promise<void> {
     for (const [name, { store, seed }] of this.blueprint.stores) {
-      const copy = await seed?.open(this.runOf(store));
+      const copy = await seed?.open({ isCurrent: () => isCurrent(store), fail: this.fail });
       if (!this.isOpen) return void (await copy?.close());
       if (copy) this.copies.set(name, copy);
     }
@@ -53,10 +53,10 @@ export class WorldData {
     }
     await this.settle();
     if (!this.isOpen) return outcome;
-    for (const [name, { store }] of this.blueprint.stores) {
+    for (const name of this.blueprint.stores.keys()) {
       if (!Object.hasOwn(this.memory.state, name)) continue;
       const remedy = 'which is the name of a store. Write to a store through its client or its path.';
-      this.runOf(store).fail(`${call.tool.name} set ${print(name)} in the state, ${remedy}`);
+      this.fail(`${call.tool.name} set ${print(name)} in the state, ${remedy}`);
     }
     const patches = [...outcome.patches, ...this.takeWrites()];
     if (outcome.patches.length > 0) this.join();
@@ -70,7 +70,7 @@ export class WorldData {
   /** Brings the state up to date with the stores. */
   takeWrites(): Patch[] {
     if (!this.isOpen || this.copies.size === 0) return [];
-    const found = [...this.blueprint.stores].flatMap(([name, { store }]) => {
+    const found = [...this.blueprint.stores.keys()].flatMap((name) => {
       try {
         const { data, patches } = applyWrites(this.stored[name] ?? {}, this.copies.get(name)?.takeWrites() ?? [], [
           name,
@@ -78,7 +78,7 @@ export class WorldData {
         this.stored[name] = data;
         return patches;
       } catch (error) {
-        this.runOf(store).fail(`The store ${print(name)} could not be read. ${messageOf(error)}`);
+        this.fail(`The store ${print(name)} could not be read. ${messageOf(error)}`);
         return [];
       }
     });

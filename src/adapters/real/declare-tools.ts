@@ -4,7 +4,7 @@ import { print } from '../../json/print';
 import { tag } from '../../realms';
 import { suggest } from '../../text/suggest';
 import { UsageError } from '../../text/usage-error';
-import { worldInUse } from '../../world/current-world';
+import { worldInUse } from '../../world/engine';
 import type { OwnTool } from '../../world/own-tool';
 import type { StandardSchema, Tool, ToolBuilder, ToolContext } from '../../world/tool-types';
 
