@@ -68,6 +68,34 @@ const USES = {
   }`,
 };
 
+/** For each SDK, what `realTools` takes and an agent that calls `real` and then `faked`. */
+const OWN_TOOLS = {
+  ai: `
+    const { generateText, stepCountIs, tool } = require('ai');
+    const given = Object.fromEntries(NAMES.map((name) => [name, tool({ inputSchema: schema, execute: codeOf(name) })]));
+    const model = require('@ai-sdk/openai').openai.chat('m');
+    const agent = () => generateText({ model, prompt: 'Act.', tools: given, stopWhen: stepCountIs(5) }).then(() => 'Done.');`,
+  'openai-agents': `
+    const { Agent, run, tool } = require('@openai/agents');
+    const tools = NAMES.map((name) => tool({ name, description: name, parameters: schema, execute: codeOf(name) }));
+    const given = new Agent({ name: 'a', model: 'm', tools });
+    const agent = () => run(given, 'Act.').then(() => 'Done.');`,
+  langchain: `
+    const given = NAMES.map((name) => require('@langchain/core/tools').tool(codeOf(name), { name, schema }));
+    const agent = async () => { for (const tool of given) await tool.invoke({ n: 7 }); };`,
+};
+
+const owning = (entry) => `
+const { defineWorld, scenario } = require('agent-scenarios');
+const NAMES = ['real', 'faked'];
+const schema = require('zod').z.object({ n: require('zod').z.number() });
+const codeOf = (name) => async ({ n }) => String(world.current.state.ran.push(name + ' code ' + n));
+${OWN_TOOLS[entry]}
+const fake = { faked: ({ n }, { state }) => state.ran.push('fake ' + n) };
+const world = defineWorld({ state: { ran: [] }, tools: require('agent-scenarios/${entry}').realTools(given, { real: ['real'], fake }) });
+const script = ${entry === 'langchain' ? 'undefined' : "[...NAMES.map((name) => ({ calls: [{ name, args: { n: 7 } }] })), { say: 'Done.' }]"};
+scenario('acts', { world, agent, script, expect: { changes: { ran: { created: ['real code 7', 'fake 7'] } } } });`;
+
 const OFFLINE = {
   OPENAI_API_KEY: 'none',
   OPENAI_BASE_URL: 'http://127.0.0.1:9/v1',
@@ -124,6 +152,13 @@ describe.each([
     const failed = Object.keys(USES).filter((title) => statuses[`a.test.js: ${title}`] !== 'passed');
     if (String(failed) !== String(Object.keys(refusals))) throw new Error(output);
     for (const sentence of Object.values(refusals)) expect(output).toContain(sentence);
+  });
+
+  test("the app's own tools run for real, or are faked", async () => {
+    const entries = Object.keys(OWN_TOOLS).filter((entry) => !(entry in refusals));
+    const project = new Project(name, Object.fromEntries(entries.map((entry) => [`${entry}.test.js`, owning(entry)])));
+    const { code, output } = await project.jest(['--preset', 'agent-scenarios'], OFFLINE);
+    expect(code === 0 || output).toBe(true);
   });
 
   test('its zod is described', async () => {

@@ -61,6 +61,11 @@ describe('a replay', () => {
     expect([text, provider.takeCount(), runs[0]?.endState]).toEqual(['', 0, runs[1]?.endState]);
   });
 
+  test('reads format version 1', async () => {
+    writeFileSync(recordingFile(), readFileSync(`${__dirname}/../formats/recording-v1-real-code.json`));
+    expect((await play(closesWhatItOpens(desk()), 'replay')).text).toBe('');
+  });
+
   test('holds a hundred days later', async () => {
     const earlier = readFileSync(recordingFile(), 'utf8')
       .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => new Date(Date.parse(time) - 100 * DAY).toISOString())

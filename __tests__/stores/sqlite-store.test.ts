@@ -106,6 +106,8 @@ test('setup may be a function, in which the client that the app holds works too'
 
 test.each([
   ['create tabel t (a)', 'The store "db" could not be set up: near "tabel": syntax error'],
+  ['-- Nothing', 'It has no table'],
+  ['create table t (a);\0 insert into t values (1)', 'holds a NUL character'],
   ['begin; create table t (a)', 'It left a transaction open'],
   [`attach ':memory:' as other`, 'It attaches other'],
   ['create table t (a text primary key); insert into t values (null), (null)', 'Two rows of t have the key "null"'],

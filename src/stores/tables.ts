@@ -61,7 +61,20 @@ export function tableOf(table: Table, rows: readonly JsonObject[]): Json {
   return Object.freeze(byKey) as JsonObject;
 }
 
-export function checkRowCount(rows: number): void {
+/** SQLite would stop reading at a NUL, and say nothing. */
+export function scriptOf(setup: string): string {
+  if (setup.includes('\0')) throw new Error('"setup" holds a NUL character. If it is from a file, save that as UTF-8.');
+  // An editor may have saved the file with a byte order mark.
+  return setup.replace(/^\uFEFF/, '');
+}
+
+/** Takes the number of rows in each table. */
+export function checkSizes(sizes: readonly number[]): void {
+  if (sizes.length === 0)
+    throw new Error(
+      'It has no table. Give "setup" the schema, or have it run the migrations on the client that it gets.',
+    );
+  const rows = sizes.reduce((sum, size) => sum + size, 0);
   if (rows <= MAX_ROWS) return;
   throw new Error(
     `It has ${grouped(rows)} rows, and the limit is ${grouped(MAX_ROWS)}. Seed only what scenarios need.`,

@@ -2,7 +2,7 @@ import type { QueryArrayConfig, QueryArrayResult } from 'pg';
 import { copyJson } from '../../json/copy-json';
 import { groupBy } from '../../json/group-by';
 import { setField, type Json, type JsonObject } from '../../json/json';
-import { checkRowCount, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
+import { checkSizes, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
 
 /** A table that holds rows. The partitions of one table share its `name`. */
 export interface PostgresTable extends Table {
@@ -105,7 +105,7 @@ function fromPostgres(value: Json, type: string): Json {
 
 export async function readData(client: Queryable, tables: readonly PostgresTable[]): Promise<JsonObject> {
   const counts = await ask(client, tables.map(({ sqlName }) => `select count(*) from only ${sqlName};`).join(''));
-  checkRowCount(counts.flat(2).reduce((sum, count) => sum + Number(count), 0));
+  checkSizes(counts.flat(2).map(Number));
   const settings = FIXED_SETTINGS.map((setting) => `set local ${setting};`).join('');
   const data: Record<string, Json> = {};
   for (const [name, parts] of groupBy(tables, (table) => table.name)) {

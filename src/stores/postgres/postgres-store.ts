@@ -10,7 +10,7 @@ import { currentWatcher } from '../../world/watcher';
 import { currentCopy, duringSetup } from '../current-copy';
 import { loadDriver, requireInstalled, type Pool } from '../drivers';
 import { applyEdits, editsBetween } from '../row-edits';
-import { SETUP, type TablesOf, type UntypedTables } from '../tables';
+import { scriptOf, SETUP, type TablesOf, type UntypedTables } from '../tables';
 import { applyEdit } from './apply-edit';
 import { advanceSequences, ask, readData, readTables, type PostgresTable } from './catalog';
 import { installLog } from './change-log';
@@ -54,7 +54,9 @@ export function postgresStore(options: PostgresOptions): Store & { client: Pool 
     currentWatcher()?.onFileEnd(() => host.close());
     let [tables, data]: [PostgresTable[], JsonObject] = [[], {}];
     const snapshot = await host.create(async (pool) => {
-      await duringSetup(store, { pool }, () => (typeof setup === 'string' ? runScript(pool, setup) : setup(client)));
+      await duringSetup(store, { pool }, () =>
+        typeof setup === 'string' ? runScript(pool, scriptOf(setup)) : setup(client),
+      );
       await requireCommitted(pool);
       // A dump clears the search path.
       await ask(pool, 'discard temp; reset all; reset role');
@@ -77,9 +79,7 @@ export function postgresStore(options: PostgresOptions): Store & { client: Pool 
   return store;
 }
 
-async function runScript(pool: Pool, sql: string): Promise<void> {
-  // An editor may have saved the file with a byte order mark.
-  const script = sql.replace(/^\uFEFF/, '');
+async function runScript(pool: Pool, script: string): Promise<void> {
   await pool.query(script).catch((error: unknown) => {
     const { position, detail } = error as { position?: string; detail?: string };
     const line = [...script].slice(0, Number(position) - 1).filter((character) => character === '\n').length;

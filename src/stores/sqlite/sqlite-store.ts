@@ -5,7 +5,7 @@ import type { Seed, Store } from '../../world/store';
 import { currentCopy, duringSetup, findCopy } from '../current-copy';
 import { loadDriver, type Database } from '../drivers';
 import { applyEdits, editsBetween } from '../row-edits';
-import { SETUP, type TablesOf, type UntypedTables } from '../tables';
+import { scriptOf, SETUP, type TablesOf, type UntypedTables } from '../tables';
 import { routedDatabase, type Connection } from './sqlite-client';
 import { schemaOf, SqliteCopy, type Schema } from './sqlite-copy';
 import { applyEdit, readData, readTables } from './sqlite-tables';
@@ -51,7 +51,7 @@ export function sqliteStore(options: SqliteOptions): Store & { client: Database 
   }
 
   async function seed(wanted?: object): Promise<Seed> {
-    const run = () => (typeof setup === 'string' ? client.exec(setup) : setup(client));
+    const run = () => (typeof setup === 'string' ? client.exec(scriptOf(setup)) : setup(client));
     const first = await (base ??= imageAfter(new Driver(':memory:'), run));
     const edits = editsBetween(first.schema.tables, first.data, (wanted ?? {}) as JsonObject);
     const edit = () => applyEdits(edits, (each) => applyEdit(client, each));

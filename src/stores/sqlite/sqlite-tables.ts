@@ -2,7 +2,7 @@ import { copyJson } from '../../json/copy-json';
 import { setField, type Json, type JsonObject } from '../../json/json';
 import type { Database } from '../drivers';
 import type { RowEdit } from '../row-edits';
-import { checkRowCount, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
+import { checkSizes, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
 
 export interface SqliteTable extends Table {
   columns: { name: string; type: string }[];
@@ -39,7 +39,7 @@ export function readData(db: Database, tables: readonly SqliteTable[]): JsonObje
         .pluck()
         .get(),
     );
-  checkRowCount(tables.reduce((sum, table) => sum + sizeOf(table), 0));
+  checkSizes(tables.map(sizeOf));
   return Object.freeze(Object.fromEntries(tables.map((table) => [table.name, readTable(db, table)])));
 }
 
