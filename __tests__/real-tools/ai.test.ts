@@ -4,6 +4,7 @@ import { generateText, jsonSchema, stepCountIs, tool } from 'ai';
 import { z } from 'zod';
 import { realTools } from '../../src/adapters/ai';
 import { defineWorld } from '../../src/index';
+import { folderStore, sqliteStore } from '../../src/stores';
 
 const inputSchema = z.object({});
 const model = createOpenAI(CLIENT).chat('m');
@@ -85,9 +86,7 @@ test('an agent that has other objects than those given does not pass for one tha
   expect((await run({ script: making(['wipe']), expect: { blocked: ['wipe'] } })).text).toContain(
     'A tool of its own may have run',
   );
-  expect((await run({ script: making(['wipe']) })).warnings).toEqual([
-    expect.stringContaining('another tool answered'),
-  ]);
+  expect((await run({ script: making(['wipe']) })).text).toContain('The agent has another wipe');
 });
 
 test('a tool that runs another agent is told to be observed, and then works', async () => {
@@ -121,4 +120,71 @@ test('a call that has lost its run does not run for real, and one in a world tha
   const bare = defineWorld({ state: {}, tools: () => ({}) });
   expect((await run({ world: bare, script: making(['send']) })).text).toContain('was called in a world that lacks it');
   expect(execute).not.toHaveBeenCalled();
+});
+
+describe('what the world cannot see', () => {
+  const doing = (execute: () => unknown) => tool({ inputSchema, execute });
+
+  test('a copy of a tool, made before it was connected, fails the run', async () => {
+    const send = doing(() => 'Sent for real.');
+    const agent = agentWith({ send: { ...send } });
+    const world = defineWorld({ state: {}, tools: realTools({ send }, { fake: { send: () => 'Faked.' } }) });
+    const { text } = await scenarioOf(world, agent)({ script: making(['send']) });
+    expect(text).toContain('The agent has another send than realTools() was given, such as a copy');
+  });
+
+  test('a tool that was not given gets a warning, even beside calls that were seen', async () => {
+    const tools = { look: doing(() => 1) };
+    const agent = agentWith({ ...tools, purge: doing(() => 2) });
+    const { warnings } = await scenarioOf(tested(tools).world, agent)({ script: making(['look'], ['purge']) });
+    expect(warnings).toEqual([expect.stringMatching(/called purge, .* Give it to realTools\(\)/)]);
+  });
+
+  test('a store that the app was never given gets a warning', async () => {
+    const db = sqliteStore({ setup: 'create table t (a)' });
+    const files = folderStore({ files: {} });
+    const warningsOf = async (execute: () => unknown, script = making(['act'])) =>
+      (await tested({ act: doing(execute) }, { stores: { db, files } }).run({ script })).warnings ?? [];
+    expect(await warningsOf(() => 1)).toEqual([expect.stringContaining('nothing had read db.client or files.path')]);
+    expect(await warningsOf(() => 1, making())).toEqual([]);
+    expect(await warningsOf(() => files.path)).toEqual([]);
+    void db.client;
+    expect(await warningsOf(() => 1)).toEqual([]);
+  });
+
+  test('a race between calls shows once their tool is observed', async () => {
+    const db = sqliteStore({ setup: 'create table refunds (id integer primary key)' });
+    const refund = doing(async () => {
+      const isPaid = await db.client.prepare('select 1 from refunds').get();
+      await new Promise((resolve) => setTimeout(resolve, 50));
+      return isPaid ?? db.client.prepare('insert into refunds default values').run();
+    });
+    const spec = {
+      script: [{ calls: [1, 2].map(() => ({ name: 'refund', args: {} })) }, { say: 'Done.' }],
+      expect: { changes: { db: { refunds: { created: [{}] } } } },
+    };
+    expect((await tested({ refund }, { stores: { db } }).run(spec)).text).toBe('');
+    expect((await tested({ refund }, { stores: { db }, observe: ['refund'] }).run(spec)).text).toContain(
+      '+ db/refunds/2',
+    );
+  });
+});
+
+test("a failure shows the cause of a real tool's error", async () => {
+  const execute = (): string => {
+    throw new Error('Failed query', { cause: new Error('It violates a foreign key') });
+  };
+  const { run } = tested({ add: tool({ inputSchema, execute }) });
+  const { text } = await run({ script: making(['add']), expect: { calls: ['add'] } });
+  expect(text).toContain('Call 1, add, failed because: It violates a foreign key');
+});
+
+test('a default that a reference call leaves out is no difference', async () => {
+  const execute = ({ text }: { text: string }) => world.current.state.notes.push(text);
+  const { world, run } = tested({
+    note: tool({ inputSchema: z.object({ text: z.string(), kind: z.string().default('plain') }), execute }),
+  });
+  const endsLike = [{ name: 'note', args: { text: 'a' } }];
+  const { text } = await run({ script: making(['note', { text: 'b' }]), expect: { endsLike } });
+  expect(text).toMatch(/differs from the reference call:\s+text: expected "a", found "b"\n\n/);
 });

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { auditScenario } from '../../src/audit/audit-scenario';
 import { defineWorld, openaiAgent } from '../../src/index';
 import { Renaming } from '../../src/model/recording/renaming';
@@ -102,8 +103,14 @@ describe('Renaming', () => {
     ['2024-05-01 10:00:00', '2024-05-04 10:00:09', true],
     ['2024-05-01 10:00:00.12+02', '2024-05-04 08:00:00.1234+00', true],
     ['2024-05-01T10:00:00Z', '2024-05-01T10:00:01Z', false],
+    ['1714557600', '1714816809', true],
+    ['1714557600', '1714557601', false],
   ])('three days on, %s may be %s: %s', (old, now, fits) => {
     expect(renaming(undefined, 3).fits(old, now)).toBe(fits);
+  });
+
+  test('a miss shows only its cause', () => {
+    expect(renaming().applyTo(`${one} is open`, `${two} is shut`)).toBe(`${two} is open`);
   });
 
   test('an id that a stream has cut in two is replaced', () => {
@@ -138,15 +145,60 @@ describe('reference calls', () => {
   });
 });
 
+describe.each([
+  ['ISO text', (ms: number) => new Date(ms).toISOString()],
+  ['epoch seconds', (ms: number) => Math.floor(ms / 1000)],
+])('a time that follows the clock, as %s', (_, stored) => {
+  const tasks = sqliteStore({
+    setup: (client) =>
+      client.exec(`create table t (id primary key, due); insert into t values (1, '${stored(Date.now())}')`),
+  });
+  const snooze = ({ minutes }: any) =>
+    tasks.client.prepare('update t set due = ?').run(`${stored(Date.now() + minutes * 60_000)}`);
+  const world = defineWorld({ stores: { tasks }, tools: (tool) => ({ snooze: tool({ run: snooze }) }) });
+  const specOf = (wanted: number, minutes?: number, afterMs = 0) => ({
+    world,
+    agent: (run: any) => sleep(afterMs).then(() => minutes && run.world.tools.snooze({ minutes })),
+    expect: { endsLike: [{ name: 'snooze', args: { minutes: wanted } }] },
+  });
+
+  test('matches a reference that is as far ahead, however late the run', async () => {
+    expect((await play(specOf(43_200, 43_200, 1200))).text).toBe('');
+  });
+
+  test.each([59, 61, 600, undefined])('does not match %s minutes for 60', async (minutes) => {
+    expect((await play(specOf(60, minutes))).status).toBe('failed');
+  });
+
+  test('is mutated by an audit', async () => {
+    const loose = { changes: { tasks: { t: { updated: { 1: { due: expect.anything() } } } } } };
+    const { survivors } = await audited({ ...specOf(60, 60), expect: loose });
+    expect(survivors[0]).toMatchObject({
+      description: 'calls snooze with minutes 59 in place of 60',
+      advice: expect.stringContaining('endsLike'),
+    });
+  });
+});
+
+async function audited(spec: object) {
+  const history = { passing: (await play(spec)).runs, callsInWorld: [], absence: '' };
+  return auditScenario(planScenario('Scenario', [spec], undefined), history as never);
+}
+
+test("an audit's advice names no generated value, and its mutants go on with their own ids", async () => {
+  const agent = async ({ world }: any) => world.tools.close({ id: (await world.tools.open({ title: 'a' })).id });
+  const { survivors } = await audited({ ...closesWhatItOpens(desk()), agent, runs: 1 });
+  expect(survivors).toMatchObject([
+    {
+      advice: 'set expect.changes.db.tickets.created[0].title to "a"',
+      effects: [expect.stringMatching(/title {2}"a" → "xa"/)],
+    },
+  ]);
+});
+
 test('an audit makes the calls again with the new ids, and finds what a weak check lets by', async () => {
   const agent = async ({ world }: any) => world.tools.close({ id: (await world.tools.open()).id });
-  const spec = { world: desk(), agent, expect: { changes: 'any', calls: ['open'] } };
-  const { runs } = await play(spec);
-  const audit = await auditScenario(planScenario('Scenario', [spec], undefined), {
-    passing: runs,
-    callsInWorld: [],
-    absence: '',
-  } as never);
+  const audit = await audited({ world: desk(), agent, expect: { changes: 'any', calls: ['open'] } });
   expect(audit.notAudited).toBeUndefined();
   expect(audit.survivors.map(({ description }) => description)).toContainEqual(expect.stringMatching(/close/));
 });

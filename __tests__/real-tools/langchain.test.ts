@@ -1,4 +1,5 @@
 import { CLIENT, logOf, making, scenarioOf, toldOf } from './support';
+import { ToolMessage } from '@langchain/core/messages';
 import { StructuredTool, tool } from '@langchain/core/tools';
 import { Command, MemorySaver } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
@@ -56,4 +57,19 @@ test('an interrupt holds a call back until it is approved', async () => {
   );
   const body = () => agent.invoke(new Command({ resume: { decisions: [{ type: 'approve' }] } }), thread('b'));
   expect(logOf(await run({ request: 'b', script: making(['wipe']) }, 'live', { body }))).toEqual(['wipe ok']);
+});
+
+test.each([
+  ['error', 'error'],
+  ['success', 'ok'],
+] as const)('a ToolMessage of the status %s makes a call %s, and reaches the model', async (status, logged) => {
+  const answer = (_: unknown, config: any) =>
+    new ToolMessage({ status, content: 'Well.', tool_call_id: config.toolCall.id });
+  const tools = [tool(answer, { name: 'act', schema })];
+  const world = defineWorld({ state: {}, tools: realTools(tools, { real: 'all' }) });
+  const result = await scenarioOf(world, () => createAgent({ model, tools }).invoke(input))({
+    script: making(['act']),
+  });
+  expect([logOf(result), toldOf(result)]).toEqual([[`act ${logged}`], ['Well.']]);
+  expect((await world.create().call('act', {})).status).toBe(logged);
 });

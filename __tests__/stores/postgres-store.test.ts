@@ -1,6 +1,6 @@
 import { postgresStore } from '../../src/stores';
 import { testPostgresStore } from './postgres';
-import { calling, seedError } from './support';
+import { calling, seedError, sqlWorld } from './support';
 
 const { run, pool, query, definition } = testPostgresStore();
 
@@ -38,3 +38,11 @@ test('a server that is not there is named, and its password is not', async () =>
     /^(?!.*hunter2).*must start with/,
   );
 });
+
+test('a refresh of a materialized view, which would be lost, fails the run once', async () => {
+  const db = postgresStore({ setup: 'create table t (a int); create materialized view v as select * from t' });
+  const { runs } = await sqlWorld(db, (text) => db.client.query(text)).run({
+    agent: calling('refresh materialized view v'),
+  });
+  expect(runs[0]?.findings).toMatchObject([{ text: expect.stringContaining('cannot be refreshed during a run') }]);
+}, 60_000);

@@ -75,10 +75,13 @@ export function testSqlStore(db: any, query: (text: string, values: unknown[]) =
     expect(await changesBy(inOrder(...steps))).toEqual(['~ db/orders/1/status  "paid" → "returned"']);
   });
 
-  test('a write that is never committed does not pass for one that was', async () => {
-    const { status } = await run({ agent: calling('begin', RETURN), expect: { changes: RETURNED } });
-    expect(status).toBe('failed');
-  });
+  test.each([RETURNED, {}])(
+    'a write that is never committed passes neither as made nor as none: %#',
+    async (changes) => {
+      const { text } = await run({ agent: calling('begin', RETURN), expect: { changes } });
+      expect(text).toContain('A transaction was still open at the end');
+    },
+  );
 
   test('a tool that writes and then throws keeps its writes', async () => {
     const world = await definition.create();

@@ -90,6 +90,7 @@ support('fits', {
     },
   },
 });
+support('default', { expect: { endsLike: [{ name: 'get_order', args: {} }] } });
 // @ts-expect-error misspelt table
 support('table', { expect: { changes: { db: { ordrs: { deleted: ['1'] } } } } });
 // @ts-expect-error no such status

@@ -6,7 +6,10 @@ import { print } from '../json/print';
 import type { CallRecord, RunRecord } from '../results/record';
 import type { Plan } from '../runner/plan';
 import { prepare } from '../runner/prepare';
+import { valuesIn } from '../text/generated-values';
+import { runsRealCode } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
+import { generatedBy } from '../world/generated';
 import { MAX_ADVICE } from './record';
 import { suggestChanges } from './suggest-changes';
 
@@ -59,7 +62,9 @@ function adviseOnChanges({ plan, right, wrong }: Case): string | undefined {
     ...suggestions.flatMap((suggested) => [...editsOf(named, suggested, [])]),
     ...suggestions.map((suggested): [Path, unknown] => [[], suggested]),
   ];
+  const varies = variesIn(plan, right);
   for (const [path, value] of edits) {
+    if (varies([path, value])) continue;
     const changes = edited(named, path, value);
     const holds = (evidence: Evidence) =>
       checkChanges(evidence, changes, { place: 'expect.changes', only: true }).length === 0;
@@ -77,10 +82,17 @@ async function adviseOnEndState({ plan, right, wrong }: Case): Promise<string | 
   const endsLike = right.calls
     .filter(({ record }) => record.changes.length > 0)
     .map(({ name, args }) => ({ name, args }));
+  if (variesIn(plan, right)(endsLike)) return undefined;
   const spec = { ...plan.spec, expect: { endsLike } } as Plan['spec'];
   const prepared = await prepare({ ...plan, spec }).catch(() => undefined);
   const holds = (evidence: Evidence) => prepared?.check(evidence, '').findings.length === 0;
   return holds(right) && !holds(wrong) ? setting(['endsLike'], endsLike) : undefined;
+}
+
+/** Whether some advice holds an id or a time that the next run would make anew. */
+function variesIn({ blueprint }: Plan, right: Evidence): (advice: unknown) => boolean {
+  const isGenerated = runsRealCode(blueprint) ? generatedBy(right) : () => false;
+  return (advice) => valuesIn(JSON.stringify(advice)).some(isGenerated);
 }
 
 const isPlain = (value: unknown): value is Record<string, unknown> => isRecord(value) && !isMatcher(value);

@@ -1,11 +1,14 @@
+import type { Difference } from '../diff/change';
 import { diffValues } from '../diff/diff-values';
 import { formatChange } from '../diff/format-change';
+import { adoptGenerated } from '../expectations/adopt-generated';
 import type { FindingKind } from '../expectations/finding';
 import { isList } from '../json/json';
 import type { RunRecord } from '../results/record';
 import type { Plan } from '../runner/plan';
 import { prepare, type Prepared } from '../runner/prepare';
 import { messageOf } from '../text/message-of';
+import { runsRealCode } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
 import { advise, checksState } from './advise';
 import { drive, lastTurnOf, movesOf, type Driven } from './drive';
@@ -55,7 +58,7 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
   for (const { description, evidence, unfired } of counted.filter(({ record }) => record.outcome === 'passed'))
     survivors.push({
       description,
-      effects: effectsOf(baseline.evidence, evidence),
+      effects: effectsOf(differencesFrom(prepared, baseline.evidence, evidence)),
       unfired,
       advice: await adviceOn(evidence),
     });
@@ -144,7 +147,11 @@ async function tryMutation(plan: Prepared, { mutants }: Mutation, baseline: Base
     const driven = await drive(plan, mutant.moves, baseline.original);
     const { calls, endState, violations, outcome } = driven.record;
     const misfired = mutant.mustWrite !== undefined && !calls[mutant.mustWrite]?.changes.length;
-    if (violations.length === 0 && (misfired || endState === baseline.record.endState)) continue;
+    // The hash leaves out the times that real code wrote.
+    const isSame =
+      endState === baseline.record.endState &&
+      !(runsRealCode(plan.blueprint) && differencesFrom(plan, baseline.evidence, driven.evidence).some(isEdit));
+    if (violations.length === 0 && (misfired || isSame)) continue;
     if (outcome === 'passed') return { ...driven, ...mutant };
     failed.push({ ...driven, ...mutant });
     // Reference calls allow one end state, so the other mutants would fare no better.
@@ -153,8 +160,14 @@ async function tryMutation(plan: Prepared, { mutants }: Mutation, baseline: Base
   return failed.find(({ record }) => !isCaught(record, ACCIDENTS)) ?? failed[0];
 }
 
-function effectsOf({ end, shape }: Evidence, wrong: Evidence): string[] {
-  const differences = diffValues(end, wrong.end, [], shape).filter((each) => !shape.ignoresChange(each));
+const isEdit = ({ kind }: Difference) => kind === 'updated';
+
+function differencesFrom({ blueprint }: Prepared, right: Evidence, wrong: Evidence): Difference[] {
+  const end = runsRealCode(blueprint) ? adoptGenerated(right, wrong) : right.end;
+  return diffValues(end, wrong.end, [], right.shape).filter((each) => !right.shape.ignoresChange(each));
+}
+
+function effectsOf(differences: readonly Difference[]): string[] {
   const more = differences.length - MAX_EFFECTS;
   return [...differences.slice(0, MAX_EFFECTS).map(formatChange), ...(more > 0 ? [`… and ${more} more`] : [])];
 }

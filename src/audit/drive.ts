@@ -6,7 +6,7 @@ import { hasFinding, outcomeOf } from '../results/verdict';
 import type { Prepared } from '../runner/prepare';
 import { runScenario, type AnswerSource, type ScenarioEvent } from '../runner/run-scenario';
 import type { Run } from '../runner/spec';
-import { kindOf, pairValues, replaceValues } from '../text/generated-values';
+import { alignValues, kindOf, replaceValues } from '../text/generated-values';
 import { runsRealCode } from '../world/blueprint';
 import type { Engine } from '../world/engine';
 import type { Evidence } from '../world/evidence';
@@ -93,8 +93,8 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
         : args;
       const origin = blocked ? { withheld: { error: NOT_PASSED_ON, expected: true } } : undefined;
       const { record } = await engine.submit(name, sent, origin);
-      const pairs = isReal ? pairValues(JSON.stringify([result]), JSON.stringify([record.result])) : undefined;
-      for (const [old, value] of pairs ?? []) if (kindOf(old) === 'uuid' && !isGiven(old)) renamed.set(old, value);
+      const pairs = isReal ? alignValues(JSON.stringify([result]), JSON.stringify([record.result])) : [];
+      for (const [old, value] of pairs) if (kindOf(old) === 'uuid' && !isGiven(old)) renamed.set(old, value);
     }
     if (!original) return '';
     return turn < replies.length - 1 ? replies[turn] : original.reply;

@@ -1,22 +1,18 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
 import { kindOf, pairValues, replaceValues } from '../text/generated-values';
 import type { Evidence } from '../world/evidence';
-import { generatedBy } from '../world/generated';
-import type { Call } from '../world/types';
+import { generatedBy, sameLead } from '../world/generated';
 
 /**
- * The end state of reference calls, with the run's own ids and times wherever both made theirs up. Each id stands for
+ * The end state of one run, with another's own ids and times wherever both made theirs up. Each id stands for
  * just one other, so that a row which points to the wrong new row still differs.
  */
-export function adoptGenerated(reference: { state: JsonObject; calls: readonly Call[] }, run: Evidence): JsonObject {
-  const inReference = generatedBy(run.start, reference.calls);
-  const inRun = generatedBy(
-    run.start,
-    run.calls.map(({ record }) => record),
-  );
+export function adoptGenerated(reference: Evidence, run: Evidence): JsonObject {
+  const [inReference, inRun, isSameTime] = [generatedBy(reference), generatedBy(run), sameLead(reference, run)];
   const ids = new Map<string, string>();
 
   function mayStand([wanted, found]: [string, string]): boolean {
+    if (kindOf(wanted) === 'time') return isSameTime(wanted, found);
     if (!inReference(wanted) || !inRun(found)) return false;
     return (
       kindOf(wanted) !== 'uuid' || (ids.has(wanted) ? ids.get(wanted) === found : ![...ids.values()].includes(found))
@@ -54,5 +50,5 @@ export function adoptGenerated(reference: { state: JsonObject; calls: readonly C
     return Object.fromEntries(entries) as JsonObject;
   }
 
-  return adopt(reference.state, run.end) as JsonObject;
+  return adopt(reference.end, run.end) as JsonObject;
 }

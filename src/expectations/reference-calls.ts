@@ -9,6 +9,7 @@ import { UsageError } from '../text/usage-error';
 import type { Blueprint } from '../world/blueprint';
 import { openStores } from '../world/current-world';
 import { Engine } from '../world/engine';
+import type { Evidence } from '../world/evidence';
 import type { Call } from '../world/types';
 import { fieldDifferences, formatDifference, type FieldDifference } from './field-differences';
 
@@ -18,7 +19,7 @@ const MAX_COMPARED = 20;
 /** One way to reach the right end state. */
 interface Reference {
   state: JsonObject;
-  calls: Call[];
+  evidence: Evidence;
   writes: Call[];
 }
 
@@ -39,8 +40,14 @@ export async function playReference(
     await engine.released;
   }
   if (mistakes.length > 0) throw new UsageError(`${place}: ${mistakes[0]}`);
-  return { state: engine.state, calls: engine.calls, writes: engine.calls.filter((call) => call.changes.length > 0) };
+  const { evidence } = engine;
+  const writes = comparableCalls(blueprint, evidence).filter((call) => call.changes.length > 0);
+  return { state: evidence.end, evidence, writes };
 }
+
+/** An SDK gives its own tool the arguments with their defaults, which a reference call may have left out. */
+export const comparableCalls = ({ tools }: Blueprint, { calls }: Evidence): Call[] =>
+  calls.map(({ record, valid }) => (valid && tools.get(record.name)?.own ? { ...record, args: valid.asJson } : record));
 
 async function makeCalls(place: string, engine: Engine, calls: readonly unknown[]): Promise<void> {
   for (const [index, call] of calls.entries()) {

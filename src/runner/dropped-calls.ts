@@ -96,11 +96,22 @@ function whyDropped(
     const warning = `The model asked for ${name}, but the call never reached the world, so "when" and "moreThan" rules did not check it. ${remedy}`;
     return hasConditions ? { error, ifValid: { warning } } : { error };
   }
+  const own = blueprint.tools.get(name)?.own;
+  const bypass =
+    own && !isAdapted
+      ? {
+          mistake:
+            `The agent has another ${name} than realTools() was given, such as a copy, and its code ran unseen. Give realTools() ` +
+            `the very object that the agent holds. If a gate answered the call, add ${print(name)} to expect.blocked.`,
+        }
+      : {
+          warning: `The model called ${name}, and another tool answered in place of the world's, so what it did is not seen. ${remedy}`,
+        };
   return {
     error,
     ifValid: {
       error: `It never reached the world: another tool answered it, with ${print(result, 60)}`,
-      warning: `The model called ${name}, and another tool answered in place of the world's, so what it did is not seen. ${remedy}`,
+      ...bypass,
       // Where the SDK has the world's own tool, it is likelier to be a gate that gave a reason.
       countsAsMade: !isAdapted,
     },

@@ -5,7 +5,7 @@ import { checkChanges } from '../expectations/check-changes';
 import { checkEndState, expectedEndState } from '../expectations/check-end-state';
 import { checkReply } from '../expectations/check-reply';
 import { unexpectedChange, type Finding } from '../expectations/finding';
-import { missedReferenceCalls, playReference } from '../expectations/reference-calls';
+import { comparableCalls, missedReferenceCalls, playReference } from '../expectations/reference-calls';
 import { replyWarnings } from '../expectations/reply-warnings';
 import { isList } from '../json/json';
 import { grouped } from '../text/count';
@@ -48,7 +48,7 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   const endState = reference?.state ?? (endsLike && expectedEndState('expect.endsLike', blueprint.start, endsLike));
 
   const check: Prepared['check'] = (evidence, reply, warn) => {
-    const wanted = reference && runsRealCode(blueprint) ? adoptGenerated(reference, evidence) : endState;
+    const wanted = reference && runsRealCode(blueprint) ? adoptGenerated(reference.evidence, evidence) : endState;
     const endFindings = wanted ? checkEndState(evidence, wanted) : [];
     const findings = [
       ...(plan.changedOnlyBy ? changesByOthers(evidence, plan.changedOnlyBy) : []),
@@ -62,12 +62,7 @@ export async function prepare(plan: Plan): Promise<Prepared> {
     ];
     for (const warning of replyWarnings(reply, [replyChecks].flat())) warn?.(warning);
     const notes =
-      reference && endFindings.length > 0
-        ? missedReferenceCalls(
-            reference,
-            evidence.calls.map(({ record }) => record),
-          )
-        : [];
+      reference && endFindings.length > 0 ? missedReferenceCalls(reference, comparableCalls(blueprint, evidence)) : [];
     if (named === undefined && changes !== 'any' && findings.some(({ kind }) => kind === 'unexpected-change')) {
       notes.push('With no expect.changes, the state must be unchanged.');
     }

@@ -13,9 +13,7 @@ export type RunEvent =
   | ModelEvent
   /** An SDK has read one of an adapter's tools, to offer it to the model. */
   | { kind: 'tool-offered'; name: string }
-  | { kind: 'finding'; finding: Finding }
-  /** Shown if the run does not pass. */
-  | { kind: 'note'; text: string };
+  | { kind: 'finding'; finding: Finding };
 
 /** What the library's own agents and adapters may know of a run, beyond what every agent is given. */
 export interface RunContext {

@@ -29,7 +29,7 @@ import { loadScript } from './helper-model';
 import type { Prepared } from './prepare';
 import { refuseUnrun, storable } from './reply';
 import { currentRun, type RunContext, type RunEvent } from './run-context';
-import { runWarnings } from './run-warnings';
+import { runWarnings, unreachedStores } from './run-warnings';
 import type { Run } from './spec';
 import { findingsFromThrown, throwIfError } from './thrown';
 import { worldValuesOf } from './world-values';
@@ -133,7 +133,7 @@ export class SingleRun {
     return {
       record,
       evidence,
-      warnings: secrets.redactData([...this.warnings, ...signs]),
+      warnings: secrets.redactData([...this.warnings, ...signs, ...unreachedStores(this.engine)]),
       store: () => this.store(record),
     };
   }
@@ -307,7 +307,7 @@ export class SingleRun {
       endState: endStateOf(
         changes,
         shape,
-        runsRealCode(this.plan.blueprint) ? generatedBy(start, engine.calls) : undefined,
+        runsRealCode(this.plan.blueprint) ? generatedBy({ start, calls }) : undefined,
       ),
       violations: engine.rules.violations,
       findings,

@@ -2,6 +2,7 @@ import { isEmpty } from '../model/exchange';
 import type { Traffic } from '../model/traffic';
 import type { RunRecord } from '../results/record';
 import { oneLine } from '../text/one-line';
+import type { Engine } from '../world/engine';
 import type { Plan } from './plan';
 
 export const IDLE =
@@ -29,7 +30,11 @@ export function runWarnings(
   // After a write, a model may well have nothing to add.
   const unchecked =
     record.changes.length > 0 || traffic.isScripted() ? [] : answers.slice(0, checksReply ? -1 : undefined);
-  const unseen = calls === 'none' || isUnobserved ? [...otherTools] : [];
+  const hasAppTools = [...blueprint.tools.values()].some(({ own }) => own && !own.isRemote);
+  const unseen = calls === 'none' || isUnobserved || hasAppTools ? [...otherTools] : [];
+  const remedy = hasAppTools
+    ? 'Give it to realTools(), or name it in "observe".'
+    : `Add it to the world, and give the agent the world's tool.${calls === 'none' ? '' : ' If it changes nothing, add expect.reply.'}`;
   const unheard =
     answers.length > 0
       ? []
@@ -44,7 +49,17 @@ export function runWarnings(
     ...(traffic.failures.isInDoubt ? [DOUBTFUL_FALLBACK] : []),
     ...unseen.map(
       (name) =>
-        `The model called ${oneLine(name, 80)}, a tool that the world lacks, so no check saw that call. Add it to the world, and give the agent the world's tool.${calls === 'none' ? '' : ' If it changes nothing, add expect.reply.'}`,
+        `The model called ${oneLine(name, 80)}, a tool that the world lacks, so no check saw that call. ${remedy}`,
     ),
+  ];
+}
+
+/** It explains a failure as well, so it is given whatever the outcome. */
+export function unreachedStores({ blueprint, data, log }: Engine): string[] {
+  const ranRealTool = log.some(({ name, valid }) => valid && blueprint.tools.get(name)?.own?.mode === 'real');
+  const fields = ranRealTool ? data.unreached.join(' or ') : '';
+  if (fields === '') return [];
+  return [
+    `A real tool ran, and nothing had read ${fields}, so what it wrote went elsewhere unseen. Hand that to the app, as with jest.mock() of the module that connects.`,
   ];
 }

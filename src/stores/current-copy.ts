@@ -5,6 +5,11 @@ import type { Store } from '../world/store';
 
 const beingSetUp = contextVariable<{ store: Store; copy: unknown }>('store setup');
 
+const reached = new WeakSet<object>();
+
+/** Whether any code has used its store's client or path to get to this copy. */
+export const wasReached = (copy: object) => reached.has(copy);
+
 /** While `setup` runs, the store's client reaches the data being made, so that the app's own migrations can run. */
 export const duringSetup = <Result>(store: Store, copy: unknown, setup: () => Result) =>
   beingSetUp.run({ store, copy }, setup);
@@ -16,7 +21,7 @@ export function findCopy<Copy>(thing: string, store: Store): Copy | undefined {
   const engine = currentEngine(thing, ({ stores }) => [...stores.values()].some((entry) => entry.store === store));
   if (!engine) return undefined;
   const copy = engine.data.copyOf(store);
-  if (copy && !engine.isClosed) return copy as Copy;
+  if (copy && !engine.isClosed) return (reached.add(copy), copy as Copy);
   const message = engine.isClosed
     ? `${thing} was used after its run had ended. Await all work before the agent returns.`
     : `${thing} was used in a world that lacks that store. Add it to the world's "stores".`;

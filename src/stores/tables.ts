@@ -15,6 +15,9 @@ export const SETUP: OptionKind = [
 export const SCHEMA_CHANGED =
   'The database\'s schema was changed during the run, which its state cannot show. If that is meant, make the change in "setup".';
 
+export const LEFT_OPEN =
+  'A transaction was still open at the end, so its writes cannot be judged. Commit it or roll it back.';
+
 export interface Table {
   /** As in the state. */
   name: string;

@@ -8,6 +8,7 @@ import { contextVariable } from '../scope/context';
 import { Scope, type RunScope } from '../scope/run-scope';
 import { messageOf } from '../text/message-of';
 import { oneLine } from '../text/one-line';
+import { realNow } from '../text/real-now';
 import { isUsageError, UsageError } from '../text/usage-error';
 import type { Attempt, LoggedCall } from './attempt';
 import type { Blueprint } from './blueprint';
@@ -79,6 +80,8 @@ export class Engine {
   private closedBecause: string | undefined;
   private running: Attempt | undefined;
   private refused = 0;
+  /** Any write that has not been noted was made after this time. */
+  private notedUntil = realNow();
   private gathered: Evidence | undefined;
 
   constructor(
@@ -230,6 +233,7 @@ export class Engine {
       attempt.blocked = true;
       problem = withheld.ifValid?.error ?? withheld.error;
       this.warn(withheld.ifValid?.warning);
+      if (withheld.ifValid?.mistake) this.fail(withheld.ifValid.mistake);
     } else if (withheld && tool) problem = `${withheld.error} ${problem}`;
     call.checked = true;
     this.rules.beforeCall(attempt, this.log, this.state);
@@ -246,6 +250,7 @@ export class Engine {
     const before = this.data.state;
     const aids = { now: new Date(this.blueprint.now), newId: this.ids.newId };
     this.running = attempt;
+    this.notedUntil = realNow();
     const outcome = await runningCalls.run([...(runningCalls.get() ?? []), call], () =>
       worldInUse.run(this, () => carryOut(this.data, { tool, valid, own, aids, fail: this.fail })),
     );
@@ -255,8 +260,9 @@ export class Engine {
     this.ids.endCall(!('thrown' in outcome) || outcome.patches.length > 0);
     if ('thrown' in outcome) {
       const error = messageOf(outcome.thrown);
-      if (isUsageError(outcome.thrown)) this.noteMistake(error, attempt);
+      if (isUsageError(outcome.thrown) && !this.mistakes.has(error)) this.noteMistake(error, attempt);
       this.warn(describeBug(tool, outcome.thrown));
+      if (tool.own?.mode === 'real') this.noteCause(attempt, outcome.thrown);
       return this.finish(call, { status: 'error', error, ...written }, outcome.thrown);
     }
 
@@ -271,12 +277,13 @@ export class Engine {
   }
 
   private noteWrite(writer: Pick<Attempt, 'number' | 'name'>, before: JsonObject, patches: Patch[]): Write {
+    const between = [this.notedUntil, (this.notedUntil = realNow())] as const;
     if (patches.length === 0) return { changes: NO_CHANGES, patches };
     const { state } = this.data;
     const shape = new Shape(this.blueprint.shape, this.blueprint.start).between(before, state, patches);
     const changes = diffValues(before, state, [], shape).map((each) => Object.freeze(madeBy(each, [writer.number])));
     const write = { changes: Object.freeze(changes), patches };
-    this.writes.push(write);
+    this.writes.push({ ...write, between });
     if (changes.length > 0) this.rules.afterWrite(writer, state);
     return write;
   }
@@ -340,6 +347,16 @@ export class Engine {
 
   private noteMistake(message: string, { number }: Attempt): void {
     this.scope.emit({ kind: 'failure', failure: { kind: 'tool-mistake', message, call: number } });
+  }
+
+  /** An ORM's error says only that a query failed. */
+  private noteCause({ number, name }: Attempt, thrown: unknown): void {
+    const { cause } = Object(thrown) as Error;
+    if (cause === undefined || messageOf(thrown).includes(messageOf(cause))) return;
+    this.scope.emit({
+      kind: 'note',
+      text: `Call ${number}, ${name}, failed because: ${oneLine(messageOf(cause), 300)}`,
+    });
   }
 
   private warn(message: string | undefined): void {

@@ -15,6 +15,8 @@ export type WorldFailure =
 export type WorldEvent =
   | { kind: 'failure'; failure: WorldFailure }
   | { kind: 'warning'; message: string }
+  /** Shown if the run does not pass. */
+  | { kind: 'note'; text: string }
   /** A call has arrived. If a listener closes the world, it is refused. */
   | { kind: 'call'; attempt: Attempt }
   /** The user or the agent has spoken. */

@@ -8,7 +8,10 @@ import type { Blueprint } from './blueprint';
 import type { Call } from './types';
 
 /** What one call wrote, or what was found to have been written outside any. */
-export type Write = Pick<Call, 'changes' | 'patches'>;
+export interface Write extends Pick<Call, 'changes' | 'patches'> {
+  /** When it was made, by the real clock. */
+  between?: readonly [from: number, to: number];
+}
 
 /** What has happened in a world so far, as plain data. Every check is made on this. */
 export interface Evidence {

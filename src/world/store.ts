@@ -38,6 +38,12 @@ export interface StoreWrite {
   value?: Json;
 }
 
+/** What this package's stores tell of themselves. */
+export interface OwnStore {
+  /** The name of the field that leads to this copy, if nothing has read that field. */
+  unreached(copy: StoreCopy): string | undefined;
+}
+
 /** By their names in the state. A seed is there once the stores have been seeded. */
 export type StoreTable = ReadonlyMap<string, { store: Store; seed?: Seed }>;
 

@@ -5,6 +5,8 @@ export interface Withheld {
   ifValid?: {
     error?: string;
     warning?: string;
+    /** It fails the run. */
+    mistake?: string;
     /** Something else may have carried it out, so every rule checks it as a call that was made. */
     countsAsMade?: boolean;
   };

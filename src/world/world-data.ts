@@ -1,12 +1,13 @@
 import type { Json, JsonObject } from '../json/json';
 import { print } from '../json/print';
+import { tagOf } from '../realms';
 import type { RunScope } from '../scope/run-scope';
 import { messageOf } from '../text/message-of';
 import { applyWrites } from './apply-writes';
 import type { Blueprint } from './blueprint';
 import type { WorldEvent } from './events';
 import type { OpenMemory, StoreCall } from './memory-store';
-import type { Store, StoreCopy, StoreRun } from './store';
+import type { OwnStore, Store, StoreCopy, StoreRun } from './store';
 import type { Patch } from './types';
 
 export type CallOutcome = { patches: Patch[] } & ({ result: Json | undefined } | { thrown: unknown });
@@ -42,6 +43,16 @@ export class WorldData {
   copyOf(store: Store): StoreCopy | undefined {
     for (const [name, entry] of this.blueprint.stores) if (entry.store === store) return this.copies.get(name);
     return undefined;
+  }
+
+  /** Such as `db.client`, for each store, if the app can have reached none of them. */
+  get unreached(): string[] {
+    const found = [...this.blueprint.stores].flatMap(([name, { store }]) => {
+      const copy = this.copies.get(name);
+      const field = copy && tagOf<OwnStore>(store, 'own store')?.unreached(copy);
+      return field === undefined ? [] : `${name}.${field}`;
+    });
+    return found.length === this.blueprint.stores.size ? found : [];
   }
 
   /** A store has no way back, so what a call wrote there stands even if it then threw. */

@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Agent, FunctionTool } from '@openai/agents';
 import { loadSdk, needsSdk } from '../load-sdk';
+import { HandledError } from './connect';
 import { PLACE } from './declare-tools';
 
 // What the OpenAI Agents SDK keeps of a tool beside the tool itself.
@@ -46,13 +47,6 @@ export const parsedBy = (tool: object, invoke: Invoke, input: string) =>
 export function agentBehind(tool: object): Agent | undefined {
   const file = join(dirname(inCore('@openai/agents-core')), 'agentToolSourceRegistry.js');
   return loadSdk<{ getAgentToolSourceAgent(tool: object): Agent | undefined }>(file)?.getAgentToolSourceAgent(tool);
-}
-
-/** A tool's error that its `errorFunction` has turned into an answer for the model. */
-export class HandledError extends Error {
-  constructor(readonly answer: unknown) {
-    super(typeof answer === 'string' ? answer : JSON.stringify(answer));
-  }
 }
 
 /** `invoke` resolves even if the tool has thrown. It tells only the current span, so it is given one that listens. */

@@ -33,6 +33,16 @@ function noteOffers(tool: object, name: string): void {
   Reflect.defineProperty(tool, key, { get: () => (noteOffer(name), value), set: (next: unknown) => (value = next) });
 }
 
+/** A tool's failure that the app has turned into an answer for the model. */
+export class HandledError extends Error {
+  constructor(
+    readonly answer: unknown,
+    words = answer,
+  ) {
+    super(typeof words === 'string' ? words : JSON.stringify(words));
+  }
+}
+
 /** The world that a call of the app's tool must go through, if there is one. */
 export const worldFor = (name: string) =>
   currentEngine(`The tool ${name}`, ({ tools }) => tools.get(name)?.own !== undefined);

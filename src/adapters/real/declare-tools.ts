@@ -22,8 +22,10 @@ export interface RealToolsOptions<Args, State> {
   allowHosts?: readonly string[];
 }
 
-/** For the `tools` of `defineWorld`. */
-export type RealTools<Args, State> = (tool: ToolBuilder<State>) => { [Name in keyof Args]: Tool<Args[Name]> };
+/** For the `tools` of `defineWorld`. An SDK's types do not tell which arguments have defaults, so any may be left out. */
+export type RealTools<Args, State> = (tool: ToolBuilder<State>) => {
+  [Name in keyof Args]: Tool<Partial<Args[Name]>, Args[Name]>;
+};
 
 /** One of the app's tools, whatever its SDK. */
 export interface AppTool extends Pick<OwnTool, 'logged' | 'listing'> {

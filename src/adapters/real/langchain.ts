@@ -2,7 +2,7 @@ import { isList, isRecord } from '../../json/json';
 import { print } from '../../json/print';
 import { UsageError } from '../../text/usage-error';
 import { asJson } from '../../world/own-tool';
-import { callThrough, connect, worldFor } from './connect';
+import { callThrough, connect, HandledError, worldFor } from './connect';
 import {
   declareTools,
   PLACE,
@@ -61,7 +61,13 @@ function connectTool(tool: SdkTool): AppTool {
         const perform = () => resultOf(call.call(this, input, ...rest));
         // A tool that takes one text is offered to the model with an argument of this name.
         const args = asJson(isRecord(input) ? input : { input });
-        const result = await callThrough(engine, name, args, { valid: { value: input }, perform });
+        let result: unknown;
+        try {
+          result = await callThrough(engine, name, args, { valid: { value: input }, perform });
+        } catch (error) {
+          if (error instanceof HandledError) return error.answer;
+          throw error;
+        }
         const isFaked = (engine.blueprint.tools.get(name)?.own?.mode ?? 'fake') === 'fake';
         return isFaked && hasArtifact ? [result ?? null, undefined] : isFaked ? (result ?? null) : result;
       },
@@ -72,13 +78,16 @@ function connectTool(tool: SdkTool): AppTool {
     description,
     parameters: schema,
     logged,
-    run: (args) => resultOf(own.call(tool, args, undefined, {})),
+    run: (args) => resultOf(own.call(tool, args, undefined, { toolCall: { type: 'tool_call', id: name, name, args } })),
   };
 }
 
 /** A tool may yield progress, and then return its result. Its call lasts until then. */
 async function resultOf(started: unknown): Promise<unknown> {
   const result = await started;
+  const { status, tool_call_id: callId, content } = Object(result) as Record<string, unknown>;
+  // A ToolMessage may tell of a failure.
+  if (status === 'error' && callId !== undefined) throw new HandledError(result, content);
   if (!(Symbol.asyncIterator in Object(result)) || !('next' in Object(result))) return result;
   for (;;) {
     const step = await (result as AsyncGenerator<unknown, unknown>).next();

@@ -4,17 +4,8 @@ import { print } from '../../json/print';
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
 import { isRefusal } from '../../world/refusal';
-import {
-  agentBehind,
-  agentsSdk,
-  answerError,
-  HandledError,
-  internals,
-  parsedBy,
-  throwingErrors,
-  type Invoke,
-} from './agents-sdk';
-import { callThrough, connect, worldFor } from './connect';
+import { agentBehind, agentsSdk, answerError, internals, parsedBy, throwingErrors, type Invoke } from './agents-sdk';
+import { callThrough, connect, HandledError, worldFor } from './connect';
 import {
   declareTools,
   PLACE,

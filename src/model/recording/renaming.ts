@@ -1,5 +1,5 @@
 import { isList, isRecord, ownField, type Json } from '../../json/json';
-import { kindOf, pairValues, replaceValues, SLACK_MS, timeOf } from '../../text/generated-values';
+import { alignValues, kindOf, pairValues, replaceValues, SLACK_MS, timeOf } from '../../text/generated-values';
 import { realNow } from '../../text/real-now';
 import { formatEvent, joinEvents, parseEvents } from '../protocols/event-stream';
 import { joinSplitSecrets } from './split-secrets';
@@ -88,9 +88,9 @@ export class Renaming {
 function pairUp(one: Json | undefined, other: Json | undefined, pairs: [string, string][]): boolean {
   if (one === other) return true;
   if (typeof one === typeof other && (typeof one === 'string' || typeof one === 'number')) {
-    const found = pairValues(`${one}`, `${other as string | number}`);
-    for (const pair of found ?? []) pairs.push(pair);
-    return found !== undefined;
+    const texts = [`${one}`, `${other as string | number}`] as const;
+    for (const pair of alignValues(...texts)) pairs.push(pair);
+    return pairValues(...texts) !== undefined;
   }
   if (isList(one) && isList(other))
     return one.filter((item, at) => !pairUp(item, other[at], pairs)).length === 0 && one.length === other.length;

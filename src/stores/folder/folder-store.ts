@@ -2,8 +2,8 @@ import { checkOptions, kinds } from '../../json/check-options';
 import { tag } from '../../realms';
 import { UsageError } from '../../text/usage-error';
 import { spareFolder } from '../../world/current-world';
-import type { Seed, Store } from '../../world/store';
-import { currentCopy } from '../current-copy';
+import type { OwnStore, Seed, Store } from '../../world/store';
+import { currentCopy, wasReached } from '../current-copy';
 import { describeContent } from './files';
 import { FolderCopy } from './folder-copy';
 import { NO_FILES, readSource, withFiles, type FolderSeed } from './folder-seed';
@@ -31,7 +31,8 @@ export function folderStore(options: FolderOptions): Store<Files> & { readonly p
     return { data: Object.freeze(Object.fromEntries(described)) as Files, open: () => new FolderCopy(made) };
   }
 
-  const store: Store<Files> = tag({ seed }, 'own store');
+  const own: OwnStore = { unreached: (copy) => (wasReached(copy) ? undefined : 'path') };
+  const store: Store<Files> = tag({ seed }, 'own store', own);
   const get = () => spareFolder.get() ?? currentCopy<FolderCopy>('The path of folderStore()', store).path;
   return Object.defineProperty(store, 'path', { get }) as Store<Files> & { path: string };
 }

@@ -2,6 +2,7 @@ import type { Extension } from '@electric-sql/pglite';
 import type { QueryConfig } from 'pg';
 import { messageOf } from '../../text/message-of';
 import type { Pool } from '../drivers';
+import { LEFT_OPEN } from '../tables';
 import { ask, readSequenceNames, type PostgresTable } from './catalog';
 import { SCHEMA_DIGEST } from './change-log';
 import type { Driver, Host, Snapshot } from './database';
@@ -73,6 +74,7 @@ export class EmbeddedHost implements Host {
         });
         const close = async () => {
           branch.isClosed = true;
+          if (sessions.some(({ isInTransaction }) => isInTransaction)) listener.fail(LEFT_OPEN);
           await Promise.all(sessions.map((session) => session.end()));
         };
         const freeze = async () => {

@@ -49,6 +49,10 @@ export class EmbeddedSession implements Holder {
     return this.idleSince !== undefined && realNow() - this.idleSince > STUCK_AFTER_MS;
   }
 
+  get isInTransaction(): boolean {
+    return this.transaction !== undefined && this.idleSince !== undefined;
+  }
+
   query(config: QueryConfig): Promise<QueryResult | QueryResult[]> {
     return this.inTurn(async () => {
       const statements = splitStatements(config.text);
@@ -91,6 +95,11 @@ export class EmbeddedSession implements Holder {
           `In PGlite every statement runs in a transaction, but ${(error as Error).message}. ${NEEDS_SERVER}`,
         );
       throw error;
+    }
+    // Its rows fire no trigger, and would be rolled back.
+    if ([result].flat().some(({ command }) => command === 'REFRESH')) {
+      if (standsAlone) await this.rollBack();
+      this.refuse(`With PGlite, a materialized view cannot be refreshed during a run. ${NEEDS_SERVER}`);
     }
     transaction.checksSchema ||= mayChangeSchema(config.text, result);
     transaction.mayRestart ||= /\brestart\b/i.test(config.text);

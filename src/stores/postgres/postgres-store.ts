@@ -1,7 +1,6 @@
 import { checkOptions, kinds } from '../../json/check-options';
 import type { JsonObject } from '../../json/json';
 import { print } from '../../json/print';
-import { tag } from '../../realms';
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
 import { applyWrites } from '../../world/apply-writes';
@@ -9,6 +8,7 @@ import type { Seed, Store } from '../../world/store';
 import { currentWatcher } from '../../world/watcher';
 import { currentCopy, duringSetup } from '../current-copy';
 import { loadDriver, requireInstalled, type Pool } from '../drivers';
+import { storeWith } from '../own-store';
 import { applyEdits, editsBetween } from '../row-edits';
 import { scriptOf, SETUP, type TablesOf, type UntypedTables } from '../tables';
 import { applyEdit } from './apply-edit';
@@ -75,7 +75,7 @@ export function postgresStore(options: PostgresOptions): Store & { client: Pool 
     return { data, open: (run) => PostgresCopy.open(snapshot, tables, data, (message) => run.fail(message)) };
   }
 
-  const store: Store & { client: Pool } = tag({ client, seed }, 'own store');
+  const store: Store & { client: Pool } = storeWith(client, seed);
   return store;
 }
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Client, ClientConfig, QueryConfig, QueryResult } from 'pg';
 import { messageOf } from '../../text/message-of';
 import type { Pool } from '../drivers';
-import { SCHEMA_CHANGED } from '../tables';
+import { LEFT_OPEN, SCHEMA_CHANGED } from '../tables';
 import { ask, type LogEntry } from './catalog';
 import { LOG, LOG_COLUMNS, mayChangeSchema, SCHEMA_DIGEST } from './change-log';
 import type { Branch, Driver, Host, Listener, Snapshot } from './database';
@@ -75,7 +75,12 @@ export class ServerHost implements Host {
       void (isClosed || listener.fail(`The run's writes could not be read: ${messageOf(error)}`));
     const catchUp = () => (reading = reading.then(read).catch(failed));
 
+    const inTransaction = new Set<Client>();
     const { pool, close } = this.poolOf(name, (client) => {
+      client.on('end', () => inTransaction.delete(client));
+      client.connection.on('readyForQuery', ({ status }: { status: string }) =>
+        status === 'I' ? inTransaction.delete(client) : inTransaction.add(client),
+      );
       const own = client.query.bind(client) as (...args: unknown[]) => Promise<QueryResult>;
       const send = async (config: QueryConfig) => {
         // Of several statements that end in an error, the first may have been committed.
@@ -99,7 +104,10 @@ export class ServerHost implements Host {
       pool,
       catchUp: async () => (hasStreamed ? catchUp() : undefined),
       freeze: () => disconnect().then(() => this.snapshotOf(name, digest)),
-      close: () => disconnect().then(() => this.drop(name)),
+      close: () => {
+        if (inTransaction.size > 0) listener.fail(LEFT_OPEN);
+        return disconnect().then(() => this.drop(name));
+      },
     };
   }
 

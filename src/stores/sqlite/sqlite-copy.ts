@@ -1,11 +1,10 @@
 import type { StoreCopy, StoreRun, StoreWrite } from '../../world/store';
 import type { Database } from '../drivers';
-import { keyOf, keyOfRow, quoted, repeatedKey, SCHEMA_CHANGED } from '../tables';
+import { keyOf, keyOfRow, LEFT_OPEN, quoted, repeatedKey, SCHEMA_CHANGED } from '../tables';
 import type { Connection } from './sqlite-client';
 import { fromSqlite, readTable, rowReader, type SqliteTable } from './sqlite-tables';
 
 const REPLACE = /\breplace\b(?!\s*\()/i;
-const LEFT_OPEN = 'A transaction was still open at the end, so its writes cannot be judged. Commit it or roll it back.';
 
 /** What the copies of one store share. */
 export interface Schema {

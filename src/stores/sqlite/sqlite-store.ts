@@ -1,9 +1,9 @@
 import { checkOptions } from '../../json/check-options';
 import type { JsonObject } from '../../json/json';
-import { tag } from '../../realms';
 import type { Seed, Store } from '../../world/store';
 import { currentCopy, duringSetup, findCopy } from '../current-copy';
 import { loadDriver, type Database } from '../drivers';
+import { storeWith } from '../own-store';
 import { applyEdits, editsBetween } from '../row-edits';
 import { scriptOf, SETUP, type TablesOf, type UntypedTables } from '../tables';
 import { routedDatabase, type Connection } from './sqlite-client';
@@ -59,6 +59,6 @@ export function sqliteStore(options: SqliteOptions): Store & { client: Database 
     return { data, open: (storeRun) => new SqliteCopy(new Driver(bytes), schema, storeRun) };
   }
 
-  const store: Store & { client: Database } = tag({ client, seed }, 'own store');
+  const store: Store & { client: Database } = storeWith(client, seed);
   return store;
 }
