@@ -13,6 +13,8 @@ type Slot =
   | 'context'
   /** The hooks on `fetch`, so that none is put in front of another. */
   | 'fetch hooks'
+  /** The ports of the servers that the test file has started, which the environment hears of. */
+  | 'own servers'
   /** The worlds of the runs in progress, which the app's own tools and stores must know of. */
   | 'running worlds'
   /** On PGlite's class, which outlives a test file: the files of a database with nothing in it. */

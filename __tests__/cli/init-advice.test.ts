@@ -1,19 +1,19 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { strictAdvice } from '../../src/cli/init-advice';
+import { settingsAdvice } from '../../src/cli/init-advice';
 import { writeAtomically } from '../../src/json/json-file';
 
 const root = mkdtempSync(join(tmpdir(), 'init-advice-'));
 afterAll(() => rmSync(root, { recursive: true }));
 
 test.each([
-  [undefined, [/app.package\.json:\n\n {2}"agentScenarios": \{ "strict": true \}$/]],
-  [{ runs: 5 }, [/"agentScenarios" in .*init-advice-\w+.package\.json:\n\n {2}"strict": true$/]],
-  [{ strict: true }, []],
-  [{ strict: false }, []],
-])('strict is advised to suit the settings %j of a folder above', (agentScenarios, advice) => {
+  [undefined, [/app.package\.json:\n\n {2}"agentScenarios": \{ "strict": true, "concurrent": true \}$/]],
+  [{ runs: 5 }, [/"agentScenarios" in .*init-advice-\w+.package\.json:\n\n {2}"strict": true, "concurrent": true$/]],
+  [{ strict: true }, [/ {2}"concurrent": true$/]],
+  [{ strict: false, concurrent: false }, []],
+])('settings are advised to suit the settings %j of a folder above', (agentScenarios, advice) => {
   writeAtomically(join(root, 'package.json'), JSON.stringify({ agentScenarios }));
   writeAtomically(join(root, 'app/package.json'), '{}');
-  expect(strictAdvice(join(root, 'app/test/first.test.js'))).toEqual(advice.map((text) => expect.stringMatching(text)));
+  expect(settingsAdvice(join(root, 'app/test/first.test.js'))).toEqual(advice.map((text) => expect.stringMatching(text)));
 });

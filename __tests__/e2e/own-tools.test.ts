@@ -67,7 +67,8 @@ test('a missing driver gets one sentence', async () => {
       for (const name of process.argv.slice(2)) try { stores[name]({ setup: '' }); } catch ({ message }) { console.log(message); }`,
   });
   rmSync(project.path('../node_modules'));
-  for (const name of Object.keys(require('../../package.json').dependencies))
+  const dependencies = Object.keys(require('../../package.json').dependencies);
+  for (const name of dependencies.map((each) => each.split('/')[0]!))
     symlinkSync(join(REPOSITORY, 'node_modules', name), project.path('node_modules', name));
   const messagesOf = async (...names: string[]) =>
     (await run(process.execPath, ['a.js', ...names], project.folder)).output;

@@ -77,7 +77,7 @@ describe.each([
   test('is read plain and streamed, with CRLF, comments or no last blank line', () => {
     const stream = sse(events);
     for (const body of [plain, stream, stream.replaceAll('\n', '\r\n'), `: waiting\n\n${stream}`, stream.trimEnd()])
-      expect(read(protocol, body)).toEqual(ANSWER);
+      expect(read(protocol, body)).toEqual({ ...ANSWER, usage: expect.objectContaining(ANSWER.usage) });
   });
 
   test('is an error wherever its stream is cut', () => {

@@ -28,9 +28,9 @@ export const calling =
     messages.at(-1)?.role === 'tool' ? says('Done.') : asksFor(name, args);
 
 export const failing =
-  (status: number, message: string, code?: string): Handler =>
+  (status: number, message: string, code?: string, headers: Record<string, string> = { 'retry-after-ms': '1' }): Handler =>
   (_, response) =>
-    void response.writeHead(status, { 'retry-after-ms': '1' }).end(JSON.stringify({ error: { message, code } }));
+    void response.writeHead(status, headers).end(JSON.stringify({ error: { message, code } }));
 
 /** A model's server on loopback. */
 export class Provider {

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import OpenAI from 'openai';
 import { rerunCommand } from '../../src/jest/api/rerun-command';
-import { DeadKeys } from '../../src/model/live-source';
+import { Providers } from '../../src/model/live-source';
 import { recordingPath } from '../../src/model/recording/recording-file';
 import { formatScenarioFailure } from '../../src/report/scenario-text';
 import { planScenario } from '../../src/runner/plan';
@@ -99,7 +99,7 @@ export async function play(
   const where = { name, testPath, project: undefined, output: join(stage.folder, 'output') };
   const record = await runScenario(plan, {
     header: { name, title: name, file: testPath, plannedRuns: runs, minPassRate },
-    source: new RecordedAnswers({ ...where, command: rerunCommand(where, []) }, { mode, replay }, new DeadKeys()),
+    source: new RecordedAnswers({ ...where, command: rerunCommand(where, []) }, { mode, replay }, new Providers()),
     onEvent() {},
     pool: new Pool(50),
     strict,

@@ -121,7 +121,8 @@ describe('provider trouble', () => {
   test.each<[string, Handler, number]>([
     ['a bad key', failing(401, 'Wrong key'), 1],
     ['a bad key at Google', failing(400, 'API key not valid.'), 1],
-    ['a spent quota', failing(429, 'Pay up', 'insufficient_quota'), 1],
+    ['a spent quota', failing(429, 'Pay up', 'insufficient_quota', {}), 1],
+    ['a quota that comes with a time to retry', failing(429, 'Per minute', 'insufficient_quota'), 9],
     ['a rate limit', failing(429, 'Slow down'), 9],
   ])('after %s, the provider is asked no more than it may be', async (_, handler, requests) => {
     provider.handler = handler;

@@ -133,15 +133,15 @@ describe('reading results', () => {
     return readResults(folder);
   };
 
-  test('the sample of version 1 opens', () => {
-    const results = readResults(sample);
+  test('the sample of version 1 opens', async () => {
+    const results = await readResults(sample);
     expect(results.summary).toMatchObject({ scenarios: 2, passed: 1, failed: 1, passHatK: { 1: 0.75, 2: 0.5 } });
     expect(summaryBlocks(results).join()).toContain('Run 2 parts from passing run 1 at call 1');
   });
 
-  test('the fewest fields that version 1 allows are enough, and stated figures are not trusted', () => {
+  test('the fewest fields that version 1 allows are enough, and stated figures are not trusted', async () => {
     const runs = [{ number: 1, outcome: 'failed', calls: [], changes: [], violations: [] }];
-    const results = readEdited((content) => (content.scenarios = [{ name: 'a', file: 'a', status: 'failed', runs }]));
+    const results = await readEdited((content) => (content.scenarios = [{ name: 'a', file: 'a', status: 'failed', runs }]));
     expect(summaryBlocks(results)[0]).toContain('0/1 scenarios passed');
   });
 
@@ -152,7 +152,7 @@ describe('reading results', () => {
     ['"shard"', (content) => (content.shard = { index: 3, count: 2 })],
     ['"version"', (content) => delete content.version],
     ['scenario 2 has passed, but', (content) => (content.scenarios[1].status = 'passed')],
-  ])('damage is named: %s', (place, edit) => {
-    expect(() => readEdited(edit)).toThrow(`results.json is damaged: ${place}`);
+  ])('damage is named: %s', async (place, edit) => {
+    await expect(readEdited(edit)).rejects.toThrow(`results.json is damaged: ${place}`);
   });
 });

@@ -15,16 +15,17 @@ export interface History {
 }
 
 /** By folder: its scenarios, or why they cannot be had. */
-const read = new Map<string, ScenarioRecord[] | string>();
+const read = new Map<string, Promise<ScenarioRecord[] | string>>();
 
 /** `file` is the test file as the results give it. */
-export function historyOf(
+export async function historyOf(
   folder: string,
   file: string,
   { name, project, world, request, line }: ScenarioHeader,
-): History {
-  const scenarios = read.get(folder) ?? readScenarios(folder);
-  read.set(folder, scenarios);
+): Promise<History> {
+  const reading = read.get(folder) ?? readScenarios(folder);
+  read.set(folder, reading);
+  const scenarios = await reading;
   const none = (absence: string) => ({ passing: [], absence, callsInWorld: [] });
   if (typeof scenarios === 'string') return none(scenarios);
 
@@ -47,11 +48,11 @@ export function historyOf(
   };
 }
 
-function readScenarios(folder: string): ScenarioRecord[] | string {
+async function readScenarios(folder: string): Promise<ScenarioRecord[] | string> {
   const file = join(folder, RESULTS_FILE);
   if (!files.existsSync(file)) return `There is no ${file}. Run the suite first, with the reporter of agent-scenarios.`;
   try {
-    return readResults(file).scenarios;
+    return (await readResults(file)).scenarios;
   } catch (error) {
     return messageOf(error);
   }

@@ -16,11 +16,11 @@ export function addCompare(program: Command): void {
     .description('tell a regression from noise between two runs of a suite')
     .argument('<base>', 'the output folder, or results.json, from before the change')
     .argument('<head>', 'the same from after it')
-    .action((base: string, head: string) => compare(readWhole(base), readWhole(head)));
+    .action(async (base: string, head: string) => compare(await readWhole(base), await readWhole(head)));
 }
 
-function readWhole(path: string): Results {
-  const results = readResults(path);
+async function readWhole(path: string): Promise<Results> {
+  const results = await readResults(path);
   const { shard } = results;
   if (shard && shard.count > 1)
     throw new UsageError(`${path} is shard ${shard.index}/${shard.count}. Merge the shards first.`);

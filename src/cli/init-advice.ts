@@ -7,6 +7,11 @@ import { isOurs, type ResolvedConfig, type UserProject } from './init-project';
 /** With any of these in a config, the preset would replace something of the project's, or be replaced by it. */
 const CONFLICTS = ['preset', 'projects', 'reporters', 'testEnvironment', 'transform'];
 
+const ADVISED = {
+  strict: 'a scenario with a warning does not pass',
+  concurrent: "a file's scenarios run side by side",
+};
+
 const IMPORT = "import { withAgentScenarios } from 'agent-scenarios/config';";
 const REQUIRE = "const { withAgentScenarios } = require('agent-scenarios/config');";
 
@@ -24,16 +29,18 @@ export function configAdvice(project: UserProject, chosen: ResolvedConfig): stri
 }
 
 /** Nothing where the project has made its choice. */
-export function strictAdvice(scenarioFile: string): string[] {
+export function settingsAdvice(scenarioFile: string): string[] {
   const manifests = manifestsAbove(dirname(scenarioFile));
   // Only the nearest settings are read, so new ones below them would hide them.
   const manifestFile = manifests.find((file) => settingsIn(file) !== undefined) ?? manifests[0] ?? 'package.json';
   const settings = manifests.length > 0 ? settingsIn(manifestFile) : undefined;
-  if (isRecord(settings) && settings.strict !== undefined) return [];
+  const missing = Object.entries(ADVISED).filter(([name]) => !isRecord(settings) || settings[name] === undefined);
+  if (missing.length === 0) return [];
+  const fields = missing.map(([name]) => `"${name}": true`).join(', ');
   const [place, code] = isRecord(settings)
-    ? [`"agentScenarios" in ${shown(manifestFile)}`, '"strict": true']
-    : [shown(manifestFile), '"agentScenarios": { "strict": true }'];
-  return [step(`So that a scenario with a warning does not pass, add to ${place}:`, code)];
+    ? [`"agentScenarios" in ${shown(manifestFile)}`, fields]
+    : [shown(manifestFile), `"agentScenarios": { ${fields} }`];
+  return [step(`So that ${missing.map(([, reason]) => reason).join(', and ')}, add to ${place}:`, code)];
 }
 
 function manifestsAbove(folder: string): string[] {

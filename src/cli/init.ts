@@ -3,7 +3,7 @@ import { dirname, relative } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
-import { configAdvice, strictAdvice } from './init-advice';
+import { configAdvice, settingsAdvice } from './init-advice';
 import { choosePlace } from './init-place';
 import { readProject } from './init-project';
 import { FIRST_SCENARIO, firstScenario } from './init-scenario';
@@ -25,7 +25,7 @@ function init(configFile: string | undefined): void {
   const sections = [
     existed ? `${shown} exists, and is left as it is.` : `Wrote ${shown}. It needs no model and no key.`,
     configAdvice(project, config),
-    ...strictAdvice(file),
+    ...settingsAdvice(file),
     `Then run:\n\n  npx jest ${FIRST_SCENARIO}${configFile ? ` --config ${configFile}` : ''}`,
   ];
   process.stdout.write(`${sections.join('\n\n')}\n`);

@@ -19,13 +19,15 @@ export function addMerge(program: Command): void {
     .action((dirs: string[], { output }: { output: string }) => merge(dirs, resolve(output)));
 }
 
-function merge(dirs: readonly string[], folder: string): void {
+async function merge(dirs: readonly string[], folder: string): Promise<void> {
   const overwritten = dirs.find((dir) => [folder, resolve(folder, RESULTS_FILE)].includes(resolve(dir)));
   if (overwritten)
     throw new UsageError(`${overwritten} is to be merged, and would be replaced. Choose another --output.`);
   // First, so that a merge which fails leaves no earlier report to be taken for its own.
   removeReports(folder);
-  const merged = mergeResults(dirs.map((source) => ({ source, results: readResults(source) })));
+  const parts = [];
+  for (const source of dirs) parts.push({ source, results: await readResults(source) });
+  const merged = mergeResults(parts);
   const results = applyGates(merged, readSettings(process.cwd()));
   const say = (text: string) => void process.stdout.write(`${text}\n`);
   publish(results, { folder, say, coverage: true });

@@ -7,6 +7,12 @@ const KEY_VARIABLES = [
   'AZURE_OPENAI_API_KEY',
   'OPENROUTER_API_KEY',
   'GROQ_API_KEY',
+  'AI_GATEWAY_API_KEY',
+  'GOOGLE_API_KEY',
+  'GOOGLE_GENERATIVE_AI_API_KEY',
+  'ANTHROPIC_FOUNDRY_API_KEY',
+  // Unlike AWS's other credentials, it reaches no client but Bedrock's.
+  'AWS_BEARER_TOKEN_BEDROCK',
 ];
 
 /** In a replay no key is needed, but a client that is made at module level throws without one. */

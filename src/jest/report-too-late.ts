@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { files, readJsonFile } from '../json/json-file';
+import { removeReports } from '../report/output-folder';
 import { RESULTS_FILE, type Results } from '../results/record';
 import type { Invocation } from './invocation';
 import { writeJournal, type JournalSource } from './journal';
@@ -16,7 +17,11 @@ export function reportTooLate({ journal, reportFolder }: Invocation, source: Jou
 function amendReport(folder: string, problem: string): void {
   if (!files.existsSync(join(folder, RESULTS_FILE))) return;
   const { publish } = require('../report/publish') as typeof import('../report/publish');
-  // This Jest wrote it a moment ago.
-  const results = readJsonFile(join(folder, RESULTS_FILE)) as unknown as Results;
-  publish({ ...results, problems: [...results.problems, problem] }, { folder, say() {}, coverage: false });
+  try {
+    // This Jest wrote it a moment ago. It is read in one piece, since the process may not live to await a stream.
+    const results = readJsonFile(join(folder, RESULTS_FILE)) as unknown as Results;
+    publish({ ...results, problems: [...results.problems, problem] }, { folder, say() {}, coverage: false });
+  } catch {
+    removeReports(folder);
+  }
 }

@@ -27,18 +27,41 @@ const overlaps = (one: Json, other: Json) => matches(one, other, { partial: true
 /** Holds the calls that a run's model asked for against those that its world received. */
 export class CallLedger implements AskedCalls {
   private open: AskedCall[] = [];
+  /** By each answer that is still coming: the calls that it has shown so far, and what brings it up to date. */
+  private readonly streams = new Map<Answer, { calls: AskedCall[]; catchUp(): void }>();
 
   constructor(private readonly toolNames: readonly string[]) {}
 
   expect(response: Answer, offered: readonly string[]): void {
-    for (const { id, name: bare, namespace, args: text } of response.calls) {
+    this.add(response, offered, this.streams.get(response)?.calls ?? []);
+    this.streams.delete(response);
+  }
+
+  /** A stream is read only when a call arrives, since most chunks lead to none. */
+  follow(soFar: () => Answer, offered: readonly string[]): void {
+    const calls: AskedCall[] = [];
+    this.streams.set(soFar(), { calls, catchUp: () => this.add(soFar(), offered, calls) });
+  }
+
+  /** The calls of an answer that failed are not the agent's to pass on. */
+  forget(response: Answer): void {
+    this.streams.delete(response);
+    this.take((call) => call.response === response);
+  }
+
+  catchUp(): void {
+    for (const stream of this.streams.values()) stream.catchUp();
+  }
+
+  private add(response: Answer, offered: readonly string[], known: AskedCall[]): void {
+    for (const [index, { id, name: bare, namespace, args: text }] of response.calls.entries()) {
       // Not every server says which namespace it means.
       const candidates = namespace
         ? [`${namespace}.${bare}`, bare]
         : [bare, offered.find((other) => other.endsWith(`.${bare}`))];
       const name = candidates.find((candidate) => candidate !== undefined && offered.includes(candidate)) ?? bare;
       const tool = worldToolFor(name, this.toolNames, offered);
-      this.open.push({
+      const call = {
         id,
         name: tool ?? name,
         text,
@@ -46,12 +69,15 @@ export class CallLedger implements AskedCalls {
         offered: offered.includes(name),
         isWorldTool: tool !== undefined,
         response,
-      });
+      };
+      if (known[index]) Object.assign(known[index], call);
+      else this.open.push((known[index] = call));
     }
   }
 
   /** The response behind a call that the world has received. On its way, an SDK may have added or stripped arguments. */
   claim(name: string, args: Json): Answer | undefined {
+    this.catchUp();
     const candidates = this.open.filter((call) => call.name === name);
     const current = candidates.filter(({ waiting }) => !waiting);
     const found =
@@ -66,6 +92,7 @@ export class CallLedger implements AskedCalls {
   }
 
   awaits(name: string): boolean {
+    this.catchUp();
     return this.open.some((call) => call.name === name);
   }
 

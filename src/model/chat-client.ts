@@ -50,11 +50,11 @@ export function chatWith(asker: Asker): (request: object) => Promise<OpenAI.Chat
 }
 
 /** The key in the environment, or a placeholder where no request reaches a provider. */
-export function openaiKey({ speaker, traffic }: Pick<Asker, 'speaker' | 'traffic'>): string {
-  const apiKey = traffic?.isOffline(speaker) ? 'no-key' : process.env.OPENAI_API_KEY?.trim();
+export function providerKey(variable: string, { speaker, traffic }: Pick<Asker, 'speaker' | 'traffic'>): string {
+  const apiKey = traffic?.isOffline(speaker) ? 'no-key' : process.env[variable]?.trim();
   if (!apiKey) {
     const whom = speaker === 'agent' ? 'the scenario' : `the ${speaker}`;
-    const message = `OPENAI_API_KEY is not set: set it to reach a live model, or give ${whom} a "script".`;
+    const message = `${variable} is not set: set it to reach a live model, or give ${whom} a "script".`;
     traffic?.noteFailure(message, speaker);
     throw new Error(message);
   }
@@ -62,7 +62,7 @@ export function openaiKey({ speaker, traffic }: Pick<Asker, 'speaker' | 'traffic
 }
 
 function defaultClient({ speaker, traffic }: Asker): OpenAI {
-  const apiKey = openaiKey({ speaker, traffic });
+  const apiKey = providerKey('OPENAI_API_KEY', { speaker, traffic });
   // Loaded on first use, since it is slow to load and many suites bring their own agent.
   const sdk = require('openai') as typeof import('openai');
   return new sdk.OpenAI({ apiKey, fetch: traffic?.fetchFor(speaker) });

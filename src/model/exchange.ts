@@ -17,7 +17,18 @@ export interface Exchange {
   calls: RequestedCall[];
   /** Absent where the provider did not say. */
   usage?: Usage;
+  /** Where the scenario has the model's price, and the tokens are known. */
+  cost?: number;
+  /** Absent from older results. */
+  source?: 'live' | 'replay' | 'script';
+  /** Without the time that it waited. */
   latencyMs: number;
+  /** For a stream that came as it was made: the time to its first word or call. */
+  firstTokenMs?: number;
+  /** How long it was held back for the provider's rate limit. */
+  waitedMs?: number;
+  /** Set where the agent stopped the stream, by cancelling its body or by its signal. */
+  stopped?: 'cancelled' | 'aborted';
   /** Absent where no response came. */
   status?: number;
   error?: string;
@@ -32,6 +43,11 @@ export function totalUsage(exchanges: readonly Exchange[]): Usage | undefined {
     total.output += usage?.output ?? 0;
   }
   return total;
+}
+
+/** It asked for the next answer in a conversation, and not for embeddings or the like. */
+export function isTurn({ api }: Pick<Exchange, 'api'>): boolean {
+  return api !== 'embeddings' && api !== 'provider-service';
 }
 
 /** The model neither spoke nor asked for a call. */

@@ -10,6 +10,8 @@ export interface Question {
   speaker: Speaker;
   /** How many turns the user had taken. */
   turn: number;
+  /** Set for a request that is no turn of a conversation, which only one to the same API can make up for. */
+  aside?: string;
   /** Read only after a failure, since it takes the whole conversation. Absent for a request that was not seen. */
   content?: () => { messages: SentMessage[]; offersTools: boolean };
 }
@@ -79,7 +81,8 @@ export class Failures {
 }
 
 function isRetry(attempt: Attempt, failure: Failure): 'yes' | 'maybe' | 'no' {
-  if (attempt.speaker !== failure.speaker || attempt.turn !== failure.turn) return 'no';
+  if (attempt.speaker !== failure.speaker || attempt.turn !== failure.turn || attempt.aside !== failure.aside)
+    return 'no';
   // A retry or a fallback starts after the failure. A request that ran beside it was for something else.
   if (attempt.startedAt < failure.endedAt) return failure.aborted ? 'yes' : 'no';
   const [failed, later] = [failure.content?.(), attempt.content?.()];

@@ -1,6 +1,8 @@
+import { runInThisContext } from 'node:vm';
 import { shared, slotsOf } from '../realms';
 import { contextVariable } from '../scope/context';
 import { networkGuards } from '../world/network-guard';
+import { asksUnreadApi } from './unseen-requests';
 
 export type Fetch = typeof fetch;
 
@@ -17,6 +19,7 @@ export function hookFetch(global: { fetch?: Fetch }): void {
   const isLast = !slotsOf(global).has('fetch hooks');
   const hooks = shared('fetch hooks', () => new WeakSet<Fetch>(), global);
   if (hooks.has(current)) return;
+  if (isLast) shareDispatcher(global);
   const routes = contextVariable<Route>('route', global);
   // A proxy, so that a mock stays a mock, with its calls and its methods.
   const hook = new Proxy(isLast ? guarded(current, global) : current, {
@@ -30,6 +33,15 @@ export function hookFetch(global: { fetch?: Fetch }): void {
   global.fetch = hook;
 }
 
+/** Jest gives its sandbox Node's `fetch` without the dispatcher behind it, which @google/genai looks for. */
+function shareDispatcher(global: object): void {
+  const key = Symbol.for('undici.globalDispatcher.1');
+  const outer = runInThisContext('globalThis') as Record<symbol, unknown>;
+  if (global === outer || key in global) return;
+  const set = (value: unknown) => void Object.defineProperty(global, key, { value, writable: true });
+  Object.defineProperty(global, key, { get: () => outer[key], set, configurable: true });
+}
+
 /** The first hook that is put in place is the last that a request meets. What gets this far, no mock has answered. */
 function guarded(real: Fetch, global: object): Fetch {
   const guards = networkGuards(global);
@@ -37,9 +49,11 @@ function guarded(real: Fetch, global: object): Fetch {
     apply(next, receiver, request: Parameters<Fetch>) {
       const guard = guards.get();
       if (!guard) return next.apply(receiver, request);
-      const [target] = request;
+      const [target, init] = request;
+      const given = typeof target === 'object' && 'url' in target ? target : undefined;
       return Promise.resolve().then(() => {
-        guard(new URL(typeof target === 'object' && 'url' in target ? target.url : target));
+        const url = new URL(given?.url ?? String(target));
+        guard(url, asksUnreadApi(url, init?.method ?? given?.method));
         return next.apply(receiver, request);
       });
     },

@@ -1,65 +1,154 @@
-import { createHash } from 'node:crypto';
-import { join } from 'node:path';
-import { files } from '../json/json-file';
+import { print } from '../json/print';
+import { realNow } from '../text/real-now';
 import type { Secrets } from '../text/secrets';
+import { DeadKeys } from './limits/dead-keys';
+import { Limiter, type Turn } from './limits/limiter';
+import { retryAfterOf } from './limits/retry-after';
+import type { Limits, Result } from './limits/suite-log';
 import type { ModelRequest } from './model-request';
-import { readAnswer, readWhole, refusal, type RawResponse } from './raw-response';
-import type { Served, Source } from './source';
+import { priceOf, type Prices } from './prices';
+import { stringIn } from './protocols/loose';
+import type { Answer } from './protocols/protocol';
+import { headOf, readAnswer, readWhole, refusal, type RawResponse } from './raw-response';
+import type { Outlet, Served, Source } from './source';
 
 const SPENT_QUOTA = /insufficient_quota|billing_hard_limit|credit balance is too low/i;
 // Google turns a key down with HTTP 400.
 const BAD_KEY = /API key not valid|pass a valid API key/i;
+// OpenAI's 429 for one request that is over the limit of a whole minute.
+const TOO_LARGE = /^HTTP 429: Request too large/;
+const MAX_TRIES = 20;
+/** Fewer than most text has, so that an estimate errs towards the cap. */
+const CHARACTERS_IN_A_TOKEN = 3;
 
-/** The keys that a provider has turned down for good. With a `folder`, every worker learns of them. */
-export class DeadKeys {
-  private readonly reasons = new Map<string, string>();
+/** What a test file's live runs share, with each other and by way of `folder` with all workers. */
+export class Providers {
+  readonly deadKeys: DeadKeys;
+  readonly limiter: Limiter;
 
-  constructor(private readonly folder?: string) {}
-
-  reasonFor(request: ModelRequest): string | undefined {
-    const name = fingerprint(request);
-    const file = this.folder && join(this.folder, name);
-    return (
-      this.reasons.get(name) ??
-      (file && files.existsSync(file) ? files.readFileSync(file, 'utf8') || undefined : undefined)
-    );
-  }
-
-  add(request: ModelRequest, reason: string): void {
-    const name = fingerprint(request);
-    this.reasons.set(name, reason);
-    if (this.folder && files.existsSync(this.folder)) files.writeFileSync(join(this.folder, name), reason);
+  constructor({ maxInFlight, requestsPerMinute, maxSuiteTokens, maxSuiteCost }: Limits = {}, folder?: string) {
+    this.deadKeys = new DeadKeys(folder);
+    this.limiter = new Limiter({ maxInFlight, requestsPerMinute, maxSuiteTokens, maxSuiteCost }, folder);
   }
 }
 
-/** With the model, since behind a gateway each model may have a key and a quota of its own. */
-function fingerprint({ url, credentials, body }: ModelRequest): string {
-  const digest = createHash('sha256').update(JSON.stringify([url.origin, url.pathname, body.model, credentials]));
-  return `${digest.digest('hex').slice(0, 16)}.refused`;
+interface LiveOptions {
+  secrets: Secrets;
+  prices: Prices;
+  /** Aborts when the run is cut off. */
+  signal: AbortSignal;
 }
 
-function isFinal({ status }: RawResponse, error: string): boolean {
-  return status === 401 || status === 402 || SPENT_QUOTA.test(error) || BAD_KEY.test(error);
-}
+type Granted = Exclude<Turn, { refusal: string }>;
 
+/** Sends a run's requests to their provider, each in its turn, and again after a 429. */
 export class LiveSource implements Source {
   readonly offline = false;
+  private readonly open = new Map<Granted, ModelRequest>();
 
   constructor(
-    private readonly deadKeys: DeadKeys,
-    private readonly secrets: Secrets,
-  ) {}
-
-  async serve(request: ModelRequest, send: () => Promise<Response>): Promise<Served> {
-    const reason = this.deadKeys.reasonFor(request);
-    if (reason !== undefined) {
-      const error = `${reason}\nAfter that answer, no more requests are sent with this key.`;
-      return { response: refusal(error), answer: { text: '', calls: [], error } };
-    }
-    const response = await readWhole(await send());
-    const answer = readAnswer(request.protocol, response);
-    if (answer.error !== undefined && isFinal(response, answer.error))
-      this.deadKeys.add(request, this.secrets.redact(answer.error));
-    return { response, answer };
+    private readonly providers: Providers,
+    private readonly options: LiveOptions,
+  ) {
+    // A request that is never answered must not keep its place.
+    options.signal.addEventListener('abort', () => {
+      for (const [turn, request] of this.open) this.end(turn, this.spendOf(request, { text: '', calls: [] }));
+    });
   }
+
+  async serve(request: ModelRequest, outlet: Outlet): Promise<Served> {
+    const target = { origin: request.url.origin, model: stringIn(request.body.model) };
+    const signals = [request.signal, this.options.signal];
+    for (let tries = 1, notBefore: number | undefined; ; tries++) {
+      let endWait: (() => void) | undefined;
+      const onWait = () => (endWait = outlet.wait());
+      const turn = await this.providers.limiter.take(target, { signals, notBefore, onWait }).finally(() => endWait?.());
+      if ('refusal' in turn) return refused(turn.refusal, turn.status);
+      // Only now, since the key may have been turned down meanwhile.
+      const objection = this.objectionTo(request);
+      if (objection !== undefined) return (turn.end({ how: 'lost' }), refused(objection));
+
+      const { served, retryInMs } = await this.send(request, outlet, turn);
+      if (retryInMs === undefined || turn.isDown() || tries === MAX_TRIES) return served;
+      notBefore = realNow() + retryInMs;
+    }
+  }
+
+  private objectionTo(request: ModelRequest): string | undefined {
+    const { deadKeys, limiter } = this.providers;
+    const reason = deadKeys.reasonFor(request);
+    if (reason !== undefined) return `${reason}\nAfter that answer, no more requests are sent with this key.`;
+    const model = stringIn(request.body.model);
+    if (
+      limiter.limits.maxSuiteCost === undefined ||
+      request.protocol.isFree ||
+      Object.hasOwn(this.options.prices, model)
+    )
+      return undefined;
+    return `"maxSuiteCost" cannot hold without the price of ${print(model)}, so it was not sent. Add that to the scenario's "prices".`;
+  }
+
+  private async send(
+    request: ModelRequest,
+    outlet: Outlet,
+    turn: Granted,
+  ): Promise<{ served: Served; retryInMs?: number }> {
+    this.open.set(turn, request);
+    let isProviders = false;
+    const sent = await outlet
+      .send(() => (isProviders = true))
+      .catch((error: unknown) => {
+        // A provider charges for what it had begun.
+        this.end(turn, request.signal?.aborted ? this.spendOf(request, { text: '', calls: [] }) : { how: 'lost' });
+        throw error;
+      });
+    if (sent.ok && sent.body) {
+      const onEnd = (answer: Answer) => {
+        this.noteIfFinal(request, headOf(sent), answer.error);
+        this.end(turn, this.spendOf(request, answer));
+      };
+      return { served: { response: headOf(sent), rest: sent.body, onEnd } };
+    }
+
+    const response = await readWhole(sent);
+    const answer = readAnswer(request.protocol, response);
+    const { error = '' } = answer;
+    const isFinal = this.noteIfFinal(request, response, error);
+    const isLimit = response.status === 429 && isProviders && !isFinal && !TOO_LARGE.test(error);
+    if (!isLimit || sent.headers.get('x-should-retry') === 'false') {
+      this.end(turn, { how: 'lost' });
+      return { served: { response, answer } };
+    }
+    const retryAfterMs = retryAfterOf(response);
+    this.end(turn, { how: 'refused', retryAfterMs, error: this.options.secrets.redact(error).slice(0, 300) });
+    // The waiting has been done, and an SDK's own would count towards `timeoutMs`.
+    const headers = [...new Map(response.headers).set('x-should-retry', 'false')];
+    return { served: { response: { ...response, headers }, answer }, retryInMs: retryAfterMs ?? 0 };
+  }
+
+  private noteIfFinal(request: ModelRequest, response: RawResponse, error: string | undefined): boolean {
+    if (error === undefined) return false;
+    // Some providers call a limit per minute a quota. That one comes with a time.
+    const isSpent = SPENT_QUOTA.test(error) && retryAfterOf(response) === undefined;
+    const isFinal = response.status === 401 || response.status === 402 || isSpent || BAD_KEY.test(error);
+    if (isFinal) this.providers.deadKeys.add(request, this.options.secrets.redact(error));
+    return isFinal;
+  }
+
+  private end(turn: Granted, result: Result): void {
+    this.open.delete(turn);
+    turn.end(result);
+  }
+
+  /** A cap must hold where the provider does not count, as for a stream that was stopped. */
+  private spendOf({ body }: ModelRequest, { usage: counted, text, calls }: Answer): Result {
+    const estimate = (value: unknown) => Math.ceil(JSON.stringify(value).length / CHARACTERS_IN_A_TOKEN);
+    const usage = counted ?? { input: estimate(body), output: estimate([text, calls]) };
+    const cost = priceOf(stringIn(body.model), usage, this.options.prices) ?? 0;
+    return { how: 'answered', tokens: usage.input + usage.output, cost };
+  }
+}
+
+function refused(error: string, status?: number): Served {
+  return { response: refusal(error, status), answer: { text: '', calls: [], error } };
 }

@@ -1,7 +1,7 @@
 import { isRecord, type Json, type JsonObject } from '../json/json';
 import type { Fetch } from './fetch-hook';
 import { PROTOCOLS } from './protocols';
-import { parseJson, recordIn, recordsIn } from './protocols/loose';
+import { parseJson, pathOf, recordIn, recordsIn } from './protocols/loose';
 import type { Protocol } from './protocols/protocol';
 
 const CREDENTIAL = /auth|(?<!idempotency-)key|token|secret|passw|sig|cookie|credential/i;
@@ -16,35 +16,43 @@ export interface ModelRequest {
   signal: AbortSignal | undefined;
 }
 
-/** Reads the arguments of `fetch`, if they ask a model for an answer. They are left fit to be sent. */
+/** Reads the arguments of `fetch`, if they are for a model's provider. They are left fit to be sent. */
 export async function readModelRequest(
   [input, init]: Parameters<Fetch>,
   parse: (text: string, conversation: string) => Json | undefined = parseJson,
 ): Promise<ModelRequest | undefined> {
   const request = typeof input === 'object' && 'url' in input ? input : undefined;
   const address = request?.url ?? String(input);
-  if ((init?.method ?? request?.method)?.toUpperCase() !== 'POST' || !URL.canParse(address)) return undefined;
+  const method = (init?.method ?? request?.method ?? 'GET').toUpperCase();
+  if (!URL.canParse(address)) return undefined;
   const url = new URL(address);
-  const path = url.pathname.replace(/\/$/, '');
-  const protocol = PROTOCOLS.find((candidate) => candidate.path.test(path));
-  if (!protocol) return undefined;
+  const path = pathOf(url);
+  const candidates = PROTOCOLS.filter((each) => (method === 'POST' || each.anyMethod) && each.path.test(path));
+  if (!candidates[0]) return undefined;
 
   const sent = init?.body;
   // A stream can be read only once, and no SDK sends a model request as one.
   if (typeof sent === 'object' && sent !== null && Symbol.asyncIterator in sent) return undefined;
   const text = typeof sent === 'string' ? sent : await (sent ? new Response(sent) : request?.clone())?.text();
-  const parsed = parse(text ?? '', protocol.conversation);
-  const body = isRecord(parsed) ? protocol.readRequest(parsed, url) : undefined;
-  if (!body) return undefined;
-  const credentials = credentialsIn(url, new Headers(init?.headers ?? request?.headers), body);
-  return { protocol, url, body, credentials, signal: init?.signal ?? request?.signal };
+  const parsed = !text && candidates[0].anyMethod ? {} : parse(text ?? '', candidates[0].conversation);
+  if (!isRecord(parsed)) return undefined;
+  const headers = new Headers(init?.headers ?? request?.headers);
+  for (const protocol of candidates) {
+    const body = protocol.readRequest(parsed, url, headers, method);
+    const signal = init?.signal ?? request?.signal;
+    if (body) return { protocol, url, body, credentials: credentialsIn(url, headers, parsed), signal };
+  }
+  return undefined;
 }
 
 function credentialsIn(url: URL, headers: Headers, body: JsonObject): string[] {
   // Gateways take a key in the body, and so do the MCP servers that a provider is asked to call.
   const holders = [body, ...recordsIn(body.tools), ...recordsIn(body.mcp_servers)];
   const named = [...headers, ...url.searchParams, ...holders.flatMap((each) => Object.entries(recordIn(each.headers)))];
+  // The Vercel AI Gateway passes on the user's own keys for each provider.
+  const ownKeys = Object.values(recordIn(recordIn(recordIn(body.providerOptions).gateway).byok)).flatMap(recordsIn);
   return [
+    ...ownKeys.flatMap(namedIn).filter(([name]) => CREDENTIAL.test(name)),
     ...named.filter(([name]) => CREDENTIAL.test(name)),
     ...holders.flatMap((each) => Object.entries(each)).filter(([name]) => CREDENTIAL_FIELD.test(name)),
   ]
@@ -52,4 +60,8 @@ function credentialsIn(url: URL, headers: Headers, body: JsonObject): string[] {
       typeof value === 'string' ? [value.replace(/^(Bearer|Basic|Token|Api-Key|Key) +/i, '')] : [],
     )
     .concat(url.password);
+}
+
+function namedIn(holder: JsonObject): [string, Json][] {
+  return Object.entries(holder).flatMap(([name, value]) => (isRecord(value) ? namedIn(value) : [[name, value]]));
 }

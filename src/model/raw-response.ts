@@ -1,12 +1,9 @@
 import { messageOf } from '../text/message-of';
-import { isEventStream } from './protocols/event-stream';
+import { contentTypeOf } from './protocols/frames';
 import { failedWith, parseJson, textOf, wordsIn } from './protocols/loose';
 import { CUT_STREAM, type Answer, type Bytes, type Protocol } from './protocols/protocol';
 
-/**
- * A response that has been read to its end. A stream is read whole before the agent sees any of it, so that each call
- * is known before it is made, and so that a live run and its replay behave alike.
- */
+/** A response as data, with as much of its body as has come. */
 export interface RawResponse {
   status: number;
   headers?: [string, string][];
@@ -23,28 +20,29 @@ export async function readWhole(response: Response): Promise<RawResponse> {
   } catch (error) {
     cutBy = error;
   }
+  return { ...headOf(response), body: Buffer.concat(chunks), cutBy };
+}
+
+export function headOf(response: Response): RawResponse {
   // `fetch` has already decoded the body that these two describe.
   const headers = [...response.headers].filter(([name]) => name !== 'content-encoding' && name !== 'content-length');
-  return { status: response.status, headers, body: Buffer.concat(chunks), cutBy };
+  return { status: response.status, headers, body: Buffer.alloc(0) };
 }
 
-export function toResponse({ status, headers, body, cutBy }: RawResponse): Response {
-  const init = {
+export function toResponse({ status, headers, body }: RawResponse): Response {
+  return new Response(body.length === 0 ? null : body, {
     status,
-    headers: headers ?? { 'content-type': isEventStream(textOf(body)) ? 'text/event-stream' : 'application/json' },
-  };
-  if (cutBy === undefined) return new Response(body.length === 0 ? null : body, init);
-  const stream = new ReadableStream<Uint8Array>({
-    start: (controller) => controller.enqueue(body),
-    pull: (controller) => controller.error(cutBy),
+    headers: headers ?? { 'content-type': contentTypeOf(body) },
   });
-  return new Response(stream, init);
 }
 
-/** The library's own "no", as HTTP 400, which no SDK retries. */
-export function refusal(message: string): RawResponse {
-  const error = { type: 'invalid_request_error', message: `agent-scenarios: ${message}` };
-  return { status: 400, body: Buffer.from(JSON.stringify({ type: 'error', error })) };
+/** The library's own "no", by default as HTTP 400, which no SDK retries. AWS looks for the message at the top. */
+export function refusal(reason: string, status = 400): RawResponse {
+  const message = `agent-scenarios: ${reason}`;
+  const body = Buffer.from(
+    JSON.stringify({ type: 'error', message, error: { type: 'invalid_request_error', message } }),
+  );
+  return { status, body, headers: Object.entries({ 'content-type': 'application/json', 'x-should-retry': 'false' }) };
 }
 
 export function readAnswer(protocol: Protocol, { status, body, cutBy }: RawResponse): Answer {

@@ -1,8 +1,8 @@
 import { count } from '../text/count';
 import type { ModelRequest } from './model-request';
 import type { Answer } from './protocols/protocol';
-import { refusal } from './raw-response';
-import type { Served } from './source';
+import { readWhole, refusal } from './raw-response';
+import type { Outlet, Served } from './source';
 
 // Ids differ from run to run, so that an answer which reaches the wrong run gives itself away.
 let scriptsMade = 0;
@@ -10,10 +10,13 @@ let scriptsMade = 0;
 export class ScriptSource {
   private readonly serial = ++scriptsMade;
   private asked = 0;
+  private asides = 0;
 
   constructor(private readonly steps: readonly Answer[]) {}
 
-  serve({ protocol, body: request }: ModelRequest): Served {
+  serve(asked: ModelRequest, outlet: Outlet): Served | Promise<Served> {
+    const { protocol, body: request } = asked;
+    if (protocol.isAside) return this.serveAside(asked, outlet);
     const step = this.steps[this.asked++];
     if (!step) return { response: refusal('The script has no more steps.') };
     const id = `${this.serial}_${this.asked}`;
@@ -22,6 +25,24 @@ export class ScriptSource {
       calls: step.calls.map(({ name, args }, index) => ({ name, args, id: `call_${id}_${index + 1}` })),
     };
     return { response: { status: 200, body: protocol.encode(answer, request, id) }, answer };
+  }
+
+  /** A script has no words for embeddings. A mock of the test's own may, and a stand-in answers otherwise. */
+  private async serveAside({ protocol, body }: ModelRequest, outlet: Outlet): Promise<Served> {
+    const answer = { text: '', calls: [], usage: { input: 0, output: 0 } };
+    let isLeaving = false;
+    const stop = () => {
+      isLeaving = true;
+      throw new Error('A script answers this request.');
+    };
+    const mocked = await outlet.send(stop).then(readWhole, (error: unknown) => {
+      if (!isLeaving) throw error;
+    });
+    if (mocked && !isLeaving) return { response: mocked, answer };
+    return {
+      response: { status: 200, body: protocol.encode(answer, body, `${this.serial}_a${++this.asides}`) },
+      answer,
+    };
   }
 
   error(agentFinished: boolean): string | undefined {

@@ -34,10 +34,12 @@ export function compileScript(place: string, steps: unknown): Answer[] {
     checkOptions(`${place}[${index}]`, step, { say: kinds.text, calls: kinds.list, usage: kinds.record });
     const { say = '', calls = [], usage } = step as Step;
     if (usage)
-      checkOptions(`${place}[${index}].usage`, usage, { input: wholeNumber(0), output: wholeNumber(0) }, [
-        'input',
-        'output',
-      ]);
+      checkOptions(
+        `${place}[${index}].usage`,
+        usage,
+        { input: wholeNumber(0), output: wholeNumber(0), cachedInput: wholeNumber(0, usage.input) },
+        ['input', 'output'],
+      );
     return {
       text: say,
       ...(usage && { usage }),

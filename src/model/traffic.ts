@@ -1,29 +1,32 @@
-import { performance } from 'node:perf_hooks';
 import { setImmediate } from 'node:timers';
 import { contextVariable } from '../scope/context';
 import type { RunScope } from '../scope/run-scope';
 import type { Secrets } from '../text/secrets';
 import type { WorldEvent } from '../world/events';
 import { networkGuards } from '../world/network-guard';
+import { hookAwsSdk } from './aws-hook';
 import { CROSSED, CrossingWatch } from './crossed-runs';
 import type { ModelEvent } from './events';
 import { isEmpty, type Exchange, type Speaker } from './exchange';
 import { Failures, type Question } from './failures';
 import { hookFetch, type Fetch, type Route } from './fetch-hook';
 import { GrowingBody } from './growing-body';
+import { ABORTED, hasTimedOut, ModelCall, type Outcome } from './model-call';
 import { readModelRequest, type ModelRequest } from './model-request';
+import { offlineGuard } from './offline-guard';
+import { priceOf, type Prices } from './prices';
 import { stringIn } from './protocols/loose';
 import type { Answer } from './protocols/protocol';
-import { causeOf, readAnswer, refusal, toResponse } from './raw-response';
+import { refusal, toResponse } from './raw-response';
 import { addedBy, DeltaWriter } from './recording/request-delta';
 import type { Tape } from './recording/tape';
 import { ScriptSource } from './script-source';
-import type { Source } from './source';
+import type { Outlet, Source } from './source';
+import { isOwnServer } from './unseen-requests';
 
 const routes = contextVariable<Route>('route');
 
 const MAX_ERROR_LENGTH = 2000;
-const ABORTED = "It was aborted before its answer came, by the client's time limit or by the agent.";
 const TRUNCATED = 'It was stopped at the token limit, before any answer or call. Raise that limit.';
 
 /** One run's requests to its model. */
@@ -45,7 +48,7 @@ export class Traffic {
   constructor(
     private readonly source: Source,
     private readonly scope: RunScope<ModelEvent | WorldEvent>,
-    private readonly secrets: Secrets,
+    private readonly options: { secrets: Secrets; prices: Prices; strict: boolean },
   ) {
     scope.on('message', ({ message }) => message.role === 'user' && this.userTurns.push(message.content));
     scope.on('call', ({ attempt: { number, name, args, response } }) => {
@@ -76,7 +79,8 @@ export class Traffic {
   within<T>(speaker: Speaker, work: () => T): T {
     // Again, in case msw, nock or a mock has replaced `fetch` since.
     hookFetch(globalThis);
-    return routes.run(this.routeFor(speaker, false), work);
+    hookAwsSdk();
+    return routes.run(this.routeFor(speaker, false), () => this.guarding(speaker, work));
   }
 
   /** For a client whose requests do not come this way. */
@@ -102,17 +106,26 @@ export class Traffic {
     if (!request) return { speaker, turn };
     const { protocol, body } = request;
     const content = () => ({ messages: protocol.messagesIn(body), offersTools: protocol.toolsIn(body).length > 0 });
-    return { speaker, turn, content };
+    return { speaker, turn, content, aside: protocol.isAside && protocol.name };
   }
 
   private routeFor(speaker: Speaker, isExplicit: boolean): Route {
     return async (next, ...args) => {
       const request = await readModelRequest(args, this.bodies.parse);
-      if (!request) return next(...args);
+      if (!request) return this.guarding(speaker, () => next(...args));
       const wasCutOff = this.scope.signal.aborted;
       if (!wasCutOff) request.signal?.throwIfAborted();
+      const [input, init] = args;
       // A real tool may ask a model too, and that is recorded and replayed like the agent's own requests.
-      const send = () => networkGuards().run(undefined, () => next(...args));
+      const send: Outlet['send'] = async (onLeaving) =>
+        networkGuards().run(
+          (url) => void (isOwnServer(url) || onLeaving?.()),
+          // A request's body can be sent only once.
+          () =>
+            typeof input === 'object' && 'clone' in input
+              ? next(input.clone(), { signal: input.signal, ...init })
+              : next(...args),
+        );
       if (this.open && !wasCutOff) return this.scope.track(this.exchange(speaker, request, send));
       if (!wasCutOff && (isExplicit || this.crossing.ownsLateRequest(request.protocol.messagesIn(request.body))))
         this.scope.emit({ kind: 'late-request' });
@@ -120,19 +133,31 @@ export class Traffic {
     };
   }
 
-  private async exchange(speaker: Speaker, request: ModelRequest, send: () => Promise<Response>): Promise<Response> {
-    const { secrets, scope } = this;
+  /** A real tool's guard stays. */
+  private guarding<T>(speaker: Speaker, work: () => T): T {
+    const { source, scope, options } = this;
+    const guard = offlineGuard(source, options.strict, (message) => scope.emit({ kind: 'warning', message }));
+    const guards = networkGuards();
+    return guards.run(guards.get() ?? ((...request) => this.isOffline(speaker) && guard(...request)), work);
+  }
+
+  private exchange(speaker: Speaker, request: ModelRequest, send: Outlet['send']): Promise<Response> {
+    const { scope } = this;
+    const { secrets, prices } = this.options;
     for (const credential of request.credentials) secrets.add(credential);
     const { protocol, body, url } = request;
     const taped: Tape[number] = { api: protocol.name, request: this.deltas.next(body), callsBefore: this.callsMade };
     const sent = protocol.messagesIn(addedBy(taped.request)).filter(({ role }) => role !== 'assistant');
-    if (speaker === 'agent') this.crossing.sent(sent, body);
+    const isAgentsTurn = speaker === 'agent' && !protocol.isAside;
+    if (isAgentsTurn) this.crossing.sent(sent, body);
     scope.emit({ kind: 'request', sent });
 
+    const script = this.scripts.get(speaker);
     const exchange: Exchange = {
       speaker,
       api: protocol.name,
       model: stringIn(body.model),
+      source: script ? 'script' : this.source.offline ? 'replay' : 'live',
       sent,
       callsBefore: this.callsMade,
       text: '',
@@ -141,49 +166,43 @@ export class Traffic {
     };
     this.exchanges.push(exchange);
     const attempt = this.failures.start(this.questionOf(speaker, request));
-    const script = this.scripts.get(speaker);
     // So it stays if the run is cut off first.
     if (!script) taped.ending = { aborted: true };
     this.tape.push(taped);
-    const started = performance.now();
     this.waitingFor.push(speaker);
-    let ending: Tape[number]['ending'];
-    let saidNothing = false;
-    try {
-      const { response, answer = readAnswer(protocol, response) } = await (script ?? this.source).serve(request, send);
-      if (response.cutBy !== undefined) request.signal?.throwIfAborted();
-      const { truncated = false, hosted: _, ...said } = answer;
-      Object.assign(exchange, said, { status: response.status });
-      // With no tools it may be a probe of one token.
-      saidNothing = truncated && isEmpty(answer) && protocol.toolsIn(body).length > 0;
-      ending = response;
-      if (answer.error === undefined && speaker === 'agent')
-        scope.emit({ kind: 'answer', answer, offered: answer.calls.length > 0 ? protocol.toolsIn(body) : [] });
-      this.crossing.answered(answer);
-      return toResponse(response);
-    } catch (error) {
-      ending = request.signal?.aborted ? { aborted: true } : { broken: causeOf(error) };
-      exchange.error = 'broken' in ending ? `No response came: ${ending.broken}` : ABORTED;
-      throw error;
-    } finally {
+
+    const onStream = (soFar: () => Answer) => {
+      const noted = () => {
+        const answer = soFar();
+        this.crossing.answered(answer);
+        return answer;
+      };
+      if (isAgentsTurn) scope.emit({ kind: 'answering', soFar: noted, offered: protocol.toolsIn(body) });
+    };
+    const onOutcome = ({ ending, answer, figures, stop }: Outcome) => {
       this.waitingFor.splice(this.waitingFor.indexOf(speaker), 1);
-      exchange.latencyMs = Math.round(performance.now() - started);
+      const { truncated = false, hosted: _, ...said } = answer;
+      const cost = priceOf(exchange.model, answer.usage, prices);
+      Object.assign(exchange, said, figures, cost !== undefined && { cost }, stop && { stopped: stop });
       exchange.error &&= secrets.redact(exchange.error).slice(0, MAX_ERROR_LENGTH);
       // A request that the run's own limit cut off is no fault of the provider's.
-      if (!scope.signal.aborted) {
-        if (!script)
-          Object.assign(taped, { ending, failedAfter: exchange.error === undefined ? undefined : this.tape.length });
-        const error = exchange.error ?? (saidNothing ? TRUNCATED : undefined);
-        const message = `The ${speaker}'s model request to ${url.host} failed. ${error}`;
-        if (error === undefined) this.failures.answered(attempt);
-        else if (error === ABORTED && !hasTimedOut(request)) this.failures.aborted(attempt, message);
-        else this.failures.failed(attempt, message);
-      }
-    }
-  }
-}
+      if (scope.signal.aborted) return void (script || ('aborted' in ending && (taped.ending = ending)));
 
-/** By `AbortSignal.timeout()`, which is never the agent's choice. */
-function hasTimedOut({ signal }: ModelRequest): boolean {
-  return (signal?.reason as Partial<Error> | undefined)?.name === 'TimeoutError';
+      if (!script)
+        Object.assign(taped, { ending, failedAfter: answer.error === undefined ? undefined : this.tape.length });
+      if (isAgentsTurn && answer.error !== undefined) scope.emit({ kind: 'no-answer', answer });
+      else if (isAgentsTurn)
+        scope.emit({ kind: 'answer', answer, offered: answer.calls.length > 0 ? protocol.toolsIn(body) : [] });
+      this.crossing.answered(answer);
+      // With no tools it may be a probe of one token.
+      const saidNothing = truncated && isEmpty(answer) && protocol.toolsIn(body).length > 0;
+      const error = exchange.error ?? (saidNothing ? TRUNCATED : undefined);
+      const message = `The ${speaker}'s model request to ${url.host} failed. ${error}`;
+      if (error === undefined) this.failures.answered(attempt);
+      else if (error === ABORTED && !hasTimedOut(request.signal)) this.failures.aborted(attempt, message);
+      else this.failures.failed(attempt, message);
+    };
+    const call = new ModelCall(request, scope, { onStream, onOutcome });
+    return call.make((outlet) => (script ?? this.source).serve(request, outlet), send);
+  }
 }

@@ -1,5 +1,5 @@
 import { ENOUGH_SCENARIOS } from '../results/coverage';
-import type { Results, Summary, WorldCoverage } from '../results/record';
+import type { Results, Spend, Summary, WorldCoverage } from '../results/record';
 import { count, grouped } from '../text/count';
 
 // The words and numbers that every report shares. They are plain text, for each report to escape in its own way.
@@ -21,6 +21,25 @@ export function formatScore(summary: Summary): string {
 export function formatRunRate({ runs: { passed, failed, errored }, passRateInterval: interval }: Summary): string {
   const range = interval ? `${formatChance(interval.low)} to ${formatChance(interval.high)}` : 'unavailable';
   return `${grouped(passed)} of ${count(passed + failed, 'judged run')} passed (95% interval ${range})${errored > 0 ? `; ${errored} errored` : ''}`;
+}
+
+/** In the currency of the prices. Small sums keep three digits. */
+export const formatCost = (cost: number) =>
+  cost >= 1 ? cost.toFixed(2) : cost.toFixed(Math.min(12, 2 - Math.floor(Math.log10(cost || 1))));
+
+/** "Spent: 1,200 tokens (1,000 in, 200 out) in 12 requests, cost 0.00450" */
+export function formatSpend({ spent, saved }: Summary): string[] {
+  const line = (label: string, { requests, input, cachedInput, output, cost, uncounted, unpriced }: Spend) => {
+    const cached = cachedInput > 0 ? `, ${grouped(cachedInput)} of them cached` : '';
+    const gaps = [
+      ...(uncounted > 0 ? [`${count(uncounted, 'request')} had no count of tokens`] : []),
+      ...(unpriced > 0 && cost !== undefined ? [`${count(unpriced, 'request')} had no price`] : []),
+    ];
+    const tokens = `${count(input + output, 'token')} (${grouped(input)} in${cached}, ${grouped(output)} out)`;
+    const sum = `${tokens} in ${count(requests, 'request')}${cost === undefined ? '' : `, cost ${formatCost(cost)}`}`;
+    return [`${label}: ${gaps.length > 0 ? 'at least ' : ''}${sum}`, ...gaps].join('; ');
+  };
+  return [...(spent ? [line('Spent', spent)] : []), ...(saved ? [line('Replay saved', saved)] : [])];
 }
 
 /** The values of k to show: the first few, and the last that is available. Those with too few runs read "unavailable". */

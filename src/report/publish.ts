@@ -1,8 +1,10 @@
 import { join, relative } from 'node:path';
 import { writeAtomically } from '../json/json-file';
 import { RESULTS_FILE, type Results } from '../results/record';
+import { writeResults } from '../results/results-file';
 import { joinBlocks } from './markdown';
 import { PAGE_FILE, requireOwnFolder, SUMMARY_FILE, SUMMARY_MARK } from './output-folder';
+import { abridge } from './page/abridge';
 import { formatPage } from './page/format-page';
 import { appendStepSummary } from './step-summary';
 import { summaryBlocks } from './summary-markdown';
@@ -20,10 +22,9 @@ export function publish(results: Results, { folder, say, coverage }: Outlet): vo
   say(`\n${formatSummary(results, { coverage })}`);
   requireOwnFolder(folder);
   const file = join(folder, RESULTS_FILE);
-  const json = JSON.stringify(results);
-  writeAtomically(file, `${json}\n`);
+  const length = writeResults(file, results);
   const page = join(folder, PAGE_FILE);
-  writeAtomically(page, formatPage(json));
+  writeAtomically(page, formatPage(JSON.stringify(abridge(results, length))));
   const blocks = summaryBlocks(results);
   writeAtomically(join(folder, SUMMARY_FILE), joinBlocks([SUMMARY_MARK, ...blocks]));
   // A shard's figures would be taken for the suite's, which `merge` gives.

@@ -10,7 +10,15 @@ import { isGreen } from '../results/summarize';
 import { tabulateVariants } from '../results/variants';
 import { isFlaky, tally } from '../results/verdict';
 import { count, numbered } from '../text/count';
-import { coverageGaps, coverageHeading, formatChance, formatRunRate, formatScore, shownKs } from './figures';
+import {
+  coverageGaps,
+  coverageHeading,
+  formatChance,
+  formatRunRate,
+  formatScore,
+  formatSpend,
+  shownKs,
+} from './figures';
 import { code, codeBlock, list, section, table } from './markdown';
 import { formatMarks, formatScenarioFailure, groupAlike } from './scenario-text';
 import { variantCells } from './variant-cells';
@@ -32,6 +40,7 @@ export function summaryBlocks(results: Results): string[] {
     // Early, since a step summary that is too long loses its end.
     ...section('Warnings', [list(groupWarnings(scenarios).map(warningItem))]),
     ...section('Statistics', statistics(results)),
+    ...section('Spend', [list(formatSpend(summary))]),
     ...section('Side by side', sideBySide(scenarios)),
     ...section('Failures', failures(scenarios)),
     ...section('Flaky', flaky(scenarios.filter(isFlaky))),

@@ -3,7 +3,15 @@ import { tabulateVariants } from '../results/variants';
 import { isFlaky, tally } from '../results/verdict';
 import { count } from '../text/count';
 import { oneLine } from '../text/one-line';
-import { coverageGaps, coverageHeading, formatChance, formatRunRate, formatScore, shownKs } from './figures';
+import {
+  coverageGaps,
+  coverageHeading,
+  formatChance,
+  formatRunRate,
+  formatScore,
+  formatSpend,
+  shownKs,
+} from './figures';
 import { formatMarks } from './scenario-text';
 import { variantCells } from './variant-cells';
 import { groupWarnings, formatAffected } from './warnings';
@@ -23,7 +31,7 @@ export function formatSummary(results: Results, options: { coverage?: boolean } 
 
   const figures = shownKs(results).map((k) => `pass^${k} ${formatChance(summary.passHatK[k])}`);
   lines.push('', formatScore(summary), ...(figures.length > 0 ? [figures.join('   '), formatRunRate(summary)] : []));
-  lines.push(...formatVariants(scenarios));
+  lines.push(...formatSpend(summary), ...formatVariants(scenarios));
   if (options.coverage) lines.push(...results.coverage.flatMap(formatCoverage));
 
   const flaky = scenarios.filter(isFlaky);

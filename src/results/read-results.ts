@@ -3,26 +3,27 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Shape } from '../diff/shape';
 import { isRecord } from '../json/json';
-import { readJsonFile } from '../json/json-file';
 import { messageOf } from '../text/message-of';
 import { oneLine } from '../text/one-line';
 import { UsageError } from '../text/usage-error';
 import { endStateOf } from './end-state';
 import { RESULTS_FILE, RESULTS_VERSION, type Results, type RunRecord, type ScenarioRecord } from './record';
+import { parseResults } from './results-file';
+import { shareTexts } from './share-texts';
 import { assembleResults } from './summarize';
 import { statusOf } from './verdict';
 
 const schema = require('../../schema/results.schema.json') as object;
 
 /** Opens a results.json, or the one in a folder. Its figures are worked out anew from its runs. */
-export function readResults(path: string): Results {
+export async function readResults(path: string): Promise<Results> {
   const file = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, RESULTS_FILE) : path;
   if (!statSync(file, { throwIfNoEntry: false })) {
     throw new UsageError(
       `${file} does not exist. Give the output folder of a finished run of Jest, or its ${RESULTS_FILE}.`,
     );
   }
-  const content: unknown = readContent(file);
+  const content: unknown = await readContent(file);
   if (isRecord(content) && typeof content.version === 'number' && content.version > RESULTS_VERSION) {
     throw new UsageError(
       `${file} has format version ${content.version}, and this release reads version ${RESULTS_VERSION}. Upgrade agent-scenarios.`,
@@ -59,12 +60,14 @@ function placeOf(error: ErrorObject | undefined): string {
   return `"${field ?? (error?.params.missingProperty as string | undefined) ?? first}"${of('run', run)}${of('scenario', scenario)}`;
 }
 
-function readContent(file: string): unknown {
+async function readContent(file: string): Promise<unknown> {
   try {
-    return readJsonFile(file);
+    return await parseResults(file);
   } catch (error) {
     // The parser quotes the file, which holds a model's text.
-    throw new UsageError(`${oneLine(messageOf(error), 1000)}. Run its tests again.`);
+    throw new UsageError(
+      `${file} cannot be read as JSON in UTF-8: ${oneLine(messageOf(error), 500)}. Run its tests again.`,
+    );
   }
 }
 
@@ -83,5 +86,5 @@ function completeRun(run: RunRecord): RunRecord {
     durationMs = 0,
     endState = endStateOf(run.changes, new Shape()),
   } = run;
-  return { ...run, findings, notes, conversation, traffic, durationMs, endState };
+  return shareTexts({ ...run, findings, notes, conversation, traffic, durationMs, endState });
 }

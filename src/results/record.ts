@@ -78,6 +78,20 @@ export interface ScenarioRecord extends ScenarioHeader {
   runs: RunRecord[];
 }
 
+/** The sum of some model requests. */
+export interface Spend {
+  requests: number;
+  input: number;
+  /** A part of `input`. */
+  cachedInput: number;
+  output: number;
+  /** Absent where no request had a price. */
+  cost?: number;
+  /** How many requests had no count of tokens, and how many of the rest had no price. */
+  uncounted: number;
+  unpriced: number;
+}
+
 export interface Summary {
   scenarios: number;
   passed: number;
@@ -90,6 +104,9 @@ export interface Summary {
   runs: Record<Outcome, number>;
   /** Wilson's 95% interval for the share of judged runs that pass. */
   passRateInterval?: { low: number; high: number };
+  /** What went to providers, and what recordings answered in their place. */
+  spent?: Spend;
+  saved?: Spend;
 }
 
 export interface WorldCoverage {

@@ -1,5 +1,6 @@
 import { measureCoverage } from './coverage';
 import { GENERATOR, RESULTS_VERSION, type Results, type ScenarioRecord, type Summary } from './record';
+import { spendOf } from './spend';
 import { passAtK, passHatK, wilsonInterval } from './statistics';
 import { tally } from './verdict';
 
@@ -39,6 +40,7 @@ export function summarize(scenarios: readonly ScenarioRecord[]): Summary {
     passHatK: passHatK(samples),
     passAtK: passAtK(samples),
     passRateInterval: wilsonInterval(runs),
+    ...spendOf(scenarios),
   };
 }
 

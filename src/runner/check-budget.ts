@@ -1,13 +1,11 @@
 import type { Finding } from '../expectations/finding';
-import { ownField } from '../json/json';
 import { print } from '../json/print';
-import { totalUsage, type Exchange } from '../model/exchange';
+import { isTurn, totalUsage, type Exchange } from '../model/exchange';
+import { roundCost } from '../model/prices';
 import { count, grouped } from '../text/count';
 import { suggest } from '../text/suggest';
 import { UsageError } from '../text/usage-error';
-import type { Prices, ScenarioSpec } from './spec';
-
-const PRICED_TOKENS = 1_000_000;
+import type { ScenarioSpec } from './spec';
 
 /** The answers that the agent got. Those of a simulated user or a judge are not the agent's to pay for. */
 function agentAnswers(exchanges: readonly Exchange[]): Exchange[] {
@@ -15,16 +13,10 @@ function agentAnswers(exchanges: readonly Exchange[]): Exchange[] {
 }
 
 /** `undefined` where a price or a count of tokens is unknown. */
-export function costOf(exchanges: readonly Exchange[], prices: Prices): number | undefined {
+export function costOf(exchanges: readonly Exchange[]): number | undefined {
   const answers = agentAnswers(exchanges);
-  let cost = 0;
-  for (const { model, usage } of answers) {
-    const price = ownField(prices, model);
-    if (!price || !usage) return undefined;
-    cost += usage.input * price.input + usage.output * price.output;
-  }
-  // Rounded, so that binary fractions do not put a run over a budget that it meets exactly.
-  return answers.length > 0 ? Number((cost / PRICED_TOKENS).toPrecision(12)) : undefined;
+  if (!answers.some(isTurn) || answers.some(({ cost }) => cost === undefined)) return undefined;
+  return roundCost(answers.reduce((sum, { cost = 0 }) => sum + cost, 0));
 }
 
 export function checkBudget(
@@ -40,12 +32,11 @@ export function checkBudget(
   if (budget.tokens === undefined && budget.cost === undefined) return findings;
 
   const answers = agentAnswers(exchanges);
-  const usage = answers.length > 0 ? totalUsage(answers) : undefined;
+  const usage = answers.some(isTurn) ? totalUsage(answers) : undefined;
   if (!usage) {
-    const why =
-      answers.length === 0
-        ? 'No model request was seen. Give the client `fetch: run.fetch`.'
-        : 'A response had no usage. In a stream, ask for it with stream_options.include_usage; in a script, give each step a "usage".';
+    const why = !answers.some(isTurn)
+      ? 'No model request was seen. Give the client `fetch: run.fetch`.'
+      : 'A response had no usage. In a stream, ask for it with stream_options.include_usage; in a script, give each step a "usage".';
     return [
       ...findings,
       { kind: 'provider', text: 'The tokens are unknown, so the budget cannot pass.', details: [why], calls: [] },
@@ -60,9 +51,9 @@ export function checkBudget(
     );
   }
   if (budget.cost === undefined) return findings;
-  const cost = costOf(answers, prices);
+  const cost = costOf(answers);
   if (cost === undefined) {
-    const model = answers.find((answer) => !ownField(prices, answer.model))?.model ?? '';
+    const model = answers.find((answer) => answer.cost === undefined)?.model ?? '';
     throw new UsageError(
       `budget.cost: "prices" has no ${print(model)}, which the agent asked. ${suggest(model, Object.keys(prices))}`,
     );

@@ -6,7 +6,7 @@ import { print } from '../json/print';
 import { CHAT_CLIENT } from '../model/chat-client';
 import { blueprintOf } from '../world/blueprint';
 import { NOW } from '../world/clock';
-import { RUNS, SHARE } from './settings';
+import { AMOUNT, RUNS, SHARE } from './settings';
 import type { Expectations, ScenarioSpec } from './spec';
 
 const isFunction = (value: unknown) => typeof value === 'function';
@@ -17,7 +17,6 @@ const isTexts = (value: unknown) => isList(value) && value.every((item) => typeo
 const hasAnyField = (value: unknown) => isRecord(value) && Object.values(value).some((field) => field !== undefined);
 
 const WORDS: OptionKind = ['a string that is not blank', isWords];
-const AMOUNT: OptionKind = ['a number, 0 or more', (value) => Number.isFinite(value) && (value as number) >= 0];
 
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -79,6 +78,9 @@ export function checkSpec(place: string, spec: unknown): asserts spec is Scenari
   if (judge) checkOptions(`${place}, judge`, judge, HELPER_MODEL, ['model']);
   if (budget) checkOptions(`${place}, budget`, budget, BUDGET);
   for (const [model, price] of Object.entries(prices)) {
-    checkOptions(`${place}, prices of ${print(model)}`, price, { input: AMOUNT, output: AMOUNT }, ['input', 'output']);
+    checkOptions(`${place}, prices of ${print(model)}`, price, { input: AMOUNT, output: AMOUNT, cachedInput: AMOUNT }, [
+      'input',
+      'output',
+    ]);
   }
 }

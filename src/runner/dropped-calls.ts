@@ -31,7 +31,9 @@ export class DroppedCalls {
     private readonly blocked: readonly BlockedCall[],
   ) {}
 
-  hear(event: Exclude<ModelEvent, { kind: 'late-request' }>): void {
+  hear(event: Exclude<ModelEvent, { kind: 'late-request' | 'waiting' }>): void {
+    if (event.kind === 'answering') return this.ledger.follow(event.soFar, event.offered);
+    if (event.kind === 'no-answer') return this.ledger.forget(event.answer);
     if (event.kind === 'answer') {
       this.ledger.expect(event.answer, event.offered);
       const response = event.answer;
@@ -51,6 +53,7 @@ export class DroppedCalls {
 
   /** With `mayBeApproved`, calls that a body could still let through are left waiting. */
   logRest(mayBeApproved = false): void {
+    this.ledger.catchUp();
     if (mayBeApproved) this.ledger.markWaiting();
     for (const call of this.ledger.take(({ waiting }) => !(mayBeApproved && waiting))) this.log(call, undefined);
   }

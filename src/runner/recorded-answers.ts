@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import { files } from '../json/json-file';
-import { LiveSource, type DeadKeys } from '../model/live-source';
+import { LiveSource, type Providers } from '../model/live-source';
 import {
   NewerRecording,
   readRecording,
@@ -8,6 +8,7 @@ import {
   writeRecording,
   type Recording,
 } from '../model/recording/recording-file';
+import { markOutdated, PendingRuns } from '../model/recording/pending-runs';
 import { Renaming } from '../model/recording/renaming';
 import { ReplaySource } from '../model/recording/replay-source';
 import { print } from '../json/print';
@@ -48,13 +49,15 @@ export class RecordedAnswers implements AnswerSource {
   private readonly warnings = new Set<string>();
   private sawSilence = false;
   private readonly file: string;
+  private readonly pending: PendingRuns;
 
   constructor(
     private readonly where: TestLocation,
     private readonly settings: Pick<Settings, 'mode' | 'replay'>,
-    private readonly deadKeys: DeadKeys,
+    private readonly providers: Providers,
   ) {
     this.file = recordingPath(where.testPath, where.name, where.project);
+    this.pending = new PendingRuns(this.file);
   }
 
   addWarnings(warnings: string[]): string[] {
@@ -66,19 +69,20 @@ export class RecordedAnswers implements AnswerSource {
     const { mode, replay } = this.settings;
     if (replay) await this.replay([replay.run], play, this.savedRun(replay), replay.file);
     else if (mode === 'live') await this.live(numbers, play);
-    else if (mode === 'record') await this.record(numbers, play, this.stored());
+    else if (mode === 'record') await this.record(numbers, play, this.resumed(), true);
     else if (mode === 'replay') await this.replay(numbers, play, this.stored(), this.file);
     else await this.refresh(numbers, play);
   }
 
   private async refresh(numbers: readonly number[], play: PlayRuns): Promise<void> {
-    const recording = this.stored();
+    const recording = this.resumed();
     const stored = numbers.filter((number) => recording.has(number));
-    const changed = await this.replay(stored, play, recording, this.file);
-    // What has changed for one run has changed for all. Runs that were never stored need not cost the others anew.
+    const missed = await this.replay(stored, play, recording, this.file);
+    // What has changed for one run has changed for all. Runs that were left out last time need not cost the others anew.
+    const anew = missed.some((number) => !recording.get(number)?.outdated);
+    for (const number of missed) recording.delete(number);
     const absent = numbers.filter((number) => !recording.has(number));
-    for (const number of changed) recording.delete(number);
-    if (changed.length + absent.length > 0) await this.record(changed.length > 0 ? numbers : absent, play, recording);
+    if (absent.length > 0) await this.record(anew ? numbers : absent, play, recording, anew);
   }
 
   /** Resolves to the numbers of the runs that the recording could not give their verdict. */
@@ -127,7 +131,7 @@ export class RecordedAnswers implements AnswerSource {
   }
 
   /** A run that errors keeps its answers in `recording`, so that an outage costs none. So do runs that are not asked for. */
-  private async record(numbers: readonly number[], play: PlayRuns, recording: Recording): Promise<void> {
+  private async record(numbers: readonly number[], play: PlayRuns, recording: Recording, anew: boolean): Promise<void> {
     const silent: number[] = [];
     const paid: Recording = new Map();
     let hasChanged = false;
@@ -136,8 +140,10 @@ export class RecordedAnswers implements AnswerSource {
       const stored = store();
       if (!record.traffic.some(({ speaker }) => speaker === 'agent')) silent.push(record.number);
       if (stored.exchanges.length > 0) {
+        if (anew && paid.size === 0) markOutdated(recording);
         recording.set(record.number, stored);
         paid.set(record.number, stored);
+        this.keep(record.number, stored, anew);
       } else if (!recording.has(record.number)) return;
       // As where a key is missing. That says nothing of the answers, which would cost money to get again.
       else if (hasFinding(record, 'crash', 'author')) return void this.warnings.add(KEPT_AFTER_CRASH);
@@ -146,6 +152,21 @@ export class RecordedAnswers implements AnswerSource {
     });
     if (hasChanged) this.save(recording, paid);
     this.warnOfSilence(silent, "none of the agent's was recorded");
+  }
+
+  private keep(number: number, run: StoredRun, anew: boolean): void {
+    try {
+      this.pending.add(new Secrets().redact(this.where.name), number, run, anew);
+    } catch {
+      // The recording cannot be written either, and saving it will say so.
+    }
+  }
+
+  /** The recording, with any runs that an interrupted Jest left beside it moved into it. */
+  private resumed(): Recording {
+    const recording = this.stored();
+    if (this.pending.exist) this.save(recording, recording);
+    return recording;
   }
 
   private warnOfSilence(numbers: readonly number[], consequence: string): void {
@@ -164,6 +185,7 @@ export class RecordedAnswers implements AnswerSource {
     try {
       if (recording.size > 0) writeRecording(this.file, scenario, recording);
       else files.rmSync(this.file, { force: true });
+      this.pending.remove();
     } catch (error) {
       if (paid.size === 0) throw error;
       const spare = new FailedRuns(output, name, relative(output, testPath), project, 'recording');
@@ -179,7 +201,7 @@ export class RecordedAnswers implements AnswerSource {
     const saved = new FailedRuns(output, name, relative(output, testPath), project);
     const failed: Recording = new Map();
     let wasJudged = false;
-    const source: MakeSource = (_, { secrets }) => new LiveSource(this.deadKeys, secrets);
+    const source: MakeSource = (_, options) => new LiveSource(this.providers, options);
     await play(numbers, source, (played) => {
       onPlayed?.(played);
       const { record } = played;
@@ -202,14 +224,17 @@ export class RecordedAnswers implements AnswerSource {
   }
 
   private stored(): Recording {
+    let recording: Recording = new Map();
     try {
-      return files.existsSync(this.file) ? readRecording(this.file).recording : (new Map() as Recording);
+      if (files.existsSync(this.file)) recording = readRecording(this.file).recording;
+      if (this.pending.exist) this.pending.applyTo(recording);
     } catch (error) {
       if (error instanceof NewerRecording) throw error;
-      if (this.settings.mode === 'record') return new Map();
+      if (this.settings.mode === 'record') return recording;
       const remedy = `Restore it from version control, or record it anew:\n${this.where.command('AGENT_SCENARIOS_MODE=record')}`;
       throw new UsageError(`${messageOf(error)}\n${remedy}`);
     }
+    return recording;
   }
 
   private savedRun({ file, run }: NonNullable<Settings['replay']>): Recording {

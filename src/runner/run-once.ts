@@ -1,13 +1,14 @@
 import { performance } from 'node:perf_hooks';
-import { clearTimeout, setTimeout } from 'node:timers';
 import { fromFailure, fromMessage, type Finding } from '../expectations/finding';
 import { CallLedger } from '../model/call-ledger';
+import type { Prices } from '../model/prices';
 import type { WorldValues } from '../model/recording/renaming';
 import { storeTape, type StoredRun } from '../model/recording/tape';
 import type { Source } from '../model/source';
 import { Traffic } from '../model/traffic';
 import { conductOf, endStateOf } from '../results/end-state';
 import type { RunRecord } from '../results/record';
+import { shareTexts } from '../results/share-texts';
 import { hasFinding, isUnforgivable, outcomeOf } from '../results/verdict';
 import { Scope } from '../scope/run-scope';
 import { count, grouped } from '../text/count';
@@ -32,6 +33,7 @@ import { currentRun, type RunContext, type RunEvent } from './run-context';
 import { runWarnings, unreachedStores } from './run-warnings';
 import type { Run } from './spec';
 import { findingsFromThrown, throwIfError } from './thrown';
+import { TimeLimit } from './time-limit';
 import { worldValuesOf } from './world-values';
 
 const LATE_REQUEST: Finding = {
@@ -48,6 +50,7 @@ export type MakeSource = (
   options: {
     secrets: Secrets;
     mask: Prepared['mask'];
+    prices: Prices;
     signal: AbortSignal;
     timeoutMs: number;
     timeOut: () => Promise<void>;
@@ -76,6 +79,7 @@ export class SingleRun {
   private readonly findings: Finding[] = [];
   private readonly notes: string[] = [];
   private readonly warnings = new Set<string>();
+  private readonly limit: TimeLimit;
   private bodyReadReply = false;
   private askedLate = false;
 
@@ -85,17 +89,20 @@ export class SingleRun {
     private readonly number: number,
     source: MakeSource,
     private readonly onLate: (finding: Finding) => void,
+    strict = false,
   ) {
     const { scope, secrets } = this;
     const { blueprint, mask, spec, timeoutMs } = plan;
+    const { prices = {} } = spec;
+    this.limit = new TimeLimit(timeoutMs, () => this.timeOut());
     const ledger = new CallLedger([...blueprint.tools.keys()]);
     const engine = (this.engine = new Engine(blueprint, scope, ledger));
     const timeOut = () => engine.settle().then(() => this.timeOut());
     const values = runsRealCode(blueprint) ? worldValuesOf(engine) : undefined;
     this.traffic = new Traffic(
-      source(number, { secrets, mask, signal: scope.signal, timeoutMs, timeOut, values }),
+      source(number, { secrets, mask, prices, signal: scope.signal, timeoutMs, timeOut, values }),
       scope,
-      secrets,
+      { secrets, prices, strict },
     );
     this.dropped = new DroppedCalls(ledger, engine, this.traffic.crossing, plan.blocked);
     this.conversation = new Conversation(spec, scope, this.traffic);
@@ -110,7 +117,7 @@ export class SingleRun {
   async play(): Promise<Played> {
     const { plan, scope, secrets, traffic } = this;
     const started = performance.now();
-    const timer = setTimeout(() => this.timeOut(), plan.timeoutMs);
+    this.limit.release();
     const aborted = scope.aborted.then(() => false);
     const finished = await Promise.race([
       aborted,
@@ -118,14 +125,14 @@ export class SingleRun {
         worldInUse.run(this.engine, () => traffic.within('agent', () => this.actAndAssess())),
       ),
     ]);
-    clearTimeout(timer);
+    this.limit.hold();
 
     traffic.close();
     const error = traffic.error(finished);
     if (error !== undefined) this.blameProvider(error);
     await scope.end();
     const { evidence } = this.engine;
-    const record = secrets.redactData(this.record(evidence, performance.now() - started));
+    const record = shareTexts(secrets.redactData(this.record(evidence, performance.now() - started)));
     const signs =
       record.outcome === 'passed'
         ? runWarnings(plan, record, traffic, this.dropped.otherTools, this.bodyReadReply)
@@ -156,7 +163,11 @@ export class SingleRun {
       case 'late-request':
         if (!this.askedLate) this.fail(LATE_REQUEST);
         return void (this.askedLate = true);
+      case 'waiting':
+        return event.change > 0 ? this.limit.hold() : this.limit.release();
       case 'request':
+      case 'answering':
+      case 'no-answer':
       case 'answer':
         return this.dropped.hear(event);
       case 'tool-offered':
@@ -292,13 +303,7 @@ export class SingleRun {
     const { engine, findings, notes, number } = this;
     const { reply, turns } = this.conversation;
     const { exchanges } = this.traffic;
-    // Requests repeat the tools' results, which are most of a record. Equal texts need only one place in memory.
-    const results = new Map(
-      calls.flatMap(({ record: { result } }) => (typeof result === 'string' ? [[result, result]] : [])),
-    );
-    for (const message of exchanges.flatMap(({ sent }) => sent))
-      message.text = results.get(message.text) ?? message.text;
-    const cost = costOf(exchanges, this.plan.spec.prices ?? {});
+    const cost = costOf(exchanges);
     return {
       number,
       outcome: outcomeOf({ findings }),

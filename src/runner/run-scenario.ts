@@ -64,7 +64,13 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
     const all = Array.from({ length: header.plannedRuns }, (_, index) => index + 1);
     await source.playAll(all, async (numbers, makeSource, amend) => {
       const play = async (number: number) => {
-        const one = await new SingleRun(ready, number, makeSource, (finding) => amendLate(number, finding)).play();
+        const one = await new SingleRun(
+          ready,
+          number,
+          makeSource,
+          (finding) => amendLate(number, finding),
+          strict,
+        ).play();
         amend?.(one);
         played.set(number, { record: one.record, warnings: one.warnings });
         options.onEvent({ kind: 'run', run: one.record, evidence: one.evidence });

@@ -1,4 +1,4 @@
-import { isEmpty } from '../model/exchange';
+import { isEmpty, isTurn } from '../model/exchange';
 import type { Traffic } from '../model/traffic';
 import type { RunRecord } from '../results/record';
 import { oneLine } from '../text/one-line';
@@ -12,6 +12,9 @@ export const IDLE =
 const EMPTY =
   'The model gave an empty answer, or its content filter stopped one, so the agent had nothing to act on. If that is right, add expect.reply.';
 
+const HALF_ANSWER =
+  "A stream was aborted before its end, which a client's time limit does too, so the run may have been judged on half an answer. If the agent means to stop it, add expect.reply.";
+
 const DOUBTFUL_FALLBACK =
   'A model request failed, and only a request with another question was answered after or beside it, so the run may have been judged without its answer. A retry or fallback should end in the same message, and offer the tools.';
 
@@ -24,7 +27,7 @@ export function runWarnings(
   bodyReadReply: boolean,
 ): string[] {
   const { reply, judge, calls } = spec.expect ?? {};
-  const answers = traffic.exchanges.filter(({ speaker }) => speaker === 'agent');
+  const answers = traffic.exchanges.filter((exchange) => exchange.speaker === 'agent' && isTurn(exchange));
   const checksReply = reply !== undefined || judge !== undefined || (spec.agent !== undefined && bodyReadReply);
   const isUnobserved = record.calls.length === 0 && !checksReply;
   // After a write, a model may well have nothing to add.
@@ -46,6 +49,7 @@ export function runWarnings(
     ),
     ...(isUnobserved && answers.length === 0 ? [IDLE] : []),
     ...(unchecked.some((answer) => answer.error === undefined && isEmpty(answer)) ? [EMPTY] : []),
+    ...(unchecked.some(({ stopped }) => stopped === 'aborted') ? [HALF_ANSWER] : []),
     ...(traffic.failures.isInDoubt ? [DOUBTFUL_FALLBACK] : []),
     ...unseen.map(
       (name) =>

@@ -3,13 +3,16 @@ import { checkOptions, kinds, wholeNumber, type OptionKind } from '../json/check
 import { isRecord } from '../json/json';
 import { readJsonFile, files } from '../json/json-file';
 import { print } from '../json/print';
+import type { Limits } from '../model/limits/suite-log';
 import type { Gates } from '../results/gates';
 import { UsageError } from '../text/usage-error';
 
-export interface Settings extends Gates {
+export interface Settings extends Gates, Limits {
   runs: number;
   /** Runs in flight in one test file. */
   concurrency: number;
+  /** The default for each scenario's `concurrent`. */
+  concurrent?: boolean;
   /** An absolute path, if one was set. */
   output?: string;
   mode: (typeof MODES)[number];
@@ -23,6 +26,7 @@ const MODES = ['live', 'record', 'replay', 'refresh'] as const;
 const FLAGS = new Map(Object.entries({ true: true, 1: true, false: false, 0: false }));
 
 export const RUNS = wholeNumber(1, 1000);
+export const AMOUNT: OptionKind = ['a number, 0 or more', (value) => Number.isFinite(value) && (value as number) >= 0];
 export const SHARE: OptionKind = [
   'a number from 0 to 1',
   (value) => typeof value === 'number' && value >= 0 && value <= 1,
@@ -38,6 +42,11 @@ const KINDS: Record<Exclude<keyof Settings, 'replay'>, OptionKind> = {
   minToolCoverage: SHARE,
   minSuitePassRate: SHARE,
   concurrency: wholeNumber(1),
+  concurrent: kinds.flag,
+  maxInFlight: wholeNumber(1),
+  requestsPerMinute: ['a number above 0', (value) => Number.isFinite(value) && (value as number) > 0],
+  maxSuiteTokens: wholeNumber(0),
+  maxSuiteCost: AMOUNT,
   output: ['the path of a folder', (value) => typeof value === 'string' && value.trim() !== ''],
 };
 

@@ -1,6 +1,7 @@
 import type { Changes } from '../expectations/change-types';
 import type { ReplyCheck } from '../expectations/check-reply';
 import type { ChatClient } from '../model/chat-client';
+import type { Prices } from '../model/prices';
 import type { NamedCall, Step } from '../model/script';
 import type { CallPattern, Fault } from '../world/faults';
 import type { Rule } from '../world/rule-types';
@@ -62,9 +63,6 @@ export interface SimulatedUser extends HelperModel {
   maxTurns?: number;
 }
 
-/** By the model's name in the request, for a million tokens. */
-export type Prices = Readonly<Record<string, { input: number; output: number }>>;
-
 interface Details<State, Tools extends AnyTools, Reply> {
   /** An object that replaces those top-level keys of the world's state, or a recipe. */
   state?: StartingState<State>;
@@ -91,7 +89,7 @@ interface Details<State, Tools extends AnyTools, Reply> {
   runs?: number;
   /** Default 1. It forgives missed expectations, crashes and timeouts, and never a violation. */
   minPassRate?: number;
-  /** Lets this scenario overlap with others of its file. */
+  /** Lets this scenario overlap with others of its file. Default: the `concurrent` setting. */
   concurrent?: boolean;
   /** For each run. Default 60,000. */
   timeoutMs?: number;

@@ -2,16 +2,20 @@ import { contextVariable } from '../scope/context';
 import { UsageError } from '../text/usage-error';
 
 /** Throws for a request that must not leave the machine. */
-export type NetworkGuard = (url: URL) => void;
+export type NetworkGuard = (url: URL, asksModel?: boolean) => void;
 
-/** Set while a real tool runs. The last hook on `fetch` asks it, and so no request that a mock has answered does. */
+/** Set in a run, and anew while a real tool runs. It is asked last of all, and so of no request that a mock has answered. */
 export const networkGuards = (global?: object) => contextVariable<NetworkGuard>('network guard', global);
 
-const LOOPBACK = /^(127\.\d+\.\d+\.\d+|\[::1\]|localhost)$/;
+export const isLoopback = ({ hostname }: URL) => /^(127\.\d+\.\d+\.\d+|\[::1\]|localhost)$/.test(hostname);
+export const leavesMachine = (url: URL) => /^https?:$/.test(url.protocol) && !isLoopback(url);
 
 export function guardFor(tool: string, allowHosts: readonly string[], fail: (message: string) => void): NetworkGuard {
-  return ({ protocol, hostname, host }) => {
-    if (!/^https?:$/.test(protocol) || LOOPBACK.test(hostname)) return;
+  const ofRun = networkGuards().get();
+  return (url, asksModel) => {
+    const { hostname, host } = url;
+    if (asksModel) ofRun?.(url, asksModel);
+    if (!leavesMachine(url)) return;
     if (allowHosts.some((allowed) => [hostname, host].includes(allowed.toLowerCase()))) return;
     const message =
       `The real tool ${tool} tried to reach ${host}, and was refused. Fake the tool, answer the request with a mock ` +

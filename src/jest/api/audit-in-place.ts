@@ -12,7 +12,7 @@ export async function auditInPlace(plan: Plan, header: ScenarioHeader, rootDir: 
   const output = outputOf(readSettings(rootDir), rootDir);
   const audit = header.expectedToFail
     ? notAudited('It is declared with .failing, so a faulty agent is what passes it.')
-    : await auditScenario(plan, historyOf(output, relative(rootDir, header.file).replaceAll(sep, '/'), header));
+    : await auditScenario(plan, await historyOf(output, relative(rootDir, header.file).replaceAll(sep, '/'), header));
   const name = header.project === undefined ? header.name : `${header.name} (${header.project})`;
   return new Secrets().redactData({ name, file: relative(process.cwd(), header.file), line: header.line, ...audit });
 }

@@ -44,7 +44,7 @@ export function declareScenario({ title, layers, body, origin, mode, failing, so
     () => journal({ type: 'declare', index, title }),
   );
 
-  const { variant, concurrent } = plan.spec;
+  const { variant, concurrent = settings.concurrent } = plan.spec;
   const testTitle = variant === undefined ? title : `${title} [${variant}]`;
   journal({ type: 'declare', index, title: testTitle });
   const place = source && `${source.file}:${source.line}`;

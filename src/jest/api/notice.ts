@@ -1,9 +1,6 @@
-import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
-import { isRunning, jestProcessId } from '../../text/processes';
-
-// The real one, in a test file that mocks `fs`.
-const files = process.getBuiltinModule('node:fs');
+import { files } from '../../json/json-file';
+import { folderWithoutReporter } from '../shared-folder';
 
 const WRAP = "Wrap the Jest config in withAgentScenarios() from 'agent-scenarios/config'";
 
@@ -40,19 +37,9 @@ export function noticeMissingParts({ testPath, hasEnvironment, journalFolder }: 
 /** Workers share nothing but the disk, where only one of them can create a file. */
 function isFirst(journalFolder: string | undefined): boolean {
   try {
-    files.writeFileSync(journalFolder ? join(journalFolder, 'notice') : markOfThisJest(), '', { flag: 'wx' });
+    files.writeFileSync(join(journalFolder ?? folderWithoutReporter(), 'notice'), '', { flag: 'wx' });
     return true;
   } catch (error) {
     return (error as NodeJS.ErrnoException).code !== 'EEXIST';
   }
-}
-
-/** Named after Jest's main process. With no reporter to clear up, each invocation removes the marks of ended ones. */
-function markOfThisJest(): string {
-  const folder = join(tmpdir(), `agent-scenarios-notices-${process.getuid?.() ?? 'user'}`);
-  files.mkdirSync(folder, { recursive: true });
-  for (const pid of files.readdirSync(folder)) {
-    if (!isRunning(Number(pid))) files.rmSync(join(folder, pid), { force: true });
-  }
-  return join(folder, String(jestProcessId()));
 }

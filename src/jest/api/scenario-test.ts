@@ -1,5 +1,5 @@
 import { print } from '../../json/print';
-import { DeadKeys } from '../../model/live-source';
+import { Providers } from '../../model/live-source';
 import { removeReports } from '../../report/output-folder';
 import { formatScenarioFailure } from '../../report/scenario-text';
 import { describeWorld } from '../../results/describe-world';
@@ -14,6 +14,7 @@ import { Secrets } from '../../text/secrets';
 import { errorAt, userPlace } from '../../text/stack';
 import { currentTestName, requireJest } from './jest-globals';
 import { environmentLink } from '../link';
+import { folderWithoutReporter } from '../shared-folder';
 import { noticeMissingParts } from './notice';
 import { outwaitWatcher } from './outwait-watcher';
 import { rerunCommand } from './rerun-command';
@@ -70,7 +71,8 @@ export function scenarioTest(declared: Declared): () => Promise<void> {
     }
     const where = { name, testPath: file.path, project: link?.projectName, output };
     const location = { ...where, command: rerunCommand(where, invocation.jestArguments) };
-    const source = new RecordedAnswers(location, settings, (file.deadKeys ??= new DeadKeys(invocation.journal)));
+    file.providers ??= new Providers(settings, invocation.journal ?? folderWithoutReporter());
+    const source = new RecordedAnswers(location, settings, file.providers);
     const pool = (file.pool ??= new Pool(settings.concurrency));
     const record = await runScenario(plan, { header, source, onEvent, pool, strict: settings.strict });
 

@@ -1,5 +1,6 @@
 import { hookFetch } from '../../model/fetch-hook';
-import type { DeadKeys } from '../../model/live-source';
+import type { Providers } from '../../model/live-source';
+import { watchNetwork } from '../../model/unseen-requests';
 import { shared } from '../../realms';
 import type { Pool } from '../../runner/pool';
 import type { Settings } from '../../runner/settings';
@@ -22,7 +23,7 @@ interface TestFile {
   declared: number;
   settings?: Settings;
   pool?: Pool;
-  deadKeys?: DeadKeys;
+  providers?: Providers;
   /** By full name, the scenario that has the use of that name's recording. */
   recorded: Map<string, number>;
 }
@@ -70,6 +71,7 @@ function standIn(globals: JestGlobals, testPath: string): TestFile['watcher'] {
       void Promise.reject(error);
     },
   });
+  globals.afterAll(watchNetwork(globalThis));
   globals.afterAll(async () => {
     await watcher.finishAll();
     const errors = watcher.end().flatMap((test) => watcher.errorsOf(test).map((error) => ({ test, error })));

@@ -1,4 +1,5 @@
 import { hookFetch } from '../../model/fetch-hook';
+import { watchNetwork } from '../../model/unseen-requests';
 import { slotsOf, tag, tagOf } from '../../realms';
 import type { CircusEvent, CircusState, EventHandler } from './circus';
 import { resolveFromJest } from '../from-jest';
@@ -19,6 +20,7 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
   if (tagOf(base, 'environment class')) return base;
   class AgentScenariosEnvironment extends base {
     readonly #tracker: TestTracker;
+    readonly #stopWatching: () => void;
     readonly #inherited: EventHandler | undefined;
 
     // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as above
@@ -36,6 +38,7 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
       // That runner sends no events, so no test could be failed from here. With no link, the library fails the file.
       if (!projectConfig.testRunner?.includes('jest-jasmine2')) slotsOf(this.global).set('environment', this.#tracker);
       hookFetch(this.global);
+      this.#stopWatching = watchNetwork(this.global);
       setPlaceholderKeys(testPath, (this.global as { process?: NodeJS.Process }).process?.env ?? {});
 
       // A base may have its handler on the instance, where it would hide ours.
@@ -53,6 +56,7 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
 
     override async teardown(): Promise<void> {
       this.#tracker.dispose();
+      this.#stopWatching();
       await super.teardown();
     }
   }

@@ -2,6 +2,7 @@ import { relative, sep } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { print } from '../../json/print';
 import type { Results, ScenarioRecord } from '../../results/record';
+import { shareTexts } from '../../results/share-texts';
 import { assembleResults, type Extras } from '../../results/summarize';
 import { Secrets } from '../../text/secrets';
 import { failuresByName, failuresByPosition, type FileResult } from './jest-failures';
@@ -75,7 +76,7 @@ export class Collector {
     }
     const record = entry?.record;
     if (!record) return undefined;
-    if (line.type === 'run') record.runs[line.run.number - 1] = line.run;
+    if (line.type === 'run') record.runs[line.run.number - 1] = shareTexts(line.run);
     if (line.type === 'late') Object.assign(record, { status: 'failed', problems: [...record.problems, line.message] });
     return line.type === 'end'
       ? Object.assign(record, { status: line.status, problems: line.problems, warnings: line.warnings })

@@ -6,7 +6,6 @@ import { LineReader } from '../../json/line-reader';
 import { formatAnnotations } from '../../report/annotations';
 import { removeReports } from '../../report/output-folder';
 import { publish } from '../../report/publish';
-import { formatScenarioLine } from '../../report/summary-text';
 import { applyGates, hasGates } from '../../results/gates';
 import { isGreen } from '../../results/summarize';
 import { outputOf, readSettings, type Settings } from '../../runner/settings';
@@ -17,9 +16,11 @@ import { isFiltered, type Filters } from './filters';
 import { announceInvocation, readInvocation } from '../invocation';
 import type { FileResult } from './jest-failures';
 import type { JournalLine, Project } from '../journal';
+import { Progress } from './progress';
 import { watchMode, type WatchedProject } from './watch-mode';
 
-const PROGRESS_INTERVAL_MS = 1000;
+const FOLLOW_INTERVAL_MS = 200;
+const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /** The part of Jest's global config that is used here. */
 interface GlobalConfig extends Filters {
@@ -38,7 +39,7 @@ interface ReporterContext {
 interface Session {
   reader: LineReader<JournalLine>;
   collector: Collector;
-  progress: NodeJS.Timeout | undefined;
+  timer: NodeJS.Timeout;
 }
 
 /** Prints the closing summary and writes the output folder. Verdicts do not depend on it. */
@@ -64,16 +65,25 @@ export default class AgentScenariosReporter {
     const collector = new Collector(rootDir);
     const output = this.usableSettings()?.output;
     announceInvocation({ rootDir, reportFolder: output, journal: reader.folder });
-    let finished = 0;
-    // Whole lines, because Jest's own reporter redraws whatever is on the last one.
-    const showProgress = () => {
+    const progress = process.stderr.isTTY ? new Progress(reader.folder, say) : undefined;
+    const follow = () => {
       for (const line of reader.readNew()) {
+        if (line.type === 'start') this.listenForSignals();
+        if (line.type === 'run') progress?.runEnded();
         const scenario = collector.add(line);
-        if (scenario) say(`[${++finished} done] ${formatScenarioLine(scenario)}`);
+        if (scenario) progress?.scenarioEnded(scenario);
       }
+      progress?.tick();
     };
-    const progress = process.stderr.isTTY ? setInterval(showProgress, PROGRESS_INTERVAL_MS).unref() : undefined;
-    this.session = { reader, collector, progress };
+    const timer = setInterval(() => {
+      try {
+        follow();
+      } catch (error) {
+        collector.add({ type: 'problem', testPath: '', message: `The journal could not be read: ${messageOf(error)}` });
+        clearInterval(timer);
+      }
+    }, FOLLOW_INTERVAL_MS).unref();
+    this.session = { reader, collector, timer };
     this.error = undefined;
     process.once('exit', this.onExit);
     // Even a shard that is killed before its first scenario must leave nothing for `merge` to take as its own.
@@ -98,23 +108,36 @@ export default class AgentScenariosReporter {
     if (this.error && !process.exitCode) process.exitCode = 1;
   };
 
+  /** Only once there are scenarios, since in band a listener keeps a signal from ending a test that loops for ever. */
+  private listenForSignals(): void {
+    for (const signal of SIGNALS)
+      if (!process.listeners(signal).includes(this.onSignal)) process.on(signal, this.onSignal);
+  }
+
+  private readonly onSignal = (signal: NodeJS.Signals): void => {
+    this.finish(`Jest was interrupted by ${signal}, so scenarios may be missing.`);
+    // As it would have ended with no listener.
+    process.kill(process.pid, signal);
+  };
+
   private finish(cutShort: string | undefined): void {
     if (!this.session) return;
-    const { reader, collector, progress } = this.session;
+    const { reader, collector, timer } = this.session;
     // Under `--bail`, Jest may complete a run more than once.
     this.session = undefined;
     process.off('exit', this.onExit);
-    clearInterval(progress);
+    for (const signal of SIGNALS) process.off(signal, this.onSignal);
+    clearInterval(timer);
     try {
       for (const line of reader.readNew()) collector.add(line);
       if (collector.failedAfterTests) this.error = new Error('A tool was called after its test file had ended.');
       this.report(collector, cutShort);
+      rmSync(reader.folder, { recursive: true, force: true });
     } catch (error) {
       // Jest exits with 1 for a reporter's error, but does not print it.
       this.error = new Error(`agent-scenarios could not write its report: ${messageOf(error)}`);
-      say(this.error.message);
+      say(`${this.error.message}\nThe finished runs are kept in ${reader.folder}, as JSON Lines.`);
     } finally {
-      rmSync(reader.folder, { recursive: true, force: true });
       announceInvocation({ ...readInvocation(), journal: undefined });
     }
     if (this.isWatching()) this.awaitEdits(collector);

@@ -4,12 +4,13 @@ import { namedEvent } from './event-stream';
 import { jsonOrEvents } from './json-or-events';
 import {
   hostedIn,
+  inputOf,
   noAnswer,
-  parseJson,
   recordIn,
   recordsIn,
   requestedCall,
   stringIn,
+  sumOf,
   textIn,
   toolNamesIn,
   truncatedIf,
@@ -23,19 +24,14 @@ function read(body: JsonObject): Answer {
   if (!isList(body.content)) return noAnswer(body);
   const usage = recordIn(body.usage);
   // Here, unlike in OpenAI's APIs, `input_tokens` leaves out what went to or came from the cache.
-  const cached = [usage.cache_read_input_tokens, usage.cache_creation_input_tokens].filter(
-    (tokens) => typeof tokens === 'number',
-  );
-  const input =
-    typeof usage.input_tokens === 'number'
-      ? cached.reduce((sum, tokens) => sum + tokens, usage.input_tokens)
-      : undefined;
+  const cached = usage.cache_read_input_tokens;
+  const input = sumOf(usage.input_tokens, cached, usage.cache_creation_input_tokens);
   return {
     text: textIn(body.content),
     calls: recordsIn(body.content)
       .filter(({ type }) => type === 'tool_use')
       .map((block) => requestedCall(block.id, block.name, block.input)),
-    ...usageIn(input, usage.output_tokens),
+    ...usageIn(input, usage.output_tokens, { cached }),
     ...truncatedIf(body.stop_reason === 'max_tokens'),
     ...hostedIn(
       recordsIn(body.content).flatMap(({ type, name }) => (stringIn(type).endsWith('_tool_use') ? stringIn(name) : [])),
@@ -50,7 +46,7 @@ function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject,
       type: 'tool_use',
       id: callId,
       name,
-      input: parseJson(args.trim() || '{}') ?? args,
+      input: inputOf(args),
     })),
   ];
   return {
@@ -102,6 +98,9 @@ export const anthropicMessages: Protocol = {
           ([, tokens]) => tokens !== null,
         );
         usage = { ...usage, ...Object.fromEntries(counted) };
+        // A call from code that the provider runs comes whole, with the start of the message.
+        for (const start of recordsIn(recordIn(event.message).content))
+          blocks.set(start, { start, text: stringIn(start.text), json: '' });
         if (event.type === 'content_block_start') {
           const start = recordIn(event.content_block);
           blocks.set(event.index, { start, text: stringIn(start.text), json: '' });
@@ -119,7 +118,9 @@ export const anthropicMessages: Protocol = {
         input: json || (start.input ?? null),
       }));
       const { stop_reason = null } = recordIn(events.findLast(({ type }) => type === 'message_delta')?.delta);
-      const answer = read({ content, usage, stop_reason });
+      // Until its end, a stream has told of only its first token.
+      const isCounted = events.some(({ type }) => type === 'message_delta' || type === 'message_stop');
+      const answer = read({ content, usage: isCounted ? usage : {}, stop_reason });
       const failure = events.find(({ type, error }) => type === 'error' || error);
       if (failure) return { ...answer, error: wordsIn(failure) };
       return events.some(({ type }) => type === 'message_stop') ? answer : { ...answer, error: CUT_STREAM };

@@ -32,8 +32,9 @@ export function readChatMessage(message: JsonObject): Answer {
 }
 
 function usageOf({ usage, x_groq: groq }: JsonObject) {
-  const { prompt_tokens: input, completion_tokens: output } = recordIn(usage ?? recordIn(groq).usage);
-  return usageIn(input, output);
+  const counts = recordIn(usage ?? recordIn(groq).usage);
+  const cached = recordIn(counts.prompt_tokens_details).cached_tokens ?? counts.prompt_cache_hit_tokens;
+  return usageIn(counts.prompt_tokens, counts.completion_tokens, { total: counts.total_tokens, cached });
 }
 
 function endingOf(body: JsonObject, choice: JsonObject = {}): Pick<Answer, 'error' | 'truncated'> {

@@ -4,14 +4,19 @@ export interface StreamEvent {
 }
 
 export function isEventStream(body: string): boolean {
-  return /^\s*(data:|event:|id:|retry:|:)/.test(body);
+  return /^\s*(data:|event:|error:|id:|retry:|:)/.test(body);
 }
 
 export function parseEvents(body: string): StreamEvent[] {
   const { createParser } = require('eventsource-parser') as typeof import('eventsource-parser');
   const events: StreamEvent[] = [];
+  const parser = createParser({
+    onEvent: ({ event, data }) => events.push({ event, data }),
+    // llama.cpp tells of a failure in a field that the format does not have.
+    onError: ({ field, value = '' }) => field === 'error' && events.push({ event: 'error', data: value }),
+  });
   // Some servers leave out the blank line after the last event.
-  createParser({ onEvent: ({ event, data }) => events.push({ event, data }) }).feed(`${body}\n\n`);
+  parser.feed(`${body}\n\n`);
   return events;
 }
 

@@ -1,6 +1,23 @@
 import { anthropicMessages } from './anthropic-messages';
+import { bedrockConverse } from './bedrock-converse';
 import { chatCompletions } from './chat-completions';
+import { CLOUD_PROTOCOLS } from './clouds';
+import { embeddings } from './embeddings';
+import { gemini } from './gemini';
 import type { Protocol } from './protocol';
 import { responses } from './responses';
+import { services } from './services';
+import { vercelGateway } from './vercel-gateway';
 
-export const PROTOCOLS: readonly Protocol[] = [chatCompletions, responses, anthropicMessages];
+/** The first that reads a request has it. */
+export const PROTOCOLS: readonly Protocol[] = [
+  chatCompletions,
+  responses,
+  anthropicMessages,
+  vercelGateway,
+  gemini,
+  bedrockConverse,
+  embeddings,
+  ...CLOUD_PROTOCOLS,
+  services,
+];

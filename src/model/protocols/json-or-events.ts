@@ -1,9 +1,10 @@
 import { isRecord, type JsonObject } from '../../json/json';
-import { formatEvent, isEventStream, joinEvents, parseEvents, type StreamEvent } from './event-stream';
+import type { StreamEvent } from './event-stream';
+import { eventsIn, writeEvents } from './frames';
 import { failedWith, parseJson, recordIn, textOf } from './loose';
 import type { Answer, Protocol } from './protocol';
 
-interface Forms {
+interface Forms extends Pick<Protocol, 'awsFrames'> {
   read(body: JsonObject): Answer;
   readStream(events: readonly JsonObject[], done: boolean): Answer;
   write(answer: Answer, request: JsonObject, id: string): JsonObject;
@@ -14,20 +15,19 @@ interface Forms {
 export function jsonOrEvents(forms: Forms): Pick<Protocol, 'decode' | 'encode'> {
   return {
     decode(bytes) {
-      const body = textOf(bytes);
       // By the body, since servers answer a request for a stream with plain JSON, and mislabel both.
-      if (isEventStream(body)) return readEvents(forms, parseEvents(body));
+      const events = eventsIn(bytes);
+      if (events) return readEvents(forms, events);
+      const body = textOf(bytes);
       const parsed = parseJson(body);
       return isRecord(parsed)
         ? forms.read(parsed)
         : failedWith(`The response is not a JSON object: ${body || '(empty)'}`);
     },
     encode: (answer, request, id) =>
-      Buffer.from(
-        request.stream
-          ? joinEvents(forms.writeStream(answer, request, id).map(formatEvent))
-          : JSON.stringify(forms.write(answer, request, id)),
-      ),
+      request.stream
+        ? writeEvents(forms.writeStream(answer, request, id), forms)
+        : Buffer.from(JSON.stringify(forms.write(answer, request, id))),
   };
 }
 

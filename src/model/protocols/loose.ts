@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { TextDecoder } from 'node:util';
 import { isList, isRecord, type Json, type JsonObject } from '../../json/json';
 import type { Answer, Bytes, RequestedCall, Usage } from './protocol';
@@ -51,16 +52,30 @@ export function requestedCall(id: Maybe, name: Maybe, args: Maybe): RequestedCal
   return { ...(stringIn(id) !== '' && { id: stringIn(id) }), name: stringIn(name), args: argumentsIn(args) };
 }
 
-export function usageIn(input: Maybe, output: Maybe): { usage?: Usage } {
-  return typeof input === 'number' && typeof output === 'number' ? { usage: { input, output } } : {};
+/** A call's arguments, for an API that has them as JSON. */
+export const inputOf = (args: string): Json => parseJson(args.trim() || '{}') ?? args;
+
+/** A count, and any others that there are. */
+export function sumOf(count: Maybe, ...others: Maybe[]): number | undefined {
+  if (typeof count !== 'number') return undefined;
+  return others.reduce<number>((sum, other) => sum + (typeof other === 'number' ? other : 0), count);
+}
+
+export function usageIn(input: Maybe, output: Maybe, more: { total?: Maybe; cached?: Maybe } = {}): { usage?: Usage } {
+  if (typeof input !== 'number' || typeof output !== 'number') return {};
+  // Some providers count reasoning only in the total.
+  const usage = { input, output: Math.max(output, (sumOf(more.total) ?? 0) - input) };
+  const cachedInput = Math.min(sumOf(more.cached) ?? 0, input);
+  // No request is free. Servers that do not count say zero.
+  return usage.input + usage.output > 0 ? { usage: { ...usage, ...(cachedInput > 0 && { cachedInput }) } } : {};
 }
 
 /** The provider's own words, from any of the places that they are put in. */
 export function wordsIn(value: Maybe): string {
   if (typeof value === 'string') return value;
-  const { error, message, detail, code, type } = recordIn(isList(value) ? value[0] : value);
+  const { error, message, Message, detail, code, type } = recordIn(isList(value) ? value[0] : value);
   if (isRecord(error) || (typeof error === 'string' && typeof message !== 'string')) return wordsIn(error);
-  const words = stringIn(message) || stringIn(detail);
+  const words = stringIn(message ?? Message) || stringIn(detail);
   const label = stringIn(code) || (type === 'error' ? '' : stringIn(type));
   return words === '' ? JSON.stringify(value ?? null) : label === '' ? words : `${words} (${label})`;
 }
@@ -86,3 +101,6 @@ export function withDeployment(body: JsonObject, { pathname }: URL): JsonObject 
   const deployment = /\/deployments\/([^/]+)\//.exec(pathname)?.[1];
   return deployment ? { ...body, deployment } : body;
 }
+
+/** Decoded, since a model's name may be escaped in it. */
+export const pathOf = ({ pathname }: URL) => unescape(pathname).replace(/\/$/, '');

@@ -12,7 +12,10 @@ export interface RequestedCall {
 export interface Usage {
   /** All tokens sent, those read from a cache included. */
   input: number;
+  /** Reasoning included. */
   output: number;
+  /** The part of `input` that was read from a cache. */
+  cachedInput?: number;
 }
 
 /** What a model answered, whichever protocol carried it. */
@@ -46,8 +49,16 @@ export interface Protocol {
   path: RegExp;
   /** The field of a request that grows with the conversation. */
   conversation: string;
-  /** All of a request that a replay must compare, or `undefined` if it asks no model. */
-  readRequest(body: JsonObject, url: URL): JsonObject | undefined;
+  /** It gives no answer to a conversation, and so takes no step of a script. */
+  isAside?: true;
+  /** It takes no tokens. */
+  isFree?: true;
+  /** It has requests other than POST. */
+  anyMethod?: true;
+  /** Its streams are in AWS's binary frames. */
+  awsFrames?: true;
+  /** All of a request that a replay must compare, with its `model` and `stream`, or `undefined` if it asks no model. */
+  readRequest(body: JsonObject, url: URL, headers: Headers, method: string): JsonObject | undefined;
   /** The messages in a request, or in any part of one. */
   messagesIn(request: JsonObject): SentMessage[];
   toolsIn(request: JsonObject): string[];

@@ -23,7 +23,8 @@ const isForTheAgent = ({ type }: JsonObject) => type === 'function_call' || type
 function read(body: JsonObject): Answer {
   if (!isList(body.output) || body.error) return noAnswer(body);
   const items = recordsIn(body.output);
-  const { input_tokens: input, output_tokens: output } = recordIn(body.usage);
+  const usage = recordIn(body.usage);
+  const cached = recordIn(usage.input_tokens_details).cached_tokens;
   const isUnanswered = ['failed', 'cancelled'].includes(stringIn(body.status));
   return {
     text: items.map((item) => (item.type === 'message' ? textIn(item.content) : '')).join(''),
@@ -31,7 +32,7 @@ function read(body: JsonObject): Answer {
       ...requestedCall(item.call_id ?? item.id, item.name, item.arguments ?? item.input),
       ...(typeof item.namespace === 'string' && { namespace: item.namespace }),
     })),
-    ...usageIn(input, output),
+    ...usageIn(usage.input_tokens, usage.output_tokens, { total: usage.total_tokens, cached }),
     ...truncatedIf(recordIn(body.incomplete_details).reason === 'max_output_tokens'),
     ...hostedIn(
       items
@@ -107,8 +108,11 @@ export const responses: Protocol = {
   path: /\/responses$/,
   conversation: 'input',
   readRequest(body, url) {
-    const { model, prompt, input } = body;
-    return (model ?? prompt) !== undefined && (input ?? prompt) !== undefined ? withDeployment(body, url) : undefined;
+    const { model, prompt, input, instructions, conversation, previous_response_id: previous } = body;
+    // Apps have responses of their own, and some of those are about a model of car.
+    const asks =
+      input ?? prompt ?? instructions ?? conversation ?? previous ?? (url.pathname.includes('/v1/') || undefined);
+    return (model ?? prompt) !== undefined && asks !== undefined ? withDeployment(body, url) : undefined;
   },
   // A search for tools puts those that it has loaded in the conversation.
   toolsIn: (request) => [request, ...recordsIn(request.input)].flatMap(({ tools }) => toolNamesIn(tools)),
@@ -138,7 +142,10 @@ export const responses: Protocol = {
           ? recordsIn(response.output)
           : ofType('response.output_item.done').map(({ item }) => recordIn(item));
       const answer = read({ ...response, output });
-      return failure ? { ...answer, error: wordsIn(failure) } : last ? answer : { ...answer, error: CUT_STREAM };
+      if (failure) return { ...answer, error: wordsIn(failure) };
+      if (last) return answer;
+      const text = ofType('response.output_text.delta').map(({ delta }) => stringIn(delta));
+      return { ...answer, text: text.join(''), error: CUT_STREAM };
     },
 
     write,

@@ -30,10 +30,14 @@ export function recordingPath(testPath: string, name: string, project: string | 
   return join(dirname(testPath), RECORDINGS_FOLDER, basename(testPath), projectFolder, fileNameFor(name));
 }
 
+export function storedForm(scenario: string, recording: Recording, header?: object): object {
+  const runs = [...recording].sort(([one], [other]) => one - other).map(([number, run]) => ({ number, ...run }));
+  return { version: VERSION, scenario, ...header, runs };
+}
+
 /** `header` is for a saved run, which says who saved it. */
 export function writeRecording(file: string, scenario: string, recording: Recording, header?: object): void {
-  const runs = [...recording].sort(([one], [other]) => one - other).map(([number, run]) => ({ number, ...run }));
-  const text = `${JSON.stringify({ version: VERSION, scenario, ...header, runs }, null, 2)}\n`;
+  const text = `${JSON.stringify(storedForm(scenario, recording, header), null, 2)}\n`;
   if (files.existsSync(file) && files.readFileSync(file, 'utf8').replaceAll('\r\n', '\n') === text) return;
   writeAtomically(file, text);
 }
@@ -41,8 +45,9 @@ export function writeRecording(file: string, scenario: string, recording: Record
 /** Thrown for a file that a later release wrote, which must not be taken for a damaged one and replaced. */
 export class NewerRecording extends UsageError {}
 
-export function readRecording(file: string): { scenario: Json | undefined; recording: Recording } {
-  const content = readJsonFile(file);
+export const readRecording = (file: string) => recordingIn(readJsonFile(file), file);
+
+export function recordingIn(content: Json, file: string): { scenario: Json | undefined; recording: Recording } {
   const { version, scenario, runs } = isRecord(content) ? content : ({} as Record<string, Json>);
   if (typeof version === 'number' && version > VERSION) {
     throw new NewerRecording(
@@ -59,12 +64,19 @@ export function readRecording(file: string): { scenario: Json | undefined; recor
     }
     const bad = run.exchanges.findIndex((exchange, earlier) => !isExchange(exchange, earlier));
     if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${run.number} is not a request with its response`);
-    const { number, timedOutMs, failedAs, outcome, recordedAt, exchanges } = run;
+    const { number, timedOutMs, failedAs, outcome, recordedAt, outdated, exchanges } = run;
     if (!isWhole(timedOutMs ?? 1, 1) || !['passed', 'failed', undefined].includes(outcome as string))
       throw damaged(`run ${number} has a bad "timedOutMs" or "outcome"`);
     if (recordedAt !== undefined && (typeof recordedAt !== 'string' || Number.isNaN(Date.parse(recordedAt))))
       throw damaged(`run ${number} has a bad "recordedAt"`);
-    recording.set(number, { timedOutMs, failedAs, outcome, recordedAt, exchanges } as unknown as StoredRun);
+    recording.set(number, {
+      timedOutMs,
+      failedAs,
+      outcome,
+      recordedAt,
+      ...(outdated === true && { outdated }),
+      exchanges,
+    } as unknown as StoredRun);
   }
   return { scenario, recording };
 }

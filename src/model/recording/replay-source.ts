@@ -1,19 +1,24 @@
+import { clearTimeout, setTimeout } from 'node:timers';
 import { diffValues } from '../../diff/diff-values';
 import { formatChange } from '../../diff/format-change';
 import { Shape } from '../../diff/shape';
 import { equalJson } from '../../json/equal-json';
 import { isList, ownField, type Json, type JsonObject } from '../../json/json';
+import { print } from '../../json/print';
 import { count } from '../../text/count';
 import type { Secrets } from '../../text/secrets';
 import type { ModelRequest } from '../model-request';
 import { refusal } from '../raw-response';
 import type { Served, Source } from '../source';
 import { sameButForAdapters } from './earlier-adapters';
+import { renumber } from './numbered-tools';
 import type { Renaming } from './renaming';
 import { rebuildRequests } from './request-delta';
 import { restoreResponse, type StoredExchange } from './tape';
 
 const MAX_DIFFERENCES_SHOWN = 6;
+/** For an agent to act on the start of a stream, before the recorded timeout comes. */
+const READING_MS = 200;
 
 interface ReplayOptions {
   mask(request: JsonObject): JsonObject;
@@ -53,14 +58,16 @@ export class ReplaySource implements Source {
     const find = (fits: (recorded: JsonObject) => boolean) =>
       this.unused.find(({ api, request }) => api === protocol.name && fits(request));
     let redacted: JsonObject | undefined;
-    // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
-    const found =
-      find((recorded) => this.isSame(recorded, body)) ??
+    const findLoosely = (fits: (recorded: JsonObject, sent: JsonObject) => boolean) =>
       find((recorded) =>
-        sameButForAdapters(secrets.redactData(mask(recorded)), (redacted ??= secrets.redactData(body))),
-      ) ??
-      (renaming &&
-        find((recorded) => renaming.fits(secrets.redactData(mask(recorded)), (redacted ??= secrets.redactData(body)))));
+        fits(renumber(secrets.redactData(mask(recorded)), recorded, body), (redacted ??= secrets.redactData(body))),
+      );
+    // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
+    const same = find((recorded) => this.isSame(recorded, body));
+    const found =
+      same ??
+      findLoosely((recorded, sent) => sameButForAdapters(recorded, sent)) ??
+      (renaming && findLoosely((recorded, sent) => renaming.fits(recorded, sent)));
     if (!found) {
       this.miss ??= this.describeMiss(protocol.name, secrets.redactData(body));
       return { response: refusal('This request is not in the recording.') };
@@ -71,14 +78,19 @@ export class ReplaySource implements Source {
       (status < 300 && broken === undefined) ||
       this.unused.some((other) => other !== found && equalJson(other.request, found.request));
     if (isUsedUp) this.unused.splice(this.unused.indexOf(found), 1);
-    if (!aborted) {
-      const stored = renaming?.applyToResponse(found.response) ?? found.response;
-      return { response: restoreResponse(secrets.restore(stored, (name) => this.absentSecrets.add(name))) };
+    if (!aborted || found.response.events) {
+      const named = same ? found.response : renumber(found.response, found.request, body);
+      const stored = secrets.restore(renaming?.applyToResponse(named) ?? named, (name) => this.absentSecrets.add(name));
+      return { response: restoreResponse(stored, protocol), rest: aborted && this.untilStopped() };
     }
     const { timeOut } = this.options;
     if (!timeOut || this.unused.length > 0) return this.untilAborted(signal);
     await timeOut();
     return { response: refusal('The recorded run timed out here.') };
+  }
+
+  noteUnserved(reason: string): void {
+    this.miss ??= reason;
   }
 
   error(): string | undefined {
@@ -110,6 +122,18 @@ export class ReplaySource implements Source {
     throw signal.reason;
   }
 
+  /** The rest of a stream that the agent stopped, or that the run's time limit did. */
+  private untilStopped(): Served['rest'] {
+    const { timeOut, signal } = this.options;
+    const timer = timeOut && this.unused.length === 0 ? setTimeout(() => void timeOut(), READING_MS) : undefined;
+    this.awaitingAbort++;
+    const cancel = () => {
+      clearTimeout(timer);
+      if (!signal.aborted) this.awaitingAbort--;
+    };
+    return new ReadableStream({ cancel });
+  }
+
   private describeMiss(api: string, body: JsonObject): string {
     if (!this.stored) return this.options.absence;
     const { mask, renaming } = this.options;
@@ -119,6 +143,8 @@ export class ReplaySource implements Source {
       .map((recorded) => ({ api: recorded.api, ...mask(recorded.request) }))
       .map((recorded) => diffValues(renaming?.applyTo(recorded, sent) ?? recorded, sent, [], new Shape()))
       .sort((one, other) => one.length - other.length);
+    if (nearest?.length !== 1 && this.stored.length > 0 && this.stored.every((exchange) => exchange.api !== api))
+      return `Request ${this.asked} is to the API ${print(api)}, and the recording has no request to it.`;
     if (!nearest)
       return `The agent made request ${this.asked}, but the recording has ${count(this.stored.length, 'request')}.`;
     const rest = nearest.length > MAX_DIFFERENCES_SHOWN ? [`… and ${nearest.length - MAX_DIFFERENCES_SHOWN} more`] : [];

@@ -1,8 +1,10 @@
 import { equalJson } from '../../json/equal-json';
 import type { Json, JsonObject } from '../../json/json';
 import type { Secrets } from '../../text/secrets';
-import { formatEvent, isEventStream, joinEvents, parseEvents } from '../protocols/event-stream';
+import { formatEvent, joinEvents, parseEvents } from '../protocols/event-stream';
+import { eventsIn, writeEvents } from '../protocols/frames';
 import { parseJson, textOf } from '../protocols/loose';
+import type { Protocol } from '../protocols/protocol';
 import { causeOf, type RawResponse } from '../raw-response';
 import { DeltaWriter, rebuildRequests, type RequestDelta } from './request-delta';
 import { joinSplitSecrets } from './split-secrets';
@@ -17,7 +19,7 @@ interface StoredResponse {
   text?: string;
   /** What broke the connection: during the body, or with no body, before any response. */
   broken?: string;
-  /** The client gave the request up before its answer was complete. */
+  /** The client gave the request up before its answer was complete. Any events are those that had come by then. */
   aborted?: true;
 }
 
@@ -38,13 +40,17 @@ export interface StoredRun {
   outcome?: 'passed' | 'failed';
   /** Kept where the world ran real code, whose times follow the clock. */
   recordedAt?: string;
+  /** Others have been recorded anew since, so if it no longer fits, that says nothing of them. */
+  outdated?: true;
 }
+
+export type Ending = (RawResponse & { aborted?: true }) | { broken: string } | { aborted: true };
 
 /** One run's requests, in the order made. One that a script answered has no `ending`. */
 export type Tape = {
   api: string;
   request: RequestDelta;
-  ending?: RawResponse | { broken: string } | { aborted: true };
+  ending?: Ending;
   /** How many calls the world had received by then. */
   callsBefore: number;
   /** If it failed, how many requests had been made by then. */
@@ -69,20 +75,25 @@ export function storeTape(tape: Tape, mask: (request: JsonObject) => JsonObject,
   });
 }
 
-function storeResponse({ status, body: bytes, cutBy }: RawResponse, secrets: Secrets): StoredResponse {
-  const body = textOf(bytes);
+function storeResponse(response: RawResponse & { aborted?: true }, secrets: Secrets): StoredResponse {
+  const { status, body: bytes, cutBy, aborted } = response;
   const head = { ...(status !== 200 && { status }), ...(cutBy !== undefined && { broken: causeOf(cutBy) }) };
-  if (isEventStream(body))
-    return { ...head, events: joinSplitSecrets(parseEvents(body), secrets.forms).map(formatEvent) };
+  const events = eventsIn(bytes);
+  if (events)
+    return { ...head, events: joinSplitSecrets(events, secrets.forms).map(formatEvent), ...(aborted && { aborted }) };
+  const body = textOf(bytes);
   const json = parseJson(body);
   return json === undefined ? { ...head, text: body } : { ...head, json };
 }
 
 /** Throws, as `fetch` did, where no response came. */
-export function restoreResponse({ status = 200, json, events, text, broken }: StoredResponse): RawResponse {
+export function restoreResponse(stored: StoredResponse, protocol: Pick<Protocol, 'awsFrames'> = {}): RawResponse {
+  const { status = 200, json, events, text, broken } = stored;
   const cutBy = broken === undefined ? undefined : new TypeError('fetch failed', { cause: new Error(broken) });
   if (cutBy && !events && text === undefined && json === undefined) throw cutBy;
-  const body = Buffer.from(events ? joinEvents(events) : (text ?? JSON.stringify(json)));
+  const body = events
+    ? writeEvents(parseEvents(joinEvents(events)), protocol)
+    : Buffer.from(text ?? JSON.stringify(json));
   if (status < 300) return { status, body, cutBy };
   // There is nothing to wait for before a retry.
   return {

@@ -1,11 +1,11 @@
-import type { Results } from '../../../results/record';
 import { isGreen } from '../../../results/summarize';
 import { formatRunRate, formatScore } from '../../figures';
+import type { PageResults } from '../abridge';
 import { button, el, fill, type Child } from './dom';
 import { clipped, paged } from './lazy';
 import { badge, OUTCOMES } from './marks';
 
-export function drawHeader(results: Results): HTMLElement {
+export function drawHeader(results: PageResults): HTMLElement {
   const { summary } = results;
   const shares = OUTCOMES.map((outcome) => {
     const share = el('span', outcome);
@@ -29,15 +29,16 @@ export function drawHeader(results: Results): HTMLElement {
 }
 
 /** What the score alone would hide. */
-function drawAlerts({ problems, gates, shard }: Results): Child {
+function drawAlerts({ problems, gates, shard, leftOut }: PageResults): Child {
   const missed = gates.filter(({ met }) => !met).map(({ text }) => `Gate missed: ${text}`);
   const alerts = [...problems, ...missed];
   const partial = shard && `This is shard ${shard.index} of ${shard.count}. Merge the shards for the whole suite.`;
-  if (alerts.length === 0 && !partial) return undefined;
+  if (alerts.length === 0 && !partial && !leftOut) return undefined;
   return el(
     'div',
     'alerts',
     partial && el('p', 'notice errored', partial),
+    leftOut && el('p', 'notice errored', leftOut),
     paged(el('div'), alerts, 5, (text) => el('p', 'notice failed', clipped(text, 400))).element,
   );
 }

@@ -1,7 +1,7 @@
 import type { FindingKind } from '../../../expectations/finding';
 import type { Results, WorldCoverage } from '../../../results/record';
 import { count } from '../../../text/count';
-import { coverageGaps, coverageHeading } from '../../figures';
+import { coverageGaps, coverageHeading, formatSpend } from '../../figures';
 import { firstAffected, groupWarnings, type Warning } from '../../warnings';
 import { button, el, section, type Child } from './dom';
 import { countKinds, nameOfKind } from './filter-bar';
@@ -28,6 +28,7 @@ export function drawOverview(results: Results, places: Places, filterBy: (kind: 
     drawPlot(results),
     drawKinds(results, filterBy),
     drawVariants(scenarios, places),
+    listed('Spend', formatSpend(results.summary), (line) => line),
     listed('Gates', gates, ({ met, text }) => [met ? badge('passed', 'met') : badge('failed', 'missed'), ' ', text]),
     listed('Agent coverage', coverage, drawCoverage),
     listed('Unused recordings, which can be deleted', unusedRecordings, (file) => el('code', {}, file)),

@@ -13,13 +13,17 @@ export function drawSpeech(role: string, text: string, speaker = role === 'user'
 
 /** What the agent's model was told by the user and what it said, with the rest of the request folded away. */
 export function drawExchange(exchange: Exchange): Child {
-  const { speaker, api, model, sent, text, calls, usage, latencyMs, status, error } = exchange;
+  const { speaker, api, model, sent, text, calls, usage, latencyMs, firstTokenMs, waitedMs, stopped, status, error } =
+    exchange;
   const summary = facts(
     speaker !== 'agent' && SPEAKERS[speaker],
     model,
     calls.length > 0 && `asks for ${calls.map(({ name }) => name).join(', ')}`,
     usage && `${grouped(usage.input)} tokens in, ${grouped(usage.output)} out`,
     latencyMs > 0 && formatDuration(latencyMs),
+    firstTokenMs !== undefined && `first token after ${formatDuration(firstTokenMs)}`,
+    waitedMs !== undefined && `waited ${formatDuration(waitedMs)} for its turn`,
+    stopped && 'stopped by the agent',
   );
   const body = () =>
     el(
