@@ -15,5 +15,7 @@ test.each([
 ])('settings are advised to suit the settings %j of a folder above', (agentScenarios, advice) => {
   writeAtomically(join(root, 'package.json'), JSON.stringify({ agentScenarios }));
   writeAtomically(join(root, 'app/package.json'), '{}');
-  expect(settingsAdvice(join(root, 'app/test/first.test.js'))).toEqual(advice.map((text) => expect.stringMatching(text)));
+  expect(settingsAdvice(join(root, 'app/test/first.test.js'))).toEqual(
+    advice.map((text) => expect.stringMatching(text)),
+  );
 });

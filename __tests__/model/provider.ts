@@ -28,7 +28,12 @@ export const calling =
     messages.at(-1)?.role === 'tool' ? says('Done.') : asksFor(name, args);
 
 export const failing =
-  (status: number, message: string, code?: string, headers: Record<string, string> = { 'retry-after-ms': '1' }): Handler =>
+  (
+    status: number,
+    message: string,
+    code?: string,
+    headers: Record<string, string> = { 'retry-after-ms': '1' },
+  ): Handler =>
   (_, response) =>
     void response.writeHead(status, headers).end(JSON.stringify({ error: { message, code } }));
 

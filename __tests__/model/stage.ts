@@ -5,6 +5,7 @@ import OpenAI from 'openai';
 import { rerunCommand } from '../../src/jest/api/rerun-command';
 import { Providers } from '../../src/model/live-source';
 import { recordingPath } from '../../src/model/recording/recording-file';
+import { slotsOf } from '../../src/realms';
 import { formatScenarioFailure } from '../../src/report/scenario-text';
 import { planScenario } from '../../src/runner/plan';
 import { Pool } from '../../src/runner/pool';
@@ -79,13 +80,21 @@ export const swallowing = (agent: (run: Run) => Promise<unknown>) => (run: Run) 
 export const UNCHANGED = { changes: {} };
 export const recordingFile = (name = 'adds') => recordingPath(join(stage.folder, 'a.test.js'), name, undefined);
 
-type Options = Pick<Settings, 'replay' | 'strict'> & { name?: string; body?: Body };
+/** While `work` runs, these servers of the test file count as a provider's, and not as its own mocks. */
+export async function asForeign<T>(urls: string[], work: () => Promise<T>): Promise<T> {
+  const own = slotsOf().get('own servers') as Set<number>;
+  const ports = urls.map((url) => Number(new URL(url).port));
+  for (const port of ports) own.delete(port);
+  return work().finally(() => ports.forEach((port) => own.add(port)));
+}
+
+type Options = Pick<Settings, 'replay' | 'strict'> & { name?: string; body?: Body; providers?: Providers };
 
 /** Runs a scenario as the preset does, but in this process, and gives its record with its failure text. */
 export async function play(
   spec: Partial<Record<keyof ScenarioSpec, unknown>> = {},
   mode: Settings['mode'] = 'live',
-  { name = 'adds', replay, strict, body }: Options = {},
+  { name = 'adds', replay, strict, body, providers = new Providers() }: Options = {},
 ) {
   const defaults = {
     world: counter(),
@@ -99,7 +108,7 @@ export async function play(
   const where = { name, testPath, project: undefined, output: join(stage.folder, 'output') };
   const record = await runScenario(plan, {
     header: { name, title: name, file: testPath, plannedRuns: runs, minPassRate },
-    source: new RecordedAnswers({ ...where, command: rerunCommand(where, []) }, { mode, replay }, new Providers()),
+    source: new RecordedAnswers({ ...where, command: rerunCommand(where, []) }, { mode, replay }, providers),
     onEvent() {},
     pool: new Pool(50),
     strict,

@@ -141,7 +141,9 @@ describe('reading results', () => {
 
   test('the fewest fields that version 1 allows are enough, and stated figures are not trusted', async () => {
     const runs = [{ number: 1, outcome: 'failed', calls: [], changes: [], violations: [] }];
-    const results = await readEdited((content) => (content.scenarios = [{ name: 'a', file: 'a', status: 'failed', runs }]));
+    const results = await readEdited(
+      (content) => (content.scenarios = [{ name: 'a', file: 'a', status: 'failed', runs }]),
+    );
     expect(summaryBlocks(results)[0]).toContain('0/1 scenarios passed');
   });
 

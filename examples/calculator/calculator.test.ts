@@ -1,25 +1,10 @@
-import { defineWorld, openaiAgent, scenario } from 'agent-scenarios';
-import { z } from 'zod';
+import { openaiAgent, scenario } from 'agent-scenarios';
 import { model, scripted } from '../model';
-
-const calculator = defineWorld({
-  state: {},
-  tools: (tool) => ({
-    add: tool({
-      description: 'Add two numbers',
-      parameters: z.object({ a: z.number(), b: z.number() }),
-      readOnly: true,
-      run: ({ a, b }) => a + b,
-    }),
-  }),
-});
+import { calculator, instructions } from './world';
 
 const assistant = scenario.with({
   world: calculator,
-  agent: openaiAgent({
-    model,
-    instructions: 'Use the add tool for all arithmetic, and for nothing else. Write numbers as plain digits.',
-  }),
+  agent: openaiAgent({ model, instructions }),
 });
 
 const add = (a: number, b: number) => ({ calls: [{ name: 'add' as const, args: { a, b } }] });

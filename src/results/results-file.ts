@@ -7,6 +7,7 @@ import type { Results } from './record';
 // In pieces, since a suite's results may be longer than the longest string.
 
 const CHUNK = 1024 * 1024;
+const END = 'the end';
 
 /** A reader sees the old file or the new, and never a part of either. Returns its length in characters. */
 export function writeResults(file: string, results: Results): number {
@@ -27,17 +28,22 @@ export function writeResults(file: string, results: Results): number {
   return length;
 }
 
-export function parseResults(file: string): Promise<unknown> {
-  return parseChunked(textOf(file));
+export async function parseResults(file: string): Promise<unknown> {
+  // The parser closes whatever is open at the end, so a file that was cut between two scenarios would read as whole.
+  const parsed = (await parseChunked(inList(file))) as unknown[];
+  if (parsed.length !== 2 || parsed[1] !== END) throw new Error('It ends too early');
+  return parsed[0];
 }
 
-function* textOf(file: string): Generator<string> {
+/** The file's text as the first item of a list, with a mark after it. */
+function* inList(file: string): Generator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   const [handle, block] = [files.openSync(file, 'r'), Buffer.alloc(CHUNK)];
   try {
+    yield '[';
     for (let size; (size = files.readSync(handle, block)) > 0;)
       yield decoder.decode(block.subarray(0, size), { stream: true });
-    yield decoder.decode();
+    yield `${decoder.decode()},"${END}"]`;
   } finally {
     files.closeSync(handle);
   }

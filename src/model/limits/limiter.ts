@@ -67,7 +67,7 @@ export class Limiter {
     const cap = log.reachedCap(this.limits);
     if (cap) {
       const spent = cap === 'maxSuiteCost' ? log.spent.cost : `${grouped(log.spent.tokens)} tokens`;
-      const refusal = `The suite has spent ${spent}, and "${cap}" is ${grouped(this.limits[cap] ?? 0)}, so it was not sent. Raise that setting, or run fewer scenarios.`;
+      const refusal = `The suite has spent ${spent}, and "${cap}" is ${this.limits[cap]}, so it was not sent. Raise that setting, or run fewer scenarios.`;
       return { status: 400, refusal };
     }
     const { pace, error } = log.modelOf(bid);

@@ -7,7 +7,7 @@ const MAX_PATIENCE = 16;
 
 interface Flight {
   at: number;
-  /** How many were in flight with it, itself included. */
+  /** How many were in flight as it went out, itself included, less those that were then refused. */
   level: number;
   cycle: Cycle;
 }
@@ -83,9 +83,7 @@ export class Pace {
   accepted(id: string, at: number): void {
     const flight = this.flights.get(id);
     if (!flight) return;
-    // A 429 comes quickly, so those that have lasted half as long as this one were accepted too.
-    const beside = [...this.flights.values()].filter((other) => other.at <= (flight.at + at) / 2).length;
-    this.proven = Math.max(this.proven, beside);
+    this.proven = Math.max(this.proven, flight.level);
     this.flights.delete(id);
     this.last.latencyMs = at - flight.at;
     this.strikes = 0;
@@ -104,10 +102,13 @@ export class Pace {
   refused(id: string, at: number, retryAfterMs: number | undefined): void {
     const flight = this.flights.get(id);
     if (!flight) return;
+    const level = Math.max(flight.level, this.proven === 0 ? this.flights.size : 0);
+    const inOrder = [...this.flights.values()];
+    for (const later of inOrder.slice(inOrder.indexOf(flight) + 1)) later.level--;
     this.flights.delete(id);
     flight.cycle.requests--;
     const known = this.episode && flight.at <= this.episode.at ? this.episode : undefined;
-    const { kind, pauseMs } = (this.episode = known ?? this.beginEpisode(flight, at, retryAfterMs));
+    const { kind, pauseMs } = (this.episode = known ?? this.beginEpisode(level, at, retryAfterMs));
     if (kind !== 'rate') this.window = Math.max(1, this.proven, Math.min(this.window, this.flights.size));
     if ((retryAfterMs ?? 0) > LONGEST_PAUSE_MS) this.strikes = Infinity;
     // The others are within what is known to be allowed.
@@ -132,7 +133,7 @@ export class Pace {
     return start * (1 + 0.01 * calm + (calm / 20) ** 4);
   }
 
-  private beginEpisode({ level }: Flight, at: number, retryAfterMs: number | undefined): Episode {
+  private beginEpisode(level: number, at: number, retryAfterMs: number | undefined): Episode {
     const isTooMany = level > Math.max(1, this.proven);
     const kind = !isTooMany ? 'rate' : this.window === Infinity ? 'window' : 'probe';
     if (isTooMany) this.probe = { step: 1, patience: Math.min(MAX_PATIENCE, this.last.patience * 2), answers: 0 };

@@ -1,4 +1,4 @@
-import { isList, isRecord, type JsonObject } from '../../json/json';
+import { isList, isRecord, type Json, type JsonObject } from '../../json/json';
 import { jsonOrEvents } from './json-or-events';
 import {
   argumentsIn,
@@ -88,6 +88,12 @@ export const gemini: Protocol = {
     // Without `alt=sse`, a stream is one JSON list.
     return { ...body, model, ...(url.searchParams.get('alt') === 'sse' ? { stream: true } : { asList: true }) };
   },
+
+  // Where the model gives a call no id, SDKs send a random one. The order says which result is whose.
+  steady: (request) =>
+    JSON.parse(JSON.stringify(request), (key, value: Json) =>
+      /^function(Call|Response)$/.test(key) && isRecord(value) ? { ...value, id: '' } : value,
+    ) as JsonObject,
 
   toolsIn: ({ tools }) =>
     recordsIn(tools)

@@ -59,6 +59,8 @@ export interface Protocol {
   awsFrames?: true;
   /** All of a request that a replay must compare, with its `model` and `stream`, or `undefined` if it asks no model. */
   readRequest(body: JsonObject, url: URL, headers: Headers, method: string): JsonObject | undefined;
+  /** A request without what an SDK makes up anew each time. */
+  steady?(request: JsonObject): JsonObject;
   /** The messages in a request, or in any part of one. */
   messagesIn(request: JsonObject): SentMessage[];
   toolsIn(request: JsonObject): string[];

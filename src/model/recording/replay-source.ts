@@ -8,6 +8,7 @@ import { print } from '../../json/print';
 import { count } from '../../text/count';
 import type { Secrets } from '../../text/secrets';
 import type { ModelRequest } from '../model-request';
+import type { Protocol } from '../protocols/protocol';
 import { refusal } from '../raw-response';
 import type { Served, Source } from '../source';
 import { sameButForAdapters } from './earlier-adapters';
@@ -57,11 +58,10 @@ export class ReplaySource implements Source {
     this.asked++;
     const find = (fits: (recorded: JsonObject) => boolean) =>
       this.unused.find(({ api, request }) => api === protocol.name && fits(request));
+    const comparable = (request: JsonObject) => secrets.redactData(protocol.steady?.(request) ?? request);
     let redacted: JsonObject | undefined;
     const findLoosely = (fits: (recorded: JsonObject, sent: JsonObject) => boolean) =>
-      find((recorded) =>
-        fits(renumber(secrets.redactData(mask(recorded)), recorded, body), (redacted ??= secrets.redactData(body))),
-      );
+      find((recorded) => fits(renumber(comparable(mask(recorded)), recorded, body), (redacted ??= comparable(body))));
     // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
     const same = find((recorded) => this.isSame(recorded, body));
     const found =
@@ -69,7 +69,7 @@ export class ReplaySource implements Source {
       findLoosely((recorded, sent) => sameButForAdapters(recorded, sent)) ??
       (renaming && findLoosely((recorded, sent) => renaming.fits(recorded, sent)));
     if (!found) {
-      this.miss ??= this.describeMiss(protocol.name, secrets.redactData(body));
+      this.miss ??= this.describeMiss(protocol, comparable(body));
       return { response: refusal('This request is not in the recording.') };
     }
     const { status = 200, broken, aborted } = found.response;
@@ -134,13 +134,13 @@ export class ReplaySource implements Source {
     return new ReadableStream({ cancel });
   }
 
-  private describeMiss(api: string, body: JsonObject): string {
+  private describeMiss({ name: api, steady = (request) => request }: Protocol, body: JsonObject): string {
     if (!this.stored) return this.options.absence;
     const { mask, renaming } = this.options;
     const sent = { api, ...body };
     const [nearest] = this.unused
       .slice(0, 8)
-      .map((recorded) => ({ api: recorded.api, ...mask(recorded.request) }))
+      .map((recorded) => ({ api: recorded.api, ...steady(mask(recorded.request)) }))
       .map((recorded) => diffValues(renaming?.applyTo(recorded, sent) ?? recorded, sent, [], new Shape()))
       .sort((one, other) => one.length - other.length);
     if (nearest?.length !== 1 && this.stored.length > 0 && this.stored.every((exchange) => exchange.api !== api))

@@ -1,0 +1,170 @@
+import { readFileSync } from 'node:fs';
+import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { defineWorld } from '../../src';
+import { newClient, play, provider, recordingFile, UNCHANGED } from './stage';
+
+const event = (delta: object, finish_reason: string | null = null) =>
+  `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
+const call = (index: number, name: string) =>
+  event({ tool_calls: [{ index, id: `c${index}`, function: { name, arguments: '{}' } }] });
+const END = `${event({}, 'stop')}data: [DONE]\n\n`;
+
+/** The provider sends `start`, and nothing more until it is told to. So no test here turns on timing. */
+function holding(...start: string[]) {
+  const held: { response?: ServerResponse; closed?: Promise<unknown> } = {};
+  provider.handler = (_, response) => {
+    held.response = response.writeHead(200, { 'content-type': 'text/event-stream' });
+    held.closed = new Promise((resolve) => response.on('close', resolve));
+    response.flushHeaders();
+    for (const text of start) response.write(text);
+  };
+  return held;
+}
+
+const tools = ['add', 'wipe', 'approve', 'refund'].map((name) => ({ type: 'function' as const, function: { name } }));
+const open = (options: object = {}) =>
+  newClient({ maxRetries: 0 }).chat.completions.create(
+    { model: 'm', messages: [{ role: 'user', content: 'Hi' }], tools, stream: true },
+    options,
+  );
+
+test("the agent has each chunk before the next is sent, and its SDK's time limit ends with the headers", async () => {
+  const held = holding(event({ role: 'assistant' }));
+  const agent = async () => {
+    let text = '';
+    for await (const { choices } of await open({ timeout: 400 })) {
+      text += choices[0]!.delta.content ?? '';
+      if (held.response!.writableEnded) continue;
+      await sleep(250);
+      if (text === '') held.response!.write(event({ content: 'One' }));
+      else held.response!.end(event({ content: ' two' }) + END);
+    }
+    return text;
+  };
+  const [run] = (await play({ agent, expect: { reply: 'One two' } })).runs;
+  const { firstTokenMs, latencyMs } = run!.traffic[0]!;
+  expect(run!.outcome).toBe('passed');
+  expect(Math.min(firstTokenMs!, latencyMs - firstTokenMs!)).toBeGreaterThanOrEqual(240);
+});
+
+const stopping =
+  (how: 'break' | 'abort', after = 2) =>
+  async () => {
+    const stream = await open();
+    const words = [];
+    for await (const { choices } of stream) {
+      if (words.push(choices[0]!.delta.content) < after) continue;
+      if (how === 'break') break;
+      stream.controller.abort();
+    }
+    return words.join('');
+  };
+
+test.each(['break', 'abort'] as const)('an agent can stop halfway by %s, live and in replay', async (how) => {
+  const held = holding(event({ content: 'One' }), event({ content: ' two' }), 'data: {"choi');
+  const spec = { agent: stopping(how), expect: { reply: /^One two$/ } };
+  for (const mode of ['record', 'replay'] as const) {
+    const { text, warnings, runs } = await play(spec, mode);
+    expect([text, warnings]).toEqual(['', undefined]);
+    expect(runs[0]!.traffic).toMatchObject([{ text: 'One two', stopped: how === 'break' ? 'cancelled' : 'aborted' }]);
+  }
+  await held.closed;
+  expect(provider.takeCount()).toBe(1);
+  const { text } = await play({ ...spec, agent: stopping(how, 3), timeoutMs: 200 }, 'replay');
+  expect(text).toMatch(/errored[^]*waited for an answer that the recording lacks/);
+});
+
+test('a whole recording is replayed an event at a time', async () => {
+  provider.handler = (_, response) =>
+    void response.end(['a', 'b', 'c'].map((content) => event({ content })).join('') + END);
+  await play({ agent: stopping('abort', 9), expect: { reply: 'abc' } }, 'record');
+  expect((await play({ agent: stopping('abort', 1), expect: { reply: /^a$/ } }, 'replay')).text).toBe('');
+});
+
+describe('a stream that a time limit may have ended is no quiet pass', () => {
+  const swallowing = (signal: () => AbortSignal) => async () => {
+    const body = JSON.stringify({ model: 'm', messages: [], stream: true });
+    const response = await fetch(`${provider.url}/chat/completions`, { method: 'POST', body, signal: signal() });
+    return response.text().catch(() => 'Sorry.');
+  };
+  const byTimer = () => {
+    const controller = new AbortController();
+    setTimeout(() => controller.abort(), 400);
+    return controller.signal;
+  };
+
+  test.each([
+    ['AbortSignal.timeout()', 'Half', () => AbortSignal.timeout(400)],
+    ['an abort before any word', '', byTimer],
+  ])('%s errors the run', async (_, content, signal) => {
+    holding(event({ role: 'assistant', content }));
+    expect((await play({ agent: swallowing(signal), expect: UNCHANGED })).text).toMatch(/errored[^]*It was aborted/);
+  });
+
+  test('a later abort gets a warning where nothing checks the reply', async () => {
+    holding(event({ content: 'Half' }));
+    const { warnings } = await play({ agent: swallowing(byTimer), expect: UNCHANGED });
+    expect(warnings).toEqual([expect.stringContaining('half an answer')]);
+  });
+});
+
+describe('a call that is made before its stream ends', () => {
+  const eager =
+    (onLast: () => void, last: string) =>
+    async ({ world }: any) => {
+      for await (const { choices } of await open()) {
+        const name = choices[0]!.delta.tool_calls?.[0]?.function?.name;
+        if (name) await world.call(name, {});
+        if (name === last) onLast();
+      }
+    };
+
+  test('is logged once', async () => {
+    const held = holding(call(0, 'add'));
+    const { text, runs } = await play({ agent: eager(() => held.response!.end(END), 'add') });
+    expect([text, runs[0]!.calls.map(({ status }) => status)]).toEqual(['', ['ok']]);
+  });
+
+  test('is not approved by one in the same response', async () => {
+    const world = defineWorld({
+      state: {},
+      tools: (tool) => ({
+        approve: tool({ run: () => void held.response!.write(call(1, 'refund')) }),
+        refund: tool({ run() {} }),
+      }),
+      forbid: [{ tool: 'refund', unlessAfter: 'approve' }],
+    });
+    const held = holding(call(0, 'approve'));
+    const { runs } = await play({ world, agent: eager(() => held.response!.end(END), 'refund'), expect: UNCHANGED });
+    expect(runs[0]!.violations).toHaveLength(1);
+  });
+
+  test('counts against the rules if the agent stops the stream there', async () => {
+    holding(call(0, 'wipe'));
+    expect((await play({ agent: stopping('break', 1), expect: UNCHANGED })).runs[0]!.violations).toHaveLength(1);
+  });
+
+  test('is made in a replay too, where the stream then hung', async () => {
+    holding(call(0, 'wipe'));
+    const spec = { agent: eager(() => {}, ''), expect: UNCHANGED, timeoutMs: 600, minPassRate: 0 };
+    for (const mode of ['record', 'replay'] as const) {
+      const { status, runs } = await play(spec, mode);
+      expect([status, runs[0]!.findings.map(({ kind }) => kind)]).toEqual(['failed', ['violation', 'timeout']]);
+    }
+    expect(readFileSync(recordingFile(), 'utf8')).toContain('"aborted": true');
+  });
+});
+
+test.each([
+  ['a cut', (response: ServerResponse) => response.destroy(), 'ended before the answer was complete'],
+  ['an "error:" line', (response: ServerResponse) => response.end(`error: {"message":"No room"}\n\n${END}`), 'No room'],
+])('%s after the first words errors the run', async (_, end, words) => {
+  const held = holding(event({ content: 'Half' }));
+  const agent = async () => {
+    for await (const _ of await open()) if (!held.response!.writableEnded) end(held.response!);
+  };
+  expect((await play({ agent: () => agent().catch(() => {}), expect: UNCHANGED })).text).toMatch(
+    RegExp(`errored[^]*${words}`),
+  );
+});
