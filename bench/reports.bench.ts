@@ -48,7 +48,7 @@ function writeShards(runs: number): string[] {
 
 /** The time of `work` in a fresh Node, without start-up: the command does not run in Jest's slower sandbox. */
 function timeInNode(setUp: string, work: string, args: string[]): { ms: number; stdout: string } {
-  const script = `${setUp}; const args = process.argv.slice(1), started = performance.now(); ${work}; console.error(performance.now() - started);`;
+  const script = `${setUp}; const args = process.argv.slice(1), started = performance.now(); (async () => { ${work}; console.error(performance.now() - started); })();`;
   const { stdout, stderr } = spawnSync(process.execPath, ['-e', script, ...args], {
     cwd: base,
     encoding: 'utf8',
@@ -74,7 +74,7 @@ test('merge and all reports', async () => {
   const merge = (shards: string[], score: string) => async () => {
     const { ms, stdout } = timeInNode(
       load,
-      `program.parse(['merge', ...args, '-o', 'merged'], { from: 'user' })`,
+      `await program.parseAsync(['merge', ...args, '-o', 'merged'], { from: 'user' })`,
       shards,
     );
     expect(stdout).toContain(`${score} scenarios passed`);

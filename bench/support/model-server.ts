@@ -10,10 +10,15 @@ export interface ChatRequest {
 
 type Step = { say: string } | { calls: { name: string; args: object }[] };
 
+/** Lets a request in, and gives what to call as it leaves. `undefined` makes it an HTTP 429. */
+export type Admit = () => (() => void) | undefined;
+
 /** A Chat Completions server on loopback, and the variables that lead a client to it. */
-export async function startModel(answer: (request: ChatRequest) => Step, latencyMs = 0) {
+export async function startModel(answer: (request: ChatRequest) => Step, latencyMs = 0, admit: Admit = () => () => {}) {
   let requests = 0;
   const server = createServer(async (request, response) => {
+    const leave = admit();
+    if (!leave) return void response.writeHead(429).end(JSON.stringify({ error: { message: 'Rate limit reached' } }));
     const id = ++requests;
     const step = answer((await json(request)) as ChatRequest);
     const calls = ('calls' in step ? step.calls : []).map(({ name, args }, index) => ({
@@ -27,6 +32,7 @@ export async function startModel(answer: (request: ChatRequest) => Step, latency
     };
     const choices = [{ index: 0, message, finish_reason: 'say' in step ? 'stop' : 'tool_calls' }];
     if (latencyMs > 0) await sleep(latencyMs);
+    leave();
     response.setHeader('content-type', 'application/json');
     response.end(JSON.stringify({ id: `chatcmpl-${id}`, object: 'chat.completion', model: 'loopback', choices }));
   });

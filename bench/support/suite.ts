@@ -1,18 +1,18 @@
 import { interleave, median } from './measure';
-import { startModel } from './model-server';
+import { startModel, type ChatRequest } from './model-server';
 import { projectFrom, timeJest } from './spawned-jest';
 
-const LATENCY_MS = 200;
+export const LATENCY_MS = 200;
 const REQUESTS = 20 * 3 * 2;
+
+export function takeBack({ messages: [request, ...rest] }: ChatRequest) {
+  const orderId = request?.content.split(' ').at(-1);
+  return rest.length > 0 ? { say: 'Your return is open.' } : { calls: [{ name: 'create_return', args: { orderId } }] };
+}
 
 /** Times 20 scenarios of 3 runs against the same 60 runs written by hand. Each run makes two model requests. */
 export async function raceSuites({ concurrent, rounds }: { concurrent: boolean; rounds: number }) {
-  const model = await startModel(({ messages: [request, ...rest] }) => {
-    const orderId = request?.content.split(' ').at(-1);
-    return rest.length > 0
-      ? { say: 'Your return is open.' }
-      : { calls: [{ name: 'create_return', args: { orderId } }] };
-  }, LATENCY_MS);
+  const model = await startModel(takeBack, LATENCY_MS);
   const project = projectFrom('suite');
   const contender = (args: string[], tests: number) => async (overlap: boolean) => {
     const before = model.requests();

@@ -7,13 +7,9 @@ import type { Run } from '../runner/spec';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
 import { describeTools } from './describe-tools';
-import { loadSdk, needsSdk } from './load-sdk';
-import { mcpServer } from './mcp';
+import { mcpEndpoint } from './serve-mcp';
 import { askModel, problem } from './serve-model';
 
-type Http = typeof import('@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js');
-
-const installed = loadSdk<Http>('@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js');
 const MAX_BODY_BYTES = 32 * 1024 * 1024;
 
 export interface Served {
@@ -31,8 +27,7 @@ export interface Served {
 export async function serve(run: Pick<Run, 'world' | 'fetch' | 'signal'>): Promise<Served> {
   const context = contextOf(Object((run as Partial<Run> | undefined)?.world) as object);
   if (!context) throw new UsageError("serve() needs the run that a scenario's agent is given, as in serve(run).");
-  if (!installed) throw needsSdk('serve()', '@modelcontextprotocol/sdk', '1.25');
-  const http = installed;
+  const answerMcp = mcpEndpoint(run.world);
   // Now, so that a schema which cannot be described is the author's error and not the other process's.
   describeTools('serve()', run.world);
   const token = randomBytes(24).toString('hex');
@@ -48,7 +43,7 @@ export async function serve(run: Pick<Run, 'world' | 'fetch' | 'signal'>): Promi
     const ofModel = await askModel(traffic, rest, incoming, { body, signal });
     if (ofModel) return ofModel;
     if (incoming.method !== 'POST') return problem(405, 'Only POST is served.');
-    if (rest[0] === 'mcp' && rest.slice(1).join('') === '') return answerMcp(http, run, incoming, body);
+    if (rest[0] === 'mcp' && rest.slice(1).join('') === '') return answerMcp(incoming, body);
     return problem(404, 'Only /mcp, and model requests under /v1 and /anthropic, are served.');
   }
 
@@ -94,17 +89,4 @@ async function readBody(incoming: IncomingMessage): Promise<string | undefined> 
   for await (const chunk of incoming as AsyncIterable<Buffer<ArrayBuffer>>)
     if ((size += chunk.length) <= MAX_BODY_BYTES) chunks.push(chunk);
   return size > MAX_BODY_BYTES ? undefined : new Blob(chunks).text();
-}
-
-/** Stateless, as the SDK has it: a server and a transport for each request. The state is in the world. */
-async function answerMcp(
-  http: Http,
-  { world }: Pick<Run, 'world'>,
-  incoming: IncomingMessage,
-  body: string,
-): Promise<Response> {
-  const transport = new http.WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
-  await mcpServer(world).connect(transport);
-  const headers = incoming.headers as Record<string, string>;
-  return transport.handleRequest(new Request('http://127.0.0.1/mcp', { method: 'POST', headers, body }));
 }
