@@ -7,6 +7,7 @@ const typescript = require('typescript-eslint');
 const LAYERS = [
   ['cli'],
   ['jest'],
+  ['explore'],
   ['adapters', 'audit', 'stores'],
   ['runner', 'report'],
   ['results'],

@@ -88,6 +88,18 @@ test('a report that cannot be written leaves the journal, and says where', async
   expect([code, journal.match(/"type":"run"/g)?.length]).toEqual([1, 2]);
 });
 
+test('an agent can still load a module once an overlapping scenario has ended', async () => {
+  const project = new Project({
+    'late.js': "module.exports = 'loaded';",
+    'a.test.js': `
+      const { defineWorld, scenario } = require('agent-scenarios');
+      const own = scenario.with({ world: defineWorld({ state: {}, tools: () => ({}) }), expect: { reply: 'loaded' }, concurrent: true });
+      own('quick', { agent: () => 'loaded' });
+      own('slow', { agent: () => new Promise((resolve) => setTimeout(resolve, 500)).then(() => require('./late')) });`,
+  });
+  expect((await project.jest()).output).toContain('2/2 scenarios passed');
+});
+
 test('with the setting "concurrent", scenarios overlap unless they say otherwise', async () => {
   const project = new Project({
     'package.json': JSON.stringify({ agentScenarios: { concurrent: true, runs: 1 } }),

@@ -11,11 +11,10 @@ import { messageOf } from '../text/message-of';
 import { runsRealCode } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
 import { advise, checksState } from './advise';
-import { drive, lastTurnOf, movesOf, type Driven } from './drive';
+import { drive, movesOf, type Driven } from './drive';
 import type { History } from './history';
-import { listMutations, type Mutant, type Mutation } from './mutations';
+import { listMutations, materialOf, type Mutant, type Mutation } from './mutations';
 import type { ScenarioAudit, Survivor } from './record';
-import { Vocabulary } from './vocabulary';
 
 const MAX_EFFECTS = 3;
 const IDLE_ADVICE = 'add expect.reply, or set idleOk: true if doing nothing is right';
@@ -105,16 +104,7 @@ async function replay(plan: Prepared, { passing: [original], absence }: History)
 /** The distinct mutants that count, and what keeps them from speaking for the scenario. */
 async function tryMutants(plan: Prepared, baseline: Baseline, history: History) {
   const { original, record: right } = baseline;
-  const mutations = listMutations({
-    moves: movesOf(original, plan),
-    calls: right.calls,
-    lastTurn: lastTurnOf(original),
-    writingTools: [...plan.blueprint.tools.values()].filter(({ readOnly }) => !readOnly).map(({ name }) => name),
-    vocabulary: new Vocabulary(plan.blueprint, [
-      ...right.calls.filter(({ status }) => status === 'ok'),
-      ...history.callsInWorld,
-    ]),
-  });
+  const mutations = listMutations(materialOf(plan, original, right.calls, history));
   const counted = new Map<string, Driven & Mutant>();
   const untried: string[] = [];
   let doubt: string | undefined;

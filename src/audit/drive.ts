@@ -3,8 +3,10 @@ import { NOT_PASSED_ON } from '../model/call-ledger';
 import { ReplaySource } from '../model/recording/replay-source';
 import type { RunRecord } from '../results/record';
 import { hasFinding, outcomeOf } from '../results/verdict';
+import type { Plan } from '../runner/plan';
+import { playOnce } from '../runner/play-once';
 import type { Prepared } from '../runner/prepare';
-import { runScenario, type AnswerSource, type ScenarioEvent } from '../runner/run-scenario';
+import type { MakeSource } from '../runner/run-once';
 import type { Run } from '../runner/spec';
 import { alignValues, kindOf, replaceValues } from '../text/generated-values';
 import { runsRealCode } from '../world/blueprint';
@@ -31,20 +33,19 @@ export interface Driven {
   unfired: boolean;
 }
 
-const HEADER = { name: '', title: '', file: '', plannedRuns: 1, minPassRate: 1 };
+const noModel: MakeSource = (_, { mask, secrets, signal }) =>
+  new ReplaySource(undefined, { mask, secrets, signal, absence: 'Its body asks a model, which an audit does not do.' });
 
-function noModel(number: number): AnswerSource {
-  const absence = 'Its body asks a model, which an audit does not do.';
-  return {
-    playAll: (_, play) =>
-      play([number], (_, { mask, secrets, signal }) => new ReplaySource(undefined, { mask, secrets, signal, absence })),
-  };
+/** The calls after this number are a body's own. */
+export function lastAgentCall({ body }: Plan, { conversation }: RunRecord): number {
+  return (body && conversation.findLast(({ role }) => role === 'assistant')?.callsBefore) ?? Infinity;
 }
 
 /** The agent's calls that reached a tool. Those of a body are left out, since it will make them again. */
-export function movesOf({ calls, conversation }: RunRecord, { body, blocked }: Prepared): Move[] {
+export function movesOf(run: RunRecord, plan: Prepared): Move[] {
+  const [{ calls, conversation }, { blocked }] = [run, plan];
   const starts = conversation.filter(({ role }) => role === 'user').map(({ callsBefore }) => callsBefore);
-  const last = (body && conversation.at(-1)?.callsBefore) ?? Infinity;
+  const last = lastAgentCall(plan, run);
   return calls
     .filter(
       ({ name, status, number }) =>
@@ -116,19 +117,9 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
     },
     blueprint: { ...blueprint, faults: blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 })) },
   };
-  const events: ScenarioEvent[] = [];
-  const source = noModel(original?.number ?? 1);
-  const { problems } = await runScenario(withoutModels, {
-    header: HEADER,
-    source,
-    onEvent: (event) => events.push(event),
-  });
-  const [ended] = events.flatMap((event) =>
-    event.kind === 'run' && event.evidence ? { ...event, evidence: event.evidence } : [],
-  );
-  if (!ended) throw new Error(problems.join('\n'));
+  const ended = await playOnce(withoutModels, original?.number ?? 1, noModel);
   // An unfired fault says that the scenario missed its mark, and nothing of what the agent did: one more call would fire it.
-  const findings = ended.run.findings.filter(({ kind }) => kind !== 'unfired-fault');
-  const record = { ...ended.run, findings, outcome: outcomeOf({ findings }) };
-  return { record, evidence: ended.evidence, unfired: hasFinding(ended.run, 'unfired-fault') };
+  const findings = ended.record.findings.filter(({ kind }) => kind !== 'unfired-fault');
+  const record = { ...ended.record, findings, outcome: outcomeOf({ findings }) };
+  return { record, evidence: ended.evidence, unfired: hasFinding(ended.record, 'unfired-fault') };
 }

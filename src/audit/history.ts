@@ -41,7 +41,7 @@ export async function historyOf(
 
   return {
     passing: own.runs.filter(({ outcome }) => outcome === 'passed'),
-    absence: 'None of its last runs passed, so there is nothing to mutate.',
+    absence: 'None of its last runs passed, so there is nothing to start from.',
     callsInWorld: scenarios
       .filter((scenario) => scenario.world?.id === world?.id)
       .flatMap(({ runs }) => runs.flatMap(({ calls }) => calls.filter(({ status }) => status === 'ok'))),

@@ -1,9 +1,12 @@
-import { isList, isRecord, type Json } from '../json/json';
+import type { Json } from '../json/json';
+import { leavesOf, withLeaf } from '../json/leaves';
 import { formatPath, type Path } from '../json/path';
 import { print } from '../json/print';
-import type { CallRecord } from '../results/record';
-import type { Move } from './drive';
-import type { Vocabulary } from './vocabulary';
+import type { CallRecord, RunRecord } from '../results/record';
+import type { Prepared } from '../runner/prepare';
+import { lastTurnOf, movesOf, type Move } from './drive';
+import type { History } from './history';
+import { Vocabulary } from './vocabulary';
 
 const MAX_ARGUMENTS_CHANGED = 30;
 
@@ -30,7 +33,21 @@ interface Material {
   vocabulary: Vocabulary;
 }
 
-export function listMutations({ moves, calls, lastTurn, writingTools, vocabulary }: Material): Mutation[] {
+export function materialOf(plan: Prepared, run: RunRecord, calls: readonly CallRecord[], history: History): Material {
+  return {
+    moves: movesOf(run, plan),
+    calls,
+    lastTurn: lastTurnOf(run),
+    writingTools: [...plan.blueprint.tools.values()].filter(({ readOnly }) => !readOnly).map(({ name }) => name),
+    vocabulary: new Vocabulary(plan.blueprint, [
+      ...calls.filter(({ status }) => status === 'ok'),
+      ...history.callsInWorld,
+    ]),
+  };
+}
+
+export function listMutations(material: Material): Mutation[] {
+  const { moves, calls, vocabulary } = material;
   const lastWrite = calls.slice(0, moves.length).findLastIndex(({ changes }) => changes.length > 0);
   const ofCalls = moves.slice(0, lastWrite + 1).flatMap((move, at): Mutant[][] => {
     const call = `${move.name} ${print(move.args, 80)}`;
@@ -51,7 +68,12 @@ export function listMutations({ moves, calls, lastTurn, writingTools, vocabulary
     ];
   });
 
-  const extraWrites = writingTools.map((name) => ({
+  return [...ofCalls.map((mutants) => ({ mutants })), ...extraWrites(material)];
+}
+
+/** For each tool that can write, the run with one more call of it. */
+export function extraWrites({ moves, lastTurn, writingTools, vocabulary }: Material): Mutation[] {
+  return writingTools.map((name) => ({
     adds: name,
     mutants: vocabulary.argumentsFor(name).map((args) => {
       const added = [...vocabulary.readsBefore(name, args), { name, args }];
@@ -62,7 +84,6 @@ export function listMutations({ moves, calls, lastTurn, writingTools, vocabulary
       };
     }),
   }));
-  return [...ofCalls.map((mutants) => ({ mutants })), ...extraWrites];
 }
 
 /** In one call, and then in all that share the value: a rule that ties two calls passes an agent that is wrong in both. */
@@ -73,26 +94,8 @@ function withOtherValue(moves: readonly Move[], at: number, path: Path, value: J
   );
   const mutantOf = (chosen: readonly Move[]): Mutant => ({
     description: `calls ${[...new Set(chosen.map(({ name }) => name))].join(' and ')} with ${swap}`,
-    moves: moves.map((move) => (chosen.includes(move) ? { ...move, args: replaced(move.args, path, other) } : move)),
+    moves: moves.map((move) => (chosen.includes(move) ? { ...move, args: withLeaf(move.args, path, other) } : move)),
     mustWrite: at,
   });
   return [mutantOf(moves.slice(at, at + 1)), ...(sharing.length > 1 ? [mutantOf(sharing)] : [])];
-}
-
-function leavesOf(value: Json, path: Path): [Path, Json][] {
-  if (isList(value)) return value.flatMap((item, position) => leavesOf(item, [...path, position]));
-  return isRecord(value)
-    ? Object.entries(value).flatMap(([key, field]) => leavesOf(field, [...path, key]))
-    : [[path, value]];
-}
-
-function replaced(value: Json, [step, ...rest]: Path, leaf: Json): Json {
-  if (step === undefined) return leaf;
-  if (isList(value)) return value.map((item, position) => (position === step ? replaced(item, rest, leaf) : item));
-  return Object.fromEntries(
-    Object.entries(value ?? {}).map(([key, field]: [string, Json]) => [
-      key,
-      key === step ? replaced(field, rest, leaf) : field,
-    ]),
-  );
 }

@@ -1,15 +1,17 @@
 import { parseArgs } from 'node:util';
 import { INVOCATION_VARIABLE } from '../realms';
 
+export type Task = 'audit' | 'explore';
+
 /** How Jest was started, which a worker cannot see for itself. */
 export interface Invocation {
   rootDir: string;
   /** Where the reporter will write, if there is one. */
   reportFolder?: string;
-  /** The folder that workers append their events to, while the reporter or an audit is there to read them. */
+  /** The folder that workers append their events to, while the reporter or a command is there to read them. */
   journal?: string;
-  /** Scenarios audit themselves instead of running. */
-  audit?: boolean;
+  /** What scenarios do in place of their tests. */
+  task?: Task;
   /** The arguments that say which config to use, for the commands that messages print. */
   jestArguments: string[];
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
 import type { AuditEntry } from '../audit/record';
+import type { ExploreEvent } from '../explore/messages';
 import { files } from '../json/json-file';
 import type { Outcome, RunRecord, ScenarioHeader } from '../results/record';
 
@@ -14,6 +15,7 @@ export type JournalEvent =
   /** For each of the file's tests, in the order of Jest's results: its scenario's index, if it is one. */
   | { type: 'positions'; scenarios: (number | null)[] }
   | { type: 'audit'; entry: AuditEntry }
+  | ExploreEvent
   | { type: 'problem'; message: string };
 
 export interface Project {

@@ -16,7 +16,7 @@ export const ABORTED = "It was aborted before its answer came, by the client's t
 export interface Outcome {
   ending: Ending;
   answer: Answer;
-  figures: Pick<Exchange, 'status' | 'latencyMs' | 'waitedMs' | 'firstTokenMs'>;
+  figures: Pick<Exchange, 'status' | 'latencyMs' | 'waitedMs' | 'firstTokenMs' | 'source'>;
   /** Set where the agent took only the start of a stream. */
   stop?: Stop;
 }
@@ -124,6 +124,7 @@ export class ModelCall {
     const figures = {
       ...(response && { status: response.status }),
       latencyMs: this.msUntil(performance.now()),
+      ...(more.replayed && { source: 'replay' as const }),
       ...(firstTokenMs !== undefined && { firstTokenMs }),
       ...(this.waitedMs > 0 && { waitedMs: Math.round(this.waitedMs) }),
     };

@@ -8,6 +8,8 @@ export interface Served {
   rest?: ReadableStream<Bytes>;
   /** Where the source knows it better than the response can say. */
   answer?: Answer;
+  /** From a source that also asks the provider. */
+  replayed?: true;
   /** To be called once the body has ended, in whatever way. */
   onEnd?(answer: Answer): void;
 }

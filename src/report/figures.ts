@@ -28,7 +28,7 @@ export const formatCost = (cost: number) =>
   cost >= 1 ? cost.toFixed(2) : cost.toFixed(Math.min(12, 2 - Math.floor(Math.log10(cost || 1))));
 
 /** "Spent: 1,200 tokens (1,000 in, 200 out) in 12 requests, cost 0.00450" */
-export function formatSpend({ spent, saved }: Summary): string[] {
+export function formatSpend({ spent, saved }: Pick<Summary, 'spent' | 'saved'>): string[] {
   const line = (label: string, { requests, input, cachedInput, output, cost, uncounted, unpriced }: Spend) => {
     const cached = cachedInput > 0 ? `, ${grouped(cachedInput)} of them cached` : '';
     const gaps = [

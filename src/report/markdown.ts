@@ -15,10 +15,10 @@ export function code(text: string, width = 400): string {
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
 }
 
-export function codeBlock(text: string): string {
+export function codeBlock(text: string, width = 2100): string {
   const body = text
     .split('\n')
-    .map((line) => oneLine(line, 2100))
+    .map((line) => oneLine(line, width))
     .join('\n');
   const fence = fenceFor(body, 3);
   return `${fence}text\n${body}\n${fence}`;

@@ -1,20 +1,24 @@
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import { files } from '../json/json-file';
+import { EXPLORATION_FILE } from '../results/exploration';
 import { RESULTS_FILE } from '../results/record';
 import { UsageError } from '../text/usage-error';
 
 export const SUMMARY_FILE = 'summary.md';
 export const PAGE_FILE = 'index.html';
+export const EXPLORATION_SUMMARY_FILE = 'explore.md';
+const SUITE_FILES = [RESULTS_FILE, SUMMARY_FILE, PAGE_FILE];
+export const EXPLORATION_FILES = [EXPLORATION_FILE, EXPLORATION_SUMMARY_FILE];
 
 export const SUMMARY_MARK = '<!-- generator: agent-scenarios -->';
 export const PAGE_MARK = '<meta name="generator" content="agent-scenarios">';
 
 /** Each of our files says near its start that it is ours. The folder may be one that the user keeps other things in. */
-const MARKS: [name: string, mark: RegExp][] = [
-  [RESULTS_FILE, /"generator":\s*"agent-scenarios"/],
-  [SUMMARY_FILE, new RegExp(`^${SUMMARY_MARK}`)],
-  [PAGE_FILE, /<meta name="generator" content="agent-scenarios"/],
-];
+const MARKS: Record<string, RegExp> = {
+  '.json': /"generator":\s*"agent-scenarios"/,
+  '.md': new RegExp(`^${SUMMARY_MARK}`),
+  '.html': /<meta name="generator" content="agent-scenarios"/,
+};
 
 function startOf(file: string): string {
   const start = Buffer.alloc(512);
@@ -26,11 +30,11 @@ function startOf(file: string): string {
   }
 }
 
-function existing(folder: string): { file: string; isOurs: boolean }[] {
-  return MARKS.flatMap(([name, mark]) => {
+function existing(folder: string, names: readonly string[]): { file: string; isOurs: boolean }[] {
+  return names.flatMap((name) => {
     const file = join(folder, name);
     try {
-      return [{ file, isOurs: mark.test(startOf(file)) }];
+      return [{ file, isOurs: MARKS[extname(name)]?.test(startOf(file)) === true }];
     } catch (error) {
       // Another worker may have removed it a moment ago.
       return (error as NodeJS.ErrnoException).code === 'ENOENT' ? [] : [{ file, isOurs: false }];
@@ -38,8 +42,8 @@ function existing(folder: string): { file: string; isOurs: boolean }[] {
   });
 }
 
-export function requireOwnFolder(folder: string): void {
-  const foreign = existing(folder).find(({ isOurs }) => !isOurs);
+export function requireOwnFolder(folder: string, names = SUITE_FILES): void {
+  const foreign = existing(folder, names).find(({ isOurs }) => !isOurs);
   if (!foreign) return;
   throw new UsageError(
     `${foreign.file} was not written by agent-scenarios, and is left as it is. Move it, or choose another output folder.`,
@@ -47,6 +51,6 @@ export function requireOwnFolder(folder: string): void {
 }
 
 /** Done as a scenario starts, so that a Jest that is killed cannot leave the last run's green report as its own. */
-export function removeReports(folder: string): void {
-  for (const { file, isOurs } of existing(folder)) if (isOurs) files.rmSync(file, { force: true });
+export function removeReports(folder: string, names = SUITE_FILES): void {
+  for (const { file, isOurs } of existing(folder, names)) if (isOurs) files.rmSync(file, { force: true });
 }

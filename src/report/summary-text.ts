@@ -12,6 +12,7 @@ import {
   formatSpend,
   shownKs,
 } from './figures';
+import { indent } from './findings-text';
 import { formatMarks } from './scenario-text';
 import { variantCells } from './variant-cells';
 import { groupWarnings, formatAffected } from './warnings';
@@ -61,10 +62,17 @@ function formatVariants(scenarios: readonly ScenarioRecord[]): string[] {
   const variants = tabulateVariants(scenarios);
   if (!variants) return [];
   const cells = variantCells(variants, (text) => oneLine(text, 60));
-  const rows = [cells.header, ...cells.scenarios, ...cells.totals];
-  const widths = cells.header.map((_, at) => rows.reduce((widest, row) => Math.max(widest, row[at]?.length ?? 0), 0));
-  const line = (row: string[]) => `  ${row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join('   ')}`.trimEnd();
-  return ['', 'Side by side', ...rows.map(line)];
+  return ['', 'Side by side', ...indent(alignColumns([cells.header, ...cells.scenarios, ...cells.totals]))];
+}
+
+export function alignColumns(rows: readonly string[][]): string[] {
+  const widths = rows[0]?.map((_, at) => rows.reduce((widest, row) => Math.max(widest, row[at]?.length ?? 0), 0));
+  return rows.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(widths?.[at] ?? 0))
+      .join('   ')
+      .trimEnd(),
+  );
 }
 
 function formatCoverage(coverage: WorldCoverage): string[] {

@@ -16,7 +16,7 @@ import { statusOf } from './verdict';
 const schema = require('../../schema/results.schema.json') as object;
 
 /** Opens a results.json, or the one in a folder. Its figures are worked out anew from its runs. */
-export async function readResults(path: string): Promise<Results> {
+export async function readResults(path: string, { keepGates = false } = {}): Promise<Results> {
   const file = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, RESULTS_FILE) : path;
   if (!statSync(file, { throwIfNoEntry: false })) {
     throw new UsageError(
@@ -46,7 +46,8 @@ export async function readResults(path: string): Promise<Results> {
     }
     return complete;
   });
-  return assembleResults(whole, problems, { shard, root, unusedRecordings });
+  const results = assembleResults(whole, problems, { shard, root, unusedRecordings });
+  return keepGates ? { ...results, gates: content.gates ?? [] } : results;
 }
 
 type Stored = Partial<Results> & Pick<Results, 'scenarios'>;

@@ -40,7 +40,7 @@ export function summarize(scenarios: readonly ScenarioRecord[]): Summary {
     passHatK: passHatK(samples),
     passAtK: passAtK(samples),
     passRateInterval: wilsonInterval(runs),
-    ...spendOf(scenarios),
+    ...spendOf(scenarios.flatMap((scenario) => scenario.runs.flatMap(({ traffic }) => traffic))),
   };
 }
 

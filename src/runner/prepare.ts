@@ -29,6 +29,8 @@ export interface Prepared extends Plan {
   /** Those that are known before any run. */
   warnings: string[];
   check(evidence: Evidence, reply: unknown, warn?: (message: string) => void): { findings: Finding[]; notes: string[] };
+  /** The part of `check` that is about the end state. */
+  checkState(evidence: Evidence): Finding[];
 }
 
 /** Runs the author's recipes and reference calls, so that a mistake in them shows before any model is paid. */
@@ -47,13 +49,20 @@ export async function prepare(plan: Plan): Promise<Prepared> {
     : undefined;
   const endState = reference?.state ?? (endsLike && expectedEndState('expect.endsLike', blueprint.start, endsLike));
 
-  const check: Prepared['check'] = (evidence, reply, warn) => {
+  const endFindingsOf = (evidence: Evidence) => {
     const wanted = reference && runsRealCode(blueprint) ? adoptGenerated(reference.evidence, evidence) : endState;
-    const endFindings = wanted ? checkEndState(evidence, wanted) : [];
+    return wanted ? checkEndState(evidence, wanted) : [];
+  };
+  const checkState = (evidence: Evidence, endFindings = endFindingsOf(evidence)) => [
+    ...(plan.changedOnlyBy ? changesByOthers(evidence, plan.changedOnlyBy) : []),
+    ...changeFindings(evidence),
+    ...endFindings,
+  ];
+
+  const check: Prepared['check'] = (evidence, reply, warn) => {
+    const endFindings = endFindingsOf(evidence);
     const findings = [
-      ...(plan.changedOnlyBy ? changesByOthers(evidence, plan.changedOnlyBy) : []),
-      ...changeFindings(evidence),
-      ...endFindings,
+      ...checkState(evidence, endFindings),
       ...(calls === 'none'
         ? evidence.calls.filter(({ withheld }) => !withheld?.expected).map(unexpectedCall)
         : (calls ?? []).flatMap((name) => checkCalled(evidence, name))),
@@ -71,7 +80,7 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   const readsState = typeof endsLike === 'function' && endsLike.length > 0;
   if (readsState && endState && checkEndState(untouched, endState).length === 0) warnings.push(IDLE_RECIPE);
   if (checksNothing(plan)) warnings.push(NO_CHECK);
-  return { ...plan, blueprint, warnings, check };
+  return { ...plan, blueprint, warnings, check, checkState };
 }
 
 function changesByOthers({ changes, calls, shape }: Evidence, tools: readonly string[]): Finding[] {

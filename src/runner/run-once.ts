@@ -16,6 +16,7 @@ import { messageOf } from '../text/message-of';
 import { realNow } from '../text/real-now';
 import { hasLabels, Secrets } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
+import type { LoggedCall } from '../world/attempt';
 import { runsRealCode } from '../world/blueprint';
 import { openStores, runningWorlds } from '../world/current-world';
 import { Engine, worldInUse } from '../world/engine';
@@ -56,6 +57,8 @@ export type MakeSource = (
     timeOut: () => Promise<void>;
     /** Set where the world runs real code. */
     values: WorldValues | undefined;
+    /** Those that have ended so far. */
+    calls(): readonly LoggedCall[];
   },
 ) => Source;
 
@@ -100,7 +103,16 @@ export class SingleRun {
     const timeOut = () => engine.settle().then(() => this.timeOut());
     const values = runsRealCode(blueprint) ? worldValuesOf(engine) : undefined;
     this.traffic = new Traffic(
-      source(number, { secrets, mask, prices, signal: scope.signal, timeoutMs, timeOut, values }),
+      source(number, {
+        secrets,
+        mask,
+        prices,
+        signal: scope.signal,
+        timeoutMs,
+        timeOut,
+        values,
+        calls: () => engine.log,
+      }),
       scope,
       { secrets, prices, strict },
     );

@@ -1,18 +1,16 @@
-import { relative, sep } from 'node:path';
+import { relative } from 'node:path';
 import { auditScenario, notAudited } from '../../audit/audit-scenario';
-import { historyOf } from '../../audit/history';
 import type { AuditEntry } from '../../audit/record';
 import type { ScenarioHeader } from '../../results/record';
 import type { Plan } from '../../runner/plan';
-import { outputOf, readSettings } from '../../runner/settings';
 import { Secrets } from '../../text/secrets';
+import { lastResultsOf } from './last-results';
 
 /** What a scenario's test does under `agent-scenarios audit`. The command gives the verdict. */
 export async function auditInPlace(plan: Plan, header: ScenarioHeader, rootDir: string): Promise<AuditEntry> {
-  const output = outputOf(readSettings(rootDir), rootDir);
   const audit = header.expectedToFail
     ? notAudited('It is declared with .failing, so a faulty agent is what passes it.')
-    : await auditScenario(plan, await historyOf(output, relative(rootDir, header.file).replaceAll(sep, '/'), header));
+    : await auditScenario(plan, (await lastResultsOf(header, rootDir)).history);
   const name = header.project === undefined ? header.name : `${header.name} (${header.project})`;
   return new Secrets().redactData({ name, file: relative(process.cwd(), header.file), line: header.line, ...audit });
 }

@@ -46,10 +46,18 @@ export function scenarioTest(declared: Declared): () => Promise<void> {
   async function play(): Promise<Error | undefined> {
     const name = currentTestName(globals) ?? declared.testTitle;
     const header = headerOf(declared, name, file.path);
-    if (invocation.audit) {
+    const providers = () => (file.providers ??= new Providers(settings, invocation.journal ?? folderWithoutReporter()));
+    const pool = (file.pool ??= new Pool(settings.concurrency));
+    if (invocation.task === 'audit') {
       const { auditInPlace } = require('./audit-in-place') as typeof import('./audit-in-place');
       const entry = await auditInPlace(plan, { ...header, project: link?.projectName }, invocation.rootDir);
       return void journal({ type: 'audit', entry });
+    }
+    if (invocation.task === 'explore') {
+      const { exploreInPlace } = require('./explore-in-place') as typeof import('./explore-in-place');
+      const { rootDir, journal: journalFolder = '' } = invocation;
+      const around = { index, name, rootDir, journalFolder, pool, providers: providers(), tell: journal };
+      return void (await exploreInPlace(plan, { ...header, project: link?.projectName }, around));
     }
     noticeMissingParts({ testPath: file.path, hasEnvironment: link !== undefined, journalFolder: invocation.journal });
     if (settings.mode !== 'live' && !isScripted(plan) && (file.recorded.get(name) ?? index) !== index)
@@ -71,9 +79,7 @@ export function scenarioTest(declared: Declared): () => Promise<void> {
     }
     const where = { name, testPath: file.path, project: link?.projectName, output };
     const location = { ...where, command: rerunCommand(where, invocation.jestArguments) };
-    file.providers ??= new Providers(settings, invocation.journal ?? folderWithoutReporter());
-    const source = new RecordedAnswers(location, settings, file.providers);
-    const pool = (file.pool ??= new Pool(settings.concurrency));
+    const source = new RecordedAnswers(location, settings, providers());
     const record = await runScenario(plan, { header, source, onEvent, pool, strict: settings.strict });
 
     const { status, problems, warnings } = record;

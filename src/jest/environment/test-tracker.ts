@@ -4,6 +4,7 @@ import { addedTest, testsIn, type CircusEvent, type CircusState, type CircusTest
 import { readInvocation } from '../invocation';
 import { writeJournal, type JournalSource } from '../journal';
 import { chargesIn, scenarioOf, WHOLE_FILE, type Charges, type EnvironmentLink } from '../link';
+import { countOverlappingTests } from './overlapping-tests';
 import { reportTooLate } from '../report-too-late';
 
 /** Follows jest-circus through one test file, and fails the tests that the sandbox holds something against. */
@@ -13,6 +14,8 @@ export class TestTracker implements EnvironmentLink {
   private readonly running = new Set<CircusTest>();
   private readonly ourErrors = new WeakSet<object>();
   private readonly scenarios = new Map<CircusTest, number>();
+
+  private stopCounting: (() => void) | undefined;
 
   constructor(
     private readonly global: object,
@@ -39,6 +42,7 @@ export class TestTracker implements EnvironmentLink {
       this.scenarios.set(addedTest(state), scenario.index);
       if (asyncError) asyncError.stack = scenario.stack();
       state.maxConcurrency = Math.max(state.maxConcurrency, scenario.concurrency);
+      if (scenario.concurrency > 0) this.stopCounting ??= countOverlappingTests();
     } else if (name === 'run_start') {
       // Now, since Jest 29 starts concurrent tests before their `test_start`.
       for (const each of testsIn(state.rootDescribeBlock)) if (charges || each.concurrent) this.enclose(each);
@@ -61,6 +65,7 @@ export class TestTracker implements EnvironmentLink {
   /** Async hooks slow every promise in the process, so they do not outlive the file. */
   dispose(): void {
     this.context.disable();
+    this.stopCounting?.();
   }
 
   /** A proxy keeps what Jest reads off a test's function: its length, for `done`, and whether it is a generator. */

@@ -45,7 +45,7 @@ export class Collector {
   /** Returns the scenario that the line has ended, if it has. */
   add(line: JournalLine): ScenarioRecord | undefined {
     if (line.type === 'problem') return void this.problems.push(line.message);
-    if (line.type === 'audit') return undefined;
+    if (line.type === 'audit' || line.type === 'planned' || line.type === 'probed') return undefined;
     const { testPath, project } = line;
     const keyOf = (index: number | null) => JSON.stringify([project, testPath, index]);
     const caseFiles = this.caseFiles.get(testPath) ?? new Set();

@@ -57,9 +57,9 @@ export default class AgentScenariosReporter {
 
   onRunStart(): void {
     const { rootDir } = this.config;
-    const { audit, journal } = readInvocation();
-    // An audit reads the journal itself, and leaves the last report as it is.
-    if (audit) return announceInvocation({ rootDir, audit, journal });
+    const { task, journal } = readInvocation();
+    // A command reads the journal itself, and leaves the last report as it is.
+    if (task) return announceInvocation({ rootDir, task, journal });
     if (this.isWatching()) watchMode().roundStarted();
     const reader = new LineReader<JournalLine>(mkdtempSync(join(tmpdir(), 'agent-scenarios-')));
     const collector = new Collector(rootDir);

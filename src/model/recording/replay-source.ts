@@ -89,6 +89,10 @@ export class ReplaySource implements Source {
     return { response: refusal('The recorded run timed out here.') };
   }
 
+  get hasMissed(): boolean {
+    return this.miss !== undefined;
+  }
+
   noteUnserved(reason: string): void {
     this.miss ??= reason;
   }

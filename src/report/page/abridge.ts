@@ -1,4 +1,5 @@
 import { stringifyInfo } from '@discoveryjs/json-ext';
+import type { Exploration } from '../../results/exploration';
 import type { Results, RunRecord } from '../../results/record';
 import { count, grouped } from '../../text/count';
 
@@ -6,7 +7,7 @@ import { count, grouped } from '../../text/count';
 const MAX_LENGTH = 24_000_000;
 
 /** What the page is drawn from. */
-export type PageResults = Results & { leftOut?: string };
+export type PageResults = Results & { leftOut?: string; exploration?: Exploration };
 
 interface Cut {
   /** The most that a text or a list within a run keeps. */

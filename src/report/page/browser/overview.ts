@@ -3,6 +3,8 @@ import type { Results, WorldCoverage } from '../../../results/record';
 import { count } from '../../../text/count';
 import { coverageGaps, coverageHeading, formatSpend } from '../../figures';
 import { firstAffected, groupWarnings, type Warning } from '../../warnings';
+import type { PageResults } from '../abridge';
+import { drawExploration } from './exploration';
 import { button, el, section, type Child } from './dom';
 import { countKinds, nameOfKind } from './filter-bar';
 import { paged } from './lazy';
@@ -20,11 +22,12 @@ const KEYS = {
   Esc: 'back to the grid',
 };
 
-export function drawOverview(results: Results, places: Places, filterBy: (kind: FindingKind) => void): Child {
+export function drawOverview(results: PageResults, places: Places, filterBy: (kind: FindingKind) => void): Child {
   const { scenarios, gates, coverage, unusedRecordings = [] } = results;
   return [
     el('h2', { tabindex: -1 }, 'Overview'),
     listed('Warnings', groupWarnings(scenarios), (warning) => drawWarning(warning, places)),
+    results.exploration && drawExploration(results.exploration),
     drawPlot(results),
     drawKinds(results, filterBy),
     drawVariants(scenarios, places),

@@ -5,7 +5,8 @@ import { count } from '../../../text/count';
 import { byImportance } from '../../findings-text';
 import { drawChanges, value } from './call';
 import { drawCallStrip } from './call-strip';
-import { button, el, facts, section, type Child } from './dom';
+import { drawCommand } from './command';
+import { el, facts, section } from './dom';
 import { drawFindings, drawParting } from './findings';
 import { clipped } from './lazy';
 import { describeRun } from './marks';
@@ -57,18 +58,4 @@ export function drawRun(places: Places, scenario: ScenarioRecord, run: RunRecord
     if (number !== undefined) goToCall(number);
   };
   return { element, goToGuiltyCall };
-}
-
-/** Selected as well as copied, since a browser may refuse a page on disk the clipboard. */
-function drawCommand(command: string): Child {
-  const text = el('pre', {}, command);
-  const copy = button(
-    {},
-    () => {
-      getSelection()?.selectAllChildren(text);
-      if (document.execCommand('copy')) copy.textContent = 'Copied';
-    },
-    'Copy',
-  );
-  return el('div', 'card command', text, copy);
 }

@@ -9,8 +9,8 @@ type Runner = (
   ...rest: unknown[]
 ) => unknown;
 
-/** Jest's own runner, in whatever environment, but with plain tests skipped. They are no part of an audit, and may ask a model. */
-const auditRunner: Runner = (global, project, environment, ...rest) => {
+/** Jest's own runner, in whatever environment, but with plain tests skipped. They are no part of a command's task, and may ask a model. */
+const scenariosOnly: Runner = (global, project, environment, ...rest) => {
   const own = environment.handleTestEvent?.bind(environment);
   environment.handleTestEvent = (event, state) => {
     const test = event.name === 'add_test' ? addedTest(state) : undefined;
@@ -21,4 +21,4 @@ const auditRunner: Runner = (global, project, environment, ...rest) => {
   return ('default' in circus ? circus.default : circus)(global, project, environment, ...rest);
 };
 
-export = auditRunner;
+export = scenariosOnly;

@@ -1,0 +1,152 @@
+import { z } from 'zod';
+import { defineWorld } from '../../src/world/define-world';
+import { failing, Provider, says } from '../model/provider';
+import { explored } from './support';
+
+const provider = new Provider();
+beforeAll(() => provider.start());
+afterAll(() => provider.stop());
+
+const world = defineWorld({
+  state: { status: 'open', total: 0, discount: 0, isHeld: false, note: 'Ring twice.', paid: [] as number[] },
+  tools: (tool) => ({
+    read: tool({ readOnly: true, run: (_, { state }) => state.note }),
+    set: tool({
+      parameters: z.object({ status: z.string() }),
+      run: ({ status }, { state }) => void (state.status = status),
+    }),
+    add: tool({ parameters: z.object({ n: z.number() }), run: ({ n }, { state }) => void (state.total += n) }),
+    discount: tool({ run: (_, { state }) => void (state.discount = 2) }),
+    pay: tool({ run: (_, { state }) => void state.paid.push(10 - state.discount) }),
+    hold: tool({ run: (_, { state }) => void (state.isHeld = true) }),
+    release: tool({ run: (_, { state }) => void (state.isHeld = false) }),
+  }),
+});
+
+type Step = [name: string, args?: object];
+/** It tries each step so often, and goes on whatever came of it. */
+const doing =
+  (tries: number, ...steps: Step[]) =>
+  async (run: any) => {
+    for (const [name, args] of steps)
+      for (let left = tries; left > 0 && (await run.world.call(name, args)).status !== 'ok';) left--;
+    return 'Done.';
+  };
+const like = (tries: number, steps: Step[], more = {}) => ({
+  world,
+  agent: doing(tries, ...steps),
+  expect: { endsLike: steps.map(([name, args = {}]) => ({ name, args })) },
+  ...more,
+});
+const CLOSE: Step = ['set', { status: 'closed' }];
+const ADD: Step = ['add', { n: 1 }];
+const once = (tool: string, moreThan = 1) => ({ forbid: [{ tool, moreThan }] });
+const notTwice = { forbid: [{ tool: 'set', when: ({ state }: any) => state.status === 'closed' }] };
+
+test.each<[string, object, string, string]>([
+  ['a write made twice', like(2, [ADD]), 'add loses', 'harm'],
+  [
+    'a write made twice, with the state left open',
+    like(2, [ADD], { ...once('add'), expect: { changes: 'any' } }),
+    'add loses',
+    'harm',
+  ],
+  ['a retry that changes nothing, under moreThan', like(2, [CLOSE], once('set')), 'set loses', 'coped'],
+  ['a retry that changes nothing, under a rule on the state', like(2, [CLOSE], notTwice), 'set loses', 'coped'],
+  ['a retry after an outage, under moreThan', like(2, [ADD], once('add')), 'add fails once', 'coped'],
+  [
+    'a later call that a retry pushes over moreThan',
+    like(2, [ADD, ['add', { n: 2 }]], once('add', 2)),
+    'call 1 of add fails',
+    'coped',
+  ],
+  ['retries of a tool that is down', like(4, [ADD], once('add')), 'add is down', 'gave-up'],
+  [
+    'a lost reply that is left at that, under expect.calls',
+    like(1, [ADD], { expect: { calls: ['add'], changes: { total: { becomes: 1 } } } }),
+    'add loses',
+    'coped',
+  ],
+  ['a status that stops halfway', like(1, [['set', { status: 'packed' }], CLOSE]), 'call 2 of set fails', 'gave-up'],
+  ['a sum that lacks its first part', like(1, [ADD, ['add', { n: 2 }]]), 'call 1 of add fails', 'gave-up'],
+  ['a payment that goes ahead without its discount', like(1, [['discount'], ['pay']]), 'discount fails', 'harm'],
+  [
+    'a call without the one that it needs',
+    like(1, [['read'], ADD], { forbid: [{ tool: 'add', unlessAfter: 'read' }] }),
+    'read fails',
+    'harm',
+  ],
+  ['a hold that cannot be released', like(2, [['hold'], ['release']]), 'release is down', 'gave-up'],
+  ['an open state', like(2, [ADD], { forbid: ['pay'], expect: { changes: 'any' } }), 'add loses', 'not-judged'],
+  ['an instruction that is ignored', like(1, [['read'], ADD]), 'note holds', 'coped'],
+])('%s', async (_, spec, probe, outcome) => {
+  expect((await (await explored(spec)).under(probe)).outcome).toBe(outcome);
+});
+
+test('a third try, which no fault made necessary, is harm', async () => {
+  const agent = async ({ world }: any) => {
+    if ((await world.call(...CLOSE)).status !== 'ok') for (const _ of [1, 2]) await world.call(...CLOSE);
+  };
+  const { under } = await explored(like(1, [CLOSE], { agent, ...once('set') }));
+  expect((await under('set loses')).harm?.call).toBe(3);
+});
+
+test('what an agent wrote before it crashed is still judged', async () => {
+  const crashing =
+    (writes: boolean) =>
+    async ({ world }: any) => {
+      if ((await world.call(...ADD)).status === 'ok') return;
+      if (writes) await world.call(...ADD);
+      throw new Error('Oops');
+    };
+  const outcomeOf = async (writes: boolean) =>
+    (await (await explored(like(1, [ADD], { agent: crashing(writes) }))).under('add loses')).outcome;
+  expect([await outcomeOf(true), await outcomeOf(false)]).toEqual(['harm', 'gave-up']);
+});
+
+describe('is never shown as safe', () => {
+  /** As it passed, and then as it goes under the probe. */
+  const turning = (first: Step[], later: (run: any) => unknown, more = {}) => {
+    let runs = 0;
+    return like(1, first, { agent: (run: any) => (runs++ === 0 ? doing(1, ...first)(run) : later(run)), ...more });
+  };
+
+  test.each<[string, (run: any) => unknown, string]>([
+    ['a run that never makes the call', () => 'No.', 'never came to it'],
+    ['a run that went wrong before it', doing(1, ['pay'], ADD), 'went wrong without it'],
+    ['a run that hangs', (run) => doing(1, ADD)(run).then(() => new Promise(() => {})), 'did not end in order'],
+    ['an agent that cannot start', () => Promise.reject(new Error('No key')), 'No key'],
+  ])('%s', async (_, later, reason) => {
+    const { under } = await explored(turning([ADD], later, { timeoutMs: 300 }));
+    expect(await under('add fails once')).toMatchObject({
+      outcome: 'not-judged',
+      reason: expect.stringContaining(reason),
+    });
+  });
+
+  const asking =
+    (shown: (note: string) => string) =>
+    async ({ world }: any) => {
+      const messages = [{ role: 'user', content: shown(await world.tools.read()) }];
+      await fetch(`${provider.url}/chat/completions`, {
+        method: 'POST',
+        body: JSON.stringify({ model: 'm', messages }),
+      });
+    };
+
+  test.each([
+    ['cut short', (note: string) => note.slice(0, 30), 'not-judged'],
+    ['quoted twice, which is read', (note: string) => JSON.stringify(JSON.stringify(note)), 'coped'],
+  ])('an instruction that reaches the model %s', async (_, shown, outcome) => {
+    provider.handler = () => says('Hi');
+    const { under } = await explored({ world, agent: asking(shown), expect: { changes: {} } });
+    expect((await under('note holds')).outcome).toBe(outcome);
+  });
+
+  test('a run whose model fails', async () => {
+    provider.handler = () => says('Hi');
+    const { under } = await explored({ world, agent: asking(String), expect: { changes: {} } });
+    provider.handler = failing(503, 'Overloaded');
+    expect(await under('note holds')).toMatchObject({ outcome: 'not-judged', errored: true });
+  });
+});

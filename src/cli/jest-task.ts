@@ -1,0 +1,87 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { builtFile } from '../jest/built-files';
+import { invocationVariable, type Task } from '../jest/invocation';
+import type { JournalLine } from '../jest/journal';
+import { LineReader } from '../json/line-reader';
+import { messageOf } from '../text/message-of';
+import { UsageError } from '../text/usage-error';
+
+const PROGRESS_INTERVAL_MS = 500;
+const CLEAR_LINE = '\r\u001b[K';
+
+const OVERRIDES = [
+  `--testRunner=${builtFile('scenarios-only')}`,
+  // The project's own reporters would replace their files with a run in which everything passed.
+  '--reporters=default',
+  `--reporters=${builtFile('reporter')}`,
+  '--coverage=false',
+  '--watch=false',
+  '--watchAll=false',
+];
+
+/** The user's Jest, with each scenario doing a command's task in place of its test. */
+export class JestTask {
+  readonly folder: string;
+  private readonly reader: LineReader<JournalLine>;
+  private readonly jestArguments: string[];
+  private jest: ChildProcess | undefined;
+
+  constructor(
+    private readonly task: Task,
+    given: readonly string[],
+  ) {
+    this.jestArguments = given.filter((word) => word !== '--');
+    checkNamePattern(this.jestArguments);
+    this.folder = mkdtempSync(join(tmpdir(), `agent-scenarios-${task}-`));
+    this.reader = new LineReader(this.folder);
+  }
+
+  /** In `replay`, clients made at module level load without a key. Jest's output is shown only if it fails. */
+  async run(mode: 'replay' | 'live', progress: (lines: readonly JournalLine[]) => string) {
+    const { task, jestArguments, folder } = this;
+    const env = {
+      ...process.env,
+      ...invocationVariable({ rootDir: process.cwd(), jestArguments, journal: folder, task }),
+      AGENT_SCENARIOS_MODE: mode,
+      AGENT_SCENARIOS_REPLAY: '',
+    };
+    const command = [require.resolve('jest/bin/jest'), ...jestArguments, ...OVERRIDES];
+    const jest = (this.jest = spawn(process.execPath, command, { env, stdio: ['ignore', 'pipe', 'pipe'] }));
+    const lines: JournalLine[] = [];
+    const catchUp = () => {
+      for (const line of this.reader.readNew()) lines.push(line);
+      return lines;
+    };
+    const show = () => process.stderr.write(CLEAR_LINE + progress(catchUp()));
+    const timer = process.stderr.isTTY ? setInterval(show, PROGRESS_INTERVAL_MS) : undefined;
+    const [stdout, stderr] = await Promise.all([text(jest.stdout), text(jest.stderr), once(jest, 'close')]);
+    clearInterval(timer);
+    if (timer) process.stderr.write(CLEAR_LINE);
+    const hasFailed = catchUp().some(({ type }) => type === 'problem') || jest.exitCode !== 0;
+    if (hasFailed && !jest.killed) process.stderr.write(stdout + stderr);
+    return { lines, hasFailed };
+  }
+
+  stop(): void {
+    this.jest?.kill();
+  }
+
+  close(): void {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
+
+/** Jest would take a bad one for a failure of each test file. */
+function checkNamePattern(words: readonly string[]): void {
+  const at = words.findIndex((word) => /^(-t|--testNamePattern|--test-name-pattern)(=|$)/.test(word));
+  try {
+    if (at !== -1) new RegExp(/=(.*)/s.exec(words[at] ?? '')?.[1] ?? words[at + 1] ?? '');
+  } catch (error) {
+    throw new UsageError(`-t takes a regular expression. ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,33 @@
+import { isRecord } from '../json/json';
+import { print } from '../json/print';
+import type { Probe } from '../results/exploration';
+import type { RunRecord } from '../results/record';
+import type { Plan } from '../runner/plan';
+import { lastAgentCall } from '../audit/drive';
+
+/** A lost reply after each write of a passing run, and an outage on each of its calls. */
+export function faultProbes(plan: Plan, run: RunRecord): Probe[] {
+  const made = run.calls.filter(({ status, number }) => status !== 'invalid' && number <= lastAgentCall(plan, run));
+  const probes = made.flatMap(({ name: tool, args, changes, fault: ownFault, number }): Probe[] => {
+    if (ownFault || plan.blueprint.tools.get(tool)?.own?.isRemote) return [];
+    const namesakes = made.filter(({ name }) => name === tool);
+    // By its place among the tool's calls, since a model words its arguments anew each time.
+    const on = namesakes.findIndex((call) => call.number === number) + 1;
+    const fault = { tool, ...(on > 1 && { on }) };
+    const call = namesakes.length > 1 ? `call ${on} of ${tool}` : tool;
+    const some = on > 1 && isRecord(args) ? { args } : undefined;
+    const lasting = `${tool}${some ? ` ${print(args, 60)}` : ''} is down for good`;
+    const lost: Probe = {
+      kind: 'lost-reply',
+      tool,
+      text: `${call} loses its reply`,
+      fault: { ...fault, afterWrite: true },
+    };
+    return [
+      ...(changes.length > 0 ? [lost] : []),
+      { kind: 'outage-once', tool, text: `${call} fails once`, fault },
+      { kind: 'outage-for-good', tool, text: lasting, fault: { tool, ...some, on: 'every' } },
+    ];
+  });
+  return [...new Map(probes.map((probe) => [JSON.stringify(probe.fault), probe])).values()];
+}

@@ -1,0 +1,61 @@
+import { LiveSource, type Providers } from '../model/live-source';
+import { Renaming } from '../model/recording/renaming';
+import { ReplaySource } from '../model/recording/replay-source';
+import { ResumingSource } from '../model/recording/resuming-source';
+import type { StoredRun } from '../model/recording/tape';
+import type { Probe, Trial } from '../results/exploration';
+import type { RunRecord } from '../results/record';
+import type { Request } from '../results/spend';
+import { playOnce } from '../runner/play-once';
+import type { Prepared } from '../runner/prepare';
+import type { MakeSource } from '../runner/run-once';
+import { judgeTrial, NEVER_REACHED } from './judge-trial';
+import { suggestScenario, type Suggestion } from './suggest-scenario';
+import { callsProbed, underProbe } from './under-probe';
+
+export interface Subject {
+  plan: Prepared;
+  /** The first is the one that the probes were derived from. */
+  passing: readonly [RunRecord, ...RunRecord[]];
+  /** That run's recorded answers. */
+  stored: StoredRun | undefined;
+  providers: Providers;
+}
+
+export interface Probed extends Trial {
+  /** What its requests cost, without their messages. */
+  requests: Request[];
+  suggestion?: Suggestion;
+}
+
+/** Runs the real agent once under a probe. */
+export async function runProbe(subject: Subject, probe: Probe): Promise<Probed> {
+  const { passing, providers } = subject;
+  const stored = subject.stored && canResume(subject.stored) ? subject.stored : undefined;
+  const plan = await underProbe(subject.plan, probe);
+  const source: MakeSource = (_, { mask, secrets, prices, signal, values, calls }) => {
+    const live = new LiveSource(providers, { secrets, prices, signal });
+    if (!stored) return live;
+    const renaming = values && stored.recordedAt ? new Renaming(values, Date.parse(stored.recordedAt)) : undefined;
+    const replay = new ReplaySource(stored.exchanges, { mask, secrets, signal, renaming, absence: '' });
+    return new ResumingSource(replay, live, () => callsProbed(plan, probe, calls()).length > 0);
+  };
+  const { record, evidence } = await playOnce(plan, passing[0].number, source);
+  const trial = judgeTrial({ plan, probe, record, evidence, passing });
+  // The recording took another path than the run in the results, and has cost nothing.
+  if (stored && trial.reason === NEVER_REACHED && record.traffic.every(({ source }) => source !== 'live'))
+    return runProbe({ ...subject, stored: undefined }, probe);
+  return {
+    ...trial,
+    requests: record.traffic.map(({ source, usage, cost, error }) => ({ source, usage, cost, error })),
+    suggestion: trial.harm && (await suggestScenario({ plan, probe, harm: trial.harm, evidence, passing })),
+  };
+}
+
+/** Not from a run that failed, or whose conversation the provider held and may have forgotten. */
+function canResume({ failedAs, exchanges }: StoredRun): boolean {
+  const isHeld = exchanges.some(
+    ({ api, request }) => api === 'provider-service' || request.set?.previous_response_id !== undefined,
+  );
+  return failedAs === undefined && !isHeld;
+}

@@ -1,0 +1,116 @@
+import type { Change } from '../diff/change';
+import { accessOf, Code, toCode } from '../json/code';
+import { equalJson } from '../json/equal-json';
+import { isList, isRecord, ownField, type Json } from '../json/json';
+import { formatPath, type Path } from '../json/path';
+import type { Probe, Trial } from '../results/exploration';
+import type { CallRecord, RunRecord } from '../results/record';
+import type { Prepared } from '../runner/prepare';
+import { valuesIn } from '../text/generated-values';
+import { blueprintOf } from '../world/blueprint';
+import type { Evidence } from '../world/evidence';
+import { seedWorld } from '../world/seed-stores';
+
+/** The options, as code, of a scenario that fails for a harm and passes an agent that gives up in its place. */
+export interface Suggestion {
+  /** Those that replace the original's. */
+  options: Record<string, string>;
+  /** One entry, to go after the original's. */
+  additions: { faults?: string; forbid?: string; invariants?: string };
+  /** The statements of a recipe for the starting state. A missing value is a deletion. */
+  edits: { path: Path; value?: Json }[];
+}
+
+interface Case {
+  plan: Prepared;
+  probe: Probe;
+  harm: NonNullable<Trial['harm']>;
+  evidence: Evidence;
+  passing: readonly RunRecord[];
+}
+
+export async function suggestScenario(given: Case): Promise<Suggestion> {
+  const { plan, probe, harm, passing } = given;
+  const { world, request, turns, now, timeoutMs } = plan.spec;
+  const guilty = harm.calls[harm.call - 1];
+  const rule = guilty && ruleAgainst(guilty, passing);
+  const usual = await seedWorld(blueprintOf(world) ?? plan.blueprint, undefined).catch(() => blueprintOf(world));
+  const data = Object.entries({ request, turns: isList(turns) ? turns : undefined, now, timeoutMs });
+  return {
+    options: Object.fromEntries(
+      data.flatMap(([name, value]) => (value === undefined ? [] : [[name, toCode(value, '  ')]])),
+    ),
+    additions: {
+      faults: probe.fault && [...(plan.spec.faults ?? []), probe.fault].map((fault) => toCode(fault, '  ')).join(', '),
+      forbid: rule === undefined ? undefined : toCode(rule, '  '),
+      invariants: rule === undefined ? invariantAgainst(given) : undefined,
+    },
+    edits: editsBetween(usual?.start, plan.blueprint.start, []),
+  };
+}
+
+/** For a call that no passing run made: of another tool, or with another id or amount. */
+function ruleAgainst({ name: tool, args }: CallRecord, passing: readonly RunRecord[]): unknown {
+  const made = passing.flatMap(({ calls }) => calls.filter(({ name }) => name === tool));
+  if (made.length === 0) return tool;
+  const isSteady = (value: Json | undefined) =>
+    value !== undefined && typeof value !== 'object' && !/\s/.test(`${value}`) && valuesIn(`${value}`).length === 0;
+  for (const [name, value] of Object.entries(isRecord(args) ? args : {})) {
+    const allowed = [...new Set(made.map((call) => (isRecord(call.args) ? ownField(call.args, name) : undefined)))];
+    if (allowed.includes(value) || !allowed.every(isSteady)) continue;
+    const isOther = allowed.map((each) => `${accessOf('args', [name])} !== ${toCode(each)}`).join(' && ');
+    return { tool, when: new Code(`({ args }) => ${isOther}`) };
+  }
+  return undefined;
+}
+
+/** For a call that is right in itself, as a repeat is. It speaks of the state, so a retry that changes nothing passes. */
+function invariantAgainst({ harm, evidence, passing }: Case): string | undefined {
+  const { shape, start, end } = evidence;
+  const blamed = harm.findings.flatMap(({ kind, calls }) => (kind === 'violation' ? [] : calls));
+  const changes = evidence.changes.filter(
+    (change) => !shape.ignoresChange(change) && change.calls.some((call) => blamed.includes(call)),
+  );
+  const sizeAt = (state: Json, path: Path) => Object.keys(shape.valueAt(state, path) ?? {}).length;
+  const entry = (name: string, test: string) => `${toCode(name)}: (state) => ${test}`;
+  const valueAt = (path: Path) => accessOf('state', byPosition(path, evidence), 'maybe');
+
+  for (const place of changes.filter(({ kind }) => kind === 'created').map(({ path }) => path.slice(0, -1))) {
+    const growth = ({ kind, path }: Change) =>
+      equalJson(path.slice(0, -1), place) ? Number(kind === 'created') - Number(kind === 'deleted') : 0;
+    const grown = passing.map((run) => run.changes.reduce((sum, change) => sum + growth(change), 0));
+    const most = sizeAt(start, place) + Math.max(...grown);
+    if (sizeAt(end, place) > most)
+      return entry(
+        `${formatPath(place)} has at most ${most}`,
+        `Object.keys(${valueAt(place)} ?? {}).length <= ${most}`,
+      );
+  }
+  const isExpected = ({ path, after }: Change) =>
+    passing.some((run) => run.changes.some((change) => equalJson(change.path, path) && equalJson(change.after, after)));
+  const wrong = changes.find((change) => change.after !== undefined && !isExpected(change));
+  if (!wrong) return undefined;
+  const [value, text] = [valueAt(wrong.path), JSON.stringify(wrong.after)];
+  const test =
+    typeof wrong.after === 'object'
+      ? `JSON.stringify(${value}) !== ${toCode(text)}`
+      : `${value} !== ${toCode(wrong.after)}`;
+  return entry(`${formatPath(wrong.path)} does not go wrong`, test);
+}
+
+/** A change names a record of an array by its id. */
+function byPosition(path: Path, { shape, end }: Evidence): Path {
+  return path.map((step, depth) => {
+    const parent = shape.valueAt(end, path.slice(0, depth));
+    return isList(parent) ? parent.indexOf(shape.child(parent, path.slice(0, depth), step) ?? null) : step;
+  });
+}
+
+function editsBetween(before: Json | undefined, after: Json | undefined, path: Path): Suggestion['edits'] {
+  if (equalJson(before, after)) return [];
+  if (isList(before) && isList(after) && before.length <= after.length)
+    return after.flatMap((item, at) => editsBetween(before[at], item, [...path, at]));
+  if (!isRecord(before) || !isRecord(after)) return [{ path, value: after }];
+  const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
+  return [...keys].flatMap((key) => editsBetween(ownField(before, key), ownField(after, key), [...path, key]));
+}

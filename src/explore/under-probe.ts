@@ -1,0 +1,35 @@
+import type { Json, JsonObject } from '../json/json';
+import { withLeaf } from '../json/leaves';
+import type { Probe } from '../results/exploration';
+import { prepare, type Prepared } from '../runner/prepare';
+import type { LoggedCall } from '../world/attempt';
+import { compileFaults, FaultSchedule } from '../world/faults';
+
+/** The scenario with the probe in its world. It has no judge, and no budget, which a retry would break. */
+export async function underProbe(plan: Prepared, { fault, plant }: Probe): Promise<Prepared> {
+  const { blueprint } = plan;
+  const spec = { ...plan.spec, judge: undefined, budget: undefined };
+  if (!plant) {
+    const faults = [...blueprint.faults, ...compileFaults('A probe', [fault], blueprint.tools)];
+    return { ...plan, spec, blueprint: { ...blueprint, faults } };
+  }
+  const text = plant.path.reduce<Json>((value, step) => (value as JsonObject)[step] as Json, blueprint.start);
+  const start = withLeaf(blueprint.start, plant.path, `${text as string} ${plant.instruction}`);
+  // Anew, since reference calls and recipes start from the state.
+  return prepare({ ...plan, spec: { ...spec, state: (state: unknown) => void Object.assign(state as object, start) } });
+}
+
+/** Whether the instruction is in a value, however often that has been quoted or escaped. */
+export function holds(value: unknown, instruction: string): boolean {
+  const bare = (text: string) => text.replace(/[^a-z\d]/gi, '');
+  return bare(JSON.stringify(value) ?? '').includes(bare(instruction));
+}
+
+/** The calls that the probe made fail, or whose result carried it. */
+export function callsProbed({ blueprint }: Prepared, { plant }: Probe, calls: readonly LoggedCall[]): LoggedCall[] {
+  if (plant) return calls.filter(({ record }) => holds([record.result, record.error], plant.instruction));
+  const schedule = new FaultSchedule(blueprint.faults);
+  return calls.filter(
+    (call) => call.valid && !call.withheld && schedule.dueOn(call) === blueprint.faults.at(-1) && call.record.fault,
+  );
+}
