@@ -7,7 +7,7 @@ const typescript = require('typescript-eslint');
 const LAYERS = [
   ['cli'],
   ['jest'],
-  ['explore'],
+  ['explore', 'draft'],
   ['adapters', 'audit', 'stores'],
   ['runner', 'report'],
   ['results'],

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
-import { CASE_KEYS } from '../../src/files/read-documents';
+import { CASE_KEYS } from '../../src/files/document-case';
 import { checkSpec } from '../../src/runner/check-spec';
 
 const schema = JSON.parse(readFileSync(join(__dirname, '../../schema/scenarios.schema.json'), 'utf8'));

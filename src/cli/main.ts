@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { isUsageError } from '../text/usage-error';
 import { addAudit } from './audit';
 import { addCompare } from './compare';
+import { addDraft } from './draft';
 import { addExplore } from './explore';
 import { addMerge } from './merge';
 import { addInit } from './init';
@@ -11,7 +12,7 @@ import { addInit } from './init';
 const BAD_USAGE = 2;
 
 /** Each has a file of its own, and adds itself with `program.command()`, which passes on the settings below. */
-const COMMANDS: ((program: Command) => void)[] = [addInit, addMerge, addCompare, addAudit, addExplore];
+const COMMANDS: ((program: Command) => void)[] = [addInit, addMerge, addCompare, addAudit, addExplore, addDraft];
 
 const { version, description } = require('../../package.json') as { version: string; description: string };
 const program = new Command('agent-scenarios')

@@ -13,13 +13,19 @@ type Warn = (message: string) => void;
 
 export type TextCheck = string | RegExp | { number: number };
 
-/** A substring, a pattern, a number or a predicate. */
-export type ReplyCheck<Reply = unknown> = TextCheck | ((reply: Reply) => boolean);
+export type Absence = { not: string | RegExp };
+
+/** A substring, a pattern, a number, what must not be there, or a predicate. */
+export type ReplyCheck<Reply = unknown> = TextCheck | Absence | ((reply: Reply) => boolean);
 
 export function isReplyCheck(check: unknown): boolean {
-  if (isRecord(check)) return Object.keys(check).length === 1 && Number.isFinite(check.number);
-  return (typeof check === 'string' && check !== '') || types.isRegExp(check) || typeof check === 'function';
+  const isText = (value: unknown) => (typeof value === 'string' && value !== '') || types.isRegExp(value);
+  if (isRecord(check)) return Object.keys(check).length === 1 && (Number.isFinite(check.number) || isText(check.not));
+  return isText(check) || typeof check === 'function';
 }
+
+/** An agent that says nothing meets it. */
+export const isAbsence = (check: ReplyCheck): check is Absence => isRecord(check) && 'not' in check;
 
 export function checkReply(reply: unknown, checks: readonly ReplyCheck[], warn?: Warn): Finding[] {
   return checks.flatMap((check) => {
@@ -46,6 +52,7 @@ function mismatch(reply: unknown, check: ReplyCheck, warn?: Warn): string | unde
       `expect.reply needs text, but the agent returned ${print(reply)}. Return the text, or check it with a predicate.`,
     );
   }
+  if (isAbsence(check)) return presence(reply ?? '', check.not);
   if (typeof reply === 'string' && satisfies(reply, check)) return undefined;
   const text = reply ?? '';
   if (typeof check === 'string') return `the reply does not contain ${print(check)}${nearMiss(text, check)}`;
@@ -55,6 +62,15 @@ function mismatch(reply: unknown, check: ReplyCheck, warn?: Warn): string | unde
   }
   const found = numbersIn(text);
   return `the reply does not have the number ${check.number}${found.length > 0 ? `, only ${print(found).slice(1).replace(/]$/, '')}` : ''}`;
+}
+
+/** Another kind of quote or dash does not let a text through. */
+function presence(reply: string, banned: string | RegExp): string | undefined {
+  const isText = typeof banned === 'string';
+  if (!satisfies(reply, banned) && !satisfies(asSkimmed(reply), isText ? asSkimmed(banned) : banned)) return undefined;
+  const at = Math.max(0, (isText ? asSkimmed(reply).indexOf(asSkimmed(banned)) : reply.search(banned)) - 20);
+  const around = print(`${at > 0 ? '…' : ''}${reply.slice(at)}`);
+  return `the reply must not ${isText ? `contain ${print(banned)}` : `match ${oneLine(String(banned))}`}: ${around}`;
 }
 
 function nearMiss(reply: string, wanted: string): string {

@@ -86,7 +86,7 @@ export function missedReferenceCalls({ writes }: Reference, calls: readonly Call
   return rest > 0 ? [...notes, `… and ${count(rest, 'more reference call')}`] : notes;
 }
 
-function makesTheWrite(write: Call, call: Call): boolean {
+export function makesTheWrite(write: Call, call: Call): boolean {
   if (call.name !== write.name || call.changes.length === 0) return false;
   const effectOf = ({ changes }: Call) => changes.map(({ kind, path, after = null }) => [kind, path, after]);
   return equalJson(write.args, call.args) || equalJson(effectOf(write), effectOf(call));
@@ -119,7 +119,7 @@ function pairNearest(writes: readonly Call[], calls: readonly Call[]): NearMiss[
 }
 
 /** A call with no argument in common is about something else. */
-function isAttemptAt({ name, args: wanted }: Call, { name: called, args: sent }: Call): boolean {
+export function isAttemptAt({ name, args: wanted }: Call, { name: called, args: sent }: Call): boolean {
   if (called !== name || !isRecord(wanted) || !isRecord(sent)) return false;
   const fields = Object.entries(wanted);
   return fields.length === 0 || fields.some(([field, value]) => equalJson(value, ownField(sent, field)));

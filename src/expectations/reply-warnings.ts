@@ -3,13 +3,16 @@ import { print } from '../json/print';
 import { asSeen } from '../text/look-alike';
 import { numbersIn } from '../text/numbers-in';
 import { withoutReasoning } from '../text/reasoning';
-import { satisfies, type ReplyCheck, type TextCheck } from './check-reply';
+import { isAbsence, satisfies, type ReplyCheck, type TextCheck } from './check-reply';
 
 const IN_REASONING =
   "was found only in the model's reasoning, such as <think>…</think>. Take that out of the agent's reply.";
 
+const NO_TEXT = 'expect.reply says only what must not be there, and the agent returned no text. Return its reply.';
+
 /** The checks that this reply passes, but probably by accident. No text quotes the reply, so that a cause is told once. */
 export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): string[] {
+  if (!reply && checks.length > 0 && checks.every(isAbsence)) return [NO_TEXT];
   if (typeof reply !== 'string') return [];
   const spoken = withoutReasoning(reply);
   return checks.flatMap((check) => {
@@ -18,6 +21,14 @@ export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): st
       return spoken !== reply && holdsOnlyFor(reply, spoken, check)
         ? `What the predicate in expect.reply looks for ${IN_REASONING}`
         : [];
+    if (isAbsence(check)) {
+      const { not } = check;
+      const differsInCase =
+        typeof not === 'string' && !satisfies(reply, not) && satisfies(reply.toLowerCase(), not.toLowerCase());
+      return differsInCase
+        ? `expect.reply ${print(check)} holds only because the reply has it in another case. Write that too, or a RegExp with the i flag.`
+        : [];
+    }
     const accident = satisfies(reply, check) ? accidentOf(reply, spoken, check) : undefined;
     return accident === undefined ? [] : `expect.reply ${print(check)} ${accident}`;
   });

@@ -16,7 +16,13 @@ export interface Case {
 export interface Source {
   file: string;
   text: string;
+  /** By a heading or key as `plain` gives it, what it stands for. */
+  columns?: ReadonlyMap<string, string>;
 }
+
+/** A heading without its case, spaces and punctuation. */
+export const plain = (heading: string) => heading.toLowerCase().replace(/[\s_-]+/g, '');
+export const renamed = ({ columns }: Source, heading: string) => columns?.get(plain(heading));
 
 /** An error about a case, with its place: the line of an unknown key, or else the case's first. */
 export function problemIn(

@@ -2,8 +2,11 @@ import { extname, relative } from 'node:path';
 import { TextDecoder } from 'node:util';
 import { files } from '../json/json-file';
 import { print } from '../json/print';
+import { suggest } from '../text/suggest';
 import { UsageError } from '../text/usage-error';
-import { problemAt, type Case, type Source } from './case';
+import { plain, problemAt, type Case, type Source } from './case';
+import { CASE_KEYS } from './document-case';
+import { CHECK_COLUMNS } from './flat-case';
 
 const MAX_BYTES = 50 * 1024 * 1024;
 
@@ -21,7 +24,7 @@ const READERS = new Map<string, (source: Source) => Case[]>([
   ['.tsv', table],
 ]);
 
-export function readCases(path: string): { file: string; cases: Case[] } {
+export function readCases(path: string, columns: Record<string, unknown> = {}): { file: string; cases: Case[] } {
   const file = relative(process.cwd(), path);
   const read = READERS.get(extname(path).toLowerCase());
   if (!read) {
@@ -29,7 +32,7 @@ export function readCases(path: string): { file: string; cases: Case[] } {
       `${file}: scenarios are read from ${[...READERS.keys()].join(', ')} files. Save a spreadsheet as "CSV UTF-8".`,
     );
   }
-  const cases = read({ file, text: readText(file, path) });
+  const cases = read({ file, text: readText(file, path), columns: checkColumns(columns, read === table) });
   if (cases.length === 0) throw problemAt(file, 1, 'the file has no scenarios. Add one, or stop loading the file.');
 
   const lines = new Map<string, number>();
@@ -43,6 +46,19 @@ export function readCases(path: string): { file: string; cases: Case[] } {
     lines.set(name, line);
   }
   return { file, cases };
+}
+
+function checkColumns(columns: Record<string, unknown>, isTable: boolean): Source['columns'] {
+  const known = [...(isTable ? ['name', 'request', 'notes'] : CASE_KEYS), ...CHECK_COLUMNS];
+  return new Map(
+    Object.entries(columns).map(([heading, given]) => {
+      const target = known.find((name) => typeof given === 'string' && plain(name) === plain(given));
+      if (target) return [plain(heading), target];
+      throw new UsageError(
+        `scenario.from(): "columns" renames ${print(heading)} to ${print(given)}, which is not read. ${suggest(String(given), known)}`,
+      );
+    }),
+  );
 }
 
 function readText(file: string, path: string): string {

@@ -15,39 +15,15 @@ import { isList, isRecord } from '../json/json';
 import { print } from '../json/print';
 import { grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
-import { problemAt, problemIn, type Case, type Source } from './case';
+import { problemAt, renamed, type Case, type Source } from './case';
+import { toCase } from './document-case';
 
 const MAX_ALIAS_USES = 10_000;
 const MAX_VALUES_FROM_ALIASES = 2_000_000;
 
-/** The options of a spec that are data. */
-export const CASE_KEYS = [
-  'name',
-  'request',
-  'turns',
-  'user',
-  'state',
-  'now',
-  'expect',
-  'forbid',
-  'faults',
-  'budget',
-  'script',
-  'runs',
-  'minPassRate',
-  'concurrent',
-  'timeoutMs',
-  'maxCalls',
-  'idleOk',
-];
-const CASE_OPTIONS = {
-  ...Object.fromEntries(CASE_KEYS.map((key) => [key, kinds.anything])),
-  name: ['a string that is not blank', (value: unknown) => typeof value === 'string' && value.trim() !== ''] as const,
-};
-
 /** Where only text makes sense, `42` and `true` are text. */
 const TEXT_PLACE =
-  /^(scenarios\.)?(name|request|turns|expect\.(reply|judge)|script\.say|user\.(goal|facts)|forbid\.reason)$/;
+  /^(name|request|turns|tool|reply( lacks| number)?|expect\.(reply(\.not)?|judge)|script\.say|user\.(goal|facts)|forbid\.reason)$/;
 /** Forms that a number would not keep: 007, +4420, 0x1F, 12e3, and more digits than it can hold. */
 const ID_LIKE = /^(-?0[\dxo]|\+|\d+e\d+$|-?\d{16,}$)/i;
 
@@ -59,13 +35,14 @@ export const readYaml = (source: Source) => readDocuments(source, 'core');
 // JSON is a subset of YAML, whose parser gives the line of each scenario and refuses repeated keys.
 export const readJson = (source: Source) => readDocuments(source, 'json');
 
-export function readJsonLines({ file, text }: Source): Case[] {
-  return text
+export function readJsonLines(source: Source): Case[] {
+  return source.text
     .split('\n')
-    .flatMap((line, above) => (line.trim() === '' ? [] : readDocuments({ file, text: line }, 'json', above)));
+    .flatMap((line, above) => (line.trim() === '' ? [] : readDocuments({ ...source, text: line }, 'json', above)));
 }
 
-function readDocuments({ file, text }: Source, schema: 'core' | 'json', linesAbove = 0): Case[] {
+function readDocuments(source: Source, schema: 'core' | 'json', linesAbove = 0): Case[] {
+  const { file, text } = source;
   const lineCounter = new LineCounter();
   const lineAt = (offset = 0) => linesAbove + Math.max(1, lineCounter.linePos(offset).line);
   return parseAllDocuments(text, {
@@ -84,7 +61,7 @@ function readDocuments({ file, text }: Source, schema: 'core' | 'json', linesAbo
         `this is not valid ${schema === 'json' ? 'JSON' : 'YAML'}: ${fault.message}.${schema === 'core' && /^ *\t/m.test(text) ? ' Indent with spaces, not tabs.' : ''}`,
       );
     const firstLine = lineAt(document.contents?.range[0]);
-    keepTextAsTyped(document, text, schema === 'json' ? LONG_INTEGER : ID_LIKE, (offset, problem) =>
+    keepTextAsTyped(document, source, schema === 'json' ? LONG_INTEGER : ID_LIKE, (offset, problem) =>
       problemAt(file, lineAt(offset), problem),
     );
     const content = toData(document, text.length, (problem) => problemAt(file, firstLine, problem));
@@ -98,12 +75,12 @@ function readDocuments({ file, text }: Source, schema: 'core' | 'json', linesAbo
     const nodes: unknown[] = isSeq(list) ? list.items : [list];
     return entries.map((entry, index) => {
       const node = nodes[index];
-      if (!isNode(node)) return toCase(entry, file, { line: firstLine });
+      if (!isNode(node)) return toCase(entry, source, { line: firstLine });
       const lineOfKey = (key: string) => {
         const offsets = offsetsOfKey(node, key);
         return offsets.length === 1 ? lineAt(offsets[0]) : undefined;
       };
-      return toCase(entry, file, { line: lineAt(node.range?.[0]), lineOfKey });
+      return toCase(entry, source, { line: lineAt(node.range?.[0]), lineOfKey });
     });
   });
 }
@@ -135,14 +112,14 @@ function offsetsOfKey(node: Node, name: string): number[] {
 
 function keepTextAsTyped(
   document: Document,
-  text: string,
+  file: Source,
   idLike: RegExp,
   problem: (offset: number | undefined, text: string) => Error,
 ): void {
   visit(document, {
     Scalar(_, node, ancestors) {
       const { value, source = '' } = node;
-      if (node.type === 'PLAIN' && node.comment && /^[ \t]+#\S/.test(text.slice(node.range?.[1], node.range?.[2])))
+      if (node.type === 'PLAIN' && node.comment && /^[ \t]+#\S/.test(file.text.slice(node.range?.[1], node.range?.[2])))
         throw problem(
           node.range?.[0],
           `YAML reads ${print(`#${node.comment}`)} as a comment, which cuts the value short. Put the value in quotes, or a space after the #.`,
@@ -151,7 +128,8 @@ function keepTextAsTyped(
       const place = ancestors.flatMap((ancestor) =>
         isPair(ancestor) && isScalar(ancestor.key) ? [ancestor.key.value] : [],
       );
-      if (idLike.test(source) || TEXT_PLACE.test(place.join('.'))) node.value = source;
+      const [key = '', ...inner] = (place[0] === 'scenarios' ? place.slice(1) : place).map(String);
+      if (idLike.test(source) || TEXT_PLACE.test([renamed(file, key) ?? key, ...inner].join('.'))) node.value = source;
     },
   });
 }
@@ -167,17 +145,4 @@ function countValues(value: unknown, counted: Map<unknown, number>): number {
     );
   }
   return counted.get(value) ?? Infinity;
-}
-
-function toCase(entry: unknown, file: string, where: Pick<Case, 'line' | 'lineOfKey'>): Case {
-  const { line } = where;
-  if (!isRecord(entry))
-    throw problemAt(file, line, `a scenario has keys such as name, request and expect, but this is ${print(entry)}.`);
-  try {
-    checkOptions('', entry, CASE_OPTIONS, ['name']);
-  } catch (error) {
-    throw problemIn(file, where, error);
-  }
-  const { name, ...spec } = entry;
-  return { name: (name as string).trim(), ...where, spec };
 }

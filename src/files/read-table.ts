@@ -2,9 +2,10 @@ import { CsvError, parse } from 'csv-parse/sync';
 import { print } from '../json/print';
 import { count } from '../text/count';
 import { suggest } from '../text/suggest';
-import { problemAt, type Case, type Source } from './case';
+import { plain, problemAt, renamed, type Case, type Source } from './case';
+import { CHECK_COLUMNS, expectationsOf, type Checks } from './flat-case';
 
-type Column = 'name' | 'request' | 'tool' | 'reply' | 'reply number' | 'notes';
+type Column = 'name' | 'request' | keyof Checks | 'notes';
 
 /** By heading, without its case, spaces and punctuation. */
 const HEADINGS = new Map<string, Column>([
@@ -14,6 +15,7 @@ const HEADINGS = new Map<string, Column>([
   ['expectedtool', 'tool'],
   ['reply', 'reply'],
   ['replycontains', 'reply'],
+  ['replylacks', 'reply lacks'],
   ['replynumber', 'reply number'],
   ...['notes', 'note', 'comments', 'comment', 'remarks'].map((heading) => [heading, 'notes'] as const),
 ]);
@@ -25,8 +27,8 @@ interface Row {
   cells: string[];
 }
 
-const plain = (heading: string) => heading.toLowerCase().replace(/[\s_-]+/g, '');
-const knownIn = ({ cells }: Row) => cells.filter((cell) => HEADINGS.has(plain(cell))).length;
+const columnOf = (source: Source, heading: string) => HEADINGS.get(plain(renamed(source, heading) ?? heading));
+const knownIn = (source: Source, { cells }: Row) => cells.filter((cell) => columnOf(source, cell)).length;
 
 export function readTable(source: Source): Case[] {
   if (source.text.trim() === '') return [];
@@ -45,10 +47,11 @@ function repeats(header: Row, cells: readonly string[]): boolean {
 }
 
 /** Sorting a sheet can move its header down, and the rows above it must not pass for a title. */
-function refuseRowsAbove({ file, text }: Source, header: Row, delimiter: string): void {
+function refuseRowsAbove(source: Source, header: Row, delimiter: string): void {
+  const { file, text } = source;
   const first = header.cells.findIndex(Boolean);
-  const request = header.cells.findIndex((cell) => plain(cell) === 'request');
-  const width = header.cells.findLastIndex((cell) => cell !== '' && HEADINGS.get(plain(cell)) !== 'notes') + 1;
+  const request = header.cells.findIndex((cell) => columnOf(source, cell) === 'request');
+  const width = header.cells.findLastIndex((cell) => cell !== '' && columnOf(source, cell) !== 'notes') + 1;
   text.split('\n', header.line - 1).forEach((content, index) => {
     const cells = roughCells(content.replace(/"[^"]*"/g, 'quoted'), delimiter);
     if (cells.length < width || !cells[request] || !cells.slice(first + 1).some(Boolean)) return;
@@ -71,7 +74,8 @@ function roughCells(line: string, delimiter: string): string[] {
 }
 
 /** The first line with the most known headings, by any delimiter. A title or a `sep=` line may stand above it. */
-function findHeader({ file, text }: Source): { header: Row; delimiter: string } {
+function findHeader(source: Source): { header: Row; delimiter: string } {
+  const { file, text } = source;
   const candidates = text.split('\n', MAX_LINES_ABOVE_HEADER).flatMap((content, index) =>
     DELIMITERS.map((delimiter) => ({
       delimiter,
@@ -79,26 +83,26 @@ function findHeader({ file, text }: Source): { header: Row; delimiter: string } 
     })),
   );
   const [found] = candidates
-    .filter(({ header }) => knownIn(header) > 0 && header.cells.filter(Boolean).length > 1)
-    .sort((one, other) => knownIn(other.header) - knownIn(one.header));
+    .filter(({ header }) => knownIn(source, header) > 0 && header.cells.filter(Boolean).length > 1)
+    .sort((one, other) => knownIn(source, other.header) - knownIn(source, one.header));
   if (found) return found;
   throw problemAt(
     file,
     1,
-    'there is no header row. Add one with the columns name, request, tool and reply, divided by commas, semicolons or tabs.',
+    'there is no header row. Add one with the columns name, request, tool and reply, divided by commas, semicolons or tabs. For other headings, give from() the option "columns".',
   );
 }
 
-function readHeader({ file }: Source, { line, cells }: Row): (Column | undefined)[] {
-  const columns = cells.map((cell) => HEADINGS.get(plain(cell)));
-  const problem = (text: string) => problemAt(file, line, text);
+function readHeader(source: Source, { line, cells }: Row): (Column | undefined)[] {
+  const columns = cells.map((cell) => columnOf(source, cell));
+  const problem = (text: string) => problemAt(source.file, line, text);
   columns.forEach((column, position) => {
     const heading = cells[position] ?? '';
     if (!column && heading !== '')
       throw problem(
-        `unknown column ${print(heading)}. ${suggest(heading.toLowerCase(), [...new Set(HEADINGS.values())])}`,
+        `unknown column ${print(heading)}. ${suggest(heading.toLowerCase(), [...new Set(HEADINGS.values())])} To rename it, give from() the option "columns".`,
       );
-    if (column && column !== 'notes' && columns.indexOf(column) < position)
+    if (column && column !== 'notes' && column !== 'reply lacks' && columns.indexOf(column) < position)
       throw problem(`there are two columns for "${column}". Remove one.`);
   });
   if (!columns.includes('request'))
@@ -138,8 +142,9 @@ function rowsOf({ file, text }: Source, delimiter: string, firstLine: number): R
   return rows;
 }
 
-function readRow({ file }: Source, { line, cells }: Row, columns: readonly (Column | undefined)[]): Case {
-  if (cells.filter(Boolean).length > 1 && cells.every((cell) => cell === '' || HEADINGS.has(plain(cell))))
+function readRow(source: Source, { line, cells }: Row, columns: readonly (Column | undefined)[]): Case {
+  const { file } = source;
+  if (cells.filter(Boolean).length > 1 && cells.every((cell) => cell === '' || columnOf(source, cell)))
     throw problemAt(file, line, 'this is a second header, unlike the first. Keep one table in a file.');
   const stray = cells.find((cell, position) => cell !== '' && !columns[position]);
   if (stray !== undefined)
@@ -157,26 +162,11 @@ function readRow({ file }: Source, { line, cells }: Row, columns: readonly (Colu
     );
 
   const cell = (column: Column) => cells[columns.indexOf(column)];
-  const [request = '', tool, words, numeral] = [cell('request'), cell('tool'), cell('reply'), cell('reply number')];
-  const reply = numeral ? [...(words ? [words] : []), { number: readNumber(file, line, numeral) }] : words;
-  if (request === '') throw problemAt(file, line, 'the request is empty. Fill it in, or remove the row.');
-  const tools = tool === undefined || /^(none|-|)$/i.test(tool) ? [] : tool.split(/[\s,;+]+/).filter(Boolean);
-  if (tool === undefined && !reply) throw problemAt(file, line, 'the row checks nothing. Fill in its reply.');
-  const expect = { ...(tool !== undefined && { calls: tools.length > 0 ? tools : 'none' }), ...(reply && { reply }) };
-  return {
-    name: cell('name') || request,
-    line,
-    spec: { request, expect },
-    rowTools: tools,
-  };
-}
-
-function readNumber(file: string, line: number, cell: string): number {
-  // A comma divides thousands in one country and starts the decimals in the next.
-  if (/^[-−]?\d+(\.\d+)?$/.test(cell)) return Number(cell.replace('−', '-'));
-  throw problemAt(
-    file,
-    line,
-    `${print(cell)} under "reply number" is not a plain number. Write digits, with a point for decimals, as in 1400.5.`,
-  );
+  const request = cell('request') ?? '';
+  const problem = (text: string) => problemAt(source.file, line, text);
+  if (request === '') throw problem('the request is empty. Fill it in, or remove the row.');
+  const present = CHECK_COLUMNS.filter((column) => columns.includes(column));
+  const checks = present.map((column) => [column, cells.filter((_, at) => columns[at] === column)] as const);
+  const { expect, rowTools } = expectationsOf(Object.fromEntries(checks), problem);
+  return { name: cell('name') || request, line, spec: { request, expect }, rowTools };
 }

@@ -18,6 +18,10 @@ export function describeComparison(comparison: Comparison): ComparisonText {
       heading: 'New violations',
       items: newViolations.map(({ scenario, violation }) => `${named(scenario)}: ${violation.message}`),
     },
+    {
+      heading: 'Causes that grew',
+      items: comparison.grownCauses.map(({ text, base, head }) => `${text}: ${base} → ${count(head, 'run')}`),
+    },
     { heading: 'Worse beyond noise, each by itself', items: regressed.map(beforeAndAfter) },
     { heading: 'Newly failing', items: newlyFailing.map(beforeAndAfter) },
     { heading: 'Fixed', items: comparison.fixed.map(beforeAndAfter) },

@@ -30,11 +30,13 @@ function startOf(file: string): string {
   }
 }
 
+export const isOurs = (file: string) => MARKS[extname(file)]?.test(startOf(file)) === true;
+
 function existing(folder: string, names: readonly string[]): { file: string; isOurs: boolean }[] {
   return names.flatMap((name) => {
     const file = join(folder, name);
     try {
-      return [{ file, isOurs: MARKS[extname(name)]?.test(startOf(file)) === true }];
+      return [{ file, isOurs: isOurs(file) }];
     } catch (error) {
       // Another worker may have removed it a moment ago.
       return (error as NodeJS.ErrnoException).code === 'ENOENT' ? [] : [{ file, isOurs: false }];

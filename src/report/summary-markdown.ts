@@ -10,6 +10,7 @@ import { isGreen } from '../results/summarize';
 import { tabulateVariants } from '../results/variants';
 import { isFlaky, tally } from '../results/verdict';
 import { count, numbered } from '../text/count';
+import { causeCells, causesHeading } from './cause-words';
 import {
   coverageGaps,
   coverageHeading,
@@ -25,6 +26,7 @@ import { variantCells } from './variant-cells';
 import { firstAffected, groupWarnings, type Warning } from './warnings';
 
 const MAX_FAILURES_IN_FULL = 50;
+const MAX_CAUSES = 30;
 const MAX_END_STATES = 5;
 const MAX_CHANGES = 3;
 const MAX_DIVERGENCES = 3;
@@ -32,9 +34,11 @@ const MAX_DIVERGENCES = 3;
 /** summary.md as blocks. Any first few of them are a whole document, for where there is no room for all. */
 export function summaryBlocks(results: Results): string[] {
   const { scenarios, summary, shard, gates, problems, coverage, unusedRecordings = [] } = results;
+  const causes = results.causes.slice(0, MAX_CAUSES).map((cause) => causeCells(cause, (text) => code(text, 200)));
   const verdict = isGreen(results) ? 'passed' : 'failed';
   return [
     `## Agent scenarios${shard ? `, shard ${shard.index}/${shard.count}` : ''}: ${verdict}\n\n**${formatScore(summary)}**`,
+    ...section(causesHeading(results), [causes.length > 0 ? table(['Runs', 'Cause', 'As in'], causes) : '']),
     ...section('Problems', [list(problems.map((problem) => code(problem)))]),
     ...section('Gates', [list(gates.map(({ met, text }) => `${met ? 'Met' : '**Missed**'}: ${code(text)}`))]),
     // Early, since a step summary that is too long loses its end.
@@ -115,9 +119,10 @@ function endStateRow(runs: readonly RunRecord[]): string[] {
 function divergence(failing: RunRecord, runs: readonly RunRecord[]): string[] {
   const found = firstDivergence(failing, runs);
   if (!found) return [];
-  const { passingRun, call } = found;
-  const [own, other] = [failing, runs.find(({ number }) => number === passingRun)].map((run) => run?.calls[call - 1]);
-  const opening = `Run ${failing.number} parts from passing run ${passingRun} at call ${call}`;
+  const { passingRun, own, other } = found;
+  const opening = `Run ${failing.number} parts from passing run ${passingRun}${own ? ` at call ${own.number}` : ''}`;
+  if (own?.name === other?.name && equalJson(own?.args, other?.args))
+    return [`${opening}: run ${passingRun} made the same call, after others.`];
   if (own && own.name === other?.name) {
     // Long arguments, cut short, would look the same.
     const { path, values } = firstDifference(own.args, other.args, []);
@@ -130,7 +135,7 @@ function divergence(failing: RunRecord, runs: readonly RunRecord[]): string[] {
     ];
   }
   const did = (made: CallRecord | undefined) =>
-    made ? `called ${code(`${made.name} ${print(made.args)}`, 160)}` : 'made no more calls';
+    made ? `called ${code(`${made.name} ${print(made.args)}`, 160)}` : 'made no such call';
   return [`${opening}: it ${did(own)}, where run ${passingRun} ${did(other)}.`];
 }
 

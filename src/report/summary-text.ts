@@ -1,8 +1,9 @@
 import type { Results, ScenarioRecord, WorldCoverage } from '../results/record';
 import { tabulateVariants } from '../results/variants';
 import { isFlaky, tally } from '../results/verdict';
-import { count } from '../text/count';
+import { count, grouped } from '../text/count';
 import { oneLine } from '../text/one-line';
+import { causeCells, causesHeading } from './cause-words';
 import {
   coverageGaps,
   coverageHeading,
@@ -17,39 +18,45 @@ import { formatMarks } from './scenario-text';
 import { variantCells } from './variant-cells';
 import { groupWarnings, formatAffected } from './warnings';
 
+/** A larger suite is folded, so that its summary fits a screen or two. */
+const MAX_UNFOLDED = 40;
+const MOST = { causes: 10, scenarios: 20, flaky: 5, warnings: 5, unused: 5 };
+
+const more = (all: readonly unknown[], shown: readonly unknown[]) =>
+  all.length > shown.length ? [`  … and ${grouped(all.length - shown.length)} more, in the report`] : [];
+
 /** The closing summary for a terminal. */
 export function formatSummary(results: Results, options: { coverage?: boolean } = {}): string {
   const { scenarios, problems, unusedRecordings = [], summary, gates, shard } = results;
   const lines = [shard ? `Agent scenarios, shard ${shard.index}/${shard.count}` : 'Agent scenarios'];
-  const width = scenarios.reduce((widest, { runs }) => Math.max(widest, formatMarks(runs).length), 0);
-  scenarios.forEach((scenario, index) => {
-    const { file, project } = scenario;
-    if (file !== scenarios[index - 1]?.file || project !== scenarios[index - 1]?.project) {
-      lines.push('', oneLine(project === undefined ? file : `${file} (${project})`));
-    }
-    lines.push(`  ${formatScenarioLine(scenario, width)}`);
-  });
+  const isLarge = scenarios.length > MAX_UNFOLDED;
+  lines.push(...formatCauses(results), ...formatScenarios(scenarios, isLarge));
 
   const figures = shownKs(results).map((k) => `pass^${k} ${formatChance(summary.passHatK[k])}`);
   lines.push('', formatScore(summary), ...(figures.length > 0 ? [figures.join('   '), formatRunRate(summary)] : []));
-  lines.push(...formatSpend(summary), ...formatVariants(scenarios));
+  lines.push(...formatSpend(summary), ...formatVariants(scenarios, isLarge));
   if (options.coverage) lines.push(...results.coverage.flatMap(formatCoverage));
 
+  const first = <Item>(all: readonly Item[], most: number) => (isLarge ? all.slice(0, most) : all);
   const flaky = scenarios.filter(isFlaky);
   if (flaky.length > 0) lines.push('', `Flaky: ${count(flaky.length, 'scenario')}`);
-  for (const { name, runs } of flaky) {
+  for (const { name, runs } of first(flaky, MOST.flaky)) {
     const { passed, failed } = tally(runs);
     lines.push(`  ${passed} of ${passed + failed} passed  ${oneLine(name)}`);
   }
-  for (const warning of groupWarnings(scenarios)) {
+  lines.push(...more(flaky, first(flaky, MOST.flaky)));
+  const warnings = groupWarnings(scenarios);
+  for (const warning of first(warnings, MOST.warnings)) {
     const { names, total } = formatAffected(warning);
     lines.push('', `Warning, in ${names}:`, `  ${oneLine(warning.text, Infinity)}`, ...(total ? [`  ${total}`] : []));
   }
+  lines.push(...more(warnings, first(warnings, MOST.warnings)));
   if (unusedRecordings.length > 0) {
     lines.push(
       '',
       'Unused recordings, which can be deleted:',
-      ...unusedRecordings.map((file) => `  ${oneLine(file, 400)}`),
+      ...first(unusedRecordings, MOST.unused).map((file) => `  ${oneLine(file, 400)}`),
+      ...more(unusedRecordings, first(unusedRecordings, MOST.unused)),
     );
   }
   if (problems.length > 0) lines.push('', ...problems.map((problem) => oneLine(problem, 400)));
@@ -58,11 +65,43 @@ export function formatSummary(results: Results, options: { coverage?: boolean } 
   return lines.join('\n');
 }
 
-function formatVariants(scenarios: readonly ScenarioRecord[]): string[] {
+function formatCauses(results: Results): string[] {
+  const shown = results.causes.slice(0, MOST.causes);
+  if (shown.length === 0) return [];
+  const width = grouped(shown[0]?.runs.length ?? 0).length;
+  const rows = shown
+    .map((cause) => causeCells(cause, (text) => oneLine(text, 90)))
+    .map(([runs = '', text, example]) => [`${runs.padStart(width)}  ${text}`, `as in ${example}`]);
+  return ['', causesHeading(results), ...indent(alignColumns(rows)), ...more(results.causes, shown)];
+}
+
+function formatScenarios(scenarios: readonly ScenarioRecord[], isLarge: boolean): string[] {
+  const listed = isLarge ? scenarios.filter(({ status }) => status !== 'passed') : scenarios;
+  const shown = isLarge ? listed.slice(0, MOST.scenarios) : listed;
+  const width = shown.reduce((widest, { runs }) => Math.max(widest, formatMarks(runs).length), 0);
+  const lines = shown.flatMap((scenario, index) => {
+    const { file, project } = scenario;
+    const isNewFile = file !== shown[index - 1]?.file || project !== shown[index - 1]?.project;
+    const heading = isNewFile ? ['', oneLine(project === undefined ? file : `${file} (${project})`)] : [];
+    return [...heading, `  ${formatScenarioLine(scenario, width)}`];
+  });
+  const folded = scenarios.length - listed.length;
+  return [
+    ...lines,
+    ...more(listed, shown),
+    ...(folded > 0 ? ['', `${count(folded, 'passing scenario')} not listed`] : []),
+  ];
+}
+
+function formatVariants(scenarios: readonly ScenarioRecord[], isLarge: boolean): string[] {
   const variants = tabulateVariants(scenarios);
   if (!variants) return [];
   const cells = variantCells(variants, (text) => oneLine(text, 60));
-  return ['', 'Side by side', ...indent(alignColumns([cells.header, ...cells.scenarios, ...cells.totals]))];
+  return [
+    '',
+    'Side by side',
+    ...indent(alignColumns([cells.header, ...(isLarge ? [] : cells.scenarios), ...cells.totals])),
+  ];
 }
 
 export function alignColumns(rows: readonly string[][]): string[] {

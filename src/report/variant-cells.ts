@@ -21,6 +21,7 @@ export function variantCells(
     totals: [
       ['Scenarios passed', ...columns.map(({ summary }) => `${summary.passed}/${summary.scenarios}`)],
       ['pass^1', ...columns.map(({ summary }) => formatChance(summary.passHatK[1]))],
+      ['Violations', ...columns.map(({ violations }) => grouped(violations))],
       ...measures
         .filter(([, key]) => columns.some((column) => column[key] !== undefined))
         .map(([label, key, format]) => [

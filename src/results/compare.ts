@@ -1,5 +1,6 @@
 import { totalUsage } from '../model/exchange';
 import type { Violation } from '../world/types';
+import { groupCauses } from './causes';
 import { testForRegression } from './exact-test';
 import { scenarioKey, type Results, type RunRecord, type ScenarioRecord } from './record';
 import { hasFinding, tally } from './verdict';
@@ -31,6 +32,8 @@ export interface Comparison {
   unjudged: ScenarioRecord[];
   problems: string[];
   newViolations: { scenario: ScenarioRecord; violation: Violation }[];
+  /** In runs, of the scenarios that both sides have. The largest growth comes first. */
+  grownCauses: ({ text: string } & Shift)[];
   passRate?: Shift;
   tokens?: Shift;
   durationMs?: Shift;
@@ -71,6 +74,7 @@ export function compareResults(baseResults: Results, headResults: Results): Comp
     unjudged,
     problems: headResults.problems,
     newViolations,
+    grownCauses: grownCauses(comparable),
     passRate: shiftIn(comparable, ({ outcome }) => Number(outcome === 'passed')),
     tokens: shiftIn(comparable, agentTokens),
     durationMs: shiftIn(comparable, ({ durationMs }) => durationMs),
@@ -94,6 +98,21 @@ function violationsNewIn(scenario: ScenarioRecord, base: ScenarioRecord | undefi
   // A scenario that is declared to fail says that its author knows.
   const all = scenario.expectedToFail ? [] : violationsOf(scenario);
   return all.filter(({ rule }) => !seen.has(rule) && seen.add(rule)).map((violation) => ({ scenario, violation }));
+}
+
+/** By its share of the judged runs, since the two sides may have had different numbers of those. */
+function grownCauses(pairs: readonly ScenarioPair[]): Comparison['grownCauses'] {
+  const sideOf = (side: keyof ScenarioPair) => {
+    const scenarios = pairs.map((pair) => pair[side]);
+    const counts = new Map(groupCauses(scenarios).map(({ text, runs }) => [text, runs.length]));
+    return { counts, runs: scenarios.flatMap(judgedRuns).length };
+  };
+  const [before, after] = [sideOf('base'), sideOf('head')];
+  const growth = ({ base, head }: Shift) => head * before.runs - base * after.runs;
+  return [...after.counts]
+    .map(([text, head]) => ({ text, base: before.counts.get(text) ?? 0, head }))
+    .filter((cause) => growth(cause) > 0)
+    .sort((one, other) => growth(other) - growth(one));
 }
 
 export function agentTokens({ traffic }: RunRecord): number | undefined {

@@ -11,11 +11,11 @@ export function groupByEndState(runs: readonly RunRecord[]): RunRecord[][] {
   return [...groups.values()].sort((one, other) => other.length - one.length);
 }
 
-/** Where a failing run first did something else than the passing run that it followed longest. */
+/** A failing run's guilty call, beside what the closest passing run did in its place. Either may have made no such call. */
 interface Divergence {
   passingRun: number;
-  /** The number of the first call that differs. Either run may have stopped short of it. */
-  call: number;
+  own?: CallRecord;
+  other?: CallRecord;
 }
 
 // Enough to find a close path, and it keeps a scenario of 1,000 runs from costing a million comparisons.
@@ -26,9 +26,32 @@ export function firstDivergence(failing: RunRecord, runs: readonly RunRecord[]):
   const [closest] = runs
     .filter(({ outcome }) => outcome === 'passed')
     .slice(0, MAX_PASSING_RUNS_TRIED)
-    .map((passing) => ({ passingRun: passing.number, call: firstDifference(failing.calls, passing.calls) }))
+    .map((passing) => ({ passing, call: firstDifference(failing.calls, passing.calls) }))
     .sort((one, other) => (one.call === other.call ? 0 : other.call - one.call));
-  return closest?.call === Infinity ? undefined : closest;
+  if (!closest || closest.call === Infinity) return undefined;
+  const { number: passingRun, calls } = closest.passing;
+  const [onlyOwn, onlyOther] = [without(failing.calls, calls), without(calls, failing.calls)];
+  const blamed = new Set(failing.findings.flatMap((finding) => finding.calls));
+  const isGuilty = ({ number }: CallRecord) => blamed.has(number);
+  const wrote = ({ changes }: CallRecord) => changes.length > 0;
+
+  const own = onlyOwn.find(isGuilty) ?? failing.calls.find(isGuilty);
+  if (own) {
+    const namesakes = (onlyOwn.includes(own) ? onlyOther : calls).filter(({ name }) => name === own.name);
+    return { passingRun, own, other: namesakes.find(wrote) ?? namesakes[0] };
+  }
+  const other = onlyOther.find(wrote);
+  if (other) return { passingRun, own: onlyOwn.findLast(({ name }) => name === other.name), other };
+  return { passingRun, own: failing.calls[closest.call - 1], other: calls[closest.call - 1] };
+}
+
+/** One for one, so that a call which was made twice is left once. */
+function without(calls: readonly CallRecord[], others: readonly CallRecord[]): CallRecord[] {
+  const spare = [...others];
+  return calls.filter((call) => {
+    const at = spare.findIndex(({ name, args }) => name === call.name && equalJson(args, call.args));
+    return at === -1 || spare.splice(at, 1).length === 0;
+  });
 }
 
 function firstDifference(one: readonly CallRecord[], other: readonly CallRecord[]): number {

@@ -1,5 +1,6 @@
 import type { Change } from '../diff/change';
 import type { Finding } from '../expectations/finding';
+import type { WrongWrite } from '../expectations/wrong-writes';
 import type { Json } from '../json/json';
 import type { Exchange } from '../model/exchange';
 import type { Call, Message, Violation } from '../world/types';
@@ -16,6 +17,14 @@ export type CallRecord = Omit<Call, 'patches'>;
 /** Something that the user or the agent said, with its place among the calls. */
 export interface Turn extends Message {
   callsBefore: number;
+  /** A model played the user. */
+  simulated?: true;
+}
+
+export interface Judgement {
+  criterion: string;
+  pass: boolean;
+  reason: string;
 }
 
 export interface RunRecord {
@@ -27,6 +36,10 @@ export interface RunRecord {
   endState: string;
   violations: Violation[];
   findings: Finding[];
+  /** Where it missed the end state of reference calls. */
+  wrongWrites?: WrongWrite[];
+  /** What its judge said of each criterion. */
+  judgements?: Judgement[];
   /** What helps to explain the run without being wrong in itself. */
   notes: string[];
   conversation: Turn[];
@@ -126,6 +139,14 @@ export interface GateResult {
   text: string;
 }
 
+/** Failed runs that went wrong in the same way. */
+export interface Cause {
+  text: string;
+  tool?: string;
+  /** `nth` tells a later scenario of one name from the first. */
+  runs: { scenario: string; run: number; nth?: number }[];
+}
+
 /** The content of results.json, from which every report is made. */
 export interface Results {
   version: typeof RESULTS_VERSION;
@@ -134,6 +155,7 @@ export interface Results {
   shard?: { index: number; count: number };
   /** Jest's root folder, from the top of the repository, where CI says which that is. */
   root?: string;
+  causes: Cause[];
   coverage: WorldCoverage[];
   gates: GateResult[];
   scenarios: ScenarioRecord[];

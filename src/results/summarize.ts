@@ -1,3 +1,4 @@
+import { groupCauses } from './causes';
 import { measureCoverage } from './coverage';
 import { GENERATOR, RESULTS_VERSION, type Results, type ScenarioRecord, type Summary } from './record';
 import { spendOf } from './spend';
@@ -18,6 +19,7 @@ export function assembleResults(
     generator: GENERATOR,
     ...extras,
     summary: summarize(scenarios),
+    causes: groupCauses(scenarios),
     gates: [],
     coverage: measureCoverage(scenarios),
     problems: problems.toSorted(),

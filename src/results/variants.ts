@@ -5,7 +5,14 @@ import { pairVariants } from './variant-rows';
 
 /** One suite under several models or prompts, side by side. */
 export interface VariantTable {
-  columns: { variant: string; summary: Summary; tokens?: number; cost?: number; durationMs?: number }[];
+  columns: {
+    variant: string;
+    summary: Summary;
+    violations: number;
+    tokens?: number;
+    cost?: number;
+    durationMs?: number;
+  }[];
   /** A cell is absent where that variant did not run the scenario. */
   rows: { title: string; cells: (ScenarioRecord | undefined)[] }[];
 }
@@ -24,6 +31,7 @@ export function tabulateVariants(scenarios: readonly ScenarioRecord[]): VariantT
       return {
         variant,
         summary: summarize(own),
+        violations: runs.reduce((sum, run) => sum + run.violations.length, 0),
         tokens: perRun(agentTokens),
         cost: perRun((run) => run.cost),
         durationMs: perRun((run) => run.durationMs),

@@ -1,8 +1,6 @@
-import type { Finding } from '../expectations/finding';
 import { print } from '../json/print';
 import { parseJson, recordIn, stringIn } from '../model/protocols/loose';
-import type { Turn } from '../results/record';
-import { oneLine } from '../text/one-line';
+import type { Judgement, Turn } from '../results/record';
 import { withoutReasoning } from '../text/reasoning';
 import type { Call } from '../world/types';
 import type { AskHelper } from './helper-model';
@@ -25,7 +23,7 @@ export async function consultJudge(
   turns: readonly Turn[],
   calls: readonly Call[],
   warn: (message: string) => void,
-): Promise<Finding[]> {
+): Promise<Judgement[]> {
   const callEvents = (from = 0, to?: number) =>
     calls.slice(from, to).map(({ name, args, result, error }) => ({ tool: name, args, result, error }));
   const events = [
@@ -36,7 +34,7 @@ export async function consultJudge(
     ...callEvents(turns.at(-1)?.callsBefore),
   ];
 
-  const findings: Finding[] = [];
+  const judgements: Judgement[] = [];
   for (const criterion of criteria) {
     const answer = await ask([
       { role: 'system', content: BRIEF },
@@ -46,15 +44,9 @@ export async function consultJudge(
     if (typeof pass !== 'boolean')
       throw new Error(`The judge gave no verdict on ${print(criterion)}. It said ${print(answer, 200)}.`);
     if (pass && goesOn) warn(GOES_ON);
-    if (!pass)
-      findings.push({
-        kind: 'judge',
-        text: `not met: ${oneLine(criterion)}`,
-        details: [oneLine(stringIn(reason), 300)],
-        calls: [],
-      });
+    judgements.push({ criterion, pass, reason: stringIn(reason) });
   }
-  return findings;
+  return judgements;
 }
 
 /** Models wrap JSON in a code fence, or say a word before it. JSON in the middle of a sentence is only being quoted. */

@@ -76,18 +76,18 @@ export class Conversation {
         return [{ kind: 'turn-limit', text, details: ['If the task needs more, raise "user.maxTurns".'], calls: [] }];
       }
       // "Yes, cancel it" may come in one message with the stop, and the agent must get to act on it.
-      if (words !== '') await this.takeTurn(words, run);
+      if (words !== '') await this.takeTurn(words, run, true);
       if (isLast) return [];
     }
   }
 
-  private async takeTurn(words: string | undefined, run: Run): Promise<void> {
+  private async takeTurn(words: string | undefined, run: Run, simulated?: true): Promise<void> {
     // Not throwIfAborted(), which the jsdom of Jest 29 lacks.
     if (run.signal.aborted) throw run.signal.reason;
     // A body may read the last turn's reply, but nothing reads an earlier one.
     refuseUnrun('agent', this.reply);
     throwIfError(this.reply);
-    if (words !== undefined) this.add('user', words);
+    if (words !== undefined) this.add('user', words, simulated);
     if (!this.spec.agent) return;
     let { world } = run;
     const [get, set] = [() => ((this.hasTakenWorld = true), world), (other: Run['world']) => (world = other)];
@@ -96,8 +96,8 @@ export class Conversation {
     if (this.spec.expect?.judge) requireReadable(reply);
   }
 
-  private add(role: Message['role'], content: string): void {
-    this.turns.push({ role, content, callsBefore: this.callsMade });
+  private add(role: Message['role'], content: string, simulated?: true): void {
+    this.turns.push({ role, content, callsBefore: this.callsMade, ...(simulated && { simulated }) });
     this.scope.emit({ kind: 'message', message: Object.freeze({ role, content }) });
   }
 }

@@ -7,6 +7,7 @@ import { checkReply } from '../expectations/check-reply';
 import { unexpectedChange, type Finding } from '../expectations/finding';
 import { comparableCalls, missedReferenceCalls, playReference } from '../expectations/reference-calls';
 import { replyWarnings } from '../expectations/reply-warnings';
+import { wrongWrites, type WrongWrite } from '../expectations/wrong-writes';
 import { isList } from '../json/json';
 import { grouped } from '../text/count';
 import { UsageError } from '../text/usage-error';
@@ -24,11 +25,17 @@ const slowReference = ({ timeoutMs }: Plan) =>
 const NO_CHECK =
   "With changes: 'any' and no other expectation or rule, only a crash can fail the scenario. Add a check.";
 
+interface Checked {
+  findings: Finding[];
+  notes: string[];
+  wrongWrites?: WrongWrite[];
+}
+
 /** A plan with the work done that all of its runs share. */
 export interface Prepared extends Plan {
   /** Those that are known before any run. */
   warnings: string[];
-  check(evidence: Evidence, reply: unknown, warn?: (message: string) => void): { findings: Finding[]; notes: string[] };
+  check(evidence: Evidence, reply: unknown, warn?: (message: string) => void): Checked;
   /** The part of `check` that is about the end state. */
   checkState(evidence: Evidence): Finding[];
 }
@@ -70,12 +77,12 @@ export async function prepare(plan: Plan): Promise<Prepared> {
       ...checkReply(reply, [replyChecks].flat(), warn),
     ];
     for (const warning of replyWarnings(reply, [replyChecks].flat())) warn?.(warning);
-    const notes =
-      reference && endFindings.length > 0 ? missedReferenceCalls(reference, comparableCalls(blueprint, evidence)) : [];
+    const made = reference && endFindings.length > 0 ? comparableCalls(blueprint, evidence) : undefined;
+    const notes = reference && made ? missedReferenceCalls(reference, made) : [];
     if (named === undefined && changes !== 'any' && findings.some(({ kind }) => kind === 'unexpected-change')) {
       notes.push('With no expect.changes, the state must be unchanged.');
     }
-    return { findings, notes };
+    return { findings, notes, wrongWrites: reference && made && wrongWrites(reference.writes, made) };
   };
   const readsState = typeof endsLike === 'function' && endsLike.length > 0;
   if (readsState && endState && checkEndState(untouched, endState).length === 0) warnings.push(IDLE_RECIPE);

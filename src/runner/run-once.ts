@@ -23,7 +23,7 @@ import { Engine, worldInUse } from '../world/engine';
 import type { Evidence } from '../world/evidence';
 import { expose } from '../world/expose';
 import { generatedBy } from '../world/generated';
-import { assessRun } from './assess-run';
+import { assessRun, type Remarks } from './assess-run';
 import { costOf } from './check-budget';
 import { Conversation } from './converse';
 import { DroppedCalls } from './dropped-calls';
@@ -80,6 +80,7 @@ export class SingleRun {
   private readonly dropped: DroppedCalls;
   private readonly conversation: Conversation;
   private readonly findings: Finding[] = [];
+  private readonly remarks: Remarks = {};
   private readonly notes: string[] = [];
   private readonly warnings = new Set<string>();
   private readonly limit: TimeLimit;
@@ -219,6 +220,7 @@ export class SingleRun {
         scope,
         conversation,
         findings,
+        remarks: this.remarks,
         isAdapted: this.dropped.adapted.size > 0,
       });
     return finished;
@@ -328,6 +330,7 @@ export class SingleRun {
       ),
       violations: engine.rules.violations,
       findings,
+      ...this.remarks,
       notes,
       conversation: turns,
       traffic: exchanges,

@@ -1,3 +1,4 @@
+import { isAbsence } from '../expectations/check-reply';
 import { isEmpty, isTurn } from '../model/exchange';
 import type { Traffic } from '../model/traffic';
 import type { RunRecord } from '../results/record';
@@ -28,7 +29,8 @@ export function runWarnings(
 ): string[] {
   const { reply, judge, calls } = spec.expect ?? {};
   const answers = traffic.exchanges.filter((exchange) => exchange.speaker === 'agent' && isTurn(exchange));
-  const checksReply = reply !== undefined || judge !== undefined || (spec.agent !== undefined && bodyReadReply);
+  const needsReply = ![reply ?? []].flat().every(isAbsence);
+  const checksReply = needsReply || judge !== undefined || (spec.agent !== undefined && bodyReadReply);
   const isUnobserved = record.calls.length === 0 && !checksReply;
   // After a write, a model may well have nothing to add.
   const unchecked =

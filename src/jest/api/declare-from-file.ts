@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path';
+import { checkOptions, kinds } from '../../json/check-options';
 import { print } from '../../json/print';
 import type { ScenarioSpec } from '../../runner/spec';
 import { UsageError } from '../../text/usage-error';
@@ -7,19 +8,20 @@ import { requireJest } from './jest-globals';
 import { testFile } from './test-file';
 
 export function declareFromFile(
-  path: unknown,
+  [path, options = {}]: unknown[],
   defaults: readonly unknown[],
   modifiers: Modifiers,
   origin: Error,
 ): void {
   const { file, cases } = pointingAt(origin, () => {
     if (typeof path !== 'string') throw new UsageError(`scenario.from() takes the path of a file, not ${print(path)}.`);
+    checkOptions('scenario.from()', options, { columns: kinds.record });
     const { path: testPath, journal } = testFile(requireJest());
     const absolute = resolve(dirname(testPath), path);
     // First, so that watch mode follows a file that cannot be read yet.
     journal({ type: 'cases', file: absolute });
     const { readCases } = require('../../files/read-cases') as typeof import('../../files/read-cases');
-    return readCases(absolute);
+    return readCases(absolute, (options as { columns?: Record<string, unknown> }).columns);
   });
   for (const entry of cases) {
     const layers = [...defaults, entry.rowTools ? withDefaultExpectations(entry.spec, defaults) : entry.spec];

@@ -44,7 +44,13 @@ type WithEach<State, Tools extends AnyTools, Reply> = Declare<State, Tools, Repl
   /** One scenario for each row, named as by `test.each`. The spec may be a function of the row. */
   each: Each<State, Tools, Reply>;
   /** One scenario for each case in a YAML, JSON, JSON Lines or CSV file. A relative path starts at the test file. */
-  from(path: string): void;
+  from(
+    path: string,
+    options?: {
+      /** What the file's own headings or keys stand for, as in `{ question: 'request', category: 'notes' }`. */
+      columns?: Readonly<Record<string, string>>;
+    },
+  ): void;
 };
 
 type WithFailing<State, Tools extends AnyTools, Reply> = WithEach<State, Tools, Reply> & {

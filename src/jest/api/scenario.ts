@@ -22,8 +22,8 @@ function withEach(defaults: readonly unknown[], modifiers: Modifiers) {
         declareScenario({ ...modifiers, title, layers, body: rowBody, origin });
       }
     };
-  function from(path: string): void {
-    declareFromFile(path, defaults, modifiers, captureOrigin(from));
+  function from(...given: unknown[]): void {
+    declareFromFile(given, defaults, modifiers, captureOrigin(from));
   }
   return Object.assign(declare, { each, from });
 }

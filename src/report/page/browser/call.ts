@@ -6,7 +6,7 @@ import type { Json } from '../../../json/json';
 import { print, printBoth } from '../../../json/print';
 import type { CallRecord } from '../../../results/record';
 import { el, type Child } from './dom';
-import { nameOfKind } from './filter-bar';
+import { nameOfKind } from './filter';
 import { clipped, disclosure, paged } from './lazy';
 import { badge } from './marks';
 
@@ -49,12 +49,15 @@ export function drawChanges(changes: readonly Change[]): HTMLElement {
   return paged(el('ul', 'changes'), changes, 12, (change) => el('li', change.kind, drawChange(change))).element;
 }
 
+/** Those of a line diff, each on a new line. */
+export function drawLines(lines: readonly string[]): Child {
+  return lines.map((text) => el(text.startsWith('-') ? 'del' : text.startsWith('+') ? 'ins' : 'span', {}, `\n${text}`));
+}
+
 function drawChange(change: Change): Child {
   const { before, after } = change;
-  const lines = lineDiff(before, after);
-  const drawLine = (text: string) =>
-    el(text.startsWith('-') ? 'del' : text.startsWith('+') ? 'ins' : 'span', {}, `\n${text}`);
-  if (lines.length > 0) return [el('b', {}, changeLabel(change)), lines.map(drawLine)];
+  const lines = lineDiff(before === undefined ? '' : before, after === undefined ? '' : after);
+  if (lines.length > 0) return [el('b', {}, changeLabel(change)), drawLines(lines)];
   const [was, is] = printBoth(before, after, VALUE_WIDTH);
   const line = [
     el('b', {}, changeLabel(change)),

@@ -1,27 +1,16 @@
-import type { FindingKind } from '../../../expectations/finding';
-import type { ScenarioRecord } from '../../../results/record';
+import type { Results } from '../../../results/record';
 import { grouped } from '../../../text/count';
+import { oneLine } from '../../../text/one-line';
 import { button, el } from './dom';
-import { isShown, variantOf, type Filter, type Show } from './filter';
+import { hasVerdict, nameOfKind, variantOf, type Filter, type Verdict } from './filter';
 
-const SHOWS: Record<Show, string> = {
+const VERDICTS: Record<Verdict, string> = {
   all: 'All',
   failed: 'Failed',
   flaky: 'Flaky',
   errored: 'Errored',
   passed: 'Passed',
 };
-
-export const nameOfKind = (kind: FindingKind) => kind.replace('-', ' ');
-
-/** How many runs have each kind of finding, the commonest first. */
-export function countKinds(scenarios: readonly ScenarioRecord[]): [FindingKind, number][] {
-  const counts = new Map<FindingKind, number>();
-  for (const { findings } of scenarios.flatMap(({ runs }) => runs)) {
-    for (const kind of new Set(findings.map(({ kind }) => kind))) counts.set(kind, (counts.get(kind) ?? 0) + 1);
-  }
-  return [...counts].sort((one, other) => other[1] - one[1]);
-}
 
 export class FilterBar {
   readonly element: HTMLElement;
@@ -32,25 +21,24 @@ export class FilterBar {
     spellcheck: 'false',
     autocomplete: 'off',
   });
-  private filter: Filter = { search: '', show: 'all' };
-  private readonly shows: [Show, HTMLElement][];
-  private readonly kinds: HTMLSelectElement;
-  private readonly variants: HTMLSelectElement;
+  filter: Filter = {};
+  private readonly chips: [Verdict, HTMLElement][];
+  private readonly menus = new Map<keyof Filter, HTMLSelectElement>();
 
   constructor(
-    scenarios: readonly ScenarioRecord[],
+    { scenarios, causes }: Results,
     private readonly onChange: (filter: Filter) => void,
   ) {
-    this.search.addEventListener('input', () => this.set({ search: this.search.value }));
-    this.shows = (Object.keys(SHOWS) as Show[]).flatMap((show): [Show, HTMLElement][] => {
-      const amount = scenarios.filter((scenario) => isShown(scenario, show)).length;
-      const label = [`${SHOWS[show]} `, el('span', 'amount', grouped(amount))];
-      return amount > 0 ? [[show, button({}, () => this.set({ show }), label)]] : [];
+    this.search.addEventListener('input', () => this.change({ q: this.search.value }));
+    this.chips = (Object.keys(VERDICTS) as Verdict[]).flatMap((verdict): [Verdict, HTMLElement][] => {
+      const amount = scenarios.filter((scenario) => hasVerdict(scenario, verdict)).length;
+      const label = [`${VERDICTS[verdict]} `, el('span', 'amount', grouped(amount))];
+      const choose = () => this.change({ verdict: verdict === 'all' ? undefined : verdict });
+      return amount > 0 ? [[verdict, button({}, choose, label)]] : [];
     });
-    const kinds = countKinds(scenarios).map(([kind]) => kind);
-    this.kinds = menu('Finding', kinds, nameOfKind, (kind) => this.set({ kind }));
+    const runs = scenarios.flatMap((scenario) => scenario.runs);
+    const sorted = (values: string[]) => [...new Set(values)].sort();
     const variants = [...new Set(scenarios.flatMap((scenario) => variantOf(scenario) ?? []))];
-    this.variants = menu('Variant', variants, String, (variant) => this.set({ variant }));
     this.element = el(
       'div',
       { class: 'filters', role: 'search' },
@@ -58,40 +46,58 @@ export class FilterBar {
       el(
         'div',
         { class: 'switch', role: 'group', 'aria-label': 'Verdict' },
-        this.shows.map(([, chip]) => chip),
+        this.chips.map(([, chip]) => chip),
       ),
-      kinds.length > 0 && this.kinds,
-      variants.length > 1 && this.variants,
+      this.menu('outcome', 'Run outcome', sorted(runs.map(({ outcome }) => outcome))),
+      this.menu('tool', 'Tool called', sorted(runs.flatMap(({ calls }) => calls.map(({ name }) => name)))),
+      this.menu(
+        'cause',
+        'Cause',
+        causes.map(({ text }) => text),
+      ),
+      this.menu(
+        'finding',
+        'Finding',
+        sorted(runs.flatMap(({ findings }) => findings.map(({ kind }) => kind))),
+        nameOfKind,
+      ),
+      variants.length > 1 && this.menu('variant', 'Variant', variants),
     );
   }
 
-  /** Clears every filter but those given. */
-  reset(filter: Pick<Filter, 'kind'> = {}): void {
-    this.search.value = '';
-    this.variants.selectedIndex = 0;
-    this.kinds.value = filter.kind ?? '';
-    this.set({ search: '', show: 'all', variant: undefined, kind: filter.kind });
+  /** Replaces every filter. */
+  set(filter: Filter): void {
+    this.filter = filter;
+    if (this.search.value !== (filter.q ?? '')) this.search.value = filter.q ?? '';
+    for (const [verdict, chip] of this.chips)
+      chip.setAttribute('aria-pressed', String(verdict === (filter.verdict ?? 'all')));
+    for (const [name, select] of this.menus) {
+      const value = filter[name] ?? '';
+      // A link from another report may name what this one lacks, and the reader must see why nothing matches.
+      if (![...select.options].some((option) => option.value === value)) select.append(el('option', { value }, value));
+      select.value = value;
+    }
+    this.onChange(filter);
   }
 
-  private set(change: Partial<Filter>): void {
-    this.filter = { ...this.filter, ...change };
-    for (const [show, chip] of this.shows) chip.setAttribute('aria-pressed', String(show === this.filter.show));
-    this.onChange(this.filter);
+  private change(part: Filter): void {
+    this.set({ ...this.filter, ...part });
   }
-}
 
-function menu<Value extends string>(
-  label: string,
-  values: readonly Value[],
-  nameOf: (value: Value) => string,
-  onChoose: (value: Value | undefined) => void,
-): HTMLSelectElement {
-  const select = el(
-    'select',
-    { 'aria-label': label },
-    el('option', { value: '' }, `Any ${label.toLowerCase()}`),
-    values.map((value) => el('option', { value }, nameOf(value))),
-  );
-  select.addEventListener('change', () => onChoose(values[select.selectedIndex - 1]));
-  return select;
+  private menu(
+    name: keyof Filter,
+    label: string,
+    values: readonly string[],
+    nameOf: (value: string) => string = String,
+  ) {
+    const select = el(
+      'select',
+      { 'aria-label': label },
+      el('option', { value: '' }, `Any ${label.toLowerCase()}`),
+      values.map((value) => el('option', { value }, oneLine(nameOf(value), 80))),
+    );
+    select.addEventListener('change', () => this.change({ [name]: select.value }));
+    this.menus.set(name, select);
+    return values.length > 0 && select;
+  }
 }

@@ -1,15 +1,12 @@
 import type { FindingKind } from '../../../expectations/finding';
 import type { Outcome, RunRecord, ScenarioRecord } from '../../../results/record';
 import { hasFinding, isFlaky } from '../../../results/verdict';
+import { headline } from '../../findings-text';
 
-export type Show = 'all' | 'flaky' | Outcome;
-
-export interface Filter {
-  search: string;
-  show: Show;
-  kind?: FindingKind;
-  variant?: string;
-}
+/** By their names in a link. `verdict` and `variant` are a scenario's, and the others a run's. */
+export const FILTERS = ['q', 'verdict', 'outcome', 'tool', 'cause', 'finding', 'variant'] as const;
+export type Filter = Partial<Record<(typeof FILTERS)[number], string>>;
+export type Verdict = 'all' | 'flaky' | Outcome;
 
 /** A scenario that the filter lets through, with the runs for whose sake it does. */
 export interface Match {
@@ -17,38 +14,67 @@ export interface Match {
   runs: readonly RunRecord[];
 }
 
-export const variantOf = ({ variant, project }: ScenarioRecord) => variant ?? project;
+export type CausesOf = (run: RunRecord) => readonly string[];
 
-export function isShown(scenario: ScenarioRecord, show: Show): boolean {
-  return show === 'all' || (show === 'flaky' ? isFlaky(scenario) : scenario.status === show);
+export const variantOf = ({ variant, project }: ScenarioRecord) => variant ?? project;
+export const nameOfKind = (kind: string) => kind.replace('-', ' ');
+
+export function hasVerdict(scenario: ScenarioRecord, verdict = 'all'): boolean {
+  return verdict === 'all' || (verdict === 'flaky' ? isFlaky(scenario) : scenario.status === verdict);
 }
 
-export function applyFilter(scenarios: readonly ScenarioRecord[], { search, show, kind, variant }: Filter): Match[] {
-  const words = [...search.toLowerCase().matchAll(/"([^"]+)"|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
-  return scenarios.flatMap((scenario) => {
-    if (!isShown(scenario, show) || (variant !== undefined && variantOf(scenario) !== variant)) return [];
+/** Those whose names fit the search come first, and then those that did not pass. */
+export function applyFilter(scenarios: readonly ScenarioRecord[], filter: Filter, causesOf: CausesOf): Match[] {
+  const { q = '', verdict, outcome, tool, cause, finding, variant } = filter;
+  const words = [...q.toLowerCase().matchAll(/"([^"]+)"|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
+  const fits = (run: RunRecord) =>
+    (!outcome || run.outcome === outcome) &&
+    (!tool || run.calls.some(({ name }) => name === tool)) &&
+    (!cause || causesOf(run).includes(cause)) &&
+    (!finding || hasFinding(run, finding as FindingKind));
+  const matches = scenarios.flatMap((scenario) => {
+    if (!hasVerdict(scenario, verdict) || (variant && variantOf(scenario) !== variant)) return [];
     const { name, file, project, request, problems, warnings } = scenario;
     const heading = textOf([name, file, project, request, problems, warnings]);
     const left = words.filter((word) => !heading.includes(word));
-    if (left.length === 0 && !kind) return [{ scenario, runs: scenario.runs }];
     const runs = scenario.runs.filter(
-      (run) => (!kind || hasFinding(run, kind)) && left.every((word) => textOfRun(run).includes(word)),
+      (run) => fits(run) && left.every((word) => textOfRun(run, causesOf).includes(word)),
     );
-    return runs.length > 0 ? [{ scenario, runs }] : [];
+    const isOpen = left.length === 0 && !outcome && !tool && !cause && !finding;
+    return runs.length > 0 || isOpen ? [{ scenario, runs, rank: rankOf(scenario, words) }] : [];
   });
+  return matches.sort((one, other) => one.rank - other.rank);
+}
+
+function rankOf({ name, status, runs }: ScenarioRecord, words: readonly string[]): number {
+  const [lower, phrase] = [name.toLowerCase(), words.join(' ')];
+  const fit = [lower === phrase, lower.includes(phrase), words.every((word) => lower.includes(word)), true];
+  const gravity = [status === 'failed', status === 'errored', runs.some(({ outcome }) => outcome !== 'passed'), true];
+  return fit.indexOf(true) * gravity.length + gravity.indexOf(true);
 }
 
 const texts = new WeakMap<RunRecord, string>();
 
 /** Without system prompts and tools' results, which are much the same in every run and would match them all. */
-function textOfRun(run: RunRecord): string {
+function textOfRun(run: RunRecord, causesOf: CausesOf): string {
   const text =
     texts.get(run) ??
     textOf([
-      run.findings.map(({ text, details }) => [text, details]),
-      run.notes,
-      run.reply,
-      run.calls.map(({ name, args, error, changes }) => [name, args, error, changes.map(({ path }) => path.join('/'))]),
+      [run.outcome, headline(run.findings), causesOf(run)],
+      run.findings.map(({ kind, text, details, expected, actual }) => [
+        nameOfKind(kind),
+        text,
+        details,
+        expected,
+        actual,
+      ]),
+      [run.notes, run.judgements, run.reply],
+      run.calls.map(({ name, args, error }) => [name, args, error]),
+      [...run.calls.flatMap(({ changes }) => changes), ...run.changes].map(({ path, before, after }) => [
+        path.join('/'),
+        before,
+        after,
+      ]),
       run.conversation.map(({ content }) => content),
       run.traffic.map(({ sent, text, error }) => [sent.map((said) => said.role === 'user' && said.text), text, error]),
     ]);

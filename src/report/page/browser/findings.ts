@@ -2,12 +2,14 @@ import { OUTSIDE } from '../../../diff/change';
 import type { Finding } from '../../../expectations/finding';
 import { print } from '../../../json/print';
 import { firstDivergence } from '../../../results/outcomes';
-import type { CallRecord, RunRecord, ScenarioRecord } from '../../../results/record';
+import type { CallRecord, Judgement, RunRecord, ScenarioRecord } from '../../../results/record';
 import { byImportance } from '../../findings-text';
 import { beside } from './beside';
+import { drawLines } from './call';
 import { button, el, section, type Child } from './dom';
-import { nameOfKind } from './filter-bar';
+import { nameOfKind } from './filter';
 import { clipped, paged } from './lazy';
+import { badge } from './marks';
 import type { Places } from './places';
 
 export type GoToCall = (number: number) => void;
@@ -26,44 +28,47 @@ function drawFinding(finding: Finding, run: RunRecord, goToCall: GoToCall): HTML
     const name = run.calls[number - 1]?.name ?? '';
     return button('blame', () => goToCall(number), `✗ call ${number} `, el('code', {}, name));
   });
+  const isLineDiff = details.some((line) => /^[-+] +\d+ │/.test(line));
   const unlisted = calls.length - blamed.length;
   return el(
     'li',
     `card finding ${kind === 'provider' ? 'errored' : 'failed'}`,
     el('div', 'finding-head', el('h4', {}, nameOfKind(kind)), blamed, unlisted > 0 && `and ${unlisted} more`),
     el('pre', 'what', text),
-    details.length > 0 && el('pre', 'details', clipped(details.join('\n'), 1200)),
-    expected !== undefined && actual !== undefined && beside(['Expected', expected], ['Actual', actual]),
+    details.length > 0 && el('pre', 'details', isLineDiff ? drawLines(details) : clipped(details.join('\n'), 1200)),
+    !isLineDiff && expected !== undefined && actual !== undefined && beside(['Expected', expected], ['Actual', actual]),
   );
 }
 
+export function drawJudgements({ judgements = [] }: RunRecord): Child {
+  const draw = ({ criterion, pass, reason }: Judgement) =>
+    el(
+      'li',
+      {},
+      el('p', {}, pass ? badge('passed', 'met') : badge('failed', 'not met'), ' ', criterion),
+      el('p', 'muted prose', clipped(reason, 700)),
+    );
+  return judgements.length > 0 && section('The judge', el('ul', 'card list', judgements.map(draw)));
+}
+
 const describeCall = (call: CallRecord | undefined) =>
-  call ? `${call.name} ${print(call.args, 1000)}` : 'no further call';
+  call ? `${call.name} ${print(call.args, 1000)}` : 'no such call';
 
 export function drawParting(places: Places, scenario: ScenarioRecord, run: RunRecord, goToCall: GoToCall): Child {
   const divergence = run.outcome === 'failed' && firstDivergence(run, scenario.runs);
   if (!divergence) return undefined;
-  const passing = scenario.runs.find(({ number }) => number === divergence.passingRun);
-  const own = run.calls[divergence.call - 1];
-  const call = `call ${divergence.call}`;
+  const { passingRun, own, other } = divergence;
+  const link = el('a', { href: places.linkTo(scenario, { number: passingRun }) }, `run ${passingRun}`);
+  const sentence = own
+    ? ['It differs from ', link, ' at ', button('link', () => goToCall(own.number), `call ${own.number}`), '.']
+    : ['It lacks a call that ', link, ' made.'];
   return section(
     'Where it parts from a passing run',
     el(
       'div',
       'card',
-      el(
-        'p',
-        {},
-        'It first differs from ',
-        el('a', { href: places.linkTo(scenario, passing) }, `run ${divergence.passingRun}`),
-        ' at ',
-        own ? button('link', () => goToCall(own.number), call) : call,
-        '.',
-      ),
-      beside(
-        [`Run ${divergence.passingRun}, which passed`, describeCall(passing?.calls[divergence.call - 1])],
-        ['This run', describeCall(own)],
-      ),
+      el('p', {}, sentence),
+      beside([`Run ${passingRun}, which passed`, describeCall(other)], ['This run', describeCall(own)]),
     ),
   );
 }

@@ -51,8 +51,21 @@ export class Grid {
     this.markPlace()?.scrollIntoView({ block: 'nearest' });
   }
 
-  focus(): void {
-    this.element.querySelector<HTMLElement>('a[tabindex="0"]')?.focus();
+  get isDrawn(): boolean {
+    return this.rows !== undefined;
+  }
+
+  get drawn(): number {
+    return this.rowOf.size;
+  }
+
+  scrollTo(top: number, rows: number): void {
+    this.rows?.reach(rows - 1);
+    this.element.scrollTop = top;
+  }
+
+  focus(options?: FocusOptions): void {
+    this.element.querySelector<HTMLElement>('a[tabindex="0"]')?.focus(options);
   }
 
   private markPlace(): HTMLElement | undefined {
@@ -69,7 +82,7 @@ export class Grid {
 
   private drawRow({ scenario, runs }: Match): Child {
     const narrowed = runs.length < scenario.runs.length;
-    const href = this.places.linkTo(scenario, narrowed ? runs[0] : undefined);
+    const href = this.places.linkTo(scenario, narrowed ? mostTellingRun({ ...scenario, runs: [...runs] }) : undefined);
     const name = el('a', { class: 'name', href, title: scenario.name }, scenario.name);
     const cells = el('span', 'cells', runCells(this.places, scenario));
     if (narrowed && cells.childElementCount < scenario.runs.length) fill(cells, runCells(this.places, scenario, runs));

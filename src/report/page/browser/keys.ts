@@ -3,7 +3,10 @@ const isPlain = (event: KeyboardEvent) => !event.ctrlKey && !event.metaKey && !e
 /** Keys that work anywhere but in a field. */
 export function onKeys(actions: Record<string, () => void>): void {
   document.addEventListener('keydown', (event) => {
-    const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+    const { target } = event;
+    // Escape first empties the search.
+    const leaves = event.key === 'Escape' && !(target instanceof HTMLInputElement && target.value !== '');
+    const typing = (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) && !leaves;
     if (typing || !isPlain(event) || !Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
     actions[event.key]?.();

@@ -1,7 +1,8 @@
 import type { Results } from '../../../results/record';
 import { formatScore } from '../../figures';
+import { filterInAddress, keepPosition, putInAddress, savedPosition } from './address';
 import { el, fill, visible } from './dom';
-import { applyFilter } from './filter';
+import { applyFilter, FILTERS } from './filter';
 import { FilterBar } from './filter-bar';
 import { Grid } from './grid';
 import { drawHeader } from './header';
@@ -15,16 +16,33 @@ import { drawScenario } from './scenario-view';
 const results = JSON.parse(document.getElementById('results')?.textContent ?? '') as Results;
 const { scenarios } = results;
 const places = new Places(scenarios);
+const causesOf = places.causesOf(results.causes);
 const grid = new Grid(places, scenarios.length, () => {
-  filters.reset();
+  filters.set({});
   filters.search.focus();
 });
-const filters: FilterBar = new FilterBar(scenarios, (filter) => grid.show(applyFilter(scenarios, filter)));
-const main = el('main');
+const filters: FilterBar = new FilterBar(results, (filter) => {
+  grid.show(applyFilter(scenarios, filter, causesOf));
+  putInAddress(filter);
+});
+const main = el('main', { tabindex: 0 });
 let place: Place = {};
 let runView: RunView | undefined;
 
+const savePosition = keepPosition(() => ({
+  page: scrollY,
+  main: main.scrollTop,
+  grid: grid.element.scrollTop,
+  rows: grid.drawn,
+}));
+
 function showPlace(): void {
+  const [saved, linked] = [savedPosition(), filterInAddress()];
+  // The page's own links name no filter, and leave those that are set as they are.
+  const filter = saved || Object.keys(linked).length > 0 ? linked : filters.filter;
+  if (!grid.isDrawn || FILTERS.some((name) => (filter[name] || '') !== (filters.filter[name] || '')))
+    filters.set(filter);
+  else putInAddress(filter);
   place = places.read(location.hash);
   const { scenario, run, missing } = place;
   runView = scenario && run && drawRun(places, scenario, run);
@@ -33,8 +51,8 @@ function showPlace(): void {
     missing && el('p', { class: 'notice errored', role: 'alert' }, missing),
     scenario
       ? [drawScenario(places, scenario, run), runView?.element]
-      : drawOverview(results, places, (kind) => {
-          filters.reset({ kind });
+      : drawOverview(results, places, (cause) => {
+          filters.set({ cause });
           grid.focus();
         }),
   );
@@ -43,20 +61,28 @@ function showPlace(): void {
   document.title = visible([...title, 'Agent scenarios'].join(' · '));
   grid.select(place);
   main.querySelector('.picker [aria-current]')?.scrollIntoView({ block: 'nearest' });
-  main.scrollTop = 0;
-  if (scenario) scrollTo(0, 0);
+  main.scrollTop = saved?.main ?? 0;
+  if (saved) grid.scrollTo(saved.grid, saved.rows);
+  if (saved || scenario) scrollTo(0, saved?.page ?? 0);
+  // So that the keys that scroll have something to act on.
+  if (scenario) main.querySelector('h2')?.focus({ preventScroll: true });
+  savePosition();
 }
 
 /** Among the runs that the filters let through, and round from the last to the first. */
 function stepToFailure(direction: 1 | -1): void {
   const allowed = new Set(grid.matches.flatMap(({ runs }) => runs));
-  const all = scenarios.flatMap((scenario) => scenario.runs.map((run) => ({ scenario, run })));
+  const shown = new Set(grid.matches.map(({ scenario }) => scenario));
+  const all = [...new Set([...shown, ...scenarios])].flatMap((scenario) =>
+    scenario.runs.map((run) => ({ scenario, run })),
+  );
   if (direction === -1) all.reverse();
   const after = all.findIndex(({ run }) => run === place.run) + 1;
   const next = [...all.slice(after), ...all.slice(0, after)].find(
     ({ run }) => run.outcome !== 'passed' && allowed.has(run),
   );
   if (!next) return;
+  savePosition();
   location.hash = places.linkTo(next.scenario, next.run);
   // A key that is held down can come again before the address has been read.
   place = next;
@@ -77,13 +103,11 @@ fill(
   el('nav', { class: 'sidebar', 'aria-label': 'Scenarios' }, filters.element, grid.tally, grid.element),
   main,
 );
-filters.reset();
 showPlace();
 
 addEventListener('hashchange', () => {
   showPlace();
-  if (place.scenario) main.querySelector('h2')?.focus({ preventScroll: true });
-  else grid.focus();
+  if (!place.scenario) grid.focus({ preventScroll: true });
 });
 filters.search.addEventListener('keydown', (event) => {
   if (event.isComposing || (event.key !== 'Enter' && event.key !== 'ArrowDown')) return;

@@ -14,7 +14,8 @@ export function badge(outcome: Outcome, text: string = outcome): HTMLElement {
 
 /** "Run 3 failed: 1 violation" */
 export function describeRun({ number, outcome, findings }: RunRecord): string {
-  return `Run ${number} ${outcome}${findings.length > 0 ? `: ${headline(findings)}` : ''}`;
+  const found = headline(findings);
+  return `Run ${number} ${outcome}${found === '' || found === outcome ? '' : `: ${found}`}`;
 }
 
 /** A link to a run. Its sign says what its colour says. */

@@ -1,12 +1,12 @@
-import type { FindingKind } from '../../../expectations/finding';
-import type { Results, WorldCoverage } from '../../../results/record';
+import type { Cause, Results, WorldCoverage } from '../../../results/record';
 import { count } from '../../../text/count';
+import { oneLine } from '../../../text/one-line';
+import { causesHeading } from '../../cause-words';
 import { coverageGaps, coverageHeading, formatSpend } from '../../figures';
 import { firstAffected, groupWarnings, type Warning } from '../../warnings';
 import type { PageResults } from '../abridge';
 import { drawExploration } from './exploration';
 import { button, el, section, type Child } from './dom';
-import { countKinds, nameOfKind } from './filter-bar';
 import { paged } from './lazy';
 import { badge } from './marks';
 import type { Places } from './places';
@@ -22,14 +22,14 @@ const KEYS = {
   Esc: 'back to the grid',
 };
 
-export function drawOverview(results: PageResults, places: Places, filterBy: (kind: FindingKind) => void): Child {
+export function drawOverview(results: PageResults, places: Places, filterBy: (cause: string) => void): Child {
   const { scenarios, gates, coverage, unusedRecordings = [] } = results;
   return [
     el('h2', { tabindex: -1 }, 'Overview'),
+    drawCauses(results, places, filterBy),
     listed('Warnings', groupWarnings(scenarios), (warning) => drawWarning(warning, places)),
     results.exploration && drawExploration(results.exploration),
     drawPlot(results),
-    drawKinds(results, filterBy),
     drawVariants(scenarios, places),
     listed('Spend', formatSpend(results.summary), (line) => line),
     listed('Gates', gates, ({ met, text }) => [met ? badge('passed', 'met') : badge('failed', 'missed'), ' ', text]),
@@ -56,16 +56,21 @@ function drawWarning(warning: Warning, places: Places): Child {
   return [el('p', 'prose', warning.text), el('p', {}, `${count(warning.scenarios.length, 'scenario')}: `, links, rest)];
 }
 
-function drawKinds({ scenarios }: Results, filterBy: (kind: FindingKind) => void): Child {
-  const kinds = countKinds(scenarios);
-  const [, most] = kinds[0] ?? [];
+function drawCauses(results: Results, places: Places, filterBy: (cause: string) => void): Child {
+  const most = results.causes[0]?.runs.length;
   if (most === undefined) return undefined;
-  const bars = kinds.map(([kind, runs]) => {
+  const draw = ({ text, runs }: Cause) => {
     const bar = el('span', 'bar');
-    bar.style.width = `${(100 * runs) / most}%`;
-    return button({}, () => filterBy(kind), el('span', {}, nameOfKind(kind)), bar, el('span', {}, count(runs, 'run')));
-  });
-  return section('What went wrong', el('div', 'card kinds', bars));
+    bar.style.width = `${(100 * runs.length) / most}%`;
+    const { scenario, run } = runs[0] ? places.find(runs[0]) : {};
+    return el(
+      'li',
+      {},
+      button({}, () => filterBy(text), el('span', {}, text), bar, el('span', {}, count(runs.length, 'run'))),
+      scenario && el('a', { href: places.linkTo(scenario, run) }, `${oneLine(scenario.name, 60)}, run ${run?.number}`),
+    );
+  };
+  return section(causesHeading(results), paged(el('ul', 'card causes'), results.causes, 20, draw).element);
 }
 
 function drawCoverage(coverage: WorldCoverage): Child {

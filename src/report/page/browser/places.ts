@@ -1,5 +1,6 @@
-import type { RunRecord, ScenarioRecord } from '../../../results/record';
+import type { Cause, RunRecord, ScenarioRecord } from '../../../results/record';
 import { groupAlike } from '../../scenario-text';
+import type { CausesOf } from './filter';
 
 /** What the address points at. With no scenario it is the overview. */
 export interface Place {
@@ -28,6 +29,19 @@ export class Places {
 
   linkTo(scenario: ScenarioRecord, run?: Pick<RunRecord, 'number'>): string {
     return `${this.addresses.get(scenario)}${run ? `&run=${run.number}` : ''}`;
+  }
+
+  /** The run that a cause names. */
+  find({ scenario: name, run: number, nth = 1 }: Cause['runs'][number]): Place {
+    const scenario = this.byName.get(new URLSearchParams({ name }).get('name') ?? '')?.[nth - 1];
+    return { scenario, run: scenario?.runs.find((run) => run.number === number) };
+  }
+
+  causesOf(causes: readonly Cause[]): CausesOf {
+    const byRun = new Map<RunRecord | undefined, string[]>();
+    for (const { text, runs } of causes)
+      for (const { run } of runs.map((each) => this.find(each))) byRun.set(run, [...(byRun.get(run) ?? []), text]);
+    return (run) => byRun.get(run) ?? [];
   }
 
   read(hash: string): Place {

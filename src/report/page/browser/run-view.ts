@@ -7,7 +7,7 @@ import { drawChanges, value } from './call';
 import { drawCallStrip } from './call-strip';
 import { drawCommand } from './command';
 import { el, facts, section } from './dom';
-import { drawFindings, drawParting } from './findings';
+import { drawFindings, drawJudgements, drawParting } from './findings';
 import { clipped } from './lazy';
 import { describeRun } from './marks';
 import type { Places } from './places';
@@ -46,6 +46,7 @@ export function drawRun(places: Places, scenario: ScenarioRecord, run: RunRecord
     drawCallStrip(calls, guilty, goToCall),
     // With no call to blame, it is the notes that say which call was left out.
     guilty.length > 0 ? [findings, explained] : [explained, findings],
+    drawJudgements(run),
     drawParting(places, scenario, run, goToCall),
     nextStep && section(nextStep.purpose, drawCommand(nextStep.command)),
     timeline.element,

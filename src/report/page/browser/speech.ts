@@ -1,4 +1,5 @@
 import type { Exchange } from '../../../model/exchange';
+import type { Turn } from '../../../results/record';
 import { grouped } from '../../../text/count';
 import { value } from './call';
 import { el, facts, type Child } from './dom';
@@ -7,12 +8,13 @@ import { formatDuration } from './units';
 
 const SPEAKERS = { agent: 'Agent', user: 'Simulated user', judge: 'Judge' };
 
-export function drawSpeech(role: string, text: string, speaker = role === 'user' ? 'User' : 'Agent'): HTMLElement {
+export function drawSpeech(role: string, text: string, simulated = false): HTMLElement {
+  const speaker = role !== 'user' ? SPEAKERS.agent : simulated ? SPEAKERS.user : 'User';
   return el('li', `speech ${role}`, el('h5', {}, speaker), el('p', 'prose', clipped(text, 700)));
 }
 
 /** What the agent's model was told by the user and what it said, with the rest of the request folded away. */
-export function drawExchange(exchange: Exchange): Child {
+export function drawExchange(exchange: Exchange, conversation: readonly Turn[]): Child {
   const { speaker, api, model, sent, text, calls, usage, latencyMs, firstTokenMs, waitedMs, stopped, status, error } =
     exchange;
   const summary = facts(
@@ -36,7 +38,13 @@ export function drawExchange(exchange: Exchange): Child {
     );
   const told = speaker === 'agent' ? sent.filter(({ role }) => role === 'user') : [];
   return [
-    told.map((said) => drawSpeech('user', said.text)),
+    told.map((said) =>
+      drawSpeech(
+        'user',
+        said.text,
+        conversation.some(({ content, simulated }) => simulated && content === said.text),
+      ),
+    ),
     el('li', 'exchange', disclosure(summary, body), error !== undefined && el('pre', 'error', clipped(error, 600))),
     speaker === 'agent' && text !== '' && drawSpeech('assistant', text),
   ];

@@ -48,11 +48,14 @@ export class Timeline {
     const charges = ({ number }: CallRecord) => findings.filter((finding) => finding.calls.includes(number));
     const speech: Record<View, Step[]> = {
       calls: [],
-      conversation: conversation.map(({ role, content, callsBefore }) => ({
+      conversation: conversation.map(({ role, content, callsBefore, simulated }) => ({
         at: callsBefore + 0.5,
-        draw: () => drawSpeech(role, content),
+        draw: () => drawSpeech(role, content, simulated),
       })),
-      traffic: traffic.map((exchange) => ({ at: exchange.callsBefore + 0.5, draw: () => drawExchange(exchange) })),
+      traffic: traffic.map((exchange) => ({
+        at: exchange.callsBefore + 0.5,
+        draw: () => drawExchange(exchange, conversation),
+      })),
     };
     const made = calls.map((call) => ({ at: call.number, draw: () => drawCall(call, charges(call)) }));
     this.steps = [...speech[view], ...made].sort((one, other) => one.at - other.at);

@@ -14,6 +14,7 @@ const MEASURES: Record<string, (column: Column) => string | undefined> = {
   'pass^1': ({ summary }) => formatChance(summary.passHatK[1]),
   '95% interval of runs': ({ summary: { passRateInterval: range } }) =>
     range && `${formatChance(range.low)} to ${formatChance(range.high)}`,
+  Violations: ({ violations }) => `${violations}`,
   'Tokens a run': ({ tokens }) => (tokens === undefined ? undefined : formatTokens(tokens)),
   'Cost a run': ({ cost }) => (cost === undefined ? undefined : formatCost(cost)),
   'Time a run': ({ durationMs }) => (durationMs === undefined ? undefined : formatDuration(durationMs)),

@@ -1,0 +1,46 @@
+import { statSync } from 'node:fs';
+import { InvalidArgumentError, type Command } from 'commander';
+import { draftFromResults, type Choice } from '../draft/draft-from-results';
+import { draftFromTrace } from '../draft/draft-from-trace';
+import { readInput } from '../draft/read-input';
+import { withoutCredentials } from '../draft/redact';
+import { isRecord } from '../json/json';
+import { isOurs } from '../report/output-folder';
+import { readResults } from '../results/read-results';
+import { oneLine } from '../text/one-line';
+import { isUsageError, UsageError } from '../text/usage-error';
+
+export function addDraft(program: Command): void {
+  program
+    .command('draft')
+    .description('print a scenario to paste, from a run in results.json or from a trace')
+    .argument('<file>', 'results.json or its folder, a trace, or a log of messages')
+    .option('-t, --name <name>', "the scenario's name or a part of it, or the trace's id")
+    .option('--run <number>', 'default: the first that passed', runNumber)
+    .action(async (file: string, choice: Choice) => void process.stdout.write(`${await draft(file, choice)}\n`));
+}
+
+function runNumber(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Runs are counted from 1.');
+}
+
+async function draft(file: string, choice: Choice): Promise<string> {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) throw new UsageError(`${file} does not exist. Give results.json, a trace, or a log of messages.`);
+  // Results may be too large to be read whole.
+  const content = stats.isDirectory() || isOurs(file) ? undefined : naming(file, () => readInput(file));
+  if (content === undefined || (isRecord(content) && content.version && content.scenarios))
+    return draftFromResults(await readResults(file), choice);
+  if (choice.run !== undefined) throw new UsageError(`--run is for results.json, and ${file} is none. Leave it out.`);
+  return naming(file, () => draftFromTrace(content, choice.name));
+}
+
+function naming<T>(file: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!isUsageError(error)) throw error;
+    throw new UsageError(oneLine(`${file} cannot be drafted from: ${withoutCredentials(error.message)}`, 1000));
+  }
+}

@@ -1,0 +1,75 @@
+import { isList, isRecord, type Json } from '../json/json';
+import { print } from '../json/print';
+import { parseJson, recordsIn } from '../model/protocols/loose';
+import { oneLine } from '../text/one-line';
+import { UsageError } from '../text/usage-error';
+import { formatDraft } from './format-draft';
+import { Incident } from './incident';
+import { incidentFromSpans } from './incident-from-spans';
+import { readEntries, unwrapped, type SeenCall } from './messages';
+import { withoutCredentials } from './redact';
+import { spansIn } from './spans';
+
+const CAPTURE =
+  'Record it again with content: OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT for OpenTelemetry, or recordInputs and recordOutputs for the AI SDK.';
+
+/** A scenario that replays what a trace or a log of messages holds. */
+export function draftFromTrace(content: Json, wanted?: string): string {
+  const incident = readIncident(content, wanted);
+  const bare = incident.calls.find(({ args }) => args === undefined);
+  if (bare) throw new UsageError(`it has a call of ${print(bare.name)} without its arguments. ${CAPTURE}`);
+  if (incident.answers.length === 0) throw new UsageError(`it holds none of the model's answers. ${CAPTURE}`);
+
+  const { turns, answers, notes } = withoutCredentials({
+    turns: incident.turns,
+    answers: incident.answers,
+    notes: [...incident.notes],
+  });
+  const calls = answers.flatMap((answer) => answer.calls);
+  const script = answers.map((answer) => ({
+    say: answer.text !== '' || answer.calls.length === 0 ? answer.text : undefined,
+    calls:
+      answer.calls.length > 0 ? answer.calls.map((call) => ({ name: call.name, args: argumentsOf(call) })) : undefined,
+  }));
+  const seen = calls.map((call, at) => {
+    const result = call.result === undefined ? '(no result in the trace)' : JSON.stringify(call.result);
+    return `${at + 1}. ${call.name} ${JSON.stringify(argumentsOf(call))} → ${result}`;
+  });
+  return formatDraft({
+    name: oneLine(turns[0]?.trim().split('\n', 1)[0] || 'an incident', 80),
+    turns,
+    options: { runs: 1, script, expect: { changes: {} } },
+    above: [
+      'A trace cannot give the starting state or the right answer. Give the world the data that the results below show,',
+      'and put what should have happened in "expect". Then remove the script, to ask your model.',
+      ...(turns.length === 0 ? ["The trace does not have the user's words. Add them as the request."] : []),
+      ...(answers.at(-1)?.calls.length ? ['The trace ends before the last answer. Add one to the script.'] : []),
+      ...notes,
+    ],
+    below: seen.length > 0 ? ['The calls, and what they returned:', ...seen] : ['No tool was called.'],
+  });
+}
+
+function readIncident(content: Json, wanted: string | undefined): Incident {
+  const spans = spansIn(content);
+  if (spans.length > 0) return incidentFromSpans(spans, wanted);
+  const list = isRecord(content) ? (content.messages ?? content.input) : content;
+  if (!isList(list) || !recordsIn(list).some(({ role, type, lc }) => role ?? lc ?? type === 'human')) {
+    const found = isRecord(content)
+      ? `has the keys ${print(Object.keys(content), 200)}`
+      : `starts ${print(content, 100)}`;
+    throw new UsageError(
+      `its shape is not known: it ${found}. Give results.json, OTLP JSON or a list of spans, a Langfuse export, or a list of messages that each have a "role".`,
+    );
+  }
+  const incident = new Incident();
+  incident.add(readEntries(list, 'user', incident.note));
+  return incident;
+}
+
+/** As raw text where they are not an object, or hold a number that would lose digits. */
+function argumentsOf({ args = '' }: SeenCall): Json {
+  if (typeof args !== 'string') return isRecord(args) ? args : JSON.stringify(args);
+  const parsed = args.trim() === '' ? {} : unwrapped(parseJson(args));
+  return isRecord(parsed) && !/\d{16}/.test(args) ? parsed : args;
+}

@@ -1,0 +1,120 @@
+import { equalJson } from '../json/equal-json';
+import { groupBy } from '../json/group-by';
+import { print } from '../json/print';
+import { count } from '../text/count';
+import { UsageError } from '../text/usage-error';
+import { Incident } from './incident';
+import { readEntries, unwrapped, type Entry, type SeenCall } from './messages';
+import { callOf, exchangeOf } from './span-roles';
+import type { Span } from './spans';
+
+/** `wanted` is a trace's id, or its start. */
+export function incidentFromSpans(spans: readonly Span[], wanted: string | undefined): Incident {
+  const inOrder = spans.toSorted((one, other) => one.start - other.start);
+  const all = [...groupBy(inOrder, ({ trace }) => trace)].filter(([, own]) =>
+    own.some((span) => callOf(span) ?? exchangeOf(span)),
+  );
+  if (all.length === 0)
+    throw new UsageError(
+      `none of its ${count(spans.length, 'span')} is a model's or a tool's. Export them with the attributes of OpenTelemetry GenAI, OpenInference or the Vercel AI SDK.`,
+    );
+  const ids = print(
+    all.map(([id]) => id),
+    400,
+  );
+  const traces = all.length === 1 ? all : all.filter(([id]) => id.startsWith(wanted ?? ''));
+  if (traces.length === 0) throw new UsageError(`it has no trace ${print(wanted)}. Give -t one of ${ids}.`);
+  const incident = new Incident();
+  if (traces.length > 1)
+    incident.note(`${traces.length} traces are read as one conversation. For one, give -t its id: ${ids}`);
+  for (const [, own] of traces) addTrace(incident, own);
+  return incident;
+}
+
+function addTrace(incident: Incident, spans: readonly Span[]): void {
+  const byId = new Map(spans.filter(({ id }) => id !== '').map((span) => [span.id, span]));
+  const calls = new Map(spans.flatMap((span) => (callOf(span) ? [[span, callOf(span) as SeenCall] as const] : [])));
+  const exchanges = new Map(
+    spans.flatMap((span) => (!calls.has(span) && exchangeOf(span) ? [[span, exchangeOf(span)] as const] : [])),
+  );
+  const ancestorsOf = (span: Span) => {
+    const found = new Set<Span>();
+    for (let up = byId.get(span.parent); up && !found.has(up); up = byId.get(up.parent)) found.add(up);
+    return [...found];
+  };
+
+  // One request may have a span from each layer that it went through. The innermost that has the answer stands for it.
+  const answered = [...exchanges.keys()].filter((span) => exchanges.get(span)?.output !== undefined);
+  const wrappers = new Set(
+    answered.flatMap((span) => {
+      const above = ancestorsOf(span);
+      const tool = above.findIndex((each) => calls.has(each));
+      return tool === -1 ? above : above.slice(0, tool);
+    }),
+  );
+  const silent = [...exchanges.keys()].filter(
+    (span) =>
+      !answered.includes(span) &&
+      !wrappers.has(span) &&
+      !ancestorsOf(span).some((up) => answered.includes(up) && !wrappers.has(up)),
+  );
+  if (silent.length > 0)
+    incident.note(
+      `The trace has no answer for ${count(silent.length, 'model request')}, which failed or whose content was not captured.`,
+    );
+
+  const claimed = new Set<SeenCall>();
+  const earlier = incident.calls.length;
+  for (const span of spans) {
+    const call = calls.get(span);
+    // A tool's span may have another for the same call inside it.
+    const isTwin = (up: Span) => calls.get(up)?.name === call?.name;
+    if (call && !ancestorsOf(span).slice(0, 1).some(isTwin)) addCall(incident, call, earlier, claimed);
+    const { input, output } = (!wrappers.has(span) && exchanges.get(span)) || {};
+    // An agent that is another's tool is not talking to the user. Not every tracer makes its spans the tool's children.
+    const isInTool =
+      [...calls.keys()].some((tool) => tool.start < span.start && span.start < tool.end) ||
+      ancestorsOf(span).some((up) => calls.has(up));
+    if (input !== undefined) addInput(incident, readEntries(input, 'user', incident.note), isInTool);
+    if (output === undefined) continue;
+    if (isInTool)
+      incident.note(
+        'Some answers are those of an agent that another used as a tool. Remove them if that tool is faked.',
+      );
+    incident.add(readEntries(output, 'assistant', incident.note));
+  }
+}
+
+function addInput(incident: Incident, entries: readonly Entry[], isInTool: boolean): void {
+  const lastAnswer = entries.findLastIndex(({ role }) => role === 'assistant');
+  const isFirst = incident.turns.length + incident.answers.length === 0;
+  // The conversation before the trace began.
+  if (isFirst && !isInTool) incident.add(entries.slice(0, lastAnswer + 1));
+  const fresh = entries.slice(lastAnswer + 1);
+  for (const entry of fresh) if (entry.role === 'tool') incident.addResult(entry);
+  const said = fresh.flatMap((entry) => (entry.role === 'user' ? entry.text : []));
+  const [turn, before] = [said.at(-1), incident.turns.at(-1)];
+  // A retry, or another agent that takes over, is sent the same words again.
+  const isUnderWay = !isFirst && (incident.hasOpenTurn || incident.answers.at(-1)?.calls.length !== 0);
+  if (isInTool || turn === undefined || (isUnderWay && said.includes(before ?? ''))) return;
+  incident.add([{ role: 'user', text: turn }]);
+  for (const text of said.slice(0, -1))
+    incident.note(`Also sent as the user's, and taken for a part of the prompt: ${JSON.stringify(text)}`);
+}
+
+function addCall(incident: Incident, call: SeenCall, from: number, claimed: Set<SeenCall>): void {
+  const open = incident.calls
+    .slice(from)
+    .filter(
+      (asked) => asked.name === call.name && !claimed.has(asked) && !(asked.id && call.id && asked.id !== call.id),
+    );
+  const asked =
+    open.findLast(({ id, args }) => (id && id === call.id) || equalJson(unwrapped(args), unwrapped(call.args))) ??
+    open.find(({ result }) => result === undefined);
+  claimed.add(asked ?? call);
+  if (asked) return void Object.assign(asked, { args: asked.args ?? call.args, result: call.result ?? asked.result });
+  incident.answers.push({ text: '', calls: [call] });
+  incident.note(
+    `No answer in the trace asks for a call of ${print(call.name)}, so it is a step of its own. Remove it if the agent's code makes it.`,
+  );
+}
