@@ -87,3 +87,14 @@ test('EXAMPLE_MODEL sends every run to a server, and a model that does nothing p
     'nothing is refunded twice',
   ]);
 });
+
+test("a real model's recordings replay with their live verdicts, plain and streamed", async () => {
+  const env = { AGENT_SCENARIOS_MODE: 'replay', OPENAI_BASE_URL: 'http://127.0.0.1:9/v1' };
+  const { results } = await npmRun('example:local-model', env);
+  expect(results.scenarios.map(({ status }) => status[0]).join('')).toBe('ppfpfpfp'.repeat(2));
+  expect(results.summary.saved).toMatchObject({ requests: 44, input: 26_629, cachedInput: 22_032, output: 1176 });
+  expect(results.summary.spent).toBeUndefined();
+  const runOf = (title: string) => results.scenarios.find(({ name }) => name.includes(title))!.runs[0]!;
+  expect(runOf('judge').judgements).toMatchObject([{ criterion: expect.stringContaining('13'), pass: true }]);
+  expect(runOf('simulated').conversation.map(({ simulated }) => simulated)).toEqual([true, undefined, true, undefined]);
+});

@@ -80,7 +80,7 @@ describe('a suite with failures, run whole and in shards', () => {
       '| pass^k: all k runs pass | 0.417 | 0.333 | 0.250 |',
       '| `adds` | ✓ 3/3 | ✗ 0/3 |',
       '| Runs 1, 3 | 2 of 2 | `~ count  0 → 1` |\n| Run 2 | 0 of 1 | `~ count  0 → 2` |',
-      'Run 2 parts from passing run 1 at call 2: it called `add {}`, where run 1 made no more calls.',
+      'Run 2 parts from passing run 1 at call 2: it called `add {}`, where run 1 made no such call.',
       '| `wobbly` in `a.test.js:5` | 2 of 3 | 0.208 to 0.939 |',
       '3 scenarios (aim for 20 or more), 1 of 5 tools called',
       '- Tools whose error path never ran: `add`',

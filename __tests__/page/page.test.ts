@@ -38,8 +38,8 @@ inBrowser('index.html, opened from disk', () => {
       'broken.test.ts could not be run',
       'Gate missed: minScenarios is 20, and 4 scenarios ran',
     ]);
-    expect(await texts(page, '.row .cells')).toEqual(['✓✓✓', '✓✗✓', '✗✗✗', '✓✓!✓']);
-    expect(await texts(page, '.cause')).toEqual(['1 warning', '1 wrong value', '1 wrong value', 'errored']);
+    expect(await texts(page, '.row .cells')).toEqual(['✓✗✓', '✗✗✗', '✓✓!✓', '✓✓✓']);
+    expect(await texts(page, '.cause')).toEqual(['1 wrong value', '1 wrong value', 'errored', '1 warning']);
     const figures = ['0.667', '0.667', '0.583', '0.750', '0.500', '0.750', 'unavailable', 'unavailable'];
     expect(await texts(page, '.figures td')).toEqual(figures);
     const plotted = await page.evaluate(() => {
@@ -120,9 +120,9 @@ inBrowser('index.html, opened from disk', () => {
       await page.locator('.filters button', { hasText: chip }).click();
       expect(await names(page)).toEqual(shown);
     }
-    await page.selectOption('select', 'provider');
+    await page.getByLabel('Finding').selectOption('provider');
     expect(await names(page)).toEqual([]);
-    await page.locator('.kinds button', { hasText: 'wrong value' }).click();
+    await page.locator('.causes button', { hasText: 'wrong refund' }).click();
     expect(await texts(page, '.tally')).toEqual(['2 of 4 scenarios, 4 runs']);
   });
 
@@ -148,7 +148,7 @@ inBrowser('index.html, opened from disk', () => {
     const { page } = await open(twins);
     await page.click('.name:text("refunds") >> nth=0');
     await shows(page, 'refunds', 2);
-    await page.click('.row .cell >> nth=-1');
+    await page.click('.row .cell.failed >> nth=-1');
     await shows(page, 'refunds', 4);
     await page.reload();
     await shows(page, 'refunds', 4);
@@ -172,8 +172,8 @@ inBrowser('index.html, opened from disk', () => {
     const press = async (...keys: string[]) => {
       for (const key of keys) await page.keyboard.press(key);
     };
-    // The title, the theme, the search, five verdicts and a menu come before the grid.
-    await press(...Array<string>(10).fill('Tab'), 'ArrowDown', 'ArrowRight', 'ArrowRight');
+    // The title, the theme, the search, five verdicts and four menus come before the grid.
+    await press(...Array<string>(13).fill('Tab'), 'ArrowRight', 'ArrowRight');
     expect(await focused(page).getAttribute('href')).toBe(FAILED_RUN);
     await press('Enter');
     await shows(page, 'refunds', 2);

@@ -25,7 +25,8 @@ test.each([
 ])('a run of %j parts from the closest passing one at call %s', (names, call) => {
   const failing = runOf('✗', 3, { calls: callsOf(...names) });
   const runs = [runOf('✓', 1, { calls: callsOf('add') }), runOf('✓', 2, { calls: callsOf('look', 'add') }), failing];
-  expect(firstDivergence(failing, runs)).toEqual(call && { passingRun: 2, call });
+  const found = firstDivergence(failing, runs);
+  expect(found && [found.passingRun, (found.own ?? found.other)?.number]).toEqual(call && [2, call]);
 });
 
 test('a divergence within long arguments names the one that differs', () => {

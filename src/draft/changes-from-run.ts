@@ -8,6 +8,7 @@ import { kindOf, valuesIn } from '../text/generated-values';
 
 type Tree = Record<string, unknown>;
 
+const VERBS = ['created', 'updated', 'deleted'];
 const ID_FIELD = /(^|_)id$|[a-z]I[dD]$/;
 
 /** The `expect.changes` that states a run's net changes. Unlike the audit's advice, it has no state to go by. */
@@ -42,9 +43,10 @@ export function changesFromRun(run: RunRecord): Tree {
         ({ path }) => path[depth],
       ),
     ];
-    if (depth === 0) {
+    // The top of the state takes no verbs, and a field that is named like one would be taken for it.
+    if (depth === 0 || changes.some(({ path }) => VERBS.includes(`${path[depth]}`))) {
       const whole = own.map((change) => [keyOf(change), { becomes: open(change.after, `${keyOf(change)}`, false) }]);
-      return Object.fromEntries([...whole, ...inner.map(([key, below]) => [key, place(below, 1)])]) as Tree;
+      return Object.fromEntries([...whole, ...inner.map(([key, below]) => [key, place(below, depth + 1)])]) as Tree;
     }
     const records = inner.filter(([, below]) =>
       below.every((change) => change.path.length === depth + 2 && isField(change)),
@@ -111,6 +113,7 @@ function generatedIn({ calls, changes, conversation }: RunRecord): (value: Json,
   return (value, field) => {
     if (typeof value !== 'string' && typeof value !== 'number') return false;
     const text = `${value}`;
+    if (text.includes('[redacted]')) return true;
     if (/^\d{1,9}$/.test(text))
       return (
         made.has(text) && (field === 'id' || (ID_FIELD.test(field) && !sentIds.has(JSON.stringify([field, value]))))

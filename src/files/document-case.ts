@@ -6,8 +6,8 @@ import { CHECK_COLUMNS, expectationsOf, type Checks } from './flat-case';
 
 /** The options of a spec that are data, and a case's own keys. */
 export const CASE_KEYS = [
-  'name',
   'notes',
+  'name',
   'request',
   'turns',
   'user',

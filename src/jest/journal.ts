@@ -14,7 +14,7 @@ export type JournalEvent =
   | { type: 'late'; index: number; message: string }
   /** For each of the file's tests, in the order of Jest's results: its scenario's index, if it is one. */
   | { type: 'positions'; scenarios: (number | null)[] }
-  | { type: 'audit'; entry: AuditEntry }
+  | { type: 'audit'; index: number; entry: AuditEntry }
   | ExploreEvent
   | { type: 'problem'; message: string };
 

@@ -51,7 +51,7 @@ export function scenarioTest(declared: Declared): () => Promise<void> {
     if (invocation.task === 'audit') {
       const { auditInPlace } = require('./audit-in-place') as typeof import('./audit-in-place');
       const entry = await auditInPlace(plan, { ...header, project: link?.projectName }, invocation.rootDir);
-      return void journal({ type: 'audit', entry });
+      return void journal({ type: 'audit', index, entry });
     }
     if (invocation.task === 'explore') {
       const { exploreInPlace } = require('./explore-in-place') as typeof import('./explore-in-place');
