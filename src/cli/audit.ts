@@ -18,7 +18,10 @@ export function addAudit(program: Command): void {
 
 /** As declared, although concurrent scenarios end in any order. */
 const entriesIn = (lines: readonly JournalLine[]) =>
-  lines.filter((line) => line.type === 'audit').sort((one, other) => one.index - other.index).map(({ entry }) => entry);
+  lines
+    .filter((line) => line.type === 'audit')
+    .sort((one, other) => one.index - other.index)
+    .map(({ entry }) => entry);
 
 async function audit(jestArguments: string[]): Promise<void> {
   const jest = new JestTask('audit', jestArguments);
