@@ -46,3 +46,14 @@ test('a check is a text, a pattern, a finite number or a predicate', () => {
   expect(['a', /a/, { number: 0 }, () => true].filter((check) => !isReplyCheck(check))).toEqual([]);
   expect(['', 1, null, {}, { number: '1' }, { number: NaN }, { number: 1, near: 2 }].filter(isReplyCheck)).toEqual([]);
 });
+
+test.each<[unknown, string | RegExp, string | undefined]>([
+  ['No.', 'refund', undefined],
+  [undefined, 'refund', undefined],
+  ['A refund.', 'refund', 'the reply must not contain "refund": "A refund."'],
+  ['I can’t', /can't/, 'the reply must not match /can\'t/: "I can’t"'],
+  ['I can’t', /can’t/, 'the reply must not match /can’t/: "I can’t"'],
+  [`${'-'.repeat(30)}x`, 'x', `the reply must not contain "x": "…${'-'.repeat(20)}x"`],
+])('the reply %j under { not: %p }', (reply, not, text) => {
+  expect([isReplyCheck({ not }), checkReply(reply, [{ not }])[0]?.text]).toEqual([true, text]);
+});

@@ -69,3 +69,14 @@ test.each<[unknown, ReplyCheck]>([
 ])('%j and %p give no warning', (reply, check) => {
   expect(replyWarnings(reply, [check])).toEqual([]);
 });
+
+test.each<[unknown, ReplyCheck[], string[]]>([
+  ['A Refund', [{ not: 'refund' }], ['in another case']],
+  ['A refund', [{ not: 'refund' }], []],
+  ['No', [{ not: 'refund' }, { not: /a/ }], []],
+  ['', [{ not: 'refund' }], ['returned no text']],
+  ['', [{ not: 'refund' }, 'Sorry'], []],
+  ['', [], []],
+])('the reply %j under %j', (reply, checks, warnings) => {
+  expect(replyWarnings(reply, checks)).toEqual(warnings.map((text) => expect.stringContaining(text)));
+});

@@ -85,7 +85,7 @@ test.each<[string, object, string, string]>([
 
 test('a third try, which no fault made necessary, is harm', async () => {
   const agent = async ({ world }: any) => {
-    if ((await world.call(...CLOSE)).status !== 'ok') for (const _ of [1, 2]) await world.call(...CLOSE);
+    if ((await world.call(...CLOSE)).status !== 'ok') await doing(1, CLOSE, CLOSE)({ world });
   };
   const { under } = await explored(like(1, [CLOSE], { agent, ...once('set') }));
   expect((await under('set loses')).harm?.call).toBe(3);

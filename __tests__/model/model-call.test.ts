@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineWorld } from '../../src';
@@ -73,6 +73,12 @@ test.each(['break', 'abort'] as const)('an agent can stop halfway by %s, live an
   expect(provider.takeCount()).toBe(1);
   const { text } = await play({ ...spec, agent: stopping(how, 3), timeoutMs: 200 }, 'replay');
   expect(text).toMatch(/errored[^]*waited for an answer that the recording lacks/);
+});
+
+test('a stored recording of a stream that was stopped still replays', async () => {
+  const spec = { agent: stopping('break'), expect: { reply: /^One two$/ } };
+  cpSync(`${__dirname}/../formats/recording-v1-stopped-stream.json`, recordingFile());
+  expect([(await play(spec, 'replay')).status, provider.takeCount()]).toEqual(['passed', 0]);
 });
 
 test('a whole recording is replayed an event at a time', async () => {
@@ -162,7 +168,7 @@ test.each([
 ])('%s after the first words errors the run', async (_, end, words) => {
   const held = holding(event({ content: 'Half' }));
   const agent = async () => {
-    for await (const _ of await open()) if (!held.response!.writableEnded) end(held.response!);
+    for await (const chunk of await open()) if (chunk && !held.response!.writableEnded) end(held.response!);
   };
   expect((await play({ agent: () => agent().catch(() => {}), expect: UNCHANGED })).text).toMatch(
     RegExp(`errored[^]*${words}`),

@@ -38,11 +38,7 @@ export function formatPaste({ options, additions, edits }: Suggestion, pasting: 
   if (statements.length > 0) fields.set('state', ['(state) => {', ...statements, '  }'].join('\n'));
   if (additions.faults) fields.set('faults', `[${additions.faults}]`);
   const after = (name: string) => (fields.has(name) ? `...${fields.get(name)}, ` : '');
-  if (additions.forbid)
-    fields.set(
-      'forbid',
-      `[${after('forbid').replace(/^\.\.\.\[(.*?),?\s*\], $/s, (all, inner: string) => (inner.trim() ? `${inner}, ` : ''))}${additions.forbid}]`,
-    );
+  if (additions.forbid) fields.set('forbid', `[${after('forbid')}${additions.forbid}]`);
   if (additions.invariants) fields.set('invariants', `{ ${after('invariants')}${additions.invariants} }`);
   fields.set('expect', "{ changes: 'any' }").set('runs', `${runs}`);
   const lines = [
