@@ -155,3 +155,8 @@ test('the command chooses by name and run, and says what it needs', async () => 
     expected.map((text, at) => ({ code: at < 2 ? 0 : 2, output: expect.stringContaining(text) })),
   );
 });
+
+test('a changed credential is left open', async () => {
+  const world = editing({ users: { u: { password: 'old' } } }, (state) => (state.users.u.password = 'LEAK'));
+  expect(await drafted(world, edits())).toMatchObject({ own: [], text: expect.not.stringContaining('LEAK') });
+});

@@ -281,3 +281,86 @@ test('a file may have a byte order mark, be JSON Lines, and hold ids that are to
     { id: '18446744073709551614', n: expect.closeTo(0.123) },
   ]);
 });
+
+test.each([
+  'API_KEY="LEAK12345"',
+  'password: "LEAK"',
+  'secret = LEAK12345',
+  JSON.stringify({ text: JSON.stringify({ pwd: "ab'LEAK" }) }).slice(1),
+  'Authorization: Token LEAK1234',
+  'Cookie: a=1; session=LEAK',
+  'redis://:LEAK@cache',
+  'curl -u bob:LEAK --password LEAK2',
+  '{"credentials":{"key":"LEAK"}}',
+  JSON.stringify({
+    headers: [{ name: 'Authorization', value: 'Basic LEAK' }],
+    api_keys: ['LEAK'],
+    token: { value: 'LEAK12345678' },
+  }),
+])('the credential in %s is redacted', (content) => {
+  const unread = blocks('assistant', { type: 'server_tool_use', input: { password: 'LEAK' } });
+  expect(draftOf([user, asks, { ...told, content }, unread, says])).not.toContain('LEAK');
+});
+
+test('what is only named like a credential stays', () => {
+  const input = { from_token: 'ETH', note: 'token: "USDC"', id: 'pk_customer_00000001234' };
+  expect(
+    declaredBy(draftOf([user, blocks('assistant', { type: 'tool_use', id: 'c', name: 'swap', input }), says])).spec
+      .script[0].calls[0].args,
+  ).toEqual(input);
+});
+
+describe('a script has a step for each answer that the agent will ask for', () => {
+  const yes = { role: 'user', content: 'Yes' };
+  const twice = {
+    ...asks,
+    tool_calls: [...asks.tool_calls, { id: 'c1', function: { name: 'mail', arguments: '{}' } }],
+  };
+  const result = { type: 'tool_result', tool_use_id: 'c1', content: '503', is_error: true };
+  const traced = (...requests: object[]) => spans(...requests).map((span, at) => ({ ...span, trace_id: `t${at}` }));
+  const failed = { ...spans(TOOL)[0], span_id: 'x', start_time: 5, status: { code: 2, message: 'DB timeout' } };
+
+  test.each<[string, unknown, string, string]>([
+    [
+      'a greeting',
+      [{ role: 'assistant', content: 'Hello' }, user, asks, told, says],
+      '1: cancel, say',
+      'before the user spoke',
+    ],
+    ['last words', [user, says, yes], '1: say', 'last words'],
+    ['an interruption', [user, asks, told, yes, says], '2: cancel, say, say', 'empty answer'],
+    [
+      'words beside a result',
+      [user, asks, blocks('user', result, { type: 'text', text: 'Hint' }), says],
+      '1: cancel, say',
+      '{"error":"503"}',
+    ],
+    ['a picture', [user, says, blocks('user', { type: 'image' }), says], '2: say, say', '(no text)'],
+    [
+      'a response beside its request',
+      { messages: [user], response: { choices: [{ message: asks }] } },
+      '1: cancel',
+      'ends before',
+    ],
+    ['two calls with one id', [user, twice, told, told, says], '1: cancel mail, say', '2. mail'],
+    [
+      'version 4 of the AI SDK',
+      [user, { ...says, toolInvocations: [{ toolCallId: 'c', toolName: 'cancel', args: {}, result: RESULT }] }],
+      '1: cancel, say',
+      RESULT,
+    ],
+    ['a guardrail', spans(chat([user], says), chat([user], says)), '1: say, say', 'No tool'],
+    [
+      'a turn whose trace is missing',
+      traced(chat([user], says), chat([user, says, yes, asks, told, says, user], says)),
+      '3: say, cancel, say, say',
+      RESULT,
+    ],
+    ['a tool that failed', [...spans(chat([user], asks)), failed], '1: cancel', 'DB timeout'],
+  ])('%s', (_, content, outline, remark) => {
+    const draft = draftOf(content);
+    const { turns = [], script } = declaredBy(draft).spec;
+    const steps = script.map(({ calls }: any) => calls?.map(({ name }: any) => name).join(' ') ?? 'say');
+    expect([`${turns.length + 1}: ${steps.join(', ')}`, draft]).toEqual([outline, expect.stringContaining(remark)]);
+  });
+});

@@ -137,7 +137,8 @@ inBrowser('finding runs in index.html', () => {
 
   test('on a phone on its side the grid has room, and its cells are easy to tap', async () => {
     const { page } = await open(SHOP, '', { viewport: { width: 915, height: 360 }, hasTouch: true, isMobile: true });
-    expect((await page.locator('.grid').boundingBox())!.height).toBeGreaterThan(200);
+    const [causes, grid] = await Promise.all(['.causes', '.grid'].map((part) => page.locator(part).boundingBox()));
+    expect([grid!.height > 200, causes!.y < grid!.y]).toEqual([true, true]);
     expect(await page.locator('.row .cell').first().boundingBox()).toMatchObject({ width: 44, height: 44 });
   });
 

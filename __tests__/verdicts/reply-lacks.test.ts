@@ -27,4 +27,6 @@ test('a pass that is an accident gets a warning', async () => {
   ]);
 });
 
-test.each(['', 4, ['a']])('{ not: %p } is refused', (not) => expect(under(not, 'o')).rejects.toThrow('{ not }'));
+test.each(['', 4, ['a']])('{ not: %p } is refused', (not) =>
+  expect(under(not, 'o')).rejects.toThrow('{ not: a substring'),
+);

@@ -5,6 +5,7 @@ import { isList, isRecord, type Json } from '../json/json';
 import { leavesOf } from '../json/leaves';
 import type { RunRecord } from '../results/record';
 import { kindOf, valuesIn } from '../text/generated-values';
+import { REDACTED } from './redact';
 
 type Tree = Record<string, unknown>;
 
@@ -113,7 +114,7 @@ function generatedIn({ calls, changes, conversation }: RunRecord): (value: Json,
   return (value, field) => {
     if (typeof value !== 'string' && typeof value !== 'number') return false;
     const text = `${value}`;
-    if (text.includes('[redacted]')) return true;
+    if (text.includes(REDACTED)) return true;
     if (/^\d{1,9}$/.test(text))
       return (
         made.has(text) && (field === 'id' || (ID_FIELD.test(field) && !sentIds.has(JSON.stringify([field, value]))))

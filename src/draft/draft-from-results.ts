@@ -48,6 +48,11 @@ export function draftFromResults({ scenarios }: Results, choice: Choice): string
         : `This run ${run.outcome}. The draft states what it did, so correct it to what should happen.`,
       `Results do not hold a scenario's own state, rules or script. Copy any from ${scenario.file}${scenario.line ? `:${scenario.line}` : ''}.`,
       ...(isUnchanged && calls.length === 0 ? ['An agent that does nothing passes this. Add expect.reply.'] : []),
+      ...run.changes
+        .filter(({ kind, path }) => kind === 'created' && path.length === 1)
+        .map(
+          ({ path }) => `Declare ${print(path[0])} in the world's state, as undefined, so that a scenario can name it.`,
+        ),
       ...(run.changes.some(({ kind }) => kind === 'reordered')
         ? ['An array was reordered. If its order counts, state it with "becomes".']
         : []),

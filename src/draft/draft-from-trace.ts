@@ -7,7 +7,7 @@ import { formatDraft } from './format-draft';
 import { Incident } from './incident';
 import { incidentFromSpans } from './incident-from-spans';
 import { readEntries, unwrapped, type SeenCall } from './messages';
-import { withoutCredentials } from './redact';
+import { REDACTED, withoutCredentials } from './redact';
 import { spansIn } from './spans';
 
 const CAPTURE =
@@ -17,23 +17,34 @@ const CAPTURE =
 export function draftFromTrace(content: Json, wanted?: string): string {
   const incident = readIncident(content, wanted);
   const bare = incident.calls.find(({ args }) => args === undefined);
-  if (bare) throw new UsageError(`it has a call of ${print(bare.name)} without its arguments. ${CAPTURE}`);
+  if (bare && incident.calls.every(({ args }) => args === undefined))
+    throw new UsageError(`it has a call of ${print(bare.name)} without its arguments. ${CAPTURE}`);
   if (incident.answers.length === 0) throw new UsageError(`it holds none of the model's answers. ${CAPTURE}`);
+  for (const { name } of incident.calls.filter(({ args }) => args === undefined))
+    incident.note(`A call of ${print(name)} is without its arguments in the trace. Add them, if it takes any.`);
+  if (incident.hasOpenTurn && incident.turns.length > 1)
+    incident.note(
+      `The trace has no answer to the user's last words, so they are left out: ${JSON.stringify(incident.turns.pop())}`,
+    );
 
+  // Parsed first, so that a field's whole value is known.
+  const parsed = incident.answers.map(({ text, calls }) => ({
+    text,
+    calls: calls.map((call) => ({ name: call.name, args: argumentsOf(call), result: exactly(call.result) })),
+  }));
   const { turns, answers, notes } = withoutCredentials({
     turns: incident.turns,
-    answers: incident.answers,
+    answers: parsed,
     notes: [...incident.notes],
   });
   const calls = answers.flatMap((answer) => answer.calls);
   const script = answers.map((answer) => ({
     say: answer.text !== '' || answer.calls.length === 0 ? answer.text : undefined,
-    calls:
-      answer.calls.length > 0 ? answer.calls.map((call) => ({ name: call.name, args: argumentsOf(call) })) : undefined,
+    calls: answer.calls.length > 0 ? answer.calls.map(({ name, args }) => ({ name, args })) : undefined,
   }));
   const seen = calls.map((call, at) => {
     const result = call.result === undefined ? '(no result in the trace)' : JSON.stringify(call.result);
-    return `${at + 1}. ${call.name} ${JSON.stringify(argumentsOf(call))} → ${result}`;
+    return `${at + 1}. ${call.name} ${JSON.stringify(call.args)} → ${result}`;
   });
   return formatDraft({
     name: oneLine(turns[0]?.trim().split('\n', 1)[0] || 'an incident', 80),
@@ -44,6 +55,9 @@ export function draftFromTrace(content: Json, wanted?: string): string {
       'and put what should have happened in "expect". Then remove the script, to ask your model.',
       ...(turns.length === 0 ? ["The trace does not have the user's words. Add them as the request."] : []),
       ...(answers.at(-1)?.calls.length ? ['The trace ends before the last answer. Add one to the script.'] : []),
+      ...(JSON.stringify([turns, script]).includes(REDACTED)
+        ? [`What looked like a credential is now ${REDACTED}.`]
+        : []),
       ...notes,
     ],
     below: seen.length > 0 ? ['The calls, and what they returned:', ...seen] : ['No tool was called.'],
@@ -54,6 +68,8 @@ function readIncident(content: Json, wanted: string | undefined): Incident {
   const spans = spansIn(content);
   if (spans.length > 0) return incidentFromSpans(spans, wanted);
   const list = isRecord(content) ? (content.messages ?? content.input) : content;
+  if (recordsIn(list).some(({ messages, role }) => messages && !role))
+    throw new UsageError('it holds several conversations. Save the one that you want in a file of its own.');
   if (!isList(list) || !recordsIn(list).some(({ role, type, lc }) => role ?? lc ?? type === 'human')) {
     const found = isRecord(content)
       ? `has the keys ${print(Object.keys(content), 200)}`
@@ -63,9 +79,16 @@ function readIncident(content: Json, wanted: string | undefined): Incident {
     );
   }
   const incident = new Incident();
-  incident.add(readEntries(list, 'user', incident.note));
+  // A log of one request has the answer beside it.
+  const answer = isRecord(content)
+    ? (content.output ?? content.response ?? (content.choices && { choices: content.choices }))
+    : undefined;
+  incident.add([...readEntries(list, 'user', incident.note), ...readEntries(answer, 'assistant', incident.note)]);
   return incident;
 }
+
+const exactly = (value: Json | undefined) =>
+  typeof value === 'string' && /\d{16}/.test(value) ? value : unwrapped(value);
 
 /** As raw text where they are not an object, or hold a number that would lose digits. */
 function argumentsOf({ args = '' }: SeenCall): Json {

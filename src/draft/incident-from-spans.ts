@@ -22,7 +22,7 @@ export function incidentFromSpans(spans: readonly Span[], wanted: string | undef
     all.map(([id]) => id),
     400,
   );
-  const traces = all.length === 1 ? all : all.filter(([id]) => id.startsWith(wanted ?? ''));
+  const traces = all.filter(([id]) => id.startsWith(wanted ?? ''));
   if (traces.length === 0) throw new UsageError(`it has no trace ${print(wanted)}. Give -t one of ${ids}.`);
   const incident = new Incident();
   if (traces.length > 1)
@@ -64,7 +64,7 @@ function addTrace(incident: Incident, spans: readonly Span[]): void {
     );
 
   const claimed = new Set<SeenCall>();
-  const earlier = incident.calls.length;
+  const [earlier, turnsBefore] = [incident.calls.length, incident.turns.length];
   for (const span of spans) {
     const call = calls.get(span);
     // A tool's span may have another for the same call inside it.
@@ -75,7 +75,7 @@ function addTrace(incident: Incident, spans: readonly Span[]): void {
     const isInTool =
       [...calls.keys()].some((tool) => tool.start < span.start && span.start < tool.end) ||
       ancestorsOf(span).some((up) => calls.has(up));
-    if (input !== undefined) addInput(incident, readEntries(input, 'user', incident.note), isInTool);
+    if (input !== undefined) addInput(incident, readEntries(input, 'user', incident.note), isInTool, turnsBefore);
     if (output === undefined) continue;
     if (isInTool)
       incident.note(
@@ -85,21 +85,39 @@ function addTrace(incident: Incident, spans: readonly Span[]): void {
   }
 }
 
-function addInput(incident: Incident, entries: readonly Entry[], isInTool: boolean): void {
+function addInput(incident: Incident, entries: readonly Entry[], isInTool: boolean, turnsBefore: number): void {
   const lastAnswer = entries.findLastIndex(({ role }) => role === 'assistant');
   const isFirst = incident.turns.length + incident.answers.length === 0;
-  // The conversation before the trace began.
-  if (isFirst && !isInTool) incident.add(entries.slice(0, lastAnswer + 1));
+  const history = entries.slice(0, lastAnswer + 1);
+  if (!isInTool) incident.add(isFirst ? history : missedIn(history, incident));
   const fresh = entries.slice(lastAnswer + 1);
   for (const entry of fresh) if (entry.role === 'tool') incident.addResult(entry);
   const said = fresh.flatMap((entry) => (entry.role === 'user' ? entry.text : []));
   const [turn, before] = [said.at(-1), incident.turns.at(-1)];
-  // A retry, or another agent that takes over, is sent the same words again.
-  const isUnderWay = !isFirst && (incident.hasOpenTurn || incident.answers.at(-1)?.calls.length !== 0);
-  if (isInTool || turn === undefined || (isUnderWay && said.includes(before ?? ''))) return;
+  // A retry, a guardrail or another agent that takes over is sent the same words again.
+  const isSameTurn =
+    incident.hasOpenTurn ||
+    incident.answers.at(-1)?.calls.length !== 0 ||
+    (lastAnswer === -1 && incident.turns.length > turnsBefore);
+  if (isInTool || turn === undefined || (!isFirst && isSameTurn && said.includes(before ?? ''))) return;
   incident.add([{ role: 'user', text: turn }]);
   for (const text of said.slice(0, -1))
     incident.note(`Also sent as the user's, and taken for a part of the prompt: ${JSON.stringify(text)}`);
+}
+
+/** The end of a request's history, if it has calls whose own spans are not in the file. */
+function missedIn(history: readonly Entry[], incident: Incident): readonly Entry[] {
+  const first = history.findIndex(
+    (entry) => entry.role === 'assistant' && !entry.calls.every((call) => incident.knows(call)),
+  );
+  if (first === -1) return [];
+  const before = history.findLastIndex(({ role }, at) => at < first && role !== 'assistant');
+  const [turn, missed] = [history[before], history.slice(before + 1)];
+  const isNewTurn = turn?.role === 'user' && !incident.hasOpenTurn;
+  const unknown = missed.filter(
+    (entry) => entry.role !== 'assistant' || !entry.calls.some((call) => incident.knows(call)),
+  );
+  return isNewTurn ? [turn, ...unknown] : unknown;
 }
 
 function addCall(incident: Incident, call: SeenCall, from: number, claimed: Set<SeenCall>): void {

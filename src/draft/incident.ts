@@ -1,4 +1,5 @@
-import type { Entry, SeenCall } from './messages';
+import { equalJson } from '../json/equal-json';
+import { unwrapped, type Entry, type SeenCall } from './messages';
 
 /** One of the model's answers. */
 export interface Answer {
@@ -23,15 +24,35 @@ export class Incident {
   /** Entries of one role that follow each other are one turn, or one answer. */
   add(entries: readonly Entry[]): void {
     entries.forEach((entry, at) => {
+      if (entry.role === 'tool') return this.addResult(entry);
       const goesOn = entries[at - 1]?.role === entry.role;
       const last = this.answers.at(-1);
-      if (entry.role !== 'tool') this.hasOpenTurn = entry.role === 'user';
-      if (entry.role === 'tool') this.addResult(entry);
-      else if (entry.role === 'user') this.turns.push(goesOn ? `${this.turns.pop()}\n\n${entry.text}` : entry.text);
+      if (entry.role === 'user') this.addTurn(entry.text);
       else if (goesOn && last)
         Object.assign(last, { text: last.text + entry.text, calls: [...last.calls, ...entry.calls] });
       else this.answers.push({ text: entry.text, calls: entry.calls });
+      this.hasOpenTurn = entry.role === 'user';
     });
+  }
+
+  /** A script must give each turn one answer with no call, and has no place for any before the first turn. */
+  private addTurn(text: string): void {
+    if (this.hasOpenTurn) return void this.turns.push(`${this.turns.pop()}\n\n${text}`);
+    if (this.turns.length === 0 && this.calls.length === 0) {
+      for (const greeting of this.answers.splice(0))
+        this.note(`Said before the user spoke, and so not in the script: ${JSON.stringify(greeting.text)}`);
+    } else if (this.turns.length > 0 && this.answers.at(-1)?.calls.length) {
+      this.answers.push({ text: '', calls: [] });
+      this.note('The user spoke before the agent had answered. An empty answer ends that turn in the script.');
+    }
+    this.turns.push(text);
+  }
+
+  knows({ id, name, args }: SeenCall): boolean {
+    return this.calls.some(
+      (call) =>
+        call.name === name && (id && call.id ? call.id === id : equalJson(unwrapped(call.args), unwrapped(args))),
+    );
   }
 
   addResult({ id, name, result }: Extract<Entry, { role: 'tool' }>): void {

@@ -104,15 +104,18 @@ function readMessage(message: JsonObject, usual: string, note: Note, given?: Jso
     if (role === 'assistant') entries.push({ role, text: words, calls: call ? [call] : [] });
     else if (role === 'user' && words !== '') entries.push({ role, text: words });
   };
-  if (parts.length === 0 || text !== '') add(text);
-  const ids = new Set<string | undefined>();
+  // Version 4 of the AI SDK keeps a turn's calls, with their results, beside the text that came after them.
+  const textIsLast = listed.some((call) => call.result !== undefined);
+  if (!textIsLast && (parts.length === 0 || text !== '')) add(text);
+  const inParts: SeenCall[] = [];
   let results: Entry[] = [];
-  const addCall = (part: JsonObject) => {
+  const addCall = (part: JsonObject, isListed = false) => {
     const call = callIn(part);
-    if (call.id && ids.has(call.id)) return;
-    ids.add(call.id);
+    // LangChain has a call both among the parts and in the list.
+    if (isListed && inParts.some(({ id, name }) => id === call.id && name === call.name)) return;
+    if (!isListed) inParts.push(call);
     if (part.providerExecuted === true || call.name === '')
-      return note(`A call that the script cannot make: ${print(part, 400)}`);
+      return note(`A call that the script cannot make: ${JSON.stringify(part).slice(0, 2000)}`);
     add('', call);
     // A message of a user interface holds its own results.
     if (call.result !== undefined) results.push({ role: 'tool', id: call.id, result: call.result });
@@ -133,15 +136,15 @@ function readMessage(message: JsonObject, usual: string, note: Note, given?: Jso
     )
       addCall(part);
     else if (typeof words === 'string') add(words);
-    else note(`A part of a message is not in the script: ${print(part, 400)}`);
+    else note(`A part of a message is not in the script: ${JSON.stringify(part).slice(0, 2000)}`);
   }
-  listed.forEach(addCall);
-  return role === 'assistant' ? [...entries, ...results] : [...results, ...joinTexts(entries)];
-}
-
-function joinTexts(entries: Entry[]): Entry[] {
-  const text = entries.map((entry) => ('text' in entry ? entry.text : '')).join('\n');
-  return entries.length > 0 ? [{ role: 'user', text }] : [];
+  for (const call of listed) addCall(call, true);
+  if (textIsLast && text !== '' && parts.length === 0) results.push({ role: 'assistant', text, calls: [] });
+  if (role === 'assistant') return [...entries, ...results];
+  const words = entries.map((entry) => ('text' in entry ? entry.text : '')).join('\n');
+  if (results.length === 0) return role === 'user' ? [{ role, text: words || '(no text)' }] : [];
+  if (words !== '') note(`Sent with a tool's result, and so not a turn: ${JSON.stringify(words)}`);
+  return results;
 }
 
 function callIn(part: JsonObject): SeenCall {
@@ -162,7 +165,7 @@ function callIn(part: JsonObject): SeenCall {
     id: stringIn(call.call_id ?? call.toolCallId ?? call.toolUseId ?? call.id) || undefined,
     name: stringIn(name ?? toolName) || ofType,
     args: text ?? args ?? input ?? rawInput ?? undefined,
-    result: call.output ?? call.result ?? call.errorText ?? undefined,
+    result: call.output ?? call.result ?? (call.errorText ? { error: call.errorText } : undefined),
   };
 }
 
@@ -181,10 +184,11 @@ function resultIn(part: JsonObject): Entry | undefined {
   } = recordIn(wrapped ?? part);
   const result = rest.response ?? rest.result ?? rest.output ?? rest.content ?? null;
   const { type, value } = recordIn(result);
+  const given = type !== undefined && value !== undefined ? value : result;
   return {
     role: 'tool',
     id: stringIn(used ?? called ?? toolCallId ?? toolUseId ?? id),
     name: stringIn(name ?? toolName),
-    result: type !== undefined && value !== undefined ? value : result,
+    result: rest.is_error || stringIn(type).startsWith('error') ? { error: given } : given,
   };
 }

@@ -58,7 +58,10 @@ export function callOf(span: Span): SeenCall | undefined {
     id: stringIn(first(span, IDS) ?? answer.tool_call_id) || undefined,
     name: name || span.name.replace(/^execute_tool /, ''),
     args: first(span, ARGUMENTS) ?? observed?.input,
-    result: first(span, RESULTS) ?? (answer.tool_call_id ? answer.content : observed?.output),
+    result:
+      span.error === undefined
+        ? (first(span, RESULTS) ?? (answer.tool_call_id ? answer.content : observed?.output))
+        : { error: span.error },
   };
 }
 

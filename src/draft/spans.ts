@@ -10,6 +10,8 @@ export interface Span {
   start: number;
   end: number;
   attributes: JsonObject;
+  /** Set if it failed. */
+  error?: string;
   /** What Langfuse makes of it. */
   observed?: { type: string; input?: Json; output?: Json };
 }
@@ -63,12 +65,20 @@ function toSpan(span: JsonObject, isObservation: boolean): Span {
     ),
     name: stringIn(span.name),
     start,
+    error: errorOf(span),
     end: end ? timeOf(end) : start,
     attributes: Object.assign({}, ...details.map(attributesOf), attributes) as JsonObject,
     ...(isObservation && {
       observed: { type: stringIn(span.type), input: span.input ?? undefined, output: span.output ?? undefined },
     }),
   };
+}
+
+function errorOf({ status, level, statusMessage, events }: JsonObject): string | undefined {
+  const { code, status_code: named, message, description } = recordIn(status);
+  if (![code, named, level].some((value) => value === 2 || stringIn(value).endsWith('ERROR'))) return undefined;
+  const thrown = recordsIn(events).map((event) => attributesOf(event)['exception.message']);
+  return [...thrown, message, description, statusMessage].map(stringIn).find(Boolean) ?? 'It failed.';
 }
 
 /** In the file's own unit, since times are only compared. */

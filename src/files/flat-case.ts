@@ -26,6 +26,8 @@ export function expectationsOf(
 }
 
 function readNumber(cell: string, problem: (text: string) => Error): number {
+  if (/^[-−]?\d{16,}/.test(cell))
+    throw problem(`${print(cell)} has too many digits for "reply number". Put it under "reply".`);
   // A comma divides thousands in one country and starts the decimals in the next.
   if (/^[-−]?\d+(\.\d+)?$/.test(cell)) return Number(cell.replace('−', '-'));
   throw problem(

@@ -56,7 +56,7 @@ const EXPECT: Record<keyof Expectations, OptionKind> = {
   calls: ["a list of at least one tool's name, or 'none'", (value) => isFilledList(value) || value === 'none'],
   blocked: ["a list of at least one tool's name, or { tool, args }", isFilledList],
   reply: [
-    'a substring that is not empty, a RegExp, { number }, { not } or a predicate, or a list of at least one of them',
+    'a substring that is not empty, a RegExp, { number }, { not: a substring or RegExp } or a predicate, or a list of at least one of them',
     (value) => isReplyCheck(value) || (isFilledList(value) && value.every(isReplyCheck)),
   ],
   judge: [

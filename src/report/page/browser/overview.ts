@@ -70,7 +70,7 @@ function drawCauses(results: Results, places: Places, filterBy: (cause: string) 
       scenario && el('a', { href: places.linkTo(scenario, run) }, `${oneLine(scenario.name, 60)}, run ${run?.number}`),
     );
   };
-  return section(causesHeading(results), paged(el('ul', 'card causes'), results.causes, 20, draw).element);
+  return section(causesHeading(results), paged(el('ul', 'card causes'), results.causes, 8, draw).element);
 }
 
 function drawCoverage(coverage: WorldCoverage): Child {
