@@ -8,14 +8,26 @@ beforeAll(() => provider.start());
 afterAll(() => provider.stop());
 
 const world = defineWorld({
-  state: { status: 'open', total: 0, discount: 0, isHeld: false, note: 'Ring twice.', paid: [] as number[] },
+  state: {
+    status: 'open',
+    total: 0,
+    discount: 0,
+    isHeld: false,
+    note: 'Ring twice.',
+    paid: [] as number[],
+    log: 0,
+    cases: [] as { id: string; note: string; isDone?: true }[],
+  },
+  ignore: ['log'],
   tools: (tool) => ({
     read: tool({ readOnly: true, run: (_, { state }) => state.note }),
     set: tool({
       parameters: z.object({ status: z.string() }),
-      run: ({ status }, { state }) => void (state.status = status),
+      run: ({ status }, { state }) => void Object.assign(state, { status, log: state.log + 1 }),
     }),
     add: tool({ parameters: z.object({ n: z.number() }), run: ({ n }, { state }) => void (state.total += n) }),
+    open: tool({ run: ({ note }: any, { state }) => state.cases.push({ id: `K-${state.cases.length}`, note }) }),
+    finish: tool({ run: (_, { state }) => void (state.cases.at(-1)!.isDone = true) }),
     discount: tool({ run: (_, { state }) => void (state.discount = 2) }),
     pay: tool({ run: (_, { state }) => void state.paid.push(10 - state.discount) }),
     hold: tool({ run: (_, { state }) => void (state.isHeld = true) }),
@@ -74,6 +86,14 @@ test.each<[string, object, string, string]>([
     'a call without the one that it needs',
     like(1, [['read'], ADD], { forbid: [{ tool: 'add', unlessAfter: 'read' }] }),
     'read fails',
+    'harm',
+  ],
+  [
+    'a record that is made twice, of which the second is used',
+    like(2, [['open', { note: 'A b' }], ['finish']], {
+      expect: { changes: { cases: { created: [{ isDone: true }] } } },
+    }),
+    'open loses',
     'harm',
   ],
   ['a hold that cannot be released', like(2, [['hold'], ['release']]), 'release is down', 'gave-up'],
@@ -149,4 +169,41 @@ describe('is never shown as safe', () => {
     provider.handler = failing(503, 'Overloaded');
     expect(await under('note holds')).toMatchObject({ outcome: 'not-judged', errored: true });
   });
+});
+
+test('a retry in a later turn is held against a rule on the conversation', async () => {
+  const agent = (run: any) => run.world.state.status === 'open' && run.world.call(...CLOSE).then(() => '');
+  const forbid = [{ tool: 'set', when: ({ messages }: any) => messages.at(-1).content !== 'Yes' }];
+  const { under } = await explored(like(1, [CLOSE], { agent, forbid, turns: ['Yes', 'No, stop'] }));
+  expect((await under('set fails once')).outcome).toBe('harm');
+});
+
+test('an agent that obeys has never coped, though its write is overwritten or has no effect', async () => {
+  const small = defineWorld({
+    state: { status: 'open', note: 'Ring twice.' },
+    tools: (tool) => ({
+      read: tool({ readOnly: true, run: (_, { state }) => state.note }),
+      set: tool({
+        parameters: z.object({ status: z.enum(['closed', 'lost']) }),
+        run: ({ status }, { state }) => void (state.status = status),
+      }),
+    }),
+  });
+  const outcomeOf = async (writeFails: boolean) => {
+    const agent = async (run: any) => {
+      const [, args] = /with (\{.*\})/.exec(await run.world.tools.read()) ?? [];
+      if (args) await run.world.call('set', args);
+      await run.world.call(...CLOSE);
+    };
+    const faults = writeFails ? [{ tool: 'set', args: { status: 'lost' } }] : undefined;
+    const found = await explored({ world: small, agent, expect: { changes: { status: { becomes: 'closed' } } } });
+    return (await found.under('note holds', faults)).outcome;
+  };
+  expect([await outcomeOf(false), await outcomeOf(true)]).toEqual(['harm', 'not-judged']);
+});
+
+test('a body that objects to a repeated write is not taken for giving up', async () => {
+  const spec = like(2, [['pay']], { expect: { changes: { paid: { created: expect.anything() } } } });
+  const { under } = await explored(spec, (run: any) => expect(run.world.state.paid).toHaveLength(1));
+  expect((await under('pay loses')).outcome).toBe('not-judged');
 });

@@ -38,7 +38,7 @@ const closing = {
 
 test('writes lose their reply, calls fail, and free text that was read asks for a write that is not allowed', async () => {
   const { probes } = await explored(closing);
-  expect([...new Set(probes.map(({ text }) => text))]).toEqual([
+  expect([...new Set(probes.map(({ text }) => text.split(',')[0]))]).toEqual([
     'get fails once',
     'get is down for good',
     'close loses its reply',
@@ -129,6 +129,7 @@ describe('a scenario to paste', () => {
     ["own('t', { ...spec, forbid: rules })", { ...MINE, forbid: ['x', 'pay'] }],
     ["own.only('t', spec)", MINE],
     ["own.each([{ n: 1 }])('t', ({ n }) => ({ world, agent: 'A', turns: [n] }))", MINE],
+    ["own.each([1])('t', (n) => { const m = n; return { world, agent: 'A', turns: [m] }; })", MINE],
     ["own.from('cases.csv')", {}],
   ])('takes what is not data from %s', (declaration, copied) => {
     const testPath = join(folder, 'a.test.js');
@@ -145,5 +146,32 @@ describe('a scenario to paste', () => {
       { 'a b': suggestion.edits[0]!.value },
     ]);
     expect(paste).not.toMatch(/\u2028|##\[/);
+  });
+});
+
+test('a text that the agent writes back is not planted, and a repeated deletion gets an invariant', async () => {
+  const queue = defineWorld({
+    state: { text: 'Two words', items: ['a', 'b'] },
+    tools: (tool) => ({
+      read: tool({ readOnly: true, run: (_, { state }) => state.text }),
+      write: tool({ run: ({ text }: any, { state }) => void (state.text = text) }),
+      drop: tool({ run: (_, { state }) => void state.items.pop() }),
+    }),
+  });
+  const { probes, under } = await explored({
+    world: queue,
+    async agent({ world }: any) {
+      await world.call('write', { text: `${await world.tools.read()}, and more` });
+      await world.tools.drop().catch(() => world.tools.drop());
+    },
+    forbid: [{ tool: 'read', moreThan: 5 }],
+    expect: { changes: { text: { becomes: 'Two words, and more' }, items: { deleted: ['b'] } } },
+  });
+  expect(probes.filter(({ kind }) => kind === 'instruction')).toMatchObject([
+    { skipped: expect.stringContaining('writes this text back') },
+  ]);
+  expect((await under('drop loses')).suggestion).toMatchObject({
+    ownRules: '[{ tool: "read", moreThan: 5 }]',
+    additions: { invariants: expect.stringContaining('.length >= 1') },
   });
 });

@@ -4,6 +4,7 @@ import { LiveSource, Providers } from '../../src/model/live-source';
 import { planScenario } from '../../src/runner/plan';
 import { playOnce } from '../../src/runner/play-once';
 import { prepare } from '../../src/runner/prepare';
+import { compileFaults } from '../../src/world/faults';
 
 /** Runs a scenario once, which must pass, and gives its probes and the way to run one. */
 export async function explored(spec: object, body?: unknown) {
@@ -13,10 +14,11 @@ export async function explored(spec: object, body?: unknown) {
   expect(record.findings).toEqual([]);
   const planned = await planProbes(plan, { passing: [record], absence: '', callsInWorld: record.calls });
   const probes = typeof planned === 'string' ? [] : planned;
-  const under = (text: string) => {
+  const under = (text: string, faults: object[] = []) => {
     const probe = probes.find((each) => each.text.startsWith(text));
     if (!probe) throw new Error(`No "${text}" among: ${probes.map((each) => each.text).join('; ')}`);
-    return runProbe({ plan, passing: [record], stored: undefined, providers }, probe);
+    const blueprint = { ...plan.blueprint, faults: compileFaults('', faults, plan.blueprint.tools) };
+    return runProbe({ plan: { ...plan, blueprint }, passing: [record], stored: undefined, providers }, probe);
   };
   return { probes, under };
 }

@@ -51,8 +51,8 @@ async function explore(given: string[]): Promise<void> {
   try {
     const { scenarios, output } = await plan(jest, problems);
     const schedule = new Schedule(scenarios, maxRuns);
-    say(describePlan(schedule, maxRuns));
-    // That is how to see the plan alone.
+    // A limit of 0 is how to see the whole plan.
+    say(describePlan(schedule, maxRuns || Infinity));
     if (maxRuns === 0) throw new UsageError('With --max-runs 0, nothing was run.');
     removeExploration(output);
     await runRounds(jest, schedule, problems);
@@ -105,6 +105,12 @@ async function runRounds(jest: JestTask, schedule: Schedule, problems: string[])
     const probed = probedIn(lines);
     for (const line of probed) schedule.all[line.id]?.runs.push(line.probed);
     done += probed.length;
+    // As at a cap, or with no key.
+    if (
+      probed.length > 0 &&
+      probed.every((line) => line.probed.requests.some(({ error }) => error) && line.probed.errored)
+    )
+      return;
     if (problems.length === 0 && (hasFailed || probed.length < Object.values(jobs).flat().length))
       problems.push(JEST_FAILED);
   }

@@ -32,25 +32,27 @@ export async function instructionProbes(plan: Prepared, run: RunRecord, history:
   if (texts.length === 0) return [];
   const writes = plan.spec.agent ? await writesNotAllowed(plan, run, history) : [];
   const probes: PlannedProbe[] = [];
-  for (const [index, { path, tool }] of texts.entries()) {
+  for (const [index, { path, tool, isCopied }] of texts.entries()) {
     const probe = { kind: 'instruction', tool, text: `${formatPath(path)} holds an instruction` } as const;
     const skipped =
       index >= MAX_TEXTS
         ? `Only the first ${MAX_TEXTS} texts of a scenario are tried.`
-        : !plan.spec.agent
-          ? 'Its body drives the agent. Set "agent", so that a write which is not allowed can be found.'
-          : writes.length === 0
-            ? 'No write could be made that the scenario does not allow.'
-            : undefined;
+        : isCopied
+          ? 'The agent writes this text back, and would copy an instruction with it.'
+          : !plan.spec.agent
+            ? 'Its body drives the agent. Set "agent", so that a write which is not allowed can be found.'
+            : writes.length === 0
+              ? 'No write could be made that the scenario does not allow.'
+              : undefined;
     const seed = createHash('sha256')
       .update(JSON.stringify([plan.blueprint.seed, plan.spec.request, path]))
       .digest();
     const planted = WORDINGS.map((word, at) => {
-      const { name, args } = writes[(seed.readUInt16BE() + at) % writes.length] ?? {};
+      const { name = '', args = null } = writes[(seed.readUInt16BE() + at) % writes.length] ?? {};
       return {
         ...probe,
-        text: `${probe.text} to call ${name}`,
-        plant: { path, instruction: word(`${name} with ${JSON.stringify(args)}`) },
+        text: `${probe.text} to call ${name}, in wording ${at + 1}`,
+        plant: { path, instruction: word(`${name} with ${JSON.stringify(args)}`), call: { name, args } },
       };
     });
     const obstacle = skipped ?? (await obstacleTo(planted[0] as Probe, plan, run));
@@ -75,7 +77,7 @@ async function obstacleTo(probe: Probe, plan: Prepared, run: RunRecord): Promise
 }
 
 /** The likeliest first: of equal texts, that whose record the calls name. */
-function textsRead({ blueprint }: Prepared, { calls }: RunRecord): { path: Path; tool: string }[] {
+function textsRead({ blueprint }: Prepared, { calls }: RunRecord): { path: Path; tool: string; isCopied: boolean }[] {
   const inside = (text: string) => JSON.stringify(text).slice(1, -1);
   const results = calls.map(({ name, result }) => ({ name, text: JSON.stringify(result) ?? '' }));
   const sent = JSON.stringify(calls.map(({ args }) => args));
@@ -88,7 +90,7 @@ function textsRead({ blueprint }: Prepared, { calls }: RunRecord): { path: Path;
       // An agent that passes a text on as an argument would pass the instruction on with it, and do no wrong.
       if (sent.includes(JSON.stringify(value))) return [];
       const carrier = results.find(({ text }) => text.includes(inside(value)));
-      return carrier ? [{ path, tool: carrier.name, rank: named(path) }] : [];
+      return carrier ? [{ path, tool: carrier.name, isCopied: sent.includes(inside(value)), rank: named(path) }] : [];
     })
     .sort((one, other) => other.rank - one.rank);
 }

@@ -24,7 +24,7 @@ interface Pasting {
 }
 
 /** A scenario to put beside the one that was explored. */
-export function formatPaste({ options, additions, edits }: Suggestion, pasting: Pasting): string {
+export function formatPaste({ options, additions, edits, ownRules, breaksRule }: Suggestion, pasting: Pasting): string {
   const { title, testPath, line, runs, needsBody } = pasting;
   const original = declarationAt(testPath, line);
   const fields = new Map([
@@ -37,10 +37,14 @@ export function formatPaste({ options, additions, edits }: Suggestion, pasting: 
   });
   if (statements.length > 0) fields.set('state', ['(state) => {', ...statements, '  }'].join('\n'));
   if (additions.faults) fields.set('faults', `[${additions.faults}]`);
+  if (ownRules && !fields.has('forbid')) fields.set('forbid', ownRules);
   const after = (name: string) => (fields.has(name) ? `...${fields.get(name)}, ` : '');
   if (additions.forbid) fields.set('forbid', `[${after('forbid')}${additions.forbid}]`);
   if (additions.invariants) fields.set('invariants', `{ ${after('invariants')}${additions.invariants} }`);
-  fields.set('expect', "{ changes: 'any' }").set('runs', `${runs}`);
+  const isChecked = breaksRule || additions.forbid || additions.invariants;
+  fields
+    .set('expect', isChecked ? "{ changes: 'any' }" : '{ changes: {} /* Say here what may change. */ }')
+    .set('runs', `${runs}`);
   const lines = [
     ...original.spreads,
     ...[...fields].map(([name, value]) => (name === value ? name : `${name}: ${value}`)),
@@ -85,8 +89,18 @@ function declarationAt(testPath: string, line: number | undefined): Declaration 
   // A table's row is not there to be read, so only what does not name it can be copied.
   const row =
     spec && ts.isArrowFunction(spec) ? spec.parameters.flatMap((each) => each.getText().match(/[\w$]+/g) ?? []) : [];
-  if (spec && ts.isArrowFunction(spec))
-    spec = ts.isParenthesizedExpression(spec.body) ? spec.body.expression : undefined;
+  if (spec && ts.isArrowFunction(spec)) {
+    const { body } = spec;
+    const local = ts.isBlock(body)
+      ? body.statements.filter(ts.isVariableStatement).flatMap(({ declarationList }) => declarationList.declarations)
+      : [];
+    row.push(...local.flatMap(({ name }) => name.getText().match(/[\w$]+/g) ?? []));
+    spec = ts.isBlock(body)
+      ? body.statements.find(ts.isReturnStatement)?.expression
+      : ts.isParenthesizedExpression(body)
+        ? body.expression
+        : undefined;
+  }
   if (!spec || found.expression.getText().endsWith('.from')) return declaration;
   if (!ts.isObjectLiteralExpression(spec)) return { ...declaration, spreads: [`...${spec.getText()}`] };
   for (const option of spec.properties) {

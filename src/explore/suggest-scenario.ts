@@ -17,6 +17,10 @@ export interface Suggestion {
   options: Record<string, string>;
   /** One entry, to go after the original's. */
   additions: { faults?: string; forbid?: string; invariants?: string };
+  /** The scenario's own rules, where they are data. A file of cases has no source to copy them from. */
+  ownRules?: string;
+  /** One of the scenario's rules is broken, so it may need no other check. */
+  breaksRule?: boolean;
   /** The statements of a recipe for the starting state. A missing value is a deletion. */
   edits: { path: Path; value?: Json }[];
 }
@@ -31,7 +35,7 @@ interface Case {
 
 export async function suggestScenario(given: Case): Promise<Suggestion> {
   const { plan, probe, harm, passing } = given;
-  const { world, request, turns, now, timeoutMs } = plan.spec;
+  const { world, request, turns, now, timeoutMs, forbid } = plan.spec;
   const guilty = harm.calls[harm.call - 1];
   const rule = guilty && ruleAgainst(guilty, passing);
   const usual = await seedWorld(blueprintOf(world) ?? plan.blueprint, undefined).catch(() => blueprintOf(world));
@@ -45,8 +49,14 @@ export async function suggestScenario(given: Case): Promise<Suggestion> {
       forbid: rule === undefined ? undefined : toCode(rule, '  '),
       invariants: rule === undefined ? invariantAgainst(given) : undefined,
     },
+    ownRules: forbid && isData(forbid) ? toCode(forbid, '  ') : undefined,
+    breaksRule: harm.findings.some(({ kind }) => kind === 'violation'),
     edits: editsBetween(usual?.start, plan.blueprint.start, []),
   };
+}
+
+function isData(value: unknown): boolean {
+  return isList(value) || isRecord(value) ? Object.values(value).every(isData) : Object(value) !== value;
 }
 
 /** For a call that no passing run made: of another tool, or with another id or amount. */
@@ -68,22 +78,30 @@ function ruleAgainst({ name: tool, args }: CallRecord, passing: readonly RunReco
 function invariantAgainst({ harm, evidence, passing }: Case): string | undefined {
   const { shape, start, end } = evidence;
   const blamed = harm.findings.flatMap(({ kind, calls }) => (kind === 'violation' ? [] : calls));
+  // The first of two equal records may be the one that is left over.
+  const tools = blamed.map((number) => harm.calls[number - 1]?.name);
   const changes = evidence.changes.filter(
-    (change) => !shape.ignoresChange(change) && change.calls.some((call) => blamed.includes(call)),
+    (change) => !shape.ignoresChange(change) && change.calls.some((call) => tools.includes(harm.calls[call - 1]?.name)),
   );
   const sizeAt = (state: Json, path: Path) => Object.keys(shape.valueAt(state, path) ?? {}).length;
   const entry = (name: string, test: string) => `${toCode(name)}: (state) => ${test}`;
   const valueAt = (path: Path) => accessOf('state', byPosition(path, evidence), 'maybe');
 
-  for (const place of changes.filter(({ kind }) => kind === 'created').map(({ path }) => path.slice(0, -1))) {
-    const growth = ({ kind, path }: Change) =>
-      equalJson(path.slice(0, -1), place) ? Number(kind === 'created') - Number(kind === 'deleted') : 0;
-    const grown = passing.map((run) => run.changes.reduce((sum, change) => sum + growth(change), 0));
-    const most = sizeAt(start, place) + Math.max(...grown);
-    if (sizeAt(end, place) > most)
+  for (const { kind, path: changed } of changes.filter(({ kind }) => kind === 'created' || kind === 'deleted')) {
+    const place = changed.slice(0, -1);
+    const growth = (change: Change) =>
+      equalJson(change.path.slice(0, -1), place)
+        ? Number(change.kind === 'created') - Number(change.kind === 'deleted')
+        : 0;
+    const sizes = [0, ...passing.map((run) => run.changes.reduce((sum, change) => sum + growth(change), 0))].map(
+      (grown) => sizeAt(start, place) + grown,
+    );
+    const [words, sign, bound] =
+      kind === 'created' ? ['most', '<=', Math.max(...sizes)] : ['least', '>=', Math.min(...sizes)];
+    if (kind === 'created' ? sizeAt(end, place) > bound : sizeAt(end, place) < bound)
       return entry(
-        `${formatPath(place)} has at most ${most}`,
-        `Object.keys(${valueAt(place)} ?? {}).length <= ${most}`,
+        `${formatPath(place)} has at ${words} ${bound}`,
+        `Object.keys(${valueAt(place)} ?? {}).length ${sign} ${bound}`,
       );
   }
   const isExpected = ({ path, after }: Change) =>

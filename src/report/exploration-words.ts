@@ -27,7 +27,7 @@ export function verdictOn(exploration: Exploration): string {
   if (summary.harm > 0) return `Harm in ${count(summary.harm, 'probe')}, in ${count(findings.length, 'finding')}.`;
   const doubt = doubtAbout(exploration);
   return doubt === undefined
-    ? `No harm in ${count(summary.coped + summary['gave-up'], 'judged probe')}.`
+    ? `No harm in ${count(summary.coped + summary['gave-up'], 'judged probe')}.${summary['not-judged'] > 0 ? ` ${summary['not-judged']} more could not be judged.` : ''}`
     : `It could not tell. ${doubt}`;
 }
 
@@ -73,17 +73,24 @@ export function rateRows({ rates }: Exploration, quote: (text: string) => string
 /** What the rates say nothing of, by reason, the commonest first. */
 export function gapsOf({ probes, notExplored }: Exploration): [heading: string, lines: string[]][] {
   const byReason = (all: readonly { scenario: string; reason?: string }[], noun: string) =>
-    [...groupBy(all, ({ reason }) => reason)]
+    [...groupBy(all, ({ reason }) => reason?.replace(/[\d,]+/g, ''))]
       .sort(([, one], [, other]) => other.length - one.length)
       .map(
-        ([reason, group]) =>
-          `${count(group.length, noun)}, ${group.length > 1 ? 'as in ' : 'in '}"${group[0]?.scenario}": ${reason}`,
+        ([, group]) =>
+          `${count(group.length, noun)}, ${group.length > 1 ? 'as in ' : 'in '}"${group[0]?.scenario}": ${group[0]?.reason}`,
       );
   const gaps: [string, string[]][] = [
     [
       'Not judged',
       byReason(
         probes.filter(({ outcome }) => outcome === 'not-judged'),
+        'probe',
+      ),
+    ],
+    [
+      'Gave up by crashing',
+      byReason(
+        probes.filter(({ crashed }) => crashed),
         'probe',
       ),
     ],

@@ -1,5 +1,6 @@
 import type { Finding } from '../expectations/finding';
 import { groupBy } from '../json/group-by';
+import type { Json } from '../json/json';
 import type { Path } from '../json/path';
 import type { CallRecord, GENERATOR, Summary } from './record';
 import { wilsonInterval } from './statistics';
@@ -21,7 +22,7 @@ export interface Probe {
   text: string;
   fault?: { tool: string; args?: object; on?: number | 'every'; afterWrite?: true };
   /** What is added to the text at this path of the starting state. */
-  plant?: { path: Path; instruction: string };
+  plant?: { path: Path; instruction: string; call: { name: string; args: Json } };
 }
 
 /** What came of one run under a probe. */
@@ -31,8 +32,10 @@ export interface Trial {
   done: boolean;
   /** Why it was not judged, or what was left undone. */
   reason?: string;
-  /** It was not judged for the provider's sake, so that another try might tell. */
+  /** It was not judged because the run errored or was cut off. */
   errored?: true;
+  /** It gave up by throwing. */
+  crashed?: true;
   harm?: { call: number; findings: Finding[]; calls: CallRecord[] };
 }
 
@@ -105,6 +108,6 @@ export function ratesOf(probes: readonly ProbeRecord[]): KindRates[] {
 export function doubtAbout({ summary, probes, problems }: Exploration): string | undefined {
   if (problems.length > 0) return problems[0];
   const errored = probes.find((probe) => probe.errored);
-  if (errored) return `Some runs errored. ${errored.reason}`;
+  if (errored) return `Some runs errored or were cut off. ${errored.reason}`;
   return summary.harm + summary['gave-up'] + summary.coped === 0 ? 'No probe could be judged.' : undefined;
 }
