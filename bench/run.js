@@ -18,7 +18,12 @@ function runInJest(name, folder) {
     ['--expose-gc', ...jest, '--runTestsByPath', join(__dirname, name + SUFFIX)],
     {
       encoding: 'utf8',
-      env: { ...Object.fromEntries(inherited), BENCH_ROWS: rowsFile, AGENT_SCENARIOS_OUTPUT: join(folder, 'report') },
+      env: {
+        ...Object.fromEntries(inherited),
+        BENCH_ROWS: rowsFile,
+        AGENT_SCENARIOS_CONCURRENT: 'false',
+        AGENT_SCENARIOS_OUTPUT: join(folder, 'report'),
+      },
     },
   );
   if (status === 0) return readFileSync(rowsFile, 'utf8').split('\n').filter(Boolean).map(JSON.parse);

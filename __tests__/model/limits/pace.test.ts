@@ -32,3 +32,13 @@ describe.each(['none', 'seconds', 'exact'] as const)('with Retry-After as %s', (
     expect(1000 / (sentAt.at(-1)! - sentAt.at(-1001)!)).toBeGreaterThan(0.8 * (64 / 200));
   });
 });
+
+test('a window that was learnt too wide, from answers that a busy worker read late, narrows and is not taken for a rate', () => {
+  const { ms } = simulate({ limit: inFlightAtMost(5), hint: 'none', latencyMs: 200, requests: 240, lateMs: 300 });
+  expect(ms / 9600).toBeLessThan(1.2);
+});
+
+test('a limit that allows no burst does not narrow the window of a slow model to nothing', () => {
+  const { ms } = simulate({ limit: bucket(10, 1), hint: 'none', latencyMs: 3000, requests: 240 });
+  expect(ms / 26_900).toBeLessThan(2.8);
+});

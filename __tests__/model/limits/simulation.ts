@@ -46,12 +46,14 @@ interface Load {
   requests: number;
   /** How many runs ask at once. */
   runs?: number;
+  /** How long after the provider has sent them the first two answers are read. No other request goes out before they are sent. */
+  lateMs?: number;
 }
 
 /** Plays a suite against a provider on a clock of its own. Latencies vary by a fifth, in a fixed sequence. */
-export function simulate({ limit, hint, latencyMs, requests, runs = 64 }: Load) {
+export function simulate({ limit, hint, latencyMs, requests, runs = 64, lateMs = 0 }: Load) {
   const pace = new Pace();
-  let flights: { id: string; endsAt: number; refusedFor?: number }[] = [];
+  let flights: { id: string; endsAt: number; leavesAt: number; refusedFor?: number }[] = [];
   const held: number[] = [];
   const sentAt: number[] = [];
   let [answered, refused, now] = [0, 0, 0];
@@ -68,12 +70,15 @@ export function simulate({ limit, hint, latencyMs, requests, runs = 64 }: Load) 
     }
     flights = flights.filter(({ endsAt }) => endsAt > now);
     const idle = () => Math.min(runs, requests - answered) - flights.length - held.filter((at) => at > now).length;
-    while (pace.allows(now) && idle() > 0) {
+    while (pace.allows(now) && idle() > 0 && !(lateMs && sentAt.length === 2 && now < 250)) {
       const id = `${sentAt.push(now)}`;
       pace.sent(id, now);
-      const refusedFor = limit(now, flights.filter((flight) => flight.refusedFor === undefined).length);
+      const refusedFor = limit(
+        now,
+        flights.filter((flight) => flight.refusedFor === undefined && flight.leavesAt > now).length,
+      );
       const takes = refusedFor === undefined ? latencyMs * (0.8 + 0.4 * ((sentAt.length * 0.618) % 1)) : 10;
-      flights.push({ id, endsAt: now + takes, refusedFor });
+      flights.push({ id, endsAt: now + takes + (sentAt.length <= 2 ? lateMs : 0), leavesAt: now + takes, refusedFor });
     }
   }
   return { ms: now, answered, refused, sentAt };

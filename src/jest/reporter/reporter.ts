@@ -72,6 +72,8 @@ export default class AgentScenariosReporter {
         if (line.type === 'run') progress?.runEnded();
         const scenario = collector.add(line);
         if (scenario) progress?.scenarioEnded(scenario);
+        // In band, runs that were read now would be held twice.
+        if (line.type === 'start' && !progress) return clearInterval(timer);
       }
       progress?.tick();
     };

@@ -10,6 +10,7 @@ interface Flight {
   /** How many were in flight as it went out, itself included, less those that were then refused. */
   level: number;
   cycle: Cycle;
+  isOfFirstBurst: boolean;
 }
 
 /** A 429, and those of all requests that were on their way by then. */
@@ -44,6 +45,10 @@ export class Pace {
   private window = Infinity;
   /** The most that were accepted side by side. */
   private proven = 0;
+  /** How many of those were among the requests that went out before there was a window. */
+  private firstBurst = 0;
+  /** What `proven` was, before a 429 with the window full put it in doubt. */
+  private doubted = 0;
   /** The window widens by `step` after `patience` windows of answers. */
   private probe = { step: 1, patience: 1, answers: 0 };
 
@@ -73,7 +78,7 @@ export class Pace {
   sent(id: string, at: number): void {
     const cycle = (this.cycle ??= { since: at, requests: 0 });
     cycle.requests++;
-    this.flights.set(id, { at, level: this.flights.size + 1, cycle });
+    this.flights.set(id, { at, level: this.flights.size + 1, cycle, isOfFirstBurst: this.window === Infinity });
     this.last.sentAt = at;
     this.last.rate = this.rateAt(at);
     // From when it was due, so that the time that a worker takes to notice does not add up.
@@ -84,6 +89,7 @@ export class Pace {
     const flight = this.flights.get(id);
     if (!flight) return;
     this.proven = Math.max(this.proven, flight.level);
+    if (flight.isOfFirstBurst) this.firstBurst = this.proven;
     this.flights.delete(id);
     this.last.latencyMs = at - flight.at;
     this.strikes = 0;
@@ -134,10 +140,20 @@ export class Pace {
   }
 
   private beginEpisode(level: number, at: number, retryAfterMs: number | undefined): Episode {
+    // A worker that reads its answers late makes more seem to have been accepted side by side than were.
+    const isInDoubt =
+      this.cycles.length === 0 && level >= this.window && level <= Math.min(this.proven, this.firstBurst);
+    if (isInDoubt && level > 1) {
+      this.doubted = Math.max(this.doubted, this.proven);
+      this.window = this.proven = level - 1;
+    }
     const isTooMany = level > Math.max(1, this.proven);
     const kind = !isTooMany ? 'rate' : this.window === Infinity ? 'window' : 'probe';
     if (isTooMany) this.probe = { step: 1, patience: Math.min(MAX_PATIENCE, this.last.patience * 2), answers: 0 };
     else if (this.cycle) {
+      // It was the rate after all.
+      if (this.doubted > this.window) this.window = this.proven = this.doubted;
+      this.doubted = 0;
       this.cycles = [this.cycle, ...this.cycles].slice(0, 2 * MAX_STRIKES);
       this.cycle = undefined;
       this.limit = { until: at, tooHigh: this.last.rate < Infinity ? this.last.rate : 0 };
