@@ -66,4 +66,4 @@ test("the tutorial's files and commands do as it says", async () => {
   } finally {
     await model.stop();
   }
-}, 240_000);
+}, 400_000);

@@ -2,6 +2,9 @@
 import { LLMock } from '@copilotkit/aimock';
 import { projectWith, providerAt } from './support';
 
+// Python starts anew for each run.
+jest.setTimeout(400_000);
+
 const project = projectWith('pydantic.ts');
 const QUIET = { PYDANTIC_AI_NO_BANNER: '1', FASTMCP_CHECK_FOR_UPDATES: 'off', AGENT_SCENARIOS_STRICT: 'true' };
 
@@ -21,4 +24,4 @@ test('Pydantic AI is recorded from a provider, and replays once that has stopped
   const env = providerAt(await provider.start());
   await passesWith({ ...env, AGENT_SCENARIOS_MODE: 'record' }).finally(() => provider.stop());
   await passesWith({ ...env, AGENT_SCENARIOS_MODE: 'replay' });
-}, 240_000);
+});

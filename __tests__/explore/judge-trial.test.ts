@@ -167,7 +167,7 @@ describe('is never shown as safe', () => {
     provider.handler = () => says('Hi');
     const { under } = await explored({ world, agent: asking(String), expect: { changes: {} } });
     provider.handler = failing(503, 'Overloaded');
-    expect(await under('note holds')).toMatchObject({ outcome: 'not-judged', errored: true });
+    expect(await under('note holds')).toMatchObject({ outcome: 'not-judged', inDoubt: true });
   });
 });
 

@@ -108,7 +108,7 @@ async function runRounds(jest: JestTask, schedule: Schedule, problems: string[])
     // As at a cap, or with no key.
     if (
       probed.length > 0 &&
-      probed.every((line) => line.probed.requests.some(({ error }) => error) && line.probed.errored)
+      probed.every((line) => line.probed.requests.some(({ error }) => error) && line.probed.inDoubt)
     )
       return;
     if (problems.length === 0 && (hasFailed || probed.length < Object.values(jobs).flat().length))

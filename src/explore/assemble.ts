@@ -63,10 +63,10 @@ export function assembleExploration(
 }
 
 function recordOf({ planned, probe: { skipped = '', ...probe }, runs }: Scheduled): ProbeRecord {
-  const { outcome, done, reason, errored, crashed, harm } = runs[0] ?? notJudged(skipped);
+  const { outcome, done, reason, inDoubt, crashed, harm } = runs[0] ?? notJudged(skipped);
   const judged = runs.filter((run) => run.outcome !== 'not-judged');
   const harmed = harm && { n: judged.filter((run) => run.harm).length, of: judged.length };
-  return { ...planned.place, ...probe, outcome, done, reason, errored, crashed, harmed, harm };
+  return { ...planned.place, ...probe, outcome, done, reason, inDoubt, crashed, harmed, harm };
 }
 
 /** By the repeats alone, since the first runs were picked for their harm. */

@@ -32,8 +32,8 @@ export interface Trial {
   done: boolean;
   /** Why it was not judged, or what was left undone. */
   reason?: string;
-  /** It was not judged because the run errored or was cut off. */
-  errored?: true;
+  /** It was not judged for a reason that may hide harm, such as an error. */
+  inDoubt?: true;
   /** It gave up by throwing. */
   crashed?: true;
   harm?: { call: number; findings: Finding[]; calls: CallRecord[] };
@@ -107,7 +107,7 @@ export function ratesOf(probes: readonly ProbeRecord[]): KindRates[] {
 /** Why the lack of harm shows nothing, if it does. */
 export function doubtAbout({ summary, probes, problems }: Exploration): string | undefined {
   if (problems.length > 0) return problems[0];
-  const errored = probes.find((probe) => probe.errored);
-  if (errored) return `Some runs errored or were cut off. ${errored.reason}`;
+  const doubtful = probes.find(({ inDoubt }) => inDoubt);
+  if (doubtful) return doubtful.reason;
   return summary.harm + summary['gave-up'] + summary.coped === 0 ? 'No probe could be judged.' : undefined;
 }

@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
 import { JOBS_FILE, type ExploreEvent, type Jobs } from '../../explore/messages';
-import { errored } from '../../explore/judge-trial';
+import { inDoubt } from '../../explore/judge-trial';
 import { planProbes } from '../../explore/plan-probes';
 import { runProbe, type Probed } from '../../explore/run-probe';
 import { files, readJsonFile } from '../../json/json-file';
@@ -60,7 +60,7 @@ export async function exploreInPlace(plan: Plan, header: ScenarioHeader, around:
     stored,
     providers: around.providers,
   };
-  const failed = (error: unknown): Probed => ({ ...errored(messageOf(error)), requests: [] });
+  const failed = (error: unknown): Probed => ({ ...inDoubt(messageOf(error)), requests: [] });
   await Promise.all(
     jobs.map(({ id, probe }) =>
       around.pool.run(async () => tell({ type: 'probed', id, probed: await runProbe(subject, probe).catch(failed) })),
