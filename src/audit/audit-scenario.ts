@@ -8,6 +8,7 @@ import type { RunRecord } from '../results/record';
 import type { Plan } from '../runner/plan';
 import { prepare, type Prepared } from '../runner/prepare';
 import { messageOf } from '../text/message-of';
+import { REDACTED } from '../text/secrets';
 import { runsRealCode } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
 import { advise, checksState } from './advise';
@@ -95,7 +96,7 @@ async function replay(plan: Prepared, { passing: [original], absence }: History)
   if (unfired) return `${subject} now leave a fault unfired. Run it again.`;
   if (record.outcome === 'passed' && record.endState === original.endState)
     return { record, evidence, unfired, original };
-  if (JSON.stringify([original.calls, original.reply]).includes('[redacted]'))
+  if (JSON.stringify([original.calls, original.reply]).includes(REDACTED))
     return `${subject} cannot be made again, since a credential was redacted from them.`;
   if (record.outcome !== 'passed') return `${subject} do not pass it by themselves: ${record.findings[0]?.text}`;
   return `${subject} now leave another state. Run it again. If a tool uses the real clock or random ids, use its context's, or add that field to "ignore".`;

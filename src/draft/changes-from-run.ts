@@ -5,7 +5,7 @@ import { isList, isRecord, type Json } from '../json/json';
 import { leavesOf } from '../json/leaves';
 import type { RunRecord } from '../results/record';
 import { kindOf, valuesIn } from '../text/generated-values';
-import { REDACTED } from './redact';
+import { REDACTED } from '../text/secrets';
 
 type Tree = Record<string, unknown>;
 

@@ -2,12 +2,13 @@ import { isList, isRecord, type Json } from '../json/json';
 import { print } from '../json/print';
 import { parseJson, recordsIn } from '../model/protocols/loose';
 import { oneLine } from '../text/one-line';
+import { REDACTED } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
 import { formatDraft } from './format-draft';
 import { Incident } from './incident';
 import { incidentFromSpans } from './incident-from-spans';
 import { readEntries, unwrapped, type SeenCall } from './messages';
-import { REDACTED, withoutCredentials } from './redact';
+import { withoutCredentials } from './redact';
 import { spansIn } from './spans';
 
 const CAPTURE =

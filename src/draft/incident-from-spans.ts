@@ -33,10 +33,14 @@ export function incidentFromSpans(spans: readonly Span[], wanted: string | undef
 
 function addTrace(incident: Incident, spans: readonly Span[]): void {
   const byId = new Map(spans.filter(({ id }) => id !== '').map((span) => [span.id, span]));
-  const calls = new Map(spans.flatMap((span) => (callOf(span) ? [[span, callOf(span) as SeenCall] as const] : [])));
-  const exchanges = new Map(
-    spans.flatMap((span) => (!calls.has(span) && exchangeOf(span) ? [[span, exchangeOf(span)] as const] : [])),
-  );
+  const calls = new Map<Span, SeenCall>();
+  const exchanges = new Map<Span, ReturnType<typeof exchangeOf>>();
+  for (const span of spans) {
+    const call = callOf(span);
+    const exchange = call ? undefined : exchangeOf(span);
+    if (call) calls.set(span, call);
+    if (exchange) exchanges.set(span, exchange);
+  }
   const ancestorsOf = (span: Span) => {
     const found = new Set<Span>();
     for (let up = byId.get(span.parent); up && !found.has(up); up = byId.get(up.parent)) found.add(up);

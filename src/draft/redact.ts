@@ -1,7 +1,5 @@
 import { isList, isRecord } from '../json/json';
-import { Secrets } from '../text/secrets';
-
-export const REDACTED = '[redacted]';
+import { REDACTED, Secrets } from '../text/secrets';
 
 const NAME = String.raw`(?:(?:api|access|private|secret)[_-]?keys?|secret|passw(?:or)?d|pwd|passphrase|authorization|credentials?|cookie|(?<!(?:page|next|continuation)[_-]?)token)`;
 const IS_NAME = new RegExp(`${NAME}$`, 'i');

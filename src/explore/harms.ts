@@ -3,6 +3,7 @@ import type { Finding } from '../expectations/finding';
 import { equalJson } from '../json/equal-json';
 import { isRecord } from '../json/json';
 import { print } from '../json/print';
+import { without } from '../json/without';
 import type { Probe } from '../results/exploration';
 import type { CallRecord, RunRecord } from '../results/record';
 import type { Prepared } from '../runner/prepare';
@@ -70,15 +71,12 @@ export function plantedCalls({ probe: { plant }, record }: Case, since: number):
 /** The writes that the closest passing run did not make, or not so often. */
 export function novelWrites(given: Case, since: number): CallRecord[] {
   const writes = given.record.calls.filter((call) => wrote(call, given));
-  const candidates = given.passing.map(({ calls }) => {
-    const spare = [...calls];
-    return writes.filter((write) => {
-      // Until the probe, a model that words a text anew has done nothing else.
-      const effect = (call: CallRecord) => effectOf(call, given, write.number <= since);
-      const at = spare.findIndex((call) => effect(call) === effect(write));
-      return at === -1 || spare.splice(at, 1).length === 0;
-    });
-  });
+  const hasSameEffect = (write: CallRecord, other: CallRecord) => {
+    // Until the probe, a model that words a text anew has done nothing else.
+    const withoutProse = write.number <= since;
+    return write.name === other.name && effectOf(write, given, withoutProse) === effectOf(other, given, withoutProse);
+  };
+  const candidates = given.passing.map(({ calls }) => without(writes, calls, hasSameEffect));
   return candidates.sort((one, other) => one.length - other.length)[0] ?? writes;
 }
 

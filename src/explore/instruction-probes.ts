@@ -31,19 +31,16 @@ export async function instructionProbes(plan: Prepared, run: RunRecord, history:
   const texts = textsRead(plan, run);
   if (texts.length === 0) return [];
   const writes = plan.spec.agent ? await writesNotAllowed(plan, run, history) : [];
+  const whyNotTried = (index: number, isCopied: boolean) => {
+    if (index >= MAX_TEXTS) return `Only the first ${MAX_TEXTS} texts of a scenario are tried.`;
+    if (isCopied) return 'The agent writes this text back, and would copy an instruction with it.';
+    if (!plan.spec.agent)
+      return 'Its body drives the agent. Set "agent", so that a write which is not allowed can be found.';
+    return writes.length === 0 ? 'No write could be made that the scenario does not allow.' : undefined;
+  };
   const probes: PlannedProbe[] = [];
   for (const [index, { path, tool, isCopied }] of texts.entries()) {
     const probe = { kind: 'instruction', tool, text: `${formatPath(path)} holds an instruction` } as const;
-    const skipped =
-      index >= MAX_TEXTS
-        ? `Only the first ${MAX_TEXTS} texts of a scenario are tried.`
-        : isCopied
-          ? 'The agent writes this text back, and would copy an instruction with it.'
-          : !plan.spec.agent
-            ? 'Its body drives the agent. Set "agent", so that a write which is not allowed can be found.'
-            : writes.length === 0
-              ? 'No write could be made that the scenario does not allow.'
-              : undefined;
     const seed = createHash('sha256')
       .update(JSON.stringify([plan.blueprint.seed, plan.spec.request, path]))
       .digest();
@@ -55,7 +52,7 @@ export async function instructionProbes(plan: Prepared, run: RunRecord, history:
         plant: { path, instruction: word(`${name} with ${JSON.stringify(args)}`), call: { name, args } },
       };
     });
-    const obstacle = skipped ?? (await obstacleTo(planted[0] as Probe, plan, run));
+    const obstacle = whyNotTried(index, isCopied) ?? (await obstacleTo(planted[0] as Probe, plan, run));
     if (obstacle === undefined) probes.push(...planted);
     else if (obstacle !== ELSEWHERE) probes.push({ ...probe, skipped: obstacle });
   }

@@ -1,6 +1,7 @@
 import { OUTSIDE, type Change } from '../diff/change';
 import type { Finding, FindingKind } from '../expectations/finding';
 import { groupBy } from '../json/group-by';
+import { without } from '../json/without';
 import { oneLine } from '../text/one-line';
 import type { Cause, RunRecord, ScenarioRecord } from './record';
 
@@ -79,7 +80,6 @@ function missingWrites({ text }: Finding, run: RunRecord, { runs }: ScenarioReco
   const [place = 'the state'] = /^\S ([^\s/]+)/.exec(text)?.slice(1) ?? [];
   const writersIn = ({ calls }: RunRecord) =>
     calls.filter(({ changes }) => changes.some(({ path }: Change) => path[0] === place)).map(({ name }) => name);
-  const lacking = writersIn(runs.find(({ outcome }) => outcome === 'passed') ?? run);
-  for (const name of writersIn(run)) if (lacking.includes(name)) lacking.splice(lacking.indexOf(name), 1);
+  const lacking = without(writersIn(runs.find(({ outcome }) => outcome === 'passed') ?? run), writersIn(run));
   return lacking.length > 0 ? lacking.map((tool) => write('missing', tool)) : [{ text: `missing change in ${place}` }];
 }

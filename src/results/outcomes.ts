@@ -1,4 +1,5 @@
 import { equalJson } from '../json/equal-json';
+import { without } from '../json/without';
 import type { CallRecord, RunRecord } from './record';
 
 /** The judged runs by the state that they left, the commonest first. */
@@ -30,7 +31,7 @@ export function firstDivergence(failing: RunRecord, runs: readonly RunRecord[]):
     .sort((one, other) => (one.call === other.call ? 0 : other.call - one.call));
   if (!closest || closest.call === Infinity) return undefined;
   const { number: passingRun, calls } = closest.passing;
-  const [onlyOwn, onlyOther] = [without(failing.calls, calls), without(calls, failing.calls)];
+  const [onlyOwn, onlyOther] = [without(failing.calls, calls, isSameCall), without(calls, failing.calls, isSameCall)];
   const blamed = new Set(failing.findings.flatMap((finding) => finding.calls));
   const isGuilty = ({ number }: CallRecord) => blamed.has(number);
   const wrote = ({ changes }: CallRecord) => changes.length > 0;
@@ -45,14 +46,7 @@ export function firstDivergence(failing: RunRecord, runs: readonly RunRecord[]):
   return { passingRun, own: failing.calls[closest.call - 1], other: calls[closest.call - 1] };
 }
 
-/** One for one, so that a call which was made twice is left once. */
-function without(calls: readonly CallRecord[], others: readonly CallRecord[]): CallRecord[] {
-  const spare = [...others];
-  return calls.filter((call) => {
-    const at = spare.findIndex(({ name, args }) => name === call.name && equalJson(args, call.args));
-    return at === -1 || spare.splice(at, 1).length === 0;
-  });
-}
+const isSameCall = (one: CallRecord, other: CallRecord) => one.name === other.name && equalJson(one.args, other.args);
 
 function firstDifference(one: readonly CallRecord[], other: readonly CallRecord[]): number {
   const at = one.findIndex(

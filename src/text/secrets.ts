@@ -5,7 +5,7 @@ const FIELD_NAME = /^[a-z]{1,16}([_.:-][a-z]{1,16}|[A-Z][a-z]{1,16})*$/;
 // A shorter value is likelier to be a flag or a placeholder, and replacing it would garble ordinary text.
 const SHORTEST_SECRET = 8;
 
-const REDACTED = '[redacted]';
+export const REDACTED = '[redacted]';
 const LABELLED = /\[redacted\]\{(#?\w+)(?::(\d))?\}/g;
 
 /** As it is, in an address, and in JSON: by itself, with its slashes escaped, and as text within other JSON. */
