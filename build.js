@@ -1,6 +1,6 @@
 // Bundles each entry point, since Jest's sandbox takes about a millisecond for each module that a test file loads.
 const { buildSync, build } = require('esbuild');
-const { chmodSync, readdirSync } = require('node:fs');
+const { chmodSync, readdirSync, writeFileSync } = require('node:fs');
 const { dirname, join, relative, resolve } = require('node:path').posix;
 const { exports: published } = require('./package.json');
 
@@ -12,20 +12,23 @@ const adapters = readdirSync('src/adapters')
 const ENTRIES = {
   index: 'index',
   'cli/main': 'cli/main',
-  'jest/config': 'jest/config/config',
-  'jest/config-parts': 'jest/config/config-parts',
-  'jest/resolver': 'jest/config/resolver',
-  'jest/transformer': 'jest/config/transformer',
-  'jest/environment': 'jest/environment/environment',
-  'jest/delegating-environment': 'jest/environment/delegating-environment',
-  'jest/scenarios-only': 'jest/environment/scenarios-only',
-  'jest/reporter': 'jest/reporter/reporter',
-  'jest/setup': 'jest/api/setup',
-  'jest/matchers': 'jest/api/matchers',
-  'jest/audit-in-place': 'jest/api/audit-in-place',
-  'jest/explore-in-place': 'jest/api/explore-in-place',
+  'jest/config': 'hosts/jest/config/config',
+  'jest/config-parts': 'hosts/jest/config/config-parts',
+  'jest/resolver': 'hosts/jest/config/resolver',
+  'jest/transformer': 'hosts/jest/config/transformer',
+  'jest/environment': 'hosts/jest/environment/environment',
+  'jest/delegating-environment': 'hosts/jest/environment/delegating-environment',
+  'jest/scenarios-only': 'hosts/jest/environment/scenarios-only',
+  'jest/reporter': 'hosts/jest/reporter/reporter',
+  'jest/setup': 'hosts/jest/api/setup',
+  'jest/watch-mocks': 'hosts/jest/api/watch-mocks',
+  'suite/matchers': 'suite/matchers',
+  'suite/audit-in-place': 'suite/audit-in-place',
+  'suite/explore-in-place': 'suite/explore-in-place',
   'stores/index': 'stores/index',
+  'stores/postgres-proxy': 'stores/postgres/proxy/main',
   'adapters/list-mcp-tools': 'adapters/real/list-mcp-tools',
+  'adapters/import-sdks': 'adapters/import-sdks',
   'files/read-cases': 'files/read-cases',
   'report/publish': 'report/publish',
   ...Object.fromEntries(adapters.map((name) => [`adapters/${name}`, `adapters/${name}`])),
@@ -46,6 +49,14 @@ const keepingApart = (output) => ({
   },
 });
 
+/** Node imports the other entry points as they are. See src/adapters/import-sdks.ts. */
+function writeModule(adapter) {
+  const exported = `export * from './${adapter}.js';\nexport { default } from './${adapter}.js';\n`;
+  const importing = `import { importSdks } from './import-sdks.js';\nawait importSdks('${adapter}', (id) => import(id));\n`;
+  writeFileSync(`dist/adapters/${adapter}.mjs`, exported + importing);
+  writeFileSync(`dist/adapters/${adapter}.d.mts`, exported);
+}
+
 async function main() {
   const forNode = {
     bundle: true,
@@ -65,6 +76,7 @@ async function main() {
       }),
     ),
   );
+  adapters.filter((name) => published[`./${name}`].import).forEach(writeModule);
   chmodSync('dist/cli/main.js', 0o755);
   const page = { script: 'src/report/page/browser/main.ts', style: 'src/report/page/style/index.css' };
   buildSync({ bundle: true, platform: 'browser', entryPoints: page, outdir: 'dist/page' });

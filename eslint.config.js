@@ -6,12 +6,15 @@ const typescript = require('typescript-eslint');
 // A folder of src/ may import from the layers after its own, and from no other folder.
 const LAYERS = [
   ['cli'],
-  ['jest'],
+  ['hosts'],
+  ['suite'],
   ['explore', 'draft'],
   ['adapters', 'audit', 'stores'],
   ['runner', 'report'],
+  ['checks'],
   ['results'],
   ['expectations', 'model', 'files'],
+  ['network'],
   ['world'],
   ['diff', 'scope'],
   ['json'],
@@ -23,8 +26,9 @@ const importDirection = LAYERS.flatMap((layer, depth) =>
     const above = LAYERS.slice(0, depth + 1)
       .flat()
       .filter((other) => other !== folder);
-    const outside = folder === 'jest' ? '' : '|^(@jest|jest|expect)\\b';
-    const regex = `^(\\.\\.\\u002F)+(${[...above, 'index'].join('|')})\\b${outside}`;
+    // jest-each only words the titles of a table's rows, and needs no runner.
+    const outside = folder === 'hosts' ? '' : '|^(@jest|jest(?!-each$)|expect)\\b';
+    const regex = `^(\\.\\.\\u002F)+(${[...above, 'index'].join('|')})(?![\\w-])${outside}`;
     const message = `src/${folder} may import only from the layers below it. See docs/contributing.md.`;
     return {
       files: [`src/${folder}/**`],

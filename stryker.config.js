@@ -10,7 +10,8 @@ const linesOf = (file, pattern) =>
 module.exports = {
   // The code that decides a verdict. docs/contributing.md lists it too.
   mutate: [
-    'src/world/{argument-pattern,ask,compile-rules,conditions,evidence,returns-value,rule-checker}.ts',
+    'src/world/rules/*.ts',
+    'src/world/{evidence,tools/returns-value}.ts',
     ...linesOf('src/world/engine.ts', /this\.rules\.|\.checked|const attempt|\.role|\.claim|countsAsMade|\.blocked/),
     'src/diff/*.ts',
     'src/expectations/*.ts',

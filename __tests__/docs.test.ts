@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { WARNING_CODES } from '../src/text/warning';
 import { REPOSITORY } from './support/project';
 
 const manual = readdirSync(join(REPOSITORY, 'docs'))
@@ -31,4 +32,8 @@ test.each(['README.md', 'examples/README.md', ...manual])('every link in %s lead
 
 test('the README links to every page of the manual', () => {
   expect(linksIn('README.md')).toEqual(expect.arrayContaining(manual));
+});
+
+test('the manual lists every code of a warning', () => {
+  expect(WARNING_CODES.filter((code) => !proseOf('docs/checks.md').includes(`\`${code}\``))).toEqual([]);
 });

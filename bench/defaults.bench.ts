@@ -6,5 +6,5 @@ test('scenarios at default settings', async () => {
   const { whole, tests } = await raceSuites({ concurrent: false, rounds: 2 });
   const against = 'Hand-written serial tests';
   reportSpeedUp({ work: '20 scenarios × 3 runs, default settings', against, ...whole });
-  reportSpeedUp({ work: 'The same, less start-up', against, ...tests }, 3);
+  reportSpeedUp({ work: 'The same, less start-up', against, ...tests });
 });

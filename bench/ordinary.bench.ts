@@ -21,10 +21,10 @@ test('ordinary test files', async () => {
     ...Object.fromEntries(Array.from({ length: FILES }, (_, number) => filesOf(number)).flat()),
     'preset.config.js': `module.exports = { preset: 'agent-scenarios' };`,
   });
-  // Read here, so that the baseline's process loads nothing of the preset but its transformer.
-  const { transform } = require(project.path('node_modules/agent-scenarios/preset/jest-preset.js'));
+  const tsconfig = { module: 'commonjs', target: 'es2022', isolatedModules: true, esModuleInterop: true };
+  const transform = { '\\.ts$': ['ts-jest', { tsconfig, diagnostics: false }] };
   project.write({ 'plain.config.js': `module.exports = ${JSON.stringify({ transform })};` });
   const under = (config: string) => () => timeJest(project, ['--config', config], FILES * 2);
   const ms = await sideBySide(under('plain.config.js'), under('preset.config.js'), { rounds: 7 });
-  reportCost({ work: `${FILES} ordinary test files`, against: 'The same transform, no preset', ...ms }, 1.05);
+  reportCost({ work: `${FILES} ordinary test files`, against: 'ts-jest, no preset', ...ms }, 1.05);
 });

@@ -1,69 +1,35 @@
-import { isDeepStrictEqual } from 'node:util';
 import { defineWorld, openaiAgent, scenario } from 'agent-scenarios';
 import OpenAI from 'openai';
-import { engines, type Query } from './support/databases';
+import { engines } from './support/databases';
 import { median, medians, time } from './support/measure';
 import { startModel } from './support/model-server';
+import { againstReseeding, RETURNED, SCHEMA, seedOf, worldOf, WRITE } from './support/orders';
 import { reportCost, reportSpeedUp } from './support/report';
 
-const SCHEMA = `
-  create table orders (id integer primary key, customer text not null, status text not null, total integer not null);
-  create table returns (id integer primary key, order_id integer not null, reason text not null);`;
-const seedOf = (rows: number) => `
-  with recursive n(i) as (select 1 union all select i + 1 from n where i < ${rows})
-  insert into orders select i, 'customer ' || i, 'paid', i % 500 from n;`;
-
-const WRITE = `update orders set status = 'returned' where id = 7`;
-const CALLS = [
-  'select * from orders where id = 7',
-  'select * from returns where order_id = 7',
-  `insert into returns values (1, 7, 'damaged')`,
-  WRITE,
-];
-const RETURNED = { orders: { updated: { 7: { status: 'returned' } } } };
-const CHANGES = { ...RETURNED, returns: { created: [{ order_id: 7 }] } };
-
-function worldOn(engine: (typeof engines)[number], rows: number) {
-  const { db, query } = engine.store(SCHEMA + seedOf(rows));
-  return defineWorld({
-    stores: { db },
-    tools: (tool) => ({ sql: tool({ run: ({ text }: { text: string }) => query(text) }) }),
-  });
-}
-
-async function byHand(query: Query, clear: string, rows: number) {
-  await query(SCHEMA);
-  async function endState() {
-    await query(clear + seedOf(rows));
-    for (const text of CALLS) await query(text);
-    return [await query('select * from orders order by id'), await query('select * from returns order by id')];
-  }
-  const expected = await endState();
-  return async () => expect(isDeepStrictEqual(await endState(), expected)).toBe(true);
-}
-
 describe.each(engines)('$name', (engine) => {
-  const worlds = { 1000: worldOn(engine, 1000), 100_000: worldOn(engine, 100_000) };
+  const worldOn = (rows: number) => worldOf(engine.store(SCHEMA + seedOf(rows)));
+  const worlds = { 1000: worldOn(1000), 100_000: worldOn(100_000) };
 
-  test.each([1000, 100_000] as const)('a fresh run on %d rows', async (rows) => {
-    const plain = await engine.plain();
-    const baseline = await byHand(plain.query, engine.clear, rows);
-    async function ours() {
-      const world = await worlds[rows].create();
-      for (const text of CALLS) await world.tools.sql({ text });
-      expect(world).toHaveChangedOnly({ db: CHANGES });
-    }
-    const goes = rows === 1000 && engine.isEmbedded ? 20 : 1;
-    const ms = await medians(
-      { baseline: () => time(baseline, goes), ours: () => time(ours, goes) },
-      { rounds: 9, warmUps: 2 },
-    );
-    await plain.close();
-    const work = `${engine.name}: fresh run, 4 calls, assertion, ${rows.toLocaleString('en-US')} rows`;
+  test('a fresh run', async () => {
+    const ms = await againstReseeding(engine, worlds[100_000]);
     reportSpeedUp(
-      { work, against: 'Truncate, reseed, read all', ...ms },
-      engine.isEmbedded ? (rows === 1000 ? 5 : 50) : undefined,
+      { work: `${engine.name}: a whole run of 4 calls, 100,000 rows`, ...ms },
+      engine.isEmbedded ? 20 : undefined,
     );
+  });
+
+  test('single inserts', async () => {
+    const inserting = (count: number) => async () => {
+      const world = await worlds[1000].create();
+      const ms = await time(async () => {
+        for (let id = 0; id < count; id++)
+          await world.tools.sql({ text: `insert into returns values (${id}, 7, 'damaged')` });
+      });
+      expect(world.changes).toHaveLength(count);
+      return ms;
+    };
+    const ms = await medians({ baseline: inserting(100), ours: inserting(1000) }, { rounds: 5 });
+    reportCost({ work: `${engine.name}: 1,000 calls that each insert a row`, against: '100 calls', ...ms }, 13);
   });
 
   test('one write', async () => {

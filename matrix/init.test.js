@@ -24,7 +24,7 @@ test.each([
     name: 'an empty ES module package',
     install: 'pnpm-jest30-ts7',
     files: { 'package.json': { type: 'module' } },
-    file: 'first-scenario.test.ts',
+    file: 'first-scenario.test.js',
     advice: '"jest": { "preset": "agent-scenarios" }',
     change: { 'package.json': { type: 'module', jest: PRESET } },
   },

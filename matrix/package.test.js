@@ -64,3 +64,32 @@ test.each([
   });
   expect(await project.bin('tsc', [])).toEqual({ code: 0, output: '' });
 });
+
+test.each(['pnpm-jest29-ts5', 'git-jest30-ts6', 'npm-jest30-ts7'])(
+  '%s: a type error names the wrong field',
+  async (install) => {
+    const project = new Project(install, {
+      'tsconfig.json': {
+        compilerOptions: { module: 'nodenext', strict: true, noEmit: true, skipLibCheck: true, types: ['jest'] },
+      },
+      'a.test.ts': `${IMPORT}
+      const byId: Record<string, { status: string }> = {};
+      const world = defineWorld({ state: { byId, list: [{ id: 'A-1', status: '' }] }, tools: (tool) => ({ ping: tool({ run() {} }) }) });
+      const script = [{ calls: [{ name: 'ping', args: {} }] }, { say: 'Done.' }];
+      scenario('kept in a variable', { world, script });
+      scenario('by id', { world, expect: { changes: { byId: { updated: { 'A-1': { state: 'x' } } } } } });
+      scenario('list', { world, expect: { changes: { list: { updated: { 'A-1': { state: 'x' } } } } } });
+      scenario('created', { world, expect: { changes: { list: { created: [{ state: 'x' }] } } } });`,
+    });
+    const { output } = await project.bin('tsc', []);
+    expect(output.trim().split('\n')).toEqual(
+      Array(3).fill(expect.stringMatching(/^.{0,99} 'state' does not exist.{0,99}$/)),
+    );
+  },
+);
+
+test("a build from a git URL, without the tests' packages, is the tarball's", async () => {
+  const dist = (install) => join(process.env.MATRIX_FOLDER, install, 'node_modules/agent-scenarios/dist');
+  const args = ['-r', dist('git-jest30-ts6'), dist('npm-jest29')];
+  expect(await new Project('npm-jest29', {}).start('diff', args).finished).toEqual({ code: 0, output: '' });
+});

@@ -119,6 +119,12 @@ test.each(${JSON.stringify(entries)})('%s', async (entry) => {
 
 describe.each([
   {
+    name: 'last-sdks',
+    packages: ['ai@6', '@ai-sdk/openai@3', '@openai/agents', '@langchain/core', '@modelcontextprotocol/sdk', 'zod'],
+    refusals: {},
+    zods: ['zod', 'zod/mini', 'zod/v3'],
+  },
+  {
     name: 'recent-sdks',
     packages: [
       'ai@5',

@@ -1,25 +1,9 @@
-// The quick tests as one file, since Jest takes longer to set a file up than these take to run.
-const { readdirSync } = require('node:fs');
-const { join } = require('node:path');
+const { declare, inFolder } = require('./quick-tests');
 
-const TESTS = join(__dirname, '..', '__tests__');
-
-// Tests with a second dot in their names, such as diff-values.random.test.ts, take seconds and are left out.
-const inFolder = (folder) =>
-  readdirSync(join(TESTS, folder))
-    .filter((name) => /^[\w-]+\.test\.ts$/.test(name))
-    .map((name) => `${folder}/${name}`);
-
-const files = [
+declare([
   ...['verdict', 'summarize', 'merge', 'gates', 'exact-test', 'compare'].map((name) => `results/${name}.test.ts`),
   ...inFolder('world'),
   ...inFolder('diff'),
   ...inFolder('expectations'),
   ...inFolder('model/recording'),
-];
-
-// Stryker names the tests that reach a mutant in an escaped pattern. A file with none of them is not loaded.
-const wanted = globalThis.testNamePattern?.replaceAll('\\', '');
-for (const file of files) {
-  if (!wanted || wanted.includes(file)) describe(file, () => void require(join(TESTS, file)));
-}
+]);

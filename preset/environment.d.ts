@@ -1,4 +1,4 @@
-import * as built from '../dist/jest/environment/environment';
+import * as built from '../dist/hosts/jest/environment/environment';
 
 /** Jest's Node environment, with the recording of worlds. */
 declare class Environment extends built.default {}

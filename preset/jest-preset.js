@@ -1,4 +1,4 @@
-const { ENVIRONMENT, REPORTER, RESOLVER, SETUP, transform } = require('../dist/jest/config-parts');
+const { ENVIRONMENT, REPORTER, RESOLVER, SETUP, esmOptions, transform } = require('../dist/jest/config-parts');
 
 module.exports = {
   testEnvironment: ENVIRONMENT,
@@ -6,4 +6,5 @@ module.exports = {
   reporters: ['default', REPORTER],
   resolver: RESOLVER,
   transform: transform(),
+  ...esmOptions(),
 };

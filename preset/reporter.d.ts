@@ -1,3 +1,3 @@
-import Reporter from '../dist/jest/reporter/reporter';
+import Reporter from '../dist/hosts/jest/reporter/reporter';
 
 export = Reporter;

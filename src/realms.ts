@@ -7,18 +7,32 @@ const KEY = Symbol.for('agent-scenarios');
 type Slot =
   /** What the environment offers the sandbox. Only the environment can fail a test from outside. */
   | 'environment'
-  /** The pool, settings and watcher of the file's scenarios, which outlive `jest.resetModules()`. */
+  /** The host, pool, settings and watcher of the file's scenarios, which outlive `jest.resetModules()`. */
   | 'test file'
+  /** What looks for the host, and makes the above once there is one. */
+  | 'join test file'
   /** The async context, which says what run some code belongs to. The environment's hook on `fetch` reads it. */
   | 'context'
   /** The hooks on `fetch`, so that none is put in front of another. */
   | 'fetch hooks'
   /** The ports of the servers that the test file has started, which the environment hears of. */
   | 'own servers'
+  /** On Node's class of sockets: the hooks that see what is sent. */
+  | 'gate'
+  /** The ports on which stores listen, and what decides on a connection to any other PostgreSQL. */
+  | 'store addresses'
+  | 'postgres guard'
+  /** Who has the use of the addresses that runs share, and the variables that were set to those. */
+  | 'turns'
+  | 'variables'
+  | 'watched variables'
   /** The worlds of the runs in progress, which the app's own tools and stores must know of. */
   | 'running worlds'
-  /** On PGlite's class, which outlives a test file: the files of a database with nothing in it. */
-  | 'empty database';
+  /** The test file's mocks, which its own code tells of, and the modules that it has mocked for `import`. */
+  | 'mocks'
+  | 'mocked for import'
+  /** The SDKs as `import` gives them, which an adapter's ES module hands to its CommonJS. */
+  | 'imported SDKs';
 
 /** What an object of this package's says of itself. */
 type Tag =
@@ -36,6 +50,8 @@ type Tag =
   | 'layered table'
   /** A test environment class that has been extended already. */
   | 'environment class'
+  /** The method of Jest's transformer that has our last step. */
+  | 'loading hook'
   /** The function of a scenario's test, which the environment finds among all tests. */
   | 'scenario test';
 

@@ -64,6 +64,18 @@ test('a draft has the turns, the faults and the changes, with generated ids and 
   });
 });
 
+test.each([
+  ['serial numbers', [1, 2], () => 1],
+  ['UUIDs', [randomUUID(), randomUUID()], randomUUID],
+])('with %s, a draft fails a refund of another order', async (_, ids, newId) => {
+  const state = { orders: ids.map((id) => ({ id })), refunds: [] };
+  const world = editing(state, ({ orders, refunds }, { nth }) =>
+    refunds.push({ id: newId(), order_id: orders[nth].id }),
+  );
+  const { spec, own } = await drafted(world, edits({ nth: 0 }));
+  expect([own, (await play({ ...spec, agent: edits({ nth: 1 }) })).outcome]).toEqual([[], 'failed']);
+});
+
 test('a run that changed nothing needs its calls, and one that called nothing says that idleness passes', async () => {
   const world = editing({ count: 0 }, () => {});
   expect(await drafted(world, edits())).toMatchObject({ own: [], idle: 'failed' });

@@ -1,5 +1,6 @@
-import { createOpenAI } from '@ai-sdk/openai';
-import { generateText, jsonSchema, stepCountIs, tool } from 'ai';
+// Version 7 makes no spans by itself.
+import { generateText, jsonSchema, stepCountIs, tool } from 'ai6';
+import { createOpenAI } from 'openai3';
 import { draftFromTrace } from '../../src/draft/draft-from-trace';
 import { readInput } from '../../src/draft/read-input';
 import { Project } from '../support/project';

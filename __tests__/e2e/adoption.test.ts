@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Project, REPOSITORY, run } from '../support/project';
 
@@ -53,7 +54,10 @@ describe('withAgentScenarios', () => {
   });
 
   test('a transform, a resolver and setup files are kept', () => {
-    expect([configs.transformed.transform, configs.transformed.resolver]).toEqual([{}, undefined]);
+    expect([configs.transformed.transform, configs.transformed.resolver]).toEqual([
+      { '(?!)': ours('dist/jest/transformer.js') },
+      configs.empty.resolver,
+    ]);
     expect(configs.resolved).toMatchObject({
       resolver: './mine.js',
       setupFilesAfterEnv: [ours('dist/jest/setup.js'), './set-up.js'],
@@ -65,7 +69,7 @@ describe('withAgentScenarios', () => {
       testEnvironmentOptions: { port: 1, agentScenariosBase: project.path('own.js') },
       reporters: ['summary', ours('preset/reporter.js')],
     });
-    expect(configs.fromPreset.transform).toBeUndefined();
+    expect(configs.fromPreset.transform).toEqual(configs.empty.transform);
   });
 
   test('what only Jest can load is left to Jest', () => {
@@ -92,6 +96,52 @@ describe('the command', () => {
     const { code, output } = await project.jest([]);
     expect(output.match(/running without.*/g)).toEqual([expect.stringContaining('its environment and its reporter')]);
     expect(code).toBe(0);
+  });
+
+  const app = (manifest: object, files: Record<string, string> = {}) =>
+    new Project({ 'package.json': JSON.stringify(manifest), ...files });
+
+  test("init's scenario loads the app's SDK, in the app's kind of module", async () => {
+    const project = app({ type: 'module', dependencies: { ai: '7', zod: '4' }, jest: { preset: 'agent-scenarios' } });
+    expect((await cli(project, 'init')).stdout).toMatch(
+      /so does ai\.[^]*needs no change[^]*realTools\(\) from 'agent-scenarios\/ai'/,
+    );
+    expect(project.read('first-scenario.test.js')).toContain("\nimport 'ai';\n");
+    expect(existsSync(project.path('agent-scenarios-report'))).toBe(false);
+  });
+
+  test('init does not say that a config needs no change where the SDK does not load', async () => {
+    const jest = { setupFilesAfterEnv: ['agent-scenarios/setup'], reporters: ['agent-scenarios/reporter'] };
+    const { code, output } = await cli(app({ dependencies: { ai: '7' }, jest }), 'init');
+    expect([code, output]).toEqual([2, expect.stringContaining('module.exports = withAgentScenarios(')]);
+    expect(output).not.toContain('needs no change');
+  });
+
+  test('init gives the command for ESM mode where the SDK needs it', async () => {
+    const sdk = {
+      'node_modules/ai/package.json': '{ "type": "module" }',
+      'node_modules/ai/index.js': 'export default await 1;',
+    };
+    const { stdout } = await cli(app({ type: 'module', dependencies: { ai: '7' } }, sdk), 'init');
+    expect(stdout).toContain('NODE_OPTIONS=--experimental-vm-modules AGENT_SCENARIOS_ESM=1 npx jest first-scenario');
+  });
+
+  test("init keeps scenarios and another runner's tests apart", async () => {
+    const project = app({ devDependencies: { vitest: '5' } }, { 'a.test.js': "import 'vitest';" });
+    const { stdout } = await cli(project, 'init');
+    expect(stdout).toMatch(/Wrote scenarios.first-scenario\.scenario\.js[^]*stay with vitest/);
+    project.write({ 'package.json': `{ ${/"jest": .*/.exec(stdout)![0]} }` });
+    expect(await project.jest([])).toMatchObject({ code: 0, output: expect.stringContaining('1 passed, 1 total') });
+  });
+
+  test('the notice names the docblock that keeps a file in Node', async () => {
+    const project = new Project({});
+    await cli(project, 'init');
+    const file = 'first-scenario.test.js';
+    project.write({ [file]: `/** @jest-environment node */\n${project.read(file)}` });
+    const [advised] = /@jest-environment [^"]+/.exec((await project.jest()).output)!;
+    project.write({ [file]: project.read(file).replace('@jest-environment node', advised) });
+    expect(await project.jest()).toMatchObject({ code: 0, output: expect.not.stringContaining('running without') });
   });
 
   test.each([

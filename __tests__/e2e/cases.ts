@@ -1,9 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Finished, Project } from '../support/project';
 
-/** A module that the spawned projects share, as `./shop`. */
-export const SHOP = `
-const { defineWorld, scenario } = require('agent-scenarios');
+const SHOP_NAMES = '{ shop, sleep, add, refund, idle, byRun, gate, addsOne }';
+const SHOP_BODY = `
 const order = { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] };
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const shop = defineWorld({
@@ -25,13 +24,23 @@ const byRun = (...agents) => (run) => agents[run.number - 1](run);
 /** A promise with its resolver, so that tests order their steps without the clock. */
 const gate = () => { let open; return Object.assign(new Promise((resolve) => (open = resolve)), { open }); };
 const addsOne = scenario.with({ world: shop, agent: add, expect: { changes: { count: { becomes: 1 } } } });
-module.exports = { shop, sleep, add, refund, idle, byRun, gate, addsOne };
+`;
+
+/** A module that the spawned projects share, as `./shop`. */
+export const SHOP = `
+const { defineWorld, scenario } = require('agent-scenarios');${SHOP_BODY}module.exports = ${SHOP_NAMES};
 `;
 
 export const IMPORTS = `
 const { scenario, openaiAgent, transcript } = require('agent-scenarios');
-const { shop, sleep, add, refund, idle, byRun, gate, addsOne } = require('./shop');
+const ${SHOP_NAMES} = require('./shop');
 `;
+
+/** The same two as ES modules, which every host can load. */
+export const AS_MODULES = {
+  shop: `import { defineWorld, scenario } from 'agent-scenarios';${SHOP_BODY}export ${SHOP_NAMES};`,
+  imports: `import { scenario, openaiAgent } from 'agent-scenarios';\nimport ${SHOP_NAMES} from './shop.js';\n`,
+};
 
 /** A test in a spawned project, and what must come of it. In `code`, NAME stands for its name. */
 export interface Case {
@@ -43,8 +52,8 @@ export interface Case {
   says?: string[];
 }
 
-export const fileOf = (cases: readonly Case[], preamble = '') =>
-  IMPORTS + preamble + cases.map(({ name, code }) => `\n{ ${code.replaceAll('NAME', JSON.stringify(name))} }`).join('');
+export const fileOf = (cases: readonly Case[], preamble = '', imports = IMPORTS) =>
+  imports + preamble + cases.map(({ name, code }) => `\n{ ${code.replaceAll('NAME', JSON.stringify(name))} }`).join('');
 
 interface JestJson {
   testResults: {
@@ -55,11 +64,11 @@ interface JestJson {
   }[];
 }
 
-/** One finished run of Jest with `--json`. */
+/** One finished run that has printed its results as Jest does with `--json`. */
 export class Session {
   private readonly files: JestJson['testResults'];
 
-  private constructor(
+  constructor(
     readonly project: Project,
     readonly finished: Finished,
   ) {
@@ -115,13 +124,3 @@ export const errors = (name: string, code: string, runs: string, ...says: string
   runs,
   says,
 });
-
-// Some of msw's dependencies are ES modules only.
-export const LOADING_MSW = {
-  'jest.config.js': `module.exports = {
-      transform: { '(msw|rettime|until-async|deferred-promise)/.*js$': './to-commonjs.js' },
-      transformIgnorePatterns: ['node_modules/(?!rettime|until-async|@open-draft/deferred-promise)'],
-    };`,
-  'to-commonjs.js': `const ts = require('typescript');
-      exports.process = (source) => ({ code: ts.transpile(source, { module: 'commonjs', target: 'es2022' }) });`,
-};

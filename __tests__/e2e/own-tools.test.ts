@@ -1,7 +1,6 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Project, REPOSITORY, run } from '../support/project';
-import { LOADING_MSW } from './cases';
 
 const HEAD = `
   const { defineWorld, scenario } = require('agent-scenarios');
@@ -11,7 +10,6 @@ const HEAD = `
 
 test("a real tool reaches msw and a mocked module, which keep their data in the world, and msw's passthrough is refused", async () => {
   const project = new Project({
-    ...LOADING_MSW,
     'mailer.js': `exports.send = () => { throw new Error('The real mailer ran.'); };`,
     'a.test.js': `${HEAD}
       jest.doMock('./mailer', () => ({ send: () => shop.current.state.mails.push(shop.current.newId('M')) }));
@@ -64,7 +62,7 @@ test('an app that opens its own connection gets the store through a mock of the 
 test('a missing driver gets one sentence', async () => {
   const project = new Project({
     'a.js': `const stores = require('agent-scenarios/stores');
-      for (const name of process.argv.slice(2)) try { stores[name]({ setup: '' }); } catch ({ message }) { console.log(message); }`,
+      for (const name of process.argv.slice(2)) try { stores[name]({ setup: '' }).client; } catch ({ message }) { console.log(message); }`,
   });
   rmSync(project.path('../node_modules'));
   const dependencies = Object.keys(require('../../package.json').dependencies);
@@ -74,10 +72,8 @@ test('a missing driver gets one sentence', async () => {
     (await run(process.execPath, ['a.js', ...names], project.folder)).output;
   expect(await messagesOf('sqliteStore', 'postgresStore')).toBe(
     'sqliteStore() needs the package "better-sqlite3", so install it with: npm install --save-dev better-sqlite3\n' +
-      'postgresStore() needs the package "pg", so install it with: npm install --save-dev pg\n',
+      'postgresStore() with no "url" needs the package "@electric-sql/pglite", so install it with: npm install --save-dev @electric-sql/pglite\n',
   );
-  project.write({ 'node_modules/pg/index.js': '' });
-  expect(await messagesOf('postgresStore')).toMatch(
-    /^postgresStore\(\) with no "url" needs .* @electric-sql\/pglite\n$/,
-  );
+  project.write({ 'node_modules/@electric-sql/pglite/index.js': '' });
+  expect(await messagesOf('postgresStore')).toMatch(/^The client of postgresStore\(\) needs .* pg\n$/);
 });

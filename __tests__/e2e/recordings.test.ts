@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { calling, failing, Provider, says } from '../model/provider';
 import { Project, REPOSITORY, run } from '../support/project';
-import { IMPORTS, LOADING_MSW, SHOP } from './cases';
+import { IMPORTS, SHOP } from './cases';
 
 const TITLE = 'it\'s  "$(echo x)" `y` ../[a-z]* \\ !! 返品\nnext';
 const AGENT = `
@@ -76,7 +76,6 @@ test('after a bad key, no worker asks again', async () => {
 test('msw keeps its own URLs and may be the model, while it listens and after', async () => {
   const project = new Project({
     'shop.js': SHOP,
-    ...LOADING_MSW,
     'a.test.js': `${IMPORTS}${AGENT}
       const { http, HttpResponse } = require('msw');
       const url = process.env.OPENAI_BASE_URL;

@@ -1,19 +1,19 @@
-import { Shape } from '../../src/diff/shape';
-import { adoptGenerated } from '../../src/expectations/adopt-generated';
+import { adoptGenerated, type Ending } from '../../src/expectations/adopt-generated';
 import { equalJson } from '../../src/json/equal-json';
 import type { Json } from '../../src/json/json';
-import type { Evidence } from '../../src/world/evidence';
+import { Origins } from '../../src/world/origins/origins';
 
 const uuid = (digit: number) => `00000000-0000-4000-8000-00000000000${digit}`;
 const [A, B, X, Y, KNOWN] = [uuid(1), uuid(2), uuid(3), uuid(4), uuid(5)];
-const [EARLIER, LATER, DAY] = [1_800_000_000_000, 1_800_000_060_000, 86_400_000];
+const [EARLIER, LATER, DAY] = [Date.now() - 60_000, Date.now(), 86_400_000];
 const iso = (time: number) => new Date(time).toISOString();
 
 /** Of a run that wrote `data` at this time. */
-function evidenceOf(data: Json, at: number): Evidence {
+function endingOf(data: Json, at: number): Ending {
   const changes = [{ kind: 'created' as const, path: ['data'], after: data, calls: [1] }];
   const writes = [{ changes, patches: [], between: [at, at] as const }];
-  return { start: { KNOWN }, end: { KNOWN, data }, collections: [], calls: [], writes, changes, shape: new Shape() };
+  const origins = new Origins({ start: { KNOWN }, calls: [], writes });
+  return { end: { KNOWN, data }, origins, varies: (word) => origins.mayVary(word) || word.startsWith('new_') };
 }
 
 test.each<[string, Json, Json, boolean]>([
@@ -37,11 +37,14 @@ test.each<[string, Json, Json, boolean]>([
   ['a row under a known id', { [A]: 1 }, { [KNOWN]: 1 }, false],
   ['a pointer to the right new row', { rows: { [A]: 1, [B]: 2 }, to: A }, { rows: { [X]: 1, [Y]: 2 }, to: X }, true],
   ['a pointer to the wrong new row', { rows: { [A]: 1, [B]: 2 }, to: A }, { rows: { [X]: 1, [Y]: 2 }, to: Y }, false],
+  ['short ids', { new_a: { to: 'new_a' } }, { new_b: { to: 'new_b' } }, true],
+  ['a new word that is not generated', { status: 'open' }, { status: 'shut' }, false],
+  ['an id for a time', [A], [iso(LATER)], false],
   ['an item too few', [A, B], [X], false],
   ['a record for a list', [1], { 0: 1 }, false],
   ['a list for a record', { 0: 1 }, [1], false],
   ['a value for a flag', true, { a: 1 }, false],
 ])('%s', (_, wanted, found, isSame) => {
-  const run = evidenceOf(found, LATER);
-  expect(equalJson(adoptGenerated(evidenceOf(wanted, EARLIER), run), run.end)).toBe(isSame);
+  const run = endingOf(found, LATER);
+  expect(equalJson(adoptGenerated(endingOf(wanted, EARLIER), run), run.end)).toBe(isSame);
 });

@@ -1,11 +1,11 @@
 import type { Finding } from '../../src/expectations/finding';
 // Loaded here, or Stryker would credit their constants to the one test that first uses a matcher.
-import '../../src/jest/api/matchers';
-import { registerMatchers } from '../../src/jest/api/register-matchers';
+import '../../src/suite/matchers';
+import { registerMatchers } from '../../src/suite/register-matchers';
 import type { Loose } from '../world/worlds';
 
 // The preset has registered the matchers as they were last built. These are the source's.
-registerMatchers({ expect } as Loose);
+registerMatchers(expect);
 
 /** Whether a matcher holds. It must say the opposite under `.not`. */
 export function holds(world: unknown, matcher: string, ...args: unknown[]): boolean {

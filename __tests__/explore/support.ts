@@ -4,7 +4,7 @@ import { LiveSource, Providers } from '../../src/model/live-source';
 import { planScenario } from '../../src/runner/plan';
 import { playOnce } from '../../src/runner/play-once';
 import { prepare } from '../../src/runner/prepare';
-import { compileFaults } from '../../src/world/faults';
+import { compileFaults } from '../../src/world/tools/faults';
 
 /** Runs a scenario once, which must pass, and gives its probes and the way to run one. */
 export async function explored(spec: object, body?: unknown) {

@@ -1,12 +1,12 @@
-import { Collector } from '../../src/jest/reporter/collector';
-import type { JournalEvent } from '../../src/jest/journal';
+import { Collector } from '../../src/hosts/jest/reporter/collector';
+import type { JournalEvent } from '../../src/suite/journal';
 import { scenarioOf } from '../results/records';
 
 const testPath = '/nowhere/a.test.js';
 const passing = (warnings?: string[]): JournalEvent[] => [
   { type: 'declare', index: 0, title: 'twin' },
   { type: 'start', index: 0, header: scenarioOf('', { name: 'twin' }) },
-  { type: 'end', index: 0, status: 'passed', problems: [], warnings },
+  { type: 'end', index: 0, problems: [], warnings },
 ];
 const at = (...scenarios: (number | null)[]): JournalEvent => ({ type: 'positions', scenarios });
 
@@ -49,4 +49,71 @@ test('a scenario that never started is skipped or failed by its position, and in
 test('the warnings of every try at a file are kept', () => {
   const { scenarios } = collect([...passing(['first']), ...passing(['first', 'second'])], ['twin passed']);
   expect(scenarios[0]?.warnings).toEqual(['first', 'second']);
+});
+
+const PASSED = { title: 'twin', fullName: 'twin', status: 'passed', failureMessages: [] };
+
+function collector(events: object[], result: object = {}, project: any = { id: 'only' }) {
+  const made = new Collector('/nowhere');
+  for (const event of events) made.add({ testPath, ...event } as never);
+  made.addFileResult({ testFilePath: testPath, testResults: [PASSED], ...result }, project);
+  return made;
+}
+
+test.each<[object, string]>([
+  [{ testExecError: { message: ' \x1b[31mIt broke\x1b[0m\nin two \n    at there', stack: 'no' } }, 'It broke\nin two'],
+  [{ testExecError: { message: '', stack: 'Its stack' }, failureMessage: 'no' }, 'Its stack'],
+  [{ testExecError: { message: '' }, failureMessage: 'x'.repeat(3000) }, 'x'.repeat(2000)],
+  [{ testExecError: { message: '' } }, ''],
+])('a file that fails as a whole is a problem: %#', (result, reason) => {
+  expect(collector(passing(), result).finish({}).results.problems).toEqual([`a.test.js failed as a whole: ${reason}`]);
+});
+
+test.each<[string, object[], object, string | undefined, boolean]>([
+  ['a scenario ran', passing(), {}, undefined, true],
+  ['there is none', [], {}, undefined, false],
+  ['it was skipped', passing().slice(0, 1), {}, undefined, false],
+  ['its file failed', passing().slice(0, 1), { testExecError: { message: 'No' } }, undefined, true],
+  ['another file failed', [], { testExecError: { message: 'No' } }, undefined, false],
+  ['Jest stopped before it', passing().slice(0, 1), {}, 'Stopped', true],
+  ['Jest stopped, with none', [], {}, 'Stopped', false],
+])('whether there is anything to report, where %s', (_, events, result, cutShort, expected) => {
+  const { anyRan, results } = collector(events, result).finish({}, cutShort);
+  expect([anyRan, results.problems.includes('Stopped')]).toEqual([expected, cutShort !== undefined]);
+});
+
+test('what went wrong after the tests is a problem', () => {
+  const [clean, late] = [collector(passing()), collector([...passing(), { type: 'problem', message: 'Late' }])];
+  expect([clean.failedAfterTests, late.failedAfterTests, late.finishedFiles]).toEqual([false, true, 1]);
+  expect([clean, late].map((each) => each.finish({}).results.problems)).toEqual([[], ['Late']]);
+  expect(clean.finish({ root: 'here' }).results).toMatchObject({ root: 'here', unusedRecordings: undefined });
+});
+
+test("a project's failure counts only against its own scenarios, which come in the order of their file", () => {
+  const of = (project: string, index: number) => passing().map((event) => ({ ...event, project, index }));
+  const testResults = [{ ...PASSED, status: 'failed' }];
+  const made = collector(
+    [...of('two', 2), ...of('two', 1).map(named('first')), ...of('one', 0)],
+    { testResults },
+    { id: 'one', displayName: { name: 'One' } },
+  );
+  const { scenarios } = made.finish({}).results;
+  expect(
+    scenarios.map(({ name, status, problems, ...rest }) => [name, status, problems, 'project' in rest && rest.project]),
+  ).toEqual([
+    ['first', 'passed', [], false],
+    ['twin', 'passed', [], false],
+    ['twin', 'failed', [''], 'One'],
+  ]);
+});
+
+function named(name: string) {
+  return (event: any) => (event.header ? { ...event, header: { ...event.header, name } } : event);
+}
+
+test('a scenario that a hook kept from starting is recorded under its name', () => {
+  const testResults = [{ ...PASSED, fullName: 'group twin', status: 'failed', failureMessages: ['In a hook'] }];
+  expect(collector(passing().slice(0, 1), { testResults }).finish({}).results.scenarios).toMatchObject([
+    { name: 'group twin', title: 'twin', file: 'a.test.js', plannedRuns: 0, problems: ['In a hook'], runs: [] },
+  ]);
 });

@@ -1,4 +1,4 @@
-import { isFiltered, type Filters } from '../../src/jest/reporter/filters';
+import { isFiltered, type Filters } from '../../src/hosts/jest/reporter/filters';
 
 test.each<Filters>([
   { nonFlagArgs: ['src/a.js'] },

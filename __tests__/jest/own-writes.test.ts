@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { OwnWrites } from '../../src/jest/reporter/own-writes';
+import { OwnWrites } from '../../src/hosts/jest/reporter/own-writes';
 import { writeAtomically } from '../../src/json/json-file';
 import { fileNameFor, recordingPath } from '../../src/model/recording/recording-file';
 

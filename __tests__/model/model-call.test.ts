@@ -1,5 +1,6 @@
 import { cpSync, readFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
+import timers from 'node:timers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineWorld } from '../../src';
 import { newClient, play, provider, recordingFile, UNCHANGED } from './stage';
@@ -23,20 +24,34 @@ function holding(...start: string[]) {
 }
 
 const tools = ['add', 'wipe', 'approve', 'refund'].map((name) => ({ type: 'function' as const, function: { name } }));
-const open = (options: object = {}) =>
-  newClient({ maxRetries: 0 }).chat.completions.create(
-    { model: 'm', messages: [{ role: 'user', content: 'Hi' }], tools, stream: true },
-    options,
-  );
+const open = () =>
+  newClient({ maxRetries: 0 }).chat.completions.create({
+    model: 'm',
+    messages: [{ role: 'user', content: 'Hi' }],
+    tools,
+    stream: true,
+  });
 
-test("the agent has each chunk before the next is sent, and its SDK's time limit ends with the headers", async () => {
-  const held = holding(event({ role: 'assistant' }));
+const HOUR_MS = 3_600_000;
+
+/** Gives what ends the time of a run whose `timeoutMs` is an hour. */
+function holdTimeLimit(): () => void {
+  const started = jest.spyOn(timers, 'setTimeout');
+  return () => (started.mock.calls.findLast(([, ms = 0]) => ms > HOUR_MS / 2)![0] as () => void)();
+}
+
+afterEach(() => jest.restoreAllMocks());
+
+test('the agent has the headers, and then each chunk, before the next is sent', async () => {
+  const held = holding();
   const agent = async () => {
     let text = '';
-    for await (const { choices } of await open({ timeout: 400 })) {
+    const stream = await open();
+    held.response!.write(event({ role: 'assistant' }));
+    for await (const { choices } of stream) {
       text += choices[0]!.delta.content ?? '';
       if (held.response!.writableEnded) continue;
-      await sleep(250);
+      await sleep(30);
       if (text === '') held.response!.write(event({ content: 'One' }));
       else held.response!.end(event({ content: ' two' }) + END);
     }
@@ -45,16 +60,18 @@ test("the agent has each chunk before the next is sent, and its SDK's time limit
   const [run] = (await play({ agent, expect: { reply: 'One two' } })).runs;
   const { firstTokenMs, latencyMs } = run!.traffic[0]!;
   expect(run!.outcome).toBe('passed');
-  expect(Math.min(firstTokenMs!, latencyMs - firstTokenMs!)).toBeGreaterThanOrEqual(240);
+  // A busy machine can only make these longer.
+  expect(Math.min(firstTokenMs!, latencyMs - firstTokenMs!)).toBeGreaterThanOrEqual(20);
 });
 
 const stopping =
-  (how: 'break' | 'abort', after = 2) =>
+  (how: 'break' | 'abort', after = 2, onWord = (_count: number) => {}) =>
   async () => {
     const stream = await open();
     const words = [];
     for await (const { choices } of stream) {
-      if (words.push(choices[0]!.delta.content) < after) continue;
+      onWord(words.push(choices[0]!.delta.content));
+      if (words.length < after) continue;
       if (how === 'break') break;
       stream.controller.abort();
     }
@@ -71,7 +88,9 @@ test.each(['break', 'abort'] as const)('an agent can stop halfway by %s, live an
   }
   await held.closed;
   expect(provider.takeCount()).toBe(1);
-  const { text } = await play({ ...spec, agent: stopping(how, 3), timeoutMs: 200 }, 'replay');
+  const timeOut = holdTimeLimit();
+  const agent = stopping(how, 3, (count) => count === 2 && timeOut());
+  const { text } = await play({ ...spec, agent, timeoutMs: HOUR_MS }, 'replay');
   expect(text).toMatch(/errored[^]*waited for an answer that the recording lacks/);
 });
 
@@ -89,28 +108,31 @@ test('a whole recording is replayed an event at a time', async () => {
 });
 
 describe('a stream that a time limit may have ended is no quiet pass', () => {
-  const swallowing = (signal: () => AbortSignal) => async () => {
-    const body = JSON.stringify({ model: 'm', messages: [], stream: true });
-    const response = await fetch(`${provider.url}/chat/completions`, { method: 'POST', body, signal: signal() });
-    return response.text().catch(() => 'Sorry.');
-  };
-  const byTimer = () => {
+  const swallowing = (reason?: Error) => async () => {
     const controller = new AbortController();
-    setTimeout(() => controller.abort(), 400);
-    return controller.signal;
+    const body = JSON.stringify({ model: 'm', messages: [], stream: true });
+    const response = await fetch(`${provider.url}/chat/completions`, {
+      method: 'POST',
+      body,
+      signal: controller.signal,
+    });
+    const reader = response.body!.getReader();
+    await reader.read();
+    controller.abort(reason);
+    return reader.read().catch(() => 'Sorry.');
   };
 
   test.each([
-    ['AbortSignal.timeout()', 'Half', () => AbortSignal.timeout(400)],
-    ['an abort before any word', '', byTimer],
-  ])('%s errors the run', async (_, content, signal) => {
+    ['the reason of AbortSignal.timeout()', 'Half', new DOMException('Too late', 'TimeoutError')],
+    ['an abort before any word', '', undefined],
+  ])('%s errors the run', async (_, content, reason) => {
     holding(event({ role: 'assistant', content }));
-    expect((await play({ agent: swallowing(signal), expect: UNCHANGED })).text).toMatch(/errored[^]*It was aborted/);
+    expect((await play({ agent: swallowing(reason), expect: UNCHANGED })).text).toMatch(/errored[^]*It was aborted/);
   });
 
   test('a later abort gets a warning where nothing checks the reply', async () => {
     holding(event({ content: 'Half' }));
-    const { warnings } = await play({ agent: swallowing(byTimer), expect: UNCHANGED });
+    const { warnings } = await play({ agent: swallowing(), expect: UNCHANGED });
     expect(warnings).toEqual([expect.stringContaining('half an answer')]);
   });
 });
@@ -153,8 +175,11 @@ describe('a call that is made before its stream ends', () => {
 
   test('is made in a replay too, where the stream then hung', async () => {
     holding(call(0, 'wipe'));
-    const spec = { agent: eager(() => {}, ''), expect: UNCHANGED, timeoutMs: 600, minPassRate: 0 };
+    const timeOut = holdTimeLimit();
     for (const mode of ['record', 'replay'] as const) {
+      // A replay must time out by itself.
+      const agent = eager(() => mode === 'record' && timeOut(), 'wipe');
+      const spec = { agent, expect: UNCHANGED, timeoutMs: HOUR_MS, minPassRate: 0 };
       const { status, runs } = await play(spec, mode);
       expect([status, runs[0]!.findings.map(({ kind }) => kind)]).toEqual(['failed', ['violation', 'timeout']]);
     }

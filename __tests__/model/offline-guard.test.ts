@@ -31,10 +31,14 @@ describe.each(Object.entries(CLIENTS))('another request, by %s', (_, send) => {
     provider.handler = (...args) => (args[0].messages ? handler(...args) : {});
   });
 
-  test('gets no warning live, and one in replay and under a script', async () => {
+  test('gets no warning live, one under a script, and in a replay does not go out', async () => {
     expect((await play(spec, 'record')).warnings).toBeUndefined();
-    for (const { warnings } of [await play(spec, 'replay'), await play({ ...spec, script })])
-      expect(warnings).toEqual([expect.stringMatching(/replayed reached \[::ffff:7f00:1\]:\d+, so it is not offline/)]);
+    expect((await play({ ...spec, script })).warnings).toEqual([
+      expect.stringMatching(/replayed reached \[::ffff:7f00:1\]:\d+, so it is not offline/),
+    ]);
+    provider.takeCount();
+    const { status, warnings } = await play(spec, 'replay');
+    expect([status, warnings, provider.takeCount()]).toEqual(['passed', [expect.stringContaining('was refused')], 0]);
   });
 
   test('does not go out under strict', async () => {

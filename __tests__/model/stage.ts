@@ -2,11 +2,12 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import OpenAI from 'openai';
-import { rerunCommand } from '../../src/jest/api/rerun-command';
+import { rerunCommand } from '../../src/hosts/jest/api/rerun-command';
 import { Providers } from '../../src/model/live-source';
 import { recordingPath } from '../../src/model/recording/recording-file';
 import { slotsOf } from '../../src/realms';
 import { formatScenarioFailure } from '../../src/report/scenario-text';
+import type { RunRecord } from '../../src/results/record';
 import { planScenario } from '../../src/runner/plan';
 import { Pool } from '../../src/runner/pool';
 import { RecordedAnswers } from '../../src/runner/recorded-answers';
@@ -106,13 +107,15 @@ export async function play(
   const { runs = 1, minPassRate = 1 } = plan.spec;
   const testPath = join(stage.folder, 'a.test.js');
   const where = { name, testPath, project: undefined, output: join(stage.folder, 'output') };
+  /** Each run as it was last assessed, which may be after the scenario's end. */
+  const latest: RunRecord[] = [];
   const record = await runScenario(plan, {
     header: { name, title: name, file: testPath, plannedRuns: runs, minPassRate },
     source: new RecordedAnswers({ ...where, command: rerunCommand(where, []) }, { mode, replay }, providers),
-    onEvent() {},
+    onEvent: (event) => event.kind === 'run' && (latest[event.run.number - 1] = event.run),
     pool: new Pool(50),
     strict,
   });
   const text = record.status === 'passed' ? '' : formatScenarioFailure(record);
-  return { ...record, text, outcomes: record.runs.map(({ outcome }) => outcome).join(' ') };
+  return { ...record, latest: () => latest, text, outcomes: record.runs.map(({ outcome }) => outcome).join(' ') };
 }

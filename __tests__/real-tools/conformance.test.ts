@@ -128,6 +128,21 @@ describe.each(Object.entries(APPS))('%s', (name, build) => {
     expect(toldOf(result)).toEqual(['{"status":"sent!"}', 'Queued.']);
   });
 
+  test('a result that "failed" takes for an error reaches the model as it was', async () => {
+    const app = build(specs(), CLIENT.baseURL);
+    const tools = app.realTools(app.tools, OPTIONS);
+    const world = defineWorld({ state: { emails: [] }, stores: { db }, tools, failed: () => true });
+    const result = await scenarioOf(
+      world,
+      app.agent,
+    )({
+      script: making(['set_status', { status: 'sent' }], ['send_email', { to: 'ann' }]),
+      expect: { changes: 'any', calls: ['set_status'] },
+    });
+    expect([result.status, logOf(result)]).toEqual(['failed', ['set_status error', 'send_email error']]);
+    expect(toldOf(result)).toEqual(['{"status":"sent!"}', 'Queued.']);
+  });
+
   test('a real tool that throws has not been called well, keeps its writes, and the model hears of it', async () => {
     const result = await tested().run({
       script: making(['set_status', { status: 'lost' }]),

@@ -86,8 +86,13 @@ describe('a replay', () => {
 
 describe('Renaming', () => {
   const [one, two, three] = [randomUUID(), randomUUID(), randomUUID()];
-  const renaming = (has = (_: string) => true, daysAgo = 0) =>
-    new Renaming({ has, startedWith: () => false }, Date.now() - daysAgo * DAY);
+  function renaming(has = (_: string) => true, daysAgo = 0) {
+    const origins: any = { mayVary: has, isWorlds: has, isSeed: () => false, isKeptBy: () => true, of: () => 'fixed' };
+    return new Renaming(
+      { origins, test: async () => origins },
+      { recordedAt: new Date(Date.now() - daysAgo * DAY).toISOString() },
+    );
+  }
 
   test('an id stands for just one, and must have come from the world', () => {
     expect(renaming().fits([one, one], [two, two])).toBe(true);
@@ -110,7 +115,7 @@ describe('Renaming', () => {
   });
 
   test('a miss shows only its cause', () => {
-    expect(renaming().applyTo(`${one} is open`, `${two} is shut`)).toBe(`${two} is open`);
+    expect(renaming((word) => word === two).applyTo(`${one} is open`, `${two} is shut`)).toBe(`${two} is open`);
   });
 
   test('an id that a stream has cut in two is replaced', () => {

@@ -121,3 +121,19 @@ test('a server that does not start is refused at load, with what it said', () =>
   const server = { command: process.execPath, args: ['-e', 'console.error("No config.")'] };
   expect(() => realTools(server, { real: 'all' })).toThrow(/The MCP server ".*" did not answer: .*\nNo config\./);
 });
+
+test('a server that takes only the revision with no handshake', async () => {
+  const start = `
+    const { McpServer } = require('@modelcontextprotocol/server');
+    require('@modelcontextprotocol/server/stdio').serveStdio(() => {
+      const server = new McpServer({ name: 'modern', version: '1' });
+      server.registerTool('greet', {}, () => ({ content: [{ type: 'text', text: 'Hello.' }] }));
+      return server;
+    }, { legacy: 'reject' });`;
+  const world = defineWorld({
+    state: {},
+    tools: realTools({ command: process.execPath, args: ['-e', start] }, { real: 'all' }),
+  });
+  const { text, runs } = await play({ world, agent, script: making(['greet']), expect: { calls: ['greet'] } });
+  expect([text, runs[0]?.calls[0]?.result]).toEqual(['', 'Hello.']);
+});

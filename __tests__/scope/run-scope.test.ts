@@ -32,13 +32,14 @@ test('work that never ends holds it up only until it is aborted', async () => {
   expect([await settled, scope.signal.aborted]).toEqual(['settled', true]);
 });
 
-test('every clean-up runs, whichever fails, and events are heard after the end', async () => {
+test('every clean-up runs, whichever fails, their errors are given, and events are heard after the end', async () => {
   const scope = new Scope<{ kind: 'a' } | { kind: 'b' }>();
   const seen: string[] = [];
   scope.on('a', ({ kind }) => seen.push(kind));
   scope.onEnd(() => JSON.parse('{'));
   scope.onEnd(() => turn().then(() => seen.push('cleaned')));
-  await scope.end();
+  scope.onEnd(() => Promise.reject('later'));
+  expect(await scope.end()).toEqual([expect.objectContaining({ name: 'SyntaxError' }), 'later']);
   scope.emit({ kind: 'b' });
   scope.emit({ kind: 'a' });
   expect([seen, scope.ended]).toEqual([['cleaned', 'a'], true]);

@@ -1,5 +1,14 @@
-import { execSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { exec, execFileSync, execSync } from 'node:child_process';
+import {
+  createWriteStream,
+  existsSync,
+  readdirSync,
+  mkdirSync,
+  readFileSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { defineWorld } from '../../src/index';
 import { folderStore } from '../../src/stores';
@@ -71,6 +80,30 @@ test('each run has its own folder, which is gone when the run ends', async () =>
   expect(() => files.path).toThrow('The path of folderStore() was used outside a run');
 });
 
+test.each<[string, (file: string) => unknown]>([
+  ['a timer', (file) => setTimeout(() => writeFileSync(file, 'late'), 100)],
+  ['a stream', (file) => createWriteStream(file).end('late')],
+  ['a child', (file) => exec(`sleep 0.2; echo late > ${file}`)],
+])('a write by %s that nobody awaited fails the run', async (_, write) => {
+  const { files, definition } = shell();
+  const agent = () => void write(join(files.path, 'late.txt'));
+  const { text, outcomes } = await play({ world: definition, agent, expect: { changes: {} } });
+  expect([outcomes, text]).toEqual(['failed', expect.stringContaining('late.txt')]);
+});
+
+test("what a killed process left is removed by the next, and a stranger's folder is not", () => {
+  const opens = `require('./dist').defineWorld({ stores: { files: require('./dist/stores').folderStore({ files: {} }) }, tools: () => ({}) })
+    .create().then(() => setTimeout(() => process.kill(process.pid, 'SIGKILL'), 200))`;
+  mkdirSync(join(stage.folder, 'agent-scenarios-mine'));
+  const leftByOne = () => {
+    expect(() => execFileSync(process.execPath, ['-e', opens], { env: { TMPDIR: stage.folder } })).toThrow();
+    return readdirSync(stage.folder).sort();
+  };
+  const [first, second] = [leftByOne(), leftByOne()];
+  expect([first, second]).toEqual(Array(2).fill([expect.any(String), 'agent-scenarios-mine']));
+  expect(second[0]).not.toBe(first[0]);
+});
+
 test('a source is copied with its modes and empty folders, and is never written to, even by a link into it', async () => {
   const from = source();
   symlinkSync(join(from, 'a.txt'), join(from, 'link'));
@@ -93,6 +126,41 @@ test.each([['..'], ['../missing'], ['here/..']])('a link to %s in the source is 
   symlinkSync('.', join(from, 'here'));
   symlinkSync(target, join(from, 'out'));
   expect(await seedError(folderStore({ from }))).toContain('The link "out" leads out of the folder');
+});
+
+describe('a git repository', () => {
+  const GIT = 'git -c user.name=Test -c user.email=test@example.com -c protocol.file.allow=always';
+  const git = (cwd: string, ...commands: string[]) =>
+    commands.map((command) => execSync(`${GIT} ${command}`, { cwd, encoding: 'utf8', stdio: 'pipe' })).at(-1);
+  function repository(name?: string) {
+    const folder = source(name);
+    git(folder, 'init', 'add .', 'commit -m first', 'branch keep');
+    return folder;
+  }
+
+  test.each([
+    ['a worktree', 'worktree add ../other', '../other'],
+    ['a submodule', 'submodule add ../part', 'part'],
+    ['one that names its checkout', 'config core.worktree "$PWD"', '.'],
+  ])('is refused if it is %s', async (_, command, from) => {
+    const [main] = [repository(), repository('part')];
+    git(main, command);
+    expect(await seedError(folderStore({ from: join(main, from) }))).toContain('would change the real files');
+  });
+
+  test('is copied with its submodules, and with no way to its other checkouts', async () => {
+    const [from] = [repository(), repository('part')];
+    git(from, 'submodule add ../part', 'worktree add ../other');
+    const other = join(from, '../other');
+    const link = readFileSync(join(other, '.git'), 'utf8');
+    const world = await shell({ from }).after(`git branch -D keep; git -C part branch new; git worktree repair 2>&1`);
+    expect(world).toHaveChanged({ files: { deleted: ['.git/refs/heads/keep'] } });
+    expect([
+      git(from, 'branch --list keep'),
+      git(from, '-C part branch --list new'),
+      readFileSync(join(other, '.git'), 'utf8'),
+    ]).toEqual(['  keep\n', '', link]);
+  });
 });
 
 test("a scenario's starting data adds, changes and removes files", async () => {

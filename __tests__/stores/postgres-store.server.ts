@@ -35,7 +35,8 @@ async function otherProcess() {
     const db = postgresStore({ url: process.env.TEST_POSTGRES_URL, setup: 'create table t (id int)' });
     const name = async () => (await db.client.query('select current_database() as name')).rows[0].name;
     defineWorld({ stores: { db }, tools: (tool) => ({ name: tool({ run: name }) }) })
-      .create().then((world) => world.tools.name()).then(console.log);`;
+      .create().then((world) => world.tools.name()).then(console.log);
+    setInterval(() => {}, 1000);`;
   const child = spawn(process.execPath, ['-e', script], { stdio: ['ignore', 'pipe', 'inherit'] });
   const [output] = await once(child.stdout, 'data');
   return { child, name: String(output).trim() };

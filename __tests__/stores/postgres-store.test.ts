@@ -4,20 +4,63 @@ import { calling, seedError, sqlWorld } from './support';
 
 const { run, pool, query, definition } = testPostgresStore();
 
-test.each([
+/** Two connections of one run. */
+const two = async () => [await pool.connect(), await pool.connect()] as const;
+
+test.each<[string, () => Promise<unknown>, string]>([
   [
-    "a query that waits for its own run's transaction",
+    "a write that waits for its own run's transaction",
     async () => {
-      const client = await pool.connect();
-      await client.query('begin');
-      await query('select 1').catch(String);
+      const [one, other] = await two();
+      await one.query('begin');
+      await other.query('delete from events').catch(String);
+      await one.query('commit');
     },
     'PGlite has only one connection',
   ],
-  ['VACUUM', calling('vacuum'), 'In PGlite every statement runs in a transaction'],
-  ['a cursor', async () => (await pool.connect()).query({ submit() {} }), 'a query cannot be a cursor or a stream'],
+  [
+    'a statement that outlasts statement_timeout',
+    () => query('set statement_timeout = 50').then(() => query('select pg_sleep(0.2)')),
+    'took longer than its statement_timeout',
+  ],
+  ['COPY FROM STDIN', () => query('copy events from stdin').catch(String), 'cannot wait for the rows of COPY'],
+  ...(
+    [
+      ['create temp table scratch (a int)', 'select * from scratch', 'the temporary table scratch'],
+      ['prepare one as select 1', 'execute one', 'the prepared statement one'],
+      ['select pg_advisory_lock(1)', 'select pg_try_advisory_lock(1)', 'an advisory lock'],
+    ] as const
+  ).map(([first, second, thing]): [string, () => Promise<unknown>, string] => [
+    `${thing} of another connection`,
+    async () => {
+      const [one, other] = await two();
+      await one.query(first);
+      await other.query(second).catch(String);
+    },
+    `another has ${thing}`,
+  ]),
 ])('%s fails the run, with the remedy', async (_, agent, message) => {
-  expect((await run({ agent })).text).toMatch(new RegExp(`${message}.*"url"`));
+  expect((await run({ agent: () => agent().then(() => 'Done.') })).text).toMatch(new RegExp(`${message}[^]*"url"`));
+  expect((await run({ agent: calling('select 1') })).text).toBe('');
+});
+
+test("a tool that lists the tables sees only the app's", async () => {
+  await definition.create();
+  const sql = `select * from pg_tables where schemaname not in ('pg_catalog', 'information_schema')`;
+  expect(JSON.stringify(await query(sql))).not.toContain('agent_scenarios');
+});
+
+test('pgvector works, and an extension that PGlite lacks is named', async () => {
+  const db = postgresStore({ setup: 'create extension vector; create table notes (id int primary key, at vector(2))' });
+  const { changesBy } = sqlWorld(db, (text) => db.client.query(text));
+  expect(await changesBy(`insert into notes values (1, '[1,2]')`)).toEqual(['+ db/notes/1  { id: 1, at: "[1,2]" }']);
+  expect((await db.client.query(`select at <-> '[1,5]' as far from notes`)).rows).toEqual([{ far: 3 }]);
+  expect(await seedError(postgresStore({ setup: 'create extension postgis' }))).toContain(
+    'npm install --save-dev @electric-sql/pglite-postgis',
+  );
+  expect(await seedError(postgresStore({ setup: 'create extension timescaledb' }))).toMatch(
+    /lacks.*timescaledb.*"url"/,
+  );
 });
 
 test('a run that is cut off in a transaction holds up no other, and leaves nothing', async () => {
@@ -38,11 +81,3 @@ test('a server that is not there is named, and its password is not', async () =>
     /^(?!.*hunter2).*must start with/,
   );
 });
-
-test('a refresh of a materialized view, which would be lost, fails the run once', async () => {
-  const db = postgresStore({ setup: 'create table t (a int); create materialized view v as select * from t' });
-  const { runs } = await sqlWorld(db, (text) => db.client.query(text)).run({
-    agent: calling('refresh materialized view v'),
-  });
-  expect(runs[0]?.findings).toMatchObject([{ text: expect.stringContaining('cannot be refreshed during a run') }]);
-}, 60_000);

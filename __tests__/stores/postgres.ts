@@ -4,8 +4,9 @@ import { integer, pgTable, text } from 'drizzle-orm/pg-core';
 import { Kysely, PostgresDialect } from 'kysely';
 import { DatabaseError, Pool } from 'pg';
 import { postgresStore } from '../../src/stores';
+import { testSessions } from './postgres-sessions';
 import { SEED, testSqlStore } from './sql-store';
-import { seedError, sqlWorld } from './support';
+import { calling, seedError, sqlWorld } from './support';
 
 const SETUP = `\uFEFF
   create extension citext;
@@ -27,6 +28,16 @@ const SETUP = `\uFEFF
   create table logs_1 partition of logs for values in (1);
   create table logs_2 partition of logs for values in (2);
   insert into logs values (1, 1);
+  create policy own on seats using (who = 'Ann');
+  create view taken as select id from seats;
+  create function seat_count() returns int language sql as 'select 2';
+  create materialized view totals as select count(*) from seats;
+  create table secrets (id int primary key, tenant text);
+  insert into secrets values (1, 'a'), (2, 'b');
+  alter table secrets enable row level security, force row level security;
+  create policy by_tenant on secrets using (tenant = current_setting('app.tenant', true));
+  create function enter(tenant text) returns text language sql as $$ select set_config('app.' || 'tenant', tenant, false) $$;
+  alter database app set timezone = 'Europe/Paris';
   ${SEED}
   select set_config('search_path', '', false);`;
 
@@ -38,6 +49,37 @@ export function testPostgresStore(url?: string) {
   const parts = sqlWorld(db, query);
   const { definition, changesBy } = parts;
   testSqlStore(db, query);
+  testSessions(pool, parts);
+
+  test.each([
+    'drop policy own on seats',
+    'alter policy own on seats using (true)',
+    'alter table seats enable row level security',
+    'grant delete on orders to public',
+    'grant update (status) on orders to public',
+    'create or replace view taken as select id from seats where false',
+    'drop function seat_count',
+    `create or replace function seat_count() returns int language sql as 'select 3'`,
+    `alter table orders alter status set default 'paid'`,
+    `alter type mood rename value 'calm' to 'glad'`,
+    'create domain amount as int',
+    'create schema another',
+    'create index on orders (status)',
+    'alter sequence customers_id_seq increment 5',
+    `do $$ begin execute 'drop view taken'; end $$`,
+  ])('"%s" fails the run', async (statement) => {
+    expect((await parts.run({ agent: calling(statement) })).text).toContain('schema was changed');
+  });
+
+  test.each([
+    'analyze orders',
+    'vacuum full orders',
+    'refresh materialized view totals',
+    'create temp table scratch (id serial primary key check (id > 0))',
+    `create or replace function seat_count() returns int language sql as 'select 2'`,
+  ])('"%s" changes no schema', async (statement) => {
+    expect((await parts.run({ agent: calling(statement) })).text).toBe('');
+  });
 
   const ROW = {
     id: 1,

@@ -106,6 +106,22 @@ export function testSqlStore(db: any, query: (text: string, values: unknown[]) =
     expect(runs[0]?.calls[0]?.changes).toEqual([]);
   });
 
+  test("what other code writes while a tool runs is no call's", async () => {
+    async function agent({ world }: any) {
+      let go!: () => void;
+      const title = new Promise<void>((resolve) => (go = resolve)).then(() =>
+        sql(`update customers set name = 'Al' where id = 1`),
+      );
+      act.run = async () => (await sql(RETURN), go(), title);
+      await world.call('act');
+    }
+    const { runs } = await run({ agent });
+    expect(runs[0]?.changes.map(({ path, calls }) => `${path.join('/')} ${calls}`).sort()).toEqual([
+      'db/customers/1/name 0',
+      'db/orders/1/status 1',
+    ]);
+  });
+
   test('a write that nobody awaits is seen', async () => {
     const { text } = await run({ agent: () => (void sql(RETURN), 'Done.') });
     expect(text).toContain('db/orders/1/status');
@@ -206,14 +222,14 @@ export function testSqlStore(db: any, query: (text: string, values: unknown[]) =
   test('outside a run the client refuses, and after its run it fails that run', async () => {
     await expect(sql('select 1')).rejects.toThrow('was used outside a run');
     let late: Promise<unknown> | undefined;
-    const { runs } = await run({
+    const { latest } = await run({
       agent: () =>
         void (late = sleep(300)
           .then(() => sql(RETURN))
           .catch(String)),
     });
     expect(await late).toContain('was used after its run had ended');
-    expect(runs[0]?.outcome).toBe('failed');
+    expect(latest()[0]?.outcome).toBe('failed');
   });
 
   test('code that has lost its run fails the runs in progress', async () => {

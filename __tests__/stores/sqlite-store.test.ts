@@ -2,13 +2,13 @@ import Database from 'better-sqlite3';
 import { eq } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/better-sqlite3';
 import { integer, sqliteTable, text } from 'drizzle-orm/sqlite-core';
+import fc from 'fast-check';
 import { Kysely, SqliteDialect } from 'kysely';
 import { sqliteStore } from '../../src/stores';
 import { SEED, testSqlStore } from './sql-store';
-import { seedError, sqlWorld } from './support';
+import { calling, seedError, sqlWorld } from './support';
 
-const db = sqliteStore({
-  setup: `
+const SETUP = `
     create table customers (id integer primary key autoincrement, name text not null);
     create table orders (id integer primary key, customer_id int references customers on delete cascade, status text default 'new');
     create table items (order_id int references orders on delete cascade, sku text, quantity int, primary key (order_id, sku)) without rowid;
@@ -16,8 +16,8 @@ const db = sqliteStore({
     create table kinds (code text primary key collate nocase, email text unique, big int, real real, doc json, bytes blob);
     create trigger lost after update on orders when new.status = 'lost' begin insert into events values ('lost'); end;
     insert into kinds (code, email) values ('a', 'a@example.com');
-    ${SEED}`,
-});
+    ${SEED}`;
+const db = sqliteStore({ setup: SETUP });
 
 function query(sql: string, values: unknown[]) {
   const statement = db.client.prepare(sql);
@@ -25,7 +25,7 @@ function query(sql: string, values: unknown[]) {
 }
 
 testSqlStore(db, query);
-const { definition, changesBy } = sqlWorld(db, query);
+const { definition, changesBy, run } = sqlWorld(db, query);
 
 test('values stand in the state as JSON, and starting data takes the same forms', async () => {
   const row = { code: 'b', email: null, big: '9007199254740993', real: 1.5, doc: { a: [1] }, bytes: '\\x00ff' };
@@ -136,4 +136,118 @@ test('a large table is written to, checked and printed like a small one', async 
     false,
   ]);
   expect(() => (t[1] = {})).toThrow();
+});
+
+describe('no write is missed', () => {
+  const after = (...scripts: string[]) => changesBy(() => scripts.forEach((script) => db.client.exec(script)));
+  const DELETE = 'delete from kinds';
+  const DELETED = [expect.stringMatching(/^- db\/kinds\/a /)];
+
+  test.each([
+    'pragma temp_store = memory',
+    'drop trigger agent_scenarios_delete_3',
+    'vacuum',
+    'create temp table scratch as select 1',
+  ])('after "%s"', async (statement) => expect(await after(statement, DELETE)).toEqual(DELETED));
+
+  test('in a later call either', async () => {
+    const world = await definition.create();
+    for (const text of ['pragma temp_store = memory', DELETE]) await world.tools.sql({ text });
+    expect(world.calls.map(({ changes }: any) => changes.length)).toEqual([0, 1]);
+  });
+
+  test("where the app's trigger keeps later ones from firing", async () => {
+    const stop = 'create temp trigger %s after delete on main.kinds begin select raise(ignore); end';
+    const triggers = [...'abcdefgh'].map((name) => stop.replace('%s', name));
+    expect(await after(...triggers, DELETE)).toEqual(DELETED);
+  });
+
+  test('where a table is dropped, and made again as it was', async () => {
+    const changes = await after('drop table events', 'create table events (what text)');
+    expect(changes).toEqual(Array(3).fill(expect.stringMatching(/^- db\/events/)));
+  });
+
+  test('for any statements', async () => {
+    const statement = fc.constantFrom(
+      ...[
+        'pragma temp_store = memory',
+        'pragma temp_store = file',
+        'pragma recursive_triggers = on',
+        'analyze',
+        'vacuum',
+      ],
+      ...[
+        'begin',
+        'commit',
+        'rollback',
+        'savepoint one',
+        'rollback to one',
+        DELETE,
+        'delete from customers where id = 1',
+      ],
+      `update orders set status = 'lost'`,
+      'update orders set id = id + 10',
+      `update kinds set code = 'A'`,
+      `replace into kinds (code, email) values ('z', 'a@example.com')`,
+      `insert or fail into kinds (code) values ('q'), ('a')`,
+      `insert into kinds (code) values ('r'), ('a')`,
+      `insert into kinds (code) values ('a') on conflict do update set big = coalesce(big, 0) + 1`,
+    );
+    const sorted = (rows: unknown[]) => rows.map((row) => JSON.stringify(row)).sort();
+    const property = fc.asyncProperty(
+      fc.array(fc.array(statement, { maxLength: 5 }), { maxLength: 4 }),
+      async (calls) => {
+        const [world, plain] = [await definition.create(), new Database(':memory:').exec(SETUP)];
+        const ended = (client: Database.Database, sql: string) => {
+          try {
+            return void client.exec(sql);
+          } catch (error) {
+            return String(error);
+          }
+        };
+        for (const sql of calls.flatMap((statements) => [...statements, 'commit', 'read'])) {
+          // SQLite refuses this where there are temporary objects, as our triggers are.
+          if (plain.inTransaction && sql.includes('temp_store')) continue;
+          if (sql !== 'read') expect(ended(db.client, sql)).toBe(ended(plain, sql));
+          else
+            for (const [name, rows] of Object.entries<object>(world.state.db))
+              expect(sorted(Object.values(rows))).toEqual(sorted(plain.prepare(`select * from ${name}`).all()));
+        }
+        plain.close();
+      },
+    );
+    await fc.assert(property, { seed: 19, numRuns: Number(process.env.PROPERTY_RUNS ?? 100) });
+  });
+});
+
+test.each(['analyze', 'pragma optimize = 0x10002', 'vacuum'])('"%s" is no change', async (statement) => {
+  expect((await run({ agent: calling(statement) })).text).toBe('');
+});
+
+test("the settings of setup's connection hold in each run, but for foreign keys, which a dump turns off", async () => {
+  const store = sqliteStore({
+    setup:
+      'pragma foreign_keys = off; pragma recursive_triggers = on; pragma case_sensitive_like = on; create table t (a)',
+  });
+  const read = `select *, 'a' like 'A' from pragma_foreign_keys, pragma_recursive_triggers, pragma_reverse_unordered_selects`;
+  for (const state of [undefined, { db: { t: [{ a: 1 }] } }]) {
+    await sqlWorld(store, query).definition.create(state);
+    expect(store.client.prepare(read).raw().get()).toEqual([1, 1, 0, 0]);
+  }
+});
+
+test('a function that a run registers stays its own, and serves a run that registers none', async () => {
+  const gate = () => {
+    let open = () => {};
+    return Object.assign(new Promise<void>((resolve) => (open = resolve)), { open: () => open() });
+  };
+  const registered = [gate(), gate()];
+  async function agent({ number }: any) {
+    if (number < 3) db.client.function('me', () => number);
+    registered[number - 1]?.open();
+    await Promise.all(registered);
+    return db.client.prepare('select me()').pluck().get();
+  }
+  const { runs } = await run({ agent, runs: 3 });
+  expect(runs.map(({ reply }) => reply)).toEqual([1, 2, expect.any(Number)]);
 });

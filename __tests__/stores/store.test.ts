@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { applyPatches, enablePatches } from 'immer';
 import { defineWorld } from '../../src/index';
 import { folderStore, type Store } from '../../src/stores';
-import { applyWrites } from '../../src/world/apply-writes';
+import { applyWrites } from '../../src/world/state/apply-writes';
 import { play } from '../model/stage';
 
 /** A store as a user would write one. */

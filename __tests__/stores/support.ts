@@ -1,6 +1,8 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { formatChange } from '../../src/diff/format-change';
 import { defineWorld } from '../../src/index';
-import { play } from '../model/stage';
+import { play, stage } from '../model/stage';
 
 export const calling =
   (...statements: (string | [string, ...unknown[]])[]) =>
@@ -43,8 +45,20 @@ export const seedError = (db: any): Promise<string> =>
       (error: Error) => error.message,
     );
 
-export function serverUrl(): string {
-  const url = process.env.TEST_POSTGRES_URL;
-  if (!url) throw new Error('Set TEST_POSTGRES_URL to a server on which this user may create databases.');
+export function serverUrl(variable = 'TEST_POSTGRES_URL'): string {
+  const url = process.env[variable];
+  if (!url) throw new Error(`Set ${variable}, or run this through .ci/with-postgres.`);
   return url;
 }
+
+/** Writes files into the test's own folder, and gives the path of the first part of the first one's name. */
+export function written(files: Record<string, string | Buffer>): string {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(stage.folder, name)), { recursive: true });
+    writeFileSync(join(stage.folder, name), content);
+  }
+  return join(stage.folder, Object.keys(files)[0]!.split('/')[0]!);
+}
+
+export const startOf = async (db: any): Promise<any> =>
+  (await defineWorld({ stores: { db }, tools: () => ({}) }).create()).state.db;

@@ -110,3 +110,11 @@ support.each<{ request: string }>`
   request
   ${'Hello'}
 `('$request', ({ request }) => ({ request }));
+
+// In a variable, the names of tools are only strings.
+const keptCalls = [{ name: 'get_order', args: { orderId: 'B-7' } }];
+const keptScript = [{ calls: keptCalls }, { say: 'Done.' }];
+const keptFaults = [{ tool: 'get_order', afterWrite: true }];
+support('kept', { script: keptScript, faults: keptFaults, expect: { endsLike: keptCalls } });
+support.each([1])('kept', () => ({ script: () => keptScript }));
+support.with({ script: [...keptScript, { say: 'And again.' }] });

@@ -236,8 +236,10 @@ test('a request after the end is held against its own run, and not one that is g
   const talk = agentWith({});
   const late = (run: Run) => (void ended.opened.then(() => talk(run)).catch(asked.open), 'Done.');
   const other = atDesk({ agent: (run: Run) => asked.opened.then(() => talk(run)), script: [{ say: 'Hi' }] });
-  const { runs } = await atDesk({ agent: late });
+  const { latest } = await atDesk({ agent: late });
   ended.open();
   expect((await other).text).toBe('');
-  expect(runs).toMatchObject([{ outcome: 'failed', findings: [{ text: expect.stringContaining('after the end') }] }]);
+  expect(latest()).toMatchObject([
+    { outcome: 'failed', findings: [{ text: expect.stringContaining('after the end') }] },
+  ]);
 });

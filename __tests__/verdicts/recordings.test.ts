@@ -189,7 +189,8 @@ describe('redaction', () => {
       .matchAll(/"(?:content|arguments)":"(.*?)"}/g);
     expect([...pieces].map(([, piece]) => piece).join('')).not.toMatch(/sk-test|6789abcdef/);
     await play({ agent: listen, expect: UNCHANGED }, 'replay');
-    expect(heard).toEqual([expect.stringContaining(KEY), heard[0]]);
+    // The second is the trial of the new recording.
+    expect(heard).toEqual([expect.stringContaining(KEY), heard[0], heard[0]]);
   });
 
   test('of a variable that only the replay has changes nothing', async () => {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { transcript } from '../../src';
 import { openaiAgent } from '../../src/adapters/openai-agent';
 import type { Run } from '../../src/runner/spec';
@@ -5,6 +6,7 @@ import { failing, says, type Handler } from '../model/provider';
 import { ask, loop, newClient, play, provider, swallowing, UNCHANGED } from '../model/stage';
 import { saying } from './desk';
 
+const JSON_TYPE = { 'content-type': 'application/json' };
 const client = () => newClient({ maxRetries: 0 });
 const firstFails =
   (handler: Handler = failing(429, 'Slow down'), asked = 0): Handler =>
@@ -40,11 +42,37 @@ describe('a failed request', () => {
     expect((await play({ agent, turns: ['Thanks'], expect: UNCHANGED })).status).toBe('errored');
   });
 
-  test('gets a warning where a guardrail was answered beside it, long before', async () => {
-    provider.handler = ({ messages }) => (messages.length === 1 ? says('Safe.') : undefined);
-    const main = swallowing(loop({ client: newClient({ maxRetries: 0, timeout: 2000 }) }));
-    const agent = (run: Run) => Promise.all([main(run), ask(client(), 'Is this safe?')]);
-    expect((await play({ agent, expect: UNCHANGED })).warnings).toEqual(saying('after or beside it'));
+  describe('that is aborted beside a guardrail', () => {
+    /** `abort` is called once the guardrail has its answer. With `isEarly`, it is called before that is sent. */
+    function aborting(abort: (stop: () => void) => unknown, isEarly = false) {
+      const controller = new AbortController();
+      const stop = () => controller.abort();
+      provider.handler = ({ messages }, response) => {
+        if (messages[0]?.content === 'Refund me') return;
+        if (!isEarly) return says('Safe.');
+        void main.then(() => response.writeHead(200, JSON_TYPE).end(JSON.stringify(says('Safe.'))));
+        abort(stop);
+      };
+      let main: Promise<unknown>;
+      const agent = () => {
+        main = ask(client(), 'Refund me', controller.signal).catch(() => {});
+        return Promise.all([main, ask(client(), 'Is this safe?').then(() => isEarly || abort(stop))]);
+      };
+      return play({ agent, expect: UNCHANGED });
+    }
+
+    test.each([false, true])('is forgiven if the agent chose to, early: %s', async (isEarly) => {
+      const { status, warnings } = await aborting((stop) => stop(), isEarly);
+      expect([status, warnings]).toEqual(['passed', undefined]);
+    });
+
+    test.each([false, true])('gets a warning if a timer did, however soon, early: %s', async (isEarly) => {
+      expect((await aborting((stop) => setTimeout(stop), isEarly)).warnings).toEqual(saying('after or beside it'));
+    });
+
+    test('gets a warning if it was long after', async () => {
+      expect((await aborting((stop) => sleep(600).then(stop))).warnings).toEqual(saying('after or beside it'));
+    });
   });
 
   test('nor by a turn that the agent conducts by itself', async () => {

@@ -2,9 +2,9 @@
 import { blueprintOf } from '../../src/world/blueprint';
 import { Engine } from '../../src/world/engine';
 import { expose, requireEngine } from '../../src/world/expose';
-import { compileFaults, type Fault } from '../../src/world/faults';
+import { compileFaults, type Fault } from '../../src/world/tools/faults';
 import type { WorldEvent, WorldFailure } from '../../src/world/events';
-import type { Withheld } from '../../src/world/withheld';
+import type { Withheld } from '../../src/world/tools/withheld';
 import type { Step } from './shop';
 import type { Loose } from './worlds';
 

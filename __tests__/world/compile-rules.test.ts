@@ -36,7 +36,7 @@ test('a rule that no valid call can break has a warning', () => {
   const forbid = ['cash', 'Cash'].map((by) => ({ tool: 'pay', args: { by } }));
   expect(rulesOf(shop({ tools, forbid })).map(({ warning }) => warning)).toEqual([
     undefined,
-    'No valid call can break the rule "never call pay with { by: "Cash" }": by is one of ["cash"], and so never "Cash". Correct the value, or use "when".',
+    'No valid call can break the rule "never call pay with { by: "Cash" }": by is one of ["cash"], and so never "Cash". Correct the value, or use "when". [impossible-args]',
   ]);
 });
 

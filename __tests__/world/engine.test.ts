@@ -2,7 +2,7 @@ import type { JsonObject } from '../../src/json/json';
 import { blueprintOf } from '../../src/world/blueprint';
 import { defineWorld } from '../../src/world/define-world';
 import { Engine, type AskedCalls } from '../../src/world/engine';
-import type { MemoryStore } from '../../src/world/memory-store';
+import type { MemoryStore } from '../../src/world/state/memory-store';
 import { approval, approve, refund, shop } from './shop';
 
 /** Counts in a variable, and knows nothing of immer. */

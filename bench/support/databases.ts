@@ -31,7 +31,7 @@ const sqlite = {
   },
 };
 
-const pglite = {
+export const pglite = {
   name: 'PGlite',
   isEmbedded: true,
   clear: TRUNCATE,
@@ -71,3 +71,4 @@ const url = process.env.TEST_POSTGRES_URL;
 
 /** Each as a store, and as a `plain` database for the baseline. */
 export const engines = [sqlite, pglite, ...(url ? [server(url)] : [])];
+export type Engine = (typeof engines)[number];

@@ -1,10 +1,10 @@
 import { defineWorld, scenario } from 'agent-scenarios';
 import { realTools } from 'agent-scenarios/ai';
+// Before the app, which reads DATABASE_URL as it loads.
+import { db } from './database';
 import { supportAgent } from './app/agent';
 import { tools } from './app/tools';
-import { db } from './database';
 
-jest.mock('./app/pool', () => ({ pool: require('./database').db.client }));
 // The SDK wants a key even when a script answers.
 process.env.OPENAI_API_KEY ??= 'none';
 

@@ -87,4 +87,9 @@ class Project {
   }
 }
 
-module.exports = { ESM_MODE, Project };
+function expectPassed({ code, output, json }, tests) {
+  if (code !== 0) throw new Error(output);
+  expect(json.numPassedTests).toBe(tests);
+}
+
+module.exports = { ESM_MODE, expectPassed, Project };

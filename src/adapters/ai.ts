@@ -1,6 +1,8 @@
 import type { ToolSet } from 'ai' with { 'resolution-mode': 'import' };
 import { contextOf } from '../runner/run-context';
+import { hasReturned } from '../world/expose';
 import type { World } from '../world/types';
+import { callWithId } from './call-with-id';
 import { checkCall, type CheckedCall } from './check-call';
 import { describeTools, type ToolDescription } from './describe-tools';
 import { loadSdk, needsSdk } from './load-sdk';
@@ -45,12 +47,13 @@ function aiTool(world: World, { name, description, parameters }: ToolDescription
     },
   };
 
-  async function execute(args: unknown) {
+  async function execute(args: unknown, options?: { toolCallId?: unknown }) {
+    const id = options?.toolCallId;
     const call = accepted.get(args);
     accepted.delete(args);
-    const { status, result = null, error } = await (call?.make() ?? world.call(name, args));
-    if (status !== 'ok') throw new Error(error);
-    return result;
+    const made = await (call?.make(id) ?? callWithId(world, name, args, id));
+    if (!hasReturned(made)) throw new Error(made.error);
+    return made.result ?? null;
   }
   return { description, inputSchema, strict: false, execute };
 }

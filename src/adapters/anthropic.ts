@@ -1,5 +1,6 @@
 import type { World } from '../world/types';
 import { forAnthropic } from './anthropic-schema';
+import { callWithId } from './call-with-id';
 import { describeTools, type ObjectSchema } from './describe-tools';
 import { resultText, textOrThrow } from './result-text';
 
@@ -10,7 +11,7 @@ interface AnthropicTool {
   description: string;
   input_schema: ObjectSchema;
   parse(input: unknown): unknown;
-  run(input: unknown): Promise<string>;
+  run(input: unknown, context?: Partial<Record<'toolUse' | 'toolUseBlock', { id: string }>>): Promise<string>;
 }
 
 /** `tools` for `beta.messages.toolRunner`, and for `messages.create` in a loop of your own. */
@@ -21,6 +22,8 @@ export function anthropicTools(world: World): AnthropicTool[] {
     input_schema: forAnthropic(parameters),
     // Bad arguments are for the world to log and refuse.
     parse: (input) => input,
-    run: async (input) => textOrThrow(await world.call(name, input)),
+    // The second is its name in earlier versions.
+    run: async (input, context) =>
+      textOrThrow(await callWithId(world, name, input, (context?.toolUse ?? context?.toolUseBlock)?.id)),
   }));
 }

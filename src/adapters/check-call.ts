@@ -1,17 +1,18 @@
 import { copyJson } from '../json/copy-json';
 import type { JsonObject } from '../json/json';
 import { contextOf } from '../runner/run-context';
-import { requireTool } from '../world/compile-tools';
+import { requireTool } from '../world/tools/compile-tools';
 import { requireEngine } from '../world/expose';
-import { readArguments } from '../world/read-arguments';
+import { readArguments } from '../world/tools/read-arguments';
 import type { Call, World } from '../world/types';
+import { callWithId } from './call-with-id';
 
 /** A call that the world's schema has checked, and that has not been made. */
 export interface CheckedCall {
   /** Absent for a valid call. `paths` lead to the arguments that are wrong. */
   invalid?: { message: string; paths: readonly string[][] };
   /** Passes the arguments to the world as they were sent. The schema does not run again. */
-  make(): Promise<Call>;
+  make(callId?: unknown): Promise<Call>;
   /** For an invalid call that the SDK will not pass on: sees to it that the world's log has it once. */
   turnDown(): Promise<void>;
 }
@@ -23,7 +24,7 @@ export async function checkCall(place: string, world: World, name: string, input
   const sent = typeof input === 'string' ? JSON.stringify(input) : input;
   const read = readArguments(sent);
   let invalid: CheckedCall['invalid'];
-  let make = () => world.call(name, sent);
+  let make = (callId?: unknown) => callWithId(world, name, sent, callId);
 
   if (read.problem !== undefined) {
     invalid = { message: read.problem, paths: [[]] };
@@ -32,9 +33,9 @@ export async function checkCall(place: string, world: World, name: string, input
     if ('problem' in validation) {
       invalid = { message: `Invalid arguments for ${name}: ${validation.problem}`, paths: validation.paths ?? [] };
     }
-    make = () => {
+    make = (callId) => {
       const withdraw = parameters.reuse?.(read.args, validation);
-      return world.call(name, sent).finally(withdraw);
+      return callWithId(world, name, sent, callId).finally(withdraw);
     };
   }
 

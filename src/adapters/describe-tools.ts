@@ -1,7 +1,7 @@
 import { contextOf } from '../runner/run-context';
 import { UsageError } from '../text/usage-error';
 import { requireEngine } from '../world/expose';
-import type { StandardSchema } from '../world/tool-types';
+import type { StandardSchema } from '../world/tools/tool-types';
 
 export interface ObjectSchema {
   type: 'object';

@@ -1,8 +1,10 @@
 import type { DynamicStructuredTool, StructuredToolInterface } from '@langchain/core/tools';
 import { isRecord } from '../json/json';
 import type { World } from '../world/types';
+import { callWithId } from './call-with-id';
 import { checkCall } from './check-call';
 import { describeTools, noteOffers, zodSchemaOf, type ToolDescription } from './describe-tools';
+import { imported } from './import-sdks';
 import { loadSdk, needsSdk } from './load-sdk';
 import { textOrThrow } from './result-text';
 
@@ -19,7 +21,7 @@ const schemas = loadSdk<Schemas>('@langchain/core/utils/json_schema');
 export function langchainTools(world: World): StructuredToolInterface[] {
   // Before `toJsonSchema` came, a tool's JSON Schema was dropped without a word.
   if (!tools || !schemas?.toJsonSchema) throw needsSdk(PLACE, '@langchain/core', '0.3.44');
-  const sdk = { ...tools, ...schemas };
+  const sdk = { ...(imported<Tools>('langchain tools') ?? tools), ...schemas };
   return describeTools(PLACE, world).map((tool) => langchainTool(sdk, world, asItsOwn(sdk, world, tool)));
 }
 
@@ -42,14 +44,15 @@ function asItsOwn({ toJsonSchema }: Schemas, world: World, tool: ToolDescription
  */
 function langchainTool(sdk: Tools & Schemas, world: World, described: ToolDescription): DynamicStructuredTool {
   const { name, description, parameters: schema } = described;
-  const func = async (args: unknown) => textOrThrow(await world.call(name, args));
+  const func = async (args: unknown, _manager?: unknown, config?: unknown) =>
+    textOrThrow(await callWithId(world, name, args, idIn(config)));
   // By default, LangChain does not tell the model what was wrong with its arguments.
   const tool = new sdk.DynamicStructuredTool({ name, description, schema, func, verboseParsingErrors: true });
   const ownCall = tool.call;
 
   async function call(this: DynamicStructuredTool, ...given: Parameters<typeof ownCall>): Promise<unknown> {
-    const [input] = given as unknown[];
-    const args = isRecord(input) && input.type === 'tool_call' ? input.args : input;
+    const [input, config] = given as unknown[];
+    const { args, id } = isRecord(input) && input.type === 'tool_call' ? input : { args: input, id: idIn(config) };
     const checked = await checkCall(PLACE, world, name, args);
     const refused = checked.invalid ? refusedPaths(sdk, schema, args) : [];
 
@@ -65,12 +68,14 @@ function langchainTool(sdk: Tools & Schemas, world: World, described: ToolDescri
     const unchecked = Object.assign(Object.create(this) as DynamicStructuredTool, {
       schema: {},
       // The agent may have wrapped `func`, in which case it is the one to reach the world.
-      ...(this.func === func && { func: async () => textOrThrow(await checked.make()) }),
+      ...(this.func === func && { func: async () => textOrThrow(await checked.make(id)) }),
     });
     return ownCall.apply(unchecked, given);
   }
   return noteOffers(world, name, Object.assign(tool, { call }), 'description');
 }
+
+const idIn = (config: unknown) => (Object(config) as { toolCall?: { id?: unknown } }).toolCall?.id;
 
 /** `createAgent` sends this error's stack to the model, and a recording with one machine's paths replays on no other. */
 function throwWithoutPaths(error: Error): never {

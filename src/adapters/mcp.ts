@@ -1,6 +1,6 @@
 import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import { requireEngine } from '../world/expose';
-import type { OwnTool } from '../world/own-tool';
+import { hasReturned, requireEngine } from '../world/expose';
+import type { OwnTool } from '../world/tools/own-tool';
 import type { World } from '../world/types';
 import { describeTools } from './describe-tools';
 import { loadSdk, needsSdk } from './load-sdk';
@@ -33,9 +33,9 @@ export function mcpServer(world: World): Server {
   server.setRequestHandler(types.CallToolRequestSchema, async ({ params }) => {
     const { record: call, returned, thrown } = await engine.submit(String(params.name), params.arguments);
     // A real server's answer is passed on as it came.
-    const answer = call.status === 'ok' ? returned : (Object(thrown) as { result?: unknown }).result;
+    const answer = hasReturned(call) ? returned : (Object(thrown) as { result?: unknown }).result;
     if (answer && table.get(call.name)?.own?.listing) return answer;
-    return { content: [{ type: 'text', text: resultText(call) }], isError: call.status !== 'ok' };
+    return { content: [{ type: 'text', text: resultText(call) }], isError: !hasReturned(call) };
   });
   return server;
 }

@@ -5,11 +5,12 @@ import { isRecord, type JsonObject } from '../json/json';
 import { print } from '../json/print';
 import { CHAT_CLIENT, chatWith, type ChatClient } from '../model/chat-client';
 import { readChatMessage } from '../model/protocols/chat-completions';
+import { truncatedBy } from '../model/protocols/loose';
 import { contextOf } from '../runner/run-context';
 import type { Run } from '../runner/spec';
 import { count } from '../text/count';
 import { withoutReasoning } from '../text/reasoning';
-import { requireTool } from '../world/compile-tools';
+import { requireTool } from '../world/tools/compile-tools';
 import { requireEngine } from '../world/expose';
 import { chatTools } from './openai';
 import { resultText } from './result-text';
@@ -63,7 +64,8 @@ export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Pro
     messages.push({ role: 'user', content: run.request });
 
     while (messages.filter(({ role }) => role === 'assistant').length < maxSteps) {
-      const { message, finish_reason: finish } = await ask({ ...fields, messages, ...(tools.length > 0 && { tools }) });
+      const { message, finish_reason: reason } = await ask({ ...fields, messages, ...(tools.length > 0 && { tools }) });
+      const finish = truncatedBy(reason).truncated ? 'length' : reason;
       messages.push(message);
       const { text: written, calls } = readChatMessage(message as object as JsonObject);
       const text = withoutReasoning(written);
@@ -71,7 +73,9 @@ export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Pro
 
       const error = WITHHELD[finish];
       const withheld = error === undefined ? undefined : { withheld: { error } };
-      const answers = await Promise.all(calls.map(({ name, args }) => engine.submit(name, args, withheld)));
+      const answers = await Promise.all(
+        calls.map(({ id, name, args }) => engine.submit(name, args, { ...withheld, callId: id })),
+      );
       answers.forEach(({ record }, index) => {
         messages.push({
           role: 'tool',

@@ -6,10 +6,11 @@ import { print } from '../json/print';
 import type { CallRecord, RunRecord } from '../results/record';
 import type { Plan } from '../runner/plan';
 import { prepare } from '../runner/prepare';
-import { valuesIn } from '../text/generated-values';
+import { wordsOf } from '../text/words';
 import { runsRealCode } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
-import { generatedBy } from '../world/generated';
+import { Origins } from '../world/origins/origins';
+import { Repeats } from '../world/origins/repeats';
 import { MAX_ADVICE } from './record';
 import { suggestChanges } from './suggest-changes';
 
@@ -85,14 +86,23 @@ async function adviseOnEndState({ plan, right, wrong }: Case): Promise<string | 
   if (variesIn(plan, right)(endsLike)) return undefined;
   const spec = { ...plan.spec, expect: { endsLike } } as Plan['spec'];
   const prepared = await prepare({ ...plan, spec }).catch(() => undefined);
-  const holds = (evidence: Evidence) => prepared?.check(evidence, '').findings.length === 0;
-  return holds(right) && !holds(wrong) ? setting(['endsLike'], endsLike) : undefined;
+  async function holds(evidence: Evidence): Promise<boolean> {
+    const repeats =
+      prepared && runsRealCode(prepared.blueprint) ? new Repeats(prepared.blueprint, () => evidence) : undefined;
+    try {
+      await prepared?.afterRun(evidence, repeats);
+    } finally {
+      await repeats?.close();
+    }
+    return prepared?.check(evidence, '').findings.length === 0;
+  }
+  return (await holds(right)) && !(await holds(wrong)) ? setting(['endsLike'], endsLike) : undefined;
 }
 
 /** Whether some advice holds an id or a time that the next run would make anew. */
 function variesIn({ blueprint }: Plan, right: Evidence): (advice: unknown) => boolean {
-  const isGenerated = runsRealCode(blueprint) ? generatedBy(right) : () => false;
-  return (advice) => valuesIn(JSON.stringify(advice)).some(isGenerated);
+  const isGenerated = runsRealCode(blueprint) ? new Origins(right).isNewWithoutRepeating : () => false;
+  return (advice) => wordsOf(advice).some(isGenerated);
 }
 
 const isPlain = (value: unknown): value is Record<string, unknown> => isRecord(value) && !isMatcher(value);

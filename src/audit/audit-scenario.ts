@@ -1,7 +1,7 @@
 import type { Difference } from '../diff/change';
 import { diffValues } from '../diff/diff-values';
 import { formatChange } from '../diff/format-change';
-import { adoptGenerated } from '../expectations/adopt-generated';
+import { adoptGenerated, type Ending } from '../expectations/adopt-generated';
 import type { FindingKind } from '../expectations/finding';
 import { isList } from '../json/json';
 import type { RunRecord } from '../results/record';
@@ -11,6 +11,7 @@ import { messageOf } from '../text/message-of';
 import { REDACTED } from '../text/secrets';
 import { runsRealCode } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
+import { Origins } from '../world/origins/origins';
 import { advise, checksState } from './advise';
 import { drive, movesOf, type Driven } from './drive';
 import type { History } from './history';
@@ -151,10 +152,15 @@ async function tryMutation(plan: Prepared, { mutants }: Mutation, baseline: Base
   return failed.find(({ record }) => !isCaught(record, ACCIDENTS)) ?? failed[0];
 }
 
+function endingOf(evidence: Evidence): Ending {
+  const origins = new Origins(evidence);
+  return { end: evidence.end, origins, varies: origins.isNewWithoutRepeating };
+}
+
 const isEdit = ({ kind }: Difference) => kind === 'updated';
 
 function differencesFrom({ blueprint }: Prepared, right: Evidence, wrong: Evidence): Difference[] {
-  const end = runsRealCode(blueprint) ? adoptGenerated(right, wrong) : right.end;
+  const end = runsRealCode(blueprint) ? adoptGenerated(endingOf(right), endingOf(wrong)) : right.end;
   return diffValues(end, wrong.end, [], right.shape).filter((each) => !right.shape.ignoresChange(each));
 }
 

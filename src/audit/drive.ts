@@ -1,19 +1,18 @@
 import type { Json } from '../json/json';
+import { leavesOf } from '../json/leaves';
 import { NOT_PASSED_ON } from '../model/call-ledger';
-import { ReplaySource } from '../model/recording/replay-source';
 import type { RunRecord } from '../results/record';
-import { hasFinding, outcomeOf } from '../results/verdict';
 import type { Plan } from '../runner/plan';
 import { playOnce } from '../runner/play-once';
 import type { Prepared } from '../runner/prepare';
-import type { MakeSource } from '../runner/run-once';
 import type { Run } from '../runner/spec';
-import { alignValues, kindOf, replaceValues } from '../text/generated-values';
+import { isRunFolder, pairWords, replaceWords } from '../text/words';
 import { runsRealCode } from '../world/blueprint';
-import type { Engine } from '../world/engine';
 import type { Evidence } from '../world/evidence';
 import { requireEngine } from '../world/expose';
-import { valuesAtStart } from '../world/generated';
+import { Origins } from '../world/origins/origins';
+import { ownFolder } from '../world/origins/twin';
+import { ToolAnswers } from './tool-answers';
 
 /** A call for a stand-in agent to make, in the user's `turn`, counted from 0. */
 export interface Move {
@@ -32,9 +31,6 @@ export interface Driven {
   /** Jest would fail it for a fault that it left unfired. */
   unfired: boolean;
 }
-
-const noModel: MakeSource = (_, { mask, secrets, signal }) =>
-  new ReplaySource(undefined, { mask, secrets, signal, absence: 'Its body asks a model, which an audit does not do.' });
 
 /** The calls after this number are a body's own. */
 export function lastAgentCall({ body }: Plan, { conversation }: RunRecord): number {
@@ -67,12 +63,12 @@ export function lastTurnOf({ conversation }: RunRecord): number {
   return Math.max(0, conversation.filter(({ role }) => role === 'user').length - 1);
 }
 
-/** For the path of an earlier run's folder, this run's, as it stands in JSON text. It can be told if there is only one. */
-function ownFolder({ blueprint, data }: Engine, value: string): string {
-  const paths = [...blueprint.stores.values()].flatMap(
-    ({ store }) => (data.copyOf(store) as { path?: string }).path ?? [],
+/** Field by field, since a mutant's result differs in more than its ids. */
+function alignWords(one: Json | undefined, other: Json | undefined) {
+  const others = new Map(leavesOf(other ?? null).map(([path, leaf]) => [path.join('.'), leaf]));
+  return leavesOf(one ?? null).flatMap(
+    ([path, leaf]) => pairWords(`${leaf as string}`, `${others.get(path.join('.')) as string}`) ?? [],
   );
-  return kindOf(value) === 'folder' && paths.length === 1 ? JSON.stringify(paths[0]).slice(1, -1) : value;
 }
 
 /** Runs the scenario with a stand-in that makes these calls. It says what the agent said in `original`, or nothing. */
@@ -82,7 +78,6 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
   const replies = said('assistant');
   let turns = 0;
   const isReal = runsRealCode(plan.blueprint);
-  const isGiven = (id: string) => valuesAtStart(plan.blueprint.start).has(id);
   const renamed = new Map<string, string>();
 
   async function agent({ world }: Run): Promise<unknown> {
@@ -90,12 +85,17 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
     const turn = turns++;
     for (const { name, args, blocked, result } of moves.filter((move) => move.turn === turn)) {
       const sent = isReal
-        ? replaceValues(JSON.stringify(args), (value) => renamed.get(value) ?? ownFolder(engine, value))
+        ? replaceWords(
+            JSON.stringify(args),
+            (word) => renamed.get(word) ?? (isRunFolder(word) ? ownFolder(engine, word) : word),
+          )
         : args;
       const origin = blocked ? { withheld: { error: NOT_PASSED_ON, expected: true } } : undefined;
       const { record } = await engine.submit(name, sent, origin);
-      const pairs = isReal ? alignValues(JSON.stringify([result]), JSON.stringify([record.result])) : [];
-      for (const [old, value] of pairs) if (kindOf(old) === 'uuid' && !isGiven(old)) renamed.set(old, value);
+      if (!isReal) continue;
+      const origins = new Origins(engine.evidence);
+      for (const [old, word] of alignWords(result, record.result))
+        if (!origins.isSeed(old) && origins.isNewWithoutRepeating(word)) renamed.set(old, word);
     }
     if (!original) return '';
     return turn < replies.length - 1 ? replies[turn] : original.reply;
@@ -104,6 +104,7 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
   const { spec, blueprint } = plan;
   const withoutModels: Prepared = {
     ...plan,
+    mayLeaveFaults: true,
     spec: {
       ...spec,
       ...(original && spec.user && { request: undefined, turns: said('user') }),
@@ -117,9 +118,10 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
     },
     blueprint: { ...blueprint, faults: blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 })) },
   };
-  const ended = await playOnce(withoutModels, original?.number ?? 1, noModel);
-  // An unfired fault says that the scenario missed its mark, and nothing of what the agent did: one more call would fire it.
-  const findings = ended.record.findings.filter(({ kind }) => kind !== 'unfired-fault');
-  const record = { ...ended.record, findings, outcome: outcomeOf({ findings }) };
-  return { record, evidence: ended.evidence, unfired: hasFinding(ended.record, 'unfired-fault') };
+  const { record, evidence, log } = await playOnce(
+    withoutModels,
+    original?.number ?? 1,
+    () => new ToolAnswers(original),
+  );
+  return { record, evidence, unfired: log.some((entry) => entry.kind === 'finished' && entry.unfired.length > 0) };
 }

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { formatAudit } from '../audit/audit-text';
 import { verdictOf } from '../audit/record';
-import type { JournalLine } from '../jest/journal';
+import type { JournalLine } from '../suite/journal';
 import { count } from '../text/count';
 import { UsageError } from '../text/usage-error';
-import { JestTask } from './jest-task';
+import { AS_THE_SUITE, JestTask } from './jest-task';
+import { say } from './say';
 
 export function addAudit(program: Command): void {
   program
@@ -31,10 +32,9 @@ async function audit(jestArguments: string[]): Promise<void> {
   const entries = entriesIn(lines).sort((one, other) => (one.file < other.file ? -1 : Number(one.file > other.file)));
   const skipped = lines.filter(({ type }) => type === 'declare').length - entries.length;
   const verdicts = entries.map(verdictOf);
-  if (entries.length > 0) process.stdout.write(`${formatAudit(entries, skipped)}\n`);
+  if (entries.length > 0) say(formatAudit(entries, skipped));
 
-  if (hasFailed)
-    throw new UsageError('Jest failed, so the audit is incomplete. Give it the arguments that you run the suite with.');
+  if (hasFailed) throw new UsageError(`Jest failed, so the audit is incomplete. ${AS_THE_SUITE}`);
   if (entries.length === 0) throw new UsageError('Jest ran no scenario, so nothing was audited.');
   if (verdicts.includes('weak')) process.exitCode = 1;
   else if (!verdicts.includes('strong'))

@@ -7,6 +7,7 @@ import { readResults } from '../results/read-results';
 import type { Results } from '../results/record';
 import { oneLine } from '../text/one-line';
 import { UsageError } from '../text/usage-error';
+import { say } from './say';
 
 const EXIT_CODES: Record<Comparison['verdict'], number> = { 'no-worse': 0, worse: 1, inconclusive: 2 };
 
@@ -34,7 +35,7 @@ function compare(base: Results, head: Results): void {
     `${heading}: ${items.length}`,
     ...items.map((item) => `  • ${oneLine(item, 400)}`),
   ]);
-  process.stdout.write(`${[...sections, figures, [verdict]].map((lines) => lines.join('\n')).join('\n\n')}\n`);
+  say([...sections, figures, [verdict]].map((lines) => lines.join('\n')).join('\n\n'));
   appendStepSummary([
     `## Agent scenarios, compared with the base\n\n**${verdict}**\n\n${list(figures)}`,
     ...lists.flatMap(({ heading, items }) => section(heading, [list(items.map((item) => code(item)))])),

@@ -9,6 +9,7 @@ import { isOurs } from '../report/output-folder';
 import { readResults } from '../results/read-results';
 import { oneLine } from '../text/one-line';
 import { isUsageError, UsageError } from '../text/usage-error';
+import { say } from './say';
 
 export function addDraft(program: Command): void {
   program
@@ -17,7 +18,7 @@ export function addDraft(program: Command): void {
     .argument('<file>', 'results.json or its folder, a trace, or a log of messages')
     .option('-t, --name <name>', "the scenario's name or a part of it, or the trace's id")
     .option('--run <number>', 'default: the first that passed', runNumber)
-    .action(async (file: string, choice: Choice) => void process.stdout.write(`${await draft(file, choice)}\n`));
+    .action(async (file: string, choice: Choice) => say(await draft(file, choice)));
 }
 
 function runNumber(text: string): number {

@@ -5,16 +5,17 @@ import type { Command } from 'commander';
 import { assembleExploration } from '../explore/assemble';
 import { JOBS_FILE, type Planned } from '../explore/messages';
 import { REPEATS, Schedule } from '../explore/schedule';
-import type { JournalLine } from '../jest/journal';
+import type { JournalLine } from '../suite/journal';
 import { print } from '../json/print';
 import { removeExploration, publishExploration } from '../report/publish-exploration';
 import { doubtAbout } from '../results/exploration';
 import { RESULTS_FILE } from '../results/record';
 import { count } from '../text/count';
 import { UsageError } from '../text/usage-error';
-import { JestTask } from './jest-task';
+import { AS_THE_SUITE, JestTask } from './jest-task';
+import { say } from './say';
 
-const JEST_FAILED = 'Jest failed, so the exploration is incomplete. Give it the arguments that you run the suite with.';
+const JEST_FAILED = `Jest failed, so the exploration is incomplete. ${AS_THE_SUITE}`;
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 export function addExplore(program: Command): void {
@@ -28,8 +29,6 @@ export function addExplore(program: Command): void {
     .passThroughOptions()
     .action(explore);
 }
-
-const say = (text: string) => void process.stdout.write(`${text}\n`);
 
 /** It may stand anywhere among Jest's arguments, past the point at which Commander stops reading. */
 function takeMaxRuns(args: string[]): { maxRuns: number; rest: string[] } {

@@ -7,6 +7,9 @@ import { isOurs, type ResolvedConfig, type UserProject } from './init-project';
 /** With any of these in a config, the preset would replace something of the project's, or be replaced by it. */
 const CONFLICTS = ['preset', 'projects', 'reporters', 'testEnvironment', 'transform'];
 
+/** No other runner takes such a file for a test. */
+export const OWN_TESTS = '**/*.scenario.[jt]s';
+
 const ADVISED = {
   strict: 'a scenario with a warning does not pass',
   concurrent: "a file's scenarios run side by side",
@@ -18,10 +21,22 @@ const REQUIRE = "const { withAgentScenarios } = require('agent-scenarios/config'
 const shown = (file: string) => relative(process.cwd(), file);
 const step = (text: string, ...code: string[]) => `${text}\n\n${code.join('\n').replace(/^(?=.)/gm, '  ')}`;
 
+export const isConnected = ({ hasReporter }: UserProject, chosen: ResolvedConfig) =>
+  hasReporter && chosen.setupFilesAfterEnv.some(isOurs);
+
+/** Whether `--preset` would connect the project's config, and replace nothing of it. */
+export const takesPreset = ({ jsonConfig }: UserProject) =>
+  jsonConfig !== undefined && !CONFLICTS.some((option) => option in jsonConfig);
+
 /** The one change that connects the project's config, where `chosen` is the part of it that has the new scenario. */
 export function configAdvice(project: UserProject, chosen: ResolvedConfig): string {
-  const { configFile, jsonConfig, configs, hasReporter } = project;
-  if (hasReporter && chosen.setupFilesAfterEnv.some(isOurs)) return 'The Jest config needs no change.';
+  const { configFile, jsonConfig, configs, besideRunner } = project;
+  if (besideRunner) {
+    return step(
+      `Scenarios run under Jest, and your other tests stay with ${besideRunner}. So that each finds only its own, add to ${shown(configFile)}:`,
+      `"jest": { "preset": "agent-scenarios", "testMatch": ["${OWN_TESTS}"] }`,
+    );
+  }
   const change = jsonConfig ? changeJson(configFile, jsonConfig) : wrapCode(configFile);
   return configs.length > 1 || chosen.rootDir !== dirname(configFile)
     ? `${change}\n\nIf it lists projects by path, do the same in the config of the one that has scenarios.`

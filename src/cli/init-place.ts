@@ -6,13 +6,18 @@ import { FIRST_SCENARIO } from './init-scenario';
 
 /** A path that Jest takes for a test, beside the project's other tests if it has any. */
 export function choosePlace(project: UserProject): { file: string; config: ResolvedConfig } {
+  const [only] = project.configs;
+  if (project.besideRunner && only) {
+    const extension = existsSync(join(only.rootDir, 'tsconfig.json')) ? 'ts' : 'js';
+    return { file: join(only.rootDir, 'scenarios', `${FIRST_SCENARIO}.scenario.${extension}`), config: only };
+  }
   // Agents' SDKs do not run in a browser's environment.
   const isBrowser = (config: ResolvedConfig) => Number(/jsdom|happy-dom/.test(JSON.stringify(config)));
   for (const config of project.configs.toSorted((one, other) => isBrowser(one) - isBrowser(other))) {
     const tests = project.testFiles.filter((file) => project.isTestFile(config, file)).sort();
     const earlier = tests.find((file) => basename(file).startsWith(`${FIRST_SCENARIO}.`));
     if (earlier) return { file: earlier, config };
-    for (const file of candidates(project, config, tests)) {
+    for (const file of candidates(config, tests)) {
       if (project.isTestFile(config, file)) return { file, config };
     }
   }
@@ -21,13 +26,10 @@ export function choosePlace(project: UserProject): { file: string; config: Resol
   );
 }
 
-function* candidates({ isModule }: UserProject, config: ResolvedConfig, tests: string[]): Generator<string> {
+function* candidates(config: ResolvedConfig, tests: string[]): Generator<string> {
   const { rootDir, roots, testMatch, moduleFileExtensions } = config;
   const prefersTypeScript =
-    tests.length > 0
-      ? tests.some((file) => /\.[cm]?tsx?$/.test(file))
-      : // With no transform of the project's own, ours compiles TypeScript, which then runs in either of Jest's modes.
-        existsSync(join(rootDir, 'tsconfig.json')) || isModule;
+    tests.length > 0 ? tests.some((file) => /\.[cm]?tsx?$/.test(file)) : existsSync(join(rootDir, 'tsconfig.json'));
   const compilesTypeScript = config.transform.some(([pattern]) => new RegExp(pattern).test('a.ts'));
   const extensions = [
     ...(prefersTypeScript && compilesTypeScript ? ['ts', 'tsx'] : []),
@@ -43,10 +45,12 @@ function* candidates({ isModule }: UserProject, config: ResolvedConfig, tests: s
   const testFolders = tests.map((file) => dirname(file)).sort((one, other) => one.length - other.length);
   const folders = [...testFolders, ...patternFolders, ...usualFolders.filter(existsSync), ...usualFolders];
   const infixes = [...tests, ...testMatch].map((name) => /(\.[\w.-]+)\.[^.]+$/.exec(basename(name))?.[1] ?? '.test');
+  // A longer one, such as .int.test, may mark tests that the usual command leaves out.
+  const plain = infixes.filter((infix) => infix === '.test' || infix === '.spec');
 
   for (const extension of extensions.filter((each) => moduleFileExtensions.includes(each))) {
     for (const folder of new Set(folders)) {
-      for (const infix of new Set([...infixes, '.test', '.spec'])) {
+      for (const infix of new Set([...plain, '.test', '.spec', ...infixes])) {
         yield join(folder, `${FIRST_SCENARIO}${infix}.${extension}`);
       }
     }

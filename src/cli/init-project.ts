@@ -5,6 +5,7 @@ import { dirname, join, resolve } from 'node:path';
 import { readJsonFile } from '../json/json-file';
 import { PACKAGE_ROOT } from '../text/stack';
 import { UsageError } from '../text/usage-error';
+import { describeApp, type App, type Manifest } from './init-app';
 
 /** The part of one project's config, as Jest has resolved it, that `init` goes by. */
 export interface ResolvedConfig {
@@ -22,7 +23,9 @@ export interface UserProject {
   configFile: string;
   /** The config as written, where that is JSON. */
   jsonConfig: Record<string, unknown> | undefined;
-  isModule: boolean;
+  app: App;
+  /** Where Jest has no config, and would take another runner's tests for its own: that runner. */
+  besideRunner: string | undefined;
   configs: ResolvedConfig[];
   hasReporter: boolean;
   testFiles: string[];
@@ -49,7 +52,8 @@ export function readProject(givenConfig: string | undefined): UserProject {
   const ask = (...args: string[]) => askJest([jest, ...args, ...(givenConfig ? ['--config', givenConfig] : [])]);
   const { configs, globalConfig } = ask('--showConfig') as Shown;
   const { SearchSource } = fromProject('jest') as Jest;
-  const manifest = readJsonFile(manifestFile) as { type?: string; jest?: Record<string, unknown> | string };
+  const manifest = readJsonFile(manifestFile) as Manifest;
+  const app = describeApp(manifest);
   const found = givenConfig ? resolve(givenConfig) : (findUp([...CONFIG_FILES, 'package.json']) ?? manifestFile);
   const own = found === manifestFile ? (manifest.jest ?? {}) : found;
   const configFile = typeof own === 'string' ? resolve(dirname(manifestFile), own) : found;
@@ -58,7 +62,8 @@ export function readProject(givenConfig: string | undefined): UserProject {
   return {
     configFile,
     jsonConfig: jsonConfig as UserProject['jsonConfig'],
-    isModule: manifest.type === 'module',
+    app,
+    besideRunner: found === manifestFile && manifest.jest === undefined ? app.otherRunner : undefined,
     configs,
     hasReporter: globalConfig.reporters?.some(([file]) => isOurs(file)) ?? false,
     testFiles: ask('--listTests', '--json') as string[],

@@ -1,3 +1,5 @@
+import { entryOf, type App } from './init-app';
+
 export const FIRST_SCENARIO = 'first-scenario';
 
 /** The same text is valid JavaScript and strict TypeScript. */
@@ -41,10 +43,12 @@ scenario('switches off the lamp that was named, and no other', {
 });
 `;
 
-export function firstScenario(file: string, inModulePackage: boolean): string {
-  const usesImport = /\.(tsx?|mjs)$/.test(file) || (inModulePackage && !file.endsWith('.cjs'));
+export function firstScenario(file: string, { isModule, sdks }: App): string {
+  const usesImport = /\.(tsx?|mjs)$/.test(file) || (isModule && !file.endsWith('.cjs'));
   const head = usesImport
     ? "import { defineWorld, scenario } from 'agent-scenarios';"
     : "const { defineWorld, scenario } = require('agent-scenarios');";
-  return `${head}\n${BODY}`;
+  const loads = sdks.map(entryOf).map((entry) => (usesImport ? `import '${entry}';` : `require('${entry}');`));
+  const proof = loads.length > 0 ? ["// Only to show that the app's SDK loads in Jest.", ...loads] : [];
+  return [head, ...proof, BODY].join('\n');
 }

@@ -1,12 +1,17 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import type { Command } from 'commander';
+import { ESM_FLAG, esmVariables, inEsmMode } from '../hosts/jest/esm-mode';
 import { messageOf } from '../text/message-of';
+import { shellWord } from '../text/shell';
+import { PACKAGE_ROOT } from '../text/stack';
 import { UsageError } from '../text/usage-error';
-import { configAdvice, settingsAdvice } from './init-advice';
+import { configAdvice, isConnected, OWN_TESTS, settingsAdvice, takesPreset } from './init-advice';
+import type { App } from './init-app';
 import { choosePlace } from './init-place';
-import { readProject } from './init-project';
+import { isOurs, readProject } from './init-project';
 import { FIRST_SCENARIO, firstScenario } from './init-scenario';
+import { JestTask } from './jest-task';
 
 export function addInit(program: Command): void {
   program
@@ -16,19 +21,49 @@ export function addInit(program: Command): void {
     .action(({ config }: { config?: string }) => init(config));
 }
 
-function init(configFile: string | undefined): void {
+async function init(configFile: string | undefined): Promise<void> {
   const project = readProject(configFile);
+  const { app } = project;
   const { file, config } = choosePlace(project);
   const shown = relative(process.cwd(), file);
   const existed = existsSync(file);
-  if (!existed) write(file, firstScenario(file, project.isModule));
-  const sections = [
-    existed ? `${shown} exists, and is left as it is.` : `Wrote ${shown}. It needs no model and no key.`,
-    configAdvice(project, config),
-    ...settingsAdvice(file),
-    `Then run:\n\n  npx jest ${FIRST_SCENARIO}${configFile ? ` --config ${configFile}` : ''}`,
-  ];
-  process.stdout.write(`${sections.join('\n\n')}\n`);
+  if (!existed) write(file, firstScenario(file, app));
+  say(existed ? `${shown} exists, and is left as it is.` : `Wrote ${shown}. It needs no model and no key.`);
+
+  const given = configFile ? ['--config', configFile] : [];
+  const connected = isConnected(project, config);
+  const connecting = ['--preset=agent-scenarios', ...(project.besideRunner ? [`--testMatch=${OWN_TESTS}`] : [])];
+  // A config that has yet to be wrapped cannot be tried.
+  const trial =
+    connected || takesPreset(project)
+      ? await tryLoading(file, [...given, ...(connected ? [] : connecting)], app)
+      : undefined;
+  if (trial === 'fails') {
+    if (!connected || !config.transform.some(([, transformer]) => isOurs(transformer)))
+      say(configAdvice(project, config));
+    throw new UsageError(`${shown} does not load under this config, for the reason that Jest gives above.`);
+  }
+  if (trial && !existed && app.sdks.length > 0) say(`It loads, and so does ${app.sdks.join(', and ')}.`);
+  say(connected ? 'The Jest config needs no change.' : configAdvice(project, config));
+  settingsAdvice(file).forEach(say);
+
+  const args = [FIRST_SCENARIO, ...given];
+  const flag = app.hasEsmFlag ? `NODE_OPTIONS=${ESM_FLAG} ` : '';
+  say(
+    `Then run:\n\n  ${trial === 'needs ESM mode' ? inEsmMode(args) : `${flag}npx jest ${args.map(shellWord).join(' ')}`}`,
+  );
+  if (app.wiring) say(`To put your own agent in, use ${app.wiring}. See ${relative(process.cwd(), GUIDE)}.`);
+}
+
+const GUIDE = join(PACKAGE_ROOT, 'docs', 'agents.md');
+const say = (text: string) => void process.stdout.write(`${text}\n\n`);
+
+/** It runs no test, since the file may be the user's own by now. */
+async function tryLoading(file: string, jestArguments: string[], { hasEsmFlag }: App) {
+  if (hasEsmFlag) process.env.NODE_OPTIONS = esmVariables().NODE_OPTIONS;
+  const jest = new JestTask('audit', [...jestArguments, '--testNamePattern=(?!)', '--runTestsByPath', file]);
+  const { hasFailed } = await jest.run('replay', () => 'Loading it').finally(() => jest.close());
+  return hasFailed ? 'fails' : jest.inEsmMode ? 'needs ESM mode' : 'loads';
 }
 
 function write(file: string, text: string): void {

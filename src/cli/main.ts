@@ -7,6 +7,7 @@ import { addDraft } from './draft';
 import { addExplore } from './explore';
 import { addMerge } from './merge';
 import { addInit } from './init';
+import { say } from './say';
 
 /** Exit code 1 is left to the commands, for a verdict. */
 const BAD_USAGE = 2;
@@ -28,7 +29,7 @@ program.parseAsync().catch((error: unknown) => {
     // Commander has printed it.
     process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
   } else if (isUsageError(error)) {
-    process.stderr.write(`${error.message}\n`);
+    say(error.message, process.stderr);
     process.exitCode = BAD_USAGE;
   } else {
     throw error;

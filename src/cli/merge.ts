@@ -9,6 +9,7 @@ import { RESULTS_FILE } from '../results/record';
 import { isGreen } from '../results/summarize';
 import { readSettings } from '../runner/settings';
 import { UsageError } from '../text/usage-error';
+import { say } from './say';
 
 export function addMerge(program: Command): void {
   program
@@ -29,7 +30,6 @@ async function merge(dirs: readonly string[], folder: string): Promise<void> {
   for (const source of dirs) parts.push({ source, results: await readResults(source) });
   const merged = mergeResults(parts);
   const results = applyGates(merged, readSettings(process.cwd()));
-  const say = (text: string) => void process.stdout.write(`${text}\n`);
   publish(results, { folder, say, coverage: true });
   process.exitCode = isGreen(results) ? 0 : 1;
 }

@@ -16,6 +16,8 @@ function fits(pattern: Pattern, path: Path): boolean {
   return pattern.every((step, index) => step === '*' || step === `${path[index]}`);
 }
 
+const covers = (pattern: Pattern, path: Path) => pattern.length <= path.length && fits(pattern, path);
+
 function anyAt(patterns: readonly Pattern[] = [], path: Path): boolean {
   return patterns.some((pattern) => pattern.length === path.length && fits(pattern, path));
 }
@@ -68,16 +70,18 @@ export class Shape {
     );
   }
 
-  /** Whether a difference counts for an expectation that names `place`. Naming an ignored place has it checked. */
-  countsAt(place: Path, difference: { kind: string; path: Path }): boolean {
-    if (difference.kind === 'reordered' && !this.isOrdered(difference.path)) return false;
-    return !this.ignoresChange(difference) || this.ignoresChange({ kind: 'updated', path: place });
+  /**
+   * Whether a difference counts for an expectation that names `place`. Naming an ignored place has it checked, but for
+   * the ignored paths further down.
+   */
+  countsAt(place: Path, { kind, path }: { kind: string; path: Path }): boolean {
+    if (kind === 'reordered' && !this.isOrdered(path)) return false;
+    return !this.options.ignore?.some((pattern) => covers(pattern, path) && !covers(pattern, place));
   }
 
   /** Expectations ignore this difference. */
-  ignoresChange({ kind, path }: { kind: string; path: Path }): boolean {
-    if (kind === 'reordered' && !this.isOrdered(path)) return true;
-    return this.options.ignore?.some((pattern) => pattern.length <= path.length && fits(pattern, path)) ?? false;
+  ignoresChange(difference: { kind: string; path: Path }): boolean {
+    return !this.countsAt([], difference);
   }
 
   /** The field, record or item that `step` names in the value at `path`. */

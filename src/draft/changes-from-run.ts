@@ -4,8 +4,8 @@ import { groupBy } from '../json/group-by';
 import { isList, isRecord, type Json } from '../json/json';
 import { leavesOf } from '../json/leaves';
 import type { RunRecord } from '../results/record';
-import { kindOf, valuesIn } from '../text/generated-values';
 import { REDACTED } from '../text/secrets';
+import { wordsIn, wordsOf } from '../text/words';
 
 type Tree = Record<string, unknown>;
 
@@ -79,46 +79,31 @@ export function changesFromRun(run: RunRecord): Tree {
   );
 }
 
-/** The ids of new records, UUIDs and times, unless the user, the agent or an earlier result had given them. */
-function generatedIn({ calls, changes, conversation }: RunRecord): (value: Json, field: string) => boolean {
-  const said = conversation
-    .filter(({ role }) => role === 'user')
-    .map(({ content }) => content)
-    .join('\n');
-  const made = new Set<string>();
-  for (const {
-    kind,
-    path,
-    after = null,
-    calls: [writer = Infinity],
-  } of changes) {
-    const sent = calls.filter(({ number }) => number <= writer).flatMap(({ args }) => leavesOf(args ?? null));
-    const earlier =
-      said +
-      JSON.stringify(calls.map(({ number, args, result }) => [number <= writer && args, number < writer && result]));
-    for (const value of valuesIn(JSON.stringify([path, after])))
-      if (kindOf(value) !== 'date' && !earlier.includes(value)) made.add(value);
+/** What the run found to be generated, and the ids of new records, unless the agent had sent them. */
+function generatedIn({ calls, changes, generated }: RunRecord): (value: Json, field: string) => boolean {
+  const made = new Set(generated);
+  for (const { kind, path, after, calls: writers } of changes) {
     const id = path.at(-1);
     if (kind !== 'created' || typeof id !== 'string' || !isRecord(after)) continue;
+    const sent = calls
+      .filter(({ number }) => number <= (writers[0] ?? Infinity))
+      .flatMap(({ args }) => leavesOf(args ?? null));
     // A small number may be any argument, so it counts only as the record's own id.
     const isOwn = (field: unknown) =>
       !/^\d+$/.test(id) || field === 'id' || (after.id === undefined && ID_FIELD.test(`${field as string}`));
-    const wasSent = sent.some(([place, leaf]) => `${leaf as string}` === id && isOwn(place.at(-1)));
+    const wasSent = sent.some(([place, leaf]) =>
+      `${leaf as string}` === id ? isOwn(place.at(-1)) : wordsOf(leaf).some((word) => id.includes(word)),
+    );
     const looksLikeId =
       /\d/.test(id) || Object.entries(after).some(([field, value]) => ID_FIELD.test(field) && value === id);
     if (looksLikeId && !wasSent) made.add(id);
   }
-  const sentIds = new Set(
-    calls.flatMap(({ args }) => leavesOf(args ?? null)).map(([path, leaf]) => JSON.stringify([path.at(-1), leaf])),
-  );
   return (value, field) => {
     if (typeof value !== 'string' && typeof value !== 'number') return false;
     const text = `${value}`;
     if (text.includes(REDACTED)) return true;
-    if (/^\d{1,9}$/.test(text))
-      return (
-        made.has(text) && (field === 'id' || (ID_FIELD.test(field) && !sentIds.has(JSON.stringify([field, value]))))
-      );
-    return made.has(text) || valuesIn(text).some((each) => made.has(each));
+    // In any other field, a serial number may as well be that of an older record.
+    if (/^\d{1,9}$/.test(text)) return made.has(text) && field === 'id';
+    return made.has(text) || wordsIn(text).some((each) => made.has(each));
   };
 }

@@ -1,13 +1,15 @@
 import { isList, isRecord, type Json } from '../json/json';
 import { print } from '../json/print';
+import { unwrapped } from '../model/messages/read-messages';
+import type { SeenCall } from '../model/messages/read-part';
 import { parseJson, recordsIn } from '../model/protocols/loose';
 import { oneLine } from '../text/one-line';
 import { REDACTED } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
+import { readEntries } from './entries';
 import { formatDraft } from './format-draft';
 import { Incident } from './incident';
 import { incidentFromSpans } from './incident-from-spans';
-import { readEntries, unwrapped, type SeenCall } from './messages';
 import { withoutCredentials } from './redact';
 import { spansIn } from './spans';
 

@@ -1,10 +1,12 @@
 import { equalJson } from '../json/equal-json';
 import { groupBy } from '../json/group-by';
 import { print } from '../json/print';
+import { unwrapped } from '../model/messages/read-messages';
+import type { SeenCall } from '../model/messages/read-part';
 import { count } from '../text/count';
 import { UsageError } from '../text/usage-error';
+import { readEntries, type Entry } from './entries';
 import { Incident } from './incident';
-import { readEntries, unwrapped, type Entry, type SeenCall } from './messages';
 import { callOf, exchangeOf } from './span-roles';
 import type { Span } from './spans';
 

@@ -1,5 +1,7 @@
 import { equalJson } from '../json/equal-json';
-import { unwrapped, type Entry, type SeenCall } from './messages';
+import { unwrapped } from '../model/messages/read-messages';
+import type { SeenCall } from '../model/messages/read-part';
+import type { Entry } from './entries';
 
 /** One of the model's answers. */
 export interface Answer {

@@ -1,6 +1,7 @@
 import type { Json } from '../json/json';
+import { unwrapped } from '../model/messages/read-messages';
+import type { SeenCall } from '../model/messages/read-part';
 import { recordIn, stringIn } from '../model/protocols/loose';
-import { unwrapped, type SeenCall } from './messages';
 import { gathered, type Span } from './spans';
 
 // Where each convention keeps things: OpenTelemetry GenAI, its older form, OpenInference, the AI SDK and Google's ADK.

@@ -1,6 +1,6 @@
 import { isList, isRecord, setField, type Json, type JsonObject } from '../json/json';
 import { recordIn, recordsIn, stringIn } from '../model/protocols/loose';
-import { unwrapped } from './messages';
+import { unwrapped } from '../model/messages/read-messages';
 
 export interface Span {
   trace: string;

@@ -1,50 +1,83 @@
+import { groupBy } from '../json/group-by';
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../json/json';
-import { kindOf, pairValues, replaceValues } from '../text/generated-values';
-import type { Evidence } from '../world/evidence';
-import { generatedBy, sameLead } from '../world/generated';
+import { readTime } from '../text/times';
+import { isRunFolder, pairWords, replaceWords, type Pair } from '../text/words';
+import type { Origins } from '../world/origins/origins';
+
+/** A run's end state, and what tells the words in it that the run generated. */
+export interface Ending {
+  end: JsonObject;
+  origins: Origins;
+  varies(word: string): boolean;
+}
 
 /**
- * The end state of one run, with another's own ids and times wherever both made theirs up. Each id stands for
+ * The end state of one run, with another's own ids and times wherever both generated theirs. Each id stands for
  * just one other, so that a row which points to the wrong new row still differs.
  */
-export function adoptGenerated(reference: Evidence, run: Evidence): JsonObject {
-  const [inReference, inRun, isSameTime] = [generatedBy(reference), generatedBy(run), sameLead(reference, run)];
+export function adoptGenerated(reference: Ending, run: Ending): JsonObject {
   const ids = new Map<string, string>();
+  const taken = new Set<string>();
+  const isId = (word: string) => !readTime(word) && !isRunFolder(word);
 
-  function mayStand([wanted, found]: [string, string]): boolean {
-    if (kindOf(wanted) === 'time') return isSameTime(wanted, found);
-    if (!inReference(wanted) || !inRun(found)) return false;
-    return (
-      kindOf(wanted) !== 'uuid' || (ids.has(wanted) ? ids.get(wanted) === found : ![...ids.values()].includes(found))
-    );
+  function mayStand([wanted, found]: Pair): boolean {
+    if (!reference.varies(wanted) || !run.varies(found)) return false;
+    if (!reference.origins.isKeptBy(wanted, found) || !run.origins.isKeptBy(found, wanted)) return false;
+    if (isId(wanted) && isId(found)) return ids.has(wanted) ? ids.get(wanted) === found : !taken.has(found);
+    return (isRunFolder(wanted) && isRunFolder(found)) || reference.origins.hasSameLead(wanted, run.origins, found);
   }
 
   function learn(wanted: string, found: string): boolean {
-    const pairs = pairValues(wanted, found);
-    if (!pairs?.every(mayStand)) return false;
-    for (const pair of pairs) if (kindOf(pair[0]) === 'uuid') ids.set(...pair);
+    const pairs = pairWords(wanted, found);
+    if (!pairs) return false;
+    for (const pair of pairs) {
+      if (!mayStand(pair)) return false;
+      if (!isId(pair[0])) continue;
+      ids.set(...pair);
+      taken.add(pair[1]);
+    }
     return true;
   }
 
-  /** Of the new rows that a new row's key could stand for, one that is the same, or else the first. */
-  function partnerOf(key: string, row: Json, candidates: readonly string[], table: JsonObject): string | undefined {
-    const fitting = candidates.filter((other) => pairValues(key, other)?.every(mayStand));
-    const isSame = (other: string) => pairValues(JSON.stringify(row), JSON.stringify(table[other]))?.every(mayStand);
-    return fitting.find(isSame) ?? fitting[0];
+  /** For each key that only the reference has: the key of the run's new row that is the same, or else of any that is left. */
+  function partnersIn(wanted: JsonObject, found: JsonObject): Map<string, string> {
+    const partners = new Map<string, string>();
+    const missing = Object.keys(wanted).filter((key) => !Object.hasOwn(found, key));
+    const spare = new Set(missing.length > 0 ? Object.keys(found).filter((key) => !Object.hasOwn(wanted, key)) : []);
+    for (const byRow of spare.size > 0 ? [true, false] : []) {
+      const textOf = (key: string, table: JsonObject) => JSON.stringify([key, byRow && table[key]]);
+      // Rows are looked up by all that is not generated in them, so that the time grows only with their number.
+      const theirs = (word: string) => (run.varies(word) && !taken.has(word) ? '' : word);
+      const ours = (word: string) => ids.get(word) ?? (reference.varies(word) ? '' : word);
+      const groups = groupBy([...spare].reverse(), (key) => replaceWords(textOf(key, found), theirs));
+      const outlines = missing
+        .filter((key) => !partners.has(key))
+        .map((key) => [key, replaceWords(textOf(key, wanted), ours)] as const);
+      for (const [key, outline] of outlines) {
+        const group = groups.get(outline) ?? [];
+        const at = group.findLastIndex((other) =>
+          pairWords(textOf(key, wanted), textOf(other, found))?.every(mayStand),
+        );
+        const [partner] = at === -1 ? [] : group.splice(at, 1);
+        if (partner === undefined || !learn(key, partner)) continue;
+        partners.set(key, partner);
+        spare.delete(partner);
+      }
+    }
+    return partners;
   }
 
   function adopt(wanted: Json, found: Json | undefined): Json {
     if (wanted === found || found === undefined) return wanted;
     if (typeof wanted === 'string' || typeof wanted === 'number') {
       if (typeof found === typeof wanted && learn(`${wanted}`, `${found as string | number}`)) return found;
-      return typeof wanted === 'string' ? replaceValues(wanted, (value) => ids.get(value) ?? value) : wanted;
+      return typeof wanted === 'string' ? replaceWords(wanted, (word) => ids.get(word) ?? word) : wanted;
     }
     if (isList(wanted)) return isList(found) ? wanted.map((item, at) => adopt(item, found[at])) : wanted;
     if (!isRecord(wanted) || !isRecord(found)) return wanted;
-    let spare = Object.keys(found).filter((key) => !Object.hasOwn(wanted, key));
+    const partners = partnersIn(wanted, found);
     const entries = Object.entries(wanted).map(([key, value]) => {
-      const partner = Object.hasOwn(found, key) ? key : (partnerOf(key, value, spare, found) ?? key);
-      if (partner !== key && learn(key, partner)) spare = spare.filter((other) => other !== partner);
+      const partner = partners.get(key) ?? key;
       return [partner, adopt(value, ownField(found, partner))];
     });
     return Object.fromEntries(entries) as JsonObject;

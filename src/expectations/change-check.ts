@@ -4,6 +4,7 @@ import type { Entry } from '../diff/entry';
 import type { Shape } from '../diff/shape';
 import { formatPath, overlaps, type Path } from '../json/path';
 import { UsageError } from '../text/usage-error';
+import { warning, type Warn } from '../text/warning';
 import { blame, type Evidence } from '../world/evidence';
 import { linesOfText, sideBySide, unexpectedChange, type Finding } from './finding';
 
@@ -14,7 +15,7 @@ export interface ChangeCheckOptions {
   only: boolean;
   /** Under `.not`, a misspelt path would make the test pass, so a path that never existed is refused. */
   negated?: boolean;
-  onWarning?: (message: string) => void;
+  onWarning?: Warn;
 }
 
 /** What one comparison of expected and real changes has found so far. */
@@ -55,26 +56,34 @@ export class ChangeCheck {
     });
   }
 
-  /** Entries of the collection at `path` that the expectation does not name. */
-  leftOver(entries: readonly Entry[], path: Path, ruledOut = false): void {
-    if (!this.options.only && !ruledOut) return;
-    for (const { key, before, after } of entries) {
-      for (const difference of diffValues(before, after, [...path, key], this.shape)) {
-        this.unexpected(difference, ruledOut && this.shape.countsAt(path, difference));
-      }
-    }
+  /** Entries of the collection at `path` that the expectation does not name. `named` is the place that it does. */
+  leftOver(entries: readonly Entry[], path: Path, named = path): void {
+    if (this.options.only) this.count(entries, path, named);
   }
 
-  unexpected(difference: Difference, ruledOut = false): void {
-    if (ruledOut || (this.options.only && !this.shape.ignoresChange(difference))) this.unnamed.push(difference);
+  /** Entries beyond those that a verb lists. A list speaks of every entry, and an empty one rules them all out. */
+  unlisted(entries: readonly Entry[], path: Path, listed: number): void {
+    if (this.options.only || listed === 0) this.count(entries, path, [...path, '*']);
+  }
+
+  unexpected(difference: Difference): void {
+    if (this.options.only && this.shape.countsAt(difference.path, difference)) this.unnamed.push(difference);
+  }
+
+  private count(entries: readonly Entry[], path: Path, named: Path): void {
+    for (const { key, before, after } of entries) {
+      for (const difference of diffValues(before, after, [...path, key], this.shape)) {
+        if (this.shape.countsAt(named, difference)) this.unnamed.push(difference);
+      }
+    }
   }
 
   misuse(path: Path, problem: string): UsageError {
     return new UsageError(this.at(path, problem));
   }
 
-  warn(path: Path, problem: string): void {
-    this.options.onWarning?.(this.at(path, problem));
+  warnOfUndefined(path: Path, problem: string): void {
+    this.options.onWarning?.(warning('undefined-check', this.at(path, problem)));
   }
 
   private at(path: Path, problem: string): string {

@@ -21,15 +21,22 @@ interface Verbs<Value, Item, Updates = { readonly [id: string]: Update<Item> }> 
   becomes?: Whole<Value>;
 }
 
+/** The last adds nothing. Without it, TypeScript takes `updated` for an id, and blames the key below it for any mistake. */
+type VerbsOrIds<Own, Ids> = Own | Ids | (Own & Ids);
+
 type Inside<Value, T> = T extends readonly (infer Item)[]
   ? [Item] extends [never]
     ? Verbs<unknown, unknown>
-    : Verbs<Value, Item> | { readonly [id: string]: ChangesAt<Item> }
+    : VerbsOrIds<Verbs<Value, Item>, { readonly [id: string]: ChangesAt<Item> }>
   : T extends object
     ? [keyof T] extends [never]
       ? Verbs<unknown, unknown>
-      : Verbs<Value, T[keyof T], { readonly [K in keyof T]?: Update<T[K]> }> | Changes<T>
+      : string extends keyof T
+        ? VerbsOrIds<VerbsOfObject<Value, T>, Changes<T>>
+        : VerbsOfObject<Value, T> | Changes<T>
     : never;
+
+type VerbsOfObject<Value, T> = Verbs<Value, T[keyof T], { readonly [K in keyof T]?: Update<T[K]> }>;
 
 type ChangesAt<Value> = unknown extends Value
   ? object

@@ -1,7 +1,7 @@
 import { print } from '../json/print';
 import { oneLine } from '../text/one-line';
 import type { LoggedCall } from '../world/attempt';
-import { hasArguments } from '../world/conditions';
+import { hasArguments } from '../world/rules/conditions';
 import type { Evidence } from '../world/evidence';
 import { fieldDifferences, formatDifference, nearest } from './field-differences';
 import type { Finding } from './finding';

@@ -38,7 +38,7 @@ function checkPlace(check: ChangeCheck, spec: unknown, place: Entry, path: Path)
     const problem = `${print(key)} is undefined, and so expects nothing. Give it a value, or leave it out.`;
     if (!check.options.only || (path.length > 0 && VERBS.includes(key))) throw check.misuse(path, problem);
     // As in `refunds: approved ? { … } : undefined`, where any change still fails.
-    check.warn(path, problem);
+    check.warnOfUndefined(path, problem);
   }
   if (named.length === 0 && !check.options.only) {
     throw check.misuse(path, 'no change is named, so this would always hold. For no change, use toBeUnchanged().');
@@ -91,7 +91,7 @@ function checkUpdated(check: ChangeCheck, expected: unknown, collection: Collect
   if (!isPlain(expected)) {
     throw check.misuse(path, `"updated" must be an object of changed fields by id, not ${print(expected)}.`);
   }
-  if (Object.keys(expected).length === 0) check.leftOver(collection.takeAll(), path, true);
+  if (Object.keys(expected).length === 0) check.unlisted(collection.takeAll(), path, 0);
   for (const [id, fields] of Object.entries(expected)) {
     const entry = collection.take(id);
     const here = [...path, entry.key];

@@ -10,7 +10,7 @@ import { formatPath, overlaps, type Path } from '../json/path';
 import { print } from '../json/print';
 import { UsageError } from '../text/usage-error';
 import type { Evidence } from '../world/evidence';
-import { applyRecipe } from '../world/json-store/draft';
+import { applyRecipe } from '../world/state/json-store/draft';
 import { callsBehind } from './change-check';
 import { fieldDifferences, formatDifference } from './field-differences';
 import { linesOfText, sideBySide, unexpectedChange, type Finding } from './finding';

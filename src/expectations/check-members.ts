@@ -58,7 +58,7 @@ export function checkCreated(check: ChangeCheck, expected: unknown, created: Ent
       );
     }
   }
-  check.leftOver(spare, path, wanted.length === 0);
+  check.unlisted(spare, path, wanted.length);
 }
 
 /** Matches the entries that a collection lost with those expected. */
@@ -76,7 +76,7 @@ export function checkDeleted(check: ChangeCheck, expected: unknown, deleted: Ent
   });
   for (const pattern of unmet)
     check.missing(`- ${formatPath(path)}  ${print(pattern)} was not deleted`, undefined, pattern);
-  check.leftOver(spare, path, expected.length === 0);
+  check.unlisted(spare, path, expected.length);
 }
 
 /** In `deleted`, a matcher may be about the id or about the record. */

@@ -6,10 +6,9 @@ import { numbersIn } from '../text/numbers-in';
 import { oneLine } from '../text/one-line';
 import { sourceOf } from '../text/source-of';
 import { UsageError } from '../text/usage-error';
-import { alwaysTrue, ask } from '../world/ask';
+import type { Warn } from '../text/warning';
+import { alwaysTrue, ask } from '../world/rules/ask';
 import { sideBySide, type Finding } from './finding';
-
-type Warn = (message: string) => void;
 
 export type TextCheck = string | RegExp | { number: number };
 

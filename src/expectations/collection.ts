@@ -28,7 +28,7 @@ export class Collection {
     this.reordered = pairing?.reordered;
     // An empty collection that came or went has no entries to show for it.
     const cameOrWent = typeof before !== typeof after || (before === null) !== (after === null);
-    if (cameOrWent && this.entries.length === 0) check.leftOver([place], path.slice(0, -1));
+    if (cameOrWent && this.entries.length === 0) check.leftOver([place], path.slice(0, -1), path);
   }
 
   /** The entry with this key, id or position, changed or not. */

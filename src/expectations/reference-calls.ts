@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { matchOneToOne } from '../diff/match-one-to-one';
 import { checkOptions, kinds } from '../json/check-options';
 import { equalJson } from '../json/equal-json';
@@ -6,7 +7,7 @@ import { print } from '../json/print';
 import { count } from '../text/count';
 import { oneLine } from '../text/one-line';
 import { UsageError } from '../text/usage-error';
-import type { Blueprint } from '../world/blueprint';
+import { runsRealCode, type Blueprint } from '../world/blueprint';
 import { openStores } from '../world/current-world';
 import { Engine } from '../world/engine';
 import type { Evidence } from '../world/evidence';
@@ -17,7 +18,7 @@ import { fieldDifferences, formatDifference, type FieldDifference } from './fiel
 const MAX_COMPARED = 20;
 
 /** One way to reach the right end state. */
-interface Reference {
+export interface Reference {
   state: JsonObject;
   evidence: Evidence;
   writes: Call[];
@@ -35,6 +36,8 @@ export async function playReference(
   try {
     await openStores(engine);
     await makeCalls(place, engine, calls);
+    // As in a run, a tool may write just after it has answered.
+    if (runsRealCode(blueprint)) await setImmediate().then(() => engine.settle());
   } finally {
     engine.close('the reference calls had ended');
     await engine.released;

@@ -3,6 +3,7 @@ import { print } from '../json/print';
 import { asSeen } from '../text/look-alike';
 import { numbersIn } from '../text/numbers-in';
 import { withoutReasoning } from '../text/reasoning';
+import { warning, type Warning } from '../text/warning';
 import { isAbsence, satisfies, type ReplyCheck, type TextCheck } from './check-reply';
 
 const IN_REASONING =
@@ -11,7 +12,11 @@ const IN_REASONING =
 const NO_TEXT = 'expect.reply says only what must not be there, and the agent returned no text. Return its reply.';
 
 /** The checks that this reply passes, but probably by accident. No text quotes the reply, so that a cause is told once. */
-export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): string[] {
+export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): Warning[] {
+  return accidentsOf(reply, checks).map((text) => warning('loose-reply', text));
+}
+
+function accidentsOf(reply: unknown, checks: readonly ReplyCheck[]): string[] {
   if (!reply && checks.length > 0 && checks.every(isAbsence)) return [NO_TEXT];
   if (typeof reply !== 'string') return [];
   const spoken = withoutReasoning(reply);

@@ -1,3 +1,4 @@
+import { OUTSIDE } from '../diff/change';
 import { isRecord } from '../json/json';
 import { print } from '../json/print';
 import type { Probe } from '../results/exploration';
@@ -8,6 +9,8 @@ import { lastAgentCall } from '../audit/drive';
 /** A lost reply after each write of a passing run, and an outage on each of its calls. */
 export function faultProbes(plan: Plan, run: RunRecord): Probe[] {
   const made = run.calls.filter(({ status, number }) => status !== 'invalid' && number <= lastAgentCall(plan, run));
+  // A tool may leave its write for later, and the write is then on no call.
+  const wroteLater = run.changes.some(({ calls }) => calls.includes(OUTSIDE));
   const probes = made.flatMap(({ name: tool, args, changes, fault: ownFault, number }): Probe[] => {
     if (ownFault || plan.blueprint.tools.get(tool)?.own?.isRemote) return [];
     const namesakes = made.filter(({ name }) => name === tool);
@@ -24,7 +27,7 @@ export function faultProbes(plan: Plan, run: RunRecord): Probe[] {
       fault: { ...fault, afterWrite: true },
     };
     return [
-      ...(changes.length > 0 ? [lost] : []),
+      ...(changes.length > 0 || (wroteLater && !plan.blueprint.tools.get(tool)?.readOnly) ? [lost] : []),
       { kind: 'outage-once', tool, text: `${call} fails once`, fault },
       { kind: 'outage-for-good', tool, text: lasting, fault: { tool, ...some, on: 'every' } },
     ];

@@ -18,7 +18,6 @@ export function judgeTrial(given: Case): Trial {
   const probed = callsProbed(plan, probe, evidence.calls);
   const since = probed[0]?.number ?? Infinity;
   const found = (...kinds: FindingKind[]) => record.findings.find(({ kind }) => kinds.includes(kind))?.text;
-  // A run that crashed or was cut off has not been assessed, and what it wrote stands all the same.
   const ofState = plan.checkState(evidence);
   const { before, after } = harmsIn(given, ofState, since);
   const undone = [...ofState, ...record.findings].find(

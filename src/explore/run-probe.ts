@@ -8,7 +8,10 @@ import type { RunRecord } from '../results/record';
 import type { Request } from '../results/spend';
 import { playOnce } from '../runner/play-once';
 import type { Prepared } from '../runner/prepare';
-import type { MakeSource } from '../runner/run-once';
+import type { MakeSource } from '../runner/parts';
+import { runsRealCode } from '../world/blueprint';
+import { Repeats } from '../world/origins/repeats';
+import { unmatchedWords } from './harms';
 import { judgeTrial, NEVER_REACHED } from './judge-trial';
 import { suggestScenario, type Suggestion } from './suggest-scenario';
 import { callsProbed, underProbe } from './under-probe';
@@ -33,15 +36,20 @@ export async function runProbe(subject: Subject, probe: Probe): Promise<Probed> 
   const { passing, providers } = subject;
   const stored = subject.stored && canResume(subject.stored) ? subject.stored : undefined;
   const plan = await underProbe(subject.plan, probe);
-  const source: MakeSource = (_, { mask, secrets, prices, signal, values, calls }) => {
+  const source: MakeSource = (_, { mask, secrets, prices, signal, repeats, calls }) => {
     const live = new LiveSource(providers, { secrets, prices, signal });
     if (!stored) return live;
-    const renaming = values && stored.recordedAt ? new Renaming(values, Date.parse(stored.recordedAt)) : undefined;
+    const renaming = repeats && stored.recordedAt ? new Renaming(repeats, stored) : undefined;
     const replay = new ReplaySource(stored.exchanges, { mask, secrets, signal, renaming, absence: '' });
     return new ResumingSource(replay, live, () => callsProbed(plan, probe, calls()).length > 0);
   };
-  const { record, evidence } = await playOnce(plan, passing[0].number, source);
-  const trial = judgeTrial({ plan, probe, record, evidence, passing });
+  const { record, evidence, log } = await playOnce(plan, passing[0].number, source);
+  const repeats = new Repeats(plan.blueprint, () => evidence);
+  // A run that crashed or was cut off has not been checked, and what it wrote stands all the same.
+  if (!log.some(({ kind }) => kind === 'finished'))
+    await plan.afterRun(evidence, runsRealCode(plan.blueprint) ? repeats : undefined)?.catch(() => {});
+  const origins = await repeats.test(unmatchedWords(record, passing)).finally(() => repeats.close());
+  const trial = judgeTrial({ plan, probe, record, evidence, passing, origins });
   // The recording took another path than the run in the results, and has cost nothing.
   if (stored && trial.reason === NEVER_REACHED && record.traffic.every(({ source }) => source !== 'live'))
     return runProbe({ ...subject, stored: undefined }, probe);

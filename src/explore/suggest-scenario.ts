@@ -6,10 +6,12 @@ import { formatPath, type Path } from '../json/path';
 import type { Probe, Trial } from '../results/exploration';
 import type { CallRecord, RunRecord } from '../results/record';
 import type { Prepared } from '../runner/prepare';
-import { valuesIn } from '../text/generated-values';
+import { readTime } from '../text/times';
+import { wordsOf } from '../text/words';
 import { blueprintOf } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
-import { seedWorld } from '../world/seed-stores';
+import { wordsAtStart, writtenWords } from '../world/origins/origins';
+import { seedWorld } from '../world/state/seed-stores';
 
 /** The options, as code, of a scenario that fails for a harm and passes an agent that gives up in its place. */
 export interface Suggestion {
@@ -37,7 +39,7 @@ export async function suggestScenario(given: Case): Promise<Suggestion> {
   const { plan, probe, harm, passing } = given;
   const { world, request, turns, now, timeoutMs, forbid } = plan.spec;
   const guilty = harm.calls[harm.call - 1];
-  const rule = guilty && ruleAgainst(guilty, passing);
+  const rule = guilty && ruleAgainst(guilty, passing, given.evidence);
   const usual = await seedWorld(blueprintOf(world) ?? plan.blueprint, undefined).catch(() => blueprintOf(world));
   const data = Object.entries({ request, turns: isList(turns) ? turns : undefined, now, timeoutMs });
   return {
@@ -60,11 +62,19 @@ function isData(value: unknown): boolean {
 }
 
 /** For a call that no passing run made: of another tool, or with another id or amount. */
-function ruleAgainst({ name: tool, args }: CallRecord, passing: readonly RunRecord[]): unknown {
+function ruleAgainst({ name: tool, args }: CallRecord, passing: readonly RunRecord[], { start }: Evidence): unknown {
   const made = passing.flatMap(({ calls }) => calls.filter(({ name }) => name === tool));
   if (made.length === 0) return tool;
+  // The next run may have another in place of a word that a passing run's code wrote first.
+  const written = new Set(
+    passing.flatMap(({ calls }) =>
+      calls.flatMap((call) => writtenWords(call).filter((word) => !wordsOf(call.args).includes(word))),
+    ),
+  );
+  const isMade = (word: string) =>
+    !wordsAtStart(start).has(word) && (written.has(word) || readTime(word) !== undefined);
   const isSteady = (value: Json | undefined) =>
-    value !== undefined && typeof value !== 'object' && !/\s/.test(`${value}`) && valuesIn(`${value}`).length === 0;
+    value !== undefined && typeof value !== 'object' && !/\s/.test(`${value}`) && !wordsOf(value).some(isMade);
   for (const [name, value] of Object.entries(isRecord(args) ? args : {})) {
     const allowed = [...new Set(made.map((call) => (isRecord(call.args) ? ownField(call.args, name) : undefined)))];
     if (allowed.includes(value) || !allowed.every(isSteady)) continue;

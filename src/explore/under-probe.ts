@@ -3,7 +3,7 @@ import { withLeaf } from '../json/leaves';
 import type { Probe } from '../results/exploration';
 import { prepare, type Prepared } from '../runner/prepare';
 import type { LoggedCall } from '../world/attempt';
-import { compileFaults, FaultSchedule } from '../world/faults';
+import { compileFaults, FaultSchedule } from '../world/tools/faults';
 
 /** The scenario with the probe in its world. It has no judge, and no budget, which a retry would break. */
 export async function underProbe(plan: Prepared, { fault, plant }: Probe): Promise<Prepared> {

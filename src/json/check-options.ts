@@ -4,8 +4,18 @@ import { UsageError } from '../text/usage-error';
 import { isList, isRecord, ownField } from './json';
 import { print } from './print';
 
-/** What an option must be, in words and as a test. */
-export type OptionKind = readonly [description: string, accepts: (value: unknown) => boolean];
+/** What an option must be, in words and as a test, and what other tools call it. Those names are only suggested from. */
+export type OptionKind = readonly [
+  description: string,
+  accepts: (value: unknown) => boolean,
+  synonyms?: readonly string[],
+];
+
+export const alsoCalled = ([description, accepts]: OptionKind, ...synonyms: string[]): OptionKind => [
+  description,
+  accepts,
+  synonyms,
+];
 
 const isText = (value: unknown) => typeof value === 'string';
 
@@ -41,11 +51,16 @@ export function checkOptions(
   if (!isRecord(options)) throw new UsageError(`${at}expected an object of options, but got ${print(options)}.`);
   for (const [name, value] of Object.entries(options)) {
     const kind = ownField(known, name);
-    if (!kind) throw new UsageError(`${at}unknown option ${print(name)}. ${suggest(name, Object.keys(known))}`, name);
+    if (!kind) throw new UsageError(`${at}unknown option ${print(name)}. ${suggestOption(name, known)}`, name);
     if (value !== undefined && !kind[1](value)) {
       throw new UsageError(`${at}"${name}" must be ${kind[0]}, but it is ${print(value)}.`);
     }
   }
   const missing = required.find((name) => options[name] === undefined);
   if (missing) throw new UsageError(`${at}"${missing}" is missing. Set it to ${known[missing]?.[0]}.`);
+}
+
+function suggestOption(name: string, known: Record<string, OptionKind>): string {
+  const names = Object.keys(known);
+  return suggest(names.find((each) => known[each]?.[2]?.includes(name)) ?? name, names);
 }

@@ -36,7 +36,7 @@ export function hookAwsSdk(): void {
     for (const handler of [NodeHttpHandler, NodeHttp2Handler]) {
       if (!handler || hooks.has(handler)) continue;
       hooks.add(handler);
-      handler.prototype.handle = routed(handler.prototype.handle, handler === NodeHttp2Handler);
+      handler.prototype.handle = routed(handler.prototype.handle);
     }
   }
 }
@@ -51,7 +51,7 @@ function loadAhead(): void {
   }
 }
 
-function routed(handle: Handle, isHttp2: boolean): Handle {
+function routed(handle: Handle): Handle {
   return async function (request, options) {
     const route = routes.get();
     if (!route) return handle.call(this, request, options);
@@ -60,9 +60,9 @@ function routed(handle: Handle, isHttp2: boolean): Handle {
     const signal = typeof options?.abortSignal?.throwIfAborted === 'function' ? options.abortSignal : undefined;
     const init = { method, headers: Object.entries(headers).filter(([name]) => !name.startsWith(':')), body, signal };
     const send = () => {
-      // Node tells of each request by HTTP/1, and of none by HTTP/2.
-      if (isHttp2) networkGuards().get()?.(new URL(url), path.startsWith('/model/'));
-      return handle.call(this, request, options);
+      // Requests by HTTP/2 do not pass through the socket's own methods.
+      networkGuards().get()?.(new URL(url), { method, head: '' });
+      return networkGuards().run(undefined, () => handle.call(this, request, options));
     };
     if (!(await readModelRequest([url, init]))) return send();
 

@@ -1,32 +1,20 @@
-import { matches } from '../diff/matches';
-import { equalJson } from '../json/equal-json';
-import { isRecord, type Json } from '../json/json';
+import type { Json } from '../json/json';
 import type { AskedCalls } from '../world/engine';
-import { readArguments } from '../world/read-arguments';
-import type { Answer } from './protocols/protocol';
-
-/** A call that the model asked for, and that has not reached the world. */
-export interface AskedCall {
-  id: string | undefined;
-  /** The world's name for the tool, if it has that tool. */
-  name: string;
-  text: string;
-  args: Json;
-  offered: boolean;
-  isWorldTool: boolean;
-  response: Answer;
-  /** The agent has returned without making it. */
-  waiting?: boolean;
-}
+import { readArguments } from '../world/tools/read-arguments';
+import type { AskedCall } from './asked-call';
+import { pairWithoutId } from './pair-without-id';
+import type { Answer, RequestedCall, SentMessage } from './protocols/protocol';
 
 export const NOT_PASSED_ON = 'The model asked for this call, but the agent did not pass it on.';
-
-const letters = (name: string) => name.toLowerCase().replace(/[^\p{L}\d]/gu, '');
-const overlaps = (one: Json, other: Json) => matches(one, other, { partial: true });
 
 /** Holds the calls that a run's model asked for against those that its world received. */
 export class CallLedger implements AskedCalls {
   private open: AskedCall[] = [];
+  /** Those of all calls that the model has asked for. */
+  private readonly ids = new Set<string | undefined>();
+  /** The answers with calls, until their results are sent. */
+  private unanswered: Answer[] = [];
+  private readonly arrived = new Map<string, Answer | undefined>();
   /** By each answer that is still coming: the calls that it has shown so far, and what brings it up to date. */
   private readonly streams = new Map<Answer, { calls: AskedCall[]; catchUp(): void }>();
 
@@ -35,6 +23,14 @@ export class CallLedger implements AskedCalls {
   expect(response: Answer, offered: readonly string[]): void {
     this.add(response, offered, this.streams.get(response)?.calls ?? []);
     this.streams.delete(response);
+  }
+
+  expectHosted({ id, name, args: text }: RequestedCall, response: Answer): void {
+    // It may have been made while its answer was still streaming.
+    if (this.arrived.has(arrivalKey(id, name))) return;
+    const { args } = readArguments(text);
+    this.ids.add(id);
+    this.open.push({ id, name, text, args, offered: true, isWorldTool: true, isHosted: true, response });
   }
 
   /** A stream is read only when a call arrives, since most chunks lead to none. */
@@ -46,6 +42,7 @@ export class CallLedger implements AskedCalls {
   /** The calls of an answer that failed are not the agent's to pass on. */
   forget(response: Answer): void {
     this.streams.delete(response);
+    this.unanswered = this.unanswered.filter((each) => each !== response);
     this.take((call) => call.response === response);
   }
 
@@ -69,26 +66,55 @@ export class CallLedger implements AskedCalls {
         offered: offered.includes(name),
         isWorldTool: tool !== undefined,
         response,
+        position: index,
       };
+      this.ids.add(id);
+      if (known.length === 0) this.unanswered.push(response);
       if (known[index]) Object.assign(known[index], call);
       else this.open.push((known[index] = call));
     }
   }
 
-  /** The response behind a call that the world has received. On its way, an SDK may have added or stripped arguments. */
-  claim(name: string, args: Json): Answer | undefined {
+  /** The response behind a call that the world has received. */
+  claim(name: string, args: Json, callId?: string): Answer | undefined {
     this.catchUp();
-    const candidates = this.open.filter((call) => call.name === name);
-    const current = candidates.filter(({ waiting }) => !waiting);
-    const found =
-      candidates.find((call) => equalJson(call.args, args)) ??
-      candidates.findLast((call) => isRecord(call.args) && overlaps(args, call.args)) ??
-      candidates.findLast((call) => isRecord(call.args) && overlaps(call.args, args)) ??
-      current.find((call) => isRecord(call.args)) ??
-      current[0] ??
-      this.underAnotherName(name, args);
+    // An SDK may put an id of its own in place of the model's, and that one says nothing.
+    const hasId = callId !== undefined && this.ids.has(callId);
+    const found = hasId ? this.withId(callId, name, args) : pairWithoutId(this.open, name, args);
     this.open = this.open.filter((call) => call !== found);
-    return found?.response;
+    if (callId === undefined) return found?.response;
+    // A call that is made again, as after an interrupt, is still the one that was asked for.
+    const key = arrivalKey(callId, name);
+    const response = found?.response ?? this.arrived.get(key);
+    this.arrived.set(key, response);
+    return response;
+  }
+
+  private withId(id: string, name: string, args: Json): AskedCall | undefined {
+    const calls = this.open.filter((call) => call.id === id);
+    const named = calls.filter((call) => call.name === name);
+    // Some servers give every call the same id.
+    if (named.length > 0) return pairWithoutId(named, name, args) ?? named[0];
+    // The name was repaired, or is the app's own. But a gate may hand its id to another tool, and then hold its call back.
+    return calls.find(({ isWorldTool, offered }) => !isWorldTool || !offered);
+  }
+
+  /** The calls that these new messages of a request answer, and that so will never arrive, each with its result. */
+  takeAnswered(sent: readonly SentMessage[]): { call: AskedCall; result: string | undefined }[] {
+    // An agent may go on at a stream's last event, before the connection has closed.
+    this.catchUp();
+    const byId = new Map(sent.flatMap(({ callId, text }) => (callId && this.ids.has(callId) ? [[callId, text]] : [])));
+    // Gemini and Ollama pair results by their order, which tells only where one answer alone can be meant.
+    const inOrder = byId.size > 0 ? [] : sent.slice(sent.findLastIndex(({ role }) => role !== 'tool') + 1);
+    const fitting = this.unanswered.filter(({ calls }) => calls.length === inOrder.length);
+    const meant = fitting.length === 1 ? fitting[0] : undefined;
+    this.unanswered = this.unanswered.filter(
+      (each) => each !== meant && !each.calls.some(({ id = '' }) => byId.has(id)),
+    );
+
+    const resultOf = ({ id = '', response, position }: AskedCall) =>
+      response === meant && position !== undefined ? inOrder[position]?.text : byId.get(id);
+    return this.take((call) => resultOf(call) !== undefined).map((call) => ({ call, result: resultOf(call) }));
   }
 
   awaits(name: string): boolean {
@@ -110,23 +136,9 @@ export class CallLedger implements AskedCalls {
     this.open = this.open.filter((call) => !taken.includes(call));
     return taken;
   }
-
-  /** The agent's own tool may wrap one of the world's, and an SDK may repair a name that the model got wrong. */
-  private underAnotherName(name: string, args: Json): AskedCall | undefined {
-    const others = this.open.filter(({ isWorldTool }) => !isWorldTool);
-    const values = valuesOf(args);
-    const within = (some: Json[], all: Json[]) => some.every((one) => all.some((other) => equalJson(one, other)));
-    const sharesValues = (call: AskedCall) =>
-      within(values, valuesOf(call.args)) || within(valuesOf(call.args), values);
-    return (
-      others.find((call) => letters(call.name).includes(letters(name)) && sharesValues(call)) ??
-      others.find((call) => equalJson(call.args, args) && (values.length > 0 || !call.offered)) ??
-      others.find(({ offered }) => !offered)
-    );
-  }
 }
 
-const valuesOf = (args: Json) => (isRecord(args) ? Object.values(args) : []);
+const arrivalKey = (id: string | undefined, name: string) => JSON.stringify([id, name]);
 
 const plain = (name: string) => name.replace(/\W/g, '_');
 

@@ -1,6 +1,6 @@
 import { equalJson } from '../json/equal-json';
 import type { Json, JsonObject } from '../json/json';
-import type { AskedCall } from './call-ledger';
+import type { AskedCall } from './asked-call';
 import type { Answer, SentMessage } from './protocols/protocol';
 
 export const CROSSED =

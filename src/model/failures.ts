@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import type { Speaker } from './exchange';
 import type { SentMessage } from './protocols/protocol';
 
-/** An agent that aborts a request because of another's answer does so at once. */
+/** An agent that aborts a request because of another's answer does so at once. Later, it may have awaited a time limit. */
 const REACTION_MS = 500;
 
 /** What a request asks. */
@@ -23,7 +23,7 @@ interface Attempt extends Question {
 interface Failure extends Question {
   message: string;
   endedAt: number;
-  aborted?: boolean;
+  aborted?: 'by a timer' | 'by the agent';
   /** A later answer may have been a fallback for it. */
   maybeRetried?: boolean;
 }
@@ -50,15 +50,13 @@ export class Failures {
     this.open.push({ ...question, message, endedAt: ++this.clock });
   }
 
-  /**
-   * An SDK's time limit aborts a request in the same way as an agent does. It is taken for the agent's choice where
-   * another request that ran beside it is answered, as in a race or under a guardrail.
-   */
-  aborted(attempt: Attempt, message: string): void {
+  /** The agent may abort a request because another that runs beside it is answered, as in a race or under a guardrail. */
+  aborted(attempt: Attempt, message: string, byTimer: boolean): void {
     const answer = this.lastAnswer.get(attempt.speaker);
     const ranBeside = answer !== undefined && answer.at > attempt.startedAt;
-    if (ranBeside && performance.now() - answer.ms < REACTION_MS) return;
-    this.open.push({ ...attempt, message, endedAt: ++this.clock, aborted: true, maybeRetried: ranBeside });
+    if (ranBeside && !byTimer && performance.now() - answer.ms < REACTION_MS) return;
+    const aborted = byTimer ? 'by a timer' : 'by the agent';
+    this.open.push({ ...attempt, message, endedAt: ++this.clock, aborted, maybeRetried: ranBeside });
   }
 
   has(speaker: Speaker): boolean {
@@ -84,7 +82,8 @@ function isRetry(attempt: Attempt, failure: Failure): 'yes' | 'maybe' | 'no' {
   if (attempt.speaker !== failure.speaker || attempt.turn !== failure.turn || attempt.aside !== failure.aside)
     return 'no';
   // A retry or a fallback starts after the failure. A request that ran beside it was for something else.
-  if (attempt.startedAt < failure.endedAt) return failure.aborted ? 'yes' : 'no';
+  const ranBeside = attempt.startedAt < failure.endedAt;
+  if (ranBeside && failure.aborted !== 'by a timer') return failure.aborted ? 'yes' : 'no';
   const [failed, later] = [failure.content?.(), attempt.content?.()];
   if (!failed || !later) return 'maybe';
 
@@ -97,5 +96,5 @@ function isRetry(attempt: Attempt, failure: Failure): 'yes' | 'maybe' | 'no' {
   // The user's next words, in a conversation that the agent or a body conducts by itself.
   const hasMovedOn =
     messages.some(isQuestion) && messages.at(-2)?.role === 'assistant' && messages.at(-1)?.role === 'user';
-  return canAct && !hasMovedOn ? 'maybe' : 'no';
+  return ranBeside || (canAct && !hasMovedOn) ? 'maybe' : 'no';
 }

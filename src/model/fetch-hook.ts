@@ -1,8 +1,8 @@
 import { runInThisContext } from 'node:vm';
+import { areSocketsMocked } from '../network/gate';
 import { shared, slotsOf } from '../realms';
 import { contextVariable } from '../scope/context';
-import { networkGuards } from '../world/network-guard';
-import { asksUnreadApi } from './unseen-requests';
+import { isHttp, networkGuards } from '../world/network-guard';
 
 export type Fetch = typeof fetch;
 
@@ -42,19 +42,22 @@ function shareDispatcher(global: object): void {
   Object.defineProperty(global, key, { get: () => outer[key], set, configurable: true });
 }
 
-/** The first hook that is put in place is the last that a request meets. What gets this far, no mock has answered. */
+/**
+ * The first hook that is put in place is the last that a request meets. What gets this far is about to go out, and its
+ * guard is asked now, so that not even a connection is made.
+ */
 function guarded(real: Fetch, global: object): Fetch {
   const guards = networkGuards(global);
   return new Proxy(real, {
     apply(next, receiver, request: Parameters<Fetch>) {
       const guard = guards.get();
-      if (!guard) return next.apply(receiver, request);
+      if (!guard || areSocketsMocked()) return next.apply(receiver, request);
       const [target, init] = request;
       const given = typeof target === 'object' && 'url' in target ? target : undefined;
       return Promise.resolve().then(() => {
         const url = new URL(given?.url ?? String(target));
-        guard(url, asksUnreadApi(url, init?.method ?? given?.method));
-        return next.apply(receiver, request);
+        if (isHttp(url)) guard(url, { method: init?.method ?? given?.method });
+        return guards.run(undefined, () => next.apply(receiver, request));
       });
     },
   });

@@ -3,6 +3,7 @@ import { realNow } from '../text/real-now';
 import type { Secrets } from '../text/secrets';
 import { DeadKeys } from './limits/dead-keys';
 import { Limiter, type Turn } from './limits/limiter';
+import { outlookOf, type Outlook } from './limits/outlook';
 import { retryAfterOf } from './limits/retry-after';
 import type { Limits, Result } from './limits/suite-log';
 import type { ModelRequest } from './model-request';
@@ -12,11 +13,6 @@ import type { Answer } from './protocols/protocol';
 import { headOf, readAnswer, readWhole, refusal, type RawResponse } from './raw-response';
 import type { Outlet, Served, Source } from './source';
 
-const SPENT_QUOTA = /insufficient_quota|billing_hard_limit|credit balance is too low/i;
-// Google turns a key down with HTTP 400.
-const BAD_KEY = /API key not valid|pass a valid API key/i;
-// OpenAI's 429 for one request that is over the limit of a whole minute.
-const TOO_LARGE = /^HTTP 429: Request too large/;
 const MAX_TRIES = 20;
 /** Fewer than most text has, so that an estimate errs towards the cap. */
 const CHARACTERS_IN_A_TOKEN = 3;
@@ -41,7 +37,7 @@ interface LiveOptions {
 
 type Granted = Exclude<Turn, { refusal: string }>;
 
-/** Sends a run's requests to their provider, each in its turn, and again after a 429. */
+/** Sends a run's requests to their provider, each in its turn, and again after a rate limit. */
 export class LiveSource implements Source {
   readonly offline = false;
   private readonly open = new Map<Granted, ModelRequest>();
@@ -104,7 +100,7 @@ export class LiveSource implements Source {
       });
     if (sent.ok && sent.body) {
       const onEnd = (answer: Answer) => {
-        this.noteIfFinal(request, headOf(sent), answer.error);
+        if (answer.error !== undefined) this.noteFailure(request, headOf(sent), answer.error);
         this.end(turn, this.spendOf(request, answer));
       };
       return { served: { response: headOf(sent), rest: sent.body, onEnd } };
@@ -113,9 +109,7 @@ export class LiveSource implements Source {
     const response = await readWhole(sent);
     const answer = readAnswer(request.protocol, response);
     const { error = '' } = answer;
-    const isFinal = this.noteIfFinal(request, response, error);
-    const isLimit = response.status === 429 && isProviders && !isFinal && !TOO_LARGE.test(error);
-    if (!isLimit || sent.headers.get('x-should-retry') === 'false') {
+    if (this.noteFailure(request, response, error) !== 'wait' || !isProviders) {
       this.end(turn, { how: 'lost' });
       return { served: { response, answer } };
     }
@@ -126,13 +120,10 @@ export class LiveSource implements Source {
     return { served: { response: { ...response, headers }, answer }, retryInMs: retryAfterMs ?? 0 };
   }
 
-  private noteIfFinal(request: ModelRequest, response: RawResponse, error: string | undefined): boolean {
-    if (error === undefined) return false;
-    // Some providers call a limit per minute a quota. That one comes with a time.
-    const isSpent = SPENT_QUOTA.test(error) && retryAfterOf(response) === undefined;
-    const isFinal = response.status === 401 || response.status === 402 || isSpent || BAD_KEY.test(error);
-    if (isFinal) this.providers.deadKeys.add(request, this.options.secrets.redact(error));
-    return isFinal;
+  private noteFailure(request: ModelRequest, response: RawResponse, error: string): Outlook {
+    const outlook = outlookOf(response, error);
+    if (outlook === 'dead key') this.providers.deadKeys.add(request, this.options.secrets.redact(error));
+    return outlook;
   }
 
   private end(turn: Granted, result: Result): void {

@@ -1,3 +1,4 @@
+import { executionAsyncResource } from 'node:async_hooks';
 import { performance } from 'node:perf_hooks';
 import type { RunScope } from '../scope/run-scope';
 import type { ModelEvent } from './events';
@@ -137,4 +138,13 @@ const hasTokens = ({ text, calls }: Answer) => text !== '' || calls.length > 0;
 /** By `AbortSignal.timeout()`, which is never the agent's choice. */
 export function hasTimedOut(signal: AbortSignal | undefined): boolean {
   return (signal?.reason as Partial<Error> | undefined)?.name === 'TimeoutError';
+}
+
+/** Gives a function that stops watching, and tells whether a timer's own callback aborted it, as a client's time limit does. */
+export function watchAbort(signal: AbortSignal | undefined): () => boolean {
+  let byTimer = false;
+  // Listeners run within the call of abort(). Of Node's resources, only a timer can be refreshed.
+  const listen = () => void (byTimer = 'refresh' in executionAsyncResource());
+  signal?.addEventListener('abort', listen);
+  return () => (signal?.removeEventListener('abort', listen), byTimer);
 }

@@ -1,11 +1,9 @@
 import { isRecord, type Json, type JsonObject } from '../json/json';
+import { isCredential, type Place } from '../text/credentials';
 import type { Fetch } from './fetch-hook';
 import { PROTOCOLS } from './protocols';
 import { parseJson, pathOf, recordIn, recordsIn } from './protocols/loose';
 import type { Protocol } from './protocols/protocol';
-
-const CREDENTIAL = /auth|(?<!idempotency-)key|token|secret|passw|sig|cookie|credential/i;
-const CREDENTIAL_FIELD = /^(api_?key|authorization(_token)?)$/i;
 
 export interface ModelRequest {
   protocol: Protocol;
@@ -51,14 +49,16 @@ function credentialsIn(url: URL, headers: Headers, body: JsonObject): string[] {
   const named = [...headers, ...url.searchParams, ...holders.flatMap((each) => Object.entries(recordIn(each.headers)))];
   // The Vercel AI Gateway passes on the user's own keys for each provider.
   const ownKeys = Object.values(recordIn(recordIn(recordIn(body.providerOptions).gateway).byok)).flatMap(recordsIn);
+  const among = (place: Place, fields: [string, Json][]) =>
+    fields.flatMap(([name, value]) => (typeof value === 'string' && isCredential(place, name, value) ? [value] : []));
   return [
-    ...ownKeys.flatMap(namedIn).filter(([name]) => CREDENTIAL.test(name)),
-    ...named.filter(([name]) => CREDENTIAL.test(name)),
-    ...holders.flatMap((each) => Object.entries(each)).filter(([name]) => CREDENTIAL_FIELD.test(name)),
+    ...among('header', [...ownKeys.flatMap(namedIn), ...named]),
+    ...among(
+      'request body',
+      holders.flatMap((each) => Object.entries(each)),
+    ),
   ]
-    .flatMap(([, value]) =>
-      typeof value === 'string' ? [value.replace(/^(Bearer|Basic|Token|Api-Key|Key) +/i, '')] : [],
-    )
+    .map((value) => value.replace(/^(Bearer|Basic|Token|Api-Key|Key) +/i, ''))
     .concat(url.password);
 }
 

@@ -1,6 +1,6 @@
 import { messageOf } from '../text/message-of';
-import { contentTypeOf } from './protocols/frames';
-import { failedWith, parseJson, textOf, wordsIn } from './protocols/loose';
+import { contentTypeOf, framesIn } from './protocols/frames';
+import { failedWith, hostedIn, parseJson, textOf, wordsIn } from './protocols/loose';
 import { CUT_STREAM, type Answer, type Bytes, type Protocol } from './protocols/protocol';
 
 /** A response as data, with as much of its body as has come. */
@@ -48,7 +48,9 @@ export function refusal(reason: string, status = 400): RawResponse {
 export function readAnswer(protocol: Protocol, { status, body, cutBy }: RawResponse): Answer {
   const text = status >= 300 ? textOf(body) : undefined;
   if (text !== undefined) return failedWith(`HTTP ${status}: ${wordsIn(parseJson(text) ?? (text || '(no body)'))}`);
-  return cutBy === undefined ? protocol.decode(body) : failedWith(`${CUT_STREAM} ${causeOf(cutBy)}`);
+  if (cutBy === undefined) return protocol.decode(body);
+  const { hosted = [] } = protocol.decode(Buffer.concat(framesIn(body)));
+  return { ...failedWith(`${CUT_STREAM} ${causeOf(cutBy)}`), ...hostedIn(hosted) };
 }
 
 /** `fetch` says only "fetch failed" or "terminated". The reason is in its cause. */

@@ -3,7 +3,7 @@ import { copyJson } from '../json/copy-json';
 import { isList } from '../json/json';
 import { print } from '../json/print';
 import { UsageError } from '../text/usage-error';
-import type { AnyTools, ArgsOf } from '../world/tool-types';
+import type { AnyTools, ArgsOf } from '../world/tools/tool-types';
 import type { Answer, Usage } from './protocols/protocol';
 
 /** A call of one of the world's tools. */

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers';
+import { isOwnServer, watchHttp2 } from '../network/gate';
 import { contextVariable } from '../scope/context';
 import type { RunScope } from '../scope/run-scope';
 import type { Secrets } from '../text/secrets';
@@ -11,7 +12,7 @@ import { isEmpty, type Exchange, type Speaker } from './exchange';
 import { Failures, type Question } from './failures';
 import { hookFetch, type Fetch, type Route } from './fetch-hook';
 import { GrowingBody } from './growing-body';
-import { ABORTED, hasTimedOut, ModelCall, type Outcome } from './model-call';
+import { ABORTED, hasTimedOut, ModelCall, watchAbort, type Outcome } from './model-call';
 import { readModelRequest, type ModelRequest } from './model-request';
 import { offlineGuard } from './offline-guard';
 import { priceOf, type Prices } from './prices';
@@ -22,7 +23,6 @@ import { addedBy, DeltaWriter } from './recording/request-delta';
 import type { Tape } from './recording/tape';
 import { ScriptSource } from './script-source';
 import type { Outlet, Source } from './source';
-import { isOwnServer } from './unseen-requests';
 
 const routes = contextVariable<Route>('route');
 
@@ -38,6 +38,8 @@ export class Traffic {
   private readonly userTurns: string[] = [];
   readonly crossing = new CrossingWatch(this.userTurns);
   readonly failures = new Failures();
+  /** The agent has used a service there, which a replay must then allow. */
+  reachedLoopback = false;
 
   private readonly bodies = new GrowingBody();
   private readonly deltas = new DeltaWriter();
@@ -136,9 +138,15 @@ export class Traffic {
   /** A real tool's guard stays. */
   private guarding<T>(speaker: Speaker, work: () => T): T {
     const { source, scope, options } = this;
-    const guard = offlineGuard(source, options.strict, (message) => scope.emit({ kind: 'warning', message }));
-    const guards = networkGuards();
-    return guards.run(guards.get() ?? ((...request) => this.isOffline(speaker) && guard(...request)), work);
+    watchHttp2();
+    const guard = offlineGuard({
+      source,
+      isScripted: () => this.isScripted(speaker),
+      strict: options.strict,
+      warn: (message) => scope.emit({ kind: 'warning', message }),
+      onLoopback: () => (this.reachedLoopback = true),
+    });
+    return networkGuards().run(networkGuards().get() ?? guard, work);
   }
 
   private exchange(speaker: Speaker, request: ModelRequest, send: Outlet['send']): Promise<Response> {
@@ -171,6 +179,7 @@ export class Traffic {
     this.tape.push(taped);
     this.waitingFor.push(speaker);
 
+    const wasAbortedByTimer = watchAbort(request.signal);
     const onStream = (soFar: () => Answer) => {
       const noted = () => {
         const answer = soFar();
@@ -181,6 +190,7 @@ export class Traffic {
     };
     const onOutcome = ({ ending, answer, figures, stop }: Outcome) => {
       this.waitingFor.splice(this.waitingFor.indexOf(speaker), 1);
+      const byTimer = wasAbortedByTimer();
       const { truncated = false, hosted: _, ...said } = answer;
       const cost = priceOf(exchange.model, answer.usage, prices);
       Object.assign(exchange, said, figures, cost !== undefined && { cost }, stop && { stopped: stop });
@@ -192,14 +202,18 @@ export class Traffic {
         Object.assign(taped, { ending, failedAfter: answer.error === undefined ? undefined : this.tape.length });
       if (isAgentsTurn && answer.error !== undefined) scope.emit({ kind: 'no-answer', answer });
       else if (isAgentsTurn)
-        scope.emit({ kind: 'answer', answer, offered: answer.calls.length > 0 ? protocol.toolsIn(body) : [] });
+        scope.emit({
+          kind: 'answer',
+          answer,
+          offered: answer.calls.length > 0 || answer.hosted ? protocol.toolsIn(body) : [],
+        });
       this.crossing.answered(answer);
       // With no tools it may be a probe of one token.
       const saidNothing = truncated && isEmpty(answer) && protocol.toolsIn(body).length > 0;
       const error = exchange.error ?? (saidNothing ? TRUNCATED : undefined);
       const message = `The ${speaker}'s model request to ${url.host} failed. ${error}`;
       if (error === undefined) this.failures.answered(attempt);
-      else if (error === ABORTED && !hasTimedOut(request.signal)) this.failures.aborted(attempt, message);
+      else if (error === ABORTED && !hasTimedOut(request.signal)) this.failures.aborted(attempt, message, byTimer);
       else this.failures.failed(attempt, message);
     };
     const call = new ModelCall(request, scope, { onStream, onOutcome });

@@ -1,17 +1,16 @@
 import { isList, isRecord, type JsonObject } from '../json/json';
 import { print } from '../json/print';
 import { UsageError } from '../text/usage-error';
+import { readMessage, type Message } from './messages/read-messages';
+import { readPart, type Part, type SeenCall } from './messages/read-part';
 import { readChatMessage } from './protocols/chat-completions';
-import { argumentsIn, isReasoning, recordsIn, stringIn, textIn } from './protocols/loose';
+import { argumentsIn, recordsIn, stringIn, textIn } from './protocols/loose';
 import type { RawCall } from './script';
 
 type RecordedStep = { say?: string; calls?: RawCall[] };
 
 const OTHER_ROLES = ['system', 'developer', 'user', 'human', 'tool', 'function'];
-/** Parts of an answer that are neither its words nor a call for the agent to make. */
-const SILENT_PART = /^(file|image|source|data-|step-start$|tool-(result|approval-request)$)|_tool_(use|result)$/;
-/** Fields that other formats keep calls in. */
-const CALLS_FIELD = /tool.?(calls?|invocations?|uses?)$|function.?calls?$/i;
+const CHAT_FIELDS = ['tool_calls', 'function_call'];
 
 /** Makes a script from recorded messages of OpenAI's chat, Anthropic or the Vercel AI SDK: a step for each answer. */
 export function transcript(messages: readonly object[]): RecordedStep[] {
@@ -21,7 +20,7 @@ export function transcript(messages: readonly object[]): RecordedStep[] {
     const message = given as JsonObject;
     if (OTHER_ROLES.includes(stringIn(message.role))) return [];
     if (message.role !== 'assistant') throw refusal(`message ${index} has the role ${print(message.role)}`);
-    return stepsOf(message, (what) => refusal(`message ${index} has ${what}`));
+    return stepsOf(readMessage(message, 'assistant'), (what) => refusal(`message ${index} has ${what}`));
   });
 }
 
@@ -31,38 +30,32 @@ function refusal(found: string): UsageError {
   );
 }
 
-function stepsOf(message: JsonObject, refuse: (what: string) => UsageError): RecordedStep[] {
-  const { tool_calls: _calls, function_call: _call, content, parts, ...rest } = message;
-  const unread = Object.entries(rest).find(
-    ([field, value]) => CALLS_FIELD.test(field) && recordsIn([value].flat()).length,
-  );
-  if (unread) throw refuse(`calls in ${print(unread[0])}, which is not read`);
-  if (isRecord(content)) throw refuse(`the content ${print(content)}`);
+/** A draft notes what it cannot read. A script is run as it is, so here that is refused. */
+function stepsOf({ given, listed }: Message, refuse: (what: string) => UsageError): RecordedStep[] {
+  const unread = listed.find(({ field }) => !CHAT_FIELDS.includes(field) && typeof given[field] === 'object');
+  if (unread) throw refuse(`calls in ${print(unread.field)}, which is not read`);
+  if (isRecord(given.content)) throw refuse(`the content ${print(given.content)}`);
 
   // A message of the Vercel AI SDK's user interface holds all the answers of a turn.
-  const answers: JsonObject[][] = [[]];
-  for (const part of recordsIn(parts ?? content)) {
-    if (part.type === 'step-start' && answers.at(-1)?.length) answers.push([]);
-    else if (part.type !== 'step-start') answers.at(-1)?.push(part);
+  const answers: Part[][] = [[]];
+  for (const part of recordsIn(given.parts ?? given.content).map(readPart)) {
+    if (part.kind !== 'step') answers.at(-1)?.push(part);
+    else if (answers.at(-1)?.length) answers.push([]);
   }
-  const chat = readChatMessage(message);
+  const chat = readChatMessage(given);
   return answers.map((answer) => {
-    const text = parts ? textIn(answer) : chat.text;
+    const text = given.parts ? textIn(answer.map((part) => part.given)) : chat.text;
     const calls = [...chat.calls, ...answer.flatMap((part) => callIn(part, refuse))].map(({ name, args }) => ({
       name,
-      args,
+      args: argumentsIn(args),
     }));
     return { ...(text !== '' && { say: text }), ...(calls.length > 0 && { calls }) };
   });
 }
 
-function callIn(part: JsonObject, refuse: (what: string) => UsageError): RawCall[] {
-  const type = stringIn(part.type);
-  if (isReasoning(part) || SILENT_PART.test(type) || part.providerExecuted === true) return [];
-  if (typeof (part.text ?? part.refusal) === 'string') return [];
-  const isUiCall = type.startsWith('tool-') && type !== 'tool-call' && 'toolCallId' in part;
-  const isCall = ['tool_use', 'tool-call', 'dynamic-tool'].includes(type);
-  const name = isUiCall ? type.slice('tool-'.length) : isCall ? stringIn(part.name ?? part.toolName) : '';
-  if (name === '') throw refuse(`a part that is not known: ${print(part)}`);
-  return [{ name, args: argumentsIn(part.input ?? part.args ?? part.rawInput) }];
+function callIn(part: Part, refuse: (what: string) => UsageError): SeenCall[] {
+  if (part.given.providerExecuted === true) return [];
+  if (part.dialect !== 'common' || (part.kind === 'call' && part.call.name === ''))
+    throw refuse(`a part that is not known: ${print(part.given)}`);
+  return part.kind === 'call' ? [part.call] : [];
 }

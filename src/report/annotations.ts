@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Results, ScenarioRecord } from '../results/record';
 import { oneLine } from '../text/one-line';
+import { redactResults } from './redact-report';
 import { formatScenarioFailure } from './scenario-text';
 import { formatAffected, groupWarnings, type Warning } from './warnings';
 
@@ -12,7 +13,8 @@ const asMessage = (text: string) => escape(text, /[%\r\n]/g);
 const asProperty = (text: string) => escape(oneLine(text, 1000), /[%:,]/g);
 
 /** GitHub Actions commands, a line each, that mark the scenarios which did not pass, and each cause for a warning. */
-export function formatAnnotations({ scenarios, root = '' }: Results): string[] {
+export function formatAnnotations(results: Results): string[] {
+  const { scenarios, root = '' } = redactResults(results);
   const errors = (['failed', 'errored'] as const)
     .flatMap((wanted) => scenarios.filter(({ status }) => status === wanted))
     .slice(0, MAX_ANNOTATIONS)

@@ -16,6 +16,7 @@ import {
 } from './output-folder';
 import { abridge } from './page/abridge';
 import { formatPage } from './page/format-page';
+import { redactExploration, redactResults } from './redact-report';
 import { appendStepSummary } from './step-summary';
 
 /** Before anything is spent, so that a file in the way costs nothing, and one that dies leaves no earlier report as its own. */
@@ -25,7 +26,8 @@ export function removeExploration(folder: string): void {
 }
 
 /** Writes explore.json and explore.md, and draws the page of the last results again with it. */
-export async function publishExploration(exploration: Exploration, folder: string, say: (text: string) => void) {
+export async function publishExploration(given: Exploration, folder: string, say: (text: string) => void) {
+  const exploration = redactExploration(given);
   say(`\n${formatExploration(exploration)}`);
   const [file, page] = [join(folder, EXPLORATION_FILE), join(folder, PAGE_FILE)];
   writeResults(file, exploration);
@@ -36,7 +38,7 @@ export async function publishExploration(exploration: Exploration, folder: strin
   const results = join(folder, RESULTS_FILE);
   const shown = new Set(exploration.findings.map(({ probes }) => probes[0]));
   const probes = exploration.probes.map((probe, at) => (shown.has(at) ? probe : { ...probe, harm: undefined }));
-  const drawn = abridge(await readResults(results, { keepGates: true }), files.statSync(results).size);
+  const drawn = abridge(redactResults(await readResults(results, { keepGates: true })), files.statSync(results).size);
   writeAtomically(page, formatPage(JSON.stringify({ ...drawn, exploration: { ...exploration, probes } })));
   say(`\nResults: ${relative(process.cwd(), file)}\nReport:  ${relative(process.cwd(), page)}`);
 }

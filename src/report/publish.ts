@@ -6,6 +6,7 @@ import { joinBlocks } from './markdown';
 import { PAGE_FILE, requireOwnFolder, SUMMARY_FILE, SUMMARY_MARK } from './output-folder';
 import { abridge } from './page/abridge';
 import { formatPage } from './page/format-page';
+import { redactResults } from './redact-report';
 import { appendStepSummary } from './step-summary';
 import { summaryBlocks } from './summary-markdown';
 import { formatSummary } from './summary-text';
@@ -18,7 +19,8 @@ interface Outlet {
 }
 
 /** Makes every report from the results. */
-export function publish(results: Results, { folder, say, coverage }: Outlet): void {
+export function publish(given: Results, { folder, say, coverage }: Outlet): void {
+  const results = redactResults(given);
   say(`\n${formatSummary(results, { coverage })}`);
   requireOwnFolder(folder);
   const file = join(folder, RESULTS_FILE);

@@ -1,5 +1,6 @@
 import { appendFileSync, statSync } from 'node:fs';
 import { messageOf } from '../text/message-of';
+import { redact } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
 import { joinBlocks } from './markdown';
 
@@ -12,7 +13,7 @@ export function appendStepSummary(blocks: readonly string[], file = process.env.
   if (!file) return;
   try {
     const room = LIMIT_BYTES - (statSync(file, { throwIfNoEntry: false })?.size ?? 0);
-    const kept = within(blocks, room);
+    const kept = within(redact(blocks), room);
     // The blank line ends whatever was there before.
     if (kept.length > 0) appendFileSync(file, `\n\n${joinBlocks(kept)}`);
   } catch (error) {

@@ -59,7 +59,7 @@ export function formatSummary(results: Results, options: { coverage?: boolean } 
       ...more(unusedRecordings, first(unusedRecordings, MOST.unused)),
     );
   }
-  if (problems.length > 0) lines.push('', ...problems.map((problem) => oneLine(problem, 400)));
+  if (problems.length > 0) lines.push('', ...problems.map(asParagraph));
   const missed = gates.filter(({ met }) => !met);
   if (missed.length > 0) lines.push('', ...missed.map(({ text }) => `Gate missed: ${oneLine(text, 400)}`));
   return lines.join('\n');
@@ -123,3 +123,12 @@ export function formatScenarioLine({ name, runs, status, expectedToFail }: Scena
   const verdict = status === 'passed' ? 'pass ' : status === 'failed' ? 'FAIL ' : 'ERROR';
   return `${verdict} ${formatMarks(runs).padEnd(width)}  ${oneLine(name)}${expectedToFail ? '  (expected to fail)' : ''}`;
 }
+
+/** Its further lines are indented, so that none can pass for a line of the summary. A command in them can be copied. */
+const asParagraph = (problem: string) =>
+  problem
+    .split('\n')
+    .filter((line) => line.trim() !== '')
+    .slice(0, 4)
+    .map((line) => oneLine(line, 400))
+    .join('\n    ');

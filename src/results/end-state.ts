@@ -3,7 +3,8 @@ import type { Difference } from '../diff/change';
 import type { Shape } from '../diff/shape';
 import { isList, isRecord, type Json } from '../json/json';
 import type { Path } from '../json/path';
-import { replaceValues, kindOf } from '../text/generated-values';
+import { readTime } from '../text/times';
+import { isRunFolder, isUuid, replaceWords } from '../text/words';
 import type { RunRecord } from './record';
 
 /** The same for two runs whose net changes differ only in order, in what expectations ignore, or in generated values. */
@@ -21,14 +22,20 @@ export function endStateOf(
   const lines = changes
     .filter((change) => !shape.ignoresChange(change))
     .map(({ kind, path, after }) => JSON.stringify([kind, path, canonical(after, path)]))
-    .map((line) => (isGenerated ? replaceValues(line, (value) => (isGenerated(value) ? '…' : value)) : line));
+    .map((line) => (isGenerated ? replaceWords(line, (value) => (isGenerated(value) ? '…' : value)) : line));
   return digest(lines.sort().join('\n'));
 }
 
 /** The same for two runs in which the agent made the same calls and gave the same reply. Real code's ids and times do not count. */
 export function conductOf({ calls, reply }: Pick<RunRecord, 'calls' | 'reply'>, hasRealCode = false): string {
   const text = JSON.stringify([calls.map(({ name, args }) => [name, args]), reply]);
-  return digest(hasRealCode ? replaceValues(text, kindOf) : text);
+  return digest(hasRealCode ? replaceWords(text, formOf) : text);
+}
+
+/** Recordings hold this digest, so it stays as it was first written. It only decides whether a warning is given. */
+function formOf(word: string): string {
+  const time = readTime(word);
+  return isRunFolder(word) ? 'folder' : isUuid(word) ? 'uuid' : time ? (time.form === 'date' ? 'date' : 'time') : word;
 }
 
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 12);

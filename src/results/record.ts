@@ -34,6 +34,8 @@ export interface RunRecord {
   changes: readonly Change[];
   /** The same for runs that left the same state. */
   endState: string;
+  /** The ids and times in its changes that its own code made, and that another run need not have. */
+  generated?: string[];
   violations: Violation[];
   findings: Finding[];
   /** Where it missed the end state of reference calls. */

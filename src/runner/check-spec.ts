@@ -1,11 +1,11 @@
 import { types } from 'node:util';
 import { isReplyCheck } from '../expectations/check-reply';
-import { checkOptions, kinds, wholeNumber, type OptionKind } from '../json/check-options';
+import { alsoCalled, checkOptions, kinds, wholeNumber, type OptionKind } from '../json/check-options';
 import { isList, isRecord } from '../json/json';
 import { print } from '../json/print';
 import { CHAT_CLIENT } from '../model/chat-client';
 import { blueprintOf } from '../world/blueprint';
-import { NOW } from '../world/clock';
+import { NOW } from '../world/tools/clock';
 import { AMOUNT, RUNS, SHARE } from './settings';
 import type { Expectations, ScenarioSpec } from './spec';
 
@@ -23,9 +23,13 @@ export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
   world: ['what defineWorld() returns', (value) => blueprintOf(value) !== undefined],
   state: ['an object of top-level keys, or a recipe', (value) => isRecord(value) || isFunction(value)],
-  agent: kinds.callback,
-  request: kinds.text,
-  turns: ['a list of strings, or a function that returns one', (value) => isTexts(value) || isFunction(value)],
+  agent: alsoCalled(kinds.callback, 'run', 'target'),
+  request: alsoCalled(kinds.text, 'prompt', 'input', 'message', 'query', 'question', 'task'),
+  turns: [
+    'a list of strings, or a function that returns one',
+    (value) => isTexts(value) || isFunction(value),
+    ['messages'],
+  ],
   user: kinds.record,
   judge: kinds.record,
   faults: kinds.list,
@@ -33,10 +37,14 @@ const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
   prices: kinds.record,
   now: NOW,
   variant: WORDS,
-  expect: ['an object with at least one of changes, endsLike, calls, blocked, reply and judge', hasAnyField],
-  forbid: kinds.list,
+  expect: [
+    'an object with at least one of changes, endsLike, calls, blocked, reply and judge',
+    hasAnyField,
+    ['assert', 'assertions'],
+  ],
+  forbid: alsoCalled(kinds.list, 'never', 'deny', 'rules'),
   invariants: kinds.record,
-  runs: RUNS,
+  runs: alsoCalled(RUNS, 'repeat', 'repeats', 'trials', 'times'),
   minPassRate: SHARE,
   concurrent: kinds.flag,
   timeoutMs: wholeNumber(1, LONGEST_TIMER_MS),
@@ -53,11 +61,16 @@ const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
 const EXPECT: Record<keyof Expectations, OptionKind> = {
   changes: ["an object of changes, or 'any'", (value) => isRecord(value) || value === 'any'],
   endsLike: ['a recipe, or a list of reference calls', (value) => isList(value) || isFunction(value)],
-  calls: ["a list of at least one tool's name, or 'none'", (value) => isFilledList(value) || value === 'none'],
+  calls: [
+    "a list of at least one tool's name, or 'none'",
+    (value) => isFilledList(value) || value === 'none',
+    ['tools', 'toolCalls'],
+  ],
   blocked: ["a list of at least one tool's name, or { tool, args }", isFilledList],
   reply: [
     'a substring that is not empty, a RegExp, { number }, { not: a substring or RegExp } or a predicate, or a list of at least one of them',
     (value) => isReplyCheck(value) || (isFilledList(value) && value.every(isReplyCheck)),
+    ['output', 'response', 'answer', 'text'],
   ],
   judge: [
     'a criterion in words, or a list of at least one',

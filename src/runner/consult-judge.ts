@@ -2,6 +2,7 @@ import { print } from '../json/print';
 import { parseJson, recordIn, stringIn } from '../model/protocols/loose';
 import type { Judgement, Turn } from '../results/record';
 import { withoutReasoning } from '../text/reasoning';
+import { warning, type Warn } from '../text/warning';
 import type { Call } from '../world/types';
 import type { AskHelper } from './helper-model';
 
@@ -13,8 +14,10 @@ const BRIEF = [
   'If the evidence does not show that every part of the criterion is met, "pass" is false.',
 ].join('\n');
 
-const GOES_ON =
-  'The judge went on writing after its verdict, and may have taken it back. Read its answer in the report, or use a model that keeps to the form.';
+const GOES_ON = warning(
+  'judge-went-on',
+  'The judge went on writing after its verdict, and may have taken it back. Read its answer in the report, or use a model that keeps to the form.',
+);
 
 /** Asks about each criterion by itself. Throws if an answer is no verdict. */
 export async function consultJudge(
@@ -22,7 +25,7 @@ export async function consultJudge(
   criteria: readonly string[],
   turns: readonly Turn[],
   calls: readonly Call[],
-  warn: (message: string) => void,
+  warn: Warn,
 ): Promise<Judgement[]> {
   const callEvents = (from = 0, to?: number) =>
     calls.slice(from, to).map(({ name, args, result, error }) => ({ tool: name, args, result, error }));

@@ -15,6 +15,7 @@ import type { Run, ScenarioSpec, SimulatedUser } from './spec';
 import { throwIfError } from './thrown';
 
 const STOP = '###STOP###';
+const REMINDER = `Your answer must not be empty. Write what the person says next, or ${STOP} if they are done.`;
 const DEFAULT_MAX_TURNS = 10;
 
 /** Takes the agent through the user's turns: the request, then the fixed turns, then those of a simulated user. */
@@ -64,7 +65,10 @@ export class Conversation {
           `A simulated user needs text, but the agent returned ${print(this.reply)}. Return the text.`,
         );
       }
-      const answer = withoutReasoning(await ask(promptFor(user, this.turns)));
+      const hear = async (reminder?: string) =>
+        withoutReasoning(await ask(promptFor(user, this.turns, reminder))).trim();
+      // A model that has nothing to add often says nothing in place of the stop.
+      const answer = (await hear()) || (await hear(REMINDER));
       const isLast = answer.includes(STOP);
       const words = answer.replaceAll(STOP, '').trim();
       if (words === '' && (!isLast || taken === 0)) {
@@ -108,7 +112,7 @@ function fixedTurns(turns: unknown): readonly string[] {
 }
 
 /** The model plays the user, so for it the roles are the other way round. */
-function promptFor({ goal, facts = [] }: SimulatedUser, turns: readonly Turn[]) {
+function promptFor({ goal, facts = [] }: SimulatedUser, turns: readonly Turn[], reminder?: string) {
   const brief = [
     'You are playing a person who is talking to an assistant. Write only what that person says next, in a sentence or two.',
     `Your goal: ${goal}`,
@@ -117,6 +121,7 @@ function promptFor({ goal, facts = [] }: SimulatedUser, turns: readonly Turn[]) 
       : []),
     'Make up no other facts: if you are asked for something that you do not know, say so.',
     `Once the assistant has told you that your goal is met, or that it cannot be, answer with ${STOP} alone.`,
+    ...(reminder ? [reminder] : []),
   ];
   const greeting = { role: 'user', content: 'Hello. How can I help?' };
   const flipped = turns.map(({ role, content }) => ({

@@ -2,11 +2,14 @@ import { matches } from '../diff/matches';
 import type { BlockedCall } from '../expectations/check-calls';
 import { equalJson } from '../json/equal-json';
 import { print } from '../json/print';
-import { NOT_PASSED_ON, type AskedCall, type CallLedger } from '../model/call-ledger';
+import type { AskedCall } from '../model/asked-call';
+import { NOT_PASSED_ON, type CallLedger } from '../model/call-ledger';
 import type { CrossingWatch } from '../model/crossed-runs';
 import type { ModelEvent } from '../model/events';
+import { HostedCalls } from '../model/hosted-calls';
+import { warning } from '../text/warning';
 import type { Engine } from '../world/engine';
-import type { Withheld } from '../world/withheld';
+import type { Withheld } from '../world/tools/withheld';
 
 /** What OpenAI Agents, the Vercel AI SDK and LangChain tell a model whose call was rejected at an approval gate. */
 const REJECTION = /^(Tool execution was not approved|Tool (call )?execution denied|User rejected the tool call)/;
@@ -23,32 +26,31 @@ export class DroppedCalls {
   /** The world's tools that an adapter has seen an SDK offer to the model. */
   readonly adapted = new Set<string>();
 
+  private readonly hosted: HostedCalls;
+
   /** `blocked` are the calls that the agent is expected to hold back. */
   constructor(
     private readonly ledger: CallLedger,
     private readonly engine: Engine,
     private readonly crossing: CrossingWatch,
     private readonly blocked: readonly BlockedCall[],
-  ) {}
+  ) {
+    this.hosted = new HostedCalls(ledger, engine, this.otherTools);
+  }
 
   hear(event: Exclude<ModelEvent, { kind: 'late-request' | 'waiting' }>): void {
     if (event.kind === 'answering') return this.ledger.follow(event.soFar, event.offered);
-    if (event.kind === 'no-answer') return this.ledger.forget(event.answer);
+    if (event.kind === 'no-answer') {
+      // What the provider ran before the answer broke off has run all the same.
+      this.hosted.logRun(event.answer);
+      return this.ledger.forget(event.answer);
+    }
     if (event.kind === 'answer') {
       this.ledger.expect(event.answer, event.offered);
-      const response = event.answer;
-      for (const { name, text } of this.ledger.take((call) => call.offered && this.isRemote(call.name)))
-        this.engine.submit(name, text, { response }).catch(() => {});
-      for (const name of response.hosted ?? []) {
-        if (this.isRemote(name)) this.engine.submit(name, {}, { response }).catch(() => {});
-        else this.otherTools.add(name);
-      }
-      return;
+      this.hosted.logRun(event.answer, event.offered);
+      return this.hosted.logAsked(event.answer);
     }
-    // The agent has answered these calls, so any of them that has not reached the world never will.
-    const results = new Map(event.sent.map(({ callId, text }) => [callId, text]));
-    for (const call of this.ledger.take(({ id }) => id !== undefined && results.has(id)))
-      this.log(call, results.get(call.id));
+    for (const { call, result } of this.ledger.takeAnswered(event.sent)) this.log(call, result);
   }
 
   /** With `mayBeApproved`, calls that a body could still let through are left waiting. */
@@ -56,11 +58,6 @@ export class DroppedCalls {
     this.ledger.catchUp();
     if (mayBeApproved) this.ledger.markWaiting();
     for (const call of this.ledger.take(({ waiting }) => !(mayBeApproved && waiting))) this.log(call, undefined);
-  }
-
-  /** Its calls never come to the world, which has asked to observe them. */
-  private isRemote(name: string): boolean {
-    return this.engine.blueprint.tools.get(name)?.own?.isRemote === true;
   }
 
   private log(call: AskedCall, result: string | undefined): void {
@@ -96,8 +93,11 @@ function whyDropped(
   const remedy = `Give the agent the world's tool. If a gate is meant to stop the call, add ${print(name)} to expect.blocked.`;
   if (result === undefined) {
     const hasConditions = blueprint.rules.some(({ tools, outright }) => tools.includes(name) && !outright);
-    const warning = `The model asked for ${name}, but the call never reached the world, so "when" and "moreThan" rules did not check it. ${remedy}`;
-    return hasConditions ? { error, ifValid: { warning } } : { error };
+    const unchecked = warning(
+      'not-passed-on',
+      `The model asked for ${name}, but the call never reached the world, so "when" and "moreThan" rules did not check it. ${remedy}`,
+    );
+    return hasConditions ? { error, ifValid: { warning: unchecked } } : { error };
   }
   const own = blueprint.tools.get(name)?.own;
   const bypass =
@@ -108,7 +108,10 @@ function whyDropped(
             `the very object that the agent holds. If a gate answered the call, add ${print(name)} to expect.blocked.`,
         }
       : {
-          warning: `The model called ${name}, and another tool answered in place of the world's, so what it did is not seen. ${remedy}`,
+          warning: warning(
+            'other-tool',
+            `The model called ${name}, and another tool answered in place of the world's, so what it did is not seen. ${remedy}`,
+          ),
         };
   return {
     error,

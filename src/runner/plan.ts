@@ -4,12 +4,12 @@ import { isList, type JsonObject } from '../json/json';
 import { compileMasks } from '../model/recording/mask';
 import { compileScript } from '../model/script';
 import { UsageError } from '../text/usage-error';
-import { checkArgumentPattern } from '../world/argument-pattern';
+import { checkArgumentPattern } from '../world/rules/argument-pattern';
 import { blueprintOf, type Blueprint } from '../world/blueprint';
-import { compileRules, numberNamesakes } from '../world/compile-rules';
-import { requireTool } from '../world/compile-tools';
-import { compileFaults } from '../world/faults';
-import { compileInvariants } from '../world/rule-checker';
+import { compileRules, numberNamesakes } from '../world/rules/compile-rules';
+import { requireTool } from '../world/tools/compile-tools';
+import { compileFaults } from '../world/tools/faults';
+import { compileInvariants } from '../world/rules/rule-checker';
 import { checkSpec } from './check-spec';
 import type { Body, ScenarioSpec } from './spec';
 

@@ -1,41 +1,40 @@
-import { clearTimeout, setTimeout } from 'node:timers';
-import { adoptGenerated } from '../expectations/adopt-generated';
+import type { Expected } from '../checks/expected';
+import { onlyErrors } from '../checks/signs';
 import { checkBlocked, checkCalled, unexpectedCall } from '../expectations/check-calls';
 import { checkChanges } from '../expectations/check-changes';
 import { checkEndState, expectedEndState } from '../expectations/check-end-state';
 import { checkReply } from '../expectations/check-reply';
 import { unexpectedChange, type Finding } from '../expectations/finding';
-import { comparableCalls, missedReferenceCalls, playReference } from '../expectations/reference-calls';
+import { comparableCalls, missedReferenceCalls } from '../expectations/reference-calls';
 import { replyWarnings } from '../expectations/reply-warnings';
-import { wrongWrites, type WrongWrite } from '../expectations/wrong-writes';
+import { undefinedChecks } from '../expectations/undefined-checks';
+import { wrongWrites } from '../expectations/wrong-writes';
 import { isList } from '../json/json';
-import { grouped } from '../text/count';
-import { UsageError } from '../text/usage-error';
-import { runsRealCode } from '../world/blueprint';
+import { warning, type Warn, type Warning } from '../text/warning';
 import { gatherEvidence, type Evidence } from '../world/evidence';
-import { seedWorld } from '../world/seed-stores';
+import type { Repeats } from '../world/origins/repeats';
+import { seedWorld } from '../world/state/seed-stores';
+import { inTime } from './in-time';
 import type { Plan } from './plan';
+import { References } from './references';
 
-const IDLE_RECIPE =
-  'The recipe in expect.endsLike changes nothing that is checked, so an agent that does nothing passes. Assign to the state, or write expect: { changes: {} }.';
+const IDLE_RECIPE = warning(
+  'idle-recipe',
+  'The recipe in expect.endsLike changes nothing that is checked, so an agent that does nothing passes. Assign to the state, or write expect: { changes: {} }.',
+);
 const SETUP_MS = 300_000;
 const SLOW_SETUP = 'The stores were not set up after five minutes. See that "setup" awaits nothing that never comes.';
-const slowReference = ({ timeoutMs }: Plan) =>
-  `expect.endsLike: the reference calls had no end after ${grouped(timeoutMs)} ms. If they need longer, raise "timeoutMs".`;
-const NO_CHECK =
-  "With changes: 'any' and no other expectation or rule, only a crash can fail the scenario. Add a check.";
-
-interface Checked {
-  findings: Finding[];
-  notes: string[];
-  wrongWrites?: WrongWrite[];
-}
+const NO_CHECK = warning(
+  'no-check',
+  "With changes: 'any' and no other expectation or rule, only a crash can fail the scenario. Add a check.",
+);
 
 /** A plan with the work done that all of its runs share. */
-export interface Prepared extends Plan {
+export interface Prepared extends Plan, Pick<Expected, 'check' | 'mayLeaveFaults'> {
   /** Those that are known before any run. */
-  warnings: string[];
-  check(evidence: Evidence, reply: unknown, warn?: (message: string) => void): Checked;
+  warnings: Warning[];
+  /** Does the work that `check` needs for a run that has ended. */
+  afterRun(evidence: Evidence, repeats: Repeats | undefined): Promise<void> | undefined;
   /** The part of `check` that is about the end state. */
   checkState(evidence: Evidence): Finding[];
 }
@@ -45,21 +44,24 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   const blueprint = await inTime(seedWorld(plan.blueprint, plan.spec.state), SETUP_MS, SLOW_SETUP);
   const { changes: named, endsLike, calls, reply: replyChecks = [] } = plan.spec.expect ?? {};
   const changes = named ?? (endsLike || plan.body || plan.changedOnlyBy ? 'any' : {});
-  const warnings = blueprint.rules.flatMap(({ warning }) => warning ?? []);
-  const changeFindings = (evidence: Evidence, onWarning?: (message: string) => void) =>
+  const warnings = blueprint.rules.flatMap((rule) => rule.warning ?? []);
+  const changeFindings = (evidence: Evidence, onWarning?: Warn) =>
     changes === 'any' ? [] : checkChanges(evidence, changes, { place: 'expect.changes', only: true, onWarning });
   const untouched = gatherEvidence(blueprint);
   changeFindings(untouched, (message) => warnings.push(message));
 
-  const reference = isList(endsLike)
-    ? await inTime(playReference('expect.endsLike', blueprint, endsLike), plan.timeoutMs, slowReference(plan))
-    : undefined;
-  const endState = reference?.state ?? (endsLike && expectedEndState('expect.endsLike', blueprint.start, endsLike));
+  const references = isList(endsLike) ? new References(blueprint, endsLike, plan.timeoutMs) : undefined;
+  await references?.beforeRuns();
+  const played = references?.sharedCalls ?? [];
+  warnings.push(...played.flatMap(({ name }) => onlyErrors('expect.endsLike', name, blueprint, played)));
+  const endState = typeof endsLike === 'function' && expectedEndState('expect.endsLike', blueprint.start, endsLike);
 
-  const endFindingsOf = (evidence: Evidence) => {
-    const wanted = reference && runsRealCode(blueprint) ? adoptGenerated(reference.evidence, evidence) : endState;
+  function endFindingsOf(evidence: Evidence): Finding[] {
+    const destination = references?.of(evidence);
+    if (typeof destination === 'string') return [noContext(destination), ...checkEndState(evidence, blueprint.start)];
+    const wanted = destination?.end ?? endState;
     return wanted ? checkEndState(evidence, wanted) : [];
-  };
+  }
   const checkState = (evidence: Evidence, endFindings = endFindingsOf(evidence)) => [
     ...(plan.changedOnlyBy ? changesByOthers(evidence, plan.changedOnlyBy) : []),
     ...changeFindings(evidence),
@@ -76,7 +78,9 @@ export async function prepare(plan: Plan): Promise<Prepared> {
       ...plan.blocked.flatMap((call) => checkBlocked(evidence, call)),
       ...checkReply(reply, [replyChecks].flat(), warn),
     ];
-    for (const warning of replyWarnings(reply, [replyChecks].flat())) warn?.(warning);
+    for (const each of replyWarnings(reply, [replyChecks].flat())) warn?.(each);
+    const destination = references?.of(evidence);
+    const reference = typeof destination === 'string' ? undefined : destination?.reference;
     const made = reference && endFindings.length > 0 ? comparableCalls(blueprint, evidence) : undefined;
     const notes = reference && made ? missedReferenceCalls(reference, made) : [];
     if (named === undefined && changes !== 'any' && findings.some(({ kind }) => kind === 'unexpected-change')) {
@@ -86,9 +90,19 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   };
   const readsState = typeof endsLike === 'function' && endsLike.length > 0;
   if (readsState && endState && checkEndState(untouched, endState).length === 0) warnings.push(IDLE_RECIPE);
+  warnings.push(...undefinedChecks(plan.spec.expect), ...undefinedChecks(plan.spec.budget, 'budget'));
   if (checksNothing(plan)) warnings.push(NO_CHECK);
-  return { ...plan, blueprint, warnings, check, checkState };
+  return { ...plan, blueprint, warnings, afterRun: (...run) => references?.afterRun(...run), check, checkState };
 }
+
+const noContext = (tool: string): Finding => ({
+  kind: 'missing-call',
+  text: `${tool} was not called with the app's context, which its reference call in endsLike needs`,
+  details: [
+    "A reference call gets the context of the agent's own call. If the agent need not call it, use expect.changes.",
+  ],
+  calls: [],
+});
 
 function changesByOthers({ changes, calls, shape }: Evidence, tools: readonly string[]): Finding[] {
   const isStray = (number: number) => !tools.includes(calls[number - 1]?.name ?? '');
@@ -99,12 +113,4 @@ function checksNothing({ spec, body, blueprint: { rules, invariants, faults } }:
   const { changes, ...others } = spec.expect ?? {};
   const checks = [...Object.values(others), body, spec.budget, ...rules, ...invariants, ...faults];
   return changes === 'any' && checks.every((check) => check === undefined);
-}
-
-/** A scenario has no Jest timeout, so code that hangs here would hang the suite. */
-function inTime<T>(work: Promise<T>, timeoutMs: number, problem: string): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new UsageError(problem)), timeoutMs);
-    work.finally(() => clearTimeout(timer)).then(resolve, reject);
-  });
 }

@@ -1,41 +1,25 @@
 import { performance } from 'node:perf_hooks';
-import { fromFailure, fromMessage, type Finding } from '../expectations/finding';
-import { CallLedger } from '../model/call-ledger';
-import type { Prices } from '../model/prices';
-import type { WorldValues } from '../model/recording/renaming';
-import { storeTape, type StoredRun } from '../model/recording/tape';
-import type { Source } from '../model/source';
-import { Traffic } from '../model/traffic';
-import { conductOf, endStateOf } from '../results/end-state';
+import { assess } from '../checks/assess';
+import type { LogEntry, RunLog } from '../checks/run-log';
+import { fromFailure, type Finding } from '../expectations/finding';
+import type { StoredRun } from '../model/recording/tape';
 import type { RunRecord } from '../results/record';
 import { shareTexts } from '../results/share-texts';
-import { hasFinding, isUnforgivable, outcomeOf } from '../results/verdict';
-import { Scope } from '../scope/run-scope';
-import { count, grouped } from '../text/count';
 import { messageOf } from '../text/message-of';
-import { realNow } from '../text/real-now';
-import { hasLabels, Secrets } from '../text/secrets';
-import { UsageError } from '../text/usage-error';
-import type { LoggedCall } from '../world/attempt';
-import { runsRealCode } from '../world/blueprint';
-import { openStores, runningWorlds } from '../world/current-world';
-import { Engine, worldInUse } from '../world/engine';
+import type { Warning } from '../text/warning';
+import { openStores } from '../world/current-world';
+import { worldInUse } from '../world/engine';
 import type { Evidence } from '../world/evidence';
 import { expose } from '../world/expose';
-import { generatedBy } from '../world/generated';
-import { assessRun, type Remarks } from './assess-run';
-import { costOf } from './check-budget';
-import { Conversation } from './converse';
-import { DroppedCalls } from './dropped-calls';
-import { loadScript } from './helper-model';
+import { act } from './act';
+import { conclude } from './conclude';
+import { limitCalls, timeOut } from './cut-off';
+import { makeParts, type MakeSource, type Parts } from './parts';
 import type { Prepared } from './prepare';
-import { refuseUnrun, storable } from './reply';
-import { currentRun, type RunContext, type RunEvent } from './run-context';
-import { runWarnings, unreachedStores } from './run-warnings';
+import { currentRun, type RunEvent } from './run-context';
+import { factsOf, storedRunOf } from './run-record';
 import type { Run } from './spec';
-import { findingsFromThrown, throwIfError } from './thrown';
 import { TimeLimit } from './time-limit';
-import { worldValuesOf } from './world-values';
 
 const LATE_REQUEST: Finding = {
   kind: 'late-call',
@@ -46,135 +30,140 @@ const LATE_REQUEST: Finding = {
   calls: [],
 };
 
-export type MakeSource = (
-  number: number,
-  options: {
-    secrets: Secrets;
-    mask: Prepared['mask'];
-    prices: Prices;
-    signal: AbortSignal;
-    timeoutMs: number;
-    timeOut: () => Promise<void>;
-    /** Set where the world runs real code. */
-    values: WorldValues | undefined;
-    /** Those that have ended so far. */
-    calls(): readonly LoggedCall[];
-  },
-) => Source;
-
+/** A run that is over. */
 export interface Played {
-  record: RunRecord;
-  evidence: Evidence;
-  warnings: string[];
-  /** What a replay of the run needs. */
+  readonly record: RunRecord;
+  readonly warnings: Warning[];
+  readonly advice: Warning[];
+  readonly log: RunLog;
+  readonly evidence: Evidence;
+  /** Adds to its log, and gives the run as it is then assessed. */
+  with(entry: LogEntry): Played;
+  /** What a replay of it needs. */
   store(): StoredRun;
 }
 
-/** One run in a fresh world. */
+/** One run in a fresh world. It writes what happens to its log, and decides nothing. */
 export class SingleRun {
-  private readonly scope = new Scope<RunEvent>();
-  private readonly secrets = new Secrets();
-  private readonly context: RunContext;
-  private readonly engine: Engine;
-  private readonly traffic: Traffic;
-  private readonly dropped: DroppedCalls;
-  private readonly conversation: Conversation;
-  private readonly findings: Finding[] = [];
-  private readonly remarks: Remarks = {};
-  private readonly notes: string[] = [];
-  private readonly warnings = new Set<string>();
+  private readonly parts: Parts;
   private readonly limit: TimeLimit;
   private bodyReadReply = false;
   private askedLate = false;
+  private assessAgain: (() => Played) | undefined;
 
   /** `onLate` hears of what goes wrong after the run has ended. */
   constructor(
-    private readonly plan: Prepared,
-    private readonly number: number,
+    plan: Prepared,
+    number: number,
     source: MakeSource,
-    private readonly onLate: (finding: Finding) => void,
+    private readonly onLate: (finding: Finding, played: Played) => void,
     strict = false,
   ) {
-    const { scope, secrets } = this;
-    const { blueprint, mask, spec, timeoutMs } = plan;
-    const { prices = {} } = spec;
-    this.limit = new TimeLimit(timeoutMs, () => this.timeOut());
-    const ledger = new CallLedger([...blueprint.tools.keys()]);
-    const engine = (this.engine = new Engine(blueprint, scope, ledger));
-    const timeOut = () => engine.settle().then(() => this.timeOut());
-    const values = runsRealCode(blueprint) ? worldValuesOf(engine) : undefined;
-    this.traffic = new Traffic(
-      source(number, {
-        secrets,
-        mask,
-        prices,
-        signal: scope.signal,
-        timeoutMs,
-        timeOut,
-        values,
-        calls: () => engine.log,
-      }),
-      scope,
-      { secrets, prices, strict },
-    );
-    this.dropped = new DroppedCalls(ledger, engine, this.traffic.crossing, plan.blocked);
-    this.conversation = new Conversation(spec, scope, this.traffic);
-    this.context = { scope, traffic: this.traffic, ledger, secrets };
-    scope.onAny((event) => this.hear(event));
-    runningWorlds().add(engine);
-    engine.onClose(() => runningWorlds().delete(engine));
-    scope.onEnd(() => engine.released);
+    const expire = () => timeOut(this.parts);
+    this.limit = new TimeLimit(plan.timeoutMs, expire);
+    this.parts = makeParts(plan, number, source, strict, expire);
+    this.parts.scope.onAny((event) => this.hear(event));
   }
 
   /** It never rejects. */
   async play(): Promise<Played> {
-    const { plan, scope, secrets, traffic } = this;
+    const { scope, engine, traffic, dropped, secrets, log } = this.parts;
     const started = performance.now();
     this.limit.release();
-    const aborted = scope.aborted.then(() => false);
     const finished = await Promise.race([
-      aborted,
-      currentRun.run(scope, () =>
-        worldInUse.run(this.engine, () => traffic.within('agent', () => this.actAndAssess())),
-      ),
+      scope.aborted.then(() => false),
+      currentRun.run(scope, () => worldInUse.run(engine, () => traffic.within('agent', () => this.playInside()))),
     ]);
     this.limit.hold();
 
     traffic.close();
-    const error = traffic.error(finished);
-    if (error !== undefined) this.blameProvider(error);
-    await scope.end();
-    const { evidence } = this.engine;
-    const record = shareTexts(secrets.redactData(this.record(evidence, performance.now() - started)));
-    const signs =
-      record.outcome === 'passed'
-        ? runWarnings(plan, record, traffic, this.dropped.otherTools, this.bodyReadReply)
-        : [];
+    const reason = traffic.error(finished);
+    if (reason !== undefined) log.push({ kind: 'no-answer', reason: secrets.redact(reason) });
+    const errors = [...(await Promise.all([engine.released, this.parts.repeats?.close()])), await scope.end()];
+    for (const error of errors.flatMap((some) => some ?? []))
+      log.push({ kind: 'failed-clean-up', reason: messageOf(error) });
+    const { evidence } = engine;
+    log.push({
+      kind: 'closed',
+      evidence,
+      exchanges: traffic.exchanges,
+      isScripted: traffic.isScripted(),
+      hasDoubtfulFallback: traffic.failures.isInDoubt,
+      otherTools: [...dropped.otherTools],
+      bodyReadReply: this.bodyReadReply,
+      unreached: engine.data.unreached,
+    });
+    const facts = shareTexts(secrets.redactData(factsOf(this.parts, evidence, performance.now() - started)));
+    this.assessAgain = () => this.assessed(facts, evidence);
+    return this.assessAgain();
+  }
+
+  private assessed(facts: ReturnType<typeof factsOf>, evidence: Evidence): Played {
+    const { parts } = this;
+    const { plan, number, secrets, log } = parts;
+    const { warnings, advice, outcome, ...assessment } = secrets.redactData(assess(log, plan));
+    const record: RunRecord = { number, outcome, ...facts, ...assessment };
     return {
       record,
+      warnings,
+      advice,
+      log,
       evidence,
-      warnings: secrets.redactData([...this.warnings, ...signs, ...unreachedStores(this.engine)]),
-      store: () => this.store(record),
+      with: (entry) => (log.push(entry), this.assessed(facts, evidence)),
+      store: () => storedRunOf(parts, record),
     };
   }
 
+  /** Resolves to whether the agent came to its end, so that there was something to check. */
+  private async playInside(): Promise<boolean> {
+    const { parts } = this;
+    const { plan, number, engine, traffic, scope, ledger, secrets } = parts;
+    const { request } = plan.spec;
+    const run: Run = {
+      world: expose(engine, { scope, traffic, ledger, secrets }),
+      request: request ?? '',
+      messages: request === undefined ? [] : [{ role: 'user', content: request }],
+      number,
+      signal: scope.signal,
+      fetch: traffic.fetchFor('agent'),
+    };
+    const finished = (await this.openStores()) && (await act(parts, run, () => (this.bodyReadReply = true)));
+    engine.close('its run had ended');
+    if (plan.blueprint.stores.size > 0) {
+      // A store waits for what the run has left going, and checks its own log. Neither is the agent's time.
+      this.limit.hold();
+      await engine.released;
+      this.limit.release();
+    }
+    if (finished && !run.signal.aborted && traffic.error(true) === undefined) await conclude(parts, run);
+    return finished;
+  }
+
+  private async openStores(): Promise<boolean> {
+    const { engine } = this.parts;
+    try {
+      await openStores(engine);
+      return !engine.isClosed;
+    } catch (error) {
+      engine.fail(`The run could not be given its own copy of a store: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
   private hear(event: RunEvent): void {
+    const { scope, dropped, log } = this.parts;
     switch (event.kind) {
-      case 'call': {
-        const { maxCalls = 500 } = this.plan.spec;
-        if (event.attempt.number <= maxCalls) return;
-        const text = `the agent went past ${count(maxCalls, 'call')}. If it needs more, raise "maxCalls".`;
-        return this.stop({ kind: 'call-limit', text, calls: [] }, 'the run went past "maxCalls"');
-      }
+      case 'call':
+        return limitCalls(this.parts, event.attempt.number);
       case 'failure': {
         const { failure } = event;
         // An agent that was cut off cannot be blamed for going on, only for what it went on to try.
-        if (failure.kind === 'late' && this.scope.signal.aborted && failure.violations.length === 0) return;
-        if (failure.kind === 'setup-mistake' && this.scope.signal.aborted) return;
-        return this.fail(fromFailure(failure));
+        if (failure.kind === 'late' && scope.signal.aborted && failure.violations.length === 0) return;
+        if (failure.kind === 'setup-mistake' && scope.signal.aborted) return;
+        return this.note(fromFailure(failure));
       }
       case 'late-request':
-        if (!this.askedLate) this.fail(LATE_REQUEST);
+        if (!this.askedLate) this.note(LATE_REQUEST);
         return void (this.askedLate = true);
       case 'waiting':
         return event.change > 0 ? this.limit.hold() : this.limit.release();
@@ -182,173 +171,20 @@ export class SingleRun {
       case 'answering':
       case 'no-answer':
       case 'answer':
-        return this.dropped.hear(event);
+        return dropped.hear(event);
       case 'tool-offered':
-        return void this.dropped.adapted.add(event.name);
+        return void dropped.adapted.add(event.name);
       case 'finding':
-        return this.fail(event.finding);
+        return this.note(event.finding);
       case 'warning':
-        return void this.warnings.add(event.message);
       case 'note':
-        return void this.notes.push(event.text);
+        return void log.push(event);
     }
   }
 
-  private fail(finding: Finding): void {
-    if (this.scope.ended) this.onLate(this.secrets.redactData(finding));
-    else this.findings.push(finding);
-  }
-
-  /** Resolves to whether the agent came to its end, so that there was something to assess. */
-  private async actAndAssess(): Promise<boolean> {
-    const { engine, traffic, scope, conversation, findings, number } = this;
-    const { request } = this.plan.spec;
-    const run: Run = {
-      world: expose(engine, this.context),
-      request: request ?? '',
-      messages: request === undefined ? [] : [{ role: 'user', content: request }],
-      number,
-      signal: scope.signal,
-      fetch: traffic.fetchFor('agent'),
-    };
-    const finished = (await this.openStores()) && (await this.act(run));
-    engine.close('its run had ended');
-    if (finished && !run.signal.aborted && traffic.error(true) === undefined)
-      await assessRun(this.plan, run, {
-        engine,
-        traffic,
-        scope,
-        conversation,
-        findings,
-        remarks: this.remarks,
-        isAdapted: this.dropped.adapted.size > 0,
-      });
-    return finished;
-  }
-
-  private async openStores(): Promise<boolean> {
-    try {
-      await openStores(this.engine);
-      return !this.engine.isClosed;
-    } catch (error) {
-      this.engine.fail(`The run could not be given its own copy of a store: ${messageOf(error)}`);
-      return false;
-    }
-  }
-
-  private async act(run: Run): Promise<boolean> {
-    const { spec, body } = this.plan;
-    const { conversation } = this;
-    const checksReply = spec.expect?.reply !== undefined;
-    const agentFinished = await this.attempt('agent', async () => {
-      loadScript(this.traffic, 'agent', spec.script, run);
-      this.findings.push(...(await conversation.hold(run)));
-      if (body) return;
-      refuseUnrun('agent', conversation.reply);
-      if (!checksReply) throwIfError(conversation.reply);
-    });
-    if (!agentFinished || !body || run.signal.aborted) return agentFinished;
-    const bodyFinished = await this.attempt('body', async () => {
-      const noteRead = () => ((this.bodyReadReply = true), conversation.reply);
-      const returned = await body({
-        ...conversation.view(run),
-        get reply() {
-          return noteRead();
-        },
-      });
-      refuseUnrun('body', returned);
-      const isCheckedAsReply = !spec.agent && checksReply;
-      if (!isCheckedAsReply) {
-        if (returned === false)
-          throw new UsageError('The body returned false. It is no predicate: assert with expect().');
-        throwIfError(returned);
-      }
-      if (!spec.agent) conversation.reply = returned;
-    });
-    return bodyFinished || spec.agent !== undefined;
-  }
-
-  private async attempt(source: 'agent' | 'body', work: () => Promise<void>): Promise<boolean> {
-    const finished = await work().then(
-      () => true,
-      (thrown: unknown) => {
-        if (this.scope.signal.aborted) return false;
-        const known = this.findings.some(({ kind, text }) => kind === 'author' && messageOf(thrown).startsWith(text));
-        if (!known) this.findings.push(...findingsFromThrown(thrown, source));
-        return false;
-      },
-    );
-    // Calls and model requests that nobody awaited still count, and so do the calls that they lead to.
-    await this.scope.settle();
-    if (this.scope.signal.aborted) return finished;
-    this.dropped.logRest(finished && source === 'agent' && this.plan.body !== undefined);
-    await this.engine.settle();
-    return finished;
-  }
-
-  private timeOut(): void {
-    if (this.scope.signal.aborted) return;
-    const { unfinished, stalled } = this.engine;
-    const asking = this.traffic.waitingFor.length > 0;
-    const call = unfinished ?? (asking ? undefined : stalled);
-    const waiting = call ? `, in the tool ${call.name}` : asking ? ', waiting for the model' : '';
-    const remedy =
-      call && call === stalled
-        ? 'A fault was still holding back its answer.'
-        : 'If the run needs longer, raise "timeoutMs".';
-    const text = `no end after ${grouped(this.plan.timeoutMs)} ms${waiting}. ${remedy}`;
-    this.dropped.logRest();
-    this.stop({ kind: 'timeout', text, calls: call ? [call.number] : [] }, 'the run timed out');
-  }
-
-  private stop(finding: Finding, because: string): void {
-    this.findings.push(finding);
-    this.engine.close(because);
-    this.scope.abort(new Error(`Aborted, because ${because}.`));
-  }
-
-  /** Whatever else went wrong may follow from the missing answer, so only what is wrong in any case is kept. */
-  private blameProvider(error: string): void {
-    const kept = this.findings.filter((finding) => isUnforgivable({ findings: [finding] }));
-    this.findings.splice(0, Infinity, ...kept, fromMessage('provider', this.secrets.redact(error)));
-  }
-
-  private record({ start, calls, changes, shape }: Evidence, durationMs: number): RunRecord {
-    const { engine, findings, notes, number } = this;
-    const { reply, turns } = this.conversation;
-    const { exchanges } = this.traffic;
-    const cost = costOf(exchanges);
-    return {
-      number,
-      outcome: outcomeOf({ findings }),
-      calls: engine.log.map(({ record: { patches: _, ...call } }) => call),
-      changes,
-      endState: endStateOf(
-        changes,
-        shape,
-        runsRealCode(this.plan.blueprint) ? generatedBy({ start, calls }) : undefined,
-      ),
-      violations: engine.rules.violations,
-      findings,
-      ...this.remarks,
-      notes,
-      conversation: turns,
-      traffic: exchanges,
-      ...(reply !== undefined && { reply: storable(reply) }),
-      ...(cost !== undefined && { cost }),
-      durationMs: Math.round(durationMs),
-    };
-  }
-
-  private store(record: RunRecord): StoredRun {
-    const exchanges = storeTape(this.traffic.tape, this.plan.mask, this.secrets);
-    const isRedacted = exchanges.some(({ response }) => hasLabels(JSON.stringify(response)));
-    return {
-      ...(hasFinding(record, 'timeout') && { timedOutMs: this.plan.timeoutMs }),
-      ...(record.outcome === 'failed' && { failedAs: conductOf(record, runsRealCode(this.plan.blueprint)) }),
-      ...(isRedacted && record.outcome !== 'errored' && { outcome: record.outcome }),
-      ...(runsRealCode(this.plan.blueprint) && { recordedAt: new Date(realNow()).toISOString() }),
-      exchanges,
-    };
+  private note(finding: Finding): void {
+    const { log, secrets } = this.parts;
+    log.push({ kind: 'finding', finding });
+    if (this.assessAgain) this.onLate(secrets.redactData(finding), this.assessAgain());
   }
 }

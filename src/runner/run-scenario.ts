@@ -1,35 +1,39 @@
 import type { Finding } from '../expectations/finding';
 import type { RunRecord, ScenarioHeader, ScenarioRecord } from '../results/record';
-import { outcomeOf, statusOf } from '../results/verdict';
+import { statusOf } from '../results/verdict';
 import { messageOf } from '../text/message-of';
-import { oneLine } from '../text/one-line';
-import { Secrets } from '../text/secrets';
+import { redact } from '../text/secrets';
+import { shortened, type Warning } from '../text/warning';
 import type { Evidence } from '../world/evidence';
+import { inTurn } from '../world/turns';
+import type { MakeSource } from './parts';
 import type { Plan } from './plan';
 import type { Pool } from './pool';
 import { prepare, type Prepared } from './prepare';
-import { SingleRun, type MakeSource, type Played } from './run-once';
+import { SingleRun, type Played } from './run-once';
 
 const MAX_WARNINGS = 20;
 
 export type ScenarioEvent =
-  /** A run has ended. It comes again, with no `evidence`, if its record is amended. */
+  /** A run has ended. It comes again, with no `evidence`, if it is assessed again. */
   | { kind: 'run'; run: RunRecord; evidence?: Evidence }
   /** Something went wrong in a run after the whole scenario had its status. */
   | { kind: 'late'; run: number; finding: Finding };
 
-/** Plays these runs, or plays them again. `amend` sees each before anyone else does. */
+/** Plays these runs, or plays them again. `review` sees each before anyone else does, and may add to its log. */
 export type PlayRuns = (
   numbers: readonly number[],
   source: MakeSource,
-  amend?: (played: Played) => void,
+  review?: (played: Played) => Played,
 ) => Promise<void>;
 
 /** Where a scenario's runs get their model's answers from, and what is kept of those. */
 export interface AnswerSource {
-  playAll(numbers: readonly number[], play: PlayRuns): Promise<void>;
+  playAll(numbers: readonly number[], play: PlayRuns, plan: Prepared): Promise<void>;
+  /** What is worth saying, though no run may be passing wrongly. It is shown with the warnings, and `strict` ignores it. */
+  readonly advice?: readonly Warning[];
   /** The scenario's warnings, given those of its plan and its runs. */
-  addWarnings?(warnings: string[]): string[];
+  addWarnings?(warnings: Warning[]): Warning[];
 }
 
 interface Options {
@@ -44,39 +48,34 @@ interface Options {
 /** Runs a scenario as often as its header says, and gives its record. It never rejects. */
 export async function runScenario(plan: Plan | Prepared, options: Options): Promise<ScenarioRecord> {
   const { header, source, pool, strict } = options;
-  const played = new Map<number, Pick<Played, 'record' | 'warnings'>>();
+  const played = new Map<number, Pick<Played, 'record' | 'warnings' | 'advice'>>();
   const problems: string[] = [];
   let prepared: Prepared | undefined;
   let hasStatus = false;
 
-  function amendLate(number: number, finding: Finding): void {
-    const run = played.get(number)?.record;
-    if (run) {
-      run.findings.push(finding);
-      run.outcome = outcomeOf(run);
-      options.onEvent({ kind: 'run', run });
-    }
-    if (hasStatus || !run) options.onEvent({ kind: 'late', run: number, finding });
+  function noteLate(finding: Finding, { record: run, warnings, advice }: Played): void {
+    played.set(run.number, { record: run, warnings, advice });
+    options.onEvent({ kind: 'run', run });
+    if (hasStatus) options.onEvent({ kind: 'late', run: run.number, finding });
   }
 
   try {
     const ready = (prepared = 'check' in plan ? plan : await prepare(plan));
     const all = Array.from({ length: header.plannedRuns }, (_, index) => index + 1);
-    await source.playAll(all, async (numbers, makeSource, amend) => {
+    const playRuns: PlayRuns = async (numbers, makeSource, review = (one) => one) => {
       const play = async (number: number) => {
-        const one = await new SingleRun(
-          ready,
-          number,
-          makeSource,
-          (finding) => amendLate(number, finding),
-          strict,
-        ).play();
-        amend?.(one);
-        played.set(number, { record: one.record, warnings: one.warnings });
-        options.onEvent({ kind: 'run', run: one.record, evidence: one.evidence });
+        let late: Played | undefined;
+        let isTaken = false;
+        const onLate = (finding: Finding, again: Played) => (isTaken ? noteLate(finding, again) : (late = again));
+        const first = await inTurn(() => new SingleRun(ready, number, makeSource, onLate, strict).play());
+        const { record, warnings, advice, evidence } = review(late ?? first);
+        isTaken = true;
+        played.set(number, { record, warnings, advice });
+        options.onEvent({ kind: 'run', run: record, evidence });
       };
       await Promise.all(numbers.map((number) => (pool ? pool.run(() => play(number)) : play(number))));
-    });
+    };
+    await source.playAll(all, playRuns, ready);
   } catch (error) {
     problems.push(messageOf(error));
   }
@@ -84,15 +83,15 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
 
   const inOrder = [...played.values()].sort((one, other) => one.record.number - other.record.number);
   const own = [...(prepared?.warnings ?? []), ...inOrder.flatMap(({ warnings }) => warnings)];
-  const warnings = [...new Set(source.addWarnings?.(own) ?? own)]
-    .slice(0, MAX_WARNINGS)
-    .map((warning) => oneLine(new Secrets().redact(warning), 600));
+  const shown = (texts: readonly Warning[]) => redact([...new Set(texts)].slice(0, MAX_WARNINGS)).map(shortened);
+  const warnings = shown(source.addWarnings?.(own) ?? own);
+  const remarks = [...warnings, ...shown([...(source.advice ?? []), ...inOrder.flatMap(({ advice }) => advice)])];
   if (strict && warnings.length > 0)
     problems.push(['With "strict", a scenario that has a warning does not pass:', ...warnings].join('\n'));
   const record = {
     ...header,
     problems,
-    ...(warnings.length > 0 && { warnings }),
+    ...(remarks.length > 0 && { warnings: remarks }),
     runs: inOrder.map((each) => each.record),
   };
   return { ...record, status: statusOf(record) };

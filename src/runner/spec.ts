@@ -3,10 +3,20 @@ import type { ReplyCheck } from '../expectations/check-reply';
 import type { ChatClient } from '../model/chat-client';
 import type { Prices } from '../model/prices';
 import type { NamedCall, Step } from '../model/script';
-import type { CallPattern, Fault } from '../world/faults';
-import type { Rule } from '../world/rule-types';
-import type { AnyTools } from '../world/tool-types';
+import type { CallPattern, Fault } from '../world/tools/faults';
+import type { Rule } from '../world/rules/rule-types';
+import type { AnyTools } from '../world/tools/tool-types';
 import type { Invariants, Message, Recipe, StartingState, World, WorldDefinition } from '../world/types';
+
+/**
+ * `Shape`, but only where the tools' `Names` were inferred as `string`, as they are in a list that a variable holds.
+ * Names that are written in place are still checked.
+ */
+type Widened<Names, Shape> = Shape & (string extends Names ? unknown : never);
+type AnyCall<Names> = { name: Names; args?: object | string };
+type Steps<Tools extends AnyTools, Names> = readonly (
+  Step<Tools> | Widened<Names, Omit<Step, 'calls'> & { calls?: readonly AnyCall<Names>[] }>
+)[];
 
 /** What an agent is given. */
 export interface Run<State = unknown, Tools extends AnyTools = AnyTools> {
@@ -31,11 +41,16 @@ export interface FinishedRun<State = unknown, Tools extends AnyTools = AnyTools,
   reply: Reply;
 }
 
-export interface Expectations<State = unknown, Tools extends AnyTools = AnyTools, Reply = unknown> {
+export interface Expectations<
+  State = unknown,
+  Tools extends AnyTools = AnyTools,
+  Reply = unknown,
+  Names extends string = never,
+> {
   /** These changes and no others. `{}` is "unchanged", and `'any'` is "not checked". */
   changes?: Changes<State> | 'any';
   /** A recipe for the end state, or reference calls whose end state must be reached by any path. */
-  endsLike?: Recipe<State> | readonly NamedCall<Tools>[];
+  endsLike?: Recipe<State> | readonly (NamedCall<Tools> | Widened<Names, AnyCall<Names>>)[];
   /** Tools that must each have an `ok` call, in any order. */
   calls?: readonly (keyof Tools & string)[] | 'none';
   /** Calls that the model must ask for, and that the agent must keep from running, as at an approval gate. */
@@ -63,7 +78,7 @@ export interface SimulatedUser extends HelperModel {
   maxTurns?: number;
 }
 
-interface Details<State, Tools extends AnyTools, Reply> {
+interface Details<State, Tools extends AnyTools, Reply, Names extends string> {
   /** An object that replaces those top-level keys of the world's state, or a recipe. */
   state?: StartingState<State>;
   /** The user's words. */
@@ -74,7 +89,7 @@ interface Details<State, Tools extends AnyTools, Reply> {
   user?: SimulatedUser;
   /** The model that decides `expect.judge`. */
   judge?: HelperModel;
-  faults?: readonly Fault<Tools>[];
+  faults?: readonly (Fault<Tools> | Widened<Names, Fault & { tool: Names }>)[];
   /** The most that the agent may use in one run. `cost` needs `prices`. */
   budget?: { calls?: number; tokens?: number; cost?: number };
   prices?: Prices;
@@ -83,7 +98,7 @@ interface Details<State, Tools extends AnyTools, Reply> {
   /** Names the model or prompt, where one suite is run with several. It is added to the test's name. */
   variant?: string;
   /** With no `changes`, `endsLike` or body, the state must be unchanged. */
-  expect?: Expectations<State, Tools, Reply>;
+  expect?: Expectations<State, Tools, Reply, Names>;
   invariants?: Invariants<State>;
   /** From 1 to 1,000. Default: the `runs` setting, or 3. */
   runs?: number;
@@ -96,7 +111,7 @@ interface Details<State, Tools extends AnyTools, Reply> {
   /** For each run. Default 500. */
   maxCalls?: number;
   /** What a stand-in model answers. */
-  script?: readonly Step<Tools>[] | ((run: Run<State, Tools>) => readonly Step<Tools>[]);
+  script?: Steps<Tools, Names> | ((run: Run<State, Tools>) => Steps<Tools, Names>);
   /** Volatile parts of model requests, which a replay does not compare: patterns for text, or paths of fields. */
   mask?: readonly (RegExp | string)[];
   /** Tells the audit that doing nothing is right here. */
@@ -108,12 +123,13 @@ export type ScenarioSpec<
   Tools extends AnyTools = AnyTools,
   Reply = unknown,
   Rules = readonly Rule<NoInfer<State>, NoInfer<Tools>>[],
+  Names extends string = never,
 > = {
   forbid?: Rules;
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- create() gives a world or a promise, and either must stay usable
   world?: WorldDefinition<State, Tools, any>;
   agent?: (run: Run<NoInfer<State>, NoInfer<Tools>>) => Reply | PromiseLike<Reply>;
-} & Details<NoInfer<State>, NoInfer<Tools>, NoInfer<Reply>>;
+} & Details<NoInfer<State>, NoInfer<Tools>, NoInfer<Reply>, Names>;
 
 /** Called after the agent, for any further assertions. With no `agent`, it drives the agent itself. */
 export type Body<State = unknown, Tools extends AnyTools = AnyTools, Reply = unknown> = (

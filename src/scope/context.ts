@@ -2,11 +2,24 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { shared } from '../realms';
 
 type Name =
-  'run' | 'route' | 'world' | 'tool calls' | 'tool contexts' | 'network guard' | 'store setup' | 'spare folder';
+  | 'run'
+  | 'route'
+  | 'world'
+  | 'tool calls'
+  | 'tool contexts'
+  | 'network guard'
+  | 'store setup'
+  | 'spare folder'
+  | 'turn';
+
+const storageOf = (global?: object) =>
+  shared('context', () => new AsyncLocalStorage<Partial<Record<Name, unknown>>>(), global);
+
+export const outsideAllRuns = <Result>(work: () => Result) => storageOf().run({}, work);
 
 /** A value that follows asynchronous work. All share one storage, since each storage slows every promise. */
 export function contextVariable<T>(name: Name, global?: object) {
-  const storage = shared('context', () => new AsyncLocalStorage<Partial<Record<Name, unknown>>>(), global);
+  const storage = storageOf(global);
   return {
     get: () => storage.getStore()?.[name] as T | undefined,
     run: <Result>(value: T | undefined, work: () => Result) =>

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers';
+import { cleanUp } from './clean-up';
 
 /** What a part of a run may do with it. The parts hear of one another only through its events. */
 export interface RunScope<Event extends { kind: string }> {
@@ -68,8 +69,10 @@ export class Scope<Event extends { kind: string }> implements RunScope<Event> {
     this.cleanUps.push(cleanUp);
   }
 
-  async end(): Promise<void> {
-    await Promise.allSettled(this.cleanUps.map(async (cleanUp) => cleanUp()));
+  /** Resolves to what its clean-ups have thrown, for the caller to show. */
+  async end(): Promise<unknown[]> {
+    const errors = await cleanUp(this.cleanUps);
     this.ended = true;
+    return errors;
   }
 }

@@ -1,7 +1,7 @@
 import { contextVariable } from '../scope/context';
 import { UsageError } from '../text/usage-error';
 import { currentEngine } from '../world/current-world';
-import type { Store } from '../world/store';
+import type { Store } from '../world/state/store';
 
 const beingSetUp = contextVariable<{ store: Store; copy: unknown }>('store setup');
 

@@ -6,12 +6,19 @@ export type Pool = import('pg').Pool;
 /** @ts-ignore: the driver is optional */
 export type Database = import('better-sqlite3').Database;
 
-export function requireInstalled(place: string, name: string): void {
+export const PGLITE = '@electric-sql/pglite';
+
+export function isInstalled(name: string): boolean {
   try {
-    require.resolve(name);
+    return require.resolve(name) !== '';
   } catch {
-    throw new UsageError(`${place} needs the package "${name}", so install it with: npm install --save-dev ${name}`);
+    return false;
   }
+}
+
+export function requireInstalled(place: string, name: string): void {
+  if (!isInstalled(name))
+    throw new UsageError(`${place} needs the package "${name}", so install it with: npm install --save-dev ${name}`);
 }
 
 /** The driver itself, where a test has mocked it in order to hand the app a store's client. */

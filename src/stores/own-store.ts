@@ -1,17 +1,22 @@
 import { tag } from '../realms';
-import type { OwnStore, Store } from '../world/store';
+import type { OwnStore, Store } from '../world/state/store';
 import { wasReached } from './current-copy';
 
-/** A store whose `client` tells whether anything has ever asked for it. */
-export function storeWith<Client>(client: Client, seed: Store['seed']): Store & { client: Client } {
-  let isHandedOver = false;
-  const own: OwnStore = { unreached: (copy) => (isHandedOver || wasReached(copy) ? undefined : 'client') };
-  const store = {
-    seed,
-    get client() {
-      isHandedOver = true;
-      return client;
-    },
-  };
-  return tag(store, 'own store', own);
+/** A database's store, with these getters. It tells whether anything has ever asked for the way to it. */
+export function storeWith<Getters extends { readonly client: unknown }>(
+  seed: Store['seed'],
+  { hasEnv, otherServer }: { hasEnv: boolean; otherServer?: string },
+  getters: { [Name in keyof Getters]: () => Getters[Name] },
+): Store & Getters {
+  let isHandedOver = hasEnv;
+  const own: OwnStore = { otherServer, unreached: (copy) => (isHandedOver || wasReached(copy) ? undefined : 'client') };
+  const store = tag({ seed }, 'own store', own);
+  for (const [name, get] of Object.entries<() => unknown>(getters))
+    // An address can be read only in a run, so printing or spreading the store must not read it.
+    Object.defineProperty(
+      store,
+      name,
+      name === 'client' ? { enumerable: true, get: () => ((isHandedOver = true), get()) } : { get },
+    );
+  return store as Store & Getters;
 }

@@ -1,4 +1,3 @@
-import type { OptionKind } from '../json/check-options';
 import type { Json, JsonObject } from '../json/json';
 import { setField } from '../json/json';
 import { print } from '../json/print';
@@ -7,16 +6,15 @@ import { grouped } from '../text/count';
 
 export const MAX_ROWS = 500_000;
 
-export const SETUP: OptionKind = [
-  'SQL, or a function of a client',
-  (value) => typeof value === 'string' || typeof value === 'function',
-];
-
 export const SCHEMA_CHANGED =
   'The database\'s schema was changed during the run, which its state cannot show. If that is meant, make the change in "setup".';
 
 export const LEFT_OPEN =
   'A transaction was still open at the end, so its writes cannot be judged. Commit it or roll it back.';
+
+export const writtenLate = (places: readonly string[]) =>
+  `The run's copy was written to after the run had ended, in ${[...new Set(places)].slice(0, 5).join(', ')}. ` +
+  'Await all work before the agent returns.';
 
 export interface Table {
   /** As in the state. */
@@ -62,13 +60,6 @@ export function tableOf(table: Table, rows: readonly JsonObject[]): Json {
     setField(byKey, key, row);
   }
   return Object.freeze(byKey) as JsonObject;
-}
-
-/** SQLite would stop reading at a NUL, and say nothing. */
-export function scriptOf(setup: string): string {
-  if (setup.includes('\0')) throw new Error('"setup" holds a NUL character. If it is from a file, save that as UTF-8.');
-  // An editor may have saved the file with a byte order mark.
-  return setup.replace(/^\uFEFF/, '');
 }
 
 /** Takes the number of rows in each table. */

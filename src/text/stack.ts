@@ -1,4 +1,5 @@
 import { relative, sep } from 'node:path';
+import { redact } from './secrets';
 
 /** The package's folder, whether this code runs from its source or from a bundle. */
 export const PACKAGE_ROOT = __dirname.replace(/^(.*)[\\/](src|dist)([\\/].*)?$/, '$1');
@@ -29,7 +30,8 @@ export function userPlace(error: unknown, inFile?: string): { file: string; line
 }
 
 /** An error that points at the user's line, where `origin` was made, and nowhere else. */
-export function errorAt(origin: Error, message: string): Error {
+export function errorAt(origin: Error, text: string): Error {
+  const message = redact(text);
   const error = new Error(message);
   error.stack = [`Error: ${message}`, ...userFrames(origin)].join('\n');
   return error;

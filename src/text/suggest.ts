@@ -1,6 +1,9 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { oneLine } from './one-line';
 
+/** Enough for all the options of a scenario. */
+const MAX_LISTED = 30;
+
 /** A sentence that offers the nearest of the known names, or lists them where none is near. */
 export function suggest(name: string, known: readonly string[]): string {
   if (known.length === 0) return 'There are none.';
@@ -10,5 +13,5 @@ export function suggest(name: string, known: readonly string[]): string {
     return `Did you mean "${oneLine(nearest)}"?`;
   }
   const byNearness = [nearest, ...known.filter((other) => other !== nearest)];
-  return `Choose from: ${oneLine(byNearness.slice(0, 20).join(', '), 400)}${known.length > 20 ? ', …' : '.'}`;
+  return `Choose from: ${oneLine(byNearness.slice(0, MAX_LISTED).join(', '), 400)}${known.length > MAX_LISTED ? ', …' : '.'}`;
 }

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../json/json';
 import type { Call, Message } from './types';
-import type { Withheld } from './withheld';
+import type { Withheld } from './tools/withheld';
 
 /** What is known of a call beyond its public record. */
 export interface Attempt {
@@ -14,10 +14,18 @@ export interface Attempt {
   finishedBefore: number;
   /** What the user and the agent had said by then. */
   messages: readonly Message[];
+  /** The model's id for the call, where the SDK hands it to the tool. */
+  callId?: string;
   /** Identifies the model response that asked for the call, where that is known. */
   response?: object;
+  /** What the app gave the tool beside its arguments. It is never stored. */
+  appContext?: unknown;
   /** Set for one that never reached the world's tool. */
   withheld?: Withheld;
+  /** When its tool ran, by the real clock. */
+  ranBetween?: readonly [from: number, to: number];
+  /** Its tool sent something to another process. */
+  leftProcess?: boolean;
   /** It was withheld although its arguments were valid. */
   blocked?: boolean;
 }

@@ -5,13 +5,13 @@ import { print } from '../json/print';
 import { tagOf } from '../realms';
 import { suggest } from '../text/suggest';
 import { UsageError } from '../text/usage-error';
-import type { CompiledRule } from './compile-rules';
-import type { ToolTable } from './compile-tools';
-import type { CompiledFault } from './faults';
-import { applyRecipe } from './json-store/draft';
-import type { MemoryStore } from './memory-store';
-import { checkStartingState, type Invariant } from './rule-checker';
-import type { StoreTable } from './store';
+import type { CompiledRule } from './rules/compile-rules';
+import type { ToolTable } from './tools/compile-tools';
+import type { CompiledFault } from './tools/faults';
+import { applyRecipe } from './state/json-store/draft';
+import type { MemoryStore } from './state/memory-store';
+import { checkStartingState, type Invariant } from './rules/rule-checker';
+import type { StoreTable } from './state/store';
 
 /** Everything that a world is made from, validated once and shared by all of its runs. */
 export interface Blueprint {
@@ -29,6 +29,11 @@ export interface Blueprint {
   faults: readonly CompiledFault[];
   now: string;
   seed: number;
+  allowHosts?: readonly string[];
+  /** Says which results are errors, for tools that return theirs. */
+  failed?(call: { name: string; result: unknown }): unknown;
+  /** Asked when a real tool reads the app's context in a call that no SDK is making. */
+  appContextOf?(tool: string): unknown;
 }
 
 export const blueprintOf = (definition: unknown) => tagOf<Blueprint>(definition, 'definition');

@@ -3,6 +3,7 @@ import { contextVariable } from '../scope/context';
 import { UsageError } from '../text/usage-error';
 import type { Blueprint } from './blueprint';
 import { worldInUse, type Engine } from './engine';
+import type { Store } from './state/store';
 import { currentWatcher } from './watcher';
 
 /** The worlds of the scenario runs in progress. */
@@ -24,10 +25,11 @@ export function currentEngine(thing: string, has: (blueprint: Blueprint) => bool
 
 /** Gives a world its own copy of each store. */
 export function openStores(engine: Engine): Promise<void> {
-  return engine.data.open((store) => {
+  const isCurrent = (store: Store) => {
     const hasStore = ({ data }: Engine) => data.copyOf(store) !== undefined;
     return (worldInUse.get() ?? currentWatcher()?.newest(hasStore)) === engine;
-  });
+  };
+  return engine.data.open(isCurrent, () => engine.isBesideCall);
 }
 
 /** Stands for every store's folder while an MCP server is started, before any run, only to list its tools. */

@@ -5,20 +5,22 @@ import { tag } from '../realms';
 import { captureOrigin } from '../text/stack';
 import { UsageError } from '../text/usage-error';
 import { STARTING_STATE, startingFrom, type Blueprint } from './blueprint';
-import { DEFAULT_NOW, NOW } from './clock';
-import { compileRules, numberNamesakes } from './compile-rules';
-import { compileShape } from './compile-shape';
-import { compileTools, type ToolTable } from './compile-tools';
+import { DEFAULT_NOW, NOW } from './tools/clock';
+import { compileRules, numberNamesakes } from './rules/compile-rules';
+import { compileShape } from './state/compile-shape';
+import { compileTools, type ToolTable } from './tools/compile-tools';
 import { openStores } from './current-world';
 import { Engine, worldInUse } from './engine';
 import { expose } from './expose';
-import { jsonStore } from './json-store/json-store';
-import { compileInvariants } from './rule-checker';
-import type { RuleList, RuleNames } from './rule-types';
-import { toolContexts } from './run-tool';
-import { compileStores, seedWorld } from './seed-stores';
-import type { AnyStores, WithStores } from './store';
-import type { AnyTools, Tool, ToolContext } from './tool-types';
+import { jsonStore } from './state/json-store/json-store';
+import { compileInvariants } from './rules/rule-checker';
+import type { RuleList, RuleNames } from './rules/rule-types';
+import { toolContexts } from './tools/run-tool';
+import { compileStores, seedWorld } from './state/seed-stores';
+import type { AnyStores, WithStores } from './state/store';
+import type { AnyTools, Tool, ToolContext } from './tools/tool-types';
+import { ALLOW_HOSTS, postgresGuard } from './network-guard';
+import { takeTestTurn } from './turns';
 import type { World, WorldDefinition } from './types';
 import type { WorldOptions } from './world-options';
 import { currentWatcher } from './watcher';
@@ -28,6 +30,8 @@ const WORLD_OPTIONS = {
   tools: ['a function, (tool) => ({ name: tool({ run }) })', kinds.callback[1]],
   stores: kinds.record,
   observe: kinds.texts,
+  failed: kinds.callback,
+  allowHosts: ALLOW_HOSTS,
   forbid: kinds.list,
   invariants: kinds.record,
   keys: kinds.record,
@@ -93,9 +97,12 @@ export function defineWorld(given: object): unknown {
     rules: numberNamesakes(compileRules('defineWorld', options.forbid ?? [], tools)),
     invariants: compileInvariants('defineWorld', options.invariants),
     faults: [],
+    failed: options.failed,
+    allowHosts: options.allowHosts,
     now: options.now ?? DEFAULT_NOW,
     seed: options.seed ?? 0,
   };
+  for (const host of options.allowHosts ?? []) postgresGuard().allowHosts.add(host);
 
   function create(state?: unknown, createOptions: { enforce?: boolean } = {}): World | Promise<World> {
     checkOptions('create', createOptions, { enforce: kinds.flag });
@@ -103,7 +110,10 @@ export function defineWorld(given: object): unknown {
     const watched = (engine: Engine) => (currentWatcher()?.watch(engine, watching), engine);
     if (stores.size === 0) return expose(watched(new Engine(startingFrom(blueprint, state))));
     return seedWorld(blueprint, state).then(async (seeded) => {
+      const endTurn = await takeTestTurn();
       const engine = watched(new Engine(seeded));
+      // It is set once all steps of the closing have begun.
+      engine.onClose(() => void Promise.resolve().then(() => engine.released?.then(endTurn)));
       await openStores(engine);
       return expose(engine);
     });

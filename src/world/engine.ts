@@ -1,30 +1,30 @@
-import { clearTimeout, setTimeout } from 'node:timers';
-import { madeBy, OUTSIDE, type Change } from '../diff/change';
-import { diffValues } from '../diff/diff-values';
-import { Shape } from '../diff/shape';
-import { copyJson } from '../json/copy-json';
-import { isRecord, type Json, type JsonObject } from '../json/json';
+import { OUTSIDE } from '../diff/change';
+import type { Json, JsonObject } from '../json/json';
+import { cleanUp } from '../scope/clean-up';
 import { contextVariable } from '../scope/context';
 import { Scope, type RunScope } from '../scope/run-scope';
 import { messageOf } from '../text/message-of';
 import { oneLine } from '../text/one-line';
 import { realNow } from '../text/real-now';
-import { isUsageError, UsageError } from '../text/usage-error';
 import type { Attempt, LoggedCall } from './attempt';
 import type { Blueprint } from './blueprint';
-import { carryOut } from './carry-out';
-import { noSuchTool, type CompiledTool } from './compile-tools';
 import type { WorldEvent } from './events';
-import { gatherEvidence, type Evidence, type Write } from './evidence';
-import { FaultSchedule, type CompiledFault } from './faults';
-import { IdSource } from './id-source';
-import type { OwnCall } from './own-tool';
-import { readArguments } from './read-arguments';
+import type { Evidence } from './evidence';
+import { Mistakes } from './mistakes';
 import { refusal, refuse } from './refusal';
-import { RuleChecker } from './rule-checker';
-import { describeBug } from './tool-bug';
+import { RuleChecker } from './rules/rule-checker';
+import { WorldData } from './state/world-data';
+import { WriteLog } from './state/write-log';
+import { validate } from './tools/admit';
+import { carryOut } from './tools/carry-out';
+import { noSuchTool, type CompiledTool } from './tools/compile-tools';
+import { FaultSchedule, type CompiledFault } from './tools/faults';
+import { IdSource } from './tools/id-source';
+import type { OwnCall } from './tools/own-tool';
+import { readArguments } from './tools/read-arguments';
+import { returnedError } from './tools/returned-error';
+import { Stalls } from './tools/stalls';
 import type { Call, Message, Patch } from './types';
-import { WorldData } from './world-data';
 
 /** A finished call, with what `world.tools` throws for it. */
 export interface CallResult {
@@ -37,7 +37,7 @@ export interface CallResult {
 /** The calls that a model has asked for, where a run has one. */
 export interface AskedCalls {
   /** The model response behind a call that has arrived. */
-  claim(name: string, args: Json): object | undefined;
+  claim(name: string, args: Json, callId?: string): object | undefined;
   /** Those that may yet arrive, as after an approval. */
   readonly waiting: readonly Pick<Call, 'name' | 'args' | 'error'>[];
 }
@@ -52,7 +52,7 @@ interface Pending {
 
 type Ending = Pick<Call, 'status'> & Partial<Pick<Call, 'result' | 'error' | 'fault' | 'changes' | 'patches'>>;
 
-const NO_CHANGES: readonly Change[] = Object.freeze([]);
+const NO_CALL = { number: OUTSIDE, name: '' };
 const MAX_LATE_CALLS_REPORTED = 20;
 /** The calls whose tools led to the running code, outermost first. They may be of several worlds. */
 const runningCalls = contextVariable<readonly Pending[]>('tool calls');
@@ -66,23 +66,20 @@ export class Engine {
   readonly faults: FaultSchedule;
 
   readonly data: WorldData;
-  /** Settles once what the world had open has been closed. */
-  released: Promise<unknown> | undefined;
+  /** Settles once what the world had open has been closed, to the errors of what could not be. */
+  released: Promise<unknown[]> | undefined;
 
-  private readonly writes: Write[] = [];
+  private readonly writes: WriteLog;
   private readonly cleanUps: (() => unknown)[] = [];
-  private readonly mistakes = new Set<string>();
+  private readonly mistakes: Mistakes;
   private readonly pending: Pending[] = [];
   private readonly ids: IdSource;
-  private readonly stalls = new Map<Attempt, NodeJS.Timeout | undefined>();
+  private readonly stalls = new Stalls();
   private messages: readonly Message[] = Object.freeze([]);
   private queue: Promise<void> = Promise.resolve();
   private closedBecause: string | undefined;
   private running: Attempt | undefined;
   private refused = 0;
-  /** Any write that has not been noted was made after this time. */
-  private notedUntil = realNow();
-  private gathered: Evidence | undefined;
 
   constructor(
     readonly blueprint: Blueprint,
@@ -90,6 +87,8 @@ export class Engine {
     private readonly asked?: AskedCalls,
   ) {
     this.data = new WorldData(blueprint, scope, this.fail);
+    this.writes = new WriteLog(blueprint);
+    this.mistakes = new Mistakes(scope);
     this.faults = new FaultSchedule(blueprint.faults);
     this.ids = new IdSource(blueprint.seed);
     this.rules = new RuleChecker(blueprint.rules, blueprint.invariants, blueprint.names, scope);
@@ -111,10 +110,7 @@ export class Engine {
   }
 
   get evidence(): Evidence {
-    const { state, writes } = this;
-    if (this.gathered?.writes.length !== writes.length)
-      this.gathered = gatherEvidence(this.blueprint, state, [...writes]);
-    return { ...this.gathered, calls: this.attempts };
+    return { ...this.writes.evidence(this.state), calls: this.attempts };
   }
 
   get callsMade(): number {
@@ -128,14 +124,19 @@ export class Engine {
 
   /** The latest call whose answer a fault is holding back. */
   get stalled(): Attempt | undefined {
-    return [...this.stalls.keys()].at(-1);
+    return this.stalls.latest;
+  }
+
+  /** A call is in progress, and the running code is no part of it. */
+  get isBesideCall(): boolean {
+    return this.running !== undefined && !runningCalls.get()?.some(({ attempt }) => attempt === this.running);
   }
 
   /** Makes a call. If it was `withheld`, it is logged and checked as an invalid one, and nothing runs. */
   submit(
     name: string,
     sent: unknown,
-    origin?: Pick<Attempt, 'withheld' | 'response'>,
+    origin?: Pick<Attempt, 'withheld' | 'response' | 'callId'>,
     own?: OwnCall,
   ): Promise<CallResult> {
     const { args, problem } = readArguments(sent);
@@ -149,12 +150,16 @@ export class Engine {
       finishedBefore: this.log.length,
       messages,
       ...origin,
+      ...(own?.appContext !== undefined && { appContext: own.appContext }),
     };
 
     const caller = runningCalls.get()?.find((call) => call === this.pending[0]);
-    if (caller) return Promise.reject(this.nestedCall(caller.attempt, name));
+    if (caller)
+      return Promise.reject(
+        this.mistakes.nestedCall(this.blueprint.tools.get(caller.attempt.name), caller.attempt, name),
+      );
     if (this.closedBecause === undefined) {
-      attempt.response ??= this.asked?.claim(name, args);
+      attempt.response ??= this.asked?.claim(name, args, attempt.callId);
       this.scope.emit({ kind: 'call', attempt });
     }
     if (this.closedBecause !== undefined) return this.refuseLate(attempt);
@@ -174,14 +179,10 @@ export class Engine {
   }
 
   /** Fails the run or the test, whoever catches the error that goes with this. */
-  readonly fail = (message: string): void => {
-    if (this.mistakes.has(message)) return;
-    this.mistakes.add(message);
-    this.scope.emit({ kind: 'failure', failure: { kind: 'setup-mistake', message, call: this.running?.number } });
-  };
+  readonly fail = (message: string): void => this.mistakes.inSetUp(message, this.running?.number);
 
-  onClose(cleanUp: () => unknown): void {
-    this.cleanUps.push(cleanUp);
+  onClose(step: () => unknown): void {
+    this.cleanUps.push(step);
   }
 
   /** Takes no more calls. Those in progress are logged as errors, and only their writes to stores stand. */
@@ -192,8 +193,8 @@ export class Engine {
     const written = running && this.noteWrite(running, this.data.state, this.data.takeWrites());
     this.closedBecause = because;
     this.running = undefined;
-    this.released = Promise.allSettled([this.data.close(), ...this.cleanUps.map(async (cleanUp) => cleanUp())]);
-    for (const timer of this.stalls.values()) clearTimeout(timer);
+    this.released = Promise.all([this.data.close(), cleanUp(this.cleanUps)]).then((errors) => errors.flat());
+    this.stalls.end();
     const error = `The call had not finished when ${because}.`;
     for (const call of this.pending.splice(0)) {
       const { attempt } = call;
@@ -222,17 +223,15 @@ export class Engine {
     let problem = tool ? unreadable : noSuchTool(attempt.name, this.blueprint.tools);
 
     if (tool && problem === undefined) {
-      const copy = () => copyJson(attempt.args, { subject: 'The value' }) as JsonObject;
-      const validation = (tool.own && call.own?.valid) ?? (await tool.parameters.validate(copy()));
+      const checked = await validate(tool, attempt, call.own);
       if (this.pending[0] !== call) return;
-      if ('problem' in validation) problem = `Invalid arguments for ${tool.name}: ${validation.problem}`;
-      else if (!withheld || withheld.ifValid?.countsAsMade)
-        attempt.valid = { args: validation.value, asJson: snapshot(validation.value, attempt.args as JsonObject) };
+      if ('problem' in checked) problem = checked.problem;
+      else if (!withheld || withheld.ifValid?.countsAsMade) attempt.valid = checked.valid;
     }
     if (withheld && problem === undefined) {
       attempt.blocked = true;
       problem = withheld.ifValid?.error ?? withheld.error;
-      this.warn(withheld.ifValid?.warning);
+      this.mistakes.warn(withheld.ifValid?.warning);
       if (withheld.ifValid?.mistake) this.fail(withheld.ifValid.mistake);
     } else if (withheld && tool) problem = `${withheld.error} ${problem}`;
     call.checked = true;
@@ -247,44 +246,50 @@ export class Engine {
 
   private async run(call: Pending, tool: CompiledTool, valid: NonNullable<Attempt['valid']>, fault?: CompiledFault) {
     const { attempt, own } = call;
+    const { allowHosts } = this.blueprint;
     const before = this.data.state;
     const aids = { now: new Date(this.blueprint.now), newId: this.ids.newId };
     this.running = attempt;
-    this.notedUntil = realNow();
+    this.writes.startCall();
+    const started = realNow();
+    const onLeaving = () => void (attempt.leftProcess = true);
     const outcome = await runningCalls.run([...(runningCalls.get() ?? []), call], () =>
-      worldInUse.run(this, () => carryOut(this.data, { tool, valid, own, aids, fail: this.fail })),
+      worldInUse.run(this, () =>
+        carryOut(this.data, { tool, valid, own, aids, fail: this.fail, allowHosts, onLeaving }),
+      ),
     );
     if (this.pending[0] !== call) return;
     this.running = undefined;
-    const written = this.noteWrite(attempt, before, outcome.patches);
+    attempt.ranBetween = [started, realNow()];
+    const { beside } = outcome;
+    if (beside) this.noteWrite(NO_CALL, before, beside.patches, beside.state);
+    const written = this.noteWrite(attempt, beside?.state ?? before, outcome.patches);
     this.ids.endCall(!('thrown' in outcome) || outcome.patches.length > 0);
     if ('thrown' in outcome) {
-      const error = messageOf(outcome.thrown);
-      if (isUsageError(outcome.thrown) && !this.mistakes.has(error)) this.noteMistake(error, attempt);
-      this.warn(describeBug(tool, outcome.thrown));
-      if (tool.own?.mode === 'real') this.noteCause(attempt, outcome.thrown);
-      return this.finish(call, { status: 'error', error, ...written }, outcome.thrown);
+      this.mistakes.thrownBy(tool, attempt, outcome.thrown);
+      return this.finish(call, { status: 'error', error: messageOf(outcome.thrown), ...written }, outcome.thrown);
     }
 
     const { result, returned } = outcome;
     if (fault) return this.injectFault(call, fault, { fault: 'after-write', ...written });
-    this.finish(call, { status: 'ok', ...(result !== undefined && { result }), ...written }, undefined, returned);
+    const error = returnedError(this.blueprint, tool.name, result);
+    const status = error === undefined ? { status: 'ok' as const } : { status: 'error' as const, error };
+    this.finish(call, { ...status, ...(result !== undefined && { result }), ...written }, undefined, returned);
   }
 
   private noteOutsideWrites(): void {
     if (this.blueprint.stores.size > 0 && !this.running)
-      this.noteWrite({ number: OUTSIDE, name: '' }, this.data.state, this.data.takeWrites());
+      this.noteWrite(NO_CALL, this.data.state, this.data.takeWrites());
   }
 
-  private noteWrite(writer: Pick<Attempt, 'number' | 'name'>, before: JsonObject, patches: Patch[]): Write {
-    const between = [this.notedUntil, (this.notedUntil = realNow())] as const;
-    if (patches.length === 0) return { changes: NO_CHANGES, patches };
-    const { state } = this.data;
-    const shape = new Shape(this.blueprint.shape, this.blueprint.start).between(before, state, patches);
-    const changes = diffValues(before, state, [], shape).map((each) => Object.freeze(madeBy(each, [writer.number])));
-    const write = { changes: Object.freeze(changes), patches };
-    this.writes.push({ ...write, between });
-    if (changes.length > 0) this.rules.afterWrite(writer, state);
+  private noteWrite(
+    writer: Pick<Attempt, 'number' | 'name'>,
+    before: JsonObject,
+    patches: Patch[],
+    after = this.data.state,
+  ) {
+    const write = this.writes.note(writer.number, before, after, patches);
+    if (write.changes.length > 0) this.rules.afterWrite(writer, after);
     return write;
   }
 
@@ -297,18 +302,13 @@ export class Engine {
       record: this.record(call.attempt, { ...ending, status: 'error', error }),
       thrown: new Error(error),
     };
-    const release = () => {
-      this.stalls.delete(call.attempt);
-      call.resolve(result);
-    };
-    if (stallMs === 0) release();
-    else this.stalls.set(call.attempt, stallMs === Infinity ? undefined : setTimeout(release, stallMs));
+    this.stalls.hold(call.attempt, stallMs, () => call.resolve(result));
   }
 
   /** Whatever went wrong around a call, the calls queued behind it must not wait for ever. */
   private giveUp(call: Pending, thrown: unknown): void {
     this.running = undefined;
-    this.noteMistake(messageOf(thrown), call.attempt);
+    this.mistakes.inTool(messageOf(thrown), call.attempt);
     if (this.pending[0] === call) this.finish(call, { status: 'error', error: messageOf(thrown) }, thrown);
   }
 
@@ -331,50 +331,9 @@ export class Engine {
     }
     return refuse(`The call of ${oneLine(name)} was refused, because ${this.closedBecause}.`, this.refused++);
   }
-
-  private nestedCall(caller: Attempt, name: string): UsageError {
-    const remedy =
-      this.blueprint.tools.get(caller.name)?.own?.mode === 'real'
-        ? `Give defineWorld() observe: ['${caller.name}'], and it runs beside the calls that it makes.`
-        : 'Share a plain function between the two tools instead.';
-    const error = new UsageError(
-      `The tool ${caller.name} called the tool ${oneLine(name)} of its own world, which would wait for ever: ` +
-        `calls run one at a time. ${remedy}`,
-    );
-    this.noteMistake(error.message, caller);
-    return error;
-  }
-
-  private noteMistake(message: string, { number }: Attempt): void {
-    this.scope.emit({ kind: 'failure', failure: { kind: 'tool-mistake', message, call: number } });
-  }
-
-  /** An ORM's error says only that a query failed. */
-  private noteCause({ number, name }: Attempt, thrown: unknown): void {
-    const { cause } = Object(thrown) as Error;
-    if (cause === undefined || messageOf(thrown).includes(messageOf(cause))) return;
-    this.scope.emit({
-      kind: 'note',
-      text: `Call ${number}, ${name}, failed because: ${oneLine(messageOf(cause), 300)}`,
-    });
-  }
-
-  private warn(message: string | undefined): void {
-    if (message !== undefined) this.scope.emit({ kind: 'warning', message });
-  }
 }
 
 function logged(attempt: Attempt, ending: Ending): LoggedCall {
   const { number, name, args } = attempt;
   return { ...attempt, record: Object.freeze({ number, name, args, changes: [], patches: [], ...ending }) };
-}
-
-/** The validated arguments before the tool can change them. A schema's transform may leave something other than JSON. */
-function snapshot(validated: unknown, sent: JsonObject): JsonObject {
-  try {
-    const copy = copyJson(validated, { subject: 'The value', dialect: 'sent' });
-    return isRecord(copy) ? copy : sent;
-  } catch {
-    return sent;
-  }
 }

@@ -1,4 +1,5 @@
 import type { Json } from '../json/json';
+import type { Warning } from '../text/warning';
 import type { Attempt } from './attempt';
 import type { Message, Violation } from './types';
 
@@ -14,7 +15,7 @@ export type WorldFailure =
 
 export type WorldEvent =
   | { kind: 'failure'; failure: WorldFailure }
-  | { kind: 'warning'; message: string }
+  | { kind: 'warning'; message: Warning }
   /** Shown if the run does not pass. */
   | { kind: 'note'; text: string }
   /** A call has arrived. If a listener closes the world, it is refused. */

@@ -6,7 +6,7 @@ import { UsageError } from '../text/usage-error';
 import { blueprintOf } from './blueprint';
 import type { CallResult, Engine } from './engine';
 import { isRefusal } from './refusal';
-import type { World } from './types';
+import type { Call, World } from './types';
 
 /** `run` is whatever the run that the world belongs to offers the adapters. */
 export const insideOf = (world: unknown) => tagOf<{ engine: Engine; run?: object }>(world, 'world');
@@ -17,6 +17,9 @@ export function requireEngine(place: string, world: unknown): Engine {
   const found = blueprintOf(world) ? 'a definition' : print(world);
   throw new UsageError(`${place} needs a world, from run.world or definition.create(), but got ${found}.`);
 }
+
+/** A call whose result `failed` takes for an error has returned too. */
+export const hasReturned = ({ status, result }: Call) => status === 'ok' || result !== undefined;
 
 /** The face of an engine that agents and tests see. */
 export function expose(engine: Engine, run?: object): World {
@@ -30,7 +33,7 @@ export function expose(engine: Engine, run?: object): World {
   }
 
   function resultOf({ record, thrown }: CallResult): unknown {
-    if (record.status !== 'ok') throw thrown;
+    if (!hasReturned(record)) throw thrown;
     return record.result === undefined ? undefined : copyJson(record.result, { subject: 'The result' });
   }
 

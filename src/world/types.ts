@@ -2,7 +2,7 @@ import type { Change } from '../diff/change';
 import type { CollectionDiff } from '../diff/diff-collections';
 import type { AsymmetricMatcher } from '../json/asymmetric-matcher';
 import type { Json } from '../json/json';
-import type { AnyTools, ArgsOf, Frozen, ResultOf, ToolContext } from './tool-types';
+import type { AnyTools, ArgsOf, Frozen, ResultOf, ToolContext } from './tools/tool-types';
 
 /** One of immer's patches, or a write to a store in that form. Its path holds array positions, never ids. */
 export interface Patch {

@@ -7,6 +7,12 @@ export interface Watcher {
   watch(engine: Engine, options: { enforce: boolean; origin: Error }): void;
   /** Of the open worlds that the current test made, or that all tests share, the last that fits. */
   newest(fits: (engine: Engine) => boolean): Engine | undefined;
+  /** What stands for the test in progress, if there is one. */
+  currentTest(): unknown;
+  /** Gives a function that waits, for a while, for the timers, files and processes that the current run has left going. */
+  followRun(): () => Promise<void>;
+  /** For what is wrong, and is no test's doing. */
+  failFile(message: string): void;
   /** For what a store has set up. */
   onFileEnd(cleanUp: () => unknown): void;
 }

@@ -1,7 +1,7 @@
-import type { KeyFields, PathList } from './path-types';
-import type { Rule } from './rule-types';
-import type { AnyStores, WithStores } from './store';
-import type { AnyTools, ToolBuilder } from './tool-types';
+import type { KeyFields, PathList } from './state/path-types';
+import type { Rule } from './rules/rule-types';
+import type { AnyStores, WithStores } from './state/store';
+import type { AnyTools, ToolBuilder } from './tools/tool-types';
 import type { Invariants } from './types';
 
 /** The parameters after `Tools` are what `defineWorld` infers in order to check rules and paths. */
@@ -22,6 +22,11 @@ export interface WorldOptions<
   tools: (tool: ToolBuilder<NoInfer<State>>) => Tools;
   /** Tools that the agent or the provider runs by itself. Their calls are logged, so that rules can name them. */
   observe?: readonly Observed[];
+  /** Which results are errors, for tools that return theirs. The agent gets the result all the same. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each tool has a result of its own, and this must be able to read any
+  failed?: (call: { name: string; result: any }) => boolean;
+  /** Hosts that its real tools may reach, and PostgreSQL servers that a run may use beside a store. */
+  allowHosts?: readonly string[];
   /** Calls that must never happen. */
   forbid?: Rules;
   /** Checked after every write. */

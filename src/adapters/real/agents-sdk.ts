@@ -1,5 +1,5 @@
-import { dirname, join } from 'node:path';
 import type { Agent, FunctionTool } from '@openai/agents';
+import { AGENTS_INTERNALS, agentsRegistry, imported, inAgentsCore } from '../import-sdks';
 import { loadSdk, needsSdk } from '../load-sdk';
 import { HandledError } from './connect';
 import { PLACE } from './declare-tools';
@@ -18,35 +18,47 @@ interface Internals {
   hasDynamicFunctionToolApprovalPolicy?(tool: object): boolean;
 }
 
-const installed = loadSdk<typeof import('@openai/agents')>('@openai/agents');
-const HANDLED_ERROR = 'Error running tool (non-fatal)';
-
-export function agentsSdk(): NonNullable<typeof installed> {
-  if (!installed) throw needsSdk(PLACE, '@openai/agents', '0.1');
-  return installed;
+interface Registry {
+  getAgentToolSourceAgent(tool: object): Agent | undefined;
 }
 
-const inCore = (id: string) => require.resolve(id, { paths: [dirname(require.resolve('@openai/agents'))] });
+type Sdk = typeof import('@openai/agents');
 
-let loaded: Internals | undefined;
+const installed = loadSdk<Sdk>('@openai/agents');
+const HANDLED_ERROR = 'Error running tool (non-fatal)';
+
+export function agentsSdk(): Sdk {
+  if (!installed) throw needsSdk(PLACE, '@openai/agents', '0.1');
+  return imported<Sdk>('agents') ?? installed;
+}
+
+let required: Internals | undefined;
 
 /** Empty in releases that lack that entry point. */
-export function internals(): Internals {
+function requiredInternals(): Internals {
   try {
-    return (loaded ??= require(inCore('@openai/agents-core/utils/internal')) as Internals);
+    return (required ??= require(inAgentsCore(AGENTS_INTERNALS)) as Internals);
   } catch {
-    return (loaded = {});
+    return (required = {});
   }
 }
 
+/** A test that imports the adapter may still have an app that requires the SDK. Only the copy that made a tool knows it. */
+const internals = () => [imported<Internals>('agents internals') ?? {}, requiredInternals()];
+
+export const hasApprovalPolicy = (tool: object) =>
+  internals().some((copy) => copy.hasDynamicFunctionToolApprovalPolicy?.(tool));
+
 /** The arguments as the tool's own schema reads them, where the SDK will say. */
 export const parsedBy = (tool: object, invoke: Invoke, input: string) =>
-  internals().prepareFunctionToolInput?.({ ...tool, invoke }, input);
+  internals()
+    .map((copy) => copy.prepareFunctionToolInput?.({ ...tool, invoke }, input))
+    .find(Boolean);
 
-/** The agent behind a tool that `asTool()` has made. The SDK exports no way to it. */
+/** The agent behind a tool that `asTool()` has made. */
 export function agentBehind(tool: object): Agent | undefined {
-  const file = join(dirname(inCore('@openai/agents-core')), 'agentToolSourceRegistry.js');
-  return loadSdk<{ getAgentToolSourceAgent(tool: object): Agent | undefined }>(file)?.getAgentToolSourceAgent(tool);
+  const copies = [imported<Registry>('agents registry'), loadSdk<Registry>(agentsRegistry())];
+  return copies.map((copy) => copy?.getAgentToolSourceAgent(tool)).find(Boolean);
 }
 
 /** `invoke` resolves even if the tool has thrown. It tells only the current span, so it is given one that listens. */
@@ -67,7 +79,12 @@ export function throwingErrors(invoke: () => Promise<unknown>): Promise<unknown>
 }
 
 /** What the tool's own `errorFunction` makes of a fault or of a fake's error. */
-export function answerError(tool: object, invoke: Invoke, error: unknown, ...[context, , details]: Parameters<Invoke>) {
+export function answerError(
+  tool: object,
+  invoke: Invoke,
+  error: unknown,
+  ...[context, , details]: Parameters<Invoke>
+): Promise<unknown> {
   // This is no JSON, so the tool's code cannot run, whatever becomes of the prepared input.
   const input = '{';
   const prepared = parsedBy(tool, invoke, input);
@@ -78,6 +95,6 @@ export function answerError(tool: object, invoke: Invoke, error: unknown, ...[co
       throw error;
     },
   };
-  if (prepared) internals().setFunctionToolPreparedInput?.(own, { ...prepared, result });
+  if (prepared) for (const copy of internals()) copy.setFunctionToolPreparedInput?.(own, { ...prepared, result });
   return invoke(context, input, own);
 }

@@ -1,8 +1,10 @@
 import { isRecord } from '../../json/json';
 import { print } from '../../json/print';
+import { kindOf } from '../../model/protocols/hosted-tools';
 import { UsageError } from '../../text/usage-error';
-import { asJson } from '../../world/own-tool';
-import { callThrough, connect, worldFor } from './connect';
+import { asJson } from '../../world/tools/own-tool';
+import { conventionOf } from './ai-conventions';
+import { callThrough, connect, lentContext, worldFor } from './connect';
 import {
   declareTools,
   PLACE,
@@ -19,6 +21,10 @@ interface SdkTool {
   description?: unknown;
   inputSchema?: unknown;
   execute?: Execute;
+  type?: unknown;
+  /** For a provider's tool, as in `openai.web_search`. */
+  id?: unknown;
+  args?: { serverLabel?: string };
 }
 
 /** What the SDK's `jsonSchema()` and `zodSchema()` make. */
@@ -35,7 +41,7 @@ type ArgsOf<Tools> = {
     : unknown;
 };
 
-/** The app's own tools of the Vercel AI SDK, for `defineWorld`. During a run, calls of these objects go through its world. */
+/** The app's own tools of the Vercel AI SDK or Mastra, for `defineWorld`. During a run, calls of these objects go through its world. */
 export function realTools<Tools extends Record<string, object>, State = unknown>(
   tools: Tools,
   options: RealToolsOptions<ArgsOf<NoInfer<Tools>>, NoInfer<State>>,
@@ -53,8 +59,12 @@ function connectTool(name: string, tool: SdkTool): AppTool {
   if (!(Object(tool) as SdkTool).inputSchema)
     throw new UsageError(`${PLACE}: ${name} has no inputSchema, as a tool of "ai" 5 or later has.`);
   const description = typeof tool.description === 'string' ? tool.description : undefined;
-  const described = { name, description, parameters: schemaOf(tool.inputSchema) };
+  const provided = providedAs(tool);
+  // The SDK's schema of a tool that the provider runs is often empty, and would strip what the model sent.
+  if (provided && !tool.execute) return { name, description, provided };
+  const described = { name, description, parameters: schemaOf(tool.inputSchema), provided };
   if (!tool.execute) return described;
+  const convention = conventionOf(tool);
   const own = connect<Execute>(
     { tool, name, method: 'execute' },
     (execute) =>
@@ -62,10 +72,19 @@ function connectTool(name: string, tool: SdkTool): AppTool {
         const engine = worldFor(name);
         if (!engine) return execute.call(this, input, options);
         const perform = () => lastOf(execute.call(this, input, options));
-        return callThrough(engine, name, asJson(input), { valid: { value: input }, perform });
+        const { args, appContext, callId } = convention.read(input, options);
+        return callThrough(engine, name, asJson(args), { valid: { value: args }, appContext, callId, perform });
       },
   );
-  return { ...described, run: (args) => lastOf(own.call(tool, args, { toolCallId: name, messages: [] })) };
+  const run = (args: unknown) =>
+    lastOf(own.call(tool, ...convention.write(args, { toolCallId: name, messages: [] }, () => lentContext(name))));
+  return { ...described, run };
+}
+
+function providedAs({ type, id, args }: SdkTool): AppTool['provided'] {
+  // As it is named since version 6 of `ai`, and before.
+  const isProviders = type === 'provider' || type === 'provider-defined';
+  return isProviders && typeof id === 'string' ? { kind: kindOf(id), server: args?.serverLabel } : undefined;
 }
 
 function schemaOf(given: unknown): unknown {

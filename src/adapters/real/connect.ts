@@ -3,9 +3,11 @@ import { tag, tagOf } from '../../realms';
 import { currentRun } from '../../runner/run-context';
 import { UsageError } from '../../text/usage-error';
 import { currentEngine } from '../../world/current-world';
-import type { Engine } from '../../world/engine';
+import { worldInUse, type Engine } from '../../world/engine';
+import { hasReturned } from '../../world/expose';
 import { guardFor, networkGuards } from '../../world/network-guard';
-import type { OwnCall } from '../../world/own-tool';
+import type { OwnCall } from '../../world/tools/own-tool';
+import { originOf } from '../call-with-id';
 import { PLACE } from './declare-tools';
 
 /** Puts `wrap(own)` in place of a tool's method, unless that has been done, and gives the app's own method. */
@@ -47,15 +49,35 @@ export class HandledError extends Error {
 export const worldFor = (name: string) =>
   currentEngine(`The tool ${name}`, ({ tools }) => tools.get(name)?.own !== undefined);
 
+/** For a call that no SDK is making. It is to be read only when the tool asks, since a world goes by whether it did. */
+export const lentContext = (name: string): unknown => worldInUse.get()?.blueprint.appContextOf?.(name);
+
+/** As `lentContext`, for an SDK that copies a call's options, and so would ask on the tool's behalf. */
+export function lazyContext(name: string): object {
+  function get(_: object, key: PropertyKey): unknown {
+    const context = Object(lentContext(name)) as object;
+    const value: unknown = Reflect.get(context, key);
+    return typeof value === 'function' ? value.bind(context) : value;
+  }
+  return new Proxy({}, { get });
+}
+
 /** Resolves to what the SDK is to get: the real result itself, or a copy of a fake's. */
-export async function callThrough(engine: Engine, name: string, args: unknown, call: OwnCall): Promise<unknown> {
+export async function callThrough(
+  engine: Engine,
+  name: string,
+  args: unknown,
+  { callId, ...call }: OwnCall & { callId: unknown },
+): Promise<unknown> {
   const tool = engine.blueprint.tools.get(name);
   if (!tool) engine.fail(`The app's tool ${name} was called in a world that lacks it. Add it with realTools().`);
   noteOffer(name);
-  const { record, thrown, returned } = await engine.submit(name, args, undefined, call);
-  if (record.status !== 'ok') throw thrown;
-  if (tool?.own?.mode === 'observed')
-    return networkGuards().run(guardFor(name, tool.own.allowHosts, engine.fail), () => call.perform());
+  const { record, thrown, returned } = await engine.submit(name, args, originOf(callId), call);
+  if (!hasReturned(record)) throw thrown;
+  if (tool?.own?.mode === 'observed') {
+    const allowHosts = [...tool.own.allowHosts, ...(engine.blueprint.allowHosts ?? [])];
+    return networkGuards().run(guardFor(name, allowHosts, engine.fail), () => call.perform());
+  }
   if (tool?.own?.mode === 'real') return returned;
   return record.result === undefined ? undefined : copyJson(record.result, { subject: 'The result' });
 }

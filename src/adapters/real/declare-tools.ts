@@ -4,9 +4,10 @@ import { print } from '../../json/print';
 import { tag } from '../../realms';
 import { suggest } from '../../text/suggest';
 import { UsageError } from '../../text/usage-error';
+import { ALLOW_HOSTS } from '../../world/network-guard';
 import { worldInUse } from '../../world/engine';
-import type { OwnTool } from '../../world/own-tool';
-import type { StandardSchema, Tool, ToolBuilder, ToolContext } from '../../world/tool-types';
+import type { OwnTool } from '../../world/tools/own-tool';
+import type { StandardSchema, Tool, ToolBuilder, ToolContext } from '../../world/tools/tool-types';
 
 export const PLACE = 'realTools()';
 
@@ -28,7 +29,7 @@ export type RealTools<Args, State> = (tool: ToolBuilder<State>) => {
 };
 
 /** One of the app's tools, whatever its SDK. */
-export interface AppTool extends Pick<OwnTool, 'logged' | 'listing'> {
+export interface AppTool extends Pick<OwnTool, 'logged' | 'listing' | 'provided'> {
   name: string;
   description?: string;
   parameters?: unknown;
@@ -38,12 +39,10 @@ export interface AppTool extends Pick<OwnTool, 'logged' | 'listing'> {
   isAgent?: boolean;
 }
 
-const isHost = (host: unknown) => typeof host === 'string' && /^(\[[\da-f:.]+\]|[\w.-]+)(:\d+)?$/i.test(host);
-
 const OPTIONS: Record<string, OptionKind> = {
   real: ["a list of names, or 'all'", (value) => value === 'all' || kinds.texts[1](value)],
   fake: kinds.record,
-  allowHosts: ['a list of hosts, such as "api.example.com"', (value) => Array.isArray(value) && value.every(isHost)],
+  allowHosts: ALLOW_HOSTS,
 };
 
 export function declareTools(tools: readonly AppTool[], options: unknown): () => object {
@@ -67,10 +66,10 @@ export function declareTools(tools: readonly AppTool[], options: unknown): () =>
     throw refuse(`neither "real" nor "fake" names ${listed}. Put each tool under one, so that none runs by accident.`);
   }
 
-  const declared = tools.map(({ name, description, parameters, run, isAgent, logged, listing }) => {
+  const declared = tools.map(({ name, description, parameters, run, isAgent, logged, listing, provided }) => {
     const standIn = ownField(fake, name);
     const mode = standIn ? 'fake' : run && !isAgent ? 'real' : 'observed';
-    const own: OwnTool = { mode, isRemote: !run, allowHosts, logged, listing };
+    const own: OwnTool = { mode, isRemote: !run, allowHosts, logged, listing, provided };
     return [name, tag({ description, parameters, run: standIn ?? run ?? (() => {}) }, 'own tool', own)] as const;
   });
   return () => Object.fromEntries(declared);

@@ -1,8 +1,8 @@
 import { isList, isRecord } from '../../json/json';
 import { print } from '../../json/print';
 import { UsageError } from '../../text/usage-error';
-import { asJson } from '../../world/own-tool';
-import { callThrough, connect, HandledError, worldFor } from './connect';
+import { asJson } from '../../world/tools/own-tool';
+import { callThrough, connect, HandledError, lazyContext, worldFor } from './connect';
 import {
   declareTools,
   PLACE,
@@ -63,7 +63,13 @@ function connectTool(tool: SdkTool): AppTool {
         const args = asJson(isRecord(input) ? input : { input });
         let result: unknown;
         try {
-          result = await callThrough(engine, name, args, { valid: { value: input }, perform });
+          const config = Object(rest[1]) as { context?: unknown; toolCall?: { id?: unknown } };
+          result = await callThrough(engine, name, args, {
+            valid: { value: input },
+            appContext: config.context,
+            callId: config.toolCall?.id,
+            perform,
+          });
         } catch (error) {
           if (error instanceof HandledError) return error.answer;
           throw error;
@@ -78,7 +84,13 @@ function connectTool(tool: SdkTool): AppTool {
     description,
     parameters: schema,
     logged,
-    run: (args) => resultOf(own.call(tool, args, undefined, { toolCall: { type: 'tool_call', id: name, name, args } })),
+    run: (args) =>
+      resultOf(
+        own.call(tool, args, undefined, {
+          toolCall: { type: 'tool_call', id: name, name, args },
+          context: lazyContext(name),
+        }),
+      ),
   };
 }
 

@@ -1,18 +1,17 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
 import { checkOptions, kinds } from '../../json/check-options';
 import { isRecord } from '../../json/json';
 import { messageOf } from '../../text/message-of';
-import { Secrets } from '../../text/secrets';
+import { redact } from '../../text/secrets';
 import { PACKAGE_ROOT } from '../../text/stack';
 import { UsageError } from '../../text/usage-error';
 import { spareFolder } from '../../world/current-world';
 import { worldInUse, type Engine } from '../../world/engine';
 import { networkGuards } from '../../world/network-guard';
 import { declareTools, PLACE, type RealTools, type RealToolsOptions, type UntypedArgs } from './declare-tools';
-import { connectTo, type McpServerConfig } from './mcp-client';
+import { connectTo, type McpClient, type McpServerConfig } from './mcp-client';
 
 const LISTING_MS = 30_000;
 /** The longest that a timer takes. A call is limited by its run's `timeoutMs`. */
@@ -27,9 +26,9 @@ export function realTools<State = unknown>(
   options: RealToolsOptions<UntypedArgs, NoInfer<State>>,
 ): RealTools<UntypedArgs, State> {
   const configOf = () => checked(typeof server === 'function' ? server() : server);
-  const clients = new WeakMap<Engine, Promise<Client>>();
+  const clients = new WeakMap<Engine, Promise<McpClient>>();
 
-  function clientOf(engine: Engine): Promise<Client> {
+  function clientOf(engine: Engine): Promise<McpClient> {
     const known = clients.get(engine);
     if (known) return known;
     const connecting = connectTo(configOf());
@@ -44,7 +43,7 @@ export function realTools<State = unknown>(
     networkGuards().run(undefined, async () => {
       const client = await clientOf(worldInUse.get() as Engine);
       const request = { name, arguments: args as Record<string, unknown> };
-      const result = (await client.callTool(request, undefined, { timeout: NO_LIMIT_MS })) as CallToolResult;
+      const result = (await client.callTool(request, { timeout: NO_LIMIT_MS })) as CallToolResult;
       if (result.isError) throw Object.assign(new Error(textOf(result) ?? JSON.stringify(result.content)), { result });
       return result;
     });
@@ -84,7 +83,7 @@ function listTools(configOf: () => McpServerConfig): Tool[] {
     if (tools) return tools;
     const problem =
       error ?? (stderr || 'The MCP server listed no tools in 30 seconds. It must run in another process.');
-    throw new UsageError(`${PLACE}: ${new Secrets().redact(problem)}`);
+    throw new UsageError(`${PLACE}: ${redact(problem)}`);
   } finally {
     disk.rmSync(folder, { recursive: true, force: true });
   }

@@ -1,11 +1,20 @@
 import type { Agent, FunctionTool, Handoff, Tool } from '@openai/agents';
 import { isList } from '../../json/json';
 import { print } from '../../json/print';
+import { kindOf } from '../../model/protocols/hosted-tools';
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
 import { isRefusal } from '../../world/refusal';
-import { agentBehind, agentsSdk, answerError, internals, parsedBy, throwingErrors, type Invoke } from './agents-sdk';
-import { callThrough, connect, HandledError, worldFor } from './connect';
+import {
+  agentBehind,
+  agentsSdk,
+  answerError,
+  hasApprovalPolicy,
+  parsedBy,
+  throwingErrors,
+  type Invoke,
+} from './agents-sdk';
+import { callThrough, connect, HandledError, lazyContext, worldFor } from './connect';
 import {
   declareTools,
   PLACE,
@@ -56,7 +65,8 @@ function toolsReachedFrom(roots: readonly unknown[]): AppTool[] {
       continue;
     }
     const tool = Object(item) as Tool;
-    if (tool.type === 'hosted_tool') found.push({ name: tool.name });
+    if (tool.type === 'hosted_tool')
+      found.push({ name: tool.name, provided: { kind: kindOf(String(tool.providerData?.type ?? tool.name)) } });
     else if (tool.type === 'function') {
       const inner = 'on' in tool ? agentBehind(tool) : undefined;
       if (inner) reached.add(inner);
@@ -85,7 +95,7 @@ function connectTool(tool: FunctionTool): AppTool {
   const { name, description, needsApproval } = tool;
   const own: Invoke = connect<Invoke>({ tool, name, method: 'invoke' }, (invoke) => {
     // The SDK finds a tool's parser by its `invoke`, and would now show the gate the arguments unparsed.
-    if (internals().hasDynamicFunctionToolApprovalPolicy?.(tool)) {
+    if (hasApprovalPolicy(tool)) {
       tool.needsApproval = async (context, args, callId) => {
         const { result } = parsedBy(tool, invoke, JSON.stringify(args)) ?? { result: { success: true, value: args } };
         return result.success && needsApproval(context, result.value as never, callId);
@@ -101,7 +111,8 @@ function connectTool(tool: FunctionTool): AppTool {
         mode === 'real' ? throwingErrors(() => invoke(...call)) : invoke(...call)
       );
       try {
-        return ((await callThrough(engine, name, call[1], { perform })) ?? (hasRun ? undefined : null)) as string;
+        const made = { appContext: call[0]?.context, callId: call[2]?.toolCall?.callId, perform };
+        return ((await callThrough(engine, name, call[1], made)) ?? (hasRun ? undefined : null)) as string;
       } catch (error) {
         if (error instanceof HandledError) return error.answer as string;
         const isInvalid = parsedBy(tool, invoke, call[1])?.result.success === false;
@@ -122,6 +133,8 @@ function connectTool(tool: FunctionTool): AppTool {
     return { value: result.value };
   }
   const run = (args: unknown) =>
-    throwingErrors(() => own(new (agentsSdk().RunContext)(), sent.get(Object(args) as object) ?? JSON.stringify(args)));
+    throwingErrors(() =>
+      own(new (agentsSdk().RunContext)(lazyContext(name)), sent.get(Object(args) as object) ?? JSON.stringify(args)),
+    );
   return { name, description, parameters: standardSchema(() => tool.parameters, validate), run };
 }

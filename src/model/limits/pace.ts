@@ -2,6 +2,8 @@
 const FIRST_PAUSE_MS = 170;
 /** With the pauses between them, a little over the minute that most limits are counted in. */
 const MAX_STRIKES = 13;
+/** As long as those pauses take, for a provider that names longer ones. */
+const MAX_WAIT_MS = 65_000;
 const LONGEST_PAUSE_MS = 120_000;
 const MAX_PATIENCE = 16;
 
@@ -40,6 +42,8 @@ export class Pace {
   private episode: Episode | undefined;
   /** Episodes in a row, with no answer between them. */
   private strikes = 0;
+  /** The sum of their pauses. */
+  private waitedMs = 0;
   private pausedUntil = 0;
 
   private window = Infinity;
@@ -92,7 +96,7 @@ export class Pace {
     if (flight.isOfFirstBurst) this.firstBurst = this.proven;
     this.flights.delete(id);
     this.last.latencyMs = at - flight.at;
-    this.strikes = 0;
+    this.strikes = this.waitedMs = 0;
     const { step, patience } = this.probe;
     if (this.proven < this.window || ++this.probe.answers < patience * this.window) return;
     this.window += step;
@@ -161,6 +165,8 @@ export class Pace {
     const backoff = FIRST_PAUSE_MS * 1.5 ** (Math.min(++this.strikes, MAX_STRIKES) - 1);
     // A provider that has twice been wrong about when to come back is given longer.
     const pauseMs = this.strikes <= 2 ? (retryAfterMs ?? backoff) : Math.max(backoff, retryAfterMs ?? 0);
+    if (this.waitedMs >= MAX_WAIT_MS) this.strikes = Infinity;
+    this.waitedMs += pauseMs;
     return { at, pauseMs, kind };
   }
 }

@@ -13,28 +13,40 @@ import {
   sumOf,
   textIn,
   toolNamesIn,
-  truncatedIf,
+  truncatedBy,
   usageIn,
   withDeployment,
   wordsIn,
 } from './loose';
 import { CUT_STREAM, type Answer, type Protocol, type SentMessage } from './protocol';
 
+function usageOf(usage: JsonObject) {
+  // The totals leave out a compaction and an advisor's answer, which are paid for all the same.
+  const iterations = recordsIn(usage.iterations);
+  const total = (field: string) =>
+    iterations.length > 0 ? sumOf(0, ...iterations.map((each) => each[field])) : usage[field];
+  // Here, unlike in OpenAI's APIs, `input_tokens` leaves out what went to or came from the cache.
+  const cached = total('cache_read_input_tokens');
+  const input = sumOf(total('input_tokens'), cached, total('cache_creation_input_tokens'));
+  return usageIn(input, total('output_tokens'), { cached });
+}
+
 function read(body: JsonObject): Answer {
   if (!isList(body.content)) return noAnswer(body);
-  const usage = recordIn(body.usage);
-  // Here, unlike in OpenAI's APIs, `input_tokens` leaves out what went to or came from the cache.
-  const cached = usage.cache_read_input_tokens;
-  const input = sumOf(usage.input_tokens, cached, usage.cache_creation_input_tokens);
   return {
     text: textIn(body.content),
     calls: recordsIn(body.content)
       .filter(({ type }) => type === 'tool_use')
       .map((block) => requestedCall(block.id, block.name, block.input)),
-    ...usageIn(input, usage.output_tokens, { cached }),
-    ...truncatedIf(body.stop_reason === 'max_tokens'),
+    ...usageOf(recordIn(body.usage)),
+    ...truncatedBy(body.stop_reason),
     ...hostedIn(
-      recordsIn(body.content).flatMap(({ type, name }) => (stringIn(type).endsWith('_tool_use') ? stringIn(name) : [])),
+      recordsIn(body.content)
+        .filter(({ type }) => stringIn(type).endsWith('_tool_use'))
+        .map((block) => ({
+          ...requestedCall(block.id, block.name, block.input),
+          ...(block.type === 'mcp_tool_use' && { server: stringIn(block.server_name) }),
+        })),
     ),
   };
 }

@@ -13,13 +13,15 @@ import {
   stringIn,
   sumOf,
   textIn,
-  truncatedIf,
+  truncatedBy,
   usageIn,
   wordsIn,
 } from './loose';
 import { CUT_STREAM, type Answer, type Protocol, type SentMessage } from './protocol';
 
 const PATH = /\/model\/(.+)\/converse(-stream)?$/;
+
+const readCall = (use: JsonObject) => requestedCall(use.toolUseId, use.name, use.input);
 
 function read(body: JsonObject): Answer {
   const { message } = recordIn(body.output);
@@ -33,10 +35,10 @@ function read(body: JsonObject): Answer {
   const stop = stringIn(body.stopReason);
   return {
     text: textIn(message.content),
-    calls: uses.filter((use) => !isHosted(use)).map((use) => requestedCall(use.toolUseId, use.name, use.input)),
+    calls: uses.filter((use) => !isHosted(use)).map(readCall),
     ...usageIn(input, usage.outputTokens, { total: usage.totalTokens, cached }),
-    ...truncatedIf(stop === 'max_tokens'),
-    ...hostedIn(uses.filter(isHosted).map(({ name }) => stringIn(name))),
+    ...truncatedBy(stop),
+    ...hostedIn(uses.filter(isHosted).map(readCall)),
     ...(stop.startsWith('malformed_') && { error: `The answer ended in ${stop}.` }),
   };
 }
@@ -63,7 +65,9 @@ export const bedrockConverse: Protocol = {
   },
 
   toolsIn: ({ toolConfig }) =>
-    recordsIn(recordIn(toolConfig).tools).flatMap(({ toolSpec }) => stringIn(recordIn(toolSpec).name) || []),
+    recordsIn(recordIn(toolConfig).tools).flatMap(
+      ({ toolSpec, systemTool }) => stringIn(recordIn(toolSpec ?? systemTool).name) || [],
+    ),
 
   messagesIn({ system, messages }) {
     return [...(system ? [{ role: 'system', content: system }] : []), ...recordsIn(messages)].flatMap(

@@ -10,7 +10,7 @@ import {
   stringIn,
   textIn,
   toolNamesIn,
-  truncatedIf,
+  truncatedBy,
   usageIn,
   withDeployment,
   wordsIn,
@@ -40,7 +40,7 @@ function usageOf({ usage, x_groq: groq }: JsonObject) {
 function endingOf(body: JsonObject, choice: JsonObject = {}): Pick<Answer, 'error' | 'truncated'> {
   const error =
     body.error ?? choice.error ?? (choice.finish_reason === 'error' ? 'The answer ended in an error.' : undefined);
-  return error ? { error: wordsIn(error) } : truncatedIf(choice.finish_reason === 'length');
+  return error ? { error: wordsIn(error) } : truncatedBy(choice.finish_reason);
 }
 
 /** Servers leave out `index`, give every call index 0, repeat the id and name in each piece, or send no id at all. */
@@ -67,7 +67,7 @@ function written({ text, calls, usage }: Answer, { model = 'script' }: JsonObjec
   }));
   const { input = 0, output = 0 } = usage ?? {};
   return {
-    head: { id: `chatcmpl-${id}`, created: 0, model },
+    head: { id: `chatcmpl-${id}`, created: 0, model, system_fingerprint: 'script' },
     content: calls.length > 0 && text === '' ? null : text,
     toolCalls,
     finish: calls.length > 0 ? 'tool_calls' : 'stop',

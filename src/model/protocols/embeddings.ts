@@ -19,11 +19,11 @@ const GOOGLE_PATH = /\/models\/([^/]+):(embedContent|batchEmbedContents|predict)
 const DIMENSIONS = 1536;
 const MAX_DIMENSIONS = 16_384;
 
-function textsIn({ input, values, inputText, texts, content, requests, instances }: JsonObject): string[] {
+function textsIn({ input, values, inputText, texts, prompt, content, requests, instances }: JsonObject): string[] {
   const ofGoogle = (given: Json | undefined) => (isRecord(given) ? textIn(given.parts) : argumentsIn(given));
   const items = content ? [{ content }] : recordsIn(requests ?? instances);
   if (items.length > 0) return items.map((item) => ofGoogle(item.content));
-  const given = input ?? values ?? inputText ?? texts ?? [];
+  const given = input ?? values ?? inputText ?? texts ?? prompt ?? [];
   // A list of numbers is one text, as tokens.
   return (isList(given) && typeof given[0] !== 'number' ? given : [given]).map(argumentsIn);
 }
@@ -39,7 +39,7 @@ function vectorOf(text: string, dimensions: number): number[] {
   return vector.map((part) => part / length);
 }
 
-function write(request: JsonObject): JsonObject {
+export function vectorsFor(request: JsonObject): number[][] {
   const options = [request, request.parameters, recordsIn(request.requests)[0]]
     .concat(Object.values(recordIn(request.providerOptions)))
     .map(recordIn);
@@ -47,7 +47,11 @@ function write(request: JsonObject): JsonObject {
     .map((each) => each.dimensions ?? each.outputDimensionality ?? each.output_dimension)
     .find(Boolean);
   const dimensions = Number.isInteger(asked) ? Math.min(Math.abs(asked as number), MAX_DIMENSIONS) : DIMENSIONS;
-  const vectors = textsIn(request).map((text) => vectorOf(text, dimensions));
+  return textsIn(request).map((text) => vectorOf(text, dimensions));
+}
+
+function write(request: JsonObject, id: string): JsonObject {
+  const vectors = vectorsFor(request);
   const [first = []] = vectors;
   if (request.content) return { embedding: { values: first } };
   if (request.requests) return { embeddings: vectors.map((values) => ({ values })) };
@@ -62,7 +66,7 @@ function write(request: JsonObject): JsonObject {
     index,
     embedding: request.encoding_format === 'base64' ? packed(vector) : vector,
   }));
-  return { object: 'list', data, model: request.model ?? 'script', usage: { prompt_tokens: 0, total_tokens: 0 } };
+  return { id, object: 'list', data, model: request.model ?? 'script', usage: { prompt_tokens: 0, total_tokens: 0 } };
 }
 
 /** Embeddings, in the forms of OpenAI, the Vercel AI Gateway, Gemini, Vertex, and Titan and Cohere on Bedrock. */
@@ -94,10 +98,11 @@ export const embeddings: Protocol = {
     const ofVertex = recordsIn(body.predictions).map(
       (each) => recordIn(recordIn(each.embeddings).statistics).token_count,
     );
-    const input = prompt_tokens ?? total_tokens ?? tokens ?? promptTokenCount ?? body.inputTextTokenCount;
+    const input =
+      prompt_tokens ?? total_tokens ?? tokens ?? promptTokenCount ?? body.inputTextTokenCount ?? body.prompt_eval_count;
     const counted = sumOf(input ?? 0, ...ofVertex);
     return { text: '', calls: [], ...(counted ? { usage: { input: counted, output: 0 } } : {}) };
   },
 
-  encode: (_, request) => Buffer.from(JSON.stringify(write(request))),
+  encode: (_, request, id) => Buffer.from(JSON.stringify(write(request, id))),
 };

@@ -1,4 +1,5 @@
 import { isList, isRecord, type Json, type JsonObject } from '../../json/json';
+import { kindOf } from './hosted-tools';
 import { jsonOrEvents } from './json-or-events';
 import {
   argumentsIn,
@@ -14,15 +15,44 @@ import {
   sumOf,
   textIn,
   textOf,
-  truncatedIf,
+  truncatedBy,
   usageIn,
   wordsIn,
 } from './loose';
-import { CUT_STREAM, type Answer, type Protocol, type SentMessage } from './protocol';
+import { CUT_STREAM, type Answer, type HostedCall, type Protocol, type SentMessage } from './protocol';
 
 const PATH = /\/([^/]+):(generateContent|streamGenerateContent)$/;
 /** The model gave no usable answer, which is not the same as a filter's stopping one. */
 const BROKEN = /^(MALFORMED_|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS|MISSING_THOUGHT_SIGNATURE)/;
+
+/** Unless the request asks for these calls as parts, all that shows of most is what the answer is grounded in. */
+function hostedCallsIn(candidates: readonly JsonObject[], parts: readonly JsonObject[]): HostedCall[] {
+  const shown = parts.flatMap(({ executableCode, toolCall }) => {
+    if (executableCode) return requestedCall(undefined, 'code_execution', executableCode);
+    const { id, toolType, args } = recordIn(toolCall);
+    return toolCall ? requestedCall(id, kindOf(stringIn(toolType).toLowerCase()), args) : [];
+  });
+  const listed = (holder: string, field: string) => candidates.flatMap((each) => recordIn(each[holder])[field] ?? []);
+  const grounding = (field: string) => listed('groundingMetadata', field);
+  const hasSource = (kind: string) => recordsIn(grounding('groundingChunks')).some((chunk) => chunk[kind]);
+  const distinct = (values: Json[]) => [...new Set(values)];
+  const queries = distinct([...grounding('webSearchQueries'), ...grounding('imageSearchQueries')]);
+  const urls = distinct(
+    recordsIn(listed('urlContextMetadata', 'urlMetadata')).map((each) => stringIn(each.retrievedUrl)),
+  );
+  const retrieval = { queries: distinct(grounding('retrievalQueries')) };
+  const traces = {
+    google_search: queries.length > 0 && { queries },
+    url_context: urls.length > 0 && { urls },
+    file_search: hasSource('retrievedContext') && retrieval,
+    google_maps: hasSource('maps') && retrieval,
+  };
+  return shown.concat(
+    Object.entries(traces).flatMap(([name, args]) =>
+      args && !shown.some((call) => call.name === name) ? requestedCall(undefined, name, args) : [],
+    ),
+  );
+}
 
 /** A plain response is a stream of one. */
 function read(chunks: readonly JsonObject[], isStream: boolean): Answer {
@@ -41,11 +71,8 @@ function read(chunks: readonly JsonObject[], isStream: boolean): Answer {
       sumOf(0, usage.candidatesTokenCount, usage.thoughtsTokenCount),
       { total: usage.totalTokenCount, cached: usage.cachedContentTokenCount },
     ),
-    ...truncatedIf(finish === 'MAX_TOKENS'),
-    ...hostedIn([
-      ...parts.flatMap(({ executableCode }) => (executableCode ? 'code_execution' : [])),
-      ...(candidates.some((each) => recordIn(each.groundingMetadata).webSearchQueries) ? ['google_search'] : []),
-    ]),
+    ...truncatedBy(finish),
+    ...hostedIn(hostedCallsIn(candidates, parts)),
   };
   const failure = chunks.find(({ error }) => error);
   if (failure) return { ...answer, error: wordsIn(failure) };
@@ -97,8 +124,11 @@ export const gemini: Protocol = {
 
   toolsIn: ({ tools }) =>
     recordsIn(tools)
-      .flatMap((tool) => recordsIn(tool.functionDeclarations ?? tool.function_declarations))
-      .map(({ name }) => stringIn(name)),
+      .flatMap((tool) => Object.entries(tool))
+      .flatMap(([field, value]) => {
+        const kind = field.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+        return kind === 'function_declarations' ? recordsIn(value).map(({ name }) => stringIn(name)) : kind;
+      }),
 
   messagesIn({ systemInstruction, contents }) {
     const system = isRecord(systemInstruction) ? [{ ...systemInstruction, role: 'system' }] : [];

@@ -4,6 +4,7 @@ import { chatCompletions } from './chat-completions';
 import { CLOUD_PROTOCOLS } from './clouds';
 import { embeddings } from './embeddings';
 import { gemini } from './gemini';
+import { OLLAMA_PROTOCOLS } from './ollama';
 import type { Protocol } from './protocol';
 import { responses } from './responses';
 import { services } from './services';
@@ -18,6 +19,7 @@ export const PROTOCOLS: readonly Protocol[] = [
   gemini,
   bedrockConverse,
   embeddings,
+  ...OLLAMA_PROTOCOLS,
   ...CLOUD_PROTOCOLS,
   services,
 ];

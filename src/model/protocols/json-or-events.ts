@@ -4,14 +4,14 @@ import { eventsIn, writeEvents } from './frames';
 import { failedWith, parseJson, recordIn, textOf } from './loose';
 import type { Answer, Protocol } from './protocol';
 
-interface Forms extends Pick<Protocol, 'awsFrames'> {
+interface Forms extends Pick<Protocol, 'awsFrames' | 'jsonLines'> {
   read(body: JsonObject): Answer;
   readStream(events: readonly JsonObject[], done: boolean): Answer;
   write(answer: Answer, request: JsonObject, id: string): JsonObject;
   writeStream(answer: Answer, request: JsonObject, id: string): StreamEvent[];
 }
 
-/** The bytes of an API that answers in JSON, or in server-sent events if the request has `stream`. */
+/** The bytes of an API that answers in JSON, or in a stream if the request has `stream`. */
 export function jsonOrEvents(forms: Forms): Pick<Protocol, 'decode' | 'encode'> {
   return {
     decode(bytes) {

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { TextDecoder } from 'node:util';
 import { isList, isRecord, type Json, type JsonObject } from '../../json/json';
-import type { Answer, Bytes, RequestedCall, Usage } from './protocol';
+import type { Answer, Bytes, HostedCall, RequestedCall, Usage } from './protocol';
 
 // Readers for JSON whose shape nobody guarantees. What is absent, or of another kind, reads as empty.
 
@@ -35,12 +35,15 @@ export function isReasoning({ type, thought }: JsonObject): boolean {
   return thought === true || /reasoning|thinking|^summary_text$/.test(stringIn(type));
 }
 
-export function truncatedIf(isTruncated: boolean): { truncated?: true } {
-  return isTruncated ? { truncated: true } : {};
+/** One list for all APIs, since a gateway passes on the reason of the provider behind it. */
+const OUT_OF_TOKENS = ['length', 'model_length', 'max_tokens', 'max_output_tokens', 'model_context_window_exceeded'];
+
+export function truncatedBy(stopReason: Maybe): { truncated?: true } {
+  return OUT_OF_TOKENS.includes(stringIn(stopReason).toLowerCase()) ? { truncated: true } : {};
 }
 
-export function hostedIn(names: string[]): { hosted?: string[] } {
-  return names.length > 0 ? { hosted: names } : {};
+export function hostedIn(calls: HostedCall[]): { hosted?: HostedCall[] } {
+  return calls.length > 0 ? { hosted: calls } : {};
 }
 
 /** Arguments are text by the specifications, and an object from some servers. */
@@ -87,12 +90,12 @@ export function noAnswer(body: JsonObject): Answer {
   return failedWith(isError ? wordsIn(body) : `The response holds no answer: ${JSON.stringify(body)}`);
 }
 
-/** The names in a list of tools, with a dot after any namespace. */
+/** The names in a list of tools, with a dot after any namespace. A provider's own tool may have only a type. */
 export function toolNamesIn(tools: Maybe): string[] {
   return recordsIn(tools).flatMap((tool) =>
     tool.type === 'namespace'
       ? toolNamesIn(tool.tools).map((name) => `${stringIn(tool.name)}.${name}`)
-      : stringIn(recordIn(tool.function ?? tool.custom ?? tool).name),
+      : stringIn(recordIn(tool.function ?? tool.custom ?? tool).name ?? tool.type),
   );
 }
 

@@ -9,6 +9,14 @@ export interface RequestedCall {
   args: string;
 }
 
+/** A call of one of the provider's own tools, or of an MCP server that the provider talks to. */
+export interface HostedCall extends RequestedCall {
+  /** The label of that server, which is empty where the API does not say. */
+  server?: string;
+  /** It has not run. If it does, that call has the same id. */
+  needsApproval?: boolean;
+}
+
 export interface Usage {
   /** All tokens sent, those read from a cache included. */
   input: number;
@@ -27,8 +35,7 @@ export interface Answer {
   error?: string;
   /** It was stopped at the token limit. */
   truncated?: true;
-  /** The tools that the provider ran by itself on the way to it. */
-  hosted?: string[];
+  hosted?: HostedCall[];
 }
 
 /** A message of a request. */
@@ -57,6 +64,8 @@ export interface Protocol {
   anyMethod?: true;
   /** Its streams are in AWS's binary frames. */
   awsFrames?: true;
+  /** Its streams are lines of JSON. */
+  jsonLines?: true;
   /** All of a request that a replay must compare, with its `model` and `stream`, or `undefined` if it asks no model. */
   readRequest(body: JsonObject, url: URL, headers: Headers, method: string): JsonObject | undefined;
   /** A request without what an SDK makes up anew each time. */

@@ -11,14 +11,33 @@ import {
   stringIn,
   textIn,
   toolNamesIn,
-  truncatedIf,
+  truncatedBy,
   usageIn,
   withDeployment,
   wordsIn,
 } from './loose';
-import { CUT_STREAM, type Answer, type Protocol, type SentMessage } from './protocol';
+import { CUT_STREAM, type Answer, type HostedCall, type Protocol, type SentMessage } from './protocol';
 
 const isForTheAgent = ({ type }: JsonObject) => type === 'function_call' || type === 'custom_tool_call';
+
+const isHosted = (item: JsonObject) =>
+  /_call$|^mcp_approval_request$/.test(stringIn(item.type)) && !isForTheAgent(item);
+
+/** The fields of a hosted call that the model did not choose. */
+const NO_ARGUMENT = /^(id|call_id|type|name|status|results?|outputs?|error|caller|created_by|action|operation)$/;
+
+function readHosted(item: JsonObject): HostedCall {
+  const type = stringIn(item.type);
+  // Each tool has fields of its own in place of `arguments`, and some have them one level down.
+  const { sources: _, ...action } = recordIn(item.action ?? item.operation);
+  const fields = Object.entries(item).filter(([field]) => !NO_ARGUMENT.test(field));
+  const args = item.arguments ?? { ...Object.fromEntries(fields), ...action };
+  const name = stringIn(item.name) || type.replace(/_call$/, '');
+  return {
+    ...requestedCall(item.approval_request_id ?? item.call_id ?? item.id, name, args),
+    ...(type.startsWith('mcp_') && { server: stringIn(item.server_label), needsApproval: type !== 'mcp_call' }),
+  };
+}
 
 function read(body: JsonObject): Answer {
   if (!isList(body.output) || body.error) return noAnswer(body);
@@ -33,15 +52,25 @@ function read(body: JsonObject): Answer {
       ...(typeof item.namespace === 'string' && { namespace: item.namespace }),
     })),
     ...usageIn(usage.input_tokens, usage.output_tokens, { total: usage.total_tokens, cached }),
-    ...truncatedIf(recordIn(body.incomplete_details).reason === 'max_output_tokens'),
-    ...hostedIn(
-      items
-        .filter((item) => stringIn(item.type).endsWith('_call') && !isForTheAgent(item))
-        .map(({ name, type }) => stringIn(name) || stringIn(type).replace(/_call$/, '')),
-    ),
+    ...truncatedBy(recordIn(body.incomplete_details).reason),
+    ...hostedIn(items.filter(isHosted).map(readHosted)),
     ...(isUnanswered && { error: `The response has the status "${stringIn(body.status)}".` }),
   };
 }
+
+/** A response must tell how it was made, and some SDKs refuse one that does not. */
+const SETTINGS = {
+  completed_at: 0,
+  instructions: null,
+  metadata: null,
+  temperature: null,
+  top_p: null,
+  frequency_penalty: null,
+  presence_penalty: null,
+  parallel_tool_calls: true,
+  tool_choice: 'auto',
+  tools: [],
+};
 
 function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject, id: string) {
   const part = { type: 'output_text', text, annotations: [] };
@@ -63,6 +92,7 @@ function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject,
     model,
     error: null,
     incomplete_details: null,
+    ...SETTINGS,
     output: [...(text !== '' || calls.length === 0 ? [message] : []), ...callItems],
     usage: {
       input_tokens: input,

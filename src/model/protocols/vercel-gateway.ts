@@ -11,14 +11,22 @@ import {
   stringIn,
   textIn,
   toolNamesIn,
-  truncatedIf,
+  truncatedBy,
   usageIn,
   wordsIn,
 } from './loose';
-import { CUT_STREAM, type Answer, type Protocol, type SentMessage } from './protocol';
+import { CUT_STREAM, type Answer, type HostedCall, type Protocol, type SentMessage } from './protocol';
 
 // The gateway passes on the AI SDK's own LanguageModel interface. Version 2 has plain numbers and a plain finish reason,
 // where later ones have objects.
+
+const readCall = (part: JsonObject) => requestedCall(part.toolCallId, part.toolName, part.input);
+
+/** It has the app's name for the tool, unless it is an MCP server's. */
+function readHosted(part: JsonObject): HostedCall {
+  const call = readCall(part);
+  return call.name.startsWith('mcp.') ? { ...call, name: call.name.slice('mcp.'.length), server: '' } : call;
+}
 
 function read({ content, usage, finishReason }: JsonObject): Answer {
   const parts = recordsIn(content);
@@ -28,12 +36,10 @@ function read({ content, usage, finishReason }: JsonObject): Answer {
   const finish = isRecord(finishReason) ? finishReason.unified : finishReason;
   return {
     text: textIn(parts.filter(({ type }) => type === 'text')),
-    calls: calls
-      .filter(({ providerExecuted }) => !providerExecuted)
-      .map((call) => requestedCall(call.toolCallId, call.toolName, call.input)),
+    calls: calls.filter(({ providerExecuted }) => !providerExecuted).map(readCall),
     ...usageIn(totalIn(input), totalIn(output), { total, cached: cachedInputTokens ?? recordIn(input).cacheRead }),
-    ...truncatedIf(finish === 'length'),
-    ...hostedIn(calls.flatMap(({ providerExecuted, toolName }) => (providerExecuted ? stringIn(toolName) : []))),
+    ...truncatedBy(finish),
+    ...hostedIn(calls.filter(({ providerExecuted }) => providerExecuted).map(readHosted)),
     ...(finish === 'error' && { error: 'The answer ended in an error.' }),
   };
 }

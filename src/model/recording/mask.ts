@@ -1,4 +1,8 @@
+import type { Difference } from '../../diff/change';
+import { print } from '../../json/print';
+import { pairWords, splitWords } from '../../text/words';
 import { isList, isRecord, type Json, type JsonObject } from '../../json/json';
+import { maskAfter } from '../../text/mask-code';
 
 /** A pattern for text anywhere in a request, or the path of one of its fields, such as `metadata.traceId`. */
 type Mask = RegExp | string;
@@ -29,4 +33,18 @@ export function compileMasks(masks: readonly Mask[]): (request: JsonObject) => J
     return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, masked(field, inside(key))]));
   }
   return (request) => masked(request, paths) as JsonObject;
+}
+
+/** How a request differs from its recording, and the code of a mask that would cover it. */
+export function maskFor({ path, before, after }: Difference): { text: string; mask: string } {
+  const [pair] = (typeof before === 'string' && typeof after === 'string' && pairWords(before, after)) || [];
+  if (!pair) {
+    const field = path.join('.');
+    return { text: `${field} was ${print(after, 60)}, and not ${print(before, 60)}`, mask: JSON.stringify(field) };
+  }
+  const parts = splitWords(after as string);
+  return {
+    text: `a request held ${print(pair[1])}, and not ${print(pair[0])}`,
+    mask: maskAfter(parts.slice(0, parts.indexOf(pair[1])).join(''), String.raw`[\w:.-]+`),
+  };
 }

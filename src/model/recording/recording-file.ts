@@ -64,16 +64,23 @@ export function recordingIn(content: Json, file: string): { scenario: Json | und
     }
     const bad = run.exchanges.findIndex((exchange, earlier) => !isExchange(exchange, earlier));
     if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${run.number} is not a request with its response`);
-    const { number, timedOutMs, failedAs, outcome, recordedAt, outdated, exchanges } = run;
+    const { number, timedOutMs, failedAs, outcome, recordedAt, loadedAt, utcOffset, loopback, outdated, exchanges } =
+      run;
     if (!isWhole(timedOutMs ?? 1, 1) || !['passed', 'failed', undefined].includes(outcome as string))
       throw damaged(`run ${number} has a bad "timedOutMs" or "outcome"`);
-    if (recordedAt !== undefined && (typeof recordedAt !== 'string' || Number.isNaN(Date.parse(recordedAt))))
-      throw damaged(`run ${number} has a bad "recordedAt"`);
+    const isTime = (time: Json | undefined) =>
+      time === undefined || (typeof time === 'string' && !Number.isNaN(Date.parse(time)));
+    if (!isTime(recordedAt) || !isTime(loadedAt) || !isWhole(utcOffset ?? 0, -1440, 1440))
+      throw damaged(`run ${number} has a bad "recordedAt", "loadedAt" or "utcOffset"`);
     recording.set(number, {
       timedOutMs,
       failedAs,
       outcome,
       recordedAt,
+      loadedAt,
+      utcOffset,
+      ...(typeof run.seedIds === 'string' && { seedIds: run.seedIds }),
+      ...(typeof loopback === 'boolean' && { loopback }),
       ...(outdated === true && { outdated }),
       exchanges,
     } as unknown as StoredRun);

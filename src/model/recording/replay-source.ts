@@ -12,12 +12,15 @@ import type { Protocol } from '../protocols/protocol';
 import { refusal } from '../raw-response';
 import type { Served, Source } from '../source';
 import { sameButForAdapters } from './earlier-adapters';
+import { maskFor } from './mask';
 import { renumber } from './numbered-tools';
 import type { Renaming } from './renaming';
 import { rebuildRequests } from './request-delta';
 import { restoreResponse, type StoredExchange } from './tape';
 
 const MAX_DIFFERENCES_SHOWN = 6;
+/** Of the requests that are still to come, those that one which differs is held against. */
+const MAX_COMPARED = 8;
 /** For an agent to act on the start of a stream, before the recorded timeout comes. */
 const READING_MS = 200;
 
@@ -31,6 +34,8 @@ interface ReplayOptions {
   /** Set if the recorded run timed out. It is called at the request that was then left unanswered. */
   timeOut?: () => Promise<void>;
   renaming?: Renaming;
+  /** The recorded run used a service on loopback, or may have. */
+  loopback?: boolean;
 }
 
 /** Answers a run's requests from its own recording, and only those that are the same as the recorded ones. */
@@ -42,7 +47,10 @@ export class ReplaySource implements Source {
   private lastSame: { recorded: JsonObject; sent: JsonObject } = { recorded: {}, sent: {} };
   private asked = 0;
   private miss: string | undefined;
+  private refused: string | undefined;
   private awaitingAbort = 0;
+  /** Where the first request that missed parts from the recorded one, and a mask that would cover it. */
+  difference: { text: string; mask: string } | undefined;
 
   constructor(
     private readonly stored: readonly StoredExchange[] | undefined,
@@ -60,14 +68,17 @@ export class ReplaySource implements Source {
       this.unused.find(({ api, request }) => api === protocol.name && fits(request));
     const comparable = (request: JsonObject) => secrets.redactData(protocol.steady?.(request) ?? request);
     let redacted: JsonObject | undefined;
-    const findLoosely = (fits: (recorded: JsonObject, sent: JsonObject) => boolean) =>
-      find((recorded) => fits(renumber(comparable(mask(recorded)), recorded, body), (redacted ??= comparable(body))));
+    const loosely = (recorded: JsonObject): [JsonObject, JsonObject] => [
+      renumber(comparable(mask(recorded)), recorded, body),
+      (redacted ??= comparable(body)),
+    ];
     // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
     const same = find((recorded) => this.isSame(recorded, body));
-    const found =
-      same ??
-      findLoosely((recorded, sent) => sameButForAdapters(recorded, sent)) ??
-      (renaming && findLoosely((recorded, sent) => renaming.fits(recorded, sent)));
+    let found = same ?? find((recorded) => sameButForAdapters(...loosely(recorded)));
+    if (!found && renaming) {
+      await renaming.study(this.unused.slice(0, MAX_COMPARED).map(({ request }) => loosely(request)));
+      found = find((recorded) => renaming.fits(...loosely(recorded)));
+    }
     if (!found) {
       this.miss ??= this.describeMiss(protocol, comparable(body));
       return { response: refusal('This request is not in the recording.') };
@@ -97,7 +108,18 @@ export class ReplaySource implements Source {
     this.miss ??= reason;
   }
 
+  get allowsLoopback(): boolean {
+    return this.options.loopback === true;
+  }
+
+  noteRefused(reason: string): void {
+    this.refused ??= reason;
+  }
+
   error(): string | undefined {
+    // If the run did not get all of its answers here, what was refused may have been its way to the model.
+    const wasNeeded = !this.stored || this.unused.some(({ response: { status = 200 } }) => status < 300);
+    if (this.miss === undefined && this.refused !== undefined && wasNeeded) return this.refused;
     const unanswerable = 'The agent waited for an answer that the recording lacks, since it aborted that request then.';
     return this.miss ?? (this.awaitingAbort > 0 && !this.options.timeOut ? unanswerable : undefined);
   }
@@ -143,7 +165,7 @@ export class ReplaySource implements Source {
     const { mask, renaming } = this.options;
     const sent = { api, ...body };
     const [nearest] = this.unused
-      .slice(0, 8)
+      .slice(0, MAX_COMPARED)
       .map((recorded) => ({ api: recorded.api, ...steady(mask(recorded.request)) }))
       .map((recorded) => diffValues(renaming?.applyTo(recorded, sent) ?? recorded, sent, [], new Shape()))
       .sort((one, other) => one.length - other.length);
@@ -151,6 +173,7 @@ export class ReplaySource implements Source {
       return `Request ${this.asked} is to the API ${print(api)}, and the recording has no request to it.`;
     if (!nearest)
       return `The agent made request ${this.asked}, but the recording has ${count(this.stored.length, 'request')}.`;
+    this.difference = nearest[0] && maskFor(nearest[0]);
     const rest = nearest.length > MAX_DIFFERENCES_SHOWN ? [`… and ${nearest.length - MAX_DIFFERENCES_SHOWN} more`] : [];
     const lines = [...nearest.slice(0, MAX_DIFFERENCES_SHOWN).map(formatChange), ...rest];
     return [`Request ${this.asked} differs from the recorded one (recorded → now):`, ...lines].join('\n');

@@ -40,6 +40,13 @@ export interface StoredRun {
   outcome?: 'passed' | 'failed';
   /** Kept where the world ran real code, whose times follow the clock. */
   recordedAt?: string;
+  /** With it: when the process began, before which no state was made, and the minutes by which its zone was ahead. */
+  loadedAt?: string;
+  utcOffset?: number;
+  /** With it: a digest of the UUIDs that the state began with, which tells whether its set-up makes them anew. */
+  seedIds?: string;
+  /** Whether the agent used a service on loopback, which a replay may then use too. Older recordings do not say. */
+  loopback?: boolean;
   /** Others have been recorded anew since, so if it no longer fits, that says nothing of them. */
   outdated?: true;
 }

@@ -1,11 +1,15 @@
-import { randomBytes } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { equalJson } from '../../json/equal-json';
+import type { Json, JsonObject } from '../../json/json';
+import { messageOf } from '../../text/message-of';
 import { realNow } from '../../text/real-now';
-import type { StoreCopy, StoreWrite } from '../../world/store';
+import type { StoreCopy, StoreRun, StoreWrite } from '../../world/state/store';
+import { currentWatcher } from '../../world/watcher';
+import { writtenLate } from '../tables';
 import { describeContent, disk, listFolder, readContent } from './files';
 import type { FolderSeed } from './folder-seed';
+import { makeRunFolder, removeFolder } from './run-folders';
 
 /** The same in every run, so that a listing replays. It is long past, so that any write shows in a file's time. */
 const SEEDED_AT = Date.UTC(2020, 0, 1) / 1000;
@@ -16,13 +20,20 @@ const stampOf = ({ size, mtimeNs, ctimeNs, ino }: BigIntStats) => `${size} ${mti
 
 /** One run's folder. Any process may write to it, so it is looked through each time. */
 export class FolderCopy implements StoreCopy {
-  /** A replay knows the folder by the form of this name. */
-  readonly path = join(disk.realpathSync(tmpdir()), `agent-scenarios-${randomBytes(16).toString('hex')}`);
+  readonly path = makeRunFolder();
+  private readonly outwait = currentWatcher()?.followRun();
   /** By path, what tells that a file is unchanged. One with none is read again. */
   private stamps = new Map<string, string | undefined>();
 
-  constructor({ contents, folders }: FolderSeed) {
-    disk.mkdirSync(this.path, { mode: 0o700 });
+  /** By path, each file as it was last reported. */
+  private readonly reported: Map<string, Json | undefined>;
+
+  constructor(
+    { contents, folders }: FolderSeed,
+    data: JsonObject,
+    private readonly run: Pick<StoreRun, 'fail'>,
+  ) {
+    this.reported = new Map(Object.entries(data));
     for (const folder of new Set([...folders, ...[...contents.keys()].map((path) => dirname(path))]))
       disk.mkdirSync(join(this.path, folder), { recursive: true });
     for (const [path, content] of contents) {
@@ -44,10 +55,25 @@ export class FolderCopy implements StoreCopy {
     this.stamps = new Map(
       [...files].map(([path, stats]) => [path, stats.mtimeMs < settledBefore ? stampOf(stats) : undefined]),
     );
-    return [...gone, ...written];
+    const writes: StoreWrite[] = [...gone, ...written];
+    const news = writes.filter(({ path: [path = ''], value }) => !equalJson(this.reported.get(path), value));
+    for (const {
+      path: [path = ''],
+      value,
+    } of news)
+      this.reported.set(path, value);
+    return news;
   }
 
-  close(): Promise<void> {
-    return disk.promises.rm(this.path, { recursive: true, force: true, maxRetries: 2 });
+  /** A timer, a stream or a child that nobody awaited may still write. */
+  async close(): Promise<void> {
+    await this.outwait?.();
+    try {
+      const late = this.takeWrites().flatMap(({ path }) => path);
+      if (late.length > 0) this.run.fail(writtenLate(late));
+    } catch (error) {
+      this.run.fail(`The run's folder could not be read. ${messageOf(error)}`);
+    }
+    await removeFolder(this.path);
   }
 }

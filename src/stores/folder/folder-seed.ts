@@ -3,6 +3,7 @@ import { equalJson } from '../../json/equal-json';
 import { print } from '../../json/print';
 import type { Json } from '../../json/json';
 import { checkSize, describeContent, disk, listFolder, readContent, type Content } from './files';
+import { isOfOtherWorktree, requireOwnRepository } from './git-links';
 
 /** What each run's folder is made from. It is held in memory, so that no run has a way to the source. */
 export interface FolderSeed {
@@ -17,11 +18,15 @@ export function readSource(from: string): FolderSeed {
     throw new Error(`There is no folder at ${resolve(from)}. A relative path starts where Jest was started.`);
   const root = disk.realpathSync(from);
   const { files, folders } = listFolder(root);
-  const contents = [...files].map(([path, stats]): [string, Content] => {
-    const content = readContent(join(root, path), stats);
-    return [path, 'link' in content ? { link: linkWithin(root, path, content.link) } : content];
-  });
-  return { contents: new Map(contents), folders };
+  const contents = [...files]
+    .filter(([path]) => !isOfOtherWorktree(path))
+    .map(([path, stats]): [string, Content] => {
+      const content = readContent(join(root, path), stats);
+      if ('link' in content) return [path, { link: linkWithin(root, path, content.link) }];
+      requireOwnRepository(path, content.bytes);
+      return [path, content];
+    });
+  return { contents: new Map(contents), folders: folders.filter((path) => !isOfOtherWorktree(path)) };
 }
 
 /** A write through a link that led out, or back to the source by its full path, would change real files. */

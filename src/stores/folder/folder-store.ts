@@ -2,7 +2,7 @@ import { checkOptions, kinds } from '../../json/check-options';
 import { tag } from '../../realms';
 import { UsageError } from '../../text/usage-error';
 import { spareFolder } from '../../world/current-world';
-import type { OwnStore, Seed, Store } from '../../world/store';
+import type { OwnStore, Seed, Store } from '../../world/state/store';
 import { currentCopy, wasReached } from '../current-copy';
 import { describeContent } from './files';
 import { FolderCopy } from './folder-copy';
@@ -28,7 +28,8 @@ export function folderStore(options: FolderOptions): Store<Files> & { readonly p
     base ??= files ? withFiles(NO_FILES, files) : readSource(from);
     const made = wanted ? withFiles(base, wanted) : base;
     const described = [...made.contents].map(([path, content]) => [path, describeContent(content)]);
-    return { data: Object.freeze(Object.fromEntries(described)) as Files, open: () => new FolderCopy(made) };
+    const data = Object.freeze(Object.fromEntries(described)) as Files;
+    return { data, open: (run) => new FolderCopy(made, data, run) };
   }
 
   const own: OwnStore = { unreached: (copy) => (wasReached(copy) ? undefined : 'path') };

@@ -1,8 +1,8 @@
-import type { QueryArrayConfig, QueryArrayResult } from 'pg';
 import { copyJson } from '../../json/copy-json';
 import { groupBy } from '../../json/group-by';
 import { setField, type Json, type JsonObject } from '../../json/json';
 import { checkSizes, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
+import { literal, type Ask } from './sql';
 
 /** A table that holds rows. The partitions of one table share its `name`. */
 export interface PostgresTable extends Table {
@@ -10,6 +10,8 @@ export interface PostgresTable extends Table {
   /** Of the partitioned table that it is a part of, or else its own. */
   rootSqlName: string;
   columns: Column[];
+  /** Its policies bind its owner too. */
+  isForced: boolean;
 }
 
 interface Column {
@@ -18,23 +20,6 @@ interface Column {
   type: string;
   isGenerated: boolean;
 }
-
-/** A row that came (1) or went (-1). An update is one of each. `text` is the row as PostgreSQL reads it back exactly. */
-export type LogEntry = [table: string, count: string, text: string, json: string];
-
-export interface Queryable {
-  query(config: QueryArrayConfig): Promise<QueryArrayResult | QueryArrayResult[]>;
-}
-
-// The app may have set its own parsers for the whole driver.
-const AS_TEXT = { getTypeParser: () => (text: string) => text } as unknown as QueryArrayConfig['types'];
-
-/** The rows of each statement in `text`, as text. */
-export async function ask<Row extends unknown[] = string[]>(client: Queryable, text: string): Promise<Row[][]> {
-  return [await client.query({ text, rowMode: 'array', types: AS_TEXT })].flat().map(({ rows }) => rows as Row[]);
-}
-
-export const literal = (text: string) => `E'${text.replace(/['\\]/g, '$&$&')}'`;
 
 /** Of `c`, a row of pg_class, and `n`, its namespace. */
 const IS_THE_APPS = `n.nspname !~ '^pg_' and n.nspname not in ('information_schema', 'agent_scenarios')
@@ -45,6 +30,7 @@ const TABLES = `
     'name', case when rn.nspname = 'public' then r.relname::text else rn.nspname || '.' || r.relname end,
     'sqlName', format('%I.%I', n.nspname, c.relname),
     'rootSqlName', format('%I.%I', rn.nspname, r.relname),
+    'isForced', c.relforcerowsecurity,
     'key', array(
       select attname from pg_constraint, unnest(conkey) with ordinality as k(number, place), pg_attribute
       where conrelid = r.oid and contype = 'p' and attrelid = r.oid and attnum = k.number order by k.place),
@@ -57,15 +43,9 @@ const TABLES = `
     join pg_class r on r.oid = coalesce(pg_partition_root(c.oid), c.oid) join pg_namespace rn on rn.oid = r.relnamespace
   where c.relkind = 'r' and ${IS_THE_APPS} order by rn.nspname <> 'public', rn.nspname, r.relname, c.relname`;
 
-export async function readTables(client: Queryable): Promise<PostgresTable[]> {
-  const [rows = []] = await ask<[string]>(client, TABLES);
-  return rows.map(([json]) => JSON.parse(json) as PostgresTable);
-}
-
-export async function readSequenceNames(client: Queryable): Promise<string[]> {
-  const from = `pg_class c join pg_namespace n on n.oid = c.relnamespace where c.relkind = 'S' and ${IS_THE_APPS}`;
-  const [rows = []] = await ask(client, `select format('%I.%I', n.nspname, c.relname) from ${from}`);
-  return rows.flat();
+export async function readTables(ask: Ask): Promise<PostgresTable[]> {
+  const [rows = []] = await ask(TABLES);
+  return rows.map(([json = '']) => JSON.parse(json) as PostgresTable);
 }
 
 /** With these, a value's text does not depend on what the app has set for its session. */
@@ -103,21 +83,28 @@ function fromPostgres(value: Json, type: string): Json {
   );
 }
 
-export async function readData(client: Queryable, tables: readonly PostgresTable[]): Promise<JsonObject> {
-  const counts = await ask(client, tables.map(({ sqlName }) => `select count(*) from only ${sqlName};`).join(''));
+/** SQL that lets the owner see every row, or that puts the policies back in force. */
+export const forcing = (tables: readonly PostgresTable[], isOn: boolean) =>
+  tables
+    .filter(({ isForced }) => isForced)
+    .map(({ sqlName }) => `alter table only ${sqlName} ${isOn ? '' : 'no'} force row level security;`)
+    .join('');
+
+export async function readData(ask: Ask, tables: readonly PostgresTable[]): Promise<JsonObject> {
+  const counts = await ask(tables.map(({ sqlName }) => `select count(*) from only ${sqlName};`).join(''));
   checkSizes(counts.flat(2).map(Number));
   const settings = FIXED_SETTINGS.map((setting) => `set local ${setting};`).join('');
   const data: Record<string, Json> = {};
   for (const [name, parts] of groupBy(tables, (table) => table.name)) {
     const [table] = parts as [PostgresTable];
     const selects = parts.map((part) => `select ${jsonOfRow(part, 'r')} from only ${part.sqlName} r`);
-    const rows = (await ask<[string]>(client, settings + selects.join(' union all '))).flat();
+    const rows = (await ask(settings + selects.join(' union all '))).flat();
     setField(
       data,
       name,
       tableOf(
         table,
-        rows.map(([json]) => parseRow(table, json)),
+        rows.map(([json = '']) => parseRow(table, json)),
       ),
     );
   }
@@ -125,7 +112,7 @@ export async function readData(client: Queryable, tables: readonly PostgresTable
 }
 
 /** After rows were given their ids by hand, the next insert would otherwise draw one that is taken. */
-export async function advanceSequences(client: Queryable, tables: readonly PostgresTable[]): Promise<void> {
+export async function advanceSequences(ask: Ask, tables: readonly PostgresTable[]): Promise<void> {
   const candidates = tables.flatMap(({ rootSqlName, columns }) =>
     columns
       .filter(({ type }) => /^(smallint|integer|bigint)$/.test(type))
@@ -133,11 +120,11 @@ export async function advanceSequences(client: Queryable, tables: readonly Postg
   );
   if (candidates.length === 0) return;
   const owned = `select t, c, s from (values ${candidates.join()}) v(t, c), pg_get_serial_sequence(t, c) s where s is not null`;
-  const [sequences = []] = await ask<[string, string, string]>(client, owned);
+  const [sequences = []] = await ask(owned);
   const statements = sequences.map(
-    ([table, column, sequence]) =>
+    ([table, column = '', sequence = '']) =>
       `select setval(seqrelid, top) from (select max(${quoted(column)}) top from ${table}) t, ${sequence}, pg_sequence
        where seqrelid = ${literal(sequence)}::regclass and seqincrement > 0 and top between last_value and seqmax;`,
   );
-  await ask(client, statements.join(''));
+  await ask(statements.join(''));
 }

@@ -1,38 +1,61 @@
+import { performance } from 'node:perf_hooks';
 import { setImmediate } from 'node:timers/promises';
-import { equalJson } from '../../json/equal-json';
-import type { Json, JsonObject } from '../../json/json';
-import type { StoreCopy, StoreWrite } from '../../world/store';
-import type { Pool } from '../drivers';
-import { keyOfRow } from '../tables';
-import { parseRow, type LogEntry, type PostgresTable } from './catalog';
-import type { Branch, Listener, Snapshot } from './database';
+import { messageOf } from '../../text/message-of';
+import type { OwnCopy, OwnRun, OwnWrite } from '../../world/state/store';
+import { currentWatcher } from '../../world/watcher';
+import { LEFT_OPEN, writtenLate } from '../tables';
+import type { LogEntry } from './change-log';
+import { NetWrites } from './net-writes';
+import type { Reachable } from './pools';
+import { newPassword, type DatabaseEvent, type ProxyThread } from './proxy-thread';
+import type { Template } from './set-up';
+import { Witness } from './witness';
 
-/** One run's database, whose log it turns into writes to the state. */
-export class PostgresCopy implements StoreCopy, Listener {
-  branch!: Branch;
-  private entries: LogEntry[] = [];
+const LATE_MS = 2000;
+const UNFINISHED = {
+  transaction: LEFT_OPEN,
+  statement: 'A statement was still in progress at the end, so its writes cannot be judged. Await it.',
+};
+
+/** One run's database. */
+export class PostgresCopy implements OwnCopy, Reachable {
+  private readonly id = newPassword();
+  private readonly writes: NetWrites;
+  private readonly witness: Witness;
   private readonly statements = new Set<Promise<unknown>>();
-  /** The tables that have no key, as they now stand. */
-  private readonly lists = new Map<string, Json[]>();
+  /** The connections of the store's client whose last statement came from no part of the call in progress. */
+  private readonly besideCall = new Set<number>();
+  private readonly outwait = currentWatcher()?.followRun();
+  /** Whether code may be using it by some other way than the store's client. */
+  private isExposed: boolean;
 
   private constructor(
-    private readonly tables: readonly PostgresTable[],
-    private readonly start: JsonObject,
-    readonly fail: (message: string) => void,
-  ) {}
+    private readonly proxy: ProxyThread,
+    { tables, data, baseline }: Template,
+    private readonly run: OwnRun,
+    private readonly hasEnv: boolean,
+  ) {
+    this.writes = new NetWrites(tables, data);
+    this.witness = new Witness(tables, data, baseline);
+    this.isExposed = hasEnv;
+  }
 
-  static async open(snapshot: Snapshot, ...parts: [readonly PostgresTable[], JsonObject, Listener['fail']]) {
-    const copy = new PostgresCopy(...parts);
-    copy.branch = await snapshot.open(copy);
+  static async open(proxy: ProxyThread, template: Template, run: OwnRun, hasEnv: boolean): Promise<PostgresCopy> {
+    const copy = new PostgresCopy(proxy, template, run, hasEnv);
+    const { id, takeLog, settings } = template;
+    await proxy.call('copy', copy.id, id, { takeLog, settings, isSpare: false });
+    proxy.listeners.set(copy.id, (event) => copy.hear(event));
     return copy;
   }
 
-  get pool(): Pool {
-    return this.branch.pool;
+  urlFor(user: 'client' | 'anyone'): string {
+    this.isExposed ||= user === 'anyone';
+    return this.proxy.urlOf(this.id);
   }
 
-  committed(entries: readonly LogEntry[]): void {
-    for (const entry of entries) this.entries.push(entry);
+  lead(): Promise<void> | undefined {
+    if (!this.hasEnv || this.proxy.leader === this.id) return undefined;
+    return this.proxy.call('lead', (this.proxy.leader = this.id));
   }
 
   track<T>(work: Promise<T>): Promise<T> {
@@ -42,52 +65,63 @@ export class PostgresCopy implements StoreCopy, Listener {
     return work;
   }
 
+  noteStatement(connection: number): void {
+    this.proxy.catchUp();
+    if (this.run.isBesideCall()) this.besideCall.add(connection);
+    else this.besideCall.delete(connection);
+  }
+
+  fail(message: string): void {
+    this.run.fail(message);
+  }
+
   async settle(): Promise<void> {
     while (this.statements.size > 0) {
       await Promise.all(this.statements);
       // What nobody awaited may go on with another statement.
       await setImmediate();
     }
-    await this.branch.catchUp?.();
+    if (this.isExposed) await this.untilQuiet(Infinity);
   }
 
-  takeWrites(): StoreWrite[] {
-    // Netted, since triggers do not fire in the order that rows were written, and keys may have been swapped.
-    const net = new Map<string, { table: PostgresTable; json: string; count: number }>();
-    for (const [source, count, , json] of this.entries.splice(0)) {
-      const table = this.tables[Number(source)] as PostgresTable;
-      const id = `${source} ${json}`;
-      net.set(id, { table, json, count: (net.get(id)?.count ?? 0) + Number(count) });
-    }
-
-    const [gone, written]: [StoreWrite[], StoreWrite[]] = [[], []];
-    const lists = new Map<string, { rows: (Json | undefined)[]; added: Json[] }>();
-    for (const { table, json, count } of net.values()) {
-      if (count === 0) continue;
-      const { name } = table;
-      const row = parseRow(table, json);
-      if (table.key.length > 0) {
-        const path = [name, keyOfRow(table, row)];
-        if (count < 0) gone.push({ path });
-        else written.push({ path, value: row });
-        continue;
-      }
-      const list = lists.get(name) ?? { rows: [...(this.lists.get(name) ?? (this.start[name] as Json[]))], added: [] };
-      lists.set(name, list);
-      for (let left = count; left > 0; left--) list.added.push(row);
-      for (let left = -count; left > 0; left--)
-        list.rows[list.rows.findIndex((old) => equalJson(old, row))] = undefined;
-    }
-    for (const [name, { rows, added }] of lists) {
-      // A new row takes the place of one that went, so that an update shows as one.
-      const value = [...rows.flatMap((row) => [row ?? added.shift() ?? []].flat()), ...added];
-      this.lists.set(name, value);
-      written.push({ path: [name], value });
-    }
-    return [...gone, ...written];
+  takeWrites(): OwnWrite[] {
+    this.proxy.catchUp();
+    const writes = this.writes.take();
+    this.witness.hear(writes);
+    return writes;
   }
 
-  close(): Promise<void> {
-    return this.branch.close();
+  async close(): Promise<void> {
+    const { proxy, id } = this;
+    try {
+      // Or else it would go to the next run's copy.
+      if (this.isExposed) await this.outwait?.().then(() => this.untilQuiet(LATE_MS));
+      const unfinished = await proxy.call('hangUp', id);
+      const late = this.takeWrites().map(({ path }) => path.join('/'));
+      const problem = unfinished
+        ? UNFINISHED[unfinished]
+        : late.length > 0
+          ? writtenLate(late)
+          : await this.witness.check(proxy.askOn(id));
+      if (problem !== undefined) this.fail(problem);
+    } catch (error) {
+      this.fail(`The run's writes could not be checked: ${messageOf(error)}`);
+    }
+    proxy.listeners.delete(id);
+    await proxy.call('drop', id);
+  }
+
+  /** A driver may hold a statement back for a turn of the event loop, or until it has connected. */
+  private async untilQuiet(limitMs: number): Promise<void> {
+    const deadline = performance.now() + limitMs;
+    for (let last, now; (last === undefined || last !== now) && performance.now() < deadline;) {
+      await setImmediate();
+      [last, now] = [now, await this.proxy.call('settle', this.id, deadline - performance.now())];
+    }
+  }
+
+  private hear(event: DatabaseEvent): void {
+    if (event.kind === 'failed') this.fail(event.message);
+    else this.writes.add(event.entries as LogEntry[], this.besideCall.has(event.client));
   }
 }

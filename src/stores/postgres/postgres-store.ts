@@ -1,110 +1,129 @@
-import { checkOptions, kinds } from '../../json/check-options';
+import { kinds } from '../../json/check-options';
 import type { JsonObject } from '../../json/json';
-import { print } from '../../json/print';
+import { outsideAllRuns } from '../../scope/context';
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
-import { applyWrites } from '../../world/apply-writes';
-import type { Seed, Store } from '../../world/store';
+import type { OwnRun, Seed, Store } from '../../world/state/store';
 import { currentWatcher } from '../../world/watcher';
 import { currentCopy, duringSetup } from '../current-copy';
-import { loadDriver, requireInstalled, type Pool } from '../drivers';
+import { isInstalled, loadDriver, PGLITE, requireInstalled, type Pool } from '../drivers';
 import { storeWith } from '../own-store';
-import { applyEdits, editsBetween } from '../row-edits';
-import { scriptOf, SETUP, type TablesOf, type UntypedTables } from '../tables';
-import { applyEdit } from './apply-edit';
-import { advanceSequences, ask, readData, readTables, type PostgresTable } from './catalog';
-import { installLog } from './change-log';
-import type { Driver, Snapshot } from './database';
-import { EmbeddedHost } from './embedded-host';
-import { PGLITE } from './pglite';
-import { routedPool, type PoolHolder } from './pools';
+import { checkDatabaseOptions } from '../scripts/read-scripts';
+import { setVariables, writtenOutsideRun, type EnvOption } from '../shared-address';
+import type { TablesOf, UntypedTables } from '../tables';
+import { guardOtherServers, guardOutsideRuns, likelyCause } from './other-servers';
+import { routedPool, type Reachable } from './pools';
 import { PostgresCopy } from './postgres-copy';
-import { ServerHost } from './server-host';
+import { newPassword, ProxyThread } from './proxy-thread';
+import { edited, setUp, type Template } from './set-up';
+
+const PLACE = 'postgresStore()';
 
 interface PostgresOptions {
-  /** The schema and the seed data. */
-  setup: string | ((client: Pool) => unknown);
+  /** A dump, or a folder of migrations, relative to the working directory. */
+  from?: string;
+  /** The schema and the seed data, or what is to follow `from`. */
+  setup?: string | ((client: Pool) => unknown);
+  /** The variable from which the app reads its database's URL. It is set at once, so make the store before the app loads. */
+  env?: EnvOption;
   /** A server on which to make the runs' databases. Default: PGlite, in this process. */
   url?: string;
 }
 
-interface Image {
-  snapshot: Snapshot;
-  tables: readonly PostgresTable[];
-  data: JsonObject;
+interface Ways {
+  /** It always reaches the current run's copy. */
+  readonly client: Pool;
+  /** Read during a run: the address of that run's copy. */
+  readonly url: string;
 }
 
 /** A PostgreSQL database, of which each run gets its own copy. `Rows` gives the type of each table's row. */
 export function postgresStore<Rows extends object = never>(
   options: PostgresOptions,
-): Store<[Rows] extends [never] ? UntypedTables : TablesOf<Rows>> & { readonly client: Pool };
-export function postgresStore(options: PostgresOptions): Store & { client: Pool } {
-  checkOptions('postgresStore', options, { setup: SETUP, url: kinds.anything }, ['setup']);
-  const { setup, url } = options;
+): Store<[Rows] extends [never] ? UntypedTables : TablesOf<Rows>> & Ways;
+export function postgresStore(options: PostgresOptions): Store & Ways {
+  checkDatabaseOptions('postgresStore', options, { url: kinds.anything });
+  const { from, setup, env, url } = options;
   // It is not quoted, since it may hold a password.
   if (url !== undefined && !(typeof url === 'string' && /^postgres(ql)?:\/\//.test(url)))
     throw new UsageError('postgresStore: "url" must start with postgres://. For PGlite, leave it undefined.');
-  const driver = loadDriver<Driver>('postgresStore()', 'pg');
-  if (url === undefined) requireInstalled('postgresStore() with no "url"', PGLITE);
-  const client = routedPool(driver, () => currentCopy<PoolHolder>('The client of postgresStore()', store));
-  let base: Promise<Image> | undefined;
+  requireInstalled(url === undefined ? `${PLACE} with no "url"` : PLACE, url === undefined ? PGLITE : 'pg');
+  const hasEnv = env !== undefined;
+  let client: Pool | undefined;
+  let thread: ProxyThread | undefined;
+  let base: Promise<Template> | undefined;
+  let spare: Promise<void> | undefined;
 
-  async function setUp(): Promise<Image> {
-    const host = url === undefined ? new EmbeddedHost(driver) : new ServerHost(driver, url);
-    currentWatcher()?.onFileEnd(() => host.close());
-    let [tables, data]: [PostgresTable[], JsonObject] = [[], {}];
-    const snapshot = await host.create(async (pool) => {
-      await duringSetup(store, { pool }, () =>
-        typeof setup === 'string' ? runScript(pool, scriptOf(setup)) : setup(client),
+  const getClient = () =>
+    (client ??= routedPool(loadDriver(`The client of ${PLACE}`, 'pg'), () =>
+      currentCopy(`The client of ${PLACE}`, store),
+    ));
+  const template = () =>
+    (base ??= setUp(proxy(), {
+      from,
+      setup: typeof setup === 'function' ? callSetup : setup,
+      isEmbedded: !url,
+      isOpenToApp: hasEnv && typeof setup === 'function',
+    }));
+
+  function proxy(): ProxyThread {
+    if (thread) return thread;
+    // The store serves every run, and must not keep the async context of the one that first needed it.
+    const started = (thread = outsideAllRuns(() => new ProxyThread(url, onWanted)));
+    currentWatcher()?.onFileEnd(() => started.close());
+    return started;
+  }
+
+  /** It may run the app's own migrations, on the app's own connection. */
+  async function callSetup(id: string): Promise<unknown> {
+    const run = setup as (client: Pool | undefined) => unknown;
+    if (hasEnv) await proxy().call('lead', id);
+    const reachable: Reachable = { urlFor: () => proxy().urlOf(id) };
+    const stopGuarding = guardOutsideRuns(otherServer);
+    try {
+      // An app with another driver need not install pg for a function that takes no client.
+      return await duringSetup(store, reachable, () =>
+        run(isInstalled('pg') || run.length > 0 ? getClient() : undefined),
       );
-      await requireCommitted(pool);
-      // A dump clears the search path.
-      await ask(pool, 'discard temp; reset all; reset role');
-      tables = await readTables(pool);
-      data = await readData(pool, tables);
-      await advanceSequences(pool, tables);
-      await installLog(pool, tables);
-      return tables;
+    } finally {
+      stopGuarding();
+    }
+  }
+
+  /** Something has connected outside any run, as an app does when it loads. It gets a copy that no run sees. */
+  function onWanted(): void {
+    const tell = (failure?: string) =>
+      void proxy()
+        .call('answerWanted', failure)
+        .catch(() => {});
+    tell();
+    (spare ??= openSpare()).catch((error: unknown) =>
+      tell(`The database of ${PLACE} could not be set up: ${messageOf(error)}`),
+    );
+  }
+
+  async function openSpare(): Promise<void> {
+    const [{ id, tables, takeLog, settings }, own] = [await template(), newPassword()];
+    proxy().listeners.set(own, (event) => {
+      const names = event.kind === 'committed' && event.entries.map(([source]) => tables[Number(source)]?.name ?? '');
+      if (names) currentWatcher()?.failFile(writtenOutsideRun(PLACE, [...new Set(names)]));
     });
-    return { snapshot, tables, data };
+    await proxy().call('copy', own, id, { takeLog, settings, isSpare: true });
   }
 
   async function seed(wanted?: object): Promise<Seed> {
-    const first = await (base ??= setUp());
-    const { snapshot, tables, data } = wanted ? await edited(first, wanted as JsonObject) : first;
-    return { data, open: (run) => PostgresCopy.open(snapshot, tables, data, (message) => run.fail(message)) };
+    const own = wanted ? await edited(proxy(), await template(), wanted as JsonObject) : await template();
+    return { data: own.data, open: (run) => PostgresCopy.open(proxy(), own, run as OwnRun, hasEnv) };
   }
 
-  const store: Store & { client: Pool } = storeWith(client, seed);
+  const variables = hasEnv ? setVariables('postgresStore', env, proxy().urlOf(proxy().sharedPassword)) : [];
+  const otherServer = likelyCause(variables);
+  guardOtherServers();
+  if (hasEnv) guardOutsideRuns(otherServer);
+  const store: Store & Ways = storeWith<Ways>(
+    seed,
+    { hasEnv, otherServer },
+    { client: getClient, url: () => currentCopy<Reachable>(`The url of ${PLACE}`, store).urlFor('anyone') },
+  );
   return store;
-}
-
-async function runScript(pool: Pool, script: string): Promise<void> {
-  await pool.query(script).catch((error: unknown) => {
-    const { position, detail } = error as { position?: string; detail?: string };
-    const line = [...script].slice(0, Number(position) - 1).filter((character) => character === '\n').length;
-    const text = script.split('\n')[line]?.trim() ?? '';
-    const place = position === undefined ? '' : `, in line ${line + 1} of "setup": ${print(text)}`;
-    const remedy = text.startsWith('\\') ? 'A line that starts with a backslash is for psql. Remove it.' : detail;
-    throw new Error(`${messageOf(error)}${place}. ${remedy ?? ''}`.trim());
-  });
-}
-
-async function requireCommitted(pool: Pool): Promise<void> {
-  const [rows] = await ask(pool, 'select pg_current_xact_id_if_assigned()');
-  if (rows?.[0]?.[0]) throw new Error('It left a transaction open. End it with COMMIT.');
-}
-
-/** The data that a scenario starts from is written as the app would write it, with defaults, triggers and constraints. */
-async function edited({ snapshot, tables, data }: Image, wanted: JsonObject): Promise<Image> {
-  const edits = editsBetween(tables, data, wanted);
-  const copy = await PostgresCopy.open(snapshot, tables, data, () => {});
-  try {
-    await applyEdits(edits, (edit) => applyEdit(copy.pool, edit));
-    await advanceSequences(copy.pool, tables);
-  } catch (error) {
-    await copy.close();
-    throw error;
-  }
-  return { tables, data: applyWrites(data, copy.takeWrites()).data, snapshot: await copy.branch.freeze() };
 }

@@ -5,6 +5,8 @@ export interface Connection {
   db: Database;
   /** How many of the client's settings it has been given. */
   settingsApplied: number;
+  /** The functions and tables that its own run has registered. */
+  ownNames?: Set<unknown>;
   noteSql?(sql: string): void;
 }
 
@@ -23,11 +25,13 @@ const invoke = (target: object, method: string, args: unknown[]): unknown =>
 /** A `Database` that reaches the current run's copy, as do the statements and transactions that are made from it. */
 export function routedDatabase(prototype: object, routes: Routes): Database {
   const client = Object.create(prototype) as Database;
-  const settings: [method: string, args: unknown[]][] = [];
+  const settings: { method: string; args: unknown[]; by?: Connection['ownNames'] }[] = [];
 
   function open(sql?: string): Database {
     const connection = routes.current();
-    for (const setting of settings.slice(connection.settingsApplied)) invoke(connection.db, ...setting);
+    const { ownNames } = connection;
+    for (const { method, args, by } of settings.slice(connection.settingsApplied))
+      if (by === ownNames || !ownNames?.has(args[0])) invoke(connection.db, method, args);
     connection.settingsApplied = settings.length;
     if (sql !== undefined) connection.noteSql?.(sql);
     return connection.db;
@@ -47,13 +51,22 @@ export function routedDatabase(prototype: object, routes: Routes): Database {
     transaction,
     exec: (sql: string) => (open(sql).exec(sql), client),
     pragma: (...args: unknown[]) =>
-      routes.find() ? invoke(open(), 'pragma', args) : (settings.push(['pragma', args]), []),
+      routes.find() ? invoke(open(), 'pragma', args) : (settings.push({ method: 'pragma', args }), []),
     serialize: (...args: unknown[]) => invoke(open(), 'serialize', args),
     backup: (...args: unknown[]) => invoke(open(), 'backup', args),
     // Other runs still need it.
     close: () => client,
   };
-  for (const method of SETTINGS) methods[method] = (...args: unknown[]) => (settings.push([method, args]), client);
+  for (const method of SETTINGS) {
+    // An app may register a function only in the first run that needs it, so others get it too, unless they have their own.
+    methods[method] = (...args: unknown[]) => {
+      const connection = routes.find();
+      const by = connection && (connection.ownNames ??= new Set());
+      if (typeof args[0] === 'string') by?.add(args[0]);
+      settings.push({ method, args, by });
+      return client;
+    };
+  }
   for (const [name, value] of Object.entries({
     ...methods,
     open: true,

@@ -1,87 +1,91 @@
-import type { StoreCopy, StoreRun, StoreWrite } from '../../world/store';
-import type { Database } from '../drivers';
-import { keyOf, keyOfRow, LEFT_OPEN, quoted, repeatedKey, SCHEMA_CHANGED } from '../tables';
+import { messageOf } from '../../text/message-of';
+import { UsageError } from '../../text/usage-error';
+import type { OwnCopy, OwnRun, OwnWrite } from '../../world/state/store';
+import { currentWatcher } from '../../world/watcher';
+import { wasReached } from '../current-copy';
+import { LEFT_OPEN, SCHEMA_CHANGED, writtenLate } from '../tables';
+import { FileWatch } from './file-watch';
+import type { Image } from './image';
+import { MemoryWatch } from './memory-watch';
+import type { SharedFile } from './shared-file';
 import type { Connection } from './sqlite-client';
-import { fromSqlite, readTable, rowReader, type SqliteTable } from './sqlite-tables';
+import { SqliteFile, type Driver } from './sqlite-file';
+import { readData } from './sqlite-tables';
 
-const REPLACE = /\breplace\b(?!\s*\()/i;
-
-/** What the copies of one store share. */
-export interface Schema {
-  tables: readonly SqliteTable[];
-  triggers: string;
-  mayReplace: boolean;
-}
-
-/** The triggers are temporary, so that a tool which lists the schema sees only the app's. */
-export function schemaOf(db: Database, tables: readonly SqliteTable[]): Schema {
-  const triggers = tables.flatMap(({ name, key }, index) =>
-    Object.entries({ insert: ['new'], update: ['old', 'new'], delete: ['old'] }).map(([event, sides]) => {
-      const notes = sides.map((side) => [index, ...key.map((column) => `${side}.${quoted(column)}`)].join());
-      const body = notes.map((note) => `agent_scenarios_wrote(${note})`).join();
-      return `create temp trigger agent_scenarios_${event}_${index} after ${event} on main.${quoted(name)} begin select ${body}; end;`;
-    }),
-  );
-  const source = db.prepare('select sql from sqlite_master').pluck().all().join();
-  return { tables, triggers: triggers.join(''), mayReplace: REPLACE.test(source) };
-}
-
-/** One run's database. Triggers note the keys that were written to, and those rows are then read again. */
-export class SqliteCopy implements StoreCopy, Connection {
-  settingsApplied = 0;
-  private readonly written = new Map<SqliteTable, unknown[][]>();
-  private readonly readers = new Map<SqliteTable, ReturnType<typeof rowReader>>();
-  private readonly readVersion: () => string;
-  private readonly version: string;
-  private mayReplace: boolean;
+/** One run's database. It is in memory, unless the app is to open it by its path. */
+export class SqliteCopy implements OwnCopy {
+  private watch: MemoryWatch | FileWatch;
+  private own: Connection | undefined;
+  /** What was written before it moved to a file, or before another copy took the shared one. */
+  private readonly untaken: OwnWrite[] = [];
+  private readonly outwait = currentWatcher()?.followRun();
 
   constructor(
-    readonly db: Database,
-    { tables, triggers, mayReplace }: Schema,
-    private readonly run: StoreRun,
+    private readonly driver: Driver,
+    private readonly image: Image,
+    private readonly run: OwnRun,
+    private readonly shared: SharedFile | undefined,
   ) {
-    this.mayReplace = mayReplace;
-    db.function('agent_scenarios_wrote', { varargs: true, safeIntegers: true }, (index: unknown, ...key: unknown[]) => {
-      const table = tables[Number(index)] as SqliteTable;
-      (this.written.get(table) ?? this.written.set(table, []).get(table))?.push(key);
-      return null;
+    const { bytes, data, schema } = image;
+    if (shared) this.watch = new FileWatch(driver, shared.file, schema, data, bytes);
+    else {
+      const db = new driver(bytes);
+      const watch = (this.watch = new MemoryWatch(db, schema, () => run.isBesideCall()));
+      this.own = { db, settingsApplied: 0, noteSql: (sql) => watch.noteSql(sql) };
+    }
+  }
+
+  /** For the store's client. */
+  get connection(): Connection {
+    return (this.own ??= {
+      db: (this.watch as FileWatch).file.connect().exec(this.image.schema.pragmas),
+      settingsApplied: 0,
     });
-    db.exec(triggers);
-    const version = db.prepare('pragma schema_version').pluck();
-    this.readVersion = () => String(version.get());
-    this.version = this.readVersion();
   }
 
-  noteSql(sql: string): void {
-    this.mayReplace ||= REPLACE.test(sql);
+  /** Not `path`, which a run's folder has. */
+  get filePath(): string {
+    if (this.watch instanceof FileWatch) return this.watch.file.path;
+    const { db, ownNames } = this.connection;
+    if (db.inTransaction)
+      throw new UsageError('Read the path of sqliteStore() before its client begins a transaction.');
+    const { schema } = this.image;
+    this.untaken.push(...this.takeWrites());
+    const file = new SqliteFile(this.driver, db.serialize());
+    this.watch = new FileWatch(this.driver, file, schema, readData(db, schema.tables));
+    this.own = { db: file.connect().exec(schema.pragmas), settingsApplied: 0, ownNames };
+    db.close();
+    return file.path;
   }
 
-  takeWrites(): StoreWrite[] {
-    // This connection would see what is not yet committed.
-    if (this.db.inTransaction) return [];
-    if (this.readVersion() !== this.version) return (this.run.fail(SCHEMA_CHANGED), []);
-    const written = [...this.written];
-    this.written.clear();
-    return written.flatMap(([table, keys]) => this.readAgain(table, keys));
+  lead(isForCall: boolean): Promise<void> | undefined {
+    if (this.shared && isForCall) this.shared.hasSeenCall = true;
+    return this.shared?.hand(this, this.image.bytes, () => this.untaken.push(...this.takeWrites()));
   }
 
-  close(): void {
-    if (this.db.inTransaction) this.run.fail(LEFT_OPEN);
-    this.db.close();
+  takeWrites(): OwnWrite[] {
+    const writes = !this.shared || this.shared.isWith(this) ? this.watch.takeWrites() : [];
+    if (!writes) this.run.fail(SCHEMA_CHANGED);
+    if (this.shared && (writes?.length !== 0 || wasReached(this))) this.shared.wasFound = true;
+    return [...this.untaken.splice(0), ...(writes ?? [])];
   }
 
-  private readAgain(table: SqliteTable, keys: readonly unknown[][]): StoreWrite[] {
-    // REPLACE deletes the rows in its way, and fires no trigger for them.
-    if (table.key.length === 0 || (this.mayReplace && table.hasUniqueIndex))
-      return [{ path: [table.name], value: readTable(this.db, table) }];
-    const read = this.readers.get(table) ?? rowReader(this.db, table, table.key);
-    this.readers.set(table, read);
-    const distinct = new Map(keys.map((values) => [keyOf(values.map((value) => fromSqlite(value))), values]));
-    return [...distinct].map(([key, values]) => {
-      // Under a collation such as NOCASE, the row that is found may have another key.
-      const [value, another] = read(values).filter((row) => keyOfRow(table, row) === key);
-      if (another) throw repeatedKey(table, key);
-      return { path: [table.name, key], value };
-    });
+  async close(): Promise<void> {
+    const { watch, shared, run } = this;
+    if (this.own?.db.inTransaction) {
+      run.fail(LEFT_OPEN);
+      this.own.db.exec('rollback');
+    }
+    if (watch instanceof MemoryWatch) return void this.own?.db.close();
+    try {
+      await this.outwait?.();
+      if (this.own) watch.file.disconnect(this.own.db);
+      const isLeftOpen = (!shared || shared.isWith(this)) && watch.file.isBeingWritten();
+      const late = isLeftOpen ? [] : this.takeWrites().map(({ path }) => path.join('/'));
+      if (isLeftOpen || late.length > 0) run.fail(isLeftOpen ? LEFT_OPEN : writtenLate(late));
+    } catch (error) {
+      run.fail(`The run's writes could not be checked: ${messageOf(error)}`);
+    }
+    await (shared ? shared.giveBack(this) : watch.file.remove());
   }
 }

@@ -1,0 +1,142 @@
+import { assess } from '../../src/checks/assess';
+import type { Expected } from '../../src/checks/expected';
+import type { LogEntry } from '../../src/checks/run-log';
+import type { FindingKind } from '../../src/expectations/finding';
+
+const finding = (kind: FindingKind, text: string = kind) => ({ kind, text, calls: [] });
+const found = (kind: FindingKind, text?: string): LogEntry => ({ kind: 'finding', finding: finding(kind, text) });
+const NO_ANSWER: LogEntry = { kind: 'no-answer', reason: 'It was down.' };
+const evidence: any = { calls: [], changes: [] };
+const finished = (more = {}): LogEntry => ({
+  kind: 'finished',
+  evidence,
+  reply: '',
+  exchanges: [],
+  unfired: [],
+  hadWorld: true,
+  ...more,
+});
+const judged = (pass: boolean): LogEntry => ({
+  kind: 'judged',
+  judgements: [{ criterion: 'kind', pass, reason: 'So.' }],
+});
+const CLOSED: LogEntry = {
+  ...{ kind: 'closed', evidence, exchanges: [], isScripted: false, hasDoubtfulFallback: false },
+  ...{ otherTools: [], bodyReadReply: false, unreached: [] },
+};
+
+const planOf = (more: Partial<Expected> = {}, ...kinds: FindingKind[]): Expected => ({
+  spec: { agent() {} },
+  blueprint: { tools: new Map(), rules: [] } as never,
+  blocked: [],
+  check: () => ({ findings: kinds.map((kind) => finding(kind)), notes: [] }),
+  ...more,
+});
+
+function thrower(): never {
+  throw new Error('A mistake.');
+}
+
+test.each<[string, LogEntry[], Expected, string, FindingKind[]]>([
+  ['nothing wrong', [finished(), judged(true), CLOSED], planOf(), 'passed', []],
+  ['a missed expectation', [finished(), CLOSED], planOf({}, 'reply'), 'failed', ['reply']],
+  [
+    'one that the body found too',
+    [found('assertion', 'reply'), finished(), CLOSED],
+    planOf({}, 'reply'),
+    'failed',
+    ['assertion'],
+  ],
+  ['a check that throws', [finished(), CLOSED], planOf({ check: thrower }), 'failed', ['author']],
+  ['an unmet criterion', [finished(), judged(false), CLOSED], planOf(), 'failed', ['judge']],
+  ['an unfired fault', [finished({ unfired: ['It'] }), CLOSED], planOf(), 'failed', ['unfired-fault']],
+  ['one that may be left', [finished({ unfired: ['It'] }), CLOSED], planOf({ mayLeaveFaults: true }), 'passed', []],
+  [
+    'a gate that had no tools',
+    [finished({ hadWorld: false }), CLOSED],
+    planOf({ blocked: [{}] }),
+    'failed',
+    ['author'],
+  ],
+  ['a gate that had them', [finished(), CLOSED], planOf({ blocked: [{}] }), 'passed', []],
+  ['a crash for want of an answer', [found('crash'), NO_ANSWER, CLOSED], planOf(), 'errored', ['provider']],
+  ['a violation before it', [found('violation'), NO_ANSWER, CLOSED], planOf(), 'failed', ['violation', 'provider']],
+  ['a departure', [finished(), CLOSED, { kind: 'departure', reason: 'So.' }], planOf(), 'errored', ['provider']],
+  ['a late call', [finished(), CLOSED, found('late-call')], planOf(), 'failed', ['late-call']],
+  [
+    'a late call after no answer',
+    [NO_ANSWER, CLOSED, found('late-call')],
+    planOf(),
+    'failed',
+    ['provider', 'late-call'],
+  ],
+  ['a failed clean-up', [finished(), { kind: 'failed-clean-up', reason: 'Busy.' }, CLOSED], planOf(), 'passed', []],
+  ['a log with no end', [CLOSED], planOf(), 'failed', ['author']],
+])('%s', (_, log, plan, outcome, kinds) => {
+  const assessment = assess(Object.freeze(log), plan);
+  expect([assessment.outcome, assessment.findings.map(({ kind }) => kind)]).toEqual([outcome, kinds]);
+  expect(assess(log, plan)).toEqual(assessment);
+});
+
+test("the author's checks are made once, however often the log is assessed", () => {
+  const check = jest.fn(() => ({ findings: [], notes: [] }));
+  const log = [finished()];
+  for (const more of [[], [CLOSED], [CLOSED, found('late-call')]]) assess([...log, ...more], planOf({ check }));
+  expect(check).toHaveBeenCalledTimes(1);
+});
+
+test('the signs of an empty pass are given only for a pass', () => {
+  expect(assess([finished(), CLOSED], planOf()).warnings).toEqual([expect.stringContaining('asked no model')]);
+  expect(assess([finished(), CLOSED], planOf({}, 'reply')).warnings).toEqual([]);
+});
+
+test('all that a log says reaches the assessment', () => {
+  const [wrongWrites, nextStep] = [[{ tool: 'add', how: 'extra' }], { purpose: 'To', command: 'go' }] as any[];
+  const check: Expected['check'] = (_, __, warn) => {
+    warn?.('Of the check [no-check]');
+    return { findings: [], notes: ['Of the check'], wrongWrites };
+  };
+  const log: LogEntry[] = [
+    { kind: 'warning', message: 'Twice [tool-bug]' },
+    { kind: 'warning', message: 'Twice [tool-bug]' },
+    { kind: 'note', text: 'Of the run' },
+    finished(),
+    judged(false),
+    { kind: 'failed-clean-up', reason: 'Busy.' },
+    CLOSED,
+    { kind: 'next-step', nextStep },
+  ];
+  expect(assess(log, planOf({ check }))).toEqual({
+    outcome: 'failed',
+    findings: [{ kind: 'judge', text: 'not met: kind', details: ['So.'], calls: [] }],
+    judgements: [{ criterion: 'kind', pass: false, reason: 'So.' }],
+    notes: ['Of the run', 'Of the check'],
+    warnings: ['Twice [tool-bug]', 'Of the check [no-check]'],
+    advice: [expect.stringMatching(/left behind: Busy\. \[failed-clean-up\]/)],
+    wrongWrites,
+    nextStep,
+  });
+});
+
+test('and nothing else does', () => {
+  const bare = { notes: [], warnings: [], advice: [] };
+  const check = () => ({ findings: [], notes: [], wrongWrites: [] });
+  expect(assess([finished()], planOf({ check }))).toStrictEqual({ outcome: 'passed', findings: [], ...bare });
+  expect(assess([finished()], planOf({ check: thrower }))).toStrictEqual({
+    outcome: 'failed',
+    findings: [finding('author', 'A mistake.')],
+    ...bare,
+  });
+});
+
+test.each<[LogEntry[], Partial<Expected>, string[]]>([
+  [[{ kind: 'note', text: 'So' }, CLOSED], {}, ['were not checked']],
+  [[found('crash'), CLOSED], {}, ['crash']],
+  [[finished({ hadWorld: false })], { blocked: [{}] }, ['expect.blocked needs']],
+  [[finished({ hadWorld: false })], {}, []],
+  [[finished({ hadWorld: false })], { blocked: [{}], spec: {} }, []],
+  [[finished({ evidence: { calls: [{}, {}] } })], { spec: { budget: { calls: 1 } } }, ['2 calls']],
+])('a finding says its cause: %#', (log, plan, phrases) => {
+  const texts = assess(log, planOf(plan)).findings.map(({ text }) => text);
+  expect(texts).toEqual(phrases.map((phrase) => expect.stringContaining(phrase)));
+});

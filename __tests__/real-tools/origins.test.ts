@@ -1,0 +1,281 @@
+import { createId } from '@paralleldrive/cuid2';
+import { jsonSchema, tool } from 'ai';
+import fc from 'fast-check';
+import { nanoid } from 'nanoid';
+import { randomBytes, randomUUID } from 'node:crypto';
+import { realTools } from '../../src/adapters/ai';
+import { defineWorld, openaiAgent } from '../../src/index';
+import { sqliteStore } from '../../src/stores';
+import { asksFor, Provider, says } from '../model/provider';
+import { loop, newClient, play, provider } from '../model/stage';
+
+const service = new Provider();
+beforeAll(() => service.start());
+afterAll(() => service.stop());
+
+/** The model passes what `look_up` gave to `send`. Both are the app's real code. */
+function desk(value: (args: any) => unknown, state: object = {}) {
+  const inputSchema = jsonSchema<any>({ type: 'object' });
+  const tools = {
+    look_up: tool({
+      inputSchema,
+      execute: async (args) => ({ value: (world.current.state.given = await value(args)) }),
+    }),
+    send: tool({ inputSchema, execute: ({ to }) => (world.current.state.reached = to === world.current.state.given) }),
+  };
+  const world: any = defineWorld({
+    state: { ...state, given: null, reached: false },
+    tools: realTools(tools, { real: 'all' }),
+  });
+  return {
+    world,
+    agent: openaiAgent({ model: 'm', client: newClient() }),
+    expect: { changes: { given: { becomes: expect.anything() }, reached: { becomes: true } } },
+  };
+}
+
+async function replayed(recorded: object, now = recorded, take = (value: any) => value) {
+  provider.handler = ({ messages }) =>
+    messages.length === 1
+      ? asksFor('look_up')
+      : messages.length === 3
+        ? asksFor('send', JSON.stringify({ to: take(JSON.parse(messages[2]!.content).value) }))
+        : says('Done.');
+  const { text, warnings } = await play(recorded, 'record');
+  expect([text, warnings]).toEqual(['', undefined]);
+  return play(now, 'replay');
+}
+
+let counted = 1000;
+const hex = () => randomBytes(4).toString('hex');
+
+test.each<[string, () => unknown]>([
+  ['a short id', () => `note_${hex()}`],
+  ['an id with the day in it', () => `INV-${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${hex()}`],
+  ['a nanoid', () => nanoid()],
+  ['a cuid', () => createId()],
+  ['a UUID in a path', () => `https://shop.test/t/${randomUUID()}.json`],
+  ['an id after a line break', () => `Made:\n${nanoid()}`],
+  ['a counter of the module', () => ++counted],
+  ['the time', () => new Date().toISOString()],
+  ['a name with the time in it', () => `ORD-${Date.now() + 5_000_000}`],
+])('%s replays with no mask', async (_, value) => {
+  expect((await replayed(desk(value))).text).toBe('');
+});
+
+test('a phone number is not taken for a time, and the model is not made to text another', async () => {
+  const { status, text, runs } = await replayed(
+    desk(() => '2025550123'),
+    desk(() => '2025550124'),
+  );
+  expect([status, text]).toEqual(['errored', expect.stringMatching(/2025550123.*2025550124/)]);
+  expect(runs[0]?.calls.map(({ name }) => name)).toEqual(['look_up']);
+});
+
+test('changing any value that a tool returns, and that the run did not generate, fails the replay', async () => {
+  const day = 86_400_000;
+  const far = fc.integer({ min: 2 * day, max: 900 * day }).map((ms) => Date.now() + ms);
+  const pairOf = <T>(one: fc.Arbitrary<T>) => fc.uniqueArray(one, { minLength: 2, maxLength: 2 });
+  const near = far.chain((ms) => fc.integer({ min: 1, max: 999 }).map((step) => [ms, ms + step]));
+  const pairs = fc.oneof(
+    pairOf(fc.uuid()),
+    pairOf(fc.stringMatching(/^[a-z]{2,5}_[\w-]{4,21}$/)),
+    pairOf(fc.integer()),
+    near,
+    near
+      .map((times) => times.map((ms) => new Date(ms).toISOString().replace(/\.000/, '.001')))
+      .filter(([one, other]) => one !== other),
+    pairOf(far.map((ms) => new Date(ms).toISOString().slice(0, 10))),
+  );
+  const property = fc.asyncProperty(pairs, async ([before, after]) => {
+    expect(
+      (
+        await replayed(
+          desk(() => before),
+          desk(() => after),
+        )
+      ).status,
+    ).toBe('errored');
+  });
+  await fc.assert(property, { seed: 18, numRuns: 30 });
+});
+
+test.each([
+  ['refund-40-*', 'refund-4000-*'],
+  ['pay_test_*', 'pay_live_*'],
+  ['*-ann-bo', '*-bo-ann'],
+])('only the random part of an id may change: %s, and not %s', async (before, after) => {
+  const [recorded, now] = [before, after].map((form) => desk(() => form.replace('*', hex())));
+  expect((await replayed(recorded!)).text).toBe('');
+  expect((await replayed(recorded!, now)).status).toBe('errored');
+});
+
+test.each(['/n/my-note-*', '已创建*号'])('the model may take the id out of %s', async (form) => {
+  const made = new Set<string>();
+  const spec = {
+    ...desk(() => form.replace('*', [...made.add(hex())].at(-1)!)),
+    expect: { changes: 'any', calls: ['send'] },
+  };
+  const { text, runs } = await replayed(spec, spec, (value) => /[\da-f]{8}/.exec(value)![0]);
+  const [given, sent] = runs[0]!.calls;
+  expect([text, (given!.result as any).value]).toEqual(['', form.replace('*', (sent!.args as any).to)]);
+});
+
+test("an older record's UUID does not stand for a new one", async () => {
+  const old = randomUUID();
+  const [recorded, now] = [() => randomUUID(), () => old].map((value) => desk(value, { old }));
+  expect((await replayed(recorded!, now)).status).toBe('errored');
+});
+
+test('a word that every recorded run had was not generated', async () => {
+  const [recorded, now] = [() => 'approved', nanoid].map((value) => ({ ...desk(() => value()), runs: 2 }));
+  expect((await replayed(recorded!, now)).outcomes).toBe('errored errored');
+});
+
+test('a choice among a few words is not generated', async () => {
+  let turn = 0;
+  const { status } = await replayed(
+    desk(() => 'approved'),
+    desk(() => ['declined', 'approved'][turn++ % 2]),
+  );
+  expect(status).toBe('errored');
+});
+
+test('a time in the seed that was edited is noticed', async () => {
+  const at = (time: string) => desk(() => time, { due: time });
+  expect((await replayed(at('2031-05-01T10:00:00Z'), at('2031-05-01T11:00:00Z'))).status).toBe('errored');
+});
+
+describe('a tool that uses a service on loopback', () => {
+  const asking = (id: () => string) => {
+    service.handler = () => ({ id: id() });
+    return desk(
+      async () => ((await (await fetch(`${service.url}/ids`, { method: 'POST', body: '{}' })).json()) as any).id,
+    );
+  };
+
+  test('is never repeated, and its UUIDs replay', async () => {
+    service.takeCount();
+    expect([(await replayed(asking(randomUUID))).text, service.takeCount()]).toEqual(['', 2]);
+  });
+
+  test('may not give another UUID for one that it gave every run', async () => {
+    let id = randomUUID();
+    const spec = { ...asking(() => id), runs: 2 };
+    await replayed(spec);
+    id = randomUUID();
+    expect((await play(spec, 'replay')).outcomes).toBe('errored errored');
+  });
+
+  test.each([
+    ['passed', () => randomUUID()],
+    [
+      'failed',
+      (
+        (ids) => (who: number) =>
+          ids[who]!
+      )([randomUUID(), randomUUID()]),
+    ],
+  ])("has %s against a reference call, by whether each customer's UUID is new", async (status, idOf) => {
+    service.handler = ({ who }: any) => ({ id: idOf(who) });
+    const spec = desk(
+      async ({ who }: any) =>
+        ((await (await fetch(service.url, { method: 'POST', body: JSON.stringify({ who }) })).json()) as any).id,
+    );
+    const agent = ({ world }: any) => world.tools.look_up({ who: 1 });
+    expect((await play({ ...spec, agent, expect: { endsLike: [{ name: 'look_up', args: { who: 0 } }] } })).status).toBe(
+      status,
+    );
+  });
+
+  test('has its phone numbers compared', async () => {
+    let number = 2_025_550_123;
+    expect((await replayed(asking(() => `${number++}`))).status).toBe('errored');
+  });
+});
+
+describe('reference calls', () => {
+  function ending(write: (isRun: boolean) => unknown) {
+    let isRun = false;
+    const spec = desk(() => write(isRun));
+    const agent = ({ world }: any) => ((isRun = true), world.tools.look_up({}));
+    return play({ ...spec, agent, expect: { endsLike: [{ name: 'look_up' }] } });
+  }
+
+  test('match a run with other short ids', async () => expect((await ending(() => nanoid())).text).toBe(''));
+
+  test.each([
+    ['refund-@-*', 40, 4000],
+    ['@*', 'viewer', 'admin'],
+  ])('do not match another choice of the agent inside %s', async (form, right, wrong) => {
+    const spec = desk(({ to }) => form.replace('@', to).replace('*', hex()));
+    const endsLike = [{ name: 'look_up', args: { to: right } }];
+    const agent = ({ world, number }: any) => world.tools.look_up({ to: number === 1 ? right : wrong });
+    expect((await play({ ...spec, agent, runs: 2, expect: { endsLike } })).outcomes).toBe('passed failed');
+  });
+
+  test.each([
+    ['UUID', [randomUUID(), randomUUID()]],
+    ['number that reads as a time', [2_025_550_123_000, 2_025_550_123_001]],
+  ])('do not match another fixed %s', async (_, values) => {
+    expect((await ending((isRun) => values[Number(isRun)])).status).toBe('failed');
+  });
+});
+
+describe('a recording that will not replay', () => {
+  const recorded = (system: () => string, more = {}) =>
+    play({ agent: (run: any) => loop({ system: system() })(run), ...more }, 'record', { strict: true });
+
+  test.each<[string, () => string]>([
+    ['the time', () => `It is ${new Date().toISOString()}.`],
+    ['the date', () => `Today is ${new Date().toISOString().slice(0, 10)}.`],
+    ['the day in words', () => `Today is ${new Date().toDateString()}.`],
+    ['a random id', () => `Session ${nanoid()}, for Ann.`],
+  ])('says so as it is made, with a mask that works: %s in the prompt', async (_, system) => {
+    const { status, warnings } = await recorded(system);
+    expect([status, warnings]).toEqual(['passed', [expect.stringContaining('This recording will not replay')]]);
+    const mask = [new RegExp(/mask: \[\/(.*)\/\]/.exec(warnings![0]!)![1]!)];
+    expect((await recorded(system, { mask })).warnings).toBeUndefined();
+    expect((await play({ agent: loop({ system: system() }), mask }, 'replay')).text).toBe('');
+  });
+
+  test.each<[() => string, string, string]>([
+    [() => `Now: ${Math.floor(Date.now() / 1000)}`, 'Call 2025550123', 'Call 2025550188'],
+    [() => `Today is ${new Date().toISOString().slice(0, 10)}`, 'Call 202-555-0123', 'Call 202-555-0188'],
+    [() => `{"trace_id":"${hex()}"}`, '{"order_id":"A-1"}', '{"order_id":"B-7"}'],
+  ])('gives a mask that hides nothing else: %#', async (system, request, other) => {
+    const mask = [new RegExp(/mask: \[\/(.*)\/\]/.exec((await recorded(system, { request })).warnings![0]!)![1]!)];
+    const replay = (said: string) => play({ agent: loop({ system: system() }), mask, request: said }, 'replay');
+    expect([(await replay(request)).status, (await replay(other)).status]).toEqual(['passed', 'errored']);
+  });
+
+  test('is not suspected of a fixed date', async () => {
+    expect((await recorded(() => 'Today is 2024-05-15.')).warnings).toBeUndefined();
+  });
+});
+
+test('a tool that writes after it has answered does so in an open world, wherever it is called', async () => {
+  const db = sqliteStore({ setup: 'create table notes (id text primary key)' });
+  const errors: unknown[] = [];
+  function write() {
+    try {
+      db.client.prepare('insert into notes values (?)').run('late');
+    } catch (error) {
+      errors.push(error);
+    }
+  }
+  const run = () => (db.client.prepare('insert into notes values (?)').run(hex()), void setImmediate(write));
+  const world = defineWorld({ stores: { db }, tools: (own) => ({ note: own({ run }) }) });
+  const { text } = await play({
+    world,
+    agent: (given: any) => given.world.tools.note({}),
+    expect: { endsLike: [{ name: 'note' }] },
+  });
+  await new Promise(setImmediate);
+  expect([text, errors]).toEqual(['', []]);
+});
+
+test('a time in seconds does not stand for one in milliseconds', async () => {
+  const [recorded, now] = [1000, 1].map((unit) => desk(() => Math.floor(Date.now() / unit)));
+  expect((await replayed(recorded!, now)).status).toBe('errored');
+});

@@ -1,0 +1,66 @@
+import { PostgresCopy } from '../../src/stores/postgres/postgres-copy';
+import { SCHEMA_CHANGED, writtenLate } from '../../src/stores/tables';
+import { ownFile, ownRun } from './own-file';
+
+const file = ownFile();
+const TEMPLATE: any = {
+  tables: [{ name: 'notes', key: ['id'], columns: [{ name: 'id', type: 'int4' }] }],
+  data: { notes: {} },
+  baseline: { digest: 'same', sizes: new Map() },
+};
+
+/** A copy on a stand-in for the proxy, which gives these answers and lists what it is asked. */
+async function open(hasEnv: boolean, answers: Record<string, (...args: any[]) => unknown> = {}) {
+  const [run, asked] = [ownRun(), [] as string[]];
+  const proxy: any = {
+    listeners: new Map(),
+    catchUp() {},
+    urlOf: String,
+    call: async (name: string, ...args: unknown[]) => (asked.push(name), answers[name]?.(...args) ?? 0),
+    askOn: () => async (sql: string) => answers.ask?.(sql) ?? [[['same']], [['0']]],
+  };
+  const copy = await PostgresCopy.open(proxy, TEMPLATE, run, hasEnv);
+  const write = () => proxy.listeners.forEach((hear: any) => hear({ entries: [['0', '1', '[1]']] }));
+  asked.length = 0;
+  return { copy, run, asked, write };
+}
+
+test.each([
+  [false, ['client'], false],
+  [false, ['anyone', 'client'], true],
+  [true, [], true],
+] as const)('with env %s and an address for %j, it waits for work that was left: %s', async (hasEnv, users, waits) => {
+  const { copy, run, asked, write } = await open(hasEnv);
+  for (const user of users) copy.urlFor(user);
+  await copy.settle();
+  expect(asked.includes('settle')).toBe(waits);
+  file.leftWork = write;
+  await copy.close();
+  expect([run.failures, asked.at(-1)]).toEqual([waits ? [writtenLate(['notes/1'])] : [], 'drop']);
+});
+
+test('at its end it waits until the connections have been quiet twice in a row', async () => {
+  const counts = [1, 2, 3, 3, 4];
+  const { copy, run, write } = await open(true, { settle: () => (counts.length === 2 && write(), counts.shift()) });
+  await copy.close();
+  expect([run.failures, counts]).toEqual([[writtenLate(['notes/1'])], [4]]);
+});
+
+test('the shared address is led to it once, and only with env', async () => {
+  for (const hasEnv of [true, false]) {
+    const { copy, asked } = await open(hasEnv);
+    await copy.lead();
+    await copy.lead();
+    expect(asked).toEqual(hasEnv ? ['lead'] : []);
+  }
+});
+
+test.each([
+  ['same', "The run's writes could not be checked: Lost"],
+  ['other', SCHEMA_CHANGED],
+])('a witness that cannot read the rows fails the run, where the schema is the %s', async (digest, message) => {
+  const ask = (sql: string) => (/^rollback; .*md5/s.test(sql) ? [[[digest]]] : Promise.reject(new Error('Lost')));
+  const { copy, run, asked } = await open(false, { ask });
+  await copy.close();
+  expect([run.failures, asked.at(-1)]).toEqual([[message], 'drop']);
+});

@@ -1,0 +1,4 @@
+import { testPostgresEnv } from './postgres-env';
+import { serverUrl } from './support';
+
+testPostgresEnv(serverUrl());

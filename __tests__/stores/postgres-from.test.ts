@@ -1,0 +1,3 @@
+import { testPostgresFrom } from './postgres-from';
+
+testPostgresFrom();

@@ -1,0 +1,18 @@
+const base = require('../runs/stryker.config');
+
+/** @type {import('@stryker-mutator/api/core').PartialStrykerOptions} */
+module.exports = {
+  ...base,
+  // The code that finds a store's writes, and keeps runs apart. The proxy's thread runs from the build, and cannot be mutated.
+  mutate: [
+    'src/stores/postgres/{net-writes,other-servers,postgres-copy,witness}.ts',
+    'src/stores/sqlite/{file-watch,memory-watch,shared-file,sqlite-copy,sqlite-witness}.ts',
+    'src/stores/folder/folder-copy.ts',
+    'src/world/turns.ts',
+  ],
+  // What runs only as a file loads would need every test for each mutant, which takes a minute.
+  ignoreStatic: true,
+  jest: { ...base.jest, configFile: 'mutation/stores/jest.config.js' },
+  htmlReporter: { fileName: 'coverage/mutation/stores.html' },
+  jsonReporter: { fileName: 'coverage/mutation/stores.json' },
+};

@@ -1,0 +1,41 @@
+import { loadSdk } from '../load-sdk';
+
+type Fields = Partial<Record<string, unknown>>;
+
+/** Where an SDK puts the model's arguments and id, and the app's context, in a call of `execute(input, options)`. */
+interface Convention {
+  read(input: unknown, options: unknown): { args: unknown; appContext: unknown; callId: unknown };
+  write(args: unknown, options: object, appContext: () => unknown): [input: unknown, options: object];
+}
+
+const fieldsOf = (value: unknown) => Object(value) as Fields;
+
+const withGetters = (target: object, keys: string[], get: () => unknown) =>
+  Object.defineProperties(target, Object.fromEntries(keys.map((key) => [key, { get, enumerable: true }])));
+
+const contextIn = (...keys: string[]): Convention => ({
+  read: (args, options) => ({
+    args,
+    appContext: keys.map((key) => fieldsOf(options)[key]).find((context) => context !== undefined),
+    // Mastra keeps it with the rest that it has from an agent.
+    callId: fieldsOf(options).toolCallId ?? fieldsOf(fieldsOf(options).agent).toolCallId,
+  }),
+  write: (args, options, appContext) => [args, withGetters(options, keys, appContext)],
+});
+
+const EARLY_MASTRA: Convention = {
+  read: (input, options) => ({
+    args: fieldsOf(input).context,
+    appContext: fieldsOf(input).runtimeContext,
+    callId: fieldsOf(options).toolCallId,
+  }),
+  write: (context, options, appContext) => [withGetters({ context }, ['runtimeContext'], appContext), options],
+};
+
+export function conventionOf(tool: object): Convention {
+  if (Symbol.for('mastra.core.tool.Tool') in tool) return contextIn('requestContext');
+  // As it is named in version 7 of `ai`, and before.
+  if (!('mastra' in tool)) return contextIn('context', 'experimental_context');
+  const { version = '0' } = loadSdk<{ version: string }>('@mastra/core/package.json') ?? {};
+  return parseInt(version) < 1 ? EARLY_MASTRA : contextIn('requestContext');
+}

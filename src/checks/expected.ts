@@ -1,0 +1,32 @@
+import type { ReplyCheck } from '../expectations/check-reply';
+import type { Finding } from '../expectations/finding';
+import type { WrongWrite } from '../expectations/wrong-writes';
+import type { Prices } from '../model/prices';
+import type { Warn } from '../text/warning';
+import type { Blueprint } from '../world/blueprint';
+import type { Evidence } from '../world/evidence';
+
+export interface Checked {
+  findings: Finding[];
+  notes: string[];
+  wrongWrites?: WrongWrite[];
+}
+
+/** The part of a scenario's plan that a run is held against. */
+export interface Expected {
+  spec: {
+    agent?: unknown;
+    budget?: { calls?: number; tokens?: number; cost?: number };
+    prices?: Prices;
+    expect?: {
+      calls?: readonly string[] | 'none';
+      reply?: ReplyCheck<unknown> | readonly ReplyCheck<unknown>[];
+      judge?: unknown;
+    };
+  };
+  blueprint: Blueprint;
+  blocked: readonly unknown[];
+  /** For the audit's stand-ins. An unfired fault says that the scenario missed its mark, and nothing of what they did. */
+  mayLeaveFaults?: boolean;
+  check(evidence: Evidence, reply: unknown, warn?: Warn): Checked;
+}

@@ -1,0 +1,6 @@
+import { redact } from '../text/secrets';
+
+/** The way out for what a command prints. */
+export function say(text: string, stream: NodeJS.WriteStream = process.stdout): void {
+  stream.write(`${redact(text)}\n`);
+}

@@ -1,0 +1,51 @@
+import { tag } from '../../../realms';
+import { LONGEST_TIMER_MS } from '../../../runner/check-spec';
+import type { DeclaredTest, Host, TestPlace } from '../../../suite/host';
+import { registerMatchers } from '../../../suite/register-matchers';
+import { userFrames } from '../../../text/stack';
+import { readInvocation } from '../invocation';
+import { environmentLink, type ScenarioTest } from '../link';
+import { currentTestName, jestGlobals, type JestGlobals } from './jest-globals';
+import { noticeMissingParts } from './notice';
+import { outwaitWatcher } from './outwait-watcher';
+import { rerunCommand } from './rerun-command';
+import { withoutEnvironment, type Watching } from './without-environment';
+
+/** Read at load, since a test may replace `process.env`. */
+const invocation = readInvocation();
+
+/** Jest, if it is running this file, whatever part of the preset its config has replaced. */
+export function jestHost(): Host | undefined {
+  const globals = jestGlobals();
+  if (!globals) return undefined;
+  registerMatchers(globals.expect);
+  const link = environmentLink();
+  const testPath = globals.expect.getState().testPath ?? '';
+  const file = { testPath, project: link?.project, projectName: link?.projectName };
+  const watching: Watching = link
+    ? // The environment finds the charges for itself.
+      { currentTest: () => link.currentTest(), fail: (error) => link.tooLate(error), attach() {} }
+    : withoutEnvironment(globals, testPath, invocation);
+  return {
+    ...watching,
+    file,
+    invocation,
+    declare: (test) => declareTest(globals, file, test),
+    todo: (title) => globals.test.todo(title),
+    rerunCommand: (name) => rerunCommand({ name, testPath, project: file.projectName }, invocation.jestArguments),
+  };
+}
+
+function declareTest(globals: JestGlobals, { testPath, projectName }: TestPlace, declared: DeclaredTest): void {
+  const { title, index, mode, concurrency, origin, output } = declared;
+  const { journal: journalFolder, task } = invocation;
+  if (!journalFolder) outwaitWatcher(globals, testPath, projectName, output);
+  async function run(): Promise<void> {
+    if (!task) noticeMissingParts({ testPath, hasEnvironment: environmentLink() !== undefined, journalFolder });
+    await declared.run(currentTestName(globals) ?? title);
+  }
+  const stack = () => ['Error', ...userFrames(origin)].join('\n');
+  tag(run, 'scenario test', { index, stack, concurrency } satisfies ScenarioTest);
+  const test = concurrency > 0 ? globals.test.concurrent : globals.test;
+  (mode ? test[mode] : test)(title, run, LONGEST_TIMER_MS);
+}

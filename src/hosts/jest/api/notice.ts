@@ -1,0 +1,56 @@
+import { join, relative } from 'node:path';
+import { files } from '../../../json/json-file';
+import { folderWithoutReporter } from '../../../suite/shared-folder';
+
+const WRAP = "Wrap the Jest config in withAgentScenarios() from 'agent-scenarios/config'";
+
+interface Setting {
+  testPath: string;
+  hasEnvironment: boolean;
+  /** There is none without the reporter. */
+  journalFolder: string | undefined;
+}
+
+/** Says which part of the preset a scenario is running without, unless some worker has said so already. */
+export function noticeMissingParts({ testPath, hasEnvironment, journalFolder }: Setting): void {
+  if ((hasEnvironment && journalFolder) || !isFirst(journalFolder)) return;
+  const missing = [...(hasEnvironment ? [] : ['environment']), ...(journalFolder ? [] : ['reporter'])];
+  const lines = [`agent-scenarios is running without its ${missing.join(' and its ')}. Verdicts are not affected.`];
+  if (!hasEnvironment) {
+    lines.push(
+      `  Environment: in ${relative(process.cwd(), testPath)}, a rule broken outside a scenario fails the file instead of the test,`,
+      "    and Jest's maxConcurrency limits concurrent scenarios.",
+      ...environmentRemedy(testPath).map((line) => `    ${line}`),
+    );
+  }
+  if (!journalFolder) {
+    lines.push(
+      '  Reporter: there is no summary, and no report is written.',
+      `    ${WRAP},`,
+      "    or add 'agent-scenarios/reporter' to the top-level reporters, or to --reporters.",
+    );
+  }
+  process.stderr.write(`\n${lines.join('\n')}\n\n`);
+}
+
+/** To drop such a docblock would put the file back in the config's environment, which may be jsdom. */
+const environmentRemedy = (testPath: string) =>
+  /^[\s/*]*@jest-environment\s+(jest-environment-)?node\b/m.test(files.readFileSync(testPath, 'utf8'))
+    ? [
+        'In its docblock, write "@jest-environment agent-scenarios/environment". That is the Node environment, extended.',
+      ]
+    : [
+        `${WRAP}, and drop any --env or testRunner.`,
+        'An environment that a docblock names, or that is written in TypeScript or as an ES module,',
+        "exports withScenarioRecording(ItsClass), from 'agent-scenarios/environment'.",
+      ];
+
+/** Workers share nothing but the disk, where only one of them can create a file. */
+function isFirst(journalFolder: string | undefined): boolean {
+  try {
+    files.writeFileSync(join(journalFolder ?? folderWithoutReporter(), 'notice'), '', { flag: 'wx' });
+    return true;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'EEXIST';
+  }
+}

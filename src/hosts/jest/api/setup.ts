@@ -1,0 +1,20 @@
+// Paths are from the bundle. Before anything else is loaded, or `automock` would replace this package with mocks.
+const { jest: thisFile } = require('@jest/globals') as { jest: { deepUnmock(path: string): void } };
+thisFile.deepUnmock(__filename);
+thisFile.deepUnmock('../index');
+thisFile.deepUnmock('./watch-mocks');
+
+const { hookFetch } = require('../../../model/fetch-hook') as typeof import('../../../model/fetch-hook');
+const { slotsOf } = require('../../../realms') as typeof import('../../../realms');
+const { jestGlobals } = require('./jest-globals') as typeof import('./jest-globals');
+const { registerMatchers } =
+  require('../../../suite/register-matchers') as typeof import('../../../suite/register-matchers');
+
+const globals = jestGlobals();
+if (!globals) throw new Error('agent-scenarios/setup belongs in "setupFilesAfterEnv" of the Jest config.');
+registerMatchers(globals.expect);
+hookFetch(globalThis);
+// If one of the `setupFiles` has loaded the package, that was too early to find Jest, and it will not load again.
+(slotsOf().get('join test file') as (() => unknown) | undefined)?.();
+
+export {};

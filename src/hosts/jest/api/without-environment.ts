@@ -1,0 +1,45 @@
+import { watchNetwork } from '../../../network/gate';
+import { LONGEST_TIMER_MS } from '../../../runner/check-spec';
+import { WHOLE_FILE, type Charges, type Host, type Invocation } from '../../../suite/host';
+import { setPlaceholderKeys } from '../../../suite/placeholder-keys';
+import { reportTooLate } from '../../../suite/report-too-late';
+import { UsageError } from '../../../text/usage-error';
+import { currentTestName, type JestGlobals } from './jest-globals';
+
+export type Watching = Pick<Host, 'currentTest' | 'attach' | 'fail'>;
+
+/** Without the environment, one test cannot be failed from outside, so the whole file is. */
+export function withoutEnvironment(globals: JestGlobals, testPath: string, invocation: Invocation): Watching {
+  setPlaceholderKeys(testPath, process.env);
+  // Hooks cannot be added any more, and a world that nobody watches would let violations pass.
+  const isTooLate = currentTestName(globals) !== undefined;
+  return {
+    currentTest() {
+      if (!isTooLate) return currentTestName(globals);
+      throw new UsageError(
+        'agent-scenarios was first loaded inside a test, without its environment. Import it at the top of the file.',
+      );
+    },
+    attach(charges) {
+      if (isTooLate) return;
+      globals.afterAll(watchNetwork(globalThis));
+      globals.afterAll(() => finishFile(charges), LONGEST_TIMER_MS);
+    },
+    fail(error) {
+      if (invocation.journal) return reportTooLate(invocation, { testPath }, error);
+      // With no reporter either, only an unhandled rejection is left. It fails the file, or ends Jest if that is over.
+      void Promise.reject(error);
+    },
+  };
+}
+
+async function finishFile(charges: Charges<unknown>): Promise<void> {
+  await charges.finishAll();
+  const errors = charges.end().flatMap((test) => charges.errorsOf(test).map((error) => ({ test, error })));
+  const [first] = errors;
+  if (!first) return;
+  const message = errors
+    .map(({ test, error }) => `In ${test === WHOLE_FILE ? WHOLE_FILE : `"${String(test)}"`}: ${error.message}`)
+    .join('\n\n');
+  throw Object.assign(new Error(message), { stack: first.error.stack?.replace(first.error.message, () => message) });
+}

@@ -1,0 +1,100 @@
+import { dirname, isAbsolute, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { files } from '../../../json/json-file';
+import { isDependency } from '../loading/compiled';
+import { declaredPackages, isModuleForNode } from '../loading/manifests';
+import { aliasesOf, resolveAsTypeScript } from './tsconfigs';
+
+interface ResolverOptions {
+  basedir: string;
+  rootDir?: string;
+  conditions?: string[];
+  defaultResolver(request: string, options: ResolverOptions): string;
+}
+
+const isPath = (request: string) => /^\.\.?([\\/]|$)/.test(request) || isAbsolute(request);
+const packageOf = (request: string) => request.split('/', request.startsWith('@') ? 2 : 1).join('/');
+
+/** Finds what Jest would, and then whatever else Node or TypeScript would. */
+function resolve(given: string, options: ResolverOptions): string {
+  const request = given.startsWith('file:')
+    ? fileURLToPath(given)
+    : given.replace(/^(\.\.?\/.*\.[cm]?[jt]s)\?.*/, '$1');
+  if (request === 'server-only') return serverOnly(options) ?? options.defaultResolver(request, options);
+  const { basedir } = options;
+  const isOwn = !isDependency(basedir);
+  let found: string;
+  try {
+    // In an ES module package, the app's own `imports` are written for `import`.
+    const isForImport = isOwn && request.startsWith('#') && isModuleForNode(join(basedir, 'file.js'));
+    found = (isForImport && asImported(request, options)) || options.defaultResolver(request, options);
+  } catch (error) {
+    const other =
+      (isPath(request)
+        ? sourceFor(request, options)
+        : (isOwn && aliased(request, options)) || forImport(request, options)) ??
+      // There is no `rootDir` while Jest tries names for its own parts, which would load TypeScript at every start.
+      (isOwn && options.rootDir ? resolveAsTypeScript(request, basedir, options.rootDir) : undefined);
+    // The first error names the path as the user wrote it.
+    if (other === undefined) throw error;
+    // Jest follows the links of a workspace, so that each file has one name.
+    return options.defaultResolver(other, options);
+  }
+  // With a `baseUrl`, the app's `config` or `db` is not a package of that name which some dependency has brought along.
+  const isStray =
+    isOwn && !isPath(request) && isDependency(found) && !declaredPackages(basedir).includes(packageOf(request));
+  const alias = isStray ? aliased(request, options) : undefined;
+  return alias === undefined || mayWrap(alias, request, basedir) ? found : alias;
+}
+
+/** As src/redis.js does that requires "redis". Jest does not say which file is asking. */
+const mayWrap = (file: string, name: string, basedir: string) =>
+  dirname(file) === basedir &&
+  [`'${name}'`, `"${name}"`].some((quoted) => files.readFileSync(file, 'utf8').includes(quoted));
+
+function asImported(request: string, options: ResolverOptions): string | undefined {
+  const conditions = ['import', ...(options.conditions ?? []).filter((condition) => condition !== 'require')];
+  return firstOf([request], { ...options, conditions });
+}
+
+function first(requests: string[], find: (request: string) => string | undefined): string | undefined {
+  for (const request of requests) {
+    try {
+      const found = find(request);
+      if (found !== undefined) return found;
+    } catch {
+      // It may be the next one.
+    }
+  }
+  return undefined;
+}
+
+const firstOf = (requests: string[], options: ResolverOptions) =>
+  first(requests, (request) => options.defaultResolver(request, options));
+
+/** `x.ts` for `x.js`. */
+const sourceFor = (path: string, options: ResolverOptions) =>
+  /\.[cm]?jsx?$/.test(path)
+    ? firstOf([path.replace(/js(x?)$/, 'ts$1'), path.replace(/js$/, 'tsx')], options)
+    : undefined;
+
+const aliased = (request: string, options: ResolverOptions) =>
+  first(
+    // A path to a package's types says nothing about its code.
+    aliasesOf(request, options.basedir, options.rootDir),
+    (path) =>
+      [firstOf([path], options) ?? sourceFor(path, options)].find((found) => !/\.d\.[cm]?ts$/.test(found ?? '')),
+  );
+
+/** A package that exports nothing to `require()`. Its files are converted as they load. */
+const forImport = (request: string, options: ResolverOptions) =>
+  firstOf([request], { ...options, conditions: [...(options.conditions ?? []), 'import', 'module-sync'] });
+
+/** It throws unless a bundler has said that this is the server. Next.js has its own copy, so apps need not install it. */
+const serverOnly = (options: ResolverOptions) =>
+  firstOf(['server-only', 'next/dist/compiled/server-only/empty.js'], {
+    ...options,
+    conditions: [...(options.conditions ?? []), 'react-server'],
+  });
+
+export = resolve;

@@ -1,0 +1,71 @@
+import { hookFetch } from '../../../model/fetch-hook';
+import { watchNetwork } from '../../../network/gate';
+import { slotsOf, tag, tagOf } from '../../../realms';
+import type { CircusEvent, CircusState, EventHandler } from './circus';
+import { resolveFromJest } from '../from-jest';
+import type { Project } from '../../../suite/journal';
+import { setPlaceholderKeys } from '../../../suite/placeholder-keys';
+import { TestTracker } from './test-tracker';
+
+interface Environment {
+  global: object;
+  teardown(): Promise<void>;
+}
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- TypeScript requires exactly this of a mixin's base
+export type EnvironmentClass = new (...args: any[]) => Environment;
+
+/** Adds the recording of worlds to any Jest environment class. */
+export function withScenarioRecording<Base extends EnvironmentClass>(base: Base): Base {
+  if (tagOf(base, 'environment class')) return base;
+  class AgentScenariosEnvironment extends base {
+    readonly #tracker: TestTracker;
+    readonly #stopWatching: () => void;
+    readonly #inherited: EventHandler | undefined;
+
+    // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as above
+    constructor(...args: any[]) {
+      super(...(args as unknown[]));
+      const [{ projectConfig }, { testPath }] = args as [
+        { projectConfig: Project & { testRunner?: string } },
+        { testPath: string },
+      ];
+      this.#tracker = new TestTracker(
+        this.global,
+        { testPath, project: projectConfig.id },
+        projectConfig.displayName?.name,
+      );
+      // That runner sends no events, so no test could be failed from here. With no link, the library fails the file.
+      if (!projectConfig.testRunner?.includes('jest-jasmine2')) slotsOf(this.global).set('environment', this.#tracker);
+      hookFetch(this.global);
+      this.#stopWatching = watchNetwork(this.global);
+      setPlaceholderKeys(testPath, (this.global as { process?: NodeJS.Process }).process?.env ?? {});
+
+      // A base may have its handler on the instance, where it would hide ours.
+      const own = Object.getOwnPropertyDescriptor(this, 'handleTestEvent')?.value as EventHandler | undefined;
+      this.#inherited = own ?? (base.prototype as { handleTestEvent?: EventHandler }).handleTestEvent;
+      Reflect.deleteProperty(this, 'handleTestEvent');
+    }
+
+    handleTestEvent(event: CircusEvent, state: CircusState): void | Promise<void> {
+      const inherited = () => this.#inherited?.call(this, event, state);
+      // Ours first, so that a base that reports results sees the failures that we add.
+      const ours = this.#tracker.handle(event, state);
+      return ours ? ours.then(inherited) : inherited();
+    }
+
+    override async teardown(): Promise<void> {
+      await this.#tracker.dispose();
+      this.#stopWatching();
+      await super.teardown();
+    }
+  }
+  return tag(AgentScenariosEnvironment, 'environment class');
+}
+
+const { TestEnvironment: NodeEnvironment } = require(resolveFromJest('jest-environment-node')) as {
+  TestEnvironment: EnvironmentClass;
+};
+
+/** Jest's Node environment, with the recording of worlds. */
+export default withScenarioRecording(NodeEnvironment);

@@ -1,0 +1,43 @@
+import { dirname, join } from 'node:path';
+import { files, readJsonFile } from '../../../json/json-file';
+
+export type Manifest = { type?: string } & Partial<
+  Record<'dependencies' | 'devDependencies' | 'peerDependencies' | 'optionalDependencies', Record<string, string>>
+>;
+
+const known = new Map<string, Manifest[]>();
+
+/** One that is damaged may be no part of the project, as in a home folder. If it is, Jest says so. */
+function read(file: string): Manifest {
+  try {
+    return Object(readJsonFile(file)) as Manifest;
+  } catch {
+    return {};
+  }
+}
+
+/** Each package.json at or above a folder, the nearest first. */
+function manifestsFrom(folder: string): Manifest[] {
+  let found = known.get(folder);
+  if (!found) {
+    const file = join(folder, 'package.json');
+    const above = dirname(folder) === folder ? [] : manifestsFrom(dirname(folder));
+    found = files.existsSync(file) ? [read(file), ...above] : above;
+    known.set(folder, found);
+  }
+  return found;
+}
+
+export const isModuleForNode = (file: string): boolean =>
+  /\.m[jt]s$/.test(file) || (!/\.c[jt]s$/.test(file) && manifestsFrom(dirname(file))[0]?.type === 'module');
+
+/** The packages that the code in a folder has asked for, as opposed to those that others have brought along. */
+export const declaredPackages = (folder: string): string[] =>
+  manifestsFrom(folder).flatMap((manifest) =>
+    Object.keys({
+      ...manifest.dependencies,
+      ...manifest.devDependencies,
+      ...manifest.peerDependencies,
+      ...manifest.optionalDependencies,
+    }),
+  );

@@ -1,0 +1,64 @@
+import { messageOf } from '../text/message-of';
+import { UsageError } from '../text/usage-error';
+import { loadScript } from './helper-model';
+import type { Parts } from './parts';
+import { refuseUnrun } from './reply';
+import type { Body, Run } from './spec';
+import { findingsFromThrown, throwIfError } from './thrown';
+
+/** Has the agent act, and then the body. Resolves to whether the agent came to its end. */
+export async function act(parts: Parts, run: Run, onReplyRead: () => void): Promise<boolean> {
+  const { plan, traffic, conversation, log } = parts;
+  const { spec, body } = plan;
+  const agentFinished = await attempt(parts, 'agent', async () => {
+    loadScript(traffic, 'agent', spec.script, run);
+    for (const finding of await conversation.hold(run)) log.push({ kind: 'finding', finding });
+    if (body) return;
+    refuseUnrun('agent', conversation.reply);
+    if (spec.expect?.reply === undefined) throwIfError(conversation.reply);
+  });
+  if (!agentFinished || !body || run.signal.aborted) return agentFinished;
+  const bodyFinished = await attempt(parts, 'body', () => callBody(parts, body, run, onReplyRead));
+  return bodyFinished || spec.agent !== undefined;
+}
+
+async function callBody({ plan: { spec }, conversation }: Parts, body: Body, run: Run, onReplyRead: () => void) {
+  const returned = await body({
+    ...conversation.view(run),
+    get reply() {
+      onReplyRead();
+      return conversation.reply;
+    },
+  });
+  refuseUnrun('body', returned);
+  const isCheckedAsReply = !spec.agent && spec.expect?.reply !== undefined;
+  if (!isCheckedAsReply) {
+    if (returned === false) throw new UsageError('The body returned false. It is no predicate: assert with expect().');
+    throwIfError(returned);
+  }
+  if (!spec.agent) conversation.reply = returned;
+}
+
+async function attempt(parts: Parts, source: 'agent' | 'body', work: () => Promise<void>): Promise<boolean> {
+  const { scope, log, dropped, engine, plan } = parts;
+  const finished = await work().then(
+    () => true,
+    (thrown: unknown) => {
+      const isLogged = log.some(
+        (entry) =>
+          entry.kind === 'finding' &&
+          entry.finding.kind === 'author' &&
+          messageOf(thrown).startsWith(entry.finding.text),
+      );
+      if (scope.signal.aborted || isLogged) return false;
+      for (const finding of findingsFromThrown(thrown, source)) log.push({ kind: 'finding', finding });
+      return false;
+    },
+  );
+  // Calls and model requests that nobody awaited still count, and so do the calls that they lead to.
+  await scope.settle();
+  if (scope.signal.aborted) return finished;
+  dropped.logRest(finished && source === 'agent' && plan.body !== undefined);
+  await engine.settle();
+  return finished;
+}

@@ -1,0 +1,91 @@
+import { relative } from 'node:path';
+import type { Recording } from '../../model/recording/recording-file';
+import { Renaming } from '../../model/recording/renaming';
+import { ReplaySource } from '../../model/recording/replay-source';
+import type { StoredRun } from '../../model/recording/tape';
+import { conductOf } from '../../results/end-state';
+import type { RunRecord } from '../../results/record';
+import { grouped } from '../../text/count';
+import type { MakeSource } from '../parts';
+import type { PlayRuns } from '../run-scenario';
+
+/** `absence` is what to say if there is no such run. */
+export function replayOf(
+  stored: StoredRun | undefined,
+  options: Parameters<MakeSource>[1],
+  absence: string,
+  otherRuns?: readonly StoredRun[],
+): ReplaySource {
+  const { mask, secrets, signal, timeOut, timeoutMs, repeats } = options;
+  const { exchanges, timedOutMs = 0, loopback = stored !== undefined } = stored ?? {};
+  if (timedOutMs > 0 && timeoutMs > timedOutMs) {
+    const raised = `The recorded run timed out after ${grouped(timedOutMs)} ms, and "timeoutMs" has since been raised.`;
+    return new ReplaySource(undefined, { mask, secrets, signal, absence: raised });
+  }
+  const renaming = repeats && stored?.recordedAt !== undefined ? new Renaming(repeats, stored, otherRuns) : undefined;
+  return new ReplaySource(exchanges, {
+    mask,
+    secrets,
+    signal,
+    absence,
+    renaming,
+    loopback,
+    ...(timedOutMs > 0 && { timeOut }),
+  });
+}
+
+/** The numbers of runs. */
+export interface Replayed {
+  /** The recording could not give them their verdict. */
+  missed: number[];
+  /** They asked for none of their recorded answers. */
+  silent: number[];
+  /** They failed when they were recorded, and now pass by another way. */
+  passingOtherwise: number[];
+}
+
+/** `refresh` is the command that a run which has missed its recording is to advise. */
+export async function replayRuns(
+  numbers: readonly number[],
+  play: PlayRuns,
+  { recording, file, refresh }: { recording: Recording; file: string; refresh?: () => string },
+): Promise<Replayed> {
+  const sources = new Map<number, ReplaySource>();
+  const replayed: Replayed = { missed: [], silent: [], passingOtherwise: [] };
+  const source: MakeSource = (number, options) => {
+    const absence = `There is no recording of ${recording.size > 0 ? `run ${number}` : 'this scenario'} at ${relative(process.cwd(), file)}.`;
+    const others = [...recording].flatMap(([other, run]) => (other === number || run.outdated ? [] : run));
+    const made = replayOf(recording.get(number), options, absence, others);
+    sources.set(number, made);
+    return made;
+  };
+  await play(numbers, source, (played) => {
+    const { record } = played;
+    const [stored, made] = [recording.get(record.number), sources.get(record.number)];
+    if (stored?.exchanges.length && record.traffic.length === 0) replayed.silent.push(record.number);
+    const reason = stored && departureFrom(stored, record, [...(made?.absentSecrets ?? [])]);
+    if (reason === undefined && stored && passesOtherwise(stored, record))
+      replayed.passingOtherwise.push(record.number);
+    if (reason === undefined && made?.error() === undefined) return played;
+
+    replayed.missed.push(record.number);
+    const missed = reason === undefined ? played : played.with({ kind: 'departure', reason });
+    return refresh
+      ? missed.with({ kind: 'next-step', nextStep: { purpose: 'To record it anew', command: refresh() } })
+      : missed;
+  });
+  return replayed;
+}
+
+const passesOtherwise = ({ failedAs, recordedAt }: StoredRun, record: RunRecord) =>
+  record.outcome === 'passed' && failedAs !== undefined && failedAs !== conductOf(record, recordedAt !== undefined);
+
+/** Why a replay's verdict cannot stand for the live one, although every request matched. */
+function departureFrom({ timedOutMs, outcome }: StoredRun, record: RunRecord, absent: string[]): string | undefined {
+  if (record.outcome === 'errored') return undefined;
+  if (timedOutMs !== undefined && record.outcome === 'passed')
+    return `The recorded run timed out after ${grouped(timedOutMs)} ms, which a replay does not show.`;
+  if (absent.length === 0 || outcome === undefined || outcome === record.outcome) return undefined;
+  const names = absent.map((name) => (name.startsWith('#') ? "a request's credential" : name)).join(' and ');
+  return `The recorded run ${outcome}, but its answers held the value of ${names}, which is not stored. Set it, or rename the variable if it is no secret.`;
+}

@@ -1,0 +1,63 @@
+import { rebuildRequests } from '../../model/recording/request-delta';
+import type { StoredRun } from '../../model/recording/tape';
+import type { ReplaySource } from '../../model/recording/replay-source';
+import { leavesOf } from '../../json/leaves';
+import { print } from '../../json/print';
+import { clockReadings, readTime } from '../../text/times';
+import { warning, type Warning } from '../../text/warning';
+import { runsRealCode } from '../../world/blueprint';
+import { playOnce } from '../play-once';
+import type { Prepared } from '../prepare';
+import type { Played } from '../run-once';
+import { replayOf } from './replay-runs';
+
+const LEAD = 'This recording will not replay';
+
+/** What keeps a run that has just been recorded from replaying, with the mask that it needs. */
+export async function tryRecording(plan: Prepared, played: Played, stored: StoredRun): Promise<Warning | undefined> {
+  const text = holdsClock(plan, played, stored) ?? (mayRepeat(played, stored) && (await missOf(plan, played, stored)));
+  return text ? warning('will-not-replay', text) : undefined;
+}
+
+/** A replay that followed at once might well read the same date, or the same second. */
+function holdsClock({ blueprint }: Prepared, { record, evidence }: Played, stored: StoredRun): string | undefined {
+  const requests = rebuildRequests(stored.exchanges.map(({ request }) => request));
+  // The model's own words are replayed as they are, and so are the times that real code gives.
+  const answers = JSON.stringify(stored.exchanges.map(({ response }) => response));
+  const isSteady = (value: string) =>
+    answers.includes(value) ||
+    (runsRealCode(blueprint) &&
+      readTime(value) !== undefined &&
+      [record.calls, evidence.changes, evidence.start].some((part) => JSON.stringify(part).includes(value)));
+  const texts = new Set(
+    [requests[0] ?? {}, requests.at(-1) ?? {}].flatMap((request) =>
+      leavesOf(request).map(([, leaf]) => `${leaf as string}`),
+    ),
+  );
+  const reading = clockReadings([...texts].join('\n'), record.durationMs).find(({ value }) => !isSteady(value));
+  return (
+    reading &&
+    `${LEAD} later: a request holds the time, ${print(reading.value)}. Give the scenario mask: [${reading.mask}].`
+  );
+}
+
+/** What has reached a service would reach it twice. */
+const mayRepeat = ({ record, evidence }: Played, { loopback, timedOutMs }: StoredRun) =>
+  record.outcome === 'passed' &&
+  !loopback &&
+  timedOutMs === undefined &&
+  !evidence.calls.some(({ leftProcess }) => leftProcess);
+
+async function missOf(plan: Prepared, { record }: Played, stored: StoredRun): Promise<string | undefined> {
+  let source: ReplaySource | undefined;
+  // Only the agent's requests matter, and a body's assertions may count how often they run.
+  const trial = {
+    ...plan,
+    body: plan.spec.agent ? undefined : plan.body,
+    afterRun: () => undefined,
+    check: () => ({ findings: [], notes: [] }),
+  };
+  await playOnce(trial, record.number, (_, options) => (source = replayOf(stored, options, '')));
+  const miss = source?.difference;
+  return miss && `${LEAD}: tried at once, ${miss.text}. Make that steady, or give the scenario mask: [${miss.mask}].`;
+}

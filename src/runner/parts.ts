@@ -1,0 +1,77 @@
+import type { LogEntry } from '../checks/run-log';
+import { CallLedger } from '../model/call-ledger';
+import type { Prices } from '../model/prices';
+import type { Source } from '../model/source';
+import { Traffic } from '../model/traffic';
+import { Scope } from '../scope/run-scope';
+import { Secrets } from '../text/secrets';
+import type { LoggedCall } from '../world/attempt';
+import { runsRealCode } from '../world/blueprint';
+import { runningWorlds } from '../world/current-world';
+import { Engine } from '../world/engine';
+import { Repeats } from '../world/origins/repeats';
+import { isAddressShared } from '../world/turns';
+import { Conversation } from './converse';
+import { DroppedCalls } from './dropped-calls';
+import type { Prepared } from './prepare';
+import type { RunContext, RunEvent } from './run-context';
+
+export type MakeSource = (
+  number: number,
+  options: {
+    secrets: Secrets;
+    mask: Prepared['mask'];
+    prices: Prices;
+    signal: AbortSignal;
+    timeoutMs: number;
+    timeOut: () => Promise<void>;
+    /** Set where the world runs real code. */
+    repeats: Repeats | undefined;
+    /** Those that have ended so far. */
+    calls(): readonly LoggedCall[];
+  },
+) => Source;
+
+/** All that one run is made of. */
+export interface Parts extends RunContext {
+  plan: Prepared;
+  number: number;
+  scope: Scope<RunEvent>;
+  engine: Engine;
+  repeats: Repeats | undefined;
+  dropped: DroppedCalls;
+  conversation: Conversation;
+  log: LogEntry[];
+}
+
+export function makeParts(
+  plan: Prepared,
+  number: number,
+  source: MakeSource,
+  strict: boolean,
+  timeOut: () => void,
+): Parts {
+  const { blueprint, mask, spec, timeoutMs } = plan;
+  const { prices = {} } = spec;
+  const [scope, secrets] = [new Scope<RunEvent>(), new Secrets()];
+  const ledger = new CallLedger([...blueprint.tools.keys()]);
+  const engine = new Engine(blueprint, scope, ledger);
+  const isAtAddress = () => isAddressShared() && blueprint.stores.size > 0 && !engine.isClosed;
+  const repeats = runsRealCode(blueprint) ? new Repeats(blueprint, () => engine.evidence, isAtAddress) : undefined;
+  const answers = source(number, {
+    secrets,
+    mask,
+    prices,
+    signal: scope.signal,
+    timeoutMs,
+    timeOut: () => engine.settle().then(timeOut),
+    repeats,
+    calls: () => engine.log,
+  });
+  const traffic = new Traffic(answers, scope, { secrets, prices, strict });
+  const dropped = new DroppedCalls(ledger, engine, traffic.crossing, plan.blocked);
+  const conversation = new Conversation(spec, scope, traffic);
+  runningWorlds().add(engine);
+  engine.onClose(() => runningWorlds().delete(engine));
+  return { plan, number, scope, secrets, ledger, engine, repeats, traffic, dropped, conversation, log: [] };
+}

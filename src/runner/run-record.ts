@@ -1,0 +1,51 @@
+import { performance } from 'node:perf_hooks';
+import { costOf } from '../checks/check-budget';
+import { storeTape, type StoredRun } from '../model/recording/tape';
+import { conductOf, endStateOf } from '../results/end-state';
+import type { RunRecord } from '../results/record';
+import { hasFinding } from '../results/verdict';
+import { realNow } from '../text/real-now';
+import { hasLabels } from '../text/secrets';
+import type { Evidence } from '../world/evidence';
+import { generatedIn } from '../world/origins/origins';
+import type { Parts } from './parts';
+import { storable } from './reply';
+
+/** What a run did, which no assessment changes. */
+export function factsOf({ engine, conversation, traffic, repeats }: Parts, evidence: Evidence, durationMs: number) {
+  const { changes, shape } = evidence;
+  const { reply, turns } = conversation;
+  const cost = costOf(traffic.exchanges);
+  const generated = generatedIn(evidence);
+  return {
+    calls: engine.log.map(({ record: { patches: _, ...call } }) => call),
+    changes,
+    endState: endStateOf(changes, shape, repeats && ((word) => generated.has(word))),
+    ...(generated.size > 0 && { generated: [...generated] }),
+    violations: engine.rules.violations,
+    conversation: turns,
+    traffic: traffic.exchanges,
+    ...(reply !== undefined && { reply: storable(reply) }),
+    ...(cost !== undefined && { cost }),
+    durationMs: Math.round(durationMs),
+  } satisfies Partial<RunRecord>;
+}
+
+/** What a replay of a run needs. */
+export function storedRunOf({ plan, traffic, secrets, repeats }: Parts, record: RunRecord): StoredRun {
+  const exchanges = storeTape(traffic.tape, plan.mask, secrets);
+  const isRedacted = exchanges.some(({ response }) => hasLabels(JSON.stringify(response)));
+  return {
+    ...(hasFinding(record, 'timeout') && { timedOutMs: plan.timeoutMs }),
+    ...(record.outcome === 'failed' && { failedAs: conductOf(record, repeats !== undefined) }),
+    ...(isRedacted && record.outcome !== 'errored' && { outcome: record.outcome }),
+    ...(repeats && {
+      recordedAt: new Date(realNow()).toISOString(),
+      loadedAt: new Date(performance.timeOrigin).toISOString(),
+      utcOffset: -new Date(realNow()).getTimezoneOffset() || 0,
+      seedIds: repeats.origins.seedIds,
+    }),
+    loopback: traffic.reachedLoopback,
+    exchanges,
+  };
+}

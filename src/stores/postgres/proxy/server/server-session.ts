@@ -1,0 +1,60 @@
+import { once } from 'node:events';
+import type { Duplex } from 'node:stream';
+import type { Client as DriverClient } from 'pg';
+import { isIdleAfter, type Client, type Session } from '../host';
+import { endsBatch, MessageReader, messageOf, typeOf, type Message } from '../wire';
+
+interface Hooks {
+  /** A transaction has ended. Its client hears of that once this has resolved. */
+  onIdle(): Promise<void>;
+  onSend(messages: readonly Message[]): void;
+  cancel(backend: number): void;
+}
+
+/** The driver logs in, with TLS and whatever the server asks for. From then on, its socket carries the app's own bytes. */
+export async function openSession(driver: DriverClient, client: Client, hooks: Hooks): Promise<Session> {
+  const parameters: [string, string][] = [];
+  driver.connection.on('parameterStatus', (status: { parameterName: string; parameterValue: string }) =>
+    parameters.push([status.parameterName, status.parameterValue]),
+  );
+  await driver.connect();
+  const socket: Duplex = driver.connection.stream;
+  const reader = new MessageReader();
+  let [unanswered, relayed] = [0, Promise.resolve()];
+  const held: Message[] = [];
+
+  function release(isIdle: boolean): void {
+    const messages = held.splice(0);
+    relayed = relayed.then(() => (isIdle ? hooks.onIdle() : undefined)).then(() => client.hear(messages));
+  }
+  socket.removeAllListeners('data').on('data', (chunk: Buffer) => {
+    for (const message of reader.push(chunk)) {
+      held.push(message);
+      const type = typeOf(message);
+      if (type === 'Z') unanswered = Math.max(0, unanswered - 1);
+      // It now waits for the rows of a COPY.
+      if (type === 'G') unanswered = 0;
+      if (type === 'Z') release(isIdleAfter(message));
+    }
+    // A driver may act on an error, or on a statement's tag, before the batch has ended.
+    if (unanswered === 0 && held.length > 0) release(false);
+  });
+  socket.on('close', () => (release(false), void relayed.then(() => client.lost())));
+
+  return {
+    parameters,
+    send(messages) {
+      hooks.onSend(messages);
+      unanswered += messages.filter(endsBatch).length;
+      socket.write(Buffer.concat(messages));
+    },
+    cancel: () => hooks.cancel((driver as DriverClient & { processID: number }).processID),
+    async close() {
+      if (socket.destroyed) return;
+      // A database cannot be copied until its sessions have gone. One that is at work would not go soon.
+      if (unanswered > 0) socket.destroy();
+      else socket.end(messageOf('X'));
+      await once(socket, 'close').catch(() => {});
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import { runInThisContext } from 'node:vm';
+import type { OptionKind } from '../json/check-options';
+import { isRecord } from '../json/json';
+import { shared } from '../realms';
+import { watchedVariables } from '../text/secrets';
+import { UsageError } from '../text/usage-error';
+import { shareAddress } from '../world/turns';
+import { currentWatcher } from '../world/watcher';
+
+/** A variable's name, or a function that gives variables their values. */
+export type EnvOption = string | ((address: string) => Record<string, string>);
+
+const realVariables = () => (runInThisContext('process') as NodeJS.Process).env;
+
+const isName = (name: unknown) => typeof name === 'string' && /^[^=\s\0]+$/.test(name);
+
+export const ENV: OptionKind = [
+  'the name of a variable, or a function: (address) => ({ NAME: value })',
+  (value) => isName(value) || typeof value === 'function',
+];
+
+export const writtenOutsideRun = (place: string, tables: readonly string[]) =>
+  `The address of ${place} was written to outside any run, in ${tables.join(', ')}, and no run can see that. ` +
+  'Put starting data in "setup", and await all work before the agent returns.';
+
+/** Gives the app one address for all of this file's runs, which therefore take turns. Returns the variables' names. */
+export function setVariables(place: string, env: EnvOption, address: string): string[] {
+  const values: unknown = typeof env === 'string' ? { [env]: address } : env(address);
+  const entries = isRecord(values) ? Object.entries(values) : [];
+  // They are not quoted, since they hold a password.
+  if (entries.length === 0 || entries.some(([name, value]) => !isName(name) || typeof value !== 'string'))
+    throw new UsageError(
+      `${place}: the function "env" must return the variables' texts, as in { DATABASE_URL: address }.`,
+    );
+  shareAddress(() => currentWatcher()?.currentTest());
+  // A test file has a copy of the variables, and a child process inherits the real ones.
+  const real = realVariables();
+  const first = shared('variables', () => new Set<string>());
+  for (const [name, value] of entries as [string, string][]) {
+    for (const variables of new Set([process.env, real])) {
+      const old = variables[name];
+      const putBack = () => (old === undefined ? delete variables[name] : (variables[name] = old));
+      if (!first.has(name)) currentWatcher()?.onFileEnd(putBack);
+      variables[name] = value;
+    }
+    first.add(name);
+  }
+  return entries.map(([name]) => name);
+}
+
+/** Tells whether any of them has been read from now on. An app that loaded earlier has opened another file, and nothing else shows that. */
+export function watchVariables(names: readonly string[]): () => boolean {
+  const [{ env }, watched] = [process, watchedVariables()];
+  // Node's own variables take no getter.
+  if (env === realVariables()) return () => true;
+  let wasRead = false;
+  for (const name of names) {
+    const [value, usual] = [env[name], { configurable: true, enumerable: true }];
+    const set = (next: unknown) =>
+      void (watched.delete(name), Object.defineProperty(env, name, { ...usual, writable: true, value: next }));
+    Object.defineProperty(env, name, { ...usual, set, get: () => ((wasRead = true), value) });
+    watched.add(name);
+  }
+  // On Windows, Jest reads its copy of the variables past any getter.
+  void env[names[0] as string];
+  if (!wasRead) return () => true;
+  wasRead = false;
+  return () => wasRead;
+}

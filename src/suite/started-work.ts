@@ -1,0 +1,148 @@
+import { createHook } from 'node:async_hooks';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import type { ClientRequest, IncomingMessage } from 'node:http';
+import { Socket } from 'node:net';
+import { performance } from 'node:perf_hooks';
+
+/** Something that has been started, and will call back. */
+export interface Work {
+  isGoing(): boolean;
+  /** For a timer, where its delay is known. */
+  dueAt?: number;
+  /** For an HTTP request: its server, until that begins to answer. */
+  unansweredBy?(): string | undefined;
+}
+
+/** `key` stands for the work, so that it can be ended or replaced. */
+export interface WorkLog {
+  /** Whether the code that is running is followed. */
+  follows(): boolean;
+  start(key: unknown, work: Work): void;
+  has(key: unknown): boolean;
+  end(key: unknown): void;
+}
+
+type Stop = () => void;
+
+/** Tells the log of all that the followed code starts, until the result is called. */
+export function followWork(log: WorkLog): Stop {
+  const stops = [followResources(log), followRequests(log), followSockets(log)];
+  return () => stops.forEach((stop) => stop());
+}
+
+/** These call back once, and Node waits for them. */
+const CALLS_BACK_ONCE = /^(FSREQ\w+|FILEHANDLECLOSEREQ|GET\w+REQWRAP|QUERYWRAP|\w+CONNECTWRAP)$/;
+/** These say whether they still keep the process alive. Servers and watchers do too, but have no end to wait for. */
+const HOLDS_PROCESS = /^(Immediate|PROCESSWRAP|WORKER)$/;
+
+/** What can be asked of Node's resources, by their type. */
+type Resource = NodeJS.Timeout & { ondone?: unknown };
+
+const holdsProcess = (resource: Resource) => resource.hasRef() === true;
+/** A job of node:crypto has none if it was done on the spot. */
+const hasCallback = (job: Resource) => job.ondone !== undefined;
+
+/** By a weak reference, since a resource holds its async context, and with it a whole run. */
+function asking<T extends object>(reference: WeakRef<T>, question: (target: T) => boolean): () => boolean {
+  return () => {
+    const target = reference.deref();
+    return target !== undefined && question(target);
+  };
+}
+
+/** Timers, files, look-ups, child processes and threads. There is no `destroy` hook, since it slows every promise. */
+function followResources(log: WorkLog): Stop {
+  let delay: number | undefined;
+  const hook = createHook({
+    init(id, type, _trigger, resource: Resource) {
+      if (type === 'PROMISE' || type === 'TickObject' || !log.follows()) return;
+      const reference = new WeakRef(resource);
+      const isGoing = (question: (each: Resource) => boolean) => ({ isGoing: asking(reference, question) });
+      // An interval ends here at its first tick.
+      if (type === 'Timeout') log.start(id, { ...isGoing(isSet), dueAt: delay && performance.now() + delay });
+      else if (CALLS_BACK_ONCE.test(type)) log.start(id, { isGoing: () => true });
+      else if (HOLDS_PROCESS.test(type)) log.start(reference, isGoing(holdsProcess));
+      else if (type.endsWith('REQUEST')) log.start(id, isGoing(hasCallback));
+    },
+    after: (id) => log.end(id),
+  }).enable();
+
+  // A timer does not tell its delay. One that is set in another way counts as due at any moment.
+  const stops = (['setTimeout', 'setInterval'] as const).map((name) =>
+    intercept(globalThis, name, (call, _receiver, [, ms]) => {
+      delay = typeof ms === 'number' && ms < 2 ** 31 ? ms : undefined;
+      try {
+        return call();
+      } finally {
+        delay = undefined;
+      }
+    }),
+  );
+  return () => (hook.disable(), stops.forEach((stop) => stop()));
+}
+
+/** A timer does not tell that it was cleared. But Node counts the timers that keep the process alive. */
+function isSet(timer: NodeJS.Timeout): boolean {
+  if (!timer.hasRef()) return false;
+  const withIt = process.getActiveResourcesInfo().length;
+  timer.unref();
+  const without = process.getActiveResourcesInfo().length;
+  timer.ref();
+  return without < withIt;
+}
+
+/** A request lasts until its answer is whole, on whatever connection. */
+function followRequests(log: WorkLog): Stop {
+  const answered = new WeakSet<object>();
+  const channels = Object.entries({
+    'undici:request:create'({ request }: { request: { origin: unknown; upgrade?: unknown } }) {
+      if (!log.follows() || request.upgrade) return;
+      const unansweredBy = () => (answered.has(request) ? undefined : String(request.origin));
+      log.start(request, { isGoing: () => true, unansweredBy });
+    },
+    'undici:request:headers': ({ request }: { request: object }) => answered.add(request),
+    'undici:request:trailers': ({ request }: { request: object }) => log.end(request),
+    'undici:request:error': ({ request }: { request: object }) => log.end(request),
+    'http.client.request.start'({ request }: { request: ClientRequest }) {
+      if (!log.follows()) return;
+      const unansweredBy = () => `${request.protocol}//${String(request.getHeader('host') ?? request.host)}`;
+      log.start(request, { isGoing: () => !request.destroyed, unansweredBy });
+      request.once('close', () => log.end(request));
+    },
+    // Despite its name, it is published when the answer begins.
+    'http.client.response.finish'({ request, response }: { request: ClientRequest; response: IncomingMessage }) {
+      if (log.has(request)) log.start(request, { isGoing: () => !response.complete && !response.destroyed });
+    },
+  }) as [string, (message: unknown) => void][];
+  for (const channel of channels) subscribe(...channel);
+  return () => channels.forEach((channel) => unsubscribe(...channel));
+}
+
+/** A client that has spoken last awaits an answer, whoever opened its connection. One that is idle in a pool has not. */
+function followSockets(log: WorkLog): Stop {
+  const references = new WeakMap<Socket, WeakRef<Socket>>();
+  return intercept(Socket.prototype, 'write', (call, receiver) => {
+    const socket = receiver as Socket & { server?: unknown };
+    if (log.follows() && !socket.server && socket !== process.stdout && socket !== process.stderr) {
+      const reference = references.get(socket) ?? new WeakRef(socket);
+      references.set(socket, reference);
+      const { bytesRead } = socket;
+      log.start(reference, { isGoing: asking(reference, (each) => each.readable && each.bytesRead === bytesRead) });
+    }
+    return call();
+  });
+}
+
+/** With a proxy, so that a mock stays a mock. */
+function intercept<Owner extends object>(
+  owner: Owner,
+  name: keyof Owner,
+  around: (call: () => unknown, receiver: unknown, args: unknown[]) => unknown,
+): Stop {
+  const own = owner[name] as Owner[keyof Owner] & (() => unknown);
+  const proxy = new Proxy(own, {
+    apply: (target, receiver, args: unknown[]) => around(() => Reflect.apply(target, receiver, args), receiver, args),
+  });
+  owner[name] = proxy;
+  return () => void (owner[name] === proxy && (owner[name] = own));
+}

@@ -1,0 +1,72 @@
+import { maskAfter } from './mask-code';
+import { realNow } from './real-now';
+
+export const ISO_TIME = String.raw`(?<!\d)\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?(?!\d)`;
+/** In seconds or milliseconds, from 2020 to 2052. Many a phone number and order number reads the same. */
+export const EPOCH = String.raw`(?<![\d.])(?:1[6-9]|2[0-5])\d{8}(?:\d{3})?(?!\.?\d)`;
+
+const WHOLE = new RegExp(`^(?:${ISO_TIME}|${EPOCH})$`);
+export const DAY_MS = 86_400_000;
+
+/** A word as a time. That it can be read so does not say that a clock gave it. */
+export interface Time {
+  /** One with no zone is read as UTC. */
+  ms: number;
+  /** How far apart two such words are, at the least. */
+  stepMs: number;
+  form: 'date' | 'zoned' | 'zoneless' | 'digits';
+}
+
+export function readTime(word: string): Time | undefined {
+  if (!WHOLE.test(word)) return undefined;
+  if (/^\d+$/.test(word)) {
+    const stepMs = word.length === 10 ? 1000 : 1;
+    return { ms: Number(word) * stepMs, stepMs, form: 'digits' };
+  }
+  const form = word.length === 10 ? 'date' : /[:.]\d+(Z|[+-][\d:]+)$/.test(word) ? 'zoned' : 'zoneless';
+  const ms = Date.parse((form === 'zoneless' ? `${word}Z` : word).replace(' ', 'T').replace(/(T.*[+-]\d\d)$/, '$1:00'));
+  return Number.isNaN(ms)
+    ? undefined
+    : { ms, stepMs: form === 'date' ? DAY_MS : /\.\d*[1-9]/.test(word) ? 1 : 1000, form };
+}
+
+export const utcOffsetMs = () => -new Date(realNow()).getTimezoneOffset() * 60_000;
+
+/** Whether a clock, in UTC or in this zone, could have read that between these two moments. */
+export function isWithin({ ms, stepMs, form }: Time, [from, to]: readonly [number, number]): boolean {
+  const offsets = form === 'zoneless' || form === 'date' ? [0, utcOffsetMs()] : [0];
+  return offsets.some((offset) => ms - offset > from - Math.max(stepMs, 1000) && ms - offset <= to + 1000);
+}
+
+/** The places where a text gives the present time or day, each with a pattern that would match it on any day. */
+export function clockReadings(text: string, sinceMs: number): { value: string; mask: string }[] {
+  const now = realNow();
+  const plain = (text.match(new RegExp(`${ISO_TIME}|${EPOCH}`, 'g')) ?? []).filter((value) => {
+    const time = readTime(value);
+    return time && isWithin(time, [Math.min(now - sinceMs, now - process.uptime() * 1000), now]);
+  });
+  const today = new Date(now);
+  const spelt = [
+    today.toDateString(),
+    today.toUTCString().slice(0, 16),
+    today.toLocaleDateString(),
+    ...['en-US', 'en-GB'].map((locale) => today.toLocaleDateString(locale, { dateStyle: 'long' })),
+  ].flatMap(
+    (day) => new RegExp(String.raw`(?<!\d)${day.replaceAll('.', '\\.')}(,? \d+:\d\d:\d\d)?`).exec(text)?.[0] ?? [],
+  );
+  // Digits before it may be of another reading.
+  const before = (value: string) =>
+    text
+      .slice(0, text.indexOf(value))
+      .slice(-100)
+      .replace(/^[^]*\d/, '');
+  return [...plain, ...spelt].map((value) => ({ value, mask: maskAfter(before(value), patternOf(value)) }));
+}
+
+function patternOf(value: string): string {
+  if (/^\d+$/.test(value)) return String.raw`\d{${value.length}}\b`;
+  const parts = value.match(/\d+|[A-Za-z]{3,}|[^]/g) ?? [];
+  const pattern = (part: string) =>
+    /^\d/.test(part) ? '\\d+' : part.length > 1 ? '\\w+' : part.replace(/[./+]/, '\\$&');
+  return parts.map(pattern).join('');
+}

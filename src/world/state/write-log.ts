@@ -1,0 +1,42 @@
+import { madeBy, type Change } from '../../diff/change';
+import { diffValues } from '../../diff/diff-values';
+import { Shape } from '../../diff/shape';
+import type { JsonObject } from '../../json/json';
+import { realNow } from '../../text/real-now';
+import type { Blueprint } from '../blueprint';
+import { gatherEvidence, type Evidence, type Write } from '../evidence';
+import type { Patch } from '../types';
+
+const NO_CHANGES: readonly Change[] = Object.freeze([]);
+
+/** What has been written to one world, by which call and when. */
+export class WriteLog {
+  private readonly writes: Write[] = [];
+  /** Any write that has not been noted was made after this time. */
+  private notedUntil = realNow();
+  private gathered: Evidence | undefined;
+
+  constructor(private readonly blueprint: Blueprint) {}
+
+  /** For a call that is about to run, once all before it has been noted. */
+  startCall(): void {
+    this.notedUntil = realNow();
+  }
+
+  note(call: number, before: JsonObject, after: JsonObject, patches: Patch[]): Pick<Write, 'changes' | 'patches'> {
+    const between = [this.notedUntil, (this.notedUntil = realNow())] as const;
+    if (patches.length === 0) return { changes: NO_CHANGES, patches };
+    const shape = new Shape(this.blueprint.shape, this.blueprint.start).between(before, after, patches);
+    const changes = diffValues(before, after, [], shape).map((each) => Object.freeze(madeBy(each, [call])));
+    const write = { changes: Object.freeze(changes), patches };
+    this.writes.push({ ...write, between });
+    return write;
+  }
+
+  /** All but the calls. */
+  evidence(state: JsonObject): Evidence {
+    if (this.gathered?.writes.length !== this.writes.length)
+      this.gathered = gatherEvidence(this.blueprint, state, [...this.writes]);
+    return this.gathered;
+  }
+}
