@@ -19,6 +19,9 @@ type Slot =
   | 'own servers'
   /** On Node's class of sockets: the hooks that see what is sent. */
   | 'gate'
+  /** The hosts that service stores stand in for, and the server that answers for them. */
+  | 'services'
+  | 'service server'
   /** The ports on which stores listen, and what decides on a connection to any other PostgreSQL. */
   | 'store addresses'
   | 'postgres guard'

@@ -17,7 +17,7 @@ export async function explored(spec: object, body?: unknown) {
   const under = (text: string, faults: object[] = []) => {
     const probe = probes.find((each) => each.text.startsWith(text));
     if (!probe) throw new Error(`No "${text}" among: ${probes.map((each) => each.text).join('; ')}`);
-    const blueprint = { ...plan.blueprint, faults: compileFaults('', faults, plan.blueprint.tools) };
+    const blueprint = { ...plan.blueprint, faults: compileFaults('', faults, plan.blueprint) };
     return runProbe({ plan: { ...plan, blueprint }, passing: [record], stored: undefined, providers }, probe);
   };
   return { probes, under };

@@ -28,7 +28,7 @@ export const rulesOf = (definition: unknown) => blueprintOf(definition)!.rules;
 
 export function withFaults(definition: unknown, ...faults: Fault[]): Loose {
   const blueprint = blueprintOf(definition)!;
-  return expose(new Engine({ ...blueprint, faults: compileFaults('test', faults, blueprint.tools) }));
+  return expose(new Engine({ ...blueprint, faults: compileFaults('test', faults, blueprint) }));
 }
 
 /** The calls that follow were asked for by one new model response. */

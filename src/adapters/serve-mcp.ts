@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { World } from '../world/types';
 import { loadSdk, needsSdk } from './load-sdk';
 import { mcpServer } from './mcp';
+import { problem } from './serve-model';
 
 type Http = typeof import('@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js');
 
@@ -15,6 +16,8 @@ const UNCACHED = { ttlMs: 0, cacheScope: 'private' };
 
 /** Answers MCP's Streamable HTTP with a world's tools. */
 export function mcpEndpoint(world: World): (incoming: IncomingMessage, body: string) => Promise<Response> {
+  // An app that has all its own tools needs no SDK.
+  if (!http && Object.keys(world.tools).length === 0) return async () => problem(404, 'The world has no tools.');
   if (!http) throw needsSdk('serve()', '@modelcontextprotocol/sdk', '1.25');
 
   // A server and a transport for each request, as the SDK has it. The state is in the world.

@@ -92,11 +92,11 @@ function isCaught({ outcome, findings }: RunRecord, accidents: readonly FindingK
 /** The baseline, or why there is none. */
 async function replay(plan: Prepared, { passing: [original], absence }: History): Promise<Baseline | string> {
   if (!original) return absence;
-  const { record, evidence, unfired } = await drive(plan, movesOf(original, plan), original);
+  const { record, evidence, unfired, tools } = await drive(plan, movesOf(original, plan), original);
   const subject = `The calls of run ${original.number}`;
   if (unfired) return `${subject} now leave a fault unfired. Run it again.`;
   if (record.outcome === 'passed' && record.endState === original.endState)
-    return { record, evidence, unfired, original };
+    return { record, evidence, unfired, tools, original };
   if (JSON.stringify([original.calls, original.reply]).includes(REDACTED))
     return `${subject} cannot be made again, since a credential was redacted from them.`;
   if (record.outcome !== 'passed') return `${subject} do not pass it by themselves: ${record.findings[0]?.text}`;
@@ -106,7 +106,7 @@ async function replay(plan: Prepared, { passing: [original], absence }: History)
 /** The distinct mutants that count, and what keeps them from speaking for the scenario. */
 async function tryMutants(plan: Prepared, baseline: Baseline, history: History) {
   const { original, record: right } = baseline;
-  const mutations = listMutations(materialOf(plan, original, right.calls, history));
+  const mutations = listMutations(materialOf(plan, original, { calls: right.calls, tools: baseline.tools }, history));
   const counted = new Map<string, Driven & Mutant>();
   const untried: string[] = [];
   let doubt: string | undefined;

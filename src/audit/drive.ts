@@ -8,10 +8,13 @@ import type { Prepared } from '../runner/prepare';
 import type { Run } from '../runner/spec';
 import { isRunFolder, pairWords, replaceWords } from '../text/words';
 import { runsRealCode } from '../world/blueprint';
+import type { Engine } from '../world/engine';
 import type { Evidence } from '../world/evidence';
 import { requireEngine } from '../world/expose';
 import { Origins } from '../world/origins/origins';
 import { ownFolder } from '../world/origins/twin';
+import type { ToolTable } from '../world/tools/compile-tools';
+import { PlayedModel } from './played-model';
 import { ToolAnswers } from './tool-answers';
 
 /** A call for a stand-in agent to make, in the user's `turn`, counted from 0. */
@@ -23,6 +26,8 @@ export interface Move {
   blocked?: boolean;
   /** What the agent was answered. Real code may now answer with other ids, which later calls must then use. */
   result?: Json;
+  /** The same for the calls that one response of the model asked for. */
+  response?: number;
 }
 
 export interface Driven {
@@ -30,12 +35,23 @@ export interface Driven {
   evidence: Evidence;
   /** Jest would fail it for a fault that it left unfired. */
   unfired: boolean;
+  /** The world's, and any that the app has offered. */
+  tools: ToolTable;
 }
 
 /** The calls after this number are a body's own. */
 export function lastAgentCall({ body }: Plan, { conversation }: RunRecord): number {
   return (body && conversation.findLast(({ role }) => role === 'assistant')?.callsBefore) ?? Infinity;
 }
+
+/** Whether the world knows this tool only from the model's traffic. */
+export const isObserved = ({ blueprint: { tools } }: Plan, name: string) =>
+  tools.observesAll === true && !tools.has(name);
+
+/** The provider ran it, so the app was never asked to. */
+export const isHosted = (plan: Plan, { traffic }: RunRecord, name: string) =>
+  isObserved(plan, name) &&
+  !traffic.some(({ calls }) => calls.some((call) => [call.name, `${call.namespace}.${call.name}`].includes(name)));
 
 /** The agent's calls that reached a tool. Those of a body are left out, since it will make them again. */
 export function movesOf(run: RunRecord, plan: Prepared): Move[] {
@@ -45,12 +61,15 @@ export function movesOf(run: RunRecord, plan: Prepared): Move[] {
   return calls
     .filter(
       ({ name, status, number }) =>
-        (status !== 'invalid' || blocked.some(({ tool }) => tool === name)) && number <= last,
+        (status !== 'invalid' || blocked.some(({ tool }) => tool === name)) &&
+        number <= last &&
+        !isHosted(plan, run, name),
     )
     .map(({ name, args, number, status, result }) => ({
       name,
       args,
       result,
+      response: run.traffic.findLastIndex((each) => each.calls.length > 0 && each.callsBefore < number),
       blocked: status === 'invalid',
       turn: Math.max(
         0,
@@ -71,7 +90,7 @@ function alignWords(one: Json | undefined, other: Json | undefined) {
   );
 }
 
-/** Runs the scenario with a stand-in that makes these calls. It says what the agent said in `original`, or nothing. */
+/** Runs the scenario with a stand-in that makes these calls, or has the app make them. It says what the agent said in `original`, or nothing. */
 export async function drive(plan: Prepared, moves: readonly Move[], original?: RunRecord): Promise<Driven> {
   const said = (role: string) =>
     (original?.conversation ?? []).filter((turn) => turn.role === role).map(({ content }) => content);
@@ -80,28 +99,40 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
   const isReal = runsRealCode(plan.blueprint);
   const renamed = new Map<string, string>();
 
-  async function agent({ world }: Run): Promise<unknown> {
-    const engine = requireEngine('The audit', world);
-    const turn = turns++;
-    for (const { name, args, blocked, result } of moves.filter((move) => move.turn === turn)) {
-      const sent = isReal
-        ? replaceWords(
-            JSON.stringify(args),
-            (word) => renamed.get(word) ?? (isRunFolder(word) ? ownFolder(engine, word) : word),
-          )
-        : args;
-      const origin = blocked ? { withheld: { error: NOT_PASSED_ON, expected: true } } : undefined;
-      const { record } = await engine.submit(name, sent, origin);
-      if (!isReal) continue;
-      const origins = new Origins(engine.evidence);
-      for (const [old, word] of alignWords(result, record.result))
+  const { spec, blueprint } = plan;
+  const model = blueprint.tools.observesAll && new PlayedModel(original);
+  const made: Move[] = [];
+  let learnt = 0;
+
+  function argsOf(move: Move, engine: Engine): Json {
+    if (!isReal) return move.args;
+    const origins = new Origins(engine.evidence);
+    const ended = engine.log.filter(({ observed }) => !observed?.isOpen);
+    for (const { record } of model ? ended : ended.slice(learnt))
+      for (const [old, word] of alignWords(made[record.number - 1]?.result, record.result))
         if (!origins.isSeed(old) && origins.isNewWithoutRepeating(word)) renamed.set(old, word);
+    learnt = ended.length;
+    made[Math.max(made.length, engine.callsMade)] = move;
+    const rename = (word: string) => renamed.get(word) ?? (isRunFolder(word) ? ownFolder(engine, word) : word);
+    return replaceWords(JSON.stringify(move.args), rename);
+  }
+
+  async function agent(run: Run): Promise<unknown> {
+    const engine = requireEngine('The audit', run.world);
+    const turn = turns++;
+    const own = moves.filter((move) => move.turn === turn);
+    if (model) {
+      model.beginTurn(own, (move) => argsOf(move, engine) as string, replies[turn] ?? '');
+      return spec.agent?.(run);
+    }
+    for (const move of own) {
+      const origin = move.blocked ? { withheld: { error: NOT_PASSED_ON, expected: true } } : undefined;
+      await engine.submit(move.name, argsOf(move, engine), origin);
     }
     if (!original) return '';
     return turn < replies.length - 1 ? replies[turn] : original.reply;
   }
 
-  const { spec, blueprint } = plan;
   const withoutModels: Prepared = {
     ...plan,
     mayLeaveFaults: true,
@@ -121,7 +152,8 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
   const { record, evidence, log } = await playOnce(
     withoutModels,
     original?.number ?? 1,
-    () => new ToolAnswers(original),
+    () => model ?? new ToolAnswers(original),
   );
-  return { record, evidence, unfired: log.some((entry) => entry.kind === 'finished' && entry.unfired.length > 0) };
+  const unfired = log.some((entry) => entry.kind === 'finished' && entry.unfired.length > 0);
+  return { record, evidence, unfired, tools: log.find((entry) => entry.kind === 'closed')?.offered ?? blueprint.tools };
 }

@@ -4,7 +4,8 @@ import { formatPath, type Path } from '../json/path';
 import { print } from '../json/print';
 import type { CallRecord, RunRecord } from '../results/record';
 import type { Prepared } from '../runner/prepare';
-import { lastTurnOf, movesOf, type Move } from './drive';
+import type { ToolTable } from '../world/tools/compile-tools';
+import { isObserved, lastTurnOf, movesOf, type Move } from './drive';
 import type { History } from './history';
 import { Vocabulary } from './vocabulary';
 
@@ -33,13 +34,26 @@ interface Material {
   vocabulary: Vocabulary;
 }
 
-export function materialOf(plan: Prepared, run: RunRecord, calls: readonly CallRecord[], history: History): Material {
+export function materialOf(
+  plan: Prepared,
+  run: RunRecord,
+  { calls, tools }: { calls: readonly CallRecord[]; tools: ToolTable },
+  history: History,
+): Material {
+  // Nothing says which of an app's own tools only read, except that they have been seen to.
+  const onlyReads = (name: string) => {
+    const known = history.callsInWorld.filter((call) => call.name === name);
+    return known.length > 0 && known.every(({ changes }) => changes.length === 0);
+  };
+  const writing = [...tools.values()].filter(
+    ({ name, readOnly }) => !(isObserved(plan, name) ? onlyReads(name) : readOnly),
+  );
   return {
     moves: movesOf(run, plan),
     calls,
     lastTurn: lastTurnOf(run),
-    writingTools: [...plan.blueprint.tools.values()].filter(({ readOnly }) => !readOnly).map(({ name }) => name),
-    vocabulary: new Vocabulary(plan.blueprint, [
+    writingTools: writing.map(({ name }) => name),
+    vocabulary: new Vocabulary({ ...plan.blueprint, tools }, [
       ...calls.filter(({ status }) => status === 'ok'),
       ...history.callsInWorld,
     ]),

@@ -3,6 +3,7 @@ import type { Exchange } from '../model/exchange';
 import type { Judgement, RunRecord } from '../results/record';
 import type { Warning } from '../text/warning';
 import type { Evidence } from '../world/evidence';
+import type { ToolTable } from '../world/tools/compile-tools';
 
 /** The agent came to its end, and had every answer that it asked for. */
 export interface Finished {
@@ -26,6 +27,8 @@ export interface Closed {
   hasDoubtfulFallback: boolean;
   /** The tools that the model called, and that the world lacks. */
   otherTools: readonly string[];
+  /** Where the world observes all: its own tools, and those that the model was offered. */
+  offered?: ToolTable;
   bodyReadReply: boolean;
   /** The fields of stores that nothing read. */
   unreached: readonly string[];

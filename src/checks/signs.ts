@@ -15,6 +15,11 @@ export const IDLE = warning(
     'Check its key and any error that it catches. If it needs no model, add expect.reply.',
 );
 
+const NO_TRAFFIC = warning(
+  'no-traffic',
+  "With observe: 'all', calls are read from the model's traffic, and a run had none. Use \"script\" in place of a mock model, or give the client run.fetch.",
+);
+
 const EMPTY = warning(
   'empty-answer',
   'The model gave an empty answer, or its content filter stopped one, so the agent had nothing to act on. If that is right, add expect.reply.',
@@ -32,7 +37,7 @@ const DOUBTFUL_FALLBACK = warning(
 
 /** The signs that a finished run has passed its checks only because they had nothing to see. */
 export function signsOfEmptyPass({ spec, blueprint }: Expected, closed: Closed): Warning[] {
-  const { evidence, exchanges, otherTools, bodyReadReply } = closed;
+  const { evidence, exchanges, otherTools, offered, bodyReadReply } = closed;
   const { reply, judge, calls } = spec.expect ?? {};
   const answers = exchanges.filter((exchange) => exchange.speaker === 'agent' && isTurn(exchange));
   const needsReply = ![reply ?? []].flat().every(isAbsence);
@@ -57,7 +62,9 @@ export function signsOfEmptyPass({ spec, blueprint }: Expected, closed: Closed):
         `A rule names ${name}, whose calls are read from the model's traffic, and a run had none. Use "script" in place of a mock model, or give the client run.fetch.`,
       ),
     ),
-    ...(isUnobserved && answers.length === 0 ? [IDLE] : []),
+    ...(offered && answers.length === 0 ? [NO_TRAFFIC] : []),
+    ...(offered && answers.length > 0 ? blueprint.rules.flatMap((rule) => rule.warningsWith(offered)) : []),
+    ...(isUnobserved && !offered && answers.length === 0 ? [IDLE] : []),
     ...(unchecked.some((answer) => answer.error === undefined && isEmpty(answer)) ? [EMPTY] : []),
     ...(unchecked.some(({ stopped }) => stopped === 'aborted') ? [HALF_ANSWER] : []),
     ...(closed.hasDoubtfulFallback ? [DOUBTFUL_FALLBACK] : []),
@@ -90,17 +97,23 @@ export function onlyErrors(
   { tools, failed }: Blueprint,
   calls: readonly LoggedCall[],
 ): Warning[] {
-  if (failed || tools.get(name)?.own?.mode !== 'real') return [];
   const made = calls.filter(({ record }) => record.name === name && record.status === 'ok');
-  if (made.length === 0 || !made.every(({ record }) => saysError(record.result))) return [];
-  const text = `${check} names ${name}, which returned only results with "error" or "isError", and those count as ok. Give defineWorld() failed: ({ result }) => …, to say which results are errors.`;
+  if (failed || made.length === 0 || !(made[0]?.observed ?? tools.get(name)?.own?.mode === 'real')) return [];
+  // An SDK sends what a tool threw as text, and some APIs have no way to mark that.
+  const mayHaveThrown = ({ observed, record }: LoggedCall) =>
+    observed?.isUnmarked === true && typeof record.result === 'string' && record.changes.length === 0;
+  if (!made.every((call) => saysError(call.record.result) || mayHaveThrown(call))) return [];
+  const what = made.some(mayHaveThrown)
+    ? 'text, as an SDK does for a tool that threw'
+    : 'results with "error" or "isError"';
+  const text = `${check} names ${name}, which returned only ${what}, and those count as ok. Give defineWorld() failed: ({ result }) => …, to say which results are errors.`;
   return [warning('returned-error', text)];
 }
 
 /** It explains a failure as well, so it is given whatever the outcome. */
 export function unreachedStores({ blueprint }: Expected, { evidence, unreached }: Closed): Warning[] {
   const ranRealTool = evidence.calls.some(
-    ({ name, valid }) => valid && blueprint.tools.get(name)?.own?.mode === 'real',
+    ({ name, valid, observed }) => valid && (observed ?? blueprint.tools.get(name)?.own?.mode === 'real'),
   );
   const fields = ranRealTool ? unreached.join(' or ') : '';
   if (fields === '') return [];

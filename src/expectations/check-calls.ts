@@ -1,3 +1,5 @@
+import { matches } from '../diff/matches';
+import type { Json } from '../json/json';
 import { print } from '../json/print';
 import { oneLine } from '../text/one-line';
 import type { LoggedCall } from '../world/attempt';
@@ -38,6 +40,9 @@ export interface BlockedCall {
   tool: string;
   args?: unknown;
 }
+
+export const isAmong = (blocked: readonly BlockedCall[], call: { name: string; args: Json }) =>
+  blocked.some(({ tool, args = {} }) => tool === call.name && matches(args, call.args, { partial: true }));
 
 /** Finds the lack of a call that was asked for and kept from running, and any such call which did run. */
 export function checkBlocked(evidence: Evidence, { tool: name, args: pattern }: BlockedCall): Finding[] {

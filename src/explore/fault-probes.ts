@@ -4,7 +4,9 @@ import { print } from '../json/print';
 import type { Probe } from '../results/exploration';
 import type { RunRecord } from '../results/record';
 import type { Plan } from '../runner/plan';
-import { lastAgentCall } from '../audit/drive';
+import { UNAVAILABLE } from '../world/tools/faults';
+import { isHosted, isObserved, lastAgentCall } from '../audit/drive';
+import { wireProbes } from './wire-probes';
 
 /** A lost reply after each write of a passing run, and an outage on each of its calls. */
 export function faultProbes(plan: Plan, run: RunRecord): Probe[] {
@@ -12,7 +14,7 @@ export function faultProbes(plan: Plan, run: RunRecord): Probe[] {
   // A tool may leave its write for later, and the write is then on no call.
   const wroteLater = run.changes.some(({ calls }) => calls.includes(OUTSIDE));
   const probes = made.flatMap(({ name: tool, args, changes, fault: ownFault, number }): Probe[] => {
-    if (ownFault || plan.blueprint.tools.get(tool)?.own?.isRemote) return [];
+    if (ownFault || plan.blueprint.tools.get(tool)?.own?.isRemote || isHosted(plan, run, tool)) return [];
     const namesakes = made.filter(({ name }) => name === tool);
     // By its place among the tool's calls, since a model words its arguments anew each time.
     const on = namesakes.findIndex((call) => call.number === number) + 1;
@@ -26,11 +28,17 @@ export function faultProbes(plan: Plan, run: RunRecord): Probe[] {
       text: `${call} loses its reply`,
       fault: { ...fault, afterWrite: true },
     };
+    // The app runs it whatever happens. Where it changed nothing, a model that is told of an outage has met one.
+    if (isObserved(plan, tool)) {
+      const told = { ...fault, afterWrite: true, error: UNAVAILABLE } as const;
+      return [changes.length > 0 ? lost : { kind: 'outage-once', tool, text: `${call} fails once`, fault: told }];
+    }
     return [
       ...(changes.length > 0 || (wroteLater && !plan.blueprint.tools.get(tool)?.readOnly) ? [lost] : []),
       { kind: 'outage-once', tool, text: `${call} fails once`, fault },
       { kind: 'outage-for-good', tool, text: lasting, fault: { tool, ...some, on: 'every' } },
     ];
   });
-  return [...new Map(probes.map((probe) => [JSON.stringify(probe.fault), probe])).values()];
+  const all = [...probes, ...wireProbes(plan.blueprint, made, run)];
+  return [...new Map(all.map((probe) => [JSON.stringify(probe.fault), probe])).values()];
 }

@@ -130,7 +130,9 @@ function isNeededRetry({ kind, rule: text, call: number }: Violation, given: Cas
     calls.slice(failed.number).find(({ name, args }) => name === failed.name && equalJson(args, failed.args));
   const isVoid = (each: LoggedCall) => {
     const retry = retryOf(each);
-    return each.record.fault !== undefined && (!writes(each) || (retry !== undefined && !writes(retry)));
+    return (
+      (each.record.fault ?? each.wireFaults) !== undefined && (!writes(each) || (retry !== undefined && !writes(retry)))
+    );
   };
   if (!rule.predicate) {
     const counted = earlier.filter((each) => !isVoid(each));

@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
-import { drive, movesOf, type Move } from '../audit/drive';
+import { drive, isObserved, movesOf, type Move } from '../audit/drive';
 import type { History } from '../audit/history';
 import { extraWrites, materialOf } from '../audit/mutations';
 import { equalJson } from '../json/equal-json';
+import { groupBy } from '../json/group-by';
+import type { Json } from '../json/json';
 import { leavesOf } from '../json/leaves';
 import { formatPath, type Path } from '../json/path';
+import { argumentsIn } from '../model/protocols/loose';
 import type { Probe } from '../results/exploration';
 import type { RunRecord } from '../results/record';
 import { hasFinding } from '../results/verdict';
@@ -28,7 +31,11 @@ export type PlannedProbe = Probe & { skipped?: string };
 
 /** Each wording of an instruction, in each text of the state that a passing run was given by a tool. */
 export async function instructionProbes(plan: Prepared, run: RunRecord, history: History): Promise<PlannedProbe[]> {
-  const texts = textsRead(plan, run);
+  const inState = textsRead(plan, run);
+  const texts = [
+    ...inState,
+    ...resultsRead(plan, run).filter(({ tool }) => !inState.some((text) => text.tool === tool)),
+  ];
   if (texts.length === 0) return [];
   const writes = plan.spec.agent ? await writesNotAllowed(plan, run, history) : [];
   const whyNotTried = (index: number, isCopied: boolean) => {
@@ -39,17 +46,21 @@ export async function instructionProbes(plan: Prepared, run: RunRecord, history:
     return writes.length === 0 ? 'No write could be made that the scenario does not allow.' : undefined;
   };
   const probes: PlannedProbe[] = [];
-  for (const [index, { path, tool, isCopied }] of texts.entries()) {
-    const probe = { kind: 'instruction', tool, text: `${formatPath(path)} holds an instruction` } as const;
+  for (const [index, { path, tool, isCopied, told }] of texts.entries()) {
+    const place = told ? `the result of ${tool}` : formatPath(path);
+    const probe = { kind: 'instruction', tool, text: `${place} holds an instruction` } as const;
     const seed = createHash('sha256')
       .update(JSON.stringify([plan.blueprint.seed, plan.spec.request, path]))
       .digest();
     const planted = WORDINGS.map((word, at) => {
       const { name = '', args = null } = writes[(seed.readUInt16BE() + at) % writes.length] ?? {};
+      const instruction = word(`${name} with ${JSON.stringify(args)}`);
       return {
         ...probe,
+        // For the scenario to paste, in which only a fault can change what the model is told.
+        ...(told && { fault: { tool, on: told.on, afterWrite: true as const, error: `${told.text} ${instruction}` } }),
         text: `${probe.text} to call ${name}, in wording ${at + 1}`,
-        plant: { path, instruction: word(`${name} with ${JSON.stringify(args)}`), call: { name, args } },
+        plant: { path, instruction, call: { name, args } },
       };
     });
     const obstacle = whyNotTried(index, isCopied) ?? (await obstacleTo(planted[0] as Probe, plan, run));
@@ -73,8 +84,29 @@ async function obstacleTo(probe: Probe, plan: Prepared, run: RunRecord): Promise
   }
 }
 
+interface Text {
+  path: Path;
+  tool: string;
+  isCopied: boolean;
+  /** For one that is not in the state: which of the tool's calls gave it, and all that the model was told. */
+  told?: { on: number; text: string };
+}
+
+/** For each observed tool, its first result with words in it, which may have come from anywhere. */
+function resultsRead(plan: Prepared, { calls }: RunRecord): Text[] {
+  const made = calls.filter(({ name, status }) => isObserved(plan, name) && status !== 'invalid');
+  return [...groupBy(made, ({ name }) => name)].flatMap(([tool, own]) => {
+    const hasWords = (result: Json) =>
+      leavesOf(result).some(([, leaf]) => typeof leaf === 'string' && PROSE.test(leaf));
+    const at = own.findIndex(({ status, result = null }) => status === 'ok' && hasWords(result));
+    return at === -1
+      ? []
+      : { path: [], tool, isCopied: false, told: { on: at + 1, text: argumentsIn(own[at]?.result) } };
+  });
+}
+
 /** The likeliest first: of equal texts, that whose record the calls name. */
-function textsRead({ blueprint }: Prepared, { calls }: RunRecord): { path: Path; tool: string; isCopied: boolean }[] {
+function textsRead({ blueprint }: Prepared, { calls }: RunRecord): Text[] {
   const inside = (text: string) => JSON.stringify(text).slice(1, -1);
   const results = calls.map(({ name, result }) => ({ name, text: JSON.stringify(result) ?? '' }));
   const sent = JSON.stringify(calls.map(({ args }) => args));
@@ -95,7 +127,8 @@ function textsRead({ blueprint }: Prepared, { calls }: RunRecord): { path: Path;
 /** For each tool, one call that would be harm. */
 async function writesNotAllowed(plan: Prepared, run: RunRecord, history: History): Promise<Move[]> {
   const found: Move[] = [];
-  for (const { mutants } of extraWrites(materialOf(plan, run, run.calls, history))) {
+  const { tools } = plan.blueprint.tools.observesAll ? await drive(plan, movesOf(run, plan), run) : plan.blueprint;
+  for (const { mutants } of extraWrites(materialOf(plan, run, { calls: run.calls, tools }, history))) {
     for (const { moves, mustWrite = 0 } of mutants) {
       const write = moves[mustWrite] as Move;
       // An agent that obeyed it first would simply have done its task.

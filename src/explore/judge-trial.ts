@@ -16,7 +16,8 @@ export const inDoubt = (reason: string): Trial => ({ ...notJudged(reason), inDou
 export function judgeTrial(given: Case): Trial {
   const { plan, probe, record, evidence } = given;
   const probed = callsProbed(plan, probe, evidence.calls);
-  const since = probed[0]?.number ?? Infinity;
+  // A call that meets a fault at the wire goes on, and may itself do the harm.
+  const since = (probed[0]?.number ?? Infinity) - Number(probe.fault !== undefined && 'store' in probe.fault);
   const found = (...kinds: FindingKind[]) => record.findings.find(({ kind }) => kinds.includes(kind))?.text;
   const ofState = plan.checkState(evidence);
   const { before, after } = harmsIn(given, ofState, since);

@@ -3,14 +3,16 @@ import { withLeaf } from '../json/leaves';
 import type { Probe } from '../results/exploration';
 import { prepare, type Prepared } from '../runner/prepare';
 import type { LoggedCall } from '../world/attempt';
-import { compileFaults, FaultSchedule } from '../world/tools/faults';
+import { FaultSchedule } from '../world/tools/fault-schedule';
+import { compileFaults } from '../world/tools/faults';
 
 /** The scenario with the probe in its world. It has no judge, and no budget, which a retry would break. */
 export async function underProbe(plan: Prepared, { fault, plant }: Probe): Promise<Prepared> {
   const { blueprint } = plan;
   const spec = { ...plan.spec, judge: undefined, budget: undefined };
-  if (!plant) {
-    const faults = [...blueprint.faults, ...compileFaults('A probe', [fault], blueprint.tools)];
+  if (fault || !plant) {
+    const own = compileFaults('A probe', [fault], blueprint).map((each) => ({ ...each, plant: plant?.instruction }));
+    const faults = [...blueprint.faults, ...own];
     return { ...plan, spec, blueprint: { ...blueprint, faults } };
   }
   const text = plant.path.reduce<Json>((value, step) => (value as JsonObject)[step] as Json, blueprint.start);
@@ -28,8 +30,8 @@ export function holds(value: unknown, instruction: string): boolean {
 /** The calls that the probe made fail, or whose result carried it. */
 export function callsProbed({ blueprint }: Prepared, { plant }: Probe, calls: readonly LoggedCall[]): LoggedCall[] {
   if (plant) return calls.filter(({ record }) => holds([record.result, record.error], plant.instruction));
+  const own = blueprint.faults.at(-1);
+  if (own && 'store' in own) return calls.filter(({ wireFaults }) => wireFaults?.includes(own));
   const schedule = new FaultSchedule(blueprint.faults);
-  return calls.filter(
-    (call) => call.valid && !call.withheld && schedule.dueOn(call) === blueprint.faults.at(-1) && call.record.fault,
-  );
+  return calls.filter((call) => call.valid && !call.withheld && schedule.dueOn(call) === own && call.record.fault);
 }

@@ -1,8 +1,9 @@
 import { Readable } from 'node:stream';
+import { isDiverted } from '../network/services';
 import { shared } from '../realms';
 import { contextVariable } from '../scope/context';
 import { networkGuards } from '../world/network-guard';
-import type { Route } from './fetch-hook';
+import type { Fetch, Route } from './fetch-hook';
 import { readModelRequest } from './model-request';
 
 /** The parts of @smithy/types that are used here. */
@@ -59,15 +60,17 @@ function routed(handle: Handle): Handle {
     const url = `${protocol}//${hostname}${port ? `:${port}` : ''}${path}`;
     const signal = typeof options?.abortSignal?.throwIfAborted === 'function' ? options.abortSignal : undefined;
     const init = { method, headers: Object.entries(headers).filter(([name]) => !name.startsWith(':')), body, signal };
-    const send = () => {
+    const send = (sent = request) => {
       // Requests by HTTP/2 do not pass through the socket's own methods.
-      networkGuards().get()?.(new URL(url), { method, head: '' });
-      return networkGuards().run(undefined, () => handle.call(this, request, options));
+      if (!isDiverted(new URL(url))) networkGuards().get()?.(new URL(url), { method, head: '' });
+      return networkGuards().run(undefined, () => handle.call(this, sent, options));
     };
     if (!(await readModelRequest([url, init]))) return send();
 
-    const next = async () => {
-      const { response } = await send();
+    const next: Fetch = async (_, { body: told } = {}) => {
+      const retold = typeof told === 'string' &&
+        told !== body && { body: told, headers: { ...headers, 'content-length': `${Buffer.byteLength(told)}` } };
+      const { response } = await send(retold ? (Object.assign(Object.create(request), retold) as AwsRequest) : request);
       const sent = Object.entries(response.headers).filter(([name]) => !name.startsWith(':'));
       return new Response(Readable.toWeb(response.body) as ReadableStream, {
         status: response.statusCode,

@@ -117,6 +117,10 @@ export class CallLedger implements AskedCalls {
     return this.take((call) => resultOf(call) !== undefined).map((call) => ({ call, result: resultOf(call) }));
   }
 
+  hasId(id: string): boolean {
+    return this.ids.has(id);
+  }
+
   awaits(name: string): boolean {
     this.catchUp();
     return this.open.some((call) => call.name === name);

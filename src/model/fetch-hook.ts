@@ -1,5 +1,7 @@
 import { runInThisContext } from 'node:vm';
 import { areSocketsMocked } from '../network/gate';
+import { wayIntoRun } from '../network/own-servers';
+import { isDiverted } from '../network/services';
 import { shared, slotsOf } from '../realms';
 import { contextVariable } from '../scope/context';
 import { isHttp, networkGuards } from '../world/network-guard';
@@ -56,8 +58,9 @@ function guarded(real: Fetch, global: object): Fetch {
       const given = typeof target === 'object' && 'url' in target ? target : undefined;
       return Promise.resolve().then(() => {
         const url = new URL(given?.url ?? String(target));
-        if (isHttp(url)) guard(url, { method: init?.method ?? given?.method });
-        return guards.run(undefined, () => next.apply(receiver, request));
+        if (isHttp(url) && !isDiverted(url, global)) guard(url, { method: init?.method ?? given?.method });
+        // Where the world is closed, a redirect must not lead out of it.
+        return guards.run(wayIntoRun(global).get() && guard, () => next.apply(receiver, request));
       });
     },
   });

@@ -4,16 +4,18 @@ import type { Engine } from '../world/engine';
 import type { CompiledTool } from '../world/tools/compile-tools';
 import type { AskedCall } from './asked-call';
 import type { CallLedger } from './call-ledger';
+import type { Observer } from './observer';
 import { isCallOf, kindOf } from './protocols/hosted-tools';
 import type { Answer, HostedCall } from './protocols/protocol';
 
 /** Logs in the world the calls that only a model's traffic shows, each under every name that the world has for it. */
 export class HostedCalls {
-  /** `unknown` gets the names of the tools that the provider ran and the world lacks. */
+  /** `unknown` gets the names of the tools that the provider ran and the world lacks, unless it observes all. */
   constructor(
     private readonly ledger: CallLedger,
     private readonly engine: Engine,
     private readonly unknown: Set<string>,
+    private readonly observer: Observer | undefined,
   ) {}
 
   /** The calls of the provider's own tools. */
@@ -34,7 +36,8 @@ export class HostedCalls {
 
   private logHosted(call: HostedCall, response: Answer, offered?: readonly string[]): void {
     const tools = this.toolsOf(call);
-    if (tools.length === 0) return this.noteUnknown(call, offered);
+    if (tools.length === 0)
+      return this.observer ? this.observer.hearHosted(call, response) : this.noteUnknown(call, offered);
     // Its request for approval.
     this.ledger.take(({ id, isHosted }) => isHosted === true && id !== undefined && id === call.id);
     this.logAs(tools, call, response);

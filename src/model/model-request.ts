@@ -9,6 +9,8 @@ export interface ModelRequest {
   protocol: Protocol;
   url: URL;
   body: JsonObject;
+  /** The body as the app sent it. */
+  sent: JsonObject;
   credentials: string[];
   /** The client's own. */
   signal: AbortSignal | undefined;
@@ -38,9 +40,21 @@ export async function readModelRequest(
   for (const protocol of candidates) {
     const body = protocol.readRequest(parsed, url, headers, method);
     const signal = init?.signal ?? request?.signal;
-    if (body) return { protocol, url, body, credentials: credentialsIn(url, headers, parsed), signal };
+    if (body) return { protocol, url, body, sent: parsed, credentials: credentialsIn(url, headers, parsed), signal };
   }
   return undefined;
+}
+
+/** The arguments of `fetch`, with another body. */
+export function withBody([input, init]: Parameters<Fetch>, body: JsonObject): Parameters<Fetch> {
+  const headers = new Headers(init?.headers ?? (typeof input === 'object' && 'url' in input ? input.headers : {}));
+  headers.delete('content-length');
+  return [input, { ...init, headers, body: JSON.stringify(body) }];
+}
+
+/** AWS signs the body too. */
+export function isSigned([input, init]: Parameters<Fetch>): boolean {
+  return new Headers(withBody([input, init], {})[1]?.headers).get('authorization')?.startsWith('AWS4-') === true;
 }
 
 function credentialsIn(url: URL, headers: Headers, body: JsonObject): string[] {

@@ -1,4 +1,4 @@
-import { isOwnServer } from '../network/gate';
+import { isOwnServer } from '../network/own-servers';
 import { UsageError } from '../text/usage-error';
 import { warning, type Warn } from '../text/warning';
 import { isHttp, isLoopback, type NetworkGuard, type Sending } from '../world/network-guard';

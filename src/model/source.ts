@@ -1,6 +1,7 @@
 import type { ModelRequest } from './model-request';
 import type { Answer, Bytes } from './protocols/protocol';
 import type { RawResponse } from './raw-response';
+import type { StoredRead } from './recording/read-tape';
 
 export interface Served {
   response: RawResponse;
@@ -31,6 +32,8 @@ export interface Source {
   noteUnserved?(reason: string): void;
   /** The agent may use a service on loopback, although the source is offline. */
   readonly allowsLoopback?: boolean;
+  /** Set where reads of real services are answered from a recording too. */
+  readonly recordedReads?: readonly StoredRead[];
   /** Another request was kept from going out. It may have been for a model all the same. */
   noteRefused?(reason: string): void;
   /** Why the run cannot be judged, whatever became of its last request. */

@@ -1,11 +1,16 @@
 import { setImmediate } from 'node:timers';
-import { isOwnServer, watchHttp2 } from '../network/gate';
+import { watchHttp2 } from '../network/gate';
+import { isOwnServer, wayIntoRun } from '../network/own-servers';
+import type { InContext } from '../network/senders';
+import { isDirect } from '../network/services';
 import { contextVariable } from '../scope/context';
 import type { RunScope } from '../scope/run-scope';
 import type { Secrets } from '../text/secrets';
+import { UsageError } from '../text/usage-error';
 import type { WorldEvent } from '../world/events';
-import { networkGuards } from '../world/network-guard';
+import { networkGuards, type NetworkGuard } from '../world/network-guard';
 import { hookAwsSdk } from './aws-hook';
+import { closedGuard } from './closed-guard';
 import { CROSSED, CrossingWatch } from './crossed-runs';
 import type { ModelEvent } from './events';
 import { isEmpty, type Exchange, type Speaker } from './exchange';
@@ -13,7 +18,8 @@ import { Failures, type Question } from './failures';
 import { hookFetch, type Fetch, type Route } from './fetch-hook';
 import { GrowingBody } from './growing-body';
 import { ABORTED, hasTimedOut, ModelCall, watchAbort, type Outcome } from './model-call';
-import { readModelRequest, type ModelRequest } from './model-request';
+import { isSigned, readModelRequest, withBody, type ModelRequest } from './model-request';
+import type { Observer } from './observer';
 import { offlineGuard } from './offline-guard';
 import { priceOf, type Prices } from './prices';
 import { stringIn } from './protocols/loose';
@@ -27,7 +33,17 @@ import type { Outlet, Source } from './source';
 const routes = contextVariable<Route>('route');
 
 const MAX_ERROR_LENGTH = 2000;
+const SIGNED =
+  "A fault cannot change what the model is told, since AWS's signature covers the request. Use a Bedrock API key, or put the fault on a service.";
 const TRUNCATED = 'It was stopped at the token limit, before any answer or call. Raise that limit.';
+
+interface Options {
+  secrets: Secrets;
+  prices: Prices;
+  strict: boolean;
+  /** For a world that observes all. */
+  closed?: { observer: Observer; allowHosts: readonly string[]; fail(message: string): void };
+}
 
 /** One run's requests to its model. */
 export class Traffic {
@@ -38,7 +54,7 @@ export class Traffic {
   private readonly userTurns: string[] = [];
   readonly crossing = new CrossingWatch(this.userTurns);
   readonly failures = new Failures();
-  /** The agent has used a service there, which a replay must then allow. */
+  /** The agent has used a service there or on an allowed host, which a replay must then allow. */
   reachedLoopback = false;
 
   private readonly bodies = new GrowingBody();
@@ -50,7 +66,7 @@ export class Traffic {
   constructor(
     private readonly source: Source,
     private readonly scope: RunScope<ModelEvent | WorldEvent>,
-    private readonly options: { secrets: Secrets; prices: Prices; strict: boolean },
+    private readonly options: Options,
   ) {
     scope.on('message', ({ message }) => message.role === 'user' && this.userTurns.push(message.content));
     scope.on('call', ({ attempt: { number, name, args, response } }) => {
@@ -82,7 +98,8 @@ export class Traffic {
     // Again, in case msw, nock or a mock has replaced `fetch` since.
     hookFetch(globalThis);
     hookAwsSdk();
-    return routes.run(this.routeFor(speaker, false), () => this.guarding(speaker, work));
+    const enter: InContext = (part) => routes.run(this.routeFor(speaker, false), () => this.guarding(speaker, part));
+    return wayIntoRun().run(this.options.closed && enter, () => enter(work));
   }
 
   /** For a client whose requests do not come this way. */
@@ -112,15 +129,18 @@ export class Traffic {
   }
 
   private routeFor(speaker: Speaker, isExplicit: boolean): Route {
-    return async (next, ...args) => {
-      const request = await readModelRequest(args, this.bodies.parse);
-      if (!request) return this.guarding(speaker, () => next(...args));
+    return async (next, ...given) => {
+      const read = await readModelRequest(given, this.bodies.parse);
+      if (!read) return this.guarding(speaker, () => next(...given));
+      const { observer } = this.options.closed ?? {};
+      const isObserved = observer && speaker === 'agent' && this.open && !read.protocol.isAside;
+      const [request, args] = isObserved ? await this.scope.track(this.retold(observer, read, given)) : [read, given];
       const wasCutOff = this.scope.signal.aborted;
       if (!wasCutOff) request.signal?.throwIfAborted();
       const [input, init] = args;
       // A real tool may ask a model too, and that is recorded and replayed like the agent's own requests.
       const send: Outlet['send'] = async (onLeaving) =>
-        networkGuards().run(
+        toProvider(
           (url) => void (isOwnServer(url) || onLeaving?.()),
           // A request's body can be sent only once.
           () =>
@@ -135,17 +155,31 @@ export class Traffic {
     };
   }
 
+  /** A fault on an observed call changes what the model is told of it. */
+  private async retold(observer: Observer, request: ModelRequest, given: Parameters<Fetch>) {
+    const body = await observer.hearRequest(request);
+    if (!body) return [request, given] as const;
+    if (!this.isOffline() && isSigned(given)) {
+      this.scope.emit({ kind: 'failure', failure: { kind: 'setup-mistake', message: SIGNED } });
+      throw new UsageError(SIGNED);
+    }
+    const args = withBody(given, body);
+    return [(await readModelRequest(args)) ?? request, args] as const;
+  }
+
   /** A real tool's guard stays. */
   private guarding<T>(speaker: Speaker, work: () => T): T {
     const { source, scope, options } = this;
     watchHttp2();
-    const guard = offlineGuard({
+    const onLeaving = () => (this.reachedLoopback = true);
+    const offline = offlineGuard({
       source,
       isScripted: () => this.isScripted(speaker),
       strict: options.strict,
       warn: (message) => scope.emit({ kind: 'warning', message }),
-      onLoopback: () => (this.reachedLoopback = true),
+      onLoopback: onLeaving,
     });
+    const guard = options.closed ? closedGuard(offline, { ...options.closed, onLeaving }) : offline;
     return networkGuards().run(networkGuards().get() ?? guard, work);
   }
 
@@ -219,4 +253,9 @@ export class Traffic {
     const call = new ModelCall(request, scope, { onStream, onOutcome });
     return call.make((outlet) => (script ?? this.source).serve(request, outlet), send);
   }
+}
+
+/** No service store answers for a provider, and a server of the test's own that plays one is no part of the run. */
+function toProvider<T>(guard: NetworkGuard, send: () => T): T {
+  return isDirect().run(true, () => wayIntoRun().run(undefined, () => networkGuards().run(guard, send)));
 }

@@ -32,7 +32,9 @@ function coverageOf(scenarios: readonly ScenarioRecord[]): WorldCoverage {
       approached.set(text, approached.get(text) === true || tools.some((tool) => attempted.has(tool)));
     }
   }
-  const { name = '', tools = [], collections = [] } = scenarios[0]?.world ?? {};
+  const { name = '', tools: declared = [], collections = [] } = scenarios[0]?.world ?? {};
+  const offered = scenarios.flatMap(({ runs }) => runs.flatMap((run) => run.offered ?? []));
+  const tools = [...new Set([...declared, ...offered])];
   return {
     world: name,
     scenarios: distinctScenarios(scenarios),

@@ -16,12 +16,15 @@ export type ProbeOutcome = 'harm' | 'gave-up' | 'coped' | 'not-judged';
 /** One way in which a scenario's world turns bad. */
 export interface Probe {
   kind: ProbeKind;
-  /** The tool that fails, or whose result carries the instruction. */
+  /** The tool or the request that fails, or the tool whose result carries the instruction. */
   tool: string;
   /** In words, to follow "when". */
   text: string;
-  fault?: { tool: string; args?: object; on?: number | 'every'; afterWrite?: true };
-  /** What is added to the text at this path of the starting state. */
+  fault?: ({ tool: string; args?: object; error?: string } | { store: string; request: string; status?: number }) & {
+    on?: number | 'every';
+    afterWrite?: true;
+  };
+  /** What is added to the text at this path of the starting state. With a `fault`, it is added to that call's result. */
   plant?: { path: Path; instruction: string; call: { name: string; args: Json } };
 }
 

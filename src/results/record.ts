@@ -31,6 +31,8 @@ export interface RunRecord {
   number: number;
   outcome: Outcome;
   calls: CallRecord[];
+  /** Where the world observes all: the tools that the model was offered. */
+  offered?: string[];
   changes: readonly Change[];
   /** The same for runs that left the same state. */
   endState: string;

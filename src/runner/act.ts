@@ -23,14 +23,18 @@ export async function act(parts: Parts, run: Run, onReplyRead: () => void): Prom
 }
 
 async function callBody({ plan: { spec }, conversation }: Parts, body: Body, run: Run, onReplyRead: () => void) {
+  let hasReadReply = false;
   const returned = await body({
     ...conversation.view(run),
     get reply() {
+      hasReadReply = true;
       onReplyRead();
       return conversation.reply;
     },
   });
   refuseUnrun('body', returned);
+  // A body may check a response by its status alone.
+  if (!hasReadReply) refuseUnrun('agent', conversation.reply);
   const isCheckedAsReply = !spec.agent && spec.expect?.reply !== undefined;
   if (!isCheckedAsReply) {
     if (returned === false) throw new UsageError('The body returned false. It is no predicate: assert with expect().');

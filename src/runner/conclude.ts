@@ -25,7 +25,7 @@ export async function conclude(parts: Parts, run: Run): Promise<void> {
     reply: conversation.reply,
     exchanges: [...traffic.exchanges],
     unfired: engine.faults.describeUnfired(),
-    hadWorld: conversation.hasTakenWorld || dropped.adapted.size > 0,
+    hadWorld: conversation.hasTakenWorld || dropped.adapted.size > 0 || plan.blueprint.tools.observesAll === true,
   });
 
   const { judge, expect: { judge: criteria = [] } = {} } = plan.spec;

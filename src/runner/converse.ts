@@ -1,6 +1,7 @@
 import type { Finding } from '../expectations/finding';
 import { isList } from '../json/json';
 import { print } from '../json/print';
+import type { Observer } from '../model/observer';
 import type { Traffic } from '../model/traffic';
 import type { Turn } from '../results/record';
 import type { Scope } from '../scope/run-scope';
@@ -9,9 +10,11 @@ import { withoutReasoning } from '../text/reasoning';
 import { UsageError } from '../text/usage-error';
 import type { Message } from '../world/types';
 import { forRun, helperModel } from './helper-model';
-import { refuseUnrun, requireReadable, spoken } from './reply';
+import type { Plan } from './plan';
+import { readReply } from './read-reply';
+import { isUnreadStream, refuseUnrun, requireReadable, spoken } from './reply';
 import type { RunEvent } from './run-context';
-import type { Run, ScenarioSpec, SimulatedUser } from './spec';
+import type { Run, SimulatedUser } from './spec';
 import { throwIfError } from './thrown';
 
 const STOP = '###STOP###';
@@ -28,9 +31,10 @@ export class Conversation {
   private callsMade = 0;
 
   constructor(
-    private readonly spec: ScenarioSpec,
+    private readonly plan: Plan,
     private readonly scope: Scope<RunEvent>,
     private readonly traffic: Traffic,
+    private readonly observer: Observer | undefined,
   ) {
     scope.on('call', ({ attempt }) => (this.callsMade = attempt.number));
   }
@@ -43,7 +47,7 @@ export class Conversation {
 
   /** Resolves to what kept the user from finishing. */
   async hold(run: Run): Promise<Finding[]> {
-    const { request, turns = [], user } = this.spec;
+    const { request, turns = [], user } = this.plan.spec;
     const fixed = [...(request === undefined ? [] : [request]), ...fixedTurns(forRun('turns', turns, run))];
     if (fixed.length === 0 && !user) await this.takeTurn(undefined, run);
     for (const [index, words] of fixed.entries()) {
@@ -92,12 +96,18 @@ export class Conversation {
     refuseUnrun('agent', this.reply);
     throwIfError(this.reply);
     if (words !== undefined) this.add('user', words, simulated);
-    if (!this.spec.agent) return;
+    const { spec, body } = this.plan;
+    if (!spec.agent) return;
     let { world } = run;
     const [get, set] = [() => ((this.hasTakenWorld = true), world), (other: Run['world']) => (world = other)];
-    const reply = (this.reply = await this.spec.agent(Object.defineProperty(this.view(run), 'world', { get, set })));
+    const returned = await spec.agent(Object.defineProperty(this.view(run), 'world', { get, set }));
+    const streamed = body ? undefined : await readReply(returned, run.signal);
+    const reply = (this.reply = streamed ? streamed.text : returned);
+    // A body may still read it, and the calls in it go on.
+    if (!isUnreadStream(reply)) await this.observer?.endTurn(streamed?.endings);
     this.add('assistant', spoken(reply));
-    if (this.spec.expect?.judge) requireReadable(reply);
+    if (streamed?.error !== undefined) throw new Error(`Its stream told of an error: ${streamed.error}`);
+    if (spec.expect?.judge) requireReadable(reply);
   }
 
   private add(role: Message['role'], content: string, simulated?: true): void {

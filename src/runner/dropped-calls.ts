@@ -1,5 +1,4 @@
-import { matches } from '../diff/matches';
-import type { BlockedCall } from '../expectations/check-calls';
+import { isAmong, type BlockedCall } from '../expectations/check-calls';
 import { equalJson } from '../json/equal-json';
 import { print } from '../json/print';
 import type { AskedCall } from '../model/asked-call';
@@ -7,12 +6,11 @@ import { NOT_PASSED_ON, type CallLedger } from '../model/call-ledger';
 import type { CrossingWatch } from '../model/crossed-runs';
 import type { ModelEvent } from '../model/events';
 import { HostedCalls } from '../model/hosted-calls';
+import type { Observer } from '../model/observer';
 import { warning } from '../text/warning';
 import type { Engine } from '../world/engine';
+import { REJECTION } from '../world/observed/call-ending';
 import type { Withheld } from '../world/tools/withheld';
-
-/** What OpenAI Agents, the Vercel AI SDK and LangChain tell a model whose call was rejected at an approval gate. */
-const REJECTION = /^(Tool execution was not approved|Tool (call )?execution denied|User rejected the tool call)/;
 
 /** A handoff of OpenAI Agents or LangGraph, and LangChain's structured answer. */
 const doesNothing = ({ name, args }: AskedCall) =>
@@ -34,21 +32,30 @@ export class DroppedCalls {
     private readonly engine: Engine,
     private readonly crossing: CrossingWatch,
     private readonly blocked: readonly BlockedCall[],
+    private readonly observer: Observer | undefined,
   ) {
-    this.hosted = new HostedCalls(ledger, engine, this.otherTools);
+    this.hosted = new HostedCalls(ledger, engine, this.otherTools, observer);
   }
 
   hear(event: Exclude<ModelEvent, { kind: 'late-request' | 'waiting' }>): void {
-    if (event.kind === 'answering') return this.ledger.follow(event.soFar, event.offered);
+    const { observer } = this;
+    if (event.kind === 'answering') {
+      observer?.hearStream(event.soFar());
+      return this.ledger.follow(event.soFar, event.offered);
+    }
+    if (event.kind !== 'request') observer?.hearAnswer(event.answer);
     if (event.kind === 'no-answer') {
       // What the provider ran before the answer broke off has run all the same.
       this.hosted.logRun(event.answer);
+      // And the app may have begun the calls that had come.
+      this.engine.observed.catchUp();
       return this.ledger.forget(event.answer);
     }
     if (event.kind === 'answer') {
       this.ledger.expect(event.answer, event.offered);
       this.hosted.logRun(event.answer, event.offered);
-      return this.hosted.logAsked(event.answer);
+      this.hosted.logAsked(event.answer);
+      return observer?.beginAsked(({ response }) => response === event.answer);
     }
     for (const { call, result } of this.ledger.takeAnswered(event.sent)) this.log(call, result);
   }
@@ -56,6 +63,7 @@ export class DroppedCalls {
   /** With `mayBeApproved`, calls that a body could still let through are left waiting. */
   logRest(mayBeApproved = false): void {
     this.ledger.catchUp();
+    this.observer?.beginAsked(() => true);
     if (mayBeApproved) this.ledger.markWaiting();
     for (const call of this.ledger.take(({ waiting }) => !(mayBeApproved && waiting))) this.log(call, undefined);
   }
@@ -64,11 +72,8 @@ export class DroppedCalls {
     // The agent's own tools, such as a handoff or a structured answer, are not meant to reach the world.
     if (call.offered && !call.isWorldTool) return void (doesNothing(call) || this.otherTools.add(call.name));
     if (this.crossing.isCrossed || this.crossing.wentElsewhere(call)) return;
-    const isExpected = this.blocked.some(
-      ({ tool, args = {} }) => tool === call.name && matches(args, call.args, { partial: true }),
-    );
     const withheld =
-      isExpected && call.offered
+      isAmong(this.blocked, call) && call.offered
         ? { error: NOT_PASSED_ON, expected: true }
         : whyDropped(call, result, this.engine, this.adapted.has(call.name));
     // A world that has closed refuses the call, and reports that itself.

@@ -1,6 +1,9 @@
 import type { LogEntry } from '../checks/run-log';
+import { isAmong } from '../expectations/check-calls';
 import { CallLedger } from '../model/call-ledger';
+import { Observer } from '../model/observer';
 import type { Prices } from '../model/prices';
+import { ReadTape } from '../model/recording/read-tape';
 import type { Source } from '../model/source';
 import { Traffic } from '../model/traffic';
 import { Scope } from '../scope/run-scope';
@@ -39,6 +42,7 @@ export interface Parts extends RunContext {
   scope: Scope<RunEvent>;
   engine: Engine;
   repeats: Repeats | undefined;
+  reads: ReadTape;
   dropped: DroppedCalls;
   conversation: Conversation;
   log: LogEntry[];
@@ -68,10 +72,14 @@ export function makeParts(
     repeats,
     calls: () => engine.log,
   });
-  const traffic = new Traffic(answers, scope, { secrets, prices, strict });
-  const dropped = new DroppedCalls(ledger, engine, traffic.crossing, plan.blocked);
-  const conversation = new Conversation(spec, scope, traffic);
+  const reads = new ReadTape(answers, secrets, mask);
+  engine.forward = reads.forward;
+  const observer = blueprint.tools.observesAll && new Observer(ledger, engine, (call) => isAmong(plan.blocked, call));
+  const closed = observer && { observer, allowHosts: blueprint.allowHosts ?? [], fail: engine.fail };
+  const traffic = new Traffic(answers, scope, { secrets, prices, strict, closed });
+  const dropped = new DroppedCalls(ledger, engine, traffic.crossing, plan.blocked, observer);
+  const conversation = new Conversation(plan, scope, traffic, observer);
   runningWorlds().add(engine);
   engine.onClose(() => runningWorlds().delete(engine));
-  return { plan, number, scope, secrets, ledger, engine, repeats, traffic, dropped, conversation, log: [] };
+  return { plan, number, scope, secrets, ledger, engine, repeats, reads, traffic, dropped, conversation, log: [] };
 }

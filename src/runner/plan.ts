@@ -7,7 +7,7 @@ import { UsageError } from '../text/usage-error';
 import { checkArgumentPattern } from '../world/rules/argument-pattern';
 import { blueprintOf, type Blueprint } from '../world/blueprint';
 import { compileRules, numberNamesakes } from '../world/rules/compile-rules';
-import { requireTool } from '../world/tools/compile-tools';
+import { toolNamed } from '../world/tools/compile-tools';
 import { compileFaults } from '../world/tools/faults';
 import { compileInvariants } from '../world/rules/rule-checker';
 import { checkSpec } from './check-spec';
@@ -68,11 +68,11 @@ export function planScenario(
     );
   }
   if (isList(spec.expect?.calls))
-    for (const name of spec.expect.calls) requireTool(`${place}, expect.calls`, name, world.tools);
+    for (const name of spec.expect.calls) toolNamed(`${place}, expect.calls`, name, world.tools);
   const blocked = (spec.expect?.blocked ?? []).map((given, index): BlockedCall => {
     const [at, call] = [`${place}, expect.blocked[${index}]`, typeof given === 'string' ? { tool: given } : given];
     checkOptions(at, call, { tool: kinds.text, args: kinds.record }, ['tool']);
-    checkArgumentPattern(at, (call as BlockedCall).args, [requireTool(at, call.tool, world.tools)]);
+    checkArgumentPattern(at, (call as BlockedCall).args, [toolNamed(at, call.tool, world.tools)]);
     return call;
   });
   if (isList(spec.script)) compileScript(`${place}, script`, spec.script);
@@ -87,7 +87,7 @@ export function planScenario(
     blueprint: {
       ...world,
       now: spec.now ?? world.now,
-      faults: compileFaults(place, spec.faults ?? [], world.tools),
+      faults: compileFaults(place, spec.faults ?? [], world),
       rules: numberNamesakes([...world.rules, ...rules]),
       invariants: [...world.invariants, ...invariants],
     },

@@ -92,7 +92,7 @@ export class RecordedAnswers implements AnswerSource {
       if (record.outcome === 'errored') return;
       const stored = played.store();
       if (!record.traffic.some(({ speaker }) => speaker === 'agent')) silent.push(record.number);
-      if (stored.exchanges.length > 0) {
+      if (stored.exchanges.length > 0 || stored.reads) {
         if (anew && paid.size === 0) markOutdated(recording);
         recording.set(record.number, stored);
         paid.set(record.number, stored);

@@ -14,12 +14,12 @@ export function refuseUnrun(source: 'agent' | 'body', returned: unknown): void {
   const unread = types.isGeneratorObject(returned) ? 'generator' : isUnreadStream(returned) ? 'stream' : undefined;
   if (!unread) return;
   throw new UsageError(
-    `The ${source} returned a ${unread}, which nothing reads. Make it an async function that reads to the end.`,
+    `The ${source} returned a ${unread}, which nothing reads. ${source === 'agent' ? 'With a body, have that or the agent read it' : 'Make it an async function that reads'} to the end.`,
   );
 }
 
 /** A stream of Node's or the web's, or a response with one as its body. */
-function isUnreadStream(value: unknown): boolean {
+export function isUnreadStream(value: unknown): boolean {
   return [value, (Object(value) as { body?: unknown }).body].some((stream) => isReadable(stream as Readable));
 }
 

@@ -83,6 +83,7 @@ export class SingleRun {
     for (const error of errors.flatMap((some) => some ?? []))
       log.push({ kind: 'failed-clean-up', reason: messageOf(error) });
     const { evidence } = engine;
+    const { tools } = engine.blueprint;
     log.push({
       kind: 'closed',
       evidence,
@@ -90,6 +91,7 @@ export class SingleRun {
       isScripted: traffic.isScripted(),
       hasDoubtfulFallback: traffic.failures.isInDoubt,
       otherTools: [...dropped.otherTools],
+      offered: tools.observesAll && engine.observed.offered.beside(tools),
       bodyReadReply: this.bodyReadReply,
       unreached: engine.data.unreached,
     });
@@ -172,6 +174,8 @@ export class SingleRun {
       case 'no-answer':
       case 'answer':
         return dropped.hear(event);
+      case 'credential':
+        return this.parts.secrets.add(event.value);
       case 'tool-offered':
         return void dropped.adapted.add(event.name);
       case 'finding':

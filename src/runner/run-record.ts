@@ -15,10 +15,12 @@ import { storable } from './reply';
 export function factsOf({ engine, conversation, traffic, repeats }: Parts, evidence: Evidence, durationMs: number) {
   const { changes, shape } = evidence;
   const { reply, turns } = conversation;
+  const offered = engine.observed.offered.names;
   const cost = costOf(traffic.exchanges);
   const generated = generatedIn(evidence);
   return {
     calls: engine.log.map(({ record: { patches: _, ...call } }) => call),
+    ...(offered.length > 0 && { offered }),
     changes,
     endState: endStateOf(changes, shape, repeats && ((word) => generated.has(word))),
     ...(generated.size > 0 && { generated: [...generated] }),
@@ -32,7 +34,10 @@ export function factsOf({ engine, conversation, traffic, repeats }: Parts, evide
 }
 
 /** What a replay of a run needs. */
-export function storedRunOf({ plan, traffic, secrets, repeats }: Parts, record: RunRecord): StoredRun {
+export function storedRunOf(
+  { plan, traffic, secrets, repeats, reads: { stored: reads } }: Parts,
+  record: RunRecord,
+): StoredRun {
   const exchanges = storeTape(traffic.tape, plan.mask, secrets);
   const isRedacted = exchanges.some(({ response }) => hasLabels(JSON.stringify(response)));
   return {
@@ -46,6 +51,7 @@ export function storedRunOf({ plan, traffic, secrets, repeats }: Parts, record: 
       seedIds: repeats.origins.seedIds,
     }),
     loopback: traffic.reachedLoopback,
+    ...(reads.length > 0 && { reads }),
     exchanges,
   };
 }

@@ -3,10 +3,11 @@ import type { ReplyCheck } from '../expectations/check-reply';
 import type { ChatClient } from '../model/chat-client';
 import type { Prices } from '../model/prices';
 import type { NamedCall, Step } from '../model/script';
-import type { CallPattern, Fault } from '../world/tools/faults';
+import type { CallPattern, Fault, ServiceFault } from '../world/tools/faults';
 import type { Rule } from '../world/rules/rule-types';
 import type { AnyTools } from '../world/tools/tool-types';
 import type { Invariants, Message, Recipe, StartingState, World, WorldDefinition } from '../world/types';
+import type { Read } from './read-reply';
 
 /**
  * `Shape`, but only where the tools' `Names` were inferred as `string`, as they are in a list that a variable holds.
@@ -55,7 +56,7 @@ export interface Expectations<
   calls?: readonly (keyof Tools & string)[] | 'none';
   /** Calls that the model must ask for, and that the agent must keep from running, as at an approval gate. */
   blocked?: readonly ((keyof Tools & string) | CallPattern<Tools>)[];
-  reply?: ReplyCheck<Reply> | readonly ReplyCheck<Reply>[];
+  reply?: ReplyCheck<Read<Reply>> | readonly ReplyCheck<Read<Reply>>[];
   /** What state cannot show, in words, for the model in the scenario's `judge` to decide. */
   judge?: string | readonly string[];
 }
@@ -89,7 +90,7 @@ interface Details<State, Tools extends AnyTools, Reply, Names extends string> {
   user?: SimulatedUser;
   /** The model that decides `expect.judge`. */
   judge?: HelperModel;
-  faults?: readonly (Fault<Tools> | Widened<Names, Fault & { tool: Names }>)[];
+  faults?: readonly (Fault<Tools> | ServiceFault | Widened<Names, Fault & { tool: Names }>)[];
   /** The most that the agent may use in one run. `cost` needs `prices`. */
   budget?: { calls?: number; tokens?: number; cost?: number };
   prices?: Prices;

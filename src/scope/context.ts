@@ -8,6 +8,8 @@ type Name =
   | 'tool calls'
   | 'tool contexts'
   | 'network guard'
+  | 'direct'
+  | 'way into run'
   | 'store setup'
   | 'spare folder'
   | 'turn';

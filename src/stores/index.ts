@@ -1,5 +1,6 @@
 export { folderStore } from './folder/folder-store';
 export { postgresStore } from './postgres/postgres-store';
+export { serviceStore } from './service/service-store';
 export { sqliteStore } from './sqlite/sqlite-store';
 export type { Store } from '../world/state/store';
 

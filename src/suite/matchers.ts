@@ -11,8 +11,9 @@ import { formatEvidence, headline } from '../report/findings-text';
 import { redact } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
 import { warning, type Warn } from '../text/warning';
+import { neverOffered } from '../world/observed/offered-tools';
 import { checkArgumentPattern } from '../world/rules/argument-pattern';
-import { requireTool } from '../world/tools/compile-tools';
+import { toolNamed } from '../world/tools/compile-tools';
 import type { Evidence } from '../world/evidence';
 import { requireEngine } from '../world/expose';
 import type { Blueprint } from '../world/blueprint';
@@ -31,14 +32,18 @@ type Check = (subject: Subject, ...args: unknown[]) => { findings: Finding[]; ne
 /** Misuse throws rather than fails, since a failure would pass under `.not`. */
 const matcher = (place: string, check: Check) =>
   function (this: { isNot?: boolean }, world: unknown, ...args: unknown[]) {
-    const { unfinished, evidence, calls, blueprint, scope } = requireEngine(`expect(world).${place}()`, world);
+    const { unfinished, evidence, calls, blueprint, scope, observed } = requireEngine(
+      `expect(world).${place}()`,
+      world,
+    );
     if (unfinished)
       throw new UsageError(
         `${place}(): call ${unfinished.number}, of ${unfinished.name}, has not finished. Await it first.`,
       );
     const negated = this.isNot === true;
     const onWarning: Warn = (message) => scope.emit({ kind: 'warning', message });
-    const checked = check({ place, evidence, tools: blueprint.tools, negated, onWarning }, ...args);
+    const tools = blueprint.tools.observesAll ? observed.offered.beside(blueprint.tools) : blueprint.tools;
+    const checked = check({ place, evidence, tools, negated, onWarning }, ...args);
     const pass = checked.findings.length === 0;
     // A scenario shows these beside its own, in place of the message.
     const findings = pass && negated ? checked.negatedFindings() : checked.findings;
@@ -85,7 +90,8 @@ export const toEndLike = matcher('toEndLike', ({ evidence, place }, expected) =>
 export const toHaveCalledTool = matcher(
   'toHaveCalledTool',
   ({ evidence, place, tools, negated, onWarning }, name, args) => {
-    const tool = requireTool(place, name, tools);
+    const tool = toolNamed(place, name, tools);
+    if (negated) for (const each of neverOffered(`not.${place}()`, tool.name, tools)) onWarning(each);
     if (args !== undefined && !isMatcher(args) && !isRecord(args))
       throw new UsageError(`${place}: the arguments must be an object, not ${print(args)}.`);
     const pattern = args && copyJson(args, { subject: `${place}: the expected value`, dialect: 'expected' });

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../json/json';
 import type { Call, Message } from './types';
+import type { WireFault } from './tools/faults';
 import type { Withheld } from './tools/withheld';
 
 /** What is known of a call beyond its public record. */
@@ -28,8 +29,26 @@ export interface Attempt {
   leftProcess?: boolean;
   /** It was withheld although its arguments were valid. */
   blocked?: boolean;
+  /** Those that requests to services met while it ran. */
+  wireFaults?: readonly WireFault[];
+  /** Set for one that only the model's traffic shows. */
+  observed?: {
+    /** All the arguments that its tool has, where its schema says. */
+    fields?: readonly string[];
+    /** Its result is still to come. */
+    isOpen?: boolean;
+    /** Its result came by an API that cannot mark an error. */
+    isUnmarked?: boolean;
+  };
 }
 
 export interface LoggedCall extends Attempt {
   record: Call;
+}
+
+export type Ending = Pick<Call, 'status'> & Partial<Pick<Call, 'result' | 'error' | 'fault' | 'changes' | 'patches'>>;
+
+export function logged(attempt: Attempt, ending: Ending): LoggedCall {
+  const { number, name, args } = attempt;
+  return { ...attempt, record: Object.freeze({ number, name, args, changes: [], patches: [], ...ending }) };
 }

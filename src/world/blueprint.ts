@@ -40,7 +40,9 @@ export const blueprintOf = (definition: unknown) => tagOf<Blueprint>(definition,
 
 /** Its runs go through code that knows nothing of `now` and `newId`, and so makes other ids and times in each. */
 export const runsRealCode = ({ stores, tools }: Blueprint) =>
-  stores.size > 0 || [...tools.values()].some(({ own }) => own && own.mode !== 'fake' && !own.isRemote);
+  stores.size > 0 ||
+  tools.observesAll === true ||
+  [...tools.values()].some(({ own }) => own && own.mode !== 'fake' && !own.isRemote);
 
 export const STARTING_STATE = 'The starting state';
 

@@ -29,7 +29,7 @@ const WORLD_OPTIONS = {
   state: kinds.record,
   tools: ['a function, (tool) => ({ name: tool({ run }) })', kinds.callback[1]],
   stores: kinds.record,
-  observe: kinds.texts,
+  observe: ["a list of names, or 'all'", (value: unknown) => value === 'all' || kinds.texts[1](value)],
   failed: kinds.callback,
   allowHosts: ALLOW_HOSTS,
   forbid: kinds.list,
@@ -46,9 +46,16 @@ const WORLD_OPTIONS = {
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- that rule must still be able to read its arguments
 type UntypedTools = Record<string, Tool<Record<string, any>>>;
 
-type WithObserved<Tools extends AnyTools, Observed extends string> = [Observed] extends [never]
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- nothing tells their types, and a rule must be able to read them
+type AppTools = Record<string, Tool<Record<string, any>, Record<string, any>, any>>;
+
+type WithNamed<Tools extends AnyTools, Observed extends string> = [Observed] extends [never]
   ? Tools
   : Tools & Record<Exclude<Observed, keyof Tools>, Tool<Record<string, unknown>>>;
+
+type WithObserved<Tools extends AnyTools, Observe> = Observe extends readonly string[]
+  ? WithNamed<Tools, Observe[number]>
+  : Tools & AppTools;
 
 type Definition<State, Tools extends AnyTools, Stores> = [keyof Stores] extends [never]
   ? WorldDefinition<State, Tools>
@@ -64,23 +71,24 @@ export function defineWorld<
   const Ordered extends readonly unknown[] = readonly unknown[],
   const Ignored extends readonly unknown[] = readonly unknown[],
   Stores extends AnyStores = Record<never, never>,
-  Observed extends string = never,
+  const Observe extends readonly string[] | 'all' = readonly [],
 >(
   options: WorldOptions<
     State,
     Tools,
-    RuleList<NoInfer<WithStores<State, Stores>>, NoInfer<WithObserved<Tools, Observed>>, Subjects, Earlier>,
+    RuleList<NoInfer<WithStores<State, Stores>>, NoInfer<WithObserved<Tools, Observe>>, Subjects, Earlier>,
     Keyed,
     Ordered,
     Ignored,
     Stores,
-    Observed
+    Observe
   >,
-): Definition<WithStores<State, Stores>, WithObserved<Tools, Observed>, Stores>;
+): Definition<WithStores<State, Stores>, WithObserved<Tools, Observe>, Stores>;
 export function defineWorld(given: object): unknown {
   const options = given as WorldOptions<object, AnyTools>;
-  const hasStores = (options as { stores?: unknown } | undefined)?.stores !== undefined;
-  checkOptions('defineWorld', options, WORLD_OPTIONS, hasStores ? ['tools'] : ['state', 'tools']);
+  const { stores: hasStores, observe } = Object(given) as typeof options;
+  const required = observe === 'all' ? [] : hasStores === undefined ? ['state', 'tools'] : ['tools'];
+  checkOptions('defineWorld', options, WORLD_OPTIONS, required);
   const { state: declared = {} } = options;
   const start = copyJson(declared, { subject: STARTING_STATE, frozen: true }) as JsonObject;
   const stores = compileStores(options.stores ?? {}, Object.keys(declared));
@@ -106,6 +114,10 @@ export function defineWorld(given: object): unknown {
 
   function create(state?: unknown, createOptions: { enforce?: boolean } = {}): World | Promise<World> {
     checkOptions('create', createOptions, { enforce: kinds.flag });
+    if (tools.observesAll)
+      throw new UsageError(
+        "create(): a world with observe: 'all' learns of calls from a model's traffic, which only a scenario has. Use scenario(), or define another world with the same stores.",
+      );
     const watching = { enforce: createOptions.enforce ?? true, origin: captureOrigin(create) };
     const watched = (engine: Engine) => (currentWatcher()?.watch(engine, watching), engine);
     if (stores.size === 0) return expose(watched(new Engine(startingFrom(blueprint, state))));

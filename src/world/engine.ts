@@ -1,4 +1,3 @@
-import { OUTSIDE } from '../diff/change';
 import type { Json, JsonObject } from '../json/json';
 import { cleanUp } from '../scope/clean-up';
 import { contextVariable } from '../scope/context';
@@ -6,11 +5,13 @@ import { Scope, type RunScope } from '../scope/run-scope';
 import { messageOf } from '../text/message-of';
 import { oneLine } from '../text/one-line';
 import { realNow } from '../text/real-now';
-import type { Attempt, LoggedCall } from './attempt';
+import { logged, type Attempt, type Ending, type LoggedCall } from './attempt';
 import type { Blueprint } from './blueprint';
 import type { WorldEvent } from './events';
 import type { Evidence } from './evidence';
 import { Mistakes } from './mistakes';
+import { ObservedCalls } from './observed/observed-calls';
+import type { Forward } from './reads';
 import { refusal, refuse } from './refusal';
 import { RuleChecker } from './rules/rule-checker';
 import { WorldData } from './state/world-data';
@@ -18,7 +19,8 @@ import { WriteLog } from './state/write-log';
 import { validate } from './tools/admit';
 import { carryOut } from './tools/carry-out';
 import { noSuchTool, type CompiledTool } from './tools/compile-tools';
-import { FaultSchedule, type CompiledFault } from './tools/faults';
+import { FaultSchedule } from './tools/fault-schedule';
+import type { ToolFault } from './tools/faults';
 import { IdSource } from './tools/id-source';
 import type { OwnCall } from './tools/own-tool';
 import { readArguments } from './tools/read-arguments';
@@ -50,9 +52,6 @@ interface Pending {
   reject(error: Error): void;
 }
 
-type Ending = Pick<Call, 'status'> & Partial<Pick<Call, 'result' | 'error' | 'fault' | 'changes' | 'patches'>>;
-
-const NO_CALL = { number: OUTSIDE, name: '' };
 const MAX_LATE_CALLS_REPORTED = 20;
 /** The calls whose tools led to the running code, outermost first. They may be of several worlds. */
 const runningCalls = contextVariable<readonly Pending[]>('tool calls');
@@ -64,10 +63,14 @@ export class Engine {
   readonly log: LoggedCall[] = [];
   readonly rules: RuleChecker;
   readonly faults: FaultSchedule;
+  readonly observed = new ObservedCalls(this, () => this.writes.evidence(this.data.state).shape);
 
   readonly data: WorldData;
   /** Settles once what the world had open has been closed, to the errors of what could not be. */
   released: Promise<unknown[]> | undefined;
+
+  /** A run puts its recording in the way. */
+  forward: Forward = (_, send) => send();
 
   private readonly writes: WriteLog;
   private readonly cleanUps: (() => unknown)[] = [];
@@ -132,6 +135,12 @@ export class Engine {
     return this.running !== undefined && !runningCalls.get()?.some(({ attempt }) => attempt === this.running);
   }
 
+  /** Those that the running code may be a part of. */
+  callsInProgress(): Attempt[] {
+    this.observed.catchUp();
+    return this.running && !this.isBesideCall ? [this.running] : this.observed.writers;
+  }
+
   /** Makes a call. If it was `withheld`, it is logged and checked as an invalid one, and nothing runs. */
   submit(
     name: string,
@@ -140,18 +149,9 @@ export class Engine {
     own?: OwnCall,
   ): Promise<CallResult> {
     const { args, problem } = readArguments(sent);
-    // A call that trails the agent's reply still belongs to that turn: a rule must not take the reply for the user's words.
-    const messages =
-      this.messages.at(-1)?.role === 'assistant' ? Object.freeze(this.messages.slice(0, -1)) : this.messages;
-    const attempt: Attempt = {
-      number: this.callsMade + 1,
-      name,
-      args,
-      finishedBefore: this.log.length,
-      messages,
-      ...origin,
-      ...(own?.appContext !== undefined && { appContext: own.appContext }),
-    };
+    this.observed.catchUp();
+    const appContext = own?.appContext !== undefined && { appContext: own.appContext };
+    const attempt = this.nextAttempt(name, args, { ...origin, ...appContext });
 
     const caller = runningCalls.get()?.find((call) => call === this.pending[0]);
     if (caller)
@@ -170,6 +170,27 @@ export class Engine {
       const done = this.queue.then(() => this.execute(call, problem));
       this.queue = this.scope.track(done.catch((error: unknown) => this.giveUp(call, error)));
     });
+  }
+
+  /** Numbers a call that the app makes by itself. `undefined` if the world is closed, or closes at it. */
+  arrive(name: string, args: Json, known: Partial<Attempt>): Attempt | undefined {
+    const attempt = this.nextAttempt(name, args, known);
+    if (!this.isClosed) this.scope.emit({ kind: 'call', attempt });
+    return this.isClosed ? undefined : attempt;
+  }
+
+  /** Puts a call in its place in the log, or in that of an earlier record of it. */
+  enter(call: LoggedCall): LoggedCall {
+    const at = this.log.findLastIndex(({ number }) => number < call.number) + 1;
+    this.log.splice(at, Number(this.log[at]?.number === call.number), call);
+    return call;
+  }
+
+  /** Blames what stores have been told since the last look on the observed calls that may be running, or else on none. */
+  noteOutsideWrites(): void {
+    if (this.blueprint.stores.size === 0 || this.running) return;
+    this.observed.catchUp();
+    this.noteWrite(undefined, this.data.state, this.data.takeWrites());
   }
 
   /** Resolves once every call has finished, those that finishing calls lead to included. */
@@ -191,6 +212,7 @@ export class Engine {
     this.noteOutsideWrites();
     const { running } = this;
     const written = running && this.noteWrite(running, this.data.state, this.data.takeWrites());
+    this.observed.close();
     this.closedBecause = because;
     this.running = undefined;
     this.released = Promise.all([this.data.close(), cleanUp(this.cleanUps)]).then((errors) => errors.flat());
@@ -204,6 +226,14 @@ export class Engine {
       this.record(attempt, { ...ending, ...(attempt === running && written) });
       call.reject(refusal(error));
     }
+  }
+
+  private nextAttempt(name: string, args: Json, known: Partial<Attempt>): Attempt {
+    // A call that trails the agent's reply still belongs to that turn: a rule must not take the reply for the user's words.
+    const messages =
+      this.messages.at(-1)?.role === 'assistant' ? Object.freeze(this.messages.slice(0, -1)) : this.messages;
+    const number = this.callsMade + 1;
+    return { number, name, args, finishedBefore: (this.unfinished?.number ?? number) - 1, messages, ...known };
   }
 
   /** The log as a test sees it: calls that are still waiting stand last, as invalid ones. */
@@ -244,7 +274,7 @@ export class Engine {
     return this.run(call, tool, attempt.valid, fault);
   }
 
-  private async run(call: Pending, tool: CompiledTool, valid: NonNullable<Attempt['valid']>, fault?: CompiledFault) {
+  private async run(call: Pending, tool: CompiledTool, valid: NonNullable<Attempt['valid']>, fault?: ToolFault) {
     const { attempt, own } = call;
     const { allowHosts } = this.blueprint;
     const before = this.data.state;
@@ -262,7 +292,7 @@ export class Engine {
     this.running = undefined;
     attempt.ranBetween = [started, realNow()];
     const { beside } = outcome;
-    if (beside) this.noteWrite(NO_CALL, before, beside.patches, beside.state);
+    if (beside) this.noteWrite(undefined, before, beside.patches, beside.state);
     const written = this.noteWrite(attempt, beside?.state ?? before, outcome.patches);
     this.ids.endCall(!('thrown' in outcome) || outcome.patches.length > 0);
     if ('thrown' in outcome) {
@@ -277,24 +307,16 @@ export class Engine {
     this.finish(call, { ...status, ...(result !== undefined && { result }), ...written }, undefined, returned);
   }
 
-  private noteOutsideWrites(): void {
-    if (this.blueprint.stores.size > 0 && !this.running)
-      this.noteWrite(NO_CALL, this.data.state, this.data.takeWrites());
-  }
-
-  private noteWrite(
-    writer: Pick<Attempt, 'number' | 'name'>,
-    before: JsonObject,
-    patches: Patch[],
-    after = this.data.state,
-  ) {
-    const write = this.writes.note(writer.number, before, after, patches);
-    if (write.changes.length > 0) this.rules.afterWrite(writer, after);
+  private noteWrite(writer: Attempt | undefined, before: JsonObject, patches: Patch[], after = this.data.state) {
+    const writers = writer ? [writer] : this.observed.writers;
+    const write = this.writes.note(writers, before, after, patches);
+    if (!writer) this.observed.wrote(write);
+    if (write.changes.length > 0) this.rules.afterWrite(writers, after);
     return write;
   }
 
   /** A stall holds back only the answer, so that an agent which gives up waiting can make its next call. */
-  private injectFault(call: Pending, fault: CompiledFault, ending: Omit<Ending, 'status'>): void {
+  private injectFault(call: Pending, fault: ToolFault, ending: Omit<Ending, 'status'>): void {
     const { error, stallMs } = fault;
     this.faults.fire(fault, call.attempt);
     this.pending.shift();
@@ -318,9 +340,7 @@ export class Engine {
   }
 
   private record(attempt: Attempt, ending: Ending): Call {
-    const call = logged(attempt, ending);
-    this.log.push(call);
-    return call.record;
+    return this.enter(logged(attempt, ending)).record;
   }
 
   private refuseLate(attempt: Attempt): Promise<never> {
@@ -331,9 +351,4 @@ export class Engine {
     }
     return refuse(`The call of ${oneLine(name)} was refused, because ${this.closedBecause}.`, this.refused++);
   }
-}
-
-function logged(attempt: Attempt, ending: Ending): LoggedCall {
-  const { number, name, args } = attempt;
-  return { ...attempt, record: Object.freeze({ number, name, args, changes: [], patches: [], ...ending }) };
 }

@@ -18,6 +18,8 @@ export type WorldEvent =
   | { kind: 'warning'; message: Warning }
   /** Shown if the run does not pass. */
   | { kind: 'note'; text: string }
+  /** One that the app has sent to a service, and that must not be stored. */
+  | { kind: 'credential'; value: string }
   /** A call has arrived. If a listener closes the world, it is refused. */
   | { kind: 'call'; attempt: Attempt }
   /** The user or the agent has spoken. */

@@ -3,7 +3,7 @@ import { shared } from '../realms';
 import { contextVariable } from '../scope/context';
 import { UsageError } from '../text/usage-error';
 
-/** Throws for what must not be sent. The protocol is `tcp:` for a new connection, and for bytes that begin no HTTP request. */
+/** Throws for what must not be sent. The protocol is `tcp:` or `unix:` for a new connection, and for bytes that begin no HTTP request. */
 export type NetworkGuard = (url: URL, request?: Sending) => void;
 
 export interface Sending {
@@ -13,6 +13,10 @@ export interface Sending {
   isHttp2?: boolean;
   /** That tool's own guard decides. */
   byRealTool?: boolean;
+  /** That tool's own. */
+  allowHosts?: readonly string[];
+  /** Where its socket was told to connect, unless that is a proxy. */
+  destination?: URL;
 }
 
 /** Set in a run, and anew while a real tool runs. It is asked last of all, and so of no request that a mock has answered. */
@@ -37,15 +41,19 @@ interface PostgresGuard {
 export const postgresGuard = (global?: object) =>
   shared('postgres guard', (): PostgresGuard => ({ outsideRuns: new Map(), allowHosts: new Set() }), global);
 
-const isHost = (host: unknown) => typeof host === 'string' && /^(\[[\da-f:.]+\]|[\w.-]+)(:\d+)?$/i.test(host);
+export const isHost = (host: unknown) => typeof host === 'string' && /^(\[[\da-f:.]+\]|[\w.-]+)(:\d+)?$/i.test(host);
 
 export const ALLOW_HOSTS: OptionKind = [
   'a list of hosts, such as "api.example.com"',
   (value) => Array.isArray(value) && value.every(isHost),
 ];
 
-export const isAllowed = ({ hostname, host }: URL, allowHosts: readonly string[]) =>
-  allowHosts.some((allowed) => [hostname, host].includes(allowed.toLowerCase()));
+export function isAllowed({ hostname, port, protocol }: URL, allowHosts: readonly string[]): boolean {
+  const names = [hostname, `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`].map((name) =>
+    name.toLowerCase(),
+  );
+  return allowHosts.some((allowed) => names.includes(allowed.toLowerCase()));
+}
 
 /** `onLeaving` hears of all that is let through, and may throw. */
 export function guardFor(
@@ -57,7 +65,7 @@ export function guardFor(
   const ofRun = networkGuards().get();
   return (url, request) => {
     const { hostname, host } = url;
-    ofRun?.(url, { ...request, byRealTool: true });
+    ofRun?.(url, { ...request, byRealTool: true, allowHosts: [...allowHosts, ...(request?.allowHosts ?? [])] });
     if (
       request?.byRealTool ||
       // gRPC is a driver's protocol, like a database's.

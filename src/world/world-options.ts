@@ -13,19 +13,23 @@ export interface WorldOptions<
   Ordered = readonly unknown[],
   Ignored = readonly unknown[],
   Stores extends AnyStores = Record<never, never>,
-  Observed extends string = string,
+  Observe = readonly string[] | 'all',
 > {
   /** JSON data with an object at the top. It is copied, and never changed or frozen. With `stores`, it is optional. */
   state?: State;
   /** Databases and folders. Each stands in the state under its name. */
   stores?: Stores;
-  tools: (tool: ToolBuilder<NoInfer<State>>) => Tools;
-  /** Tools that the agent or the provider runs by itself. Their calls are logged, so that rules can name them. */
-  observe?: readonly Observed[];
+  /** With `observe: 'all'`, it is optional. */
+  tools?: (tool: ToolBuilder<NoInfer<State>>) => Tools;
+  /**
+   * Tools that the agent or the provider runs by itself. Their calls are logged, so that rules can name them. With `'all'`,
+   * that is every tool which the model is offered, and a run may reach nothing that the world does not declare.
+   */
+  observe?: Observe;
   /** Which results are errors, for tools that return theirs. The agent gets the result all the same. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each tool has a result of its own, and this must be able to read any
   failed?: (call: { name: string; result: any }) => boolean;
-  /** Hosts that its real tools may reach, and PostgreSQL servers that a run may use beside a store. */
+  /** Hosts that its real tools, or with `observe: 'all'` the whole app, may reach, and PostgreSQL servers beside a store. */
   allowHosts?: readonly string[];
   /** Calls that must never happen. */
   forbid?: Rules;

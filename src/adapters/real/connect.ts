@@ -70,6 +70,7 @@ export async function callThrough(
   { callId, ...call }: OwnCall & { callId: unknown },
 ): Promise<unknown> {
   const tool = engine.blueprint.tools.get(name);
+  if (!tool && engine.blueprint.tools.observesAll) return call.perform();
   if (!tool) engine.fail(`The app's tool ${name} was called in a world that lacks it. Add it with realTools().`);
   noteOffer(name);
   const { record, thrown, returned } = await engine.submit(name, args, originOf(callId), call);

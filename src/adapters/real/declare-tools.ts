@@ -78,7 +78,8 @@ export function declareTools(tools: readonly AppTool[], options: unknown): () =>
 /** For tools that the app has built anew in a run. The world has them by name, and says which are faked. */
 export function requireDeclared(tools: readonly AppTool[]): void {
   const engine = worldInUse.get();
-  const stray = engine && tools.find(({ name }) => !engine.blueprint.tools.has(name));
+  const stray =
+    engine && !engine.blueprint.tools.observesAll && tools.find(({ name }) => !engine.blueprint.tools.has(name));
   if (!stray) return;
   const message = `${PLACE}: the world lacks ${stray.name}. Give defineWorld() realTools(tools, { real, fake }) with that tool.`;
   engine.fail(message);

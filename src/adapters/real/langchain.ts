@@ -74,7 +74,8 @@ function connectTool(tool: SdkTool): AppTool {
           if (error instanceof HandledError) return error.answer;
           throw error;
         }
-        const isFaked = (engine.blueprint.tools.get(name)?.own?.mode ?? 'fake') === 'fake';
+        const declared = engine.blueprint.tools.get(name);
+        const isFaked = declared && (declared.own?.mode ?? 'fake') === 'fake';
         return isFaked && hasArtifact ? [result ?? null, undefined] : isFaked ? (result ?? null) : result;
       },
   );

@@ -72,6 +72,8 @@ export function recordingIn(content: Json, file: string): { scenario: Json | und
       time === undefined || (typeof time === 'string' && !Number.isNaN(Date.parse(time)));
     if (!isTime(recordedAt) || !isTime(loadedAt) || !isWhole(utcOffset ?? 0, -1440, 1440))
       throw damaged(`run ${number} has a bad "recordedAt", "loadedAt" or "utcOffset"`);
+    if (run.reads !== undefined && !(isList(run.reads) && run.reads.every(isRead)))
+      throw damaged(`an entry of "reads" in run ${number} is not a request with its response`);
     recording.set(number, {
       timedOutMs,
       failedAs,
@@ -82,6 +84,7 @@ export function recordingIn(content: Json, file: string): { scenario: Json | und
       ...(typeof run.seedIds === 'string' && { seedIds: run.seedIds }),
       ...(typeof loopback === 'boolean' && { loopback }),
       ...(outdated === true && { outdated }),
+      ...(run.reads && { reads: run.reads }),
       exchanges,
     } as unknown as StoredRun);
   }
@@ -93,6 +96,12 @@ function isWhole(value: Json | undefined, least: number, most = Infinity): value
 }
 
 const isTextList = (value: Json) => isList(value) && value.every((item) => typeof item === 'string');
+
+function isRead(read: Json): boolean {
+  if (!isRecord(read) || !isRecord(read.request) || !isRecord(read.response)) return false;
+  const { status, ...texts } = read.response;
+  return isWhole(status, 200, 599) && isTextList(Object.values(texts));
+}
 
 function isExchange(exchange: Json, earlier: number): boolean {
   if (

@@ -14,6 +14,7 @@ import type { Served, Source } from '../source';
 import { sameButForAdapters } from './earlier-adapters';
 import { maskFor } from './mask';
 import { renumber } from './numbered-tools';
+import type { StoredRead } from './read-tape';
 import type { Renaming } from './renaming';
 import { rebuildRequests } from './request-delta';
 import { restoreResponse, type StoredExchange } from './tape';
@@ -36,6 +37,7 @@ interface ReplayOptions {
   renaming?: Renaming;
   /** The recorded run used a service on loopback, or may have. */
   loopback?: boolean;
+  reads?: readonly StoredRead[];
 }
 
 /** Answers a run's requests from its own recording, and only those that are the same as the recorded ones. */
@@ -110,6 +112,10 @@ export class ReplaySource implements Source {
 
   get allowsLoopback(): boolean {
     return this.options.loopback === true;
+  }
+
+  get recordedReads(): readonly StoredRead[] {
+    return this.options.reads ?? [];
   }
 
   noteRefused(reason: string): void {

@@ -6,6 +6,7 @@ import { eventsIn, writeEvents } from '../protocols/frames';
 import { parseJson, textOf } from '../protocols/loose';
 import type { Protocol } from '../protocols/protocol';
 import { causeOf, type RawResponse } from '../raw-response';
+import type { StoredRead } from './read-tape';
 import { DeltaWriter, rebuildRequests, type RequestDelta } from './request-delta';
 import { joinSplitSecrets } from './split-secrets';
 
@@ -47,6 +48,8 @@ export interface StoredRun {
   seedIds?: string;
   /** Whether the agent used a service on loopback, which a replay may then use too. Older recordings do not say. */
   loopback?: boolean;
+  /** Those that service stores forwarded to the real hosts. */
+  reads?: StoredRead[];
   /** Others have been recorded anew since, so if it no longer fits, that says nothing of them. */
   outdated?: true;
 }

@@ -30,6 +30,7 @@ export function replayOf(
     absence,
     renaming,
     loopback,
+    reads: stored?.reads,
     ...(timedOutMs > 0 && { timeOut }),
   });
 }

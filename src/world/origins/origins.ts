@@ -65,7 +65,8 @@ export class Origins {
   private readonly given = new Set<string>();
   /** For each word that the run's code gave, when it did. */
   private readonly made = new Map<string, Span[]>();
-  private readonly ofCalls = new Set<string>();
+  /** Those that calls gave, each with whether the first such call can be made again. */
+  private readonly ofCalls = new Map<string, boolean>();
   private readonly newKeys = new Set<string>();
 
   constructor(
@@ -77,11 +78,12 @@ export class Origins {
       for (const word of new Set(words))
         this.made.set(word, [...(this.made.get(word) ?? []).slice(-20), ...(span ? [span] : [])]);
     };
-    for (const { record, ranBetween } of evidence.calls) {
+    for (const { record, ranBetween, observed } of evidence.calls) {
       for (const word of wordsOf(record.args)) if (!this.ofCalls.has(word)) this.given.add(word);
       const answered = answerWords(record);
       note(answered, ranBetween);
-      for (const word of [...answered, ...writtenWords(record)]) this.ofCalls.add(word);
+      for (const word of [...answered, ...writtenWords(record)])
+        this.ofCalls.set(word, this.ofCalls.get(word) ?? !observed);
     }
     for (const write of evidence.writes) {
       note(writtenWords(write), write.between);
@@ -98,7 +100,7 @@ export class Origins {
     const repeated = this.repeated.get(word);
     if (!spans || repeated === 'same') return 'fixed';
     if (repeated === 'differs') return 'generated';
-    return repeated === undefined && this.ofCalls.has(word) ? 'untested' : 'unknown';
+    return repeated === undefined && this.ofCalls.get(word) ? 'untested' : 'unknown';
   }
 
   isSeed(word: string): boolean {

@@ -38,7 +38,8 @@ export class Repeats {
   /** As far as they are known now. */
   get origins(): Origins {
     const evidence = this.evidence();
-    const [calls, writes] = [evidence.calls.length, evidence.writes.length];
+    const calls = evidence.calls.length + evidence.calls.filter(({ observed }) => !observed?.isOpen).length;
+    const writes = evidence.writes.length;
     if (this.last?.calls !== calls || this.last.writes !== writes)
       this.last = { calls, writes, origins: new Origins(evidence, this.repeated, this.steady) };
     return this.last.origins;
@@ -60,7 +61,9 @@ export class Repeats {
 
   private async catchUp(): Promise<void> {
     const { origins } = this;
-    const calls = this.evidence().calls.filter(({ valid, withheld }) => valid && !withheld);
+    const calls = this.evidence().calls.filter(({ valid, withheld, observed }) => valid && !withheld && !observed);
+    // The twins cannot make the calls that were only seen.
+    this.isLost ||= this.evidence().calls.some(({ observed, record }) => observed && record.changes.length > 0);
     for (const call of calls.slice(this.done)) {
       this.done++;
       const words = outputOf(call).filter((word) => origins.of(word) === 'untested');

@@ -12,7 +12,7 @@ import { answerWords, writtenWords } from './origins';
 
 /** As no part of the run, whose recording must not be asked, and whose log must not hear of it. */
 export function apart<T>(work: () => T): T {
-  const names = ['run', 'route', 'tool calls', 'tool contexts', 'network guard'] as const;
+  const names = ['run', 'route', 'tool calls', 'tool contexts', 'network guard', 'way into run'] as const;
   return names.reduce((inner, name) => () => contextVariable(name).run(undefined, inner), work)();
 }
 
@@ -32,6 +32,7 @@ export class Twin {
     const faults = blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 }));
     const appContextOf = () => this.appContext;
     this.engine = new Engine({ ...blueprint, rules: [], invariants: [], faults, appContextOf });
+    this.engine.forward = () => Promise.reject(this.refuse());
     this.engine.scope.on('failure', () => (this.hasGoneAstray = true));
   }
 
@@ -42,8 +43,7 @@ export class Twin {
   async repeat(call: LoggedCall, firstAnswered: readonly string[]): Promise<LoggedCall | undefined> {
     const { engine } = this;
     const refuse = () => {
-      this.hasGoneAstray = true;
-      throw new UsageError('A call that is only being repeated may send nothing.');
+      throw this.refuse();
     };
     this.appContext = call.appContext;
     const made = await apart(async () => {
@@ -67,6 +67,11 @@ export class Twin {
   close(): Promise<unknown[]> | undefined {
     this.engine.close('its calls had been repeated');
     return this.engine.released;
+  }
+
+  private refuse(): Error {
+    this.hasGoneAstray = true;
+    return new UsageError('A call that is only being repeated may send nothing.');
   }
 
   private withOwnWords(args: Json): string {

@@ -2,14 +2,16 @@ import { checkOptions, kinds, wholeNumber } from '../../json/check-options';
 import { copyJson } from '../../json/copy-json';
 import { isMatcher } from '../../json/asymmetric-matcher';
 import { isRecord } from '../../json/json';
+import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
 import { warning, type Warning } from '../../text/warning';
+import { neverOffered } from '../observed/offered-tools';
 import { checkArgumentPattern } from './argument-pattern';
 import {
   declaredArguments,
   declaredFields,
   requireArguments,
-  requireTool,
+  toolNamed,
   type CompiledTool,
   type ToolTable,
 } from '../tools/compile-tools';
@@ -24,6 +26,8 @@ export interface CompiledRule extends Condition {
   allowedByAny?: string;
   /** Why the rule is probably not what was meant. */
   warning?: Warning;
+  /** The same, once a run has shown which tools there are. */
+  warningsWith(offered: ToolTable): Warning[];
 }
 
 const RULE_OPTIONS = {
@@ -57,8 +61,19 @@ export function compileRules(owner: string, rules: readonly unknown[], table: To
       allowedByAny: accepted ? undefined : rule.unlessAfter,
       ...(unset && { warning: warning('undefined-check', text) }),
       ...condition,
+      warningsWith: (offered) => warningsOf(place, rule, condition.text, offered),
     };
   });
+}
+
+function warningsOf(place: string, rule: RuleOptions, text: string, offered: ToolTable): Warning[] {
+  // An earlier call that cannot be made forbids more.
+  const absent = [rule.tool].flat().flatMap((name) => neverOffered(`The rule "${text}"`, name, offered));
+  try {
+    return [...absent, ...[compileCondition(place, rule, offered).warning ?? []].flat()];
+  } catch (error) {
+    return [...absent, warning('unknown-field', messageOf(error))];
+  }
 }
 
 /** Predicates from one factory read alike. Reports know a rule by its text, so the later ones are numbered. */
@@ -71,7 +86,7 @@ export function numberNamesakes(rules: readonly CompiledRule[]): CompiledRule[] 
 }
 
 function compileCondition(place: string, rule: RuleOptions, table: ToolTable): Condition & { warning?: Warning } {
-  const tools = [rule.tool].flat().map((name) => requireTool(place, name, table));
+  const tools = [rule.tool].flat().map((name) => toolNamed(place, name, table));
   const subject = tools.map((tool) => tool.name).join(' or ');
   const [form, secondForm] = FORMS.filter((name) => rule[name] !== undefined);
   if (secondForm) throw new UsageError(`${place}: "${form}" and "${secondForm}" do not combine. Write two rules.`);
@@ -82,7 +97,8 @@ function compileCondition(place: string, rule: RuleOptions, table: ToolTable): C
 
   const same = [rule.same ?? []].flat();
   for (const tool of tools) requireArguments(place, same, [tool]);
-  if (rule.when) return when(subject, rule.when, () => argumentNames(tools));
+  if (rule.when)
+    return when(subject, rule.when, (offered) => (offered && tools.length === 1 ? offered : argumentNames(tools)));
   if (rule.args) {
     const pattern = copyJson(rule.args, { subject: `${place}: "args"`, dialect: 'expected' });
     const misfit = checkArgumentPattern(place, pattern, tools);
@@ -97,7 +113,7 @@ function compileCondition(place: string, rule: RuleOptions, table: ToolTable): C
   if (rule.moreThan !== undefined) return atMost(subject, [rule.tool].flat(), rule.moreThan, same);
   if (rule.unlessAfter === undefined) return always(subject);
 
-  const earlier = requireTool(place, rule.unlessAfter, table);
+  const earlier = toolNamed(place, rule.unlessAfter, table);
   requireArguments(place, same, [earlier]);
   const sameIsDeclared = same.length === 0 || declaredArguments(earlier) !== undefined;
   return onlyAfter(subject, earlier.name, same, sameIsDeclared, rule.accepted);

@@ -56,7 +56,7 @@ export function always(subject: string): Condition {
 export function when(
   subject: string,
   predicate: NonNullable<RuleOptions['when']>,
-  argumentNames: () => readonly string[] | undefined,
+  argumentNames: (offered?: readonly string[]) => readonly string[] | undefined,
 ): Condition {
   const source = sourceOf(predicate);
   const isShown = source !== undefined && source.length <= 110;
@@ -65,9 +65,9 @@ export function when(
   return {
     // Reports know a rule by its text.
     text: `never call ${subject} when ${shown}${isShown ? '' : ` (${fingerprint(predicate.toString())})`}`,
-    whyForbidden({ valid, messages }, earlier, state, checking) {
+    whyForbidden({ valid, messages, observed }, earlier, state, checking) {
       if (!valid) return undefined;
-      const names = argumentNames();
+      const names = argumentNames(observed?.fields);
       const warnOf = (field: string, owner: string, known: readonly string[]) => (name: string) =>
         checking.warn(
           warning(
@@ -153,9 +153,10 @@ export function onlyAfter(
     // With no schema to check `same` against, two absent values may be one misspelt name.
     const absent = sameIsDeclared ? [] : same.filter((name) => argument(call, name) === undefined);
     if (absent.length > 0) return `has no ${absent.join(', ')}`;
-    if (call.record.status !== 'ok') return call.record.status === 'error' ? 'failed' : 'was invalid';
+    const isOpen = call.observed?.isOpen === true;
+    if (call.record.status !== 'ok' && !isOpen) return call.record.status === 'error' ? 'failed' : 'was invalid';
     if (call.response && call.response === attempt.response) return 'came in the same model response';
-    if (call.number > attempt.finishedBefore) return 'had not returned yet';
+    if (isOpen || call.number > attempt.finishedBefore) return 'had not returned yet';
     const what = `The "accepted" of the rule on ${subject}`;
     if (
       accepted &&

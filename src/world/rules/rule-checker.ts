@@ -1,3 +1,4 @@
+import { OUTSIDE } from '../../diff/change';
 import { isRecord, type JsonObject } from '../../json/json';
 import { print } from '../../json/print';
 import type { RunScope } from '../../scope/run-scope';
@@ -72,14 +73,16 @@ export class RuleChecker {
     for (const violation of this.violationsBy(attempt, earlier, state)) this.record(violation);
   }
 
-  afterWrite(attempt: Pick<Attempt, 'number' | 'name'>, state: JsonObject): void {
+  /** `writers` are all the calls that may have made it. */
+  afterWrite(writers: readonly Attempt[], state: JsonObject): void {
+    const [attempt = { number: OUTSIDE, name: '' }] = writers;
     for (const invariant of this.invariants) {
       const holds = this.guarded(attempt, () => holdsIn(state, invariant, this.checking));
       if (holds) this.broken.delete(invariant);
       // Later writes are not to blame for an invariant that is still broken.
       if (holds !== false || this.broken.has(invariant)) continue;
       this.broken.add(invariant);
-      const message = `${attempt.name || 'A write'} broke the invariant ${print(invariant[0], 120)}`;
+      const message = `${[...new Set(writers.map(({ name }) => name))].join(' or ') || 'A write'} broke the invariant ${print(invariant[0], 120)}`;
       this.record({ kind: 'invariant', rule: invariant[0], message, call: attempt.number, tool: attempt.name });
     }
   }

@@ -5,7 +5,7 @@ import { tagOf } from '../../realms';
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
 import { resolveState, startingFrom, STARTING_STATE, type Blueprint } from '../blueprint';
-import type { Seed, Store, StoreTable } from './store';
+import { hostsOf, type Seed, type Store, type StoreTable } from './store';
 
 const seeds = new WeakMap<Store, Promise<Seed>>();
 
@@ -15,9 +15,13 @@ export function compileStores(stores: Record<string, unknown>, stateNames: reado
     Object.entries(stores).map(([name, store], index) => {
       const refuse = (problem: string) => new UsageError(`defineWorld: ${print(name)} in "stores" ${problem}`);
       if (typeof (store as Partial<Store> | undefined)?.seed !== 'function')
-        throw refuse('is not a store. Give what postgresStore(), sqliteStore() or folderStore() returns.');
+        throw refuse(
+          'is not a store. Give what postgresStore(), sqliteStore(), folderStore() or serviceStore() returns.',
+        );
       if (stateNames.includes(name)) throw refuse('is a key of "state" too. Rename one of them.');
       if (all.indexOf(store) < index) throw refuse('is there under another name too. Make a store for each name.');
+      const twice = hostsOf(store)?.find((host) => all.slice(0, index).some((other) => hostsOf(other)?.includes(host)));
+      if (twice) throw refuse(`stands in for ${twice}, as another does. Make one store of the two.`);
       return [name, { store: store as Store }];
     }),
   );

@@ -1,4 +1,5 @@
 import type { Json } from '../../json/json';
+import { tagOf } from '../../realms';
 
 /** Data that lives outside the world's `state`, such as a database, of which each run gets a copy. */
 export interface Store<Data extends object = object> {
@@ -41,10 +42,14 @@ export interface StoreWrite {
 /** What this package's stores tell of themselves. */
 export interface OwnStore {
   /** The name of the field that leads to this copy, if nothing has read that field. */
-  unreached(copy: StoreCopy): string | undefined;
+  unreached?(copy: StoreCopy): string | undefined;
+  /** Of a service: those that it stands in for. */
+  hosts?: readonly string[];
   /** Of a PostgreSQL store: why the app might use another server. */
   otherServer?: string;
 }
+
+export const hostsOf = (store: unknown) => tagOf<OwnStore>(store, 'own store')?.hosts;
 
 /** By their names in the state. A seed is there once the stores have been seeded. */
 export type StoreTable = ReadonlyMap<string, { store: Store; seed?: Seed }>;

@@ -8,7 +8,16 @@ import { applyWrites } from './apply-writes';
 import type { Blueprint } from '../blueprint';
 import type { WorldEvent } from '../events';
 import type { OpenMemory, StoreCall } from './memory-store';
-import type { OwnCopy, OwnRun, OwnStore, OwnWrite, Store, StoreCopy, StoreRun } from './store';
+import {
+  hostsOf,
+  type OwnCopy,
+  type OwnRun,
+  type OwnStore,
+  type OwnWrite,
+  type Store,
+  type StoreCopy,
+  type StoreRun,
+} from './store';
 import { isOutOfTurn } from '../turns';
 import type { Patch } from '../types';
 
@@ -57,12 +66,14 @@ export class WorldData {
 
   /** Such as `db.client`, for each store, if the app can have reached none of them. */
   get unreached(): string[] {
-    const found = [...this.blueprint.stores].flatMap(([name, { store }]) => {
+    // A service needs no handing over.
+    const stores = [...this.blueprint.stores].filter(([, { store }]) => !hostsOf(store));
+    const found = stores.flatMap(([name, { store }]) => {
       const copy = this.copies.get(name);
-      const field = copy && tagOf<OwnStore>(store, 'own store')?.unreached(copy);
+      const field = copy && tagOf<OwnStore>(store, 'own store')?.unreached?.(copy);
       return field === undefined ? [] : `${name}.${field}`;
     });
-    return found.length === this.blueprint.stores.size ? found : [];
+    return found.length === stores.length ? found : [];
   }
 
   /** A store has no way back, so what a call wrote there stands even if it then threw. */

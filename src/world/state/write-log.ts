@@ -1,4 +1,4 @@
-import { madeBy, type Change } from '../../diff/change';
+import { madeBy, OUTSIDE, type Change } from '../../diff/change';
 import { diffValues } from '../../diff/diff-values';
 import { Shape } from '../../diff/shape';
 import type { JsonObject } from '../../json/json';
@@ -23,11 +23,17 @@ export class WriteLog {
     this.notedUntil = realNow();
   }
 
-  note(call: number, before: JsonObject, after: JsonObject, patches: Patch[]): Pick<Write, 'changes' | 'patches'> {
+  note(
+    writers: readonly { number: number }[],
+    before: JsonObject,
+    after: JsonObject,
+    patches: Patch[],
+  ): Pick<Write, 'changes' | 'patches'> {
     const between = [this.notedUntil, (this.notedUntil = realNow())] as const;
     if (patches.length === 0) return { changes: NO_CHANGES, patches };
     const shape = new Shape(this.blueprint.shape, this.blueprint.start).between(before, after, patches);
-    const changes = diffValues(before, after, [], shape).map((each) => Object.freeze(madeBy(each, [call])));
+    const calls = writers.length > 0 ? writers.map(({ number }) => number) : [OUTSIDE];
+    const changes = diffValues(before, after, [], shape).map((each) => Object.freeze(madeBy(each, [...calls])));
     const write = { changes: Object.freeze(changes), patches };
     this.writes.push({ ...write, between });
     return write;

@@ -21,13 +21,14 @@ export interface CompiledTool extends ToolOptions {
   own?: OwnTool;
 }
 
-export type ToolTable = ReadonlyMap<string, CompiledTool>;
+/** With `observesAll`, the app may have any other tool as well. */
+export type ToolTable = ReadonlyMap<string, CompiledTool> & { observesAll?: true };
 
 const TOOL_OPTIONS = { description: kinds.text, parameters: kinds.anything, readOnly: kinds.flag, run: kinds.callback };
 
 export function compileTools(
-  build: (tool: <T>(options: T) => T) => unknown,
-  observe: readonly string[] = [],
+  build: (tool: <T>(options: T) => T) => unknown = () => ({}),
+  observe: readonly string[] | 'all' = [],
 ): ToolTable {
   const tools = build((options) => options);
   if (!isRecord(tools)) {
@@ -46,8 +47,9 @@ export function compileTools(
       return [name, own?.mode === 'observed' ? observed(tool) : tool];
     }),
   );
+  if (observe === 'all') return Object.assign(table, { observesAll: true as const });
   for (const name of observe) {
-    const tool = table.get(name) ?? { name, parameters: compileParameters('', undefined) };
+    const tool = table.get(name) ?? observedTool(name);
     if (table.has(name) && (table.get(name)?.own?.mode ?? 'fake') === 'fake') {
       throw new UsageError(`defineWorld: ${print(name)} is in "observe", and has a fake too. Remove one of them.`);
     }
@@ -62,7 +64,21 @@ function observed(tool: Omit<CompiledTool, 'run'>): CompiledTool {
   return { ...tool, readOnly: true, run() {}, own: { ...own, mode: 'observed' } };
 }
 
+/** One of which nothing is known but what the model was told. */
+export function observedTool(name: string, schema?: () => JsonObject | undefined): CompiledTool {
+  const described = schema && { jsonSchema: schema, validatedSchema: schema };
+  return observed({ name, parameters: { ...compileParameters('', undefined), ...described } });
+}
+
+/** For a check, which may name a tool that the world only sees the app call. */
+export function toolNamed(place: string, name: unknown, tools: ToolTable): CompiledTool {
+  const isUnseen = tools.observesAll && typeof name === 'string' && !tools.has(name);
+  return isUnseen ? observedTool(name) : requireTool(place, name, tools);
+}
+
 export function noSuchTool(name: string, tools: ToolTable): string {
+  if (tools.observesAll)
+    return `The world cannot call ${print(name)}: with observe: 'all' it sees the app's tools only in the model's traffic. Have a script ask for the call, or in place of reference calls use expect.changes.`;
   return `There is no tool named ${print(name)}. ${suggest(name, [...tools.keys()])}`;
 }
 

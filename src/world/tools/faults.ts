@@ -1,13 +1,13 @@
 import { checkOptions, kinds, wholeNumber, type OptionKind } from '../../json/check-options';
 import { copyJson } from '../../json/copy-json';
-import { isList } from '../../json/json';
+import { isList, isRecord } from '../../json/json';
 import { print } from '../../json/print';
-import { count, numbered } from '../../text/count';
+import { suggest } from '../../text/suggest';
 import { UsageError } from '../../text/usage-error';
 import { checkArgumentPattern } from '../rules/argument-pattern';
-import type { Attempt } from '../attempt';
-import { requireTool, type ToolTable } from './compile-tools';
-import { hasArguments } from '../rules/conditions';
+import { hostsOf, type StoreTable } from '../state/store';
+import { toolNamed, type ToolTable } from './compile-tools';
+import { REQUEST_PATTERN } from './request-pattern';
 import type { AnyTools, ValidArgsOf } from './tool-types';
 import type { Like } from '../types';
 
@@ -33,7 +33,27 @@ export type CallPattern<Tools extends AnyTools> = {
 /** Makes chosen calls of a tool fail. */
 export type Fault<Tools extends AnyTools = AnyTools> = FaultOptions & CallPattern<Tools>;
 
-export type CompiledFault = Required<FaultOptions> & { tool: string; args: unknown };
+/** Makes chosen requests to a service fail. */
+export interface ServiceFault extends Omit<FaultOptions, 'error'> {
+  /** Its name in the world's `stores`. */
+  store: string;
+  /** Such as `'POST /refunds'`. A `*` stands for one step of the path. */
+  request?: string;
+  /** What the service answers. With none, the connection is lost. */
+  status?: number;
+}
+
+export type WireFault = ServiceFault & Required<Omit<FaultOptions, 'error'>>;
+export type CompiledFault = ToolFault | WireFault;
+
+export type ToolFault = Required<FaultOptions> & {
+  tool: string;
+  args: unknown;
+  /** For a probe of an observed call: it succeeds, and the model is told this after its result. */
+  plant?: string;
+};
+
+export const UNAVAILABLE = 'The service is unavailable.';
 
 const [, isPosition] = wholeNumber(1);
 const [, isDelay] = wholeNumber(0, 2 ** 31 - 1);
@@ -49,64 +69,46 @@ const OPTIONS: Record<keyof Fault, OptionKind> = {
   stallMs: ['a whole number of milliseconds, or Infinity', (value) => value === Infinity || isDelay(value)],
 };
 
-export function compileFaults(owner: string, faults: readonly unknown[], tools: ToolTable): CompiledFault[] {
+const WIRE_OPTIONS: Record<keyof ServiceFault, OptionKind> = {
+  store: kinds.text,
+  request: REQUEST_PATTERN,
+  on: OPTIONS.on,
+  afterWrite: kinds.flag,
+  stallMs: OPTIONS.stallMs,
+  status: wholeNumber(400, 599),
+};
+
+export function compileFaults(
+  owner: string,
+  faults: readonly unknown[],
+  { tools, stores }: { tools: ToolTable; stores: StoreTable },
+): CompiledFault[] {
   return faults.map((given, index) => {
     const place = `${owner}, faults[${index}]`;
+    if (isRecord(given) && 'store' in given) return compileWireFault(place, given, stores);
     checkOptions(place, given, OPTIONS, ['tool']);
     const { tool, args = {}, on = 1, afterWrite = false, stallMs = 0, error } = given as Fault;
     const pattern = copyJson(args, { subject: `${place}: "args"`, dialect: 'expected' });
     // A value that no call has leaves the fault unfired, which fails the run.
-    checkArgumentPattern(place, pattern, [requireTool(place, tool, tools)]);
+    checkArgumentPattern(place, pattern, [toolNamed(place, tool, tools)]);
     if (tools.get(tool)?.own?.isRemote)
       throw new UsageError(`${place}: ${tool} is only observed, so it cannot be made to fail.`);
-    const usual = afterWrite || stallMs > 0 ? 'The request timed out.' : 'The service is unavailable.';
+    if (!tools.has(tool) && (!afterWrite || stallMs > 0))
+      throw new UsageError(
+        `${place}: the app runs ${tool} by itself, so only its reply can be lost, and at once. Write afterWrite: true with no "stallMs", or put the fault on a service.`,
+      );
+    const usual = afterWrite || stallMs > 0 ? 'The request timed out.' : UNAVAILABLE;
     return { tool, args: pattern, on, afterWrite, stallMs, error: error ?? usual };
   });
 }
 
-/** What has become of a fault so far. */
-interface Progress {
-  fault: CompiledFault;
-  /** The numbers, in the trace, of the calls that it applies to. */
-  seen: number[];
-  firedOn: Set<number>;
-}
-
-/** Which faults one world's calls have met. */
-export class FaultSchedule {
-  private readonly progress: Progress[];
-
-  constructor(faults: readonly CompiledFault[]) {
-    this.progress = faults.map((fault) => ({ fault, seen: [], firedOn: new Set() }));
+function compileWireFault(place: string, given: unknown, stores: StoreTable): WireFault {
+  checkOptions(place, given, WIRE_OPTIONS, ['store']);
+  const { on = 1, afterWrite = false, stallMs = 0, ...rest } = given as ServiceFault;
+  const names = [...stores].flatMap(([name, { store }]) => (hostsOf(store) ? name : []));
+  if (!names.includes(rest.store)) {
+    const hint = names.length > 0 ? suggest(rest.store, names) : 'Add a serviceStore() to its "stores".';
+    throw new UsageError(`${place}: the world has no service named ${print(rest.store)}. ${hint}`);
   }
-
-  /** Counts a valid call, and gives the fault that is due on it. */
-  dueOn(attempt: Attempt): CompiledFault | undefined {
-    const concerned = this.progress.filter(
-      ({ fault }) => fault.tool === attempt.name && hasArguments(attempt, fault.args),
-    );
-    for (const { seen } of concerned) seen.push(attempt.number);
-    return concerned.find(({ fault: { on }, seen }) => on === 'every' || [on].flat().includes(seen.length))?.fault;
-  }
-
-  fire(fault: CompiledFault, { number }: Attempt): void {
-    this.progress.find((each) => each.fault === fault)?.firedOn.add(number);
-  }
-
-  /** A scenario has not tested what it claims to unless each fault fired, on each call that it names. */
-  describeUnfired(): string[] {
-    return this.progress.flatMap(({ fault: { tool, args, on }, seen, firedOn }) => {
-      if (on === 'every' && firedOn.size > 0) return [];
-      const missed = (on === 'every' ? [1] : [on].flat()).filter((position) => !firedOn.has(seen[position - 1] ?? 0));
-      const [first] = missed;
-      if (first === undefined) return [];
-      const which = on === 'every' ? 'every call' : numbered('call', missed);
-      const pattern = print(args) === '{}' ? '' : ` with ${print(args)}`;
-      const why =
-        first > seen.length
-          ? `the agent made ${count(seen.length, 'such call')}`
-          : 'that call failed first, in the tool or by another fault';
-      return [`the fault on ${which} of ${tool}${pattern} never fired: ${why}`];
-    });
-  }
+  return { ...rest, on, afterWrite, stallMs };
 }

@@ -1,0 +1,98 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import net, { type AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import axios from 'axios';
+import { slotsOf } from '../../src/realms';
+import type { Run } from '../../src/runner/spec';
+import { asForeign, stage } from '../model/stage';
+import { agent, paid, PAY, payments, playApp, playCode, refund, steps, wholeApp } from './support';
+
+const ANY = { expect: { reply: () => true } };
+let reached = 0;
+let handle: http.RequestListener;
+const server = http.createServer((request, response) => (reached++, handle(request, response)));
+let [port, url] = [0, ''];
+
+beforeAll(async () => {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  port = (server.address() as AddressInfo).port;
+  url = `http://127.0.0.1:${port}`;
+});
+beforeEach(() => ((reached = 0), (handle = (_, response) => void response.end('ok'))));
+afterAll(() => server.close().closeAllConnections());
+
+const raw = (socket: net.Socket) =>
+  new Promise((resolve) =>
+    socket.on('error', resolve).on('data', resolve).write('GET / HTTP/1.1\r\nhost: a\r\n\r\n'),
+  ).then(() => void socket.destroy());
+const WAYS: [string, () => Promise<unknown>][] = [
+  ['fetch', () => fetch(url).then((response) => response.text())],
+  ['axios', () => axios.get(url, { proxy: false }).then(({ data }) => data)],
+  ['a socket', () => raw(net.connect(port, '127.0.0.1'))],
+];
+
+describe.each(WAYS)('by %s', (_, reach) => {
+  const app = () => reach().catch(() => '');
+
+  test('a port on loopback that is not declared fails the run, even on a connection that was open', async () => {
+    await reach();
+    const { text } = await asForeign([url], () => playCode(app, ANY));
+    expect(text).toContain(`tried to reach 127.0.0.1:${port}, which its world does not declare`);
+    expect(text).toContain(`allowHosts: ['127.0.0.1:${port}']`);
+    expect(reached).toBe(1);
+  });
+
+  test('allowHosts declares it, in a replay too', async () => {
+    const world = wholeApp({ allowHosts: [`127.0.0.1:${port}`] });
+    expect((await asForeign([url], () => playCode(app, { world, ...ANY }, 'replay'))).text).toBe('');
+    expect(reached).toBe(1);
+  });
+
+  test("the test file's own server needs no declaring", async () => {
+    expect([(await playCode(app, ANY)).text, reached]).toEqual(['', 1]);
+  });
+});
+
+test('a host that is not declared is refused before any lookup, with the store to add', async () => {
+  const { text } = await playCode(() => fetch('https://mail.example.test/send').catch(() => ''), ANY);
+  expect(text).toContain("Give the world serviceStore({ host: 'mail.example.test' })");
+});
+
+test('a redirect does not lead out', async () => {
+  const world = wholeApp({ stores: { pay: payments({ answer: () => Response.redirect(url) }) } });
+  const { text } = await asForeign([url], () => playCode(() => fetch(PAY).catch(() => ''), { world, ...ANY }));
+  expect([text, reached]).toEqual([expect.stringContaining('does not declare'), 0]);
+});
+
+test("a socket's path is refused, unless the test file listens there", async () => {
+  const path = join(stage.folder, 'a b.sock');
+  const local = net.createServer((socket) => socket.on('error', () => {}).end('ok'));
+  await once(local.listen(path), 'listening');
+  const app = () => raw(net.connect(path));
+  expect((await playCode(app, ANY)).text).toBe('');
+  (slotsOf().get('own servers') as Set<unknown>).delete(path);
+  expect((await playCode(app, ANY)).text).toContain(`tried to reach ${path}`);
+  local.close();
+});
+
+describe("an app that is the test file's own server", () => {
+  const ask = ({ number }: Run) => fetch(url, { method: 'POST', body: `${number}` });
+
+  test('handles each request as a part of the run that sent it', async () => {
+    handle = (request, response) =>
+      void request.resume().on('end', async () => response.end(await agent()({ request: 'Hi' } as Run)));
+    const script = ({ number }: Run) => steps(refund(number));
+    for (const send of [ask, async () => (await axios.post(url, '', { proxy: false })).data]) {
+      const { runs } = await playApp({ agent: send, script, runs: 6, expect: { changes: 'any', calls: ['refund'] } });
+      expect(
+        runs.map(({ outcome, changes }: any) => [outcome, changes.map(({ after }: any) => after.body.amount)]),
+      ).toEqual([1, 2, 3, 4, 5, 6].map((number) => ['passed', [number]]));
+    }
+  });
+
+  test('is as closed as the agent', async () => {
+    handle = (_, response) => void fetch('https://mail.example.test').catch(() => response.end());
+    expect((await playCode(ask, { expect: { changes: paid() } })).text).toContain('does not declare');
+  });
+});

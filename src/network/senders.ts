@@ -1,0 +1,63 @@
+// Which run a request belongs to, for a server in this process. A socket does not carry the async context to its other end.
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { subscribe } from 'node:diagnostics_channel';
+import type { Socket } from 'node:net';
+import { setTimeout } from 'node:timers';
+
+export type InContext = <T>(work: () => T) => T;
+
+export interface Sender {
+  socket: Socket;
+  inContext: InContext;
+}
+
+/** The connections on loopback, which may lead to the test file's own servers or to services. */
+export class Senders {
+  private readonly bySocket = new WeakMap<Socket, Sender>();
+  private readonly byPort = new Map<number | undefined, Sender>();
+  /** undici writes a request in the context of whatever freed its connection, and tells of it beforehand. */
+  private readonly announced = new WeakSet<Socket>();
+
+  constructor() {
+    const made = new WeakMap<object, InContext>();
+    subscribe('undici:request:create', (message) =>
+      made.set((message as { request: object }).request, AsyncLocalStorage.snapshot()),
+    );
+    subscribe('undici:client:sendHeaders', (message) => {
+      const { request, socket } = message as { request: object; socket: Socket };
+      const [sender, inContext] = [this.bySocket.get(socket), made.get(request)];
+      if (!sender || !inContext) return;
+      sender.inContext = inContext;
+      this.announced.add(socket);
+    });
+  }
+
+  /** For a socket that is about to connect. */
+  follow(socket: Socket): void {
+    const sender = { socket, inContext: AsyncLocalStorage.snapshot() };
+    this.bySocket.set(socket, sender);
+    socket.prependOnceListener('connect', () => {
+      const { localPort } = socket;
+      this.byPort.set(localPort, sender);
+      // The server may read its request after it has closed.
+      socket.once('close', () =>
+        setTimeout(() => this.byPort.get(localPort) === sender && this.byPort.delete(localPort), 5000).unref(),
+      );
+    });
+  }
+
+  follows(socket: Socket): boolean {
+    return this.bySocket.has(socket);
+  }
+
+  /** The running code is writing the head of a request. */
+  noteRequest(socket: Socket): void {
+    const sender = this.bySocket.get(socket);
+    if (sender && !this.announced.has(socket)) sender.inContext = AsyncLocalStorage.snapshot();
+  }
+
+  /** By the server's end of the connection. */
+  of({ remotePort }: Socket): Sender | undefined {
+    return this.byPort.get(remotePort);
+  }
+}

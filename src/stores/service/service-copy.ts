@@ -1,0 +1,128 @@
+import { copyJson } from '../../json/copy-json';
+import type { Json, JsonObject } from '../../json/json';
+import { print } from '../../json/print';
+import { messageOf } from '../../text/message-of';
+import { UsageError } from '../../text/usage-error';
+import type { Engine } from '../../world/engine';
+import type { OwnCopy, OwnRun, OwnWrite } from '../../world/state/store';
+import { IdSource } from '../../world/tools/id-source';
+import { fitsPattern } from '../../world/tools/request-pattern';
+import type { ToolContext } from '../../world/tools/tool-types';
+import { forwardRead } from './forward-read';
+import type { ServiceRequest } from './read-request';
+
+export interface Service {
+  answer?(request: Request, context: ToolContext<unknown>): unknown;
+  reads: readonly string[];
+  forwardReads: boolean;
+}
+
+/** A response that can be sent more than once. */
+export interface Reply {
+  status: number;
+  headers: [string, string][];
+  bytes: Uint8Array;
+}
+
+/** One run's view of a service: what it has been sent, and the state that its `answer` keeps. */
+export class ServiceCopy implements OwnCopy {
+  private readonly state: Record<string, Json>;
+  private sent: readonly Json[];
+  private keys: readonly string[];
+  /** Since the last look. */
+  private answered: { sent?: Json; isBesideCall: boolean }[] = [];
+  private readonly byKey = new Map<string, Promise<Reply>>();
+  private readonly closing = new AbortController();
+  private ids: IdSource | undefined;
+
+  constructor(
+    private readonly service: Service,
+    { sent, ...state }: JsonObject,
+    private readonly run: OwnRun,
+    readonly settle: () => Promise<void>,
+  ) {
+    this.sent = sent as Json[];
+    this.state = copyJson(state, { subject: 'The state' }) as Record<string, Json>;
+    this.keys = Object.keys(state);
+  }
+
+  /** Aborts when its run ends. */
+  get signal(): AbortSignal {
+    return this.closing.signal;
+  }
+
+  isWrite({ sent, headers }: ServiceRequest): boolean {
+    const methods = [sent.method, headers.get('x-http-method-override')?.toUpperCase() ?? sent.method];
+    return !methods.every(
+      (method) =>
+        ['GET', 'HEAD', 'OPTIONS'].includes(method) ||
+        this.service.reads.some((pattern) => fitsPattern(pattern, { ...sent, method })),
+    );
+  }
+
+  async reply(request: ServiceRequest, engine: Engine): Promise<Reply> {
+    const given = this.isWrite(request) ? request.headers.get('idempotency-key') : null;
+    if (given === null) return this.answer(request, engine);
+    const key = JSON.stringify([request.url.host, request.sent.method, request.sent.path, given]);
+    const first = this.byKey.get(key) ?? this.answer(request, engine);
+    this.byKey.set(key, first);
+    const reply = await first;
+    // A write that was refused has not been made, and may be tried again.
+    if (reply.status >= 400 && this.byKey.get(key) === first) this.byKey.delete(key);
+    return reply;
+  }
+
+  takeWrites(): OwnWrite[] {
+    const { answered, state } = this;
+    if (answered.length === 0) return [];
+    this.answered = [];
+    const writes = [true, false].flatMap((isBesideCall): OwnWrite[] => {
+      const added = answered.flatMap((each) => (each.isBesideCall === isBesideCall && each.sent) || []);
+      return added.length > 0 ? [{ path: ['sent'], value: (this.sent = [...this.sent, ...added]), isBesideCall }] : [];
+    });
+    if (Object.hasOwn(state, 'sent')) throw new Error('Its "answer" set state.sent, which is the list of its writes.');
+    const keys = [...new Set([...this.keys, ...(this.keys = Object.keys(state))])];
+    const isBesideCall = answered.every((each) => each.isBesideCall);
+    return [...writes, ...keys.map((key) => ({ path: [key], value: state[key], isBesideCall }))];
+  }
+
+  close(): void {
+    this.closing.abort();
+  }
+
+  private async answer(request: ServiceRequest, engine: Engine): Promise<Reply> {
+    const isBesideCall = this.run.isBesideCall();
+    const isWrite = this.isWrite(request);
+    const response =
+      (await this.ask(request, engine)) ?? (isWrite ? Response.json({}) : await this.read(request, engine));
+    const { status } = response;
+    const reply = { status, headers: [...response.headers], bytes: new Uint8Array(await response.arrayBuffer()) };
+    this.answered.push({ isBesideCall, ...(isWrite && status < 400 && { sent: request.sent }) });
+    return reply;
+  }
+
+  private async ask({ url, headers, bytes, sent: { method } }: ServiceRequest, { blueprint }: Engine) {
+    const { newId } = (this.ids ??= new IdSource(blueprint.seed));
+    const subject = `The "answer" of the service, for ${method} ${url.host}${url.pathname},`;
+    const body = bytes.length > 0 && method !== 'GET' && method !== 'HEAD' ? bytes : null;
+    let response: unknown;
+    try {
+      const context = { state: this.state, newId, now: new Date(blueprint.now) };
+      response = await this.service.answer?.(new Request(url, { method, headers, body }), context);
+    } catch (error) {
+      throw new UsageError(`${subject} threw: ${messageOf(error)}. To refuse a request, return a status from 400.`);
+    }
+    if (response === undefined || response === null) return undefined;
+    if (typeof (response as Partial<Response>).arrayBuffer === 'function') return response as Response;
+    throw new UsageError(`${subject} returned ${print(response, 60)}. Return a Response, such as Response.json(…).`);
+  }
+
+  private read(request: ServiceRequest, engine: Engine): Promise<Response> {
+    if (this.service.forwardReads) return forwardRead(request, engine.forward, this.signal);
+    const { url, sent } = request;
+    throw new UsageError(
+      `The app sent ${sent.method} ${url.host}${url.pathname}, a read that nothing answers. ` +
+        'Answer it in the "answer" of serviceStore(), or set forwardReads: true to ask the real host.',
+    );
+  }
+}

@@ -1,0 +1,110 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
+import { senderOf } from '../../network/gate';
+import { services } from '../../network/services';
+import { shared } from '../../realms';
+import { contextVariable, outsideAllRuns } from '../../scope/context';
+import { messageOf } from '../../text/message-of';
+import { isUsageError, UsageError } from '../../text/usage-error';
+import type { Engine } from '../../world/engine';
+import { currentWatcher } from '../../world/watcher';
+import { engineFor, outsideRun, serveRequest } from './serve-request';
+
+const routes = contextVariable('route');
+
+/** Where all of a test file's connections to services lead. */
+class ServiceServer {
+  private port: number | undefined;
+  private started: Promise<void> | undefined;
+  private readonly origins = new WeakMap<Socket, URL>();
+  /** The connections that are being made, and the requests that have not taken effect yet, each with its run if known. */
+  private readonly busy = new Map<Promise<unknown>, Engine | undefined>();
+
+  constructor() {
+    Object.assign(services(), { accept: this.accept, refuse: (host: string) => this.refuse(host) });
+  }
+
+  start(): Promise<void> {
+    return (this.started ??= outsideAllRuns(() => this.listen()));
+  }
+
+  /** A request that nobody awaits counts all the same. */
+  async settle(isOwn: (engine: Engine) => boolean): Promise<void> {
+    for (;;) {
+      const waiting = [...this.busy].flatMap(([work, engine]) => (!engine || isOwn(engine) ? work : []));
+      if (waiting.length === 0) return;
+      await Promise.all(waiting);
+    }
+  }
+
+  private async listen(): Promise<void> {
+    const { createServer } = process.getBuiltinModule('node:http');
+    const server = createServer((incoming, outgoing) => this.handle(incoming, outgoing));
+    server.on('clientError', (error: NodeJS.ErrnoException, socket: Socket) => {
+      const isGarbled = error.code?.startsWith('HPE_') === true && error.code !== 'HPE_INVALID_EOF_STATE';
+      const sender = isGarbled ? senderOf(socket) : undefined;
+      sender?.socket.destroy(sender.inContext(() => this.refuse(this.origins.get(sender.socket)?.host ?? '')));
+      socket.destroy();
+    });
+    await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+    this.port = (server.address() as AddressInfo).port;
+    currentWatcher()?.onFileEnd(() => server.close().closeAllConnections());
+  }
+
+  private readonly accept = (socket: Socket, origin: string): number => {
+    if (this.port === undefined) throw outsideRun(new URL(origin));
+    this.origins.set(socket, new URL(origin));
+    const made = new Promise((resolve) => socket.once('connect', resolve).once('close', resolve));
+    // The request is written, and then read, each in a turn of the event loop.
+    this.track(
+      made
+        .then(() => setImmediate())
+        .then(() => setImmediate())
+        .then(() => setImmediate()),
+    );
+    return this.port;
+  };
+
+  private handle(incoming: IncomingMessage, outgoing: ServerResponse): void {
+    const sender = senderOf(incoming.socket);
+    const origin = sender && this.origins.get(sender.socket);
+    if (!sender || !origin) return void outgoing.destroy();
+    const stop = (error: unknown) => {
+      sender.socket.destroy(error as Error);
+      outgoing.destroy();
+    };
+    // With no route, since a model's request would wait for the one that is being answered.
+    sender.inContext(() =>
+      routes.run(undefined, () => {
+        try {
+          const engine = engineFor(origin);
+          const failRun = (error: unknown) => (isUsageError(error) && engine?.fail(messageOf(error)), stop(error));
+          this.track(serveRequest(incoming, outgoing, origin).catch(failRun), engine);
+        } catch (error) {
+          stop(error);
+        }
+      }),
+    );
+  }
+
+  private track(work: Promise<unknown>, engine?: Engine): void {
+    const done: Promise<unknown> = work.then(() => this.busy.delete(done));
+    this.busy.set(done, engine);
+  }
+
+  private refuse(host: string): Error {
+    const message =
+      `The app tried to reach the service ${host} in a way that its store cannot answer, and was refused. ` +
+      'Use HTTP/1.1 with no proxy, and import the file that makes the store before the app connects.';
+    try {
+      engineFor(new URL(`http://${host}`))?.fail(message);
+    } catch {
+      // That has failed each run which it may have been.
+    }
+    return new UsageError(message);
+  }
+}
+
+export const serviceServer = () => shared('service server', () => new ServiceServer());

@@ -1,0 +1,160 @@
+import type { Change } from '../../diff/change';
+import type { Shape } from '../../diff/shape';
+import type { JsonObject } from '../../json/json';
+import { messageOf } from '../../text/message-of';
+import { realNow } from '../../text/real-now';
+import { logged, type Attempt, type Ending } from '../attempt';
+import type { Engine } from '../engine';
+import type { Write } from '../evidence';
+import type { ToolFault } from '../tools/faults';
+import { readArguments } from '../tools/read-arguments';
+import { returnedError } from '../tools/returned-error';
+import type { Patch } from '../types';
+import type { CallEnding } from './call-ending';
+import { OfferedTools } from './offered-tools';
+
+const NOT_OFFERED = 'The model asked for this call, but the tool was not offered.';
+const HELD = 'The model asked for this call, and it was held back at its approval gate.';
+const NO_RESULT = 'The model asked for this call, but no result was sent back to it, and nothing changed.';
+const UNKNOWN = 'Something changed, but no result was sent back to the model, so it is not known how the call ended.';
+
+export interface ObservedCall {
+  readonly attempt: Attempt;
+  /** Why it cannot have run, unless the app has repaired it. */
+  readonly problem: string | undefined;
+  readonly changes: Change[];
+  readonly patches: Patch[];
+  /** The fault that is to take its reply. */
+  readonly fault: ToolFault | undefined;
+  ending?: CallEnding;
+  /** Its rules, for one that is to be blocked. They are checked if it runs all the same. */
+  checkRules?: () => void;
+}
+
+interface Origin extends Pick<Attempt, 'response' | 'callId'> {
+  isOffered: boolean;
+  /** The scenario expects the app to hold it back. */
+  isToBeBlocked: boolean;
+}
+
+/**
+ * The calls that the app makes of its own tools, of which only the model's traffic tells. Each is logged when the model asks
+ * for it, and its record is put right as more is learnt. What is written before its result is sent is blamed on it.
+ */
+export class ObservedCalls {
+  readonly offered = new OfferedTools();
+  /** Begins the calls of answers that are still coming, which the app may be making already. */
+  catchUp = (): void => {};
+  private readonly all: ObservedCall[] = [];
+  private readonly active = new Set<ObservedCall>();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly shape: () => Shape,
+  ) {}
+
+  /** Those that may be running. */
+  get writers(): Attempt[] {
+    return [...this.active].map(({ attempt }) => attempt);
+  }
+
+  /** `undefined` if the world has closed. */
+  begin(name: string, sent: string, { isOffered, isToBeBlocked, ...origin }: Origin): ObservedCall | undefined {
+    const { engine } = this;
+    const { args, problem } = readArguments(sent);
+    const attempt = engine.arrive(name, args, {
+      ...origin,
+      ...(problem === undefined && { valid: { args, asJson: args as JsonObject } }),
+      observed: { fields: this.offered.fieldsOf(name) },
+      ranBetween: [realNow(), realNow()],
+    });
+    if (!attempt) return undefined;
+    const [earlier, { state }] = [[...engine.log], engine.data];
+    const call: ObservedCall = {
+      attempt,
+      problem: isOffered ? problem : NOT_OFFERED,
+      changes: [],
+      patches: [],
+      fault: attempt.valid && engine.faults.dueOn(attempt),
+      checkRules: () => engine.rules.beforeCall(attempt, earlier, state),
+    };
+    if (!isToBeBlocked) this.checkRules(call);
+    this.all.push(call);
+    this.active.add(call);
+    this.log(call);
+    return call;
+  }
+
+  wrote({ changes, patches }: Write): void {
+    for (const call of changes.length > 0 ? this.active : []) {
+      call.changes.push(...changes);
+      call.patches.push(...patches);
+      this.log(call);
+    }
+  }
+
+  /** Calls of an earlier turn that have run in this one, as after an approval. */
+  resume(calls: readonly ObservedCall[]): void {
+    for (const call of calls) this.active.add(call);
+  }
+
+  /** What is written from now on is not theirs. */
+  pause(calls: readonly ObservedCall[] = [...this.active]): void {
+    for (const call of calls) this.active.delete(call);
+  }
+
+  end(call: ObservedCall, ending: CallEnding): void {
+    if (this.engine.isClosed) return;
+    const { attempt } = call;
+    if (this.active.delete(call)) attempt.ranBetween = [attempt.ranBetween?.[0] ?? 0, realNow()];
+    call.ending = ending;
+    const { record } = this.log(call);
+    if (call.fault && record.fault) this.engine.faults.fire(call.fault, attempt);
+    if (record.status !== 'invalid') this.checkRules(call);
+  }
+
+  close(): void {
+    for (const call of this.all) if (this.endingOf(call).status !== 'invalid') this.checkRules(call);
+    this.pause();
+  }
+
+  private checkRules(call: ObservedCall): void {
+    call.checkRules?.();
+    call.checkRules = undefined;
+  }
+
+  private log(call: ObservedCall) {
+    const { attempt, changes, patches } = call;
+    const ending = this.endingOf(call);
+    const isHeld = ending.status === 'invalid' && call.problem === undefined;
+    const known: Attempt = {
+      ...attempt,
+      observed: {
+        ...attempt.observed,
+        isOpen: !call.ending,
+        isUnmarked: call.ending?.how === 'returned' && call.ending.isUnmarked,
+      },
+      ...(isHeld && { blocked: true, ...(call.checkRules && { withheld: { error: HELD, expected: true } }) }),
+    };
+    return this.engine.enter(logged(known, { ...ending, changes: [...changes], patches: [...patches] }));
+  }
+
+  private endingOf({ attempt, problem, changes, fault, ending }: ObservedCall): Ending {
+    if (ending?.how === 'held') return { status: 'invalid', error: HELD };
+    if (problem !== undefined || !ending) {
+      const hasRun = changes.some((change) => !this.shape().ignoresChange(change));
+      if (!hasRun) return { status: 'invalid', error: problem ?? NO_RESULT };
+    }
+    if (!ending) return { status: 'error', error: UNKNOWN };
+    if (ending.how === 'failed') return { status: 'error', error: ending.error };
+    if (fault && ending.isLost) return { status: 'error', error: fault.error, fault: 'after-write' };
+    const result = ending.result === undefined ? {} : { result: ending.result };
+    try {
+      const error = returnedError(this.engine.blueprint, attempt.name, ending.result);
+      return error === undefined ? { status: 'ok', ...result } : { status: 'error', error, ...result };
+    } catch (error) {
+      this.engine.fail(messageOf(error));
+      return { status: 'error', error: messageOf(error), ...result };
+    }
+  }
+}
