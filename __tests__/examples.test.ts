@@ -34,7 +34,7 @@ test('npm start passes offline, and each desk scenario reaches its end by more t
 
 test('example:failures names each fault and its call, even with a live model set', async () => {
   const { code, output } = await npmRun('example:failures', { EXAMPLE_MODEL: 'some-model' });
-  expect(output).toContain('0/5 scenarios passed');
+  expect(output).toContain('0/6 scenarios passed');
   expect(code).toBe(1);
   expect(output).toContain('Failed 1 of 3 runs');
   expect(output).toMatch(/\+ returns\/R-3 .* by call 3/);
@@ -43,12 +43,16 @@ test('example:failures names each fault and its call, even with a live model set
   expect(output).toMatch(/~ orders\/A-7\/postcode +"10115" → "20095" +by call 3/);
   expect(output).toMatch(/3 issue_refund .* then fault: The request timed out\.\s+✗ 4 issue_refund .* \+ refunds\/F-2/);
   expect(output).toMatch(/~ db\/order_items\/"?3,mug"?\/quantity +6 → 3 +by call 1/);
+  expect(output).toMatch(/\+ pay\/sent\/\d .*\/vouchers.* by call 1/);
 });
 
-test("example:own-tools passes, and its app's source knows nothing of tests", async () => {
-  const { code, output } = await npmRun('example:own-tools');
-  expect([code, output]).toEqual([0, expect.stringContaining('3/3 scenarios passed')]);
-  const app = join(REPOSITORY, 'examples/own-tools/app');
+test.each([
+  ['own-tools', 3],
+  ['whole-app', 4],
+])("example:%s passes, and its app's source knows nothing of tests", async (name, all) => {
+  const { code, output } = await npmRun(`example:${name}`);
+  expect([code, output]).toEqual([0, expect.stringContaining(`${all}/${all} scenarios passed`)]);
+  const app = join(REPOSITORY, 'examples', name, 'app');
   expect(readdirSync(app).map((file) => readFileSync(join(app, file), 'utf8'))).not.toContainEqual(
     expect.stringMatching(/agent-scenarios|jest|test|\.\.\//i),
   );

@@ -1,5 +1,5 @@
 module.exports = {
   ...require('./jest.config'),
   roots: ['<rootDir>/examples'],
-  testMatch: ['**/faulty-desk/*.test.ts', '**/own-tools/planted-bug.ts'],
+  testMatch: ['**/faulty-desk/*.test.ts', '**/planted-bug.ts'],
 };

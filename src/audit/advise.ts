@@ -11,6 +11,7 @@ import { runsRealCode } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
 import { Origins } from '../world/origins/origins';
 import { Repeats } from '../world/origins/repeats';
+import { isObserved } from './drive';
 import { MAX_ADVICE } from './record';
 import { suggestChanges } from './suggest-changes';
 
@@ -40,7 +41,10 @@ export async function advise(given: Case): Promise<string | undefined> {
 function adviseOnCalls({ plan, wrong, passing }: Case): string | undefined {
   const wrongCalls = wrong.calls.map(({ record }) => record);
   const tools = [...plan.blueprint.tools.values()].sort((one, other) => +!!one.readOnly - +!!other.readOnly);
-  for (const { name } of tools) {
+  const observed = [...wrongCalls, ...passing.flatMap(({ calls }) => calls)].filter(({ name }) =>
+    isObserved(plan, name),
+  );
+  for (const name of new Set([...tools, ...observed].map((each) => each.name))) {
     const attempts = (calls: readonly CallRecord[]) => calls.filter((call) => call.name === name);
     const valid = (calls: readonly CallRecord[]) => attempts(calls).filter(({ status }) => status !== 'invalid').length;
     const succeeds = (calls: readonly CallRecord[]) => attempts(calls).some(({ status }) => status === 'ok');
