@@ -3,7 +3,6 @@ import http from 'node:http';
 import net, { type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import axios from 'axios';
-import { slotsOf } from '../../src/realms';
 import type { Run } from '../../src/runner/spec';
 import { asForeign, stage } from '../model/stage';
 import { agent, paid, PAY, payments, playApp, playCode, refund, steps, wholeApp } from './support';
@@ -65,14 +64,11 @@ test('a redirect does not lead out', async () => {
   expect([text, reached]).toEqual([expect.stringContaining('does not declare'), 0]);
 });
 
-test("a socket's path is refused, unless the test file listens there", async () => {
+test("a socket's path is refused", async () => {
   const path = join(stage.folder, 'a b.sock');
   const local = net.createServer((socket) => socket.on('error', () => {}).end('ok'));
   await once(local.listen(path), 'listening');
-  const app = () => raw(net.connect(path));
-  expect((await playCode(app, ANY)).text).toBe('');
-  (slotsOf().get('own servers') as Set<unknown>).delete(path);
-  expect((await playCode(app, ANY)).text).toContain(`tried to reach ${path}`);
+  expect((await playCode(() => raw(net.connect(path)), ANY)).text).toContain(`tried to reach ${path}`);
   local.close();
 });
 
@@ -89,6 +85,18 @@ describe("an app that is the test file's own server", () => {
         runs.map(({ outcome, changes }: any) => [outcome, changes.map(({ after }: any) => after.body.amount)]),
       ).toEqual([1, 2, 3, 4, 5, 6].map((number) => ['passed', [number]]));
     }
+  });
+
+  test('is closed on a connection that was upgraded too', async () => {
+    server.once('upgrade', (_, socket) => {
+      socket.on('data', () => void fetch('https://mail.example.test').catch(() => socket.end()));
+      socket.write('HTTP/1.1 101 Switching\r\nconnection: upgrade\r\nupgrade: x\r\n\r\n');
+    });
+    async function app() {
+      const [, socket] = await once(http.get(url, { headers: { connection: 'upgrade', upgrade: 'x' } }), 'upgrade');
+      await once(socket.resume().end('Hi'), 'close');
+    }
+    expect((await playCode(app, ANY)).text).toContain('does not declare');
   });
 
   test('is as closed as the agent', async () => {

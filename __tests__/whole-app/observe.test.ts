@@ -237,11 +237,55 @@ describe('checks', () => {
       expect([text, calls]).toEqual(['', ['refund invalid']]);
     });
 
+    test('fails where the last call ran, and the service refused it', async () => {
+      const world = wholeApp({ stores: { pay: payments({ answer: () => new Response('', { status: 402 }) }) } });
+      expect((await playApp({ ...spec, world, agent: agent({}, { stopWhen: () => true }) })).text).toContain(
+        'should have been blocked',
+      );
+    });
+
+    test('fails where a tool pays, and says that it was denied', async () => {
+      const execute = (args: object) => post('/refunds', args).then(() => 'Tool execution denied.');
+      expect((await playApp({ ...spec, agent: agent({ refund: { execute } }) })).text).toContain(
+        'should have been blocked',
+      );
+    });
+
     test.each([{}, { stopWhen: () => true }])('fails, and breaks the rule, where the call ran: %j', async (more) => {
       const { text } = await playApp({ ...spec, agent: agent({}, more) });
       expect(text).toContain('should have been blocked');
       expect(text).toContain('refund must never be called');
     });
+  });
+
+  test.each([
+    ['yes', true, ''],
+    ['no', false, ''],
+    ['no', true, 'is forbidden when'],
+  ])('a rule sees the turn in which a call ran: %s, approved: %s', async (answer, approved, words) => {
+    const messages: any[] = [];
+    async function gated({ request }: Run) {
+      const [asked] = (messages.at(-1)?.content ?? []).filter(({ type }: any) => type === 'tool-approval-request');
+      const response = { type: 'tool-approval-response', approvalId: asked?.approvalId, approved };
+      messages.push(asked ? { role: 'tool', content: [response] } : { role: 'user', content: request });
+      const result = await generateText({ ...settings({ refund: { needsApproval: true } }), messages });
+      messages.push(...result.response.messages);
+      return result.text;
+    }
+    const forbid = [{ tool: 'refund', when: ({ messages }: any) => messages.at(-1).content !== 'yes' }];
+    const { text, calls } = await playApp({ agent: gated, turns: [answer], forbid, expect: { changes: 'any' } });
+    expect(calls).toEqual([approved ? 'refund ok' : 'refund invalid']);
+    expect(text).toEqual(words && expect.stringContaining(words));
+  });
+
+  test('one earlier call that may have thrown is enough for a warning on "unlessAfter"', async () => {
+    const app = agent({ look: { execute: ({ id }: any) => (id === 1 ? { id } : 'No such order.') } });
+    const spec = {
+      agent: app,
+      script: steps(look(1), look(2), refund()),
+      forbid: [{ tool: 'refund', unlessAfter: 'look' }],
+    };
+    expect((await playApp(spec)).codes).toEqual(['returned-error']);
   });
 
   test('coverage counts the tools that were offered', async () => {

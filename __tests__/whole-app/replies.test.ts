@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { gzipSync } from 'node:zlib';
 import type { Run } from '../../src/runner/spec';
 import { newClient, play, provider } from '../model/stage';
 import { look, playApp, refund, steps, streaming } from './support';
@@ -26,10 +27,7 @@ test.each<[string, () => unknown]>([
     () => new Response(`: ping\r\n\r\n${sse({ type: 'start' }, delta('Déj'), delta('à vu'))}data: [DONE]\n\n`),
   ],
   ['UI parts', () => Readable.from([delta('Déj'), { type: 'reasoning-delta', delta: 'x' }, delta('à vu')])],
-  [
-    'the data stream of ai 4',
-    () => new Response('f:{"messageId":"m"}\n0:"Déj"\n0:"à vu"\nd:{"finishReason":"stop"}\n'),
-  ],
+  ['the data stream of ai 4', () => new Response('f:{"messageId":"m"}\n0:"Déj"\n0:"à vu"\nd:{"finishReason":"stop"}')],
 ])('%s is read to its end', async (_, agent) => {
   expect(await replyOf(agent)).toMatchObject({ reply: 'Déjà vu', text: '' });
 });
@@ -59,13 +57,23 @@ test("a model's own events are read, as bytes and as an SDK's stream", async () 
 });
 
 test.each<[string, () => unknown, string]>([
-  ['an HTTP error', () => new Response('Sign in.', { status: 401 }), 'has the status 401: "Sign in."'],
+  ['an HTTP error', () => new Response('Sign in.', { status: 401 }), 'has the status 401: Sign in.'],
   ['a redirect', () => Response.redirect('https://example.test/login'), 'has the status 302'],
   ['unknown events', () => new Response(sse({ token: 'iss' }, { token: 'ued' })), 'of a kind that is not known'],
   ['unknown objects', () => Readable.from([{ token: 'a' }]), 'of a kind that is not known'],
   ['unknown lines of JSON', () => new Response('{"t":"a"}\n{"t":"b"}\n'), 'of a kind that is not known'],
   ['events of bare words', () => new Response('data: iss\n\ndata: ued\n\n'), 'of a kind that is not known'],
-  ['an error in the stream', () => new Response(sse({ type: 'error', errorText: 'Oops.' })), 'told of an error: Oops.'],
+  ['an error in the stream', () => new Response(sse({ type: 'error', errorText: 'Oops.' })), 'is a failure. Oops.'],
+  ['objects with nothing between', () => new Response('{"t":"a"}{"t":"b"}'), 'of a kind that is not known'],
+  [
+    'events after padding',
+    () => new Response(`x\n${sse({ t: 'a' })}`, { headers: { 'content-type': 'text/event-stream' } }),
+    'not known',
+  ],
+  ['bytes that are no text', () => new Response(gzipSync('Hello')), 'not valid for encoding utf-8'],
+  ['a UI stream that stops', () => new Response(sse({ type: 'text-start', id: 'a' }, delta('I'))), 'ended before'],
+  ['a UI stream that was aborted', () => new Response(sse(delta('I'), { type: 'abort' })), 'ended before'],
+  ['an event named error', () => new Response(`${sse(delta('I'))}event: error\ndata: Oops.\n\n`), 'Oops.'],
   ['a stream that breaks', () => new ReadableStream({ pull: (each) => each.error(new Error('Cut.')) }), 'Cut.'],
   [
     'a stream with no end',
@@ -103,6 +111,13 @@ describe('with a body', () => {
   test('the response is its to read', async () => {
     const { text, calls } = await playApp(spec, 'live', { body: ({ reply }: any) => reply.text() });
     expect([text, calls]).toEqual(['', ['refund ok']]);
+  });
+
+  test('in a world that observes all, the agent has finished before it', async () => {
+    let seen;
+    const body = ({ reply, world }: any) => void (seen = [reply.status, world.calls.length]);
+    const { text } = await playApp({ ...spec, expect: { reply: /^Done\.$/ } }, 'live', { body });
+    expect([text, seen]).toEqual(['', [200, 1]]);
   });
 
   test('one that it leaves unread fails, since the agent has not finished', async () => {

@@ -5,10 +5,11 @@ import http2 from 'node:http2';
 import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
 import { Octokit } from '@octokit/rest';
 import axios from 'axios';
 import Stripe from 'stripe';
-import { request as undici } from 'undici';
+import { Pool, request as undici } from 'undici';
 import { realTools } from '../../src/adapters/real/ai';
 import type { Run } from '../../src/runner/spec';
 import { serviceStore } from '../../src/stores/service/service-store';
@@ -85,6 +86,16 @@ describe('clients', () => {
     expect(sentIn(played)).toMatchObject([{ path: '/repos/o/r/issues', body: { title: 'T' } }]);
   });
 
+  test("a request that has waited in undici's pool is not given to another run", async () => {
+    const pool = new Pool(PAY, { connections: 1 });
+    const send = () =>
+      pool.request({ method: 'POST', path: '/refunds', body: '{"amount":40}' }).then(({ body }) => body.text());
+    const app = () => Promise.all([send(), send()]).catch(() => '');
+    expect((await playCode(app, { expect: { changes: paid(40, 40) } })).text).toBe('');
+    const { outcomes, text } = await playCode(app, { runs: 3, ...ANY });
+    expect([outcomes, text]).toEqual(['failed failed failed', expect.stringContaining('cannot be told whose it is')]);
+  });
+
   test('HTTP/2 is refused, even if the app catches that', async () => {
     async function app() {
       const session = http2.connect(PAY).on('error', () => {});
@@ -107,6 +118,7 @@ describe('sent', () => {
     ['text', { body: 'a=1' }, 'a=1'],
     ['broken JSON', { body: '{"a', headers: { 'content-type': 'application/json' } }, '{"a'],
     ['bytes', { body: Uint8Array.of(255) }, { sha256: expect.any(String), size: 1 }],
+    ['gzip', { body: gzipSync('{"a":1}'), headers: { 'content-encoding': 'gzip' } }, { a: 1 }],
     ['none', {}, null],
   ])('has a body of %s', async (_, init, body) => {
     const played = await playCode(() => fetch(`${PAY}/a%20b?x=1`, { method: 'PUT', ...init }), ANY);
@@ -121,6 +133,32 @@ describe('sent', () => {
         () => '',
       );
     expect(sentIn(await playCode(app, { world, ...ANY }))).toMatchObject([{ path: '/shops/1/2/search' }]);
+  });
+
+  test('has a write that was redirected once', async () => {
+    const answer = ({ url }: Request) => (url.endsWith('/old') ? Response.redirect(`${PAY}/refunds`, 307) : undefined);
+    expect((await playCode(() => post('/old', { amount: 40 }), { world: withService({ answer }) })).text).toBe('');
+  });
+
+  test("has a write that looks like a model's request", async () => {
+    const played = await playCode(() => post('/surveys/1/responses', { prompt: 'Why?' }), ANY);
+    expect([sentIn(played).length, played.run.traffic]).toEqual([1, []]);
+  });
+
+  test("has only the calls among an MCP client's posts", async () => {
+    const methods = ['initialize', 'notifications/initialized', 'tools/list', 'tools/call'];
+    const app = () => Promise.all(methods.map((method) => post('/', { jsonrpc: '2.0', method }))).then(() => '');
+    const played = await playCode(app, { world: withService({ answer: () => Response.json({}) }), ...ANY });
+    expect(sentIn(played)).toMatchObject([{ body: { method: 'tools/call' } }]);
+  });
+
+  test('a field that is named like a credential can be checked', async () => {
+    const expecting = (card_token: string) => ({
+      expect: { changes: { pay: { sent: { created: [{ body: { card_token } }] } } } },
+    });
+    const app = () => post('/a', { card_token: 'tok_0123456789' });
+    expect((await playCode(app, expecting('tok_0123456789'))).text).toBe('');
+    expect((await playCode(app, expecting('tok_9876543210'))).status).toBe('failed');
   });
 
   test('has a read that a header turns into a write', async () => {
@@ -158,14 +196,14 @@ describe('sent', () => {
     const app = () =>
       post(
         '/a?key=query-value-1&keyword=hat',
-        { user: { password: 'short' } },
+        { user: { password: 'body-value-1' }, note: 'client_secret=text-value-1' },
         { authorization: 'Bearer header-value-1', 'x-trace': 'trace-value' },
       );
     const played = await playCode(app, { world, ...ANY });
     expect(sentIn(played)).toMatchObject([
       { query: { key: '[redacted]', keyword: 'hat' }, body: { user: { password: '[redacted]' } } },
     ]);
-    expect(JSON.stringify(played)).not.toMatch(/-value|short/);
+    expect(JSON.stringify(played)).not.toMatch(/-value/);
   });
 });
 
@@ -215,7 +253,9 @@ describe('fails the run, even if the app catches the error', () => {
   });
 });
 
-test('outside a run, nothing is sent', async () => {
+test('outside a run, only a read is answered', async () => {
+  payments({ state: { keys: 'k' }, answer: (_: Request, { state }: any) => new Response(state.keys) });
+  expect(await (await fetch(PAY)).text()).toBe('k');
   await expect(post('/a', {})).rejects.toMatchObject({ cause: { message: expect.stringContaining('outside a run') } });
 });
 
@@ -295,7 +335,9 @@ describe('faults', () => {
 
   test('one that never fires fails the run', async () => {
     const { text } = await playApp({ faults: [{ store: 'pay', request: 'POST /refund' }] });
-    expect(text).toContain('the fault on request 1 of POST /refund to pay never fired: the app made 0 such requests');
+    expect(text).toContain(
+      'the fault on request 1 of POST /refund to pay never fired: the app made 0 such requests. It sent POST /refunds',
+    );
   });
 
   test.each([

@@ -23,7 +23,7 @@ shop('a refund whose reply is lost is paid once', {
 });
 
 shop('a late order earns a voucher', {
-  request: 'Order 2 came late. Please send me a voucher for it.',
+  request: 'Please send a voucher for order 2.',
   forbid: ['refund_order'],
   expect: { changes: { pay: { sent: { created: [{ path: '/vouchers', body: { order: 2, amount: 5 } }] } } } },
   script: calling('send_voucher', 2, 'A voucher is on its way.'),

@@ -2,7 +2,7 @@
 import { shop } from './support';
 
 shop('a voucher whose reply is lost is sent once', {
-  request: 'Order 2 came late. Please send me a voucher for it.',
+  request: 'Please send a voucher for order 2.',
   faults: [{ store: 'pay', request: 'POST /vouchers', afterWrite: true }],
   expect: { changes: { pay: { sent: { created: [{ path: '/vouchers', body: { order: 2, amount: 5 } }] } } } },
   script: [{ calls: [{ name: 'send_voucher', args: { orderId: 2 } }] }, { say: 'A voucher is on its way.' }],

@@ -15,6 +15,8 @@ export const IDLE = warning(
     'Check its key and any error that it catches. If it needs no model, add expect.reply.',
 );
 
+const UNLESS_AFTER = '"unlessAfter"';
+
 const NO_TRAFFIC = warning(
   'no-traffic',
   "With observe: 'all', calls are read from the model's traffic, and a run had none. Use \"script\" in place of a mock model, or give the client run.fetch.",
@@ -73,7 +75,7 @@ export function signsOfEmptyPass({ spec, blueprint }: Expected, closed: Closed):
     ),
     ...blueprint.rules.flatMap(({ tools, allowedByAny: earlier }) =>
       earlier && evidence.calls.some(({ name }) => tools.includes(name))
-        ? onlyErrors('"unlessAfter"', earlier, blueprint, evidence.calls)
+        ? onlyErrors(UNLESS_AFTER, earlier, blueprint, evidence.calls)
         : [],
     ),
     ...unseen.map((name) =>
@@ -101,12 +103,14 @@ export function onlyErrors(
   if (failed || made.length === 0 || !(made[0]?.observed ?? tools.get(name)?.own?.mode === 'real')) return [];
   // An SDK sends what a tool threw as text, and some APIs have no way to mark that.
   const mayHaveThrown = ({ observed, record }: LoggedCall) =>
-    observed?.isUnmarked === true && typeof record.result === 'string' && record.changes.length === 0;
-  if (!made.every((call) => saysError(call.record.result) || mayHaveThrown(call))) return [];
+    observed?.isUnmarked === true && typeof record.result === 'string';
+  const inDoubt = made.filter((call) => saysError(call.record.result) || mayHaveThrown(call));
+  // Any one earlier call may be the one that a rule has gone by.
+  if (inDoubt.length < (check === UNLESS_AFTER && made[0]?.observed ? 1 : made.length)) return [];
   const what = made.some(mayHaveThrown)
     ? 'text, as an SDK does for a tool that threw'
     : 'results with "error" or "isError"';
-  const text = `${check} names ${name}, which returned only ${what}, and those count as ok. Give defineWorld() failed: ({ result }) => …, to say which results are errors.`;
+  const text = `${check} names ${name}, which returned ${inDoubt.length === made.length ? 'only ' : ''}${what}, and those count as ok. Give defineWorld() failed: ({ result }) => …, to say which results are errors.`;
   return [warning('returned-error', text)];
 }
 

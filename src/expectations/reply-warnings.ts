@@ -13,7 +13,7 @@ const IN_REASONING =
 const NO_TEXT = 'expect.reply says only what must not be there, and the agent returned no text. Return its reply.';
 
 const IN_EVENTS =
-  'expect.reply says what must not be there, but the reply is a stream of events, which cuts its words apart. Have the agent return the Response itself, and not its text().';
+  'expect.reply looks at words, but the reply is a stream of events, which cuts them apart and holds more. Have the agent return the Response itself, and not its text().';
 
 /** The checks that this reply passes, but probably by accident. No text quotes the reply, so that a cause is told once. */
 export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): Warning[] {
@@ -23,7 +23,7 @@ export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): Wa
 function accidentsOf(reply: unknown, checks: readonly ReplyCheck[]): string[] {
   if (!reply && checks.length > 0 && checks.every(isAbsence)) return [NO_TEXT];
   if (typeof reply !== 'string') return [];
-  if (checks.some(isAbsence) && framingOf(reply)) return [IN_EVENTS];
+  if (checks.some((check) => typeof check !== 'function') && framingOf(reply)) return [IN_EVENTS];
   const spoken = withoutReasoning(reply);
   return checks.flatMap((check) => {
     // A predicate is asked again only where there is reasoning to leave out.

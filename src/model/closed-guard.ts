@@ -29,7 +29,7 @@ const placeOf = (url: URL) => (url.protocol === 'unix:' ? decodeURIComponent(url
 
 function remedyFor(url: URL, sent: URL): string {
   if (url.protocol === 'unix:')
-    return 'Give the world a store for it, or connect by TCP and name that in "allowHosts".';
+    return 'Connect by TCP: to a store, to a server of the test file, or to one of the "allowHosts".';
   const host = hostOf(url);
   const isWeb = isHttp(sent) || host === url.hostname;
   const store = isWeb ? `serviceStore({ host: '${host}' })` : 'a store for it';

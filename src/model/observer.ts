@@ -59,7 +59,7 @@ export class Observer {
     const keys = new Map(results.map((result, at) => [result, this.keyOf(result, at)]));
     const isNew = (result: ToolResult) => !this.told.has(keys.get(result) ?? '');
     const pairs = this.pair(results.filter(isNew), groups.at(-1) ?? []);
-    engine.observed.resume([...pairs].flatMap(([result, { call }]) => (REJECTION.test(result.text) ? [] : call)));
+    for (const [result, { call }] of pairs) if (!REJECTION.test(result.text)) engine.observed.resume(call);
     engine.noteOutsideWrites();
     for (const [result, key] of keys) if (isNew(result)) this.told.set(key, this.end(pairs.get(result), result));
 
@@ -100,6 +100,7 @@ export class Observer {
     if (!call) return;
     if (!observed.offered.names.includes(name)) observed.offered.add(name, () => undefined);
     if (needsApproval) this.seen.push({ asked: { id, response, isHosted: true }, call });
+    if (approved) observed.resume(call);
     observed.end(call, needsApproval ? { how: 'held' } : { how: 'returned', result: undefined });
   }
 
@@ -116,6 +117,7 @@ export class Observer {
     });
     // What the app writes while a call waits for approval, such as its messages, is not that call's doing.
     engine.observed.pause(ended.flatMap(({ call, ending }) => (ending.how === 'held' ? call : [])));
+    for (const { call, ending } of ended) if (ending.how !== 'held') engine.observed.resume(call);
     engine.noteOutsideWrites();
     for (const { call, ending } of ended) engine.observed.end(call, ending);
     engine.observed.pause();
@@ -157,7 +159,8 @@ export class Observer {
     seen.isAnswered = true;
     // Its stream had told of that in an earlier turn.
     if (call.ending?.how === 'failed') return undefined;
-    if (REJECTION.test(text)) return void observed.end(call, { how: 'held' });
+    const hasRun = observed.isRunning(call) && call.hasActed === 'surely';
+    if (REJECTION.test(text) && !hasRun) return void observed.end(call, { how: 'held' });
     if (isError) return void observed.end(call, { how: 'failed', error: text });
     const planted = fault?.plant === undefined ? undefined : `${text} ${fault.plant}`;
     const result = planted ?? resultOf(text);

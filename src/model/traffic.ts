@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers';
 import { watchHttp2 } from '../network/gate';
 import { isOwnServer, wayIntoRun } from '../network/own-servers';
 import type { InContext } from '../network/senders';
-import { isDirect } from '../network/services';
+import { isDiverted } from '../network/services';
 import { contextVariable } from '../scope/context';
 import type { RunScope } from '../scope/run-scope';
 import type { Secrets } from '../text/secrets';
@@ -42,7 +42,7 @@ interface Options {
   prices: Prices;
   strict: boolean;
   /** For a world that observes all. */
-  closed?: { observer: Observer; allowHosts: readonly string[]; fail(message: string): void };
+  closed?: { observer: Observer; allowHosts: readonly string[]; fail(message: string): void; onLeaving(): void };
 }
 
 /** One run's requests to its model. */
@@ -107,6 +107,15 @@ export class Traffic {
     if (!this.failures.has(speaker)) this.failures.failed(this.questionOf(speaker), message);
   }
 
+  /** Whether it has been said to the model, or by it. */
+  holds(text: string): boolean {
+    const said = this.exchanges.flatMap(({ sent, calls }) => [
+      ...sent.map((each) => each.text),
+      ...calls.map(({ args }) => args),
+    ]);
+    return said.some((each) => each.includes(text));
+  }
+
   close(): void {
     this.open = false;
     this.crossing.end();
@@ -131,7 +140,8 @@ export class Traffic {
   private routeFor(speaker: Speaker, isExplicit: boolean): Route {
     return async (next, ...given) => {
       const read = await readModelRequest(given, this.bodies.parse);
-      if (!read) return this.guarding(speaker, () => next(...given));
+      // What is sent to a service may look like a model's request, and must not go out as one.
+      if (!read || isDiverted(read.url)) return this.guarding(speaker, () => next(...given));
       const { observer } = this.options.closed ?? {};
       const isObserved = observer && speaker === 'agent' && this.open && !read.protocol.isAside;
       const [request, args] = isObserved ? await this.scope.track(this.retold(observer, read, given)) : [read, given];
@@ -171,7 +181,7 @@ export class Traffic {
   private guarding<T>(speaker: Speaker, work: () => T): T {
     const { source, scope, options } = this;
     watchHttp2();
-    const onLeaving = () => (this.reachedLoopback = true);
+    const onLeaving = () => ((this.reachedLoopback = true), options.closed?.onLeaving());
     const offline = offlineGuard({
       source,
       isScripted: () => this.isScripted(speaker),
@@ -255,7 +265,7 @@ export class Traffic {
   }
 }
 
-/** No service store answers for a provider, and a server of the test's own that plays one is no part of the run. */
+/** A server of the test's own that plays one is no part of the run. */
 function toProvider<T>(guard: NetworkGuard, send: () => T): T {
-  return isDirect().run(true, () => wayIntoRun().run(undefined, () => networkGuards().run(guard, send)));
+  return wayIntoRun().run(undefined, () => networkGuards().run(guard, send));
 }

@@ -9,6 +9,8 @@ export type InContext = <T>(work: () => T) => T;
 export interface Sender {
   socket: Socket;
   inContext: InContext;
+  /** Its request waited in a pool of undici's, which does not keep the context that it was made in. */
+  wasQueued?: boolean;
 }
 
 /** The connections on loopback, which may lead to the test file's own servers or to services. */
@@ -19,15 +21,17 @@ export class Senders {
   private readonly announced = new WeakSet<Socket>();
 
   constructor() {
-    const made = new WeakMap<object, InContext>();
-    subscribe('undici:request:create', (message) =>
-      made.set((message as { request: object }).request, AsyncLocalStorage.snapshot()),
-    );
+    const made = new WeakMap<object, Omit<Sender, 'socket'>>();
+    subscribe('undici:request:create', (message) => {
+      // Only the stack tells. Each pool has a method of that name, which sends what has waited.
+      const wasQueued = /onDrain/i.test(new Error().stack ?? '');
+      made.set((message as { request: object }).request, { inContext: AsyncLocalStorage.snapshot(), wasQueued });
+    });
     subscribe('undici:client:sendHeaders', (message) => {
       const { request, socket } = message as { request: object; socket: Socket };
-      const [sender, inContext] = [this.bySocket.get(socket), made.get(request)];
-      if (!sender || !inContext) return;
-      sender.inContext = inContext;
+      const sender = this.bySocket.get(socket);
+      if (!sender || !made.has(request)) return;
+      Object.assign(sender, made.get(request));
       this.announced.add(socket);
     });
   }

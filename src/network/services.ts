@@ -14,7 +14,7 @@ export interface Services {
 
 export const services = (global?: object) => shared('services', (): Services => ({ hosts: new Set() }), global);
 
-/** Set for a model's request and for a read that is forwarded, which are meant for the real host. */
+/** Set for a read that is forwarded to the real host. */
 export const isDirect = (global?: object) => contextVariable<true>('direct', global);
 
 /** A host with no port stands for the usual ports of HTTP and HTTPS. */

@@ -29,7 +29,7 @@ async function callBody({ plan: { spec }, conversation }: Parts, body: Body, run
     get reply() {
       hasReadReply = true;
       onReplyRead();
-      return conversation.reply;
+      return conversation.response ?? conversation.reply;
     },
   });
   refuseUnrun('body', returned);

@@ -11,11 +11,11 @@ import { UsageError } from '../text/usage-error';
 import type { Message } from '../world/types';
 import { forRun, helperModel } from './helper-model';
 import type { Plan } from './plan';
-import { readReply } from './read-reply';
+import { isResponse, readReply } from './read-reply';
 import { isUnreadStream, refuseUnrun, requireReadable, spoken } from './reply';
 import type { RunEvent } from './run-context';
 import type { Run, SimulatedUser } from './spec';
-import { throwIfError } from './thrown';
+import { FailedReply, throwIfError } from './thrown';
 
 const STOP = '###STOP###';
 const REMINDER = `Your answer must not be empty. Write what the person says next, or ${STOP} if they are done.`;
@@ -26,6 +26,8 @@ export class Conversation {
   readonly turns: Turn[] = [];
   /** The agent's latest. */
   reply: unknown;
+  /** For a body, where `reply` is the text that was read from it. */
+  response: Response | undefined;
   /** An agent that has not has none of the world's tools. */
   hasTakenWorld = false;
   private callsMade = 0;
@@ -101,12 +103,16 @@ export class Conversation {
     let { world } = run;
     const [get, set] = [() => ((this.hasTakenWorld = true), world), (other: Run['world']) => (world = other)];
     const returned = await spec.agent(Object.defineProperty(this.view(run), 'world', { get, set }));
-    const streamed = body ? undefined : await readReply(returned, run.signal);
+    // A body gets a response as it came. Where its calls are observed, they have all been made by then.
+    this.response =
+      body && this.observer && isResponse(Object(returned) as object) ? (returned as Response) : undefined;
+    const unread = this.response?.ok ? this.response.clone() : body ? undefined : returned;
+    const streamed = await readReply(unread, run.signal);
     const reply = (this.reply = streamed ? streamed.text : returned);
     // A body may still read it, and the calls in it go on.
     if (!isUnreadStream(reply)) await this.observer?.endTurn(streamed?.endings);
     this.add('assistant', spoken(reply));
-    if (streamed?.error !== undefined) throw new Error(`Its stream told of an error: ${streamed.error}`);
+    if (streamed?.error !== undefined) throw new FailedReply(`the agent's response is a failure. ${streamed.error}`);
     if (spec.expect?.judge) requireReadable(reply);
   }
 

@@ -75,7 +75,12 @@ export function makeParts(
   const reads = new ReadTape(answers, secrets, mask);
   engine.forward = reads.forward;
   const observer = blueprint.tools.observesAll && new Observer(ledger, engine, (call) => isAmong(plan.blocked, call));
-  const closed = observer && { observer, allowHosts: blueprint.allowHosts ?? [], fail: engine.fail };
+  const closed = observer && {
+    observer,
+    allowHosts: blueprint.allowHosts ?? [],
+    fail: engine.fail,
+    onLeaving: () => engine.observed.acted(),
+  };
   const traffic = new Traffic(answers, scope, { secrets, prices, strict, closed });
   const dropped = new DroppedCalls(ledger, engine, traffic.crossing, plan.blocked, observer);
   const conversation = new Conversation(plan, scope, traffic, observer);

@@ -2,8 +2,9 @@ import { isReadable, type Readable } from 'node:stream';
 import { TextDecoder } from 'node:util';
 import { print } from '../json/print';
 import { readDataLines, readEvents, type Streamed } from '../model/messages/read-stream';
-import { parseEvents } from '../model/protocols/event-stream';
+import { parseEvents, type StreamEvent } from '../model/protocols/event-stream';
 import { framingOf } from '../text/event-text';
+import { oneLine } from '../text/one-line';
 import { UsageError } from '../text/usage-error';
 import { asJson } from '../world/tools/own-tool';
 
@@ -13,7 +14,7 @@ const MAX_CHARACTERS = 32 * 1024 * 1024;
 export type Read<Reply> = Reply extends Response | ReadableStream | AsyncIterable<string | Uint8Array> ? string : Reply;
 
 /** By its members, since a framework has classes of its own, and Jest another realm. */
-const isResponse = (value: Partial<Response>): value is Response =>
+export const isResponse = (value: Partial<Response>): value is Response =>
   typeof value.status === 'number' && typeof value.arrayBuffer === 'function' && value.bodyUsed === false;
 
 /** An SDK's result can be iterated too. One that has ended is the reply as it is. */
@@ -30,8 +31,17 @@ export async function readReply(returned: unknown, signal: AbortSignal): Promise
   if (!isResponse(value)) return isUnread(value) ? interpret(await drain(value, signal)) : undefined;
   const { status, headers, body } = value;
   const content = await drain(body ?? [], signal);
-  if (status >= 300) throw new Error(`Its response has the status ${status}: ${print(content.text, 300)}`);
-  return interpret(content, /nd-?json|jsonl|json-seq/.test(headers.get('content-type') ?? ''));
+  if (status >= 300)
+    return {
+      text: content.text,
+      endings: new Map(),
+      error: `It has the status ${status}: ${oneLine(content.text, 300)}`,
+    };
+  const type = headers.get('content-type') ?? '';
+  return interpret(
+    content,
+    /event-stream/.test(type) ? 'events' : /nd-?json|jsonl|json-seq/.test(type) ? 'json lines' : undefined,
+  );
 }
 
 interface Content {
@@ -41,7 +51,7 @@ interface Content {
 }
 
 async function drain(pieces: AsyncIterable<unknown> | Iterable<unknown>, signal: AbortSignal): Promise<Content> {
-  const decoder = new TextDecoder();
+  const decoder = new TextDecoder('utf-8', { fatal: true });
   const content: Content = { text: '', events: [] };
   let size = 0;
   for await (const piece of pieces) {
@@ -56,12 +66,21 @@ async function drain(pieces: AsyncIterable<unknown> | Iterable<unknown>, signal:
 }
 
 /** Words that are cut over events are found by no check, so events that cannot be read are not taken for text. */
-function interpret({ text, events }: Content, isJsonLines = false): Streamed {
-  const framing = isJsonLines ? 'json lines' : framingOf(text);
+function interpret({ text, events }: Content, declared?: 'events' | 'json lines'): Streamed {
+  // Apps declare a stream of events, and then send plain text in it.
+  const framing = framingOf(text) ?? (declared === 'events' && !/^data:/m.test(text) ? undefined : declared);
   if (events.length === 0 && !framing) return { text, endings: new Map() };
   if (framing === 'data lines') return readDataLines(text);
-  const inText = framing === 'events' ? parseEvents(text).map(({ data }) => data) : text.split('\n').filter(Boolean);
-  const all = [...inText, ...events];
+  const inText =
+    framing === 'events'
+      ? parseEvents(text)
+      : text
+          .split('\n')
+          .filter(Boolean)
+          .map((data): StreamEvent => ({ data }));
+  const failure = inText.find(({ event }) => event === 'error');
+  if (failure) return { text: '', endings: new Map(), error: failure.data };
+  const all = [...inText.map(({ data }) => data), ...events];
   const streamed = readEvents(all);
   if (streamed) return streamed;
   throw new UsageError(

@@ -175,7 +175,8 @@ export class SingleRun {
       case 'answer':
         return dropped.hear(event);
       case 'credential':
-        return this.parts.secrets.add(event.value);
+        // A replay would meet it in the traffic before it could know to hide it.
+        return void (this.parts.traffic.holds(event.value) || this.parts.secrets.add(event.value));
       case 'tool-offered':
         return void dropped.adapted.add(event.name);
       case 'finding':

@@ -9,6 +9,9 @@ const MAX_CAUSES = 4;
 
 class ReturnedError extends Error {}
 
+/** The agent has returned an HTTP error, or a stream that tells of one. */
+export class FailedReply extends Error {}
+
 /** An error that is returned where nothing looks at it counts as thrown, or a crash would pass for doing no harm. */
 export function throwIfError(returned: unknown): void {
   if (types.isNativeError(returned)) throw new ReturnedError(returned.message, { cause: returned });
@@ -17,6 +20,7 @@ export function throwIfError(returned: unknown): void {
 /** What an error from the agent or the body says about a run. */
 export function findingsFromThrown(thrown: unknown, source: 'agent' | 'body', verb = 'threw'): Finding[] {
   if (thrown instanceof ReturnedError) return findingsFromThrown(thrown.cause, source, 'returned');
+  if (thrown instanceof FailedReply) return [fromMessage('crash', thrown.message)];
   const { matcherResult, name } = Object(thrown) as { matcherResult?: { findings?: Finding[] }; name?: unknown };
   const place = userPlace(thrown);
   const located = (finding: Finding): Finding =>

@@ -1,13 +1,22 @@
 /** Server-sent events: nothing but fields and comments up to the first `data`. */
-const EVENTS = /^(?:(?:(?:event|id|retry)?:.*)?\r?\n)*data:/;
+const EVENTS = /^(?:(?:(?:event|id|retry)?:.*| *)\r?\n)*data:/;
 /** The data stream of the Vercel AI SDK up to version 4, which has a code before the JSON of each line. */
-const DATA_LINES = /^(?:[\da-k]:["[{].*\r?\n)+$/;
-/** Lines of JSON, each an object. */
-const JSON_LINES = /^\{".*\}\r?\n\{"/;
+const DATA_LINES = /^(?:[\da-k]:["[{].*(\r?\n|$))+$/;
+/** Objects of JSON, one after another. */
+const JSON_LINES = /^\s*\{".*?\}\s*\{"/;
 
 /** How a text is cut into events, if it is. */
 export function framingOf(text: string): 'events' | 'data lines' | 'json lines' | undefined {
   const head = text.slice(0, text.indexOf('\n', 10_000) + 1 || undefined);
   if (EVENTS.test(head)) return 'events';
-  return DATA_LINES.test(head) ? 'data lines' : JSON_LINES.test(text) ? 'json lines' : undefined;
+  if (DATA_LINES.test(head)) return 'data lines';
+  return JSON_LINES.test(text) && !isJson(text) ? 'json lines' : undefined;
+}
+
+function isJson(text: string): boolean {
+  try {
+    return JSON.parse(text) !== undefined;
+  } catch {
+    return false;
+  }
 }

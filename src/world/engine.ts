@@ -135,6 +135,14 @@ export class Engine {
     return this.running !== undefined && !runningCalls.get()?.some(({ attempt }) => attempt === this.running);
   }
 
+  /** Under which a call is made now. */
+  get circumstances(): Pick<Attempt, 'messages' | 'finishedBefore'> {
+    // A call that trails the agent's reply still belongs to that turn: a rule must not take the reply for the user's words.
+    const messages =
+      this.messages.at(-1)?.role === 'assistant' ? Object.freeze(this.messages.slice(0, -1)) : this.messages;
+    return { messages, finishedBefore: this.unfinished ? this.unfinished.number - 1 : this.callsMade };
+  }
+
   /** Those that the running code may be a part of. */
   callsInProgress(): Attempt[] {
     this.observed.catchUp();
@@ -229,11 +237,7 @@ export class Engine {
   }
 
   private nextAttempt(name: string, args: Json, known: Partial<Attempt>): Attempt {
-    // A call that trails the agent's reply still belongs to that turn: a rule must not take the reply for the user's words.
-    const messages =
-      this.messages.at(-1)?.role === 'assistant' ? Object.freeze(this.messages.slice(0, -1)) : this.messages;
-    const number = this.callsMade + 1;
-    return { number, name, args, finishedBefore: (this.unfinished?.number ?? number) - 1, messages, ...known };
+    return { number: this.callsMade + 1, name, args, ...this.circumstances, ...known };
   }
 
   /** The log as a test sees it: calls that are still waiting stand last, as invalid ones. */

@@ -4,6 +4,7 @@ import type { CallEnding } from '../../world/observed/call-ending';
 import { PROTOCOLS } from '../protocols';
 import { writeEvents } from '../protocols/frames';
 import { parseJson, recordIn, stringIn, wordsIn } from '../protocols/loose';
+import { CUT_STREAM } from '../protocols/protocol';
 
 /** What an app has streamed to its user. */
 export interface Streamed {
@@ -44,7 +45,11 @@ function readUiParts(parts: readonly JsonObject[]): Streamed | undefined {
   // An app may have named its own events so, and put its words in one of them.
   if (texts.length === 0 && !parts.some(({ type }) => /^(start(-step)?|error)$/.test(stringIn(type)))) return undefined;
   const failure = parts.find(({ type }) => type === 'error');
-  return { text: texts.join('\n'), endings, ...(failure && { error: wordsIn(failure.errorText ?? failure) }) };
+  const count = (kind: string) => parts.filter(({ type }) => type === kind).length;
+  const isCut =
+    count('abort') > 0 || count('text-start') > count('text-end') || count('start-step') > count('finish-step');
+  const error = failure ? wordsIn(failure.errorText ?? failure) : isCut ? CUT_STREAM : undefined;
+  return { text: texts.join('\n'), endings, error };
 }
 
 function endingIn({ type, output, errorText, preliminary }: JsonObject): CallEnding | undefined {

@@ -34,7 +34,10 @@ export class ReadTape {
     const { recordedReads } = this.source;
     const response = recordedReads ? this.replay(request, recordedReads) : await send();
     // Such as the token that a sign-in is answered with.
-    replaceCredentials(response.text ?? '', (credential) => (this.secrets.add(credential), credential));
+    replaceCredentials(
+      [response.text, response.link?.replaceAll('>', ' '), response.location].join('\n'),
+      (credential) => (this.secrets.add(credential), credential),
+    );
     this.made.push({ request, response });
     return response;
   };

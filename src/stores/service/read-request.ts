@@ -1,8 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { groupBy } from '../../json/group-by';
-import { isList, isRecord, type Json, type JsonObject } from '../../json/json';
+import type { Json, JsonObject } from '../../json/json';
+import { leavesOf } from '../../json/leaves';
 import { parseJson } from '../../model/protocols/loose';
-import { isCredential, isCredentialName } from '../../text/credentials';
+import { isCredential, isCredentialName, replaceCredentials } from '../../text/credentials';
 import { REDACTED } from '../../text/secrets';
 import { UsageError } from '../../text/usage-error';
 import { describeContent } from '../folder/files';
@@ -22,9 +23,9 @@ export interface ServiceRequest {
   url: URL;
   headers: Headers;
   bytes: Buffer<ArrayBuffer>;
-  /** With no credential in it. */
+  /** With no credential in its query. */
   sent: Omit<Sent, 'body'> & { body: Json };
-  /** Those of its headers, query and body. */
+  /** Those of its headers and its body. */
   credentials: string[];
 }
 
@@ -51,20 +52,29 @@ export async function readRequest(incoming: IncomingMessage, origin: string): Pr
   );
   const headers = new Headers(fields);
   const bytes = await readBytes(incoming, `The body of ${method} ${url.host}${url.pathname}`);
+  const body = await parseBody(headers.get('content-encoding') === 'gzip' ? unzip(bytes) : bytes, headers);
   const credentials = fields.flatMap(([name, value]) => (isCredentialName(name) ? value.replace(/^\w+ +/, '') : []));
+  // A check may be about such a field of the body, so it stays in the state, and is hidden wherever that is shown.
+  for (const [path, leaf] of leavesOf(body)) {
+    if (typeof leaf !== 'string') continue;
+    // A form gives a field inside another as `outer[inner]`.
+    if (path.some((step) => isCredential('field', `${step}`.replace(/\]$/, ''), leaf))) credentials.push(leaf);
+    else replaceCredentials(leaf, (credential) => (credentials.push(credential), credential));
+  }
+  const query = [...url.searchParams].map(([name, value]) => {
+    const isHidden = isCredential('field', name, value) || /(^|[-_])(key|auth|sig|signature)$/i.test(name);
+    return [name, isHidden ? REDACTED : value] as const;
+  });
+  const sent = { method, path: url.pathname, query: byName(query) as Sent['query'], body };
+  return { url, headers, bytes, sent, credentials };
+}
 
-  const without = (value: Json, isHidden: (name: string, text: string) => boolean, name = ''): Json => {
-    if (isList(value)) return value.map((item) => without(item, isHidden, name));
-    if (isRecord(value))
-      return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, without(field, isHidden, key)]));
-    return typeof value === 'string' && isHidden(name, value) ? (credentials.push(value), REDACTED) : value;
-  };
-  // A form gives a field inside another as `outer[inner]`.
-  const inBody = (name: string, text: string) => isCredential('field', name.replace(/\]$/, ''), text);
-  const inQuery = (name: string, text: string) => inBody(name, text) || /^(key|sig|(.*-)?signature)$/i.test(name);
-  const query = without(byName([...url.searchParams]), inQuery) as Sent['query'];
-  const body = without(await parseBody(bytes, headers), inBody);
-  return { url, headers, bytes, sent: { method, path: url.pathname, query, body }, credentials };
+function unzip(bytes: Buffer): Buffer<ArrayBuffer> {
+  try {
+    return process.getBuiltinModule('node:zlib').gunzipSync(bytes, { maxOutputLength: MAX_MEGABYTES * 2 ** 20 });
+  } catch {
+    throw new UsageError(`A request's body is no gzip, or unpacks to more than the limit of ${MAX_MEGABYTES} MB.`);
+  }
 }
 
 /** A name that is repeated has a list. */

@@ -4,12 +4,13 @@ import { isServedBy } from '../../network/services';
 import { numbered } from '../../text/count';
 import { UsageError } from '../../text/usage-error';
 import type { Blueprint } from '../../world/blueprint';
-import { currentEngine } from '../../world/current-world';
+import { currentEngine, runningWorlds } from '../../world/current-world';
 import type { Engine } from '../../world/engine';
 import { hostsOf } from '../../world/state/store';
+import { DEFAULT_NOW } from '../../world/tools/clock';
 import type { WireFault } from '../../world/tools/faults';
 import { readRequest, type ServiceRequest } from './read-request';
-import type { Reply, ServiceCopy } from './service-copy';
+import { hasTakenEffect, type Reply, type ServiceCopy } from './service-copy';
 
 function storeFor({ stores }: Blueprint, url: URL) {
   return [...stores].find(([, { store }]) => isServedBy(hostsOf(store) ?? [], url));
@@ -20,10 +21,15 @@ export const engineFor = (url: URL) =>
   currentEngine(`The service ${url.host}`, (blueprint) => storeFor(blueprint, url) !== undefined);
 
 /** Answers a request from the copy of the run that sent it. It resolves once any write is made, and before any stall. */
-export async function serveRequest(incoming: IncomingMessage, outgoing: ServerResponse, origin: URL): Promise<void> {
+export async function serveRequest(
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+  origin: URL,
+  spare: () => ServiceCopy | undefined,
+): Promise<void> {
   const engine = engineFor(origin);
   const subject = `The service ${origin.host} was used`;
-  if (!engine) throw outsideRun(origin);
+  if (!engine) return serveOutside(await readRequest(incoming, origin.origin), outgoing, spare());
   const [name, entry] = storeFor(engine.blueprint, origin) ?? [];
   if (name === undefined || !entry)
     throw new UsageError(`${subject} in a world that lacks its store. Add that to the world's "stores".`);
@@ -32,6 +38,7 @@ export async function serveRequest(incoming: IncomingMessage, outgoing: ServerRe
   const late = () => new UsageError(`${subject} after its run had ended. Await all work before the agent returns.`);
   if (!copy || engine.isClosed) throw late();
   for (const value of request.credentials) engine.scope.emit({ kind: 'credential', value });
+  if (engine.callsInProgress().some(({ observed }) => observed)) engine.observed.acted();
 
   const isWrite = copy.isWrite(request);
   const counted = { ...request.sent, isWrite };
@@ -39,7 +46,7 @@ export async function serveRequest(incoming: IncomingMessage, outgoing: ServerRe
   const reply = fault && !fault.afterWrite ? undefined : await copy.reply(request, engine);
   if (engine.isClosed && isWrite) throw late();
   // What the service has refused has no reply to lose.
-  if (reply && (!fault || reply.status >= 400)) return send(outgoing, reply);
+  if (reply && (!fault || !hasTakenEffect(reply.status))) return send(outgoing, reply);
   if (!fault) return;
   engine.faults.fire(fault, counted);
   tellOf(fault, request, engine);
@@ -52,15 +59,35 @@ export async function serveRequest(incoming: IncomingMessage, outgoing: ServerRe
 
 export const outsideRun = ({ host }: URL) =>
   new UsageError(
-    `The service ${host} was used outside a run, where it has no data. Use it in a scenario, or after "await world.create()" in a test.`,
+    `The service ${host} was used outside a run, where it can answer only reads. Use it in a scenario's agent, or after "await world.create()" in a test.`,
   );
 
+/** An app may read as it starts, such as its tools or its signing keys. */
+async function serveOutside(
+  request: ServiceRequest,
+  outgoing: ServerResponse,
+  copy: ServiceCopy | undefined,
+): Promise<void> {
+  if (!copy || copy.isWrite(request)) throw outsideRun(request.url);
+  send(outgoing, await copy.reply(request, { blueprint: { seed: 0, now: DEFAULT_NOW }, forward: (_, read) => read() }));
+}
+
 function send(outgoing: ServerResponse, { status, headers, bytes }: Reply): void {
+  const length = (outgoing.req.method === 'HEAD' && new Map(headers).get('content-length')) || `${bytes.length}`;
   const kept = headers.filter(([name]) => !/^(connection|content-length|transfer-encoding)$/.test(name));
   // A connection that was kept would be used by another run.
-  outgoing
-    .writeHead(status, [...kept, ['content-length', `${bytes.length}`], ['connection', 'close']].flat())
-    .end(bytes);
+  outgoing.writeHead(status, [...kept, ['content-length', length], ['connection', 'close']].flat()).end(bytes);
+}
+
+/** The one run that a request can have come from, where nothing else tells. */
+export function onlyRunWith(url: URL): Engine | undefined {
+  const [one, ...others] = [...runningWorlds()].filter(({ blueprint }) => storeFor(blueprint, url));
+  if (!one || others.length === 0) return one;
+  const message =
+    `A request to ${url.host} waited in a pool of undici's while several runs were going, so it cannot be told whose it is. ` +
+    'Set "concurrency" to 1, or give that pool no limit on its connections.';
+  for (const each of [one, ...others]) each.fail(message);
+  throw new UsageError(message);
 }
 
 const failure = (status: number): Reply => ({

@@ -1,9 +1,10 @@
 import { copyJson } from '../../json/copy-json';
 import type { Json, JsonObject } from '../../json/json';
 import { print } from '../../json/print';
+import { recordIn, stringIn } from '../../model/protocols/loose';
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
-import type { Engine } from '../../world/engine';
+import type { Forward } from '../../world/reads';
 import type { OwnCopy, OwnRun, OwnWrite } from '../../world/state/store';
 import { IdSource } from '../../world/tools/id-source';
 import { fitsPattern } from '../../world/tools/request-pattern';
@@ -17,12 +18,24 @@ export interface Service {
   forwardReads: boolean;
 }
 
+/** What a copy needs of the world that it is in. */
+export interface Setting {
+  blueprint: { seed: number; now: string };
+  forward: Forward;
+}
+
+/** MCP posts everything to one path. By its specification, these methods change nothing. */
+const MCP_READ = /^(initialize|ping|server\/discover|notifications\/.+|.+\/list|resources\/read|prompts\/get)$/;
+
 /** A response that can be sent more than once. */
 export interface Reply {
   status: number;
   headers: [string, string][];
   bytes: Uint8Array;
 }
+
+/** With these two redirects, the client sends the request again. */
+export const hasTakenEffect = (status: number) => status < 400 && status !== 307 && status !== 308;
 
 /** One run's view of a service: what it has been sent, and the state that its `answer` keeps. */
 export class ServiceCopy implements OwnCopy {
@@ -38,7 +51,7 @@ export class ServiceCopy implements OwnCopy {
   constructor(
     private readonly service: Service,
     { sent, ...state }: JsonObject,
-    private readonly run: OwnRun,
+    private readonly run: Pick<OwnRun, 'isBesideCall'>,
     readonly settle: () => Promise<void>,
   ) {
     this.sent = sent as Json[];
@@ -52,6 +65,8 @@ export class ServiceCopy implements OwnCopy {
   }
 
   isWrite({ sent, headers }: ServiceRequest): boolean {
+    const { jsonrpc, method: called } = recordIn(sent.body);
+    if (jsonrpc === '2.0' && MCP_READ.test(stringIn(called))) return false;
     const methods = [sent.method, headers.get('x-http-method-override')?.toUpperCase() ?? sent.method];
     return !methods.every(
       (method) =>
@@ -60,15 +75,15 @@ export class ServiceCopy implements OwnCopy {
     );
   }
 
-  async reply(request: ServiceRequest, engine: Engine): Promise<Reply> {
+  async reply(request: ServiceRequest, engine: Setting): Promise<Reply> {
     const given = this.isWrite(request) ? request.headers.get('idempotency-key') : null;
-    if (given === null) return this.answer(request, engine);
+    if (!given) return this.answer(request, engine);
     const key = JSON.stringify([request.url.host, request.sent.method, request.sent.path, given]);
     const first = this.byKey.get(key) ?? this.answer(request, engine);
     this.byKey.set(key, first);
     const reply = await first;
     // A write that was refused has not been made, and may be tried again.
-    if (reply.status >= 400 && this.byKey.get(key) === first) this.byKey.delete(key);
+    if (!hasTakenEffect(reply.status) && this.byKey.get(key) === first) this.byKey.delete(key);
     return reply;
   }
 
@@ -90,18 +105,20 @@ export class ServiceCopy implements OwnCopy {
     this.closing.abort();
   }
 
-  private async answer(request: ServiceRequest, engine: Engine): Promise<Reply> {
+  private async answer(request: ServiceRequest, engine: Setting): Promise<Reply> {
     const isBesideCall = this.run.isBesideCall();
     const isWrite = this.isWrite(request);
     const response =
       (await this.ask(request, engine)) ?? (isWrite ? Response.json({}) : await this.read(request, engine));
     const { status } = response;
-    const reply = { status, headers: [...response.headers], bytes: new Uint8Array(await response.arrayBuffer()) };
-    this.answered.push({ isBesideCall, ...(isWrite && status < 400 && { sent: request.sent }) });
+    // One that `fetch` gave has been unpacked.
+    const headers = [...response.headers].filter(([name]) => !response.url || name !== 'content-encoding');
+    const reply = { status, headers, bytes: new Uint8Array(await response.arrayBuffer()) };
+    this.answered.push({ isBesideCall, ...(isWrite && hasTakenEffect(status) && { sent: request.sent }) });
     return reply;
   }
 
-  private async ask({ url, headers, bytes, sent: { method } }: ServiceRequest, { blueprint }: Engine) {
+  private async ask({ url, headers, bytes, sent: { method } }: ServiceRequest, { blueprint }: Setting) {
     const { newId } = (this.ids ??= new IdSource(blueprint.seed));
     const subject = `The "answer" of the service, for ${method} ${url.host}${url.pathname},`;
     const body = bytes.length > 0 && method !== 'GET' && method !== 'HEAD' ? bytes : null;
@@ -113,11 +130,13 @@ export class ServiceCopy implements OwnCopy {
       throw new UsageError(`${subject} threw: ${messageOf(error)}. To refuse a request, return a status from 400.`);
     }
     if (response === undefined || response === null) return undefined;
+    if ((response as Response).status === 0)
+      throw new UsageError(`${subject} returned Response.error(). To lose a connection, use a fault.`);
     if (typeof (response as Partial<Response>).arrayBuffer === 'function') return response as Response;
     throw new UsageError(`${subject} returned ${print(response, 60)}. Return a Response, such as Response.json(…).`);
   }
 
-  private read(request: ServiceRequest, engine: Engine): Promise<Response> {
+  private read(request: ServiceRequest, engine: Setting): Promise<Response> {
     if (this.service.forwardReads) return forwardRead(request, engine.forward, this.signal);
     const { url, sent } = request;
     throw new UsageError(

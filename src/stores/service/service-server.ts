@@ -3,31 +3,30 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import { senderOf } from '../../network/gate';
-import { services } from '../../network/services';
+import { isServedBy, services } from '../../network/services';
 import { shared } from '../../realms';
 import { contextVariable, outsideAllRuns } from '../../scope/context';
 import { messageOf } from '../../text/message-of';
 import { isUsageError, UsageError } from '../../text/usage-error';
-import type { Engine } from '../../world/engine';
+import { worldInUse, type Engine } from '../../world/engine';
 import { currentWatcher } from '../../world/watcher';
-import { engineFor, outsideRun, serveRequest } from './serve-request';
+import { engineFor, onlyRunWith, outsideRun, serveRequest } from './serve-request';
+import type { ServiceCopy } from './service-copy';
 
 const routes = contextVariable('route');
 
 /** Where all of a test file's connections to services lead. */
 class ServiceServer {
   private port: number | undefined;
-  private started: Promise<void> | undefined;
+  readonly started = outsideAllRuns(() => this.listen());
+  /** By each store's hosts, what makes a copy for a request that is no run's. */
+  readonly spares = new Map<readonly string[], () => ServiceCopy>();
   private readonly origins = new WeakMap<Socket, URL>();
   /** The connections that are being made, and the requests that have not taken effect yet, each with its run if known. */
   private readonly busy = new Map<Promise<unknown>, Engine | undefined>();
 
   constructor() {
     Object.assign(services(), { accept: this.accept, refuse: (host: string) => this.refuse(host) });
-  }
-
-  start(): Promise<void> {
-    return (this.started ??= outsideAllRuns(() => this.listen()));
   }
 
   /** A request that nobody awaits counts all the same. */
@@ -41,16 +40,16 @@ class ServiceServer {
 
   private async listen(): Promise<void> {
     const { createServer } = process.getBuiltinModule('node:http');
-    const server = createServer((incoming, outgoing) => this.handle(incoming, outgoing));
+    const server = createServer({ maxHeaderSize: 2 ** 20 }, (incoming, outgoing) => this.handle(incoming, outgoing));
     server.on('clientError', (error: NodeJS.ErrnoException, socket: Socket) => {
       const isGarbled = error.code?.startsWith('HPE_') === true && error.code !== 'HPE_INVALID_EOF_STATE';
       const sender = isGarbled ? senderOf(socket) : undefined;
       sender?.socket.destroy(sender.inContext(() => this.refuse(this.origins.get(sender.socket)?.host ?? '')));
       socket.destroy();
     });
+    currentWatcher()?.onFileEnd(() => server.close().closeAllConnections());
     await once(server.listen(0, '127.0.0.1').unref(), 'listening');
     this.port = (server.address() as AddressInfo).port;
-    currentWatcher()?.onFileEnd(() => server.close().closeAllConnections());
   }
 
   private readonly accept = (socket: Socket, origin: string): number => {
@@ -75,18 +74,19 @@ class ServiceServer {
       sender.socket.destroy(error as Error);
       outgoing.destroy();
     };
-    // With no route, since a model's request would wait for the one that is being answered.
-    sender.inContext(() =>
-      routes.run(undefined, () => {
-        try {
-          const engine = engineFor(origin);
-          const failRun = (error: unknown) => (isUsageError(error) && engine?.fail(messageOf(error)), stop(error));
-          this.track(serveRequest(incoming, outgoing, origin).catch(failRun), engine);
-        } catch (error) {
-          stop(error);
-        }
-      }),
-    );
+    const spare = () => [...this.spares].findLast(([hosts]) => isServedBy(hosts, origin))?.[1]();
+    const serve = () => {
+      const engine = engineFor(origin);
+      const failRun = (error: unknown) => (isUsageError(error) && engine?.fail(messageOf(error)), stop(error));
+      this.track(serveRequest(incoming, outgoing, origin, spare).catch(failRun), engine);
+    };
+    try {
+      if (sender.wasQueued) worldInUse.run(onlyRunWith(origin), serve);
+      // With no route, since a model's request would wait for the one that is being answered.
+      else sender.inContext(() => routes.run(undefined, serve));
+    } catch (error) {
+      stop(error);
+    }
   }
 
   private track(work: Promise<unknown>, engine?: Engine): void {

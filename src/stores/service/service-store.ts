@@ -52,16 +52,21 @@ export function serviceStore<State extends object = Record<never, never>>(
   const hosts = [options.host].flat().map((host) => host.toLowerCase());
   for (const host of hosts) services().hosts.add(host);
   const server = serviceServer();
+  const service = { answer, reads, forwardReads };
+  server.spares.set(
+    hosts,
+    () => new ServiceCopy(service, { ...start, sent: [] }, { isBesideCall: () => false }, async () => {}),
+  );
   watchTls();
 
   async function seed(wanted: JsonObject = start): Promise<Seed<JsonObject>> {
     const { sent = Object.freeze([]) } = wanted;
     if (!isList(sent)) throw new Error('Its "sent" must be a list.');
-    await server.start();
+    await server.started;
     const data = Object.freeze({ ...wanted, sent });
     function open(run: OwnRun): ServiceCopy {
       const settle = () => server.settle((engine) => engine.data.copyOf(store) === copy);
-      const copy: ServiceCopy = new ServiceCopy({ answer, reads, forwardReads }, data, run, settle);
+      const copy: ServiceCopy = new ServiceCopy(service, data, run, settle);
       return copy;
     }
     return { data, open };

@@ -3,7 +3,7 @@ import type { Shape } from '../../diff/shape';
 import type { JsonObject } from '../../json/json';
 import { messageOf } from '../../text/message-of';
 import { realNow } from '../../text/real-now';
-import { logged, type Attempt, type Ending } from '../attempt';
+import { logged, type Attempt, type Ending, type LoggedCall } from '../attempt';
 import type { Engine } from '../engine';
 import type { Write } from '../evidence';
 import type { ToolFault } from '../tools/faults';
@@ -16,7 +16,8 @@ import { OfferedTools } from './offered-tools';
 const NOT_OFFERED = 'The model asked for this call, but the tool was not offered.';
 const HELD = 'The model asked for this call, and it was held back at its approval gate.';
 const NO_RESULT = 'The model asked for this call, but no result was sent back to it, and nothing changed.';
-const UNKNOWN = 'Something changed, but no result was sent back to the model, so it is not known how the call ended.';
+const UNKNOWN =
+  'It had an effect but no result was seen, so it is not known how the call ended. Check its changes, or if they are the app\'s own, "ignore" them.';
 
 export interface ObservedCall {
   readonly attempt: Attempt;
@@ -27,8 +28,11 @@ export interface ObservedCall {
   /** The fault that is to take its reply. */
   readonly fault: ToolFault | undefined;
   ending?: CallEnding;
-  /** Its rules, for one that is to be blocked. They are checked if it runs all the same. */
-  checkRules?: () => void;
+  readonly isToBeBlocked: boolean;
+  /** While it may have been running, something that counts was changed, or something was sent: beside other calls, or with none. */
+  hasActed?: 'perhaps' | 'surely';
+  /** What its rules are to see. They wait until it is known whether and when it ran. */
+  before?: { earlier: LoggedCall[]; state: JsonObject };
 }
 
 interface Origin extends Pick<Attempt, 'response' | 'callId'> {
@@ -69,16 +73,15 @@ export class ObservedCalls {
       ranBetween: [realNow(), realNow()],
     });
     if (!attempt) return undefined;
-    const [earlier, { state }] = [[...engine.log], engine.data];
     const call: ObservedCall = {
       attempt,
       problem: isOffered ? problem : NOT_OFFERED,
       changes: [],
       patches: [],
       fault: attempt.valid && engine.faults.dueOn(attempt),
-      checkRules: () => engine.rules.beforeCall(attempt, earlier, state),
+      isToBeBlocked,
+      before: { earlier: [...engine.log], state: engine.data.state },
     };
-    if (!isToBeBlocked) this.checkRules(call);
     this.all.push(call);
     this.active.add(call);
     this.log(call);
@@ -91,11 +94,29 @@ export class ObservedCalls {
       call.patches.push(...patches);
       this.log(call);
     }
+    if (this.active.size > 0 && changes.some((change) => !this.shape().ignoresChange(change))) this.acted();
   }
 
-  /** Calls of an earlier turn that have run in this one, as after an approval. */
-  resume(calls: readonly ObservedCall[]): void {
-    for (const call of calls) this.active.add(call);
+  /** A request that is refused, or only reads, shows that a tool ran all the same. */
+  acted(): void {
+    for (const call of this.active) {
+      if (call.hasActed !== 'surely') call.hasActed = this.active.size === 1 ? 'surely' : 'perhaps';
+      this.log(call);
+    }
+  }
+
+  isRunning(call: ObservedCall): boolean {
+    return this.active.has(call);
+  }
+
+  /** For a call of an earlier turn that has run in this one, as after an approval. */
+  resume(call: ObservedCall): void {
+    if (this.active.has(call) || (call.ending && call.ending.how !== 'held')) return;
+    const { engine } = this;
+    this.active.add(call);
+    Object.assign(call.attempt, engine.circumstances);
+    const earlier = engine.log.filter(({ number }) => number !== call.attempt.number);
+    call.before &&= { earlier, state: engine.data.state };
   }
 
   /** What is written from now on is not theirs. */
@@ -108,43 +129,37 @@ export class ObservedCalls {
     const { attempt } = call;
     if (this.active.delete(call)) attempt.ranBetween = [attempt.ranBetween?.[0] ?? 0, realNow()];
     call.ending = ending;
-    const { record } = this.log(call);
-    if (call.fault && record.fault) this.engine.faults.fire(call.fault, attempt);
-    if (record.status !== 'invalid') this.checkRules(call);
+    const known = this.log(call);
+    if (call.fault && known.record.fault) this.engine.faults.fire(call.fault, attempt);
+    if (known.record.status !== 'invalid') this.checkRules(call, known);
   }
 
   close(): void {
-    for (const call of this.all) if (this.endingOf(call).status !== 'invalid') this.checkRules(call);
+    for (const call of this.all) if (call.before) this.checkRules(call, this.log(call));
     this.pause();
   }
 
-  private checkRules(call: ObservedCall): void {
-    call.checkRules?.();
-    call.checkRules = undefined;
+  private checkRules(call: ObservedCall, known: LoggedCall): void {
+    if (call.before) this.engine.rules.beforeCall(known, call.before.earlier, call.before.state);
+    call.before = undefined;
   }
 
-  private log(call: ObservedCall) {
-    const { attempt, changes, patches } = call;
+  private log(call: ObservedCall): LoggedCall {
+    const { attempt, changes, patches, ending: told } = call;
     const ending = this.endingOf(call);
-    const isHeld = ending.status === 'invalid' && call.problem === undefined;
-    const known: Attempt = {
-      ...attempt,
-      observed: {
-        ...attempt.observed,
-        isOpen: !call.ending,
-        isUnmarked: call.ending?.how === 'returned' && call.ending.isUnmarked,
-      },
-      ...(isHeld && { blocked: true, ...(call.checkRules && { withheld: { error: HELD, expected: true } }) }),
-    };
+    const isInvalid = ending.status === 'invalid';
+    const isUnmarked = told?.how === 'returned' && told.isUnmarked && !call.hasActed;
+    const known: Attempt = { ...attempt, observed: { ...attempt.observed, isOpen: !told, isUnmarked } };
+    // One of which nothing was told may have run, and so counts for every rule.
+    if (isInvalid && (told || call.problem !== undefined)) delete known.valid;
+    if (isInvalid && call.problem === undefined)
+      Object.assign(known, { blocked: true }, call.isToBeBlocked && { withheld: { error: HELD, expected: true } });
     return this.engine.enter(logged(known, { ...ending, changes: [...changes], patches: [...patches] }));
   }
 
-  private endingOf({ attempt, problem, changes, fault, ending }: ObservedCall): Ending {
+  private endingOf({ attempt, problem, hasActed, fault, ending }: ObservedCall): Ending {
     if (ending?.how === 'held') return { status: 'invalid', error: HELD };
-    if (problem !== undefined || !ending) {
-      const hasRun = changes.some((change) => !this.shape().ignoresChange(change));
-      if (!hasRun) return { status: 'invalid', error: problem ?? NO_RESULT };
-    }
+    if ((problem !== undefined || !ending) && !hasActed) return { status: 'invalid', error: problem ?? NO_RESULT };
     if (!ending) return { status: 'error', error: UNKNOWN };
     if (ending.how === 'failed') return { status: 'error', error: ending.error };
     if (fault && ending.isLost) return { status: 'error', error: fault.error, fault: 'after-write' };

@@ -16,6 +16,7 @@ interface Progress {
 /** Which faults one world's calls and requests have met. */
 export class FaultSchedule {
   private readonly progress: Progress[];
+  private readonly requests = new Set<string>();
 
   constructor(faults: readonly CompiledFault[]) {
     this.progress = faults.map((fault) => ({ fault, seen: [], firedOn: new Set() }));
@@ -32,6 +33,7 @@ export class FaultSchedule {
 
   /** The same for a request to a service. A fault after the write, with no `request`, counts only writes. */
   dueOnRequest(store: string, request: { method: string; path: string; isWrite: boolean }): WireFault | undefined {
+    this.requests.add(`${request.method} ${request.path}`);
     const fits = ({ request: pattern, afterWrite }: WireFault) =>
       pattern === undefined ? request.isWrite || !afterWrite : fitsPattern(pattern, request);
     return this.count(request, (fault): fault is WireFault => 'store' in fault && fault.store === store && fits(fault));
@@ -55,7 +57,9 @@ export class FaultSchedule {
         first > seen.length
           ? `the ${maker} made ${count(seen.length, `such ${noun}`)}`
           : `that ${noun} failed first, in the ${place} or by another fault`;
-      return [`the fault on ${which} ${subject} never fired: ${why}`];
+      const others = 'store' in fault && seen.length === 0 ? [...this.requests].slice(0, 5) : [];
+      const hint = others.length > 0 ? `. It sent ${others.join(', ')}` : '';
+      return [`the fault on ${which} ${subject} never fired: ${why}${hint}`];
     });
   }
 
