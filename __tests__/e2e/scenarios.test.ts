@@ -133,10 +133,10 @@ const CASES = [
     'refund',
   ),
   fails(
-    'an agent that is an unread generator has not run',
-    `addsOne(NAME, { runs: 1, minPassRate: 0, expect: { changes: {} }, agent: async function* (run) { yield refund(run); } })`,
+    'an agent that is a generator is read to its end',
+    `addsOne(NAME, { runs: 1, minPassRate: 0, expect: { changes: {} }, agent: async function* (run) { yield 'Done.'; await refund(run); } })`,
     'failed',
-    'generator',
+    'needs an earlier approve',
   ),
   ...Object.entries({
     'a web stream': 'lazily(run)',
@@ -144,11 +144,11 @@ const CASES = [
     'a Response': 'new Response(lazily(run))',
   }).map(([kind, reply]) =>
     fails(
-      `an agent that returns ${kind} has not run to its end`,
-      `const lazily = (run) => new ReadableStream({ pull: () => refund(run) }, { highWaterMark: 0 });
+      `an agent that returns ${kind} is read to its end`,
+      `const lazily = (run) => new ReadableStream({ pull: (stream) => refund(run).then(() => stream.close()) }, { highWaterMark: 0 });
        addsOne(NAME, { runs: 1, minPassRate: 0, expect: { changes: {} }, agent: (run) => ${reply} })`,
       'failed',
-      'The agent returned a stream',
+      'needs an earlier approve',
     ),
   ),
   passes(

@@ -121,7 +121,7 @@ describe('with a body', () => {
   });
 
   test('one that it leaves unread fails, since the agent has not finished', async () => {
-    const { text } = await play({ agent: () => new Response('Done.'), expect: undefined }, 'live', { body() {} });
+    const { text } = await playApp({ agent: (run: Run) => streaming(run).textStream }, 'live', { body() {} });
     expect(text).toContain('returned a stream, which nothing reads');
   });
 });

@@ -14,21 +14,9 @@ import { requireEngine } from '../world/expose';
 import { Origins } from '../world/origins/origins';
 import { ownFolder } from '../world/origins/twin';
 import type { ToolTable } from '../world/tools/compile-tools';
+import type { Move } from './move';
 import { PlayedModel } from './played-model';
 import { ToolAnswers } from './tool-answers';
-
-/** A call for a stand-in agent to make, in the user's `turn`, counted from 0. */
-export interface Move {
-  name: string;
-  args: Json;
-  turn: number;
-  /** It is asked for and held back, as `expect.blocked` wants. */
-  blocked?: boolean;
-  /** What the agent was answered. Real code may now answer with other ids, which later calls must then use. */
-  result?: Json;
-  /** The same for the calls that one response of the model asked for. */
-  response?: number;
-}
 
 export interface Driven {
   record: RunRecord;

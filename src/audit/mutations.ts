@@ -5,8 +5,9 @@ import { print } from '../json/print';
 import type { CallRecord, RunRecord } from '../results/record';
 import type { Prepared } from '../runner/prepare';
 import type { ToolTable } from '../world/tools/compile-tools';
-import { isObserved, lastTurnOf, movesOf, type Move } from './drive';
+import { isObserved, lastTurnOf, movesOf } from './drive';
 import type { History } from './history';
+import type { Move } from './move';
 import { Vocabulary } from './vocabulary';
 
 const MAX_ARGUMENTS_CHANGED = 30;

@@ -3,7 +3,7 @@ import type { Answer } from '../model/protocols/protocol';
 import { ScriptSource } from '../model/script-source';
 import type { Outlet, Served, Source } from '../model/source';
 import type { RunRecord } from '../results/record';
-import type { Move } from './drive';
+import type { Move } from './move';
 
 /** Where only the app can call its tools, a stand-in plays its model. It asks for the moves, and says what the model said. */
 export class PlayedModel implements Source {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { drive, isObserved, movesOf, type Move } from '../audit/drive';
+import { drive, isObserved, movesOf } from '../audit/drive';
 import type { History } from '../audit/history';
+import type { Move } from '../audit/move';
 import { extraWrites, materialOf } from '../audit/mutations';
 import { equalJson } from '../json/equal-json';
 import { groupBy } from '../json/group-by';

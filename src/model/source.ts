@@ -1,7 +1,7 @@
+import type { StoredRead } from '../world/reads';
 import type { ModelRequest } from './model-request';
 import type { Answer, Bytes } from './protocols/protocol';
 import type { RawResponse } from './raw-response';
-import type { StoredRead } from './recording/read-tape';
 
 export interface Served {
   response: RawResponse;

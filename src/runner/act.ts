@@ -22,7 +22,12 @@ export async function act(parts: Parts, run: Run, onReplyRead: () => void): Prom
   return bodyFinished || spec.agent !== undefined;
 }
 
-async function callBody({ plan: { spec }, conversation }: Parts, body: Body, run: Run, onReplyRead: () => void) {
+async function callBody(
+  { plan: { spec, blueprint }, conversation }: Parts,
+  body: Body,
+  run: Run,
+  onReplyRead: () => void,
+) {
   let hasReadReply = false;
   const returned = await body({
     ...conversation.view(run),
@@ -33,8 +38,8 @@ async function callBody({ plan: { spec }, conversation }: Parts, body: Body, run
     },
   });
   refuseUnrun('body', returned);
-  // A body may check a response by its status alone.
-  if (!hasReadReply) refuseUnrun('agent', conversation.reply);
+  // The app's calls would be missed.
+  if (!hasReadReply && blueprint.tools.observesAll) refuseUnrun('agent', conversation.reply);
   const isCheckedAsReply = !spec.agent && spec.expect?.reply !== undefined;
   if (!isCheckedAsReply) {
     if (returned === false) throw new UsageError('The body returned false. It is no predicate: assert with expect().');

@@ -63,7 +63,7 @@ export class Engine {
   readonly log: LoggedCall[] = [];
   readonly rules: RuleChecker;
   readonly faults: FaultSchedule;
-  readonly observed = new ObservedCalls(this, () => this.writes.evidence(this.data.state).shape);
+  readonly observed: ObservedCalls = new ObservedCalls(this, () => this.writes.evidence(this.data.state).shape);
 
   readonly data: WorldData;
   /** Settles once what the world had open has been closed, to the errors of what could not be. */

@@ -1,4 +1,4 @@
-import type { Json } from '../json/json';
+import type { Json, JsonObject } from '../json/json';
 
 /** A read of a service that goes to the real host. */
 export interface ForwardedRead {
@@ -16,6 +16,12 @@ export interface ReadAnswer {
   location?: string;
   text?: string;
   base64?: string;
+}
+
+/** As a recording has it. */
+export interface StoredRead {
+  request: JsonObject;
+  response: ReadAnswer;
 }
 
 /** Answers such a read, by `send` or from a recording. */

@@ -3,13 +3,8 @@ import type { JsonObject } from '../../json/json';
 import { replaceCredentials } from '../../text/credentials';
 import { oneLine } from '../../text/one-line';
 import type { Secrets } from '../../text/secrets';
-import type { Forward, ForwardedRead, ReadAnswer } from '../../world/reads';
+import type { Forward, ForwardedRead, ReadAnswer, StoredRead } from '../../world/reads';
 import type { Source } from '../source';
-
-export interface StoredRead {
-  request: JsonObject;
-  response: ReadAnswer;
-}
 
 /** One run's reads of real services, which are recorded and replayed beside its model's answers. */
 export class ReadTape {

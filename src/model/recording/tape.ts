@@ -1,12 +1,12 @@
 import { equalJson } from '../../json/equal-json';
 import type { Json, JsonObject } from '../../json/json';
 import type { Secrets } from '../../text/secrets';
+import type { StoredRead } from '../../world/reads';
 import { formatEvent, joinEvents, parseEvents } from '../protocols/event-stream';
 import { eventsIn, writeEvents } from '../protocols/frames';
 import { parseJson, textOf } from '../protocols/loose';
 import type { Protocol } from '../protocols/protocol';
 import { causeOf, type RawResponse } from '../raw-response';
-import type { StoredRead } from './read-tape';
 import { DeltaWriter, rebuildRequests, type RequestDelta } from './request-delta';
 import { joinSplitSecrets } from './split-secrets';
 

@@ -1,11 +1,13 @@
 import type { Change } from '../../diff/change';
 import type { Shape } from '../../diff/shape';
-import type { JsonObject } from '../../json/json';
+import type { Json, JsonObject } from '../../json/json';
 import { messageOf } from '../../text/message-of';
 import { realNow } from '../../text/real-now';
 import { logged, type Attempt, type Ending, type LoggedCall } from '../attempt';
-import type { Engine } from '../engine';
+import type { Blueprint } from '../blueprint';
 import type { Write } from '../evidence';
+import type { RuleChecker } from '../rules/rule-checker';
+import type { FaultSchedule } from '../tools/fault-schedule';
 import type { ToolFault } from '../tools/faults';
 import { readArguments } from '../tools/read-arguments';
 import { returnedError } from '../tools/returned-error';
@@ -33,6 +35,20 @@ export interface ObservedCall {
   hasActed?: 'perhaps' | 'surely';
   /** What its rules are to see. They wait until it is known whether and when it ran. */
   before?: { earlier: LoggedCall[]; state: JsonObject };
+}
+
+/** What is used here of the world's engine. */
+interface Engine {
+  readonly blueprint: Blueprint;
+  readonly rules: RuleChecker;
+  readonly faults: FaultSchedule;
+  readonly log: readonly LoggedCall[];
+  readonly data: { state: JsonObject };
+  readonly circumstances: Partial<Attempt>;
+  readonly isClosed: boolean;
+  arrive(name: string, args: Json, known: Partial<Attempt>): Attempt | undefined;
+  enter(call: LoggedCall): LoggedCall;
+  fail(message: string): void;
 }
 
 interface Origin extends Pick<Attempt, 'response' | 'callId'> {
