@@ -1,6 +1,7 @@
 import { findHost } from './hosts/find-host';
 // Only types: the matchers' place in each host's `expect`.
 import './hosts/jest/api/matcher-types';
+import './hosts/vitest/matcher-types';
 import { joinTestFile } from './suite/test-file';
 
 // Worlds

@@ -13,6 +13,11 @@ type Slot =
   | 'join test file'
   /** The async context, which says what run some code belongs to. The environment's hook on `fetch` reads it. */
   | 'context'
+  /** Node's timers, as they were before a test could fake them. */
+  | 'real timers'
+  /** What a host that starts before the test file offers the package, and the id of its main process. */
+  | 'host'
+  | 'runner process'
   /** The hooks on `fetch`, so that none is put in front of another. */
   | 'fetch hooks'
   /** The ports of the servers that the test file has started, which the environment hears of. */
@@ -65,6 +70,17 @@ export const INVOCATION_VARIABLE = 'AGENT_SCENARIOS_INVOCATION';
 export function slotsOf(global: object = globalThis): Map<Slot, unknown> {
   if (!Object.hasOwn(global, KEY)) Object.defineProperty(global, KEY, { value: new Map(), configurable: true });
   return (global as { [KEY]: Map<Slot, unknown> })[KEY];
+}
+
+/** Those that the package's modules hold on to, or that are the same for every test file. */
+const LASTING: readonly Slot[] = ['join test file', 'context', 'fetch hooks', 'real timers', 'imported SDKs'];
+
+/** For a runner that gives several test files one global object. Returns whether the last had a use for the package. */
+export function forgetTestFile(): boolean {
+  const slots = slotsOf();
+  const wasUsed = slots.has('test file');
+  for (const slot of slots.keys()) if (!LASTING.includes(slot)) slots.delete(slot);
+  return wasUsed;
 }
 
 export function shared<T>(slot: Slot, make: () => T, global?: object): T {

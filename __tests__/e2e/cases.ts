@@ -89,7 +89,9 @@ export class Session {
   test(title: string) {
     const test = this.files.flatMap((file) => file.assertionResults).find((each) => each.title === title);
     if (!test) throw new Error(`Jest has no test "${title}".\n${this.files.map((file) => file.message).join('\n')}`);
-    return { status: test.status, message: stripVTControlCharacters(test.failureMessages.join('\n')) };
+    // Vitest keeps the errors of earlier tries.
+    const messages = test.status === 'passed' ? [] : test.failureMessages;
+    return { status: test.status, message: stripVTControlCharacters(messages.join('\n')) };
   }
 
   scenario(name: string) {

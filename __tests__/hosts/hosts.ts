@@ -16,4 +16,20 @@ const jestWith = (name: string, pool: string): TestedHost => ({
   run: (project, env, only = []) => Session.of(project, [...only, pool, '--setupFilesAfterEnv=./retry.js'], env),
 });
 
-export const HOSTS = [jestWith('Jest, in band', '--runInBand'), jestWith('Jest, in workers', '--maxWorkers=2')];
+const vitestWith = (name: string, ...options: string[]): TestedHost => ({
+  name,
+  files: {
+    'vitest.config.js': `import { agentScenarios } from 'agent-scenarios/vitest';
+      export default { plugins: [agentScenarios()], test: { globals: true, setupFiles: './retry.js' } };`,
+    'retry.js': "vi.setConfig({ retry: expect.getState().testPath.endsWith('retried.test.js') ? 2 : 0 });",
+  },
+  run: async (project, env, only = []) =>
+    new Session(project, await project.vitest([...only, '--reporter=json', ...options], env)),
+});
+
+export const HOSTS = [
+  jestWith('Jest, in band', '--runInBand'),
+  jestWith('Jest, in workers', '--maxWorkers=2'),
+  vitestWith('Vitest, in forks', '--pool=forks', '--maxWorkers=2'),
+  vitestWith('Vitest, in one thread that files share', '--pool=threads', '--maxWorkers=1', '--no-isolate'),
+];

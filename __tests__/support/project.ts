@@ -87,6 +87,15 @@ export class Project {
     return JSON.parse(this.read(`${folder}/results.json`));
   }
 
+  vitest(args: string[] = [], env: Record<string, string> = {}): Promise<Finished> {
+    return run(
+      process.execPath,
+      [join(REPOSITORY, 'node_modules/vitest/vitest.mjs'), 'run', ...args],
+      this.folder,
+      env,
+    );
+  }
+
   jest(args = ['--preset', 'agent-scenarios'], env: Record<string, string> = {}): Promise<Finished> {
     const cache = `--cacheDirectory=${join(dirname(this.folder), 'cache')}`;
     return run(process.execPath, [join(REPOSITORY, 'node_modules/jest/bin/jest.js'), cache, ...args], this.folder, env);

@@ -32,6 +32,11 @@ describe('calls, read from the traffic', () => {
     expect(text).toMatch(/\+ pay\/sent\/0 .*\/refunds.*amount: 40.* by call 1/);
   });
 
+  test('a write that is ignored is not in its record', async () => {
+    const { run } = await playApp({ world: wholeApp({ ignore: ['pay'] }), expect: { calls: ['refund'] } });
+    expect([run.changes.length, run.calls[0]!.changes]).toEqual([1, []]);
+  });
+
   test('a write among parallel calls names them all', async () => {
     const { run } = await playApp({ script: steps(look(), [look(), refund()]) });
     expect(run.changes[0]!.calls).toEqual([2, 3]);
@@ -190,6 +195,12 @@ describe('checks', () => {
     expect((await playApp({}, 'live', { body })).warnings).toEqual([expect.stringContaining('names wipe')]);
   });
 
+  test('so does a script that calls one', async () => {
+    expect((await playApp({ script: steps({ name: 'refnd' }), expect: { changes: {} } })).codes).toEqual([
+      'not-offered',
+    ]);
+  });
+
   test('so does a run whose model was not seen', async () => {
     const { codes } = await playApp({ agent: () => 'Done.', script: undefined, expect: { reply: 'Done' } });
     expect(codes).toEqual(['no-traffic']);
@@ -327,6 +338,27 @@ describe('a recording', () => {
 
     const other = agent({ refund: { execute: async () => ({ id: 'none' }) } });
     expect((await playApp({ ...spec, agent: other }, 'replay')).outcomes).toBe('errored errored');
+  });
+
+  test("with a new record's random key, it replays from two runs, and one gets that advice", async () => {
+    const answer = (_: Request, { state }: any) => {
+      const id = `re${crypto.randomUUID().replaceAll('-', '')}`;
+      return Response.json((state.refunds[id] = { id }));
+    };
+    const world = wholeApp({ stores: { pay: payments({ state: { refunds: {} }, answer }) } });
+    const execute = async (args: object) => (await post('/refunds', args)).json();
+    provider.handler = ({ messages }) => (messages.length > 1 ? says('Done.') : asksFor('refund', '{"amount":40}'));
+    const spec = {
+      ...live,
+      world,
+      agent: agent({ refund: { execute } }),
+      expect: { changes: 'any', calls: ['refund'] },
+    };
+    expect((await playApp(spec, 'record')).codes).toEqual([]);
+    expect((await playApp(spec, 'replay')).text).toBe('');
+    expect((await playApp({ ...spec, runs: 1 }, 'record', { name: 'one' })).warnings).toEqual([
+      expect.stringContaining('record two runs'),
+    ]);
   });
 
   test('holds what the model was told of a lost reply, in every later request too', async () => {

@@ -13,7 +13,7 @@ module.exports = {
     'src/adapters/real/{connect,declare-tools}.ts',
     'src/explore/{harms,judge-trial}.ts',
     'src/suite/journaled.ts',
-    'src/hosts/jest/reporter/collector.ts',
+    'src/suite/reporting/collector.ts',
   ],
   jest: { ...base.jest, configFile: 'mutation/runs/jest.config.js' },
   ignorePatterns: [...base.ignorePatterns, '!/dist', '!/preset'],

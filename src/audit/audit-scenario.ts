@@ -106,7 +106,9 @@ async function replay(plan: Prepared, { passing: [original], absence }: History)
 /** The distinct mutants that count, and what keeps them from speaking for the scenario. */
 async function tryMutants(plan: Prepared, baseline: Baseline, history: History) {
   const { original, record: right } = baseline;
-  const mutations = listMutations(materialOf(plan, original, { calls: right.calls, tools: baseline.tools }, history));
+  const material = materialOf(plan, original, { calls: right.calls, tools: baseline.tools }, history);
+  const isNeedless = ({ adds = '' }: Mutation) => checksState(plan) && material.untriedTools.includes(adds);
+  const mutations = listMutations(material).filter((mutation) => !isNeedless(mutation));
   const counted = new Map<string, Driven & Mutant>();
   const untried: string[] = [];
   let doubt: string | undefined;

@@ -32,6 +32,8 @@ interface Material {
   calls: readonly CallRecord[];
   lastTurn: number;
   writingTools: readonly string[];
+  /** Those of them that only the app can call, and that no run has. Each try costs a run of the whole app. */
+  untriedTools: readonly string[];
   vocabulary: Vocabulary;
 }
 
@@ -54,6 +56,9 @@ export function materialOf(
     calls,
     lastTurn: lastTurnOf(run),
     writingTools: writing.map(({ name }) => name),
+    untriedTools: writing.flatMap(({ name }) =>
+      isObserved(plan, name) && !history.callsInWorld.some((call) => call.name === name) ? name : [],
+    ),
     vocabulary: new Vocabulary({ ...plan.blueprint, tools }, [
       ...calls.filter(({ status }) => status === 'ok'),
       ...history.callsInWorld,
@@ -87,17 +92,20 @@ export function listMutations(material: Material): Mutation[] {
 }
 
 /** For each tool that can write, the run with one more call of it. */
-export function extraWrites({ moves, lastTurn, writingTools, vocabulary }: Material): Mutation[] {
+export function extraWrites({ moves, lastTurn, writingTools, untriedTools, vocabulary }: Material): Mutation[] {
   return writingTools.map((name) => ({
     adds: name,
-    mutants: vocabulary.argumentsFor(name).map((args) => {
-      const added = [...vocabulary.readsBefore(name, args), { name, args }];
-      return {
-        description: `also calls ${name} ${print(args, 80)}`,
-        moves: [...moves, ...added.map((call) => ({ name: call.name, args: call.args, turn: lastTurn }))],
-        mustWrite: moves.length + added.length - 1,
-      };
-    }),
+    mutants: vocabulary
+      .argumentsFor(name)
+      .slice(0, untriedTools.includes(name) ? 2 : undefined)
+      .map((args) => {
+        const added = [...vocabulary.readsBefore(name, args), { name, args }];
+        return {
+          description: `also calls ${name} ${print(args, 80)}`,
+          moves: [...moves, ...added.map((call) => ({ name: call.name, args: call.args, turn: lastTurn }))],
+          mustWrite: moves.length + added.length - 1,
+        };
+      }),
   }));
 }
 

@@ -6,6 +6,7 @@ import { oneLine } from '../text/one-line';
 import { warning, type Warning } from '../text/warning';
 import type { LoggedCall } from '../world/attempt';
 import type { Blueprint } from '../world/blueprint';
+import { neverOffered } from '../world/observed/offered-tools';
 import type { Expected } from './expected';
 import type { Closed } from './run-log';
 
@@ -66,6 +67,9 @@ export function signsOfEmptyPass({ spec, blueprint }: Expected, closed: Closed):
     ),
     ...(offered && answers.length === 0 ? [NO_TRAFFIC] : []),
     ...(offered && answers.length > 0 ? blueprint.rules.flatMap((rule) => rule.warningsWith(offered)) : []),
+    ...(offered && closed.isScripted
+      ? evidence.calls.flatMap(({ name }) => neverOffered('The script', name, offered))
+      : []),
     ...(isUnobserved && !offered && answers.length === 0 ? [IDLE] : []),
     ...(unchecked.some((answer) => answer.error === undefined && isEmpty(answer)) ? [EMPTY] : []),
     ...(unchecked.some(({ stopped }) => stopped === 'aborted') ? [HALF_ANSWER] : []),

@@ -4,14 +4,14 @@ import { verdictOf } from '../audit/record';
 import type { JournalLine } from '../suite/journal';
 import { count } from '../text/count';
 import { UsageError } from '../text/usage-error';
-import { AS_THE_SUITE, JestTask } from './jest-task';
+import { RunnerTask } from './runner-task';
 import { say } from './say';
 
 export function addAudit(program: Command): void {
   program
     .command('audit')
     .description('try each scenario on an idle agent and on mutants of a passing run, with no model request')
-    .argument('[jest arguments...]', 'those that you run the suite with, such as --preset agent-scenarios')
+    .argument('[runner arguments...]', 'those that you run the suite with, such as --preset agent-scenarios')
     .allowUnknownOption()
     .passThroughOptions()
     .action(audit);
@@ -24,18 +24,18 @@ const entriesIn = (lines: readonly JournalLine[]) =>
     .sort((one, other) => one.index - other.index)
     .map(({ entry }) => entry);
 
-async function audit(jestArguments: string[]): Promise<void> {
-  const jest = new JestTask('audit', jestArguments);
-  const { lines, hasFailed } = await jest
+async function audit(args: string[]): Promise<void> {
+  const task = new RunnerTask('audit', args);
+  const { lines, hasFailed } = await task
     .run('replay', (soFar) => `Auditing: ${count(entriesIn(soFar).length, 'scenario')} done`)
-    .finally(() => jest.close());
+    .finally(() => task.close());
   const entries = entriesIn(lines).sort((one, other) => (one.file < other.file ? -1 : Number(one.file > other.file)));
   const skipped = lines.filter(({ type }) => type === 'declare').length - entries.length;
   const verdicts = entries.map(verdictOf);
   if (entries.length > 0) say(formatAudit(entries, skipped));
 
-  if (hasFailed) throw new UsageError(`Jest failed, so the audit is incomplete. ${AS_THE_SUITE}`);
-  if (entries.length === 0) throw new UsageError('Jest ran no scenario, so nothing was audited.');
+  if (hasFailed) throw new UsageError(task.failure('audit'));
+  if (entries.length === 0) throw new UsageError(`${task.runner} ran no scenario, so nothing was audited.`);
   if (verdicts.includes('weak')) process.exitCode = 1;
   else if (!verdicts.includes('strong'))
     throw new UsageError('No scenario could be audited in full. Each has its reason above.');

@@ -19,7 +19,7 @@ const IMPORT = "import { withAgentScenarios } from 'agent-scenarios/config';";
 const REQUIRE = "const { withAgentScenarios } = require('agent-scenarios/config');";
 
 const shown = (file: string) => relative(process.cwd(), file);
-const step = (text: string, ...code: string[]) => `${text}\n\n${code.join('\n').replace(/^(?=.)/gm, '  ')}`;
+export const step = (text: string, ...code: string[]) => `${text}\n\n${code.join('\n').replace(/^(?=.)/gm, '  ')}`;
 
 export const isConnected = ({ hasReporter }: UserProject, chosen: ResolvedConfig) =>
   hasReporter && chosen.setupFilesAfterEnv.some(isOurs);

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { readJsonFile } from '../json/json-file';
 import { PACKAGE_ROOT } from '../text/stack';
 import { UsageError } from '../text/usage-error';
+import { findUp, JEST_CONFIGS } from './find-runner';
 import { describeApp, type App, type Manifest } from './init-app';
 
 /** The part of one project's config, as Jest has resolved it, that `init` goes by. */
@@ -41,8 +41,6 @@ interface Jest {
   SearchSource: new (context: { config: ResolvedConfig }) => { isTestFilePath(file: string): boolean };
 }
 
-const CONFIG_FILES = ['js', 'ts', 'mjs', 'mts', 'cjs', 'cts', 'json'].map((extension) => `jest.config.${extension}`);
-
 /** Asks the project's own Jest, so that presets, projects and configs in TypeScript count as they do in a run. */
 export function readProject(givenConfig: string | undefined): UserProject {
   const manifestFile = findUp(['package.json']);
@@ -54,7 +52,7 @@ export function readProject(givenConfig: string | undefined): UserProject {
   const { SearchSource } = fromProject('jest') as Jest;
   const manifest = readJsonFile(manifestFile) as Manifest;
   const app = describeApp(manifest);
-  const found = givenConfig ? resolve(givenConfig) : (findUp([...CONFIG_FILES, 'package.json']) ?? manifestFile);
+  const found = givenConfig ? resolve(givenConfig) : (findUp([...JEST_CONFIGS, 'package.json']) ?? manifestFile);
   const own = found === manifestFile ? (manifest.jest ?? {}) : found;
   const configFile = typeof own === 'string' ? resolve(dirname(manifestFile), own) : found;
   const jsonConfig =
@@ -87,9 +85,4 @@ function askJest(args: string[]): unknown {
   if (status !== 0) throw new UsageError(`Jest cannot read this project's config:\n\n${stderr.trim()}`);
   // A config may print something of its own first.
   return JSON.parse(stdout.slice([...stdout.matchAll(/^[[{]/gm)].at(-1)?.index));
-}
-
-function findUp(names: string[], folder = process.cwd()): string | undefined {
-  const found = names.map((name) => join(folder, name)).find((file) => existsSync(file));
-  return found ?? (dirname(folder) === folder ? undefined : findUp(names, dirname(folder)));
 }

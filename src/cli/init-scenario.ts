@@ -1,3 +1,7 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf } from '../text/message-of';
+import { UsageError } from '../text/usage-error';
 import { entryOf, type App } from './init-app';
 
 export const FIRST_SCENARIO = 'first-scenario';
@@ -51,4 +55,13 @@ export function firstScenario(file: string, { isModule, sdks }: App): string {
   const loads = sdks.map(entryOf).map((entry) => (usesImport ? `import '${entry}';` : `require('${entry}');`));
   const proof = loads.length > 0 ? ["// Only to show that the app's SDK loads in Jest.", ...loads] : [];
   return [head, ...proof, BODY].join('\n');
+}
+
+export function writeScenario(file: string, text: string): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text, { flag: 'wx' });
+  } catch (error) {
+    throw new UsageError(`${file} could not be written: ${messageOf(error)}`);
+  }
 }

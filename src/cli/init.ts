@@ -1,33 +1,44 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import type { Command } from 'commander';
 import { ESM_FLAG, esmVariables, inEsmMode } from '../hosts/jest/esm-mode';
-import { messageOf } from '../text/message-of';
 import { shellWord } from '../text/shell';
 import { PACKAGE_ROOT } from '../text/stack';
 import { UsageError } from '../text/usage-error';
+import { findRunner } from './find-runner';
 import { configAdvice, isConnected, OWN_TESTS, settingsAdvice, takesPreset } from './init-advice';
 import type { App } from './init-app';
 import { choosePlace } from './init-place';
 import { isOurs, readProject } from './init-project';
-import { FIRST_SCENARIO, firstScenario } from './init-scenario';
-import { JestTask } from './jest-task';
+import { FIRST_SCENARIO, firstScenario, writeScenario } from './init-scenario';
+import { initVitest } from './init-vitest';
+import { RunnerTask } from './runner-task';
 
 export function addInit(program: Command): void {
   program
     .command('init')
-    .description('write a first scenario, and print the change that the Jest config needs')
-    .option('-c, --config <file>', 'the Jest config, if Jest does not find it by itself')
+    .description('write a first scenario, and print the change that the config of Jest or Vitest needs')
+    .option('-c, --config <file>', "the runner's config, if it does not find that by itself")
     .action(({ config }: { config?: string }) => init(config));
 }
 
 async function init(configFile: string | undefined): Promise<void> {
+  const isVitest = findRunner(configFile ? ['--config', configFile] : []) === 'Vitest';
+  const { wiring } = await (isVitest ? initVitest(configFile, say) : initJest(configFile));
+  if (!wiring) return;
+  const [whole, fakes] = ['whole-app.md', 'agents.md'].map((page) =>
+    relative(process.cwd(), join(PACKAGE_ROOT, 'docs', page)),
+  );
+  say(`To put your own app in as it is, see ${whole}. To fake its tools, use ${wiring}. See ${fakes}.`);
+}
+
+async function initJest(configFile: string | undefined): Promise<App> {
   const project = readProject(configFile);
   const { app } = project;
   const { file, config } = choosePlace(project);
   const shown = relative(process.cwd(), file);
   const existed = existsSync(file);
-  if (!existed) write(file, firstScenario(file, app));
+  if (!existed) writeScenario(file, firstScenario(file, app));
   say(existed ? `${shown} exists, and is left as it is.` : `Wrote ${shown}. It needs no model and no key.`);
 
   const given = configFile ? ['--config', configFile] : [];
@@ -52,25 +63,15 @@ async function init(configFile: string | undefined): Promise<void> {
   say(
     `Then run:\n\n  ${trial === 'needs ESM mode' ? inEsmMode(args) : `${flag}npx jest ${args.map(shellWord).join(' ')}`}`,
   );
-  if (app.wiring) say(`To put your own agent in, use ${app.wiring}. See ${relative(process.cwd(), GUIDE)}.`);
+  return app;
 }
 
-const GUIDE = join(PACKAGE_ROOT, 'docs', 'agents.md');
 const say = (text: string) => void process.stdout.write(`${text}\n\n`);
 
 /** It runs no test, since the file may be the user's own by now. */
 async function tryLoading(file: string, jestArguments: string[], { hasEsmFlag }: App) {
   if (hasEsmFlag) process.env.NODE_OPTIONS = esmVariables().NODE_OPTIONS;
-  const jest = new JestTask('audit', [...jestArguments, '--testNamePattern=(?!)', '--runTestsByPath', file]);
+  const jest = new RunnerTask('audit', [...jestArguments, '--testNamePattern=(?!)', '--runTestsByPath', file]);
   const { hasFailed } = await jest.run('replay', () => 'Loading it').finally(() => jest.close());
   return hasFailed ? 'fails' : jest.inEsmMode ? 'needs ESM mode' : 'loads';
-}
-
-function write(file: string, text: string): void {
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { flag: 'wx' });
-  } catch (error) {
-    throw new UsageError(`${file} could not be written: ${messageOf(error)}`);
-  }
 }

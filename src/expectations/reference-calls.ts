@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { matchOneToOne } from '../diff/match-one-to-one';
 import { checkOptions, kinds } from '../json/check-options';
 import { equalJson } from '../json/equal-json';
@@ -6,6 +5,7 @@ import { isRecord, ownField, type JsonObject } from '../json/json';
 import { print } from '../json/print';
 import { count } from '../text/count';
 import { oneLine } from '../text/one-line';
+import { nextTurn } from '../text/real-timers';
 import { UsageError } from '../text/usage-error';
 import { runsRealCode, type Blueprint } from '../world/blueprint';
 import { openStores } from '../world/current-world';
@@ -37,7 +37,7 @@ export async function playReference(
     await openStores(engine);
     await makeCalls(place, engine, calls);
     // As in a run, a tool may write just after it has answered.
-    if (runsRealCode(blueprint)) await setImmediate().then(() => engine.settle());
+    if (runsRealCode(blueprint)) await nextTurn().then(() => engine.settle());
   } finally {
     engine.close('the reference calls had ended');
     await engine.released;

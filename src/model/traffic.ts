@@ -1,10 +1,10 @@
-import { setImmediate } from 'node:timers';
 import { watchHttp2 } from '../network/gate';
 import { isOwnServer, wayIntoRun } from '../network/own-servers';
 import type { InContext } from '../network/senders';
 import { isDiverted } from '../network/services';
 import { contextVariable } from '../scope/context';
 import type { RunScope } from '../scope/run-scope';
+import { setImmediate } from '../text/real-timers';
 import type { Secrets } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
 import type { WorldEvent } from '../world/events';

@@ -1,8 +1,8 @@
 import type { ClientHttp2Session } from 'node:http2';
 import type { Socket, TcpNetConnectOpts } from 'node:net';
 import { PassThrough } from 'node:stream';
-import { setImmediate } from 'node:timers';
 import { shared } from '../realms';
+import { setImmediate } from '../text/real-timers';
 import {
   isLoopback,
   networkGuards,

@@ -2,7 +2,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { subscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
-import { setTimeout } from 'node:timers';
+import { setTimeout } from '../text/real-timers';
 
 export type InContext = <T>(work: () => T) => T;
 

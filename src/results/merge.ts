@@ -58,7 +58,7 @@ function checkShards(parts: readonly Part[]): void {
       `Missing: ${numbered(
         'shard',
         missing.map((index) => `${index}/${total}`),
-      )}. Give the output folder of every shard. One that was killed leaves none, and so does one with no test file unless Jest has --passWithNoTests.`,
+      )}. Give the output folder of every shard. One that was killed leaves none, and so does one with no test file unless the runner has --passWithNoTests.`,
     );
   }
 }

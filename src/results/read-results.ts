@@ -20,7 +20,7 @@ export async function readResults(path: string, { keepGates = false } = {}): Pro
   const file = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, RESULTS_FILE) : path;
   if (!statSync(file, { throwIfNoEntry: false })) {
     throw new UsageError(
-      `${file} does not exist. Give the output folder of a finished run of Jest, or its ${RESULTS_FILE}.`,
+      `${file} does not exist. Give the output folder of a finished run of the suite, or its ${RESULTS_FILE}.`,
     );
   }
   const content: unknown = await readContent(file);

@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
 import { loadScript } from './helper-model';
@@ -29,7 +30,7 @@ async function callBody(
   onReplyRead: () => void,
 ) {
   let hasReadReply = false;
-  const returned = await body({
+  const given = await body({
     ...conversation.view(run),
     get reply() {
       hasReadReply = true;
@@ -37,6 +38,8 @@ async function callBody(
       return conversation.response ?? conversation.reply;
     },
   });
+  // An `expect()` may give its own object, which throws for any property that it lacks.
+  const returned = types.isProxy(given) && '__flags' in (given as object) ? undefined : given;
   refuseUnrun('body', returned);
   // The app's calls would be missed.
   if (!hasReadReply && blueprint.tools.observesAll) refuseUnrun('agent', conversation.reply);

@@ -1,4 +1,4 @@
-import { clearTimeout, setTimeout } from 'node:timers';
+import { clearTimeout, setTimeout } from '../text/real-timers';
 import { UsageError } from '../text/usage-error';
 
 /** A scenario has no Jest timeout, so code that hangs here would hang the suite. */

@@ -33,7 +33,7 @@ export class RecordedAnswers implements AnswerSource {
   private readonly warnings: Warning[] = [];
   private readonly shelf: Shelf;
   private sawSilence = false;
-  private firstRecorded: [Played, StoredRun] | undefined;
+  private firstRecorded: [Played, StoredRun, Recording] | undefined;
 
   constructor(
     private readonly where: TestLocation,
@@ -56,7 +56,9 @@ export class RecordedAnswers implements AnswerSource {
     else if (mode === 'record') await this.record(numbers, play, shelf.resumed(), true);
     else if (mode === 'replay') await this.replay(numbers, play, shelf.stored());
     else await this.refresh(numbers, play);
-    const advice = this.firstRecorded && (await tryRecording(plan, ...this.firstRecorded));
+    const [played, stored, all] = this.firstRecorded ?? [];
+    const others = [...(all?.values() ?? [])].filter((run) => run !== stored);
+    const advice = played && stored && (await tryRecording(plan, played, stored, others));
     this.firstRecorded = undefined;
     if (advice) this.advice.push(advice);
   }
@@ -97,7 +99,7 @@ export class RecordedAnswers implements AnswerSource {
         recording.set(record.number, stored);
         paid.set(record.number, stored);
         this.shelf.keep(record.number, stored, anew);
-        if (record.outcome === 'passed') this.firstRecorded ??= [played, stored];
+        if (record.outcome === 'passed') this.firstRecorded ??= [played, stored, paid];
       } else if (!recording.has(record.number)) return;
       // As where a key is missing. That says nothing of the answers, which would cost money to get again.
       else if (hasFinding(record, 'crash', 'author')) return void this.warnings.push(KEPT_AFTER_CRASH);

@@ -31,7 +31,13 @@ export function findingsFromThrown(thrown: unknown, source: 'agent' | 'body', ve
   const [first, ...rest] = matcherResult?.findings ?? [];
   if (first) return [located(first), ...rest];
   if (isUsageError(thrown)) return [finding('author')];
-  if (matcherResult || name === 'AssertionError') return [finding('assertion')];
+  // Vitest gives the error of a user's own matcher no name.
+  if (
+    matcherResult ||
+    name === 'AssertionError' ||
+    (types.isNativeError(thrown) && 'actual' in thrown && 'expected' in thrown)
+  )
+    return [finding('assertion')];
   return [
     finding('crash', `the ${source} ${verb} ${typeof name === 'string' ? `${name}: ` : ''}${withCauses(thrown)}`),
   ];

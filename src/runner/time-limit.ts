@@ -1,5 +1,5 @@
 import { performance } from 'node:perf_hooks';
-import { clearTimeout, setTimeout } from 'node:timers';
+import { clearTimeout, setTimeout } from '../text/real-timers';
 
 /** A run's `timeoutMs`. It stands still while any of the run's requests waits for its turn at the provider. */
 export class TimeLimit {

@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers';
+import { setImmediate } from '../text/real-timers';
 import { cleanUp } from './clean-up';
 
 /** What a part of a run may do with it. The parts hear of one another only through its events. */

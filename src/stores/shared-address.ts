@@ -51,9 +51,16 @@ export function setVariables(place: string, env: EnvOption, address: string): st
 /** Tells whether any of them has been read from now on. An app that loaded earlier has opened another file, and nothing else shows that. */
 export function watchVariables(names: readonly string[]): () => boolean {
   const [{ env }, watched] = [process, watchedVariables()];
-  // Node's own variables take no getter.
-  if (env === realVariables()) return () => true;
   let wasRead = false;
+  // Node's own variables take no getter.
+  if (env === realVariables()) {
+    for (const name of names) watched.add(name);
+    const get = (_: object, name: string) => ((wasRead ||= names.includes(name)), env[name]);
+    const set = (_: object, name: string, value: string) => ((env[name] = value), true);
+    const watching = (process.env = new Proxy<NodeJS.ProcessEnv>(env, { get, set }));
+    currentWatcher()?.onFileEnd(() => process.env === watching && (process.env = env));
+    return () => wasRead;
+  }
   for (const name of names) {
     const [value, usual] = [env[name], { configurable: true, enumerable: true }];
     const set = (next: unknown) =>

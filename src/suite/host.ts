@@ -1,4 +1,5 @@
 // What the suite and a test runner know of each other.
+import { INVOCATION_VARIABLE } from '../realms';
 
 /** A test runner, as one test file sees it. `Test` is whatever stands for one of its tests. */
 export interface Host<Test = unknown> {
@@ -36,6 +37,12 @@ export interface Invocation {
   journal?: string;
   /** What scenarios do in place of their tests. */
   task?: Task;
+}
+
+/** As a command or a runner's main process has put it in the environment. */
+export function announcedInvocation(): Invocation | undefined {
+  const announced = process.env[INVOCATION_VARIABLE];
+  return announced ? (JSON.parse(announced) as Invocation) : undefined;
 }
 
 /** A scenario's test. It must have no time limit: each run has its own, which does not count the wait for a slot. */

@@ -1,8 +1,8 @@
 import { performance } from 'node:perf_hooks';
-import { setImmediate, setTimeout } from 'node:timers';
 import { currentRun, type RunEvent } from '../runner/run-context';
 import type { RunScope } from '../scope/run-scope';
 import { grouped } from '../text/count';
+import { setImmediate, setTimeout } from '../text/real-timers';
 import { followWork, type Work } from './started-work';
 
 const POLL_MS = 10;

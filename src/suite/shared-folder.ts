@@ -1,12 +1,12 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { files } from '../json/json-file';
-import { isRunning, jestProcessId } from '../text/processes';
+import { isRunning, runnerProcessId } from '../text/processes';
 
 /** Where the workers of a runner with no reporter meet. With nothing to clear up after it, each removes those of ended ones. */
 export function folderWithoutReporter(): string {
   const parent = join(tmpdir(), `agent-scenarios-shared-${process.getuid?.() ?? 'user'}`);
-  const pid = jestProcessId();
+  const pid = runnerProcessId();
   const folder = join(parent, `${pid}-${startOf(pid)}`);
   files.mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const name of files.readdirSync(parent)) {

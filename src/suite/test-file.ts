@@ -4,6 +4,7 @@ import { shared, slotsOf } from '../realms';
 import type { Pool } from '../runner/pool';
 import type { Settings } from '../runner/settings';
 import { UsageError } from '../text/usage-error';
+import { CONNECT_RUNNER } from '../world/watcher';
 import type { Host } from './host';
 import { writeJournal, type JournalEvent } from './journal';
 import { WorldWatcher } from './world-watcher';
@@ -37,7 +38,7 @@ export function joinTestFile(findHost: () => Host | undefined): void {
 export function testFile(): TestFile {
   const file = (slotsOf().get('join test file') as Join | undefined)?.();
   if (file) return file;
-  throw new UsageError('scenario() declares a Jest test, so it can only be called in a file that Jest runs.');
+  throw new UsageError(`scenario() declares a test, and no runner is there to take it. ${CONNECT_RUNNER}`);
 }
 
 function hostedBy(host: Host): TestFile {

@@ -1,10 +1,10 @@
-import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { fromFailure, type Finding } from '../expectations/finding';
 import { formatEvidence, headline } from '../report/findings-text';
 import { currentRun } from '../runner/run-context';
 import { findingsFromThrown } from '../runner/thrown';
 import { cleanUp } from '../scope/clean-up';
 import { messageOf } from '../text/message-of';
+import { clearTimeout, setImmediate, setTimeout } from '../text/real-timers';
 import { redact } from '../text/secrets';
 import { errorAt } from '../text/stack';
 import type { Engine } from '../world/engine';

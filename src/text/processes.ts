@@ -1,5 +1,9 @@
-/** Jest's main process, from that or from one of its workers. */
-export function jestProcessId(): number {
+import { slotsOf } from '../realms';
+
+/** The test runner's main process, from that or from one of its workers. */
+export function runnerProcessId(): number {
+  const told = slotsOf().get('runner process') as number | undefined;
+  if (told !== undefined) return told;
   return /jest-worker.*processChild/.test(process.argv[1] ?? '') ? process.ppid : process.pid;
 }
 

@@ -23,7 +23,7 @@ import { ALLOW_HOSTS, postgresGuard } from './network-guard';
 import { takeTestTurn } from './turns';
 import type { World, WorldDefinition } from './types';
 import type { WorldOptions } from './world-options';
-import { currentWatcher } from './watcher';
+import { CONNECT_RUNNER, currentWatcher } from './watcher';
 
 const WORLD_OPTIONS = {
   state: kinds.record,
@@ -119,6 +119,10 @@ export function defineWorld(given: object): unknown {
         "create(): a world with observe: 'all' learns of calls from a model's traffic, which only a scenario has. Use scenario(), or define another world with the same stores.",
       );
     const watching = { enforce: createOptions.enforce ?? true, origin: captureOrigin(create) };
+    if (watching.enforce && blueprint.rules.length + blueprint.invariants.length > 0 && !currentWatcher())
+      throw new UsageError(
+        `create(): no runner is watching, so a broken rule would fail nothing. ${CONNECT_RUNNER} In a script, write create(state, { enforce: false }), and read world.violations.`,
+      );
     const watched = (engine: Engine) => (currentWatcher()?.watch(engine, watching), engine);
     if (stores.size === 0) return expose(watched(new Engine(startingFrom(blueprint, state))));
     return seedWorld(blueprint, state).then(async (seeded) => {

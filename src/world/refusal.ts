@@ -1,5 +1,5 @@
-import { setTimeout } from 'node:timers';
 import { tag, tagOf } from '../realms';
+import { setTimeout } from '../text/real-timers';
 
 const MAX_ANSWERED = 100;
 

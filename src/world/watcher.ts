@@ -17,6 +17,10 @@ export interface Watcher {
   onFileEnd(cleanUp: () => unknown): void;
 }
 
+export const CONNECT_RUNNER =
+  "Run the file with Jest, or with Vitest and plugins: [agentScenarios()], from 'agent-scenarios/vitest'.";
+
 export function currentWatcher(): Watcher | undefined {
-  return (slotsOf().get('test file') as { watcher: Watcher } | undefined)?.watcher;
+  const join = slotsOf().get('join test file') as (() => unknown) | undefined;
+  return ((slotsOf().get('test file') ?? join?.()) as { watcher: Watcher } | undefined)?.watcher;
 }

@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
 import { INVOCATION_VARIABLE } from '../../realms';
-import type { Invocation } from '../../suite/host';
+import { announcedInvocation, type Invocation } from '../../suite/host';
 
 interface JestInvocation extends Invocation {
   /** The arguments that say which config to use, for the commands that messages print. */
@@ -24,8 +24,10 @@ export function announceInvocation(invocation: Invocation): void {
 }
 
 export function readInvocation(): JestInvocation {
-  const announced = process.env[INVOCATION_VARIABLE];
-  return announced
-    ? (JSON.parse(announced) as JestInvocation)
-    : { rootDir: process.cwd(), jestArguments: configArguments() };
+  return (
+    (announcedInvocation() as JestInvocation | undefined) ?? {
+      rootDir: process.cwd(),
+      jestArguments: configArguments(),
+    }
+  );
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout } from 'node:timers';
 import { grouped } from '../../text/count';
-import { isRunning, jestProcessId } from '../../text/processes';
+import { isRunning, runnerProcessId } from '../../text/processes';
 import { realNow } from '../../text/real-now';
+import { setTimeout } from '../../text/real-timers';
 import { SuiteLog, type Bid, type Limits, type Result } from './suite-log';
 
 /** How often a worker with a request waiting looks at what the others have done. */
@@ -24,7 +24,7 @@ interface Waiter {
 export class Limiter {
   private readonly log: SuiteLog;
   private readonly worker = randomUUID();
-  private readonly jest = jestProcessId();
+  private readonly runner = runnerProcessId();
   private queue: Waiter[] = [];
   private bids = 0;
   private isPolling = false;
@@ -75,7 +75,7 @@ export class Limiter {
       return { status: 429, refusal: `${error}\nIts limit is not passing, so the request was not sent again.` };
     if (now < notBefore || !log.allows(bid, now)) return undefined;
     // Workers outlive a main process that is killed.
-    if (!isRunning(this.jest)) return { status: 400, refusal: 'Jest has ended, so it was not sent.' };
+    if (!isRunning(this.runner)) return { status: 400, refusal: 'The test runner has ended, so it was not sent.' };
     log.add({ bid }, now);
     if (!log.inFlight.has(bid.id)) return undefined;
     return {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { performance } from 'node:perf_hooks';
 import { isRecord } from '../../json/json';
 import { files, readJsonFile } from '../../json/json-file';
-import { isRunning, jestProcessId } from '../../text/processes';
+import { isRunning, runnerProcessId } from '../../text/processes';
 import { fileNameFor, writeRecording, type Recording } from './recording-file';
 
 export const FAILED_RUNS_FOLDER = 'failed-runs';
@@ -20,7 +20,7 @@ export class FailedRuns {
   constructor(output: string, name: string, ...qualifiers: (string | undefined)[]) {
     const folder = join(output, FAILED_RUNS_FOLDER);
     const shared = fileNameFor(name, ...qualifiers);
-    this.savedBy = { process: jestProcessId(), for: shared.slice(-15, -5) };
+    this.savedBy = { process: runnerProcessId(), for: shared.slice(-15, -5) };
     this.file = join(folder, fileNameFor(name, ...qualifiers, `${this.savedBy.process}`));
     this.outdated = namesIn(folder)
       .filter((other) => other.length === shared.length && other.startsWith(shared.slice(0, -15)))

@@ -1,4 +1,3 @@
-import { clearTimeout, setTimeout } from 'node:timers';
 import { diffValues } from '../../diff/diff-values';
 import { formatChange } from '../../diff/format-change';
 import { Shape } from '../../diff/shape';
@@ -6,6 +5,7 @@ import { equalJson } from '../../json/equal-json';
 import { isList, ownField, type Json, type JsonObject } from '../../json/json';
 import { print } from '../../json/print';
 import { count } from '../../text/count';
+import { clearTimeout, setTimeout } from '../../text/real-timers';
 import type { Secrets } from '../../text/secrets';
 import type { StoredRead } from '../../world/reads';
 import type { ModelRequest } from '../model-request';

@@ -14,8 +14,14 @@ import { replayOf } from './replay-runs';
 const LEAD = 'This recording will not replay';
 
 /** What keeps a run that has just been recorded from replaying, with the mask that it needs. */
-export async function tryRecording(plan: Prepared, played: Played, stored: StoredRun): Promise<Warning | undefined> {
-  const text = holdsClock(plan, played, stored) ?? (mayRepeat(played, stored) && (await missOf(plan, played, stored)));
+export async function tryRecording(
+  plan: Prepared,
+  played: Played,
+  stored: StoredRun,
+  others: readonly StoredRun[],
+): Promise<Warning | undefined> {
+  const text =
+    holdsClock(plan, played, stored) ?? (mayRepeat(played, stored) && (await missOf(plan, played, stored, others)));
   return text ? warning('will-not-replay', text) : undefined;
 }
 
@@ -48,7 +54,12 @@ const mayRepeat = ({ record, evidence }: Played, { loopback, timedOutMs }: Store
   timedOutMs === undefined &&
   !evidence.calls.some(({ leftProcess }) => leftProcess);
 
-async function missOf(plan: Prepared, { record }: Played, stored: StoredRun): Promise<string | undefined> {
+async function missOf(
+  plan: Prepared,
+  { record }: Played,
+  stored: StoredRun,
+  others: readonly StoredRun[],
+): Promise<string | undefined> {
   let source: ReplaySource | undefined;
   // Only the agent's requests matter, and a body's assertions may count how often they run.
   const trial = {
@@ -57,7 +68,11 @@ async function missOf(plan: Prepared, { record }: Played, stored: StoredRun): Pr
     afterRun: () => undefined,
     check: () => ({ findings: [], notes: [] }),
   };
-  await playOnce(trial, record.number, (_, options) => (source = replayOf(stored, options, '')));
+  await playOnce(trial, record.number, (_, options) => (source = replayOf(stored, options, '', others)));
   const miss = source?.difference;
-  return miss && `${LEAD}: tried at once, ${miss.text}. Make that steady, or give the scenario mask: [${miss.mask}].`;
+  const hint =
+    others.length === 0 && plan.blueprint.tools.observesAll ? " If it is a new record's id, record two runs." : '';
+  return (
+    miss && `${LEAD}: tried at once, ${miss.text}. Make that steady, or give the scenario mask: [${miss.mask}].${hint}`
+  );
 }

@@ -15,7 +15,9 @@ export const NO_FILES: FolderSeed = { contents: new Map(), folders: [] };
 
 export function readSource(from: string): FolderSeed {
   if (!disk.statSync(from, { throwIfNoEntry: false })?.isDirectory())
-    throw new Error(`There is no folder at ${resolve(from)}. A relative path starts where Jest was started.`);
+    throw new Error(
+      `There is no folder at ${resolve(from)}. A relative path starts where the test runner was started.`,
+    );
   const root = disk.realpathSync(from);
   const { files, folders } = listFolder(root);
   const contents = [...files]

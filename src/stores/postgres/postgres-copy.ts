@@ -1,6 +1,6 @@
 import { performance } from 'node:perf_hooks';
-import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../../text/message-of';
+import { nextTurn } from '../../text/real-timers';
 import type { OwnCopy, OwnRun, OwnWrite } from '../../world/state/store';
 import { currentWatcher } from '../../world/watcher';
 import { LEFT_OPEN, writtenLate } from '../tables';
@@ -79,7 +79,7 @@ export class PostgresCopy implements OwnCopy, Reachable {
     while (this.statements.size > 0) {
       await Promise.all(this.statements);
       // What nobody awaited may go on with another statement.
-      await setImmediate();
+      await nextTurn();
     }
     if (this.isExposed) await this.untilQuiet(Infinity);
   }
@@ -115,7 +115,7 @@ export class PostgresCopy implements OwnCopy, Reachable {
   private async untilQuiet(limitMs: number): Promise<void> {
     const deadline = performance.now() + limitMs;
     for (let last, now; (last === undefined || last !== now) && performance.now() < deadline;) {
-      await setImmediate();
+      await nextTurn();
       [last, now] = [now, await this.proxy.call('settle', this.id, deadline - performance.now())];
     }
   }

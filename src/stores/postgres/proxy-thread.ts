@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
+import { nextTurn } from '../../text/real-timers';
 import { PACKAGE_ROOT } from '../../text/stack';
 import { storePorts } from '../../world/network-guard';
 import type { Method, Reply, Request, ThreadOptions } from './proxy/main';
@@ -80,8 +80,8 @@ export class ProxyThread {
       await this.worker.terminate();
       storePorts().delete(this.port);
       // The app's drivers are to hear that their connections have ended while they can still act on it.
-      await setImmediate();
-      await setImmediate();
+      await nextTurn();
+      await nextTurn();
     }
   }
 

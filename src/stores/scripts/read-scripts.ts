@@ -48,7 +48,9 @@ export const isSupabase = (from: string) => resolve(from).split(/[\\/]/).slice(-
 export function readScripts(from: string): Script[] {
   const stats = disk.statSync(from, { throwIfNoEntry: false });
   if (!stats)
-    throw new UsageError(`There is nothing at ${resolve(from)}. A relative "from" starts where Jest was started.`);
+    throw new UsageError(
+      `There is nothing at ${resolve(from)}. A relative "from" starts where the test runner was started.`,
+    );
   if (!stats.isDirectory()) return [readScript(from)];
   const ofDrizzle = listedByDrizzle(from);
   const files = ofDrizzle ?? foundIn(from);

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { clearTimeout, setTimeout } from 'node:timers';
 import { isServedBy } from '../../network/services';
 import { numbered } from '../../text/count';
+import { clearTimeout, setTimeout } from '../../text/real-timers';
 import { UsageError } from '../../text/usage-error';
 import type { Blueprint } from '../../world/blueprint';
 import { currentEngine, runningWorlds } from '../../world/current-world';

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
-import { setImmediate } from 'node:timers/promises';
 import { senderOf } from '../../network/gate';
 import { isServedBy, services } from '../../network/services';
 import { shared } from '../../realms';
 import { contextVariable, outsideAllRuns } from '../../scope/context';
 import { messageOf } from '../../text/message-of';
+import { nextTurn } from '../../text/real-timers';
 import { isUsageError, UsageError } from '../../text/usage-error';
 import { worldInUse, type Engine } from '../../world/engine';
 import { currentWatcher } from '../../world/watcher';
@@ -59,9 +59,9 @@ class ServiceServer {
     // The request is written, and then read, each in a turn of the event loop.
     this.track(
       made
-        .then(() => setImmediate())
-        .then(() => setImmediate())
-        .then(() => setImmediate()),
+        .then(() => nextTurn())
+        .then(() => nextTurn())
+        .then(() => nextTurn()),
     );
     return this.port;
   };

@@ -104,13 +104,15 @@ export class ObservedCalls {
     return call;
   }
 
+  /** What is ignored is mostly the app's own doing, such as its messages, and is left out of a call's record. */
   wrote({ changes, patches }: Write): void {
-    for (const call of changes.length > 0 ? this.active : []) {
-      call.changes.push(...changes);
+    const counted = this.active.size > 0 ? changes.filter((change) => !this.shape().ignoresChange(change)) : [];
+    if (counted.length === 0) return;
+    for (const call of this.active) {
+      call.changes.push(...counted);
       call.patches.push(...patches);
-      this.log(call);
     }
-    if (this.active.size > 0 && changes.some((change) => !this.shape().ignoresChange(change))) this.acted();
+    this.acted();
   }
 
   /** A request that is refused, or only reads, shows that a tool ran all the same. */

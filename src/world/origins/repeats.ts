@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { realNow } from '../../text/real-now';
+import { sleep } from '../../text/real-timers';
 import { readTime } from '../../text/times';
 import type { LoggedCall } from '../attempt';
 import type { Blueprint } from '../blueprint';

@@ -1,6 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
 import type { Json } from '../../json/json';
 import { contextVariable } from '../../scope/context';
+import { nextTurn } from '../../text/real-timers';
 import { UsageError } from '../../text/usage-error';
 import { isRunFolder, replaceWords } from '../../text/words';
 import type { LoggedCall } from '../attempt';
@@ -51,7 +51,7 @@ export class Twin {
       return networkGuards().run(refuse, () => engine.submit(call.name, this.withOwnWords(call.args)));
     }).catch(() => undefined);
     // As in a run, a tool may write just after it has answered.
-    await setImmediate();
+    await nextTurn();
     if (this.hasGoneAstray || made?.record.status !== call.record.status) return undefined;
 
     const answer = [...new Set(answerWords(made.record))];

@@ -1,4 +1,4 @@
-import { clearTimeout, setTimeout } from 'node:timers';
+import { clearTimeout, setTimeout } from '../../text/real-timers';
 import type { Attempt } from '../attempt';
 
 /** The calls whose answers a fault is holding back. */

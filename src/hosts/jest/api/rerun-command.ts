@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import type { TestLocation } from '../../../runner/recorded-answers';
-import { redact } from '../../../text/secrets';
-import { namePattern, shellWord } from '../../../text/shell';
+import { commandWith } from '../../../suite/rerun';
+import { namePattern } from '../../../text/shell';
 import { ESM_FLAG, ESM_VARIABLE, hasEsmFlag, isEsmAskedFor } from '../esm-mode';
 
 /** `jestArguments` are those without which Jest would not find the same config again. */
@@ -15,17 +15,16 @@ export function rerunCommand(
       relative(process.cwd(), testPath),
       ...(project ? ['--selectProjects', project] : []),
     ];
-    const words = [...jestArguments, ...selection, '-t', namePattern(name)].map(shellWord);
-    return redact([...inheritedVariables(), variable, 'npx jest', ...words].join(' '));
+    return commandWith([...esmVariables(), variable], 'npx jest', [
+      ...jestArguments,
+      ...selection,
+      '-t',
+      namePattern(name),
+    ]);
   };
 }
 
 /** What a script in package.json may have set for this run of Jest, and the user's shell lacks. */
-function inheritedVariables(): string[] {
-  const runs = process.env.AGENT_SCENARIOS_RUNS?.trim();
-  return [
-    ...(hasEsmFlag() ? [`NODE_OPTIONS=${ESM_FLAG}`] : []),
-    ...(isEsmAskedFor() ? [`${ESM_VARIABLE}=1`] : []),
-    ...(runs ? [`AGENT_SCENARIOS_RUNS=${shellWord(runs)}`] : []),
-  ];
+function esmVariables(): string[] {
+  return [...(hasEsmFlag() ? [`NODE_OPTIONS=${ESM_FLAG}`] : []), ...(isEsmAskedFor() ? [`${ESM_VARIABLE}=1`] : [])];
 }

@@ -1,12 +1,12 @@
-import { SuiteLog } from '../../../model/limits/suite-log';
-import { formatCost } from '../../../report/figures';
-import { formatScenarioLine } from '../../../report/summary-text';
-import type { ScenarioRecord } from '../../../results/record';
-import { count } from '../../../text/count';
+import { SuiteLog } from '../../model/limits/suite-log';
+import { formatCost } from '../../report/figures';
+import { formatScenarioLine } from '../../report/summary-text';
+import type { ScenarioRecord } from '../../results/record';
+import { count } from '../../text/count';
 
 const TICKS_BETWEEN_TOTALS = 25;
 
-/** What a terminal shows while Jest runs. In whole lines, because Jest's own reporter redraws whatever is on the last. */
+/** What a terminal shows while the suite runs. In whole lines, because the runner's own reporter redraws whatever is on the last. */
 export class Progress {
   private readonly log: SuiteLog;
   private scenarios = 0;

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { RECORDINGS_FOLDER, recordingPath } from '../../../model/recording/recording-file';
-import type { FileResult } from './jest-failures';
-import type { Project } from '../../../suite/journal';
+import { RECORDINGS_FOLDER, recordingPath } from '../../model/recording/recording-file';
+import type { FileResult } from './runner-failures';
+import type { Project } from '../journal';
 
 /** The recordings, beside the test files that ran, whose scenario or whole test file is gone. */
 export function unusedRecordings(ran: readonly { result: FileResult; project: Project }[]): string[] {
-  // Jest lists skipped and filtered tests too. What it could not load, or ran in other projects only, it cannot list.
+  // A runner lists skipped and filtered tests too. What it could not load, or ran in other projects only, it cannot list.
   const listed = ran.filter(({ result }) => !result.testExecError);
   const used = new Set(
     listed.flatMap(({ result, project }) =>

@@ -1,4 +1,4 @@
-import { Collector } from '../../src/hosts/jest/reporter/collector';
+import { Collector } from '../../src/suite/reporting/collector';
 import type { JournalEvent } from '../../src/suite/journal';
 import { scenarioOf } from '../results/records';
 

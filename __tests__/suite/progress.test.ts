@@ -1,4 +1,4 @@
-import { Progress } from '../../src/hosts/jest/reporter/progress';
+import { Progress } from '../../src/suite/reporting/progress';
 import { SuiteLog } from '../../src/model/limits/suite-log';
 import { stage } from '../model/stage';
 

@@ -1,6 +1,6 @@
-import type { ScenarioRecord } from '../../../results/record';
+import type { ScenarioRecord } from '../../results/record';
 
-/** The part of Jest's result for one test file that is checked against the journal. */
+/** The part of the runner's result for one test file that is checked against the journal. */
 export interface FileResult {
   testFilePath: string;
   testExecError?: { message: string; stack?: string | null };
@@ -22,7 +22,7 @@ interface Declared {
 }
 
 interface Failures<Entry> {
-  /** Scenarios that Jest failed, though they passed or never started. `isShared`: it may have failed a namesake. */
+  /** Scenarios that the runner failed, though they passed or never started. `isShared`: it may have failed a namesake. */
   failures: { entry: Entry; test: TestResult; isShared: boolean }[];
   /** Scenarios that were either skipped or failed. */
   doubtful: Entry[];
@@ -31,7 +31,7 @@ interface Failures<Entry> {
 /** 0 for a scenario that accounts for a failure by itself. */
 const rank = ({ record }: Declared) => (!record ? 2 : record.status === 'passed' ? 1 : 0);
 
-/** Exact. `undefined` where the environment gave no positions, or something has since rearranged Jest's results. */
+/** Exact. `undefined` where the environment gave no positions, or something has since rearranged the runner's results. */
 export function failuresByPosition<Entry extends Declared>(
   entries: readonly Entry[],
   tests: readonly TestResult[],

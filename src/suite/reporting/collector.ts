@@ -1,18 +1,20 @@
 import { stripVTControlCharacters } from 'node:util';
-import { print } from '../../../json/print';
-import type { Results, ScenarioRecord } from '../../../results/record';
-import { assembleResults, type Extras } from '../../../results/summarize';
-import { redact } from '../../../text/secrets';
-import { failuresByName, failuresByPosition, type FileResult } from './jest-failures';
-import type { Project } from '../../../suite/journal';
-import { Journaled, type JournaledScenario } from '../../../suite/journaled';
+import { print } from '../../json/print';
+import type { Results, ScenarioRecord } from '../../results/record';
+import { assembleResults, type Extras } from '../../results/summarize';
+import { redact } from '../../text/secrets';
+import { failuresByName, failuresByPosition, type FileResult } from './runner-failures';
+import type { Project } from '../journal';
+import { Journaled, type JournaledScenario } from '../journaled';
 import { unusedRecordings } from './unused-recordings';
 
-const SHARED_NAME = 'Jest failed one of the tests that have this name, and does not say which. Rename one.';
+const SHARED_NAME = 'The runner failed one of the tests that have this name, and does not say which. Rename one.';
 
-/** Holds what the journal says against Jest's own results, so that no report is greener than Jest. */
+/** Holds what the journal says against the runner's own results, so that no report is greener than the runner. */
 export class Collector extends Journaled {
   private readonly fileResults: { result: FileResult; project: Project }[] = [];
+
+  private readonly uncaught: string[] = [];
 
   get failedAfterTests(): boolean {
     return this.problems.length > 0;
@@ -26,13 +28,18 @@ export class Collector extends Journaled {
     this.fileResults.push({ result, project });
   }
 
-  /** `anyRan` is false if no scenario ran, or failed to. `cutShort` says how Jest left test files unfinished. */
+  /** For an error that the runner has put on no test. */
+  addUncaught(message: string): void {
+    this.uncaught.push(`Nothing caught this error: ${firstLines(message)}`);
+  }
+
+  /** `anyRan` is false if no scenario ran, or failed to. `cutShort` says how the runner left test files unfinished. */
   finish(extras: Extras, cutShort?: string): { results: Results; anyRan: boolean } {
     const byFile = new Map<string, JournaledScenario[]>();
     for (const entry of this.scenarios)
       (byFile.get(entry.testPath) ?? byFile.set(entry.testPath, []).get(entry.testPath))?.push(entry);
     const projectNames = new Map<JournaledScenario, string | undefined>();
-    const problems = [...this.problems, ...(cutShort === undefined ? [] : [cutShort])];
+    const problems = [...this.problems, ...this.uncaught, ...(cutShort === undefined ? [] : [cutShort])];
     let scenariosLost = cutShort !== undefined && byFile.size > 0;
     for (const { result, project } of this.fileResults) {
       const entries = (byFile.get(result.testFilePath) ?? []).filter(

@@ -12,6 +12,7 @@ import type { JournalLine } from '../suite/journal';
 import { LineReader } from '../json/line-reader';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
+import { findRunner, vitestProgram, type Runner } from './find-runner';
 import { say } from './say';
 
 const PROGRESS_INTERVAL_MS = 500;
@@ -20,7 +21,8 @@ const CLEAR_LINE = '\r\u001b[K';
 /** Node's errors name the flag, as ours do. The other is Jest's, where it has the flag and no more. */
 const NEEDS_ESM_MODE = [ESM_FLAG, 'Must use import to load ES Module'];
 
-const OVERRIDES = [
+const VITEST_OVERRIDES = ['--reporter=default', '--coverage.enabled=false', '--watch=false'];
+const JEST_OVERRIDES = [
   `--testRunner=${builtFile('scenarios-only')}`,
   // The project's own reporters would replace their files with a run in which everything passed.
   '--reporters=default',
@@ -32,55 +34,62 @@ const OVERRIDES = [
 
 type Progress = (lines: readonly JournalLine[]) => string;
 
-export const AS_THE_SUITE = 'Give it the arguments, and any NODE_OPTIONS, that you run the suite with.';
+const AS_THE_SUITE = 'Give it the arguments, and any NODE_OPTIONS, that you run the suite with.';
 
-/** The user's Jest, with each scenario doing a command's task in place of its test. */
-export class JestTask {
+/** The user's test runner, with each scenario doing a command's task in place of its test. */
+export class RunnerTask {
+  readonly runner: Runner;
   readonly folder: string;
   private readonly reader: LineReader<JournalLine>;
-  private readonly jestArguments: string[];
-  private jest: ChildProcess | undefined;
+  private readonly args: string[];
+  private child: ChildProcess | undefined;
   inEsmMode = false;
 
   constructor(
     private readonly task: Task,
     given: readonly string[],
   ) {
-    this.jestArguments = given.filter((word) => word !== '--');
-    checkNamePattern(this.jestArguments);
+    this.args = given.filter((word) => word !== '--');
+    checkNamePattern(this.args);
+    this.runner = findRunner(this.args);
     this.folder = mkdtempSync(join(tmpdir(), `agent-scenarios-${task}-`));
     this.reader = new LineReader(this.folder);
   }
 
-  /** In `replay`, clients made at module level load without a key. Jest's output is shown only if it fails. */
+  /** In `replay`, clients made at module level load without a key. The runner's output is shown only if it fails. */
   async run(mode: 'replay' | 'live', progress: Progress): Promise<{ lines: JournalLine[]; hasFailed: boolean }> {
     const { lines, hasFailed, output } = await this.start(mode, progress);
     // A replay has cost nothing, so it can begin again.
     if (
       hasFailed &&
       mode === 'replay' &&
+      this.runner === 'Jest' &&
       !this.inEsmMode &&
-      !this.jest?.killed &&
+      !this.child?.killed &&
       NEEDS_ESM_MODE.some((words) => output.includes(words))
     ) {
       this.inEsmMode = true;
       return this.run(mode, progress);
     }
-    if (hasFailed && !this.jest?.killed) say(output.trimEnd(), process.stderr);
+    if (hasFailed && !this.child?.killed) say(output.trimEnd(), process.stderr);
     return { lines, hasFailed };
   }
 
   private async start(mode: 'replay' | 'live', progress: Progress) {
-    const { task, jestArguments, folder } = this;
+    const { task, args, folder } = this;
     const env = {
       ...process.env,
       ...(this.inEsmMode && esmVariables()),
-      ...invocationVariable({ rootDir: process.cwd(), jestArguments, journal: folder, task }),
+      ...invocationVariable({ rootDir: process.cwd(), jestArguments: args, journal: folder, task }),
       AGENT_SCENARIOS_MODE: mode,
       AGENT_SCENARIOS_REPLAY: '',
     };
-    const command = [...process.execArgv, require.resolve('jest/bin/jest'), ...jestArguments, ...OVERRIDES];
-    const jest = (this.jest = spawn(process.execPath, command, { env, stdio: ['ignore', 'pipe', 'pipe'] }));
+    const own =
+      this.runner === 'Jest'
+        ? [require.resolve('jest/bin/jest'), ...args, ...JEST_OVERRIDES]
+        : [vitestProgram(), 'run', ...args.slice(Number(args[0] === 'run')), ...VITEST_OVERRIDES];
+    const command = [...process.execArgv, ...own];
+    const child = (this.child = spawn(process.execPath, command, { env, stdio: ['ignore', 'pipe', 'pipe'] }));
     const lines: JournalLine[] = [];
     const catchUp = () => {
       for (const line of this.reader.readNew()) lines.push(line);
@@ -88,15 +97,20 @@ export class JestTask {
     };
     const show = () => process.stderr.write(CLEAR_LINE + progress(catchUp()));
     const timer = process.stderr.isTTY ? setInterval(show, PROGRESS_INTERVAL_MS) : undefined;
-    const [stdout, stderr] = await Promise.all([text(jest.stdout), text(jest.stderr), once(jest, 'close')]);
+    const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
     clearInterval(timer);
     if (timer) process.stderr.write(CLEAR_LINE);
-    const hasFailed = catchUp().some(({ type }) => type === 'problem') || jest.exitCode !== 0;
+    const hasFailed = catchUp().some(({ type }) => type === 'problem') || child.exitCode !== 0;
     return { lines, hasFailed, output: stdout + stderr };
   }
 
+  /** `work` is what is left incomplete. */
+  failure(work: string): string {
+    return `${this.runner} failed, so the ${work} is incomplete. ${AS_THE_SUITE}`;
+  }
+
   stop(): void {
-    this.jest?.kill();
+    this.child?.kill();
   }
 
   close(): void {
@@ -104,7 +118,7 @@ export class JestTask {
   }
 }
 
-/** Jest would take a bad one for a failure of each test file. */
+/** A runner would take a bad one for a failure of each test file. */
 function checkNamePattern(words: readonly string[]): void {
   const at = words.findIndex((word) => /^(-t|--testNamePattern|--test-name-pattern)(=|$)/.test(word));
   try {

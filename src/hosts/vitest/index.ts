@@ -1,0 +1,1 @@
+export { agentScenarios } from './plugin';

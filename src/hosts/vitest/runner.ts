@@ -1,0 +1,104 @@
+import { hookFetch } from '../../model/fetch-hook';
+import { watchNetwork } from '../../network/gate';
+import { forgetTestFile, slotsOf } from '../../realms';
+import { setPlaceholderKeys } from '../../suite/placeholder-keys';
+import { registerMatchers } from '../../suite/register-matchers';
+import { isRefusal } from '../../world/refusal';
+import type { File, Runner, Suite, Test, Vitest } from './api';
+import { INVOCATION_KEY, type VitestInvocation } from './invocation';
+import { VitestHost } from './vitest-host';
+
+type Matcher = (this: { isNot?: boolean }, ...args: unknown[]) => { pass: boolean; message(): string };
+
+/** Vitest's own error would drop the matcher's findings, which a scenario shows beside its own. */
+const throwing = (matcher: Matcher): Matcher =>
+  function (...args) {
+    const matcherResult = matcher.apply(this, args);
+    if (matcherResult.pass !== Boolean(this.isNot)) return matcherResult;
+    const error = Object.assign(new Error(matcherResult.message()), { name: 'AssertionError' });
+    throw Object.defineProperty(error, 'matcherResult', { value: matcherResult });
+  };
+
+/** A listener of ours would make Vitest take these errors for handled. Returns what ends the watch. */
+function watchUncaught(host: VitestHost): () => void {
+  const { emit } = process;
+  process.emit = function (this: NodeJS.Process, event: string, ...args: unknown[]) {
+    const [error, promise] = args;
+    if (event === 'rejectionHandled') host.charges?.noteHandled(error as object);
+    if (event === 'unhandledRejection' || event === 'uncaughtException') {
+      // A refused call is reported by its world.
+      if (isRefusal(error)) return true;
+      host.charges?.noteUncaught(error, event === 'unhandledRejection' ? (promise as object) : undefined);
+    }
+    return Reflect.apply(emit, this, [event, ...args]) as boolean;
+  } as typeof emit;
+  return () => void (process.emit = emit);
+}
+
+/** Vitest's runner of test files, with the recording of worlds. It is made before any of the user's files is loaded. */
+export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vitest): new (config: unknown) => Runner {
+  return class extends Base {
+    #host: VitestHost | undefined;
+    #stops: (() => void)[] = [];
+
+    override onCollectStart(file: File): unknown {
+      const given = vitest.inject(INVOCATION_KEY) as VitestInvocation;
+      const host = (this.#host = new VitestHost(vitest, this.config, file, given));
+      // A worker may be given one file after another.
+      if (forgetTestFile()) vitest.vi.resetModules();
+      slotsOf().set('host', host).set('runner process', given.pid);
+      hookFetch(globalThis);
+      this.#stops = [watchNetwork(globalThis), watchUncaught(host)];
+      setPlaceholderKeys(file.filepath, process.env);
+      registerMatchers({
+        extend: (matchers) =>
+          vitest.expect.extend(
+            Object.fromEntries(Object.entries(matchers).map(([name, each]) => [name, throwing(each as Matcher)])),
+          ),
+      });
+      return super.onCollectStart?.(file);
+    }
+
+    override async onCollected(files: File[]): Promise<void> {
+      // A file that throws as it loads is never run, but its stores have set variables and made files by then.
+      if (files.some(({ result }) => result?.state === 'fail')) await this.#finish();
+      await super.onCollected?.(files);
+    }
+
+    override onBeforeRunTask(test: Test): unknown {
+      // Plain tests are no part of a command's task, and may ask a model.
+      if (this.#host?.invocation.task && !this.#host.scenarios.has(test)) test.mode = 'skip';
+      return super.onBeforeRunTask?.(test);
+    }
+
+    override onBeforeTryTask(test: Test, options: unknown): unknown {
+      const host = this.#host;
+      host?.running.add(test);
+      // Such hooks are called last to first, and after `afterEach`.
+      test.context.onTestFinished(() => (host?.running.delete(test), host?.charges?.finishTest(test)), 0);
+      return super.onBeforeTryTask?.(test, options);
+    }
+
+    runTask(test: Test): unknown {
+      const [host, body] = [this.#host, vitest.getFn(test)];
+      return host && (host.charges || test.concurrent) ? host.context.run(test, body) : body();
+    }
+
+    override onAfterRunTask(test: Test): unknown {
+      this.#host?.charge(test);
+      return super.onAfterRunTask?.(test);
+    }
+
+    override async onAfterRunSuite(suite: Suite): Promise<void> {
+      if ('filepath' in suite) await this.#finish();
+      await super.onAfterRunSuite?.(suite);
+    }
+
+    async #finish(): Promise<void> {
+      const changed = (await this.#host?.finish()) ?? [];
+      for (const stop of this.#stops.splice(0)) stop();
+      const packs = changed.map(({ id, result, meta }): [string, typeof result, object] => [id, result, meta]);
+      if (packs.length > 0) await this.onTaskUpdate?.(packs, []);
+    }
+  };
+}

@@ -1,0 +1,101 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { relative } from 'node:path';
+import { WHOLE_FILE, type Charges, type DeclaredTest, type Host, type TestPlace } from '../../suite/host';
+import { writeJournal } from '../../suite/journal';
+import { reportTooLate } from '../../suite/report-too-late';
+import { commandWith } from '../../suite/rerun';
+import { namePattern } from '../../text/shell';
+import { suitesAbove, testsIn, type File, type Runner, type Suite, type Test, type Vitest } from './api';
+import type { VitestInvocation } from './invocation';
+
+/** In place, since Vitest may be about to send that very object. */
+const markFailed = (task: Test | Suite) => Object.assign((task.result ??= { state: 'fail' }), { state: 'fail' });
+
+/** Vitest, for one test file. */
+export class VitestHost implements Host<Test> {
+  readonly file: TestPlace;
+  /** There are none until the file has loaded the package, so that one with no world pays nothing. */
+  charges: Charges<Test> | undefined;
+  readonly running = new Set<Test>();
+  readonly context = new AsyncLocalStorage<Test>();
+  readonly scenarios = new Map<Test, number>();
+  private readonly ourErrors = new WeakSet<object>();
+
+  constructor(
+    private readonly vitest: Vitest,
+    private readonly config: Runner['config'],
+    private readonly task: File,
+    readonly invocation: VitestInvocation,
+  ) {
+    this.file = { testPath: task.filepath, project: config.name ?? '', projectName: config.name || undefined };
+  }
+
+  declare({ title, index, mode, concurrency, run }: DeclaredTest): void {
+    const { vitest, config } = this;
+    config.maxConcurrency = Math.max(config.maxConcurrency, concurrency);
+    const order = concurrency > 0 ? { concurrent: true } : { concurrent: false, sequential: true };
+    vitest.test(title, { timeout: 0, ...order, ...(mode && { [mode]: true }) }, async ({ task }) => {
+      await run([...suitesAbove(task), task].map(({ name }) => name).join(' '));
+      if (config.expect?.requireAssertions) vitest.expect(task.name).toBe(task.name);
+    });
+    this.scenarios.set(vitest.getCurrentSuite().tasks.at(-1) as Test, index);
+  }
+
+  todo(title: string): void {
+    this.vitest.test.todo(title);
+  }
+
+  currentTest(): Test | undefined {
+    // Hooks have no context of their own. They belong to the test that is running, where that is only one.
+    return this.context.getStore() ?? (this.running.size === 1 ? [...this.running][0] : undefined);
+  }
+
+  attach(charges: Charges<Test>): void {
+    this.charges = charges;
+  }
+
+  fail(error: Error): void {
+    reportTooLate(this.invocation, { testPath: this.file.testPath, project: this.file.project }, error);
+  }
+
+  rerunCommand(name: string): (variable: string) => string {
+    const { testPath, projectName } = this.file;
+    // From version 5, a ">" stands between the titles of groups and tests.
+    const pattern = namePattern(name).replaceAll(' ', '[ >]+');
+    const selection = [relative(process.cwd(), testPath), ...(projectName ? ['--project', projectName] : [])];
+    return (variable) =>
+      commandWith([variable], 'npx vitest run', [...this.invocation.configArguments, ...selection, '-t', pattern]);
+  }
+
+  /** Fails a test, or the file, for all that is held against it. Returns the tasks that this has changed. */
+  charge(culprit: Test | typeof WHOLE_FILE): (Test | Suite)[] {
+    const errors = (this.charges?.errorsOf(culprit) ?? []).map(({ name, message, stack }) => ({
+      name,
+      message,
+      stack,
+    }));
+    if (errors.length === 0) return [];
+    for (const error of errors) this.ourErrors.add(error);
+    const task = culprit === WHOLE_FILE ? this.task : culprit;
+    const others = (task.result?.errors ?? []).filter((error) => !this.ourErrors.has(error));
+    markFailed(task).errors = [...errors, ...others];
+    // A test may have skipped itself after the harm was done.
+    task.mode = 'run';
+    return [task];
+  }
+
+  async finish(): Promise<(Test | Suite)[]> {
+    const { charges, scenarios, file, task } = this;
+    await charges?.finishAll();
+    const failed = (charges?.end() ?? []).flatMap((culprit) => this.charge(culprit));
+    const around = failed.flatMap((each) => [task, ...suitesAbove(each)]);
+    for (const suite of around) markFailed(suite);
+    // Async hooks slow every promise in the process, so they do not outlive the file.
+    this.context.disable();
+    if (scenarios.size > 0) {
+      const event = { type: 'positions' as const, scenarios: testsIn(task).map((test) => scenarios.get(test) ?? null) };
+      writeJournal(this.invocation.journal, { testPath: file.testPath, project: file.project }, event);
+    }
+    return [...failed, ...around];
+  }
+}
