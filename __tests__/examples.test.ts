@@ -32,6 +32,11 @@ test('npm start passes offline, and each desk scenario reaches its end by more t
   expect(withOnePath.map(({ name }) => name)).toEqual([]);
 });
 
+test('the same files pass under Vitest', async () => {
+  const { code, output } = await npmRun('example:vitest');
+  expect([code, output]).toEqual([0, expect.stringContaining('43/43 scenarios passed')]);
+});
+
 test('example:failures names each fault and its call, even with a live model set', async () => {
   const { code, output } = await npmRun('example:failures', { EXAMPLE_MODEL: 'some-model' });
   expect(output).toContain('0/6 scenarios passed');

@@ -6,6 +6,11 @@ import { testTauReplay } from './support/tau-replay';
 const RECORDINGS = 'historical_trajectories/gpt-4o-airline.json';
 
 testTauReplay('replaying τ-bench');
+testTauReplay(
+  'replaying τ-bench under Vitest',
+  undefined,
+  'npx vitest run examples/tau --config examples/vitest.config.mjs --reporter=json'.split(' '),
+);
 
 describe('loading the data', () => {
   afterEach(() => jest.restoreAllMocks());

@@ -15,7 +15,7 @@ test.each([
 });
 
 test.each(['npm-jest29', 'pnpm-jest30-ts7'])('%s: the entries that need no SDK load in plain Node', async (install) => {
-  const names = ['', '/config', '/environment', '/reporter', '/jest-preset'];
+  const names = ['', '/config', '/environment', '/reporter', '/jest-preset', '/vitest'];
   expect(Object.keys(entries)).toEqual(expect.arrayContaining(names.map((name) => `.${name}`)));
   const script = names.map((name) => `await import('agent-scenarios${name}');`).join('');
   const project = new Project(install, { 'load.mjs': script });

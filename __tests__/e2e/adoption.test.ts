@@ -127,9 +127,9 @@ describe('the command', () => {
   });
 
   test("init keeps scenarios and another runner's tests apart", async () => {
-    const project = app({ devDependencies: { vitest: '5' } }, { 'a.test.js': "import 'vitest';" });
+    const project = app({ devDependencies: { mocha: '11' } }, { 'a.test.js': "import 'mocha';" });
     const { stdout } = await cli(project, 'init');
-    expect(stdout).toMatch(/Wrote scenarios.first-scenario\.scenario\.js[^]*stay with vitest/);
+    expect(stdout).toMatch(/Wrote scenarios.first-scenario\.scenario\.js[^]*stay with mocha/);
     project.write({ 'package.json': `{ ${/"jest": .*/.exec(stdout)![0]} }` });
     expect(await project.jest([])).toMatchObject({ code: 0, output: expect.stringContaining('1 passed, 1 total') });
   });

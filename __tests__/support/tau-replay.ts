@@ -29,7 +29,11 @@ const read = (file: string) => readFileSync(join(data ?? '', file), 'utf8');
 if (!data) process.stderr.write('The τ-bench replay is skipped: TAU_BENCH_DIR is not set. See docs/tau-bench.md.\n');
 
 /** `store` is where the airline's tables are kept, as TAU_STORE takes it. */
-export const testTauReplay = (title: string, store?: string) =>
+export const testTauReplay = (
+  title: string,
+  store?: string,
+  command = ['npm', 'run', '--silent', 'example:tau', '--', '--json'],
+) =>
   (data ? describe : describe.skip)(title, () => {
     let recordings: Recording[];
     let finished: Finished;
@@ -55,7 +59,7 @@ export const testTauReplay = (title: string, store?: string) =>
         [RECORDINGS]: JSON.stringify(blind),
         ...Object.fromEntries(TABLES.map((file) => [file, read(file)])),
       });
-      finished = await run('npm', ['run', '--silent', 'example:tau', '--', '--json'], REPOSITORY, {
+      finished = await run(command[0]!, command.slice(1), REPOSITORY, {
         TAU_BENCH_DIR: copy.folder,
         TAU_STORE: store ?? '',
         AGENT_SCENARIOS_OUTPUT: copy.path('report'),
@@ -81,7 +85,7 @@ export const testTauReplay = (title: string, store?: string) =>
       );
     });
 
-    test("the summary prints the benchmark's published row, and Jest fails", () => {
+    test("the summary prints the benchmark's published row, and the runner fails", () => {
       expect(finished.output).toContain('pass^1 0.420   pass^2 0.273   pass^3 0.220   pass^4 0.200');
       expect(finished.output).toContain('10/50 scenarios passed, 40 failed');
       expect(finished.code).toBe(1);

@@ -23,7 +23,17 @@ const INSTALLS = {
   'pnpm-jest30-ts7': { manager: 'pnpm', packages: ['jest@30', 'typescript@7', '@jest/globals@30', '@types/node@20'] },
 };
 
+const withVitest = (manager, ...packages) => ({ manager, packages: [...packages, 'typescript@5', '@types/node@20'] });
+
+const VITEST_INSTALLS = {
+  'pnpm-vitest3': withVitest('pnpm', 'vitest@3', 'vite@6'),
+  // Vitest 5 needs Node 22.
+  ...(parseInt(process.versions.node) >= 22
+    ? { 'npm-vitest5': withVitest('npm', 'vitest@5') }
+    : { 'npm-vitest4': withVitest('npm', 'vitest@4') }),
+};
+
 /** The two that have every tool. */
 const EQUIPPED = ['npm-jest30-ts7', 'pnpm-jest29-ts5'];
 
-module.exports = { EQUIPPED, INSTALLS };
+module.exports = { EQUIPPED, INSTALLS, VITEST_INSTALLS };

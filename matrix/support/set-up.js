@@ -2,7 +2,7 @@ const { mkdirSync, mkdtempSync, realpathSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const { install, run } = require('./install');
-const { INSTALLS } = require('./installs');
+const { INSTALLS, VITEST_INSTALLS } = require('./installs');
 const { gitUrl, pack } = require('./repository');
 
 /** With MATRIX_KEEP=folder, installs stay there for later runs. */
@@ -13,7 +13,7 @@ module.exports = async () => {
   await pack(folder);
   await run(folder, 'npm', 'install', '--no-audit', '--prefer-offline', '--prefix', 'tools', 'pnpm@10');
   await Promise.all(
-    Object.entries(INSTALLS).map(([name, { fromGit, ...options }]) =>
+    Object.entries({ ...INSTALLS, ...VITEST_INSTALLS }).map(([name, { fromGit, ...options }]) =>
       install(name, { ...options, source: fromGit && (() => gitUrl(folder)) }),
     ),
   );
