@@ -1,7 +1,8 @@
+// eslint-disable-next-line @typescript-eslint/triple-slash-reference -- CommonJS cannot import it
+/// <reference path="./hosts/vitest/matcher-types.mts" preserve="true" />
 import { findHost } from './hosts/find-host';
 // Only types: the matchers' place in each host's `expect`.
 import './hosts/jest/api/matcher-types';
-import './hosts/vitest/matcher-types';
 import { joinTestFile } from './suite/test-file';
 
 // Worlds

@@ -220,7 +220,10 @@ test('code coverage has the figures that it has with no plugin', async () => {
   });
   const { output } = await project.vitest();
   const figures = project.read('coverage/coverage-summary.json');
-  expect([output, JSON.parse(figures).total.functions.pct]).toEqual([expect.stringContaining('1 of 5 tools called'), 50]);
+  expect([output, JSON.parse(figures).total.functions.pct]).toEqual([
+    expect.stringContaining('1 of 5 tools called'),
+    50,
+  ]);
   project.write({
     'vitest.config.js': project.read('vitest.config.js').replace('agentScenarios()', ''),
     'a.test.js': "import { test } from 'vitest'; import { used } from './app.js'; test('a', () => used(() => {}));",
@@ -231,7 +234,9 @@ test('code coverage has the figures that it has with no plugin', async () => {
 
 test('audit and explore start Vitest, and skip plain tests', async () => {
   const project = projectWith({
-    'a.test.js': file(`addsOne('asks', ${ASKING}); test('plain', () => expect(process.env.PLAIN).toBe('1'));`),
+    'a.test.js': file(
+      `addsOne('asks', { ...${ASKING}, timeoutMs: 1000 }); test('plain', () => expect(process.env.PLAIN).toBe('1'));`,
+    ),
   });
   expect((await project.vitest([], { ...live(), PLAIN: '1' })).code).toBe(0);
   const results = project.read('agent-scenarios-report/results.json');

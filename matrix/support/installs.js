@@ -23,7 +23,7 @@ const INSTALLS = {
   'pnpm-jest30-ts7': { manager: 'pnpm', packages: ['jest@30', 'typescript@7', '@jest/globals@30', '@types/node@20'] },
 };
 
-const withVitest = (manager, ...packages) => ({ manager, packages: [...packages, 'typescript@5', '@types/node@20'] });
+const withVitest = (manager, ...packages) => ({ manager, packages: [...packages, 'typescript@5', '@types/node@22'] });
 
 const VITEST_INSTALLS = {
   'pnpm-vitest3': withVitest('pnpm', 'vitest@3', 'vite@6'),

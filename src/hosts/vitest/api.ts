@@ -3,6 +3,8 @@
 interface Outcome {
   state: string;
   errors?: object[];
+  /** From version 5, where it is these whose errors are printed. */
+  attempts?: Outcome[];
 }
 
 interface Task {

@@ -77,8 +77,11 @@ export class VitestHost implements Host<Test> {
     if (errors.length === 0) return [];
     for (const error of errors) this.ourErrors.add(error);
     const task = culprit === WHOLE_FILE ? this.task : culprit;
-    const others = (task.result?.errors ?? []).filter((error) => !this.ourErrors.has(error));
-    markFailed(task).errors = [...errors, ...others];
+    const result = markFailed(task);
+    for (const each of [result, ...(result.attempts?.slice(-1) ?? [])]) {
+      const others = (each.errors ?? []).filter((error) => !this.ourErrors.has(error));
+      Object.assign(each, { state: 'fail', errors: [...errors, ...others] });
+    }
     // A test may have skipped itself after the harm was done.
     task.mode = 'run';
     return [task];
