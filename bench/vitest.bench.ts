@@ -9,7 +9,7 @@ const asModule = (source: string) =>
   source
     .replace(
       /^const (\{.*\}) = require\('(.*)'\);/gm,
-      (_, names, from) => `import ${names} from '${from.replace('./shop', './shop.js')}';`,
+      (_, names, from) => `import ${names.replace(': ', ' as ')} from '${from.replace('./shop', './shop.js')}';`,
     )
     .replace("require('node:fs')", "process.getBuiltinModule('node:fs')")
     .replace(/^module\.exports = (\{.*), concurrent: .*/m, 'export $1 };\nexport const concurrent = true;');

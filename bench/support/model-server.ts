@@ -36,7 +36,7 @@ export async function startModel(answer: (request: ChatRequest) => Step, latency
     response.setHeader('content-type', 'application/json');
     response.end(JSON.stringify({ id: `chatcmpl-${id}`, object: 'chat.completion', model: 'loopback', choices }));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   const { port } = server.address() as AddressInfo;
   return {
     env: { OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`, OPENAI_API_KEY: 'key-for-loopback' },
