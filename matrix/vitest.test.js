@@ -69,6 +69,18 @@ describe.each(Object.keys(VITEST_INSTALLS))('%s', (install) => {
   });
 
   test.each([
+    [
+      'a project that extends the config',
+      "plugins: [agentScenarios()], test: { projects: [{ extends: true, test: { name: 'a' } }] }",
+    ],
+    ['one project alone', "test: { projects: [{ plugins: [agentScenarios()], test: { name: 'a' } }] }"],
+  ])('the plugin may be in %s', async (_, config) => {
+    const project = projectWith({ 'a.test.ts': TESTS, 'vitest.config.ts': CONFIG.replace(/plugins.*' }/, config) });
+    expect(await vitest(project)).toMatchObject({ code: 1, output: expect.stringMatching(/2 failed \| 2 passed/) });
+    expect(project.scenarios()).toEqual({ 'a group adds': 'passed', 'a group adds late': 'failed' });
+  });
+
+  test.each([
     ['esnext', 'bundler'],
     ['nodenext', 'nodenext'],
   ])('its types hold under %s', async (module, moduleResolution) => {

@@ -38,6 +38,10 @@ describe('with no globals', () => {
         expect.extend({ toBeOdd: () => ({ pass: false, message: () => 'even' }) });
         addsOne('its own matcher', { runs: 1 }, () => expect(2).toBeOdd());
         addsOne('an asymmetric matcher', { runs: 1, expect: { changes: { count: { becomes: expect.any(String) } } } });
+        addsOne('a deep value', { runs: 1 }, () => expect({ a: { b: { c: 3 } } }).toEqual({ a: { b: { c: 4 } } }));
+        describe('inverted', { fails: true }, () => addsOne('by its group', { runs: 1, agent: refund }));
+        const asserting = (await import('agent-scenarios')).defineWorld({ state: {}, tools: (tool) => ({ check: tool({ run: () => expect(1).toBe(2) }) }) });
+        scenario('in a tool', { world: asserting, runs: 1, agent: ({ world }) => world.call('check', {}), expect: { changes: {} } });
         test.fails('expected to fail', async () => { await refund({ world: shop.create() }); expect(1).toBe(2); });
         test('skipped afterwards', async ({ skip }) => { await refund({ world: shop.create() }); skip(); });`),
       'timers.test.js': file(`vi.useFakeTimers();
@@ -52,6 +56,10 @@ describe('with no globals', () => {
           agent: () => (own.exec('INSERT INTO t VALUES (1)'), fetch('https://pay.test/a', { method: 'POST' })),
           expect: { changes: { db: { t: { created: [{ id: 1 }] } }, pay: { sent: { created: [{ path: '/a' }] } } } },
         });`,
+      'skipped.test.js': file("await refund({ world: shop.create() }); test.skip('no', () => {});"),
+      'late.test.js': file(
+        "test('the last', () => { const world = shop.create(); setTimeout(() => refund({ world }), 200); });",
+      ),
       'broken.test.js': file("addsOne('lost', {}); throw new Error('As it loads');"),
     });
     session = new Session(project, await project.vitest(['--reporter=json']));
@@ -78,9 +86,29 @@ describe('with no globals', () => {
 
   test('stores work', () => expect(session.test('stores')).toEqual({ status: 'passed', message: '' }));
 
-  test('a file that does not load is in the report', () => {
-    expect(session.project.results().problems).toEqual([expect.stringMatching(/broken.test.js failed.*As it loads/)]);
+  test('an assertion shows its values, and one in a tool gets a warning', () => {
+    expect(session.test('a deep value').message).toMatch(/Expected: .*c: 4.*\n *Received: .*c: 3/);
+    expect(session.scenario('in a tool')?.warnings).toEqual([expect.stringContaining('expect-in-tool')]);
   });
+
+  test.each(['by its group', 'the last'])('%s fails', (title) => expect(session.test(title).status).toBe('failed'));
+
+  test('a file that does not load is in the report, and so is a skipped one that broke a rule as it loaded', () => {
+    expect(session.project.results().problems).toEqual([
+      expect.stringMatching(/broken.test.js failed.*As it loads/),
+      expect.stringMatching(/skipped.test.js failed.*violation/),
+    ]);
+  });
+});
+
+test('--bail stops at a violation in a plain test, and --merge-reports says that it skips the gates', async () => {
+  const project = projectWith(
+    { 'a.test.js': file(`test('first', () => refund({ world: shop.create() })); addsOne('asks', ${ASKING});`) },
+    { minScenarios: 5 },
+  );
+  const { code } = await project.vitest(['--bail=1', '--reporter=blob'], live());
+  expect([code, provider.takeCount()]).toEqual([1, 0]);
+  expect((await project.vitest(['--merge-reports'])).output).toContain('npx agent-scenarios merge');
 });
 
 test('stores that files import from one module work in a worker that they share', async () => {

@@ -8,7 +8,9 @@ export type Edit = (state: Loose) => unknown;
 
 /** A world whose one tool, `act`, is given by the test. */
 export function worldWith(state: object, act: object, options: object = {}): Loose {
-  return defineWorld({ state, tools: (tool: Loose) => ({ act: tool(act) }), ...options }).create();
+  return defineWorld({ state, tools: (tool: Loose) => ({ act: tool(act) }), ...options }).create(undefined, {
+    enforce: false,
+  });
 }
 
 /** A world in which each edit has been made by a call of its own. */

@@ -11,7 +11,7 @@ export function addAudit(program: Command): void {
   program
     .command('audit')
     .description('try each scenario on an idle agent and on mutants of a passing run, with no model request')
-    .argument('[runner arguments...]', 'those that you run the suite with, such as --preset agent-scenarios')
+    .argument('[runner arguments...]', "those that you run the suite with, such as Jest's --preset agent-scenarios")
     .allowUnknownOption()
     .passThroughOptions()
     .action(audit);

@@ -22,7 +22,7 @@ export function addExplore(program: Command): void {
     .command('explore')
     .description('run the agent again with lost replies, outages and planted instructions, and report any harm')
     .usage('[--max-runs N] [runner arguments...]')
-    .argument('[runner arguments...]', 'those that you run the suite with, such as --preset agent-scenarios')
+    .argument('[runner arguments...]', "those that you run the suite with, such as Jest's --preset agent-scenarios")
     .addHelpText('after', '  --max-runs N    make at most N runs, the likeliest probes first')
     .allowUnknownOption()
     .passThroughOptions()

@@ -1,5 +1,7 @@
 import { stripVTControlCharacters, types } from 'node:util';
 import { fromMessage, type Finding, type FindingKind } from '../expectations/finding';
+import { printBoth } from '../json/print';
+import { hasBothValues, isAssertionError } from '../text/assertion-error';
 import { messageOf } from '../text/message-of';
 import { oneLine } from '../text/one-line';
 import { userPlace } from '../text/stack';
@@ -31,16 +33,18 @@ export function findingsFromThrown(thrown: unknown, source: 'agent' | 'body', ve
   const [first, ...rest] = matcherResult?.findings ?? [];
   if (first) return [located(first), ...rest];
   if (isUsageError(thrown)) return [finding('author')];
-  // Vitest gives the error of a user's own matcher no name.
-  if (
-    matcherResult ||
-    name === 'AssertionError' ||
-    (types.isNativeError(thrown) && 'actual' in thrown && 'expected' in thrown)
-  )
-    return [finding('assertion')];
+  if (name === 'AssertionError' || isAssertionError(thrown)) return [finding('assertion', withValues(thrown))];
   return [
     finding('crash', `the ${source} ${verb} ${typeof name === 'string' ? `${name}: ` : ''}${withCauses(thrown)}`),
   ];
+}
+
+/** Vitest's message cuts the values short, and leaves their diff to its reporter. */
+function withValues(thrown: unknown): string {
+  const message = messageOf(thrown);
+  if (!hasBothValues(thrown) || thrown.expected === undefined || message.includes('\n')) return message;
+  const [expected, actual] = printBoth(thrown.expected, thrown.actual, 400);
+  return `${message}\nExpected: ${expected}\nReceived: ${actual}`;
 }
 
 /** A wrapper such as "fetch failed" says nothing by itself. The limit also ends a chain that is a cycle. */

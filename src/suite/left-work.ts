@@ -23,9 +23,10 @@ export class LeftWork {
 
   constructor(private readonly limits: Limits = { anyMs: 2000, answerMs: 15_000 }) {}
 
-  follow(): void {
+  /** `also` says whether code outside any run is followed too. */
+  follow(also = () => false): void {
     this.stop ??= followWork({
-      follows: () => currentRun.get() !== undefined,
+      follows: () => currentRun.get() !== undefined || also(),
       // Only a request can fail its run. Other work must not keep the run's world in memory.
       start: (key, work) => {
         const run = currentRun.get();
@@ -44,7 +45,7 @@ export class LeftWork {
     await new Promise((resolve) => setImmediate(resolve));
     await this.waitForAny();
     // A run that was cut off had no chance to await its requests.
-    const asked = new Set(this.going().filter((work) => work.unansweredBy?.() && !work.run?.signal.aborted));
+    const asked = new Set(this.going().filter((work) => work.unansweredBy?.() && work.run?.signal.aborted === false));
     const unanswered = () => this.going().filter((work) => asked.has(work) && work.unansweredBy?.());
     if (asked.size > 0) {
       await waitWhile(() => unanswered().length > 0, performance.now() + answerMs - anyMs);

@@ -33,6 +33,7 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
     const owner = this.host.currentTest();
     if (owner !== undefined) this.listFor(this.owned, owner).push(engine);
     else if (isReachedByApp(engine)) this.sharedWorlds.push(engine);
+    if (owner !== undefined && enforce) this.followWork();
     const findingsOf = new Map<Culprit<Test>, Finding[]>();
 
     engine.scope.on('warning', (event) => currentRun.get()?.emit(event));
@@ -68,7 +69,7 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
 
   followRun(): () => Promise<void> {
     const run = currentRun.get();
-    if (run) this.leftWork.follow();
+    if (run) this.followWork();
     // As no part of the run, or it would wait for itself.
     return async () => run && currentRun.run(undefined, () => this.leftWork.waitFor(run));
   }
@@ -99,7 +100,7 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
   /** For a scenario that starts. Gives a function that fails its test, however much later it is called. */
   holdCurrentTest(): (error: Error) => void {
     const culprit = this.host.currentTest() ?? WHOLE_FILE;
-    this.leftWork.follow();
+    this.followWork();
     return (error) => this.charge(culprit, () => error);
   }
 
@@ -139,6 +140,11 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
   end(): Culprit<Test>[] {
     this.ended = true;
     return [...this.charges.keys()];
+  }
+
+  /** That of runs, and of plain tests while they have a world. */
+  private followWork(): void {
+    this.leftWork.follow(() => this.owned.size > 0);
   }
 
   private chargeRejections(): void {

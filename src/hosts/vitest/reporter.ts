@@ -1,4 +1,6 @@
 import { parseArgs } from 'node:util';
+import { hasGates } from '../../results/gates';
+import { readSettings } from '../../runner/settings';
 import { announcedInvocation, type Invocation } from '../../suite/host';
 import { Round } from '../../suite/reporting/round';
 import type { FileResult } from '../../suite/reporting/runner-failures';
@@ -44,14 +46,14 @@ export class Reporter {
   private readonly readers = new Map<string, Set<string>>();
 
   constructor(private readonly main: Main) {
-    this.announce({ ...announcedInvocation(), rootDir: main.config.root });
     if (main.config.watch) main.vite.watcher.on('change', (file) => this.rerunFor(file));
   }
 
   async onTestRunStart(specifications?: readonly unknown[]): Promise<void> {
     const { root: rootDir, shard, coverage, testNamePattern, project, mergeReports } = this.main.config;
     // A command reads the journal itself, and leaves the last report as it is.
-    if (announcedInvocation()?.task || mergeReports) return;
+    if (announcedInvocation()?.task) return this.announce({ ...announcedInvocation(), rootDir });
+    if (mergeReports) return warnOfGates(rootDir);
     const hasCoverage = coverage?.enabled === true;
     this.round = new Round({ runner: 'Vitest', rootDir, shard, hasCoverage, isFiltered: () => this.isFiltered });
     this.announce(this.round.invocation);
@@ -91,6 +93,14 @@ export class Reporter {
     );
     if (specifications.length > 0) void this.main.rerunTestSpecifications(specifications);
   }
+}
+
+/** Vitest's blobs hold no runs, and a shard leaves its gates to the merge. */
+function warnOfGates(rootDir: string): void {
+  if (!hasGates(readSettings(rootDir))) return;
+  process.stderr.write(
+    "--merge-reports cannot apply the gates of agent-scenarios. Merge the shards' output folders with: npx agent-scenarios merge\n",
+  );
 }
 
 const errorsOf = ({ result }: Pick<Suite, 'result'>) => (result?.errors ?? []) as Failure[];

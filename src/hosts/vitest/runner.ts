@@ -42,7 +42,9 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
     #stops: (() => void)[] = [];
 
     override onCollectStart(file: File): unknown {
-      const given = vitest.inject(INVOCATION_KEY) as VitestInvocation;
+      // `vitest list` starts no run, and so tells nothing.
+      const listing = { rootDir: process.cwd(), pid: process.pid, configArguments: [] };
+      const given = (vitest.inject(INVOCATION_KEY) as VitestInvocation | undefined) ?? listing;
       const host = (this.#host = new VitestHost(vitest, this.config, file, given));
       // A worker may be given one file after another.
       if (forgetTestFile()) vitest.vi.resetModules();
@@ -60,8 +62,9 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
     }
 
     override async onCollected(files: File[]): Promise<void> {
-      // A file that throws as it loads is never run, but its stores have set variables and made files by then.
-      if (files.some(({ result }) => result?.state === 'fail')) await this.#finish();
+      // A file that throws as it loads, or has only skipped tests, is never run. It may have used worlds and stores by then.
+      if (files.some(({ result, mode }) => result?.state === 'fail' || mode === 'skip' || mode === 'todo'))
+        await this.#finish();
       await super.onCollected?.(files);
     }
 
@@ -75,7 +78,12 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
       const host = this.#host;
       host?.running.add(test);
       // Such hooks are called last to first, and after `afterEach`.
-      test.context.onTestFinished(() => (host?.running.delete(test), host?.charges?.finishTest(test)), 0);
+      test.context.onTestFinished(async () => {
+        host?.running.delete(test);
+        await host?.charges?.finishTest(test);
+        // Now for `--bail`, and again once `fails` and retries have had their say.
+        host?.charge(test);
+      }, 0);
       return super.onBeforeTryTask?.(test, options);
     }
 

@@ -34,7 +34,7 @@ export class VitestHost implements Host<Test> {
     const { vitest, config } = this;
     config.maxConcurrency = Math.max(config.maxConcurrency, concurrency);
     const order = concurrency > 0 ? { concurrent: true } : { concurrent: false, sequential: true };
-    vitest.test(title, { timeout: 0, ...order, ...(mode && { [mode]: true }) }, async ({ task }) => {
+    vitest.test(title, { timeout: 0, fails: false, ...order, ...(mode && { [mode]: true }) }, async ({ task }) => {
       await run([...suitesAbove(task), task].map(({ name }) => name).join(' '));
       if (config.expect?.requireAssertions) vitest.expect(task.name).toBe(task.name);
     });

@@ -1,3 +1,4 @@
+import { isAssertionError } from '../../text/assertion-error';
 import { messageOf } from '../../text/message-of';
 import { oneLine } from '../../text/one-line';
 import { userPlace } from '../../text/stack';
@@ -8,10 +9,10 @@ const LANGUAGE_ERRORS = ['TypeError', 'ReferenceError', 'RangeError', 'SyntaxErr
 
 /** A warning, if what a fake threw looks like a bug of its own. Its writes are dropped, so "no change" would hold. */
 export function describeBug(tool: CompiledTool, thrown: unknown): Warning | undefined {
-  const { name, matcherResult } = Object(thrown) as { name?: unknown; matcherResult?: unknown };
+  const { name } = Object(thrown) as { name?: unknown };
   const isAccident =
     typeof name === 'string' && LANGUAGE_ERRORS.includes(name) && !tool.run.toString().includes(`new ${name}(`);
-  if (!isAccident && matcherResult === undefined) return undefined;
+  if (!isAccident && !isAssertionError(thrown)) return undefined;
   const place = userPlace(thrown);
   const at = place ? ` at ${place.file}:${place.line}` : '';
   const writes = tool.own?.mode === 'real' ? 'Only' : 'Its writes were dropped, and only';

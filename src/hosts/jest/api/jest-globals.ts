@@ -13,6 +13,8 @@ type Declare = Test & { only: Test; skip: Test };
 
 /** Jest's API, with or without `injectGlobals`. Outside a test file there is none. */
 export function jestGlobals(): JestGlobals | undefined {
+  // Bun answers for this module with its own runner.
+  if (process.versions.bun) return undefined;
   try {
     const globals = require('@jest/globals') as Partial<JestGlobals>;
     return globals.test && globals.expect ? (globals as JestGlobals) : undefined;
