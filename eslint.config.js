@@ -8,7 +8,7 @@ const LAYERS = [
   ['cli'],
   ['hosts'],
   ['suite'],
-  ['explore', 'draft'],
+  ['explore', 'review', 'draft'],
   ['adapters', 'audit', 'stores'],
   ['runner', 'report'],
   ['checks'],

@@ -40,6 +40,30 @@ jobs:
           if-no-files-found: error
           overwrite: true
 
+  # It asks the model only about scenarios whose recordings the pull request has left stale.
+  review:
+    if: ${{ github.event_name == 'pull_request' }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+          cache: npm
+      - run: npm ci
+      - name: Review what has changed
+        if: ${{ hashFiles('**/__recordings__/**/*.json', '!**/node_modules/**') != '' }}
+        run: npx agent-scenarios review --max-runs 1000
+        env:
+          AGENT_SCENARIOS_OUTPUT: agent-scenarios-review
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+      - uses: actions/upload-artifact@v5
+        if: ${{ !cancelled() && hashFiles('agent-scenarios-review/review.json') != '' }}
+        with:
+          name: agent-scenarios-review
+          path: agent-scenarios-review
+          overwrite: true
+
   report:
     needs: shard
     if: ${{ !cancelled() }}

@@ -16,7 +16,7 @@ const UNCHECKED = 'The run ended before its agent did, so its expectations were 
 
 export type Assessment = Pick<
   RunRecord,
-  'outcome' | 'findings' | 'notes' | 'wrongWrites' | 'judgements' | 'nextStep'
+  'outcome' | 'findings' | 'notes' | 'wrongWrites' | 'judgements' | 'stale' | 'nextStep'
 > & {
   warnings: Warning[];
   /** Worth saying, though the run cannot be passing wrongly for it. */
@@ -29,7 +29,7 @@ export function assess(log: RunLog, plan: Expected): Assessment {
   const notes: string[] = [];
   const warnings: Warning[] = [];
   const advice: Warning[] = [];
-  const remarks: Pick<Assessment, 'wrongWrites' | 'judgements' | 'nextStep'> = {};
+  const remarks: Pick<Assessment, 'wrongWrites' | 'judgements' | 'stale' | 'nextStep'> = {};
 
   for (const entry of log) {
     switch (entry.kind) {
@@ -76,6 +76,9 @@ export function assess(log: RunLog, plan: Expected): Assessment {
         if (findings.length === 0 && !log.some(({ kind }) => kind === 'finished'))
           findings.push(fromMessage('author', UNCHECKED));
         warnings.push(...(findings.length === 0 ? signsOfEmptyPass(plan, entry) : []), ...unreachedStores(plan, entry));
+        break;
+      case 'stale':
+        remarks.stale = entry.stale;
         break;
       case 'next-step':
         remarks.nextStep = entry.nextStep;

@@ -1,4 +1,5 @@
 import type { Finding } from '../expectations/finding';
+import type { Staleness } from '../model/edits/staleness';
 import type { Exchange } from '../model/exchange';
 import type { Judgement, RunRecord } from '../results/record';
 import type { Warning } from '../text/warning';
@@ -49,6 +50,8 @@ export type LogEntry =
   | { kind: 'no-answer'; reason: string }
   /** Every request of a replay matched, but its verdict cannot stand for the live one. */
   | { kind: 'departure'; reason: string }
+  /** How a request of a replay differed from the recorded one. */
+  | { kind: 'stale'; stale: Staleness[] }
   | { kind: 'next-step'; nextStep: NonNullable<RunRecord['nextStep']> };
 
 export type RunLog = readonly LogEntry[];

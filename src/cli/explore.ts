@@ -1,21 +1,18 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseArgs } from 'node:util';
 import type { Command } from 'commander';
 import { assembleExploration } from '../explore/assemble';
 import { JOBS_FILE, type Planned } from '../explore/messages';
 import { REPEATS, Schedule } from '../explore/schedule';
 import type { JournalLine } from '../suite/journal';
-import { print } from '../json/print';
 import { removeExploration, publishExploration } from '../report/publish-exploration';
 import { doubtAbout } from '../results/exploration';
 import { RESULTS_FILE } from '../results/record';
 import { count } from '../text/count';
 import { UsageError } from '../text/usage-error';
+import { takeMaxRuns } from './max-runs';
 import { RunnerTask } from './runner-task';
 import { say } from './say';
-
-const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 export function addExplore(program: Command): void {
   program
@@ -29,23 +26,11 @@ export function addExplore(program: Command): void {
     .action(explore);
 }
 
-/** It may stand anywhere among the runner's arguments, past the point at which Commander stops reading. */
-function takeMaxRuns(args: string[]): { maxRuns: number; rest: string[] } {
-  const { tokens } = parseArgs({ args, options: { 'max-runs': { type: 'string' } }, strict: false, tokens: true });
-  const token = tokens.find((each) => each.kind === 'option' && each.name === 'max-runs');
-  if (token?.kind !== 'option') return { maxRuns: Infinity, rest: args };
-  if (!/^\d+$/.test(token.value ?? ''))
-    throw new UsageError(`--max-runs takes a whole number, not ${print(token.value ?? '')}.`);
-  return { maxRuns: Number(token.value), rest: args.toSpliced(token.index, token.inlineValue ? 1 : 2) };
-}
-
 async function explore(given: string[]): Promise<void> {
   const { maxRuns, rest } = takeMaxRuns(given);
   const task = new RunnerTask('explore', rest);
   const problems: string[] = [];
-  // What has been paid for is still reported.
-  const interrupt = (signal: string) => (problems.push(`It was interrupted by ${signal}.`), task.stop());
-  for (const signal of SIGNALS) process.once(signal, interrupt);
+  task.stopOnSignal(problems);
   try {
     const { scenarios, output } = await plan(task, problems);
     const schedule = new Schedule(scenarios, maxRuns);

@@ -7,13 +7,22 @@ import { addDraft } from './draft';
 import { addExplore } from './explore';
 import { addMerge } from './merge';
 import { addInit } from './init';
+import { addReview } from './review';
 import { say } from './say';
 
 /** Exit code 1 is left to the commands, for a verdict. */
 const BAD_USAGE = 2;
 
 /** Each has a file of its own, and adds itself with `program.command()`, which passes on the settings below. */
-const COMMANDS: ((program: Command) => void)[] = [addInit, addMerge, addCompare, addAudit, addExplore, addDraft];
+const COMMANDS: ((program: Command) => void)[] = [
+  addInit,
+  addMerge,
+  addCompare,
+  addAudit,
+  addExplore,
+  addReview,
+  addDraft,
+];
 
 const { version, description } = require('../../package.json') as { version: string; description: string };
 const program = new Command('agent-scenarios')

@@ -109,8 +109,10 @@ export class RunnerTask {
     return `${this.runner} failed, so the ${work} is incomplete. ${AS_THE_SUITE}`;
   }
 
-  stop(): void {
-    this.child?.kill();
+  /** The command then goes on, so that what has been paid for is still reported. */
+  stopOnSignal(problems: string[]): void {
+    for (const signal of ['SIGINT', 'SIGTERM'] as const)
+      process.once(signal, () => (problems.push(`It was interrupted by ${signal}.`), this.child?.kill()));
   }
 
   close(): void {

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../json/json';
 import type { StoredRead } from '../world/reads';
 import type { ModelRequest } from './model-request';
 import type { Answer, Bytes } from './protocols/protocol';
@@ -27,6 +28,8 @@ export interface Outlet {
 export interface Source {
   /** No request reaches a provider, so none needs a key. */
   readonly offline: boolean;
+  /** Another body to send in place of the app's. */
+  rewrite?(request: ModelRequest): JsonObject | undefined;
   serve(request: ModelRequest, outlet: Outlet): Served | Promise<Served>;
   /** A model request that could not be served was kept from going out. */
   noteUnserved?(reason: string): void;

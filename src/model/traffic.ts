@@ -1,3 +1,4 @@
+import type { JsonObject } from '../json/json';
 import { watchHttp2 } from '../network/gate';
 import { isOwnServer, wayIntoRun } from '../network/own-servers';
 import type { InContext } from '../network/senders';
@@ -33,7 +34,8 @@ import type { Outlet, Source } from './source';
 const routes = contextVariable<Route>('route');
 
 const MAX_ERROR_LENGTH = 2000;
-const SIGNED =
+const SIGNED_EDIT = "The edit cannot be undone, since AWS's signature covers the request. Use a Bedrock API key.";
+const SIGNED_FAULT =
   "A fault cannot change what the model is told, since AWS's signature covers the request. Use a Bedrock API key, or put the fault on a service.";
 const TRUNCATED = 'It was stopped at the token limit, before any answer or call. Raise that limit.';
 
@@ -144,7 +146,10 @@ export class Traffic {
       if (!read || isDiverted(read.url)) return this.guarding(speaker, () => next(...given));
       const { observer } = this.options.closed ?? {};
       const isObserved = observer && speaker === 'agent' && this.open && !read.protocol.isAside;
-      const [request, args] = isObserved ? await this.scope.track(this.retold(observer, read, given)) : [read, given];
+      let [request, args] = [read, given];
+      if (isObserved) [request, args] = await this.scope.track(this.retold(observer, request, args));
+      const rewritten = this.source.rewrite?.(request);
+      if (rewritten) [request, args] = await this.scope.track(this.changed(request, args, rewritten, SIGNED_EDIT));
       const wasCutOff = this.scope.signal.aborted;
       if (!wasCutOff) request.signal?.throwIfAborted();
       const [input, init] = args;
@@ -168,10 +173,13 @@ export class Traffic {
   /** A fault on an observed call changes what the model is told of it. */
   private async retold(observer: Observer, request: ModelRequest, given: Parameters<Fetch>) {
     const body = await observer.hearRequest(request);
-    if (!body) return [request, given] as const;
+    return body ? this.changed(request, given, body, SIGNED_FAULT) : ([request, given] as const);
+  }
+
+  private async changed(request: ModelRequest, given: Parameters<Fetch>, body: JsonObject, ifSigned: string) {
     if (!this.isOffline() && isSigned(given)) {
-      this.scope.emit({ kind: 'failure', failure: { kind: 'setup-mistake', message: SIGNED } });
-      throw new UsageError(SIGNED);
+      this.scope.emit({ kind: 'failure', failure: { kind: 'setup-mistake', message: ifSigned } });
+      throw new UsageError(ifSigned);
     }
     const args = withBody(given, body);
     return [(await readModelRequest(args)) ?? request, args] as const;

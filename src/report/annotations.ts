@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
 import type { Results, ScenarioRecord } from '../results/record';
+import { isOnlyEdited } from '../results/stale';
 import { oneLine } from '../text/one-line';
 import { redactResults } from './redact-report';
 import { formatScenarioFailure } from './scenario-text';
+import { staleWords } from './stale-words';
 import { formatAffected, groupWarnings, type Warning } from './warnings';
 
 /** GitHub shows no more errors than this for a step. */
@@ -15,15 +17,19 @@ const asProperty = (text: string) => escape(oneLine(text, 1000), /[%:,]/g);
 /** GitHub Actions commands, a line each, that mark the scenarios which did not pass, and each cause for a warning. */
 export function formatAnnotations(results: Results): string[] {
   const { scenarios, root = '' } = redactResults(results);
-  const errors = (['failed', 'errored'] as const)
-    .flatMap((wanted) => scenarios.filter(({ status }) => status === wanted))
+  const stale = staleWords(scenarios.filter(isOnlyEdited));
+  const failures = (['failed', 'errored'] as const)
+    .flatMap((wanted) => scenarios.filter((each) => each.status === wanted && !isOnlyEdited(each)))
     .slice(0, MAX_ANNOTATIONS)
-    .map((scenario) => annotateFailure(scenario, root));
+    .map((scenario) => annotateError(scenario, formatScenarioFailure(scenario).split('\n'), root));
+  const edits = stale.groups.map(({ scenarios: [first], heading, lines }) =>
+    annotateError(first, [stale.title, heading, ...lines, ...stale.advice], root),
+  );
+  const errors = [...failures, ...edits].slice(0, MAX_ANNOTATIONS);
   return [...errors, ...groupWarnings(scenarios).map((warning) => annotateWarning(warning, root))];
 }
 
-function annotateFailure(scenario: ScenarioRecord, root: string): string {
-  const lines = formatScenarioFailure(scenario).split('\n');
+function annotateError(scenario: ScenarioRecord, lines: readonly string[], root: string): string {
   return `::error ${placeOf(scenario, root)}::${asMessage(lines.map((each) => oneLine(each, 2100)).join('\n'))}`;
 }
 

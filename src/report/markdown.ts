@@ -15,14 +15,16 @@ export function code(text: string, width = 400): string {
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
 }
 
-export function codeBlock(text: string, width = 2100): string {
+export function codeBlock(text: string, width = 2100, language = 'text'): string {
   const body = text
     .split('\n')
     .map((line) => oneLine(line, width))
     .join('\n');
   const fence = fenceFor(body, 3);
-  return `${fence}text\n${body}\n${fence}`;
+  return `${fence}${language}\n${body}\n${fence}`;
 }
+
+export const diffBlock = (lines: readonly string[]) => codeBlock(lines.join('\n'), undefined, 'diff');
 
 function capped<Item>(items: readonly Item[], format: (item: Item) => string): string {
   const rest = items.length > MAX_ITEMS ? `\n\n… and ${grouped(items.length - MAX_ITEMS)} more.` : '';

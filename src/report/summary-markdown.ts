@@ -5,6 +5,7 @@ import { formatPath, type Path } from '../json/path';
 import { print, printBoth } from '../json/print';
 import { firstDivergence, groupByEndState } from '../results/outcomes';
 import type { CallRecord, Results, RunRecord, ScenarioRecord, WorldCoverage } from '../results/record';
+import { isOnlyEdited } from '../results/stale';
 import { wilsonInterval } from '../results/statistics';
 import { isGreen } from '../results/summarize';
 import { tabulateVariants } from '../results/variants';
@@ -20,8 +21,9 @@ import {
   formatSpend,
   shownKs,
 } from './figures';
-import { code, codeBlock, list, section, table } from './markdown';
+import { code, codeBlock, diffBlock, list, section, table } from './markdown';
 import { formatMarks, formatScenarioFailure, groupAlike } from './scenario-text';
+import { staleWords } from './stale-words';
 import { variantCells } from './variant-cells';
 import { firstAffected, groupWarnings, type Warning } from './warnings';
 
@@ -39,6 +41,7 @@ export function summaryBlocks(results: Results): string[] {
   return [
     `## Agent scenarios${shard ? `, shard ${shard.index}/${shard.count}` : ''}: ${verdict}\n\n**${formatScore(summary)}**`,
     ...section(causesHeading(results), [causes.length > 0 ? table(['Runs', 'Cause', 'As in'], causes) : '']),
+    ...stale(scenarios),
     ...section('Problems', [list(problems.map((problem) => code(problem)))]),
     ...section('Gates', [list(gates.map(({ met, text }) => `${met ? 'Met' : '**Missed**'}: ${code(text)}`))]),
     // Early, since a step summary that is too long loses its end.
@@ -46,11 +49,18 @@ export function summaryBlocks(results: Results): string[] {
     ...section('Statistics', statistics(results)),
     ...section('Spend', [list(formatSpend(summary))]),
     ...section('Side by side', sideBySide(scenarios)),
-    ...section('Failures', failures(scenarios)),
+    ...section('Failures', failures(scenarios.filter((each) => !isOnlyEdited(each)))),
     ...section('Flaky', flaky(scenarios.filter(isFlaky))),
     ...section('Coverage', coverage.map(worldCoverage)),
     ...section('Unused recordings', [list(unusedRecordings.map((file) => code(file)))]),
   ];
+}
+
+function stale(scenarios: readonly ScenarioRecord[]): string[] {
+  const { title, groups, advice } = staleWords(scenarios);
+  const blocks = groups.slice(0, MAX_CAUSES).map(({ heading, lines }) => `${code(heading)}\n\n${diffBlock(lines)}`);
+  const rest = groups.length > MAX_CAUSES ? `… and ${groups.length - MAX_CAUSES} more.` : '';
+  return section(title, [...blocks, rest, advice.join(' ')]);
 }
 
 function named({ name, file, line, project }: ScenarioRecord): string {

@@ -1,4 +1,5 @@
 import type { Results, ScenarioRecord, WorldCoverage } from '../results/record';
+import { isOnlyEdited } from '../results/stale';
 import { tabulateVariants } from '../results/variants';
 import { isFlaky, tally } from '../results/verdict';
 import { count, grouped } from '../text/count';
@@ -15,12 +16,13 @@ import {
 } from './figures';
 import { indent } from './findings-text';
 import { formatMarks } from './scenario-text';
+import { staleWords } from './stale-words';
 import { variantCells } from './variant-cells';
 import { groupWarnings, formatAffected } from './warnings';
 
 /** A larger suite is folded, so that its summary fits a screen or two. */
 const MAX_UNFOLDED = 40;
-const MOST = { causes: 10, scenarios: 20, flaky: 5, warnings: 5, unused: 5 };
+const MOST = { causes: 10, stale: 5, scenarios: 20, flaky: 5, warnings: 5, unused: 5 };
 
 const more = (all: readonly unknown[], shown: readonly unknown[]) =>
   all.length > shown.length ? [`  … and ${grouped(all.length - shown.length)} more, in the report`] : [];
@@ -30,7 +32,7 @@ export function formatSummary(results: Results, options: { coverage?: boolean } 
   const { scenarios, problems, unusedRecordings = [], summary, gates, shard } = results;
   const lines = [shard ? `Agent scenarios, shard ${shard.index}/${shard.count}` : 'Agent scenarios'];
   const isLarge = scenarios.length > MAX_UNFOLDED;
-  lines.push(...formatCauses(results), ...formatScenarios(scenarios, isLarge));
+  lines.push(...formatCauses(results), ...formatScenarios(scenarios, isLarge), ...formatStale(scenarios));
 
   const figures = shownKs(results).map((k) => `pass^${k} ${formatChance(summary.passHatK[k])}`);
   lines.push('', formatScore(summary), ...(figures.length > 0 ? [figures.join('   '), formatRunRate(summary)] : []));
@@ -75,8 +77,15 @@ function formatCauses(results: Results): string[] {
   return ['', causesHeading(results), ...indent(alignColumns(rows)), ...more(results.causes, shown)];
 }
 
+function formatStale(scenarios: readonly ScenarioRecord[]): string[] {
+  const { title, groups, advice } = staleWords(scenarios);
+  const shown = groups.slice(0, MOST.stale);
+  const blocks = shown.flatMap(({ heading, lines }) => [heading, ...indent(lines)]).map((line) => oneLine(line, 400));
+  return groups.length > 0 ? ['', title, ...indent(blocks), ...more(groups, shown), ...indent(advice)] : [];
+}
+
 function formatScenarios(scenarios: readonly ScenarioRecord[], isLarge: boolean): string[] {
-  const listed = isLarge ? scenarios.filter(({ status }) => status !== 'passed') : scenarios;
+  const listed = isLarge ? scenarios.filter((each) => each.status !== 'passed' && !isOnlyEdited(each)) : scenarios;
   const shown = isLarge ? listed.slice(0, MOST.scenarios) : listed;
   const width = shown.reduce((widest, { runs }) => Math.max(widest, formatMarks(runs).length), 0);
   const lines = shown.flatMap((scenario, index) => {
@@ -85,7 +94,7 @@ function formatScenarios(scenarios: readonly ScenarioRecord[], isLarge: boolean)
     const heading = isNewFile ? ['', oneLine(project === undefined ? file : `${file} (${project})`)] : [];
     return [...heading, `  ${formatScenarioLine(scenario, width)}`];
   });
-  const folded = scenarios.length - listed.length;
+  const folded = isLarge ? scenarios.filter(({ status }) => status === 'passed').length : 0;
   return [
     ...lines,
     ...more(listed, shown),

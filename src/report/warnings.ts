@@ -25,7 +25,7 @@ export function groupWarnings(scenarios: readonly ScenarioRecord[]): Warning[] {
 
 /** The first few scenarios of a warning, each as `show` gives it, and words for the rest. */
 export function firstAffected<Shown>(
-  { scenarios }: Warning,
+  { scenarios }: Pick<Warning, 'scenarios'>,
   show: (scenario: ScenarioRecord) => Shown,
 ): { shown: Shown[]; rest: string } {
   const more = scenarios.length - MAX_NAMED;

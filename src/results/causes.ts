@@ -44,7 +44,7 @@ export function groupCauses(scenarios: readonly ScenarioRecord[]): Cause[] {
     .sort((one, other) => other.runs.length - one.runs.length || (one.text < other.text ? -1 : 1));
 }
 
-function causesOf(run: RunRecord, scenario: ScenarioRecord): Named[] {
+export function causesOf(run: RunRecord, scenario: Pick<ScenarioRecord, 'runs'>): Named[] {
   const { violations, findings, calls, wrongWrites = [] } = run;
   const broken = violations.map(({ kind, rule, tool }) => ({
     text: `broke the ${kind ?? 'rule'}: ${rule}`,
@@ -76,7 +76,7 @@ function causesOf(run: RunRecord, scenario: ScenarioRecord): Named[] {
 }
 
 /** A change that did not happen has no call. A passing run tells which tool makes it. */
-function missingWrites({ text }: Finding, run: RunRecord, { runs }: ScenarioRecord): Named[] {
+function missingWrites({ text }: Finding, run: RunRecord, { runs }: Pick<ScenarioRecord, 'runs'>): Named[] {
   const [place = 'the state'] = /^\S ([^\s/]+)/.exec(text)?.slice(1) ?? [];
   const writersIn = ({ calls }: RunRecord) =>
     calls.filter(({ changes }) => changes.some(({ path }: Change) => path[0] === place)).map(({ name }) => name);

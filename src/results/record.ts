@@ -2,6 +2,7 @@ import type { Change } from '../diff/change';
 import type { Finding } from '../expectations/finding';
 import type { WrongWrite } from '../expectations/wrong-writes';
 import type { Json } from '../json/json';
+import type { Staleness } from '../model/edits/staleness';
 import type { Exchange } from '../model/exchange';
 import type { Call, Message, Violation } from '../world/types';
 
@@ -50,6 +51,8 @@ export interface RunRecord {
   traffic: Exchange[];
   /** Of the agent's requests, where prices were given and the tokens are known. */
   cost?: number;
+  /** Where a request of a replay differed from the recorded one. */
+  stale?: Staleness[];
   /** A command that reproduces or repairs the run. */
   nextStep?: { purpose: string; command: string };
   reply?: Json;

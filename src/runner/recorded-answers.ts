@@ -9,6 +9,7 @@ import { warning, type Warning } from '../text/warning';
 import { liveRuns } from './answers/live-runs';
 import type { TestLocation } from './answers/location';
 import { replayRuns } from './answers/replay-runs';
+import { reviewedRuns, runsIn } from './answers/reviewed-runs';
 import { Shelf } from './answers/shelf';
 import { tryRecording } from './answers/try-recording';
 import type { Prepared } from './prepare';
@@ -71,7 +72,25 @@ export class RecordedAnswers implements AnswerSource {
     const anew = missed.some((number) => !recording.get(number)?.outdated);
     for (const number of missed) recording.delete(number);
     const absent = numbers.filter((number) => !recording.has(number));
-    if (absent.length > 0) await this.record(anew ? numbers : absent, play, recording, anew);
+    if (absent.length === 0) return;
+    const wanted = anew ? numbers : absent;
+    const taken = await this.takeReviewed(wanted, play, recording, anew);
+    const rest = wanted.filter((number) => !taken.has(number));
+    if (rest.length > 0) await this.record(rest, play, recording, anew && taken.size === 0);
+  }
+
+  /** Those that `review` has paid for, if they still fit, whether they passed or not. */
+  private async takeReviewed(numbers: readonly number[], play: PlayRuns, recording: Recording, anew: boolean) {
+    const kept = reviewedRuns(this.where);
+    const bought: Recording = new Map([...runsIn(kept)].filter(([number]) => numbers.includes(number)));
+    for (const number of await this.replay([...bought.keys()], play, bought)) bought.delete(number);
+    if (bought.size > 0) {
+      if (anew) markOutdated(recording);
+      for (const run of bought) recording.set(...run);
+      this.shelf.save(recording, bought);
+      kept.remove();
+    }
+    return bought;
   }
 
   /** Resolves to the numbers of the runs that the recording could not give their verdict. */

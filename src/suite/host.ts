@@ -26,7 +26,7 @@ export interface TestPlace {
   projectName?: string;
 }
 
-export type Task = 'audit' | 'explore';
+export type Task = 'audit' | 'explore' | 'review';
 
 /** How the runner was started, which a worker cannot see for itself. */
 export interface Invocation {

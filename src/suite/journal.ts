@@ -5,6 +5,7 @@ import { redact } from '../text/secrets';
 import type { ExploreEvent } from '../explore/messages';
 import { files } from '../json/json-file';
 import type { RunRecord, ScenarioHeader } from '../results/record';
+import type { ReviewEvent } from '../review/messages';
 
 export type JournalEvent =
   | { type: 'declare'; index: number; title: string }
@@ -17,6 +18,7 @@ export type JournalEvent =
   | { type: 'positions'; scenarios: (number | null)[] }
   | { type: 'audit'; index: number; entry: AuditEntry }
   | ExploreEvent
+  | ReviewEvent
   | { type: 'problem'; message: string };
 
 export interface Project {

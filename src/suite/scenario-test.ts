@@ -3,7 +3,8 @@ import { Providers } from '../model/live-source';
 import { removeReports } from '../report/output-folder';
 import { formatScenarioFailure } from '../report/scenario-text';
 import { describeWorld } from '../results/describe-world';
-import type { ScenarioHeader } from '../results/record';
+import type { ScenarioHeader, ScenarioRecord } from '../results/record';
+import { isOnlyEdited, keyOfStaleness, stalenessOf } from '../results/stale';
 import { isScripted, type Plan } from '../runner/plan';
 import { Pool } from '../runner/pool';
 import { RecordedAnswers } from '../runner/recorded-answers';
@@ -43,14 +44,15 @@ export function scenarioTest(declared: Declared): DeclaredTest['run'] {
     const header = headerOf(declared, name, file.path);
     const providers = () => (file.providers ??= new Providers(settings, invocation.journal ?? folderWithoutReporter()));
     const pool = (file.pool ??= new Pool(settings.concurrency));
+    const where = { name, testPath: file.path, project, output, command: host.rerunCommand(name) };
+    const { rootDir, journal: journalFolder = '' } = invocation;
     if (invocation.task === 'audit') {
       const { auditInPlace } = require('./audit-in-place') as typeof import('./audit-in-place');
-      const entry = await auditInPlace(plan, { ...header, project }, invocation.rootDir);
+      const entry = await auditInPlace(plan, { ...header, project }, rootDir);
       return void journal({ type: 'audit', index, entry });
     }
     if (invocation.task === 'explore') {
       const { exploreInPlace } = require('./explore-in-place') as typeof import('./explore-in-place');
-      const { rootDir, journal: journalFolder = '' } = invocation;
       const around = { index, name, rootDir, journalFolder, pool, providers: providers(), tell: journal };
       return void (await exploreInPlace(plan, { ...header, project }, around));
     }
@@ -60,6 +62,11 @@ export function scenarioTest(declared: Declared): DeclaredTest['run'] {
         `Two scenarios of this file are named ${print(name)}, and would share a recording. Rename one.`,
       );
     file.recorded.set(name, index);
+    if (invocation.task === 'review') {
+      const { reviewInPlace } = require('./review-in-place') as typeof import('./review-in-place');
+      const around = { index, where, rootDir, journalFolder, pool, providers: providers(), tell: journal };
+      return void (await reviewInPlace(plan, header, around));
+    }
     const failTest = file.watcher.holdCurrentTest();
     journal({ type: 'start', index, header });
     if (invocation.reportFolder !== undefined && file.recorded.size === 1) removeReports(invocation.reportFolder);
@@ -71,8 +78,7 @@ export function scenarioTest(declared: Declared): DeclaredTest['run'] {
       journal({ type: 'late', index, message });
       failTest(errorAt(origin, message));
     }
-    const location = { name, testPath: file.path, project, output, command: host.rerunCommand(name) };
-    const source = new RecordedAnswers(location, settings, providers());
+    const source = new RecordedAnswers(where, settings, providers());
     const record = await runScenario(plan, { header, source, onEvent, pool, strict: settings.strict });
 
     const { status, problems, warnings } = record;
@@ -81,6 +87,8 @@ export function scenarioTest(declared: Declared): DeclaredTest['run'] {
     for (const warning of invocation.journal ? [] : (warnings ?? []))
       process.stderr.write(`Warning, in ${oneLine(header.name)}:\n  ${warning}\n`);
     if (status === 'passed') return undefined;
+    const seen = staleAsBefore(record, file.editsShown);
+    if (seen) return seen;
     return errorAt(origin, formatScenarioFailure(record) + (place ? `\n\nFrom ${oneLine(place)}` : ''));
   }
 
@@ -90,6 +98,18 @@ export function scenarioTest(declared: Declared): DeclaredTest['run'] {
     failure ??= await play(name);
     if (failure) throw failure;
   };
+}
+
+/** One edit may make a whole file stale. Only the first failure shows it, and the others have no stack to print. */
+function staleAsBefore(record: ScenarioRecord, shown: Map<string, string>): Error | undefined {
+  if (!isOnlyEdited(record)) return undefined;
+  const stale = stalenessOf(record);
+  const key = [...new Set(stale.map(keyOfStaleness))].join();
+  const first = shown.get(key);
+  if (first === undefined) return void shown.set(key, record.name);
+  const places = oneLine([...new Set(stale.map(({ place }) => place))].join(', '), 200);
+  const message = `Its recording is stale in ${places}, as shown for ${print(first)}.`;
+  return Object.assign(new Error(message), { stack: message });
 }
 
 function headerOf(

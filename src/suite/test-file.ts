@@ -21,6 +21,8 @@ interface TestFile {
   providers?: Providers;
   /** By full name, the scenario that has the use of that name's recording. */
   recorded: Map<string, number>;
+  /** By each edit that has made recordings stale, the scenario whose failure has shown it. */
+  editsShown: Map<string, string>;
 }
 
 type Join = () => TestFile | undefined;
@@ -47,5 +49,5 @@ function hostedBy(host: Host): TestFile {
   const journal = (event: JournalEvent) => writeJournal(host.invocation.journal, { testPath, project }, event);
   const watcher = new WorldWatcher(host);
   host.attach(watcher);
-  return { host, path: testPath, journal, watcher, declared: 0, recorded: new Map() };
+  return { host, path: testPath, journal, watcher, declared: 0, recorded: new Map(), editsShown: new Map() };
 }

@@ -3,7 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { isRecord } from '../../json/json';
 import { files, readJsonFile } from '../../json/json-file';
 import { isRunning, runnerProcessId } from '../../text/processes';
-import { fileNameFor, writeRecording, type Recording } from './recording-file';
+import { fileNameFor, writeWhole, type Recording } from './recording-file';
 
 export const FAILED_RUNS_FOLDER = 'failed-runs';
 const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
@@ -29,7 +29,7 @@ export class FailedRuns {
   }
 
   save(scenario: string, runs: Recording): void {
-    writeRecording(this.file, scenario, runs, { savedBy: this.savedBy });
+    writeWhole(this.file, scenario, runs, { savedBy: this.savedBy });
   }
 
   /** Removes what earlier verdicts left. */

@@ -3,9 +3,12 @@ import { basename, dirname, join } from 'node:path';
 import { isList, isRecord, type Json } from '../../json/json';
 import { files, readJsonFile, writeAtomically } from '../../json/json-file';
 import { UsageError } from '../../text/usage-error';
+import { escaped, sharedPartsOf } from './shared-parts';
 import type { StoredRun } from './tape';
 
-const VERSION = 1;
+const VERSION = 2;
+/** With nothing in other files. Saved runs have it, so that one can be sent to someone else. */
+const WHOLE_VERSION = 1;
 export const RECORDINGS_FOLDER = '__recordings__';
 
 /** By the run's number. */
@@ -30,14 +33,31 @@ export function recordingPath(testPath: string, name: string, project: string | 
   return join(dirname(testPath), RECORDINGS_FOLDER, basename(testPath), projectFolder, fileNameFor(name));
 }
 
-export function storedForm(scenario: string, recording: Recording, header?: object): object {
+export function storedForm(scenario: string, recording: Recording, header?: object) {
   const runs = [...recording].sort(([one], [other]) => one - other).map(([number, run]) => ({ number, ...run }));
-  return { version: VERSION, scenario, ...header, runs };
+  return { version: WHOLE_VERSION, scenario, ...header, runs };
 }
 
-/** `header` is for a saved run, which says who saved it. */
-export function writeRecording(file: string, scenario: string, recording: Recording, header?: object): void {
-  const text = `${JSON.stringify(storedForm(scenario, recording, header), null, 2)}\n`;
+export function writeWhole(file: string, scenario: string, recording: Recording, header: object): void {
+  writeIfChanged(file, storedForm(scenario, recording, header));
+}
+
+/** With no runs, it is removed. So are the shared parts that it was the last to use. */
+export function writeRecording(file: string, scenario: string, recording: Recording): void {
+  const parts = sharedPartsOf(file);
+  const usedBefore = [...parts.usedBy(file)];
+  const runs = storedForm(scenario, recording).runs.map((run) => {
+    const safe = escaped(run as unknown as Json) as unknown as StoredRun;
+    return { ...safe, exchanges: safe.exchanges.map((exchange) => parts.store(exchange)) };
+  });
+  if (runs.length > 0) writeIfChanged(file, { version: VERSION, scenario, runs });
+  else files.rmSync(file, { force: true });
+  const used = parts.usedBy(file);
+  for (const part of parts.unused(usedBefore.filter((name) => !used.has(name)))) files.rmSync(part, { force: true });
+}
+
+function writeIfChanged(file: string, content: object): void {
+  const text = `${JSON.stringify(content, null, 2)}\n`;
   if (files.existsSync(file) && files.readFileSync(file, 'utf8').replaceAll('\r\n', '\n') === text) return;
   writeAtomically(file, text);
 }
@@ -48,15 +68,17 @@ export class NewerRecording extends UsageError {}
 export const readRecording = (file: string) => recordingIn(readJsonFile(file), file);
 
 export function recordingIn(content: Json, file: string): { scenario: Json | undefined; recording: Recording } {
-  const { version, scenario, runs } = isRecord(content) ? content : ({} as Record<string, Json>);
+  const { version, scenario, runs: stored } = isRecord(content) ? content : ({} as Record<string, Json>);
   if (typeof version === 'number' && version > VERSION) {
     throw new NewerRecording(
-      `${file} has format version ${version}, and this release reads version ${VERSION}. Upgrade agent-scenarios.`,
+      `${file} has format version ${version}, and this release reads up to version ${VERSION}. Upgrade agent-scenarios.`,
     );
   }
   const damaged = (problem: string) => new UsageError(`${file} is damaged: ${problem}.`);
-  if (version !== VERSION || !isList(runs)) throw damaged('it lacks "version" or "runs"');
+  if ((version !== VERSION && version !== WHOLE_VERSION) || !isList(stored))
+    throw damaged('it lacks "version" or "runs"');
 
+  const runs = version === VERSION ? (sharedPartsOf(file).restore(stored) as Json[]) : stored;
   const recording: Recording = new Map();
   for (const [index, run] of runs.entries()) {
     if (!isRecord(run) || !isWhole(run.number, 1) || !isList(run.exchanges) || recording.has(run.number)) {

@@ -1,5 +1,4 @@
 import { diffValues } from '../../diff/diff-values';
-import { formatChange } from '../../diff/format-change';
 import { Shape } from '../../diff/shape';
 import { equalJson } from '../../json/equal-json';
 import { isList, ownField, type Json, type JsonObject } from '../../json/json';
@@ -8,9 +7,12 @@ import { count } from '../../text/count';
 import { clearTimeout, setTimeout } from '../../text/real-timers';
 import type { Secrets } from '../../text/secrets';
 import type { StoredRead } from '../../world/reads';
+import { hunksBetween, type Hunk } from '../edits/hunks';
+import { talkOf } from '../edits/setup';
+import { describeHunks, describeTalk, formatStaleness, type Staleness } from '../edits/staleness';
 import type { ModelRequest } from '../model-request';
 import type { Protocol } from '../protocols/protocol';
-import { refusal } from '../raw-response';
+import { readAnswer, refusal, type RawResponse } from '../raw-response';
 import type { Served, Source } from '../source';
 import { sameButForAdapters } from './earlier-adapters';
 import { maskFor } from './mask';
@@ -19,7 +21,6 @@ import type { Renaming } from './renaming';
 import { rebuildRequests } from './request-delta';
 import { restoreResponse, type StoredExchange } from './tape';
 
-const MAX_DIFFERENCES_SHOWN = 6;
 /** Of the requests that are still to come, those that one which differs is held against. */
 const MAX_COMPARED = 8;
 /** For an agent to act on the start of a stream, before the recorded timeout comes. */
@@ -38,14 +39,19 @@ interface ReplayOptions {
   /** The recorded run used a service on loopback, or may have. */
   loopback?: boolean;
   reads?: readonly StoredRead[];
+  /** With this, a request that differs only in its set-up is answered, and this is told how it differs. */
+  onEdit?: (hunks: Hunk[]) => void;
 }
+
+type Recorded = Omit<StoredExchange, 'request'> & { request: JsonObject };
 
 /** Answers a run's requests from its own recording, and only those that are the same as the recorded ones. */
 export class ReplaySource implements Source {
   readonly offline = true;
   /** The credentials that the answers held, and that this run has no value for. */
   readonly absentSecrets = new Set<string>();
-  private readonly unused: (Omit<StoredExchange, 'request'> & { request: JsonObject })[];
+  private readonly unused: Recorded[];
+  private readonly given: [Protocol, RawResponse][] = [];
   private lastSame: { recorded: JsonObject; sent: JsonObject } = { recorded: {}, sent: {} };
   private asked = 0;
   private miss: string | undefined;
@@ -53,6 +59,7 @@ export class ReplaySource implements Source {
   private awaitingAbort = 0;
   /** Where the first request that missed parts from the recorded one, and a mask that would cover it. */
   difference: { text: string; mask: string } | undefined;
+  stale: Staleness[] = [];
 
   constructor(
     private readonly stored: readonly StoredExchange[] | undefined,
@@ -62,7 +69,8 @@ export class ReplaySource implements Source {
     this.unused = stored?.map((exchange, index) => ({ ...exchange, request: requests[index] as JsonObject })) ?? [];
   }
 
-  async serve({ protocol, body: unmasked, signal }: ModelRequest): Promise<Served> {
+  async serve(request: ModelRequest): Promise<Served> {
+    const { protocol, body: unmasked, signal } = request;
     const { mask, secrets, renaming } = this.options;
     const body = mask(unmasked);
     this.asked++;
@@ -81,6 +89,7 @@ export class ReplaySource implements Source {
       await renaming.study(this.unused.slice(0, MAX_COMPARED).map(({ request }) => loosely(request)));
       found = find((recorded) => renaming.fits(...loosely(recorded)));
     }
+    found ??= this.butForEdits(request, loosely);
     if (!found) {
       this.miss ??= this.describeMiss(protocol, comparable(body));
       return { response: refusal('This request is not in the recording.') };
@@ -94,7 +103,9 @@ export class ReplaySource implements Source {
     if (!aborted || found.response.events) {
       const named = same ? found.response : renumber(found.response, found.request, body);
       const stored = secrets.restore(renaming?.applyToResponse(named) ?? named, (name) => this.absentSecrets.add(name));
-      return { response: restoreResponse(stored, protocol), rest: aborted && this.untilStopped() };
+      const response = restoreResponse(stored, protocol);
+      this.given.push([protocol, response]);
+      return { response, rest: aborted && this.untilStopped() };
     }
     const { timeOut } = this.options;
     if (!timeOut || this.unused.length > 0) return this.untilAborted(signal);
@@ -128,6 +139,27 @@ export class ReplaySource implements Source {
     if (this.miss === undefined && this.refused !== undefined && wasNeeded) return this.refused;
     const unanswerable = 'The agent waited for an answer that the recording lacks, since it aborted that request then.';
     return this.miss ?? (this.awaitingAbort > 0 && !this.options.timeOut ? unanswerable : undefined);
+  }
+
+  private butForEdits({ protocol, sent }: ModelRequest, loosely: (recorded: JsonObject) => [JsonObject, JsonObject]) {
+    const { onEdit, renaming } = this.options;
+    if (!onEdit) return undefined;
+    const [nearest] = this.unused
+      .filter(({ api }) => api === protocol.name)
+      .flatMap((recorded) => {
+        const [old, now] = loosely(recorded.request);
+        const talks = [talkOf(protocol, old), talkOf(protocol, now)] as const;
+        if (!sameButForAdapters(...talks) && !renaming?.fits(...talks)) return [];
+        return { recorded, hunks: hunksBetween(protocol, this.renamed(old, now), now, sent) };
+      })
+      .sort((one, other) => one.hunks.length - other.hunks.length);
+    if (nearest) onEdit(nearest.hunks);
+    return nearest?.recorded;
+  }
+
+  private renamed(recorded: JsonObject, sent: JsonObject): JsonObject {
+    const { renaming } = this.options;
+    return renaming ? (renaming.applyTo(recorded, sent) as JsonObject) : recorded;
   }
 
   /** Items that both sides share with the last pair found equal are not compared again. */
@@ -166,22 +198,27 @@ export class ReplaySource implements Source {
     return new ReadableStream({ cancel });
   }
 
-  private describeMiss({ name: api, steady = (request) => request }: Protocol, body: JsonObject): string {
+  private describeMiss(protocol: Protocol, body: JsonObject): string {
     if (!this.stored) return this.options.absence;
-    const { mask, renaming } = this.options;
-    const sent = { api, ...body };
-    const [nearest] = this.unused
-      .slice(0, MAX_COMPARED)
-      .map((recorded) => ({ api: recorded.api, ...steady(mask(recorded.request)) }))
-      .map((recorded) => diffValues(renaming?.applyTo(recorded, sent) ?? recorded, sent, [], new Shape()))
-      .sort((one, other) => one.length - other.length);
-    if (nearest?.length !== 1 && this.stored.length > 0 && this.stored.every((exchange) => exchange.api !== api))
+    const { name: api, steady = (request) => request } = protocol;
+    if (this.stored.length > 0 && this.stored.every((exchange) => exchange.api !== api))
       return `Request ${this.asked} is to the API ${print(api)}, and the recording has no request to it.`;
+    const [nearest] = this.unused
+      .filter((recorded) => recorded.api === api)
+      .slice(0, MAX_COMPARED)
+      .map(({ request }) => this.renamed(renumber(steady(this.options.mask(request)), request, body), body))
+      .map((recorded) => ({ recorded, differences: diffValues(recorded, body, [], new Shape()) }))
+      .sort((one, other) => one.differences.length - other.differences.length);
     if (!nearest)
       return `The agent made request ${this.asked}, but the recording has ${count(this.stored.length, 'request')}.`;
-    this.difference = nearest[0] && maskFor(nearest[0]);
-    const rest = nearest.length > MAX_DIFFERENCES_SHOWN ? [`… and ${nearest.length - MAX_DIFFERENCES_SHOWN} more`] : [];
-    const lines = [...nearest.slice(0, MAX_DIFFERENCES_SHOWN).map(formatChange), ...rest];
-    return [`Request ${this.asked} differs from the recorded one (recorded → now):`, ...lines].join('\n');
+    const { recorded, differences } = nearest;
+    this.difference = differences[0] && maskFor(differences[0]);
+    const calls = this.given.flatMap((given) => readAnswer(...given).calls);
+    this.stale = [
+      ...describeTalk(protocol, [recorded, body], calls),
+      ...describeHunks(hunksBetween(protocol, recorded, body)),
+    ];
+    const heading = `Request ${this.asked} differs from the recorded one (- recorded, + now):`;
+    return [heading, ...this.stale.flatMap(formatStaleness)].join('\n');
   }
 }

@@ -1,13 +1,14 @@
 import { stringifyInfo } from '@discoveryjs/json-ext';
 import type { Exploration } from '../../results/exploration';
 import type { Results, RunRecord } from '../../results/record';
+import type { Review } from '../../results/review';
 import { count, grouped } from '../../text/count';
 
 /** About what a browser opens in a second. */
 const MAX_LENGTH = 24_000_000;
 
 /** What the page is drawn from. */
-export type PageResults = Results & { leftOut?: string; exploration?: Exploration };
+export type PageResults = Results & { leftOut?: string; exploration?: Exploration; review?: Review };
 
 interface Cut {
   /** The most that a text or a list within a run keeps. */

@@ -1,4 +1,6 @@
 import { relative } from 'node:path';
+import { formatChange } from '../../diff/format-change';
+import type { Hunk } from '../../model/edits/hunks';
 import type { Recording } from '../../model/recording/recording-file';
 import { Renaming } from '../../model/recording/renaming';
 import { ReplaySource } from '../../model/recording/replay-source';
@@ -9,12 +11,15 @@ import { grouped } from '../../text/count';
 import type { MakeSource } from '../parts';
 import type { PlayRuns } from '../run-scenario';
 
+const MAX_CHANGES = 6;
+
 /** `absence` is what to say if there is no such run. */
 export function replayOf(
   stored: StoredRun | undefined,
   options: Parameters<MakeSource>[1],
   absence: string,
   otherRuns?: readonly StoredRun[],
+  onEdit?: (hunks: Hunk[]) => void,
 ): ReplaySource {
   const { mask, secrets, signal, timeOut, timeoutMs, repeats } = options;
   const { exchanges, timedOutMs = 0, loopback = stored !== undefined } = stored ?? {};
@@ -31,9 +36,13 @@ export function replayOf(
     renaming,
     loopback,
     reads: stored?.reads,
+    onEdit,
     ...(timedOutMs > 0 && { timeOut }),
   });
 }
+
+export const runsBeside = (number: number, recording: Recording) =>
+  [...recording].flatMap(([other, run]) => (other === number || run.outdated ? [] : run));
 
 /** The numbers of runs. */
 export interface Replayed {
@@ -55,8 +64,7 @@ export async function replayRuns(
   const replayed: Replayed = { missed: [], silent: [], passingOtherwise: [] };
   const source: MakeSource = (number, options) => {
     const absence = `There is no recording of ${recording.size > 0 ? `run ${number}` : 'this scenario'} at ${relative(process.cwd(), file)}.`;
-    const others = [...recording].flatMap(([other, run]) => (other === number || run.outdated ? [] : run));
-    const made = replayOf(recording.get(number), options, absence, others);
+    const made = replayOf(recording.get(number), options, absence, runsBeside(number, recording));
     sources.set(number, made);
     return made;
   };
@@ -70,19 +78,36 @@ export async function replayRuns(
     if (reason === undefined && made?.error() === undefined) return played;
 
     replayed.missed.push(record.number);
-    const missed = reason === undefined ? played : played.with({ kind: 'departure', reason });
-    return refresh
-      ? missed.with({ kind: 'next-step', nextStep: { purpose: 'To record it anew', command: refresh() } })
-      : missed;
+    let missed = reason === undefined ? played : played.with({ kind: 'departure', reason });
+    const changes = changesSoFar(record);
+    const stale = (made?.stale ?? []).map((each) =>
+      each.part === 'tool-result' ? { ...each, lines: [...each.lines, ...changes] } : each,
+    );
+    if (stale.length > 0) missed = missed.with({ kind: 'stale', stale });
+    const mayBeBug = stale.some(({ part }) => part === 'tool-result');
+    if (mayBeBug) missed = missed.with({ kind: 'note', text: changes.join('\n') });
+    const purpose = mayBeBug ? 'If the new result is right, and no bug, record it anew' : 'To record it anew';
+    return refresh ? missed.with({ kind: 'next-step', nextStep: { purpose, command: refresh() } }) : missed;
   });
   return replayed;
+}
+
+/** For a result that has changed, what the run had done by then may be the cause. */
+function changesSoFar({ changes }: RunRecord): string[] {
+  const rest = changes.length > MAX_CHANGES ? [`… and ${changes.length - MAX_CHANGES} more`] : [];
+  const lines = [...changes.slice(0, MAX_CHANGES).map(formatChange), ...rest];
+  return [`Changes so far:${changes.length > 0 ? '' : ' none'}`, ...lines.map((line) => `  ${line}`)];
 }
 
 const passesOtherwise = ({ failedAs, recordedAt }: StoredRun, record: RunRecord) =>
   record.outcome === 'passed' && failedAs !== undefined && failedAs !== conductOf(record, recordedAt !== undefined);
 
 /** Why a replay's verdict cannot stand for the live one, although every request matched. */
-function departureFrom({ timedOutMs, outcome }: StoredRun, record: RunRecord, absent: string[]): string | undefined {
+export function departureFrom(
+  { timedOutMs, outcome }: StoredRun,
+  record: RunRecord,
+  absent: string[],
+): string | undefined {
   if (record.outcome === 'errored') return undefined;
   if (timedOutMs !== undefined && record.outcome === 'passed')
     return `The recorded run timed out after ${grouped(timedOutMs)} ms, which a replay does not show.`;

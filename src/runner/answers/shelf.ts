@@ -10,6 +10,7 @@ import {
   writeRecording,
   type Recording,
 } from '../../model/recording/recording-file';
+import { MissingPart } from '../../model/recording/shared-parts';
 import type { StoredRun } from '../../model/recording/tape';
 import { messageOf } from '../../text/message-of';
 import { redact } from '../../text/secrets';
@@ -49,8 +50,7 @@ export class Shelf {
     const { name, testPath, project, output } = this.where;
     const scenario = redact(name);
     try {
-      if (recording.size > 0) writeRecording(this.file, scenario, recording);
-      else files.rmSync(this.file, { force: true });
+      writeRecording(this.file, scenario, recording);
       this.pending.remove();
     } catch (error) {
       if (paid.size === 0) throw error;
@@ -69,7 +69,8 @@ export class Shelf {
       if (this.pending.exist) this.pending.applyTo(recording);
     } catch (error) {
       if (error instanceof NewerRecording) throw error;
-      if (this.settings.mode === 'record') return recording;
+      const { mode } = this.settings;
+      if (mode === 'record' || (mode === 'refresh' && error instanceof MissingPart)) return recording;
       const remedy = `Restore it from version control, or record it anew:\n${this.where.command('AGENT_SCENARIOS_MODE=record')}`;
       throw new UsageError(`${messageOf(error)}\n${remedy}`);
     }

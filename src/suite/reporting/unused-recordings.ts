@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { RECORDINGS_FOLDER, recordingPath } from '../../model/recording/recording-file';
+import { SHARED_FOLDER, SharedParts } from '../../model/recording/shared-parts';
 import type { FileResult } from './runner-failures';
 import type { Project } from '../journal';
 
@@ -24,8 +25,11 @@ export function unusedRecordings(ran: readonly { result: FileResult; project: Pr
         (each) => accountedFor.has(each) || !testFiles.has(testFile),
       );
       return ownFolders
-        .flatMap((each) => entriesOf(each, 'files'))
-        .filter((file) => file.endsWith('.json') && !used.has(file));
+        .filter((each) => basename(each) !== SHARED_FOLDER)
+        .flatMap((each) => {
+          const unused = entriesOf(each, 'files').filter((file) => file.endsWith('.json') && !used.has(file));
+          return [...unused, ...new SharedParts(each).unused(undefined, unused)];
+        });
     }),
   );
 }

@@ -1,12 +1,15 @@
+import type { Review } from '../../../results/review';
 import { isGreen } from '../../../results/summarize';
 import { formatRunRate, formatScore } from '../../figures';
+import { verdictOn } from '../../review-words';
 import type { PageResults } from '../abridge';
 import { button, el, fill, type Child } from './dom';
 import { clipped, paged } from './lazy';
 import { badge, OUTCOMES } from './marks';
 
 export function drawHeader(results: PageResults): HTMLElement {
-  const { summary } = results;
+  const { summary, review } = results;
+  if (review && summary.scenarios === 0) return drawReviewHeader(review);
   const shares = OUTCOMES.map((outcome) => {
     const share = el('span', outcome);
     share.style.flexGrow = String(summary[outcome]);
@@ -28,10 +31,16 @@ export function drawHeader(results: PageResults): HTMLElement {
   );
 }
 
+/** Where no run of the suite has left results. */
+function drawReviewHeader(review: Review): HTMLElement {
+  const outcome = ({ worse: 'failed', undecided: 'errored', 'not-worse': 'passed' } as const)[review.verdict];
+  return el('header', {}, el('div', 'top', badge(outcome, 'review'), el('h1', {}, verdictOn(review)), themeButton()));
+}
+
 /** What the score alone would hide. */
-function drawAlerts({ problems, gates, shard, leftOut }: PageResults): Child {
+function drawAlerts({ problems, gates, shard, leftOut, review }: PageResults): Child {
   const missed = gates.filter(({ met }) => !met).map(({ text }) => `Gate missed: ${text}`);
-  const alerts = [...problems, ...missed];
+  const alerts = [...problems, ...missed, ...(review && review.verdict !== 'not-worse' ? [verdictOn(review)] : [])];
   const partial = shard && `This is shard ${shard.index} of ${shard.count}. Merge the shards for the whole suite.`;
   if (alerts.length === 0 && !partial && !leftOut) return undefined;
   return el(

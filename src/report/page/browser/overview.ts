@@ -3,14 +3,17 @@ import { count } from '../../../text/count';
 import { oneLine } from '../../../text/one-line';
 import { causesHeading } from '../../cause-words';
 import { coverageGaps, coverageHeading, formatSpend } from '../../figures';
+import { staleHeading, staleWords } from '../../stale-words';
 import { firstAffected, groupWarnings, type Warning } from '../../warnings';
 import type { PageResults } from '../abridge';
+import { drawLines } from './call';
 import { drawExploration } from './exploration';
 import { button, el, section, type Child } from './dom';
 import { paged } from './lazy';
 import { badge } from './marks';
 import type { Places } from './places';
 import { drawPlot } from './plot';
+import { drawReview } from './review';
 import { drawVariants } from './variant-table';
 
 const KEYS = {
@@ -26,7 +29,9 @@ export function drawOverview(results: PageResults, places: Places, filterBy: (ca
   const { scenarios, gates, coverage, unusedRecordings = [] } = results;
   return [
     el('h2', { tabindex: -1 }, 'Overview'),
+    results.review && drawReview(results.review),
     drawCauses(results, places, filterBy),
+    drawStale(results, places),
     listed('Warnings', groupWarnings(scenarios), (warning) => drawWarning(warning, places)),
     results.exploration && drawExploration(results.exploration),
     drawPlot(results),
@@ -48,12 +53,28 @@ function listed<Item>(title: string, items: readonly Item[], draw: (item: Item) 
   return section(title, paged(el('ul', 'card list'), items, 20, (item) => el('li', {}, draw(item))).element);
 }
 
+function drawStale({ scenarios }: Results, places: Places): Child {
+  const { title, groups, advice } = staleWords(scenarios);
+  return [
+    listed(title, groups, (group) => [
+      el('p', {}, el('strong', {}, staleHeading(group))),
+      el('pre', 'details', drawLines(group.lines)),
+      drawAffected(group, places),
+    ]),
+    advice.map((line) => el('p', 'muted', line)),
+  ];
+}
+
 function drawWarning(warning: Warning, places: Places): Child {
+  return [el('p', 'prose', warning.text), drawAffected(warning, places)];
+}
+
+function drawAffected(warning: Pick<Warning, 'scenarios'>, places: Places): Child {
   const { shown, rest } = firstAffected(warning, (scenario) =>
     el('a', { href: places.linkTo(scenario) }, scenario.name),
   );
   const links = shown.map((link, at) => [at > 0 && ', ', link]);
-  return [el('p', 'prose', warning.text), el('p', {}, `${count(warning.scenarios.length, 'scenario')}: `, links, rest)];
+  return el('p', {}, `${count(warning.scenarios.length, 'scenario')}: `, links, rest);
 }
 
 function drawCauses(results: Results, places: Places, filterBy: (cause: string) => void): Child {

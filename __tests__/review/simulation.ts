@@ -1,0 +1,86 @@
+import type { Hunk } from '../../src/model/edits/hunks';
+import { assembleReview } from '../../src/review/assemble';
+import type { Seller } from '../../src/review/buyer';
+import { doJob } from '../../src/review/do-job';
+import { Docket } from '../../src/review/docket';
+import type { Purpose, Round, Studied, Trial } from '../../src/review/messages';
+
+export function randomFrom(seed: number): () => number {
+  return () => {
+    seed = (seed + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(seed ^ (seed >>> 15), 1 | seed);
+    mixed = (mixed + Math.imul(mixed ^ (mixed >>> 7), 61 | mixed)) ^ mixed;
+    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
+  };
+}
+
+export interface Suite {
+  scenarios?: number;
+  runs?: number;
+  hunks?: number;
+  /** A scenario's chance to pass, with these hunks of the edit in its requests. */
+  chance(scenario: number, kept: number[]): number;
+  /** For the recordings, where that differs from the agent without the edit. */
+  recorded?: number;
+  breaksRule?: boolean;
+  isWhole?: boolean;
+  maxRuns?: number;
+}
+
+/** The real schedule and tests, with coins for runs. */
+export async function simulate(suite: Suite, random: () => number) {
+  const { scenarios = 50, runs = 3, hunks = 8, chance, isWhole = true } = suite;
+  const range = (length: number) => Array.from({ length }, (_, at) => at);
+  const toss = (chanceToPass: number): Trial => {
+    const passes = random() < chanceToPass;
+    const broken = !passes && suite.breaksRule ? ['rule'] : [];
+    return {
+      outcome: passes ? 'passed' : 'failed',
+      broken,
+      causes: [],
+      end: { state: `${passes}`, changes: [] },
+      requests: [],
+    };
+  };
+  const edit = range(hunks).map((at): Hunk => ({
+    id: `${at}`,
+    part: 'model',
+    path: [],
+    after: at,
+    scope: '',
+    undoable: true,
+  }));
+  const studied = range(scenarios).map((at): Studied => ({
+    ...{ key: `${at}`, place: { scenario: `${at}`, file: '' }, output: '', state: 'stale', minPassRate: 1 },
+    ...{ stale: [], hunks: edit, isWhole, reused: [], toBuy: range(runs) },
+    recorded: range(runs).map(() => toss(suite.recorded ?? chance(at, []))),
+  }));
+  const docket = new Docket(studied, suite.maxRuns);
+  const made = { all: 0, extra: 0, search: 0 };
+
+  async function play({ jobs, extraRuns = Infinity }: Round) {
+    const working = Object.entries(jobs).map(([key, job]) => {
+      const run = async (purpose: Purpose, undone: readonly string[]) => {
+        const trial = toss(
+          chance(
+            Number(key),
+            range(hunks).filter((at) => !undone.includes(`${at}`)),
+          ),
+        );
+        made.all++;
+        if (purpose === 'search') made.search++;
+        docket.hear({ type: 'tried', key, purpose, trial });
+        return trial;
+      };
+      const seller: Seller = { first: () => run('first', []), extra: run, claim: () => made.extra++ < extraRuns };
+      return doJob(job, seller, (finding) => docket.hear({ type: 'found', key, finding }));
+    });
+    await Promise.all(working);
+  }
+  await play(docket.firstRound());
+  await play(docket.testRound());
+  const review = assembleReview(docket, []);
+  const first = review.scenarios.find(({ scenario }) => scenario === '0')!;
+  const named = first.culprit?.edits[0]?.lines.map((line) => Number(line.slice(2))).join();
+  return { review, first, named, made, cost: (made.all - made.search) / (scenarios * runs) };
+}
