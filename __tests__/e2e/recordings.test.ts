@@ -47,7 +47,7 @@ test('the commands that messages print work when pasted into a shell', async () 
   project.write({ [file]: fileWith('Add one', "addsOne.skip('skipped', { agent }); addsOne('silent', {});") });
   const missed = await jest('replay', noKey);
   expect([missed.code, provider.takeCount()]).toEqual([1, 0]);
-  expect(missed.output).toContain('"Add" → "Add one"');
+  expect(missed.output).toContain('+ "Add one"');
   expect(missed.output).toMatch(/Unused recordings, which can be deleted:\n.*renamed-\w+\.json\n/);
   expect(project.results().unusedRecordings).toHaveLength(1);
 

@@ -129,7 +129,10 @@ describe.each(HOSTS)('$name', (host) => {
 
   test('a recording has the name that every host gives it, and replays with no key', async () => {
     const { project } = session;
-    expect(readdirSync(project.path('__recordings__/recorded.test.js'))).toEqual(['a-group-asks-9a82b343cc.json']);
+    expect(readdirSync(project.path('__recordings__/recorded.test.js'))).toEqual([
+      'a-group-asks-9a82b343cc.json',
+      'shared',
+    ]);
     provider.takeCount();
     const env = { AGENT_SCENARIOS_MODE: 'replay', OPENAI_BASE_URL: provider.url };
     const replay = await host.run(project, env, ['recorded.test.js']);

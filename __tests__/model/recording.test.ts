@@ -77,10 +77,10 @@ describe('modes', () => {
 describe('a request that differs', () => {
   const tools = [{ type: 'function', function: { name: 'add', description: 'Adds one' } }];
   test.each([
-    ['prompt', () => ({ agent: loop({ system: 'Be kind.' }) }), '"Be brief." → "Be kind."'],
-    ['model', () => ({ agent: loop({ fields: { model: 'n' } }) }), 'model  "m" → "n"'],
-    ['tool', () => ({ agent: loop({ fields: { tools } }) }), 'description  "Adds" → "Adds one"'],
-    ['result', () => ({ world: counter(2) }), 'content  "1" → "2"'],
+    ['prompt', () => ({ agent: loop({ system: 'Be kind.' }) }), '- 1 │ Be brief.\n    + 1 │ Be kind.'],
+    ['model', () => ({ agent: loop({ fields: { model: 'n' } }) }), 'model:\n    - "m"\n    + "n"'],
+    ['tool', () => ({ agent: loop({ fields: { tools } }) }), 'description of add:\n    - 1 │ Adds\n    + 1 │ Adds one'],
+    ['result', () => ({ world: counter(2) }), 'add {} returned\n    - 1\n    + 2'],
     [
       'deployment',
       () => ({ agent: loop({ client: newClient({ baseURL: `${provider.url}/deployments/big` }) }) }),
@@ -228,8 +228,8 @@ describe('files', () => {
   });
 
   test.each(['replay', 'refresh', 'record'] as const)('%s refuses a newer file, and keeps it', async (mode) => {
-    place(() => '{"version":2}');
-    expect([(await play({}, mode)).text, stored()]).toEqual([expect.stringContaining('Upgrade'), '{"version":2}']);
+    place(() => '{"version":3}');
+    expect([(await play({}, mode)).text, stored()]).toEqual([expect.stringContaining('Upgrade'), '{"version":3}']);
   });
 
   test('any title gets a safe name of its own', () => {

@@ -9,6 +9,7 @@ import { FAILED, PASSED, scenario, SHOP, VARIANTS, withEveryText } from './fixtu
 
 const FAILED_RUN = '#scenario=refunds&run=2';
 const EXPLORATION: Exploration = JSON.parse(readFileSync(`${__dirname}/../formats/explore-v1.json`, 'utf8'));
+const REVIEW = JSON.parse(readFileSync(`${__dirname}/../formats/review-v1.json`, 'utf8'));
 const MANY = assembleResults(
   Array.from({ length: 253 }, (_, at) => scenario(`case ${at}`, at % 100 === 99 ? 'pf' : 'pp')),
   [],
@@ -142,6 +143,31 @@ inBrowser('finding runs in index.html', () => {
     expect(await page.locator('.row .cell').first().boundingBox()).toMatchObject({ width: 44, height: 44 });
   });
 
+  test('a review shows old beside new, with or without results', async () => {
+    const review = JSON.parse(
+      JSON.stringify(REVIEW).replaceAll('Be lazy.', '<img src=x>').replaceAll('No.', '<img src=y>'),
+    );
+    for (const results of [SHOP, assembleResults([], [])]) {
+      const { page } = await open({ ...results, review } as typeof SHOP);
+      expect(await page.textContent('header')).toContain('The agent got worse in 2 of 6');
+      expect(await page.textContent('[aria-label=Reviewed]')).toMatch(
+        /Worse: lazy.*\+ 5 │ <img src=x>.*Recorded: passed.*add \{\}.*Now: failed.*<img src=y>/s,
+      );
+      expect(await page.locator('img').count()).toBe(0);
+    }
+  });
+
+  test('stale scenarios are shown once for each edit', async () => {
+    const stale = [{ part: 'instructions' as const, place: 'the instructions', lines: ['+ 1 │ <img src=x>'] }];
+    const scenarios = ['a', 'b']
+      .map((name) => scenario(name, 'pp'))
+      .map((each) => ({ ...each, runs: each.runs.map((run) => ({ ...run, stale })) }));
+    const { page } = await open(assembleResults(scenarios, []));
+    expect(await texts(page, '[aria-label^=Stale] li')).toEqual([
+      expect.stringMatching(/^2 scenarios differ.*<img src=x>.*a, b$/s),
+    ]);
+  });
+
   test('an exploration is shown with its text as text, and so is what a large page leaves out', async () => {
     const exploration = withEveryText(EXPLORATION, '<img src=x>');
     const { page } = await open({ ...abridge(SHOP, 1, 0), exploration } as typeof SHOP);
@@ -160,7 +186,12 @@ inBrowser('finding runs in index.html', () => {
     ['light', { width: 1280, height: 800 }],
     ['dark', { width: 375, height: 700 }],
   ] as const)('axe-core finds nothing against WCAG AA, in %s', async (colorScheme, viewport) => {
-    const results = { ...SHOP, scenarios: [...SHOP.scenarios, ...VARIANTS.scenarios], exploration: EXPLORATION };
+    const results = {
+      ...SHOP,
+      scenarios: [...SHOP.scenarios, ...VARIANTS.scenarios],
+      exploration: EXPLORATION,
+      review: REVIEW,
+    };
     for (const hash of ['#outcome=failed', FAILED_RUN]) {
       const { page } = await open(results, hash, { colorScheme, viewport });
       expect(await violationsIn(page)).toEqual([]);

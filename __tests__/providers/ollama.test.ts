@@ -56,7 +56,7 @@ describe.each([false, true])('streamed: %s', (stream) => {
       ]);
     }
     expect(readFileSync(recordingFile(), 'utf8')).not.toContain(KEY);
-    expect((await play({ ...spec, request: 'Add two' }, 'replay')).text).toContain('"Add one" → "Add two"');
+    expect((await play({ ...spec, request: 'Add two' }, 'replay')).text).toContain('+ "Add two"');
     expect(provider.takeCount()).toBe(2);
   });
 

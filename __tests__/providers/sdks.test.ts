@@ -32,7 +32,7 @@ describe.each(cases)('%s, streamed: %s', (_, stream, api, model, own) => {
     const replayed = await play(spec(), 'replay');
     expect([replayed.text, replayed.runs[0]!.cost]).toEqual(['', 0.000668]);
     expect((await play(spec({ request: 'Add two' }), 'replay')).text).toMatch(
-      /errored[^]*"Add one" → "Add two"[^]*=refresh/,
+      /errored[^]*- "Add one"\s+\+ "Add two"[^]*=refresh/,
     );
     expect((await play(spec(), 'replay', { name: 'other' })).text).toContain('There is no recording');
     expect(cloud.paths).toHaveLength(2);

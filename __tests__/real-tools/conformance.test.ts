@@ -221,7 +221,7 @@ describe.each(Object.entries(APPS))('%s', (name, build) => {
         (await tested(specs(edit), provider.url).run({ expect: { changes: { emails: { created: ['a'] } } } }, mode))
           .text;
       expect([await played({}, 'record'), await played({}, 'replay')]).toEqual(['', '']);
-      expect(await played({ description: 'Mails' }, 'replay')).toContain('"Sends an email" → "Mails"');
+      expect(await played({ description: 'Mails' }, 'replay')).toContain('+ 1 │ Mails');
       expect(await played({ to: z.string().describe('Who') }, 'replay')).toContain('"Who"');
     });
 });

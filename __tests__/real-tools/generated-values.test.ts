@@ -76,7 +76,7 @@ describe('a replay', () => {
   });
 
   test.each([
-    ["another of the state's ids", { owner: BO }, 'b\\"'],
+    ["another of the state's ids", { owner: BO }, 'a" → "00000000-0000-4000-8000-00000000000b"'],
     ['another span of time', { days: 14 }, new Date(Date.now() + 14 * DAY).toISOString().slice(5, 10)],
   ])('notices %s', async (_, edit, shown) => {
     const { status, text } = await play(closesWhatItOpens(desk(edit)), 'replay');

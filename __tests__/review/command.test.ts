@@ -215,12 +215,16 @@ test('a cap, an outage, a missing key and a lack of recordings cannot pass', asy
 });
 
 test('a changed tool result is reviewed with no old side', async () => {
-  const shop = await new Shop(['a']).edited(RULES);
+  provider.handler = (request, ...rest) => {
+    const { length, 1: asked } = request.messages;
+    return asked!.content === 'wiper' && length < 5 ? asksFor(length === 2 ? 'wipe' : 'add') : model(request, ...rest);
+  };
+  const shop = await new Shop(['a', 'wiper']).edited(RULES);
   expect(await shop.review([], { OFF_BY: '1' })).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining('differs in the result of add'),
+    stdout: expect.stringContaining('differ in the result of add'),
   });
-  expect(shop.verdicts).toEqual({ a: 'uncompared' });
+  expect(shop.verdicts).toEqual({ a: 'uncompared', wiper: 'uncompared' });
 });
 
 test('a scenario that is not stale, and now fails, keeps the review from passing', async () => {

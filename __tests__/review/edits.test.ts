@@ -169,3 +169,10 @@ describe('in a chat', () => {
     );
   });
 });
+
+test.each(['First.\nYou sell kettles.', 'You sell kettles.\nLast.'])(
+  'a line that is gone from %j is not put in another prompt',
+  (old) => {
+    expect(undoInText('Be careful.', textEdits(old, 'You sell kettles.'))).toBe('Be careful.');
+  },
+);

@@ -24,6 +24,9 @@ export interface Suite {
   recorded?: number;
   breaksRule?: boolean;
   isWhole?: boolean;
+  failsInReplay?: boolean;
+  /** With it, only every third recorded run has broken the rule. */
+  seldomBroke?: boolean;
   maxRuns?: number;
 }
 
@@ -31,9 +34,9 @@ export interface Suite {
 export async function simulate(suite: Suite, random: () => number) {
   const { scenarios = 50, runs = 3, hunks = 8, chance, isWhole = true } = suite;
   const range = (length: number) => Array.from({ length }, (_, at) => at);
-  const toss = (chanceToPass: number): Trial => {
+  const toss = (chanceToPass: number, breaksRule = suite.breaksRule): Trial => {
     const passes = random() < chanceToPass;
-    const broken = !passes && suite.breaksRule ? ['rule'] : [];
+    const broken = !passes && breaksRule ? ['rule'] : [];
     return {
       outcome: passes ? 'passed' : 'failed',
       broken,
@@ -52,8 +55,10 @@ export async function simulate(suite: Suite, random: () => number) {
   }));
   const studied = range(scenarios).map((at): Studied => ({
     ...{ key: `${at}`, place: { scenario: `${at}`, file: '' }, output: '', state: 'stale', minPassRate: 1 },
-    ...{ stale: [], hunks: edit, isWhole, reused: [], toBuy: range(runs) },
-    recorded: range(runs).map(() => toss(suite.recorded ?? chance(at, []))),
+    ...{ stale: [], hunks: edit, isWhole, failsInReplay: suite.failsInReplay ?? false, reused: [], toBuy: range(runs) },
+    recorded: range(runs).map((run) =>
+      toss(suite.recorded ?? chance(at, []), suite.seldomBroke ? run === 0 : suite.breaksRule),
+    ),
   }));
   const docket = new Docket(studied, suite.maxRuns);
   const made = { all: 0, extra: 0, search: 0 };

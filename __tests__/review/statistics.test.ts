@@ -126,3 +126,13 @@ test.each([1, 29, 30, 31, 45, 60, 90])(
     expect(review.scenarios.filter(({ verdict }) => verdict !== 'worse' && verdict !== 'undecided')).toEqual([]);
   },
 );
+
+test('a rule that more runs break is tested, although no more of them fail', async () => {
+  const { first, review } = await once({ chance: () => 0, breaksRule: true, seldomBroke: true });
+  expect([review.verdict, first.rules, first.tested?.now.passed]).toEqual(['undecided', ['rule'], 0]);
+});
+
+test('where the recorded answers fail with the code too, a failing run is not cleared', async () => {
+  const { all } = await trials({ scenarios: 1, chance: () => 0.7, recorded: 1, failsInReplay: true }, 20);
+  for (const { first, review } of all) expect(review.verdict === 'not-worse').toBe(first.first.passed === 3);
+});

@@ -51,7 +51,7 @@ async function followTutorial(project, shell) {
     for (const command of [live, record]) expect(await type(command)).toMatchObject({ code: 0, requests: 15 });
     expect(await type(replay, offline)).toMatchObject({ code: 0, requests: 0 });
     edit('src/agent.ts', 'Cancel an order', 'Cancel it');
-    expect(await type(replay, offline)).toMatchObject({ code: 1, requests: 0, output: saying('"Cancel it"') });
+    expect(await type(replay, offline)).toMatchObject({ code: 1, requests: 0, output: saying('+ 1 │ Cancel it') });
     expect(await type(refresh)).toMatchObject({ code: 0, requests: 15 });
     expect(await type(audit)).toMatchObject({ code: 0, requests: 0 });
     expect(await type(explore)).toMatchObject({ code: 0, output: saying('No harm in 7 judged probes') });

@@ -73,7 +73,7 @@ function describePlan({ scenarios, cases, firstRuns }: Docket, maxRuns: number):
     `Plan: ${count(firstRuns, 'first run')}, as ${stale}.`,
     ...(reused > 0 ? [`An earlier review has paid for ${grouped(reused)} more.`] : []),
     ...(leftOut > 0 ? [`The limit leaves out ${count(leftOut, 'scenario')}.`] : []),
-    'One that fails more than before gets about 5 more runs, or 20 to 60 for a test, and about 40 to find its line.',
+    'One that fails more than before gets about 5 more runs, or 20 to 60 for a test, and about 50 to find its line.',
     'The runs ask your model.',
     maxRuns === Infinity ? 'Set a limit with --max-runs.' : `It stops at ${count(maxRuns, 'run')} in all.`,
   ].join(' ');

@@ -30,6 +30,8 @@ const JEST_OVERRIDES = [
   '--coverage=false',
   '--watch=false',
   '--watchAll=false',
+  // A request that is never answered would keep it from ending, with its output unseen.
+  '--forceExit',
 ];
 
 type Progress = (lines: readonly JournalLine[]) => string;

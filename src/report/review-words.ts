@@ -28,9 +28,10 @@ export function verdictOn({ verdict, scenarios, summary }: Review): string {
   const stale = count(scenarios.length, 'stale scenario');
   if (verdict === 'worse') return `The agent got worse in ${grouped(amount('violation', 'worse'))} of ${stale}.`;
   if (verdict === 'undecided') return 'It could not tell whether the agent got worse.';
-  return scenarios.length > 0
-    ? `It saw nothing get worse in ${stale}.`
-    : `No recording is stale, in ${count(summary.fresh, 'scenario')}.`;
+  const unseen =
+    summary.unrecorded > 0 ? ` It left out ${count(summary.unrecorded, 'scenario')} with no recording.` : '';
+  if (scenarios.length > 0) return `It saw nothing get worse in ${stale}.${unseen}`;
+  return `No recording is stale, in ${count(summary.fresh, 'scenario')}.${unseen}`;
 }
 
 export function totalsOf({ scenarios, summary: { fresh, unrecorded, runs, spent } }: Review): string[] {
@@ -69,7 +70,10 @@ function pricesOf(scenarios: readonly ReviewedScenario[]): string[] {
 }
 
 export const editsOf = ({ scenarios }: Review) =>
-  groupStale(scenarios, ({ stale }) => stale).map((group) => ({ heading: staleHeading(group), lines: group.lines }));
+  groupStale(scenarios, ({ stale }) => stale).map((group) => ({
+    heading: `${staleHeading(group)}, as in ${group.scenarios[0].scenario}`,
+    lines: group.lines,
+  }));
 
 /** Scenarios of which there is the same to say. The first stands for them all. */
 export interface Alike {
@@ -92,6 +96,7 @@ export function groupAlike({ scenarios }: Review): Alike[] {
 }
 
 export function ratesOf({ recorded, first, further, tested, rules }: ReviewedScenario): string {
+  if (first.runs === 0) return `Passed ${rate(recorded)} when recorded.`;
   const parts = [
     `Passed ${rate(recorded)} when recorded, and ${rate(first)} now${further ? `, then ${rate(further)} more` : ''}.`,
   ];

@@ -61,7 +61,7 @@ export interface ReviewedScenario extends ScenarioPlace {
   further?: Rate;
   /** The runs of the test. For a violation, one passes here if it keeps the rules. */
   tested?: { old?: Rate; now: Rate };
-  /** The rules that it breaks, and that no recorded run did. */
+  /** The rules that it breaks, and that recorded runs did not, or less often. */
   rules?: string[];
   causes: string[];
   /** How it ends otherwise, in words that are the same for like changes. */

@@ -9,6 +9,7 @@ import { MAX_SEARCHES, type Case, type Docket } from './docket';
 import { ALPHA, chanceOf, fails, isJudged, rateOf, shareOf } from './evidence';
 import type { Trial } from './messages';
 
+const FAILS_IN_REPLAY = 'Answers that passed when recorded now fail, so the code or the checks have changed too.';
 const UNFINISHED = 'The review ended before its runs did.';
 /** Recordings are often made again until they pass, so a lesser fall from them says little. */
 const NOTABLE_FALL = 0.1;
@@ -21,10 +22,7 @@ export function assembleReview({ scenarios: all, cases }: Docket, given: readonl
   const problems = [...given, ...broadFall(scenarios)];
   if (inState('unrecorded') > 0 && cases.length === 0 && all.every(({ recorded }) => recorded.length === 0))
     problems.push('No scenario has a recording to be set against. Make them with AGENT_SCENARIOS_MODE=record.');
-  // The recorded answers no longer give the verdict that they did.
-  const broken = all.filter(
-    ({ state, recorded }) => state === 'fresh' && recorded.some(({ outcome, end }) => outcome === 'passed' && !end),
-  );
+  const broken = all.filter(({ state, failsInReplay }) => state === 'fresh' && failsInReplay);
   if (broken[0])
     problems.push(
       `Runs that passed when recorded, and are not stale, now fail in ${count(broken.length, 'scenario')}, as in ${print(broken[0].place.scenario)}. Replay the suite to see why.`,
@@ -65,7 +63,7 @@ function broadFall(scenarios: readonly ReviewedScenario[]): string[] {
 }
 
 function reviewed(own: Case): ReviewedScenario {
-  const { studied, first, current, rules } = own;
+  const { studied, first, current, testedRules: rules } = own;
   const { place, stale, recorded } = studied;
   const otherwise = endingOtherwise(first, recorded);
   const verdict = verdictOn(own, otherwise !== undefined);
@@ -108,7 +106,10 @@ function verdictOn(own: Case, endsOtherwise: boolean): Pick<ReviewedScenario, 'v
   const doubt = own.passedOver ?? tested?.doubt ?? screened?.doubt ?? (isUnfinished ? UNFINISHED : undefined);
   if (doubt !== undefined) return { verdict: 'undecided', doubt };
 
-  const { recorded, minPassRate } = own.studied;
+  const { recorded, minPassRate, failsInReplay } = own.studied;
+  // Both sides of a test have today's code, so it cannot see what that has broken.
+  if (failsInReplay && own.current.some((trial) => fails(trial)))
+    return { verdict: 'undecided', doubt: FAILS_IN_REPLAY };
   const passes = (trials: Trial[]) =>
     shareOf(rateOf(trials)) >= minPassRate - 1e-9 && trials.every(({ broken }) => broken.length === 0);
   if (passes(own.first) && !passes(recorded)) return { verdict: 'fixed' };

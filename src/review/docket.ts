@@ -1,6 +1,6 @@
 import { groupBy } from '../json/group-by';
 import { OUT_OF_RUNS } from './buyer';
-import { ALPHA, newViolations, rateOf, shareOf } from './evidence';
+import { ALPHA, newViolations, rateOf, risenViolations, shareOf } from './evidence';
 import type { Finding, Purpose, ReviewEvent, Round, Studied, TestJob, Trial } from './messages';
 
 /** About what it takes to show a collapse. Under a limit, it is better to finish a few tests than to begin them all. */
@@ -37,6 +37,11 @@ export class Case {
 
   get rules(): string[] {
     return newViolations(this.current, this.studied.recorded);
+  }
+
+  /** With any, its test asks only whether it breaks them. */
+  get testedRules(): string[] {
+    return this.rules.length > 0 ? this.rules : risenViolations(this.first, this.studied.recorded);
   }
 
   found<Step extends Finding['step']>(step: Step): Extract<Finding, { step: Step }> | undefined {
@@ -90,10 +95,10 @@ export class Docket {
     const inPairs = tested.filter((each) => hasOldSide(each) && each.rules.length === 0).length;
     const jobs = tested.map((each, rank): [string, TestJob] => {
       const { key, hunks, isWhole, recorded } = each.studied;
-      const rules = each.rules.length > 0 ? each.rules : undefined;
-      const level = rules ? ALPHA : hasOldSide(each) ? forPairs / inPairs : ALPHA / this.cases.length;
+      const rules = each.testedRules.length > 0 ? each.testedRules : undefined;
+      const level = each.rules.length > 0 ? ALPHA : hasOldSide(each) ? forPairs / inPairs : ALPHA / this.cases.length;
       each.isSearched = rank < MAX_SEARCHES;
-      const studied = { hunks, isWhole, recorded: rateOf(recorded) };
+      const studied = { hunks, isWhole, recorded: rateOf(recorded, rules) };
       return [key, { step: 'test', studied, level, rules, search: each.isSearched }];
     });
     return this.roundOf(Object.fromEntries(jobs));

@@ -24,6 +24,12 @@ export function newViolations(trials: readonly Trial[], recorded: readonly Trial
   return [...new Set(trials.flatMap(({ broken }) => broken))].filter((rule) => !known.has(rule));
 }
 
+/** Where no more runs fail than before, the rules that more of them break. */
+export function risenViolations(first: readonly Trial[], recorded: readonly Trial[]): string[] {
+  const hasRisen = (rules?: string[]) => shareOf(rateOf(first, rules)) < shareOf(rateOf(recorded, rules));
+  return hasRisen() ? [] : [...new Set(first.flatMap(({ broken }) => broken))].filter((rule) => hasRisen([rule]));
+}
+
 /** The chance of so few passes on the second side, if the sides were alike. It is valid for one look only. */
 export function chanceOf(...pairs: [Rate, Rate][]): number {
   const sample = ({ passed, runs }: Rate) => ({ passed, failed: runs - passed });

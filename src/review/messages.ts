@@ -32,6 +32,8 @@ export interface Studied {
   hunks: Hunk[];
   isWhole: boolean;
   recorded: Trial[];
+  /** Answers that passed when they were recorded fail with today's code or checks. */
+  failsInReplay: boolean;
   /** The first runs that an earlier review has paid for, and the numbers of the others. */
   reused: Trial[];
   toBuy: number[];

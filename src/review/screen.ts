@@ -1,5 +1,5 @@
 import { buy, doubtFrom, times, type Seller } from './buyer';
-import { ALPHA, chanceOf, isJudged, newViolations, rateOf, shareOf } from './evidence';
+import { ALPHA, chanceOf, isJudged, newViolations, rateOf, risenViolations, shareOf } from './evidence';
 import type { Finding, FirstJob, Purpose } from './messages';
 
 // About the logarithm of the odds that a scenario fails 6 runs in 10, and not 1.
@@ -19,7 +19,7 @@ export async function screen({ studied: { recorded, reused, toBuy } }: FirstJob,
   const errored = trials.find((trial) => !isJudged(trial));
   if (errored) return found(false, `A run could not be judged: ${errored.error}`);
   const [before, first] = [rateOf(recorded), rateOf(trials)];
-  if (shareOf(first) >= shareOf(before)) return found(false);
+  if (shareOf(first) >= shareOf(before)) return found(risenViolations(trials, recorded).length > 0);
   if (chanceOf([before, first]) <= ALPHA) return found(true);
   try {
     for (;;) {

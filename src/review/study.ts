@@ -28,7 +28,7 @@ export async function study(subject: Subject): Promise<Study> {
   const { recording, bought } = subject;
   const numbers = Array.from({ length: subject.runs }, (_, at) => at + 1);
   const usable = numbers.filter((number) => recording.has(number) && !recording.get(number)?.outdated);
-  const none = { stale: [], hunks: [], isWhole: true, recorded: [], reused: [], toBuy: [] };
+  const none = { stale: [], hunks: [], isWhole: true, failsInReplay: false, recorded: [], reused: [], toBuy: [] };
   if (usable.length === 0) {
     const { fits } = await replay(subject, 1, new Map());
     return { ...none, state: fits ? 'fresh' : 'unrecorded' };
@@ -40,11 +40,16 @@ export async function study(subject: Subject): Promise<Study> {
   const recorded = replays.map(({ number, fits, trial }): Trial => {
     const outcome = recording.get(number)?.failedAs === undefined ? 'passed' : 'failed';
     // Its verdict then, since today's code or checks may be what fails it.
-    return fits && trial.outcome === outcome ? trial : { outcome, broken: [], causes: [], requests: [] };
+    return fits && trial.outcome === outcome
+      ? trial
+      : { outcome, broken: outcome === 'failed' ? trial.broken : [], causes: [], requests: [] };
   });
   const hunks = [...seen.values()].flat();
   const missed = replays.filter(({ fits }) => !fits);
-  if (hunks.length === 0 && missed.length === 0) return { ...none, recorded, state: 'fresh' };
+  const failsInReplay = replays.some(
+    ({ fits, trial }, at) => fits && trial.outcome !== 'passed' && recorded[at]?.outcome === 'passed',
+  );
+  if (hunks.length === 0 && missed.length === 0) return { ...none, recorded, failsInReplay, state: 'fresh' };
 
   const earlier = await Promise.all(
     numbers.filter((number) => bought.has(number)).map((number) => replay(subject, number, bought)),
@@ -58,6 +63,7 @@ export async function study(subject: Subject): Promise<Study> {
     hunks: hunks.filter(({ undoable }) => undoable),
     isWhole: missed.length === 0 && hunks.every(({ undoable }) => undoable),
     recorded,
+    failsInReplay,
     reused: reused.map(({ trial }) => trial),
     toBuy: numbers.filter((number) => reused.every((each) => each.number !== number)),
   };

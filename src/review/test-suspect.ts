@@ -5,7 +5,7 @@ import { chanceOf, fails, PairedTest, rateOf, shareOf } from './evidence';
 import type { Finding, Purpose, TestJob, Trial } from './messages';
 
 const MAX_PAIRS = 30;
-/** A violation needs no test. Its pairs only give the old side's rate. */
+/** A scenario that breaks a rule fails the suite in any case, so less is spent on it. */
 const MAX_PAIRS_FOR_A_RULE = 12;
 const SIZES_WITH_NO_OLD_SIDE = [12, 20, 30];
 /** A scenario that passes this often needs no old side to be cleared. */
@@ -60,7 +60,7 @@ export async function testSuspect(job: TestJob, seller: Seller): Promise<{ findi
     const share = shareOf(sides.now);
     if (share < HEALTHY && !isWhole)
       return { finding: undecided('It fails with the edit undone too, but not all that differs could be undone.') };
-    if (share < shareOf(recorded) / 3)
+    if (share < shareOf(recorded) / 2)
       return {
         finding: undecided('It fails with the edit undone too, so the cause is in the model or in other code.'),
       };
@@ -71,13 +71,13 @@ export async function testSuspect(job: TestJob, seller: Seller): Promise<{ findi
 }
 
 /** One look, at a number of runs that is fixed beforehand. */
-async function againstRecording({ studied: { recorded }, level }: TestJob, seller: Seller): Promise<Tested> {
+async function againstRecording({ studied: { recorded }, level, rules }: TestJob, seller: Seller): Promise<Tested> {
   const tooFew = undecided(
     'What differs cannot be undone in a request, and the recorded runs are too few to stand for the old side.',
   );
   const runs = SIZES_WITH_NO_OLD_SIDE.find((size) => chanceOf([recorded, { passed: 0, runs: size }]) <= level);
   if (runs === undefined) return tooFew;
-  const now = rateOf(await buy(seller, times<Order>(runs, ['now', []])));
+  const now = rateOf(await buy(seller, times<Order>(runs, ['now', []])), rules);
   if (chanceOf([recorded, now]) <= level) return { step: 'test', verdict: 'worse' };
   return shareOf(now) >= HEALTHY ? { step: 'test', verdict: 'cleared' } : tooFew;
 }

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../../src/json/json';
 import type { ModelRequest } from '../../../src/model/model-request';
+import { chatCompletions } from '../../../src/model/protocols/chat-completions';
 import { compileMasks } from '../../../src/model/recording/mask';
 import { ReplaySource } from '../../../src/model/recording/replay-source';
 import { DeltaWriter } from '../../../src/model/recording/request-delta';
@@ -27,7 +28,11 @@ function replay(recorded: Recorded[] | undefined, options: Options = {}) {
   const usual = { mask: compileMasks([]), secrets: new Secrets(), signal: new AbortController().signal };
   const source = new ReplaySource(stored, { ...usual, absence: 'No recording.', ...options });
   async function ask(body: JsonObject, signal?: AbortSignal, api = 'responses') {
-    const { response } = await source.serve({ protocol: { name: api }, body, signal } as ModelRequest);
+    const { response } = await source.serve({
+      protocol: { ...chatCompletions, name: api },
+      body,
+      signal,
+    } as ModelRequest);
     return response.status < 300 ? Buffer.from(response.body).toString() : response.status;
   }
   async function askEach(...bodies: JsonObject[]) {
@@ -94,7 +99,7 @@ test('a message that the agent sends again is still held against a recording in 
 test('the same body for another API is another request', async () => {
   const { source, ask } = replay([[chat('a'), 'A']]);
   expect(await ask(chat('a'), undefined, 'chat-completions')).toBe(400);
-  expect(source.error()).toContain('~ api  "responses" → "chat-completions"');
+  expect(source.error()).toContain('to the API "chat-completions", and the recording has no request to it');
 });
 
 test('the first miss is told, against the nearest recorded request, even if a later request matches', async () => {
@@ -105,7 +110,7 @@ test('the first miss is told, against the nearest recorded request, even if a la
   ]);
   expect(await askEach(chat('ac'), chat('z'), chat('ab'))).toEqual([400, 400, 'A']);
   expect(source.error()).toBe(
-    'Request 1 differs from the recorded one (recorded → now):\n~ messages/1/content  "b" → "c"',
+    'Request 1 differs from the recorded one (- recorded, + now):\nIn a message of the user:\n- "b"\n+ "c"',
   );
 });
 

@@ -108,7 +108,12 @@ function placeOf({ before, after, lead, trail, offset, nth }: TextEdit, text: st
   const own = `${patternOf(after, '(.*?)')}(?=[\\n\\r ]|$)`;
   const [behind, ahead] = [lead ? patternOf(lead, '.*') : '^', trail ? patternOf(trail, '.*') : '$'];
   const end = HIDDEN.test(after) ? '(?=[\\n\\r]|$)' : '';
-  const [found] = [`(?<=${behind})${own}(?=${ahead})`, `${own}(?=${ahead})`, `(?<=${behind})${own}${end}`]
+  // The start or end of a text is no sign that it is the same prompt.
+  const [found] = [
+    `(?<=${behind})${own}(?=${ahead})`,
+    ...(trail.trim() ? [`${own}(?=${ahead})`] : []),
+    ...(lead.trim() ? [`(?<=${behind})${own}${end}`] : []),
+  ]
     .map((pattern) => [...text.matchAll(new RegExp(pattern, 'g'))])
     .filter((matches) => matches.length > 0)
     .flatMap((matches) => matches.sort((one, other) => Math.abs(one.index - offset) - Math.abs(other.index - offset)));

@@ -71,7 +71,8 @@ export class Shelf {
       if (error instanceof NewerRecording) throw error;
       const { mode } = this.settings;
       if (mode === 'record' || (mode === 'refresh' && error instanceof MissingPart)) return recording;
-      const remedy = `Restore it from version control, or record it anew:\n${this.where.command('AGENT_SCENARIOS_MODE=record')}`;
+      const again = error instanceof MissingPart ? 'refresh' : 'record';
+      const remedy = `Restore it from version control, or record it anew:\n${this.where.command(`AGENT_SCENARIOS_MODE=${again}`)}`;
       throw new UsageError(`${messageOf(error)}\n${remedy}`);
     }
     return recording;
