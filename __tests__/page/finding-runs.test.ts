@@ -149,7 +149,7 @@ inBrowser('finding runs in index.html', () => {
     );
     for (const results of [SHOP, assembleResults([], [])]) {
       const { page } = await open({ ...results, review } as typeof SHOP);
-      expect(await page.textContent('header')).toContain('The agent got worse in 2 of 6');
+      expect(await page.textContent('h1')).toContain('The agent got worse in 2 of 6');
       expect(await page.textContent('[aria-label=Reviewed]')).toMatch(
         /Worse: lazy.*\+ 5 │ <img src=x>.*Recorded: passed.*add \{\}.*Now: failed.*<img src=y>/s,
       );

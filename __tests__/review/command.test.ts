@@ -159,6 +159,43 @@ test.each(['Jest', 'Vitest'])(
   },
 );
 
+test('in a whole app, ids that each run makes are no part of the edit, and no other end', async () => {
+  const shop = new Shop([]);
+  shop.write({
+    'a.test.ts': `import { readFileSync } from 'node:fs';
+      import { randomUUID } from 'node:crypto';
+      import OpenAI from 'openai';
+      import { defineWorld, scenario } from 'agent-scenarios';
+      import { sqliteStore } from 'agent-scenarios/stores';
+      import Database from 'better-sqlite3';
+      const db = sqliteStore({ setup: 'CREATE TABLE t (id text PRIMARY KEY)', env: 'FILE' });
+      const own = new Database(process.env.FILE);
+      async function agent({ request }) {
+        const prompt = 'It is ' + Date.now() + '.\\n' + readFileSync('prompt.txt', 'utf8');
+        const messages = [{ role: 'system', content: prompt }, { role: 'user', content: request }];
+        for (;;) {
+          const tools = [{ type: 'function', function: { name: 'add' } }];
+          const { message } = (await new OpenAI().chat.completions.create({ model: 'm', messages, tools })).choices[0];
+          if (!message.tool_calls) return message.content;
+          const id = randomUUID();
+          own.prepare('INSERT INTO t VALUES (?)').run(id);
+          messages.push(message, { role: 'tool', tool_call_id: message.tool_calls[0].id, content: JSON.stringify({ id }) });
+        }
+      }
+      const world = defineWorld({ stores: { db }, observe: 'all' });
+      for (const request of ['steady', 'lazy'])
+        scenario(request, { world, agent, request, mask: [/(?<=It is )\\d+/], expect: { changes: { db: { t: { created: [{}] } } } } });`,
+  });
+  await shop.edited(HARMFUL);
+  const { code, output } = await shop.review();
+  expect([code, output]).toEqual([1, expect.stringMatching(/This did it.*\n.*\n.*Count once.\n.*Be lazy.\n\n/)]);
+  expect(shop.verdicts).toEqual({ steady: 'same', lazy: 'worse' });
+  expect(await shop.suite('refresh')).toMatchObject({
+    requests: 0,
+    output: expect.stringContaining('1/2 scenarios passed, 1 failed'),
+  });
+});
+
 test('first runs are paid for once, and are kept whether or not they passed', async () => {
   const shop = await new Shop(['a', 'b']).edited(HARMLESS);
   expect(await shop.review(['--max-runs=0'])).toMatchObject({

@@ -9,7 +9,7 @@ import { badge, OUTCOMES } from './marks';
 
 export function drawHeader(results: PageResults): HTMLElement {
   const { summary, review } = results;
-  if (review && summary.scenarios === 0) return drawReviewHeader(review);
+  if (review && (review.verdict !== 'not-worse' || summary.scenarios === 0)) return drawReviewHeader(review, results);
   const shares = OUTCOMES.map((outcome) => {
     const share = el('span', outcome);
     share.style.flexGrow = String(summary[outcome]);
@@ -31,16 +31,28 @@ export function drawHeader(results: PageResults): HTMLElement {
   );
 }
 
-/** Where no run of the suite has left results. */
-function drawReviewHeader(review: Review): HTMLElement {
+/** Any results are from an earlier run of the suite, perhaps from before the edit. */
+function drawReviewHeader(review: Review, results: PageResults): HTMLElement {
   const outcome = ({ worse: 'failed', undecided: 'errored', 'not-worse': 'passed' } as const)[review.verdict];
-  return el('header', {}, el('div', 'top', badge(outcome, 'review'), el('h1', {}, verdictOn(review)), themeButton()));
+  return el(
+    'header',
+    {},
+    el(
+      'div',
+      'top',
+      badge(outcome, 'review'),
+      el('h1', {}, el('a', { href: '#', title: 'Overview' }, verdictOn(review))),
+      results.summary.scenarios > 0 && el('p', 'muted', `Last run of the suite: ${formatScore(results.summary)}`),
+      themeButton(),
+    ),
+    drawAlerts(results),
+  );
 }
 
 /** What the score alone would hide. */
-function drawAlerts({ problems, gates, shard, leftOut, review }: PageResults): Child {
+function drawAlerts({ problems, gates, shard, leftOut }: PageResults): Child {
   const missed = gates.filter(({ met }) => !met).map(({ text }) => `Gate missed: ${text}`);
-  const alerts = [...problems, ...missed, ...(review && review.verdict !== 'not-worse' ? [verdictOn(review)] : [])];
+  const alerts = [...problems, ...missed];
   const partial = shard && `This is shard ${shard.index} of ${shard.count}. Merge the shards for the whole suite.`;
   if (alerts.length === 0 && !partial && !leftOut) return undefined;
   return el(
