@@ -172,3 +172,9 @@ test('a changed credential is left open', async () => {
   const world = editing({ users: { u: { password: 'old' } } }, (state) => (state.users.u.password = 'LEAK'));
   expect(await drafted(world, edits())).toMatchObject({ own: [], text: expect.not.stringContaining('LEAK') });
 });
+
+test('a draft fails where the write goes to another record, although the new record has the same id', async () => {
+  const world = editing({ refunds: [] }, (state, { orderId }) => state.refunds.push({ id: 1, order_id: orderId }));
+  const { spec, own } = await drafted(world, edits({ orderId: 1 }));
+  expect([own, (await play({ ...spec, agent: edits({ orderId: 2 }) })).outcome]).toEqual([[], 'failed']);
+});

@@ -39,6 +39,8 @@ test('a number is read from its own column, unless its spelling could mean two',
     { reply: ['EUR', { number: 0 }] },
     { reply: 'EUR' },
   ]);
+  expect(table('1.4005E+03')).toEqual({ reply: ['EUR', { number: 1400.5 }] });
+  expect(() => table('1.23457E+18')).toThrow('not a plain number');
   expect(() => table('1,400')).toThrow('cases.csv:2: "1,400" under "reply number" is not a plain number');
   expect(read('yaml', 'name: a\nexpect: { reply: { number: 14 } }')[0]?.spec.expect).toEqual({ reply: { number: 14 } });
 });

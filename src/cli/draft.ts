@@ -29,12 +29,13 @@ function runNumber(text: string): number {
 async function draft(file: string, choice: Choice): Promise<string> {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats) throw new UsageError(`${file} does not exist. Give results.json, a trace, or a log of messages.`);
+  const quoted = new Set<string>();
   // Results may be too large to be read whole.
-  const content = stats.isDirectory() || isOurs(file) ? undefined : naming(file, () => readInput(file));
+  const content = stats.isDirectory() || isOurs(file) ? undefined : naming(file, () => readInput(file, quoted));
   if (content === undefined || (isRecord(content) && content.version && content.scenarios))
     return draftFromResults(await readResults(file), choice);
   if (choice.run !== undefined) throw new UsageError(`--run is for results.json, and ${file} is none. Leave it out.`);
-  return naming(file, () => draftFromTrace(content, choice.name));
+  return naming(file, () => draftFromTrace(content, choice.name, quoted));
 }
 
 function naming<T>(file: string, work: () => T): T {

@@ -6,6 +6,7 @@ import { parseJson, recordsIn } from '../model/protocols/loose';
 import { oneLine } from '../text/one-line';
 import { REDACTED } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
+import { doubtsAbout } from './check-draft';
 import { readEntries } from './entries';
 import { formatDraft } from './format-draft';
 import { Incident } from './incident';
@@ -16,8 +17,8 @@ import { spansIn } from './spans';
 const CAPTURE =
   'Record it again with content: OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT for OpenTelemetry, or recordInputs and recordOutputs for the AI SDK.';
 
-/** A scenario that replays what a trace or a log of messages holds. */
-export function draftFromTrace(content: Json, wanted?: string): string {
+/** A scenario that replays what a trace or a log of messages holds. `quoted` are the integers that were read as text. */
+export function draftFromTrace(content: Json, wanted?: string, quoted: ReadonlySet<string> = new Set()): string {
   const incident = readIncident(content, wanted);
   const bare = incident.calls.find(({ args }) => args === undefined);
   if (bare && incident.calls.every(({ args }) => args === undefined))
@@ -33,12 +34,12 @@ export function draftFromTrace(content: Json, wanted?: string): string {
   // Parsed first, so that a field's whole value is known.
   const parsed = incident.answers.map(({ text, calls }) => ({
     text,
-    calls: calls.map((call) => ({ name: call.name, args: argumentsOf(call), result: exactly(call.result) })),
+    calls: calls.map((call) => ({ name: call.name, args: argumentsOf(call, quoted), result: exactly(call.result) })),
   }));
   const { turns, answers, notes } = withoutCredentials({
     turns: incident.turns,
     answers: parsed,
-    notes: [...incident.notes],
+    notes: [...doubtsAbout(incident), ...incident.notes],
   });
   const calls = answers.flatMap((answer) => answer.calls);
   const script = answers.map((answer) => ({
@@ -54,6 +55,7 @@ export function draftFromTrace(content: Json, wanted?: string): string {
     turns,
     options: { runs: 1, script, expect: { changes: {} } },
     above: [
+      ...notes.filter(isDoubt),
       'A trace cannot give the starting state or the right answer. Give the world the data that the results below show,',
       'and put what should have happened in "expect". Then remove the script, to ask your model.',
       ...(turns.length === 0 ? ["The trace does not have the user's words. Add them as the request."] : []),
@@ -61,11 +63,13 @@ export function draftFromTrace(content: Json, wanted?: string): string {
       ...(JSON.stringify([turns, script]).includes(REDACTED)
         ? [`What looked like a credential is now ${REDACTED}.`]
         : []),
-      ...notes,
+      ...notes.filter((note) => !isDoubt(note)),
     ],
     below: seen.length > 0 ? ['The calls, and what they returned:', ...seen] : ['No tool was called.'],
   });
 }
+
+const isDoubt = (note: string) => note.startsWith('In doubt');
 
 function readIncident(content: Json, wanted: string | undefined): Incident {
   const spans = spansIn(content);
@@ -94,8 +98,14 @@ const exactly = (value: Json | undefined) =>
   typeof value === 'string' && /\d{16}/.test(value) ? value : unwrapped(value);
 
 /** As raw text where they are not an object, or hold a number that would lose digits. */
-function argumentsOf({ args = '' }: SeenCall): Json {
-  if (typeof args !== 'string') return isRecord(args) ? args : JSON.stringify(args);
+function argumentsOf({ args = '' }: SeenCall, quoted: ReadonlySet<string>): Json {
+  if (typeof args !== 'string') {
+    const text = JSON.stringify(args);
+    const exact = text.replace(/(?<=[:,[])"(-?\d{16,})"(?!:)/g, (whole, digits: string) =>
+      quoted.has(digits) ? digits : whole,
+    );
+    return isRecord(args) && exact === text ? args : exact;
+  }
   const parsed = args.trim() === '' ? {} : unwrapped(parseJson(args));
   return isRecord(parsed) && !/\d{16}/.test(args) ? parsed : args;
 }

@@ -1,13 +1,13 @@
 import type { Json, JsonObject } from '../json/json';
 import { print } from '../json/print';
-import { readMessages, type Message } from '../model/messages/read-messages';
+import { endsInCalls, readMessages, type Message } from '../model/messages/read-messages';
 import type { SeenCall, SeenResult } from '../model/messages/read-part';
 import { stringIn } from '../model/protocols/loose';
 
 /** One thing that happened in a conversation. */
 export type Entry =
   | { role: 'user'; text: string }
-  | { role: 'assistant'; text: string; calls: SeenCall[] }
+  | { role: 'assistant'; text: string; calls: SeenCall[]; opensMessage?: true }
   | ({ role: 'tool' } & SeenResult);
 
 /** Tells the draft's reader of what the script lacks. */
@@ -17,7 +17,15 @@ const quoted = (part: JsonObject) => JSON.stringify(part).slice(0, 2000);
 
 /** What happened in messages, or in a request or response that holds them. `usual` is the role of what names none. */
 export function readEntries(given: Json | undefined, usual: 'user' | 'assistant', note: Note): Entry[] {
-  return readMessages(given, usual).flatMap((message) => entriesOf(message, note));
+  return readMessages(unflattened(given, note), usual).flatMap((message) => entriesOf(message, note));
+}
+
+/** Some tracers give a prompt as one text, with each message after its role. */
+function unflattened(given: Json | undefined, note: Note): Json | undefined {
+  const [before, ...parts] = stringIn(given).split(/(?:^|\n)(system|user|assistant): /i);
+  if (before !== '' || parts.length === 0) return given;
+  note('The trace has its prompt as one text, which is cut into messages at each line that begins with a role.');
+  return parts.flatMap((part, at) => (at % 2 === 0 ? { role: part.toLowerCase(), content: parts[at + 1] ?? '' } : []));
 }
 
 function entriesOf(message: Message, note: Note): Entry[] {
@@ -31,7 +39,13 @@ function entriesOf(message: Message, note: Note): Entry[] {
   if (!['tool', 'user', 'assistant'].includes(role)) note(`A message with the role ${print(role)} is not read.`);
 
   const entries = asAnswer(message, note);
-  if (role === 'assistant') return entries;
+  if (role === 'assistant') {
+    if (endsInCalls(given) && !entries.some((entry) => 'calls' in entry && entry.calls.length > 0))
+      note(`In doubt. An answer ended in calls, and none could be read from it: ${quoted(given)}`);
+    // The items of one answer of the Responses API have a type.
+    const [first, ...rest] = entries;
+    return first?.role === role && given.role && !given.type ? [{ ...first, opensMessage: true }, ...rest] : entries;
+  }
   const results = entries.filter((entry) => entry.role === 'tool');
   const words = entries.flatMap((entry) => (role === 'user' && 'text' in entry && entry.text) || []).join('\n');
   if (results.length === 0) return role === 'user' ? [{ role, text: words || '(no text)' }] : [];

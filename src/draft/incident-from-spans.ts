@@ -89,13 +89,22 @@ function addTrace(incident: Incident, spans: readonly Span[]): void {
       );
     incident.add(readEntries(output, 'assistant', incident.note));
   }
+  if (!incident.answers.at(-1)?.calls.length) return;
+  // The span of a whole agent has its reply, where that of the last request is missing.
+  const [agent] = [...calls.keys()]
+    .slice(-1)
+    .flatMap(ancestorsOf)
+    .filter((span) => exchanges.get(span)?.output !== undefined)
+    .slice(-1);
+  const reply = agent && readEntries(exchanges.get(agent)?.output, 'assistant', incident.note).at(-1);
+  if (reply?.role === 'assistant' && reply.calls.length === 0) incident.add([reply]);
 }
 
 function addInput(incident: Incident, entries: readonly Entry[], isInTool: boolean, turnsBefore: number): void {
   const lastAnswer = entries.findLastIndex(({ role }) => role === 'assistant');
   const isFirst = incident.turns.length + incident.answers.length === 0;
   const history = entries.slice(0, lastAnswer + 1);
-  if (!isInTool) incident.add(isFirst ? history : missedIn(history, incident));
+  if (!isInTool) incident.add(isFirst ? history : missedIn(history, incident, incident.knownIn(entries)));
   const fresh = entries.slice(lastAnswer + 1);
   for (const entry of fresh) if (entry.role === 'tool') incident.addResult(entry);
   const said = fresh.flatMap((entry) => (entry.role === 'user' ? entry.text : []));
@@ -112,17 +121,15 @@ function addInput(incident: Incident, entries: readonly Entry[], isInTool: boole
 }
 
 /** The end of a request's history, if it has calls whose own spans are not in the file. */
-function missedIn(history: readonly Entry[], incident: Incident): readonly Entry[] {
+function missedIn(history: readonly Entry[], incident: Incident, known: Set<SeenCall>): readonly Entry[] {
   const first = history.findIndex(
-    (entry) => entry.role === 'assistant' && !entry.calls.every((call) => incident.knows(call)),
+    (entry) => entry.role === 'assistant' && !entry.calls.every((call) => known.has(call)),
   );
   if (first === -1) return [];
   const before = history.findLastIndex(({ role }, at) => at < first && role !== 'assistant');
   const [turn, missed] = [history[before], history.slice(before + 1)];
   const isNewTurn = turn?.role === 'user' && !incident.hasOpenTurn;
-  const unknown = missed.filter(
-    (entry) => entry.role !== 'assistant' || !entry.calls.some((call) => incident.knows(call)),
-  );
+  const unknown = missed.filter((entry) => entry.role !== 'assistant' || !entry.calls.some((call) => known.has(call)));
   return isNewTurn ? [turn, ...unknown] : unknown;
 }
 
@@ -136,9 +143,10 @@ function addCall(incident: Incident, call: SeenCall, from: number, claimed: Set<
     open.findLast(({ id, args }) => (id && id === call.id) || equalJson(unwrapped(args), unwrapped(call.args))) ??
     open.find(({ result }) => result === undefined);
   claimed.add(asked ?? call);
+  incident.ran.push(asked ?? call);
   if (asked) return void Object.assign(asked, { args: asked.args ?? call.args, result: call.result ?? asked.result });
   incident.answers.push({ text: '', calls: [call] });
   incident.note(
-    `No answer in the trace asks for a call of ${print(call.name)}, so it is a step of its own. Remove it if the agent's code makes it.`,
+    `In doubt. No answer in the trace asks for a call of ${print(call.name)}, so it is a step of its own. Remove it if the agent's code makes it.`,
   );
 }

@@ -13,6 +13,8 @@ export interface Answer {
 export class Incident {
   readonly turns: string[] = [];
   readonly answers: Answer[] = [];
+  /** The calls that have a span of their own, in the order in which those began. */
+  readonly ran: SeenCall[] = [];
   readonly notes = new Set<string>();
   readonly note = (text: string) => void this.notes.add(text);
 
@@ -27,8 +29,10 @@ export class Incident {
   add(entries: readonly Entry[]): void {
     entries.forEach((entry, at) => {
       if (entry.role === 'tool') return this.addResult(entry);
-      const goesOn = entries[at - 1]?.role === entry.role;
       const last = this.answers.at(-1);
+      // A message of words after one of calls is the reply to their results.
+      const isReply = 'opensMessage' in entry && entry.text !== '' && Boolean(last?.calls.length);
+      const goesOn = entries[at - 1]?.role === entry.role && !isReply;
       if (entry.role === 'user') this.addTurn(entry.text);
       else if (goesOn && last)
         Object.assign(last, { text: last.text + entry.text, calls: [...last.calls, ...entry.calls] });
@@ -50,11 +54,28 @@ export class Incident {
     this.turns.push(text);
   }
 
-  knows({ id, name, args }: SeenCall): boolean {
-    return this.calls.some(
-      (call) =>
-        call.name === name && (id && call.id ? call.id === id : equalJson(unwrapped(call.args), unwrapped(args))),
+  /** Which of the calls in a request's history are known already. One for one, so that a true repeat is new. */
+  knownIn(entries: readonly Entry[]): Set<SeenCall> {
+    const asked = entries.flatMap((entry) => (entry.role === 'assistant' ? entry.calls : []));
+    const answered = new Set(entries.map((entry) => entry.role === 'tool' && entry.id));
+    const spare = this.calls;
+    const known = new Set<SeenCall>();
+    const pair = (fits: (call: SeenCall, own: SeenCall) => boolean) => {
+      for (const call of asked.filter((each) => !known.has(each))) {
+        const at = spare.findIndex((own) => own.name === call.name && fits(call, own));
+        if (at === -1) continue;
+        known.add(call);
+        spare.splice(at, 1);
+      }
+    };
+    pair(({ id }, own) => id !== undefined && id === own.id);
+    // One call may have two ids, of which only one is that of its result.
+    pair(
+      ({ id, args }, own) =>
+        !(id && own.id && answered.has(id)) &&
+        (args === undefined || own.args === undefined || equalJson(unwrapped(args), unwrapped(own.args))),
     );
+    return known;
   }
 
   addResult({ id, name, result }: Extract<Entry, { role: 'tool' }>): void {

@@ -83,7 +83,9 @@ export function exchangeOf(span: Span): { input?: Json; output?: Json } | undefi
       : isGeneration
         ? observed.output
         : undefined);
-  const input = first(span, INPUTS) ?? (isGeneration ? observed.input : undefined);
+  const isRequest = output !== undefined && attributes['input.mime_type'] === 'text/plain';
+  const input =
+    first(span, INPUTS) ?? (isGeneration ? observed.input : isRequest ? first(span, ['input.value']) : undefined);
   const isModels =
     isGeneration || attributes['openinference.span.kind'] === 'LLM' || attributes['gen_ai.request.model'] !== undefined;
   return isModels || input !== undefined || output !== undefined ? { input, output } : undefined;

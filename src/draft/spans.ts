@@ -1,6 +1,7 @@
 import { isList, isRecord, setField, type Json, type JsonObject } from '../json/json';
 import { recordIn, recordsIn, stringIn } from '../model/protocols/loose';
 import { unwrapped } from '../model/messages/read-messages';
+import { attributesInEvents } from './span-events';
 
 export interface Span {
   trace: string;
@@ -33,7 +34,8 @@ export function spansIn(content: Json | undefined): Span[] {
   ];
   const held = lists.map((name) => content[name]).find((list) => isList(list));
   if (held) return spansIn(held);
-  const isObservation = typeof content.type === 'string' && content.startTime !== undefined && !content.attributes;
+  const isObservation =
+    typeof content.type === 'string' && (content.startTime ?? content.start_time) !== undefined && !content.attributes;
   return isObservation || content.attributes ? [toSpan(content, isObservation)] : spansIn(content.trace);
 }
 
@@ -49,8 +51,10 @@ function toSpan(span: JsonObject, isObservation: boolean): Span {
   const attributes = isObservation
     ? recordIn(unwrapped(recordIn(unwrapped(span.metadata)).attributes))
     : attributesOf(span);
-  // The conventions let a span keep its messages in an event.
-  const details = recordsIn(span.events).filter(({ name }) => stringIn(name).endsWith('operation.details'));
+  const events = recordsIn(span.events ?? span.span_events).map((event) => ({
+    name: stringIn(event.name ?? event.event_name),
+    attributes: attributesOf(event),
+  }));
   return {
     trace: idOf(context.traceId, context.trace_id),
     id: idOf(context.spanId, context.span_id, span.id),
@@ -58,6 +62,7 @@ function toSpan(span: JsonObject, isObservation: boolean): Span {
       span.parentSpanId,
       span.parent_span_id,
       span.parentObservationId,
+      span.parent_observation_id,
       span.parentId,
       span.parent_id,
       parent.spanId,
@@ -67,7 +72,10 @@ function toSpan(span: JsonObject, isObservation: boolean): Span {
     start,
     error: errorOf(span),
     end: end ? timeOf(end) : start,
-    attributes: Object.assign({}, ...details.map(attributesOf), attributes) as JsonObject,
+    attributes: {
+      ...attributesInEvents(events, attributes['gen_ai.operation.name'] === 'execute_tool'),
+      ...attributes,
+    },
     ...(isObservation && {
       observed: { type: stringIn(span.type), input: span.input ?? undefined, output: span.output ?? undefined },
     }),

@@ -29,7 +29,7 @@ function readNumber(cell: string, problem: (text: string) => Error): number {
   if (/^[-−]?\d{16,}/.test(cell))
     throw problem(`${print(cell)} has too many digits for "reply number". Put it under "reply".`);
   // A comma divides thousands in one country and starts the decimals in the next.
-  if (/^[-−]?\d+(\.\d+)?$/.test(cell)) return Number(cell.replace('−', '-'));
+  if (/^[-−]?\d+(\.\d+)?(e(-\d{1,2}|\+?(0?\d|1[0-4])))?$/i.test(cell)) return Number(cell.replace('−', '-'));
   throw problem(
     `${print(cell)} under "reply number" is not a plain number. Write digits, with a point for decimals, as in 1400.5.`,
   );

@@ -1,6 +1,6 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../json/json';
 import { parseJson, recordIn, recordsIn, stringIn } from '../protocols/loose';
-import { readCall, readPart, type Part, type SeenCall } from './read-part';
+import { isBareCall, readCall, readPart, type Part, type SeenCall } from './read-part';
 
 /** A recorded message, whoever's format it came in. Nothing is left out: its user decides what to refuse or pass over. */
 export interface Message {
@@ -58,9 +58,10 @@ export function readMessage(given: JsonObject, usual: string, source?: Json): Me
   const type = stringIn(given.type);
   const named = stringIn(given.role) || (/^(human|ai|tool|system)$/.test(type) ? type : '');
   // A part that stands in a list of messages, as in OpenAI's Responses API.
-  const isItem = named === '' && type !== '' && type !== 'message';
+  const isItem = named === '' && (type === '' ? isBareCall(given) : type !== 'message');
   const role = isItem && !type.includes('text') ? 'assistant' : (ownField(ROLES, named) ?? (named || usual));
-  const content = isItem ? [given] : (given.parts ?? given.contents ?? given.content ?? given.refusal ?? given.text);
+  const held = isItem ? [given] : (given.parts ?? given.contents ?? given.content ?? given.refusal ?? given.text);
+  const content = callsAsText(given, held) ?? held;
   const parts = (isList(content) ? content : []).map((part) =>
     readPart(isRecord(part) ? recordIn(part.message_content ?? part) : { text: part }),
   );
@@ -71,6 +72,15 @@ export function readMessage(given: JsonObject, usual: string, source?: Json): Me
   const words = isBare ? stringIn(source) || given : content;
   return { role, text: isRecord(words) ? JSON.stringify(words) : stringIn(words), parts, listed, content, given };
 }
+
+/** Some tracers write an answer's calls as its text, and only its reason for ending tells. */
+function callsAsText(given: JsonObject, content: Json | undefined): Json | undefined {
+  const parsed = endsInCalls(given) && listedIn(given).length === 0 ? unwrapped(content) : undefined;
+  return isList(parsed) ? parsed : undefined;
+}
+
+export const endsInCalls = ({ finish_reason: reason, finishReason, stop_reason: stop }: JsonObject) =>
+  /^tool[_-](calls?|use)$/.test(stringIn(reason ?? finishReason ?? stop));
 
 function listedIn(holder: JsonObject, prefix = ''): Message['listed'] {
   const isInvalid = (field: string) => Number(field.startsWith('invalid'));

@@ -39,6 +39,10 @@ const wrappedResult = (part: JsonObject) => part.function_response ?? part.funct
 const wrappedCall = (part: JsonObject) =>
   part.function_call ?? part.functionCall ?? part.toolUse ?? part.toolInvocation;
 
+/** As the AI SDK's telemetry lists them. */
+export const isBareCall = ({ toolCallId, toolName, input, args }: JsonObject) =>
+  toolCallId !== undefined && toolName !== undefined && (input ?? args) !== undefined;
+
 /** The first that fits a part reads it. */
 const FORMS: Form[] = [
   ['common', (_, part) => isReasoning(part), () => ({ kind: 'reasoning' })],
@@ -50,7 +54,7 @@ const FORMS: Form[] = [
   ['common', (type) => /^(tool_use|tool-call|dynamic-tool)$/.test(type), call],
   ['common', (type, part) => type.startsWith('tool-') && 'toolCallId' in part, call],
   ['other', (type) => /^(tool[_-]?(use|call)|function(_call)?|custom_tool_call)$/.test(type), call],
-  ['other', (_, part) => wrappedCall(part), call],
+  ['other', (type, part) => wrappedCall(part) ?? (type === '' && isBareCall(part)), call],
   ['common', (_, part) => typeof wordsOf(part) === 'string', text],
   ['other', (type, part) => type === 'text' && typeof part.content === 'string', text],
   ['common', (type) => /^(file|image|source|data-)|_tool_(use|result)$/.test(type), () => ({ kind: 'aside' })],
