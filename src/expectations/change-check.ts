@@ -6,7 +6,7 @@ import { formatPath, overlaps, type Path } from '../json/path';
 import { UsageError } from '../text/usage-error';
 import { warning, type Warn } from '../text/warning';
 import { blame, type Evidence } from '../world/evidence';
-import { linesOfText, sideBySide, unexpectedChange, type Finding } from './finding';
+import { linesOfText, sideBySide, unexpectedAmong, type Finding } from './finding';
 
 export interface ChangeCheckOptions {
   /** What to call the expectation in an error. */
@@ -32,7 +32,9 @@ export class ChangeCheck {
   }
 
   get findings(): Finding[] {
-    return [...this.found, ...blame(this.unnamed, this.evidence.writes).map(unexpectedChange)];
+    const { changes, writes } = this.evidence;
+    const made = this.unnamed.length > 0 ? changes.filter((change) => !this.shape.ignoresChange(change)) : [];
+    return [...this.found, ...unexpectedAmong(blame(this.unnamed, writes), made)];
   }
 
   get size(): number {

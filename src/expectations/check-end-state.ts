@@ -13,7 +13,7 @@ import type { Evidence } from '../world/evidence';
 import { applyRecipe } from '../world/state/json-store/draft';
 import { callsBehind } from './change-check';
 import { fieldDifferences, formatDifference } from './field-differences';
-import { linesOfText, sideBySide, unexpectedChange, type Finding } from './finding';
+import { linesOfText, sideBySide, unexpectedAmong, type Finding } from './finding';
 
 // Explaining compares each mismatch with each change, and no reader gets further than this.
 const MAX_EXPLAINED = 200;
@@ -56,7 +56,7 @@ export function checkEndState(evidence: Evidence, expected: JsonObject): Finding
 
   const findings = [
     ...[...wrong.values()].map(({ path, changes }) => wrongValue(evidence, expected, path, changes)),
-    ...[...unexpected].map(unexpectedChange),
+    ...unexpectedAmong([...unexpected], made),
     ...[...missing].map(missingChange),
   ];
   return findings.length > 0 ? findings : [wrongValue(evidence, expected, [], [])];

@@ -32,6 +32,8 @@ export interface Finding {
   details?: string[];
   /** The numbers of the calls to blame. */
   calls: number[];
+  /** For an unexpected change: those of its calls that also made one that was wanted. */
+  neededCalls?: number[];
   /** Printed at more length than `text` has room for. */
   expected?: string;
   actual?: string;
@@ -59,6 +61,17 @@ export function unexpectedChange(change: Change): Finding {
     calls,
     ...sideBySide(before, after),
   };
+}
+
+/** `made` are all the net changes that count, the wanted ones too. */
+export function unexpectedAmong(unexpected: readonly Change[], made: readonly Change[]): Finding[] {
+  const paths = new Set(unexpected.map(({ path }) => JSON.stringify(path)));
+  const isWanted = ({ path }: Change) => path.every((_, at) => !paths.has(JSON.stringify(path.slice(0, at + 1))));
+  const needed = new Set(unexpected.length > 0 ? made.filter(isWanted).flatMap(({ calls }) => calls) : []);
+  return unexpected.map((change) => {
+    const neededCalls = change.calls.filter((call) => needed.has(call));
+    return { ...unexpectedChange(change), ...(neededCalls.length > 0 && { neededCalls }) };
+  });
 }
 
 /** A finding from a message of any number of lines. */

@@ -59,6 +59,7 @@ export function causesOf(run: RunRecord, scenario: Pick<ScenarioRecord, 'runs'>)
         number === OUTSIDE ? { text: 'a write outside any tool call' } : write(how, calls[number - 1]?.name ?? 'call'),
       );
 
+  const isNeeded = (call: number) => findings.some(({ neededCalls }) => neededCalls?.includes(call));
   const ofFindings = findings.flatMap((finding): Named[] => {
     const { kind, text } = finding;
     if (kind === 'violation' || kind === 'provider') return [];
@@ -67,7 +68,8 @@ export function causesOf(run: RunRecord, scenario: Pick<ScenarioRecord, 'runs'>)
     if (kind === 'unexpected-call') return blamed(finding, 'extra');
     if (kind in WORDS) return [{ text: WORDS[kind] ?? kind }];
     if (wrongWrites.length > 0) return [];
-    if (kind === 'unexpected-change') return blamed(finding, 'extra');
+    if (kind === 'unexpected-change')
+      return finding.calls.flatMap((call) => blamed({ ...finding, calls: [call] }, isNeeded(call) ? 'wrong' : 'extra'));
     return finding.calls.length > 0 ? blamed(finding, 'wrong') : missingWrites(finding, run, scenario);
   });
   const ofWrites = wrongWrites.filter(({ call }) => !isTold(call)).map(({ how, tool }) => write(how, tool));

@@ -1,4 +1,5 @@
 import type { Exploration, HarmGroup } from '../../../results/exploration';
+import { count } from '../../../text/count';
 import { describeHarm, gapsOf, rateRows, totalsOf, verdictOn } from '../../exploration-words';
 import { drawCommand } from './command';
 import { el, section, type Child } from './dom';
@@ -14,6 +15,9 @@ export function drawExploration(exploration: Exploration): Child {
       el('th', { scope: 'row' }, name),
       cells.map((cell) => el('td', {}, cell)),
     );
+  const gaveUp = exploration.probes
+    .filter(({ outcome }) => outcome === 'gave-up')
+    .map(({ scenario, text, reason }) => `${scenario}, when ${text}: ${reason}`);
   return section(
     'Explored',
     el(
@@ -42,6 +46,7 @@ export function drawExploration(exploration: Exploration): Child {
           el('tbody', {}, rows.map(row)),
         ),
       ),
+    gaveUp.length > 0 && disclosure(`Gave up, in ${count(gaveUp.length, 'probe')}`, () => lines(gaveUp)),
     gapsOf(exploration).map(([heading, texts]) => disclosure(heading, () => lines(texts), true)),
   );
 }

@@ -26,7 +26,7 @@ export function hasVerdict(scenario: ScenarioRecord, verdict = 'all'): boolean {
 /** Those whose names fit the search come first, and then those that did not pass. */
 export function applyFilter(scenarios: readonly ScenarioRecord[], filter: Filter, causesOf: CausesOf): Match[] {
   const { q = '', verdict, outcome, tool, cause, finding, variant } = filter;
-  const words = [...q.toLowerCase().matchAll(/"([^"]+)"|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
+  const words = [...plain(q).matchAll(/"([^"]+)"|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
   const fits = (run: RunRecord) =>
     (!outcome || run.outcome === outcome) &&
     (!tool || run.calls.some(({ name }) => name === tool)) &&
@@ -47,7 +47,7 @@ export function applyFilter(scenarios: readonly ScenarioRecord[], filter: Filter
 }
 
 function rankOf({ name, status, runs }: ScenarioRecord, words: readonly string[]): number {
-  const [lower, phrase] = [name.toLowerCase(), words.join(' ')];
+  const [lower, phrase] = [plain(name), words.join(' ')];
   const fit = [lower === phrase, lower.includes(phrase), words.every((word) => lower.includes(word)), true];
   const gravity = [status === 'failed', status === 'errored', runs.some(({ outcome }) => outcome !== 'passed'), true];
   return fit.indexOf(true) * gravity.length + gravity.indexOf(true);
@@ -69,11 +69,12 @@ function textOfRun(run: RunRecord, causesOf: CausesOf): string {
         actual,
       ]),
       [run.notes, run.judgements, run.reply],
-      run.calls.map(({ name, args, error }) => [name, args, error]),
+      run.calls.map(({ name, args, error }) => [name, args, keysIn(args), error]),
       [...run.calls.flatMap(({ changes }) => changes), ...run.changes].map(({ path, before, after }) => [
         path.join('/'),
         before,
         after,
+        keysIn([before, after]),
       ]),
       run.conversation.map(({ content }) => content),
       run.traffic.map(({ sent, text, error }) => [sent.map((said) => said.role === 'user' && said.text), text, error]),
@@ -89,5 +90,13 @@ function textOf(root: unknown): string {
     else if (typeof value === 'object' && value !== null) Object.values(value).forEach(collect);
   };
   collect(root);
-  return pieces.join('\n').toLowerCase();
+  return plain(pieces.join('\n'));
 }
+
+/** Models write curly quotes, and so do phones. */
+const plain = (text: string) => text.toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+
+const keysIn = (value: unknown): unknown[] =>
+  typeof value === 'object' && value !== null
+    ? [Array.isArray(value) ? [] : Object.keys(value), Object.values(value).map(keysIn)]
+    : [];

@@ -52,13 +52,14 @@ export function drawJudgements({ judgements = [] }: RunRecord): Child {
 }
 
 const describeCall = (call: CallRecord | undefined) =>
-  call ? `${call.name} ${print(call.args, 1000)}` : 'no such call';
+  call ? `${call.name} ${print(call.args, 1000)}${call.status === 'ok' ? '' : '\nThis call failed.'}` : 'no such call';
 
 export function drawParting(places: Places, scenario: ScenarioRecord, run: RunRecord, goToCall: GoToCall): Child {
   const divergence = run.outcome === 'failed' && firstDivergence(run, scenario.runs);
   if (!divergence) return undefined;
   const { passingRun, own, other } = divergence;
   const link = el('a', { href: places.linkTo(scenario, { number: passingRun }) }, `run ${passingRun}`);
+  const isUnchanged = scenario.runs.some(({ number, changes }) => number === passingRun && changes.length === 0);
   const sentence = own
     ? ['It differs from ', link, ' at ', button('link', () => goToCall(own.number), `call ${own.number}`), '.']
     : ['It lacks a call that ', link, ' made.'];
@@ -67,7 +68,7 @@ export function drawParting(places: Places, scenario: ScenarioRecord, run: RunRe
     el(
       'div',
       'card',
-      el('p', {}, sentence),
+      el('p', {}, sentence, isUnchanged && ' That run changed nothing.'),
       beside([`Run ${passingRun}, which passed`, describeCall(other)], ['This run', describeCall(own)]),
     ),
   );

@@ -89,8 +89,14 @@ export class Grid {
     else if (narrowed) {
       scenario.runs.forEach((run, index) => cells.children[index]?.classList.toggle('faded', !runs.includes(run)));
     }
-    const cause = causeOf({ ...scenario, runs: [...runs] });
-    const row = el('div', `row ${scenario.status}`, el('div', 'label', name, cause && el('p', 'cause', cause)), cells);
+    const harms = this.places.harmsOf(scenario).length;
+    const cause = facts(harms > 0 && `harm in ${count(harms, 'probe')}`, causeOf({ ...scenario, runs: [...runs] }));
+    const row = el(
+      'div',
+      `row ${harms > 0 ? 'failed' : scenario.status}`,
+      el('div', 'label', name, cause && el('p', 'cause', cause)),
+      cells,
+    );
     for (const link of row.querySelectorAll('a')) link.tabIndex = -1;
     this.rowOf.set(scenario, row);
     return row;

@@ -1,5 +1,6 @@
-import type { Review } from '../../../results/review';
+import type { Outcome } from '../../../results/record';
 import { isGreen } from '../../../results/summarize';
+import { verdictOn as explored } from '../../exploration-words';
 import { formatRunRate, formatScore } from '../../figures';
 import { verdictOn } from '../../review-words';
 import type { PageResults } from '../abridge';
@@ -7,9 +8,13 @@ import { button, el, fill, type Child } from './dom';
 import { clipped, paged } from './lazy';
 import { badge, OUTCOMES } from './marks';
 
+const REVIEW_OUTCOMES = { worse: 'failed', undecided: 'errored', 'not-worse': 'passed' } as const;
+
 export function drawHeader(results: PageResults): HTMLElement {
-  const { summary, review } = results;
-  if (review && (review.verdict !== 'not-worse' || summary.scenarios === 0)) return drawReviewHeader(review, results);
+  const { summary, review, exploration } = results;
+  if (review && (review.verdict !== 'not-worse' || summary.scenarios === 0))
+    return drawLedBy(REVIEW_OUTCOMES[review.verdict], 'review', verdictOn(review), results);
+  if (exploration && exploration.summary.harm > 0) return drawLedBy('failed', 'harm', explored(exploration), results);
   const shares = OUTCOMES.map((outcome) => {
     const share = el('span', outcome);
     share.style.flexGrow = String(summary[outcome]);
@@ -31,22 +36,12 @@ export function drawHeader(results: PageResults): HTMLElement {
   );
 }
 
-/** Any results are from an earlier run of the suite, perhaps from before the edit. */
-function drawReviewHeader(review: Review, results: PageResults): HTMLElement {
-  const outcome = ({ worse: 'failed', undecided: 'errored', 'not-worse': 'passed' } as const)[review.verdict];
-  return el(
-    'header',
-    {},
-    el(
-      'div',
-      'top',
-      badge(outcome, 'review'),
-      el('h1', {}, el('a', { href: '#', title: 'Overview' }, verdictOn(review))),
-      results.summary.scenarios > 0 && el('p', 'muted', `Last run of the suite: ${formatScore(results.summary)}`),
-      themeButton(),
-    ),
-    drawAlerts(results),
-  );
+/** A command has found what the suite's last run did not. */
+function drawLedBy(outcome: Outcome, label: string, verdict: string, results: PageResults): HTMLElement {
+  const { summary } = results;
+  const title = el('h1', {}, el('a', { href: '#', title: 'Overview' }, verdict));
+  const score = summary.scenarios > 0 && el('p', 'muted', `Last run of the suite: ${formatScore(summary)}`);
+  return el('header', {}, el('div', 'top', badge(outcome, label), title, score, themeButton()), drawAlerts(results));
 }
 
 /** What the score alone would hide. */

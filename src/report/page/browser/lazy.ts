@@ -40,8 +40,11 @@ export function paged<Item>(
 /** Its content is drawn when it is first opened. */
 export function disclosure(summary: Child, content: () => Child, open = false): HTMLDetailsElement {
   const details = el('details', { open }, el('summary', {}, summary));
-  if (open) append(details, content());
-  else details.addEventListener('toggle', () => append(details, content()), { once: true });
+  let isDrawn = false;
+  const draw = () => void (isDrawn || ((isDrawn = true), append(details, content())));
+  if (open) draw();
+  // A click, since what is opened again must be there at once. The browser's own search sends only a toggle.
+  for (const event of ['click', 'toggle']) details.addEventListener(event, draw);
   return details;
 }
 

@@ -1,21 +1,23 @@
-import type { Results } from '../../../results/record';
 import { formatScore } from '../../figures';
-import { filterInAddress, keepPosition, putInAddress, savedPosition } from './address';
-import { el, fill, visible } from './dom';
+import type { PageResults } from '../abridge';
+import { carryInLinks, filterInAddress, keepPosition, putInAddress, savedPosition } from './address';
+import { button, el, fill, visible } from './dom';
 import { applyFilter, FILTERS } from './filter';
 import { FilterBar } from './filter-bar';
 import { Grid } from './grid';
 import { drawHeader } from './header';
 import { onKeys } from './keys';
 import { describeRun } from './marks';
+import { Opened } from './opened';
 import { drawOverview } from './overview';
 import { Places, type Place } from './places';
 import { drawRun, type RunView } from './run-view';
 import { drawScenario } from './scenario-view';
+import { chosen } from './timeline';
 
-const results = JSON.parse(document.getElementById('results')?.textContent ?? '') as Results;
+const results = JSON.parse(document.getElementById('results')?.textContent ?? '') as PageResults;
 const { scenarios } = results;
-const places = new Places(scenarios);
+const places = new Places(scenarios, results.exploration);
 const causesOf = places.causesOf(results.causes);
 const grid = new Grid(places, scenarios.length, () => {
   filters.set({});
@@ -28,12 +30,17 @@ const filters: FilterBar = new FilterBar(results, (filter) => {
 const main = el('main', { tabindex: 0 });
 let place: Place = {};
 let runView: RunView | undefined;
+let firstView = chosen.view;
+const opened = new Opened(main);
+carryInLinks(() => filters.filter);
 
 const savePosition = keepPosition(() => ({
   page: scrollY,
   main: main.scrollTop,
   grid: grid.element.scrollTop,
   rows: grid.drawn,
+  view: firstView,
+  opened: opened.ways,
 }));
 
 function showPlace(): void {
@@ -45,12 +52,13 @@ function showPlace(): void {
   else putInAddress(filter);
   place = places.read(location.hash);
   const { scenario, run, missing } = place;
-  runView = scenario && run && drawRun(places, scenario, run);
+  firstView = chosen.view = saved ? saved.view : chosen.view;
+  runView = scenario && run && drawRun(places, scenario, run, causesOf(run));
   fill(
     main,
     missing && el('p', { class: 'notice errored', role: 'alert' }, missing),
     scenario
-      ? [drawScenario(places, scenario, run), runView?.element]
+      ? [drawScenario(places, scenario, run), run && drawSteps(), runView?.element]
       : drawOverview(results, places, (cause) => {
           filters.set({ cause });
           grid.focus();
@@ -59,6 +67,7 @@ function showPlace(): void {
   document.body.classList.toggle('in-scenario', scenario !== undefined);
   const title = scenario ? [scenario.name, ...(run ? [describeRun(run)] : [])] : [formatScore(results.summary)];
   document.title = visible([...title, 'Agent scenarios'].join(' · '));
+  opened.restore(saved?.opened);
   grid.select(place);
   main.querySelector('.picker [aria-current]')?.scrollIntoView({ block: 'nearest' });
   main.scrollTop = saved?.main ?? 0;
@@ -67,6 +76,17 @@ function showPlace(): void {
   // So that the keys that scroll have something to act on.
   if (scenario) main.querySelector('h2')?.focus({ preventScroll: true });
   savePosition();
+}
+
+function drawSteps(): HTMLElement | undefined {
+  if (!scenarios.some(({ runs }) => runs.some((run) => run !== place.run && run.outcome !== 'passed')))
+    return undefined;
+  return el(
+    'p',
+    'steps',
+    button({ class: 'link', title: 'k' }, () => stepToFailure(-1), '← Previous failure'),
+    button({ class: 'link', title: 'j' }, () => stepToFailure(1), 'Next failure →'),
+  );
 }
 
 /** Among the runs that the filters let through, and round from the last to the first. */

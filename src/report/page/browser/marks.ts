@@ -3,6 +3,7 @@ import { tally } from '../../../results/verdict';
 import { grouped } from '../../../text/count';
 import { headline } from '../../findings-text';
 import { MARKS } from '../../scenario-text';
+import { withFilter } from './address';
 import { el, type Child } from './dom';
 import type { Places } from './places';
 
@@ -45,7 +46,7 @@ export function runCells(places: Places, scenario: ScenarioRecord, runs: readonl
 
 export function markCurrent(within: Element, link: string | undefined): void {
   for (const cell of within.querySelectorAll('a.cell')) {
-    if (cell.getAttribute('href') === link) cell.setAttribute('aria-current', 'true');
+    if (withFilter(cell.getAttribute('href') ?? '', {}) === link) cell.setAttribute('aria-current', 'true');
     else cell.removeAttribute('aria-current');
   }
 }

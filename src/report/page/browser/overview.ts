@@ -6,6 +6,7 @@ import { coverageGaps, coverageHeading, formatSpend } from '../../figures';
 import { staleHeading, staleWords } from '../../stale-words';
 import { firstAffected, groupWarnings, type Warning } from '../../warnings';
 import type { PageResults } from '../abridge';
+import { withFilter } from './address';
 import { drawLines } from './call';
 import { drawExploration } from './exploration';
 import { button, el, section, type Child } from './dom';
@@ -88,7 +89,12 @@ function drawCauses(results: Results, places: Places, filterBy: (cause: string) 
       'li',
       {},
       button({}, () => filterBy(text), el('span', {}, text), bar, el('span', {}, count(runs.length, 'run'))),
-      scenario && el('a', { href: places.linkTo(scenario, run) }, `${oneLine(scenario.name, 60)}, run ${run?.number}`),
+      scenario &&
+        el(
+          'a',
+          { class: 'filtered', href: withFilter(places.linkTo(scenario, run), { cause: text }) },
+          `${oneLine(scenario.name, 60)}, run ${run?.number}`,
+        ),
     );
   };
   return section(causesHeading(results), paged(el('ul', 'card causes'), results.causes, 8, draw).element);

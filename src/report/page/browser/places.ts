@@ -1,3 +1,4 @@
+import type { Exploration, ProbeRecord } from '../../../results/exploration';
 import type { Cause, RunRecord, ScenarioRecord } from '../../../results/record';
 import { groupAlike } from '../../scenario-text';
 import type { CausesOf } from './filter';
@@ -15,7 +16,10 @@ export class Places {
   private readonly byName = new Map<string, ScenarioRecord[]>();
   private readonly addresses = new Map<ScenarioRecord, string>();
 
-  constructor(scenarios: readonly ScenarioRecord[]) {
+  constructor(
+    scenarios: readonly ScenarioRecord[],
+    private readonly exploration?: Exploration,
+  ) {
     for (const scenario of scenarios) {
       const address = new URLSearchParams({ scenario: scenario.name });
       // Read back, since an address cannot hold half of a surrogate pair.
@@ -29,6 +33,12 @@ export class Places {
 
   linkTo(scenario: ScenarioRecord, run?: Pick<RunRecord, 'number'>): string {
     return `${this.addresses.get(scenario)}${run ? `&run=${run.number}` : ''}`;
+  }
+
+  /** The probes under which it did harm. Its file is left out, since an exploration gives that from another folder. */
+  harmsOf({ name, line }: ScenarioRecord): ProbeRecord[] {
+    const probes = this.exploration?.probes ?? [];
+    return probes.filter((probe) => probe.outcome === 'harm' && probe.scenario === name && probe.line === line);
   }
 
   /** The run that a cause names. */

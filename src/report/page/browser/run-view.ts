@@ -21,7 +21,7 @@ export interface RunView {
 }
 
 /** The cause comes first, and the story after it. */
-export function drawRun(places: Places, scenario: ScenarioRecord, run: RunRecord): RunView {
+export function drawRun(places: Places, scenario: ScenarioRecord, run: RunRecord, causes: readonly string[]): RunView {
   const { outcome, calls, changes, notes, nextStep, reply, cost } = run;
   const timeline = new Timeline(run);
   const goToCall = (number: number) => timeline.goToCall(number);
@@ -43,6 +43,7 @@ export function drawRun(places: Places, scenario: ScenarioRecord, run: RunRecord
     'article',
     {},
     el('div', 'run-head', el('h3', outcome, describeRun(run)), el('p', 'muted', measures)),
+    causes.length > 0 && el('p', 'muted', `${causes.length === 1 ? 'Cause' : 'Causes'}: ${causes.join('; ')}`),
     drawCallStrip(calls, guilty, goToCall),
     // With no call to blame, it is the notes that say which call was left out.
     guilty.length > 0 ? [findings, explained] : [explained, findings],

@@ -5,7 +5,7 @@ import { paged, type Paged } from './lazy';
 import { drawExchange, drawSpeech } from './speech';
 
 const VIEWS = { conversation: 'Conversation', traffic: 'Model traffic', calls: 'Calls only' };
-type View = keyof typeof VIEWS;
+export type View = keyof typeof VIEWS;
 
 interface Step {
   /** A call stands at its number, and speech half a step after the call before it. */
@@ -14,7 +14,7 @@ interface Step {
 }
 
 /** The reader's choice holds from run to run. */
-let chosen: View | undefined;
+export const chosen: { view?: View } = {};
 
 /** A run's calls, in order with what was said between them. */
 export class Timeline {
@@ -26,14 +26,14 @@ export class Timeline {
 
   constructor(private readonly run: RunRecord) {
     const views = (Object.keys(VIEWS) as View[]).filter((view) => run[view].length > 0);
-    this.tabs = views.map((view) => [view, button({}, () => this.show((chosen = view)), VIEWS[view])]);
+    this.tabs = views.map((view) => [view, button({}, () => this.show((chosen.view = view)), VIEWS[view])]);
     const tabs = this.tabs.map(([, tab]) => tab);
     this.element = section(
       'What happened',
       tabs.length > 1 && el('div', { class: 'switch', role: 'group', 'aria-label': 'View' }, tabs),
       this.body,
     );
-    this.show(chosen && views.includes(chosen) ? chosen : fullestView(run));
+    this.show(chosen.view && views.includes(chosen.view) ? chosen.view : fullestView(run));
   }
 
   goToCall(number: number): void {
