@@ -3,6 +3,7 @@ const { rmSync } = require('node:fs');
 const { createServer } = require('node:http');
 const { install, pnpm } = require('./support/install');
 const { expectPassed, Project } = require('./support/project');
+const { APP, RECIPES, startModel } = require('./support/recipes');
 
 const PRESET = ['--preset=agent-scenarios'];
 const OFFLINE = {
@@ -133,6 +134,23 @@ describe("today's versions", () => {
       }),
     });
     expectVerdicts(project, await project.jest(PRESET, OFFLINE));
+  });
+
+  test("the manual's recipes pass, word for word, against a model on loopback", async () => {
+    const project = new Project('today', {
+      'package.json': { agentScenarios: { strict: true, runs: 2 } },
+      'tsconfig.json': tsconfig({
+        module: 'esnext',
+        moduleResolution: 'bundler',
+        experimentalDecorators: true,
+        emitDecoratorMetadata: true,
+      }),
+      ...APP,
+      ...RECIPES,
+    });
+    expect(await project.bin('prisma', ['generate'], OFFLINE)).toMatchObject({ code: 0 });
+    const model = await startModel();
+    expectPassed(await project.jest(PRESET, { ...OFFLINE, OPENAI_BASE_URL: model.url }).finally(model.stop), 4);
   });
 
   test('nock and msw answer', async () => {
