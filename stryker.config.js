@@ -8,7 +8,7 @@ const linesOf = (file, pattern) =>
 
 /** @type {import('@stryker-mutator/api/core').PartialStrykerOptions} */
 module.exports = {
-  // The code that decides a verdict. docs/contributing.md lists it too.
+  // The code that decides a verdict. mutation/README.md lists it too.
   mutate: [
     'src/world/rules/*.ts',
     'src/world/{evidence,tools/returns-value}.ts',
