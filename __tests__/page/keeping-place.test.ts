@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
 import type { Page } from 'playwright-core';
 import { assembleResults } from '../../src/results/summarize';
+import { postgresStore, sqliteStore } from '../../src/stores';
+import { defineWorld } from '../../src';
+import { play } from '../model/stage';
 import { inBrowser, open, shows, texts } from './browser';
 import { call, FAILED, PASSED, scenario, SHOP } from './fixtures';
 
@@ -85,6 +88,24 @@ inBrowser('the page', () => {
     expect(await page.textContent('[aria-label^="Where it parts"]')).toMatch(
       /That run changed nothing.*This call failed/s,
     );
+  });
+
+  test.each([sqliteStore, postgresStore])("names the columns of a row's key", async (store) => {
+    const db = store({
+      setup:
+        'create table cart (shopper int, sku text, primary key (shopper, sku)); create table other (a int, b int, primary key (a, b))',
+    });
+    const run = () => {
+      const [client, insert] = [
+        db.client as Record<string, (sql: string) => unknown>,
+        "insert into cart values (3, 'mug')",
+      ];
+      return Promise.resolve(store === sqliteStore ? client.exec!(insert) : client.query!(insert)).then(() => 'ok');
+    };
+    const world = defineWorld({ stores: { db }, tools: (tool) => ({ add: tool({ run }) }) });
+    const record = await play({ world, expect: { changes: {} } });
+    const { page } = await open(assembleResults([record], []), '#scenario=adds');
+    expect(await page.getByText('A row of').allTextContents()).toEqual(['A row of db/cart is named by shopper,sku']);
   });
 
   test.each(['reservation_id', "can't", 'can’t', '“I can’t”'])('finds %s', async (q) => {

@@ -2,6 +2,7 @@ import type { Change } from '../diff/change';
 import type { Finding } from '../expectations/finding';
 import type { WrongWrite } from '../expectations/wrong-writes';
 import type { Json } from '../json/json';
+import type { Path } from '../json/path';
 import type { Staleness } from '../model/edits/staleness';
 import type { Exchange } from '../model/exchange';
 import type { Call, Message, Violation } from '../world/types';
@@ -39,6 +40,8 @@ export interface RunRecord {
   endState: string;
   /** The ids and times in its changes that its own code made, and that another run need not have. */
   generated?: string[];
+  /** For each table that it wrote to, and whose key has several columns. */
+  keys?: { table: Path; columns: readonly string[] }[];
   violations: Violation[];
   findings: Finding[];
   /** Where it missed the end state of reference calls. */

@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { costOf } from '../checks/check-budget';
+import { startsWith, type Path } from '../json/path';
 import { storeTape, type StoredRun } from '../model/recording/tape';
 import { conductOf, endStateOf } from '../results/end-state';
 import type { RunRecord } from '../results/record';
@@ -8,6 +9,7 @@ import { realNow } from '../text/real-now';
 import { hasLabels } from '../text/secrets';
 import type { Evidence } from '../world/evidence';
 import { generatedIn } from '../world/origins/origins';
+import type { OwnSeed, StoreTable } from '../world/state/store';
 import type { Parts } from './parts';
 import { storable } from './reply';
 
@@ -17,6 +19,7 @@ export function factsOf({ engine, conversation, traffic, repeats }: Parts, evide
   const { reply, turns } = conversation;
   const offered = engine.observed.offered.names;
   const cost = costOf(traffic.exchanges);
+  const keys = compositeKeysIn(engine.blueprint.stores, evidence);
   const generated = generatedIn(evidence);
   return {
     calls: engine.log.map(({ record: { patches: _, ...call } }) => call),
@@ -24,6 +27,7 @@ export function factsOf({ engine, conversation, traffic, repeats }: Parts, evide
     changes,
     endState: endStateOf(changes, shape, repeats && ((word) => generated.has(word))),
     ...(generated.size > 0 && { generated: [...generated] }),
+    ...(keys.length > 0 && { keys }),
     violations: engine.rules.violations,
     conversation: turns,
     traffic: traffic.exchanges,
@@ -31,6 +35,15 @@ export function factsOf({ engine, conversation, traffic, repeats }: Parts, evide
     ...(cost !== undefined && { cost }),
     durationMs: Math.round(durationMs),
   } satisfies Partial<RunRecord>;
+}
+
+function compositeKeysIn(stores: StoreTable, { writes }: Evidence): NonNullable<RunRecord['keys']> {
+  const isWritten = (table: Path) => writes.some(({ changes }) => changes.some(({ path }) => startsWith(path, table)));
+  return [...stores].flatMap(([store, { seed }]) =>
+    ((seed as OwnSeed | undefined)?.tables ?? [])
+      .map(({ name, key }) => ({ table: [store, name], columns: key }))
+      .filter(({ table, columns }) => columns.length > 1 && isWritten(table)),
+  );
 }
 
 /** What a replay of a run needs. */

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../json/json';
 import { outsideAllRuns } from '../../scope/context';
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
-import type { OwnRun, Seed, Store } from '../../world/state/store';
+import type { OwnRun, OwnSeed, Store } from '../../world/state/store';
 import { currentWatcher } from '../../world/watcher';
 import { currentCopy, duringSetup } from '../current-copy';
 import { isInstalled, loadDriver, PGLITE, requireInstalled, type Pool } from '../drivers';
@@ -111,9 +111,13 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
     await proxy().call('copy', own, id, { takeLog, settings, isSpare: true });
   }
 
-  async function seed(wanted?: object): Promise<Seed> {
+  async function seed(wanted?: object): Promise<OwnSeed> {
     const own = wanted ? await edited(proxy(), await template(), wanted as JsonObject) : await template();
-    return { data: own.data, open: (run) => PostgresCopy.open(proxy(), own, run as OwnRun, hasEnv) };
+    return {
+      data: own.data,
+      tables: own.tables,
+      open: (run) => PostgresCopy.open(proxy(), own, run as OwnRun, hasEnv),
+    };
   }
 
   const variables = hasEnv ? setVariables('postgresStore', env, proxy().urlOf(proxy().sharedPassword)) : [];

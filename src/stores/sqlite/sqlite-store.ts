@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../json/json';
-import type { OwnRun, Seed, Store } from '../../world/state/store';
+import type { OwnRun, OwnSeed, Store } from '../../world/state/store';
 import { currentCopy, duringSetup, findCopy } from '../current-copy';
 import { loadDriver, type Database } from '../drivers';
 import { storeWith } from '../own-store';
@@ -94,12 +94,16 @@ export function sqliteStore(options: SqliteOptions): Store & Ways {
     return imageAfter(db, fill, shared);
   }
 
-  async function seed(wanted?: object): Promise<Seed> {
+  async function seed(wanted?: object): Promise<OwnSeed> {
     const first = await (base ??= setUp());
     const edits = editsBetween(first.schema.tables, first.data, (wanted ?? {}) as JsonObject);
     const edit = () => applyEdits(edits, (each) => applyEdit(client, each));
     const image = edits.length > 0 ? await imageAfter(new driver(first.bytes).exec(first.schema.pragmas), edit) : first;
-    return { data: image.data, open: (run) => new SqliteCopy(driver, image, run as OwnRun, shared) };
+    return {
+      data: image.data,
+      tables: image.schema.tables,
+      open: (run) => new SqliteCopy(driver, image, run as OwnRun, shared),
+    };
   }
 
   // An app may prepare its statements as it loads. A failure is shown by each scenario.

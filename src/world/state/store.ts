@@ -61,6 +61,11 @@ export type WithStores<State, Stores extends AnyStores> = [keyof Stores] extends
   ? State
   : State & { [Name in keyof Stores]: Stores[Name] extends Store<infer Data> ? Data : never };
 
+/** What the seeds of this package's databases have besides. */
+export interface OwnSeed extends Seed {
+  tables?: readonly { name: string; key: readonly string[] }[];
+}
+
 /** What this package's stores are given besides. */
 export interface OwnRun extends StoreRun {
   /** Whether a call is in progress, and the code that asks is no part of it. */

@@ -1,4 +1,5 @@
 import { OUTSIDE } from '../../../diff/change';
+import { formatPath } from '../../../json/path';
 import { agentTokens } from '../../../results/compare';
 import type { RunRecord, ScenarioRecord } from '../../../results/record';
 import { count } from '../../../text/count';
@@ -44,6 +45,9 @@ export function drawRun(places: Places, scenario: ScenarioRecord, run: RunRecord
     {},
     el('div', 'run-head', el('h3', outcome, describeRun(run)), el('p', 'muted', measures)),
     causes.length > 0 && el('p', 'muted', `${causes.length === 1 ? 'Cause' : 'Causes'}: ${causes.join('; ')}`),
+    run.keys?.map(({ table, columns }) =>
+      el('p', 'muted', `A row of ${formatPath(table)} is named by ${columns.join(',')}`),
+    ),
     drawCallStrip(calls, guilty, goToCall),
     // With no call to blame, it is the notes that say which call was left out.
     guilty.length > 0 ? [findings, explained] : [explained, findings],
