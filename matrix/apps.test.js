@@ -259,5 +259,7 @@ describe('Next in a pnpm workspace', () => {
       'passed',
       expect.not.stringContaining('running without'),
     ]);
+    expect(await project.bin('agent-scenarios', ['init'], OFFLINE)).toMatchObject({ code: 0 });
+    expectPassed(await project.jest(['first-scenario'], OFFLINE), 1);
   });
 });

@@ -75,7 +75,7 @@ test.each([
   expect(code === 0 || output).toBe(true);
   expect(Object.values(project.scenarios())).toEqual(['passed']);
 
-  const edited = project.read(file).replace('the porch lamp', 'the porch and hall lamps');
+  const edited = project.read(file).replace("args: { id: 'porch' }", "args: { id: 'hall' }");
   project.write({ [file]: edited });
   const second = await project.bin('agent-scenarios', ['init']);
   expect(second.output).toMatch(/left as it is[^]*needs no change/);

@@ -59,6 +59,11 @@ test('what does not match the runs of tools is said at the top', () => {
   expect(topOf([first, ran(2, 'refund'), ran(3, 'refund')])).toContain(
     'No answer in the trace asks for a call of "refund"',
   );
+  expect(topOf([chat(1, [user], says), chat(3, [user, says], asks('a')), ran(4, 'refund')])).toContain(
+    "1 step after the last turn's reply",
+  );
+  expect(topOf([chat(1, [{ content: 'role' }], says)])).toContain('This has no role');
+  expect(topOf([user, { type: 'AIMessageChunk', content: 'Done' }])).not.toContain('doubt');
   expect(topOf([user, { ...says, finish_reason: 'tool_calls' }])).toContain('ended in calls, and none could be read');
 });
 

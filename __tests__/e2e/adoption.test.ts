@@ -110,6 +110,16 @@ describe('the command', () => {
     expect(existsSync(project.path('agent-scenarios-report'))).toBe(false);
   });
 
+  test("init's scenario can be recorded under the settings that it advises", async () => {
+    const project = app({
+      dependencies: { ai: '7' },
+      jest: { preset: 'agent-scenarios' },
+      agentScenarios: { strict: true },
+    });
+    expect(await cli(project, 'init')).toMatchObject({ code: 0, output: expect.stringContaining('It loads') });
+    expect(await project.jest([], { AGENT_SCENARIOS_MODE: 'record' })).toMatchObject({ code: 0 });
+  });
+
   test('init does not say that a config needs no change where the SDK does not load', async () => {
     const jest = { setupFilesAfterEnv: ['agent-scenarios/setup'], reporters: ['agent-scenarios/reporter'] };
     const { code, output } = await cli(app({ dependencies: { ai: '7' }, jest }), 'init');

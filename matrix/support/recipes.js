@@ -5,9 +5,9 @@ const { join } = require('node:path');
 
 const page = readFileSync(join(__dirname, '../../docs/recipes.md'), 'utf8');
 
-/** The files of docs/recipes.md, by the names in their first lines. */
+/** The files of docs/recipes.md, by the names at their tops. */
 const RECIPES = Object.fromEntries(
-  [...page.matchAll(/```ts\n(\/\/ (\S+)[^]*?)```/g)].map(([, code, name]) => [name, code]),
+  [...page.matchAll(/```ts\n((?:\/\*.*\n)?\/\/ (\S+)[^]*?)```/g)].map(([, code, name]) => [name, code]),
 );
 
 /** An app with each way in that they use. */
@@ -38,8 +38,9 @@ const APP = {
         return reply;
       }
     }`,
-  'src/app/api/chat/route.ts': `import { ask } from '@/chat';
-    export const POST = async (request: Request) => new Response(await ask((await request.json()).messages));`,
+  'src/app/api/chat/route.ts': `import { convertToModelMessages } from 'ai';
+    import { ask } from '@/chat';
+    export const POST = async (request: Request) => new Response(await ask(await convertToModelMessages((await request.json()).messages)));`,
   'src/app.module.ts': `import { Injectable, Module } from '@nestjs/common';
     import { ask } from '@/chat';
     @Injectable() class ModelService { ask = ask; }

@@ -12,8 +12,7 @@ export function choosePlace(project: UserProject): { file: string; config: Resol
     return { file: join(only.rootDir, 'scenarios', `${FIRST_SCENARIO}.scenario.${extension}`), config: only };
   }
   // Agents' SDKs do not run in a browser's environment.
-  const isBrowser = (config: ResolvedConfig) => Number(/jsdom|happy-dom/.test(JSON.stringify(config)));
-  for (const config of project.configs.toSorted((one, other) => isBrowser(one) - isBrowser(other))) {
+  for (const config of project.configs.toSorted((one, other) => Number(isBrowser(one)) - Number(isBrowser(other)))) {
     const tests = project.testFiles.filter((file) => project.isTestFile(config, file)).sort();
     const earlier = tests.find((file) => basename(file).startsWith(`${FIRST_SCENARIO}.`));
     if (earlier) return { file: earlier, config };
@@ -56,3 +55,5 @@ function* candidates(config: ResolvedConfig, tests: string[]): Generator<string>
     }
   }
 }
+
+export const isBrowser = (config: ResolvedConfig) => /jsdom|happy-dom/.test(JSON.stringify(config));

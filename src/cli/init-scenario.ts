@@ -35,26 +35,30 @@ const lamps = defineWorld({
 scenario('switches off the lamp that was named, and no other', {
   world: lamps,
   request: 'Please switch off the porch lamp',
-  // A stand-in. Call your own agent here, with the request and world.tools.
-  agent: async ({ request, world }) => {
-    for (const { id } of await world.tools.list_lamps({})) {
-      if (request.includes(id)) await world.tools.switch_off({ id });
-    }
-  },
+  // Put your own agent here: ({ request, world }) => yourAgent(request, world.tools)
+  agent: openaiAgent({ model: 'any' }),
+  // A stand-in for the model. Remove it to ask a real one.
+  script: [
+    { calls: [{ name: 'list_lamps', args: {} }] },
+    { calls: [{ name: 'switch_off', args: { id: 'porch' } }] },
+    { say: 'It is off.' },
+  ],
   forbid: ['cut_power'],
-  // Any other change fails. Ask for the hall lamp too, to see how.
+  // Any other change fails. Have the script switch off the hall lamp, to see how.
   expect: { changes: { lamps: { updated: { porch: { on: false } } } } },
 });
 `;
 
-export function firstScenario(file: string, { isModule, sdks }: App): string {
+export function firstScenario(file: string, { isModule, sdks }: App, isInBrowser = false): string {
   const usesImport = /\.(tsx?|mjs)$/.test(file) || (isModule && !file.endsWith('.cjs'));
   const head = usesImport
-    ? "import { defineWorld, scenario } from 'agent-scenarios';"
-    : "const { defineWorld, scenario } = require('agent-scenarios');";
+    ? "import { defineWorld, openaiAgent, scenario } from 'agent-scenarios';"
+    : "const { defineWorld, openaiAgent, scenario } = require('agent-scenarios');";
   const loads = sdks.map(entryOf).map((entry) => (usesImport ? `import '${entry}';` : `require('${entry}');`));
   const proof = loads.length > 0 ? ["// Only to show that the app's SDK loads in Jest.", ...loads] : [];
-  return [head, ...proof, BODY].join('\n');
+  // SDKs need Node's globals.
+  const environment = isInBrowser ? ['/** @jest-environment agent-scenarios/environment */'] : [];
+  return [...environment, head, ...proof, BODY].join('\n');
 }
 
 export function writeScenario(file: string, text: string): void {

@@ -8,7 +8,7 @@ import { UsageError } from '../text/usage-error';
 import { findRunner } from './find-runner';
 import { configAdvice, isConnected, OWN_TESTS, settingsAdvice, takesPreset } from './init-advice';
 import type { App } from './init-app';
-import { choosePlace } from './init-place';
+import { choosePlace, isBrowser } from './init-place';
 import { isOurs, readProject } from './init-project';
 import { FIRST_SCENARIO, firstScenario, writeScenario } from './init-scenario';
 import { initVitest } from './init-vitest';
@@ -38,7 +38,7 @@ async function initJest(configFile: string | undefined): Promise<App> {
   const { file, config } = choosePlace(project);
   const shown = relative(process.cwd(), file);
   const existed = existsSync(file);
-  if (!existed) writeScenario(file, firstScenario(file, app));
+  if (!existed) writeScenario(file, firstScenario(file, app, isBrowser(config)));
   say(existed ? `${shown} exists, and is left as it is.` : `Wrote ${shown}. It needs no model and no key.`);
 
   const given = configFile ? ['--config', configFile] : [];

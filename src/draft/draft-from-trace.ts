@@ -22,7 +22,9 @@ export function draftFromTrace(content: Json, wanted?: string, quoted: ReadonlyS
   const incident = readIncident(content, wanted);
   const bare = incident.calls.find(({ args }) => args === undefined);
   if (bare && incident.calls.every(({ args }) => args === undefined))
-    throw new UsageError(`it has a call of ${print(bare.name)} without its arguments. ${CAPTURE}`);
+    throw new UsageError(
+      `it has a call of ${print(bare.name)} without its arguments, or has them in an attribute that is not read. ${CAPTURE}`,
+    );
   if (incident.answers.length === 0) throw new UsageError(`it holds none of the model's answers. ${CAPTURE}`);
   for (const { name } of incident.calls.filter(({ args }) => args === undefined))
     incident.note(`A call of ${print(name)} is without its arguments in the trace. Add them, if it takes any.`);

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../json/json';
 import { print } from '../json/print';
-import { endsInCalls, readMessages, type Message } from '../model/messages/read-messages';
+import { endsInCalls, readMessages, unwrapped, type Message } from '../model/messages/read-messages';
 import type { SeenCall, SeenResult } from '../model/messages/read-part';
 import { stringIn } from '../model/protocols/loose';
 
@@ -17,18 +17,20 @@ const quoted = (part: JsonObject) => JSON.stringify(part).slice(0, 2000);
 
 /** What happened in messages, or in a request or response that holds them. `usual` is the role of what names none. */
 export function readEntries(given: Json | undefined, usual: 'user' | 'assistant', note: Note): Entry[] {
-  return readMessages(unflattened(given, note), usual).flatMap((message) => entriesOf(message, note));
+  return readMessages(unflattened(given, note), usual).flatMap((message) =>
+    entriesOf(message, note, typeof unwrapped(given) === 'string'),
+  );
 }
 
 /** Some tracers give a prompt as one text, with each message after its role. */
 function unflattened(given: Json | undefined, note: Note): Json | undefined {
-  const [before, ...parts] = stringIn(given).split(/(?:^|\n)(system|user|assistant): /i);
+  const [before, ...parts] = stringIn(given).split(/(?:^|\n)(system|developer|user|assistant|tool): /i);
   if (before !== '' || parts.length === 0) return given;
   note('The trace has its prompt as one text, which is cut into messages at each line that begins with a role.');
   return parts.flatMap((part, at) => (at % 2 === 0 ? { role: part.toLowerCase(), content: parts[at + 1] ?? '' } : []));
 }
 
-function entriesOf(message: Message, note: Note): Entry[] {
+function entriesOf(message: Message, note: Note, isPlainText: boolean): Entry[] {
   const { role, parts, given, content = null } = message;
   if (role === 'system') return [];
   if (role === 'tool' && !parts.some(({ kind }) => kind === 'result')) {
@@ -37,6 +39,9 @@ function entriesOf(message: Message, note: Note): Entry[] {
     return id || name ? [{ role, id, name, result: content }] : [];
   }
   if (!['tool', 'user', 'assistant'].includes(role)) note(`A message with the role ${print(role)} is not read.`);
+
+  if (role === 'user' && !given.role && !given.type && !isPlainText)
+    note(`In doubt. This has no role, and is taken for the user's words: ${quoted(given)}`);
 
   const entries = asAnswer(message, note);
   if (role === 'assistant') {

@@ -70,7 +70,7 @@ function addTrace(incident: Incident, spans: readonly Span[]): void {
     );
 
   const claimed = new Set<SeenCall>();
-  const [earlier, turnsBefore] = [incident.calls.length, incident.turns.length];
+  const [earlier, turnsBefore, answersBefore] = [incident.calls.length, incident.turns.length, incident.answers.length];
   for (const span of spans) {
     const call = calls.get(span);
     // A tool's span may have another for the same call inside it.
@@ -97,7 +97,8 @@ function addTrace(incident: Incident, spans: readonly Span[]): void {
     .filter((span) => exchanges.get(span)?.output !== undefined)
     .slice(-1);
   const reply = agent && readEntries(exchanges.get(agent)?.output, 'assistant', incident.note).at(-1);
-  if (reply?.role === 'assistant' && reply.calls.length === 0) incident.add([reply]);
+  if (reply?.role !== 'assistant' || reply.calls.length > 0) return;
+  if (incident.answers.slice(answersBefore).every(({ text }) => text !== reply.text)) incident.add([reply]);
 }
 
 function addInput(incident: Incident, entries: readonly Entry[], isInTool: boolean, turnsBefore: number): void {

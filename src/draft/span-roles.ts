@@ -1,4 +1,4 @@
-import type { Json } from '../json/json';
+import type { Json, JsonObject } from '../json/json';
 import { unwrapped } from '../model/messages/read-messages';
 import type { SeenCall } from '../model/messages/read-part';
 import { recordIn, stringIn } from '../model/protocols/loose';
@@ -42,7 +42,8 @@ const first = ({ attributes }: Span, names: readonly string[]) =>
 export function callOf(span: Span): SeenCall | undefined {
   const { attributes, observed } = span;
   // LangChain's tools are plain spans in older Langfuse exports.
-  const answer = recordIn(unwrapped(observed?.output));
+  const output = recordIn(unwrapped(observed?.output));
+  const answer = output.lc ? ({ type: 'tool', ...recordIn(output.kwargs) } as JsonObject) : output;
   const isAnswer = observed?.type === 'SPAN' && answer.type === 'tool' && answer.tool_call_id !== undefined;
   const name = stringIn(first(span, NAMES));
   const kinds = [

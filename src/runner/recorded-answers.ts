@@ -112,7 +112,8 @@ export class RecordedAnswers implements AnswerSource {
       const { record } = played;
       if (record.outcome === 'errored') return;
       const stored = played.store();
-      if (!record.traffic.some(({ speaker }) => speaker === 'agent')) silent.push(record.number);
+      const shouldAsk = !hasFinding(record, 'crash');
+      if (shouldAsk && !record.traffic.some(({ speaker }) => speaker === 'agent')) silent.push(record.number);
       if (stored.exchanges.length > 0 || stored.reads) {
         if (anew && paid.size === 0) markOutdated(recording);
         recording.set(record.number, stored);

@@ -56,7 +56,8 @@ function heldIn({ messages, message, contents, output, input, content, type }: J
 /** `source` is the text that the message was parsed from, if any. */
 export function readMessage(given: JsonObject, usual: string, source?: Json): Message {
   const type = stringIn(given.type);
-  const named = stringIn(given.role) || (/^(human|ai|tool|system)$/.test(type) ? type : '');
+  const named =
+    stringIn(given.role) || (/^(human|ai|tool|system)(Message(Chunk)?)?$/i.exec(type)?.[1]?.toLowerCase() ?? '');
   // A part that stands in a list of messages, as in OpenAI's Responses API.
   const isItem = named === '' && (type === '' ? isBareCall(given) : type !== 'message');
   const role = isItem && !type.includes('text') ? 'assistant' : (ownField(ROLES, named) ?? (named || usual));
