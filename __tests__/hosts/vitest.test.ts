@@ -47,13 +47,13 @@ describe('with no globals', () => {
       'timers.test.js': file(`vi.useFakeTimers();
         addsOne('under fake timers', { runs: 1, timeoutMs: 50, agent: ({ world }) => world.tools.hang() });`),
       'stores.test.js': `import { defineWorld, scenario } from 'agent-scenarios';
-        import { serviceStore, sqliteStore } from 'agent-scenarios/stores';
-        import Database from 'better-sqlite3';
-        const db = sqliteStore({ setup: 'CREATE TABLE t (id integer PRIMARY KEY)', env: 'FILE' });
-        const own = new Database(process.env.FILE);
+        import { postgresStore, serviceStore } from 'agent-scenarios/stores';
+        import pg from 'pg';
+        const db = postgresStore({ setup: 'CREATE TABLE t (id integer PRIMARY KEY)', env: 'DATABASE_URL' });
+        const own = new pg.Pool({ connectionString: process.env.DATABASE_URL }).on('error', () => {});
         scenario('stores', {
           world: defineWorld({ stores: { db, pay: serviceStore({ host: 'pay.test' }) }, tools: () => ({}) }),
-          agent: () => (own.exec('INSERT INTO t VALUES (1)'), fetch('https://pay.test/a', { method: 'POST' })),
+          agent: async () => (await own.query('INSERT INTO t VALUES (1)'), fetch('https://pay.test/a', { method: 'POST' })),
           expect: { changes: { db: { t: { created: [{ id: 1 }] } }, pay: { sent: { created: [{ path: '/a' }] } } } },
         });`,
       'skipped.test.js': file("await refund({ world: shop.create() }); test.skip('no', () => {});"),
