@@ -1,6 +1,8 @@
 import { FILTERS, type Filter } from './filter';
 import type { Way } from './opened';
-import type { View } from './timeline';
+
+/** Of a run's timeline. */
+export type View = 'conversation' | 'traffic' | 'calls';
 
 /** Where the reader had got to. The browser keeps it with each entry of its history, through a reload too. */
 export interface Position {

@@ -1,11 +1,11 @@
 import type { CallRecord, RunRecord } from '../../../results/record';
+import type { View } from './address';
 import { drawCall } from './call';
 import { button, el, fill, section, type Child } from './dom';
 import { paged, type Paged } from './lazy';
 import { drawExchange, drawSpeech } from './speech';
 
-const VIEWS = { conversation: 'Conversation', traffic: 'Model traffic', calls: 'Calls only' };
-export type View = keyof typeof VIEWS;
+const VIEWS: Record<View, string> = { conversation: 'Conversation', traffic: 'Model traffic', calls: 'Calls only' };
 
 interface Step {
   /** A call stands at its number, and speech half a step after the call before it. */
