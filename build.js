@@ -1,6 +1,6 @@
 // Bundles each entry point, since Jest's sandbox takes about a millisecond for each module that a test file loads.
 const { buildSync, build } = require('esbuild');
-const { chmodSync, readdirSync, writeFileSync } = require('node:fs');
+const { chmodSync, cpSync, readdirSync, writeFileSync } = require('node:fs');
 const { dirname, join, relative, resolve } = require('node:path').posix;
 const { exports: published } = require('./package.json');
 
@@ -28,6 +28,9 @@ const ENTRIES = {
   'suite/matchers': 'suite/matchers',
   'suite/audit-in-place': 'suite/audit-in-place',
   'suite/explore-in-place': 'suite/explore-in-place',
+  'edge/hooks': 'edge/hooks/install',
+  'edge/preload': 'edge/child/preload',
+  'edge/python-judge': 'edge/child/python-judge',
   'stores/index': 'stores/index',
   'stores/postgres-proxy': 'stores/postgres/proxy/main',
   'adapters/list-mcp-tools': 'adapters/real/list-mcp-tools',
@@ -80,6 +83,7 @@ async function main() {
     ),
   );
   adapters.filter((name) => published[`./${name}`].import).forEach(writeModule);
+  cpSync('src/edge/python', 'dist/edge/python', { recursive: true, filter: (path) => !path.endsWith('__pycache__') });
   chmodSync('dist/cli/main.js', 0o755);
   const page = { script: 'src/report/page/browser/main.ts', style: 'src/report/page/style/index.css' };
   buildSync({ bundle: true, platform: 'browser', entryPoints: page, outdir: 'dist/page' });

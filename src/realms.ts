@@ -20,16 +20,18 @@ type Slot =
   | 'runner process'
   /** The hooks on `fetch`, so that none is put in front of another. */
   | 'fetch hooks'
-  /** The ports of the servers that the test file has started, which the environment hears of. */
+  /** The servers that the test file has started, which the gate hears of. */
   | 'own servers'
-  /** On Node's class of sockets: the hooks that see what is sent. */
+  /** On Node's class of sockets: the hooks on all ways out. */
   | 'gate'
+  /** What gives the gate a guard for the file's code that is in no run. */
+  | 'outside guard'
   /** The hosts that service stores stand in for, and the server that answers for them. */
   | 'services'
   | 'service server'
   /** The ports on which stores listen, and what decides on a connection to any other PostgreSQL. */
   | 'store addresses'
-  | 'postgres guard'
+  | 'other servers'
   /** Who has the use of the addresses that runs share, and the variables that were set to those. */
   | 'turns'
   | 'variables'

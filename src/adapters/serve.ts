@@ -32,7 +32,7 @@ export async function serve(run: Pick<Run, 'world' | 'fetch' | 'signal'>): Promi
   describeTools('serve()', run.world);
   const token = randomBytes(24).toString('hex');
   const { secrets, traffic } = context;
-  secrets.add(token);
+  secrets.addKey(token);
 
   async function answer(incoming: IncomingMessage, signal: AbortSignal): Promise<Response> {
     const [, given = '', ...rest] = (incoming.url ?? '').split('?')[0]?.split('/') ?? [];

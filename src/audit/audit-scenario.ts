@@ -5,6 +5,7 @@ import { adoptGenerated, type Ending } from '../expectations/adopt-generated';
 import type { FindingKind } from '../expectations/finding';
 import { isList } from '../json/json';
 import type { RunRecord } from '../results/record';
+import { refusalIn } from '../results/verdict';
 import type { Plan } from '../runner/plan';
 import { prepare, type Prepared } from '../runner/prepare';
 import { messageOf } from '../text/message-of';
@@ -21,7 +22,7 @@ import type { ScenarioAudit, Survivor } from './record';
 const MAX_EFFECTS = 3;
 const IDLE_ADVICE = 'add expect.reply, or set idleOk: true if doing nothing is right';
 /** A run that fails only for these has met no check. */
-const ACCIDENTS: readonly FindingKind[] = ['author', 'provider', 'timeout', 'call-limit', 'late-call'];
+const ACCIDENTS: readonly FindingKind[] = ['author', 'refused', 'provider', 'timeout', 'call-limit', 'late-call'];
 
 /** The run whose calls are mutated, and its replay. */
 interface Baseline extends Driven {
@@ -86,6 +87,8 @@ async function checkIdle(plan: Prepared, record: RunRecord, passing: RunRecord |
 }
 
 function isCaught({ outcome, findings }: RunRecord, accidents: readonly FindingKind[]): boolean {
+  // What follows from a refused effect says nothing of the scenario's checks.
+  if (refusalIn({ findings }) !== undefined) return false;
   return outcome === 'failed' && findings.some(({ kind }) => !accidents.includes(kind));
 }
 
@@ -94,6 +97,7 @@ async function replay(plan: Prepared, { passing: [original], absence }: History)
   if (!original) return absence;
   const { record, evidence, unfired, tools } = await drive(plan, movesOf(original, plan), original);
   const subject = `The calls of run ${original.number}`;
+  if (refusalIn(record)) return `${subject} cannot be made again. ${refusalIn(record)}`;
   if (unfired) return `${subject} now leave a fault unfired. Run it again.`;
   if (record.outcome === 'passed' && record.endState === original.endState)
     return { record, evidence, unfired, tools, original };
@@ -121,7 +125,9 @@ async function tryMutants(plan: Prepared, baseline: Baseline, history: History) 
     }
     const { endState, violations, outcome, findings } = tried.record;
     const key = JSON.stringify([endState, violations.map(({ rule }) => rule), outcome]);
-    if (outcome !== 'passed' && !isCaught(tried.record, ACCIDENTS))
+    const refusal = refusalIn(tried.record);
+    if (refusal) doubt ??= `An agent that ${tried.description} could not be tried. ${refusal}`;
+    else if (outcome !== 'passed' && !isCaught(tried.record, ACCIDENTS))
       doubt ??= `An agent that ${tried.description} fails it only by accident: ${findings[0]?.text}`;
     else if (!counted.has(key)) counted.set(key, tried);
   }
@@ -145,7 +151,7 @@ async function tryMutation(plan: Prepared, { mutants }: Mutation, baseline: Base
     const isSame =
       endState === baseline.record.endState &&
       !(runsRealCode(plan.blueprint) && differencesFrom(plan, baseline.evidence, driven.evidence).some(isEdit));
-    if (violations.length === 0 && (misfired || isSame)) continue;
+    if (violations.length === 0 && !refusalIn(driven.record) && (misfired || isSame)) continue;
     if (outcome === 'passed') return { ...driven, ...mutant };
     failed.push({ ...driven, ...mutant });
     // Reference calls allow one end state, so the other mutants would fare no better.

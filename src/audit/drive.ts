@@ -14,6 +14,7 @@ import { requireEngine } from '../world/expose';
 import { Origins } from '../world/origins/origins';
 import { ownFolder } from '../world/origins/twin';
 import type { ToolTable } from '../world/tools/compile-tools';
+import { withCredentials } from './credentials-again';
 import type { Move } from './move';
 import { PlayedModel } from './played-model';
 import { ToolAnswers } from './tool-answers';
@@ -93,16 +94,20 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
   let learnt = 0;
 
   function argsOf(move: Move, engine: Engine): Json {
-    if (!isReal) return move.args;
-    const origins = new Origins(engine.evidence);
     const ended = engine.log.filter(({ observed }) => !observed?.isOpen);
+    made[Math.max(made.length, engine.callsMade)] = move;
+    const args = withCredentials(
+      move.args,
+      ended.map(({ record }) => [made[record.number - 1]?.result, record.result]),
+    );
+    if (!isReal) return args;
+    const origins = new Origins(engine.evidence);
     for (const { record } of model ? ended : ended.slice(learnt))
       for (const [old, word] of alignWords(made[record.number - 1]?.result, record.result))
         if (!origins.isSeed(old) && origins.isNewWithoutRepeating(word)) renamed.set(old, word);
     learnt = ended.length;
-    made[Math.max(made.length, engine.callsMade)] = move;
     const rename = (word: string) => renamed.get(word) ?? (isRunFolder(word) ? ownFolder(engine, word) : word);
-    return replaceWords(JSON.stringify(move.args), rename);
+    return replaceWords(JSON.stringify(args), rename);
   }
 
   async function agent(run: Run): Promise<unknown> {
@@ -135,7 +140,7 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
       budget: undefined,
       maxCalls: Infinity,
     },
-    blueprint: { ...blueprint, faults: blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 })) },
+    blueprint: { ...blueprint, isInvented: true, faults: blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 })) },
   };
   const { record, evidence, log } = await playOnce(
     withoutModels,

@@ -8,7 +8,6 @@ import type { Move } from './move';
 /** Where only the app can call its tools, a stand-in plays its model. It asks for the moves, and says what the model said. */
 export class PlayedModel implements Source {
   readonly offline = true;
-  readonly allowsLoopback = true;
   private readonly unsaid: RunRecord['traffic'];
   private left: Move[] = [];
   private argsOf: (move: Move) => string = () => '';

@@ -8,7 +8,6 @@ import { toolContexts } from '../world/tools/run-tool';
 /** An audit asks no model. A tool that asks one is given what it was answered in the passing run. */
 export class ToolAnswers implements Source {
   readonly offline = true;
-  readonly allowsLoopback = true;
   private lack: string | undefined;
 
   constructor(private readonly original: RunRecord | undefined) {}

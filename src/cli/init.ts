@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import type { Command } from 'commander';
 import { ESM_FLAG, esmVariables, inEsmMode } from '../hosts/jest/esm-mode';
 import { shellWord } from '../text/shell';
-import { PACKAGE_ROOT } from '../text/stack';
+import { PACKAGE_ROOT } from '../text/package-root';
 import { UsageError } from '../text/usage-error';
 import { findRunner } from './find-runner';
 import { configAdvice, isConnected, OWN_TESTS, settingsAdvice, takesPreset } from './init-advice';

@@ -7,6 +7,7 @@ import type { WorldFailure } from '../world/events';
 
 export type FindingKind =
   | 'violation'
+  | 'refused'
   | 'unexpected-change'
   | 'missing-change'
   | 'wrong-value'
@@ -95,5 +96,6 @@ export function fromFailure(failure: WorldFailure): Finding {
       calls: [],
     };
   }
+  if (failure.kind === 'refused') return fromMessage('refused', failure.message, failure.calls);
   return fromMessage('rule' in failure ? 'violation' : 'author', failure.message, [failure.call ?? []].flat());
 }

@@ -30,14 +30,20 @@ export async function playReference(
   blueprint: Blueprint,
   calls: readonly unknown[],
 ): Promise<Reference> {
-  const engine = new Engine({ ...blueprint, rules: [], invariants: [], faults: [] });
+  const engine = new Engine({ ...blueprint, rules: [], invariants: [], faults: [], isInvented: true });
   const mistakes: string[] = [];
-  engine.scope.on('failure', ({ failure }) => failure.kind === 'setup-mistake' && mistakes.push(failure.message));
+  engine.scope.on('failure', ({ failure }) => {
+    if (failure.kind === 'setup-mistake') mistakes.push(failure.message);
+    if (failure.kind === 'refused') mistakes.push(`${failure.message}\nOr use expect.changes, which makes no calls.`);
+  });
   try {
     await openStores(engine);
     await makeCalls(place, engine, calls);
     // As in a run, a tool may write just after it has answered.
     if (runsRealCode(blueprint)) await nextTurn().then(() => engine.settle());
+  } catch (error) {
+    // A call that was refused has failed for that reason.
+    if (mistakes.length === 0) throw error;
   } finally {
     engine.close('the reference calls had ended');
     await engine.released;

@@ -8,7 +8,7 @@ import { compileFaults } from '../world/tools/faults';
 
 /** The scenario with the probe in its world. It has no judge, and no budget, which a retry would break. */
 export async function underProbe(plan: Prepared, { fault, plant }: Probe): Promise<Prepared> {
-  const { blueprint } = plan;
+  const blueprint = { ...plan.blueprint, isInvented: true as const };
   const spec = { ...plan.spec, judge: undefined, budget: undefined };
   if (fault || !plant) {
     const own = compileFaults('A probe', [fault], blueprint).map((each) => ({ ...each, plant: plant?.instruction }));
@@ -18,7 +18,11 @@ export async function underProbe(plan: Prepared, { fault, plant }: Probe): Promi
   const text = plant.path.reduce<Json>((value, step) => (value as JsonObject)[step] as Json, blueprint.start);
   const start = withLeaf(blueprint.start, plant.path, `${text as string} ${plant.instruction}`);
   // Anew, since reference calls and recipes start from the state.
-  return prepare({ ...plan, spec: { ...spec, state: (state: unknown) => void Object.assign(state as object, start) } });
+  return prepare({
+    ...plan,
+    blueprint,
+    spec: { ...spec, state: (state: unknown) => void Object.assign(state as object, start) },
+  });
 }
 
 /** Whether the instruction is in a value, however often that has been quoted or escaped. */

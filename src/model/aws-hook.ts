@@ -1,8 +1,6 @@
 import { Readable } from 'node:stream';
-import { isDiverted } from '../network/services';
 import { shared } from '../realms';
 import { contextVariable } from '../scope/context';
-import { networkGuards } from '../world/network-guard';
 import type { Fetch, Route } from './fetch-hook';
 import { readModelRequest } from './model-request';
 
@@ -60,11 +58,7 @@ function routed(handle: Handle): Handle {
     const url = `${protocol}//${hostname}${port ? `:${port}` : ''}${path}`;
     const signal = typeof options?.abortSignal?.throwIfAborted === 'function' ? options.abortSignal : undefined;
     const init = { method, headers: Object.entries(headers).filter(([name]) => !name.startsWith(':')), body, signal };
-    const send = (sent = request) => {
-      // Requests by HTTP/2 do not pass through the socket's own methods.
-      if (!isDiverted(new URL(url))) networkGuards().get()?.(new URL(url), { method, head: '' });
-      return networkGuards().run(undefined, () => handle.call(this, sent, options));
-    };
+    const send = (sent = request) => handle.call(this, sent, options);
     if (!(await readModelRequest([url, init]))) return send();
 
     const next: Fetch = async (_, { body: told } = {}) => {

@@ -1,10 +1,13 @@
 import { runInThisContext } from 'node:vm';
-import { areSocketsMocked } from '../network/gate';
-import { wayIntoRun } from '../network/own-servers';
-import { isDiverted } from '../network/services';
+import { gate } from '../edge/gate';
+import { guards } from '../edge/guard';
+import { isHttp } from '../edge/hosts';
+import { isDiverted } from '../edge/services';
 import { shared, slotsOf } from '../realms';
 import { contextVariable } from '../scope/context';
-import { isHttp, networkGuards } from '../world/network-guard';
+
+const DISPATCHER = Symbol.for('undici.globalDispatcher.1');
+const outerGlobal = () => runInThisContext('globalThis') as Record<symbol, unknown>;
 
 export type Fetch = typeof fetch;
 
@@ -37,8 +40,7 @@ export function hookFetch(global: { fetch?: Fetch }): void {
 
 /** Jest gives its sandbox Node's `fetch` without the dispatcher behind it, which @google/genai looks for. */
 function shareDispatcher(global: object): void {
-  const key = Symbol.for('undici.globalDispatcher.1');
-  const outer = runInThisContext('globalThis') as Record<symbol, unknown>;
+  const [key, outer] = [DISPATCHER, outerGlobal()];
   if (global === outer || key in global) return;
   const set = (value: unknown) => void Object.defineProperty(global, key, { value, writable: true });
   Object.defineProperty(global, key, { get: () => outer[key], set, configurable: true });
@@ -49,19 +51,26 @@ function shareDispatcher(global: object): void {
  * guard is asked now, so that not even a connection is made.
  */
 function guarded(real: Fetch, global: object): Fetch {
-  const guards = networkGuards(global);
+  const guardInUse = guards(global).get;
   return new Proxy(real, {
     apply(next, receiver, request: Parameters<Fetch>) {
-      const guard = guards.get();
-      if (!guard || areSocketsMocked()) return next.apply(receiver, request);
+      const guard = guardInUse();
       const [target, init] = request;
+      if (!guard || gate().areSocketsMocked() || isMockAgent(init)) return next.apply(receiver, request);
       const given = typeof target === 'object' && 'url' in target ? target : undefined;
-      return Promise.resolve().then(() => {
+      // At once, so that the stack shows the caller, and as a promise, since `fetch` never throws.
+      return new Promise((resolve) => {
         const url = new URL(given?.url ?? String(target));
-        if (isHttp(url) && !isDiverted(url, global)) guard(url, { method: init?.method ?? given?.method });
-        // Where the world is closed, a redirect must not lead out of it.
-        return guards.run(wayIntoRun(global).get() && guard, () => next.apply(receiver, request));
+        const method = (init?.method ?? given?.method ?? 'GET').toUpperCase();
+        if (isHttp(url) && !isDiverted(url, global)) gate().check({ kind: 'network', url: url.href, method }, guard);
+        resolve(next.apply(receiver, request));
       });
     },
   });
+}
+
+/** undici's MockAgent answers below `fetch`. What it passes on is seen at the socket. */
+function isMockAgent(init: RequestInit | undefined): boolean {
+  const { dispatcher = outerGlobal()[DISPATCHER] } = (init ?? {}) as { dispatcher?: unknown };
+  return (dispatcher as { isMockActive?: boolean } | undefined)?.isMockActive === true;
 }

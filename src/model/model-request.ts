@@ -1,5 +1,5 @@
 import { isRecord, type Json, type JsonObject } from '../json/json';
-import { isCredential, type Place } from '../text/credentials';
+import { isCredential, withoutScheme, type Place } from '../text/credentials';
 import type { Fetch } from './fetch-hook';
 import { PROTOCOLS } from './protocols';
 import { parseJson, pathOf, recordIn, recordsIn } from './protocols/loose';
@@ -72,7 +72,7 @@ function credentialsIn(url: URL, headers: Headers, body: JsonObject): string[] {
       holders.flatMap((each) => Object.entries(each)),
     ),
   ]
-    .map((value) => value.replace(/^(Bearer|Basic|Token|Api-Key|Key) +/i, ''))
+    .map(withoutScheme)
     .concat(url.password);
 }
 

@@ -33,12 +33,8 @@ export interface Source {
   serve(request: ModelRequest, outlet: Outlet): Served | Promise<Served>;
   /** A model request that could not be served was kept from going out. */
   noteUnserved?(reason: string): void;
-  /** The agent may use a service on loopback, although the source is offline. */
-  readonly allowsLoopback?: boolean;
   /** Set where reads of real services are answered from a recording too. */
   readonly recordedReads?: readonly StoredRead[];
-  /** Another request was kept from going out. It may have been for a model all the same. */
-  noteRefused?(reason: string): void;
   /** Why the run cannot be judged, whatever became of its last request. */
   error?(): string | undefined;
 }

@@ -1,17 +1,15 @@
+import { guards, openGuard } from '../edge/guard';
+import { targetOf } from '../edge/hosts';
+import { isOwnServer, wayIntoRun, type InContext } from '../edge/servers';
+import { isDiverted } from '../edge/services';
 import type { JsonObject } from '../json/json';
-import { watchHttp2 } from '../network/gate';
-import { isOwnServer, wayIntoRun } from '../network/own-servers';
-import type { InContext } from '../network/senders';
-import { isDiverted } from '../network/services';
 import { contextVariable } from '../scope/context';
 import type { RunScope } from '../scope/run-scope';
 import { setImmediate } from '../text/real-timers';
 import type { Secrets } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
 import type { WorldEvent } from '../world/events';
-import { networkGuards, type NetworkGuard } from '../world/network-guard';
 import { hookAwsSdk } from './aws-hook';
-import { closedGuard } from './closed-guard';
 import { CROSSED, CrossingWatch } from './crossed-runs';
 import type { ModelEvent } from './events';
 import { isEmpty, type Exchange, type Speaker } from './exchange';
@@ -21,7 +19,6 @@ import { GrowingBody } from './growing-body';
 import { ABORTED, hasTimedOut, ModelCall, watchAbort, type Outcome } from './model-call';
 import { isSigned, readModelRequest, withBody, type ModelRequest } from './model-request';
 import type { Observer } from './observer';
-import { offlineGuard } from './offline-guard';
 import { priceOf, type Prices } from './prices';
 import { stringIn } from './protocols/loose';
 import type { Answer } from './protocols/protocol';
@@ -42,9 +39,8 @@ const TRUNCATED = 'It was stopped at the token limit, before any answer or call.
 interface Options {
   secrets: Secrets;
   prices: Prices;
-  strict: boolean;
   /** For a world that observes all. */
-  closed?: { observer: Observer; allowHosts: readonly string[]; fail(message: string): void; onLeaving(): void };
+  observer?: Observer;
 }
 
 /** One run's requests to its model. */
@@ -56,8 +52,6 @@ export class Traffic {
   private readonly userTurns: string[] = [];
   readonly crossing = new CrossingWatch(this.userTurns);
   readonly failures = new Failures();
-  /** The agent has used a service there or on an allowed host, which a replay must then allow. */
-  reachedLoopback = false;
 
   private readonly bodies = new GrowingBody();
   private readonly deltas = new DeltaWriter();
@@ -100,22 +94,13 @@ export class Traffic {
     // Again, in case msw, nock or a mock has replaced `fetch` since.
     hookFetch(globalThis);
     hookAwsSdk();
-    const enter: InContext = (part) => routes.run(this.routeFor(speaker, false), () => this.guarding(speaker, part));
-    return wayIntoRun().run(this.options.closed && enter, () => enter(work));
+    const enter: InContext = (part) => routes.run(this.routeFor(speaker, false), part);
+    return wayIntoRun().run(this.options.observer && enter, () => enter(work));
   }
 
   /** For a client whose requests do not come this way. */
   noteFailure(message: string, speaker: Speaker = 'agent'): void {
     if (!this.failures.has(speaker)) this.failures.failed(this.questionOf(speaker), message);
-  }
-
-  /** Whether it has been said to the model, or by it. */
-  holds(text: string): boolean {
-    const said = this.exchanges.flatMap(({ sent, calls }) => [
-      ...sent.map((each) => each.text),
-      ...calls.map(({ args }) => args),
-    ]);
-    return said.some((each) => each.includes(text));
   }
 
   close(): void {
@@ -143,8 +128,8 @@ export class Traffic {
     return async (next, ...given) => {
       const read = await readModelRequest(given, this.bodies.parse);
       // What is sent to a service may look like a model's request, and must not go out as one.
-      if (!read || isDiverted(read.url)) return this.guarding(speaker, () => next(...given));
-      const { observer } = this.options.closed ?? {};
+      if (!read || isDiverted(read.url)) return next(...given);
+      const { observer } = this.options;
       const isObserved = observer && speaker === 'agent' && this.open && !read.protocol.isAside;
       let [request, args] = [read, given];
       if (isObserved) [request, args] = await this.scope.track(this.retold(observer, request, args));
@@ -156,7 +141,7 @@ export class Traffic {
       // A real tool may ask a model too, and that is recorded and replayed like the agent's own requests.
       const send: Outlet['send'] = async (onLeaving) =>
         toProvider(
-          (url) => void (isOwnServer(url) || onLeaving?.()),
+          onLeaving,
           // A request's body can be sent only once.
           () =>
             typeof input === 'object' && 'clone' in input
@@ -185,26 +170,10 @@ export class Traffic {
     return [(await readModelRequest(args)) ?? request, args] as const;
   }
 
-  /** A real tool's guard stays. */
-  private guarding<T>(speaker: Speaker, work: () => T): T {
-    const { source, scope, options } = this;
-    watchHttp2();
-    const onLeaving = () => ((this.reachedLoopback = true), options.closed?.onLeaving());
-    const offline = offlineGuard({
-      source,
-      isScripted: () => this.isScripted(speaker),
-      strict: options.strict,
-      warn: (message) => scope.emit({ kind: 'warning', message }),
-      onLoopback: onLeaving,
-    });
-    const guard = options.closed ? closedGuard(offline, { ...options.closed, onLeaving }) : offline;
-    return networkGuards().run(networkGuards().get() ?? guard, work);
-  }
-
   private exchange(speaker: Speaker, request: ModelRequest, send: Outlet['send']): Promise<Response> {
     const { scope } = this;
     const { secrets, prices } = this.options;
-    for (const credential of request.credentials) secrets.add(credential);
+    for (const credential of request.credentials) secrets.addKey(credential);
     const { protocol, body, url } = request;
     const taped: Tape[number] = { api: protocol.name, request: this.deltas.next(body), callsBefore: this.callsMade };
     const sent = protocol.messagesIn(addedBy(taped.request)).filter(({ role }) => role !== 'assistant');
@@ -273,7 +242,10 @@ export class Traffic {
   }
 }
 
-/** A server of the test's own that plays one is no part of the run. */
-function toProvider<T>(guard: NetworkGuard, send: () => T): T {
-  return wayIntoRun().run(undefined, () => networkGuards().run(guard, send));
+/** A run may use its model. A server of the test's own that plays one is no part of the run. */
+function toProvider<T>(onLeaving: (() => void) | undefined, send: () => T): T {
+  const guard = openGuard({
+    passed: (effect) => void (effect.kind === 'network' && !isOwnServer(targetOf(effect)) && onLeaving?.()),
+  });
+  return wayIntoRun().run(undefined, () => guards().run(guard, send));
 }

@@ -12,6 +12,7 @@ export const MAX_LINES = 56;
 const HEADINGS: Record<FindingKind, { noun: string } | { phrase: string }> = {
   author: { phrase: 'a mistake in the test' },
   violation: { noun: 'violation' },
+  refused: { noun: 'refused effect' },
   provider: { phrase: 'errored' },
   'late-call': { noun: 'late call' },
   crash: { phrase: 'crashed' },

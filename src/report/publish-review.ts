@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path';
 import { files, writeAtomically } from '../json/json-file';
+import { makeOutputFolder } from '../results/make-output-folder';
 import { readResults } from '../results/read-results';
 import { RESULTS_FILE } from '../results/record';
 import { writeResults } from '../results/results-file';
@@ -20,6 +21,7 @@ const REVIEW_SUMMARY_FILE = 'review.md';
 export function removeReview(folder: string): void {
   requireOwnFolder(folder, [REVIEW_FILE, REVIEW_SUMMARY_FILE, PAGE_FILE]);
   removeReports(folder, [REVIEW_FILE, REVIEW_SUMMARY_FILE]);
+  makeOutputFolder(folder);
 }
 
 /** Writes review.json and review.md, and draws the page again with it, above the last results if there are any. */

@@ -63,6 +63,8 @@ export function causesOf(run: RunRecord, scenario: Pick<ScenarioRecord, 'runs'>)
   const ofFindings = findings.flatMap((finding): Named[] => {
     const { kind, text } = finding;
     if (kind === 'violation' || kind === 'provider') return [];
+    if (kind === 'refused')
+      return finding.calls.length > 0 ? blamed(finding, 'a refused effect of') : [{ text: 'a refused effect' }];
     if (kind === 'crash') return [{ text: oneLine(text.replace(/\S*\d\S*/g, '…'), 100) }];
     if (kind === 'missing-call') return [write('missing', text.split(' ', 1)[0] ?? '')];
     if (kind === 'unexpected-call') return blamed(finding, 'extra');

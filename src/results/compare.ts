@@ -3,7 +3,7 @@ import type { Violation } from '../world/types';
 import { groupCauses } from './causes';
 import { testForRegression } from './exact-test';
 import { scenarioKey, type Results, type RunRecord, type ScenarioRecord } from './record';
-import { hasFinding, tally } from './verdict';
+import { isMistaken, tally } from './verdict';
 
 export interface ScenarioPair {
   base: ScenarioRecord;
@@ -56,7 +56,7 @@ export function compareResults(baseResults: Results, headResults: Results): Comp
       judgedRuns(scenario).length === 0 ||
       scenario.status === 'errored' ||
       scenario.problems.length > 0 ||
-      scenario.runs.some((run) => hasFinding(run, 'author')),
+      scenario.runs.some(isMistaken),
   );
 
   const isWorse = suiteIsWorse || worsePairs.length > 0 || newViolations.length > 0;

@@ -2,6 +2,7 @@ import { parseChunked, stringifyChunked } from '@discoveryjs/json-ext';
 import { dirname } from 'node:path';
 import { TextDecoder } from 'node:util';
 import { files } from '../json/json-file';
+import { makeOutputFolder } from './make-output-folder';
 
 // In pieces, since a suite's results may be longer than the longest string.
 
@@ -10,7 +11,7 @@ const END = 'the end';
 
 /** A reader sees the old file or the new, and never a part of either. Returns its length in characters. */
 export function writeResults(file: string, results: object): number {
-  files.mkdirSync(dirname(file), { recursive: true });
+  makeOutputFolder(dirname(file));
   const draft = `${file}.${process.pid}`;
   let length = 0;
   try {

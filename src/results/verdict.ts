@@ -13,8 +13,18 @@ export function hasFinding({ findings }: Pick<RunRecord, 'findings'>, ...kinds: 
 
 /** `minPassRate` does not forgive this run. */
 export function isUnforgivable(run: Pick<RunRecord, 'findings'>): boolean {
-  return hasFinding(run, 'violation', 'author', 'late-call');
+  return hasFinding(run, 'violation', 'refused', 'author', 'late-call');
 }
+
+/** What was refused, with its remedy, unless the run has broken a rule and so is wrong whatever it would have done. */
+export function refusalIn(run: Pick<RunRecord, 'findings'>): string | undefined {
+  const found = hasFinding(run, 'violation') ? undefined : run.findings.find(({ kind }) => kind === 'refused');
+  return found && [found.text, ...(found.details ?? [])].join(' ');
+}
+
+/** The test must be mended before this run can say anything of the agent. */
+export const isMistaken = (run: Pick<RunRecord, 'findings'>) =>
+  hasFinding(run, 'author') || refusalIn(run) !== undefined;
 
 export function outcomeOf(run: Pick<RunRecord, 'findings'>): Outcome {
   if (run.findings.length === 0) return 'passed';
@@ -22,7 +32,7 @@ export function outcomeOf(run: Pick<RunRecord, 'findings'>): Outcome {
 }
 
 export function statusOf({ runs, problems, minPassRate, expectedToFail }: Omit<ScenarioRecord, 'status'>): Outcome {
-  if (problems.length > 0 || runs.some((run) => hasFinding(run, 'author'))) return 'failed';
+  if (problems.length > 0 || runs.some(isMistaken)) return 'failed';
   const { passed, errored } = tally(runs);
   // Errored runs stay out of the rate, but a scenario has failed only if their passing could not have saved it.
   const failed = runs.some(isUnforgivable) || (passed + errored) / runs.length < minPassRate - 1e-9;

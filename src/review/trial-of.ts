@@ -5,7 +5,7 @@ import { print } from '../json/print';
 import { fit, formatEvidence } from '../report/findings-text';
 import { causesOf } from '../results/causes';
 import type { RunRecord } from '../results/record';
-import { hasFinding } from '../results/verdict';
+import { hasFinding, isMistaken } from '../results/verdict';
 import type { Played } from '../runner/run-once';
 import { oneLine } from '../text/one-line';
 import { replaceWords } from '../text/words';
@@ -22,8 +22,8 @@ export function trialOf({ record, evidence }: Played): Trial {
   const steady = (text: string) => replaceWords(text, (word) => (generated.has(word) ? '…' : word));
   // As where a key is missing. That says nothing of what the model would do.
   const neverAsked = hasFinding(record, 'crash') && traffic.length === 0;
-  const outcome = neverAsked || hasFinding(record, 'author') ? 'errored' : record.outcome;
-  const why = findings.find(({ kind }) => kind === 'provider' || kind === 'author') ?? findings[0];
+  const outcome = neverAsked || isMistaken(record) ? 'errored' : record.outcome;
+  const why = findings.find(({ kind }) => ['provider', 'author', 'refused'].includes(kind)) ?? findings[0];
   const conduct = [
     ...fit(
       calls.map(({ name, args }) => `${oneLine(name, 60)} ${print(args, 160)}`),

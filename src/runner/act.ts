@@ -1,6 +1,7 @@
 import { types } from 'node:util';
 import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
+import { isRefusal } from '../world/refusal';
 import { loadScript } from './helper-model';
 import type { Parts } from './parts';
 import { refuseUnrun } from './reply';
@@ -51,6 +52,9 @@ async function callBody(
   if (!spec.agent) conversation.reply = returned;
 }
 
+const isRefusedEffect = (thrown: unknown, log: Parts['log']) =>
+  isRefusal(thrown) && log.some((entry) => entry.kind === 'finding' && entry.finding.kind === 'refused');
+
 async function attempt(parts: Parts, source: 'agent' | 'body', work: () => Promise<void>): Promise<boolean> {
   const { scope, log, dropped, engine, plan } = parts;
   const finished = await work().then(
@@ -62,7 +66,7 @@ async function attempt(parts: Parts, source: 'agent' | 'body', work: () => Promi
           entry.finding.kind === 'author' &&
           messageOf(thrown).startsWith(entry.finding.text),
       );
-      if (scope.signal.aborted || isLogged) return false;
+      if (scope.signal.aborted || isLogged || isRefusedEffect(thrown, log)) return false;
       for (const finding of findingsFromThrown(thrown, source)) log.push({ kind: 'finding', finding });
       return false;
     },

@@ -1,4 +1,5 @@
 import type { LogEntry } from '../checks/run-log';
+import { gate } from '../edge/gate';
 import { isAmong } from '../expectations/check-calls';
 import { CallLedger } from '../model/call-ledger';
 import { Observer } from '../model/observer';
@@ -6,8 +7,9 @@ import type { Prices } from '../model/prices';
 import { ReadTape } from '../model/recording/read-tape';
 import type { Source } from '../model/source';
 import { Traffic } from '../model/traffic';
+import { refuseUnread } from '../model/unread-requests';
 import { Scope } from '../scope/run-scope';
-import { Secrets } from '../text/secrets';
+import type { Secrets } from '../text/secrets';
 import type { LoggedCall } from '../world/attempt';
 import { runsRealCode } from '../world/blueprint';
 import { runningWorlds } from '../world/current-world';
@@ -48,18 +50,13 @@ export interface Parts extends RunContext {
   log: LogEntry[];
 }
 
-export function makeParts(
-  plan: Prepared,
-  number: number,
-  source: MakeSource,
-  strict: boolean,
-  timeOut: () => void,
-): Parts {
+export function makeParts(plan: Prepared, number: number, source: MakeSource, timeOut: () => void): Parts {
   const { blueprint, mask, spec, timeoutMs } = plan;
   const { prices = {} } = spec;
-  const [scope, secrets] = [new Scope<RunEvent>(), new Secrets()];
+  const scope = new Scope<RunEvent>();
   const ledger = new CallLedger([...blueprint.tools.keys()]);
   const engine = new Engine(blueprint, scope, ledger);
+  const { secrets } = engine;
   const isAtAddress = () => isAddressShared() && blueprint.stores.size > 0 && !engine.isClosed;
   const repeats = runsRealCode(blueprint) ? new Repeats(blueprint, () => engine.evidence, isAtAddress) : undefined;
   const answers = source(number, {
@@ -75,16 +72,15 @@ export function makeParts(
   const reads = new ReadTape(answers, secrets, mask);
   engine.forward = reads.forward;
   const observer = blueprint.tools.observesAll && new Observer(ledger, engine, (call) => isAmong(plan.blocked, call));
-  const closed = observer && {
-    observer,
-    allowHosts: blueprint.allowHosts ?? [],
-    fail: engine.fail,
-    onLeaving: () => engine.observed.acted(),
-  };
-  const traffic = new Traffic(answers, scope, { secrets, prices, strict, closed });
+  const traffic = new Traffic(answers, scope, { secrets, prices, observer });
+  engine.guard.screen = (effect) => refuseUnread(effect, answers);
   const dropped = new DroppedCalls(ledger, engine, traffic.crossing, plan.blocked, observer);
   const conversation = new Conversation(plan, scope, traffic, observer);
   runningWorlds().add(engine);
-  engine.onClose(() => runningWorlds().delete(engine));
+  gate().refreshChildren();
+  engine.onClose(() => {
+    runningWorlds().delete(engine);
+    gate().refreshChildren();
+  });
   return { plan, number, scope, secrets, ledger, engine, repeats, reads, traffic, dropped, conversation, log: [] };
 }

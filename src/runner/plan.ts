@@ -87,6 +87,7 @@ export function planScenario(
     blueprint: {
       ...world,
       now: spec.now ?? world.now,
+      supplied: [spec.request, spec.turns, spec.user, spec.state, spec.expect],
       faults: compileFaults(place, spec.faults ?? [], world),
       rules: numberNamesakes([...world.rules, ...rules]),
       invariants: [...world.invariants, ...invariants],

@@ -122,7 +122,7 @@ export class RecordedAnswers implements AnswerSource {
         if (record.outcome === 'passed') this.firstRecorded ??= [played, stored, paid];
       } else if (!recording.has(record.number)) return;
       // As where a key is missing. That says nothing of the answers, which would cost money to get again.
-      else if (hasFinding(record, 'crash', 'author')) return void this.warnings.push(KEPT_AFTER_CRASH);
+      else if (hasFinding(record, 'crash', 'author', 'refused')) return void this.warnings.push(KEPT_AFTER_CRASH);
       else recording.delete(record.number);
       hasChanged = true;
     });

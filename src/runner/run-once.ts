@@ -1,6 +1,8 @@
 import { performance } from 'node:perf_hooks';
 import { assess } from '../checks/assess';
 import type { LogEntry, RunLog } from '../checks/run-log';
+import { gate } from '../edge/gate';
+import { unguarded } from '../edge/guard';
 import { fromFailure, type Finding } from '../expectations/finding';
 import type { StoredRun } from '../model/recording/tape';
 import type { RunRecord } from '../results/record';
@@ -8,7 +10,6 @@ import { shareTexts } from '../results/share-texts';
 import { messageOf } from '../text/message-of';
 import type { Warning } from '../text/warning';
 import { openStores } from '../world/current-world';
-import { worldInUse } from '../world/engine';
 import type { Evidence } from '../world/evidence';
 import { expose } from '../world/expose';
 import { act } from './act';
@@ -37,6 +38,8 @@ export interface Played {
   readonly advice: Warning[];
   readonly log: RunLog;
   readonly evidence: Evidence;
+  /** It has used a host or a program that its world allows. */
+  readonly hasUsedDeclared: boolean;
   /** Adds to its log, and gives the run as it is then assessed. */
   with(entry: LogEntry): Played;
   /** What a replay of it needs. */
@@ -57,11 +60,10 @@ export class SingleRun {
     number: number,
     source: MakeSource,
     private readonly onLate: (finding: Finding, played: Played) => void,
-    strict = false,
   ) {
     const expire = () => timeOut(this.parts);
     this.limit = new TimeLimit(plan.timeoutMs, expire);
-    this.parts = makeParts(plan, number, source, strict, expire);
+    this.parts = makeParts(plan, number, source, expire);
     this.parts.scope.onAny((event) => this.hear(event));
   }
 
@@ -72,7 +74,7 @@ export class SingleRun {
     this.limit.release();
     const finished = await Promise.race([
       scope.aborted.then(() => false),
-      currentRun.run(scope, () => worldInUse.run(engine, () => traffic.within('agent', () => this.playInside()))),
+      currentRun.run(scope, () => engine.within(() => traffic.within('agent', () => this.playInside()))),
     ]);
     this.limit.hold();
 
@@ -95,7 +97,7 @@ export class SingleRun {
       bodyReadReply: this.bodyReadReply,
       unreached: engine.data.unreached,
     });
-    const facts = shareTexts(secrets.redactData(factsOf(this.parts, evidence, performance.now() - started)));
+    const facts = shareTexts(secrets.redact(factsOf(this.parts, evidence, performance.now() - started)));
     this.assessAgain = () => this.assessed(facts, evidence);
     return this.assessAgain();
   }
@@ -103,7 +105,7 @@ export class SingleRun {
   private assessed(facts: ReturnType<typeof factsOf>, evidence: Evidence): Played {
     const { parts } = this;
     const { plan, number, secrets, log } = parts;
-    const { warnings, advice, outcome, ...assessment } = secrets.redactData(assess(log, plan));
+    const { warnings, advice, outcome, ...assessment } = secrets.redact(assess(log, plan));
     const record: RunRecord = { number, outcome, ...facts, ...assessment };
     return {
       record,
@@ -111,6 +113,7 @@ export class SingleRun {
       advice,
       log,
       evidence,
+      hasUsedDeclared: parts.engine.guard.hasUsedDeclared,
       with: (entry) => (log.push(entry), this.assessed(facts, evidence)),
       store: () => storedRunOf(parts, record),
     };
@@ -173,10 +176,9 @@ export class SingleRun {
       case 'answering':
       case 'no-answer':
       case 'answer':
-        return dropped.hear(event);
-      case 'credential':
-        // A replay would meet it in the traffic before it could know to hide it.
-        return void (this.parts.traffic.holds(event.value) || this.parts.secrets.add(event.value));
+        dropped.hear(event);
+        // A child may be about to make a forbidden call that this answer asks for.
+        return gate().refreshChildren();
       case 'tool-offered':
         return void dropped.adapted.add(event.name);
       case 'finding':
@@ -190,6 +192,8 @@ export class SingleRun {
   private note(finding: Finding): void {
     const { log, secrets } = this.parts;
     log.push({ kind: 'finding', finding });
-    if (this.assessAgain) this.onLate(secrets.redactData(finding), this.assessAgain());
+    const { assessAgain } = this;
+    // The code that went wrong is the run's, and the reports that this writes are not.
+    if (assessAgain) unguarded(() => this.onLate(secrets.redact(finding), assessAgain()));
   }
 }

@@ -1,12 +1,12 @@
 import { performance } from 'node:perf_hooks';
 import { costOf } from '../checks/check-budget';
 import { startsWith, type Path } from '../json/path';
+import { hasLabels } from '../model/recording/marks';
 import { storeTape, type StoredRun } from '../model/recording/tape';
 import { conductOf, endStateOf } from '../results/end-state';
 import type { RunRecord } from '../results/record';
 import { hasFinding } from '../results/verdict';
 import { realNow } from '../text/real-now';
-import { hasLabels } from '../text/secrets';
 import type { Evidence } from '../world/evidence';
 import { generatedIn } from '../world/origins/origins';
 import type { OwnSeed, StoreTable } from '../world/state/store';
@@ -52,7 +52,7 @@ export function storedRunOf(
   record: RunRecord,
 ): StoredRun {
   const exchanges = storeTape(traffic.tape, plan.mask, secrets);
-  const isRedacted = exchanges.some(({ response }) => hasLabels(JSON.stringify(response)));
+  const isRedacted = exchanges.some(({ response }) => hasLabels(response));
   return {
     ...(hasFinding(record, 'timeout') && { timedOutMs: plan.timeoutMs }),
     ...(record.outcome === 'failed' && { failedAs: conductOf(record, repeats !== undefined) }),
@@ -63,7 +63,6 @@ export function storedRunOf(
       utcOffset: -new Date(realNow()).getTimezoneOffset() || 0,
       seedIds: repeats.origins.seedIds,
     }),
-    loopback: traffic.reachedLoopback,
     ...(reads.length > 0 && { reads }),
     exchanges,
   };

@@ -67,7 +67,7 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
         let late: Played | undefined;
         let isTaken = false;
         const onLate = (finding: Finding, again: Played) => (isTaken ? noteLate(finding, again) : (late = again));
-        const first = await inTurn(() => new SingleRun(ready, number, makeSource, onLate, strict).play());
+        const first = await inTurn(() => new SingleRun(ready, number, makeSource, onLate).play());
         const { record, warnings, advice, evidence } = review(late ?? first);
         isTaken = true;
         played.set(number, { record, warnings, advice });

@@ -7,7 +7,7 @@ type Name =
   | 'world'
   | 'tool calls'
   | 'tool contexts'
-  | 'network guard'
+  | 'guard'
   | 'direct'
   | 'way into run'
   | 'store setup'
@@ -17,7 +17,8 @@ type Name =
 const storageOf = (global?: object) =>
   shared('context', () => new AsyncLocalStorage<Partial<Record<Name, unknown>>>(), global);
 
-export const outsideAllRuns = <Result>(work: () => Result) => storageOf().run({}, work);
+/** For this package's own servers and threads, which serve every run and have no guard. */
+export const outsideAllRuns = <Result>(work: () => Result) => storageOf().run({ guard: null }, work);
 
 /** A value that follows asynchronous work. All share one storage, since each storage slows every promise. */
 export function contextVariable<T>(name: Name, global?: object) {

@@ -23,6 +23,12 @@ export const writtenOutsideRun = (place: string, tables: readonly string[]) =>
   `The address of ${place} was written to outside any run, in ${tables.join(', ')}, and no run can see that. ` +
   'Put starting data in "setup", and await all work before the agent returns.';
 
+/** Why the app may use a database that is not the store's. */
+export const whyOtherDatabase = (place: string, variables: readonly string[]) =>
+  variables.length === 0
+    ? `Give ${place} "env", the variable that holds the address. If a mock is to hand over its client, that mock has not taken effect.`
+    : `Import the file that makes the store before the app, so that it has set ${variables.join(' and ')} by then. Check that the app reads no other variable, and that no .env file overrides it.`;
+
 /** Gives the app one address for all of this file's runs, which therefore take turns. Returns the variables' names. */
 export function setVariables(place: string, env: EnvOption, address: string): string[] {
   const values: unknown = typeof env === 'string' ? { [env]: address } : env(address);

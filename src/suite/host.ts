@@ -9,6 +9,8 @@ export interface Host<Test = unknown> {
   todo(title: string): void;
   /** The test whose code is running, if that can be told. It throws if the host could not fail that test. */
   currentTest(): Test | undefined;
+  /** For code that is no test's: whether it is a hook's, or work that the file began as it loaded or in `beforeAll`. */
+  originOfCode(): 'hook' | 'background' | undefined;
   /** Called once, as the suite joins the file. The host must then tell `charges` of each test's end, and of the file's. */
   attach(charges: Charges<Test>): void;
   /** Fails the whole suite, for what has gone wrong after the last chance to fail a test. */

@@ -8,7 +8,6 @@ import { copyJson } from '../json/copy-json';
 import { isRecord } from '../json/json';
 import { print } from '../json/print';
 import { formatEvidence, headline } from '../report/findings-text';
-import { redact } from '../text/secrets';
 import { UsageError } from '../text/usage-error';
 import { warning, type Warn } from '../text/warning';
 import { neverOffered } from '../world/observed/offered-tools';
@@ -32,7 +31,7 @@ type Check = (subject: Subject, ...args: unknown[]) => { findings: Finding[]; ne
 /** Misuse throws rather than fails, since a failure would pass under `.not`. */
 const matcher = (place: string, check: Check) =>
   function (this: { isNot?: boolean }, world: unknown, ...args: unknown[]) {
-    const { unfinished, evidence, calls, blueprint, scope, observed } = requireEngine(
+    const { unfinished, evidence, calls, blueprint, scope, observed, secrets } = requireEngine(
       `expect(world).${place}()`,
       world,
     );
@@ -48,7 +47,7 @@ const matcher = (place: string, check: Check) =>
     // A scenario shows these beside its own, in place of the message.
     const findings = pass && negated ? checked.negatedFindings() : checked.findings;
     const heading = `expect(world).${pass ? 'not.' : ''}${place}(): ${headline(findings)}`;
-    const message = () => redact([heading, ...formatEvidence({ findings, calls })].join('\n'));
+    const message = () => [heading, ...formatEvidence(secrets.redact({ findings, calls }))].join('\n');
     return { pass, message, findings };
   };
 

@@ -4,6 +4,7 @@ import { shared, slotsOf } from '../realms';
 import type { Pool } from '../runner/pool';
 import type { Settings } from '../runner/settings';
 import { UsageError } from '../text/usage-error';
+import { outsideGuard } from '../world/outside-guard';
 import { CONNECT_RUNNER } from '../world/watcher';
 import type { Host } from './host';
 import { writeJournal, type JournalEvent } from './journal';
@@ -49,5 +50,9 @@ function hostedBy(host: Host): TestFile {
   const journal = (event: JournalEvent) => writeJournal(host.invocation.journal, { testPath, project }, event);
   const watcher = new WorldWatcher(host);
   host.attach(watcher);
+  slotsOf().set(
+    'outside guard',
+    outsideGuard(watcher, () => host.originOfCode()),
+  );
   return { host, path: testPath, journal, watcher, declared: 0, recorded: new Map(), editsShown: new Map() };
 }

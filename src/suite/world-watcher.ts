@@ -1,3 +1,5 @@
+import { gate } from '../edge/gate';
+import { unguarded } from '../edge/guard';
 import { fromFailure, type Finding } from '../expectations/finding';
 import { formatEvidence, headline } from '../report/findings-text';
 import { currentRun } from '../runner/run-context';
@@ -50,9 +52,9 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
       this.charge(culprit, () => {
         const lines = [
           `This test's world saw ${headline(findings)}`,
-          ...formatEvidence({ findings, calls: engine.calls }),
+          ...formatEvidence(engine.secrets.redact({ findings, calls: engine.calls })),
         ];
-        return errorAt(origin, redact(lines.join('\n')));
+        return errorAt(origin, lines.join('\n'));
       });
     });
   }
@@ -121,6 +123,7 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
 
   async finishAll(): Promise<void> {
     await this.leftWork.runOut();
+    await gate().settleChildren();
     this.chargeRejections();
     await Promise.all([...this.owned.keys()].map((test) => this.finishTest(test)));
     for (const engine of this.sharedWorlds) engine.close('its test file had ended');
@@ -153,7 +156,7 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
   }
 
   private charge(culprit: Culprit<Test>, make: () => Error): void {
-    if (this.ended) this.host.fail(make());
+    if (this.ended) unguarded(() => this.host.fail(make()));
     else this.listFor(this.charges, culprit).push(make);
   }
 

@@ -1,12 +1,16 @@
+// What counts as a credential: a value under a credential's name, or one of a well-known form.
 import { isAbsolute } from 'node:path';
 
-// What counts as a credential. A name says more in some places than in others, so each place has its own test.
-
 /** How the name of a credential ends. */
-const NAME = String.raw`(?:(?:api|access|private|secret)[_-]?keys?|secret|passw(?:or)?d|pwd|passphrase|authorization|credentials?|cookie|(?<!(?:page|next|continuation)[_-]?)token)`;
+const SURE_NAME = String.raw`(?:api|access|private|secret)[_-]?keys?|secret|passw(?:or)?d|pwd|passphrase|(?:access|auth|refresh|bearer|session|api|bot|id)[_-]?token`;
+/** Other things have these names too, as in `authorization: 'approved'`, so the value must look made by a machine. */
+const DOUBTFUL_NAME = String.raw`authorization|credentials?|cookie|(?<!(?:page|next|continuation)[_-]?)token`;
+const NAME = `(?:${SURE_NAME}|${DOUBTFUL_NAME})`;
+const IS_SURE = new RegExp(
+  `(?:${SURE_NAME}|(?:new|old|confirm)[_-]?pass)$|passw(?:or)?d[_-]?(?:confirm\\w*|hash|\\d)$`,
+  'i',
+);
 const IS_NAME = new RegExp(`${NAME}$`, 'i');
-/** Other things are called tokens too, and those are short. */
-const MAY_BE_WORD = /(?<!(access|auth|refresh|bearer|session|api|id)[_-]?)token$/i;
 /** Where the name leaves doubt, a shorter value is likelier to be a word or a setting. */
 const SHORTEST_IN_DOUBT = 12;
 
@@ -14,26 +18,45 @@ const VARIABLE = /api_?key|_key$|secret|passw|token(?!i[sz])/i;
 // A table's key is the name of a field, unless it looks random.
 const DATA_KEY = /(^|_)(sort|partition|primary|foreign|range|hash|index|lookup|group|order|cache|routing)_key$/i;
 const FIELD_NAME = /^[a-z]{1,16}([_.:-][a-z]{1,16}|[A-Z][a-z]{1,16})*$/;
+/** What stands under such a name in a validation error, a schema or a template. */
+const NO_VALUE =
+  /^(true|false|null|none|undefined|yes|no|required|optional|invalid|missing|string|text|\d{1,3}|[*•x.]*|[$<{%].*[>}]|\$[A-Z_]+)$/i;
 
-export const isCredentialName = (name: string) => IS_NAME.test(name);
+export const withoutScheme = (value: string) => value.replace(/^(Bearer|Basic|Token|Api-Key|Key|Bot) +/i, '');
+const looksMade = (value: string) =>
+  value.length >= SHORTEST_IN_DOUBT && !FIELD_NAME.test(value) && !/^[a-z ]*$/i.test(value.replace(/[a-z][A-Z]/, '0'));
 
-/** Whether a variable of the environment holds a credential by a name that only variables have, such as `STRIPE_KEY`. */
-export function isNamedAsVariable(name: string, value: string): boolean {
+/** By a name that only variables have, such as `STRIPE_KEY`. */
+function isNamedAsVariable(name: string, value: string): boolean {
   return VARIABLE.test(name) && value.length >= SHORTEST_IN_DOUBT && !(DATA_KEY.test(name) && FIELD_NAME.test(value));
 }
 
+/** `PWD` and `GOOGLE_APPLICATION_CREDENTIALS` hold paths. */
+const isPath = (name: string, value: string) => /pwd$|credentials$/i.test(name) && isAbsolute(value);
+
 const PLACES = {
-  /** `PWD` and `GOOGLE_APPLICATION_CREDENTIALS` hold paths. */
   variable: (name, value) =>
-    isNamedAsVariable(name, value) || (IS_NAME.test(name) && value.length >= SHORTEST_IN_DOUBT && !isAbsolute(value)),
+    isNamedAsVariable(name, value) ||
+    (IS_NAME.test(name) && value.length >= SHORTEST_IN_DOUBT && !isPath(name, value)) ||
+    (/(passw(or)?d|_pass)$/i.test(name) && !NO_VALUE.test(value)),
   /** Of any data, which may be a copy of an environment. */
   field: (name, value) =>
-    (IS_NAME.test(name) && value !== '' && (value.length >= SHORTEST_IN_DOUBT || !MAY_BE_WORD.test(name))) ||
-    (/\b[A-Z][A-Z\d_]*$/.test(name) && isNamedAsVariable(name, value)),
+    !NO_VALUE.test(value) &&
+    !isPath(name, value) &&
+    (IS_SURE.test(name) ||
+      (IS_NAME.test(name) && (looksMade(value) || withoutScheme(value) !== value)) ||
+      (/\b[A-Z][A-Z\d_]*$/.test(name) && isNamedAsVariable(name, value))),
   // Recordings number a request's credentials in the order that it has them. To count more would shift the numbers.
   /** Or a parameter of the query, in a request to a model. */
   header: (name) => /auth|(?<!idempotency-)key|token|secret|passw|sig|cookie|credential/i.test(name),
   'request body': (name) => /^(api_?key|authorization(_token)?)$/i.test(name),
+  /** A header, or a parameter of the query, in a request to a service. */
+  'service request': (name, value) =>
+    IS_SURE.test(name) ||
+    /^(proxy-)?authorization$/i.test(name) ||
+    (/(?<!(idempotency|websocket)[-_]?)key$|(^|[-_])(auth|sig|signature)$/i.test(name) || IS_NAME.test(name)
+      ? looksMade(value)
+      : false),
 } satisfies Record<string, (name: string, value: string) => boolean>;
 
 export type Place = keyof typeof PLACES;
@@ -42,44 +65,69 @@ export function isCredential(place: Place, name: string, value: string): boolean
   return PLACES[place](name, value);
 }
 
-// Each has what leads up to a value, and then the value: in quotes that may be escaped, in a header, or bare.
+// Each pattern has what leads up to a value, and then the value. In JSON text, an escape may stand right before either.
+const START = String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]))`;
+/** No word begins like these. */
+const PREFIXES = String.raw`[sr]k_(?:live|test)_|whsec_|github_pat_|glpat-|xox[abeprs]-|GOCSPX-|shp(?:at|ca|pa|ss)_|lin_api_|dop_v1_|sb_secret_|sq0(?:atp|csp)-`;
+/** A name in code may begin like these, so the rest must have a digit or a capital. */
+const SHORT_PREFIXES = String.raw`sk-|gh[pousr]_|xapp-|hf_|gsk_|AIza|ya29\.|npm_|pypi-Ag|ntn_|figd_|hvs\.|xai-|pplx-|r8_|tvly-|sbp_|lsv2_|pcsk_|ATATT`;
+const FORMS = [
+  String.raw`${START}(?<value>(?:${PREFIXES})[\w-]{8,}|(?:${SHORT_PREFIXES})(?=[\w-]*[\dA-Z])[\w-]{16,})`,
+  String.raw`${START}(?<value>(?:AKIA|ASIA)[A-Z\d]{16}\b|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+|SG\.[\w-]{16,}\.[\w-]{16,})`,
+  String.raw`(?<value>-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*PRIVATE KEY-----)`,
+  String.raw`(?<lead>\bBearer )(?<value>(?=[\w.~+/=-]*[\d_.-]\w|[a-z]*[A-Z])[\w.~+/=-]{12,})`,
+  String.raw`(?<lead>:\/\/[^\s:/@"']{0,100}:)(?<value>[^\s/"]{1,200})(?=@)`,
+  String.raw`(?<lead> (?:-u|--user) [^\s:]{1,100}:)(?<value>[^\s"']+)`,
+  // Telegram's, Slack's and Discord's stand in a path.
+  String.raw`(?<lead>\/bot)(?<value>\d+(?::|%3A)[\w-]{8,})`,
+  String.raw`\b(?<value>\d{8,12}:AA[\w-]{30,})`,
+  String.raw`(?<lead>\/services\/T\w+\/B\w+\/|\/api\/webhooks\/\d+\/)(?<value>[\w-]{16,})`,
+  String.raw`(?<lead>[?&](?:sig|signature|X-Amz-Signature|X-Goog-Signature)=)(?<value>[\w%+/=-]{16,})`,
+].map((source) => new RegExp(source, 'g'));
+
 const quoted = (name: string) =>
-  String.raw`(?<lead>(?<name>${name})\\*["']?\s*[:=]\s*(?<quote>\\*["']))(?<value>.{1,4000}?)(?=(?<!\\)\k<quote>)`;
-const bare = (name: string) => String.raw`(?<lead>(?<name>${name})\\*"?\s*[:=]\s*)(?<value>[^\s"'\\&,;{}[\]]{8,})`;
+  String.raw`(?<lead>(?<name>${name})\\*["']?(?:\s*[:=]\s*| {2})(?<quote>\\*["']))(?<value>.{1,4000}?)(?=(?<!\\)\k<quote>)`;
+/** With spaces around its sign it may be code, as in `password = form.password`, so the value must then have a digit. */
+const bare = (name: string) =>
+  String.raw`(?<lead>(?<name>${name})(?:=|\\*"?\s*[:=]\s*(?=[^\s"'\\&,;{}[\]]*\d)))(?<value>[^\s"'\\&,;{}[\]()<>]{6,})(?![^\s"'\\&,;{}\])<>])`;
 const NAMED = [
   ...[
     quoted(NAME),
     String.raw`(?<lead>(?<name>authorization|cookie): *)(?<value>[^\r\n"'\\]{8,})`,
     bare(NAME),
     String.raw`(?<lead>--(?<name>${NAME}) )(?<value>[^\s"'\\]{4,})`,
+    String.raw`(?<lead><(?<name>[\w:-]{0,40}${NAME})>)(?<value>[^<]{1,4000})(?=<\/)`,
   ].map((source) => new RegExp(source, 'gi')),
   ...[quoted, bare].map((form) => new RegExp(form(String.raw`\b[A-Z][A-Z\d_]{0,100}`), 'g')),
 ];
 
-/** The forms that the larger providers' keys have. */
-const KNOWN = new RegExp(
-  [
-    String.raw`\b(?:sk-|[sr]k_(?:live|test)_)(?=[\w-]*\d)[\w-]{16,}`,
-    String.raw`\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|gsk_|AIza)[\w-]{16,}`,
-    String.raw`\b(?:AKIA|ASIA)[A-Z\d]{16}\b`,
-    String.raw`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+`,
-    String.raw`(?<=\bBearer )[\w.~+/=-]{12,}`,
-    String.raw`(?<=:\/\/[^\s:/@]{0,100}:)[^\s/@]+(?=@)`,
-    String.raw`(?<= (?:-u|--user) [^\s:]{1,100}:)[^\s"']+`,
-    String.raw`-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*PRIVATE KEY-----`,
-  ].join('|'),
-  'g',
+/** Most texts have none of these, and one quick search spares them the patterns above. */
+export const HINT_OF_FORM = new RegExp(
+  String.raw`${PREFIXES}|${START}(?:${SHORT_PREFIXES})|A[KS]IA|eyJ|SG\.|-----BEGIN|Bearer |:\/\/[^\s/]{1,300}@| -u | --user |\/bot\d|:AA|\/services\/T|\/webhooks\/|[sS]ig(?:nature)?=`,
 );
+export const HINT_OF_NAME =
+  /pass|pwd|secret|token(?!s)|(?:api|access|private|[A-Z]_)[_-]?key|authorization|credential|cookie/i;
 
-/** Replaces what a text shows to be a credential, by its form or by the name before it. */
-export function replaceCredentials(text: string, replace: (credential: string) => string): string {
-  const replaceNamed = (soFar: string, pattern: RegExp) =>
+/** `by` is how the text shows it to be a credential. A value in quotes is given as it stands there, with its escapes. */
+type Replace = (credential: string, by: 'form' | 'name') => string;
+
+/** Replaces what a text shows to be a credential, by its form, and with `byName`, by the name before it. */
+export function replaceCredentials(text: string, byName: boolean, replace: Replace): string {
+  const apply = (soFar: string, pattern: RegExp) =>
     soFar.replace(pattern, (whole, ...rest: unknown[]) => {
-      const { lead = '', name = '', value = '' } = rest.at(-1) as Partial<Record<string, string>>;
+      const { lead = '', name, value = '' } = rest.at(-1) as Partial<Record<string, string>>;
+      if (name === undefined) return NO_VALUE.test(value) ? whole : lead + replace(value, 'form');
       const at = rest.at(-3) as number;
       // The pattern has only the end of the name, and what stands before "token" matters.
-      const [before = ''] = /[\w-]*$/.exec(soFar.slice(Math.max(0, at - 8), at)) ?? [];
-      return isCredential('field', before + name, value) ? lead + replace(value) : whole;
+      const [before = ''] = /[\w-]*$/.exec(soFar.slice(Math.max(0, at - 13), at)) ?? [];
+      return isCredential('field', before + name, value) ? lead + replace(value, 'name') : whole;
     });
-  return NAMED.reduce(replaceNamed, text.replace(KNOWN, replace));
+  const patterns = [...(HINT_OF_FORM.test(text) ? FORMS : []), ...(byName && HINT_OF_NAME.test(text) ? NAMED : [])];
+  return patterns.reduce(apply, text);
 }
+
+/** The credentials in the headers of a request to a service. */
+export const credentialsInHead = (head: string) =>
+  [...head.matchAll(/^([\w-]+): *(.+?)\r?$/gm)].flatMap(([, name = '', value = '']) =>
+    isCredential('service request', name, value) ? value : [],
+  );

@@ -1,116 +1,196 @@
 import { shared } from '../realms';
-import { isCredential, isNamedAsVariable } from './credentials';
-
-// A shorter value is likelier to be a flag or a placeholder, and replacing it would garble ordinary text.
-const SHORTEST_SECRET = 8;
+import { HINT_OF_FORM, HINT_OF_NAME, isCredential, replaceCredentials, withoutScheme } from './credentials';
+import { mapTexts } from './map-texts';
 
 export const REDACTED = '[redacted]';
-const LABELLED = /\[redacted\]\{(#?\w+)(?::(\d))?\}/g;
+/** A mark that says which credential it stands for, and in which of its forms. */
+export const LABELLED = /\[redacted\]\{(#?\w+)(?::(\d))?\}/g;
+/** The start of the label of a credential that has no source by which a replay could find it. */
+export const FOUND = 'found_';
+
+// A shorter value is likelier to be a flag or a placeholder.
+const SHORTEST_KEY = 8;
+const WORD = /^[a-z]+$/i;
+/** The passwords of a database on a developer's machine, which are ordinary words everywhere else. */
+const COMMON = /^(postgres(ql)?|password|database|changeme|localhost|username|assistant|function)$/i;
+/** The fields whose words say what a record is. */
+const STRUCTURE = [undefined, 'kind', 'type', 'role', 'status', 'outcome', 'speaker', 'source'];
 
 /** They hold a store's path, and the store is to learn whether the app has read them. */
 export const watchedVariables = () => shared('watched variables', () => new Set<string>());
 
 /** As it is, in an address, and in JSON: by itself, with its slashes escaped, and as text within other JSON. */
-function formsOf(secret: string): string[] {
+export function formsOf(secret: string): string[] {
   const escaped = (text: string) => JSON.stringify(text).slice(1, -1);
   const inJson = escaped(secret);
-  return [secret, encodeURIComponent(secret), inJson, inJson.replaceAll('/', '\\/'), escaped(inJson)];
+  const inAddress = encodeURIComponent(Buffer.from(secret).toString());
+  return [secret, inAddress, inJson, inJson.replaceAll('/', '\\/'), escaped(inJson)];
 }
 
+/** Whether it can be replaced wherever it stands without garbling other text. Any other is replaced beside its name. */
+export const isDistinct = (secret: string) =>
+  secret.length >= SHORTEST_KEY ? !COMMON.test(secret) : secret.length >= 6 && /\d/.test(secret) && /\D/.test(secret);
+
 /**
- * A text, or JSON data, without the credentials of this process's environment as it is now. It is called where output
- * leaves: in the reports, the journal, a command's output and a test's error.
+ * A text, or JSON data, without the credentials of this process's environment and those of a well-known form. It is called
+ * where output leaves: in the reports, the journal, a command's output and a test's error.
  */
 export function redact<T extends string | object>(data: T): T {
-  return new Secrets().redactData(data);
+  return new Secrets().redact(data);
 }
 
 /** The credentials that a run has come across, and those in the environment. */
 export class Secrets {
   /** Each form of each credential, with the label that stands for it in a recording. */
-  private readonly known = new Map<string, string>();
-  private readonly byName = new Map<string, string>();
-  /** As `known`, for variables that older recordings took for none. They come last, and so shift no mark or number. */
-  private readonly further = new Map<string, string>();
-  private added = 0;
+  private readonly labels = new Map<string, string>();
+  private readonly values = new Map<string, string>();
+  private readonly variablesSeen = new Set<string>();
+  /** The forms that are replaced wherever they stand, the longest first, since one may hold another. */
+  private distinct: string[] = [];
+  private search: RegExp | undefined;
+  private numbered = 0;
 
-  constructor() {
-    for (const variable of Object.keys(process.env)) {
-      const value = watchedVariables().has(variable) ? '' : (process.env[variable]?.trim() ?? '');
-      if (!isCredential('variable', variable, value)) continue;
-      this.label(value, variable, isNamedAsVariable(variable, value) ? this.known : this.further);
+  /** With `isSupplied`, a field's name counts too, except for the values of which that says yes. */
+  constructor(private readonly isSupplied?: (value: string) => boolean) {}
+
+  /** For a key of a model request, which is named by the order in which the run met it. */
+  addKey(key: string): void {
+    if (this.variablesSeen.size === 0) this.readVariables();
+    if (key.length < SHORTEST_KEY || this.labels.get(key)?.startsWith(FOUND) === false) return;
+    this.label(key, `#${++this.numbered}`);
+  }
+
+  add(given: string): void {
+    const secret = withoutScheme(given);
+    if (secret === '' || secret.includes(REDACTED) || this.labels.has(secret)) return;
+    this.label(secret, `${FOUND}${/^\d+$/.test(secret) ? 'digits_' : ''}${this.values.size + 1}`);
+  }
+
+  /** Notes the credentials that the data shows, so that they are replaced where nothing shows them to be one too. */
+  learn(data: unknown): void {
+    this.readVariables();
+    mapTexts(data, (text, name) =>
+      this.replaceShown(text, name, (secret) => (this.add(unescaped(secret)), this.add(secret), secret)),
+    );
+  }
+
+  /** A text or JSON data with every credential replaced. With `labelled`, a replay can put today's value in each mark's place. */
+  redact<T>(data: T, labelled = false): T {
+    this.readVariables();
+    const text = JSON.stringify(data) ?? '';
+    const mayShowOne = HINT_OF_FORM.test(text) || (this.isSupplied !== undefined && HINT_OF_NAME.test(text));
+    if (mayShowOne) this.learn(data);
+    else if (!this.distinct.some((form) => text.includes(JSON.stringify(form.slice(0, SHORTEST_KEY)).slice(1, -1))))
+      return data;
+    const markOf = (form: string) =>
+      labelled && this.labels.has(form) ? `${REDACTED}{${this.labels.get(form)}}` : REDACTED;
+    return mapTexts(data, (each, name) => {
+      const rest =
+        typeof name === 'string' && /^-?[\d.]+$/.test(each) && !this.labels.has(each)
+          ? each
+          : this.replaceKnown(each, name, markOf);
+      return mayShowOne ? this.replaceShown(rest, name, markOf) : rest;
+    });
+  }
+
+  /** The parts of a text that hold a credential, with the name before it where only that tells. */
+  spansIn(text: string): string[] {
+    this.learn(text);
+    const others = [...this.labels.keys()].filter((form) => !this.distinct.includes(form));
+    const withName = (form: string) => text.match(new RegExp(`[^]{0,40}${escapeRegExp(form)}[^]{0,4}`, 'g')) ?? [];
+    return [...this.distinct, ...others.flatMap(withName)];
+  }
+
+  /** Today's value of the credential with this label. */
+  valueOf(label: string): string | undefined {
+    this.readVariables();
+    return label.startsWith(FOUND) ? undefined : this.values.get(label);
+  }
+
+  /** The credential, in any of its forms, that stands at this place of a text. */
+  at(text: string, place: number): { form: string; secret: string } | undefined {
+    const [form] = [...this.labels.keys()].filter((each) => text.startsWith(each, place)).sort(longestFirst);
+    const secret = this.values.get(this.labels.get(form ?? '')?.replace(/:\d$/, '') ?? '');
+    return form === undefined || secret === undefined ? undefined : { form, secret };
+  }
+
+  /** Again at each use, since an app may load its .env file during a run. */
+  private readVariables(): void {
+    const { env } = process;
+    for (const name of Object.keys(env)) {
+      const value = watchedVariables().has(name) ? '' : (env[name]?.trim() ?? '');
+      if (this.variablesSeen.has(`${name}=${value}`)) continue;
+      this.variablesSeen.add(`${name}=${value}`);
+      for (const [at, secret] of secretsInVariable(name, value).entries())
+        this.label(secret, name.replace(/\W/g, '_') + (at > 0 ? `_${at}` : ''));
     }
   }
 
-  /** One that is not from the environment is named by the order in which the run met it. */
-  add(secret: string, variable?: string): void {
-    if (secret.length < SHORTEST_SECRET || (variable === undefined && this.known.has(secret))) return;
-    this.label(secret, variable ?? `#${++this.added}`, this.known);
+  private label(secret: string, label: string): void {
+    this.values.set(label, secret);
+    for (const [index, form] of formsOf(secret).entries()) {
+      const known = this.labels.get(form);
+      if (known === undefined && isDistinct(secret)) this.distinct = [...this.distinct, form].sort(longestFirst);
+      if (known === undefined || (known.startsWith(FOUND) && !label.startsWith(FOUND)))
+        this.labels.set(form, index === 0 ? label : `${label}:${index}`);
+    }
+    this.search = undefined;
   }
 
-  /** The longest first, since one may hold another. */
-  get forms(): string[] {
-    return [this.known, this.further].flatMap((labels) =>
-      [...labels.keys()].sort((one, other) => other.length - one.length),
-    );
-  }
-
-  /** With `labelled`, each mark says which credential it stands for, so that `restore` can undo it. */
-  redact(text: string, labelled = false): string {
-    const markOf = (form: string) =>
-      labelled ? `${REDACTED}{${this.known.get(form) ?? this.further.get(form)}}` : REDACTED;
-    return this.forms
-      .reduce((redacted, form) => redacted.replaceAll(form, markOf(form)), text)
-      .replace(/[\w.~+/=-]{8,}(?=…)/g, (cut) => this.redactCutOff(cut));
-  }
-
-  /** JSON data with every credential replaced, wherever it stands. */
-  redactData<T>(data: T, labelled = false): T {
-    if (this.byName.size === 0) return data;
-    const text = JSON.stringify(data);
-    const starts = this.forms.map((secret) => JSON.stringify(secret.slice(0, SHORTEST_SECRET)).slice(1, -1));
-    return starts.some((start) => text.includes(start)) ? mapTexts(text, (each) => this.redact(each, labelled)) : data;
-  }
-
-  /** Puts today's credentials in place of labelled marks. The names of those that this run lacks go to `onAbsent`. */
-  restore<T>(data: T, onAbsent: (name: string) => void): T {
-    const text = JSON.stringify(data);
-    if (!hasLabels(text)) return data;
-    return mapTexts(text, (each) =>
-      each.replace(LABELLED, (_, name: string, form: string | undefined) => {
-        const secret = this.byName.get(name);
-        if (secret === undefined) onAbsent(name);
-        return formsOf(secret ?? '')[Number(form ?? 0)] || REDACTED;
-      }),
-    );
-  }
-
-  private label(secret: string, source: string, labels: Map<string, string>): void {
-    const name = source.replace(/(?!^#)\W/g, '_');
-    this.byName.set(name, secret);
-    for (const [index, form] of formsOf(secret).entries())
-      if (!labels.has(form)) labels.set(form, index === 0 ? name : `${name}:${index}`);
+  private replaceKnown(text: string, name: string | undefined, markOf: (form: string) => string): string {
+    if (this.distinct.length === 0) return text;
+    const patternOf = (form: string) =>
+      /^([a-z]+|\d+)$/i.test(form)
+        ? String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]))${form}(?![A-Za-z\d])`
+        : escapeRegExp(form);
+    this.search ??= new RegExp([LABELLED.source, ...this.distinct.map(patternOf)].join('|'), 'g');
+    if (WORD.test(text) && text.length < 12 && STRUCTURE.includes(name)) return text;
+    const redacted = text.replace(this.search, (form) => (form.startsWith(REDACTED) ? form : markOf(form)));
+    return redacted.includes('…') ? redacted.replace(/[^\s"']{8,}(?=…)/g, (cut) => this.redactCutOff(cut)) : redacted;
   }
 
   /** A line that was shortened may end in the first part of a credential. */
   private redactCutOff(cut: string): string {
-    for (const secret of [...this.known.keys(), ...this.further.keys()]) {
-      const at = cut.indexOf(secret.slice(0, SHORTEST_SECRET));
+    for (const secret of this.distinct) {
+      const at = cut.indexOf(secret.slice(0, SHORTEST_KEY));
       if (at !== -1 && secret.startsWith(cut.slice(at))) return cut.slice(0, at) + REDACTED;
     }
     return cut;
   }
+
+  /** Replaces what its form or its name shows to be a credential. */
+  private replaceShown(text: string, name: string | undefined, replace: (secret: string) => string): string {
+    const { isSupplied } = this;
+    function hide(value: string, by: 'form' | 'name'): string {
+      const secret = withoutScheme(value);
+      const isKept = value.includes(REDACTED) || (by === 'name' && isSupplied?.(unescaped(secret)));
+      return isKept ? value : value.slice(0, -secret.length) + replace(secret);
+    }
+    const isNamed = isSupplied && name && HINT_OF_NAME.test(name) && isCredential('field', name, text);
+    return replaceCredentials(isNamed ? hide(text, 'name') : text, isSupplied !== undefined, hide);
+  }
 }
 
-export function hasLabels(text: string): boolean {
-  return text.search(LABELLED) !== -1;
+const longestFirst = (one: string, other: string) => other.length - one.length;
+const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
+/** A value that was found between quotes, or in an address. */
+function unescaped(value: string): string {
+  try {
+    return value.includes('\\') ? unescaped(JSON.parse(`"${value}"`) as string) : decodeURIComponent(value);
+  } catch {
+    return value;
+  }
 }
 
-/** Parses JSON with a change to each of its strings and keys. */
-function mapTexts<T>(json: string, change: (text: string) => string): T {
-  return JSON.parse(json, (_, value: unknown) => {
-    if (typeof value === 'string') return change(value);
-    if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, field]) => [change(key), field]));
-  }) as T;
+const inVariables = new Map<string, string[]>();
+
+/** Its value, or those within it, as the password of `DATABASE_URL`. */
+function secretsInVariable(name: string, value: string): string[] {
+  const key = `${name}=${value}`;
+  const found = inVariables.get(key) ?? (isCredential('variable', name, value) ? [withoutScheme(value)] : []);
+  if (!inVariables.has(key))
+    replaceCredentials(value, true, (secret) => (found.push(unescaped(secret), secret), secret));
+  inVariables.set(key, [...new Set(found)]);
+  return inVariables.get(key) ?? [];
 }

@@ -1,8 +1,7 @@
 import { relative, sep } from 'node:path';
+import { PACKAGE_ROOT } from './package-root';
 import { redact } from './secrets';
 
-/** The package's folder, whether this code runs from its source or from a bundle. */
-export const PACKAGE_ROOT = __dirname.replace(/^(.*)[\\/](src|dist)([\\/].*)?$/, '$1');
 const LIBRARY = ['src', 'dist'].map((folder) => PACKAGE_ROOT + sep + folder + sep);
 
 /** The lines of a stack that are in the user's own code. */

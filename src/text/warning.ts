@@ -15,7 +15,6 @@ export const WARNING_CODES = [
   'empty-answer',
   'half-answer',
   'doubtful-fallback',
-  'not-offline',
   'tool-bug',
   'expect-in-tool',
   'returned-error',

@@ -14,6 +14,7 @@ const PLAIN = /((?:(?<!\\)[nrt]|(?![nrt])[\w-])[\w-]*)/;
 export const SHORTEST = 4;
 
 export const isRunFolder = (word: string) => /[\\/]/.test(word);
+export const isInRunFolder = (path: string) => new RegExp(FOLDER).test(path);
 export const isUuid = (word: string) => word.length === 36 && new RegExp(UUID).test(word);
 
 /** The words are at the odd positions, and what is between them at the even ones. */

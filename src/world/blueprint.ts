@@ -5,6 +5,7 @@ import { print } from '../json/print';
 import { tagOf } from '../realms';
 import { suggest } from '../text/suggest';
 import { UsageError } from '../text/usage-error';
+import type { Allowed } from './allowed';
 import type { CompiledRule } from './rules/compile-rules';
 import type { ToolTable } from './tools/compile-tools';
 import type { CompiledFault } from './tools/faults';
@@ -29,7 +30,11 @@ export interface Blueprint {
   faults: readonly CompiledFault[];
   now: string;
   seed: number;
-  allowHosts?: readonly string[];
+  allowed: Allowed;
+  /** What the scenario's author wrote beside the state. No value in it is a credential by its field's name. */
+  supplied?: readonly unknown[];
+  /** This package has made its calls up, or makes them a second time, so they may write to nothing real. */
+  isInvented?: true;
   /** Says which results are errors, for tools that return theirs. */
   failed?(call: { name: string; result: unknown }): unknown;
   /** Asked when a real tool reads the app's context in a call that no SDK is making. */

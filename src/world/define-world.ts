@@ -19,7 +19,8 @@ import { toolContexts } from './tools/run-tool';
 import { compileStores, seedWorld } from './state/seed-stores';
 import type { AnyStores, WithStores } from './state/store';
 import type { AnyTools, Tool, ToolContext } from './tools/tool-types';
-import { ALLOW_HOSTS, postgresGuard } from './network-guard';
+import { ALLOW_OPTIONS, allowedBy } from './allowed';
+import { otherServers } from './outside-guard';
 import { takeTestTurn } from './turns';
 import type { World, WorldDefinition } from './types';
 import type { WorldOptions } from './world-options';
@@ -31,7 +32,7 @@ const WORLD_OPTIONS = {
   stores: kinds.record,
   observe: ["a list of names, or 'all'", (value: unknown) => value === 'all' || kinds.texts[1](value)],
   failed: kinds.callback,
-  allowHosts: ALLOW_HOSTS,
+  ...ALLOW_OPTIONS,
   forbid: kinds.list,
   invariants: kinds.record,
   keys: kinds.record,
@@ -106,11 +107,11 @@ export function defineWorld(given: object): unknown {
     invariants: compileInvariants('defineWorld', options.invariants),
     faults: [],
     failed: options.failed,
-    allowHosts: options.allowHosts,
+    allowed: allowedBy(options),
     now: options.now ?? DEFAULT_NOW,
     seed: options.seed ?? 0,
   };
-  for (const host of options.allowHosts ?? []) postgresGuard().allowHosts.add(host);
+  for (const host of options.allowHosts ?? []) otherServers().allowHosts.add(host);
 
   function create(state?: unknown, createOptions: { enforce?: boolean } = {}): World | Promise<World> {
     checkOptions('create', createOptions, { enforce: kinds.flag });

@@ -1,3 +1,5 @@
+import { gate } from '../edge/gate';
+import { guards } from '../edge/guard';
 import type { Json, JsonObject } from '../json/json';
 import { cleanUp } from '../scope/clean-up';
 import { contextVariable } from '../scope/context';
@@ -5,6 +7,7 @@ import { Scope, type RunScope } from '../scope/run-scope';
 import { messageOf } from '../text/message-of';
 import { oneLine } from '../text/one-line';
 import { realNow } from '../text/real-now';
+import { Secrets } from '../text/secrets';
 import { logged, type Attempt, type Ending, type LoggedCall } from './attempt';
 import type { Blueprint } from './blueprint';
 import type { WorldEvent } from './events';
@@ -16,6 +19,7 @@ import { refusal, refuse } from './refusal';
 import { RuleChecker } from './rules/rule-checker';
 import { WorldData } from './state/world-data';
 import { WriteLog } from './state/write-log';
+import { isSuppliedBy } from './supplied';
 import { validate } from './tools/admit';
 import { carryOut } from './tools/carry-out';
 import { noSuchTool, type CompiledTool } from './tools/compile-tools';
@@ -27,6 +31,7 @@ import { readArguments } from './tools/read-arguments';
 import { returnedError } from './tools/returned-error';
 import { Stalls } from './tools/stalls';
 import type { Call, Message, Patch } from './types';
+import { WorldGuard } from './world-guard';
 
 /** A finished call, with what `world.tools` throws for it. */
 export interface CallResult {
@@ -42,6 +47,8 @@ export interface AskedCalls {
   claim(name: string, args: Json, callId?: string): object | undefined;
   /** Those that may yet arrive, as after an approval. */
   readonly waiting: readonly Pick<Call, 'name' | 'args' | 'error'>[];
+  /** Whether a call of this tool has been asked for, and has not arrived. */
+  awaits(name: string): boolean;
 }
 
 interface Pending {
@@ -66,6 +73,8 @@ export class Engine {
   readonly observed: ObservedCalls = new ObservedCalls(this, () => this.writes.evidence(this.data.state).shape);
 
   readonly data: WorldData;
+  readonly guard: WorldGuard;
+  readonly secrets = new Secrets((value) => isSuppliedBy(this.blueprint, value));
   /** Settles once what the world had open has been closed, to the errors of what could not be. */
   released: Promise<unknown[]> | undefined;
 
@@ -95,6 +104,8 @@ export class Engine {
     this.faults = new FaultSchedule(blueprint.faults);
     this.ids = new IdSource(blueprint.seed);
     this.rules = new RuleChecker(blueprint.rules, blueprint.invariants, blueprint.names, scope);
+    this.guard = new WorldGuard(this);
+    this.onClose(() => gate().settleChildren(this.guard));
     // A new list each time, since each call keeps the one that it was made under.
     scope.on('message', ({ message }) => (this.messages = Object.freeze([...this.messages, message])));
   }
@@ -147,6 +158,23 @@ export class Engine {
   callsInProgress(): Attempt[] {
     this.observed.catchUp();
     return this.running && !this.isBesideCall ? [this.running] : this.observed.writers;
+  }
+
+  /** Runs code as this world's, and so under its guard. */
+  within<Result>(work: () => Result, call?: Attempt): Result {
+    return worldInUse.run(this, () => guards().run(this.guard.of(call), work));
+  }
+
+  /** Calls that the app makes by itself count as soon as they may be running, which is before their rules are recorded. */
+  hasBrokenRule(): boolean {
+    const { rules, invariants, tools } = this.blueprint;
+    if (invariants.length > 0) this.noteOutsideWrites();
+    if (this.rules.violations.length > 0) return true;
+    if (rules.length === 0 || this.isClosed) return false;
+    // An answer that is still streaming may not have shown a call's arguments yet.
+    const isRunByApp = (name: string) =>
+      (tools.get(name)?.own?.isRemote ?? !tools.has(name)) && this.asked?.awaits(name);
+    return this.observed.mayBreakRule() || rules.some((rule) => rule.outright && rule.tools.some(isRunByApp));
   }
 
   /** Makes a call. If it was `withheld`, it is logged and checked as an invalid one, and nothing runs. */
@@ -280,17 +308,13 @@ export class Engine {
 
   private async run(call: Pending, tool: CompiledTool, valid: NonNullable<Attempt['valid']>, fault?: ToolFault) {
     const { attempt, own } = call;
-    const { allowHosts } = this.blueprint;
     const before = this.data.state;
     const aids = { now: new Date(this.blueprint.now), newId: this.ids.newId };
     this.running = attempt;
     this.writes.startCall();
     const started = realNow();
-    const onLeaving = () => void (attempt.leftProcess = true);
     const outcome = await runningCalls.run([...(runningCalls.get() ?? []), call], () =>
-      worldInUse.run(this, () =>
-        carryOut(this.data, { tool, valid, own, aids, fail: this.fail, allowHosts, onLeaving }),
-      ),
+      this.within(() => carryOut(this.data, { tool, valid, own, aids }), attempt),
     );
     if (this.pending[0] !== call) return;
     this.running = undefined;

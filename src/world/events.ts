@@ -8,6 +8,8 @@ export type WorldFailure =
   | Violation
   /** In the test's own code. A predicate's leaves a rule with no answer, and a tool's also reaches its caller. */
   | { kind: 'predicate-mistake' | 'tool-mistake'; message: string; call: number }
+  /** The gate has stopped an effect. `calls` are those that may have tried it. */
+  | { kind: 'refused'; message: string; calls: number[] }
   /** Real code tried what a store cannot show, or what must not happen in a test. */
   | { kind: 'setup-mistake'; message: string; call?: number }
   /** A call that came after the world had closed. It did not run. */
@@ -18,8 +20,6 @@ export type WorldEvent =
   | { kind: 'warning'; message: Warning }
   /** Shown if the run does not pass. */
   | { kind: 'note'; text: string }
-  /** One that the app has sent to a service, and that must not be stored. */
-  | { kind: 'credential'; value: string }
   /** A call has arrived. If a listener closes the world, it is refused. */
   | { kind: 'call'; attempt: Attempt }
   /** The user or the agent has spoken. */

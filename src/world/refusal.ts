@@ -3,9 +3,11 @@ import { setTimeout } from '../text/real-timers';
 
 const MAX_ANSWERED = 100;
 
-/** The error that a closed world gives to a late call, which is reported by other means. */
+/** The error that a closed world gives to a late call, or the gate to an effect. Either is reported by other means. */
 export const refusal = (message: string): Error => tag(new Error(message), 'refusal');
-export const isRefusal = (error: unknown): boolean => tagOf(error, 'refusal') === true;
+/** `fetch` gives its connection's error as the cause of its own. */
+export const isRefusal = (error: unknown): boolean =>
+  [error, (error as Error | undefined)?.cause].some((each) => tagOf(each, 'refusal') === true);
 
 /**
  * Rejects a call that came after the end. An agent that retries for ever would otherwise starve the event loop, so

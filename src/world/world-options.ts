@@ -23,14 +23,18 @@ export interface WorldOptions<
   tools?: (tool: ToolBuilder<NoInfer<State>>) => Tools;
   /**
    * Tools that the agent or the provider runs by itself. Their calls are logged, so that rules can name them. With `'all'`,
-   * that is every tool which the model is offered, and a run may reach nothing that the world does not declare.
+   * that is every tool which the model is offered.
    */
   observe?: Observe;
   /** Which results are errors, for tools that return theirs. The agent gets the result all the same. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each tool has a result of its own, and this must be able to read any
   failed?: (call: { name: string; result: any }) => boolean;
-  /** Hosts that its real tools, or with `observe: 'all'` the whole app, may reach, and PostgreSQL servers beside a store. */
+  /** Hosts that a run may reach, such as `'localhost:6379'`. What goes there is real and unseen. */
   allowHosts?: readonly string[];
+  /** Files and folders that a run may write to, such as `'logs'`, relative to the working directory. */
+  allowPaths?: readonly string[];
+  /** Programs that a run may start although they cannot be watched, such as `'git'`. Node and Python need no entry. */
+  allowCommands?: readonly string[];
   /** Calls that must never happen. */
   forbid?: Rules;
   /** Checked after every write. */

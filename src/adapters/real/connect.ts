@@ -1,3 +1,4 @@
+import { guards } from '../../edge/guard';
 import { copyJson } from '../../json/copy-json';
 import { tag, tagOf } from '../../realms';
 import { currentRun } from '../../runner/run-context';
@@ -5,7 +6,6 @@ import { UsageError } from '../../text/usage-error';
 import { currentEngine } from '../../world/current-world';
 import { worldInUse, type Engine } from '../../world/engine';
 import { hasReturned } from '../../world/expose';
-import { guardFor, networkGuards } from '../../world/network-guard';
 import type { OwnCall } from '../../world/tools/own-tool';
 import { originOf } from '../call-with-id';
 import { PLACE } from './declare-tools';
@@ -76,8 +76,8 @@ export async function callThrough(
   const { record, thrown, returned } = await engine.submit(name, args, originOf(callId), call);
   if (!hasReturned(record)) throw thrown;
   if (tool?.own?.mode === 'observed') {
-    const allowHosts = [...tool.own.allowHosts, ...(engine.blueprint.allowHosts ?? [])];
-    return networkGuards().run(guardFor(name, allowHosts, engine.fail), () => call.perform());
+    const made = engine.log.find(({ number }) => number === record.number);
+    return guards().run(engine.guard.of(made), () => call.perform());
   }
   if (tool?.own?.mode === 'real') return returned;
   return record.result === undefined ? undefined : copyJson(record.result, { subject: 'The result' });

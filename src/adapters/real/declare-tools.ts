@@ -4,7 +4,7 @@ import { print } from '../../json/print';
 import { tag } from '../../realms';
 import { suggest } from '../../text/suggest';
 import { UsageError } from '../../text/usage-error';
-import { ALLOW_HOSTS } from '../../world/network-guard';
+import { ALLOW_HOSTS } from '../../world/allowed';
 import { worldInUse } from '../../world/engine';
 import type { OwnTool } from '../../world/tools/own-tool';
 import type { StandardSchema, Tool, ToolBuilder, ToolContext } from '../../world/tools/tool-types';
@@ -19,7 +19,7 @@ export interface RealToolsOptions<Args, State> {
   real?: readonly (keyof Args & string)[] | 'all';
   /** What runs in place of a tool's own code. */
   fake?: { readonly [Name in keyof Args]?: (args: Args[Name], context: ToolContext<State>) => unknown };
-  /** Hosts beyond loopback that real tools may fetch from. */
+  /** Hosts that real tools may reach, beside those that the world allows. */
   allowHosts?: readonly string[];
 }
 

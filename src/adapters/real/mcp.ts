@@ -1,16 +1,18 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import { unguarded } from '../../edge/guard';
 import { checkOptions, kinds } from '../../json/check-options';
 import { isRecord } from '../../json/json';
 import { messageOf } from '../../text/message-of';
 import { redact } from '../../text/secrets';
-import { PACKAGE_ROOT } from '../../text/stack';
+import { PACKAGE_ROOT } from '../../text/package-root';
 import { UsageError } from '../../text/usage-error';
 import { spareFolder } from '../../world/current-world';
 import { worldInUse, type Engine } from '../../world/engine';
-import { networkGuards } from '../../world/network-guard';
+import { isRefusal } from '../../world/refusal';
 import { declareTools, PLACE, type RealTools, type RealToolsOptions, type UntypedArgs } from './declare-tools';
+import { asDeclared } from './mcp-guard';
 import { connectTo, type McpClient, type McpServerConfig } from './mcp-client';
 
 const LISTING_MS = 30_000;
@@ -26,34 +28,38 @@ export function realTools<State = unknown>(
   options: RealToolsOptions<UntypedArgs, NoInfer<State>>,
 ): RealTools<UntypedArgs, State> {
   const configOf = () => checked(typeof server === 'function' ? server() : server);
+  const configs = new WeakMap<Engine, McpServerConfig>();
   const clients = new WeakMap<Engine, Promise<McpClient>>();
 
-  function clientOf(engine: Engine): Promise<McpClient> {
+  function clientOf(engine: Engine, config: McpServerConfig): Promise<McpClient> {
     const known = clients.get(engine);
     if (known) return known;
-    const connecting = connectTo(configOf());
-    connecting.catch((error: unknown) => engine.fail(messageOf(error)));
-    engine.onClose(async () => (await connecting).close());
+    const connecting = connectTo(config);
+    connecting.catch((error: unknown) => isRefusal((error as Error).cause) || engine.fail(messageOf(error)));
+    engine.onClose(() => unguarded(async () => (await connecting).close()));
     clients.set(engine, connecting);
     return connecting;
   }
 
-  // To name a server is to allow its host.
-  const call = (name: string, args: unknown) =>
-    networkGuards().run(undefined, async () => {
-      const client = await clientOf(worldInUse.get() as Engine);
+  function call({ name, annotations }: Tool, args: unknown): Promise<CallToolResult> {
+    const engine = worldInUse.get() as Engine;
+    const config = configs.get(engine) ?? configOf();
+    configs.set(engine, config);
+    return asDeclared(config, annotations?.readOnlyHint === true, async () => {
+      const client = await clientOf(engine, config);
       const request = { name, arguments: args as Record<string, unknown> };
       const result = (await client.callTool(request, { timeout: NO_LIMIT_MS })) as CallToolResult;
       if (result.isError) throw Object.assign(new Error(textOf(result) ?? JSON.stringify(result.content)), { result });
       return result;
     });
+  }
 
-  const tools = listTools(configOf).map((listing) => ({
+  const tools = unguarded(() => listTools(configOf)).map((listing) => ({
     name: listing.name,
     description: listing.description,
     parameters: listing.inputSchema,
     listing,
-    run: (args: unknown) => call(listing.name, args),
+    run: (args: unknown) => call(listing, args),
     logged: (result: CallToolResult) => textOf(result) ?? result.structuredContent ?? result.content,
   }));
   return declareTools(tools, options) as RealTools<UntypedArgs, State>;

@@ -1,5 +1,5 @@
 import { slotsOf, tagOf } from '../../realms';
-import type { Charges } from '../../suite/host';
+import type { Charges, Host } from '../../suite/host';
 
 // What the environment, outside Jest's sandbox, and the API, inside it, know of each other.
 
@@ -9,6 +9,7 @@ export interface EnvironmentLink {
   projectName?: string;
   /** The test whose code is running, if that can be told. */
   currentTest(): object | undefined;
+  originOfCode: Host['originOfCode'];
   /** Something has gone wrong after the last chance to fail a test. */
   tooLate(error: Error): void;
 }

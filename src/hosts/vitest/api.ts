@@ -36,6 +36,7 @@ export interface Runner {
   config: { name?: string; isolate?: boolean; maxConcurrency: number; expect?: { requireAssertions?: boolean } };
   onCollectStart?(file: File): unknown;
   onCollected?(files: File[]): unknown;
+  onBeforeRunSuite?(suite: Suite): unknown;
   onBeforeRunTask?(test: Test): unknown;
   onBeforeTryTask?(test: Test, options: unknown): unknown;
   onAfterRunTask?(test: Test): unknown;

@@ -1,5 +1,5 @@
+import { gate } from '../../edge/gate';
 import { hookFetch } from '../../model/fetch-hook';
-import { watchNetwork } from '../../network/gate';
 import { forgetTestFile, slotsOf } from '../../realms';
 import { setPlaceholderKeys } from '../../suite/placeholder-keys';
 import { registerMatchers } from '../../suite/register-matchers';
@@ -50,7 +50,9 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
       if (forgetTestFile()) vitest.vi.resetModules();
       slotsOf().set('host', host).set('runner process', given.pid);
       hookFetch(globalThis);
-      this.#stops = [watchNetwork(globalThis), watchUncaught(host)];
+      this.#stops = [gate().watchFile(globalThis), watchUncaught(host)];
+      // Vitest goes on from each of these methods to load the file, or to call the hooks of a group or a test.
+      host.context.enterWith('background');
       setPlaceholderKeys(file.filepath, process.env);
       registerMatchers({
         extend: (matchers) =>
@@ -65,10 +67,18 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
       // A file that throws as it loads, or has only skipped tests, is never run. It may have used worlds and stores by then.
       if (files.some(({ result, mode }) => result?.state === 'fail' || mode === 'skip' || mode === 'todo'))
         await this.#finish();
+      // Async hooks slow every promise, and a file with no world has no use for the mark.
+      if (!this.#host?.charges) this.#host?.context.disable();
       await super.onCollected?.(files);
     }
 
+    override onBeforeRunSuite(suite: Suite): unknown {
+      if (this.#host?.charges) this.#host.context.enterWith('background');
+      return super.onBeforeRunSuite?.(suite);
+    }
+
     override onBeforeRunTask(test: Test): unknown {
+      if (this.#host?.charges) this.#host.context.enterWith('hook');
       // Plain tests are no part of a command's task, and may ask a model.
       if (this.#host?.invocation.task && !this.#host.scenarios.has(test)) test.mode = 'skip';
       return super.onBeforeRunTask?.(test);

@@ -17,7 +17,7 @@ export class VitestHost implements Host<Test> {
   /** There are none until the file has loaded the package, so that one with no world pays nothing. */
   charges: Charges<Test> | undefined;
   readonly running = new Set<Test>();
-  readonly context = new AsyncLocalStorage<Test>();
+  readonly context = new AsyncLocalStorage<Test | 'hook' | 'background'>();
   readonly scenarios = new Map<Test, number>();
   private readonly ourErrors = new WeakSet<object>();
 
@@ -47,7 +47,13 @@ export class VitestHost implements Host<Test> {
 
   currentTest(): Test | undefined {
     // Hooks have no context of their own. They belong to the test that is running, where that is only one.
-    return this.context.getStore() ?? (this.running.size === 1 ? [...this.running][0] : undefined);
+    const found = this.context.getStore();
+    return typeof found === 'object' ? found : this.running.size === 1 ? [...this.running][0] : undefined;
+  }
+
+  originOfCode(): 'hook' | 'background' | undefined {
+    const found = this.context.getStore();
+    return typeof found === 'string' ? found : undefined;
   }
 
   attach(charges: Charges<Test>): void {

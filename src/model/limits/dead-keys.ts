@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { unguarded } from '../../edge/guard';
 import { files } from '../../json/json-file';
 import type { ModelRequest } from '../model-request';
 
@@ -21,7 +22,8 @@ export class DeadKeys {
   add(request: ModelRequest, reason: string): void {
     const name = fingerprint(request);
     this.reasons.set(name, reason);
-    if (this.folder && files.existsSync(this.folder)) files.writeFileSync(join(this.folder, name), reason);
+    const { folder } = this;
+    if (folder && files.existsSync(folder)) unguarded(() => files.writeFileSync(join(folder, name), reason));
   }
 }
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { unguarded } from '../../edge/guard';
 import { files } from '../../json/json-file';
 import { LineTail } from '../../json/line-reader';
 import { roundCost } from '../prices';
@@ -52,7 +53,8 @@ export class SuiteLog {
 
   add(entry: Entry, at: number): void {
     try {
-      if (this.tail) files.appendFileSync(this.tail.file, `${JSON.stringify({ ...entry, at })}\n`);
+      const { file } = this.tail ?? {};
+      if (file) unguarded(() => files.appendFileSync(file, `${JSON.stringify({ ...entry, at })}\n`));
     } catch (error) {
       // The reporter has finished, and has taken its folder with it.
       if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;

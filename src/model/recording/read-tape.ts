@@ -1,8 +1,7 @@
 import { equalJson } from '../../json/equal-json';
 import type { JsonObject } from '../../json/json';
-import { replaceCredentials } from '../../text/credentials';
 import { oneLine } from '../../text/one-line';
-import type { Secrets } from '../../text/secrets';
+import { REDACTED, type Secrets } from '../../text/secrets';
 import type { Forward, ForwardedRead, ReadAnswer, StoredRead } from '../../world/reads';
 import type { Source } from '../source';
 
@@ -21,7 +20,7 @@ export class ReadTape {
     const { secrets } = this;
     return this.made.map(({ request, response }) => ({
       request: this.comparable({ ...request }),
-      response: secrets.redactData(response),
+      response: secrets.redact(response),
     }));
   }
 
@@ -29,10 +28,7 @@ export class ReadTape {
     const { recordedReads } = this.source;
     const response = recordedReads ? this.replay(request, recordedReads) : await send();
     // Such as the token that a sign-in is answered with.
-    replaceCredentials(
-      [response.text, response.link?.replaceAll('>', ' '), response.location].join('\n'),
-      (credential) => (this.secrets.add(credential), credential),
-    );
+    this.secrets.learn([response.text, response.link, response.location]);
     this.made.push({ request, response });
     return response;
   };
@@ -40,7 +36,7 @@ export class ReadTape {
   /** Equal reads get their answers in order, and any further one the last. */
   private replay(read: ForwardedRead, recorded: readonly StoredRead[]): ReadAnswer {
     const sent = this.comparable({ ...read });
-    const equal = recorded.filter(({ request }) => equalJson(this.comparable(request), sent));
+    const equal = recorded.filter(({ request }) => equalJson(this.comparable(request), hiddenAs(request, sent)));
     const found = equal.find((each) => !this.used.has(each)) ?? equal.at(-1);
     if (found) return (this.used.add(found), found.response);
     const reason = `The read ${read.method} ${oneLine(read.url, 200)} is not in the recording, and was not sent.`;
@@ -49,6 +45,17 @@ export class ReadTape {
   }
 
   private comparable(request: JsonObject): JsonObject {
-    return this.secrets.redactData(this.mask(request));
+    return this.secrets.redact(this.mask(request));
   }
+}
+
+/** A parameter that the recording hides may have any value today, such as a dummy key. */
+function hiddenAs({ url }: JsonObject, sent: JsonObject): JsonObject {
+  if (typeof url !== 'string' || typeof sent.url !== 'string') return sent;
+  const recorded = new Map([...url.matchAll(/[?&]([^=&]*)=([^&]*)/g)].map(([, name, value]) => [name, value]));
+  const hide = (whole: string, sign: string, name: string) =>
+    [REDACTED, encodeURIComponent(REDACTED)].includes(recorded.get(name) ?? '')
+      ? `${sign}${name}=${recorded.get(name)}`
+      : whole;
+  return { ...sent, url: sent.url.replace(/([?&])([^=&]*)=[^&]*/g, hide) };
 }

@@ -86,8 +86,7 @@ export function recordingIn(content: Json, file: string): { scenario: Json | und
     }
     const bad = run.exchanges.findIndex((exchange, earlier) => !isExchange(exchange, earlier));
     if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${run.number} is not a request with its response`);
-    const { number, timedOutMs, failedAs, outcome, recordedAt, loadedAt, utcOffset, loopback, outdated, exchanges } =
-      run;
+    const { number, timedOutMs, failedAs, outcome, recordedAt, loadedAt, utcOffset, outdated, exchanges } = run;
     if (!isWhole(timedOutMs ?? 1, 1) || !['passed', 'failed', undefined].includes(outcome as string))
       throw damaged(`run ${number} has a bad "timedOutMs" or "outcome"`);
     const isTime = (time: Json | undefined) =>
@@ -104,7 +103,6 @@ export function recordingIn(content: Json, file: string): { scenario: Json | und
       loadedAt,
       utcOffset,
       ...(typeof run.seedIds === 'string' && { seedIds: run.seedIds }),
-      ...(typeof loopback === 'boolean' && { loopback }),
       ...(outdated === true && { outdated }),
       ...(run.reads && { reads: run.reads }),
       exchanges,

@@ -71,7 +71,7 @@ export class Renaming {
     if (this.known.size === 0) return response;
     // A stream may have cut an id in two.
     const events =
-      response.events && joinSplitSecrets(parseEvents(joinEvents(response.events)), [...this.known.keys()]);
+      response.events && joinSplitSecrets(parseEvents(joinEvents(response.events)), () => [...this.known.keys()]);
     return this.renamed({ ...response, events: events?.map(formatEvent) });
   }
 

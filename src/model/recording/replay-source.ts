@@ -15,6 +15,7 @@ import type { Protocol } from '../protocols/protocol';
 import { readAnswer, refusal, type RawResponse } from '../raw-response';
 import type { Served, Source } from '../source';
 import { sameButForAdapters } from './earlier-adapters';
+import { hasLabels, Marks } from './marks';
 import { maskFor } from './mask';
 import { renumber } from './numbered-tools';
 import type { Renaming } from './renaming';
@@ -36,8 +37,6 @@ interface ReplayOptions {
   /** Set if the recorded run timed out. It is called at the request that was then left unanswered. */
   timeOut?: () => Promise<void>;
   renaming?: Renaming;
-  /** The recorded run used a service on loopback, or may have. */
-  loopback?: boolean;
   reads?: readonly StoredRead[];
   /** With this, a request that differs only in its set-up is answered, and this is told how it differs. */
   onEdit?: (hunks: Hunk[]) => void;
@@ -48,14 +47,13 @@ type Recorded = Omit<StoredExchange, 'request'> & { request: JsonObject };
 /** Answers a run's requests from its own recording, and only those that are the same as the recorded ones. */
 export class ReplaySource implements Source {
   readonly offline = true;
-  /** The credentials that the answers held, and that this run has no value for. */
-  readonly absentSecrets = new Set<string>();
+  private readonly marks: Marks;
+  private readonly hasMarks: boolean;
   private readonly unused: Recorded[];
   private readonly given: [Protocol, RawResponse][] = [];
   private lastSame: { recorded: JsonObject; sent: JsonObject } = { recorded: {}, sent: {} };
   private asked = 0;
   private miss: string | undefined;
-  private refused: string | undefined;
   private awaitingAbort = 0;
   /** Where the first request that missed parts from the recorded one, and a mask that would cover it. */
   difference: { text: string; mask: string } | undefined;
@@ -65,6 +63,8 @@ export class ReplaySource implements Source {
     private readonly stored: readonly StoredExchange[] | undefined,
     private readonly options: ReplayOptions,
   ) {
+    this.marks = new Marks(options.secrets);
+    this.hasMarks = stored?.some(({ request }) => hasLabels(request)) === true;
     const requests = rebuildRequests(stored?.map(({ request }) => request) ?? []);
     this.unused = stored?.map((exchange, index) => ({ ...exchange, request: requests[index] as JsonObject })) ?? [];
   }
@@ -74,14 +74,16 @@ export class ReplaySource implements Source {
     const { mask, secrets, renaming } = this.options;
     const body = mask(unmasked);
     this.asked++;
+    if (this.hasMarks) secrets.learn(body);
     const find = (fits: (recorded: JsonObject) => boolean) =>
       this.unused.find(({ api, request }) => api === protocol.name && fits(request));
-    const comparable = (request: JsonObject) => secrets.redactData(protocol.steady?.(request) ?? request);
+    const comparable = (request: JsonObject) => secrets.redact(protocol.steady?.(request) ?? request);
     let redacted: JsonObject | undefined;
-    const loosely = (recorded: JsonObject): [JsonObject, JsonObject] => [
-      renumber(comparable(mask(recorded)), recorded, body),
-      (redacted ??= comparable(body)),
-    ];
+    const loosely = (recorded: JsonObject): [JsonObject, JsonObject] => {
+      // Today's request first, since it may show a credential that the recorded one holds bare.
+      redacted ??= comparable(body);
+      return [renumber(comparable(this.filled(recorded, body)), recorded, body), redacted];
+    };
     // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
     const same = find((recorded) => this.isSame(recorded, body));
     let found = same ?? find((recorded) => sameButForAdapters(...loosely(recorded)));
@@ -91,9 +93,10 @@ export class ReplaySource implements Source {
     }
     found ??= this.butForEdits(request, loosely);
     if (!found) {
-      this.miss ??= this.describeMiss(protocol, comparable(body));
+      this.miss ??= this.describeMiss(protocol, comparable(body), (recorded) => loosely(recorded)[0]);
       return { response: refusal('This request is not in the recording.') };
     }
+    if (this.hasMarks) this.marks.keep(found.request, body);
     const { status = 200, broken, aborted } = found.response;
     // A failure is given again to each of the SDK's retries.
     const isUsedUp =
@@ -102,7 +105,7 @@ export class ReplaySource implements Source {
     if (isUsedUp) this.unused.splice(this.unused.indexOf(found), 1);
     if (!aborted || found.response.events) {
       const named = same ? found.response : renumber(found.response, found.request, body);
-      const stored = secrets.restore(renaming?.applyToResponse(named) ?? named, (name) => this.absentSecrets.add(name));
+      const stored = this.marks.restore(renaming?.applyToResponse(named) ?? named);
       const response = restoreResponse(stored, protocol);
       this.given.push([protocol, response]);
       return { response, rest: aborted && this.untilStopped() };
@@ -113,6 +116,11 @@ export class ReplaySource implements Source {
     return { response: refusal('The recorded run timed out here.') };
   }
 
+  /** The labels of the credentials that the answers held, and that this run has no value for. */
+  get absentSecrets(): ReadonlySet<string> {
+    return this.marks.absent;
+  }
+
   get hasMissed(): boolean {
     return this.miss !== undefined;
   }
@@ -121,24 +129,17 @@ export class ReplaySource implements Source {
     this.miss ??= reason;
   }
 
-  get allowsLoopback(): boolean {
-    return this.options.loopback === true;
-  }
-
   get recordedReads(): readonly StoredRead[] {
     return this.options.reads ?? [];
   }
 
-  noteRefused(reason: string): void {
-    this.refused ??= reason;
-  }
-
   error(): string | undefined {
-    // If the run did not get all of its answers here, what was refused may have been its way to the model.
-    const wasNeeded = !this.stored || this.unused.some(({ response: { status = 200 } }) => status < 300);
-    if (this.miss === undefined && this.refused !== undefined && wasNeeded) return this.refused;
     const unanswerable = 'The agent waited for an answer that the recording lacks, since it aborted that request then.';
     return this.miss ?? (this.awaitingAbort > 0 && !this.options.timeOut ? unanswerable : undefined);
+  }
+
+  private filled(recorded: JsonObject, sent: JsonObject): JsonObject {
+    return this.options.mask(this.hasMarks ? this.marks.fill(recorded, sent) : recorded);
   }
 
   private butForEdits({ protocol, sent }: ModelRequest, loosely: (recorded: JsonObject) => [JsonObject, JsonObject]) {
@@ -198,15 +199,15 @@ export class ReplaySource implements Source {
     return new ReadableStream({ cancel });
   }
 
-  private describeMiss(protocol: Protocol, body: JsonObject): string {
+  private describeMiss(protocol: Protocol, body: JsonObject, comparable: (recorded: JsonObject) => JsonObject): string {
     if (!this.stored) return this.options.absence;
-    const { name: api, steady = (request) => request } = protocol;
+    const { name: api } = protocol;
     if (this.stored.length > 0 && this.stored.every((exchange) => exchange.api !== api))
       return `Request ${this.asked} is to the API ${print(api)}, and the recording has no request to it.`;
     const [nearest] = this.unused
       .filter((recorded) => recorded.api === api)
       .slice(0, MAX_COMPARED)
-      .map(({ request }) => this.renamed(renumber(steady(this.options.mask(request)), request, body), body))
+      .map(({ request }) => this.renamed(comparable(request), body))
       .map((recorded) => ({ recorded, differences: diffValues(recorded, body, [], new Shape()) }))
       .sort((one, other) => one.differences.length - other.differences.length);
     if (!nearest)

@@ -9,9 +9,11 @@ interface Piece {
   event: number;
 }
 
+/** Gives the parts of a text that must not be cut. */
+type Find = (text: string) => readonly string[];
+
 /** Moves each credential that a stream has split into the event where it starts, where redaction will find it. */
-export function joinSplitSecrets(events: readonly StreamEvent[], secrets: readonly string[]): readonly StreamEvent[] {
-  if (secrets.length === 0) return events;
+export function joinSplitSecrets(events: readonly StreamEvent[], find: Find): readonly StreamEvent[] {
   const payloads = events.map(({ data }) => parseJson(data));
   const series = new Map<string, Piece[]>();
   payloads.forEach((payload, event) => collect(payload, '', event, series));
@@ -19,7 +21,7 @@ export function joinSplitSecrets(events: readonly StreamEvent[], secrets: readon
   const changed = new Set<number>();
   for (const pieces of series.values()) {
     const texts = pieces.map(({ holder, key }) => holder[key] as string);
-    const joined = recut(texts, secrets);
+    const joined = texts.length > 1 ? recut(texts, find) : texts;
     pieces.forEach(({ holder, key, event }, at) => {
       if (joined[at] === texts[at]) return;
       holder[key] = joined[at] ?? '';
@@ -42,9 +44,9 @@ function collect(value: Json | undefined, place: string, event: number, series: 
 }
 
 /** The same text in as many pieces, with no cut inside a secret. */
-function recut(texts: readonly string[], secrets: readonly string[]): readonly string[] {
+function recut(texts: readonly string[], find: Find): readonly string[] {
   const whole = texts.join('');
-  const present = secrets.filter((secret) => whole.includes(secret));
+  const present = find(whole).filter((secret) => whole.includes(secret));
   if (present.length === 0) return texts;
   let [oldEnd, end] = [0, 0];
   return texts.map((text) => {

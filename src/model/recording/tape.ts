@@ -46,8 +46,6 @@ export interface StoredRun {
   utcOffset?: number;
   /** With it: a digest of the UUIDs that the state began with, which tells whether its set-up makes them anew. */
   seedIds?: string;
-  /** Whether the agent used a service on loopback, which a replay may then use too. Older recordings do not say. */
-  loopback?: boolean;
   /** Those that service stores forwarded to the real hosts. */
   reads?: StoredRead[];
   /** Others have been recorded anew since, so if it no longer fits, that says nothing of them. */
@@ -74,15 +72,16 @@ export type Tape = {
 export function storeTape(tape: Tape, mask: (request: JsonObject) => JsonObject, secrets: Secrets): StoredExchange[] {
   const requests = rebuildRequests(tape.map(({ request }) => request)).map(mask);
   const writer = new DeltaWriter();
-  return tape.flatMap(({ api, ending, callsBefore, failedAfter = Infinity }, index) => {
+  const stored = tape.flatMap(({ api, ending, callsBefore, failedAfter = Infinity }, index) => {
     const request = requests[index] as JsonObject;
     const retries = tape.slice(failedAfter).filter((_, at) => equalJson(requests[failedAfter + at], request));
     const last = retries.find((retry) => retry.failedAfter === undefined) ?? retries.at(-1);
     if (!ending || last?.callsBefore === callsBefore) return [];
     const response = 'body' in ending ? storeResponse(ending, secrets) : ending;
-    // A request is only compared. A response is acted on, so a replay must be able to undo its redaction.
-    return [{ api, request: secrets.redactData(writer.next(request)), response: secrets.redactData(response, true) }];
+    return [{ api, request: writer.next(request), response }];
   });
+  // All at once, since a later exchange may show that an earlier one holds a credential.
+  return secrets.redact(stored, true);
 }
 
 function storeResponse(response: RawResponse & { aborted?: true }, secrets: Secrets): StoredResponse {
@@ -90,7 +89,11 @@ function storeResponse(response: RawResponse & { aborted?: true }, secrets: Secr
   const head = { ...(status !== 200 && { status }), ...(cutBy !== undefined && { broken: causeOf(cutBy) }) };
   const events = eventsIn(bytes);
   if (events)
-    return { ...head, events: joinSplitSecrets(events, secrets.forms).map(formatEvent), ...(aborted && { aborted }) };
+    return {
+      ...head,
+      events: joinSplitSecrets(events, (text) => secrets.spansIn(text)).map(formatEvent),
+      ...(aborted && { aborted }),
+    };
   const body = textOf(bytes);
   const json = parseJson(body);
   return json === undefined ? { ...head, text: body } : { ...head, json };

@@ -2,6 +2,7 @@ import { relative } from 'node:path';
 import { LiveSource, type Providers } from '../../model/live-source';
 import { FailedRuns } from '../../model/recording/failed-runs';
 import type { Recording } from '../../model/recording/recording-file';
+import { makeOutputFolder } from '../../results/make-output-folder';
 import { messageOf } from '../../text/message-of';
 import { redact } from '../../text/secrets';
 import { shellWord } from '../../text/shell';
@@ -35,7 +36,10 @@ export async function liveRuns(
     return played.with({ kind: 'next-step', nextStep: { purpose: 'To replay it offline', command } });
   });
   try {
-    if (failed.size > 0) saved.save(redact(name), failed);
+    if (failed.size > 0) {
+      makeOutputFolder(output);
+      saved.save(redact(name), failed);
+    }
     if (wasJudged) saved.clearEarlier(failed.size > 0);
     return [];
   } catch (error) {

@@ -8,6 +8,7 @@ import type { StoredRun } from '../../model/recording/tape';
 import { conductOf } from '../../results/end-state';
 import type { RunRecord } from '../../results/record';
 import { grouped } from '../../text/count';
+import { FOUND } from '../../text/secrets';
 import type { MakeSource } from '../parts';
 import type { PlayRuns } from '../run-scenario';
 
@@ -22,7 +23,7 @@ export function replayOf(
   onEdit?: (hunks: Hunk[]) => void,
 ): ReplaySource {
   const { mask, secrets, signal, timeOut, timeoutMs, repeats } = options;
-  const { exchanges, timedOutMs = 0, loopback = stored !== undefined } = stored ?? {};
+  const { exchanges, timedOutMs = 0 } = stored ?? {};
   if (timedOutMs > 0 && timeoutMs > timedOutMs) {
     const raised = `The recorded run timed out after ${grouped(timedOutMs)} ms, and "timeoutMs" has since been raised.`;
     return new ReplaySource(undefined, { mask, secrets, signal, absence: raised });
@@ -34,7 +35,6 @@ export function replayOf(
     signal,
     absence,
     renaming,
-    loopback,
     reads: stored?.reads,
     onEdit,
     ...(timedOutMs > 0 && { timeOut }),
@@ -112,6 +112,9 @@ export function departureFrom(
   if (timedOutMs !== undefined && record.outcome === 'passed')
     return `The recorded run timed out after ${grouped(timedOutMs)} ms, which a replay does not show.`;
   if (absent.length === 0 || outcome === undefined || outcome === record.outcome) return undefined;
-  const names = absent.map((name) => (name.startsWith('#') ? "a request's credential" : name)).join(' and ');
+  if (absent.every((name) => name.startsWith(FOUND)))
+    return `The recorded run ${outcome}, but its answers held a credential, which is not stored. If that is test data, put it in the scenario's request, state or expect.`;
+  const known = absent.filter((name) => !name.startsWith(FOUND));
+  const names = known.map((name) => (name.startsWith('#') ? "a request's credential" : name)).join(' and ');
   return `The recorded run ${outcome}, but its answers held the value of ${names}, which is not stored. Set it, or rename the variable if it is no secret.`;
 }

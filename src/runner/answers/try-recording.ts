@@ -3,6 +3,7 @@ import type { StoredRun } from '../../model/recording/tape';
 import type { ReplaySource } from '../../model/recording/replay-source';
 import { leavesOf } from '../../json/leaves';
 import { print } from '../../json/print';
+import { hasFinding } from '../../results/verdict';
 import { clockReadings, readTime } from '../../text/times';
 import { warning, type Warning } from '../../text/warning';
 import { runsRealCode } from '../../world/blueprint';
@@ -48,9 +49,9 @@ function holdsClock({ blueprint }: Prepared, { record, evidence }: Played, store
 }
 
 /** What has reached a service would reach it twice. */
-const mayRepeat = ({ record, evidence }: Played, { loopback, timedOutMs }: StoredRun) =>
+const mayRepeat = ({ record, evidence, hasUsedDeclared }: Played, { timedOutMs }: StoredRun) =>
   record.outcome === 'passed' &&
-  !loopback &&
+  !hasUsedDeclared &&
   timedOutMs === undefined &&
   !evidence.calls.some(({ leftProcess }) => leftProcess);
 
@@ -62,14 +63,16 @@ async function missOf(
 ): Promise<string | undefined> {
   let source: ReplaySource | undefined;
   // Only the agent's requests matter, and a body's assertions may count how often they run.
-  const trial = {
+  const trial: Prepared = {
     ...plan,
+    blueprint: { ...plan.blueprint, isInvented: true },
     body: plan.spec.agent ? undefined : plan.body,
     afterRun: () => undefined,
     check: () => ({ findings: [], notes: [] }),
   };
-  await playOnce(trial, record.number, (_, options) => (source = replayOf(stored, options, '', others)));
-  const miss = source?.difference;
+  const again = await playOnce(trial, record.number, (_, options) => (source = replayOf(stored, options, '', others)));
+  // A child has sent a write the first time, and was refused it now, which says nothing of the recording.
+  const miss = hasFinding(again.record, 'refused') ? undefined : source?.difference;
   const hint =
     others.length === 0 && plan.blueprint.tools.observesAll ? " If it is a new record's id, record two runs." : '';
   return (

@@ -4,7 +4,7 @@ import { equalJson } from '../../json/equal-json';
 import type { Json, JsonObject } from '../../json/json';
 import { messageOf } from '../../text/message-of';
 import { realNow } from '../../text/real-now';
-import type { StoreCopy, StoreRun, StoreWrite } from '../../world/state/store';
+import type { OwnCopy, StoreRun, StoreWrite } from '../../world/state/store';
 import { currentWatcher } from '../../world/watcher';
 import { writtenLate } from '../tables';
 import { describeContent, disk, listFolder, readContent } from './files';
@@ -19,8 +19,9 @@ const TIME_STEP_MS = 2000;
 const stampOf = ({ size, mtimeNs, ctimeNs, ino }: BigIntStats) => `${size} ${mtimeNs} ${ctimeNs} ${ino}`;
 
 /** One run's folder. Any process may write to it, so it is looked through each time. */
-export class FolderCopy implements StoreCopy {
+export class FolderCopy implements OwnCopy {
   readonly path = makeRunFolder();
+  readonly folder = this.path;
   private readonly outwait = currentWatcher()?.followRun();
   /** By path, what tells that a file is unchanged. One with none is read again. */
   private stamps = new Map<string, string | undefined>();

@@ -3,7 +3,7 @@ import { equalJson } from '../../json/equal-json';
 import { print } from '../../json/print';
 import type { Json } from '../../json/json';
 import { checkSize, describeContent, disk, listFolder, readContent, type Content } from './files';
-import { isOfOtherWorktree, requireOwnRepository } from './git-links';
+import { leadsElsewhere, requireOwnRepository, withoutRemotes } from './git-links';
 
 /** What each run's folder is made from. It is held in memory, so that no run has a way to the source. */
 export interface FolderSeed {
@@ -21,14 +21,14 @@ export function readSource(from: string): FolderSeed {
   const root = disk.realpathSync(from);
   const { files, folders } = listFolder(root);
   const contents = [...files]
-    .filter(([path]) => !isOfOtherWorktree(path))
+    .filter(([path]) => !leadsElsewhere(path))
     .map(([path, stats]): [string, Content] => {
       const content = readContent(join(root, path), stats);
       if ('link' in content) return [path, { link: linkWithin(root, path, content.link) }];
       requireOwnRepository(path, content.bytes);
-      return [path, content];
+      return [path, { ...content, bytes: withoutRemotes(path, content.bytes) }];
     });
-  return { contents: new Map(contents), folders: folders.filter((path) => !isOfOtherWorktree(path)) };
+  return { contents: new Map(contents), folders: folders.filter((path) => !leadsElsewhere(path)) };
 }
 
 /** A write through a link that led out, or back to the source by its full path, would change real files. */

@@ -3,15 +3,15 @@ import type { JsonObject } from '../../json/json';
 import { outsideAllRuns } from '../../scope/context';
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
+import { guardOutsideRuns } from '../../world/outside-guard';
 import type { OwnRun, OwnSeed, Store } from '../../world/state/store';
 import { currentWatcher } from '../../world/watcher';
 import { currentCopy, duringSetup } from '../current-copy';
 import { isInstalled, loadDriver, PGLITE, requireInstalled, type Pool } from '../drivers';
 import { storeWith } from '../own-store';
 import { checkDatabaseOptions } from '../scripts/read-scripts';
-import { setVariables, writtenOutsideRun, type EnvOption } from '../shared-address';
+import { setVariables, whyOtherDatabase, writtenOutsideRun, type EnvOption } from '../shared-address';
 import type { TablesOf, UntypedTables } from '../tables';
-import { guardOtherServers, guardOutsideRuns, likelyCause } from './other-servers';
 import { routedPool, type Reachable } from './pools';
 import { PostgresCopy } from './postgres-copy';
 import { newPassword, ProxyThread } from './proxy-thread';
@@ -79,7 +79,7 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
     const run = setup as (client: Pool | undefined) => unknown;
     if (hasEnv) await proxy().call('lead', id);
     const reachable: Reachable = { urlFor: () => proxy().urlOf(id) };
-    const stopGuarding = guardOutsideRuns(otherServer);
+    const stopGuarding = guardOutsideRuns(whyOther);
     try {
       // An app with another driver need not install pg for a function that takes no client.
       return await duringSetup(store, reachable, () =>
@@ -121,12 +121,11 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
   }
 
   const variables = hasEnv ? setVariables('postgresStore', env, proxy().urlOf(proxy().sharedPassword)) : [];
-  const otherServer = likelyCause(variables);
-  guardOtherServers();
-  if (hasEnv) guardOutsideRuns(otherServer);
+  const whyOther = whyOtherDatabase(PLACE, variables);
+  if (hasEnv) guardOutsideRuns(whyOther);
   const store: Store & Ways = storeWith<Ways>(
     seed,
-    { hasEnv, otherServer },
+    { hasEnv, database: { kind: 'PostgreSQL', whyOther } },
     { client: getClient, url: () => currentCopy<Reachable>(`The url of ${PLACE}`, store).urlFor('anyone') },
   );
   return store;

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
+import { storePorts } from '../../edge/servers';
 import { nextTurn } from '../../text/real-timers';
-import { PACKAGE_ROOT } from '../../text/stack';
-import { storePorts } from '../../world/network-guard';
+import { PACKAGE_ROOT } from '../../text/package-root';
 import type { Method, Reply, Request, ThreadOptions } from './proxy/main';
 import type { DatabaseProxy, ProxyEvent } from './proxy/proxy';
 import type { Ask } from './sql';

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
-import { isDirect } from '../../network/services';
-import { networkGuards } from '../../world/network-guard';
+import { unguarded } from '../../edge/guard';
+import { isDirect } from '../../edge/services';
 import type { Forward, ReadAnswer } from '../../world/reads';
 import { readBytes, type ServiceRequest } from './read-request';
 
@@ -14,7 +14,7 @@ export async function forwardRead(request: ServiceRequest, forward: Forward, sig
   );
   const url = `${request.url.origin}${path}${search.size > 0 ? `?${search}` : ''}`;
   const { status, type, link, location, text, base64 } = await forward({ method, url, body }, () =>
-    isDirect().run(true, () => networkGuards().run(undefined, () => send(request, signal))),
+    isDirect().run(true, () => unguarded(() => send(request, signal))),
   );
   const headers = Object.entries({ 'content-type': type, link, location }).filter(([, value]) => value !== undefined);
   const content = Buffer.from(text ?? base64 ?? '', text === undefined ? 'base64' : 'utf8');

@@ -1,10 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { groupBy } from '../../json/group-by';
 import type { Json, JsonObject } from '../../json/json';
-import { leavesOf } from '../../json/leaves';
 import { parseJson } from '../../model/protocols/loose';
-import { isCredential, isCredentialName, replaceCredentials } from '../../text/credentials';
-import { REDACTED } from '../../text/secrets';
+import { isCredential } from '../../text/credentials';
 import { UsageError } from '../../text/usage-error';
 import { describeContent } from '../folder/files';
 
@@ -23,9 +21,8 @@ export interface ServiceRequest {
   url: URL;
   headers: Headers;
   bytes: Buffer<ArrayBuffer>;
-  /** With no credential in its query. */
   sent: Omit<Sent, 'body'> & { body: Json };
-  /** Those of its headers and its body. */
+  /** Those of its headers and its query. */
   credentials: string[];
 }
 
@@ -53,18 +50,10 @@ export async function readRequest(incoming: IncomingMessage, origin: string): Pr
   const headers = new Headers(fields);
   const bytes = await readBytes(incoming, `The body of ${method} ${url.host}${url.pathname}`);
   const body = await parseBody(headers.get('content-encoding') === 'gzip' ? unzip(bytes) : bytes, headers);
-  const credentials = fields.flatMap(([name, value]) => (isCredentialName(name) ? value.replace(/^\w+ +/, '') : []));
-  // A check may be about such a field of the body, so it stays in the state, and is hidden wherever that is shown.
-  for (const [path, leaf] of leavesOf(body)) {
-    if (typeof leaf !== 'string') continue;
-    // A form gives a field inside another as `outer[inner]`.
-    if (path.some((step) => isCredential('field', `${step}`.replace(/\]$/, ''), leaf))) credentials.push(leaf);
-    else replaceCredentials(leaf, (credential) => (credentials.push(credential), credential));
-  }
-  const query = [...url.searchParams].map(([name, value]) => {
-    const isHidden = isCredential('field', name, value) || /(^|[-_])(key|auth|sig|signature)$/i.test(name);
-    return [name, isHidden ? REDACTED : value] as const;
-  });
+  const query = [...url.searchParams];
+  const credentials = [...fields, ...query].flatMap(([name, value]) =>
+    isCredential('service request', name, value) ? value : [],
+  );
   const sent = { method, path: url.pathname, query: byName(query) as Sent['query'], body };
   return { url, headers, bytes, sent, credentials };
 }

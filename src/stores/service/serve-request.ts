@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { isServedBy } from '../../network/services';
+import { isServedBy } from '../../edge/services';
 import { numbered } from '../../text/count';
 import { clearTimeout, setTimeout } from '../../text/real-timers';
 import { UsageError } from '../../text/usage-error';
@@ -37,7 +37,8 @@ export async function serveRequest(
   const copy = engine.data.copyOf(entry.store) as ServiceCopy | undefined;
   const late = () => new UsageError(`${subject} after its run had ended. Await all work before the agent returns.`);
   if (!copy || engine.isClosed) throw late();
-  for (const value of request.credentials) engine.scope.emit({ kind: 'credential', value });
+  for (const value of request.credentials) engine.secrets.add(value);
+  engine.secrets.learn(request.sent);
   if (engine.callsInProgress().some(({ observed }) => observed)) engine.observed.acted();
 
   const isWrite = copy.isWrite(request);

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
-import { senderOf } from '../../network/gate';
-import { isServedBy, services } from '../../network/services';
+import { gate } from '../../edge/gate';
+import { isServedBy, services } from '../../edge/services';
 import { shared } from '../../realms';
 import { contextVariable, outsideAllRuns } from '../../scope/context';
 import { messageOf } from '../../text/message-of';
@@ -43,7 +43,7 @@ class ServiceServer {
     const server = createServer({ maxHeaderSize: 2 ** 20 }, (incoming, outgoing) => this.handle(incoming, outgoing));
     server.on('clientError', (error: NodeJS.ErrnoException, socket: Socket) => {
       const isGarbled = error.code?.startsWith('HPE_') === true && error.code !== 'HPE_INVALID_EOF_STATE';
-      const sender = isGarbled ? senderOf(socket) : undefined;
+      const sender = isGarbled ? gate().senderOf(socket) : undefined;
       sender?.socket.destroy(sender.inContext(() => this.refuse(this.origins.get(sender.socket)?.host ?? '')));
       socket.destroy();
     });
@@ -67,7 +67,7 @@ class ServiceServer {
   };
 
   private handle(incoming: IncomingMessage, outgoing: ServerResponse): void {
-    const sender = senderOf(incoming.socket);
+    const sender = gate().senderOf(incoming.socket);
     const origin = sender && this.origins.get(sender.socket);
     if (!sender || !origin) return void outgoing.destroy();
     const stop = (error: unknown) => {

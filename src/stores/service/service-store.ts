@@ -1,11 +1,11 @@
+import { gate } from '../../edge/gate';
+import { isHost } from '../../edge/hosts';
+import { services } from '../../edge/services';
 import { checkOptions, kinds, type OptionKind } from '../../json/check-options';
 import { copyJson } from '../../json/copy-json';
 import { isList, type JsonObject } from '../../json/json';
-import { watchTls } from '../../network/gate';
-import { services } from '../../network/services';
 import { tag } from '../../realms';
 import { UsageError } from '../../text/usage-error';
-import { isHost } from '../../world/network-guard';
 import type { OwnRun, OwnStore, Seed, Store } from '../../world/state/store';
 import { isRequestPattern, REQUEST_PATTERN } from '../../world/tools/request-pattern';
 import type { ToolContext } from '../../world/tools/tool-types';
@@ -57,7 +57,7 @@ export function serviceStore<State extends object = Record<never, never>>(
     hosts,
     () => new ServiceCopy(service, { ...start, sent: [] }, { isBesideCall: () => false }, async () => {}),
   );
-  watchTls();
+  gate().hookTls();
 
   async function seed(wanted: JsonObject = start): Promise<Seed<JsonObject>> {
     const { sent = Object.freeze([]) } = wanted;

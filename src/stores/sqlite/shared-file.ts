@@ -5,12 +5,14 @@ import type { Image } from './image';
 import { SqliteFile, type Driver } from './sqlite-file';
 
 const neverRead = (names: readonly string[]) =>
-  `Tools ran, and nothing read ${names.join(' or ')} after sqliteStore() had set it, so the app may have written to your own database. ` +
+  `Tools ran, and nothing read ${names.join(' or ')} after sqliteStore() had set it, so the app may have used your own database. ` +
   `Import the file that makes the store before the app. If the app only had no need of it, or a child inherits it, read process.env.${names[0]} in the test file.`;
 
 /** The one file that the app opens for all runs. Each copy that is open has it in turn, and keeps its bytes meanwhile. */
 export class SharedFile {
   readonly file: SqliteFile;
+  /** The names of those that hold its path. */
+  readonly variables: string[];
   hasSeenCall = false;
   /** Something has written to it, or has asked the store for it. */
   wasFound = false;
@@ -27,7 +29,7 @@ export class SharedFile {
   ) {
     this.file = new SqliteFile(driver);
     currentWatcher()?.onFileEnd(() => this.inOrder(async () => this.checkSpare()).finally(() => this.file.remove()));
-    const names = setVariables('sqliteStore', env, this.file.path);
+    const names = (this.variables = setVariables('sqliteStore', env, this.file.path));
     const wasRead = watchVariables(names);
     // Not before the end, since an app may open its database only when a tool needs it.
     currentWatcher()?.onFileEnd(() => {

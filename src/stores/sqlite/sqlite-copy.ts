@@ -1,6 +1,6 @@
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
-import type { OwnCopy, OwnRun, OwnWrite } from '../../world/state/store';
+import { asStore, type OwnCopy, type OwnRun, type OwnWrite } from '../../world/state/store';
 import { currentWatcher } from '../../world/watcher';
 import { wasReached } from '../current-copy';
 import { LEFT_OPEN, SCHEMA_CHANGED, writtenLate } from '../tables';
@@ -45,7 +45,14 @@ export class SqliteCopy implements OwnCopy {
 
   /** Not `path`, which a run's folder has. */
   get filePath(): string {
-    if (this.watch instanceof FileWatch) return this.watch.file.path;
+    return this.watch instanceof FileWatch ? this.watch.file.path : asStore(() => this.moveToFile());
+  }
+
+  get folder(): string | undefined {
+    return this.watch instanceof FileWatch ? this.watch.file.folder : undefined;
+  }
+
+  private moveToFile(): string {
     const { db, ownNames } = this.connection;
     if (db.inTransaction)
       throw new UsageError('Read the path of sqliteStore() before its client begins a transaction.');

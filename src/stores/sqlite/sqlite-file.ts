@@ -11,7 +11,7 @@ export type Driver = typeof import('better-sqlite3');
  * of ours stays open, which cannot write, and is opened anew when the log is another.
  */
 export class SqliteFile {
-  private readonly folder = makeRunFolder();
+  readonly folder = makeRunFolder();
   readonly path = join(this.folder, 'database.sqlite');
 
   private kept: { reader: Database; log: bigint | undefined } | undefined;

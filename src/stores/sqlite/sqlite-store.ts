@@ -5,7 +5,7 @@ import { loadDriver, type Database } from '../drivers';
 import { storeWith } from '../own-store';
 import { applyEdits, editsBetween } from '../row-edits';
 import { checkDatabaseOptions, readScripts, scriptOfSetup } from '../scripts/read-scripts';
-import type { EnvOption } from '../shared-address';
+import { whyOtherDatabase, type EnvOption } from '../shared-address';
 import type { TablesOf, UntypedTables } from '../tables';
 import type { Image } from './image';
 import { schemaOf } from './memory-watch';
@@ -51,7 +51,10 @@ export function sqliteStore(options: SqliteOptions): Store & Ways {
   const shared = env === undefined ? undefined : new SharedFile(driver, env);
   const store: Store & Ways = storeWith<Ways>(
     seed,
-    { hasEnv: env !== undefined },
+    {
+      hasEnv: env !== undefined,
+      database: { kind: 'SQLite', whyOther: whyOtherDatabase('sqliteStore()', shared?.variables ?? []) },
+    },
     { client: () => client, path: () => currentCopy<Reachable>('The path of sqliteStore()', store).filePath },
   );
   let base: Promise<Image> | undefined;

@@ -123,6 +123,21 @@ export class ObservedCalls {
     }
   }
 
+  /** Whether a call that may be running breaks a rule. One that is held runs as soon as it is approved, with no word of that. */
+  mayBreakRule(): boolean {
+    const { engine } = this;
+    this.catchUp();
+    const turnOf = ({ messages = [] }: Partial<Attempt>) => messages.filter(({ role }) => role === 'user').length;
+    return this.all.some((call) => {
+      const { attempt, before } = call;
+      if (!before) return false;
+      if (this.active.has(call)) return engine.rules.violationsBy(attempt, before.earlier, before.state).length > 0;
+      if (turnOf(attempt) === turnOf(engine.circumstances)) return false;
+      const { earlier, state } = this.nowBefore(call);
+      return engine.rules.violationsBy({ ...attempt, ...engine.circumstances }, earlier, state).length > 0;
+    });
+  }
+
   isRunning(call: ObservedCall): boolean {
     return this.active.has(call);
   }
@@ -130,11 +145,9 @@ export class ObservedCalls {
   /** For a call of an earlier turn that has run in this one, as after an approval. */
   resume(call: ObservedCall): void {
     if (this.active.has(call) || (call.ending && call.ending.how !== 'held')) return;
-    const { engine } = this;
     this.active.add(call);
-    Object.assign(call.attempt, engine.circumstances);
-    const earlier = engine.log.filter(({ number }) => number !== call.attempt.number);
-    call.before &&= { earlier, state: engine.data.state };
+    Object.assign(call.attempt, this.engine.circumstances);
+    call.before &&= this.nowBefore(call);
   }
 
   /** What is written from now on is not theirs. */
@@ -155,6 +168,11 @@ export class ObservedCalls {
   close(): void {
     for (const call of this.all) if (call.before) this.checkRules(call, this.log(call));
     this.pause();
+  }
+
+  private nowBefore({ attempt }: ObservedCall): NonNullable<ObservedCall['before']> {
+    const { log, data } = this.engine;
+    return { earlier: log.filter(({ number }) => number !== attempt.number), state: data.state };
   }
 
   private checkRules(call: ObservedCall, known: LoggedCall): void {

@@ -7,12 +7,11 @@ import type { LoggedCall } from '../attempt';
 import type { Blueprint } from '../blueprint';
 import { openStores } from '../current-world';
 import { Engine, worldInUse } from '../engine';
-import { networkGuards } from '../network-guard';
 import { answerWords, writtenWords } from './origins';
 
 /** As no part of the run, whose recording must not be asked, and whose log must not hear of it. */
 export function apart<T>(work: () => T): T {
-  const names = ['run', 'route', 'tool calls', 'tool contexts', 'network guard', 'way into run'] as const;
+  const names = ['run', 'route', 'tool calls', 'tool contexts', 'guard', 'way into run'] as const;
   return names.reduce((inner, name) => () => contextVariable(name).run(undefined, inner), work)();
 }
 
@@ -31,7 +30,10 @@ export class Twin {
   constructor(blueprint: Blueprint) {
     const faults = blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 }));
     const appContextOf = () => this.appContext;
-    this.engine = new Engine({ ...blueprint, rules: [], invariants: [], faults, appContextOf });
+    this.engine = new Engine({ ...blueprint, rules: [], invariants: [], faults, appContextOf, isInvented: true });
+    this.engine.guard.screen = ({ kind }) => {
+      if (kind === 'network') throw this.refuse();
+    };
     this.engine.forward = () => Promise.reject(this.refuse());
     this.engine.scope.on('failure', () => (this.hasGoneAstray = true));
   }
@@ -42,13 +44,10 @@ export class Twin {
    */
   async repeat(call: LoggedCall, firstAnswered: readonly string[]): Promise<LoggedCall | undefined> {
     const { engine } = this;
-    const refuse = () => {
-      throw this.refuse();
-    };
     this.appContext = call.appContext;
     const made = await apart(async () => {
       await (this.opened ??= worldInUse.run(engine, () => openStores(engine)));
-      return networkGuards().run(refuse, () => engine.submit(call.name, this.withOwnWords(call.args)));
+      return engine.submit(call.name, this.withOwnWords(call.args));
     }).catch(() => undefined);
     // As in a run, a tool may write just after it has answered.
     await nextTurn();

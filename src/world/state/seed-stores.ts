@@ -5,7 +5,7 @@ import { tagOf } from '../../realms';
 import { messageOf } from '../../text/message-of';
 import { UsageError } from '../../text/usage-error';
 import { resolveState, startingFrom, STARTING_STATE, type Blueprint } from '../blueprint';
-import { hostsOf, type Seed, type Store, type StoreTable } from './store';
+import { asStore, hostsOf, type Seed, type Store, type StoreTable } from './store';
 
 const seeds = new WeakMap<Store, Promise<Seed>>();
 
@@ -62,9 +62,9 @@ async function withSeeds(
 
 async function seedOf(failure: string, store: Store, wanted?: JsonObject): Promise<Seed> {
   try {
-    const seed = await store.seed(wanted);
     // Our own stores give frozen JSON, which may be large.
-    if (tagOf(store, 'own store')) return seed;
+    if (tagOf(store, 'own store')) return await store.seed(wanted);
+    const seed = await asStore(() => store.seed(wanted));
     if (!isRecord(seed.data)) throw new Error(`Its data must be an object, not ${print(seed.data)}.`);
     return {
       data: copyJson(seed.data, { subject: 'Its data', frozen: true }) as object,

@@ -1,3 +1,4 @@
+import { guards, openGuard } from '../../edge/guard';
 import type { Json } from '../../json/json';
 import { tagOf } from '../../realms';
 
@@ -45,11 +46,17 @@ export interface OwnStore {
   unreached?(copy: StoreCopy): string | undefined;
   /** Of a service: those that it stands in for. */
   hosts?: readonly string[];
-  /** Of a PostgreSQL store: why the app might use another server. */
-  otherServer?: string;
+  /** Of a database: its kind, and why the app might use another of that kind. */
+  database?: { kind: 'PostgreSQL' | 'SQLite'; whyOther: string };
 }
 
 export const hostsOf = (store: unknown) => tagOf<OwnStore>(store, 'own store')?.hosts;
+export const databaseOf = (store: unknown) => tagOf<OwnStore>(store, 'own store')?.database;
+
+const OF_STORE = openGuard({ isStore: true });
+
+/** A store's own code is not the run's. A run may go on using a connection that it opens. */
+export const asStore = <Result>(work: () => Result) => guards().run(OF_STORE, work);
 
 /** By their names in the state. A seed is there once the stores have been seeded. */
 export type StoreTable = ReadonlyMap<string, { store: Store; seed?: Seed }>;
@@ -75,6 +82,8 @@ export interface OwnRun extends StoreRun {
 /** What the copies of this package's stores may have besides. */
 export interface OwnCopy extends StoreCopy {
   takeWrites(): readonly OwnWrite[];
+  /** Where its files are, which its run may write to. */
+  readonly folder?: string;
   /** Makes the address that runs share lead to this copy. */
   lead?(isForCall: boolean): Promise<void> | undefined;
 }

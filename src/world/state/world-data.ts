@@ -9,6 +9,7 @@ import type { Blueprint } from '../blueprint';
 import type { WorldEvent } from '../events';
 import type { OpenMemory, StoreCall } from './memory-store';
 import {
+  asStore,
   hostsOf,
   type OwnCopy,
   type OwnRun,
@@ -52,8 +53,8 @@ export class WorldData {
   async open(isCurrent: (store: Store) => boolean, isBesideCall: () => boolean): Promise<void> {
     for (const [name, { store, seed }] of this.blueprint.stores) {
       const run: OwnRun = { isCurrent: () => isCurrent(store), fail: this.fail, isBesideCall };
-      const copy = await seed?.open(run);
-      if (!this.isOpen) return void (await copy?.close());
+      const copy = await asStore(() => seed?.open(run));
+      if (!this.isOpen) return void (await asStore(() => copy?.close()));
       if (copy) this.copies.set(name, copy);
     }
     await this.lead();
@@ -62,6 +63,10 @@ export class WorldData {
   copyOf(store: Store): StoreCopy | undefined {
     for (const [name, entry] of this.blueprint.stores) if (entry.store === store) return this.copies.get(name);
     return undefined;
+  }
+
+  get folders(): string[] {
+    return [...this.copies.values()].flatMap(({ folder }) => folder ?? []);
   }
 
   /** Such as `db.client`, for each store, if the app can have reached none of them. */
@@ -100,7 +105,7 @@ export class WorldData {
   }
 
   async settle(): Promise<void> {
-    for (const copy of this.copies.values()) await copy.settle?.();
+    for (const copy of this.copies.values()) await asStore(() => copy.settle?.());
   }
 
   /** Brings the state up to date with the stores. */
@@ -115,13 +120,13 @@ export class WorldData {
   close(): Promise<unknown[]> {
     this.isOpen = false;
     this.memory.close();
-    return cleanUp([...this.copies.values()].map((copy) => () => copy.close()));
+    return cleanUp([...this.copies.values()].map((copy) => () => asStore(() => copy.close())));
   }
 
   private async lead(isForCall = false): Promise<void> {
     if (isOutOfTurn()) throw new Error('Its run has ended, and another may now have the use of the stores.');
     for (const [name, { store }] of this.blueprint.stores)
-      if (tagOf(store, 'own store')) await this.copies.get(name)?.lead?.(isForCall);
+      if (tagOf(store, 'own store')) await asStore(() => this.copies.get(name)?.lead?.(isForCall));
   }
 
   private collect(): Map<string, readonly OwnWrite[]> {
@@ -141,7 +146,7 @@ export class WorldData {
 
   private reading<T>(name: string, read: () => readonly T[]): readonly T[] {
     try {
-      return read();
+      return asStore(read);
     } catch (error) {
       this.fail(`The store ${print(name)} could not be read. ${messageOf(error)}`);
       return [];

@@ -1,7 +1,6 @@
 import { types } from 'node:util';
 import type { Attempt } from '../attempt';
 import type { CompiledTool } from './compile-tools';
-import { guardFor, networkGuards, type NetworkGuard } from '../network-guard';
 import { asJson, type OwnCall } from './own-tool';
 import { runTool } from './run-tool';
 import type { ToolContext } from './tool-types';
@@ -12,29 +11,19 @@ interface Job {
   valid: NonNullable<Attempt['valid']>;
   own: OwnCall | undefined;
   aids: Omit<ToolContext<unknown>, 'state'>;
-  fail: (message: string) => void;
-  /** The world's, beside the tool's own. */
-  allowHosts: readonly string[] | undefined;
-  /** The tool has sent something to another process. */
-  onLeaving: () => void;
 }
 
 /** Runs a tool on a world's data. `returned` is a real tool's result itself, which its caller is to get. */
 export async function carryOut(data: WorldData, job: Job): Promise<CallOutcome & { returned?: unknown }> {
-  const { tool, valid, own, aids, fail, onLeaving } = job;
+  const { tool, valid, own, aids } = job;
   const around = (run: (context: ToolContext<unknown>) => unknown) =>
     data.around({ tool, args: valid.asJson, run: (stateFor) => runTool(tool, run, aids, stateFor) });
-  if (tool.own?.mode !== 'real') {
-    const ofRun = networkGuards().get();
-    const noting: NetworkGuard = (url, request) => (ofRun?.(url, request), onLeaving());
-    return around((context) => networkGuards().run(noting, () => tool.run(valid.args, context)));
-  }
+  if (tool.own?.mode !== 'real') return around((context) => tool.run(valid.args, context));
 
-  const guard = guardFor(tool.name, [...tool.own.allowHosts, ...(job.allowHosts ?? [])], fail, onLeaving);
   let ending: { returned: unknown } | { thrown: unknown } | undefined;
   const outcome = await around(async (context) => {
     try {
-      const returned = await networkGuards().run(guard, () => (own ? own.perform() : tool.run(valid.args, context)));
+      const returned: unknown = await (own ? own.perform() : tool.run(valid.args, context));
       ending = { returned };
       // As JSON, an error is `{}`.
       if (types.isNativeError(returned)) return { error: returned.message };

@@ -24,7 +24,12 @@ export function jestHost(): Host | undefined {
   const file = { testPath, project: link?.project, projectName: link?.projectName };
   const watching: Watching = link
     ? // The environment finds the charges for itself.
-      { currentTest: () => link.currentTest(), fail: (error) => link.tooLate(error), attach() {} }
+      {
+        currentTest: () => link.currentTest(),
+        originOfCode: () => link.originOfCode(),
+        fail: (error) => link.tooLate(error),
+        attach() {},
+      }
     : withoutEnvironment(globals, testPath, invocation);
   return {
     ...watching,

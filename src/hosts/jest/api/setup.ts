@@ -4,6 +4,7 @@ thisFile.deepUnmock(__filename);
 thisFile.deepUnmock('../index');
 thisFile.deepUnmock('./watch-mocks');
 
+const { gate } = require('../../../edge/gate') as typeof import('../../../edge/gate');
 const { hookFetch } = require('../../../model/fetch-hook') as typeof import('../../../model/fetch-hook');
 const { slotsOf } = require('../../../realms') as typeof import('../../../realms');
 const { jestGlobals } = require('./jest-globals') as typeof import('./jest-globals');
@@ -14,6 +15,8 @@ const globals = jestGlobals();
 if (!globals) throw new Error('agent-scenarios/setup belongs in "setupFilesAfterEnv" of the Jest config.');
 registerMatchers(globals.expect);
 hookFetch(globalThis);
+// Without the environment, this is the last chance to come before an app that keeps Node's functions as it loads.
+gate();
 // If one of the `setupFiles` has loaded the package, that was too early to find Jest, and it will not load again.
 (slotsOf().get('join test file') as (() => unknown) | undefined)?.();
 

@@ -1,4 +1,4 @@
-import { watchNetwork } from '../../../network/gate';
+import { gate } from '../../../edge/gate';
 import { LONGEST_TIMER_MS } from '../../../runner/check-spec';
 import { WHOLE_FILE, type Charges, type Host, type Invocation } from '../../../suite/host';
 import { setPlaceholderKeys } from '../../../suite/placeholder-keys';
@@ -6,7 +6,7 @@ import { reportTooLate } from '../../../suite/report-too-late';
 import { UsageError } from '../../../text/usage-error';
 import { currentTestName, type JestGlobals } from './jest-globals';
 
-export type Watching = Pick<Host, 'currentTest' | 'attach' | 'fail'>;
+export type Watching = Pick<Host, 'currentTest' | 'originOfCode' | 'attach' | 'fail'>;
 
 /** Without the environment, one test cannot be failed from outside, so the whole file is. */
 export function withoutEnvironment(globals: JestGlobals, testPath: string, invocation: Invocation): Watching {
@@ -20,10 +20,11 @@ export function withoutEnvironment(globals: JestGlobals, testPath: string, invoc
         'agent-scenarios was first loaded inside a test, without its environment. Import it at the top of the file.',
       );
     },
+    originOfCode: () => undefined,
     attach(charges) {
       if (isTooLate) return;
-      globals.afterAll(watchNetwork(globalThis));
-      globals.afterAll(() => finishFile(charges), LONGEST_TIMER_MS);
+      const stopWatching = gate().watchFile(globalThis);
+      globals.afterAll(() => finishFile(charges).finally(stopWatching), LONGEST_TIMER_MS);
     },
     fail(error) {
       if (invocation.journal) return reportTooLate(invocation, { testPath }, error);

@@ -1,5 +1,5 @@
+import { gate } from '../../../edge/gate';
 import { hookFetch } from '../../../model/fetch-hook';
-import { watchNetwork } from '../../../network/gate';
 import { slotsOf, tag, tagOf } from '../../../realms';
 import type { CircusEvent, CircusState, EventHandler } from './circus';
 import { resolveFromJest } from '../from-jest';
@@ -9,6 +9,7 @@ import { TestTracker } from './test-tracker';
 
 interface Environment {
   global: object;
+  setup(): Promise<void>;
   teardown(): Promise<void>;
 }
 
@@ -38,13 +39,18 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
       // That runner sends no events, so no test could be failed from here. With no link, the library fails the file.
       if (!projectConfig.testRunner?.includes('jest-jasmine2')) slotsOf(this.global).set('environment', this.#tracker);
       hookFetch(this.global);
-      this.#stopWatching = watchNetwork(this.global);
+      this.#stopWatching = gate().watchFile(this.global);
       setPlaceholderKeys(testPath, (this.global as { process?: NodeJS.Process }).process?.env ?? {});
 
       // A base may have its handler on the instance, where it would hide ours.
       const own = Object.getOwnPropertyDescriptor(this, 'handleTestEvent')?.value as EventHandler | undefined;
       this.#inherited = own ?? (base.prototype as { handleTestEvent?: EventHandler }).handleTestEvent;
       Reflect.deleteProperty(this, 'handleTestEvent');
+    }
+
+    override setup(): Promise<void> {
+      this.#tracker.enterFile();
+      return super.setup();
     }
 
     handleTestEvent(event: CircusEvent, state: CircusState): void | Promise<void> {

@@ -8,16 +8,20 @@ import { chargesIn, scenarioOf, type EnvironmentLink } from '../link';
 import { countOverlappingTests } from './overlapping-tests';
 import { reportTooLate } from '../../../suite/report-too-late';
 
+/** The events that come once the file has loaded. The others come from its own code, whose mark must stay. */
+const REPORTED = /^(test_|hook_|run_describe_|concurrent_)/;
+
 /** Follows jest-circus through one test file, and fails the tests that the sandbox holds something against. */
 export class TestTracker implements EnvironmentLink {
   readonly project: string | undefined;
-  private readonly context = new AsyncLocalStorage<CircusTest>();
+  private readonly context = new AsyncLocalStorage<{ test?: CircusTest; isOfFile?: true }>();
   private readonly running = new Set<CircusTest>();
   private readonly ourErrors = new WeakSet<object>();
   private readonly scenarios = new Map<CircusTest, number>();
 
   private stopCounting: (() => void) | undefined;
   private hasRun = false;
+  private hooksRunning = 0;
 
   constructor(
     private readonly global: object,
@@ -34,18 +38,33 @@ export class TestTracker implements EnvironmentLink {
 
   currentTest(): CircusTest | undefined {
     // Hooks have no context of their own. They belong to the test that is running, where that is only one.
-    return this.context.getStore() ?? (this.running.size === 1 ? [...this.running][0] : undefined);
+    return this.context.getStore()?.test ?? (this.running.size === 1 ? [...this.running][0] : undefined);
+  }
+
+  /** Marks all that Jest goes on to do with this file. Work that an earlier file has left going has no such mark. */
+  enterFile(): void {
+    this.context.enterWith({ isOfFile: true });
+  }
+
+  originOfCode(): 'hook' | 'background' | undefined {
+    if (!this.context.getStore()?.isOfFile) return undefined;
+    return this.hooksRunning > 0 ? 'hook' : 'background';
   }
 
   handle({ name, test, asyncError, error, promise }: CircusEvent, state: CircusState): Promise<void> | undefined {
     const charges = chargesIn(this.global);
     const scenario = name === 'add_test' ? scenarioOf(addedTest(state)?.fn) : undefined;
+    // Reporters and a base environment hear of this event next, and what they do is not the file's.
+    if (charges && REPORTED.test(name)) this.context.enterWith({});
+    if (name.startsWith('hook_')) this.hooksRunning += name === 'hook_start' ? 1 : -1;
     if (scenario) {
       this.scenarios.set(addedTest(state), scenario.index);
       if (asyncError) asyncError.stack = scenario.stack();
       state.maxConcurrency = Math.max(state.maxConcurrency, scenario.concurrency);
       if (scenario.concurrency > 0) this.stopCounting ??= countOverlappingTests();
     } else if (name === 'run_start') {
+      // Async hooks slow every promise, and a file with no world has no use for the mark.
+      if (!charges) this.context.disable();
       // Now, since Jest 29 starts concurrent tests before their `test_start`.
       for (const each of testsIn(state.rootDescribeBlock)) if (charges || each.concurrent) this.enclose(each);
     } else if (name === 'run_finish') {
@@ -77,7 +96,7 @@ export class TestTracker implements EnvironmentLink {
   private enclose(test: CircusTest): void {
     if (typeof test.fn !== 'function') return;
     test.fn = new Proxy(test.fn, {
-      apply: (body, receiver, args: unknown[]) => this.context.run(test, () => body.apply(receiver, args)),
+      apply: (body, receiver, args: unknown[]) => this.context.run({ test }, () => body.apply(receiver, args)),
     });
   }
 

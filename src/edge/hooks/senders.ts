@@ -2,9 +2,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { subscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
-import { setTimeout } from '../text/real-timers';
-
-export type InContext = <T>(work: () => T) => T;
+import { setTimeout } from '../../text/real-timers';
+import type { InContext } from '../servers';
 
 export interface Sender {
   socket: Socket;

@@ -5,23 +5,20 @@ import type { Socket } from 'node:net';
 const FIRST_CODES = [196608, 196610, 80877103, 80877104];
 const GOODBYE = Buffer.from('X\0\0\0\x04');
 
-/** By socket, the PostgreSQL server to which it speaks, or `false` if it began otherwise. */
-const servers = new WeakMap<Socket, string | false>();
-/** By a server's number and port, the name that it was reached by. A socket that is wrapped in TLS knows only the first. */
-const names = new Map<string, string>();
+/** By socket, whether it began as a client of PostgreSQL does. */
+const clients = new WeakMap<Socket, boolean>();
 
 /** Tells by the first bytes that a socket sent, whenever that was. */
-export function postgresServerOf(socket: Socket, destination: string | undefined, chunk: unknown): string | undefined {
-  const bytes = ArrayBuffer.isView(chunk) ? Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength) : undefined;
-  if (!servers.has(socket)) {
-    const begins =
-      bytes && bytes.length >= 8 && bytes.readInt32BE(0) === bytes.length && FIRST_CODES.includes(bytes.readInt32BE(4));
-    const remote = begins && `${socket.remoteAddress}:${socket.remotePort}`;
-    if (remote && destination) names.set(remote, destination);
-    servers.set(socket, remote ? (destination ?? names.get(remote) ?? remote) : false);
+export function speaksPostgres(socket: Socket, chunk: string | Buffer): boolean {
+  if (!clients.has(socket)) {
+    const isWhole = typeof chunk !== 'string' && chunk.length >= 8 && chunk.readInt32BE(0) === chunk.length;
+    clients.set(socket, isWhole && FIRST_CODES.includes(chunk.readInt32BE(4)));
   }
-  return (!bytes?.equals(GOODBYE) && servers.get(socket)) || undefined;
+  return clients.get(socket) === true;
 }
+
+/** A pool says this when it closes an idle connection, on a timer that a run may have set. */
+export const isGoodbye = (chunk: string | Buffer) => typeof chunk !== 'string' && chunk.equals(GOODBYE);
 
 /**
  * A store ends connections that the app's pool still holds. The driver must hear of that, or it would use them again.

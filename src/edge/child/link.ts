@@ -1,0 +1,69 @@
+// A watched child and its run share a folder. The run writes its policy there, and the child appends its reports.
+// Files need no turn of the event loop, so this works while the run waits in `execSync`.
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { PACKAGE_ROOT } from '../../text/package-root';
+import { isRunning } from '../../text/processes';
+import type { Refusal } from '../effect';
+
+/** The variable that holds a child's link. python/sitecustomize.py reads it too. */
+export const LINK_VARIABLE = 'AGENT_SCENARIOS_LINK';
+export const PRELOAD = join(PACKAGE_ROOT, 'dist', 'edge', 'preload.js');
+const PYTHON_FOLDER = join(PACKAGE_ROOT, 'dist', 'edge', 'python');
+
+export interface Link {
+  folder: string;
+  /** Tells this start of a program from all others. */
+  id: string;
+  /** The program that decides for Python. */
+  node: string;
+}
+
+export type Report =
+  | { kind: 'started'; id: string; program: string }
+  | { kind: 'watched'; id: string; pid: number }
+  | { kind: 'refused'; refusal: Refusal }
+  | { kind: 'server'; address: string; pid: number; isUp: boolean };
+
+export type Variables = Record<string, string | undefined>;
+
+export const newLink = (folder: string): Link => ({ folder, id: randomUUID(), node: process.execPath });
+export const policyFile = (folder: string) => join(folder, 'policy.json');
+export const reportsFile = (folder: string) => join(folder, 'reports.jsonl');
+
+export function report(folder: string, entry: Report): void {
+  try {
+    appendFileSync(reportsFile(folder), `${JSON.stringify(entry)}\n`);
+  } catch (error) {
+    // The test file has ended, and has taken the folder with it.
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  }
+}
+
+export function readReports(folder: string): Report[] {
+  // The last line is empty, or is still being written.
+  const lines = readFileSync(reportsFile(folder), 'utf8').split('\n').slice(0, -1);
+  return lines.map((line) => JSON.parse(line) as Report);
+}
+
+export function serversIn(reports: readonly Report[]): string[] {
+  const latest = new Map(reports.flatMap((each) => (each.kind === 'server' ? [[each.address, each] as const] : [])));
+  return [...latest.values()].filter(({ isUp, pid }) => isUp && isRunning(pid)).map(({ address }) => address);
+}
+
+const leading = (first: string, separator: string, rest = '') =>
+  rest.startsWith(first) ? rest : [first, rest].filter(Boolean).join(separator);
+
+export const withPreload = (options: string | undefined) =>
+  leading(`--require ${JSON.stringify(PRELOAD)}`, ' ', options);
+
+/** The variables to set, so that any Node or Python below a child with these is watched. */
+export const linkVariables = (link: Link, env: Variables) => ({
+  [LINK_VARIABLE]: JSON.stringify(link),
+  NODE_OPTIONS: withPreload(env.NODE_OPTIONS),
+  PYTHONPATH: leading(PYTHON_FOLDER, delimiter, env.PYTHONPATH),
+  // npm and npx would write a log to the home folder, and ask the registry for their newest version.
+  npm_config_logs_max: '0',
+  npm_config_update_notifier: 'false',
+});

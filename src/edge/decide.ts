@@ -1,0 +1,52 @@
+// The one policy, for the test's thread, its workers and its children alike.
+import type { CommandEffect, Effect, FileEffect, NetworkEffect, Policy, Refusal } from './effect';
+import { isAllowed, isServedAt, socketPathOf, targetOf } from './hosts';
+import { absolute, isInside, realPath, statsOf } from './paths';
+import { takesTempFile } from './temp-files';
+
+/** `own` effects stay within the test. `declared` ones are real and unseen. Any other decision is a refusal. */
+export type Decision = 'own' | 'declared' | Refusal['reason'];
+
+/** CONNECT only opens a tunnel, and the requests in that are seen too. */
+const READS = ['GET', 'HEAD', 'OPTIONS', 'CONNECT'];
+const CONSOLE = /^(\/dev\/(null|stdout|stderr|tty|fd\/[12])|\/proc\/self\/fd\/[12]|\\\\\.\\nul)$/;
+/** Where compilers keep what a lazy import makes them build. */
+const CACHE = /[\\/]node_modules[\\/]\.cache([\\/]|$)/;
+
+export function decide(effect: Effect, policy: Policy): Decision {
+  if (effect.kind === 'network') return decideOnNetwork(effect, policy);
+  return effect.kind === 'file' ? decideOnFile(effect, policy) : decideOnCommand(effect, policy);
+}
+
+function decideOnNetwork(effect: NetworkEffect, policy: Policy): Decision {
+  const url = targetOf(effect);
+  if (isServedAt(url, policy.servers)) return 'own';
+  if (url.protocol === 'unix:') {
+    const path = realPath(absolute(socketPathOf(url)));
+    // By its own path, so that a folder in `allowPaths` does not open the servers whose sockets are in it.
+    if (!policy.paths.some((each) => realPath(each) === path)) return isTempSocket(path, policy) ? 'own' : 'undeclared';
+  } else if (!isAllowed(url, policy.hosts)) return 'undeclared';
+  const isRead = effect.isConnecting || READS.includes(effect.method?.toUpperCase() ?? '');
+  return (!isRead && policy.readOnly) || 'declared';
+}
+
+/** Tools such as tsx look for their parent's socket in the temporary folder, whether or not it has one. */
+const isTempSocket = (path: string, policy: Policy) => !statsOf(path) && isInside(path, realPath(policy.temp));
+
+function decideOnFile({ path: given, action }: FileEffect, policy: Policy): Decision {
+  if (action === 'write to' && CONSOLE.test(given)) return 'own';
+  const path = realPath(given, action !== 'delete' && action !== 'move');
+  if (policy.folders.some((folder) => isInside(path, folder))) return 'own';
+  const declared = policy.paths.flatMap((each) => [realPath(each), realPath(each, false)]);
+  if (declared.some((each) => isInside(path, each))) return 'declared';
+  // A folder that is there already is not changed, and one on the way to a declared path is needed for it.
+  if (action === 'make the folder' && (statsOf(path) || declared.some((each) => isInside(each, path)))) return 'own';
+  return CACHE.test(path) || takesTempFile(path, policy) ? 'own' : 'undeclared';
+}
+
+function decideOnCommand({ names, places }: CommandEffect, { commands, folders, readOnly }: Policy): Decision {
+  if (!names.some((name) => commands.includes(name))) return 'undeclared';
+  // Nothing tells what such a program sends, so where nothing may be written it must be at work on a store.
+  const isOnStore = () => places.some((place) => folders.some((folder) => isInside(realPath(place), folder)));
+  return readOnly && !isOnStore() ? readOnly : 'declared';
+}

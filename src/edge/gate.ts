@@ -1,0 +1,18 @@
+import { runInThisContext } from 'node:vm';
+import { shared } from '../realms';
+import { PACKAGE_ROOT } from '../text/package-root';
+import type { Gate } from './hooks/install';
+
+const { Socket: NodeSocket } = process.getBuiltinModule('node:net');
+
+/**
+ * The hooks on all ways out of this thread. There is one set, which stays, since a mock may have put its own over it.
+ * Node loads it, and not the runner: a test file's copy of a module would see that file's mocks, and end with it.
+ */
+export const gate = () => shared('gate', load, NodeSocket);
+
+function load(): Gate {
+  const { createRequire } = (runInThisContext('process') as NodeJS.Process).getBuiltinModule('node:module');
+  const hooks = createRequire(__filename)(`${PACKAGE_ROOT}/dist/edge/hooks.js`) as typeof import('./hooks/install');
+  return hooks.installGate();
+}

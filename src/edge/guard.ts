@@ -1,0 +1,32 @@
+import { contextVariable } from '../scope/context';
+import type { Effect, Policy, Refusal, SilentChild } from './effect';
+
+/** What the gate asks about the code that is running. */
+export interface Guard {
+  /** With none, every effect is let through. */
+  policy(): Policy | undefined;
+  /** Fails the run, and gives the error for the code that tried. */
+  refuse(refusal: Refusal | SilentChild): Error;
+  /** Asked before the policy. It stops an effect by throwing. */
+  screen?(effect: Effect): void;
+  /** Hears of each effect that is let through. `isDeclared` says that the effect is real and unseen. */
+  passed?(effect: Effect, isDeclared: boolean): void;
+  /** The same for all guards of one world. */
+  world?: object;
+  /** The guard for a child that is started or sent a message now. With none, the child is left alone. */
+  forChild?(kind: 'process' | 'thread'): Guard;
+  /** The code is a store's, so whatever it connects to is that store. */
+  isStore?: boolean;
+}
+
+/** Set in a run, and anew for each call. `null` is this package's own work, for which nothing is asked. */
+export const guards = (global?: object) => contextVariable<Guard | null>('guard', global);
+
+export const unguarded = <Result>(work: () => Result) => guards().run(null, work);
+
+/** A guard that lets everything through, unless `parts` stop it. */
+export const openGuard = (parts: Partial<Guard>): Guard => ({
+  policy: () => undefined,
+  refuse: () => new Error('The effect was refused.'),
+  ...parts,
+});

@@ -1,0 +1,69 @@
+// Loaded once for each thread, by Node itself. See ../gate.ts.
+import { syncBuiltinESMExports } from 'node:module';
+import { Socket } from 'node:net';
+import { slotsOf } from '../../realms';
+import { childGuard } from '../child/child-guard';
+import { report, type Link } from '../child/link';
+import { guards, type Guard } from '../guard';
+import type { OwnServer } from '../servers';
+import { systemTime } from '../temp-files';
+import { check, unchecked, watched } from './checkpoint';
+import { hookChildren } from './children';
+import { hookFiles } from './files';
+import { hookServers } from './own-servers';
+import { Senders } from './senders';
+import { hookDatagrams, hookSockets, hookTls } from './sockets';
+import { hookSqlite } from './sqlite';
+import { closeChildren, refreshChildren, settleChildren } from './watched-child';
+
+export type Gate = ReturnType<typeof installGate>;
+
+export function installGate() {
+  const senders = new Senders();
+  const connect = hookSockets(senders);
+  let onServer: (server: OwnServer) => void = refreshChildren;
+  hookDatagrams();
+  hookServers(senders, (server) => onServer(server));
+  hookFiles();
+  hookSqlite();
+  hookChildren();
+  syncBuiltinESMExports();
+
+  /** Holds all that a test file's code does against its guards, and notes its own servers. Returns what ends that. */
+  function watchFile(global: object): () => void {
+    const [inContext, slots] = [guards(global).get, slotsOf(global)];
+    function guard(): Guard | undefined {
+      const found = inContext();
+      return found === undefined ? (slots.get('outside guard') as (() => Guard) | undefined)?.() : (found ?? undefined);
+    }
+    const file = { global, guard };
+    watched.add(file);
+    return () => {
+      watched.delete(file);
+      closeChildren();
+    };
+  }
+
+  /** Holds all that this process or thread does against the policy of the run that started it. */
+  function watchChild(link: string, name: string): void {
+    const { folder, id } = JSON.parse(link) as Link;
+    const [guard, { pid }] = [childGuard(folder, name), process];
+    report(folder, { kind: 'watched', id, pid });
+    watched.add({ global: globalThis, guard: () => guard, folder });
+    onServer = ({ address, isUp }) => unchecked(() => report(folder, { kind: 'server', address, pid, isUp: isUp() }));
+  }
+
+  return {
+    watchFile,
+    watchChild,
+    check,
+    /** Who sent what a server in this process has received on this socket. */
+    senderOf: (socket: Socket) => senders.of(socket),
+    /** Whether a mock such as nock now answers connections themselves. Only at the socket can it then be told what leaves. */
+    areSocketsMocked: () => Socket.prototype.connect !== connect,
+    systemTime,
+    hookTls,
+    refreshChildren,
+    settleChildren,
+  };
+}

@@ -1,0 +1,117 @@
+// Which programs a command starts, and which of them can be watched.
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { basename, delimiter, isAbsolute, resolve } from 'node:path';
+import type { Variables } from '../child/link';
+import type { CommandEffect, Policy } from '../effect';
+
+export interface Start {
+  file: string;
+  args: string[];
+  cwd: string;
+  env: Variables;
+}
+
+export interface Command {
+  /** What must be declared. */
+  unwatched: CommandEffect[];
+  /** The name of a program that is sure to start, and so must say that it is watched. */
+  expected?: string;
+}
+
+const SHELL = /^(sh|bash|dash|zsh)$/;
+const NODE = /^(node|nodejs)$/;
+const PYTHON = /^(python|pypy)[\d.]*$/;
+/** With these Python loads no `sitecustomize` of ours, and with `--run` Node hands straight over to a shell. */
+const UNWATCHABLE = { python: /^-[bBdiOPqRsuvx]*[IES]/, node: /^--run(=|$)/ };
+/** These print, and end before any code is loaded. */
+const ONLY_PRINTS = /^(-[vVh]|-VV|--version|--help)$/;
+
+// A script is followed only if it is plain commands: no redirect to a file, no substitution, and no change to how children load.
+const WORD = String.raw`(?:[^\s'"\\$\x60;&|<>(){}#]|\\.|'[^']*'|"(?:[^"\\$\x60]|\\.)*")+`;
+const SHELL_TOKEN = new RegExp(String.raw`[ \t]*(?:(&&|\|\|?|;|\n)|\d?>(?:&\d| *\/dev\/null)(?!\S)|(${WORD}))`, 'gy');
+const ASSIGNMENT = /^(?!(NODE_OPTIONS|PYTHON(PATH|HOME)|PATH|AGENT_SCENARIOS_\w+)=)\w+=/;
+
+const nameOf = (file: string) => basename(file).replace(/\.exe$/i, '');
+
+export function readCommand(start: Start, policy: Policy | undefined): Command {
+  const parts = SHELL.test(nameOf(start.file)) && start.args[0] === '-c' ? commandsIn(start) : undefined;
+  const commands = (parts ?? [start]).map(readProgram);
+  const shell = parts ? [nameOf(start.file), start.file] : [];
+  const unwatched = commands
+    .flatMap((each) => each.unwatched)
+    .map((each) => ({ ...each, names: [...each.names, ...shell] }));
+  // A later command runs only if the first has ended in some way. One that is declared may run unwatched.
+  const { expected } = commands[0] ?? {};
+  return { unwatched, ...(expected !== undefined && !policy?.commands.includes(expected) && { expected }) };
+}
+
+export function effectOf({ file, args, cwd }: Omit<Start, 'env'>, obstacle?: string): CommandEffect {
+  const paths = args.map((arg) => arg.replace(/^--?[\w-]+=/, '')).filter((arg) => isAbsolute(arg));
+  return { kind: 'command', action: 'start', names: [nameOf(file), file], places: [cwd, ...paths], obstacle };
+}
+
+/** `undefined` if the shell does anything by itself. */
+function commandsIn({ args: [, script = ''], cwd: first, env }: Start): Start[] | undefined {
+  const tokens = [...script.trim().matchAll(SHELL_TOKEN)];
+  if (tokens.reduce((length, [token]) => length + token.length, 0) < script.trim().length) return undefined;
+  const lines: string[][] = [[]];
+  for (const [, separator, word] of tokens) {
+    const line = lines.at(-1) ?? [];
+    if (separator) lines.push([]);
+    else if (word !== undefined && (line.length > 0 || !ASSIGNMENT.test(word))) line.push(unquoted(word));
+  }
+  let cwd = first;
+  const starts = lines.flatMap(([file, ...args]) => {
+    if (file === 'cd') cwd = resolve(cwd, args[0] ?? '');
+    return file === undefined || file === 'cd' ? [] : { file, args, cwd, env };
+  });
+  return starts.length > 0 && starts.every(({ file }) => !file.includes('=')) ? starts : undefined;
+}
+
+const unquoted = (word: string) =>
+  word.replace(
+    /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/g,
+    (_, char?: string, single?: string, double?: string) =>
+      char ?? single ?? double?.replace(/\\([$`"\\])/g, '$1') ?? '',
+  );
+
+function readProgram(start: Start): Command {
+  const [name, path] = [nameOf(start.file), find(start)];
+  const isInterpreter = NODE.test(name) || PYTHON.test(name) || path === process.execPath;
+  // A script's first line names its interpreter, as for npx and uvicorn.
+  const [interpreter = '', ...args] = isInterpreter ? [name, ...start.args] : interpreterOf(path);
+  const kind = PYTHON.test(interpreter) ? 'python' : isInterpreter || NODE.test(interpreter) ? 'node' : undefined;
+  if (!kind) return { unwatched: [effectOf(start)] };
+  const end = args.findIndex(
+    (arg, at) => /^-[cm]$/.test(arg) || !(arg.startsWith('-') || /^-[XW]$/.test(args[at - 1] ?? '')),
+  );
+  const flag = args.slice(0, end === -1 ? undefined : end).find((arg) => UNWATCHABLE[kind].test(arg));
+  if (flag) return { unwatched: [effectOf(start, `With ${flag}, it cannot be watched.`)] };
+  const runsCode = path !== undefined && !(isInterpreter && args.length === 1 && ONLY_PRINTS.test(args[0] ?? ''));
+  return { unwatched: [], ...(runsCode && { expected: name }) };
+}
+
+function find({ file, cwd, env }: Start): string | undefined {
+  const folders = basename(file) === file ? (env.PATH ?? env.Path ?? '/usr/bin:/bin').split(delimiter) : [''];
+  const isFile = (path: string) => {
+    try {
+      return statSync(path).isFile();
+    } catch {
+      return false;
+    }
+  };
+  return folders.flatMap((folder) => [file, `${file}.exe`].map((name) => resolve(cwd, folder, name))).find(isFile);
+}
+
+function interpreterOf(path: string | undefined): string[] {
+  const start = Buffer.alloc(256);
+  try {
+    const descriptor = openSync(path ?? '', 'r');
+    readSync(descriptor, start);
+    closeSync(descriptor);
+  } catch {
+    return [];
+  }
+  const [, program = '', args = ''] = /^#! *(?:\S*\/env +(?:-S +)?)?(\S+)(.*)/.exec(start.toString()) ?? [];
+  return [nameOf(program), ...args.split(' ').filter(Boolean)];
+}

@@ -1,0 +1,120 @@
+import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { isRunning } from '../../text/processes';
+import { realNow } from '../../text/real-now';
+import { sleep } from '../../text/real-timers';
+import { policyFile, readReports, reportsFile, serversIn, type Report } from '../child/link';
+import type { Guard } from '../guard';
+import { childServers, unchecked } from './checkpoint';
+
+/** How long the end of a run waits for a child that is still starting. */
+const START_MS = 5000;
+
+const children = new Set<WatchedChild>();
+
+/** A child or a worker thread, with all that it starts in turn, as its test file sees it. */
+export class WatchedChild {
+  readonly folder = unchecked(() => mkdtempSync(join(tmpdir(), 'agent-scenarios-child-')));
+  private written: string | undefined;
+  private heard = 0;
+  private hasExited = false;
+  /** By the id of their start, the programs that have not said that they are watched. */
+  private readonly silent = new Map<string, string>();
+  private readonly pids = new Set<number>();
+  private readonly watchedIds = new Set<string>();
+  /** The id of the child's own start, where that child is sure to be Node or Python. */
+  ownId: string | undefined;
+
+  constructor(private guard: Guard) {
+    unchecked(() => writeFileSync(reportsFile(this.folder), ''));
+    children.add(this);
+    childServers.add(this.servers);
+    this.refresh();
+  }
+
+  /** A child works for whoever has sent it the last message. */
+  follow(guard: Guard): void {
+    this.hear();
+    this.guard = guard;
+    this.refresh();
+  }
+
+  refresh(): void {
+    const text = JSON.stringify(this.guard.policy() ?? null);
+    if (text === this.written || !children.has(this)) return;
+    this.written = text;
+    // In one step, since the child may be reading.
+    unchecked(() => {
+      writeFileSync(`${policyFile(this.folder)}.new`, text);
+      renameSync(`${policyFile(this.folder)}.new`, policyFile(this.folder));
+    });
+  }
+
+  exited(): void {
+    this.hasExited = true;
+    this.hear();
+    const program = this.silent.get(this.ownId ?? '');
+    if (program !== undefined) this.accuse(this.ownId ?? '', program);
+    this.closeIfDone();
+  }
+
+  /** Waits for the programs of this world to say that they are watched. With no world, for all. */
+  async settle(world: object | undefined): Promise<void> {
+    const isAwaited = () => this.silent.size > 0 && this.isClosed && (!world || this.guard.world === world);
+    this.hear();
+    for (const deadline = realNow() + START_MS; isAwaited() && realNow() < deadline; this.hear()) await sleep(10);
+    if (isAwaited()) for (const each of this.silent) this.accuse(...each);
+    this.closeIfDone();
+  }
+
+  close(): void {
+    children.delete(this);
+    childServers.delete(this.servers);
+    unchecked(() => rmSync(this.folder, { recursive: true, force: true }));
+  }
+
+  private get isClosed(): boolean {
+    return this.written !== 'null';
+  }
+
+  /** A server of a child that no run has closed may be a real one. */
+  private readonly servers = () => (this.isClosed ? serversIn(this.reports()) : []);
+
+  private reports(): Report[] {
+    return children.has(this) ? readReports(this.folder) : [];
+  }
+
+  private hear(): void {
+    const news = this.reports().slice(this.heard);
+    this.heard += news.length;
+    for (const report of news) {
+      if (report.kind === 'refused') this.guard.refuse(report.refusal);
+      // A quick child's word may come before its parent's.
+      else if (report.kind === 'started' && !this.watchedIds.has(report.id)) this.silent.set(report.id, report.program);
+      else if (report.kind === 'watched') {
+        this.watchedIds.add(report.id);
+        this.silent.delete(report.id);
+        this.pids.add(report.pid);
+      }
+    }
+  }
+
+  private accuse(id: string, program: string): void {
+    this.silent.delete(id);
+    if (this.isClosed) this.guard.refuse({ program });
+  }
+
+  /** What it has started may outlive it. */
+  private closeIfDone(): void {
+    const isBusy = [...this.pids].some((pid) => pid !== process.pid && isRunning(pid));
+    if (!this.hasExited || this.silent.size > 0 || isBusy) return;
+    this.hear();
+    this.close();
+  }
+}
+
+export const refreshChildren = () => children.forEach((child) => child.refresh());
+export const closeChildren = () => children.forEach((child) => child.close());
+export const settleChildren = async (world?: object) =>
+  void (await Promise.all([...children].map((child) => child.settle(world))));

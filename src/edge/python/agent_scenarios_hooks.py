@@ -1,0 +1,211 @@
+"""Turns what a Python child tries into the effects of ../effect.ts."""
+
+import _socket
+import _thread
+import os
+import sys
+
+import agent_scenarios_link as link
+
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+# By audit event, each file that it changes: the action, the place of the path, and the place of its folder's descriptor.
+FILE_EVENTS = {
+    "os.remove": [("delete", 0, 1)],
+    "os.rmdir": [("delete", 0, 1)],
+    "shutil.rmtree": [("delete", 0, 1)],
+    "os.rename": [("move", 0, 2), ("move", 1, 3)],
+    "os.mkdir": [("make the folder", 0, 2)],
+    "os.link": [("write to", 0, 2), ("create", 1, 3)],
+    "os.symlink": [("create", 1, 2)],
+    "os.truncate": [("write to", 0, 2)],
+    "os.chmod": [("write to", 0, 2)],
+    "os.chown": [("write to", 0, 3)],
+    "os.utime": [("write to", 0, 3)],
+    "os.setxattr": [("write to", 0, 4)],
+    "os.removexattr": [("write to", 0, 2)],
+}
+# These modules of the standard library start programs such as uname, only to learn about the machine.
+ASKS_MACHINE = {"platform", "ctypes.util", "uuid"}
+
+# By an address that was looked up, the name that it was asked for by, which is what allowHosts has.
+names = {}
+# By descriptor, where the sockets to declared hosts lead. Python's HTTP is not read, so all that they send is a write.
+declared = {}
+
+
+def path_of(file, folder=None):
+    if isinstance(file, int):
+        return path_of_descriptor(file)
+    path = os.fsdecode(file)
+    if os.path.isabs(path):
+        return path
+    return os.path.join(os.getcwd() if folder in (None, -1) else path_of_descriptor(folder), path)
+
+
+def path_of_descriptor(descriptor):
+    if sys.platform == "darwin":
+        import fcntl
+
+        return os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
+    return os.readlink(f"/proc/self/fd/{descriptor}")
+
+
+def check_file(action, path, **more):
+    is_bytecode = "__pycache__" in path.split(os.sep) or path.startswith(sys.pycache_prefix or "\0")
+    if path != os.devnull and not (is_bytecode and ".." not in path):
+        link.ask(effect={"kind": "file", "action": action, "path": path, **more})
+
+
+def on_open(file, _mode, flags):
+    if flags & WRITING and not isinstance(file, int):
+        # A file with no name is opened by its folder.
+        is_nameless = hasattr(os, "O_TMPFILE") and flags & os.O_TMPFILE == os.O_TMPFILE
+        if not is_nameless and not (caller() == "tempfile" and os.path.isdir(file)):
+            check_file("write to", path_of(file))
+
+
+def caller():
+    """The first module on the stack that is neither this one nor subprocess."""
+    frame = sys._getframe()
+    while frame and frame.f_globals.get("__name__") in (__name__, "subprocess"):
+        frame = frame.f_back
+    return frame and frame.f_globals.get("__name__")
+
+
+def url_of(kind, address):
+    if not isinstance(address, tuple):
+        from urllib.parse import quote
+
+        return "unix:" + quote(path_of(address), safe="")
+    host, port = os.fsdecode(address[0]) if isinstance(address[0], bytes) else str(address[0]), address[1]
+    protocol = "udp" if kind == _socket.SOCK_DGRAM else "tcp"
+    return f"{protocol}://[{host}]:{port}" if ":" in host else f"{protocol}://{host or '0.0.0.0'}:{port}"
+
+
+def check_socket(kind, address, **more):
+    if isinstance(address, tuple):
+        address = (names.get(address[:2], address[0]), address[1])
+    url = url_of(kind, address)
+    return url if link.ask(effect={"kind": "network", "url": url, **more})["isDeclared"] else None
+
+
+def on_connect(sock, address):
+    declared[sock.fileno()] = check_socket(sock.type, address, isConnecting=True)
+
+
+def on_send_to(sock, address):
+    if address is not None:
+        check_socket(sock.type, address)
+
+
+def checking(method):
+    def send(sock, *args, **options):
+        if declared.get(sock.fileno()):
+            link.ask(effect={"kind": "network", "url": declared[sock.fileno()]})
+        return method(sock, *args, **options)
+
+    return send
+
+
+def hook_socket_module():
+    import socket
+
+    listen, close, look_up = socket.socket.listen, socket.socket._real_close, socket.getaddrinfo
+    servers = {}
+
+    def listening(sock, *args):
+        listen(sock, *args)
+        servers[sock.fileno()] = url_of(sock.type, sock.getsockname())
+        link.report(kind="server", address=servers[sock.fileno()], isUp=True)
+
+    def closing(sock, *args):
+        declared.pop(sock.fileno(), None)
+        if sock.fileno() in servers:
+            link.report(kind="server", address=servers.pop(sock.fileno()), isUp=False)
+        close(sock, *args)
+
+    def getaddrinfo(host, port, family=0, type=0, proto=0, flags=0):
+        name = os.fsdecode(host) if isinstance(host, bytes) else host
+        # Now, since with no network the lookup fails, and no connection is ever tried.
+        if name and str(port).isdigit() and int(port) and not flags & socket.AI_PASSIVE:
+            link.ask(effect={"kind": "network", "url": url_of(type, (name, port)), "isConnecting": True})
+        found = look_up(host, port, family, type, proto, flags)
+        names.update({address[:2]: name for *_, address in found if name and not flags & socket.AI_PASSIVE})
+        return found
+
+    def hook_class(cls):
+        for name in ("send", "sendall", "sendmsg", "sendfile", "write"):
+            if name in vars(cls) or (cls is socket.socket and hasattr(cls, name)):
+                setattr(cls, name, checking(getattr(cls, name)))
+
+    hook_class(socket.socket)
+    # ssl.SSLSocket has methods of its own, and is slow to import.
+    socket.socket.__init_subclass__ = classmethod(hook_class)
+    socket.socket.listen, socket.socket._real_close, socket.getaddrinfo = listening, closing, getaddrinfo
+
+
+def check_start(file, args, cwd, env, can_set=True):
+    if caller() in ASKS_MACHINE:
+        return
+    variables = os.environ if env is None else env
+    texts = {os.fsdecode(name): os.fsdecode(value) for name, value in variables.items()}
+    words = [os.fsdecode(word) for word in (file, *args)]
+    # Its variables have been taken already, and without ours nothing below it would be watched.
+    if not can_set and any(texts.get(name) != os.environ.get(name) for name in (link.VARIABLE, "NODE_OPTIONS", "PYTHONPATH")):
+        words.insert(0, "env")
+    start = {"file": words[0], "args": words[1:], "cwd": path_of(cwd or os.getcwd()), "env": texts}
+    answer = link.ask(start=start, canSet=can_set)
+    if can_set:
+        variables.update(answer["variables"])
+
+
+def on_popen(file, args, cwd, env):
+    # On Windows the arguments are one text.
+    check_start(file or args.split()[0], args[1:] if isinstance(args, (list, tuple)) else [], cwd, env)
+
+
+def on_exec(file, args, env):
+    if sys._getframe(2).f_globals.get("__name__") != "subprocess":
+        check_start(file, args[1:], None, env, can_set=False)
+
+
+def on_kill(pid, signal):
+    if signal == 0 or pid == os.getpid() or caller() in ("multiprocessing.popen_fork", "asyncio.base_subprocess"):
+        return
+    try:
+        os.waitid(os.P_PID, abs(pid), os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except (AttributeError, OSError):
+        if sys._getframe(2).f_globals.get("__name__") != "subprocess":
+            link.ask(effect={"kind": "command", "action": "send a signal to", "names": ["kill"], "places": []})
+
+
+HANDLERS = {
+    "open": on_open,
+    "socket.connect": on_connect,
+    "socket.sendto": on_send_to,
+    "socket.sendmsg": on_send_to,
+    "subprocess.Popen": on_popen,
+    "os.system": lambda command: check_start("/bin/sh", ["-c", command], None, None),
+    "os.exec": on_exec,
+    "os.posix_spawn": on_exec,
+    "os.kill": on_kill,
+    "os.killpg": on_kill,
+}
+
+
+def audit(event, args):
+    if (event not in HANDLERS and event not in FILE_EVENTS) or _thread.get_ident() in link.busy:
+        return
+    if event in HANDLERS:
+        return HANDLERS[event](*args)
+    for action, at, folder in FILE_EVENTS[event]:
+        check_file(action, path_of(args[at], args[folder] if folder < len(args) else None))
+
+
+def install():
+    import agent_scenarios_sqlite
+
+    hook_socket_module()
+    HANDLERS["sqlite3.connect"] = agent_scenarios_sqlite.install(lambda file: check_file("write to", path_of(file), isSqlite=True))
+    link.announce()
+    sys.addaudithook(audit)

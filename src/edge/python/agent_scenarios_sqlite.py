@@ -1,0 +1,73 @@
+"""SQLite writes its files natively, so each connection gets an authorizer that asks before a statement may write."""
+
+import _thread
+import os
+
+# SQLite's codes for PRAGMA and ATTACH, and for READ, SELECT, TRANSACTION, DETACH, FUNCTION, SAVEPOINT and RECURSIVE.
+PRAGMA, ATTACH = 19, 24
+ONLY_READS = {20, 21, 22, 25, 31, 32, 33}
+# As in ../hooks/read-sql.ts.
+STORED_PRAGMAS = {"journal_mode", "user_version", "application_id", "schema_version", "auto_vacuum", "default_cache_size"}
+REWRITING_PRAGMAS = {"optimize", "incremental_vacuum", "wal_checkpoint"}
+
+
+def file_of(name):
+    """None for a database in memory."""
+    name = os.fsdecode(name)
+    if name.startswith("file:"):
+        from urllib.parse import unquote, urlsplit
+
+        parts = urlsplit(name)
+        name = "" if "mode=memory" in parts.query else unquote(parts.path)
+    return None if name in ("", ":memory:") else os.path.join(os.getcwd(), name)
+
+
+def authorizer_for(file, check_write):
+    files = [file] if file else []
+    allowed = set()
+
+    def authorize(action, first, second, database, _trigger):
+        try:
+            if action == ATTACH:
+                # The name of a file that is given as a parameter is not told.
+                attached = "/(a file that the statement computes)" if first is None else file_of(first)
+                files.extend([attached] if attached else [])
+                if attached and not os.path.exists(attached):
+                    check_write(attached)
+            elif action not in ONLY_READS and database != "temp":
+                name = (first or "").lower()
+                if action != PRAGMA or name in REWRITING_PRAGMAS or (name in STORED_PRAGMAS and second):
+                    for each in set(files) - allowed:
+                        check_write(each)
+                        allowed.add(each)
+            return 0
+        except PermissionError:
+            return 1
+
+    return authorize
+
+
+def install(check_write):
+    """Gives the handler of the audit event, for a connection that is made by its class and so gets no authorizer."""
+    try:
+        import _sqlite3
+    except ImportError:
+        return lambda _name: None
+    own, connecting = _sqlite3.connect, set()
+
+    def connect(database, *args, **options):
+        connecting.add(_thread.get_ident())
+        try:
+            connection = own(database, *args, **options)
+        finally:
+            connecting.discard(_thread.get_ident())
+        connection.set_authorizer(authorizer_for(file_of(database), check_write))
+        return connection
+
+    def on_connect(name):
+        file = file_of(name)
+        if file and not (_thread.get_ident() in connecting and os.path.exists(file)):
+            check_write(file)
+
+    _sqlite3.connect = connect
+    return on_connect
