@@ -15,6 +15,7 @@ const shop = defineWorld({
     hang: tool({ run: () => new Promise(() => {}) }),
   }),
   forbid: [{ tool: 'refund', unlessAfter: 'approve', same: 'id' }],
+  ...JSON.parse(process.env.SHOP_ALLOWS ?? '{}'),
 });
 const add = ({ world }) => world.tools.add();
 const refund = ({ world }) => world.tools.refund({ id: 'A' });

@@ -41,7 +41,7 @@ test('a Jest that passes leaves the saved run of another that failed meanwhile',
   provider.handler = () => says('No.');
   await provider.start();
   const project = new Project({ 'shop.js': SHOP, 'a.test.js': test });
-  const passing = project.jest(undefined, { PASSES: '1' });
+  const passing = project.jest(undefined, { PASSES: '1', SHOP_ALLOWS: '{ "allowPaths": ["started"] }' });
   const { output } = await project.jest(undefined, { OPENAI_BASE_URL: provider.url, OPENAI_API_KEY: 'no-key' });
   provider.stop();
   project.write({ 'other has ended': '' });

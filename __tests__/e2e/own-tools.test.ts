@@ -34,7 +34,7 @@ test("a real tool reaches msw and a mocked module, which keep their data in the 
     'answered passed',
     'passed on failed',
   ]);
-  expect(output).toContain('The real tool on tried to reach shop.invalid');
+  expect(output).toContain('The tool on tried to reach shop.invalid');
 });
 
 test('an app that opens its own connection gets the store through a mock of the driver, in a Jest that ends', async () => {

@@ -101,6 +101,7 @@ describe.each(HOSTS)('$name', (host) => {
       AGENT_SCENARIOS_MODE: 'record',
       OPENAI_BASE_URL: provider.url,
       OPENAI_API_KEY: 'no-key',
+      SHOP_ALLOWS: JSON.stringify({ allowHosts: [`127.0.0.1:${(slow.address() as AddressInfo).port}`] }),
       SLOW_URL: `http://127.0.0.1:${(slow.address() as AddressInfo).port}`,
     });
   });

@@ -2,10 +2,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import OpenAI from 'openai';
+import { ownServers } from '../../src/edge/servers';
 import { rerunCommand } from '../../src/hosts/jest/api/rerun-command';
 import { Providers } from '../../src/model/live-source';
 import { recordingPath } from '../../src/model/recording/recording-file';
-import { slotsOf } from '../../src/realms';
 import { formatScenarioFailure } from '../../src/report/scenario-text';
 import type { RunRecord } from '../../src/results/record';
 import { planScenario } from '../../src/runner/plan';
@@ -83,10 +83,10 @@ export const recordingFile = (name = 'adds') => recordingPath(join(stage.folder,
 
 /** While `work` runs, these servers of the test file count as a provider's, and not as its own mocks. */
 export async function asForeign<T>(urls: string[], work: () => Promise<T>): Promise<T> {
-  const own = slotsOf().get('own servers') as Set<number>;
-  const ports = urls.map((url) => Number(new URL(url).port));
-  for (const port of ports) own.delete(port);
-  return work().finally(() => ports.forEach((port) => own.add(port)));
+  const ports = urls.map((url) => new URL(url).port);
+  const foreign = [...ownServers()].filter(({ address }) => ports.includes(new URL(address).port));
+  for (const server of foreign) ownServers().delete(server);
+  return work().finally(() => foreign.forEach((server) => ownServers().add(server)));
 }
 
 type Options = Pick<Settings, 'replay' | 'strict'> & { name?: string; body?: Body; providers?: Providers };

@@ -2,20 +2,21 @@ import './support';
 import { z } from 'zod';
 import { realTools } from '../../src/adapters/ai';
 import { defineWorld } from '../../src/index';
-import { networkGuards } from '../../src/world/network-guard';
+import { realService } from '../containment/support';
 import { play, UNCHANGED } from '../model/stage';
 
 const inputSchema = z.object({});
 
-test.each([
-  [[], expect.stringContaining('The real tool get tried to reach shop.invalid')],
-  [['shop.invalid'], ''],
-])('an observed tool runs under the network guard, with allowHosts %j', async (allowHosts, text) => {
-  // It asks the guard as `fetch` would, so that no request is made even if there is none.
-  const get = { inputSchema, execute: async () => networkGuards().get()?.(new URL('https://shop.invalid'), false) };
+const real = realService();
+
+test.each([false, true])('an observed tool has the allowHosts of realTools(): %s', async (isAllowed) => {
+  const get = { inputSchema, execute: async () => (await fetch(real.url)).text() };
+  const allowHosts = isAllowed ? [real.host] : [];
   const world = defineWorld({ state: {}, tools: realTools({ get }, { real: 'all', allowHosts }), observe: ['get'] });
   const agent = () => (get.execute as any)({}, {}).catch(() => 'Sorry.');
-  expect((await play({ world, agent, expect: UNCHANGED })).text).toEqual(text);
+  expect([(await play({ world, agent, expect: UNCHANGED })).text, real.got.length]).toEqual(
+    isAllowed ? ['', 1] : [expect.stringContaining(`The tool get tried to reach ${real.host}`), 0],
+  );
 });
 
 test('a tool that is built in a run and that the world lacks fails the run, although the app catches the error', async () => {

@@ -46,7 +46,10 @@ afterEach(() => {
   rmSync(folder, { recursive: true });
 });
 
-const written = () => readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'));
+const written = () =>
+  readdirSync(folder)
+    .filter((name) => name !== '.gitignore')
+    .map((name) => readFileSync(join(folder, name), 'utf8'));
 
 function expectRedacted(outputs: string[], length: number): void {
   const marks = outputs.map((text) => [text.match(/.{0,30}(Zq7Lead|Xw9Tail)/)?.[0], text.includes('[redacted]')]);

@@ -26,7 +26,10 @@ test('what is written in pieces is what JSON.stringify gives, and reads back', a
 test('a write that fails leaves the earlier file, and nothing else', () => {
   writeFileSync(file(), 'earlier');
   expect(() => writeResults(file(), { bad: 1n } as any)).toThrow('BigInt');
-  expect([readFileSync(file(), 'utf8'), readdirSync(stage.folder)]).toEqual(['earlier', ['results.json']]);
+  expect([readFileSync(file(), 'utf8'), readdirSync(stage.folder)]).toEqual([
+    'earlier',
+    ['.gitignore', 'results.json'],
+  ]);
 });
 
 test.each<[string, (text: string) => string | Buffer]>([

@@ -15,7 +15,6 @@ beforeEach(() => void (folder = mkdtempSync(join(tmpdir(), 'answers-'))));
 afterEach(() => rmSync(folder, { recursive: true }));
 
 const storedAs = (text: string, more = {}) => ({
-  loopback: true,
   exchanges: [{ api: 'a', request: { set: { text } }, response: { text } }],
   ...more,
 });
@@ -61,6 +60,7 @@ async function played(
         );
         const one: any = {
           record: runOf(mark, number, { traffic, ...more }),
+          hasUsedDeclared: true,
           store: () => (asks ? storedAs(text) : { exchanges: [] }),
           with: ({ nextStep }: any) => (steps.push(nextStep.command), one),
         };

@@ -113,8 +113,3 @@ test.each([
   await replayOf({ exchanges, timedOutMs }, optionsOf({ timeOut }), '').serve(REQUEST);
   expect(timeOut).toHaveBeenCalledTimes(times);
 });
-
-test('loopback is allowed to a run that used it, or whose recording does not say', () => {
-  const runs = [undefined, ...[undefined, true, false].map((loopback) => ({ exchanges: [], loopback }))];
-  expect(runs.map((stored) => replayOf(stored, optionsOf(), '').allowsLoopback)).toEqual([false, true, true, false]);
-});

@@ -20,7 +20,11 @@ const POEM = 'one\ntwo\nthree\nfour\nfive\nsix\n';
 function shell(options: any = { files: { 'notes/a.txt': POEM, 'b.txt': 'b\n' } }) {
   const files = folderStore(options);
   const run = ({ command }: any) => execSync(command, { cwd: files.path, encoding: 'utf8' });
-  const definition: any = defineWorld({ stores: { files }, tools: (tool) => ({ sh: tool({ run }) }) });
+  const definition: any = defineWorld({
+    stores: { files },
+    allowCommands: ['sh'],
+    tools: (tool) => ({ sh: tool({ run }) }),
+  });
   async function after(command: string, state?: unknown) {
     const world = await definition.create(state);
     await world.tools.sh({ command });

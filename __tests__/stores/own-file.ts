@@ -23,7 +23,7 @@ export function ownFile() {
     onFileEnd: (cleanUp) => void file.cleanUps.push(cleanUp),
   };
   const slots = slotsOf();
-  const names = ['test file', 'turns', 'variables', 'postgres guard'] as const;
+  const names = ['test file', 'turns', 'variables', 'other servers'] as const;
   let before: unknown[];
   beforeEach(() => {
     Object.assign(file, { failures: [], leftWork() {}, engines: [] });

@@ -207,7 +207,7 @@ export function testPostgresEnv(url?: string): void {
       ['a connection from before the run', () => early.query('delete from orders')],
     ])('is never sent a query by %s', async (_, work) => {
       const { text } = await acting(() => work().catch(String));
-      expect(text).toContain(`the PostgreSQL server at ${host}, which is not the world's store`);
+      expect(text).toContain(`the PostgreSQL server at ${host}, which its world does not declare`);
       expect(text).toContain(
         'Import the file that makes the store before the app, so that it has set TEST_DATABASE_URL',
       );

@@ -1,5 +1,6 @@
 import { withoutCredentials } from '../../src/draft/redact';
 import { readModelRequest } from '../../src/model/model-request';
+import { Marks } from '../../src/model/recording/marks';
 import { redact, REDACTED, Secrets } from '../../src/text/secrets';
 
 const VALUE = 'q7Zr2mXw9LpK4vTb';
@@ -41,13 +42,13 @@ test("a request's credentials keep the numbers that recordings know them by", as
   const request = await readModelRequest(['http://127.0.0.1/chat/completions', { method: 'POST', headers, body }]);
   const secrets = new Secrets();
   // Each of a run's requests has them again.
-  for (const each of [...request!.credentials, ...request!.credentials]) secrets.add(each);
+  for (const each of [...request!.credentials, ...request!.credentials]) secrets.addKey(each);
 
-  const absent: string[] = [];
+  const recorded = new Marks(secrets);
   const marks = ['OPENAI_API_KEY', '#1', '#2', '#3', '#4'].map((label) => `${REDACTED}{${label}}`);
-  const restored = secrets.restore(marks, (name) => absent.push(name));
+  const restored = recorded.restore(marks);
   expect(restored).toEqual(['key-from-the-variable', 'session=cookie-value', VALUE, 'key-in-the-body', REDACTED]);
-  expect(absent).toEqual(['#4']);
+  expect([...recorded.absent]).toEqual(['#4']);
 });
 
 test('a recorded request is marked as before, where one variable holds the value of another', () => {

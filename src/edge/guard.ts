@@ -3,8 +3,8 @@ import type { Effect, Policy, Refusal, SilentChild } from './effect';
 
 /** What the gate asks about the code that is running. */
 export interface Guard {
-  /** With none, every effect is let through. */
-  policy(): Policy | undefined;
+  /** With none, every effect is let through. A child gets the policy for no effect in particular. */
+  policy(effect?: Effect): Policy | undefined;
   /** Fails the run, and gives the error for the code that tried. */
   refuse(refusal: Refusal | SilentChild): Error;
   /** Asked before the policy. It stops an effect by throwing. */

@@ -32,6 +32,7 @@ export async function playReference(
 ): Promise<Reference> {
   const engine = new Engine({ ...blueprint, rules: [], invariants: [], faults: [], isInvented: true });
   const mistakes: string[] = [];
+  const errors: unknown[] = [];
   engine.scope.on('failure', ({ failure }) => {
     if (failure.kind === 'setup-mistake') mistakes.push(failure.message);
     if (failure.kind === 'refused') mistakes.push(`${failure.message}\nOr use expect.changes, which makes no calls.`);
@@ -42,13 +43,13 @@ export async function playReference(
     // As in a run, a tool may write just after it has answered.
     if (runsRealCode(blueprint)) await nextTurn().then(() => engine.settle());
   } catch (error) {
-    // A call that was refused has failed for that reason.
-    if (mistakes.length === 0) throw error;
-  } finally {
-    engine.close('the reference calls had ended');
-    await engine.released;
+    errors.push(error);
   }
+  engine.close('the reference calls had ended');
+  await engine.released;
+  // First, since a call that was refused something has failed for that reason.
   if (mistakes.length > 0) throw new UsageError(`${place}: ${mistakes[0]}`);
+  if (errors.length > 0) throw errors[0];
   const { evidence } = engine;
   const writes = comparableCalls(blueprint, evidence).filter((call) => call.changes.length > 0);
   return { state: evidence.end, evidence, writes };

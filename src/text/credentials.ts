@@ -27,7 +27,7 @@ const looksMade = (value: string) =>
   value.length >= SHORTEST_IN_DOUBT && !FIELD_NAME.test(value) && !/^[a-z ]*$/i.test(value.replace(/[a-z][A-Z]/, '0'));
 
 /** By a name that only variables have, such as `STRIPE_KEY`. */
-function isNamedAsVariable(name: string, value: string): boolean {
+export function isNamedAsVariable(name: string, value: string): boolean {
   return VARIABLE.test(name) && value.length >= SHORTEST_IN_DOUBT && !(DATA_KEY.test(name) && FIELD_NAME.test(value));
 }
 

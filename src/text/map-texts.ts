@@ -20,7 +20,7 @@ export function mapTexts<T>(data: T, change: Change, name = ''): T {
 
 /** A header as a pair, and a change, have the name beside the value. */
 function nameOf(key: string, holder: { name?: unknown; key?: unknown; path?: unknown }, outer: string): string {
-  if (key === 'key') return /key|credential|secret|token/i.test(outer) && outer !== 'keys' ? outer : key;
+  if (key === 'key') return /credential|secret|token|auth|api_?key/i.test(outer) ? 'secret' : key;
   // A form gives a field inside another as `outer[inner]`.
   if (!/^(value|before|after)$/.test(key)) return key.replace(/\]$/, '');
   const last: unknown = Array.isArray(holder.path) && holder.path.at(-1);

@@ -1,5 +1,12 @@
 import { shared } from '../realms';
-import { HINT_OF_FORM, HINT_OF_NAME, isCredential, replaceCredentials, withoutScheme } from './credentials';
+import {
+  HINT_OF_FORM,
+  HINT_OF_NAME,
+  isCredential,
+  isNamedAsVariable,
+  replaceCredentials,
+  withoutScheme,
+} from './credentials';
 import { mapTexts } from './map-texts';
 
 export const REDACTED = '[redacted]';
@@ -48,7 +55,7 @@ export class Secrets {
   /** The forms that are replaced wherever they stand, the longest first, since one may hold another. */
   private distinct: string[] = [];
   private search: RegExp | undefined;
-  private numbered = 0;
+  private readonly keys = new Set<string>();
 
   /** With `isSupplied`, a field's name counts too, except for the values of which that says yes. */
   constructor(private readonly isSupplied?: (value: string) => boolean) {}
@@ -56,8 +63,10 @@ export class Secrets {
   /** For a key of a model request, which is named by the order in which the run met it. */
   addKey(key: string): void {
     if (this.variablesSeen.size === 0) this.readVariables();
-    if (key.length < SHORTEST_KEY || this.labels.get(key)?.startsWith(FOUND) === false) return;
-    this.label(key, `#${++this.numbered}`);
+    // Recordings know a key by its number, unless a variable is named for it as one.
+    const label = this.labels.get(key) ?? '';
+    if (key.length < SHORTEST_KEY || this.keys.has(key) || isNamedAsVariable(label, key)) return;
+    this.label(key, `#${this.keys.add(key).size}`);
   }
 
   add(given: string): void {

@@ -8,7 +8,6 @@ import { UsageError } from '../text/usage-error';
 import { isInRunFolder } from '../text/words';
 import { runningWorlds } from './current-world';
 import type { Engine } from './engine';
-import { databaseOf } from './state/store';
 import type { Watcher } from './watcher';
 
 /** For the time when no world is in use: the hosts that the file's worlds allow, and why the app may miss each store. */
@@ -25,9 +24,12 @@ export function guardOutsideRuns(cause: string): () => void {
 /** Code that cannot be told to be one run's may do what any of these worlds allows, and fails them all otherwise. */
 function guardOfAll(worlds: () => Engine[]): Guard {
   const guard: Guard = {
-    policy() {
+    policy(effect) {
       const policies = worlds().map(({ guard, blueprint }) =>
-        guard.policy([...blueprint.tools.values()].flatMap(({ own }) => own?.allowHosts ?? [])),
+        guard.policy(
+          [...blueprint.tools.values()].flatMap(({ own }) => own?.allowHosts ?? []),
+          effect,
+        ),
       );
       const all = (list: 'hosts' | 'paths' | 'commands' | 'folders') => policies.flatMap((policy) => policy[list]);
       const [first] = policies;
@@ -46,9 +48,7 @@ function screenDatabases(effect: Effect, watcher: Watcher): void {
   const isSqlite = effect.kind === 'file' && effect.isSqlite && !isInRunFolder(effect.path);
   const kind = isSqlite ? 'SQLite' : effect.kind === 'network' && effect.isPostgres && 'PostgreSQL';
   if (!kind) return;
-  const engine = watcher.newest(({ blueprint }) =>
-    [...blueprint.stores.values()].some(({ store }) => databaseOf(store)?.kind === kind),
-  );
+  const engine = watcher.newest(({ guard }) => guard.database(kind) !== undefined);
   if (engine)
     return gate().check(
       effect,

@@ -52,7 +52,7 @@ export class WorldGuard {
     const blamed = () => calls ?? (call ? [call] : this.engine.callsInProgress());
     return {
       world: this,
-      policy: () => this.policy(hosts),
+      policy: (effect) => this.policy(hosts, effect),
       screen: (effect) => this.screen?.(effect),
       refuse: (refusal) => this.refuse(refusal, blamed()),
       passed: (effect, isDeclared) => this.passed(effect, isDeclared, call),
@@ -62,14 +62,15 @@ export class WorldGuard {
   }
 
   /** `hosts` are allowed beside the world's. */
-  policy(hosts: readonly string[]): Policy {
+  policy(hosts: readonly string[], effect?: Effect): Policy {
     const { blueprint, data } = this.engine;
     const readOnly = () => this.whyReadOnly();
     return {
       ...blueprint.allowed,
       hosts: [...blueprint.allowed.hosts, ...hosts],
       folders: data.folders,
-      servers: serverAddresses(),
+      // Beside a PostgreSQL store, what the app wrote to a PostgreSQL of the test file's would pass unseen.
+      servers: effect?.kind === 'network' && effect.isPostgres && this.database('PostgreSQL') ? [] : serverAddresses(),
       since: this.since,
       temp: TEMP,
       // On demand, since it asks the author's rules.
@@ -77,6 +78,13 @@ export class WorldGuard {
         return readOnly();
       },
     };
+  }
+
+  /** The world's store of that kind, if it has one. */
+  database(kind: string): ReturnType<typeof databaseOf> {
+    return [...this.engine.blueprint.stores.values()]
+      .map(({ store }) => databaseOf(store))
+      .find((each) => each?.kind === kind);
   }
 
   private whyReadOnly(): ReadOnlyReason | undefined {
@@ -122,8 +130,7 @@ export class WorldGuard {
     // A connection is refused before it can say what it speaks.
     const mayBePostgres = effect.kind === 'network' && !effect.method && !/:(80|443)$/.test(effect.url);
     const kind = effect.kind === 'file' && effect.isSqlite ? 'SQLite' : mayBePostgres && 'PostgreSQL';
-    const databases = [...this.engine.blueprint.stores.values()].map(({ store }) => databaseOf(store));
-    const found = databases.find((database) => database?.kind === kind);
-    return found ? [`If that is the app's ${found.kind} database, it is not the world's store. ${found.whyOther}`] : [];
+    const found = kind && this.database(kind);
+    return found ? [`The app may have missed the world's ${found.kind} store. ${found.whyOther}`] : [];
   }
 }

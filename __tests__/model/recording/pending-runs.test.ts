@@ -1,3 +1,4 @@
+import { unguarded } from '../../../src/edge/guard';
 import { appendFileSync, cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Providers } from '../../../src/model/live-source';
@@ -12,7 +13,7 @@ async function killed(agent = loop()) {
   const hasThree = () => existsSync(pendingFile()) && readFileSync(pendingFile(), 'utf8').split('\n').length > 3;
   const waiting = async (run: any) => {
     while (run.number > 3 && !hasThree()) await new Promise((resolve) => setTimeout(resolve, 5));
-    if (run.number > 3 && !existsSync(copy)) cpSync(folder, copy, { recursive: true });
+    if (run.number > 3 && !existsSync(copy)) unguarded(() => cpSync(folder, copy, { recursive: true }));
     return agent(run);
   };
   await play({ agent: waiting, runs: 5, timeoutMs: 5000 }, 'record');

@@ -221,8 +221,8 @@ test('a run that timed out does so again, at its last request and no earlier one
 
 test('a credential in an answer is put back, and one that this run lacks is named', async () => {
   const secrets = new Secrets();
-  secrets.add('dummy-credential', 'HERE');
-  const { source, ask } = replay([[chat('a'), '[redacted]{HERE} [redacted]{GONE}']], { secrets });
+  secrets.addKey('dummy-credential');
+  const { source, ask } = replay([[chat('a'), '[redacted]{#1} [redacted]{GONE}']], { secrets });
   expect([await ask(chat('a')), ...source.absentSecrets]).toEqual(['dummy-credential [redacted]', 'GONE']);
 });
 

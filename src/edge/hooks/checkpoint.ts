@@ -56,7 +56,7 @@ export const childServers = new Set<() => string[]>();
 export function check(effect: Effect, guard = currentGuard()): void {
   if (!guard) return;
   guard.screen?.(effect);
-  const policy = guard.policy();
+  const policy = guard.policy(effect);
   const decideBy = (given: Policy) => unchecked(() => decide(effect, given));
   let decision = policy ? decideBy(policy) : 'own';
   if (policy && effect.kind === 'network' && decision === 'undeclared')

@@ -37,11 +37,15 @@ export function installGate() {
       return found === undefined ? (slots.get('outside guard') as (() => Guard) | undefined)?.() : (found ?? undefined);
     }
     const file = { global, guard };
-    watched.add(file);
-    return () => {
+    function stop(): void {
+      process.off('exit', stop);
       watched.delete(file);
       closeChildren();
-    };
+    }
+    watched.add(file);
+    // A run may end the process, and what the runner then writes is not that run's.
+    process.prependListener('exit', stop);
+    return stop;
   }
 
   /** Holds all that this process or thread does against the policy of the run that started it. */

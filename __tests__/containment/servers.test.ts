@@ -1,11 +1,13 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
 import net, { type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import axios from 'axios';
+import { isAllowed } from '../../src/edge/hosts';
 import type { Run } from '../../src/runner/spec';
 import { asForeign, stage } from '../model/stage';
-import { agent, paid, PAY, payments, playApp, playCode, refund, steps, wholeApp } from './support';
+import { agent, paid, PAY, payments, playApp, playCode, refund, steps, wholeApp } from '../whole-app/support';
 
 const ANY = { expect: { reply: () => true } };
 let reached = 0;
@@ -64,12 +66,78 @@ test('a redirect does not lead out', async () => {
   expect([text, reached]).toEqual([expect.stringContaining('does not declare'), 0]);
 });
 
-test("a socket's path is refused", async () => {
+test("the test file's own server may be at a socket's path", async () => {
   const path = join(stage.folder, 'a b.sock');
   const local = net.createServer((socket) => socket.on('error', () => {}).end('ok'));
   await once(local.listen(path), 'listening');
-  expect((await playCode(() => raw(net.connect(path)), ANY)).text).toContain(`tried to reach ${path}`);
+  expect((await playCode(() => raw(net.connect(path)), ANY)).text).toBe('');
   local.close();
+});
+
+describe('a server of another process', () => {
+  /** It prints a line once it listens, and another for each connection. */
+  async function withServer(address: unknown[], work: () => Promise<void>): Promise<number> {
+    const code = `net.createServer((socket) => (console.log(), socket.on('error', String).end('ok'))).listen(...${JSON.stringify(address)}, () => console.log())`;
+    const child = spawn(process.execPath, ['-e', code]);
+    await once(child.stdout, 'data');
+    let connections = 0;
+    child.stdout.on('data', () => connections++);
+    await work().finally(() => once((child.kill(), child), 'close'));
+    return connections;
+  }
+  const refused = async (...address: [number, string]) =>
+    expect((await playCode(() => raw(net.connect(...address)), ANY)).text).toContain('does not declare');
+
+  test.each([false, true])(
+    "is not trusted on a port that the file's own has closed, with a connection left open: %s",
+    async (isLeftOpen) => {
+      const own = net.createServer((socket) => socket.on('error', String));
+      await once(own.listen(0, '127.0.0.1'), 'listening');
+      const { port } = own.address() as AddressInfo;
+      const left = isLeftOpen ? net.connect(port, '127.0.0.1') : undefined;
+      if (left) await once(own, 'connection');
+      own.close();
+      expect(
+        await withServer([port, '127.0.0.1'], () => refused(port, '127.0.0.1')).finally(() => left?.destroy()),
+      ).toBe(0);
+    },
+  );
+
+  // Only Linux has more than one address on loopback.
+  (process.platform === 'linux' ? test : test.skip)('is not trusted on the same port at another address', async () => {
+    expect(await withServer([port, '127.0.0.2'], () => refused(port, '127.0.0.2'))).toBe(0);
+  });
+
+  test("at a socket's path is declared by that path, and not by its folder", async () => {
+    const path = join(stage.folder, 'a b.sock');
+    const reach = async (allowPaths: string[]) =>
+      (await playCode(() => raw(net.connect(path)), { world: wholeApp({ allowPaths }), ...ANY })).text;
+    const connections = await withServer([path], async () => {
+      expect([await reach([stage.folder]), await reach([path])]).toEqual([
+        expect.stringContaining(`allowPaths: ['${path}']`),
+        '',
+      ]);
+    });
+    expect(connections).toBe(1);
+  });
+
+  test("may be used on a connection that a store of the user's own has opened", async () => {
+    const path = join(stage.folder, 'store.sock');
+    let socket: net.Socket;
+    const open = () => ((socket = net.connect({ path, allowHalfOpen: true })), { takeWrites: () => [], close() {} });
+    const world = wholeApp({ stores: { own: { seed: async () => ({ data: {}, open }) } } });
+    await withServer([path], async () => expect((await playCode(() => raw(socket), { world, ...ANY })).text).toBe(''));
+  });
+});
+
+test.each([
+  ['https://shop.invalid/a', true],
+  ['https://ports.invalid:8443/', true],
+  ['https://ports.invalid/', false],
+  ['https://www.shop.invalid/', false],
+  ['http://other.invalid/shop.invalid', false],
+])('with two hosts allowed, %s is: %s', (given, is) => {
+  expect(isAllowed(new URL(given), ['Shop.invalid', 'ports.invalid:8443'])).toBe(is);
 });
 
 describe("an app that is the test file's own server", () => {
