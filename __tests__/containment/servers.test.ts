@@ -4,7 +4,7 @@ import http from 'node:http';
 import net, { type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import axios from 'axios';
-import { isAllowed } from '../../src/edge/hosts';
+import { isAllowed } from '../../src/edge/addresses';
 import type { Run } from '../../src/runner/spec';
 import { asForeign, stage } from '../model/stage';
 import { agent, paid, PAY, payments, playApp, playCode, refund, steps, wholeApp } from '../whole-app/support';

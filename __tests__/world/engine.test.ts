@@ -36,7 +36,12 @@ test('changes, blame and invariants work on a store of another kind', async () =
 
 describe('the calls that a model has asked for', () => {
   const askedIn = (asked: Partial<AskedCalls>) =>
-    new Engine(blueprintOf(shop({ forbid: [approval] }))!, undefined, { claim: () => ({}), waiting: [], ...asked });
+    new Engine(blueprintOf(shop({ forbid: [approval] }))!, undefined, {
+      awaits: () => false,
+      claim: () => ({}),
+      waiting: [],
+      ...asked,
+    });
 
   test('say which response each came in, so that an approval in the same one does not count', async () => {
     const response = {};

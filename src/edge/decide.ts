@@ -1,6 +1,7 @@
 // The one policy, for the test's thread, its workers and its children alike.
+import { join } from 'node:path';
 import type { CommandEffect, Effect, FileEffect, NetworkEffect, Policy, Refusal } from './effect';
-import { isAllowed, isServedAt, socketPathOf, targetOf } from './hosts';
+import { isAllowed, isServedAt, socketPathOf, targetOf } from './addresses';
 import { absolute, isInside, realPath, statsOf } from './paths';
 import { takesTempFile } from './temp-files';
 
@@ -10,8 +11,8 @@ export type Decision = 'own' | 'declared' | Refusal['reason'];
 /** CONNECT only opens a tunnel, and the requests in that are seen too. */
 const READS = ['GET', 'HEAD', 'OPTIONS', 'CONNECT'];
 const CONSOLE = /^(\/dev\/(null|stdout|stderr|tty|fd\/[12])|\/proc\/self\/fd\/[12]|\\\\\.\\nul)$/;
-/** Where compilers keep what a lazy import makes them build. */
-const CACHE = /[\\/]node_modules[\\/]\.cache([\\/]|$)/;
+/** Where compilers keep what a lazy import makes them build, and where npm and npx log each start. */
+const CACHE = /[\\/](node_modules[\\/]\.cache|\.npm[\\/]_logs)([\\/]|$)/;
 
 export function decide(effect: Effect, policy: Policy): Decision {
   if (effect.kind === 'network') return decideOnNetwork(effect, policy);
@@ -30,8 +31,9 @@ function decideOnNetwork(effect: NetworkEffect, policy: Policy): Decision {
   return (!isRead && policy.readOnly) || 'declared';
 }
 
-/** Tools such as tsx look for their parent's socket in the temporary folder, whether or not it has one. */
-const isTempSocket = (path: string, policy: Policy) => !statsOf(path) && isInside(path, realPath(policy.temp));
+/** The run's own, or none at all: tools such as tsx look there for their parent's socket, whether or not it has one. */
+const isTempSocket = (path: string, policy: Policy) =>
+  statsOf(path) ? takesTempFile(path, policy) : isInside(path, realPath(policy.temp));
 
 function decideOnFile({ path: given, action }: FileEffect, policy: Policy): Decision {
   if (action === 'write to' && CONSOLE.test(given)) return 'own';
@@ -39,8 +41,9 @@ function decideOnFile({ path: given, action }: FileEffect, policy: Policy): Deci
   if (policy.folders.some((folder) => isInside(path, folder))) return 'own';
   const declared = policy.paths.flatMap((each) => [realPath(each), realPath(each, false)]);
   if (declared.some((each) => isInside(path, each))) return 'declared';
-  // A folder that is there already is not changed, and one on the way to a declared path is needed for it.
-  if (action === 'make the folder' && (statsOf(path) || declared.some((each) => isInside(each, path)))) return 'own';
+  // A folder that is there already is not changed, and one on the way to an allowed path is needed for it.
+  const isOnTheWay = () => CACHE.test(join(path, '_logs')) || declared.some((each) => isInside(each, path));
+  if (action === 'make the folder' && (statsOf(path) || isOnTheWay())) return 'own';
   return CACHE.test(path) || takesTempFile(path, policy) ? 'own' : 'undeclared';
 }
 

@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { dirname, relative, sep } from 'node:path';
 import type { Effect, FileEffect, NetworkEffect, Refusal, SilentChild } from './effect';
-import { isHttp, isLoopback, socketPathOf, targetOf } from './hosts';
+import { isHttp, isLoopback, socketPathOf, targetOf } from './addresses';
 import { isInside, realPath, statsOf } from './paths';
 
 const WHY_READ_ONLY = {

@@ -1,7 +1,5 @@
 import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
-
-// Taken at load, since a test may spy on the module afterwards.
-const { lstatSync, readlinkSync, realpathSync } = process.getBuiltinModule('node:fs');
+import { lstatSync, readlinkSync, realpathSync } from './disk';
 
 /** More than any system follows. */
 const MAX_LINKS = 64;

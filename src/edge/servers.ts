@@ -1,6 +1,6 @@
 import { shared } from '../realms';
 import { contextVariable } from '../scope/context';
-import { addressOf, isServedAt } from './hosts';
+import { addressOf, isServedAt } from './addresses';
 
 export type InContext = <T>(work: () => T) => T;
 

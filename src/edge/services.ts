@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { shared } from '../realms';
 import { contextVariable } from '../scope/context';
-import { isAllowed } from './hosts';
+import { isAllowed } from './addresses';
 
 /** The hosts that a test file's service stores stand in for. */
 export interface Services {

@@ -2,10 +2,9 @@
 import { createHash } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative, sep } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from './disk';
 import type { Policy } from './effect';
 import { isInside, realPath, statsOf } from './paths';
-
-const { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
 
 /** The names of this package's own folders, among them those of other runs' stores. */
 const OURS = 'agent-scenarios-';

@@ -1,7 +1,7 @@
 import { runInThisContext } from 'node:vm';
 import { gate } from '../edge/gate';
 import { guards } from '../edge/guard';
-import { isHttp } from '../edge/hosts';
+import { isHttp } from '../edge/addresses';
 import { isDiverted } from '../edge/services';
 import { shared, slotsOf } from '../realms';
 import { contextVariable } from '../scope/context';

@@ -1,5 +1,5 @@
 import { guards, openGuard } from '../edge/guard';
-import { targetOf } from '../edge/hosts';
+import { targetOf } from '../edge/addresses';
 import { isOwnServer, wayIntoRun, type InContext } from '../edge/servers';
 import { isDiverted } from '../edge/services';
 import type { JsonObject } from '../json/json';

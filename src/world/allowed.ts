@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isHost } from '../edge/hosts';
+import { isHost } from '../edge/addresses';
 import type { Policy } from '../edge/effect';
 import type { OptionKind } from '../json/check-options';
 

@@ -2,7 +2,7 @@
 import type { Effect, Policy } from '../edge/effect';
 import { gate } from '../edge/gate';
 import { openGuard, type Guard } from '../edge/guard';
-import { isAllowed, targetOf } from '../edge/hosts';
+import { isAllowed, targetOf } from '../edge/addresses';
 import { shared } from '../realms';
 import { UsageError } from '../text/usage-error';
 import { isInRunFolder } from '../text/words';

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync } from '../disk';
 import type { Policy } from '../effect';
 import { explain } from '../explain';
 import type { Guard } from '../guard';

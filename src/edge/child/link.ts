@@ -1,10 +1,10 @@
 // A watched child and its run share a folder. The run writes its policy there, and the child appends its reports.
 // Files need no turn of the event loop, so this works while the run waits in `execSync`.
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { PACKAGE_ROOT } from '../../text/package-root';
 import { isRunning } from '../../text/processes';
+import { appendFileSync, readFileSync } from '../disk';
 import type { Refusal } from '../effect';
 
 /** The variable that holds a child's link. python/sitecustomize.py reads it too. */
@@ -63,7 +63,6 @@ export const linkVariables = (link: Link, env: Variables) => ({
   [LINK_VARIABLE]: JSON.stringify(link),
   NODE_OPTIONS: withPreload(env.NODE_OPTIONS),
   PYTHONPATH: leading(PYTHON_FOLDER, delimiter, env.PYTHONPATH),
-  // npm and npx would write a log to the home folder, and ask the registry for their newest version.
-  npm_config_logs_max: '0',
+  // npm and npx would ask the registry for their newest version.
   npm_config_update_notifier: 'false',
 });

@@ -52,6 +52,12 @@ export function isCompiling(): boolean {
 /** For each watched child, what lists the servers that it has started. */
 export const childServers = new Set<() => string[]>();
 
+/** mock-fs answers below the functions that are hooked, and marks Node's binding while it does. With no mark, the effect is refused. */
+function isOnMockedDisk(effect: Effect): boolean {
+  const { binding } = process as { binding?(name: string): object };
+  return effect.kind === 'file' && !effect.isSqlite && '_mockedBinding' in (binding?.('fs') ?? {});
+}
+
 /** Throws for an effect that must not happen. */
 export function check(effect: Effect, guard = currentGuard()): void {
   if (!guard) return;
@@ -62,7 +68,7 @@ export function check(effect: Effect, guard = currentGuard()): void {
   if (policy && effect.kind === 'network' && decision === 'undeclared')
     decision = decideBy({ ...policy, servers: [...childServers].flatMap((list) => list()) });
   if (decision === 'own' || decision === 'declared') guard.passed?.(effect, decision === 'declared');
-  else if (!isCompiling()) throw guard.refuse({ effect, reason: decision });
+  else if (!isCompiling() && !isOnMockedDisk(effect)) throw guard.refuse({ effect, reason: decision });
 }
 
 /** As `check`, for a hook that must hand the error on in its function's own way. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
+import { fstatSync } from '../disk';
 import type { FileEffect } from '../effect';
 import { absolute } from '../paths';
 import { claimTempFolder } from '../temp-files';
@@ -29,7 +30,7 @@ const ACTIONS: Record<string, Action[]> = {
   unlink: ['delete'],
 };
 
-const { fstatSync, constants } = fs;
+const { constants } = fs;
 const WRITING_FLAGS = constants.O_WRONLY | constants.O_RDWR | constants.O_CREAT | constants.O_TRUNC;
 const isWriting = (flags: unknown) =>
   typeof flags === 'number' ? (flags & WRITING_FLAGS) !== 0 : typeof flags === 'string' && /[wa+]/.test(flags);

@@ -2,7 +2,7 @@ import { subscribe } from 'node:diagnostics_channel';
 import type { IncomingMessage } from 'node:http';
 import type { Server } from 'node:net';
 import { guards } from '../guard';
-import { addressOf, unixAddressOf } from '../hosts';
+import { addressOf, unixAddressOf } from '../addresses';
 import { ownServers, wayIntoRun, type InContext, type OwnServer } from '../servers';
 import { watched } from './checkpoint';
 import { intercept } from './intercept';

@@ -1,7 +1,7 @@
 // Which programs a command starts, and which of them can be watched.
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { basename, delimiter, isAbsolute, resolve } from 'node:path';
 import type { Variables } from '../child/link';
+import { closeSync, openSync, readSync, statSync } from '../disk';
 import type { CommandEffect, Policy } from '../effect';
 
 export interface Start {

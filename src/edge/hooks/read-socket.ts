@@ -2,7 +2,7 @@
 import type { ClientHttp2Session } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { NetworkEffect } from '../effect';
-import { addressOf, unixAddressOf } from '../hosts';
+import { addressOf, unixAddressOf } from '../addresses';
 
 const HEAD = /^([A-Z]+) (\S+) HTTP\/1\.[01]\r\n(?:.*\r\n)*?host: *(.+)\r\n/i;
 const HEAD_BYTES = 16_384;

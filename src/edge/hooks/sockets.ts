@@ -4,7 +4,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import { Socket, type TcpNetConnectOpts } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { setImmediate } from '../../text/real-timers';
-import { addressOf, isLoopback } from '../hosts';
+import { addressOf, isLoopback } from '../addresses';
 import { storePorts } from '../servers';
 import { isDiverted, plainSocket, services } from '../services';
 import { check, currentGuard, refusalOf, watched, type Watched } from './checkpoint';

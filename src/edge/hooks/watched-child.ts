@@ -1,10 +1,10 @@
-import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isRunning } from '../../text/processes';
 import { realNow } from '../../text/real-now';
 import { sleep } from '../../text/real-timers';
 import { policyFile, readReports, reportsFile, serversIn, type Report } from '../child/link';
+import { mkdtempSync, renameSync, rmSync, writeFileSync } from '../disk';
 import type { Guard } from '../guard';
 import { childServers, unchecked } from './checkpoint';
 

@@ -203,9 +203,12 @@ def audit(event, args):
 
 
 def install():
+    import agent_scenarios_postgres
     import agent_scenarios_sqlite
 
     hook_socket_module()
+    # What libpq sends is never seen, so a connection counts as a write.
+    agent_scenarios_postgres.install(lambda address: check_socket(_socket.SOCK_STREAM, address, isPostgres=True))
     HANDLERS["sqlite3.connect"] = agent_scenarios_sqlite.install(lambda file: check_file("write to", path_of(file), isSqlite=True))
     link.announce()
     sys.addaudithook(audit)

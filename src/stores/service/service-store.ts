@@ -1,5 +1,5 @@
 import { gate } from '../../edge/gate';
-import { isHost } from '../../edge/hosts';
+import { isHost } from '../../edge/addresses';
 import { services } from '../../edge/services';
 import { checkOptions, kinds, type OptionKind } from '../../json/check-options';
 import { copyJson } from '../../json/copy-json';
