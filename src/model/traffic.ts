@@ -1,3 +1,4 @@
+import type { Effect } from '../edge/effect';
 import { guards, openGuard } from '../edge/guard';
 import { targetOf } from '../edge/addresses';
 import { isOwnServer, wayIntoRun, type InContext } from '../edge/servers';
@@ -244,8 +245,11 @@ export class Traffic {
 
 /** A run may use its model. A server of the test's own that plays one is no part of the run. */
 function toProvider<T>(onLeaving: (() => void) | undefined, send: () => T): T {
-  const guard = openGuard({
-    passed: (effect) => void (effect.kind === 'network' && !isOwnServer(targetOf(effect)) && onLeaving?.()),
-  });
-  return wayIntoRun().run(undefined, () => guards().run(guard, send));
+  let isTold = false;
+  function passed(effect: Effect): void {
+    if (isTold || effect.kind !== 'network') return;
+    isTold = true;
+    if (!isOwnServer(targetOf(effect))) onLeaving?.();
+  }
+  return wayIntoRun().run(undefined, () => guards().run(openGuard({ passed }), send));
 }

@@ -14,6 +14,7 @@ const IS_NAME = new RegExp(`${NAME}$`, 'i');
 /** Where the name leaves doubt, a shorter value is likelier to be a word or a setting. */
 const SHORTEST_IN_DOUBT = 12;
 
+const NAME_IN_REQUEST = /(?<!(idempotency|websocket)[-_]?)key$|(^|[-_])(auth|sig|signature)$/i;
 const VARIABLE = /api_?key|_key$|secret|passw|token(?!i[sz])/i;
 // A table's key is the name of a field, unless it looks random.
 const DATA_KEY = /(^|_)(sort|partition|primary|foreign|range|hash|index|lookup|group|order|cache|routing)_key$/i;
@@ -23,8 +24,11 @@ const NO_VALUE =
   /^(true|false|null|none|undefined|yes|no|required|optional|invalid|missing|string|text|\d{1,3}|[*•x.]*|[$<{%].*[>}]|\$[A-Z_]+)$/i;
 
 export const withoutScheme = (value: string) => value.replace(/^(Bearer|Basic|Token|Api-Key|Key|Bot) +/i, '');
-const looksMade = (value: string) =>
-  value.length >= SHORTEST_IN_DOUBT && !FIELD_NAME.test(value) && !/^[a-z ]*$/i.test(value.replace(/[a-z][A-Z]/, '0'));
+/** Under a doubtful name, a phrase is none, and neither is a word such as `approved_by_owner` where one may stand. */
+const looksMade = (name: string, value: string) =>
+  value.length >= SHORTEST_IN_DOUBT &&
+  (value.includes('=') || !/\s/.test(value)) &&
+  !((DATA_KEY.test(name) || /authorization$/i.test(name)) && FIELD_NAME.test(value));
 
 /** By a name that only variables have, such as `STRIPE_KEY`. */
 export function isNamedAsVariable(name: string, value: string): boolean {
@@ -44,7 +48,7 @@ const PLACES = {
     !NO_VALUE.test(value) &&
     !isPath(name, value) &&
     (IS_SURE.test(name) ||
-      (IS_NAME.test(name) && (looksMade(value) || withoutScheme(value) !== value)) ||
+      (IS_NAME.test(name) && (looksMade(name, value) || withoutScheme(value) !== value)) ||
       (/\b[A-Z][A-Z\d_]*$/.test(name) && isNamedAsVariable(name, value))),
   // Recordings number a request's credentials in the order that it has them. To count more would shift the numbers.
   /** Or a parameter of the query, in a request to a model. */
@@ -54,9 +58,7 @@ const PLACES = {
   'service request': (name, value) =>
     IS_SURE.test(name) ||
     /^(proxy-)?authorization$/i.test(name) ||
-    (/(?<!(idempotency|websocket)[-_]?)key$|(^|[-_])(auth|sig|signature)$/i.test(name) || IS_NAME.test(name)
-      ? looksMade(value)
-      : false),
+    ((IS_NAME.test(name) || NAME_IN_REQUEST.test(name)) && looksMade(name, value)),
 } satisfies Record<string, (name: string, value: string) => boolean>;
 
 export type Place = keyof typeof PLACES;
@@ -72,10 +74,10 @@ const PREFIXES = String.raw`[sr]k_(?:live|test)_|whsec_|github_pat_|glpat-|xox[a
 /** A name in code may begin like these, so the rest must have a digit or a capital. */
 const SHORT_PREFIXES = String.raw`sk-|gh[pousr]_|xapp-|hf_|gsk_|AIza|ya29\.|npm_|pypi-Ag|ntn_|figd_|hvs\.|xai-|pplx-|r8_|tvly-|sbp_|lsv2_|pcsk_|ATATT`;
 const FORMS = [
-  String.raw`${START}(?<value>(?:${PREFIXES})[\w-]{8,}|(?:${SHORT_PREFIXES})(?=[\w-]*[\dA-Z])[\w-]{16,})`,
-  String.raw`${START}(?<value>(?:AKIA|ASIA)[A-Z\d]{16}\b|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+|SG\.[\w-]{16,}\.[\w-]{16,})`,
+  String.raw`${START}(?<value>(?:${PREFIXES})[\w-]{8,}|(?:${SHORT_PREFIXES})(?=[\w-]{0,40}[\dA-Z])[\w-]{16,})`,
+  String.raw`${START}(?<value>(?:AKIA|ASIA)[A-Z\d]{16}\b|eyJ[\w-]{8,1000}\.[\w-]{8,}\.[\w-]+|SG\.[\w-]{16,40}\.[\w-]{16,})`,
   String.raw`(?<value>-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*PRIVATE KEY-----)`,
-  String.raw`(?<lead>\bBearer )(?<value>(?=[\w.~+/=-]*[\d_.-]\w|[a-z]*[A-Z])[\w.~+/=-]{12,})`,
+  String.raw`(?<lead>\bBearer )(?<value>(?=[\w.~+/=-]{0,40}[\dA-Z_-])[\w.~+/=-]{12,})`,
   String.raw`(?<lead>:\/\/[^\s:/@"']{0,100}:)(?<value>[^\s/"]{1,200})(?=@)`,
   String.raw`(?<lead> (?:-u|--user) [^\s:]{1,100}:)(?<value>[^\s"']+)`,
   // Telegram's, Slack's and Discord's stand in a path.
@@ -89,7 +91,7 @@ const quoted = (name: string) =>
   String.raw`(?<lead>(?<name>${name})\\*["']?(?:\s*[:=]\s*| {2})(?<quote>\\*["']))(?<value>.{1,4000}?)(?=(?<!\\)\k<quote>)`;
 /** With spaces around its sign it may be code, as in `password = form.password`, so the value must then have a digit. */
 const bare = (name: string) =>
-  String.raw`(?<lead>(?<name>${name})(?:=|\\*"?\s*[:=]\s*(?=[^\s"'\\&,;{}[\]]*\d)))(?<value>[^\s"'\\&,;{}[\]()<>]{6,})(?![^\s"'\\&,;{}\])<>])`;
+  String.raw`(?<lead>(?<name>${name})(?:=|\\*"?\s*[:=]\s*(?=[^\s"'\\&,;{}[\]]{0,40}\d)))(?<value>[^\s"'\\&,;{}[\]()<>]{6,4000})(?![^\s"'\\&,;{}\])<>])`;
 const NAMED = [
   ...[
     quoted(NAME),

@@ -8,6 +8,7 @@ import {
   withoutScheme,
 } from './credentials';
 import { mapTexts } from './map-texts';
+import { TextSet } from './text-set';
 
 export const REDACTED = '[redacted]';
 /** A mark that says which credential it stands for, and in which of its forms. */
@@ -17,9 +18,12 @@ export const FOUND = 'found_';
 
 // A shorter value is likelier to be a flag or a placeholder.
 const SHORTEST_KEY = 8;
+const LONGEST_CUT = 1000;
+/** With its quotes and its colon. */
+const LONGEST_NAME = 40;
 const WORD = /^[a-z]+$/i;
 /** The passwords of a database on a developer's machine, which are ordinary words everywhere else. */
-const COMMON = /^(postgres(ql)?|password|database|changeme|localhost|username|assistant|function)$/i;
+const COMMON = /^(postgres(ql)?|password|database|changeme|localhost|username|assistant|function|redacted)$/i;
 /** The fields whose words say what a record is. */
 const STRUCTURE = [undefined, 'kind', 'type', 'role', 'status', 'outcome', 'speaker', 'source'];
 
@@ -51,10 +55,10 @@ export class Secrets {
   /** Each form of each credential, with the label that stands for it in a recording. */
   private readonly labels = new Map<string, string>();
   private readonly values = new Map<string, string>();
-  private readonly variablesSeen = new Set<string>();
-  /** The forms that are replaced wherever they stand, the longest first, since one may hold another. */
-  private distinct: string[] = [];
-  private search: RegExp | undefined;
+  private readonly variablesSeen = new Map<string, string>();
+  /** The forms that are replaced wherever they stand, and the others. */
+  private readonly distinct = new TextSet();
+  private readonly plain = new Set<string>();
   private readonly keys = new Set<string>();
 
   /** With `isSupplied`, a field's name counts too, except for the values of which that says yes. */
@@ -89,15 +93,11 @@ export class Secrets {
     const text = JSON.stringify(data) ?? '';
     const mayShowOne = HINT_OF_FORM.test(text) || (this.isSupplied !== undefined && HINT_OF_NAME.test(text));
     if (mayShowOne) this.learn(data);
-    else if (!this.distinct.some((form) => text.includes(JSON.stringify(form.slice(0, SHORTEST_KEY)).slice(1, -1))))
-      return data;
+    else if (!this.distinct.mayBeIn(text, (prefix) => JSON.stringify(prefix).slice(1, -1))) return data;
     const markOf = (form: string) =>
       labelled && this.labels.has(form) ? `${REDACTED}{${this.labels.get(form)}}` : REDACTED;
     return mapTexts(data, (each, name) => {
-      const rest =
-        typeof name === 'string' && /^-?[\d.]+$/.test(each) && !this.labels.has(each)
-          ? each
-          : this.replaceKnown(each, name, markOf);
+      const rest = this.replaceKnown(each, name, markOf);
       return mayShowOne ? this.replaceShown(rest, name, markOf) : rest;
     });
   }
@@ -105,9 +105,13 @@ export class Secrets {
   /** The parts of a text that hold a credential, with the name before it where only that tells. */
   spansIn(text: string): string[] {
     this.learn(text);
-    const others = [...this.labels.keys()].filter((form) => !this.distinct.includes(form));
-    const withName = (form: string) => text.match(new RegExp(`[^]{0,40}${escapeRegExp(form)}[^]{0,4}`, 'g')) ?? [];
-    return [...this.distinct, ...others.flatMap(withName)];
+    const spans: string[] = [];
+    for (const form of this.plain) {
+      for (let at = text.indexOf(form); at !== -1; at = text.indexOf(form, at + form.length))
+        spans.push(text.slice(Math.max(0, at - LONGEST_NAME), at + form.length + 1));
+    }
+    this.distinct.replaceIn(text, (form) => (spans.push(form), form));
+    return spans;
   }
 
   /** Today's value of the credential with this label. */
@@ -118,18 +122,20 @@ export class Secrets {
 
   /** The credential, in any of its forms, that stands at this place of a text. */
   at(text: string, place: number): { form: string; secret: string } | undefined {
-    const [form] = [...this.labels.keys()].filter((each) => text.startsWith(each, place)).sort(longestFirst);
+    const form =
+      this.distinct.at(text, place) ??
+      [...this.plain].filter((each) => text.startsWith(each, place)).sort(longestFirst)[0];
     const secret = this.values.get(this.labels.get(form ?? '')?.replace(/:\d$/, '') ?? '');
     return form === undefined || secret === undefined ? undefined : { form, secret };
   }
 
   /** Again at each use, since an app may load its .env file during a run. */
   private readVariables(): void {
-    const { env } = process;
+    const [{ env }, watched] = [process, watchedVariables()];
     for (const name of Object.keys(env)) {
-      const value = watchedVariables().has(name) ? '' : (env[name]?.trim() ?? '');
-      if (this.variablesSeen.has(`${name}=${value}`)) continue;
-      this.variablesSeen.add(`${name}=${value}`);
+      const value = watched.has(name) ? '' : (env[name]?.trim() ?? '');
+      if (this.variablesSeen.get(name) === value) continue;
+      this.variablesSeen.set(name, value);
       for (const [at, secret] of secretsInVariable(name, value).entries())
         this.label(secret, name.replace(/\W/g, '_') + (at > 0 ? `_${at}` : ''));
     }
@@ -139,31 +145,32 @@ export class Secrets {
     this.values.set(label, secret);
     for (const [index, form] of formsOf(secret).entries()) {
       const known = this.labels.get(form);
-      if (known === undefined && isDistinct(secret)) this.distinct = [...this.distinct, form].sort(longestFirst);
+      if (known === undefined) (isDistinct(secret) ? this.distinct : this.plain).add(form);
       if (known === undefined || (known.startsWith(FOUND) && !label.startsWith(FOUND)))
         this.labels.set(form, index === 0 ? label : `${label}:${index}`);
     }
-    this.search = undefined;
   }
 
   private replaceKnown(text: string, name: string | undefined, markOf: (form: string) => string): string {
-    if (this.distinct.length === 0) return text;
-    const patternOf = (form: string) =>
-      /^([a-z]+|\d+)$/i.test(form)
-        ? String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]))${form}(?![A-Za-z\d])`
-        : escapeRegExp(form);
-    this.search ??= new RegExp([LABELLED.source, ...this.distinct.map(patternOf)].join('|'), 'g');
     if (WORD.test(text) && text.length < 12 && STRUCTURE.includes(name)) return text;
-    const redacted = text.replace(this.search, (form) => (form.startsWith(REDACTED) ? form : markOf(form)));
-    return redacted.includes('…') ? redacted.replace(/[^\s"']{8,}(?=…)/g, (cut) => this.redactCutOff(cut)) : redacted;
+    // A word or a number counts only by itself. In JSON text, the letter of an escape is no part of it.
+    const isWithinWord = (form: string, at: number) =>
+      /^([a-z]+|\d+)$/i.test(form) &&
+      (/(?<!\\(?=[nrt]))[a-z\d]$/i.test(text.slice(Math.max(0, at - 2), at)) ||
+        /[a-z\d]/i.test(text.charAt(at + form.length)));
+    const redacted = this.distinct.replaceIn(text, (form, at) => (isWithinWord(form, at) ? form : markOf(form)));
+    return redacted.includes('…')
+      ? redacted
+          .split('…')
+          .map((part, at, all) => (at < all.length - 1 ? this.redactCutOff(part) : part))
+          .join('…')
+      : redacted;
   }
 
   /** A line that was shortened may end in the first part of a credential. */
   private redactCutOff(cut: string): string {
-    for (const secret of this.distinct) {
-      const at = cut.indexOf(secret.slice(0, SHORTEST_KEY));
-      if (at !== -1 && secret.startsWith(cut.slice(at))) return cut.slice(0, at) + REDACTED;
-    }
+    for (let at = Math.max(0, cut.length - LONGEST_CUT); at <= cut.length - SHORTEST_KEY; at++)
+      if (this.distinct.hasStart(cut.slice(at))) return cut.slice(0, at) + REDACTED;
     return cut;
   }
 
@@ -181,7 +188,6 @@ export class Secrets {
 }
 
 const longestFirst = (one: string, other: string) => other.length - one.length;
-const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** A value that was found between quotes, or in an address. */
 function unescaped(value: string): string {

@@ -26,6 +26,10 @@ const STARTED_UNWATCHED =
 /** Git sets these for its hooks. Where a hook runs the tests, they would lead git in a copy to the real repository. */
 const GIT_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_OBJECT_DIRECTORY'];
 
+/** tsx starts esbuild for each import. As a service it only answers, unless it is asked to build. */
+const isCompiler = ({ file, args }: Start) => /[\\/]@esbuild[\\/]/.test(file) && args[0]?.startsWith('--service=');
+const ASKS_TO_BUILD = /command[^]{5}build/;
+
 interface Watching {
   link: Link;
   /** Absent within a child, whose own children report to the same run. */
@@ -92,7 +96,7 @@ function hookSpawn(): void {
       env: Object.fromEntries(pairs) as Variables,
     });
     let admitted: ReturnType<typeof admit>;
-    const refusal = refusalOf(() => (admitted = admit(start, true)));
+    const refusal = refusalOf(() => (admitted = isCompiler(start) ? undefined : admit(start, true)));
     if (refusal) {
       // As a start fails: with streams that end, and an error that comes later.
       intercept(child, 'emit', (emit, [event]) => emit(event === 'error' ? [event, refusal] : undefined));
@@ -118,7 +122,10 @@ function followProcess(child: ChildProcess, pid: number, start: Start, admitted:
     const known = admitted?.unwatched ?? readCommand(start, undefined).unwatched;
     return admitted || known.length > 0 ? known : [effectOf(start, STARTED_UNWATCHED)];
   }
-  const beforeMessage = () => checkMessage(unwatched, admitted?.child, 'process');
+  function beforeMessage(chunk: string | Buffer = ''): void {
+    if (!isCompiler(start) || ASKS_TO_BUILD.test(chunk.toString('latin1')))
+      checkMessage(unwatched, admitted?.child, 'process');
+  }
   for (const pipe of child.stdio) if (pipe) childPipes.set(pipe, beforeMessage);
   intercept(child, 'send', (send) => {
     beforeMessage();
@@ -160,10 +167,15 @@ function hookSyncSpawn(name: 'spawnSync' | 'execFileSync' | 'execSync'): void {
 }
 
 function hookWorkers(): void {
-  const known = new WeakMap<object, Pick<Watching, 'child'>>();
+  // Node's own threads, as for a module loader, are in neither.
+  const [unwatched, ofRuns] = [new WeakSet<object>(), new WeakMap<object, WatchedChild>()];
   intercept(threads, 'Worker', (call, [file, given]) => {
     const guard = currentGuard()?.forChild?.('thread');
-    if (!guard || isCompiling()) return call();
+    if (!guard || isCompiling()) {
+      const worker = call() as object;
+      unwatched.add(worker);
+      return worker;
+    }
     const { link, child, started } = startWatching(guard);
     const options = { ...(given as threads.WorkerOptions | undefined) };
     // Not always by `execArgv`, since Node rejects some of the process's own flags there.
@@ -179,7 +191,7 @@ function hookWorkers(): void {
       // A thread that is stopped at once has run no code, and has had no time to say so.
       worker.once('online', () => started('node')).once('exit', () => child?.exited());
       // A thread of the test file's background serves every run, whoever sends it work.
-      known.set(worker, { child: guard.world ? child : undefined });
+      if (child && guard.world) ofRuns.set(worker, child);
       return worker;
     } finally {
       threads.setEnvironmentData(LINK_VARIABLE, inherited);
@@ -187,7 +199,7 @@ function hookWorkers(): void {
   });
   intercept(threads.Worker.prototype, 'postMessage', (call, _, worker) => {
     const effect = effectOf({ file: 'node', args: [], cwd: process.cwd() }, STARTED_UNWATCHED);
-    checkMessage(() => (known.has(worker) ? [] : [effect]), known.get(worker)?.child, 'thread');
+    checkMessage(() => (unwatched.has(worker) ? [effect] : []), ofRuns.get(worker), 'thread');
     return call();
   });
 }

@@ -3,6 +3,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { subscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
 import { setTimeout } from '../../text/real-timers';
+import { callSitesAbove } from '../../text/stack';
 import type { InContext } from '../servers';
 
 export interface Sender {
@@ -21,9 +22,9 @@ export class Senders {
 
   constructor() {
     const made = new WeakMap<object, Omit<Sender, 'socket'>>();
-    subscribe('undici:request:create', (message) => {
+    subscribe('undici:request:create', function onCreate(message) {
       // Only the stack tells. Each pool has a method of that name, which sends what has waited.
-      const wasQueued = /onDrain/i.test(new Error().stack ?? '');
+      const wasQueued = callSitesAbove(onCreate).some((site) => /onDrain/i.test(site.getFunctionName() ?? ''));
       made.set((message as { request: object }).request, { inContext: AsyncLocalStorage.snapshot(), wasQueued });
     });
     subscribe('undici:client:sendHeaders', (message) => {

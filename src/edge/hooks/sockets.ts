@@ -18,7 +18,7 @@ type Write = (this: Socket, many: boolean, data: unknown, encoding: unknown, don
 type Connect = (this: Socket, ...args: unknown[]) => Socket;
 
 /** The pipes to children, each with what must be done before it is written to. */
-export const childPipes = new WeakMap<object, () => void>();
+export const childPipes = new WeakMap<object, (chunk: Chunk) => void>();
 
 /** The test file whose service store stands in for that address. */
 const diverting = (url = '') =>
@@ -94,7 +94,7 @@ export function hookSockets(senders: Senders): unknown {
     const isPostgres = speaksPostgres(this, chunk);
     if (toServices.has(this) || (isPostgres && isGoodbye(chunk))) return write.call(this, many, data, encoding, done);
     const refusal = refusalOf(() => {
-      childPipes.get(this)?.();
+      childPipes.get(this)?.(chunk);
       const hasServices = [...watched].some(({ global }) => services(global).hosts.size > 0);
       if (hasServices && request()?.method) checkBypass(request()?.url);
       const effect = currentGuard() && request();
