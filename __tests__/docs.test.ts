@@ -21,14 +21,17 @@ const anchorsIn = (page: string) =>
       .replaceAll(' ', '-'),
   );
 
-test.each(['README.md', 'examples/README.md', ...manual])('every link in %s leads somewhere', (page) => {
-  const broken = linksIn(page).filter((link) => {
-    const [path, anchor] = link.split('#');
-    const target = path ? join(dirname(page), path) : page;
-    return !existsSync(join(REPOSITORY, target)) || (anchor !== undefined && !anchorsIn(target).includes(anchor));
-  });
-  expect(broken).toEqual([]);
-});
+test.each(['README.md', 'CHANGELOG.md', 'examples/README.md', ...manual])(
+  'every link in %s leads somewhere',
+  (page) => {
+    const broken = linksIn(page).filter((link) => {
+      const [path, anchor] = link.split('#');
+      const target = path ? join(dirname(page), path) : page;
+      return !existsSync(join(REPOSITORY, target)) || (anchor !== undefined && !anchorsIn(target).includes(anchor));
+    });
+    expect(broken).toEqual([]);
+  },
+);
 
 test('the README links to every page of the manual', () => {
   expect(linksIn('README.md')).toEqual(expect.arrayContaining(manual));

@@ -19,7 +19,7 @@ export function noticeMissingParts({ testPath, hasEnvironment, journalFolder }: 
   if (!hasEnvironment) {
     lines.push(
       `  Environment: in ${relative(process.cwd(), testPath)}, a rule broken outside a scenario fails the file instead of the test,`,
-      "    and Jest's maxConcurrency limits concurrent scenarios.",
+      "    Jest's maxConcurrency limits concurrent scenarios, and work that the file began as it loaded is not closed.",
       ...environmentRemedy(testPath).map((line) => `    ${line}`),
     );
   }
