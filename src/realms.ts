@@ -38,6 +38,7 @@ type Slot =
   | 'watched variables'
   /** The worlds of the runs in progress, which the app's own tools and stores must know of. */
   | 'running worlds'
+  | 'latest worlds'
   /** The test file's mocks, which its own code tells of, and the modules that it has mocked for `import`. */
   | 'mocks'
   | 'mocked for import'

@@ -1,6 +1,6 @@
 import { exec, execFile, execFileSync, fork, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -47,6 +47,8 @@ test.each<[string, () => unknown, unknown]>([
     async () => (await promisify(exec)('A=2 node -p "process.env.A" 2>/dev/null')).stdout,
     '2\n',
   ],
+  ['a wrong flag', () => spawnSync('node', ['--nope']).status, 9],
+  ['a child that is stopped at once', () => spawn('node', ['-e', '']).kill(), true],
   ['a version', () => execFileSync('node', ['--version']).length > 0, true],
   [
     'a folder that is not there',
@@ -104,6 +106,11 @@ test('a program that only has the name of Node fails the run, unless it is decla
   expect((await acting(start, { allowCommands: ['node'] })).text).toBe('');
 });
 
+test('all the programs of a command are named at once', async () => {
+  const { text } = await acting(() => promisify(exec)('cat a | sort'));
+  expect(text.match(/allowCommands: .*\.$/gm)).toEqual(["allowCommands: ['cat'].", "allowCommands: ['sort']."]);
+});
+
 test('Node below a declared program is still watched', async () => {
   const act = () =>
     execFileSync('sh', ['-c', `for a in 1; do node -e "fs.writeFileSync('${at('a')}', '')"; done`], { stdio: 'pipe' });
@@ -147,14 +154,14 @@ test("a plain test's child and worker are left alone, and a run may not give the
 
 describe('a command', () => {
   function read(file: string, ...args: string[]) {
-    for (const name of ['python3', 'node']) if (!existsSync(at(name))) symlinkSync(process.execPath, at(name));
+    for (const name of ['python3', 'node']) script(name, '');
     const { unwatched, expected } = readCommand({ file, args, cwd: '/', env: { PATH: stage.folder } }, undefined);
     return [...unwatched.map(({ names }) => names[0]), ...(expected ? [`watch ${expected}`] : [])].join(', ');
   }
 
   test.each([
     ['node a.js "b; rm c" \'$(d)\' e\\>f', 'watch node'],
-    ['cd a && B=1 python3 -u c.py 2>&1 | node d.js >/dev/null', 'watch python3'],
+    ['cd tmp && B=1 python3 -u c.py 2>&1 | node d.js >/dev/null', 'watch python3'],
     ['git log | head; node a', 'git, head'],
     ['node a\nrm b', 'rm, watch node'],
     ['"r"m a', 'rm'],
@@ -168,9 +175,11 @@ describe('a command', () => {
       '(node a)',
       'node <(rm a)',
       'PATH=. node a',
-      'cd a',
       "node 'a",
     ].map((line) => [line, 'sh']),
+    ['cd nowhere && node a', ''],
+    ['test -e a && node a || echo "no a" # a comment', ''],
+    ['node a#;rm b', 'sh'],
     ['exec node a', 'exec'],
     ['env -i node a', 'env'],
   ])('%j in a shell needs: %s', (line, needs) => expect(read('/bin/sh', '-c', line)).toBe(needs));

@@ -6,6 +6,7 @@ import { defineWorld } from '../../src/index';
 import { planScenario } from '../../src/runner/plan';
 import { serviceStore } from '../../src/stores/service/service-store';
 import { sqliteStore } from '../../src/stores/sqlite/sqlite-store';
+import { Secrets } from '../../src/text/secrets';
 import { asksFor, says } from '../model/provider';
 import { newClient, play, provider, recordingFile } from '../model/stage';
 import { acting, realService } from './support';
@@ -95,6 +96,17 @@ describe.each([false, true])('with stream: %s, one that a tool gives and the mod
     ['a webhook', fresh, (secret) => `https://hooks.slack.com/services/T0A/B0B/${secret}`],
     ['XML', fresh, (secret) => `<Credentials><SessionToken>${secret}</SessionToken></Credentials>`],
     ['a line of .env', fresh, (secret) => `PORT=80\nSTRIPE_KEY=${secret}\n`],
+    ['a line of .env with signs', () => `a(&${fresh()}`, (secret) => `DB_PASS=${secret}\n`],
+    [
+      'a line of YAML',
+      () => fresh().replace(/\d/g, (digit) => 'ghijklmnou'[Number(digit)]!),
+      (secret) => `db:\n  password: ${secret}\n`,
+    ],
+    ['a cookie', () => `sid=${fresh()}`, (secret) => ({ headers: { 'set-cookie': [secret] } })],
+    ["nodemailer's settings", fresh, (secret) => ({ auth: { user: 'a', pass: secret } })],
+    ["a URL's user", fresh, (secret) => `https://${secret}@git.example.test/a.git`],
+    ['a password with a slash', () => `a/${fresh()}`, (secret) => `postgres://app:${secret}@db/shop`],
+    ['a query', fresh, (secret) => `GET /maps?key=${secret} failed`],
     ['a header as a pair', fresh, (secret) => [{ name: 'Authorization', value: `Bearer ${secret}` }]],
     ['one that only a later call shows to be one', fresh, (secret) => `Sign in with ${secret} today.`],
   ])("is in no output, and a replay hands on today's: %s", async (name, make, give) => {
@@ -143,6 +155,28 @@ test.each(['undefined', 'Error: no such user', '', 'denied'])(
     expect((await play(spec, 'replay')).status).toBe('errored');
   },
 );
+
+test.each([
+  'Authorization: Bearer YOUR_ACCESS_TOKEN',
+  'postgres://user:password@localhost:5432/app',
+  'login(password=password, api_key=settings.key)',
+  '{ "password": "Password", "token": "punctuation.definition", "secret": "billing-database" }',
+  'API_KEY=your-api-key-here',
+  'class User:\n  password: SecretStr\n',
+  'Use Basic Authentication at http://localhost:3000/@vite/client',
+])('%j holds none', (text) => expect(new Secrets(() => false).redact(text)).toBe(text));
+
+test('a private key is one even if it is cut off or encrypted', () => {
+  const key = `-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\nMIIEow${fresh()}`;
+  expect(new Secrets().redact([key, JSON.stringify(key)])).toEqual(['[redacted]', '"[redacted]"']);
+});
+
+test('a password of plain words that a result holds bare still replays', async () => {
+  model(() => ({ password: 'correct horse' }));
+  const spec = { world: shop(() => 'Sign in with correct horse, please.'), agent: agentWith(false), expect: USED };
+  expect(outputsOf(await play(spec, 'record'))).not.toContain('horse');
+  expect((await play(spec, 'replay')).text).toBe('');
+});
 
 test('a word under a doubtful name is no credential, so its change is seen', async () => {
   let authorization = 'approved by manager';

@@ -50,6 +50,13 @@ describe('a run needs no declaration to', () => {
     expect(await acting(read)).toMatchObject({ text: '', result: [{ b: 'delete' }] });
   });
 
+  test('have a temporary table on a connection that only reads', async () => {
+    new Database(at('dev.db')).exec('create table a (b)').close();
+    const act = () =>
+      void new Database(at('dev.db'), { readonly: true }).exec('create temp table c as select * from a');
+    expect(await acting(act)).toMatchObject({ text: '', result: null });
+  });
+
   test('write to a temporary file of a fixed name in each run, but not to one that someone else has made', async () => {
     const [own, foreign] = [`${stage.folder}.own`, `${stage.folder}.foreign`];
     writeFileSync(foreign, 'mine');

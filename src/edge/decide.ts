@@ -10,6 +10,8 @@ export type Decision = 'own' | 'declared' | Refusal['reason'];
 
 /** CONNECT only opens a tunnel, and the requests in that are seen too. */
 const READS = ['GET', 'HEAD', 'OPTIONS', 'CONNECT'];
+/** A file system's clock may lag behind the system's by so much. */
+const CLOCK_STEP_MS = 10;
 const CONSOLE = /^(\/dev\/(null|stdout|stderr|tty|fd\/[12])|\/proc\/self\/fd\/[12]|\\\\\.\\nul)$/;
 /** Where compilers keep what a lazy import makes them build, and where npm and npx log each start. */
 const CACHE = /[\\/](node_modules[\\/]\.cache|\.npm[\\/]_logs)([\\/]|$)/;
@@ -36,11 +38,16 @@ const isTempSocket = (path: string, policy: Policy) =>
   statsOf(path) ? takesTempFile(path, policy) : isInside(path, realPath(policy.temp));
 
 function decideOnFile({ path: given, action }: FileEffect, policy: Policy): Decision {
-  if (action === 'write to' && CONSOLE.test(given)) return 'own';
+  if (action.endsWith(' to') && CONSOLE.test(given)) return 'own';
   const path = realPath(given, action !== 'delete' && action !== 'move');
   if (policy.folders.some((folder) => isInside(path, folder))) return 'own';
   const declared = policy.paths.flatMap((each) => [realPath(each), realPath(each, false)]);
-  if (declared.some((each) => isInside(path, each))) return 'declared';
+  if (declared.some((each) => isInside(path, each))) {
+    // Adding to a log loses nothing, and neither does changing a file that this run has made.
+    const isOld = () => (statsOf(path)?.birthtimeMs ?? Infinity) < policy.since - CLOCK_STEP_MS;
+    const isLoss = action !== 'append to' && action !== 'make the folder';
+    return (isLoss && isOld() && policy.readOnly) || 'declared';
+  }
   // A folder that is there already is not changed, and one on the way to an allowed path is needed for it.
   const isOnTheWay = () => CACHE.test(join(path, '_logs')) || declared.some((each) => isInside(each, path));
   if (action === 'make the folder' && (statsOf(path) || isOnTheWay())) return 'own';
@@ -49,7 +56,7 @@ function decideOnFile({ path: given, action }: FileEffect, policy: Policy): Deci
 
 function decideOnCommand({ names, places }: CommandEffect, { commands, folders, readOnly }: Policy): Decision {
   if (!names.some((name) => commands.includes(name))) return 'undeclared';
-  // Nothing tells what such a program sends, so where nothing may be written it must be at work on a store.
+  // Nothing tells what such a program sends, so a run that was made up may use it only on a store.
   const isOnStore = () => places.some((place) => folders.some((folder) => isInside(realPath(place), folder)));
-  return readOnly && !isOnStore() ? readOnly : 'declared';
+  return readOnly === 'broken' || (readOnly && !isOnStore()) ? readOnly : 'declared';
 }

@@ -19,7 +19,7 @@ export interface FileEffect {
   /** Absolute, with its links not yet followed. */
   path: string;
   /** Deleting and moving act on a link itself, and the others on what it leads to. */
-  action: 'write to' | 'create' | 'make the folder' | 'delete' | 'move';
+  action: 'write to' | 'append to' | 'create' | 'make the folder' | 'delete' | 'move';
   isSqlite?: boolean;
 }
 
@@ -29,9 +29,9 @@ export interface CommandEffect {
   action: 'start' | 'send a message to' | 'send a signal to';
   /** Any of these in `allowCommands` declares the program. Messages give the first. */
   names: string[];
-  /** Its working directory, and the absolute paths among its arguments. */
+  /** Its working directory and the absolute paths among its arguments, unless it is given a URL. */
   places: string[];
-  /** Why a Node or Python program cannot be watched, as a sentence. */
+  /** Why it cannot be watched, as a sentence. */
   obstacle?: string;
 }
 

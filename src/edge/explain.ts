@@ -14,7 +14,7 @@ export function explain(refusal: Refusal | SilentChild, subject: string): string
   if ('program' in refusal) {
     return (
       `${capitalized(subject)} started ${refusal.program}, which never said that it was being watched, so what it did is not known.\n` +
-      `Let it start in full, and keep NODE_OPTIONS and PYTHONPATH as it gets them. To run it unwatched, give the world ${option('allowCommands', refusal.program)}.`
+      `It may have been stopped as it started, or a wrapper may drop NODE_OPTIONS or PYTHONPATH. To run it unwatched, give the world ${option('allowCommands', refusal.program)}.`
     );
   }
   const { effect, reason, child } = refusal;
@@ -22,9 +22,9 @@ export function explain(refusal: Refusal | SilentChild, subject: string): string
   if (reason === 'undeclared')
     return `${tried}, which its world does not declare, and was refused.\n${remedyFor(effect, child)}`;
   const remedy =
-    effect.kind === 'network'
-      ? `To have that write judged, give the world ${storeFor(effect)} in place of the real host.`
-      : 'In such a run, a declared program is used only where its working directory or an argument is in a folder store.';
+    effect.kind === 'command'
+      ? 'In such a run, a declared program must have its working directory or an argument in a folder store, and no URL.'
+      : `To have that write judged, give the world ${effect.kind === 'file' ? storeForFile(effect) : storeFor(effect)} in place of the real one.`;
   return `${tried}, and was refused, ${WHY_READ_ONLY[reason]}.${reason === 'invented' ? `\n${remedy}` : ''}`;
 }
 
@@ -55,6 +55,8 @@ function describe(effect: Effect, reason: Refusal['reason']): string {
   return `reach ${effect.isPostgres ? 'the PostgreSQL server at ' : ''}${hostOf(effect)}`;
 }
 
+const storeForFile = ({ isSqlite }: FileEffect) => (isSqlite ? 'a sqliteStore()' : 'a folderStore()');
+
 function storeFor(effect: NetworkEffect): string {
   const { port } = targetOf(effect);
   if (effect.isPostgres || port === '5432') return 'a postgresStore()';
@@ -68,13 +70,17 @@ function remedyFor(effect: Effect, child: string | undefined): string {
     return effect.obstacle ? `${effect.obstacle} ${remedy}` : remedy;
   }
   if (effect.kind === 'file') {
-    const store = effect.isSqlite ? 'a sqliteStore()' : 'a folderStore()';
-    return `Give the world ${store}, or to use the real one, ${option('allowPaths', shown(declarable(placeOf(effect))))}.`;
+    const path = declarable(placeOf(effect));
+    const remedy = `Give the world ${storeForFile(effect)}, or to use the real one, ${option('allowPaths', shown(path))}.`;
+    const isTemporary = isInside(path, realPath(tmpdir())) && !isInside(path, realPath(process.cwd()));
+    return isTemporary
+      ? `${remedy} If the test makes that folder anew each time, make it as the file loads, and give allowPaths its variable.`
+      : remedy;
   }
   const host = hostOf(effect);
   if (targetOf(effect).protocol === 'unix:')
     return `To use the real one, give the world ${option('allowPaths', host)}.`;
-  if (child)
+  if (child && !effect.isPostgres)
     return `A service store cannot answer a ${child}. To use the real one, give the world ${option('allowHosts', host)}.`;
   return `Give the world ${storeFor(effect)}, or to use the real one, ${option('allowHosts', host)}.`;
 }

@@ -8,6 +8,9 @@ import { isInside, realPath, statsOf } from './paths';
 
 /** The names of this package's own folders, among them those of other runs' stores. */
 const OURS = 'agent-scenarios-';
+/** Runners and compilers share these among all their processes. */
+const CACHES =
+  /^(tsx(-cache)?-\w+|jest_[\da-z]{1,6}|v8-compile-cache(-\d+)?|node-compile-cache|(node-)?jiti|pytest-of-.+)$/;
 /** An entry that was born later than this after its claim was made by someone else. */
 const CLAIM_MS = 10_000;
 
@@ -27,6 +30,7 @@ export function takesTempFile(path: string, { temp, since }: Policy): boolean {
   return rootsOf(temp).some((root) => {
     const [name = ''] = isInside(path, root) ? relative(root, path).split(sep) : [];
     if (name === '' || name.startsWith(OURS)) return false;
+    if (CACHES.test(name)) return true;
     const bornAt = statsOf(join(root, name))?.birthtimeMs;
     const claimedAt = statsOf(claimOf(root, name))?.mtimeMs ?? -Infinity;
     if (bornAt !== undefined && bornAt <= since && bornAt > claimedAt + CLAIM_MS) return false;

@@ -40,7 +40,7 @@ export async function runProbe(subject: Subject, probe: Probe): Promise<Probed> 
     const live = new LiveSource(providers, { secrets, prices, signal });
     if (!stored) return live;
     const renaming = repeats && stored.recordedAt ? new Renaming(repeats, stored) : undefined;
-    const replay = new ReplaySource(stored.exchanges, { mask, secrets, signal, renaming, absence: '' });
+    const replay = new ReplaySource(stored.exchanges, { mask, secrets, signal, renaming, calls, absence: '' });
     return new ResumingSource(replay, live, () => callsProbed(plan, probe, calls()).length > 0);
   };
   const { record, evidence, log } = await playOnce(plan, passing[0].number, source);

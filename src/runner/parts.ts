@@ -12,7 +12,7 @@ import { Scope } from '../scope/run-scope';
 import type { Secrets } from '../text/secrets';
 import type { LoggedCall } from '../world/attempt';
 import { runsRealCode } from '../world/blueprint';
-import { runningWorlds } from '../world/current-world';
+import { latestWorlds, runningWorlds } from '../world/current-world';
 import { Engine } from '../world/engine';
 import { Repeats } from '../world/origins/repeats';
 import { isAddressShared } from '../world/turns';
@@ -80,6 +80,9 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
   gate().refreshChildren();
   engine.onClose(() => {
     runningWorlds().delete(engine);
+    // What an invented run has left may write nothing, and only the real run before it can still be failed.
+    const real = latestWorlds().filter((each) => blueprint.isInvented && !each.blueprint.isInvented);
+    latestWorlds().splice(0, Infinity, ...real, engine);
     gate().refreshChildren();
   });
   return { plan, number, scope, secrets, ledger, engine, repeats, reads, traffic, dropped, conversation, log: [] };

@@ -1,5 +1,6 @@
 // What the suite and a test runner know of each other.
 import { INVOCATION_VARIABLE } from '../realms';
+import type { Origin } from '../world/outside-guard';
 
 /** A test runner, as one test file sees it. `Test` is whatever stands for one of its tests. */
 export interface Host<Test = unknown> {
@@ -9,14 +10,20 @@ export interface Host<Test = unknown> {
   todo(title: string): void;
   /** The test whose code is running, if that can be told. It throws if the host could not fail that test. */
   currentTest(): Test | undefined;
-  /** For code that is no test's: whether it is a hook's, or work that the file began as it loaded or in `beforeAll`. */
-  originOfCode(): 'hook' | 'background' | undefined;
+  /** `undefined` for a test's code, and for the runner's. */
+  originOfCode(): Origin | undefined;
   /** Called once, as the suite joins the file. The host must then tell `charges` of each test's end, and of the file's. */
   attach(charges: Charges<Test>): void;
   /** Fails the whole suite, for what has gone wrong after the last chance to fail a test. */
   fail(error: Error): void;
   /** Gives the shell command that runs only this test, with a variable set. */
   rerunCommand(name: string): (variable: string) => string;
+}
+
+/** In the async context of a file's code. What a hook leaves going shares its mark, and so learns when the hook has ended. */
+export interface Mark<Test> {
+  test?: Test;
+  origin?: Origin;
 }
 
 /** One test file in one of the runner's projects. */

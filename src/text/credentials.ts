@@ -2,7 +2,7 @@
 import { isAbsolute } from 'node:path';
 
 /** How the name of a credential ends. */
-const SURE_NAME = String.raw`(?:api|access|private|secret)[_-]?keys?|secret|passw(?:or)?d|pwd|passphrase|(?:access|auth|refresh|bearer|session|api|bot|id)[_-]?token`;
+const SURE_NAME = String.raw`(?:api|access|account|private|secret)[_-]?keys?|secret(?:[_-]?(?:string|value))?|(?:db|smtp|mail|redis|pg|admin|user)[_-]?pass|passw(?:or)?d|pwd|passphrase|(?:access|auth|refresh|bearer|session|api|bot|id)[_-]?token`;
 /** Other things have these names too, as in `authorization: 'approved'`, so the value must look made by a machine. */
 const DOUBTFUL_NAME = String.raw`authorization|credentials?|cookie|(?<!(?:page|next|continuation)[_-]?)token`;
 const NAME = `(?:${SURE_NAME}|${DOUBTFUL_NAME})`;
@@ -23,12 +23,22 @@ const FIELD_NAME = /^[a-z]{1,16}([_.:-][a-z]{1,16}|[A-Z][a-z]{1,16})*$/;
 const NO_VALUE =
   /^(true|false|null|none|undefined|yes|no|required|optional|invalid|missing|string|text|\d{1,3}|[*•x.]*|[$<{%].*[>}]|\$[A-Z_]+)$/i;
 
+/** A value that is made only of such words, as `YOUR_API_KEY` is, stands for a credential in code or in a guide. */
+const PLACEHOLDER =
+  /^(?:(?:your|the|api|access|auth|key|token|secret|pass(?:word)?|pwd|here|current|new|old|confirm|hashed|user|client|db|example|change_?me|placeholder|self)[\s_.-]?){1,5}$/i;
+/** Under these, words such as `wrapped-bitcoin` and `approved_by_owner` name a thing, unless they speak of a credential. */
+const MAY_NAME_THING = /^(token|secret|authorization|credentials?)$/i;
+
+const isNoValue = (value: string) => NO_VALUE.test(value) || PLACEHOLDER.test(value);
+const namesThing = (name: string, value: string) =>
+  MAY_NAME_THING.test(name) && /^[a-z]+([_.:-][a-z]+)+$/.test(value) && !/secret|tok|key|pass/.test(value);
+
 export const withoutScheme = (value: string) => value.replace(/^(Bearer|Basic|Token|Api-Key|Key|Bot) +/i, '');
-/** Under a doubtful name, a phrase is none, and neither is a word such as `approved_by_owner` where one may stand. */
+/** Under a doubtful name, a phrase is none. */
 const looksMade = (name: string, value: string) =>
   value.length >= SHORTEST_IN_DOUBT &&
   (value.includes('=') || !/\s/.test(value)) &&
-  !((DATA_KEY.test(name) || /authorization$/i.test(name)) && FIELD_NAME.test(value));
+  !(DATA_KEY.test(name) && FIELD_NAME.test(value));
 
 /** By a name that only variables have, such as `STRIPE_KEY`. */
 export function isNamedAsVariable(name: string, value: string): boolean {
@@ -45,7 +55,8 @@ const PLACES = {
     (/(passw(or)?d|_pass)$/i.test(name) && !NO_VALUE.test(value)),
   /** Of any data, which may be a copy of an environment. */
   field: (name, value) =>
-    !NO_VALUE.test(value) &&
+    !isNoValue(withoutScheme(value)) &&
+    !namesThing(name, value) &&
     !isPath(name, value) &&
     (IS_SURE.test(name) ||
       (IS_NAME.test(name) && (looksMade(name, value) || withoutScheme(value) !== value)) ||
@@ -76,23 +87,35 @@ const SHORT_PREFIXES = String.raw`sk-|gh[pousr]_|xapp-|hf_|gsk_|AIza|ya29\.|npm_
 const FORMS = [
   String.raw`${START}(?<value>(?:${PREFIXES})[\w-]{8,}|(?:${SHORT_PREFIXES})(?=[\w-]{0,40}[\dA-Z])[\w-]{16,})`,
   String.raw`${START}(?<value>(?:AKIA|ASIA)[A-Z\d]{16}\b|eyJ[\w-]{8,1000}\.[\w-]{8,}\.[\w-]+|SG\.[\w-]{16,40}\.[\w-]{16,})`,
-  String.raw`(?<value>-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*PRIVATE KEY-----)`,
+  String.raw`(?<value>-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[\w\s+/=:,]|\\+[nr/]|-(?!-)){16,20000}(?:-----END [A-Z ]*PRIVATE KEY-----)?)`,
   String.raw`(?<lead>\bBearer )(?<value>(?=[\w.~+/=-]{0,40}[\dA-Z_-])[\w.~+/=-]{12,})`,
-  String.raw`(?<lead>:\/\/[^\s:/@"']{0,100}:)(?<value>[^\s/"]{1,200})(?=@)`,
+  String.raw`(?<lead>\bBasic )(?<value>(?=[A-Za-z]{0,40}[\d+/=]|\w[a-z]*[A-Z])[A-Za-z\d+/]{12,}={0,2})`,
+  // A port is no password, and a long user with none is a token.
+  String.raw`(?<lead>:\/\/[^\s:/@"']{0,100}:)(?<value>[^\s/"]{1,200}(?=@)|(?!\d+\/)[^\s@"]{1,200}(?=@))`,
+  String.raw`(?<lead>:\/\/)(?<value>(?=[A-Za-z_-]{0,40}\d)[\w-]{16,200})(?=@)`,
   String.raw`(?<lead> (?:-u|--user) [^\s:]{1,100}:)(?<value>[^\s"']+)`,
   // Telegram's, Slack's and Discord's stand in a path.
   String.raw`(?<lead>\/bot)(?<value>\d+(?::|%3A)[\w-]{8,})`,
   String.raw`\b(?<value>\d{8,12}:AA[\w-]{30,})`,
   String.raw`(?<lead>\/services\/T\w+\/B\w+\/|\/api\/webhooks\/\d+\/)(?<value>[\w-]{16,})`,
-  String.raw`(?<lead>[?&](?:sig|signature|X-Amz-Signature|X-Goog-Signature)=)(?<value>[\w%+/=-]{16,})`,
+  String.raw`(?<lead>[?&](?:key|sig|signature|X-Amz-Signature|X-Goog-Signature)=)(?<value>(?=[A-Za-z_-]{0,40}\d)[\w%+/=-]{16,})`,
 ].map((source) => new RegExp(source, 'g'));
 
 const quoted = (name: string) =>
-  String.raw`(?<lead>(?<name>${name})\\*["']?(?:\s*[:=]\s*| {2})(?<quote>\\*["']))(?<value>.{1,4000}?)(?=(?<!\\)\k<quote>)`;
+  String.raw`(?<lead>(?<name>${name})\\*["']?(?:\s*[:=]\s*\[?| {2})(?<quote>\\*["']))(?<value>.{1,4000}?)(?=(?<!\\)\k<quote>)`;
 /** With spaces around its sign it may be code, as in `password = form.password`, so the value must then have a digit. */
 const bare = (name: string) =>
-  String.raw`(?<lead>(?<name>${name})(?:=|\\*"?\s*[:=]\s*(?=[^\s"'\\&,;{}[\]]{0,40}\d)))(?<value>[^\s"'\\&,;{}[\]()<>]{6,4000})(?![^\s"'\\&,;{}\])<>])`;
+  String.raw`(?<lead>(?<name>${name})(?:=(?![A-Za-z_.]{1,80}[,)])|\\*"?\s*[:=]\s*(?=[^\s"'\\&,;{}[\]]{0,40}\d)))(?<value>[^\s"'\\&,;{}[\]()<>]{6,4000})(?![^\s"'\\&,;{}\])<>])`;
+/** A line of .env has its value up to its end. In YAML or INI a word may be one too, unless it reads as code. */
+const LINES = [
+  new RegExp(
+    String.raw`(?<lead>(?:^|\\n)(?:[+-] ?|export )?(?<name>[A-Z][A-Z\d_]{0,100})=)(?<value>[^\s"'\\]{4,4000})`,
+    'gm',
+  ),
+  /(?<lead>(?:^|\\n)[ \t]{0,40}(?<name>\w{0,40}password) ?[:=] )(?<value>(?!\w*(?:pass|pwd|secret|str|hash|field))[a-z]{8,100})(?=\\n|$)/gim,
+];
 const NAMED = [
+  ...LINES,
   ...[
     quoted(NAME),
     String.raw`(?<lead>(?<name>authorization|cookie): *)(?<value>[^\r\n"'\\]{8,})`,
@@ -105,10 +128,10 @@ const NAMED = [
 
 /** Most texts have none of these, and one quick search spares them the patterns above. */
 export const HINT_OF_FORM = new RegExp(
-  String.raw`${PREFIXES}|${START}(?:${SHORT_PREFIXES})|A[KS]IA|eyJ|SG\.|-----BEGIN|Bearer |:\/\/[^\s/]{1,300}@| -u | --user |\/bot\d|:AA|\/services\/T|\/webhooks\/|[sS]ig(?:nature)?=`,
+  String.raw`${PREFIXES}|${START}(?:${SHORT_PREFIXES})|A[KS]IA|eyJ|SG\.|-----BEGIN|Bearer |Basic |:\/\/[^\s@]{1,300}@| -u | --user |\/bot\d|:AA|\/services\/T|\/webhooks\/|[sS]ig(?:nature)?=|[?&]key=`,
 );
 export const HINT_OF_NAME =
-  /pass|pwd|secret|token(?!s)|(?:api|access|private|[A-Z]_)[_-]?key|authorization|credential|cookie/i;
+  /pass|pwd|secret|token(?!s)|(?:api|access|account|private|[A-Z]_)[_-]?key|authorization|credential|cookie/i;
 
 /** `by` is how the text shows it to be a credential. A value in quotes is given as it stands there, with its escapes. */
 type Replace = (credential: string, by: 'form' | 'name') => string;
@@ -118,7 +141,7 @@ export function replaceCredentials(text: string, byName: boolean, replace: Repla
   const apply = (soFar: string, pattern: RegExp) =>
     soFar.replace(pattern, (whole, ...rest: unknown[]) => {
       const { lead = '', name, value = '' } = rest.at(-1) as Partial<Record<string, string>>;
-      if (name === undefined) return NO_VALUE.test(value) ? whole : lead + replace(value, 'form');
+      if (name === undefined) return isNoValue(value) ? whole : lead + replace(value, 'form');
       const at = rest.at(-3) as number;
       // The pattern has only the end of the name, and what stands before "token" matters.
       const [before = ''] = /[\w-]*$/.exec(soFar.slice(Math.max(0, at - 13), at)) ?? [];

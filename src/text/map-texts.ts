@@ -20,6 +20,7 @@ export function mapTexts<T>(data: T, change: Change, name = ''): T {
 
 /** A header as a pair, and a change, have the name beside the value. */
 function nameOf(key: string, holder: { name?: unknown; key?: unknown; path?: unknown }, outer: string): string {
+  if (key === 'pass' && outer === 'auth') return 'password';
   if (key === 'key') return /credential|secret|token|auth|api_?key/i.test(outer) ? 'secret' : key;
   // A form gives a field inside another as `outer[inner]`.
   if (!/^(value|before|after)$/.test(key)) return key.replace(/\]$/, '');

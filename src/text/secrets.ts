@@ -76,7 +76,7 @@ export class Secrets {
   add(given: string): void {
     const secret = withoutScheme(given);
     if (secret === '' || secret.includes(REDACTED) || this.labels.has(secret)) return;
-    this.label(secret, `${FOUND}${/^\d+$/.test(secret) ? 'digits_' : ''}${this.values.size + 1}`);
+    this.label(secret, `${FOUND}${shapeOf(secret)}${this.values.size + 1}`);
   }
 
   /** Notes the credentials that the data shows, so that they are replaced where nothing shows them to be one too. */
@@ -187,6 +187,11 @@ export class Secrets {
   }
 }
 
+/** Whether it looks made by a machine, so that a replay can tell it from a word that stands in its place. */
+export const looksRandom = (text: string) => /^[^\s"'\\{}]+$/.test(text) && /\d|[a-z][A-Z]/.test(text);
+
+/** For its label. */
+const shapeOf = (secret: string) => (/^\d+$/.test(secret) ? 'digits_' : looksRandom(secret) ? '' : 'words_');
 const longestFirst = (one: string, other: string) => other.length - one.length;
 
 /** A value that was found between quotes, or in an address. */

@@ -9,6 +9,9 @@ import { currentWatcher } from './watcher';
 /** The worlds of the scenario runs in progress. */
 export const runningWorlds = () => shared('running worlds', () => new Set<Engine>());
 
+/** The world of the run that has ended last, if one has. */
+export const latestWorlds = () => shared('latest worlds', (): Engine[] => []);
+
 /** The world that the app's code is to reach: that of its call or run, or else its test's newest that `has` the thing. */
 export function currentEngine(thing: string, has: (blueprint: Blueprint) => boolean): Engine | undefined {
   const engine = worldInUse.get() ?? currentWatcher()?.newest(({ blueprint }) => has(blueprint));

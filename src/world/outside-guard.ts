@@ -6,7 +6,7 @@ import { isAllowed, targetOf } from '../edge/addresses';
 import { shared } from '../realms';
 import { UsageError } from '../text/usage-error';
 import { isInRunFolder } from '../text/words';
-import { runningWorlds } from './current-world';
+import { latestWorlds, runningWorlds } from './current-world';
 import type { Engine } from './engine';
 import type { Watcher } from './watcher';
 
@@ -66,19 +66,25 @@ function screenDatabases(effect: Effect, watcher: Watcher): void {
   throw Object.assign(new UsageError(message), { code: 'EACCES' });
 }
 
+/** Where code that is no test's has come from. `background` is what the file began as it loaded, or in a hook before tests. */
+export type Origin = 'hook' | 'background';
+
 /**
- * What the file began as it loaded, or in `beforeAll`, may do a run's work: a queue's worker, or a client that waits for
- * its connection. So while runs are going it is as closed as they are. Tests and hooks are left alone, but for a
- * database beside a store.
+ * The file's background may do a run's work, even after that run: a queue's worker, or a client that waits for its
+ * connection. So from the first run to the file's end it is as closed as the latest runs. Tests and hooks are left alone,
+ * but for a database beside a store.
  */
-export function outsideGuard(watcher: Watcher, originOf: () => 'background' | 'hook' | undefined): () => Guard {
+export function outsideGuard(watcher: Watcher, originOf: () => Origin | undefined): () => Guard {
   const screen = (effect: Effect) => screenDatabases(effect, watcher);
-  const ofRuns = guardOfAll(() => [...runningWorlds()]);
+  const worlds = () => (runningWorlds().size > 0 ? [...runningWorlds()] : latestWorlds());
+  const ofRuns = guardOfAll(worlds);
   const ofTest = openGuard({ screen });
   // A process may stand for a real service, so it stays open until a run sends it a message.
   const waiting: Guard = openGuard({ screen, forChild: (kind) => (kind === 'thread' ? ofRuns : waiting) });
+  // The runner goes on to write its snapshots and its coverage.
+  watcher.onFileEnd(() => latestWorlds().splice(0));
   return () => {
     const origin = originOf();
-    return origin === undefined ? ofTest : origin === 'background' && runningWorlds().size > 0 ? ofRuns : waiting;
+    return origin === undefined ? ofTest : origin === 'background' && worlds().length > 0 ? ofRuns : waiting;
   };
 }

@@ -2,7 +2,7 @@
 import { createInterface } from 'node:readline';
 import { messageOf } from '../../text/message-of';
 import type { Effect } from '../effect';
-import { check } from '../hooks/checkpoint';
+import { check, checkAll } from '../hooks/checkpoint';
 import { readCommand, type Start } from '../hooks/read-command';
 import { childGuard } from './child-guard';
 import { LINK_VARIABLE, linkVariables, newLink, report, type Link, type Variables } from './link';
@@ -21,7 +21,7 @@ function answer(question: Question): { variables?: Variables; isDeclared?: boole
     return { isDeclared };
   }
   const { unwatched, expected } = readCommand(question.start, guard.policy());
-  for (const effect of unwatched) check(effect, guard);
+  checkAll(unwatched, guard);
   const link = newLink(folder);
   if (expected !== undefined && question.canSet) report(folder, { kind: 'started', id: link.id, program: expected });
   return { variables: linkVariables(link, question.start.env) };

@@ -71,6 +71,12 @@ export function check(effect: Effect, guard = currentGuard()): void {
   else if (!isCompiling() && !isOnMockedDisk(effect)) throw guard.refuse({ effect, reason: decision });
 }
 
+/** Tells of each that is refused, so that one try shows all that must be declared. */
+export function checkAll(effects: readonly Effect[], guard = currentGuard()): void {
+  const [first] = effects.flatMap((effect) => refusalOf(() => check(effect, guard)) ?? []);
+  if (first) throw first;
+}
+
 /** As `check`, for a hook that must hand the error on in its function's own way. */
 export function refusalOf(work: () => void): Error | undefined {
   try {

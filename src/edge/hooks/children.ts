@@ -14,7 +14,7 @@ import {
 } from '../child/link';
 import type { CommandEffect } from '../effect';
 import type { Guard } from '../guard';
-import { check, currentGuard, isCompiling, refusalOf, unchecked, watched } from './checkpoint';
+import { check, checkAll, currentGuard, isCompiling, refusalOf, unchecked, watched } from './checkpoint';
 import { pathOf } from './files';
 import { intercept } from './intercept';
 import { effectOf, readCommand, type Start } from './read-command';
@@ -56,7 +56,7 @@ function admit(start: Start, takesMessages: boolean) {
   if (!guard || !ofChild || isCompiling()) return undefined;
   const policy = ofChild.policy();
   const { unwatched, expected } = readCommand(start, policy);
-  for (const effect of unwatched) check(effect, guard);
+  checkAll(unwatched, guard);
   // Where nothing is closed yet, a child is watched only for the runs that may send it work later.
   if (!policy && (!takesMessages || unwatched.length > 0)) return undefined;
   const watching = startWatching(ofChild);

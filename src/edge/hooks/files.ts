@@ -11,13 +11,15 @@ import { intercept } from './intercept';
 type Action = FileEffect['action'] | undefined;
 type Style = 'sync' | 'callback' | 'promise';
 
-const WRITES = ['appendFile', 'writeFile', 'write', 'writev', 'truncate', 'chmod', 'chown', 'utimes'];
+const WRITES = ['appendFile', 'writeFile', 'write', 'writev'];
+const CHANGES = ['truncate', 'chmod', 'chown', 'utimes'];
 const BY_DESCRIPTOR = ['ftruncate', 'fchmod', 'fchown', 'futimes'];
 const OF_LINK = ['lchmod', 'lchown', 'lutimes'];
 
 /** By function, what it does to the file that each argument names. */
 const ACTIONS: Record<string, Action[]> = {
-  ...Object.fromEntries([...WRITES, ...BY_DESCRIPTOR, ...OF_LINK].map((name) => [name, ['write to']])),
+  ...Object.fromEntries([...CHANGES, ...BY_DESCRIPTOR, ...OF_LINK].map((name) => [name, ['write to']])),
+  appendFile: ['append to'],
   copyFile: [undefined, 'write to'],
   cp: [undefined, 'write to'],
   symlink: [undefined, 'create'],
@@ -35,8 +37,19 @@ const WRITING_FLAGS = constants.O_WRONLY | constants.O_RDWR | constants.O_CREAT 
 const isWriting = (flags: unknown) =>
   typeof flags === 'number' ? (flags & WRITING_FLAGS) !== 0 : typeof flags === 'string' && /[wa+]/.test(flags);
 
+const { O_APPEND, O_TRUNC } = constants;
+const hasFlag = (flags: unknown, letter: string, bit: number) =>
+  typeof flags === 'number' ? (flags & bit) !== 0 : String(flags).includes(letter);
+
+function actionOf(flags: unknown): Action {
+  if (!isWriting(flags)) return undefined;
+  return hasFlag(flags, 'a', O_APPEND) && !hasFlag(flags, 'w', O_TRUNC) ? 'append to' : 'write to';
+}
+
+const flagIn = (options: unknown) => (options as { flag?: unknown } | undefined)?.flag;
+
 /** The files that are open for writing, by descriptor. An app may open its log as it loads, and write to it in a run. */
-const opened = new Map<number, { path: string; inode: number | undefined }>();
+const opened = new Map<number, { path: string; inode: number | undefined; onlyAdds: boolean }>();
 
 function inodeOf(descriptor: number): number | undefined {
   try {
@@ -60,6 +73,12 @@ export function pathOf(file: unknown): string | undefined {
 function checkFile(file: unknown, action: Action): void {
   const path = action && pathOf(file);
   if (action && path !== undefined) check({ kind: 'file', path, action });
+}
+
+/** A file that was emptied as it was opened, as a log may be, has nothing left to lose. */
+function checkWrite(file: unknown, flag: unknown = 'w'): void {
+  const { fd = file } = Object(file) as { fd?: number };
+  checkFile(file, opened.get(fd as number)?.onlyAdds ? 'append to' : actionOf(flag));
 }
 
 interface Hook {
@@ -96,14 +115,20 @@ function hookEachStyle(name: string, given: Hook): void {
 
 let areHandlesHooked = false;
 
-function noteOpened(path: string, result: number | FileHandle): void {
+function noteOpened(path: string, flags: unknown, result: number | FileHandle): void {
   const descriptor = typeof result === 'number' ? result : result.fd;
-  opened.set(descriptor, { path, inode: inodeOf(descriptor) });
+  opened.set(descriptor, {
+    path,
+    inode: inodeOf(descriptor),
+    onlyAdds: hasFlag(flags, 'a', O_APPEND) || hasFlag(flags, 'w', O_TRUNC),
+  });
   if (typeof result === 'number' || areHandlesHooked) return;
   areHandlesHooked = true;
   // The class is not exported.
   const prototype = Object.getPrototypeOf(result) as object;
-  for (const name of WRITES) hook(prototype, name, 'promise', { before: (_, handle) => checkFile(handle, 'write to') });
+  for (const name of WRITES) hook(prototype, name, 'promise', { before: (_, handle) => checkWrite(handle) });
+  for (const name of CHANGES)
+    hook(prototype, name, 'promise', { before: (_, handle) => checkFile(handle, 'write to') });
 }
 
 function claimMade(made: unknown): void {
@@ -119,17 +144,18 @@ const MAKES_TEMP_FOLDER: Hook = {
 export function hookFiles(): void {
   for (const [name, actions] of Object.entries(ACTIONS))
     hookEachStyle(name, { before: (args) => actions.forEach((action, at) => checkFile(args[at], action)) });
+  hookEachStyle('writeFile', { before: ([file, , options]) => checkWrite(file, flagIn(options)) });
+  for (const name of ['write', 'writev']) hookEachStyle(name, { before: ([file]) => checkWrite(file) });
   hookEachStyle('mkdtemp', MAKES_TEMP_FOLDER);
   hookEachStyle('mkdtempDisposable', MAKES_TEMP_FOLDER);
   hookEachStyle('readFile', {
-    before: ([file, options]) =>
-      checkFile(file, isWriting((options as { flag?: unknown } | undefined)?.flag) ? 'write to' : undefined),
+    before: ([file, options]) => checkFile(file, actionOf(flagIn(options))),
   });
   hookEachStyle('open', {
-    before: ([file, flags]) => checkFile(file, isWriting(flags) ? 'write to' : undefined),
+    before: ([file, flags]) => checkFile(file, actionOf(flags)),
     after([file, flags]) {
       const path = isWriting(flags) ? pathOf(file) : undefined;
-      return path === undefined ? undefined : (result) => noteOpened(path, result as number | FileHandle);
+      return path === undefined ? undefined : (result) => noteOpened(path, flags, result as number | FileHandle);
     },
   });
 }

@@ -4,7 +4,7 @@ import type { Server } from 'node:net';
 import { guards } from '../guard';
 import { addressOf, unixAddressOf } from '../addresses';
 import { ownServers, wayIntoRun, type InContext, type OwnServer } from '../servers';
-import { watched } from './checkpoint';
+import { currentGuard, watched } from './checkpoint';
 import { intercept } from './intercept';
 import type { Senders } from './senders';
 
@@ -49,9 +49,9 @@ function joinRuns(server: Server, senders: Senders, global: object): void {
     const sender =
       (event === 'request' || event === 'upgrade') && request.socket ? senders.of(request.socket) : undefined;
     const inContext = sender?.wasQueued ? undefined : sender?.inContext;
-    const [enter, guard] = [inContext?.(wayIntoRun(global).get), inContext?.(guards(global).get)];
-    if (!inContext || (!enter && guard === undefined)) return emit(event, ...args);
-    const inRun: InContext = (work) => (enter ? inContext(() => enter(work)) : guards(global).run(guard, work));
+    const [enter, guard] = [inContext?.(wayIntoRun(global).get), inContext?.(currentGuard)];
+    if (!inContext) return emit(event, ...args);
+    const inRun: InContext = (work) => (enter ? inContext(() => enter(work)) : guards(global).run(guard ?? null, work));
     // The app may go on from an event of the body, or from a message on a WebSocket.
     const source: NodeJS.EventEmitter = event === 'upgrade' ? request.socket : request;
     const ofSource = source.emit.bind(source);

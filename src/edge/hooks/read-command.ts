@@ -1,6 +1,7 @@
 // Which programs a command starts, and which of them can be watched.
 import { basename, delimiter, isAbsolute, resolve } from 'node:path';
 import type { Variables } from '../child/link';
+import { realPath, statsOf } from '../paths';
 import { closeSync, openSync, readSync, statSync } from '../disk';
 import type { CommandEffect, Policy } from '../effect';
 
@@ -28,26 +29,42 @@ const ONLY_PRINTS = /^(-[vVh]|-VV|--version|--help)$/;
 
 // A script is followed only if it is plain commands: no redirect to a file, no substitution, and no change to how children load.
 const WORD = String.raw`(?:[^\s'"\\$\x60;&|<>(){}#]|\\.|'[^']*'|"(?:[^"\\$\x60]|\\.)*")+`;
-const SHELL_TOKEN = new RegExp(String.raw`[ \t]*(?:(&&|\|\|?|;|\n)|\d?>(?:&\d| *\/dev\/null)(?!\S)|(${WORD}))`, 'gy');
+const SHELL_TOKEN = new RegExp(
+  String.raw`[ \t]*(?:(&&|\|\|?|;|\n)|\d?>(?:&\d| *\/dev\/null)(?![^\s;&|])|(?<!\S)#.*|(${WORD}))`,
+  'gy',
+);
+/** The shell does these itself, and they change nothing. */
+const BUILT_IN = /^(echo|true|false|pwd|test|\[|:|exit)$/;
+const OWN_DOING =
+  'A shell is followed only through plain commands, with no redirect to a file, variable or substitution.';
 const ASSIGNMENT = /^(?!(NODE_OPTIONS|PYTHON(PATH|HOME)|PATH|AGENT_SCENARIOS_\w+)=)\w+=/;
 
 const nameOf = (file: string) => basename(file).replace(/\.exe$/i, '');
 
 export function readCommand(start: Start, policy: Policy | undefined): Command {
-  const parts = SHELL.test(nameOf(start.file)) && start.args[0] === '-c' ? commandsIn(start) : undefined;
+  const script = SHELL.test(nameOf(start.file)) && start.args[0] === '-c' ? (start.args[1] ?? '') : undefined;
+  const parts = script === undefined ? undefined : commandsIn(start);
+  if (script !== undefined && !parts) return { unwatched: [effectOf(start, OWN_DOING)] };
   const commands = (parts ?? [start]).map(readProgram);
   const shell = parts ? [nameOf(start.file), start.file] : [];
   const unwatched = commands
     .flatMap((each) => each.unwatched)
     .map((each) => ({ ...each, names: [...each.names, ...shell] }));
   // A later command runs only if the first has ended in some way. One that is declared may run unwatched.
-  const { expected } = commands[0] ?? {};
+  const isSureToStart = !BUILT_IN.test(script?.trim().split(/\s/, 1)[0] ?? '') && statsOf(parts?.[0]?.cwd ?? start.cwd);
+  const { expected } = (isSureToStart && commands[0]) || {};
   return { unwatched, ...(expected !== undefined && !policy?.commands.includes(expected) && { expected }) };
 }
 
 export function effectOf({ file, args, cwd }: Omit<Start, 'env'>, obstacle?: string): CommandEffect {
   const paths = args.map((arg) => arg.replace(/^--?[\w-]+=/, '')).filter((arg) => isAbsolute(arg));
-  return { kind: 'command', action: 'start', names: [nameOf(file), file], places: [cwd, ...paths], obstacle };
+  return {
+    kind: 'command',
+    action: 'start',
+    names: [nameOf(file), file],
+    places: args.some((arg) => arg.includes('://')) ? [] : [cwd, ...paths],
+    obstacle,
+  };
 }
 
 /** `undefined` if the shell does anything by itself. */
@@ -63,9 +80,9 @@ function commandsIn({ args: [, script = ''], cwd: first, env }: Start): Start[] 
   let cwd = first;
   const starts = lines.flatMap(([file, ...args]) => {
     if (file === 'cd') cwd = resolve(cwd, args[0] ?? '');
-    return file === undefined || file === 'cd' ? [] : { file, args, cwd, env };
+    return file === undefined || file === 'cd' || BUILT_IN.test(file) ? [] : { file, args, cwd, env };
   });
-  return starts.length > 0 && starts.every(({ file }) => !file.includes('=')) ? starts : undefined;
+  return starts.every(({ file }) => !file.includes('=')) ? starts : undefined;
 }
 
 const unquoted = (word: string) =>
@@ -87,8 +104,12 @@ function readProgram(start: Start): Command {
   );
   const flag = args.slice(0, end === -1 ? undefined : end).find((arg) => UNWATCHABLE[kind].test(arg));
   if (flag) return { unwatched: [effectOf(start, `With ${flag}, it cannot be watched.`)] };
-  const runsCode = path !== undefined && !(isInterpreter && args.length === 1 && ONLY_PRINTS.test(args[0] ?? ''));
-  return { unwatched: [], ...(runsCode && { expected: name }) };
+  // This very program loads the hooks before any code, so if it says nothing it was stopped or given a wrong flag.
+  const isInDoubt =
+    path !== undefined &&
+    realPath(path) !== realPath(process.execPath) &&
+    !(isInterpreter && args.length === 1 && ONLY_PRINTS.test(args[0] ?? ''));
+  return { unwatched: [], ...(isInDoubt && { expected: name }) };
 }
 
 function find({ file, cwd, env }: Start): string | undefined {

@@ -62,7 +62,10 @@ function hookOpening(owner: object, name: string, namesIn = (args: unknown[]) =>
   intercept(owner, name, (call, args) => {
     const places = checkOpening(namesIn(args));
     const connection = call() as object;
-    databases.set(connection, places);
+    // SQLite itself keeps such a connection from writing, and it may still have temporary tables.
+    const isReadOnly =
+      (connection as { readonly?: boolean }).readonly ?? (args[1] as { readOnly?: boolean } | undefined)?.readOnly;
+    databases.set(connection, isReadOnly === true ? [] : places);
     return connection;
   });
 }
@@ -97,7 +100,10 @@ const checkWrite = (connection: object) => databasesOf(connection).forEach((plac
 
 function checkStatement(statement: object, args: unknown[]): void {
   const known = statements.get(statement);
+  // One of better-sqlite3's that was prepared before the hooks can still tell.
+  const { database, source } = known ? {} : (statement as { database?: object; source?: string });
   if (known) checkSql(known.connection, known.sql, args);
+  else if (database) checkSql(database, source, args);
 }
 
 const prototypeOf = (driver: object, name: string) => (Reflect.get(driver, name) as { prototype: object }).prototype;

@@ -4,6 +4,7 @@ import _socket
 import _thread
 import os
 import sys
+from functools import partial
 
 import agent_scenarios_link as link
 
@@ -31,6 +32,8 @@ ASKS_MACHINE = {"platform", "ctypes.util", "uuid"}
 names = {}
 # By descriptor, where the sockets to declared hosts lead. Python's HTTP is not read, so all that they send is a write.
 declared = {}
+# By thread, the descriptor of the folder in which it is opening a file.
+opening_in = {}
 
 
 def path_of(file, folder=None):
@@ -61,7 +64,25 @@ def on_open(file, _mode, flags):
         # A file with no name is opened by its folder.
         is_nameless = hasattr(os, "O_TMPFILE") and flags & os.O_TMPFILE == os.O_TMPFILE
         if not is_nameless and not (caller() == "tempfile" and os.path.isdir(file)):
-            check_file("write to", path_of(file))
+            action = "append to" if flags & os.O_APPEND and not flags & os.O_TRUNC else "write to"
+            check_file(action, path_of(file, opening_in.get(_thread.get_ident())))
+
+
+def hook_open():
+    """The audit event of os.open leaves out the folder that a path is relative to."""
+    own = os.open
+
+    def open_in(path, flags, mode=0o777, *, dir_fd=None):
+        opening_in[_thread.get_ident()] = dir_fd
+        try:
+            return own(path, flags, mode, dir_fd=dir_fd)
+        finally:
+            opening_in.pop(_thread.get_ident(), None)
+
+    # Not a plain function, which would become a method of a class that keeps it, as pathlib's once did.
+    os.open = partial(open_in)
+    if own in os.supports_dir_fd:
+        os.supports_dir_fd.add(os.open)
 
 
 def caller():
@@ -206,6 +227,7 @@ def install():
     import agent_scenarios_postgres
     import agent_scenarios_sqlite
 
+    hook_open()
     hook_socket_module()
     # What libpq sends is never seen, so a connection counts as a write.
     agent_scenarios_postgres.install(lambda address: check_socket(_socket.SOCK_STREAM, address, isPostgres=True))

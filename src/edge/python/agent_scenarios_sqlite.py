@@ -22,10 +22,7 @@ def file_of(name):
     return None if name in ("", ":memory:") else os.path.join(os.getcwd(), name)
 
 
-def authorizer_for(file, check_write):
-    files = [file] if file else []
-    allowed = set()
-
+def authorizer_for(files, check_write):
     def authorize(action, first, second, database, _trigger):
         try:
             if action == ATTACH:
@@ -37,9 +34,8 @@ def authorizer_for(file, check_write):
             elif action not in ONLY_READS and database != "temp":
                 name = (first or "").lower()
                 if action != PRAGMA or name in REWRITING_PRAGMAS or (name in STORED_PRAGMAS and second):
-                    for each in set(files) - allowed:
+                    for each in files:
                         check_write(each)
-                        allowed.add(each)
             return 0
         except PermissionError:
             return 1
@@ -55,13 +51,27 @@ def install(check_write):
         return lambda _name: None
     own, connecting = _sqlite3.connect, set()
 
+    class Connection(_sqlite3.Connection):
+        def backup(self, target, **options):
+            # A backup asks no authorizer.
+            for file in getattr(target, "watched_files", []):
+                check_write(file)
+            return super().backup(target, **options)
+
     def connect(database, *args, **options):
+        if len(args) < 5:
+            # A statement is authorized as it is prepared, and the policy may have changed since.
+            options = {"factory": Connection, **options, "cached_statements": 0}
         connecting.add(_thread.get_ident())
         try:
             connection = own(database, *args, **options)
         finally:
             connecting.discard(_thread.get_ident())
-        connection.set_authorizer(authorizer_for(file_of(database), check_write))
+        # SQLite itself keeps such a connection from writing, and it may still have temporary tables.
+        files = [] if "mode=ro" in os.fsdecode(database) else [file for file in [file_of(database)] if file]
+        if isinstance(connection, Connection):
+            connection.watched_files = files
+        connection.set_authorizer(authorizer_for(files, check_write))
         return connection
 
     def on_connect(name):

@@ -34,6 +34,7 @@ export interface File extends Suite {
 
 export interface Runner {
   config: { name?: string; isolate?: boolean; maxConcurrency: number; expect?: { requireAssertions?: boolean } };
+  importFile(...given: unknown[]): unknown;
   onCollectStart?(file: File): unknown;
   onCollected?(files: File[]): unknown;
   onBeforeRunSuite?(suite: Suite): unknown;
@@ -44,6 +45,8 @@ export interface Runner {
   onTaskUpdate?(packs: [id: string, result: Outcome | undefined, meta: object][], events: never[]): unknown;
 }
 
+export type Hook = (...args: unknown[]) => unknown;
+
 export interface Vitest {
   test: ((title: string, options: object, body: (context: { task: Test }) => unknown) => void) & {
     todo(title: string): void;
@@ -52,6 +55,7 @@ export interface Vitest {
   vi: { resetModules(): void };
   inject(key: string): unknown;
   getCurrentSuite(): { tasks: unknown[] };
+  getHooks(suite: Suite): Record<'beforeAll' | 'beforeEach', Hook[]>;
   getFn(test: Test): () => unknown;
 }
 

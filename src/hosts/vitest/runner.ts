@@ -1,6 +1,8 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { gate } from '../../edge/gate';
 import { hookFetch } from '../../model/fetch-hook';
 import { forgetTestFile, slotsOf } from '../../realms';
+import type { Mark } from '../../suite/host';
 import { setPlaceholderKeys } from '../../suite/placeholder-keys';
 import { registerMatchers } from '../../suite/register-matchers';
 import { isRefusal } from '../../world/refusal';
@@ -39,20 +41,20 @@ function watchUncaught(host: VitestHost): () => void {
 export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vitest): new (config: unknown) => Runner {
   return class extends Base {
     #host: VitestHost | undefined;
+    /** The file's. Vitest may begin to import a file before it has told of that file. */
+    #context = new AsyncLocalStorage<Mark<Test>>();
     #stops: (() => void)[] = [];
 
     override onCollectStart(file: File): unknown {
       // `vitest list` starts no run, and so tells nothing.
       const listing = { rootDir: process.cwd(), pid: process.pid, configArguments: [] };
       const given = (vitest.inject(INVOCATION_KEY) as VitestInvocation | undefined) ?? listing;
-      const host = (this.#host = new VitestHost(vitest, this.config, file, given));
+      const host = (this.#host = new VitestHost(vitest, this.config, file, given, this.#context));
       // A worker may be given one file after another.
       if (forgetTestFile()) vitest.vi.resetModules();
       slotsOf().set('host', host).set('runner process', given.pid);
       hookFetch(globalThis);
       this.#stops = [gate().watchFile(globalThis), watchUncaught(host)];
-      // Vitest goes on from each of these methods to load the file, or to call the hooks of a group or a test.
-      host.context.enterWith('background');
       setPlaceholderKeys(file.filepath, process.env);
       registerMatchers({
         extend: (matchers) =>
@@ -61,6 +63,10 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
           ),
       });
       return super.onCollectStart?.(file);
+    }
+
+    override importFile(...given: unknown[]): unknown {
+      return this.#context.run({ origin: 'background' }, () => super.importFile(...given));
     }
 
     override async onCollected(files: File[]): Promise<void> {
@@ -73,12 +79,11 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
     }
 
     override onBeforeRunSuite(suite: Suite): unknown {
-      if (this.#host?.charges) this.#host.context.enterWith('background');
+      if (this.#host?.charges) this.#host.markHooks(suite);
       return super.onBeforeRunSuite?.(suite);
     }
 
     override onBeforeRunTask(test: Test): unknown {
-      if (this.#host?.charges) this.#host.context.enterWith('hook');
       // Plain tests are no part of a command's task, and may ask a model.
       if (this.#host?.invocation.task && !this.#host.scenarios.has(test)) test.mode = 'skip';
       return super.onBeforeRunTask?.(test);
@@ -99,7 +104,7 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
 
     runTask(test: Test): unknown {
       const [host, body] = [this.#host, vitest.getFn(test)];
-      return host && (host.charges || test.concurrent) ? host.context.run(test, body) : body();
+      return host && (host.charges || test.concurrent) ? host.context.run({ test }, body) : body();
     }
 
     override onAfterRunTask(test: Test): unknown {
@@ -114,6 +119,7 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
 
     async #finish(): Promise<void> {
       const changed = (await this.#host?.finish()) ?? [];
+      this.#context = new AsyncLocalStorage();
       for (const stop of this.#stops.splice(0)) stop();
       const packs = changed.map(({ id, result, meta }): [string, typeof result, object] => [id, result, meta]);
       if (packs.length > 0) await this.onTaskUpdate?.(packs, []);

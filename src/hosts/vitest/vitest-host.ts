@@ -1,11 +1,11 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
+import type { AsyncLocalStorage } from 'node:async_hooks';
 import { relative } from 'node:path';
-import { WHOLE_FILE, type Charges, type DeclaredTest, type Host, type TestPlace } from '../../suite/host';
+import { WHOLE_FILE, type Charges, type DeclaredTest, type Host, type Mark, type TestPlace } from '../../suite/host';
 import { writeJournal } from '../../suite/journal';
 import { reportTooLate } from '../../suite/report-too-late';
 import { commandWith } from '../../suite/rerun';
 import { namePattern } from '../../text/shell';
-import { suitesAbove, testsIn, type File, type Runner, type Suite, type Test, type Vitest } from './api';
+import { suitesAbove, testsIn, type File, type Hook, type Runner, type Suite, type Test, type Vitest } from './api';
 import type { VitestInvocation } from './invocation';
 
 /** In place, since Vitest may be about to send that very object. */
@@ -17,7 +17,6 @@ export class VitestHost implements Host<Test> {
   /** There are none until the file has loaded the package, so that one with no world pays nothing. */
   charges: Charges<Test> | undefined;
   readonly running = new Set<Test>();
-  readonly context = new AsyncLocalStorage<Test | 'hook' | 'background'>();
   readonly scenarios = new Map<Test, number>();
   private readonly ourErrors = new WeakSet<object>();
 
@@ -26,6 +25,7 @@ export class VitestHost implements Host<Test> {
     private readonly config: Runner['config'],
     private readonly task: File,
     readonly invocation: VitestInvocation,
+    readonly context: AsyncLocalStorage<Mark<Test>>,
   ) {
     this.file = { testPath: task.filepath, project: config.name ?? '', projectName: config.name || undefined };
   }
@@ -47,13 +47,22 @@ export class VitestHost implements Host<Test> {
 
   currentTest(): Test | undefined {
     // Hooks have no context of their own. They belong to the test that is running, where that is only one.
-    const found = this.context.getStore();
-    return typeof found === 'object' ? found : this.running.size === 1 ? [...this.running][0] : undefined;
+    return this.context.getStore()?.test ?? (this.running.size === 1 ? [...this.running][0] : undefined);
   }
 
-  originOfCode(): 'hook' | 'background' | undefined {
-    const found = this.context.getStore();
-    return typeof found === 'string' ? found : undefined;
+  originOfCode() {
+    return this.context.getStore()?.origin;
+  }
+
+  /** Marks the hooks that come before a group's tests. Vitest calls the others with no mark. */
+  markHooks(suite: Suite): void {
+    const { beforeAll, beforeEach } = this.vitest.getHooks(suite);
+    const apply = (hook: Hook, receiver: unknown, args: unknown[]) => {
+      const mark: Mark<Test> = { origin: 'hook' };
+      return this.context.run(mark, async () => hook.apply(receiver, args)).finally(() => (mark.origin = 'background'));
+    };
+    for (const hooks of [beforeAll, beforeEach])
+      hooks.splice(0, Infinity, ...hooks.map((hook) => new Proxy(hook, { apply })));
   }
 
   attach(charges: Charges<Test>): void {

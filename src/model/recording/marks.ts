@@ -1,6 +1,6 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../json/json';
 import { mapTexts } from '../../text/map-texts';
-import { formsOf, FOUND, isDistinct, LABELLED, REDACTED, type Secrets } from '../../text/secrets';
+import { formsOf, FOUND, isDistinct, LABELLED, looksRandom, REDACTED, type Secrets } from '../../text/secrets';
 
 /** So much of the text before a mark finds its place, where an id further back has changed. */
 const ANCHOR = 12;
@@ -72,7 +72,7 @@ export class Marks {
     for (let at = 0; at < parts.length - 1; at += 3) {
       const [before = '', label = '', , after = ''] = parts.slice(at, at + 4);
       const start = place === -1 ? -1 : placeAfter(before, now, place);
-      const today = start === -1 ? undefined : this.credentialAt(now, start, after);
+      const today = start === -1 ? undefined : this.credentialAt(now, start, after, label.includes('words'));
       const isSame = today && [this.values.get(label) ?? found.get(label) ?? today.secret].includes(today.secret);
       if (isSame) found.set(label, today.secret);
       filled += before + (isSame ? today.form : REDACTED);
@@ -81,17 +81,21 @@ export class Marks {
     return filled + parts.at(-1);
   }
 
-  /** What is not known to be a credential must look like one, so that `undefined` or an error does not pass for it. */
-  private credentialAt(text: string, start: number, after: string): { form: string; secret: string } | undefined {
+  /** What is not known to be a credential must look as the recorded one did, so that `undefined` or an error does not pass for it. */
+  private credentialAt(
+    text: string,
+    start: number,
+    after: string,
+    isWords: boolean,
+  ): { form: string; secret: string } | undefined {
     const known = text.startsWith(REDACTED, start)
       ? { form: REDACTED, secret: REDACTED }
       : this.secrets.at(text, start);
     if (known && text.startsWith(after.slice(0, 1), start + known.form.length)) return known;
-    const end = after === '' ? text.length : text.indexOf(after.slice(0, 4), start + 1);
+    const end = after === '' ? text.length : text.indexOf(after.slice(0, isWords ? ANCHOR : 4), start + 1);
     const form = end === -1 ? '' : text.slice(start, end);
-    return isDistinct(form) && /^[^\s"'\\{}]+$/.test(form) && /\d|[a-z][A-Z]/.test(form)
-      ? { form, secret: form }
-      : undefined;
+    const fits = isWords ? /^(?!undefined$|null$).{1,200}$/.test(form) : isDistinct(form) && looksRandom(form);
+    return fits ? { form, secret: form } : undefined;
   }
 }
 

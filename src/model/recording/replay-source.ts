@@ -6,6 +6,7 @@ import { print } from '../../json/print';
 import { count } from '../../text/count';
 import { clearTimeout, setTimeout } from '../../text/real-timers';
 import type { Secrets } from '../../text/secrets';
+import type { LoggedCall } from '../../world/attempt';
 import type { StoredRead } from '../../world/reads';
 import { hunksBetween, type Hunk } from '../edits/hunks';
 import { talkOf } from '../edits/setup';
@@ -37,6 +38,8 @@ interface ReplayOptions {
   /** Set if the recorded run timed out. It is called at the request that was then left unanswered. */
   timeOut?: () => Promise<void>;
   renaming?: Renaming;
+  /** Those that have ended so far. */
+  calls?(): readonly LoggedCall[];
   reads?: readonly StoredRead[];
   /** With this, a request that differs only in its set-up is answered, and this is told how it differs. */
   onEdit?: (hunks: Hunk[]) => void;
@@ -74,13 +77,13 @@ export class ReplaySource implements Source {
     const { mask, secrets, renaming } = this.options;
     const body = mask(unmasked);
     this.asked++;
-    if (this.hasMarks) secrets.learn(body);
     const find = (fits: (recorded: JsonObject) => boolean) =>
       this.unused.find(({ api, request }) => api === protocol.name && fits(request));
     const comparable = (request: JsonObject) => secrets.redact(protocol.steady?.(request) ?? request);
     let redacted: JsonObject | undefined;
     const loosely = (recorded: JsonObject): [JsonObject, JsonObject] => {
-      // Today's request first, since it may show a credential that the recorded one holds bare.
+      // Today's calls and request first, since they may show a credential that the recorded one holds bare.
+      if (!redacted) secrets.learn(this.options.calls?.().map(({ record: { args, result } }) => [args, result]));
       redacted ??= comparable(body);
       return [renumber(comparable(this.filled(recorded, body)), recorded, body), redacted];
     };

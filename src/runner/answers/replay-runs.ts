@@ -22,7 +22,7 @@ export function replayOf(
   otherRuns?: readonly StoredRun[],
   onEdit?: (hunks: Hunk[]) => void,
 ): ReplaySource {
-  const { mask, secrets, signal, timeOut, timeoutMs, repeats } = options;
+  const { mask, secrets, signal, timeOut, timeoutMs, repeats, calls } = options;
   const { exchanges, timedOutMs = 0 } = stored ?? {};
   if (timedOutMs > 0 && timeoutMs > timedOutMs) {
     const raised = `The recorded run timed out after ${grouped(timedOutMs)} ms, and "timeoutMs" has since been raised.`;
@@ -35,6 +35,7 @@ export function replayOf(
     signal,
     absence,
     renaming,
+    calls,
     reads: stored?.reads,
     onEdit,
     ...(timedOutMs > 0 && { timeOut }),
@@ -113,7 +114,7 @@ export function departureFrom(
     return `The recorded run timed out after ${grouped(timedOutMs)} ms, which a replay does not show.`;
   if (absent.length === 0 || outcome === undefined || outcome === record.outcome) return undefined;
   if (absent.every((name) => name.startsWith(FOUND)))
-    return `The recorded run ${outcome}, but its answers held a credential, which is not stored. If that is test data, put it in the scenario's request, state or expect.`;
+    return `The recorded run ${outcome}, but its answers held a credential, which is not stored. If that is test data, put it in the scenario's request or state.`;
   const known = absent.filter((name) => !name.startsWith(FOUND));
   const names = known.map((name) => (name.startsWith('#') ? "a request's credential" : name)).join(' and ');
   return `The recorded run ${outcome}, but its answers held the value of ${names}, which is not stored. Set it, or rename the variable if it is no secret.`;

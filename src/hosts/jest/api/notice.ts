@@ -15,11 +15,12 @@ interface Setting {
 export function noticeMissingParts({ testPath, hasEnvironment, journalFolder }: Setting): void {
   if ((hasEnvironment && journalFolder) || !isFirst(journalFolder)) return;
   const missing = [...(hasEnvironment ? [] : ['environment']), ...(journalFolder ? [] : ['reporter'])];
-  const lines = [`agent-scenarios is running without its ${missing.join(' and its ')}. Verdicts are not affected.`];
+  const lines = [`agent-scenarios is running without its ${missing.join(' and its ')}. Scenarios are still checked.`];
   if (!hasEnvironment) {
     lines.push(
       `  Environment: in ${relative(process.cwd(), testPath)}, a rule broken outside a scenario fails the file instead of the test,`,
-      "    Jest's maxConcurrency limits concurrent scenarios, and work that the file began as it loaded is not closed.",
+      "    Jest's maxConcurrency limits concurrent scenarios, and a run is less closed. Work that the file began as it loaded",
+      '    is not watched, nor, unless agent-scenarios/setup is loaded, an app that is imported before agent-scenarios.',
       ...environmentRemedy(testPath).map((line) => `    ${line}`),
     );
   }

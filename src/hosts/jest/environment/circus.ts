@@ -8,6 +8,10 @@ export interface CircusTest {
   asyncError: Error;
 }
 
+export interface CircusHook extends Pick<CircusTest, 'fn'> {
+  type: 'beforeAll' | 'beforeEach' | 'afterEach' | 'afterAll';
+}
+
 interface CircusBlock {
   type: 'describeBlock';
   children: (CircusBlock | CircusTest)[];
@@ -16,6 +20,7 @@ interface CircusBlock {
 export interface CircusEvent {
   name: string;
   test?: CircusTest;
+  hook?: CircusHook;
   asyncError?: Error;
   error?: unknown;
   /** In Jest 30, for an unhandled rejection. */

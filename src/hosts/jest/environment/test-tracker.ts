@@ -1,9 +1,9 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { isRefusal } from '../../../world/refusal';
-import { addedTest, testsIn, type CircusEvent, type CircusState, type CircusTest } from './circus';
+import { addedTest, testsIn, type CircusEvent, type CircusHook, type CircusState, type CircusTest } from './circus';
 import { readInvocation } from '../invocation';
 import { writeJournal, type JournalSource } from '../../../suite/journal';
-import { WHOLE_FILE, type Charges } from '../../../suite/host';
+import { WHOLE_FILE, type Charges, type Mark } from '../../../suite/host';
 import { chargesIn, scenarioOf, type EnvironmentLink } from '../link';
 import { countOverlappingTests } from './overlapping-tests';
 import { reportTooLate } from '../../../suite/report-too-late';
@@ -14,14 +14,14 @@ const REPORTED = /^(test_|hook_|run_describe_|concurrent_)/;
 /** Follows jest-circus through one test file, and fails the tests that the sandbox holds something against. */
 export class TestTracker implements EnvironmentLink {
   readonly project: string | undefined;
-  private readonly context = new AsyncLocalStorage<{ test?: CircusTest; isOfFile?: true }>();
+  private readonly context = new AsyncLocalStorage<Mark<CircusTest>>();
   private readonly running = new Set<CircusTest>();
   private readonly ourErrors = new WeakSet<object>();
   private readonly scenarios = new Map<CircusTest, number>();
 
   private stopCounting: (() => void) | undefined;
   private hasRun = false;
-  private hooksRunning = 0;
+  private readonly hookMarks = new WeakMap<CircusHook, Mark<CircusTest>>();
 
   constructor(
     private readonly global: object,
@@ -43,20 +43,19 @@ export class TestTracker implements EnvironmentLink {
 
   /** Marks all that Jest goes on to do with this file. Work that an earlier file has left going has no such mark. */
   enterFile(): void {
-    this.context.enterWith({ isOfFile: true });
+    this.context.enterWith({ origin: 'background' });
   }
 
-  originOfCode(): 'hook' | 'background' | undefined {
-    if (!this.context.getStore()?.isOfFile) return undefined;
-    return this.hooksRunning > 0 ? 'hook' : 'background';
+  originOfCode() {
+    return this.context.getStore()?.origin;
   }
 
-  handle({ name, test, asyncError, error, promise }: CircusEvent, state: CircusState): Promise<void> | undefined {
+  handle({ name, test, hook, asyncError, error, promise }: CircusEvent, state: CircusState): Promise<void> | undefined {
     const charges = chargesIn(this.global);
     const scenario = name === 'add_test' ? scenarioOf(addedTest(state)?.fn) : undefined;
     // Reporters and a base environment hear of this event next, and what they do is not the file's.
     if (charges && REPORTED.test(name)) this.context.enterWith({});
-    if (name.startsWith('hook_')) this.hooksRunning += name === 'hook_start' ? 1 : -1;
+    if (charges && hook) this.markHook(hook, name === 'hook_start');
     if (scenario) {
       this.scenarios.set(addedTest(state), scenario.index);
       if (asyncError) asyncError.stack = scenario.stack();
@@ -66,7 +65,8 @@ export class TestTracker implements EnvironmentLink {
       // Async hooks slow every promise, and a file with no world has no use for the mark.
       if (!charges) this.context.disable();
       // Now, since Jest 29 starts concurrent tests before their `test_start`.
-      for (const each of testsIn(state.rootDescribeBlock)) if (charges || each.concurrent) this.enclose(each);
+      for (const each of testsIn(state.rootDescribeBlock))
+        if (charges || each.concurrent) this.enclose(each, () => ({ test: each }));
     } else if (name === 'run_finish') {
       this.hasRun = true;
       return charges?.finishAll().then(() => this.finishFile(charges, state));
@@ -92,11 +92,18 @@ export class TestTracker implements EnvironmentLink {
     this.stopCounting?.();
   }
 
+  private markHook(hook: CircusHook, isStarting: boolean): void {
+    const mark = this.hookMarks.get(hook);
+    if (!mark) this.enclose(hook, () => this.hookMarks.get(hook) ?? {});
+    if (isStarting) this.hookMarks.set(hook, { origin: 'hook' });
+    else if (mark && hook.type.startsWith('before')) mark.origin = 'background';
+  }
+
   /** A proxy keeps what Jest reads off a test's function: its length, for `done`, and whether it is a generator. */
-  private enclose(test: CircusTest): void {
-    if (typeof test.fn !== 'function') return;
-    test.fn = new Proxy(test.fn, {
-      apply: (body, receiver, args: unknown[]) => this.context.run({ test }, () => body.apply(receiver, args)),
+  private enclose(owner: CircusTest | CircusHook, markOf: () => Mark<CircusTest>): void {
+    if (typeof owner.fn !== 'function') return;
+    owner.fn = new Proxy(owner.fn, {
+      apply: (body, receiver, args: unknown[]) => this.context.run(markOf(), () => body.apply(receiver, args)),
     });
   }
 
