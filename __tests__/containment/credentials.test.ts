@@ -1,6 +1,7 @@
 // A credential is in no output, checks see it all the same, and the run still replays.
 import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { auditScenario } from '../../src/audit/audit-scenario';
 import { defineWorld } from '../../src/index';
 import { planScenario } from '../../src/runner/plan';
@@ -176,6 +177,24 @@ test('a password of plain words that a result holds bare still replays', async (
   const spec = { world: shop(() => 'Sign in with correct horse, please.'), agent: agentWith(false), expect: USED };
   expect(outputsOf(await play(spec, 'record'))).not.toContain('horse');
   expect((await play(spec, 'replay')).text).toBe('');
+});
+
+test('a stored recording with marks replays', async () => {
+  const [token, got] = [fresh(), [] as unknown[]];
+  const sample = join(__dirname, '../formats/recording-v2-redacted.json');
+  const spec = {
+    world: shop(
+      () => ({ access_token: token }),
+      (args) => got.push(args),
+    ),
+    agent: agentWith(false),
+    expect: USED,
+  };
+  cpSync(sample, recordingFile());
+  expect([(await play(spec, 'replay')).text, got]).toEqual([
+    '',
+    [{ value: token, password: expect.stringContaining('Redacted') }],
+  ]);
 });
 
 test('a word under a doubtful name is no credential, so its change is seen', async () => {

@@ -10,8 +10,6 @@ export type Decision = 'own' | 'declared' | Refusal['reason'];
 
 /** CONNECT only opens a tunnel, and the requests in that are seen too. */
 const READS = ['GET', 'HEAD', 'OPTIONS', 'CONNECT'];
-/** A file system's clock may lag behind the system's by so much. */
-const CLOCK_STEP_MS = 10;
 const CONSOLE = /^(\/dev\/(null|stdout|stderr|tty|fd\/[12])|\/proc\/self\/fd\/[12]|\\\\\.\\nul)$/;
 /** Where compilers keep what a lazy import makes them build, and where npm and npx log each start. */
 const CACHE = /[\\/](node_modules[\\/]\.cache|\.npm[\\/]_logs)([\\/]|$)/;
@@ -44,14 +42,22 @@ function decideOnFile({ path: given, action }: FileEffect, policy: Policy): Deci
   const declared = policy.paths.flatMap((each) => [realPath(each), realPath(each, false)]);
   if (declared.some((each) => isInside(path, each))) {
     // Adding to a log loses nothing, and neither does changing a file that this run has made.
-    const isOld = () => (statsOf(path)?.birthtimeMs ?? Infinity) < policy.since - CLOCK_STEP_MS;
-    const isLoss = action !== 'append to' && action !== 'make the folder';
-    return (isLoss && isOld() && policy.readOnly) || 'declared';
+    const isLoss = !isNew(path, policy) && action !== 'append to' && action !== 'make the folder';
+    return (isLoss && policy.readOnly) || 'declared';
   }
   // A folder that is there already is not changed, and one on the way to an allowed path is needed for it.
   const isOnTheWay = () => CACHE.test(join(path, '_logs')) || declared.some((each) => isInside(each, path));
   if (action === 'make the folder' && (statsOf(path) || isOnTheWay())) return 'own';
   return CACHE.test(path) || takesTempFile(path, policy) ? 'own' : 'undeclared';
+}
+
+/** The paths that each run has found free. A file's time of birth does not always tell, since that clock lags. */
+const foundFree = new Set<string>();
+
+function isNew(path: string, { since }: Policy): boolean {
+  const [bornAt, key] = [statsOf(path)?.birthtimeMs, `${since} ${path}`];
+  if (bornAt === undefined) foundFree.add(key);
+  return foundFree.has(key) || (bornAt ?? 0) > since;
 }
 
 function decideOnCommand({ names, places }: CommandEffect, { commands, folders, readOnly }: Policy): Decision {

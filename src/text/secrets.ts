@@ -1,12 +1,6 @@
 import { shared } from '../realms';
-import {
-  HINT_OF_FORM,
-  HINT_OF_NAME,
-  isCredential,
-  isNamedAsVariable,
-  replaceCredentials,
-  withoutScheme,
-} from './credentials';
+import { isCredential, isNamedAsVariable, withoutScheme } from './credentials';
+import { HINT_OF_FORM, HINT_OF_NAME, replaceCredentials } from './credentials-in-text';
 import { mapTexts } from './map-texts';
 import { TextSet } from './text-set';
 

@@ -8,13 +8,14 @@ import { guards, type Guard } from '../guard';
 import type { OwnServer } from '../servers';
 import { systemTime } from '../temp-files';
 import { check, unchecked, watched } from './checkpoint';
-import { hookChildren } from './children';
 import { hookFiles } from './files';
 import { hookServers } from './own-servers';
+import { hookProcesses } from './processes';
 import { Senders } from './senders';
 import { hookDatagrams, hookSockets, hookTls } from './sockets';
 import { hookSqlite } from './sqlite';
 import { closeChildren, refreshChildren, settleChildren } from './watched-child';
+import { hookWorkers } from './workers';
 
 export type Gate = ReturnType<typeof installGate>;
 
@@ -26,7 +27,8 @@ export function installGate() {
   hookServers(senders, (server) => onServer(server));
   hookFiles();
   hookSqlite();
-  hookChildren();
+  hookProcesses();
+  hookWorkers();
   syncBuiltinESMExports();
 
   /** Holds all that a test file's code does against its guards, and notes its own servers. Returns what ends that. */
