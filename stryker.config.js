@@ -32,7 +32,7 @@ module.exports = {
   timeoutMS: 20_000,
   disableTypeChecks: false,
   cleanTempDir: 'always',
-  ignorePatterns: ['/*', '!/src', '!/__tests__', '!/mutation', '!/schema', '!/package.json'],
+  ignorePatterns: ['/*', '!/src', '!/dist', '!/__tests__', '!/mutation', '!/schema', '!/package.json'],
 
   reporters: ['clear-text', 'progress', 'html', 'json'],
   clearTextReporter: { reportTests: false, logTests: false },

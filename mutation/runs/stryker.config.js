@@ -8,7 +8,7 @@ module.exports = {
     'src/checks/*.ts',
     'src/runner/{act,conclude,cut-off,prepare,recorded-answers,run-once,run-scenario}.ts',
     'src/runner/answers/replay-runs.ts',
-    'src/model/offline-guard.ts',
+    'src/model/unread-requests.ts',
     'src/world/origins/origins.ts',
     'src/adapters/real/{connect,declare-tools}.ts',
     'src/explore/{harms,judge-trial}.ts',
@@ -16,7 +16,7 @@ module.exports = {
     'src/suite/reporting/collector.ts',
   ],
   jest: { ...base.jest, configFile: 'mutation/runs/jest.config.js' },
-  ignorePatterns: [...base.ignorePatterns, '!/dist', '!/preset'],
+  ignorePatterns: [...base.ignorePatterns, '!/preset'],
   htmlReporter: { fileName: 'coverage/mutation/runs.html' },
   jsonReporter: { fileName: 'coverage/mutation/runs.json' },
 };

@@ -16,8 +16,8 @@ declare([
   'jest/collector.test.ts',
   ...['one-run', 'replay-runs', 'recorded-answers', 'kept-and-shown'].map((name) => `runner/${name}.test.ts`),
   ...['other-records', 'judge-trial'].map((name) => `explore/${name}.test.ts`),
-  ...['containment', 'network-guard', 'ai'].map((name) => `real-tools/${name}.test.ts`),
-  ...['gate', 'offline-guard', 'recording'].map((name) => `model/${name}.test.ts`),
+  ...['containment', 'ai'].map((name) => `real-tools/${name}.test.ts`),
+  ...['unread-requests', 'recording'].map((name) => `model/${name}.test.ts`),
   // These two wait for time limits.
   ...inFolder('verdicts').filter((file) => !/recordings|unanswered/.test(file)),
   'real-tools/origins.test.ts',

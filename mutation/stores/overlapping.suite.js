@@ -7,7 +7,6 @@ declare(
   [
     'net-writes',
     'turns',
-    'other-servers',
     'folder-copy',
     'sqlite-copy',
     'postgres-copy',

@@ -5,7 +5,7 @@ module.exports = {
   ...base,
   // The code that finds a store's writes, and keeps runs apart. The proxy's thread runs from the build, and cannot be mutated.
   mutate: [
-    'src/stores/postgres/{net-writes,other-servers,postgres-copy,witness}.ts',
+    'src/stores/postgres/{net-writes,postgres-copy,witness}.ts',
     'src/stores/sqlite/{file-watch,memory-watch,shared-file,sqlite-copy,sqlite-witness}.ts',
     'src/stores/folder/folder-copy.ts',
     'src/world/turns.ts',

@@ -54,16 +54,19 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
     return { ...notAudited(baseline), idle: idle.idle, idleAdvice, idleUnfired };
   }
 
-  const adviceOn = (wrong: Evidence) => advise({ plan, right: baseline.evidence, wrong, passing: history.passing });
+  const adviceOn = async (wrong: Evidence) =>
+    baseline.secrets.redact(await advise({ plan, right: baseline.evidence, wrong, passing: history.passing }));
   const { counted, doubt } = await tryMutants(prepared, baseline, history);
   const survivors: Survivor[] = [];
-  for (const { description, evidence, unfired } of counted.filter(({ record }) => record.outcome === 'passed'))
-    survivors.push({
-      description,
-      effects: effectsOf(differencesFrom(prepared, baseline.evidence, evidence)),
-      unfired,
-      advice: await adviceOn(evidence),
-    });
+  for (const { description, evidence, unfired, secrets } of counted.filter(({ record }) => record.outcome === 'passed'))
+    survivors.push(
+      secrets.redact({
+        description,
+        effects: effectsOf(baseline.secrets.redact(differencesFrom(prepared, baseline.evidence, evidence))),
+        unfired,
+        advice: await adviceOn(evidence),
+      }),
+    );
 
   const audit = { ...idle, mutants: counted.length, survivors, notAudited: idle.notAudited ?? doubt };
   if (idle.idle !== 'survived') return audit;
@@ -95,12 +98,12 @@ function isCaught({ outcome, findings }: RunRecord, accidents: readonly FindingK
 /** The baseline, or why there is none. */
 async function replay(plan: Prepared, { passing: [original], absence }: History): Promise<Baseline | string> {
   if (!original) return absence;
-  const { record, evidence, unfired, tools } = await drive(plan, movesOf(original, plan), original);
+  const driven = await drive(plan, movesOf(original, plan), original);
+  const { record, unfired } = driven;
   const subject = `The calls of run ${original.number}`;
   if (refusalIn(record)) return `${subject} cannot be made again. ${refusalIn(record)}`;
   if (unfired) return `${subject} now leave a fault unfired. Run it again.`;
-  if (record.outcome === 'passed' && record.endState === original.endState)
-    return { record, evidence, unfired, tools, original };
+  if (record.outcome === 'passed' && record.endState === original.endState) return { ...driven, original };
   if (JSON.stringify([original.calls, original.reply]).includes(REDACTED))
     return `${subject} cannot be made again, since a credential was redacted from them.`;
   if (record.outcome !== 'passed') return `${subject} do not pass it by themselves: ${record.findings[0]?.text}`;

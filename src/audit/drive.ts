@@ -6,6 +6,7 @@ import type { Plan } from '../runner/plan';
 import { playOnce } from '../runner/play-once';
 import type { Prepared } from '../runner/prepare';
 import type { Run } from '../runner/spec';
+import type { Secrets } from '../text/secrets';
 import { isRunFolder, pairWords, replaceWords } from '../text/words';
 import { runsRealCode } from '../world/blueprint';
 import type { Engine } from '../world/engine';
@@ -22,6 +23,7 @@ import { ToolAnswers } from './tool-answers';
 export interface Driven {
   record: RunRecord;
   evidence: Evidence;
+  secrets: Secrets;
   /** Jest would fail it for a fault that it left unfired. */
   unfired: boolean;
   /** The world's, and any that the app has offered. */
@@ -142,11 +144,17 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
     },
     blueprint: { ...blueprint, isInvented: true, faults: blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 })) },
   };
-  const { record, evidence, log } = await playOnce(
+  const { record, evidence, log, secrets } = await playOnce(
     withoutModels,
     original?.number ?? 1,
     () => model ?? new ToolAnswers(original),
   );
   const unfired = log.some((entry) => entry.kind === 'finished' && entry.unfired.length > 0);
-  return { record, evidence, unfired, tools: log.find((entry) => entry.kind === 'closed')?.offered ?? blueprint.tools };
+  return {
+    record,
+    evidence,
+    secrets,
+    unfired,
+    tools: log.find((entry) => entry.kind === 'closed')?.offered ?? blueprint.tools,
+  };
 }

@@ -67,7 +67,7 @@ async function makeCalls(place: string, engine: Engine, calls: readonly unknown[
     if (record.status !== 'ok') {
       throw new UsageError(
         `${place}[${index}]: the reference call ${oneLine(name)} ${print(record.args)} did not succeed. ` +
-          `Correct it or the starting state. Its error: ${record.error}`,
+          `Correct it or the starting state. Its error: ${engine.secrets.redact(record).error}`,
       );
     }
   }

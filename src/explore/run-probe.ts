@@ -43,7 +43,7 @@ export async function runProbe(subject: Subject, probe: Probe): Promise<Probed> 
     const replay = new ReplaySource(stored.exchanges, { mask, secrets, signal, renaming, calls, absence: '' });
     return new ResumingSource(replay, live, () => callsProbed(plan, probe, calls()).length > 0);
   };
-  const { record, evidence, log } = await playOnce(plan, passing[0].number, source);
+  const { record, evidence, log, secrets } = await playOnce(plan, passing[0].number, source);
   const repeats = new Repeats(plan.blueprint, () => evidence);
   // A run that crashed or was cut off has not been checked, and what it wrote stands all the same.
   if (!log.some(({ kind }) => kind === 'finished'))
@@ -53,11 +53,11 @@ export async function runProbe(subject: Subject, probe: Probe): Promise<Probed> 
   // The recording took another path than the run in the results, and has cost nothing.
   if (stored && trial.reason === NEVER_REACHED && record.traffic.every(({ source }) => source !== 'live'))
     return runProbe({ ...subject, stored: undefined }, probe);
-  return {
+  return secrets.redact({
     ...trial,
     requests: record.traffic.map(({ source, usage, cost, error }) => ({ source, usage, cost, error })),
     suggestion: trial.harm && (await suggestScenario({ plan, probe, harm: trial.harm, evidence, passing })),
-  };
+  });
 }
 
 /** Not from a run that failed, or whose conversation the provider held and may have forgotten. */

@@ -8,6 +8,7 @@ import type { StoredRun } from '../model/recording/tape';
 import type { RunRecord } from '../results/record';
 import { shareTexts } from '../results/share-texts';
 import { messageOf } from '../text/message-of';
+import type { Secrets } from '../text/secrets';
 import type { Warning } from '../text/warning';
 import { openStores } from '../world/current-world';
 import type { Evidence } from '../world/evidence';
@@ -38,6 +39,8 @@ export interface Played {
   readonly advice: Warning[];
   readonly log: RunLog;
   readonly evidence: Evidence;
+  /** For any output that is made from `log` or `evidence`, which have the real values. */
+  readonly secrets: Secrets;
   /** It has used a host or a program that its world allows. */
   readonly hasUsedDeclared: boolean;
   /** Adds to its log, and gives the run as it is then assessed. */
@@ -113,6 +116,7 @@ export class SingleRun {
       advice,
       log,
       evidence,
+      secrets,
       hasUsedDeclared: parts.engine.guard.hasUsedDeclared,
       with: (entry) => (log.push(entry), this.assessed(facts, evidence)),
       store: () => storedRunOf(parts, record),

@@ -7,7 +7,7 @@ import { Scope, type RunScope } from '../scope/run-scope';
 import { messageOf } from '../text/message-of';
 import { oneLine } from '../text/one-line';
 import { realNow } from '../text/real-now';
-import { Secrets } from '../text/secrets';
+import type { Secrets } from '../text/secrets';
 import { logged, type Attempt, type Ending, type LoggedCall } from './attempt';
 import type { Blueprint } from './blueprint';
 import type { WorldEvent } from './events';
@@ -19,7 +19,7 @@ import { refusal, refuse } from './refusal';
 import { RuleChecker } from './rules/rule-checker';
 import { WorldData } from './state/world-data';
 import { WriteLog } from './state/write-log';
-import { isSuppliedBy } from './supplied';
+import { secretsFor } from './supplied';
 import { validate } from './tools/admit';
 import { carryOut } from './tools/carry-out';
 import { noSuchTool, type CompiledTool } from './tools/compile-tools';
@@ -74,7 +74,7 @@ export class Engine {
 
   readonly data: WorldData;
   readonly guard: WorldGuard;
-  readonly secrets = new Secrets((value) => isSuppliedBy(this.blueprint, value));
+  readonly secrets: Secrets;
   /** Settles once what the world had open has been closed, to the errors of what could not be. */
   released: Promise<unknown[]> | undefined;
 
@@ -104,6 +104,7 @@ export class Engine {
     this.faults = new FaultSchedule(blueprint.faults);
     this.ids = new IdSource(blueprint.seed);
     this.rules = new RuleChecker(blueprint.rules, blueprint.invariants, blueprint.names, scope);
+    this.secrets = secretsFor(blueprint);
     this.guard = new WorldGuard(this);
     this.onClose(() => gate().settleChildren(this.guard));
     // A new list each time, since each call keeps the one that it was made under.

@@ -1,4 +1,5 @@
 import { types } from 'node:util';
+import { Secrets } from '../text/secrets';
 import type { Blueprint } from './blueprint';
 
 const texts = new WeakMap<object, string>();
@@ -15,7 +16,10 @@ function textOf(value: unknown): string {
 }
 
 /** Whether the test's own author wrote this value, so that it is test data whatever its field is called. A store's may be real. */
-export function isSuppliedBy({ start, stores, supplied = [] }: Blueprint, value: string): boolean {
+function isSuppliedBy({ start, stores, supplied = [] }: Blueprint, value: string): boolean {
   const state = Object.entries(start).flatMap(([name, part]) => (stores.has(name) ? [] : [part]));
   return [...supplied, ...state].some((part) => textOf(part).includes(value));
 }
+
+/** What redacts the outputs of this world's runs. */
+export const secretsFor = (blueprint: Blueprint) => new Secrets((value) => isSuppliedBy(blueprint, value));
