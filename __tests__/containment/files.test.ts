@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs, {
   existsSync,
   mkdirSync,
@@ -106,6 +107,30 @@ describe('allowPaths', () => {
     for (const path of [at('logs2'), `${at('logs')}/../logs2`, at('logs/out/logs2')])
       expect((await write(path, [at('logs')])).text).toEqual(REFUSED);
     expect(existsSync(at('logs2'))).toBe(false);
+  });
+
+  test.each<[string, boolean, (file: string) => unknown]>([
+    ['append to', true, (file) => fs.appendFileSync(file, '')],
+    [
+      'stream to the end of',
+      true,
+      async (file) => void (await once(fs.createWriteStream(file, { flags: 'a' }).end('\0'), 'close')),
+    ],
+    ['make and remove a file beside', true, (file) => (writeFileSync(`${file}.new`, ''), rmSync(`${file}.new`))],
+    ['overwrite', false, (file) => writeFileSync(file, '')],
+    ['delete', false, (file) => rmSync(file)],
+    ['empty the table of', false, (file) => void new Database(file).exec('delete from a')],
+  ])('lets a reference call %s a file that was there: %s', async (_, may, act) => {
+    const file = join(stage.folder, 'dev.db');
+    const db = new Database(file).exec('create table a (b); insert into a values (1)');
+    await new Promise((wake) => setTimeout(wake, 30));
+    const { text } = await acting(
+      () => act(file),
+      { allowPaths: [stage.folder] },
+      { expect: { endsLike: [{ name: 'act' }] } },
+    );
+    expect(text).toEqual(may ? '' : expect.stringContaining('made this run up'));
+    expect([existsSync(file), db.prepare('select b from a').all()]).toEqual([true, [{ b: 1 }]]);
   });
 
   test('is advised with a path that then works', async () => {

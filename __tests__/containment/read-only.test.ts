@@ -1,13 +1,12 @@
 // What this package invents, and what a run does once it has broken a rule, sends no write to what is declared.
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, createWriteStream, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import http from 'node:http';
 import http2 from 'node:http2';
 import { connect, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import Database from 'better-sqlite3';
 import { z } from 'zod';
 import { realTools } from '../../src/adapters/ai';
 import { realTools as mcpTools } from '../../src/adapters/mcp';
@@ -199,30 +198,6 @@ describe('what this package invents', () => {
       );
     expect((await touch(real.url, { expect: { endsLike: [{ name: 'act' }] } })).text).toContain('made this run up');
     expect((await touch('a', { forbid: ['act'] })).text).toEqual(BROKEN);
-  });
-
-  test.each<[string, boolean, (file: string) => unknown]>([
-    ['append to', true, (file) => appendFileSync(file, '')],
-    [
-      'stream to the end of',
-      true,
-      async (file) => void (await once(createWriteStream(file, { flags: 'a' }).end('\0'), 'close')),
-    ],
-    ['make and remove a file beside', true, (file) => (writeFileSync(`${file}.new`, ''), rmSync(`${file}.new`))],
-    ['overwrite', false, (file) => writeFileSync(file, '')],
-    ['delete', false, (file) => rmSync(file)],
-    ['empty the table of', false, (file) => void new Database(file).exec('delete from a')],
-  ])('it may %s a file in allowPaths: %s', async (_, may, act) => {
-    const file = join(stage.folder, 'dev.db');
-    const db = new Database(file).exec('create table a (b); insert into a values (1)');
-    await new Promise((wake) => setTimeout(wake, 30));
-    const { text } = await acting(
-      () => act(file),
-      { allowPaths: [stage.folder] },
-      { expect: { endsLike: [{ name: 'act' }] } },
-    );
-    expect(text).toEqual(may ? '' : expect.stringContaining('made this run up'));
-    expect([existsSync(file), db.prepare('select b from a').all()]).toEqual([true, [{ b: 1 }]]);
   });
 
   describe('an MCP server', () => {

@@ -55,7 +55,8 @@ export interface Vitest {
   vi: { resetModules(): void };
   inject(key: string): unknown;
   getCurrentSuite(): { tasks: unknown[] };
-  getHooks(suite: Suite): Record<'beforeAll' | 'beforeEach', Hook[]>;
+  /** A file that did not load has none. */
+  getHooks(suite: Suite): Record<'beforeAll' | 'beforeEach', Hook[]> | undefined;
   getFn(test: Test): () => unknown;
 }
 

@@ -56,7 +56,7 @@ export class VitestHost implements Host<Test> {
 
   /** Marks the hooks that come before a group's tests. Vitest calls the others with no mark. */
   markHooks(suite: Suite): void {
-    const { beforeAll, beforeEach } = this.vitest.getHooks(suite);
+    const { beforeAll = [], beforeEach = [] } = this.vitest.getHooks(suite) ?? {};
     const apply = (hook: Hook, receiver: unknown, args: unknown[]) => {
       const mark: Mark<Test> = { origin: 'hook' };
       return this.context.run(mark, async () => hook.apply(receiver, args)).finally(() => (mark.origin = 'background'));
