@@ -342,7 +342,8 @@ describe('a recording', () => {
 
   test("with a new record's random key, it replays from two runs, and one gets that advice", async () => {
     const answer = (_: Request, { state }: any) => {
-      const id = `re${crypto.randomUUID().replaceAll('-', '')}`;
+      // Letters only, since a run of digits may by chance be read as a time or as the amount.
+      const id = `re${crypto.randomUUID().replace(/[\d-]/g, (char) => 'ghijklmopq'[Number(char)] ?? '')}`;
       return Response.json((state.refunds[id] = { id }));
     };
     const world = wholeApp({ stores: { pay: payments({ state: { refunds: {} }, answer }) } });
