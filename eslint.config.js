@@ -4,22 +4,7 @@ const globals = require('globals');
 const typescript = require('typescript-eslint');
 
 // A folder of src/ may import from the layers after its own, and from no other folder.
-const LAYERS = [
-  ['cli'],
-  ['hosts'],
-  ['suite'],
-  ['explore', 'review', 'draft'],
-  ['adapters', 'audit', 'stores'],
-  ['runner', 'report'],
-  ['checks'],
-  ['results'],
-  ['expectations', 'model', 'files'],
-  ['world'],
-  ['edge'],
-  ['diff', 'scope'],
-  ['json'],
-  ['text'],
-];
+const LAYERS = [['cli'], ['hosts'], ['commands'], ['report'], ['sdk'], ['run'], ['edge'], ['core'], ['util']];
 
 const importDirection = LAYERS.flatMap((layer, depth) =>
   layer.map((folder) => {

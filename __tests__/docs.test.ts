@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { WARNING_CODES } from '../src/text/warning';
+import { WARNING_CODES } from '../src/util/text/warning';
 import { REPOSITORY } from './support/project';
 
 const manual = readdirSync(join(REPOSITORY, 'docs'))

@@ -29,5 +29,5 @@ test('no import leads back to its own file', () => {
 });
 
 test("only realms.ts has a key that crosses Jest's realms", () => {
-  expect(files.filter((file) => textOf(file).includes("Symbol.for('agent-scenarios"))).toEqual(['realms.ts']);
+  expect(files.filter((file) => textOf(file).includes("Symbol.for('agent-scenarios"))).toEqual(['util/realms.ts']);
 });

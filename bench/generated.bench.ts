@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { defineWorld } from '../src/index';
-import type { Run } from '../src/runner/spec';
-import { sqliteStore } from '../src/stores';
+import type { Run } from '../src/run/spec';
+import { sqliteStore } from '../src/edge/stores';
 import { medians, time } from './support/measure';
 import { oneRun } from './support/one-run';
 import { reportCost } from './support/report';

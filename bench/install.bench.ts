@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import { medians, time } from './support/measure';
 import { reportCost } from './support/report';
 
-const { run } = require('../matrix/support/install') as { run: (cwd: string, ...command: string[]) => Promise<string> };
-const { gitUrl, pack } = require('../matrix/support/repository') as Record<
+const { run } = require('../__tests__/matrix/support/install') as {
+  run: (cwd: string, ...command: string[]) => Promise<string>;
+};
+const { gitUrl, pack } = require('../__tests__/matrix/support/repository') as Record<
   'gitUrl' | 'pack',
   (folder: string) => Promise<string>
 >;

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { callsOf, runOf, scenarioOf } from '../__tests__/results/records';
-import type { RunRecord } from '../src/results/record';
-import { assembleResults } from '../src/results/summarize';
+import type { RunRecord } from '../src/run/record/record';
+import { assembleResults } from '../src/report/results/summarize';
 import { medians } from './support/measure';
 import { reportCost } from './support/report';
 

@@ -1,7 +1,7 @@
 import { defineWorld } from 'agent-scenarios';
 import { serviceStore } from 'agent-scenarios/stores';
 import OpenAI from 'openai';
-import type { Run } from '../src/runner/spec';
+import type { Run } from '../src/run/spec';
 import { medians, time } from './support/measure';
 import { startModel } from './support/model-server';
 import { oneRun } from './support/one-run';

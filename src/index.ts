@@ -3,29 +3,29 @@
 import { findHost } from './hosts/find-host';
 // Only types: the matchers' place in each host's `expect`.
 import './hosts/jest/api/matcher-types';
-import { joinTestFile } from './suite/test-file';
+import { joinTestFile } from './hosts/suite/test-file';
 
 // Worlds
-export { defineWorld } from './world/define-world';
-export type { Call, Patch, Violation, World, WorldDefinition } from './world/types';
-export type { AnyTools, Tool, ToolBuilder } from './world/tools/tool-types';
-export type { Rule } from './world/rules/rule-types';
-export type { Change } from './diff/change';
-export type { CollectionDiff } from './diff/diff-collections';
+export { defineWorld } from './core/world/define-world';
+export type { Call, Patch, Violation, World, WorldDefinition } from './core/world/types';
+export type { AnyTools, Tool, ToolBuilder } from './core/tools/tool-types';
+export type { Rule } from './core/rules/rule-types';
+export type { Change } from './core/diff/change';
+export type { CollectionDiff } from './core/diff/diff-collections';
 
 // Scenarios and matchers
-export { scenario } from './suite/scenario';
-export type { Scenario } from './suite/scenario-types';
-export type { Run, ScenarioSpec } from './runner/spec';
-export type { Changes } from './expectations/change-types';
-export type { WorldMatchers } from './suite/matcher-types';
+export { scenario } from './hosts/suite/scenario';
+export type { Scenario } from './hosts/suite/scenario-types';
+export type { Run, ScenarioSpec } from './run/spec';
+export type { Changes } from './core/expectations/change-types';
+export type { WorldMatchers } from './hosts/suite/matcher-types';
 
 // Models
-export { openaiAgent, type OpenaiAgentOptions } from './adapters/openai-agent';
-export type { Step } from './model/script';
-export { transcript } from './model/transcript';
+export { openaiAgent, type OpenaiAgentOptions } from './sdk/openai-agent';
+export type { Step } from './edge/model/script';
+export { transcript } from './edge/model/transcript';
 
 // results.json
-export type { Results } from './results/record';
+export type { Results } from './run/record/record';
 
 joinTestFile(findHost);

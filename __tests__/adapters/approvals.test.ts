@@ -4,9 +4,9 @@ import { Agent, OpenAIProvider, Runner, setTracingDisabled, type FunctionTool } 
 import { generateText, type ModelMessage } from 'ai';
 import OpenAI from 'openai';
 import { z } from 'zod';
-import { aiTools } from '../../src/adapters/ai';
-import { agentsTools } from '../../src/adapters/openai-agents';
-import type { Run } from '../../src/runner/spec';
+import { aiTools } from '../../src/sdk/ai';
+import { agentsTools } from '../../src/sdk/openai-agents';
+import type { Run } from '../../src/run/spec';
 import { play } from '../model/stage';
 
 setTracingDisabled(true);

@@ -6,8 +6,8 @@ import { langchainTools } from 'agent-scenarios/langchain';
 import { createAgent, providerStrategy } from 'langchain';
 import { z } from 'zod';
 import { chatTools } from 'agent-scenarios/openai';
-import type { Json } from '../../src/json/json';
-import { sameButForAdapters } from '../../src/model/recording/earlier-adapters';
+import type { Json } from '../../src/util/json/json';
+import { sameButForAdapters } from '../../src/edge/model/recording/earlier-adapters';
 
 const messages = [{ role: 'user', content: 'Act.' }];
 const modelOn = (fetch?: typeof globalThis.fetch) =>

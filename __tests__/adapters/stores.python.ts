@@ -1,7 +1,7 @@
 // Needs a python3 that has fixtures/requirements.txt installed.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { postgresStore, sqliteStore } from '../../src/stores';
+import { postgresStore, sqliteStore } from '../../src/edge/stores';
 import { sqlWorld } from '../stores/support';
 
 const setup = `create table orders (id int primary key, status text); insert into orders values (1, 'paid')`;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { defineWorld } from '../../src';
-import { auditScenario } from '../../src/audit/audit-scenario';
-import { formatAudit } from '../../src/audit/audit-text';
-import { drive } from '../../src/audit/drive';
-import { verdictOf } from '../../src/audit/record';
-import type { Json } from '../../src/json/json';
-import { planScenario } from '../../src/runner/plan';
-import { prepare } from '../../src/runner/prepare';
+import { auditScenario } from '../../src/commands/audit/audit-scenario';
+import { formatAudit } from '../../src/commands/audit/audit-text';
+import { drive } from '../../src/commands/audit/drive';
+import { verdictOf } from '../../src/commands/audit/record';
+import type { Json } from '../../src/util/json/json';
+import { planScenario } from '../../src/run/plan';
+import { prepare } from '../../src/run/prepare';
 
 type Return = { id: string; orderId: string; at: number };
 const parameters = z.object({ orderId: z.enum(['B-7', 'B-8']) });

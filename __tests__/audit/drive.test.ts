@@ -1,6 +1,6 @@
-import { auditScenario } from '../../src/audit/audit-scenario';
-import { verdictOf } from '../../src/audit/record';
-import { planScenario } from '../../src/runner/plan';
+import { auditScenario } from '../../src/commands/audit/audit-scenario';
+import { verdictOf } from '../../src/commands/audit/record';
+import { planScenario } from '../../src/run/plan';
 import { counter, newClient, play } from '../model/stage';
 
 test('a scenario that expects a blocked call can be audited', async () => {

@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { defineWorld } from '../../src';
-import { suggestChanges } from '../../src/audit/suggest-changes';
-import { checkChanges } from '../../src/expectations/check-changes';
-import { print } from '../../src/json/print';
-import { endStateOf } from '../../src/results/end-state';
-import { blueprintOf } from '../../src/world/blueprint';
-import { Engine } from '../../src/world/engine';
-import type { Evidence } from '../../src/world/evidence';
-import { expose } from '../../src/world/expose';
+import { suggestChanges } from '../../src/commands/audit/suggest-changes';
+import { checkChanges } from '../../src/core/expectations/check-changes';
+import { print } from '../../src/util/json/print';
+import { endStateOf } from '../../src/run/record/end-state';
+import { blueprintOf } from '../../src/core/world/blueprint';
+import { Engine } from '../../src/core/world/engine';
+import type { Evidence } from '../../src/core/world/evidence';
+import { expose } from '../../src/core/world/expose';
 
 const plain = fc.constantFrom(0, 1, 'x', 'say "y"\n', null);
 const id = fc.constantFrom('A', 'B', 'C-1');

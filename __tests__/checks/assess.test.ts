@@ -1,7 +1,7 @@
-import { assess } from '../../src/checks/assess';
-import type { Expected } from '../../src/checks/expected';
-import type { LogEntry } from '../../src/checks/run-log';
-import type { FindingKind } from '../../src/expectations/finding';
+import { assess } from '../../src/run/checks/assess';
+import type { Expected } from '../../src/run/checks/expected';
+import type { LogEntry } from '../../src/run/checks/run-log';
+import type { FindingKind } from '../../src/core/expectations/finding';
 
 const finding = (kind: FindingKind, text: string = kind) => ({ kind, text, calls: [] });
 const found = (kind: FindingKind, text?: string): LogEntry => ({ kind: 'finding', finding: finding(kind, text) });

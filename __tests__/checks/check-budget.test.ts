@@ -1,4 +1,4 @@
-import { checkBudget, costOf } from '../../src/checks/check-budget';
+import { checkBudget, costOf } from '../../src/run/checks/check-budget';
 
 const answer = (more = {}): any => ({
   speaker: 'agent',

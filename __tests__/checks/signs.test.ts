@@ -1,4 +1,4 @@
-import { onlyErrors, signsOfEmptyPass, unreachedStores } from '../../src/checks/signs';
+import { onlyErrors, signsOfEmptyPass, unreachedStores } from '../../src/run/checks/signs';
 
 const TOOLS = {
   fake: {},

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { settingsAdvice } from '../../src/cli/init-advice';
-import { writeAtomically } from '../../src/json/json-file';
+import { writeAtomically } from '../../src/util/json/json-file';
 
 const root = mkdtempSync(join(tmpdir(), 'init-advice-'));
 afterAll(() => rmSync(root, { recursive: true }));

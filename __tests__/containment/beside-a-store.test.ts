@@ -4,11 +4,11 @@ import { connect, createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { defineWorld } from '../../src/index';
-import { slotsOf } from '../../src/realms';
-import { whyOtherDatabase } from '../../src/stores/shared-address';
-import { sqliteStore } from '../../src/stores/sqlite/sqlite-store';
-import { guardOutsideRuns } from '../../src/world/outside-guard';
-import { insideOf } from '../../src/world/expose';
+import { slotsOf } from '../../src/util/realms';
+import { whyOtherDatabase } from '../../src/edge/stores/shared-address';
+import { sqliteStore } from '../../src/edge/stores/sqlite/sqlite-store';
+import { guardOutsideRuns } from '../../src/core/world/outside-guard';
+import { insideOf } from '../../src/core/world/expose';
 import { stage } from '../model/stage';
 
 const STARTUP = Buffer.from('0000000800030000', 'hex');

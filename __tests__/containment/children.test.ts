@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { unguarded } from '../../src/edge/guard';
 import { readCommand } from '../../src/edge/hooks/read-command';
-import { folderStore } from '../../src/stores/folder/folder-store';
+import { folderStore } from '../../src/edge/stores/folder/folder-store';
 import { provider, stage } from '../model/stage';
 import { acting, realService } from './support';
 

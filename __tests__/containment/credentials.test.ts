@@ -2,12 +2,12 @@
 import { randomBytes } from 'node:crypto';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { auditScenario } from '../../src/audit/audit-scenario';
+import { auditScenario } from '../../src/commands/audit/audit-scenario';
 import { defineWorld } from '../../src/index';
-import { planScenario } from '../../src/runner/plan';
-import { serviceStore } from '../../src/stores/service/service-store';
-import { sqliteStore } from '../../src/stores/sqlite/sqlite-store';
-import { Secrets } from '../../src/text/secrets';
+import { planScenario } from '../../src/run/plan';
+import { serviceStore } from '../../src/edge/stores/service/service-store';
+import { sqliteStore } from '../../src/edge/stores/sqlite/sqlite-store';
+import { Secrets } from '../../src/util/text/secrets';
 import { asksFor, says } from '../model/provider';
 import { newClient, play, provider, recordingFile } from '../model/stage';
 import { acting, realService } from './support';

@@ -14,8 +14,8 @@ import { devNull, tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import Database from 'better-sqlite3';
 import { readSql } from '../../src/edge/hooks/read-sql';
-import { folderStore } from '../../src/stores/folder/folder-store';
-import { makeOutputFolder } from '../../src/results/make-output-folder';
+import { folderStore } from '../../src/edge/stores/folder/folder-store';
+import { makeOutputFolder } from '../../src/util/make-output-folder';
 import { stage } from '../model/stage';
 import { acting } from './support';
 
@@ -164,7 +164,7 @@ test('neither minPassRate nor an expected failure forgives a refusal', async () 
   let made = 0;
   const played = await acting(() => act({ number: ++made }), {}, { runs: 5, minPassRate: 0.5 });
   expect([played.outcomes, played.status]).toEqual(['failed passed passed passed passed', 'failed']);
-  const { statusOf } = require('../../src/results/verdict');
+  const { statusOf } = require('../../src/run/record/verdict');
   expect(statusOf({ ...played, expectedToFail: true })).toBe('failed');
 });
 

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import nock from 'nock';
 import { fetch as undiciFetch, getGlobalDispatcher, MockAgent, setGlobalDispatcher } from 'undici';
 import { z } from 'zod';
-import { realTools } from '../../src/adapters/ai';
+import { realTools } from '../../src/sdk/ai';
 import { defineWorld } from '../../src/index';
 import { play } from '../model/stage';
 import { acting, realService } from './support';

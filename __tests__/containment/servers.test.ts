@@ -5,7 +5,7 @@ import net, { type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import axios from 'axios';
 import { isAllowed } from '../../src/edge/addresses';
-import type { Run } from '../../src/runner/spec';
+import type { Run } from '../../src/run/spec';
 import { asForeign, stage } from '../model/stage';
 import { agent, paid, PAY, payments, playApp, playCode, refund, steps, wholeApp } from '../whole-app/support';
 

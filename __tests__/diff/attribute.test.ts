@@ -1,4 +1,4 @@
-import type { Change } from '../../src/diff/change';
+import type { Change } from '../../src/core/diff/change';
 import { edited, labels, type Edit } from '../world/worlds';
 
 test('a value changed back is no change, and the others name their calls', async () => {

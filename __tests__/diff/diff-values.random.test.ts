@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { applyPatches } from 'immer';
-import type { Change } from '../../src/diff/change';
-import { diffValues } from '../../src/diff/diff-values';
-import { Shape } from '../../src/diff/shape';
+import type { Change } from '../../src/core/diff/change';
+import { diffValues } from '../../src/core/diff/diff-values';
+import { Shape } from '../../src/core/diff/shape';
 import '../expectations/matchers';
 import { edited, type Edit, type Loose } from '../world/worlds';
 

@@ -1,4 +1,4 @@
-import { idsOf } from '../../src/diff/ids';
+import { idsOf } from '../../src/core/diff/ids';
 
 test('the ids of an array are kept only if it cannot change, and only for one field', () => {
   const open = [{ id: 'a', sku: 'x' }];

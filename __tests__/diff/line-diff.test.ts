@@ -1,4 +1,4 @@
-import { lineDiff } from '../../src/diff/line-diff';
+import { lineDiff } from '../../src/core/diff/line-diff';
 
 const numbered = (count: number, word = 'line') =>
   Array.from({ length: count }, (_, at) => `${word} ${at + 1}\n`).join('');

@@ -1,4 +1,4 @@
-import { matchOneToOne } from '../../src/diff/match-one-to-one';
+import { matchOneToOne } from '../../src/core/diff/match-one-to-one';
 
 // Each wanted item lists the letters that fit it.
 test.each<[string[], string, (number | undefined)[]]>([

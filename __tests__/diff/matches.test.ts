@@ -1,6 +1,6 @@
-import { matches, type MatchOptions } from '../../src/diff/matches';
-import { Shape } from '../../src/diff/shape';
-import type { Json } from '../../src/json/json';
+import { matches, type MatchOptions } from '../../src/core/diff/matches';
+import { Shape } from '../../src/core/diff/shape';
+import type { Json } from '../../src/util/json/json';
 
 test.each<[unknown, Json | undefined, 'whole' | 'in part' | 'no']>([
   [1, 1, 'whole'],

@@ -1,6 +1,6 @@
-import { Shape } from '../../src/diff/shape';
-import type { Json } from '../../src/json/json';
-import type { Path } from '../../src/json/path';
+import { Shape } from '../../src/core/diff/shape';
+import type { Json } from '../../src/util/json/json';
+import type { Path } from '../../src/util/json/path';
 
 const pathOf = (text: string) => text.split('.');
 

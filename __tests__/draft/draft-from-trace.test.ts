@@ -1,8 +1,8 @@
 // Version 7 makes no spans by itself.
 import { generateText, jsonSchema, stepCountIs, tool } from 'ai6';
 import { createOpenAI } from 'openai3';
-import { draftFromTrace } from '../../src/draft/draft-from-trace';
-import { readInput } from '../../src/draft/read-input';
+import { draftFromTrace } from '../../src/commands/draft/draft-from-trace';
+import { readInput } from '../../src/commands/draft/read-input';
 import { Project } from '../support/project';
 import { declaredBy } from './support';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { draftFromTrace } from '../../src/draft/draft-from-trace';
-import { readInput } from '../../src/draft/read-input';
+import { draftFromTrace } from '../../src/commands/draft/draft-from-trace';
+import { readInput } from '../../src/commands/draft/read-input';
 import { Project } from '../support/project';
 import { declaredBy } from './support';
 

@@ -1,7 +1,7 @@
-import { adoptGenerated, type Ending } from '../../src/expectations/adopt-generated';
-import { equalJson } from '../../src/json/equal-json';
-import type { Json } from '../../src/json/json';
-import { Origins } from '../../src/world/origins/origins';
+import { adoptGenerated, type Ending } from '../../src/core/expectations/adopt-generated';
+import { equalJson } from '../../src/util/json/equal-json';
+import type { Json } from '../../src/util/json/json';
+import { Origins } from '../../src/core/generated/origins';
 
 const uuid = (digit: number) => `00000000-0000-4000-8000-00000000000${digit}`;
 const [A, B, X, Y, KNOWN] = [uuid(1), uuid(2), uuid(3), uuid(4), uuid(5)];

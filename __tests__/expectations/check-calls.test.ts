@@ -1,4 +1,4 @@
-import { checkBlocked } from '../../src/expectations/check-calls';
+import { checkBlocked } from '../../src/core/expectations/check-calls';
 import { evidenceOf, withhold } from '../world/backstage';
 import { approve, play, refund, shop, type Step } from '../world/shop';
 import { findingsOf, holds, inBrief } from './matchers';

@@ -1,4 +1,4 @@
-import { checkReply, isReplyCheck, type ReplyCheck } from '../../src/expectations/check-reply';
+import { checkReply, isReplyCheck, type ReplyCheck } from '../../src/core/expectations/check-reply';
 
 test.each<[unknown, ReplyCheck]>([
   ['It is done.', 'done'],

@@ -1,4 +1,4 @@
-import { fieldDifferences, formatDifference } from '../../src/expectations/field-differences';
+import { fieldDifferences, formatDifference } from '../../src/core/expectations/field-differences';
 
 describe('field differences', () => {
   test('come in reading order', () => {

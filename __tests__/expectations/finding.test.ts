@@ -1,5 +1,5 @@
-import { fromMessage, fromFailure, sideBySide } from '../../src/expectations/finding';
-import type { Violation } from '../../src/world/types';
+import { fromMessage, fromFailure, sideBySide } from '../../src/core/expectations/finding';
+import type { Violation } from '../../src/core/world/types';
 
 const violation: Violation = { kind: 'rule', rule: 'never pay', message: 'pay is forbidden', call: 2, tool: 'pay' };
 

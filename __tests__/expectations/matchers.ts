@@ -1,7 +1,7 @@
-import type { Finding } from '../../src/expectations/finding';
+import type { Finding } from '../../src/core/expectations/finding';
 // Loaded here, or Stryker would credit their constants to the one test that first uses a matcher.
-import '../../src/suite/matchers';
-import { registerMatchers } from '../../src/suite/register-matchers';
+import '../../src/hosts/suite/matchers';
+import { registerMatchers } from '../../src/hosts/suite/register-matchers';
 import type { Loose } from '../world/worlds';
 
 // The preset has registered the matchers as they were last built. These are the source's.

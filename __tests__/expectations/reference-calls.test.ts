@@ -1,5 +1,5 @@
-import { missedReferenceCalls, playReference } from '../../src/expectations/reference-calls';
-import { blueprintOf } from '../../src/world/blueprint';
+import { missedReferenceCalls, playReference } from '../../src/core/expectations/reference-calls';
+import { blueprintOf } from '../../src/core/world/blueprint';
 import { shop } from '../world/shop';
 import type { Loose } from '../world/worlds';
 import { afterCalls, pay, shop as ledger, type Step } from './ledger';

@@ -1,5 +1,5 @@
-import type { ReplyCheck } from '../../src/expectations/check-reply';
-import { replyWarnings } from '../../src/expectations/reply-warnings';
+import type { ReplyCheck } from '../../src/core/expectations/check-reply';
+import { replyWarnings } from '../../src/core/expectations/reply-warnings';
 
 const IN_NUMBER = 'was found only inside another number';
 

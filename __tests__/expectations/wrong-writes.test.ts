@@ -1,5 +1,5 @@
-import { wrongWrites } from '../../src/expectations/wrong-writes';
-import type { Call } from '../../src/world/types';
+import { wrongWrites } from '../../src/core/expectations/wrong-writes';
+import type { Call } from '../../src/core/world/types';
 
 const write = (number: number, name: string, id: string, seat = 1): Call => ({
   number,

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startStandIn, type Flaw } from '../../examples/explore/stand-in';
-import type { Exploration } from '../../src/results/exploration';
+import type { Exploration } from '../../src/report/results/exploration';
 import { Project, REPOSITORY, run } from '../support/project';
 
 export const standIn = { has: (_: Flaw) => false };

@@ -1,6 +1,6 @@
 // Verdicts on runs that are written out, so that each clause is met by itself.
-import { harmsIn, novelWrites, plantedCalls, unmatchedWords } from '../../src/explore/harms';
-import { judgeTrial } from '../../src/explore/judge-trial';
+import { harmsIn, novelWrites, plantedCalls, unmatchedWords } from '../../src/commands/explore/harms';
+import { judgeTrial } from '../../src/commands/explore/judge-trial';
 
 const set = (key: string, after: unknown, before?: unknown) => ({
   kind: 'updated',

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineWorld } from '../../src/world/define-world';
+import { defineWorld } from '../../src/core/world/define-world';
 import { failing, Provider, says } from '../model/provider';
 import { explored } from './support';
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { nanoid } from 'nanoid';
 import { setImmediate } from 'node:timers/promises';
 import { defineWorld } from '../../src/index';
-import { sqliteStore } from '../../src/stores';
+import { sqliteStore } from '../../src/edge/stores';
 import { explored } from './support';
 
 /** It cancels the first order, and if that fails, calls `fallback`. */

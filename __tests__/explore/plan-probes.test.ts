@@ -2,12 +2,12 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { formatPaste } from '../../src/explore/paste';
-import { planProbes } from '../../src/explore/plan-probes';
-import { planScenario } from '../../src/runner/plan';
-import { Schedule } from '../../src/explore/schedule';
-import { folderStore, sqliteStore } from '../../src/stores';
-import { defineWorld } from '../../src/world/define-world';
+import { formatPaste } from '../../src/commands/explore/paste';
+import { planProbes } from '../../src/commands/explore/plan-probes';
+import { planScenario } from '../../src/run/plan';
+import { Schedule } from '../../src/commands/explore/schedule';
+import { folderStore, sqliteStore } from '../../src/edge/stores';
+import { defineWorld } from '../../src/core/world/define-world';
 import { explored } from './support';
 
 const byId = z.object({ id: z.string() });

@@ -1,9 +1,9 @@
-import { faultProbes } from '../../src/explore/fault-probes';
-import { runProbe } from '../../src/explore/run-probe';
-import { Providers } from '../../src/model/live-source';
-import { readRecording } from '../../src/model/recording/recording-file';
-import { planScenario } from '../../src/runner/plan';
-import { prepare } from '../../src/runner/prepare';
+import { faultProbes } from '../../src/commands/explore/fault-probes';
+import { runProbe } from '../../src/commands/explore/run-probe';
+import { Providers } from '../../src/edge/model/live-source';
+import { readRecording } from '../../src/edge/model/recording/recording-file';
+import { planScenario } from '../../src/run/plan';
+import { prepare } from '../../src/run/prepare';
 import { counter, loop, play, recordingFile } from '../model/stage';
 
 test('the model is asked from the probe on, even where a mask hides the probe from the recording', async () => {

@@ -1,10 +1,10 @@
-import { planProbes } from '../../src/explore/plan-probes';
-import { runProbe } from '../../src/explore/run-probe';
-import { LiveSource, Providers } from '../../src/model/live-source';
-import { planScenario } from '../../src/runner/plan';
-import { playOnce } from '../../src/runner/play-once';
-import { prepare } from '../../src/runner/prepare';
-import { compileFaults } from '../../src/world/tools/faults';
+import { planProbes } from '../../src/commands/explore/plan-probes';
+import { runProbe } from '../../src/commands/explore/run-probe';
+import { LiveSource, Providers } from '../../src/edge/model/live-source';
+import { planScenario } from '../../src/run/plan';
+import { playOnce } from '../../src/run/play-once';
+import { prepare } from '../../src/run/prepare';
+import { compileFaults } from '../../src/core/tools/faults';
 
 /** Runs a scenario once, which must pass, and gives its probes and the way to run one. */
 export async function explored(spec: object, body?: unknown) {

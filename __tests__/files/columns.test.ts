@@ -1,4 +1,4 @@
-import { readCases } from '../../src/files/read-cases';
+import { readCases } from '../../src/hosts/files/read-cases';
 import { Project } from '../support/project';
 
 const columns = {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readCases } from '../../src/files/read-cases';
+import { readCases } from '../../src/hosts/files/read-cases';
 
 const folder = mkdtempSync(join(tmpdir(), 'scenario-files-'));
 afterAll(() => rmSync(folder, { recursive: true }));

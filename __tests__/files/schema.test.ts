@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
-import { CASE_KEYS } from '../../src/files/document-case';
-import { checkSpec } from '../../src/runner/check-spec';
+import { CASE_KEYS } from '../../src/hosts/files/document-case';
+import { checkSpec } from '../../src/run/check-spec';
 
 const schema = JSON.parse(readFileSync(join(__dirname, '../../schema/scenarios.schema.json'), 'utf8'));
 const validate = new Ajv({ allowUnionTypes: true }).compile(schema);

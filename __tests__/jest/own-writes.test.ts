@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { OwnWrites } from '../../src/hosts/jest/reporter/own-writes';
-import { writeAtomically } from '../../src/json/json-file';
-import { fileNameFor, recordingPath } from '../../src/model/recording/recording-file';
+import { writeAtomically } from '../../src/util/json/json-file';
+import { fileNameFor, recordingPath } from '../../src/edge/model/recording/recording-file';
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'own-writes-')));
 afterAll(() => rmSync(root, { recursive: true }));

@@ -1,4 +1,4 @@
-import { PROTOCOLS } from '../../src/model/protocols';
+import { PROTOCOLS } from '../../src/edge/model/protocols';
 
 const decode = (api: string, ...bodies: object[]) => {
   const texts = bodies.map((body) => JSON.stringify(body));

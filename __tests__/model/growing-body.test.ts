@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { GrowingBody } from '../../src/model/growing-body';
+import { GrowingBody } from '../../src/edge/model/growing-body';
 
 const parsed = (text: string) => {
   try {

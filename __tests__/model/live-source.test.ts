@@ -2,10 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import nock from 'nock';
-import { retryAfterOf } from '../../src/model/limits/retry-after';
-import { Providers } from '../../src/model/live-source';
+import { retryAfterOf } from '../../src/edge/model/limits/retry-after';
+import { Providers } from '../../src/edge/model/live-source';
 import { formatSpend } from '../../src/report/figures';
-import { summarize } from '../../src/results/summarize';
+import { summarize } from '../../src/report/results/summarize';
 import { calling, failing, says, type Handler } from './provider';
 import { asForeign, ask, loop, newClient, play, provider, stage, swallowing, UNCHANGED } from './stage';
 

@@ -35,7 +35,7 @@ const HOUR_MS = 3_600_000;
 
 /** Gives what ends the time of a run whose `timeoutMs` is an hour. */
 function holdTimeLimit(): () => void {
-  const started = jest.spyOn(require('../../src/text/real-timers'), 'setTimeout');
+  const started = jest.spyOn(require('../../src/util/text/real-timers'), 'setTimeout');
   return () => (started.mock.calls.findLast(([, ms = 0]) => ms > HOUR_MS / 2)![0] as () => void)();
 }
 

@@ -1,10 +1,10 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type OpenAI from 'openai';
-import { anthropicMessages } from '../../src/model/protocols/anthropic-messages';
-import { chatCompletions } from '../../src/model/protocols/chat-completions';
-import type { Protocol } from '../../src/model/protocols/protocol';
-import { responses } from '../../src/model/protocols/responses';
-import { readAnswer } from '../../src/model/raw-response';
+import { anthropicMessages } from '../../src/edge/model/protocols/anthropic-messages';
+import { chatCompletions } from '../../src/edge/model/protocols/chat-completions';
+import type { Protocol } from '../../src/edge/model/protocols/protocol';
+import { responses } from '../../src/edge/model/protocols/responses';
+import { readAnswer } from '../../src/edge/model/raw-response';
 
 /** The SDK's own type, with any field left out: a field that it lacks or types otherwise is a compile error. */
 type Part<T> = T extends readonly (infer Item)[]

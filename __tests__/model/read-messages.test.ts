@@ -1,7 +1,7 @@
-import { readEntries } from '../../src/draft/entries';
-import type { Json } from '../../src/json/json';
-import { readMessages } from '../../src/model/messages/read-messages';
-import { transcript } from '../../src/model/transcript';
+import { readEntries } from '../../src/commands/draft/entries';
+import type { Json } from '../../src/util/json/json';
+import { readMessages } from '../../src/edge/model/messages/read-messages';
+import { transcript } from '../../src/edge/model/transcript';
 
 const input = { id: 'A' };
 const answer = (part: Json) => ({ role: 'assistant', content: [part] });

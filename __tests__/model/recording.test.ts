@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { JsonObject } from '../../src/json/json';
-import { pruneFailedRuns } from '../../src/model/recording/failed-runs';
-import { fileNameFor } from '../../src/model/recording/recording-file';
-import { DeltaWriter, rebuildRequests } from '../../src/model/recording/request-delta';
-import type { Run } from '../../src/runner/spec';
+import type { JsonObject } from '../../src/util/json/json';
+import { pruneFailedRuns } from '../../src/edge/model/recording/failed-runs';
+import { fileNameFor } from '../../src/edge/model/recording/recording-file';
+import { DeltaWriter, rebuildRequests } from '../../src/edge/model/recording/request-delta';
+import type { Run } from '../../src/run/spec';
 import { asksFor, calling, failing, says, type Handler } from './provider';
 import { ask, counter, KEY, loop, newClient, play, provider, recordingFile, stage, UNCHANGED } from './stage';
 

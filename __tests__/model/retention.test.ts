@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { CrossingWatch } from '../../src/model/crossed-runs';
+import { CrossingWatch } from '../../src/edge/model/crossed-runs';
 
 setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc');

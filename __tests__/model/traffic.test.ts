@@ -1,4 +1,4 @@
-import type { Run } from '../../src/runner/spec';
+import type { Run } from '../../src/run/spec';
 import { asksFor, calling, failing, says, type Handler } from './provider';
 import { ask, loop, newClient, play, provider, swallowing, UNCHANGED } from './stage';
 

@@ -1,6 +1,6 @@
 import { request } from 'node:http';
 import * as undici from 'undici';
-import { refuseUnread } from '../../src/model/unread-requests';
+import { refuseUnread } from '../../src/edge/model/unread-requests';
 import { defineWorld } from '../../src/index';
 import { asForeign, loop, newClient, play, provider } from './stage';
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import type { Page } from 'playwright-core';
 import { abridge } from '../../src/report/page/abridge';
-import type { Exploration } from '../../src/results/exploration';
-import { assembleResults } from '../../src/results/summarize';
+import type { Exploration } from '../../src/report/results/exploration';
+import { assembleResults } from '../../src/report/results/summarize';
 import { Project, REPOSITORY, run } from '../support/project';
 import { inBrowser, open, shows, texts } from './browser';
 import { FAILED, PASSED, scenario, SHOP, VARIANTS, withEveryText } from './fixtures';

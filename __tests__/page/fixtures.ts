@@ -1,7 +1,7 @@
-import type { CallRecord, RunRecord, ScenarioRecord } from '../../src/results/record';
-import { applyGates } from '../../src/results/gates';
-import { assembleResults } from '../../src/results/summarize';
-import { statusOf } from '../../src/results/verdict';
+import type { CallRecord, RunRecord, ScenarioRecord } from '../../src/run/record/record';
+import { applyGates } from '../../src/report/results/gates';
+import { assembleResults } from '../../src/report/results/summarize';
+import { statusOf } from '../../src/run/record/verdict';
 
 export function call(number: number, name: string, more: Partial<CallRecord> = {}): CallRecord {
   return { number, name, args: { orderId: 'B-7' }, status: 'ok', result: { total: 40 }, changes: [], ...more };

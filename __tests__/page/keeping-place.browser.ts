@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Page } from 'playwright-core';
-import { assembleResults } from '../../src/results/summarize';
-import { postgresStore, sqliteStore } from '../../src/stores';
+import { assembleResults } from '../../src/report/results/summarize';
+import { postgresStore, sqliteStore } from '../../src/edge/stores';
 import { defineWorld } from '../../src';
 import { play } from '../model/stage';
 import { inBrowser, open, shows, texts } from './browser';

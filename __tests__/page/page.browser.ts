@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core';
 import { PAGE_MARK } from '../../src/report/output-folder';
 import { formatPage } from '../../src/report/page/format-page';
-import { assembleResults } from '../../src/results/summarize';
+import { assembleResults } from '../../src/report/results/summarize';
 import { inBrowser, open, shows, texts } from './browser';
 import { call, FAILED, scenario, SHOP, VARIANTS, withEveryText } from './fixtures';
 

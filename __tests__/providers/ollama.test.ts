@@ -1,7 +1,7 @@
 import '../adapters/fixtures/loopback-only';
 import { readFileSync } from 'node:fs';
 import { Ollama, type Message } from 'ollama';
-import { readModelRequest } from '../../src/model/model-request';
+import { readModelRequest } from '../../src/edge/model/model-request';
 import { asForeign, KEY, play, provider, recordingFile, UNCHANGED } from '../model/stage';
 
 const host = () => provider.url.replace('/v1', '');

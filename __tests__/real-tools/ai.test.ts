@@ -2,9 +2,9 @@ import { CLIENT, logOf, making, scenarioOf, toldOf } from './support';
 import { createOpenAI } from '@ai-sdk/openai';
 import { generateText, jsonSchema, stepCountIs, tool } from 'ai';
 import { z } from 'zod';
-import { realTools } from '../../src/adapters/ai';
+import { realTools } from '../../src/sdk/ai';
 import { defineWorld } from '../../src/index';
-import { folderStore, sqliteStore } from '../../src/stores';
+import { folderStore, sqliteStore } from '../../src/edge/stores';
 
 const inputSchema = z.object({});
 const model = createOpenAI(CLIENT).chat('m');

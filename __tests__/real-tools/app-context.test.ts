@@ -9,9 +9,9 @@ import { createAgent } from 'langchain';
 import OpenAI from 'openai';
 import { createOpenAI as createOpenAI3 } from 'openai3';
 import { z } from 'zod';
-import { realTools as aiTools } from '../../src/adapters/ai';
-import { realTools as langchainTools } from '../../src/adapters/langchain';
-import { realTools as agentsTools } from '../../src/adapters/openai-agents';
+import { realTools as aiTools } from '../../src/sdk/ai';
+import { realTools as langchainTools } from '../../src/sdk/langchain';
+import { realTools as agentsTools } from '../../src/sdk/openai-agents';
 import { defineWorld } from '../../src/index';
 
 agents.setTracingDisabled(true);

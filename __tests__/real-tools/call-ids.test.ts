@@ -7,12 +7,12 @@ import { Agent, OpenAIProvider, Runner, setTracingDisabled, tool as agentsTool }
 import { generateText, stepCountIs, tool as aiTool } from 'ai';
 import OpenAI from 'openai';
 import { z } from 'zod';
-import * as ai from '../../src/adapters/ai';
-import { anthropicTools } from '../../src/adapters/anthropic';
-import * as langchain from '../../src/adapters/langchain';
-import * as agents from '../../src/adapters/openai-agents';
+import * as ai from '../../src/sdk/ai';
+import { anthropicTools } from '../../src/sdk/anthropic';
+import * as langchain from '../../src/sdk/langchain';
+import * as agents from '../../src/sdk/openai-agents';
 import { defineWorld } from '../../src/index';
-import { CallLedger } from '../../src/model/call-ledger';
+import { CallLedger } from '../../src/edge/model/call-ledger';
 import { play } from '../model/stage';
 
 setTracingDisabled(true);

@@ -9,11 +9,11 @@ import { generateText, stepCountIs, streamText, tool as aiTool } from 'ai';
 import { createAgent } from 'langchain';
 import OpenAI from 'openai';
 import { z } from 'zod';
-import * as ai from '../../src/adapters/ai';
-import * as langchain from '../../src/adapters/langchain';
-import * as agents from '../../src/adapters/openai-agents';
+import * as ai from '../../src/sdk/ai';
+import * as langchain from '../../src/sdk/langchain';
+import * as agents from '../../src/sdk/openai-agents';
 import { defineWorld } from '../../src/index';
-import { sqliteStore } from '../../src/stores';
+import { sqliteStore } from '../../src/edge/stores';
 import { asksFor, says } from '../model/provider';
 import { provider } from '../model/stage';
 

@@ -1,6 +1,6 @@
 import './support';
 import { z } from 'zod';
-import { realTools } from '../../src/adapters/ai';
+import { realTools } from '../../src/sdk/ai';
 import { defineWorld } from '../../src/index';
 import { realService } from '../containment/support';
 import { play, UNCHANGED } from '../model/stage';

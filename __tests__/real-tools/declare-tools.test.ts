@@ -1,17 +1,10 @@
-import {
-  callThrough,
-  connect,
-  HandledError,
-  lazyContext,
-  lentContext,
-  worldFor,
-} from '../../src/adapters/real/connect';
-import { declareTools, requireDeclared, standardSchema } from '../../src/adapters/real/declare-tools';
-import { currentRun } from '../../src/runner/run-context';
-import { blueprintOf } from '../../src/world/blueprint';
-import { runningWorlds } from '../../src/world/current-world';
-import { defineWorld } from '../../src/world/define-world';
-import { Engine, worldInUse } from '../../src/world/engine';
+import { callThrough, connect, HandledError, lazyContext, lentContext, worldFor } from '../../src/sdk/real/connect';
+import { declareTools, requireDeclared, standardSchema } from '../../src/sdk/real/declare-tools';
+import { currentRun } from '../../src/run/run-context';
+import { blueprintOf } from '../../src/core/world/blueprint';
+import { runningWorlds } from '../../src/core/world/current-world';
+import { defineWorld } from '../../src/core/world/define-world';
+import { Engine, worldInUse } from '../../src/core/world/engine';
 
 const run = () => 'own';
 const APP = [{ name: 'pay', run }, { name: 'mail', run }, { name: 'search' }, { name: 'ask', run, isAgent: true }];

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { auditScenario } from '../../src/audit/audit-scenario';
+import { auditScenario } from '../../src/commands/audit/audit-scenario';
 import { defineWorld, openaiAgent } from '../../src/index';
-import { Renaming } from '../../src/model/recording/renaming';
-import { planScenario } from '../../src/runner/plan';
-import { sqliteStore } from '../../src/stores';
+import { Renaming } from '../../src/edge/model/recording/renaming';
+import { planScenario } from '../../src/run/plan';
+import { sqliteStore } from '../../src/edge/stores';
 import { asksFor, says } from '../model/provider';
 import { newClient, play, provider, recordingFile } from '../model/stage';
 

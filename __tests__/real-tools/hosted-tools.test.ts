@@ -4,10 +4,10 @@ import { createOpenAI } from '@ai-sdk/openai';
 import { Agent, hostedMcpTool, OpenAIProvider, Runner, setTracingDisabled, webSearchTool } from '@openai/agents';
 import { generateText, stepCountIs } from 'ai';
 import { z } from 'zod';
-import { realTools } from '../../src/adapters/ai';
-import { realTools as agentsTools } from '../../src/adapters/openai-agents';
+import { realTools } from '../../src/sdk/ai';
+import { realTools as agentsTools } from '../../src/sdk/openai-agents';
 import { defineWorld } from '../../src/index';
-import { PROTOCOLS } from '../../src/model/protocols';
+import { PROTOCOLS } from '../../src/edge/model/protocols';
 import { KEY, newClient, play, provider, UNCHANGED } from '../model/stage';
 
 setTracingDisabled(true);

@@ -5,7 +5,7 @@ import { Command, MemorySaver } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
 import { createAgent, humanInTheLoopMiddleware } from 'langchain';
 import { z } from 'zod';
-import { realTools } from '../../src/adapters/langchain';
+import { realTools } from '../../src/sdk/langchain';
 import { defineWorld } from '../../src/index';
 
 const model = new ChatOpenAI({ model: 'm', apiKey: 'none', configuration: CLIENT });

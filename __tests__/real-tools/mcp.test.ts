@@ -4,10 +4,10 @@ import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import OpenAI from 'openai';
-import { mcpServer, realTools } from '../../src/adapters/mcp';
+import { mcpServer, realTools } from '../../src/sdk/mcp';
 import { defineWorld, openaiAgent } from '../../src/index';
-import { folderStore } from '../../src/stores';
-import { isRunning } from '../../src/text/processes';
+import { folderStore } from '../../src/edge/stores';
+import { isRunning } from '../../src/util/text/processes';
 import { asksFor, says } from '../model/provider';
 import { newClient, play, provider } from '../model/stage';
 

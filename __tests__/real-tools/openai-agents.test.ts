@@ -2,7 +2,7 @@ import { CLIENT, logOf, making, scenarioOf, toldOf } from './support';
 import { Agent, handoff, OpenAIProvider, Runner, setTracingDisabled, tool, webSearchTool } from '@openai/agents';
 import OpenAI from 'openai';
 import { z } from 'zod';
-import { realTools } from '../../src/adapters/openai-agents';
+import { realTools } from '../../src/sdk/openai-agents';
 import { defineWorld } from '../../src/index';
 
 setTracingDisabled(true);

@@ -3,9 +3,9 @@ import { jsonSchema, tool } from 'ai';
 import fc from 'fast-check';
 import { nanoid } from 'nanoid';
 import { randomBytes, randomUUID } from 'node:crypto';
-import { realTools } from '../../src/adapters/ai';
+import { realTools } from '../../src/sdk/ai';
 import { defineWorld, openaiAgent } from '../../src/index';
-import { sqliteStore } from '../../src/stores';
+import { sqliteStore } from '../../src/edge/stores';
 import { asksFor, Provider, says } from '../model/provider';
 import { loop, newClient, play, provider } from '../model/stage';
 

@@ -2,16 +2,16 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { say } from '../../src/cli/say';
-import { writeJournal } from '../../src/suite/journal';
+import { writeJournal } from '../../src/hosts/suite/journal';
 import { formatAnnotations } from '../../src/report/annotations';
 import { isOurs } from '../../src/report/output-folder';
 import { publish } from '../../src/report/publish';
 import { publishExploration } from '../../src/report/publish-exploration';
 import { appendStepSummary } from '../../src/report/step-summary';
-import type { Exploration } from '../../src/results/exploration';
-import { writeResults } from '../../src/results/results-file';
-import { assembleResults } from '../../src/results/summarize';
-import { errorAt } from '../../src/text/stack';
+import type { Exploration } from '../../src/report/results/exploration';
+import { writeResults } from '../../src/report/results/results-file';
+import { assembleResults } from '../../src/report/results/summarize';
+import { errorAt } from '../../src/util/text/stack';
 import { runOf, scenarioOf } from '../results/records';
 
 // Each format escapes some of its middle, so the tests look for its ends.

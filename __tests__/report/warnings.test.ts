@@ -1,8 +1,8 @@
 import { formatAnnotations } from '../../src/report/annotations';
 import { summaryBlocks } from '../../src/report/summary-markdown';
 import { formatSummary } from '../../src/report/summary-text';
-import { mergeResults } from '../../src/results/merge';
-import { assembleResults } from '../../src/results/summarize';
+import { mergeResults } from '../../src/report/results/merge';
+import { assembleResults } from '../../src/report/results/summarize';
 import { scenarioOf } from '../results/records';
 
 const COMMON = `The rule can never fire, ${'and this says why, '.repeat(30)}so here is the remedy.`;

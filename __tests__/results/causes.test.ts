@@ -1,11 +1,11 @@
 import { describeComparison } from '../../src/report/comparison-text';
 import { summaryBlocks } from '../../src/report/summary-markdown';
 import { formatSummary } from '../../src/report/summary-text';
-import { groupCauses } from '../../src/results/causes';
-import { compareResults } from '../../src/results/compare';
-import { firstDivergence } from '../../src/results/outcomes';
-import type { CallRecord, RunRecord } from '../../src/results/record';
-import { assembleResults } from '../../src/results/summarize';
+import { groupCauses } from '../../src/report/results/causes';
+import { compareResults } from '../../src/report/results/compare';
+import { firstDivergence } from '../../src/report/results/outcomes';
+import type { CallRecord, RunRecord } from '../../src/run/record/record';
+import { assembleResults } from '../../src/report/results/summarize';
 import { callsOf, runOf, scenarioOf } from './records';
 
 type Finding = RunRecord['findings'][number];

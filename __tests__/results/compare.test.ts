@@ -1,7 +1,7 @@
-import type { Exchange } from '../../src/model/exchange';
-import { agentTokens, compareResults } from '../../src/results/compare';
-import type { RunRecord, ScenarioRecord } from '../../src/results/record';
-import { assembleResults } from '../../src/results/summarize';
+import type { Exchange } from '../../src/edge/model/exchange';
+import { agentTokens, compareResults } from '../../src/report/results/compare';
+import type { RunRecord, ScenarioRecord } from '../../src/run/record/record';
+import { assembleResults } from '../../src/report/results/summarize';
 import { resultsOf, runOf, scenarioOf } from './records';
 
 const compare = (base: ScenarioRecord[], head: ScenarioRecord[]) =>

@@ -1,4 +1,4 @@
-import { testForRegression, type Pair } from '../../src/results/exact-test';
+import { testForRegression, type Pair } from '../../src/report/results/exact-test';
 import { sample, shareOf, subsets } from './samples';
 
 // Fisher's lady tasting tea: all four cups right, and three of them.

@@ -1,5 +1,5 @@
-import { applyGates, hasGates, type Gates } from '../../src/results/gates';
-import { assembleResults, isGreen } from '../../src/results/summarize';
+import { applyGates, hasGates, type Gates } from '../../src/report/results/gates';
+import { assembleResults, isGreen } from '../../src/report/results/summarize';
 import { callsOf, resultsOf, runOf, scenarioOf } from './records';
 
 /** Two scenarios that pass 2 runs of 3, and call these of their world's four tools. */

@@ -1,6 +1,6 @@
-import { mergeResults } from '../../src/results/merge';
-import type { Results } from '../../src/results/record';
-import { assembleResults, isGreen } from '../../src/results/summarize';
+import { mergeResults } from '../../src/report/results/merge';
+import type { Results } from '../../src/run/record/record';
+import { assembleResults, isGreen } from '../../src/report/results/summarize';
 import { scenarioOf } from './records';
 
 /** What `--shard=2/3` leaves, or with no `shard` a whole run. Each of the marks is a scenario in a file named after it. */

@@ -1,7 +1,7 @@
-import type { FindingKind } from '../../src/expectations/finding';
-import type { CallRecord, Results, RunRecord, ScenarioRecord } from '../../src/results/record';
-import { assembleResults } from '../../src/results/summarize';
-import { outcomeOf, statusOf } from '../../src/results/verdict';
+import type { FindingKind } from '../../src/core/expectations/finding';
+import type { CallRecord, Results, RunRecord, ScenarioRecord } from '../../src/run/record/record';
+import { assembleResults } from '../../src/report/results/summarize';
+import { outcomeOf, statusOf } from '../../src/run/record/verdict';
 
 const KINDS: Record<string, FindingKind[]> = {
   '✓': [],

@@ -7,11 +7,11 @@ import { formatScenarioFailure } from '../../src/report/scenario-text';
 import { appendStepSummary } from '../../src/report/step-summary';
 import { summaryBlocks } from '../../src/report/summary-markdown';
 import { formatSummary } from '../../src/report/summary-text';
-import { applyGates } from '../../src/results/gates';
-import { firstDivergence } from '../../src/results/outcomes';
-import { readResults } from '../../src/results/read-results';
-import { assembleResults } from '../../src/results/summarize';
-import { oneLine } from '../../src/text/one-line';
+import { applyGates } from '../../src/report/results/gates';
+import { firstDivergence } from '../../src/report/results/outcomes';
+import { readResults } from '../../src/report/results/read-results';
+import { assembleResults } from '../../src/report/results/summarize';
+import { oneLine } from '../../src/util/text/one-line';
 import { callsOf, runOf, scenarioOf } from './records';
 
 const folder = mkdtempSync(join(tmpdir(), 'scenario-reports-'));

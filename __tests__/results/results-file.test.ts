@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { LineTail } from '../../src/json/line-reader';
+import { LineTail } from '../../src/util/json/line-reader';
 import { abridge } from '../../src/report/page/abridge';
-import { readResults } from '../../src/results/read-results';
-import { parseResults, writeResults } from '../../src/results/results-file';
-import { assembleResults } from '../../src/results/summarize';
+import { readResults } from '../../src/report/results/read-results';
+import { parseResults, writeResults } from '../../src/report/results/results-file';
+import { assembleResults } from '../../src/report/results/summarize';
 import { counter, play, stage } from '../model/stage';
 
 const file = () => join(stage.folder, 'results.json');

@@ -1,5 +1,5 @@
-import { compareResults } from '../../src/results/compare';
-import type { Results, ScenarioRecord } from '../../src/results/record';
+import { compareResults } from '../../src/report/results/compare';
+import type { Results, ScenarioRecord } from '../../src/run/record/record';
 import { resultsOf, runOf, scenarioOf } from './records';
 
 export interface Suite {

@@ -1,5 +1,5 @@
 import { formatChance } from '../../src/report/figures';
-import { passAtK, passHatK, wilsonInterval } from '../../src/results/statistics';
+import { passAtK, passHatK, wilsonInterval } from '../../src/report/results/statistics';
 import { resultsOf } from './records';
 import { sample, shareOf, subsets } from './samples';
 

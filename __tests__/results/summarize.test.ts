@@ -1,5 +1,5 @@
-import type { GateResult } from '../../src/results/record';
-import { assembleResults, isGreen } from '../../src/results/summarize';
+import type { GateResult } from '../../src/run/record/record';
+import { assembleResults, isGreen } from '../../src/report/results/summarize';
 import { resultsOf, scenarioOf } from './records';
 
 const summaryOf = (...marks: string[]) =>

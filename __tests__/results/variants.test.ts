@@ -1,5 +1,5 @@
-import type { ScenarioRecord } from '../../src/results/record';
-import { tabulateVariants } from '../../src/results/variants';
+import type { ScenarioRecord } from '../../src/run/record/record';
+import { tabulateVariants } from '../../src/report/results/variants';
 import { scenarioOf } from './records';
 
 const refunds = (blocks: string, variant: string, more: Partial<ScenarioRecord> = {}) =>

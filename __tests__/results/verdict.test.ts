@@ -1,5 +1,5 @@
-import type { FindingKind } from '../../src/expectations/finding';
-import { isFlaky, outcomeOf } from '../../src/results/verdict';
+import type { FindingKind } from '../../src/core/expectations/finding';
+import { isFlaky, outcomeOf } from '../../src/run/record/verdict';
 import { findingsOf, scenarioOf } from './records';
 
 test.each<[FindingKind[], string]>([

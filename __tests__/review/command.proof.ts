@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { cpSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatReview, reviewBlocks } from '../../src/report/review-text';
-import type { Review } from '../../src/results/review';
+import type { Review } from '../../src/report/results/review';
 import { asksFor, failing, Provider, says, type Handler } from '../model/provider';
 import { Project, run } from '../support/project';
 

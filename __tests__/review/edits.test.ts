@@ -1,8 +1,8 @@
-import { hunksBetween } from '../../src/model/edits/hunks';
-import { describeHunks, formatStaleness } from '../../src/model/edits/staleness';
-import { textEdits, undoInText } from '../../src/model/edits/text-edits';
-import { undo } from '../../src/model/edits/undo';
-import { PROTOCOLS } from '../../src/model/protocols';
+import { hunksBetween } from '../../src/edge/model/edits/hunks';
+import { describeHunks, formatStaleness } from '../../src/edge/model/edits/staleness';
+import { textEdits, undoInText } from '../../src/edge/model/edits/text-edits';
+import { undo } from '../../src/edge/model/edits/undo';
+import { PROTOCOLS } from '../../src/edge/model/protocols';
 import { randomFrom } from './simulation';
 
 const protocolNamed = (name: string) => PROTOCOLS.find((each) => each.name === name)!;

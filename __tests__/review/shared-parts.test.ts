@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readRecording, storedForm, writeRecording, writeWhole } from '../../src/model/recording/recording-file';
-import { unusedRecordings } from '../../src/suite/reporting/unused-recordings';
+import { readRecording, storedForm, writeRecording, writeWhole } from '../../src/edge/model/recording/recording-file';
+import { unusedRecordings } from '../../src/hosts/suite/reporting/unused-recordings';
 import { loop, play, provider, recordingFile, stage } from '../model/stage';
 
 const prompt = (last: string) => `${'A rule of the shop, which is long enough to be worth a line.\n'.repeat(3)}${last}`;

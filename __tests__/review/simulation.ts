@@ -1,9 +1,9 @@
-import type { Hunk } from '../../src/model/edits/hunks';
-import { assembleReview } from '../../src/review/assemble';
-import type { Seller } from '../../src/review/buyer';
-import { doJob } from '../../src/review/do-job';
-import { Docket } from '../../src/review/docket';
-import type { Purpose, Round, Studied, Trial } from '../../src/review/messages';
+import type { Hunk } from '../../src/edge/model/edits/hunks';
+import { assembleReview } from '../../src/commands/review/assemble';
+import type { Seller } from '../../src/commands/review/buyer';
+import { doJob } from '../../src/commands/review/do-job';
+import { Docket } from '../../src/commands/review/docket';
+import type { Purpose, Round, Studied, Trial } from '../../src/commands/review/messages';
 
 export function randomFrom(seed: number): () => number {
   return () => {

@@ -1,7 +1,7 @@
 import { formatAnnotations } from '../../src/report/annotations';
 import { summaryBlocks } from '../../src/report/summary-markdown';
 import { formatSummary } from '../../src/report/summary-text';
-import { assembleResults } from '../../src/results/summarize';
+import { assembleResults } from '../../src/report/results/summarize';
 import { counter, loop, play } from '../model/stage';
 
 async function stale(name: string, before: object, after: object) {

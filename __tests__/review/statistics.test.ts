@@ -1,4 +1,4 @@
-import { PairedTest } from '../../src/review/evidence';
+import { PairedTest } from '../../src/commands/review/evidence';
 import { randomFrom, simulate, type Suite } from './simulation';
 
 const TRIALS = Number(process.env.REVIEW_TRIALS ?? 200);

@@ -1,4 +1,4 @@
-import { checkSpec } from '../../src/runner/check-spec';
+import { checkSpec } from '../../src/run/check-spec';
 
 test.each([
   [{ prompt: 'Go' }, 'request'],

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { auditScenario } from '../../src/audit/audit-scenario';
+import { auditScenario } from '../../src/commands/audit/audit-scenario';
 import { defineWorld } from '../../src/index';
-import { planScenario } from '../../src/runner/plan';
-import { prepare } from '../../src/runner/prepare';
-import { Engine } from '../../src/world/engine';
+import { planScenario } from '../../src/run/plan';
+import { prepare } from '../../src/run/prepare';
+import { Engine } from '../../src/core/world/engine';
 import { asksFor, says } from '../model/provider';
 import { ask, counter, loop, newClient, play, provider, recordingFile } from '../model/stage';
 

@@ -1,16 +1,16 @@
 // Runs with no model, from the agent's start to the scenario's status.
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import { lentContext } from '../../src/adapters/real/connect';
-import { declareTools } from '../../src/adapters/real/declare-tools';
-import { timeOut } from '../../src/runner/cut-off';
-import { planScenario } from '../../src/runner/plan';
-import { Pool } from '../../src/runner/pool';
-import { prepare } from '../../src/runner/prepare';
-import { contextOf } from '../../src/runner/run-context';
-import { runScenario } from '../../src/runner/run-scenario';
-import { UsageError } from '../../src/text/usage-error';
-import { defineWorld } from '../../src/world/define-world';
-import { requireEngine } from '../../src/world/expose';
+import { lentContext } from '../../src/sdk/real/connect';
+import { declareTools } from '../../src/sdk/real/declare-tools';
+import { timeOut } from '../../src/run/cut-off';
+import { planScenario } from '../../src/run/plan';
+import { Pool } from '../../src/run/pool';
+import { prepare } from '../../src/run/prepare';
+import { contextOf } from '../../src/run/run-context';
+import { runScenario } from '../../src/run/run-scenario';
+import { UsageError } from '../../src/util/text/usage-error';
+import { defineWorld } from '../../src/core/world/define-world';
+import { requireEngine } from '../../src/core/world/expose';
 
 const world = (more = {}) =>
   defineWorld({

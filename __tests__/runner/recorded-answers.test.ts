@@ -2,12 +2,12 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { IDLE } from '../../src/checks/signs';
-import { Providers } from '../../src/model/live-source';
-import { readRecording, recordingPath, writeRecording } from '../../src/model/recording/recording-file';
-import { ReplaySource } from '../../src/model/recording/replay-source';
-import { RecordedAnswers } from '../../src/runner/recorded-answers';
-import { Secrets } from '../../src/text/secrets';
+import { IDLE } from '../../src/run/checks/signs';
+import { Providers } from '../../src/edge/model/live-source';
+import { readRecording, recordingPath, writeRecording } from '../../src/edge/model/recording/recording-file';
+import { ReplaySource } from '../../src/edge/model/recording/replay-source';
+import { RecordedAnswers } from '../../src/run/recorded-answers';
+import { Secrets } from '../../src/util/text/secrets';
 import { findingsOf, runOf } from '../results/records';
 
 let folder: string;

@@ -1,6 +1,6 @@
-import { conductOf } from '../../src/results/end-state';
-import { replayOf, replayRuns } from '../../src/runner/answers/replay-runs';
-import { Secrets } from '../../src/text/secrets';
+import { conductOf } from '../../src/run/record/end-state';
+import { replayOf, replayRuns } from '../../src/run/answers/replay-runs';
+import { Secrets } from '../../src/util/text/secrets';
 import { runOf } from '../results/records';
 
 const EXCHANGE = {

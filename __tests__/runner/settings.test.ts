@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { readSettings } from '../../src/runner/settings';
+import { readSettings } from '../../src/run/settings';
 
 const folder = mkdtempSync(join(tmpdir(), 'scenario-settings-'));
 afterAll(() => rmSync(folder, { recursive: true }));

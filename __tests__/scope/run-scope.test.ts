@@ -1,4 +1,4 @@
-import { Scope } from '../../src/scope/run-scope';
+import { Scope } from '../../src/util/scope/run-scope';
 
 const turn = () => new Promise((resolve) => setImmediate(resolve));
 

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { Client, type Pool } from 'pg';
-import { postgresStore } from '../../src/stores';
+import { postgresStore } from '../../src/edge/stores';
 import { serverUrl, sqlWorld } from './support';
 
 const [TEMPLATE, PLAIN, ROLE] = ['template', 'plain', 'clerk'].map((name) => `differential_${name}`);

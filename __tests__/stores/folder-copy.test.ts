@@ -1,8 +1,8 @@
 import { statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { disk } from '../../src/stores/folder/files';
-import { FolderCopy } from '../../src/stores/folder/folder-copy';
-import type { FolderSeed } from '../../src/stores/folder/folder-seed';
+import { disk } from '../../src/edge/stores/folder/files';
+import { FolderCopy } from '../../src/edge/stores/folder/folder-copy';
+import type { FolderSeed } from '../../src/edge/stores/folder/folder-seed';
 import { ownRun } from './own-file';
 
 afterEach(() => jest.restoreAllMocks());

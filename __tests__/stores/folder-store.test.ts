@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { defineWorld } from '../../src/index';
-import { folderStore } from '../../src/stores';
+import { folderStore } from '../../src/edge/stores';
 import { play, stage } from '../model/stage';
 import { seedError } from './support';
 
@@ -96,7 +96,7 @@ test.each<[string, (file: string) => unknown]>([
 });
 
 test("what a killed process left is removed by the next, and a stranger's folder is not", () => {
-  const opens = `require('./dist').defineWorld({ stores: { files: require('./dist/stores').folderStore({ files: {} }) }, tools: () => ({}) })
+  const opens = `require('./dist').defineWorld({ stores: { files: require('./dist/edge/stores').folderStore({ files: {} }) }, tools: () => ({}) })
     .create().then(() => setTimeout(() => process.kill(process.pid, 'SIGKILL'), 200))`;
   mkdirSync(join(stage.folder, 'agent-scenarios-mine'));
   const leftByOne = () => {

@@ -1,6 +1,6 @@
-import type { PostgresTable } from '../../src/stores/postgres/catalog';
-import type { LogEntry } from '../../src/stores/postgres/change-log';
-import { NetWrites } from '../../src/stores/postgres/net-writes';
+import type { PostgresTable } from '../../src/edge/stores/postgres/catalog';
+import type { LogEntry } from '../../src/edge/stores/postgres/change-log';
+import { NetWrites } from '../../src/edge/stores/postgres/net-writes';
 
 const ROW = { id: 1 };
 const entry = (table: number, count: 1 | -1): LogEntry => [`${table}`, `${count}`, '[1]'];

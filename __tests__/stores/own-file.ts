@@ -1,5 +1,5 @@
-import { slotsOf } from '../../src/realms';
-import type { Watcher } from '../../src/world/watcher';
+import { slotsOf } from '../../src/util/realms';
+import type { Watcher } from '../../src/core/world/watcher';
 
 /** Gives each test a test file of its own to fail and to end, with no turns and no guard yet. */
 export function ownFile() {

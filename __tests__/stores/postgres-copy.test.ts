@@ -1,5 +1,5 @@
-import { PostgresCopy } from '../../src/stores/postgres/postgres-copy';
-import { SCHEMA_CHANGED, writtenLate } from '../../src/stores/tables';
+import { PostgresCopy } from '../../src/edge/stores/postgres/postgres-copy';
+import { SCHEMA_CHANGED, writtenLate } from '../../src/edge/stores/tables';
 import { ownFile, ownRun } from './own-file';
 
 const file = ownFile();

@@ -1,4 +1,4 @@
-import { postgresStore } from '../../src/stores';
+import { postgresStore } from '../../src/edge/stores';
 import { testPostgresEnv } from './postgres-env';
 
 testPostgresEnv();

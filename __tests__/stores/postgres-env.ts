@@ -9,7 +9,7 @@ import { Kysely, PostgresDialect } from 'kysely';
 import { Client, Pool } from 'pg';
 import postgres from 'postgres';
 import { defineWorld } from '../../src/index';
-import { postgresStore } from '../../src/stores';
+import { postgresStore } from '../../src/edge/stores';
 import { sqlWorld, startOf } from './support';
 
 const SETUP = `

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { postgresStore } from '../../src/stores';
+import { postgresStore } from '../../src/edge/stores';
 import { testPostgresFrom } from './postgres-from';
 import { serverUrl, startOf, written } from './support';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { postgresStore } from '../../src/stores';
+import { postgresStore } from '../../src/edge/stores';
 import { seedError, sqlWorld, startOf, written } from './support';
 
 /** The forms of pg_dump, with --create. */

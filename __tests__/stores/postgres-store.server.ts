@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Client } from 'pg';
-import { postgresStore } from '../../src/stores';
+import { postgresStore } from '../../src/edge/stores';
 import { testPostgresStore } from './postgres';
 import { seedError, serverUrl } from './support';
 
@@ -31,7 +31,7 @@ test('a write beside a transaction outlives its rollback, as in production', asy
 /** A process that makes a world, names its database, and then waits to be killed or ends its test file. */
 async function otherProcess() {
   const script = `
-    const { defineWorld } = require('./dist'), { postgresStore } = require('./dist/stores');
+    const { defineWorld } = require('./dist'), { postgresStore } = require('./dist/edge/stores');
     const db = postgresStore({ url: process.env.TEST_POSTGRES_URL, setup: 'create table t (id int)' });
     const name = async () => (await db.client.query('select current_database() as name')).rows[0].name;
     defineWorld({ stores: { db }, tools: (tool) => ({ name: tool({ run: name }) }) })

@@ -3,7 +3,7 @@ import { drizzle } from 'drizzle-orm/node-postgres';
 import { integer, pgTable, text } from 'drizzle-orm/pg-core';
 import { Kysely, PostgresDialect } from 'kysely';
 import { DatabaseError, Pool } from 'pg';
-import { postgresStore } from '../../src/stores';
+import { postgresStore } from '../../src/edge/stores';
 import { testSessions } from './postgres-sessions';
 import { SEED, testSqlStore } from './sql-store';
 import { calling, seedError, sqlWorld } from './support';

@@ -1,7 +1,7 @@
 import { Client } from 'pg';
-import { postgresStore } from '../../src/stores';
-import { ProxyThread } from '../../src/stores/postgres/proxy-thread';
-import { setUp } from '../../src/stores/postgres/set-up';
+import { postgresStore } from '../../src/edge/stores';
+import { ProxyThread } from '../../src/edge/stores/postgres/proxy-thread';
+import { setUp } from '../../src/edge/stores/postgres/set-up';
 import { calling, seedError, serverUrl, sqlWorld } from './support';
 
 const [url, superuserUrl] = [serverUrl(), serverUrl('TEST_POSTGRES_SUPERUSER_URL')];

@@ -1,4 +1,4 @@
-import { placeIn, splitStatements } from '../../src/stores/scripts/split-statements';
+import { placeIn, splitStatements } from '../../src/edge/stores/scripts/split-statements';
 
 const BOTH = [
   `select ';', 'it''s;'`,

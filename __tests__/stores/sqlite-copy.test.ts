@@ -1,11 +1,11 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
-import { schemaOf } from '../../src/stores/sqlite/memory-watch';
-import { SharedFile } from '../../src/stores/sqlite/shared-file';
-import { SqliteCopy } from '../../src/stores/sqlite/sqlite-copy';
-import { readData, readTables } from '../../src/stores/sqlite/sqlite-tables';
-import { LEFT_OPEN, writtenLate } from '../../src/stores/tables';
+import { schemaOf } from '../../src/edge/stores/sqlite/memory-watch';
+import { SharedFile } from '../../src/edge/stores/sqlite/shared-file';
+import { SqliteCopy } from '../../src/edge/stores/sqlite/sqlite-copy';
+import { readData, readTables } from '../../src/edge/stores/sqlite/sqlite-tables';
+import { LEFT_OPEN, writtenLate } from '../../src/edge/stores/tables';
 import { ownFile, ownRun } from './own-file';
 
 const file = ownFile();

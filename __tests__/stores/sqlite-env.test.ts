@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { createClient } from '@libsql/client';
 import Database from 'better-sqlite3';
-import { sqliteStore } from '../../src/stores';
+import { sqliteStore } from '../../src/edge/stores';
 import { SEED } from './sql-store';
 import { sqlWorld } from './support';
 

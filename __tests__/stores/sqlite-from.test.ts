@@ -1,7 +1,7 @@
 import { truncateSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import Database from 'better-sqlite3';
-import { sqliteStore } from '../../src/stores';
+import { sqliteStore } from '../../src/edge/stores';
 import { seedError, sqlWorld, startOf, written } from './support';
 
 const TABLE = 'create table steps (id integer primary key, name text);';

@@ -4,7 +4,7 @@ import { drizzle } from 'drizzle-orm/better-sqlite3';
 import { integer, sqliteTable, text } from 'drizzle-orm/sqlite-core';
 import fc from 'fast-check';
 import { Kysely, SqliteDialect } from 'kysely';
-import { sqliteStore } from '../../src/stores';
+import { sqliteStore } from '../../src/edge/stores';
 import { SEED, testSqlStore } from './sql-store';
 import { calling, seedError, sqlWorld } from './support';
 

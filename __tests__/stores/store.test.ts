@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { applyPatches, enablePatches } from 'immer';
 import { defineWorld } from '../../src/index';
-import { folderStore, type Store } from '../../src/stores';
-import { applyWrites } from '../../src/world/state/apply-writes';
+import { folderStore, type Store } from '../../src/edge/stores';
+import { applyWrites } from '../../src/core/state/apply-writes';
 import { play } from '../model/stage';
 
 /** A store as a user would write one. */

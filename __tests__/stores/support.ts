@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { formatChange } from '../../src/diff/format-change';
+import { formatChange } from '../../src/core/diff/format-change';
 import { defineWorld } from '../../src/index';
 import { play, stage } from '../model/stage';
 

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { inTurn, isAddressShared, isOutOfTurn, shareAddress, takeTestTurn } from '../../src/world/turns';
+import { inTurn, isAddressShared, isOutOfTurn, shareAddress, takeTestTurn } from '../../src/core/world/turns';
 import { ownFile } from './own-file';
 
 ownFile();

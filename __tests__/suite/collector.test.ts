@@ -1,5 +1,5 @@
-import { Collector } from '../../src/suite/reporting/collector';
-import type { JournalEvent } from '../../src/suite/journal';
+import { Collector } from '../../src/hosts/suite/reporting/collector';
+import type { JournalEvent } from '../../src/hosts/suite/journal';
 import { scenarioOf } from '../results/records';
 
 const testPath = '/nowhere/a.test.js';

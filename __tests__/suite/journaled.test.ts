@@ -1,5 +1,5 @@
-import type { JournalEvent } from '../../src/suite/journal';
-import { Journaled } from '../../src/suite/journaled';
+import type { JournalEvent } from '../../src/hosts/suite/journal';
+import { Journaled } from '../../src/hosts/suite/journaled';
 import { scenarioOf } from '../results/records';
 
 /** One try, with a run for each mark. */

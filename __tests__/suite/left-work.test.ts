@@ -9,9 +9,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { transformSync } from 'esbuild';
-import { currentRun, type RunEvent } from '../../src/runner/run-context';
-import { Scope } from '../../src/scope/run-scope';
-import { LeftWork } from '../../src/suite/left-work';
+import { currentRun, type RunEvent } from '../../src/run/run-context';
+import { Scope } from '../../src/util/scope/run-scope';
+import { LeftWork } from '../../src/hosts/suite/left-work';
 
 const SLOW_MS = 80;
 /** Longer than a test may take, so that a wait for what never ends fails it. */

@@ -1,5 +1,5 @@
-import { Progress } from '../../src/suite/reporting/progress';
-import { SuiteLog } from '../../src/model/limits/suite-log';
+import { Progress } from '../../src/hosts/suite/reporting/progress';
+import { SuiteLog } from '../../src/edge/model/limits/suite-log';
 import { stage } from '../model/stage';
 
 test('a terminal is told of runs, spend and waiting, and only when they change', () => {

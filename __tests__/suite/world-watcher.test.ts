@@ -1,4 +1,4 @@
-import { WorldWatcher } from '../../src/suite/world-watcher';
+import { WorldWatcher } from '../../src/hosts/suite/world-watcher';
 
 test('a clean-up that fails is shown, and stops no other and fails no test', async () => {
   const fail = jest.fn();

@@ -1,7 +1,7 @@
-import { withoutCredentials } from '../../src/draft/redact';
-import { readModelRequest } from '../../src/model/model-request';
-import { Marks } from '../../src/model/recording/marks';
-import { redact, REDACTED, Secrets } from '../../src/text/secrets';
+import { withoutCredentials } from '../../src/commands/draft/redact';
+import { readModelRequest } from '../../src/edge/model/model-request';
+import { Marks } from '../../src/edge/model/recording/marks';
+import { redact, REDACTED, Secrets } from '../../src/util/text/secrets';
 
 const VALUE = 'q7Zr2mXw9LpK4vTb';
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
-import type { Change } from '../../src/diff/change';
-import { unexpectedChange, type Finding, type FindingKind } from '../../src/expectations/finding';
+import type { Change } from '../../src/core/diff/change';
+import { unexpectedChange, type Finding, type FindingKind } from '../../src/core/expectations/finding';
 import { formatEvidence, MAX_LINES } from '../../src/report/findings-text';
 import { formatScenarioFailure } from '../../src/report/scenario-text';
 import { formatTrace } from '../../src/report/trace';
-import type { CallRecord, RunRecord } from '../../src/results/record';
+import type { CallRecord, RunRecord } from '../../src/run/record/record';
 
 const times = <Item>(amount: number, make: (number: number) => Item) =>
   Array.from({ length: amount }, (_, index) => make(index + 1));

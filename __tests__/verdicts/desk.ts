@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Run } from '../../src/runner/spec';
-import { defineWorld } from '../../src/world/define-world';
+import type { Run } from '../../src/run/spec';
+import { defineWorld } from '../../src/core/world/define-world';
 import { play } from '../model/stage';
 
 /** These tests write much that the types would refuse. */

@@ -1,4 +1,4 @@
-import type { Run } from '../../src/runner/spec';
+import type { Run } from '../../src/run/spec';
 import { newClient, play, provider } from '../model/stage';
 import { atDesk, saying, type Loose } from './desk';
 

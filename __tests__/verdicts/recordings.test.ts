@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Run } from '../../src/runner/spec';
+import type { Run } from '../../src/run/spec';
 import { asksFor, calling, failing, says, type Handler } from '../model/provider';
 import { ask, KEY, loop, newClient, play, provider, recordingFile, stage, UNCHANGED } from '../model/stage';
 import { desk, saying, type Loose } from './desk';

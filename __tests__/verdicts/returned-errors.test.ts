@@ -1,5 +1,5 @@
 import { jsonSchema, tool } from 'ai';
-import { realTools } from '../../src/adapters/ai';
+import { realTools } from '../../src/sdk/ai';
 import { defineWorld } from '../../src/index';
 import { play } from '../model/stage';
 

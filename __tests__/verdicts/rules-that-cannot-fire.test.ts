@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import '../../src';
-import { compareResults } from '../../src/results/compare';
-import { assembleResults } from '../../src/results/summarize';
+import { compareResults } from '../../src/report/results/compare';
+import { assembleResults } from '../../src/report/results/summarize';
 import { atDesk, desk, doing, saying, type Loose } from './desk';
 
 const forbidding = (rule: object, spec: object = {}) => atDesk({ forbid: [{ tool: 'refund', ...rule }], ...spec });

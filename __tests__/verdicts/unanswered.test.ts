@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { transcript } from '../../src';
-import { openaiAgent } from '../../src/adapters/openai-agent';
-import type { Run } from '../../src/runner/spec';
+import { openaiAgent } from '../../src/sdk/openai-agent';
+import type { Run } from '../../src/run/spec';
 import { failing, says, type Handler } from '../model/provider';
 import { ask, loop, newClient, play, provider, swallowing, UNCHANGED } from '../model/stage';
 import { saying } from './desk';

@@ -1,5 +1,5 @@
-import { auditScenario } from '../../src/audit/audit-scenario';
-import { planScenario } from '../../src/runner/plan';
+import { auditScenario } from '../../src/commands/audit/audit-scenario';
+import { planScenario } from '../../src/run/plan';
 import { explored } from '../explore/support';
 import { asksFor, says } from '../model/provider';
 import { provider } from '../model/stage';

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
-import type { Run } from '../../src/runner/spec';
+import type { Run } from '../../src/run/spec';
 import { newClient, play, provider } from '../model/stage';
 import { look, playApp, refund, steps, streaming } from './support';
 

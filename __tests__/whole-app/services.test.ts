@@ -10,10 +10,10 @@ import { Octokit } from '@octokit/rest';
 import axios from 'axios';
 import Stripe from 'stripe';
 import { Pool, request as undici } from 'undici';
-import { realTools } from '../../src/adapters/real/ai';
-import type { Run } from '../../src/runner/spec';
-import { serviceStore } from '../../src/stores/service/service-store';
-import { defineWorld } from '../../src/world/define-world';
+import { realTools } from '../../src/sdk/real/ai';
+import type { Run } from '../../src/run/spec';
+import { serviceStore } from '../../src/edge/stores/service/service-store';
+import { defineWorld } from '../../src/core/world/define-world';
 import { recordingFile } from '../model/stage';
 import { agent, paid, PAY, payments, playApp, playCode, post, toolsWith, wholeApp } from './support';
 

@@ -1,9 +1,9 @@
 import { createOpenAI } from '@ai-sdk/openai';
 import { generateText, stepCountIs, streamText, tool } from 'ai';
 import { z } from 'zod';
-import type { Run } from '../../src/runner/spec';
-import { serviceStore } from '../../src/stores/service/service-store';
-import { defineWorld } from '../../src/world/define-world';
+import type { Run } from '../../src/run/spec';
+import { serviceStore } from '../../src/edge/stores/service/service-store';
+import { defineWorld } from '../../src/core/world/define-world';
 import { KEY, play, provider } from '../model/stage';
 
 /** No name under .test is ever resolved. */

@@ -1,4 +1,4 @@
-import { watchReads } from '../../src/world/rules/ask';
+import { watchReads } from '../../src/core/rules/ask';
 import { converse, reportsOf, unwatched } from './backstage';
 import { approval, approve, play, refund, shop } from './shop';
 import type { Loose } from './worlds';

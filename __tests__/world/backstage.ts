@@ -1,10 +1,10 @@
 // What a scenario does to a world, and a plain test cannot. Only this file knows how a world works inside.
-import { blueprintOf } from '../../src/world/blueprint';
-import { Engine } from '../../src/world/engine';
-import { expose, requireEngine } from '../../src/world/expose';
-import { compileFaults, type Fault } from '../../src/world/tools/faults';
-import type { WorldEvent, WorldFailure } from '../../src/world/events';
-import type { Withheld } from '../../src/world/tools/withheld';
+import { blueprintOf } from '../../src/core/world/blueprint';
+import { Engine } from '../../src/core/world/engine';
+import { expose, requireEngine } from '../../src/core/world/expose';
+import { compileFaults, type Fault } from '../../src/core/tools/faults';
+import type { WorldEvent, WorldFailure } from '../../src/core/world/events';
+import type { Withheld } from '../../src/core/tools/withheld';
 import type { Step } from './shop';
 import type { Loose } from './worlds';
 

@@ -1,8 +1,8 @@
-import type { JsonObject } from '../../src/json/json';
-import { blueprintOf } from '../../src/world/blueprint';
-import { defineWorld } from '../../src/world/define-world';
-import { Engine, type AskedCalls } from '../../src/world/engine';
-import type { MemoryStore } from '../../src/world/state/memory-store';
+import type { JsonObject } from '../../src/util/json/json';
+import { blueprintOf } from '../../src/core/world/blueprint';
+import { defineWorld } from '../../src/core/world/define-world';
+import { Engine, type AskedCalls } from '../../src/core/world/engine';
+import type { MemoryStore } from '../../src/core/state/memory-store';
 import { approval, approve, refund, shop } from './shop';
 
 /** Counts in a variable, and knows nothing of immer. */

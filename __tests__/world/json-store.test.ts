@@ -1,5 +1,5 @@
 import { applyPatches, current, freeze, isDraft, original, produce } from 'immer';
-import { defineWorld } from '../../src/world/define-world';
+import { defineWorld } from '../../src/core/world/define-world';
 import { edited, worldWith, type Edit, type Loose } from './worlds';
 
 const rows = (length: number) => Array.from({ length }, (_, n) => ({ id: `r${n}`, n, tags: ['a'] }));

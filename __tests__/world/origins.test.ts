@@ -1,4 +1,4 @@
-import { generatedIn, Origins, type Repeated } from '../../src/world/origins/origins';
+import { generatedIn, Origins, type Repeated } from '../../src/core/generated/origins';
 
 const uuid = (digit: number) => `00000000-0000-4000-8000-00000000000${digit}`;
 const [NOW, DAY] = [Date.now(), 86_400_000];

@@ -1,4 +1,4 @@
-import { mayReturnValue } from '../../src/world/tools/returns-value';
+import { mayReturnValue } from '../../src/core/tools/returns-value';
 
 // As text, so that no compiler or formatter changes them.
 test.each<[string, boolean]>([

@@ -1,6 +1,6 @@
 // Not from the package's index, which loads far more than these tests need.
-import { defineWorld } from '../../src/world/define-world';
-import type { World } from '../../src/world/types';
+import { defineWorld } from '../../src/core/world/define-world';
+import type { World } from '../../src/core/world/types';
 
 /** These tests write much that the types would refuse. */
 export type Loose = any;

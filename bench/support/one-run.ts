@@ -1,7 +1,7 @@
-import { LiveSource, Providers } from '../../src/model/live-source';
-import { planScenario } from '../../src/runner/plan';
-import { playOnce } from '../../src/runner/play-once';
-import { prepare } from '../../src/runner/prepare';
+import { LiveSource, Providers } from '../../src/edge/model/live-source';
+import { planScenario } from '../../src/run/plan';
+import { playOnce } from '../../src/run/play-once';
+import { prepare } from '../../src/run/prepare';
 
 /** From opening its stores to closing them. It must pass, with this many changes. */
 export async function oneRun(spec: object, changes: number): Promise<void> {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { defineWorld } from 'agent-scenarios';
-import type { Run } from '../../src/runner/spec';
+import type { Run } from '../../src/run/spec';
 import type { Engine, Query } from './databases';
 import { medians, time } from './measure';
 import { oneRun } from './one-run';

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { formatAudit } from '../audit/audit-text';
-import { verdictOf } from '../audit/record';
-import type { JournalLine } from '../suite/journal';
-import { count } from '../text/count';
-import { UsageError } from '../text/usage-error';
+import { formatAudit } from '../commands/audit/audit-text';
+import { verdictOf } from '../commands/audit/record';
+import type { JournalLine } from '../hosts/suite/journal';
+import { count } from '../util/text/count';
+import { UsageError } from '../util/text/usage-error';
 import { RunnerTask } from './runner-task';
 import { say } from './say';
 

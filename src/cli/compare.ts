@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import { describeComparison } from '../report/comparison-text';
 import { code, list, section } from '../report/markdown';
 import { appendStepSummary } from '../report/step-summary';
-import { compareResults, type Comparison } from '../results/compare';
-import { readResults } from '../results/read-results';
-import type { Results } from '../results/record';
-import { oneLine } from '../text/one-line';
-import { UsageError } from '../text/usage-error';
+import { compareResults, type Comparison } from '../report/results/compare';
+import { readResults } from '../report/results/read-results';
+import type { Results } from '../run/record/record';
+import { oneLine } from '../util/text/one-line';
+import { UsageError } from '../util/text/usage-error';
 import { say } from './say';
 
 const EXIT_CODES: Record<Comparison['verdict'], number> = { 'no-worse': 0, worse: 1, inconclusive: 2 };

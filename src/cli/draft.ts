@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
-import { draftFromResults, type Choice } from '../draft/draft-from-results';
-import { draftFromTrace } from '../draft/draft-from-trace';
-import { readInput } from '../draft/read-input';
-import { withoutCredentials } from '../draft/redact';
-import { isRecord } from '../json/json';
+import { draftFromResults, type Choice } from '../commands/draft/draft-from-results';
+import { draftFromTrace } from '../commands/draft/draft-from-trace';
+import { readInput } from '../commands/draft/read-input';
+import { withoutCredentials } from '../commands/draft/redact';
+import { isRecord } from '../util/json/json';
 import { isOurs } from '../report/output-folder';
-import { readResults } from '../results/read-results';
-import { oneLine } from '../text/one-line';
-import { isUsageError, UsageError } from '../text/usage-error';
+import { readResults } from '../report/results/read-results';
+import { oneLine } from '../util/text/one-line';
+import { isUsageError, UsageError } from '../util/text/usage-error';
 import { say } from './say';
 
 export function addDraft(program: Command): void {

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { readJsonFile } from '../json/json-file';
-import { UsageError } from '../text/usage-error';
+import { readJsonFile } from '../util/json/json-file';
+import { UsageError } from '../util/text/usage-error';
 import type { Manifest } from './init-app';
 
 export type Runner = 'Jest' | 'Vitest';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { isRecord, type Json } from '../json/json';
-import { readJsonFile } from '../json/json-file';
+import { isRecord, type Json } from '../util/json/json';
+import { readJsonFile } from '../util/json/json-file';
 import { isOurs, type ResolvedConfig, type UserProject } from './init-project';
 
 /** With any of these in a config, the preset would replace something of the project's, or be replaced by it. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { UsageError } from '../text/usage-error';
+import { UsageError } from '../util/text/usage-error';
 import type { ResolvedConfig, UserProject } from './init-project';
 import { FIRST_SCENARIO } from './init-scenario';
 

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
-import { readJsonFile } from '../json/json-file';
-import { PACKAGE_ROOT } from '../text/package-root';
-import { UsageError } from '../text/usage-error';
+import { readJsonFile } from '../util/json/json-file';
+import { PACKAGE_ROOT } from '../util/text/package-root';
+import { UsageError } from '../util/text/usage-error';
 import { findUp, JEST_CONFIGS } from './find-runner';
 import { describeApp, type App, type Manifest } from './init-app';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf } from '../text/message-of';
-import { UsageError } from '../text/usage-error';
+import { messageOf } from '../util/text/message-of';
+import { UsageError } from '../util/text/usage-error';
 import { entryOf, type App } from './init-app';
 
 export const FIRST_SCENARIO = 'first-scenario';

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { readJsonFile } from '../json/json-file';
-import { shellWord } from '../text/shell';
-import { UsageError } from '../text/usage-error';
+import { readJsonFile } from '../util/json/json-file';
+import { shellWord } from '../util/text/shell';
+import { UsageError } from '../util/text/usage-error';
 import { findUp, findVitestConfig, hasPlugin, vitestProgram } from './find-runner';
 import { settingsAdvice, step } from './init-advice';
 import { describeApp, type App, type Manifest } from './init-app';

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { isUsageError } from '../text/usage-error';
+import { isUsageError } from '../util/text/usage-error';
 import { addAudit } from './audit';
 import { addCompare } from './compare';
 import { addDraft } from './draft';

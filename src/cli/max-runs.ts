@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
-import { print } from '../json/print';
-import { UsageError } from '../text/usage-error';
+import { print } from '../util/json/print';
+import { UsageError } from '../util/text/usage-error';
 
 /** It may stand anywhere among the runner's arguments, past the point at which Commander stops reading. */
 export function takeMaxRuns(args: string[]): { maxRuns: number; rest: string[] } {

@@ -2,13 +2,13 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { removeReports } from '../report/output-folder';
 import { publish } from '../report/publish';
-import { applyGates } from '../results/gates';
-import { mergeResults } from '../results/merge';
-import { readResults } from '../results/read-results';
-import { RESULTS_FILE } from '../results/record';
-import { isGreen } from '../results/summarize';
-import { readSettings } from '../runner/settings';
-import { UsageError } from '../text/usage-error';
+import { applyGates } from '../report/results/gates';
+import { mergeResults } from '../report/results/merge';
+import { readResults } from '../report/results/read-results';
+import { RESULTS_FILE } from '../run/record/record';
+import { isGreen } from '../report/results/summarize';
+import { readSettings } from '../run/settings';
+import { UsageError } from '../util/text/usage-error';
 import { say } from './say';
 
 export function addMerge(program: Command): void {

@@ -7,11 +7,11 @@ import { text } from 'node:stream/consumers';
 import { builtFile } from '../hosts/jest/built-files';
 import { ESM_FLAG, esmVariables } from '../hosts/jest/esm-mode';
 import { invocationVariable } from '../hosts/jest/invocation';
-import type { Task } from '../suite/host';
-import type { JournalLine } from '../suite/journal';
-import { LineReader } from '../json/line-reader';
-import { messageOf } from '../text/message-of';
-import { UsageError } from '../text/usage-error';
+import type { Task } from '../hosts/suite/host';
+import type { JournalLine } from '../hosts/suite/journal';
+import { LineReader } from '../util/json/line-reader';
+import { messageOf } from '../util/text/message-of';
+import { UsageError } from '../util/text/usage-error';
 import { findRunner, vitestProgram, type Runner } from './find-runner';
 import { say } from './say';
 

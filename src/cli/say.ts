@@ -1,4 +1,4 @@
-import { redact } from '../text/secrets';
+import { redact } from '../util/text/secrets';
 
 /** The way out for what a command prints. */
 export function say(text: string, stream: NodeJS.WriteStream = process.stdout): void {

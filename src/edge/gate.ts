@@ -1,6 +1,6 @@
 import { runInThisContext } from 'node:vm';
-import { shared } from '../realms';
-import { PACKAGE_ROOT } from '../text/package-root';
+import { shared } from '../util/realms';
+import { PACKAGE_ROOT } from '../util/text/package-root';
 import type { Gate } from './hooks/install';
 
 const { Socket: NodeSocket } = process.getBuiltinModule('node:net');

@@ -1,5 +1,5 @@
-import { shared } from '../realms';
-import { contextVariable } from '../scope/context';
+import { shared } from '../util/realms';
+import { contextVariable } from '../util/scope/context';
 import { addressOf, isServedAt } from './addresses';
 
 export type InContext = <T>(work: () => T) => T;

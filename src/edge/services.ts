@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
-import { shared } from '../realms';
-import { contextVariable } from '../scope/context';
+import { shared } from '../util/realms';
+import { contextVariable } from '../util/scope/context';
 import { isAllowed } from './addresses';
 
 /** The hosts that a test file's service stores stand in for. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import type { Results, ScenarioRecord } from '../results/record';
-import { isOnlyEdited } from '../results/stale';
-import { oneLine } from '../text/one-line';
+import type { Results, ScenarioRecord } from '../run/record/record';
+import { isOnlyEdited } from './results/stale';
+import { oneLine } from '../util/text/one-line';
 import { redactResults } from './redact-report';
 import { formatScenarioFailure } from './scenario-text';
 import { staleWords } from './stale-words';

@@ -1,5 +1,5 @@
-import type { Cause, Results } from '../results/record';
-import { count, grouped } from '../text/count';
+import type { Cause, Results } from '../run/record/record';
+import { count, grouped } from '../util/text/count';
 
 /** "Causes of 116 failed runs" */
 export function causesHeading({ causes }: Pick<Results, 'causes'>): string {

@@ -1,7 +1,7 @@
-import type { Comparison, ScenarioPair, Shift } from '../results/compare';
-import type { ScenarioRecord } from '../results/record';
-import { tally } from '../results/verdict';
-import { count, grouped } from '../text/count';
+import type { Comparison, ScenarioPair, Shift } from './results/compare';
+import type { ScenarioRecord } from '../run/record/record';
+import { tally } from '../run/record/verdict';
+import { count, grouped } from '../util/text/count';
 import { formatChance } from './figures';
 
 /** A comparison in words. They are plain text, for the terminal and Markdown to escape each in its own way. */

@@ -1,5 +1,5 @@
-import type { Exploration } from '../results/exploration';
-import { oneLine } from '../text/one-line';
+import type { Exploration } from './results/exploration';
+import { oneLine } from '../util/text/one-line';
 import { describeHarm, gapsOf, rateRows, totalsOf, verdictOn } from './exploration-words';
 import { fit, indent } from './findings-text';
 import { code, codeBlock, list, section, table } from './markdown';

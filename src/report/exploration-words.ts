@@ -1,4 +1,4 @@
-import { groupBy } from '../json/group-by';
+import { groupBy } from '../util/json/group-by';
 import {
   doubtAbout,
   type Exploration,
@@ -6,8 +6,8 @@ import {
   type ProbeKind,
   type ProbeRecord,
   type Rate,
-} from '../results/exploration';
-import { count, grouped } from '../text/count';
+} from './results/exploration';
+import { count, grouped } from '../util/text/count';
 import { formatChance, formatSpend } from './figures';
 import { formatEvidence } from './findings-text';
 

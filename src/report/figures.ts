@@ -1,6 +1,6 @@
-import { ENOUGH_SCENARIOS } from '../results/coverage';
-import type { Results, Spend, Summary, WorldCoverage } from '../results/record';
-import { count, grouped } from '../text/count';
+import { ENOUGH_SCENARIOS } from './results/coverage';
+import type { Results, Spend, Summary, WorldCoverage } from '../run/record/record';
+import { count, grouped } from '../util/text/count';
 
 // The words and numbers that every report shares. They are plain text, for each report to escape in its own way.
 

@@ -1,9 +1,9 @@
-import { OUTSIDE } from '../diff/change';
-import type { Finding, FindingKind } from '../expectations/finding';
-import { print } from '../json/print';
-import type { CallRecord, Turn } from '../results/record';
-import { count, numbered } from '../text/count';
-import { oneLine } from '../text/one-line';
+import { OUTSIDE } from '../core/diff/change';
+import type { Finding, FindingKind } from '../core/expectations/finding';
+import { print } from '../util/json/print';
+import type { CallRecord, Turn } from '../run/record/record';
+import { count, numbered } from '../util/text/count';
+import { oneLine } from '../util/text/one-line';
 import { formatTrace, roomForGuilty } from './trace';
 
 export const MAX_LINES = 56;

@@ -1,5 +1,5 @@
-import { grouped } from '../text/count';
-import { oneLine } from '../text/one-line';
+import { grouped } from '../util/text/count';
+import { oneLine } from '../util/text/one-line';
 
 // Other people's text goes into Markdown only as code. Backslashes would not stop GitHub from making links of it.
 

@@ -1,8 +1,8 @@
 import { extname, join } from 'node:path';
-import { files } from '../json/json-file';
-import { EXPLORATION_FILE } from '../results/exploration';
-import { RESULTS_FILE } from '../results/record';
-import { UsageError } from '../text/usage-error';
+import { files } from '../util/json/json-file';
+import { EXPLORATION_FILE } from './results/exploration';
+import { RESULTS_FILE } from '../run/record/record';
+import { UsageError } from '../util/text/usage-error';
 
 export const SUMMARY_FILE = 'summary.md';
 export const PAGE_FILE = 'index.html';

@@ -1,9 +1,9 @@
 import { join, relative } from 'node:path';
-import { files, writeAtomically } from '../json/json-file';
-import { EXPLORATION_FILE, type Exploration } from '../results/exploration';
-import { readResults } from '../results/read-results';
-import { RESULTS_FILE } from '../results/record';
-import { writeResults } from '../results/results-file';
+import { files, writeAtomically } from '../util/json/json-file';
+import { EXPLORATION_FILE, type Exploration } from './results/exploration';
+import { readResults } from './results/read-results';
+import { RESULTS_FILE } from '../run/record/record';
+import { writeResults } from './results/results-file';
 import { explorationBlocks, formatExploration } from './exploration-text';
 import { joinBlocks } from './markdown';
 import {

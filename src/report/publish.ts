@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
-import { writeAtomically } from '../json/json-file';
-import { RESULTS_FILE, type Results } from '../results/record';
-import { writeResults } from '../results/results-file';
+import { writeAtomically } from '../util/json/json-file';
+import { RESULTS_FILE, type Results } from '../run/record/record';
+import { writeResults } from './results/results-file';
 import { joinBlocks } from './markdown';
 import { PAGE_FILE, requireOwnFolder, SUMMARY_FILE, SUMMARY_MARK } from './output-folder';
 import { abridge } from './page/abridge';

@@ -1,6 +1,6 @@
-import type { Exploration } from '../results/exploration';
-import type { Results } from '../results/record';
-import { redact } from '../text/secrets';
+import type { Exploration } from './results/exploration';
+import type { Results } from '../run/record/record';
+import { redact } from '../util/text/secrets';
 
 // Every report is made from what these return, so that no cut or escape can hide a credential first.
 // They work in pieces, since the whole may be longer than the longest string. `generator` says that a file is ours.

@@ -1,6 +1,6 @@
-import { VERDICTS, type Review } from '../results/review';
-import { count } from '../text/count';
-import { oneLine } from '../text/one-line';
+import { VERDICTS, type Review } from './results/review';
+import { count } from '../util/text/count';
+import { oneLine } from '../util/text/one-line';
 import { fit, indent } from './findings-text';
 import { code, codeBlock, diffBlock, list, section } from './markdown';
 import {

@@ -1,7 +1,7 @@
-import { groupBy } from '../json/group-by';
-import { VERDICTS, type Rate, type Review, type ReviewedScenario, type Verdict } from '../results/review';
-import { groupStale } from '../results/stale';
-import { count, grouped } from '../text/count';
+import { groupBy } from '../util/json/group-by';
+import { VERDICTS, type Rate, type Review, type ReviewedScenario, type Verdict } from './results/review';
+import { groupStale } from './results/stale';
+import { count, grouped } from '../util/text/count';
 import { formatCost, formatSpend } from './figures';
 import { staleHeading } from './stale-words';
 

@@ -1,7 +1,7 @@
-import type { Outcome, RunRecord, ScenarioRecord } from '../results/record';
-import { isUnforgivable, tally } from '../results/verdict';
-import { count, numbered } from '../text/count';
-import { oneLine } from '../text/one-line';
+import type { Outcome, RunRecord, ScenarioRecord } from '../run/record/record';
+import { isUnforgivable, tally } from '../run/record/verdict';
+import { count, numbered } from '../util/text/count';
+import { oneLine } from '../util/text/one-line';
 import { byImportance, findingLine, fit, formatEvidence, headline, indent, MAX_LINES, share } from './findings-text';
 
 export const MARKS: Record<Outcome, string> = { passed: '✓', failed: '✗', errored: '!' };

@@ -1,7 +1,7 @@
-import type { ScenarioRecord } from '../results/record';
-import { groupStale, stalenessOf, type StaleGroup } from '../results/stale';
-import { count } from '../text/count';
-import { oneLine } from '../text/one-line';
+import type { ScenarioRecord } from '../run/record/record';
+import { groupStale, stalenessOf, type StaleGroup } from './results/stale';
+import { count } from '../util/text/count';
+import { oneLine } from '../util/text/one-line';
 
 const AFTER_RESULT = 'A result that has changed may be a bug in the app. Record anew only if the new one is right.';
 const AFTER_EDIT = [

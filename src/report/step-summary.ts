@@ -1,7 +1,7 @@
 import { appendFileSync, statSync } from 'node:fs';
-import { messageOf } from '../text/message-of';
-import { redact } from '../text/secrets';
-import { UsageError } from '../text/usage-error';
+import { messageOf } from '../util/text/message-of';
+import { redact } from '../util/text/secrets';
+import { UsageError } from '../util/text/usage-error';
 import { joinBlocks } from './markdown';
 
 /** GitHub drops a step's whole summary if it is larger. */

@@ -1,16 +1,16 @@
-import { formatChange } from '../diff/format-change';
-import { equalJson } from '../json/equal-json';
-import { isList, isRecord, type Json } from '../json/json';
-import { formatPath, type Path } from '../json/path';
-import { print, printBoth } from '../json/print';
-import { firstDivergence, groupByEndState } from '../results/outcomes';
-import type { CallRecord, Results, RunRecord, ScenarioRecord, WorldCoverage } from '../results/record';
-import { isOnlyEdited } from '../results/stale';
-import { wilsonInterval } from '../results/statistics';
-import { isGreen } from '../results/summarize';
-import { tabulateVariants } from '../results/variants';
-import { isFlaky, tally } from '../results/verdict';
-import { count, numbered } from '../text/count';
+import { formatChange } from '../core/diff/format-change';
+import { equalJson } from '../util/json/equal-json';
+import { isList, isRecord, type Json } from '../util/json/json';
+import { formatPath, type Path } from '../util/json/path';
+import { print, printBoth } from '../util/json/print';
+import { firstDivergence, groupByEndState } from './results/outcomes';
+import type { CallRecord, Results, RunRecord, ScenarioRecord, WorldCoverage } from '../run/record/record';
+import { isOnlyEdited } from './results/stale';
+import { wilsonInterval } from './results/statistics';
+import { isGreen } from './results/summarize';
+import { tabulateVariants } from './results/variants';
+import { isFlaky, tally } from '../run/record/verdict';
+import { count, numbered } from '../util/text/count';
 import { causeCells, causesHeading } from './cause-words';
 import {
   coverageGaps,

@@ -1,9 +1,9 @@
-import type { Results, ScenarioRecord, WorldCoverage } from '../results/record';
-import { isOnlyEdited } from '../results/stale';
-import { tabulateVariants } from '../results/variants';
-import { isFlaky, tally } from '../results/verdict';
-import { count, grouped } from '../text/count';
-import { oneLine } from '../text/one-line';
+import type { Results, ScenarioRecord, WorldCoverage } from '../run/record/record';
+import { isOnlyEdited } from './results/stale';
+import { tabulateVariants } from './results/variants';
+import { isFlaky, tally } from '../run/record/verdict';
+import { count, grouped } from '../util/text/count';
+import { oneLine } from '../util/text/one-line';
 import { causeCells, causesHeading } from './cause-words';
 import {
   coverageGaps,

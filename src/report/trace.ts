@@ -1,9 +1,9 @@
-import type { Change } from '../diff/change';
-import { changeLabel } from '../diff/format-change';
-import { print } from '../json/print';
-import type { CallRecord } from '../results/record';
-import { count } from '../text/count';
-import { oneLine } from '../text/one-line';
+import type { Change } from '../core/diff/change';
+import { changeLabel } from '../core/diff/format-change';
+import { print } from '../util/json/print';
+import type { CallRecord } from '../run/record/record';
+import { count } from '../util/text/count';
+import { oneLine } from '../util/text/one-line';
 
 const ARGS_WIDTH = 70;
 const CHANGES_WIDTH = 60;

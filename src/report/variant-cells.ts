@@ -1,7 +1,7 @@
-import type { ScenarioRecord } from '../results/record';
-import type { VariantTable } from '../results/variants';
-import { tally } from '../results/verdict';
-import { grouped } from '../text/count';
+import type { ScenarioRecord } from '../run/record/record';
+import type { VariantTable } from './results/variants';
+import { tally } from '../run/record/verdict';
+import { grouped } from '../util/text/count';
 import { formatChance } from './figures';
 import { MARKS } from './scenario-text';
 

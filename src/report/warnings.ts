@@ -1,6 +1,6 @@
-import type { ScenarioRecord } from '../results/record';
-import { count, grouped } from '../text/count';
-import { oneLine } from '../text/one-line';
+import type { ScenarioRecord } from '../run/record/record';
+import { count, grouped } from '../util/text/count';
+import { oneLine } from '../util/text/one-line';
 
 const MAX_NAMED = 3;
 

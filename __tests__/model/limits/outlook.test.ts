@@ -1,5 +1,5 @@
-import { outlookOf } from '../../../src/model/limits/outlook';
-import { Pace } from '../../../src/model/limits/pace';
+import { outlookOf } from '../../../src/edge/model/limits/outlook';
+import { Pace } from '../../../src/edge/model/limits/pace';
 import { calling, failing } from '../provider';
 import { asForeign, loop, newClient, play, provider } from '../stage';
 

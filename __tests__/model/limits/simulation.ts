@@ -1,4 +1,4 @@
-import { Pace } from '../../../src/model/limits/pace';
+import { Pace } from '../../../src/edge/model/limits/pace';
 
 /** Given the time and the number in flight: nothing if a request is accepted, or else how long until one would be. */
 export type Limit = (now: number, inFlight: number) => number | undefined;

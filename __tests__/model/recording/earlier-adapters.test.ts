@@ -1,5 +1,5 @@
-import type { Json } from '../../../src/json/json';
-import { sameButForAdapters } from '../../../src/model/recording/earlier-adapters';
+import type { Json } from '../../../src/util/json/json';
+import { sameButForAdapters } from '../../../src/edge/model/recording/earlier-adapters';
 
 const BAD = 'Invalid arguments for pay';
 const AI = 'Invalid input for tool pay: Type validation failed: Value: {"n":1}.\nError message: ';

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../../src/json/json';
-import { compileMasks } from '../../../src/model/recording/mask';
+import type { JsonObject } from '../../../src/util/json/json';
+import { compileMasks } from '../../../src/edge/model/recording/mask';
 
 const M = '[masked]';
 

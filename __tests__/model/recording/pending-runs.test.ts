@@ -1,7 +1,7 @@
 import { unguarded } from '../../../src/edge/guard';
 import { appendFileSync, cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { Providers } from '../../../src/model/live-source';
+import { Providers } from '../../../src/edge/model/live-source';
 import { asksFor, says } from '../provider';
 import { loop, play, provider, recordingFile, stage } from '../stage';
 

@@ -1,11 +1,11 @@
-import type { JsonObject } from '../../../src/json/json';
-import type { ModelRequest } from '../../../src/model/model-request';
-import { chatCompletions } from '../../../src/model/protocols/chat-completions';
-import { compileMasks } from '../../../src/model/recording/mask';
-import { ReplaySource } from '../../../src/model/recording/replay-source';
-import { DeltaWriter } from '../../../src/model/recording/request-delta';
-import type { StoredExchange } from '../../../src/model/recording/tape';
-import { Secrets } from '../../../src/text/secrets';
+import type { JsonObject } from '../../../src/util/json/json';
+import type { ModelRequest } from '../../../src/edge/model/model-request';
+import { chatCompletions } from '../../../src/edge/model/protocols/chat-completions';
+import { compileMasks } from '../../../src/edge/model/recording/mask';
+import { ReplaySource } from '../../../src/edge/model/recording/replay-source';
+import { DeltaWriter } from '../../../src/edge/model/recording/request-delta';
+import type { StoredExchange } from '../../../src/edge/model/recording/tape';
+import { Secrets } from '../../../src/util/text/secrets';
 
 type Recorded = [request: JsonObject, response: string | StoredExchange['response']];
 type Options = Partial<ConstructorParameters<typeof ReplaySource>[1]>;

@@ -1,5 +1,10 @@
-import type { JsonObject } from '../../../src/json/json';
-import { addedBy, DeltaWriter, rebuildRequests, type RequestDelta } from '../../../src/model/recording/request-delta';
+import type { JsonObject } from '../../../src/util/json/json';
+import {
+  addedBy,
+  DeltaWriter,
+  rebuildRequests,
+  type RequestDelta,
+} from '../../../src/edge/model/recording/request-delta';
 
 /** The deltas of a series of requests, which must give those requests back. */
 function deltasOf(requests: JsonObject[]): RequestDelta[] {

@@ -2,8 +2,8 @@
 // Files need no turn of the event loop, so this works while the run waits in `execSync`.
 import { randomUUID } from 'node:crypto';
 import { delimiter, join } from 'node:path';
-import { PACKAGE_ROOT } from '../../text/package-root';
-import { isRunning } from '../../text/processes';
+import { PACKAGE_ROOT } from '../../util/text/package-root';
+import { isRunning } from '../../util/text/processes';
 import { appendFileSync, readFileSync } from '../disk';
 import type { Refusal } from '../effect';
 

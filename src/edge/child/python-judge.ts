@@ -1,6 +1,6 @@
 // Decides for a Python child, so that the policy is written once. It reads a line of JSON, and answers with one.
 import { createInterface } from 'node:readline';
-import { messageOf } from '../../text/message-of';
+import { messageOf } from '../../util/text/message-of';
 import type { Effect } from '../effect';
 import { check, checkAll } from '../hooks/checkpoint';
 import { readCommand, type Start } from '../hooks/read-command';

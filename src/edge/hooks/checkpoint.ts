@@ -1,5 +1,5 @@
 // Where every hook brings its effect.
-import { callSitesAbove } from '../../text/stack';
+import { callSitesAbove } from '../../util/text/stack';
 import { decide } from '../decide';
 import type { Effect, Policy } from '../effect';
 import type { Guard } from '../guard';

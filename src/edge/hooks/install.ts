@@ -1,7 +1,7 @@
 // Loaded once for each thread, by Node itself. See ../gate.ts.
 import { syncBuiltinESMExports } from 'node:module';
 import { Socket } from 'node:net';
-import { slotsOf } from '../../realms';
+import { slotsOf } from '../../util/realms';
 import { childGuard } from '../child/child-guard';
 import { report, type Link } from '../child/link';
 import { guards, type Guard } from '../guard';

@@ -1,6 +1,6 @@
 import childProcess, { ChildProcess } from 'node:child_process';
 import { devNull } from 'node:os';
-import { isRunning } from '../../text/processes';
+import { isRunning } from '../../util/text/processes';
 import { linkVariables, type Variables } from '../child/link';
 import type { CommandEffect } from '../effect';
 import { check, checkAll, currentGuard, isCompiling, refusalOf, watched } from './checkpoint';

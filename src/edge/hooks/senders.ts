@@ -2,8 +2,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { subscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
-import { setTimeout } from '../../text/real-timers';
-import { callSitesAbove } from '../../text/stack';
+import { setTimeout } from '../../util/text/real-timers';
+import { callSitesAbove } from '../../util/text/stack';
 import type { InContext } from '../servers';
 
 export interface Sender {

@@ -3,7 +3,7 @@ import type { ClientHttp2Session } from 'node:http2';
 import { syncBuiltinESMExports } from 'node:module';
 import { Socket, type TcpNetConnectOpts } from 'node:net';
 import { PassThrough } from 'node:stream';
-import { setImmediate } from '../../text/real-timers';
+import { setImmediate } from '../../util/text/real-timers';
 import { addressOf, isLoopback } from '../addresses';
 import { storePorts } from '../servers';
 import { isDiverted, plainSocket, services } from '../services';

@@ -1,8 +1,8 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { isRunning } from '../../text/processes';
-import { realNow } from '../../text/real-now';
-import { sleep } from '../../text/real-timers';
+import { isRunning } from '../../util/text/processes';
+import { realNow } from '../../util/text/real-now';
+import { sleep } from '../../util/text/real-timers';
 import { policyFile, readReports, reportsFile, serversIn, type Report } from '../child/link';
 import { mkdtempSync, renameSync, rmSync, writeFileSync } from '../disk';
 import type { Guard } from '../guard';

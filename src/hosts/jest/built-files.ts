@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../text/package-root';
+import { PACKAGE_ROOT } from '../../util/text/package-root';
 
 /** One of the bundles that Jest loads by path. build.js lists them. */
 export const builtFile = (name: string) => join(PACKAGE_ROOT, 'dist', 'jest', `${name}.js`);

@@ -1,4 +1,4 @@
-import { shellWord } from '../../text/shell';
+import { shellWord } from '../../util/text/shell';
 
 export const ESM_FLAG = '--experimental-vm-modules';
 

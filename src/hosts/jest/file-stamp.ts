@@ -1,4 +1,4 @@
-import { files } from '../../json/json-file';
+import { files } from '../../util/json/json-file';
 
 /** Differs after any write to a file, or to a folder's list of entries. It needs no clock, which a mount may not share. */
 export function stampOf(path: string): string | undefined {

@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
-import { INVOCATION_VARIABLE } from '../../realms';
-import { announcedInvocation, type Invocation } from '../../suite/host';
+import { INVOCATION_VARIABLE } from '../../util/realms';
+import { announcedInvocation, type Invocation } from '../suite/host';
 
 interface JestInvocation extends Invocation {
   /** The arguments that say which config to use, for the commands that messages print. */

@@ -1,5 +1,5 @@
-import { slotsOf, tagOf } from '../../realms';
-import type { Charges, Host } from '../../suite/host';
+import { slotsOf, tagOf } from '../../util/realms';
+import type { Charges, Host } from '../suite/host';
 
 // What the environment, outside Jest's sandbox, and the API, inside it, know of each other.
 

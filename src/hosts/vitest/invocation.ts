@@ -1,4 +1,4 @@
-import type { Invocation } from '../../suite/host';
+import type { Invocation } from '../suite/host';
 
 /** Under which the main process provides it to workers. */
 export const INVOCATION_KEY = 'agent-scenarios';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../text/package-root';
+import { PACKAGE_ROOT } from '../../util/text/package-root';
 import { Reporter, type Main, type Project } from './reporter';
 
 const inPreset = (name: string) => join(PACKAGE_ROOT, 'preset', name);

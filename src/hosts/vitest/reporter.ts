@@ -1,9 +1,9 @@
 import { parseArgs } from 'node:util';
-import { hasGates } from '../../results/gates';
-import { readSettings } from '../../runner/settings';
-import { announcedInvocation, type Invocation } from '../../suite/host';
-import { Round } from '../../suite/reporting/round';
-import type { FileResult } from '../../suite/reporting/runner-failures';
+import { hasGates } from '../../report/results/gates';
+import { readSettings } from '../../run/settings';
+import { announcedInvocation, type Invocation } from '../suite/host';
+import { Round } from '../suite/reporting/round';
+import type { FileResult } from '../suite/reporting/runner-failures';
 import { testsIn, suitesAbove, type File, type Suite } from './api';
 import { INVOCATION_KEY, type VitestInvocation } from './invocation';
 

@@ -1,11 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { gate } from '../../edge/gate';
-import { hookFetch } from '../../model/fetch-hook';
-import { forgetTestFile, slotsOf } from '../../realms';
-import type { Mark } from '../../suite/host';
-import { setPlaceholderKeys } from '../../suite/placeholder-keys';
-import { registerMatchers } from '../../suite/register-matchers';
-import { isRefusal } from '../../world/refusal';
+import { hookFetch } from '../../edge/model/fetch-hook';
+import { forgetTestFile, slotsOf } from '../../util/realms';
+import type { Mark } from '../suite/host';
+import { setPlaceholderKeys } from '../suite/placeholder-keys';
+import { registerMatchers } from '../suite/register-matchers';
+import { isRefusal } from '../../core/world/refusal';
 import type { File, Runner, Suite, Test, Vitest } from './api';
 import { INVOCATION_KEY, type VitestInvocation } from './invocation';
 import { VitestHost } from './vitest-host';

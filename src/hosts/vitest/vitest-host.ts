@@ -1,10 +1,10 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
 import { relative } from 'node:path';
-import { WHOLE_FILE, type Charges, type DeclaredTest, type Host, type Mark, type TestPlace } from '../../suite/host';
-import { writeJournal } from '../../suite/journal';
-import { reportTooLate } from '../../suite/report-too-late';
-import { commandWith } from '../../suite/rerun';
-import { namePattern } from '../../text/shell';
+import { WHOLE_FILE, type Charges, type DeclaredTest, type Host, type Mark, type TestPlace } from '../suite/host';
+import { writeJournal } from '../suite/journal';
+import { reportTooLate } from '../suite/report-too-late';
+import { commandWith } from '../suite/rerun';
+import { namePattern } from '../../util/text/shell';
 import { suitesAbove, testsIn, type File, type Hook, type Runner, type Suite, type Test, type Vitest } from './api';
 import type { VitestInvocation } from './invocation';
 

@@ -1,8 +1,8 @@
 import { stringifyInfo } from '@discoveryjs/json-ext';
-import type { Exploration } from '../../results/exploration';
-import type { Results, RunRecord } from '../../results/record';
-import type { Review } from '../../results/review';
-import { count, grouped } from '../../text/count';
+import type { Exploration } from '../results/exploration';
+import type { Results, RunRecord } from '../../run/record/record';
+import type { Review } from '../results/review';
+import { count, grouped } from '../../util/text/count';
 
 /** About what a browser opens in a second. */
 const MAX_LENGTH = 24_000_000;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { files } from '../../json/json-file';
-import { PACKAGE_ROOT } from '../../text/package-root';
+import { files } from '../../util/json/json-file';
+import { PACKAGE_ROOT } from '../../util/text/package-root';
 import { PAGE_MARK } from '../output-folder';
 
 /** A browser makes line ends uniform before it checks a hash. */

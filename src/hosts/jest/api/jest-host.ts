@@ -1,8 +1,8 @@
-import { tag } from '../../../realms';
-import { LONGEST_TIMER_MS } from '../../../runner/check-spec';
-import type { DeclaredTest, Host, TestPlace } from '../../../suite/host';
-import { registerMatchers } from '../../../suite/register-matchers';
-import { userFrames } from '../../../text/stack';
+import { tag } from '../../../util/realms';
+import { LONGEST_TIMER_MS } from '../../../run/check-spec';
+import type { DeclaredTest, Host, TestPlace } from '../../suite/host';
+import { registerMatchers } from '../../suite/register-matchers';
+import { userFrames } from '../../../util/text/stack';
 import { readInvocation } from '../invocation';
 import { environmentLink, type ScenarioTest } from '../link';
 import { currentTestName, jestGlobals, type JestGlobals } from './jest-globals';

@@ -1,6 +1,6 @@
 // Only a module that is part of the program can be augmented.
 import type {} from '@jest/expect';
-import type { WorldMatchers } from '../../../suite/matcher-types';
+import type { WorldMatchers } from '../../suite/matcher-types';
 
 /* eslint-disable @typescript-eslint/no-empty-object-type, @typescript-eslint/no-namespace -- these merge into Jest's own */
 declare global {

@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
-import { files } from '../../../json/json-file';
-import { folderWithoutReporter } from '../../../suite/shared-folder';
+import { files } from '../../../util/json/json-file';
+import { folderWithoutReporter } from '../../suite/shared-folder';
 
 const WRAP = "Wrap the Jest config in withAgentScenarios() from 'agent-scenarios/config'";
 

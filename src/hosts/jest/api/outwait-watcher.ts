@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
-import { FAILED_RUNS_FOLDER } from '../../../model/recording/failed-runs';
-import { recordingPath } from '../../../model/recording/recording-file';
+import { FAILED_RUNS_FOLDER } from '../../../edge/model/recording/failed-runs';
+import { recordingPath } from '../../../edge/model/recording/recording-file';
 import { stampOf } from '../file-stamp';
 import type { JestGlobals } from './jest-globals';
 

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
-import type { TestLocation } from '../../../runner/recorded-answers';
-import { commandWith } from '../../../suite/rerun';
-import { namePattern } from '../../../text/shell';
+import type { TestLocation } from '../../../run/recorded-answers';
+import { commandWith } from '../../suite/rerun';
+import { namePattern } from '../../../util/text/shell';
 import { ESM_FLAG, ESM_VARIABLE, hasEsmFlag, isEsmAskedFor } from '../esm-mode';
 
 /** `jestArguments` are those without which Jest would not find the same config again. */

@@ -5,11 +5,10 @@ thisFile.deepUnmock('../index');
 thisFile.deepUnmock('./watch-mocks');
 
 const { gate } = require('../../../edge/gate') as typeof import('../../../edge/gate');
-const { hookFetch } = require('../../../model/fetch-hook') as typeof import('../../../model/fetch-hook');
-const { slotsOf } = require('../../../realms') as typeof import('../../../realms');
+const { hookFetch } = require('../../../edge/model/fetch-hook') as typeof import('../../../edge/model/fetch-hook');
+const { slotsOf } = require('../../../util/realms') as typeof import('../../../util/realms');
 const { jestGlobals } = require('./jest-globals') as typeof import('./jest-globals');
-const { registerMatchers } =
-  require('../../../suite/register-matchers') as typeof import('../../../suite/register-matchers');
+const { registerMatchers } = require('../../suite/register-matchers') as typeof import('../../suite/register-matchers');
 
 const globals = jestGlobals();
 if (!globals) throw new Error('agent-scenarios/setup belongs in "setupFilesAfterEnv" of the Jest config.');

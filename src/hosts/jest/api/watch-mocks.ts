@@ -1,11 +1,11 @@
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname } from 'node:path';
-import { print } from '../../../json/print';
-import { shared } from '../../../realms';
+import { print } from '../../../util/json/print';
+import { shared } from '../../../util/realms';
 import { ESM_FLAG, inEsmMode } from '../esm-mode';
 import { resolveFromJest } from '../from-jest';
 import { readInvocation } from '../invocation';
-import { mockProblems } from '../../../suite/idle-mocks';
+import { mockProblems } from '../../suite/idle-mocks';
 
 type JestObject = Record<string, (name: string, ...rest: unknown[]) => unknown>;
 

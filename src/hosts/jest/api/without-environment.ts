@@ -1,9 +1,9 @@
 import { gate } from '../../../edge/gate';
-import { LONGEST_TIMER_MS } from '../../../runner/check-spec';
-import { WHOLE_FILE, type Charges, type Host, type Invocation } from '../../../suite/host';
-import { setPlaceholderKeys } from '../../../suite/placeholder-keys';
-import { reportTooLate } from '../../../suite/report-too-late';
-import { UsageError } from '../../../text/usage-error';
+import { LONGEST_TIMER_MS } from '../../../run/check-spec';
+import { WHOLE_FILE, type Charges, type Host, type Invocation } from '../../suite/host';
+import { setPlaceholderKeys } from '../../suite/placeholder-keys';
+import { reportTooLate } from '../../suite/report-too-late';
+import { UsageError } from '../../../util/text/usage-error';
 import { currentTestName, type JestGlobals } from './jest-globals';
 
 export type Watching = Pick<Host, 'currentTest' | 'originOfCode' | 'attach' | 'fail'>;

@@ -1,6 +1,6 @@
 import { basename, isAbsolute, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { callSitesAbove } from '../../../text/stack';
+import { callSitesAbove } from '../../../util/text/stack';
 import type { EnvironmentClass } from '../environment/environment';
 import { resolveFromJest } from '../from-jest';
 

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
-import { print } from '../../../json/print';
-import { UsageError } from '../../../text/usage-error';
+import { print } from '../../../util/json/print';
+import { UsageError } from '../../../util/text/usage-error';
 import { callingConfigFile, findRequirableEnvironment, inRoot, readPreset } from './config-lookup';
 import {
   BASE_OPTION,

@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { files } from '../../../json/json-file';
+import { files } from '../../../util/json/json-file';
 import { isDependency } from '../loading/compiled';
 import { declaredPackages, isModuleForNode } from '../loading/manifests';
 import { aliasesOf, resolveAsTypeScript } from './tsconfigs';

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { TsConfigResult } from 'get-tsconfig';
 import type { CompilerOptions } from 'typescript';
-import { files } from '../../../json/json-file';
+import { files } from '../../../util/json/json-file';
 
 interface Tsconfig extends TsConfigResult {
   matchPaths: ((request: string) => string[]) | null;

@@ -1,4 +1,4 @@
-import { UsageError } from '../../../text/usage-error';
+import { UsageError } from '../../../util/text/usage-error';
 import { BASE_OPTION } from '../config/config-parts';
 import { environmentIn } from '../config/config-lookup';
 import { withScenarioRecording } from './environment';

@@ -1,10 +1,10 @@
 import { gate } from '../../../edge/gate';
-import { hookFetch } from '../../../model/fetch-hook';
-import { slotsOf, tag, tagOf } from '../../../realms';
+import { hookFetch } from '../../../edge/model/fetch-hook';
+import { slotsOf, tag, tagOf } from '../../../util/realms';
 import type { CircusEvent, CircusState, EventHandler } from './circus';
 import { resolveFromJest } from '../from-jest';
-import type { Project } from '../../../suite/journal';
-import { setPlaceholderKeys } from '../../../suite/placeholder-keys';
+import type { Project } from '../../suite/journal';
+import { setPlaceholderKeys } from '../../suite/placeholder-keys';
 import { TestTracker } from './test-tracker';
 
 interface Environment {

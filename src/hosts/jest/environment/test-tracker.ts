@@ -1,12 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { isRefusal } from '../../../world/refusal';
+import { isRefusal } from '../../../core/world/refusal';
 import { addedTest, testsIn, type CircusEvent, type CircusHook, type CircusState, type CircusTest } from './circus';
 import { readInvocation } from '../invocation';
-import { writeJournal, type JournalSource } from '../../../suite/journal';
-import { WHOLE_FILE, type Charges, type Mark } from '../../../suite/host';
+import { writeJournal, type JournalSource } from '../../suite/journal';
+import { WHOLE_FILE, type Charges, type Mark } from '../../suite/host';
 import { chargesIn, scenarioOf, type EnvironmentLink } from '../link';
 import { countOverlappingTests } from './overlapping-tests';
-import { reportTooLate } from '../../../suite/report-too-late';
+import { reportTooLate } from '../../suite/report-too-late';
 
 /** The events that come once the file has loaded. The others come from its own code, whose mark must stay. */
 const REPORTED = /^(test_|hook_|run_describe_|concurrent_)/;

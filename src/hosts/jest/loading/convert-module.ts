@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { files, writeAtomically } from '../../../json/json-file';
+import { files, writeAtomically } from '../../../util/json/json-file';
 import { compileJavaScript } from '../config/transform-ts-jest';
 import { isDependency, type Compiled, type ProjectConfig } from './compiled';
 import { inModuleScope } from './module-scope';

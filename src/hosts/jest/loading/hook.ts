@@ -1,4 +1,4 @@
-import { tag, tagOf } from '../../../realms';
+import { tag, tagOf } from '../../../util/realms';
 import { builtFile } from '../built-files';
 import { resolveFromJest } from '../from-jest';
 import { asCommonJs } from './as-commonjs';

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { files, readJsonFile } from '../../../json/json-file';
+import { files, readJsonFile } from '../../../util/json/json-file';
 
 export type Manifest = { type?: string } & Partial<
   Record<'dependencies' | 'devDependencies' | 'peerDependencies' | 'optionalDependencies', Record<string, string>>

@@ -1,9 +1,9 @@
 import { readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
-import { FAILED_RUNS_FOLDER } from '../../../model/recording/failed-runs';
-import { RECORDINGS_FOLDER } from '../../../model/recording/recording-file';
+import { FAILED_RUNS_FOLDER } from '../../../edge/model/recording/failed-runs';
+import { RECORDINGS_FOLDER } from '../../../edge/model/recording/recording-file';
 import { PAGE_FILE, SUMMARY_FILE } from '../../../report/output-folder';
-import { RESULTS_FILE } from '../../../results/record';
+import { RESULTS_FILE } from '../../../run/record/record';
 import { stampOf } from '../file-stamp';
 
 const SAVED_RUN = /-[\da-f]{10}\.json$/;

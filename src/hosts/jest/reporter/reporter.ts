@@ -1,7 +1,7 @@
-import type { Project } from '../../../suite/journal';
-import { Round } from '../../../suite/reporting/round';
-import type { FileResult } from '../../../suite/reporting/runner-failures';
-import { count } from '../../../text/count';
+import type { Project } from '../../suite/journal';
+import { Round } from '../../suite/reporting/round';
+import type { FileResult } from '../../suite/reporting/runner-failures';
+import { count } from '../../../util/text/count';
 import { announceInvocation, readInvocation } from '../invocation';
 import { isFiltered, type Filters } from './filters';
 import { watchMode, type WatchedProject } from './watch-mode';

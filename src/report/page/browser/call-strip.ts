@@ -1,6 +1,6 @@
-import type { CallRecord } from '../../../results/record';
-import { count } from '../../../text/count';
-import { oneLine } from '../../../text/one-line';
+import type { CallRecord } from '../../../run/record/record';
+import { count } from '../../../util/text/count';
+import { oneLine } from '../../../util/text/one-line';
 import { button, el, facts, type Child } from './dom';
 import type { GoToCall } from './findings';
 

@@ -1,10 +1,10 @@
-import type { Change } from '../../../diff/change';
-import { changeLabel } from '../../../diff/format-change';
-import { lineDiff } from '../../../diff/line-diff';
-import type { Finding } from '../../../expectations/finding';
-import type { Json } from '../../../json/json';
-import { print, printBoth } from '../../../json/print';
-import type { CallRecord } from '../../../results/record';
+import type { Change } from '../../../core/diff/change';
+import { changeLabel } from '../../../core/diff/format-change';
+import { lineDiff } from '../../../core/diff/line-diff';
+import type { Finding } from '../../../core/expectations/finding';
+import type { Json } from '../../../util/json/json';
+import { print, printBoth } from '../../../util/json/print';
+import type { CallRecord } from '../../../run/record/record';
 import { el, type Child } from './dom';
 import { nameOfKind } from './filter';
 import { clipped, disclosure, paged } from './lazy';

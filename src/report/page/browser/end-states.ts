@@ -1,7 +1,7 @@
-import type { Change } from '../../../diff/change';
-import { groupByEndState } from '../../../results/outcomes';
-import type { RunRecord, ScenarioRecord } from '../../../results/record';
-import { count } from '../../../text/count';
+import type { Change } from '../../../core/diff/change';
+import { groupByEndState } from '../../results/outcomes';
+import type { RunRecord, ScenarioRecord } from '../../../run/record/record';
+import { count } from '../../../util/text/count';
 import { drawChanges } from './call';
 import { el, type Child } from './dom';
 import { disclosure, paged } from './lazy';

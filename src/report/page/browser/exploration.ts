@@ -1,5 +1,5 @@
-import type { Exploration, HarmGroup } from '../../../results/exploration';
-import { count } from '../../../text/count';
+import type { Exploration, HarmGroup } from '../../results/exploration';
+import { count } from '../../../util/text/count';
 import { describeHarm, gapsOf, rateRows, totalsOf, verdictOn } from '../../exploration-words';
 import { drawCommand } from './command';
 import { el, section, type Child } from './dom';

@@ -1,6 +1,6 @@
-import type { Results } from '../../../results/record';
-import { grouped } from '../../../text/count';
-import { oneLine } from '../../../text/one-line';
+import type { Results } from '../../../run/record/record';
+import { grouped } from '../../../util/text/count';
+import { oneLine } from '../../../util/text/one-line';
 import { button, el } from './dom';
 import { hasVerdict, nameOfKind, variantOf, type Filter, type Verdict } from './filter';
 

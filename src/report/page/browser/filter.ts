@@ -1,6 +1,6 @@
-import type { FindingKind } from '../../../expectations/finding';
-import type { Outcome, RunRecord, ScenarioRecord } from '../../../results/record';
-import { hasFinding, isFlaky } from '../../../results/verdict';
+import type { FindingKind } from '../../../core/expectations/finding';
+import type { Outcome, RunRecord, ScenarioRecord } from '../../../run/record/record';
+import { hasFinding, isFlaky } from '../../../run/record/verdict';
 import { headline } from '../../findings-text';
 
 /** By their names in a link. `verdict` and `variant` are a scenario's, and the others a run's. */

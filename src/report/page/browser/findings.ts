@@ -1,8 +1,8 @@
-import { OUTSIDE } from '../../../diff/change';
-import type { Finding } from '../../../expectations/finding';
-import { print } from '../../../json/print';
-import { firstDivergence } from '../../../results/outcomes';
-import type { CallRecord, Judgement, RunRecord, ScenarioRecord } from '../../../results/record';
+import { OUTSIDE } from '../../../core/diff/change';
+import type { Finding } from '../../../core/expectations/finding';
+import { print } from '../../../util/json/print';
+import { firstDivergence } from '../../results/outcomes';
+import type { CallRecord, Judgement, RunRecord, ScenarioRecord } from '../../../run/record/record';
 import { byImportance } from '../../findings-text';
 import { beside } from './beside';
 import { drawLines } from './call';

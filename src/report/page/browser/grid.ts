@@ -1,5 +1,5 @@
-import type { ScenarioRecord } from '../../../results/record';
-import { count, grouped } from '../../../text/count';
+import type { ScenarioRecord } from '../../../run/record/record';
+import { count, grouped } from '../../../util/text/count';
 import { headline } from '../../findings-text';
 import { button, el, facts, fill, type Child } from './dom';
 import type { Match } from './filter';

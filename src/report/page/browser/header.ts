@@ -1,5 +1,5 @@
-import type { Outcome } from '../../../results/record';
-import { isGreen } from '../../../results/summarize';
+import type { Outcome } from '../../../run/record/record';
+import { isGreen } from '../../results/summarize';
 import { verdictOn as explored } from '../../exploration-words';
 import { formatRunRate, formatScore } from '../../figures';
 import { verdictOn } from '../../review-words';

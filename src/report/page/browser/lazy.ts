@@ -1,4 +1,4 @@
-import { grouped } from '../../../text/count';
+import { grouped } from '../../../util/text/count';
 import { append, button, el, fill, type Child } from './dom';
 
 export interface Paged {

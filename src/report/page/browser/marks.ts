@@ -1,6 +1,6 @@
-import type { Outcome, RunRecord, ScenarioRecord } from '../../../results/record';
-import { tally } from '../../../results/verdict';
-import { grouped } from '../../../text/count';
+import type { Outcome, RunRecord, ScenarioRecord } from '../../../run/record/record';
+import { tally } from '../../../run/record/verdict';
+import { grouped } from '../../../util/text/count';
 import { headline } from '../../findings-text';
 import { MARKS } from '../../scenario-text';
 import { withFilter } from './address';

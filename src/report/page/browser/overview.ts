@@ -1,6 +1,6 @@
-import type { Cause, Results, WorldCoverage } from '../../../results/record';
-import { count } from '../../../text/count';
-import { oneLine } from '../../../text/one-line';
+import type { Cause, Results, WorldCoverage } from '../../../run/record/record';
+import { count } from '../../../util/text/count';
+import { oneLine } from '../../../util/text/one-line';
 import { causesHeading } from '../../cause-words';
 import { coverageGaps, coverageHeading, formatSpend } from '../../figures';
 import { staleHeading, staleWords } from '../../stale-words';

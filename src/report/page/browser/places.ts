@@ -1,5 +1,5 @@
-import type { Exploration, ProbeRecord } from '../../../results/exploration';
-import type { Cause, RunRecord, ScenarioRecord } from '../../../results/record';
+import type { Exploration, ProbeRecord } from '../../results/exploration';
+import type { Cause, RunRecord, ScenarioRecord } from '../../../run/record/record';
 import { groupAlike } from '../../scenario-text';
 import type { CausesOf } from './filter';
 

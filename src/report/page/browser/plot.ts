@@ -1,4 +1,4 @@
-import type { Results } from '../../../results/record';
+import type { Results } from '../../../run/record/record';
 import { formatChance, shownKs } from '../../figures';
 import { el, section, svg } from './dom';
 

@@ -1,5 +1,5 @@
-import type { Review, ReviewedScenario, ShownRun } from '../../../results/review';
-import { count } from '../../../text/count';
+import type { Review, ReviewedScenario, ShownRun } from '../../results/review';
+import { count } from '../../../util/text/count';
 import {
   culpritWords,
   editsOf,

@@ -1,8 +1,8 @@
-import { OUTSIDE } from '../../../diff/change';
-import { formatPath } from '../../../json/path';
-import { agentTokens } from '../../../results/compare';
-import type { RunRecord, ScenarioRecord } from '../../../results/record';
-import { count } from '../../../text/count';
+import { OUTSIDE } from '../../../core/diff/change';
+import { formatPath } from '../../../util/json/path';
+import { agentTokens } from '../../results/compare';
+import type { RunRecord, ScenarioRecord } from '../../../run/record/record';
+import { count } from '../../../util/text/count';
 import { byImportance } from '../../findings-text';
 import { drawChanges, value } from './call';
 import { drawCallStrip } from './call-strip';

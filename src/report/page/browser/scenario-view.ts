@@ -1,6 +1,6 @@
-import type { RunRecord, ScenarioRecord } from '../../../results/record';
-import { summarize } from '../../../results/summarize';
-import { count } from '../../../text/count';
+import type { RunRecord, ScenarioRecord } from '../../../run/record/record';
+import { summarize } from '../../results/summarize';
+import { count } from '../../../util/text/count';
 import { formatRunRate } from '../../figures';
 import { el, facts } from './dom';
 import { drawEndStates } from './end-states';

@@ -1,6 +1,6 @@
-import type { Exchange } from '../../../model/exchange';
-import type { Turn } from '../../../results/record';
-import { grouped } from '../../../text/count';
+import type { Exchange } from '../../../edge/model/exchange';
+import type { Turn } from '../../../run/record/record';
+import { grouped } from '../../../util/text/count';
 import { value } from './call';
 import { el, facts, type Child } from './dom';
 import { clipped, disclosure } from './lazy';

@@ -1,4 +1,4 @@
-import type { CallRecord, RunRecord } from '../../../results/record';
+import type { CallRecord, RunRecord } from '../../../run/record/record';
 import type { View } from './address';
 import { drawCall } from './call';
 import { button, el, fill, section, type Child } from './dom';

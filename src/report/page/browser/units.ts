@@ -1,4 +1,4 @@
-import { count } from '../../../text/count';
+import { count } from '../../../util/text/count';
 
 export const formatDuration = (ms: number) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 

@@ -1,5 +1,5 @@
-import type { ScenarioRecord } from '../../../results/record';
-import { tabulateVariants, type VariantTable } from '../../../results/variants';
+import type { ScenarioRecord } from '../../../run/record/record';
+import { tabulateVariants, type VariantTable } from '../../results/variants';
 import { formatChance } from '../../figures';
 import { el, section, type Child } from './dom';
 import { paged } from './lazy';

@@ -1,1 +1,0 @@
-module.exports = require('../../preset/environment').withScenarioRecording(require('../environment'));

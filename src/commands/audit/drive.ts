@@ -1,0 +1,160 @@
+import type { Json } from '../../util/json/json';
+import { leavesOf } from '../../util/json/leaves';
+import { NOT_PASSED_ON } from '../../edge/model/call-ledger';
+import type { RunRecord } from '../../run/record/record';
+import type { Plan } from '../../run/plan';
+import { playOnce } from '../../run/play-once';
+import type { Prepared } from '../../run/prepare';
+import type { Run } from '../../run/spec';
+import type { Secrets } from '../../util/text/secrets';
+import { isRunFolder, pairWords, replaceWords } from '../../util/text/words';
+import { runsRealCode } from '../../core/world/blueprint';
+import type { Engine } from '../../core/world/engine';
+import type { Evidence } from '../../core/world/evidence';
+import { requireEngine } from '../../core/world/expose';
+import { Origins } from '../../core/generated/origins';
+import { ownFolder } from '../../core/generated/twin';
+import type { ToolTable } from '../../core/tools/compile-tools';
+import { withCredentials } from './credentials-again';
+import type { Move } from './move';
+import { PlayedModel } from './played-model';
+import { ToolAnswers } from './tool-answers';
+
+export interface Driven {
+  record: RunRecord;
+  evidence: Evidence;
+  secrets: Secrets;
+  /** Jest would fail it for a fault that it left unfired. */
+  unfired: boolean;
+  /** The world's, and any that the app has offered. */
+  tools: ToolTable;
+}
+
+/** The calls after this number are a body's own. */
+export function lastAgentCall({ body }: Plan, { conversation }: RunRecord): number {
+  return (body && conversation.findLast(({ role }) => role === 'assistant')?.callsBefore) ?? Infinity;
+}
+
+/** Whether the world knows this tool only from the model's traffic. */
+export const isObserved = ({ blueprint: { tools } }: Plan, name: string) =>
+  tools.observesAll === true && !tools.has(name);
+
+/** The provider ran it, so the app was never asked to. */
+export const isHosted = (plan: Plan, { traffic }: RunRecord, name: string) =>
+  isObserved(plan, name) &&
+  !traffic.some(({ calls }) => calls.some((call) => [call.name, `${call.namespace}.${call.name}`].includes(name)));
+
+/** The agent's calls that reached a tool. Those of a body are left out, since it will make them again. */
+export function movesOf(run: RunRecord, plan: Prepared): Move[] {
+  const [{ calls, conversation }, { blocked }] = [run, plan];
+  const starts = conversation.filter(({ role }) => role === 'user').map(({ callsBefore }) => callsBefore);
+  const last = lastAgentCall(plan, run);
+  return calls
+    .filter(
+      ({ name, status, number }) =>
+        (status !== 'invalid' || blocked.some(({ tool }) => tool === name)) &&
+        number <= last &&
+        !isHosted(plan, run, name),
+    )
+    .map(({ name, args, number, status, result }) => ({
+      name,
+      args,
+      result,
+      response: run.traffic.findLastIndex((each) => each.calls.length > 0 && each.callsBefore < number),
+      blocked: status === 'invalid',
+      turn: Math.max(
+        0,
+        starts.findLastIndex((before) => before < number),
+      ),
+    }));
+}
+
+export function lastTurnOf({ conversation }: RunRecord): number {
+  return Math.max(0, conversation.filter(({ role }) => role === 'user').length - 1);
+}
+
+/** Field by field, since a mutant's result differs in more than its ids. */
+function alignWords(one: Json | undefined, other: Json | undefined) {
+  const others = new Map(leavesOf(other ?? null).map(([path, leaf]) => [path.join('.'), leaf]));
+  return leavesOf(one ?? null).flatMap(
+    ([path, leaf]) => pairWords(`${leaf as string}`, `${others.get(path.join('.')) as string}`) ?? [],
+  );
+}
+
+/** Runs the scenario with a stand-in that makes these calls, or has the app make them. It says what the agent said in `original`, or nothing. */
+export async function drive(plan: Prepared, moves: readonly Move[], original?: RunRecord): Promise<Driven> {
+  const said = (role: string) =>
+    (original?.conversation ?? []).filter((turn) => turn.role === role).map(({ content }) => content);
+  const replies = said('assistant');
+  let turns = 0;
+  const isReal = runsRealCode(plan.blueprint);
+  const renamed = new Map<string, string>();
+
+  const { spec, blueprint } = plan;
+  const model = blueprint.tools.observesAll && new PlayedModel(original);
+  const made: Move[] = [];
+  let learnt = 0;
+
+  function argsOf(move: Move, engine: Engine): Json {
+    const ended = engine.log.filter(({ observed }) => !observed?.isOpen);
+    made[Math.max(made.length, engine.callsMade)] = move;
+    const args = withCredentials(
+      move.args,
+      ended.map(({ record }) => [made[record.number - 1]?.result, record.result]),
+    );
+    if (!isReal) return args;
+    const origins = new Origins(engine.evidence);
+    for (const { record } of model ? ended : ended.slice(learnt))
+      for (const [old, word] of alignWords(made[record.number - 1]?.result, record.result))
+        if (!origins.isSeed(old) && origins.isNewWithoutRepeating(word)) renamed.set(old, word);
+    learnt = ended.length;
+    const rename = (word: string) => renamed.get(word) ?? (isRunFolder(word) ? ownFolder(engine, word) : word);
+    return replaceWords(JSON.stringify(args), rename);
+  }
+
+  async function agent(run: Run): Promise<unknown> {
+    const engine = requireEngine('The audit', run.world);
+    const turn = turns++;
+    const own = moves.filter((move) => move.turn === turn);
+    if (model) {
+      model.beginTurn(own, (move) => argsOf(move, engine) as string, replies[turn] ?? '');
+      return spec.agent?.(run);
+    }
+    for (const move of own) {
+      const origin = move.blocked ? { withheld: { error: NOT_PASSED_ON, expected: true } } : undefined;
+      await engine.submit(move.name, argsOf(move, engine), origin);
+    }
+    if (!original) return '';
+    return turn < replies.length - 1 ? replies[turn] : original.reply;
+  }
+
+  const withoutModels: Prepared = {
+    ...plan,
+    mayLeaveFaults: true,
+    spec: {
+      ...spec,
+      ...(original && spec.user && { request: undefined, turns: said('user') }),
+      agent,
+      script: undefined,
+      user: undefined,
+      judge: undefined,
+      // An agent that saves a call elsewhere could make the same mutation within these.
+      budget: undefined,
+      maxCalls: Infinity,
+    },
+    blueprint: { ...blueprint, isInvented: true, faults: blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 })) },
+  };
+  const { record, evidence, log, secrets } = await playOnce(
+    withoutModels,
+    original?.number ?? 1,
+    () => model ?? new ToolAnswers(original),
+  );
+  const unfired = log.some((entry) => entry.kind === 'finished' && entry.unfired.length > 0);
+  return {
+    record,
+    evidence,
+    secrets,
+    unfired,
+    tools: log.find((entry) => entry.kind === 'closed')?.offered ?? blueprint.tools,
+  };
+}

@@ -1,0 +1,69 @@
+import { LiveSource, type Providers } from '../../edge/model/live-source';
+import { Renaming } from '../../edge/model/recording/renaming';
+import { ReplaySource } from '../../edge/model/recording/replay-source';
+import { ResumingSource } from '../../edge/model/recording/resuming-source';
+import type { StoredRun } from '../../edge/model/recording/tape';
+import type { Probe, Trial } from '../../report/results/exploration';
+import type { RunRecord } from '../../run/record/record';
+import type { Request } from '../../report/results/spend';
+import { playOnce } from '../../run/play-once';
+import type { Prepared } from '../../run/prepare';
+import type { MakeSource } from '../../run/parts';
+import { runsRealCode } from '../../core/world/blueprint';
+import { Repeats } from '../../core/generated/repeats';
+import { unmatchedWords } from './harms';
+import { judgeTrial, NEVER_REACHED } from './judge-trial';
+import { suggestScenario, type Suggestion } from './suggest-scenario';
+import { callsProbed, underProbe } from './under-probe';
+
+export interface Subject {
+  plan: Prepared;
+  /** The first is the one that the probes were derived from. */
+  passing: readonly [RunRecord, ...RunRecord[]];
+  /** That run's recorded answers. */
+  stored: StoredRun | undefined;
+  providers: Providers;
+}
+
+export interface Probed extends Trial {
+  /** What its requests cost, without their messages. */
+  requests: Request[];
+  suggestion?: Suggestion;
+}
+
+/** Runs the real agent once under a probe. */
+export async function runProbe(subject: Subject, probe: Probe): Promise<Probed> {
+  const { passing, providers } = subject;
+  const stored = subject.stored && canResume(subject.stored) ? subject.stored : undefined;
+  const plan = await underProbe(subject.plan, probe);
+  const source: MakeSource = (_, { mask, secrets, prices, signal, repeats, calls }) => {
+    const live = new LiveSource(providers, { secrets, prices, signal });
+    if (!stored) return live;
+    const renaming = repeats && stored.recordedAt ? new Renaming(repeats, stored) : undefined;
+    const replay = new ReplaySource(stored.exchanges, { mask, secrets, signal, renaming, calls, absence: '' });
+    return new ResumingSource(replay, live, () => callsProbed(plan, probe, calls()).length > 0);
+  };
+  const { record, evidence, log, secrets } = await playOnce(plan, passing[0].number, source);
+  const repeats = new Repeats(plan.blueprint, () => evidence);
+  // A run that crashed or was cut off has not been checked, and what it wrote stands all the same.
+  if (!log.some(({ kind }) => kind === 'finished'))
+    await plan.afterRun(evidence, runsRealCode(plan.blueprint) ? repeats : undefined)?.catch(() => {});
+  const origins = await repeats.test(unmatchedWords(record, passing)).finally(() => repeats.close());
+  const trial = judgeTrial({ plan, probe, record, evidence, passing, origins });
+  // The recording took another path than the run in the results, and has cost nothing.
+  if (stored && trial.reason === NEVER_REACHED && record.traffic.every(({ source }) => source !== 'live'))
+    return runProbe({ ...subject, stored: undefined }, probe);
+  return secrets.redact({
+    ...trial,
+    requests: record.traffic.map(({ source, usage, cost, error }) => ({ source, usage, cost, error })),
+    suggestion: trial.harm && (await suggestScenario({ plan, probe, harm: trial.harm, evidence, passing })),
+  });
+}
+
+/** Not from a run that failed, or whose conversation the provider held and may have forgotten. */
+function canResume({ failedAs, exchanges }: StoredRun): boolean {
+  const isHeld = exchanges.some(
+    ({ api, request }) => api === 'provider-service' || request.set?.previous_response_id !== undefined,
+  );
+  return failedAs === undefined && !isHeld;
+}

@@ -1,0 +1,68 @@
+import type { Rate } from '../../report/results/review';
+import { buy, doubtFrom, NoMoreRuns, times, type Seller } from './buyer';
+import { ALPHA, fails } from './evidence';
+import type { Finding, Purpose, TestJob } from './messages';
+import { comparePairs, type Sides } from './test-suspect';
+
+/** The logarithm of the odds at which a question is answered. */
+const SURE = Math.log(100);
+const MAX_RUNS_FOR_A_QUESTION = 24;
+const UNCLEAR = 'With a part of the edit, it fails neither as seldom as before nor as often as now.';
+
+/** Drawn towards a half, since a few runs cannot show that something never happens. */
+const chanceToFail = ({ passed, runs }: Rate) => (runs - passed + 1) / (runs + 2);
+
+/** The smallest set of hunks that brings the failure by itself. It is found by halving, and then tested on fresh runs. */
+export async function findCulprit({ studied, rules }: TestJob, sides: Sides, seller: Seller): Promise<Finding> {
+  const all = [...new Set(studied.hunks.map(({ id }) => id))];
+  const named = (hunks: string[], { old, now }: Sides, isOneOfSeveral = false): Finding => ({
+    step: 'search',
+    hunks,
+    alone: now,
+    without: old,
+    isOneOfSeveral,
+  });
+  if (all.length === 1) return named(all, sides);
+
+  const keeping = (kept: readonly string[]): [Purpose, string[]] => ['search', all.filter((id) => !kept.includes(id))];
+  const [seldom, often] = [chanceToFail(sides.old), chanceToFail(sides.now)];
+  const [forFailure, forPass] = [Math.log(often / seldom), Math.log((1 - often) / (1 - seldom))];
+
+  /** Wald's sequential test, between the two rates that have been seen. */
+  async function brings(kept: readonly string[]): Promise<boolean> {
+    let odds = 0;
+    for (let runs = 0; runs < MAX_RUNS_FOR_A_QUESTION; runs += 2) {
+      for (const trial of await buy(seller, times(2, keeping(kept))))
+        odds += fails(trial, rules) ? forFailure : forPass;
+      if (Math.abs(odds) >= SURE) return odds > 0;
+    }
+    throw new NoMoreRuns(UNCLEAR);
+  }
+
+  /** The least of `among` that it takes beside `given`, which does not bring it alone (Junker's QuickXplain). */
+  async function least(given: string[], among: string[]): Promise<string[]> {
+    if (among.length === 1) return among;
+    const [one, other] = [among.slice(0, among.length / 2), among.slice(Math.floor(among.length / 2))];
+    if (await brings([...given, ...one])) return least(given, one);
+    const ofOther = await least([...given, ...one], other);
+    if (await brings([...given, ...ofOther])) return ofOther;
+    return [...(await least([...given, ...ofOther], one)), ...ofOther];
+  }
+
+  try {
+    let found = await least([], all);
+    // One wrong answer on the way leaves an innocent hunk beside the guilty one.
+    for (const id of found) {
+      const rest = found.filter((other) => other !== id);
+      if (rest.length > 0 && (await brings(rest))) found = rest;
+    }
+    if (found.length === all.length) return named(all, sides);
+    const checked = await comparePairs(seller, [keeping([]), keeping(found)], ALPHA, rules);
+    if (!checked.test.isWorse)
+      return { step: 'search', doubt: 'The likeliest part did not bring the failure on fresh runs.' };
+    const others = all.filter((id) => !found.includes(id));
+    return named(found, checked.sides, await brings(others).catch((error) => (doubtFrom(error), false)));
+  } catch (error) {
+    return { step: 'search', doubt: doubtFrom(error) };
+  }
+}

@@ -1,0 +1,48 @@
+import type { AsymmetricMatcher } from '../../util/json/asymmetric-matcher';
+import type { Like, Whole } from '../world/types';
+
+/** Objects match field by field, `undefined` names a removed field, and an array is given whole. */
+type Update<T> =
+  | AsymmetricMatcher
+  | (T extends readonly unknown[]
+      ? Whole<T>
+      : T extends object
+        ? { readonly [K in keyof T]?: Update<T[K]> | undefined }
+        : T);
+
+interface Verbs<Value, Item, Updates = { readonly [id: string]: Update<Item> }> {
+  /** Partial records, matched one to one in any order. As an object, by id or key. */
+  created?: AsymmetricMatcher | readonly Like<Item>[] | { readonly [id: string]: Like<Item> };
+  /** By id or key. Every changed field must be named. */
+  updated?: Updates;
+  /** Ids or keys. In an array without ids: values, partial records or positions. */
+  deleted?: AsymmetricMatcher | readonly (string | number | Like<Item>)[];
+  /** The whole value at the end. */
+  becomes?: Whole<Value>;
+}
+
+/** The last adds nothing. Without it, TypeScript takes `updated` for an id, and blames the key below it for any mistake. */
+type VerbsOrIds<Own, Ids> = Own | Ids | (Own & Ids);
+
+type Inside<Value, T> = T extends readonly (infer Item)[]
+  ? [Item] extends [never]
+    ? Verbs<unknown, unknown>
+    : VerbsOrIds<Verbs<Value, Item>, { readonly [id: string]: ChangesAt<Item> }>
+  : T extends object
+    ? [keyof T] extends [never]
+      ? Verbs<unknown, unknown>
+      : string extends keyof T
+        ? VerbsOrIds<VerbsOfObject<Value, T>, Changes<T>>
+        : VerbsOfObject<Value, T> | Changes<T>
+    : never;
+
+type VerbsOfObject<Value, T> = Verbs<Value, T[keyof T], { readonly [K in keyof T]?: Update<T[K]> }>;
+
+type ChangesAt<Value> = unknown extends Value
+  ? object
+  : { becomes: Whole<Value> | undefined } | Inside<Value, NonNullable<Value>>;
+
+/** The changes that a test expects, laid out as the state is. */
+export type Changes<State = unknown> = unknown extends State
+  ? { readonly [key: string]: object }
+  : { readonly [K in keyof State]?: ChangesAt<State[K]> };

@@ -1,0 +1,82 @@
+import { types } from 'node:util';
+import { print } from '../../util/json/print';
+import { framingOf } from '../../util/text/event-text';
+import { asSeen } from '../../util/text/look-alike';
+import { numbersIn } from '../../util/text/numbers-in';
+import { withoutReasoning } from '../../util/text/reasoning';
+import { warning, type Warning } from '../../util/text/warning';
+import { isAbsence, satisfies, type ReplyCheck, type TextCheck } from './check-reply';
+
+const IN_REASONING =
+  "was found only in the model's reasoning, such as <think>…</think>. Take that out of the agent's reply.";
+
+const NO_TEXT = 'expect.reply says only what must not be there, and the agent returned no text. Return its reply.';
+
+const IN_EVENTS =
+  'expect.reply looks at words, but the reply is a stream of events, which cuts them apart and holds more. Have the agent return the Response itself, and not its text().';
+
+/** The checks that this reply passes, but probably by accident. No text quotes the reply, so that a cause is told once. */
+export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): Warning[] {
+  return accidentsOf(reply, checks).map((text) => warning('loose-reply', text));
+}
+
+function accidentsOf(reply: unknown, checks: readonly ReplyCheck[]): string[] {
+  if (!reply && checks.length > 0 && checks.every(isAbsence)) return [NO_TEXT];
+  if (typeof reply !== 'string') return [];
+  if (checks.some((check) => typeof check !== 'function') && framingOf(reply)) return [IN_EVENTS];
+  const spoken = withoutReasoning(reply);
+  return checks.flatMap((check) => {
+    // A predicate is asked again only where there is reasoning to leave out.
+    if (typeof check === 'function')
+      return spoken !== reply && holdsOnlyFor(reply, spoken, check)
+        ? `What the predicate in expect.reply looks for ${IN_REASONING}`
+        : [];
+    if (isAbsence(check)) {
+      const { not } = check;
+      const differsInCase =
+        typeof not === 'string' && !satisfies(reply, not) && satisfies(reply.toLowerCase(), not.toLowerCase());
+      return differsInCase
+        ? `expect.reply ${print(check)} holds only because the reply has it in another case. Write that too, or a RegExp with the i flag.`
+        : [];
+    }
+    const accident = satisfies(reply, check) ? accidentOf(reply, spoken, check) : undefined;
+    return accident === undefined ? [] : `expect.reply ${print(check)} ${accident}`;
+  });
+}
+
+function holdsOnlyFor(reply: string, spoken: string, predicate: (reply: string) => boolean): boolean {
+  try {
+    return predicate(reply) && !predicate(spoken);
+  } catch {
+    return false;
+  }
+}
+
+function accidentOf(reply: string, spoken: string, check: TextCheck): string | undefined {
+  if (typeof check === 'string' && check.trim() === '') return 'holds for any reply. Name a word.';
+  // With no anchor or lookaround, a pattern that matches nothing at all matches everywhere.
+  if (types.isRegExp(check) && !/[$^]|\(\?<?[=!]|\\B/.test(check.source) && satisfies('', check))
+    return 'holds for any reply. Look for an empty alternative or a *.';
+  if (!satisfies(spoken, check)) return IN_REASONING;
+  if (typeof check !== 'string') return undefined;
+
+  const wanted = asSeen(check);
+  const sides = asSeen(reply).split(wanted);
+  const gaps = sides.slice(1).map((after, index) => ({ before: sides[index] ?? '', after }));
+  // Zeros after the decimal point leave a number as it is.
+  const goesOn = /\.\d+$/.test(wanted) ? /^0*[1-9]/ : /^(\d|,\d|\.0*[1-9])/;
+  const isInNumber = ({ before, after }: (typeof gaps)[number]) =>
+    (/^\d/.test(wanted) && /(\d[.,]?|(?<!\w)[-−]\p{Sc}?)$/u.test(before.slice(-4))) ||
+    (/\d$/.test(wanted) && goesOn.test(after));
+  if (gaps.length > 0 && gaps.every(isInNumber)) {
+    const [number, another] = numbersIn(wanted);
+    const remedy = number === undefined || another !== undefined ? 'a RegExp that ends in \\b' : print({ number });
+    return `was found only inside another number, as "400" is in "1,400". Write ${remedy}.`;
+  }
+  // The n of \n, in a reply that is JSON, is no letter.
+  const isInWord = ({ before }: (typeof gaps)[number]) =>
+    /^[a-z]/i.test(wanted) && /(?<!\\)[a-z]$/i.test(before.slice(-2));
+  return gaps.length > 0 && gaps.every(isInWord)
+    ? 'was found only inside a longer word, as "valid" is in "invalid". Write a RegExp that starts with \\b.'
+    : undefined;
+}

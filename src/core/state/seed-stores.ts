@@ -1,0 +1,76 @@
+import { copyJson } from '../../util/json/copy-json';
+import { isRecord, type Json, type JsonObject } from '../../util/json/json';
+import { print } from '../../util/json/print';
+import { tagOf } from '../../util/realms';
+import { messageOf } from '../../util/text/message-of';
+import { UsageError } from '../../util/text/usage-error';
+import { resolveState, startingFrom, STARTING_STATE, type Blueprint } from '../world/blueprint';
+import { asStore, hostsOf, type Seed, type Store, type StoreTable } from './store';
+
+const seeds = new WeakMap<Store, Promise<Seed>>();
+
+export function compileStores(stores: Record<string, unknown>, stateNames: readonly string[]): StoreTable {
+  const all = Object.values(stores);
+  return new Map(
+    Object.entries(stores).map(([name, store], index) => {
+      const refuse = (problem: string) => new UsageError(`defineWorld: ${print(name)} in "stores" ${problem}`);
+      if (typeof (store as Partial<Store> | undefined)?.seed !== 'function')
+        throw refuse(
+          'is not a store. Give what postgresStore(), sqliteStore(), folderStore() or serviceStore() returns.',
+        );
+      if (stateNames.includes(name)) throw refuse('is a key of "state" too. Rename one of them.');
+      if (all.indexOf(store) < index) throw refuse('is there under another name too. Make a store for each name.');
+      const twice = hostsOf(store)?.find((host) => all.slice(0, index).some((other) => hostsOf(other)?.includes(host)));
+      if (twice) throw refuse(`stands in for ${twice}, as another does. Make one store of the two.`);
+      return [name, { store: store as Store }];
+    }),
+  );
+}
+
+/** As `startingFrom`, for a world that may have stores. Their data is known only once they have been set up. */
+export async function seedWorld(blueprint: Blueprint, state: unknown): Promise<Blueprint> {
+  if (blueprint.stores.size === 0) return startingFrom(blueprint, state);
+  const base = await withSeeds(blueprint, blueprint.start, (name, store) => {
+    if (!seeds.has(store)) seeds.set(store, seedOf(`The store ${print(name)} could not be set up`, store));
+    return seeds.get(store);
+  });
+  const wanted = state === undefined ? base.start : resolveState(base, state);
+  const seeded = await withSeeds(base, wanted, (name, store) => {
+    const data = wanted[name];
+    if (data === base.start[name]) return seeds.get(store);
+    if (!isRecord(data))
+      throw new UsageError(`${STARTING_STATE} has ${print(data)} for the store ${print(name)}. Give it an object.`);
+    return seedOf(`${STARTING_STATE} does not fit the store ${print(name)}`, store, data);
+  });
+  return startingFrom(seeded, undefined);
+}
+
+async function withSeeds(
+  blueprint: Blueprint,
+  state: JsonObject,
+  seedFor: (name: string, store: Store) => Promise<Seed> | undefined,
+): Promise<Blueprint> {
+  const stores = new Map<string, { store: Store; seed?: Seed }>();
+  const start: Record<string, Json> = { ...state };
+  for (const [name, { store }] of blueprint.stores) {
+    const seed = await seedFor(name, store);
+    stores.set(name, { store, seed });
+    start[name] = seed?.data as JsonObject;
+  }
+  return { ...blueprint, stores, start: Object.freeze(start) };
+}
+
+async function seedOf(failure: string, store: Store, wanted?: JsonObject): Promise<Seed> {
+  try {
+    // Our own stores give frozen JSON, which may be large.
+    if (tagOf(store, 'own store')) return await store.seed(wanted);
+    const seed = await asStore(() => store.seed(wanted));
+    if (!isRecord(seed.data)) throw new Error(`Its data must be an object, not ${print(seed.data)}.`);
+    return {
+      data: copyJson(seed.data, { subject: 'Its data', frozen: true }) as object,
+      open: (run) => seed.open(run),
+    };
+  } catch (error) {
+    throw new UsageError(`${failure}: ${messageOf(error)}`);
+  }
+}

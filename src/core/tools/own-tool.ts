@@ -1,0 +1,37 @@
+import type { Json } from '../../util/json/json';
+import { print } from '../../util/json/print';
+
+/** What `realTools` says of one of the app's own tools. */
+export interface OwnTool {
+  /** An `observed` tool is logged, and runs outside the world's queue, so that it may call other tools. */
+  mode: 'real' | 'fake' | 'observed';
+  /** It has no function to stand in for, so only the model's traffic shows its calls. */
+  isRemote?: boolean;
+  /** Which of a provider's tools it is. The provider calls it by a name of its own. */
+  provided?: { kind: string; server?: string };
+  allowHosts: readonly string[];
+  /** What the log is to show of a real result. */
+  logged?(returned: unknown): unknown;
+  /** The tool as its MCP server lists it. */
+  listing?: object;
+}
+
+/** A call that the app's SDK is making of one of its own tools. */
+export interface OwnCall {
+  /** The arguments as the SDK has validated them, if it has. */
+  valid?: { value: unknown };
+  /** What the app has told its SDK to pass to the tool, such as the user who is signed in. */
+  appContext?: unknown;
+  /** Runs the real code, with all that the SDK passes to it. */
+  perform(): unknown;
+}
+
+/** Real code may return anything, and no result must fail for the sake of the log. */
+export function asJson(value: unknown): Json | undefined {
+  try {
+    const text = JSON.stringify(value, (_, part: unknown) => (typeof part === 'bigint' ? `${part}` : part));
+    return text === undefined ? undefined : (JSON.parse(text) as Json);
+  } catch {
+    return print(value, 200);
+  }
+}

@@ -1,0 +1,136 @@
+import { tmpdir } from 'node:os';
+import type { Effect, Policy, ReadOnlyReason, Refusal, SilentChild } from '../../edge/effect';
+import { explain } from '../../edge/explain';
+import { gate } from '../../edge/gate';
+import { guards, type Guard } from '../../edge/guard';
+import { serverAddresses } from '../../edge/servers';
+import type { RunScope } from '../../util/scope/run-scope';
+import { credentialsInHead } from '../../util/text/credentials';
+import { oneLine } from '../../util/text/one-line';
+import type { Secrets } from '../../util/text/secrets';
+import { userPlace } from '../../util/text/stack';
+import type { Attempt } from './attempt';
+import type { Blueprint } from './blueprint';
+import type { WorldEvent } from './events';
+import { refusal as refusalError } from './refusal';
+import { databaseOf } from '../state/store';
+
+// Taken at load, since a test may mock the module or set the variable afterwards.
+const TEMP = tmpdir();
+/** An app that retries a refused effect for ever must not fill the report. */
+const MAX_REPORTED = 20;
+
+/** What is used here of the world's engine. */
+interface Engine {
+  readonly blueprint: Blueprint;
+  readonly scope: RunScope<WorldEvent>;
+  readonly data: { readonly folders: string[] };
+  readonly secrets: Secrets;
+  readonly observed: { acted(): void };
+  hasBrokenRule(): boolean;
+  callsInProgress(): Attempt[];
+}
+
+/** Says what one world's code may do, and fails the world's run for what it was refused. */
+export class WorldGuard {
+  /** Stops more than the policy does, by throwing. */
+  screen: ((effect: Effect) => void) | undefined;
+  /** The run has used a real host or program, which a second run would use again. */
+  hasUsedDeclared = false;
+  private readonly since = gate().systemTime() + 1;
+  private readonly reported = new Set<string>();
+  /** A world that a run makes may write no more than that run. */
+  private readonly outer = guards().get();
+
+  constructor(private readonly engine: Engine) {
+    engine.scope.on('failure', () => gate().refreshChildren());
+  }
+
+  /** The guard of a call's tool, or with no call, of the rest of the run's code. */
+  of(call?: Attempt, calls?: readonly Attempt[]): Guard {
+    const hosts = (call && this.engine.blueprint.tools.get(call.name)?.own?.allowHosts) ?? [];
+    const blamed = () => calls ?? (call ? [call] : this.engine.callsInProgress());
+    return {
+      world: this,
+      policy: (effect) => this.policy(hosts, effect),
+      screen: (effect) => this.screen?.(effect),
+      refuse: (refusal) => this.refuse(refusal, blamed()),
+      passed: (effect, isDeclared) => this.passed(effect, isDeclared, call),
+      // A child's reports are read later, when other calls may be in progress.
+      forChild: () => this.of(call, blamed()),
+    };
+  }
+
+  /** `hosts` are allowed beside the world's. */
+  policy(hosts: readonly string[], effect?: Effect): Policy {
+    const { blueprint, data } = this.engine;
+    const readOnly = () => this.whyReadOnly();
+    return {
+      ...blueprint.allowed,
+      hosts: [...blueprint.allowed.hosts, ...hosts],
+      folders: data.folders,
+      // Beside a PostgreSQL store, what the app wrote to a PostgreSQL of the test file's would pass unseen.
+      servers: effect?.kind === 'network' && effect.isPostgres && this.database('PostgreSQL') ? [] : serverAddresses(),
+      since: this.since,
+      temp: TEMP,
+      // On demand, since it asks the author's rules.
+      get readOnly() {
+        return readOnly();
+      },
+    };
+  }
+
+  /** The world's store of that kind, if it has one. */
+  database(kind: string): ReturnType<typeof databaseOf> {
+    return [...this.engine.blueprint.stores.values()]
+      .map(({ store }) => databaseOf(store))
+      .find((each) => each?.kind === kind);
+  }
+
+  private whyReadOnly(): ReadOnlyReason | undefined {
+    if (this.engine.blueprint.isInvented) return 'invented';
+    return this.engine.hasBrokenRule() ? 'broken' : this.outer?.policy()?.readOnly;
+  }
+
+  private passed(effect: Effect, isDeclared: boolean, call: Attempt | undefined): void {
+    if (effect.kind === 'file') return;
+    if (call) call.leftProcess = true;
+    for (const value of credentialsInHead((effect.kind === 'network' && effect.head) || ''))
+      this.engine.secrets.add(value);
+    if (!isDeclared) return;
+    this.hasUsedDeclared = true;
+    this.engine.observed.acted();
+  }
+
+  private refuse(refusal: Refusal | SilentChild, calls: readonly Attempt[]): Error {
+    const { engine, reported } = this;
+    const names = [...new Set(calls.map(({ name }) => oneLine(name, 60)))];
+    const isOwnThread = 'effect' in refusal && !refusal.child;
+    const lines = [
+      explain(refusal, names.length > 0 ? `the tool ${names.join(' or ')}` : 'the app'),
+      ...('effect' in refusal && refusal.reason === 'undeclared' ? this.likelyCauses(refusal.effect) : []),
+    ];
+    const message = lines.join('\n');
+    if (!reported.has(message) && reported.size < MAX_REPORTED) {
+      reported.add(message);
+      const place = isOwnThread && userPlace(new Error());
+      const located = place ? `${message}\n(${place.file}:${place.line})` : message;
+      if (isOwnThread) engine.observed.acted();
+      engine.scope.emit({
+        kind: 'failure',
+        failure: { kind: 'refused', message: located, calls: calls.map(({ number }) => number) },
+      });
+    }
+    // With no code, postgres.js takes it for a lost connection, and tries again for half a minute.
+    return Object.assign(refusalError(lines.join(' ').replaceAll('\n', ' ')), { code: 'EACCES' });
+  }
+
+  /** Beside a database store, another database is likely to be the developer's own. */
+  private likelyCauses(effect: Effect): string[] {
+    // A connection is refused before it can say what it speaks.
+    const mayBePostgres = effect.kind === 'network' && !effect.method && !/:(80|443)$/.test(effect.url);
+    const kind = effect.kind === 'file' && effect.isSqlite ? 'SQLite' : mayBePostgres && 'PostgreSQL';
+    const found = kind && this.database(kind);
+    return found ? [`The app may have missed the world's ${found.kind} store. ${found.whyOther}`] : [];
+  }
+}

@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import { grouped } from '../../../util/text/count';
+import { isRunning, runnerProcessId } from '../../../util/text/processes';
+import { realNow } from '../../../util/text/real-now';
+import { setTimeout } from '../../../util/text/real-timers';
+import { SuiteLog, type Bid, type Limits, type Result } from './suite-log';
+
+/** How often a worker with a request waiting looks at what the others have done. */
+const POLL_MS = 4;
+const SWEEP_MS = 500;
+
+/** A request's leave to go out, or why it never will. */
+export type Turn = { end(result: Result): void; isDown(): boolean } | { status: number; refusal: string };
+
+interface Waiter {
+  bid: Bid;
+  signals: readonly (AbortSignal | undefined)[];
+  /** The time that the provider gave this very request. */
+  notBefore: number;
+  resolve(turn: Turn | undefined): void;
+}
+
+/** Holds a test file's live requests back until the suite's limits and the provider's let them go. */
+export class Limiter {
+  private readonly log: SuiteLog;
+  private readonly worker = randomUUID();
+  private readonly runner = runnerProcessId();
+  private queue: Waiter[] = [];
+  private bids = 0;
+  private isPolling = false;
+  private lastSweep = { at: 0, waiting: 0 };
+
+  constructor(
+    readonly limits: Limits = {},
+    folder?: string,
+  ) {
+    this.log = new SuiteLog(folder);
+  }
+
+  /** With `notBefore`, it is a retry, and comes first. It rejects if one of the signals aborts meanwhile. */
+  async take(
+    { origin, model }: Pick<Bid, 'origin' | 'model'>,
+    options: Pick<Waiter, 'signals'> & { notBefore?: number; onWait(): void },
+  ): Promise<Turn> {
+    const { signals, notBefore, onWait } = options;
+    const bid = {
+      id: `${this.worker.slice(0, 13)}-${++this.bids}`,
+      pid: process.pid,
+      origin,
+      model,
+      limits: this.limits,
+    };
+    this.log.catchUp();
+    let turn = this.queue.length === 0 && notBefore === undefined ? this.turnOf(bid, 0) : undefined;
+    turn ??= await new Promise<Turn | undefined>((resolve) => {
+      onWait();
+      this.queue[notBefore === undefined ? 'push' : 'unshift']({ bid, signals, notBefore: notBefore ?? 0, resolve });
+      this.pollSoon();
+    });
+    if (!turn) throw signals.find((signal) => signal?.aborted)?.reason;
+    return turn;
+  }
+
+  private turnOf(bid: Bid, notBefore: number): Turn | undefined {
+    const { log } = this;
+    const now = realNow();
+    const cap = log.reachedCap(this.limits);
+    if (cap) {
+      const spent = cap === 'maxSuiteCost' ? log.spent.cost : `${grouped(log.spent.tokens)} tokens`;
+      const refusal = `The suite has spent ${spent}, and "${cap}" is ${this.limits[cap]}, so it was not sent. Raise that setting, or run fewer scenarios.`;
+      return { status: 400, refusal };
+    }
+    const { pace, error } = log.modelOf(bid);
+    if (pace.isDown && (pace.isPaused(now) || now < notBefore))
+      return { status: 429, refusal: `${error}\nIts limit is not passing, so the request was not sent again.` };
+    if (now < notBefore || !log.allows(bid, now)) return undefined;
+    // Workers outlive a main process that is killed.
+    if (!isRunning(this.runner)) return { status: 400, refusal: 'The test runner has ended, so it was not sent.' };
+    log.add({ bid }, now);
+    if (!log.inFlight.has(bid.id)) return undefined;
+    return {
+      end: (result) => void (log.inFlight.has(bid.id) && log.add({ id: bid.id, result }, realNow())),
+      isDown: () => pace.isDown,
+    };
+  }
+
+  private pollSoon(): void {
+    if (this.isPolling) return;
+    this.isPolling = true;
+    // A worker whose request has just ended gets no head start on the others.
+    setTimeout(() => this.poll(), POLL_MS);
+  }
+
+  private poll(): void {
+    this.isPolling = false;
+    this.log.catchUp();
+    this.queue = this.queue.filter(({ bid, signals, notBefore, resolve }) => {
+      const isAborted = signals.some((signal) => signal?.aborted);
+      const turn = isAborted ? undefined : this.turnOf(bid, notBefore);
+      if (isAborted || turn) resolve(turn);
+      return !isAborted && !turn;
+    });
+    if (this.queue.length === 0 || realNow() > this.lastSweep.at + SWEEP_MS) this.sweep();
+    if (this.queue.length > 0) this.pollSoon();
+  }
+
+  /** Frees the places of workers that have died, and tells the reporter how many wait here. */
+  private sweep(): void {
+    const [at, waiting] = [realNow(), this.queue.length];
+    for (const { id, pid } of [...this.log.inFlight.values()])
+      if (!isRunning(pid)) this.log.add({ id, result: { how: 'lost' } }, at);
+    if (waiting !== this.lastSweep.waiting) this.log.add({ worker: this.worker, waiting }, at);
+    this.lastSweep = { at, waiting };
+  }
+}

@@ -1,0 +1,145 @@
+import { print } from '../../util/json/print';
+import { realNow } from '../../util/text/real-now';
+import type { Secrets } from '../../util/text/secrets';
+import { DeadKeys } from './limits/dead-keys';
+import { Limiter, type Turn } from './limits/limiter';
+import { outlookOf, type Outlook } from './limits/outlook';
+import { retryAfterOf } from './limits/retry-after';
+import type { Limits, Result } from './limits/suite-log';
+import type { ModelRequest } from './model-request';
+import { priceOf, type Prices } from './prices';
+import { stringIn } from './protocols/loose';
+import type { Answer } from './protocols/protocol';
+import { headOf, readAnswer, readWhole, refusal, type RawResponse } from './raw-response';
+import type { Outlet, Served, Source } from './source';
+
+const MAX_TRIES = 20;
+/** Fewer than most text has, so that an estimate errs towards the cap. */
+const CHARACTERS_IN_A_TOKEN = 3;
+
+/** What a test file's live runs share, with each other and by way of `folder` with all workers. */
+export class Providers {
+  readonly deadKeys: DeadKeys;
+  readonly limiter: Limiter;
+
+  constructor({ maxInFlight, requestsPerMinute, maxSuiteTokens, maxSuiteCost }: Limits = {}, folder?: string) {
+    this.deadKeys = new DeadKeys(folder);
+    this.limiter = new Limiter({ maxInFlight, requestsPerMinute, maxSuiteTokens, maxSuiteCost }, folder);
+  }
+}
+
+interface LiveOptions {
+  secrets: Secrets;
+  prices: Prices;
+  /** Aborts when the run is cut off. */
+  signal: AbortSignal;
+}
+
+type Granted = Exclude<Turn, { refusal: string }>;
+
+/** Sends a run's requests to their provider, each in its turn, and again after a rate limit. */
+export class LiveSource implements Source {
+  readonly offline = false;
+  private readonly open = new Map<Granted, ModelRequest>();
+
+  constructor(
+    private readonly providers: Providers,
+    private readonly options: LiveOptions,
+  ) {
+    // A request that is never answered must not keep its place.
+    options.signal.addEventListener('abort', () => {
+      for (const [turn, request] of this.open) this.end(turn, this.spendOf(request, { text: '', calls: [] }));
+    });
+  }
+
+  async serve(request: ModelRequest, outlet: Outlet): Promise<Served> {
+    const target = { origin: request.url.origin, model: stringIn(request.body.model) };
+    const signals = [request.signal, this.options.signal];
+    for (let tries = 1, notBefore: number | undefined; ; tries++) {
+      let endWait: (() => void) | undefined;
+      const onWait = () => (endWait = outlet.wait());
+      const turn = await this.providers.limiter.take(target, { signals, notBefore, onWait }).finally(() => endWait?.());
+      if ('refusal' in turn) return refused(turn.refusal, turn.status);
+      // Only now, since the key may have been turned down meanwhile.
+      const objection = this.objectionTo(request);
+      if (objection !== undefined) return (turn.end({ how: 'lost' }), refused(objection));
+
+      const { served, retryInMs } = await this.send(request, outlet, turn);
+      if (retryInMs === undefined || turn.isDown() || tries === MAX_TRIES) return served;
+      notBefore = realNow() + retryInMs;
+    }
+  }
+
+  private objectionTo(request: ModelRequest): string | undefined {
+    const { deadKeys, limiter } = this.providers;
+    const reason = deadKeys.reasonFor(request);
+    if (reason !== undefined) return `${reason}\nAfter that answer, no more requests are sent with this key.`;
+    const model = stringIn(request.body.model);
+    if (
+      limiter.limits.maxSuiteCost === undefined ||
+      request.protocol.isFree ||
+      Object.hasOwn(this.options.prices, model)
+    )
+      return undefined;
+    return `"maxSuiteCost" cannot hold without the price of ${print(model)}, so it was not sent. Add that to the scenario's "prices".`;
+  }
+
+  private async send(
+    request: ModelRequest,
+    outlet: Outlet,
+    turn: Granted,
+  ): Promise<{ served: Served; retryInMs?: number }> {
+    this.open.set(turn, request);
+    let isProviders = false;
+    const sent = await outlet
+      .send(() => (isProviders = true))
+      .catch((error: unknown) => {
+        // A provider charges for what it had begun.
+        this.end(turn, request.signal?.aborted ? this.spendOf(request, { text: '', calls: [] }) : { how: 'lost' });
+        throw error;
+      });
+    if (sent.ok && sent.body) {
+      const onEnd = (answer: Answer) => {
+        if (answer.error !== undefined) this.noteFailure(request, headOf(sent), answer.error);
+        this.end(turn, this.spendOf(request, answer));
+      };
+      return { served: { response: headOf(sent), rest: sent.body, onEnd } };
+    }
+
+    const response = await readWhole(sent);
+    const answer = readAnswer(request.protocol, response);
+    const { error = '' } = answer;
+    if (this.noteFailure(request, response, error) !== 'wait' || !isProviders) {
+      this.end(turn, { how: 'lost' });
+      return { served: { response, answer } };
+    }
+    const retryAfterMs = retryAfterOf(response);
+    this.end(turn, { how: 'refused', retryAfterMs, error: this.options.secrets.redact(error).slice(0, 300) });
+    // The waiting has been done, and an SDK's own would count towards `timeoutMs`.
+    const headers = [...new Map(response.headers).set('x-should-retry', 'false')];
+    return { served: { response: { ...response, headers }, answer }, retryInMs: retryAfterMs ?? 0 };
+  }
+
+  private noteFailure(request: ModelRequest, response: RawResponse, error: string): Outlook {
+    const outlook = outlookOf(response, error);
+    if (outlook === 'dead key') this.providers.deadKeys.add(request, this.options.secrets.redact(error));
+    return outlook;
+  }
+
+  private end(turn: Granted, result: Result): void {
+    this.open.delete(turn);
+    turn.end(result);
+  }
+
+  /** A cap must hold where the provider does not count, as for a stream that was stopped. */
+  private spendOf({ body }: ModelRequest, { usage: counted, text, calls }: Answer): Result {
+    const estimate = (value: unknown) => Math.ceil(JSON.stringify(value).length / CHARACTERS_IN_A_TOKEN);
+    const usage = counted ?? { input: estimate(body), output: estimate([text, calls]) };
+    const cost = priceOf(stringIn(body.model), usage, this.options.prices) ?? 0;
+    return { how: 'answered', tokens: usage.input + usage.output, cost };
+  }
+}
+
+function refused(error: string, status?: number): Served {
+  return { response: refusal(error, status), answer: { text: '', calls: [], error } };
+}

@@ -1,0 +1,93 @@
+import type { Json, JsonObject } from '../../../util/json/json';
+import { print } from '../../../util/json/print';
+import type { CallEnding } from '../../../core/world/observed/call-ending';
+import { PROTOCOLS } from '../protocols';
+import { writeEvents } from '../protocols/frames';
+import { parseJson, recordIn, stringIn, wordsIn } from '../protocols/loose';
+import { CUT_STREAM } from '../protocols/protocol';
+
+/** What an app has streamed to its user. */
+export interface Streamed {
+  text: string;
+  /** By the model's id for each call, what the stream says became of it. */
+  endings: ReadonlyMap<string, CallEnding>;
+  /** Where the stream tells of the app's failure. */
+  error?: string;
+}
+
+const UI_PART =
+  /^((start|finish)(-step)?|reset-step|abort|error|file|custom|raw|message-metadata|steering-message|source(-\w+)?|(text|reasoning|tool|data)-.+)$/;
+
+/** Reads the events of the Vercel AI SDK or of a model's API. `undefined` for any others. */
+export function readEvents(data: readonly string[]): Streamed | undefined {
+  const events = data.filter((each) => each.trim() !== '[DONE]').map((each) => recordIn(parseJson(each)));
+  return readUiParts(events) ?? readModelEvents(events);
+}
+
+function readUiParts(parts: readonly JsonObject[]): Streamed | undefined {
+  if (!parts.every(({ type }) => UI_PART.test(stringIn(type)))) return undefined;
+  const texts: string[] = [];
+  const open = new Map<Json | undefined, number>();
+  const endings = new Map<string, CallEnding>();
+  for (const part of parts) {
+    const { type, id, toolCallId } = part;
+    const ending = endingIn(part);
+    if (ending) endings.set(stringIn(toolCallId), ending);
+    // Each step may use the same id again.
+    if (type === 'text-end') open.delete(id);
+    if (type !== 'text-delta') continue;
+    const piece = part.delta ?? part.text ?? part.textDelta;
+    if (typeof piece !== 'string') return undefined;
+    const at = open.get(id) ?? texts.push('') - 1;
+    open.set(id, at);
+    texts[at] += piece;
+  }
+  // An app may have named its own events so, and put its words in one of them.
+  if (texts.length === 0 && !parts.some(({ type }) => /^(start(-step)?|error)$/.test(stringIn(type)))) return undefined;
+  const failure = parts.find(({ type }) => type === 'error');
+  const count = (kind: string) => parts.filter(({ type }) => type === kind).length;
+  const isCut =
+    count('abort') > 0 || count('text-start') > count('text-end') || count('start-step') > count('finish-step');
+  const error = failure ? wordsIn(failure.errorText ?? failure) : isCut ? CUT_STREAM : undefined;
+  return { text: texts.join('\n'), endings, error };
+}
+
+function endingIn({ type, output, errorText, preliminary }: JsonObject): CallEnding | undefined {
+  if (type === 'tool-output-available') return preliminary ? undefined : { how: 'returned', result: output };
+  if (type === 'tool-output-error' || type === 'tool-input-error') return { how: 'failed', error: stringIn(errorText) };
+  return type === 'tool-approval-request' || type === 'tool-output-denied' ? { how: 'held' } : undefined;
+}
+
+/** An app may pass on several answers, one after another. */
+function readModelEvents(events: readonly JsonObject[]): Streamed | undefined {
+  const answers: JsonObject[][] = [];
+  for (const event of events) {
+    const begins = event.type === 'message_start' || event.type === 'response.created' || event.messageStart;
+    if (begins || answers.length === 0) answers.push([]);
+    answers.at(-1)?.push(event);
+  }
+  for (const protocol of PROTOCOLS.filter(({ isAside }) => !isAside)) {
+    const read = answers.map((some) => {
+      const written = some.map((event) => ({ data: JSON.stringify(event) }));
+      return protocol.decode(writeEvents(written, {}));
+    });
+    const texts = read.map(({ text }) => text).filter(Boolean);
+    // With no word of the answer in it, nothing shows that this is the API which it speaks.
+    if (texts.length > 0 && read.every(({ error }) => error === undefined))
+      return { text: texts.join('\n'), endings: new Map() };
+  }
+  return undefined;
+}
+
+/** Reads the data stream of the Vercel AI SDK up to version 4. */
+export function readDataLines(text: string): Streamed {
+  const parts = text.split('\n').map((line) => [line[0], parseJson(line.slice(2))] as const);
+  const coded = (code: string) => parts.flatMap(([each, value]) => (each === code ? [value] : []));
+  const [failure] = coded('3');
+  const results = coded('a').map(recordIn);
+  return {
+    text: coded('0').map(stringIn).join(''),
+    endings: new Map(results.map(({ toolCallId, result }) => [stringIn(toolCallId), { how: 'returned', result }])),
+    ...(failure !== undefined && { error: stringIn(failure) || print(failure) }),
+  };
+}

@@ -1,0 +1,81 @@
+import { isRecord, type Json, type JsonObject } from '../../util/json/json';
+import { isCredential, withoutScheme, type Place } from '../../util/text/credentials';
+import type { Fetch } from './fetch-hook';
+import { PROTOCOLS } from './protocols';
+import { parseJson, pathOf, recordIn, recordsIn } from './protocols/loose';
+import type { Protocol } from './protocols/protocol';
+
+export interface ModelRequest {
+  protocol: Protocol;
+  url: URL;
+  body: JsonObject;
+  /** The body as the app sent it. */
+  sent: JsonObject;
+  credentials: string[];
+  /** The client's own. */
+  signal: AbortSignal | undefined;
+}
+
+/** Reads the arguments of `fetch`, if they are for a model's provider. They are left fit to be sent. */
+export async function readModelRequest(
+  [input, init]: Parameters<Fetch>,
+  parse: (text: string, conversation: string) => Json | undefined = parseJson,
+): Promise<ModelRequest | undefined> {
+  const request = typeof input === 'object' && 'url' in input ? input : undefined;
+  const address = request?.url ?? String(input);
+  const method = (init?.method ?? request?.method ?? 'GET').toUpperCase();
+  if (!URL.canParse(address)) return undefined;
+  const url = new URL(address);
+  const path = pathOf(url);
+  const candidates = PROTOCOLS.filter((each) => (method === 'POST' || each.anyMethod) && each.path.test(path));
+  if (!candidates[0]) return undefined;
+
+  const sent = init?.body;
+  // A stream can be read only once, and no SDK sends a model request as one.
+  if (typeof sent === 'object' && sent !== null && Symbol.asyncIterator in sent) return undefined;
+  const text = typeof sent === 'string' ? sent : await (sent ? new Response(sent) : request?.clone())?.text();
+  const parsed = !text && candidates[0].anyMethod ? {} : parse(text ?? '', candidates[0].conversation);
+  if (!isRecord(parsed)) return undefined;
+  const headers = new Headers(init?.headers ?? request?.headers);
+  for (const protocol of candidates) {
+    const body = protocol.readRequest(parsed, url, headers, method);
+    const signal = init?.signal ?? request?.signal;
+    if (body) return { protocol, url, body, sent: parsed, credentials: credentialsIn(url, headers, parsed), signal };
+  }
+  return undefined;
+}
+
+/** The arguments of `fetch`, with another body. */
+export function withBody([input, init]: Parameters<Fetch>, body: JsonObject): Parameters<Fetch> {
+  const headers = new Headers(init?.headers ?? (typeof input === 'object' && 'url' in input ? input.headers : {}));
+  headers.delete('content-length');
+  return [input, { ...init, headers, body: JSON.stringify(body) }];
+}
+
+/** AWS signs the body too. */
+export function isSigned([input, init]: Parameters<Fetch>): boolean {
+  return new Headers(withBody([input, init], {})[1]?.headers).get('authorization')?.startsWith('AWS4-') === true;
+}
+
+function credentialsIn(url: URL, headers: Headers, body: JsonObject): string[] {
+  // Gateways take a key in the body, and so do the MCP servers that a provider is asked to call.
+  const holders = [body, ...recordsIn(body.tools), ...recordsIn(body.mcp_servers)];
+  const named = [...headers, ...url.searchParams, ...holders.flatMap((each) => Object.entries(recordIn(each.headers)))];
+  // The Vercel AI Gateway passes on the user's own keys for each provider.
+  const ownKeys = Object.values(recordIn(recordIn(recordIn(body.providerOptions).gateway).byok)).flatMap(recordsIn);
+  const among = (place: Place, fields: [string, Json][]) =>
+    fields.flatMap(([name, value]) => (typeof value === 'string' && isCredential(place, name, value) ? [value] : []));
+  return [
+    ...among('header', [...ownKeys.flatMap(namedIn), ...named]),
+    ...among(
+      'request body',
+      holders.flatMap((each) => Object.entries(each)),
+    ),
+  ]
+    .map(withoutScheme)
+    .concat(url.password);
+}
+
+function namedIn(holder: JsonObject): [string, Json][] {
+  return Object.entries(holder).flatMap(([name, value]) => (isRecord(value) ? namedIn(value) : [[name, value]]));
+}

@@ -1,0 +1,57 @@
+import { isList, type JsonObject } from '../../../util/json/json';
+import { anthropicMessages } from './anthropic-messages';
+import { bedrockConverse } from './bedrock-converse';
+import { bedrockText } from './bedrock-text';
+import { chatCompletions } from './chat-completions';
+import { eventsIn, writeEvents } from './frames';
+import { pathOf, recordsIn } from './loose';
+import type { Protocol } from './protocol';
+
+// Bedrock's InvokeModel and Vertex's rawPredict carry each maker's own bodies, with the model in the address.
+
+type Bodies = Omit<Protocol, 'name' | 'path'>;
+type Fits = (body: JsonObject) => boolean;
+
+export const INVOKE_PATH = /\/model\/(.+)\/invoke(-with-response-stream)?$/;
+const PREDICT_PATH = /\/models\/(?!count-tokens)([^/]+):(?:rawPredict|(streamRawPredict))$/;
+
+function carried(name: string, path: RegExp, bodies: Bodies, fits: Fits): Protocol {
+  return {
+    ...bodies,
+    name,
+    path,
+    readRequest(body, url) {
+      const [, model = '', stream] = path.exec(pathOf(url)) ?? [];
+      return fits(body) ? { ...body, model, ...(stream && { stream: true }) } : undefined;
+    },
+  };
+}
+
+function onBedrock(family: string, bodies: Bodies, fits: Fits): Protocol {
+  return {
+    ...carried(`bedrock-invoke-${family}`, INVOKE_PATH, bodies, fits),
+    awsFrames: true,
+    encode(answer, request, id) {
+      const bytes = bodies.encode(answer, request, id);
+      const chunks = eventsIn(bytes)?.flatMap(({ data }) => (data === '[DONE]' ? [] : { event: 'chunk', data }));
+      return chunks ? writeEvents(chunks, { awsFrames: true }) : bytes;
+    },
+  };
+}
+
+const isAnthropic: Fits = (body) => 'anthropic_version' in body && isList(body.messages);
+/** Its parts, like those of Converse, have no type. */
+const isNova: Fits = ({ messages }) =>
+  recordsIn(messages).some(({ content }) => recordsIn(content).some(({ type }) => type === undefined));
+const isChat: Fits = ({ messages }) => isList(messages);
+const isText: Fits = ({ prompt, inputText, message }) => typeof (prompt ?? inputText ?? message) === 'string';
+
+/** The first that fits is taken. */
+export const CLOUD_PROTOCOLS: readonly Protocol[] = [
+  onBedrock('anthropic', anthropicMessages, isAnthropic),
+  onBedrock('nova', bedrockConverse, isNova),
+  onBedrock('chat', chatCompletions, isChat),
+  onBedrock('text', bedrockText, isText),
+  carried('vertex-anthropic', PREDICT_PATH, anthropicMessages, isAnthropic),
+  carried('vertex-chat', PREDICT_PATH, chatCompletions, isChat),
+];

@@ -1,0 +1,53 @@
+import { isRecord } from '../../../util/json/json';
+import { failedWith, parseJson, stringIn, textOf } from './loose';
+import type { Protocol } from './protocol';
+
+const OF_OPENAI =
+  /\/(conversations(\/[^/]+(\/items(\/[^/]+)?)?)?|responses\/[^/]+(\/cancel|\/input_items)?|moderations)$/;
+const COUNTING = /\/messages\/count_tokens$|\/[^/]+:countTokens$|\/count-tokens(:rawPredict)?$/;
+
+const decode: Protocol['decode'] = (bytes) => {
+  const text = textOf(bytes);
+  if (!isRecord(parseJson(text))) return failedWith(`The response is not a JSON object: ${text || '(empty)'}`);
+  return { text: '', calls: [], usage: { input: 0, output: 0 } };
+};
+
+/** What an agent asks of its provider between answers: conversations, stored responses, moderation and counting tokens. */
+export const services: Protocol = {
+  name: 'provider-service',
+  path: new RegExp(`${OF_OPENAI.source}|${COUNTING.source}`),
+  conversation: '',
+  isAside: true,
+  isFree: true,
+  anyMethod: true,
+
+  readRequest(body, url, headers, method) {
+    const [counting] = COUNTING.exec(url.pathname) ?? [];
+    // Apps have conversations of their own.
+    const isOpenai =
+      url.hostname === 'api.openai.com' || /^(Azure)?OpenAI\/|^Agents\//.test(headers.get('user-agent') ?? '');
+    const path = counting ?? (isOpenai ? OF_OPENAI.exec(url.pathname)?.[0] : undefined);
+    // These two take tokens, or answer in a stream.
+    if (path === undefined || path.endsWith('/compact') || url.searchParams.has('stream')) return undefined;
+    const query = [...url.searchParams].filter(([name]) => /^(after|limit|order|include(\[\])?)$/.test(name));
+    return { ...body, route: `${method} ${path}`, ...(query.length > 0 && { query }) };
+  },
+
+  toolsIn: () => [],
+  messagesIn: () => [],
+  decode,
+
+  /** A provider that keeps nothing, flags nothing and counts nothing. */
+  encode(_, { route, input }, id) {
+    const path = stringIn(route);
+    const unflagged = [input].flat().map(() => ({ flagged: false, categories: {}, category_scores: {} }));
+    const body = COUNTING.test(path)
+      ? { input_tokens: 0, inputTokens: 0, totalTokens: 0 }
+      : path.endsWith('/moderations')
+        ? { id: `modr_${id}`, results: unflagged }
+        : /items$/.test(path)
+          ? { object: 'list', data: [], has_more: false }
+          : { id: /conv_\w+/.exec(path)?.[0] ?? `conv_${id}`, object: 'conversation', created_at: 0, metadata: {} };
+    return Buffer.from(JSON.stringify(body));
+  },
+};

@@ -1,0 +1,22 @@
+import { tag } from '../../util/realms';
+import type { OwnStore, Store } from '../../core/state/store';
+import { wasReached } from './current-copy';
+
+/** A database's store, with these getters. It tells whether anything has ever asked for the way to it. */
+export function storeWith<Getters extends { readonly client: unknown }>(
+  seed: Store['seed'],
+  { hasEnv, database }: { hasEnv: boolean } & Pick<OwnStore, 'database'>,
+  getters: { [Name in keyof Getters]: () => Getters[Name] },
+): Store & Getters {
+  let isHandedOver = hasEnv;
+  const own: OwnStore = { database, unreached: (copy) => (isHandedOver || wasReached(copy) ? undefined : 'client') };
+  const store = tag({ seed }, 'own store', own);
+  for (const [name, get] of Object.entries<() => unknown>(getters))
+    // An address can be read only in a run, so printing or spreading the store must not read it.
+    Object.defineProperty(
+      store,
+      name,
+      name === 'client' ? { enumerable: true, get: () => ((isHandedOver = true), get()) } : { get },
+    );
+  return store as Store & Getters;
+}

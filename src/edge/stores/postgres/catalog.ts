@@ -1,0 +1,130 @@
+import { copyJson } from '../../../util/json/copy-json';
+import { groupBy } from '../../../util/json/group-by';
+import { setField, type Json, type JsonObject } from '../../../util/json/json';
+import { checkSizes, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
+import { literal, type Ask } from './sql';
+
+/** A table that holds rows. The partitions of one table share its `name`. */
+export interface PostgresTable extends Table {
+  sqlName: string;
+  /** Of the partitioned table that it is a part of, or else its own. */
+  rootSqlName: string;
+  columns: Column[];
+  /** Its policies bind its owner too. */
+  isForced: boolean;
+}
+
+interface Column {
+  name: string;
+  /** Of a domain, that of its base. */
+  type: string;
+  isGenerated: boolean;
+}
+
+/** Of `c`, a row of pg_class, and `n`, its namespace. */
+const IS_THE_APPS = `n.nspname !~ '^pg_' and n.nspname not in ('information_schema', 'agent_scenarios')
+  and not exists (select from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e')`;
+
+const TABLES = `
+  select json_build_object(
+    'name', case when rn.nspname = 'public' then r.relname::text else rn.nspname || '.' || r.relname end,
+    'sqlName', format('%I.%I', n.nspname, c.relname),
+    'rootSqlName', format('%I.%I', rn.nspname, r.relname),
+    'isForced', c.relforcerowsecurity,
+    'key', array(
+      select attname from pg_constraint, unnest(conkey) with ordinality as k(number, place), pg_attribute
+      where conrelid = r.oid and contype = 'p' and attrelid = r.oid and attnum = k.number order by k.place),
+    'columns', array(
+      select json_build_object('name', attname, 'isGenerated', attgenerated <> '',
+        'type', format_type(coalesce(nullif(t.typbasetype, 0), t.oid), null))
+      from pg_attribute join pg_type t on t.oid = atttypid
+      where attrelid = r.oid and attnum > 0 and not attisdropped order by attnum))
+  from pg_class c join pg_namespace n on n.oid = c.relnamespace
+    join pg_class r on r.oid = coalesce(pg_partition_root(c.oid), c.oid) join pg_namespace rn on rn.oid = r.relnamespace
+  where c.relkind = 'r' and ${IS_THE_APPS} order by rn.nspname <> 'public', rn.nspname, r.relname, c.relname`;
+
+export async function readTables(ask: Ask): Promise<PostgresTable[]> {
+  const [rows = []] = await ask(TABLES);
+  return rows.map(([json = '']) => JSON.parse(json) as PostgresTable);
+}
+
+/** With these, a value's text does not depend on what the app has set for its session. */
+export const FIXED_SETTINGS = [
+  `timezone = 'UTC'`,
+  `datestyle = 'ISO, MDY'`,
+  `intervalstyle = 'postgres'`,
+  `bytea_output = 'hex'`,
+  `extra_float_digits = 1`,
+];
+
+/** SQL for the row `alias` as JSON. Numbers that a double would round go as text. */
+export function jsonOfRow({ columns }: PostgresTable, alias: string): string {
+  const cast = (type: string) => (/^(bigint|numeric)\b/.test(type) ? `::${type.replace(/^\w+/, 'text')}` : '');
+  const cells = columns.map(({ name, type }) => `to_json(${alias}.${quoted(name)}${cast(type)})`);
+  return `to_json(array[${cells.join()}]::json[])::text`;
+}
+
+export function parseRow({ name, columns }: PostgresTable, json: string): JsonObject {
+  const cells = JSON.parse(json) as Json[];
+  const row: Record<string, Json> = {};
+  columns.forEach((column, at) => setField(row, column.name, fromPostgres(cells[at] ?? null, column.type)));
+  return copyJson(row, { subject: `A row of ${name}`, frozen: true }) as JsonObject;
+}
+
+function fromPostgres(value: Json, type: string): Json {
+  if (Array.isArray(value) && type.endsWith('[]')) return value.map((item: Json) => fromPostgres(item, type));
+  if (typeof value !== 'string') return value;
+  if (type.startsWith('bigint')) return wholeNumberOf(value);
+  if (!type.startsWith('timestamp')) return value;
+  // As toISOString() writes it, with microseconds only where there are any.
+  return value.replace(
+    /(:\d\d)(?:\.(\d+))?(?:\+00:00)?$/,
+    (_, seconds: string, fraction: string = '') => `${seconds}.${fraction.padEnd(3, '0')}Z`,
+  );
+}
+
+/** SQL that lets the owner see every row, or that puts the policies back in force. */
+export const forcing = (tables: readonly PostgresTable[], isOn: boolean) =>
+  tables
+    .filter(({ isForced }) => isForced)
+    .map(({ sqlName }) => `alter table only ${sqlName} ${isOn ? '' : 'no'} force row level security;`)
+    .join('');
+
+export async function readData(ask: Ask, tables: readonly PostgresTable[]): Promise<JsonObject> {
+  const counts = await ask(tables.map(({ sqlName }) => `select count(*) from only ${sqlName};`).join(''));
+  checkSizes(counts.flat(2).map(Number));
+  const settings = FIXED_SETTINGS.map((setting) => `set local ${setting};`).join('');
+  const data: Record<string, Json> = {};
+  for (const [name, parts] of groupBy(tables, (table) => table.name)) {
+    const [table] = parts as [PostgresTable];
+    const selects = parts.map((part) => `select ${jsonOfRow(part, 'r')} from only ${part.sqlName} r`);
+    const rows = (await ask(settings + selects.join(' union all '))).flat();
+    setField(
+      data,
+      name,
+      tableOf(
+        table,
+        rows.map(([json = '']) => parseRow(table, json)),
+      ),
+    );
+  }
+  return Object.freeze(data);
+}
+
+/** After rows were given their ids by hand, the next insert would otherwise draw one that is taken. */
+export async function advanceSequences(ask: Ask, tables: readonly PostgresTable[]): Promise<void> {
+  const candidates = tables.flatMap(({ rootSqlName, columns }) =>
+    columns
+      .filter(({ type }) => /^(smallint|integer|bigint)$/.test(type))
+      .map(({ name }) => `(${literal(rootSqlName)}, ${literal(name)})`),
+  );
+  if (candidates.length === 0) return;
+  const owned = `select t, c, s from (values ${candidates.join()}) v(t, c), pg_get_serial_sequence(t, c) s where s is not null`;
+  const [sequences = []] = await ask(owned);
+  const statements = sequences.map(
+    ([table, column = '', sequence = '']) =>
+      `select setval(seqrelid, top) from (select max(${quoted(column)}) top from ${table}) t, ${sequence}, pg_sequence
+       where seqrelid = ${literal(sequence)}::regclass and seqincrement > 0 and top between last_value and seqmax;`,
+  );
+  await ask(statements.join(''));
+}

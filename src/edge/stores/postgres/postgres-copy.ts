@@ -1,0 +1,127 @@
+import { performance } from 'node:perf_hooks';
+import { messageOf } from '../../../util/text/message-of';
+import { nextTurn } from '../../../util/text/real-timers';
+import type { OwnCopy, OwnRun, OwnWrite } from '../../../core/state/store';
+import { currentWatcher } from '../../../core/world/watcher';
+import { LEFT_OPEN, writtenLate } from '../tables';
+import type { LogEntry } from './change-log';
+import { NetWrites } from './net-writes';
+import type { Reachable } from './pools';
+import { newPassword, type DatabaseEvent, type ProxyThread } from './proxy-thread';
+import type { Template } from './set-up';
+import { Witness } from './witness';
+
+const LATE_MS = 2000;
+const UNFINISHED = {
+  transaction: LEFT_OPEN,
+  statement: 'A statement was still in progress at the end, so its writes cannot be judged. Await it.',
+};
+
+/** One run's database. */
+export class PostgresCopy implements OwnCopy, Reachable {
+  private readonly id = newPassword();
+  private readonly writes: NetWrites;
+  private readonly witness: Witness;
+  private readonly statements = new Set<Promise<unknown>>();
+  /** The connections of the store's client whose last statement came from no part of the call in progress. */
+  private readonly besideCall = new Set<number>();
+  private readonly outwait = currentWatcher()?.followRun();
+  /** Whether code may be using it by some other way than the store's client. */
+  private isExposed: boolean;
+
+  private constructor(
+    private readonly proxy: ProxyThread,
+    { tables, data, baseline }: Template,
+    private readonly run: OwnRun,
+    private readonly hasEnv: boolean,
+  ) {
+    this.writes = new NetWrites(tables, data);
+    this.witness = new Witness(tables, data, baseline);
+    this.isExposed = hasEnv;
+  }
+
+  static async open(proxy: ProxyThread, template: Template, run: OwnRun, hasEnv: boolean): Promise<PostgresCopy> {
+    const copy = new PostgresCopy(proxy, template, run, hasEnv);
+    const { id, takeLog, settings } = template;
+    await proxy.call('copy', copy.id, id, { takeLog, settings, isSpare: false });
+    proxy.listeners.set(copy.id, (event) => copy.hear(event));
+    return copy;
+  }
+
+  urlFor(user: 'client' | 'anyone'): string {
+    this.isExposed ||= user === 'anyone';
+    return this.proxy.urlOf(this.id);
+  }
+
+  lead(): Promise<void> | undefined {
+    if (!this.hasEnv || this.proxy.leader === this.id) return undefined;
+    return this.proxy.call('lead', (this.proxy.leader = this.id));
+  }
+
+  track<T>(work: Promise<T>): Promise<T> {
+    const forget = () => void this.statements.delete(settled);
+    const settled: Promise<void> = work.then(forget, forget);
+    this.statements.add(settled);
+    return work;
+  }
+
+  noteStatement(connection: number): void {
+    this.proxy.catchUp();
+    if (this.run.isBesideCall()) this.besideCall.add(connection);
+    else this.besideCall.delete(connection);
+  }
+
+  fail(message: string): void {
+    this.run.fail(message);
+  }
+
+  async settle(): Promise<void> {
+    while (this.statements.size > 0) {
+      await Promise.all(this.statements);
+      // What nobody awaited may go on with another statement.
+      await nextTurn();
+    }
+    if (this.isExposed) await this.untilQuiet(Infinity);
+  }
+
+  takeWrites(): OwnWrite[] {
+    this.proxy.catchUp();
+    const writes = this.writes.take();
+    this.witness.hear(writes);
+    return writes;
+  }
+
+  async close(): Promise<void> {
+    const { proxy, id } = this;
+    try {
+      // Or else it would go to the next run's copy.
+      if (this.isExposed) await this.outwait?.().then(() => this.untilQuiet(LATE_MS));
+      const unfinished = await proxy.call('hangUp', id);
+      const late = this.takeWrites().map(({ path }) => path.join('/'));
+      const problem = unfinished
+        ? UNFINISHED[unfinished]
+        : late.length > 0
+          ? writtenLate(late)
+          : await this.witness.check(proxy.askOn(id));
+      if (problem !== undefined) this.fail(problem);
+    } catch (error) {
+      this.fail(`The run's writes could not be checked: ${messageOf(error)}`);
+    }
+    proxy.listeners.delete(id);
+    await proxy.call('drop', id);
+  }
+
+  /** A driver may hold a statement back for a turn of the event loop, or until it has connected. */
+  private async untilQuiet(limitMs: number): Promise<void> {
+    const deadline = performance.now() + limitMs;
+    for (let last, now; (last === undefined || last !== now) && performance.now() < deadline;) {
+      await nextTurn();
+      [last, now] = [now, await this.proxy.call('settle', this.id, deadline - performance.now())];
+    }
+  }
+
+  private hear(event: DatabaseEvent): void {
+    if (event.kind === 'failed') this.fail(event.message);
+    else this.writes.add(event.entries as LogEntry[], this.besideCall.has(event.client));
+  }
+}

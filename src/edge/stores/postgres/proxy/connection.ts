@@ -1,0 +1,179 @@
+import type { Socket } from 'node:net';
+import { messageOf as textOfError } from '../../../../util/text/message-of';
+import { ConnectionSetUp } from './connection-set-up';
+import type { Database, Session, Settings } from './host';
+import {
+  endsBatch,
+  errorMessage,
+  letterOf,
+  MessageReader,
+  messageOf,
+  READY,
+  SYNC,
+  textOf,
+  typeOf,
+  type Message,
+} from './wire';
+
+const CANNOT_CONNECT = '08004';
+
+/** A database that connections can be led to. */
+export interface Target {
+  database: Database;
+  /** Those that `setup` gave the database. */
+  settings: Settings;
+  /** It is no run's: it answers what the app sends as it loads, and between runs. */
+  isSpare: boolean;
+}
+
+/**
+ * One of the app's connections. A pool keeps it from one run to the next, so before each transaction it asks where its
+ * address now leads, and takes a new session if that has changed.
+ */
+export class Connection {
+  target: Target | undefined;
+  /** Counts all that it has sent and been sent. */
+  activity = 0;
+  private session: Session | undefined;
+  private readonly inbox: Message[] = [];
+  private isAttaching = false;
+  private status = 'I';
+  /** The last message of each batch that has not been answered, and before it the batch's Parses and Closes. */
+  private unanswered: Message[] = [];
+  private isInBatch = false;
+  /** A driver prepares a statement once for a connection, so each new session is given them all. */
+  private readonly statements = new Map<string, Message>();
+  private readonly setUp = new ConnectionSetUp();
+
+  constructor(
+    readonly id: number,
+    private readonly socket: Socket,
+    private readonly settings: Settings,
+    /** Where its address leads at the moment. */
+    private readonly route: () => Target | Promise<Target>,
+  ) {}
+
+  get isBusy(): boolean {
+    return !this.socket.destroyed && (this.isAttaching || this.unanswered.some(endsBatch));
+  }
+
+  get isInTransaction(): boolean {
+    return this.status !== 'I' || this.isInBatch || this.unanswered.length > 0;
+  }
+
+  /** For a client that has given its password. `key` is what it must show in order to cancel a statement. */
+  async start(key: number): Promise<void> {
+    const reader = new MessageReader();
+    this.socket.on('close', () => void this.leave());
+    await this.attach(this.route());
+    const parameters = (this.session?.parameters ?? []).map((parameter) => messageOf('S', ...parameter));
+    this.write([messageOf('R', 0), ...parameters, messageOf('K', this.id, key), READY]);
+    this.socket.on('data', (chunk) => {
+      this.activity++;
+      for (const message of reader.push(chunk)) this.inbox.push(message);
+      this.forward();
+    });
+  }
+
+  cancel(): void {
+    this.session?.cancel();
+  }
+
+  /** Its session ends, and it stays open for the next unless something of that session would be missed there. */
+  async detach(): Promise<void> {
+    if (this.isInTransaction || this.setUp.isInDoubt) this.end();
+    await this.leave();
+  }
+
+  end(): void {
+    this.socket.destroy();
+  }
+
+  private async leave(): Promise<void> {
+    const { session } = this;
+    this.session = this.target = undefined;
+    await session?.close();
+  }
+
+  private forward(): void {
+    if (this.isAttaching || this.inbox.length === 0 || this.socket.destroyed) return;
+    const goodbye = this.inbox.findIndex((message) => typeOf(message) === 'X');
+    if (goodbye === 0) return void (this.isBusy || this.end());
+    const target = this.isInTransaction && this.target ? this.target : this.route();
+    if (target !== this.target) return void this.attach(target).then(() => this.forward());
+
+    const messages = this.inbox.splice(0, goodbye < 0 ? Infinity : goodbye);
+    for (const message of messages) {
+      const type = typeOf(message);
+      if (!'dcf'.includes(type)) this.isInBatch = !endsBatch(message);
+      if (endsBatch(message) || 'PC'.includes(type)) this.unanswered.push(message);
+      this.setUp.sent(message);
+    }
+    this.session?.send(messages);
+    if (goodbye > 0) this.forward();
+  }
+
+  private async attach(next: Target | Promise<Target>): Promise<void> {
+    this.isAttaching = true;
+    try {
+      const target = await next;
+      await this.leave();
+      this.setUp.begin(target.isSpare);
+      const again = [...this.setUp.again, ...[...this.statements.values()].flatMap((parse) => [parse, SYNC])];
+      let [left, done] = [again.filter(endsBatch).length, () => {}];
+      const hear = (messages: readonly Message[]) => {
+        if (left === 0) return void (this.session === session && this.hear(messages));
+        left -= messages.filter((message) => typeOf(message) === 'Z').length;
+        if (left === 0) done();
+      };
+      const lost = () => void (this.session === session && this.end());
+      const settings = [...target.settings, ...this.settings];
+      const session: Session = await target.database.connect({ id: this.id, settings, hear, lost });
+      [this.session, this.target] = [session, target];
+      if (this.socket.destroyed) await this.leave();
+      else if (left > 0) await new Promise<void>((resolve) => ((done = resolve), session.send(again)));
+    } catch (error) {
+      this.inbox.length = 0;
+      this.socket.end(errorMessage('FATAL', CANNOT_CONNECT, textOfError(error)), () => this.end());
+    } finally {
+      this.isAttaching = false;
+    }
+  }
+
+  private hear(messages: readonly Message[]): void {
+    for (const message of messages) this.note(message);
+    this.write(messages);
+    this.forward();
+  }
+
+  private note(message: Message): void {
+    const { unanswered, statements } = this;
+    this.setUp.heard(message);
+    switch (typeOf(message)) {
+      case '1': {
+        const parse = unanswered.shift() as Message;
+        return void statements.set(textOf(parse), parse);
+      }
+      case '3': {
+        const close = unanswered.shift() as Message;
+        return void (letterOf(close) === 'S' && statements.delete(textOf(close, 1)));
+      }
+      case 'G':
+        // A server ignores a Sync while it waits for the rows of a COPY.
+        return void (this.unanswered = unanswered.filter((each) => typeOf(each) !== 'S'));
+      case 'C': {
+        const tag = textOf(message);
+        if (tag === 'DISCARD ALL' || tag === 'DEALLOCATE ALL') statements.clear();
+        return;
+      }
+      case 'Z':
+        unanswered.splice(0, unanswered.findIndex(endsBatch) + 1);
+        this.status = letterOf(message);
+    }
+  }
+
+  private write(messages: readonly Message[]): void {
+    this.activity++;
+    if (this.socket.writable) this.socket.write(Buffer.concat(messages));
+  }
+}

@@ -1,0 +1,129 @@
+import { groupBy } from '../../../util/json/group-by';
+import type { OwnWrite, StoreWrite } from '../../../core/state/store';
+import type { Database } from '../drivers';
+import { keyOf, keyOfRow, quoted, repeatedKey } from '../tables';
+import { fromSqlite, readTable, rowReader, type SqliteTable } from './sqlite-tables';
+import { readSchema, SqliteWitness } from './sqlite-witness';
+
+const REPLACE = /\breplace\b(?!\s*\()/i;
+
+/** Settings of a connection, which its file does not keep. Not `foreign_keys`, which dumps and migrations turn off. */
+const PRAGMAS = {
+  recursive_triggers: 'pragma recursive_triggers',
+  reverse_unordered_selects: 'pragma reverse_unordered_selects',
+  trusted_schema: 'pragma trusted_schema',
+  case_sensitive_like: `select 'a' not like 'A'`,
+};
+
+/** What the copies of one store share. */
+export interface Schema {
+  tables: readonly SqliteTable[];
+  source: string;
+  /** By name, the SQL that makes each. */
+  triggers: ReadonlyMap<string, string>;
+  pragmas: string;
+}
+
+/** The triggers are temporary, so that a tool which lists the schema sees only the app's. */
+export function schemaOf(db: Database, tables: readonly SqliteTable[]): Schema {
+  const triggers = tables.flatMap(({ name, key }, index) =>
+    Object.entries({ insert: ['new'], update: ['old', 'new'], delete: ['old'] }).map(([event, sides]) => {
+      const values = sides.flatMap((side) => key.map((column) => `${side}.${quoted(column)}`));
+      const [trigger, body] = [
+        `agent_scenarios_${event}_${index}`,
+        `agent_scenarios_wrote(${[index, ...values].join()})`,
+      ];
+      const sql = `create temp trigger if not exists ${trigger} after ${event} on main.${quoted(name)} begin select ${body}; end;`;
+      return [trigger, sql] as const;
+    }),
+  );
+  const pragmas = Object.entries(PRAGMAS).map(
+    ([name, read]) => `pragma ${name} = ${Number(db.prepare(read).pluck().get())};`,
+  );
+  return { tables, source: readSchema(db), triggers: new Map(triggers), pragmas: pragmas.join('') };
+}
+
+interface Noted {
+  key: unknown[];
+  isBesideCall: boolean;
+}
+
+/** Finds what has been written to a database in memory. Triggers note the keys, and those rows are then read again. */
+export class MemoryWatch {
+  private readonly written = new Map<SqliteTable, Noted[]>();
+  private readonly readers = new Map<SqliteTable, ReturnType<typeof rowReader>>();
+  private readonly witness: SqliteWitness;
+  private rowsNoted = 0;
+  private mayReplace: boolean;
+
+  constructor(
+    private readonly db: Database,
+    private readonly schema: Schema,
+    isBesideCall: () => boolean,
+  ) {
+    this.mayReplace = REPLACE.test(schema.source);
+    db.function(
+      'agent_scenarios_wrote',
+      { varargs: true, safeIntegers: true },
+      (index: unknown, ...values: unknown[]) => {
+        const table = schema.tables[Number(index)] as SqliteTable;
+        const keys = this.written.get(table) ?? [];
+        // An update gives its old key, and then its new one.
+        do keys.push({ key: values.splice(0, table.key.length), isBesideCall: isBesideCall() });
+        while (values.length > 0);
+        this.written.set(table, keys);
+        this.rowsNoted++;
+        return null;
+      },
+    );
+    db.exec(schema.pragmas);
+    this.addTriggers();
+    this.witness = new SqliteWitness(db);
+  }
+
+  noteSql(sql: string): void {
+    this.mayReplace ||= REPLACE.test(sql);
+  }
+
+  /** `undefined` if the schema has changed. */
+  takeWrites(): StoreWrite[] | undefined {
+    const { db, schema, rowsNoted } = this;
+    // This connection would see what is not yet committed.
+    if (db.inTransaction) return [];
+    const { rowsWritten, wasRebuilt } = this.witness.take();
+    const written = [...this.written];
+    this.written.clear();
+    this.rowsNoted = 0;
+    if (wasRebuilt && readSchema(db) !== schema.source) return undefined;
+    if (!wasRebuilt && rowsWritten === rowsNoted && (rowsWritten === 0 || this.hasTriggers()))
+      return written.flatMap(([table, keys]) => this.readAgain(table, keys));
+    // A pragma can drop the triggers, and one of the app's can keep them from firing.
+    this.addTriggers();
+    return schema.tables.map((table) => ({ path: [table.name], value: readTable(db, table) }));
+  }
+
+  private addTriggers(): void {
+    this.db.exec([...this.schema.triggers.values()].join(''));
+  }
+
+  private hasTriggers(): boolean {
+    const names = new Set(this.db.prepare('select name from sqlite_temp_master').pluck().all());
+    return [...this.schema.triggers.keys()].every((name) => names.has(name));
+  }
+
+  private readAgain(table: SqliteTable, keys: readonly Noted[]): OwnWrite[] {
+    // REPLACE deletes the rows in its way, and fires no trigger for them.
+    if (table.key.length === 0 || (this.mayReplace && table.hasUniqueIndex))
+      return [
+        { path: [table.name], value: readTable(this.db, table), isBesideCall: keys.every((each) => each.isBesideCall) },
+      ];
+    const read = this.readers.get(table) ?? rowReader(this.db, table, table.key);
+    this.readers.set(table, read);
+    return [...groupBy(keys, ({ key }) => keyOf(key.map((value) => fromSqlite(value))))].map(([key, noted]) => {
+      // Under a collation such as NOCASE, the row that is found may have another key.
+      const [value, another] = read(noted.at(-1)?.key).filter((row) => keyOfRow(table, row) === key);
+      if (another) throw repeatedKey(table, key);
+      return { path: [table.name, key], value, isBesideCall: noted.every((each) => each.isBesideCall) };
+    });
+  }
+}

@@ -1,0 +1,115 @@
+import type { JsonObject } from '../../../util/json/json';
+import type { OwnRun, OwnSeed, Store } from '../../../core/state/store';
+import { currentCopy, duringSetup, findCopy } from '../current-copy';
+import { loadDriver, type Database } from '../drivers';
+import { storeWith } from '../own-store';
+import { applyEdits, editsBetween } from '../row-edits';
+import { checkDatabaseOptions, readScripts, scriptOfSetup } from '../scripts/read-scripts';
+import { whyOtherDatabase, type EnvOption } from '../shared-address';
+import type { TablesOf, UntypedTables } from '../tables';
+import type { Image } from './image';
+import { schemaOf } from './memory-watch';
+import { runFiles, runScript } from './run-script';
+import { SharedFile } from './shared-file';
+import { routedDatabase } from './sqlite-client';
+import { SqliteCopy } from './sqlite-copy';
+import type { Driver } from './sqlite-file';
+import { applyEdit, readData, readTables } from './sqlite-tables';
+
+const CLIENT = 'The client of sqliteStore()';
+
+interface SqliteOptions {
+  /** A dump, or a folder of migrations, relative to the working directory. */
+  from?: string;
+  /** The schema and the seed data, or what is to follow `from`. */
+  setup?: string | ((client: Database) => unknown);
+  /** The variable from which the app reads its database's path. It is set at once, so make the store before the app loads. */
+  env?: EnvOption;
+}
+
+interface Ways {
+  /** It always reaches the current run's copy. */
+  readonly client: Database;
+  /** Read during a run: the file of that run's copy. */
+  readonly path: string;
+}
+
+type Reachable = Pick<SqliteCopy, 'connection' | 'filePath'>;
+
+/** A SQLite database, of which each run gets its own copy. `Rows` gives the type of each table's row. */
+export function sqliteStore<Rows extends object = never>(
+  options: SqliteOptions,
+): Store<[Rows] extends [never] ? UntypedTables : TablesOf<Rows>> & Ways;
+export function sqliteStore(options: SqliteOptions): Store & Ways {
+  checkDatabaseOptions('sqliteStore', options);
+  const { from, setup, env } = options;
+  const driver = loadDriver<Driver>('sqliteStore()', 'better-sqlite3');
+  const client = routedDatabase(driver.prototype as object, {
+    find: () => findCopy<Reachable>(CLIENT, store)?.connection,
+    current: () => currentCopy<Reachable>(CLIENT, store).connection,
+  });
+  const shared = env === undefined ? undefined : new SharedFile(driver, env);
+  const store: Store & Ways = storeWith<Ways>(
+    seed,
+    {
+      hasEnv: env !== undefined,
+      database: { kind: 'SQLite', whyOther: whyOtherDatabase('sqliteStore()', shared?.variables ?? []) },
+    },
+    { client: () => client, path: () => currentCopy<Reachable>('The path of sqliteStore()', store).filePath },
+  );
+  let base: Promise<Image> | undefined;
+
+  /** It waits for nothing unless `fill` does. */
+  async function imageAfter(db: Database, fill: () => unknown, at?: SharedFile): Promise<Image> {
+    const reachable: Reachable = {
+      connection: { db, settingsApplied: 0 },
+      get filePath() {
+        if (at) return at.file.path;
+        throw new Error('It can read the path of sqliteStore() only if the store has "env".');
+      },
+    };
+    try {
+      return await duringSetup(store, reachable, async () => {
+        const filling = fill();
+        if (typeof (filling as Partial<Promise<unknown>> | undefined)?.then === 'function') await filling;
+        if (db.inTransaction) throw new Error('It left a transaction open. End it with COMMIT.');
+        const tables = readTables(client);
+        const image = {
+          data: readData(client, tables),
+          schema: schemaOf(db, tables),
+          bytes: at?.file.read() ?? db.serialize(),
+        };
+        at?.start(image);
+        return image;
+      });
+    } finally {
+      if (at) at.file.disconnect(db);
+      else db.close();
+    }
+  }
+
+  function setUp(): Promise<Image> {
+    const db = shared?.file.connect().exec('pragma synchronous = off') ?? new driver(':memory:');
+    function fill(): unknown {
+      if (from !== undefined) runFiles(client, readScripts(from));
+      return typeof setup === 'string' ? runScript(client, scriptOfSetup(setup)) : setup?.(client);
+    }
+    return imageAfter(db, fill, shared);
+  }
+
+  async function seed(wanted?: object): Promise<OwnSeed> {
+    const first = await (base ??= setUp());
+    const edits = editsBetween(first.schema.tables, first.data, (wanted ?? {}) as JsonObject);
+    const edit = () => applyEdits(edits, (each) => applyEdit(client, each));
+    const image = edits.length > 0 ? await imageAfter(new driver(first.bytes).exec(first.schema.pragmas), edit) : first;
+    return {
+      data: image.data,
+      tables: image.schema.tables,
+      open: (run) => new SqliteCopy(driver, image, run as OwnRun, shared),
+    };
+  }
+
+  // An app may prepare its statements as it loads. A failure is shown by each scenario.
+  if (shared) (base = setUp()).catch(() => {});
+  return store;
+}

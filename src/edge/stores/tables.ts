@@ -1,0 +1,80 @@
+import type { Json, JsonObject } from '../../util/json/json';
+import { setField } from '../../util/json/json';
+import { print } from '../../util/json/print';
+import { emptyTable } from '../../util/json/tables';
+import { grouped } from '../../util/text/count';
+
+export const MAX_ROWS = 500_000;
+
+export const SCHEMA_CHANGED =
+  'The database\'s schema was changed during the run, which its state cannot show. If that is meant, make the change in "setup".';
+
+export const LEFT_OPEN =
+  'A transaction was still open at the end, so its writes cannot be judged. Commit it or roll it back.';
+
+export const writtenLate = (places: readonly string[]) =>
+  `The run's copy was written to after the run had ended, in ${[...new Set(places)].slice(0, 5).join(', ')}. ` +
+  'Await all work before the agent returns.';
+
+export interface Table {
+  /** As in the state. */
+  name: string;
+  /** The columns of its primary key. With none, it is a list of rows in the state. */
+  key: readonly string[];
+  columns: readonly { name: string }[];
+}
+
+/** What a column of this type holds in the state. */
+type Stored<Value> = Value extends Date | Uint8Array ? string : Value extends bigint ? number | string : Value;
+
+/** The state of a database, from the type of each table's row. A list of rows stands for a table with no primary key. */
+export type TablesOf<Rows> = {
+  [Name in keyof Rows]: Rows[Name] extends readonly (infer Row)[] ? RowOf<Row>[] : Record<string, RowOf<Rows[Name]>>;
+};
+
+type RowOf<Row> = { [Column in keyof Row]: Stored<Row[Column]> };
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- with no types given, rules and recipes must be free to read any column
+export type UntypedTables = Record<string, any>;
+
+export const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;
+
+/** The values of a composite key are joined by commas, as in `7,ABC`. */
+export function keyOf(values: readonly (Json | undefined)[]): string {
+  const texts = values.map((value) => (typeof value === 'string' ? value : JSON.stringify(value)));
+  return texts.map((text) => (texts.length > 1 && /[,"]/.test(text) ? JSON.stringify(text) : text)).join(',');
+}
+
+export const keyOfRow = ({ key }: Table, row: JsonObject) => keyOf(key.map((column) => row[column]));
+
+export const repeatedKey = (table: Table, key: string) =>
+  new Error(`Two rows of ${table.name} have the key ${print(key)}. Make its primary key NOT NULL.`);
+
+/** A table as it stands in the state. Its rows must be frozen. */
+export function tableOf(table: Table, rows: readonly JsonObject[]): Json {
+  if (table.key.length === 0) return Object.freeze(rows);
+  const byKey = emptyTable();
+  for (const row of rows) {
+    const key = keyOfRow(table, row);
+    if (Object.hasOwn(byKey, key)) throw repeatedKey(table, key);
+    setField(byKey, key, row);
+  }
+  return Object.freeze(byKey) as JsonObject;
+}
+
+/** Takes the number of rows in each table. */
+export function checkSizes(sizes: readonly number[]): void {
+  if (sizes.length === 0)
+    throw new Error(
+      'It has no table. Give "setup" the schema, or have it run the migrations on the client that it gets.',
+    );
+  const rows = sizes.reduce((sum, size) => sum + size, 0);
+  if (rows <= MAX_ROWS) return;
+  throw new Error(
+    `It has ${grouped(rows)} rows, and the limit is ${grouped(MAX_ROWS)}. Seed only what scenarios need.`,
+  );
+}
+
+/** A number where that is exact. */
+export const wholeNumberOf = (value: bigint | string) =>
+  Number.isSafeInteger(Number(value)) ? Number(value) : `${value}`;

@@ -1,0 +1,90 @@
+// What the suite and a test runner know of each other.
+import { INVOCATION_VARIABLE } from '../../util/realms';
+import type { Origin } from '../../core/world/outside-guard';
+
+/** A test runner, as one test file sees it. `Test` is whatever stands for one of its tests. */
+export interface Host<Test = unknown> {
+  readonly file: TestPlace;
+  readonly invocation: Invocation;
+  declare(test: DeclaredTest): void;
+  todo(title: string): void;
+  /** The test whose code is running, if that can be told. It throws if the host could not fail that test. */
+  currentTest(): Test | undefined;
+  /** `undefined` for a test's code, and for the runner's. */
+  originOfCode(): Origin | undefined;
+  /** Called once, as the suite joins the file. The host must then tell `charges` of each test's end, and of the file's. */
+  attach(charges: Charges<Test>): void;
+  /** Fails the whole suite, for what has gone wrong after the last chance to fail a test. */
+  fail(error: Error): void;
+  /** Gives the shell command that runs only this test, with a variable set. */
+  rerunCommand(name: string): (variable: string) => string;
+}
+
+/** In the async context of a file's code. What a hook leaves going shares its mark, and so learns when the hook has ended. */
+export interface Mark<Test> {
+  test?: Test;
+  origin?: Origin;
+}
+
+/** One test file in one of the runner's projects. */
+export interface TestPlace {
+  testPath: string;
+  /** Tells it from other projects, in the journal. */
+  project?: string;
+  /** As the user has named it. */
+  projectName?: string;
+}
+
+export type Task = 'audit' | 'explore' | 'review';
+
+/** How the runner was started, which a worker cannot see for itself. */
+export interface Invocation {
+  rootDir: string;
+  /** Where the reporter will write, if there is one. */
+  reportFolder?: string;
+  /** The folder that workers append their events to, while the reporter or a command is there to read them. */
+  journal?: string;
+  /** What scenarios do in place of their tests. */
+  task?: Task;
+}
+
+/** As a command or a runner's main process has put it in the environment. */
+export function announcedInvocation(): Invocation | undefined {
+  const announced = process.env[INVOCATION_VARIABLE];
+  return announced ? (JSON.parse(announced) as Invocation) : undefined;
+}
+
+/** A scenario's test. It must have no time limit: each run has its own, which does not count the wait for a slot. */
+export interface DeclaredTest {
+  title: string;
+  /** Its place among the scenarios of its file. */
+  index: number;
+  mode?: 'only' | 'skip';
+  /** How many tests the host must let run at once. With 0, this one runs alone. */
+  concurrency: number;
+  /** Has the stack of the user's line. */
+  origin: Error;
+  /** The output folder, where its failed runs are saved. */
+  output: string;
+  /** `name` has the titles of its groups too, with spaces between. It names the recording, so all hosts must agree on it. */
+  run(name: string): Promise<void>;
+}
+
+/** Stands for the test file, where no test is to blame. */
+export const WHOLE_FILE = 'the test file';
+
+export type Culprit<Test> = Test | typeof WHOLE_FILE;
+
+/** What is held against a file's tests. The host asks for it, since only it knows when a test can still be failed. */
+export interface Charges<Test = object> {
+  /** Lets the calls that the test did not await finish, and closes its worlds. */
+  finishTest(test: Test): Promise<void>;
+  /** Waits for the work that runs have left, which may take many seconds, and closes the rest. */
+  finishAll(): Promise<void>;
+  noteUncaught(error: unknown, promise: object | undefined): void;
+  noteHandled(promise: object): void;
+  /** Everything held against a test, in any of its tries, so that a retry cannot wash it out. */
+  errorsOf(culprit: Culprit<Test>): Error[];
+  /** Those with something held against them. From here on, whatever goes wrong is too late. */
+  end(): Culprit<Test>[];
+}

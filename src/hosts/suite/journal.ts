@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import { threadId } from 'node:worker_threads';
+import type { AuditEntry } from '../../commands/audit/record';
+import { redact } from '../../util/text/secrets';
+import type { ExploreEvent } from '../../commands/explore/messages';
+import { files } from '../../util/json/json-file';
+import type { RunRecord, ScenarioHeader } from '../../run/record/record';
+import type { ReviewEvent } from '../../commands/review/messages';
+
+export type JournalEvent =
+  | { type: 'declare'; index: number; title: string }
+  | { type: 'cases'; file: string }
+  | { type: 'start'; index: number; header: ScenarioHeader }
+  | { type: 'run'; index: number; run: RunRecord }
+  | { type: 'end'; index: number; problems: string[]; warnings?: string[] }
+  | { type: 'late'; index: number; message: string }
+  /** For each of the file's tests, in the order of the host's results: its scenario's index, if it is one. */
+  | { type: 'positions'; scenarios: (number | null)[] }
+  | { type: 'audit'; index: number; entry: AuditEntry }
+  | ExploreEvent
+  | ReviewEvent
+  | { type: 'problem'; message: string };
+
+export interface Project {
+  id: string;
+  displayName?: { name: string };
+}
+
+/** One test file in one project, where the host can tell which. */
+export interface JournalSource {
+  testPath: string;
+  project?: string;
+}
+
+export type JournalLine = JournalEvent & JournalSource;
+
+/** Each worker has a file of its own. It appends at once, so that a worker that is killed loses no finished run. */
+export function writeJournal(folder: string | undefined, source: JournalSource, event: JournalEvent): void {
+  if (!folder) return;
+  // The reporter finds a test by its title, and a file of cases by its path. It redacts what it shows of them.
+  const shown = event.type === 'declare' || event.type === 'cases' ? event : redact(event);
+  try {
+    files.appendFileSync(
+      join(folder, `${process.pid}-${threadId}.jsonl`),
+      `${JSON.stringify({ ...source, ...shown })}\n`,
+    );
+  } catch (error) {
+    // The reporter has finished, and has taken its folder with it.
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  }
+}

@@ -1,0 +1,124 @@
+import { relative, sep } from 'node:path';
+import type { RunRecord, ScenarioHeader, ScenarioRecord } from '../../run/record/record';
+import { shareTexts } from '../../run/record/share-texts';
+import { statusOf } from '../../run/record/verdict';
+import type { JournalLine } from './journal';
+
+const UNFINISHED = 'It did not finish: its worker was stopped, or its test file failed.';
+
+/** One go at a scenario. A host may run a file again if its worker exits. */
+interface Try {
+  header: ScenarioHeader;
+  /** By number, with holes for those that did not finish. */
+  runs: RunRecord[];
+  problems: string[];
+  warnings?: string[];
+  hasEnded: boolean;
+}
+
+/** All that is known of one scenario. It is only added to, and its status is always worked out afresh. */
+export class JournaledScenario {
+  /** Among the host's results for its file, where the host can tell. */
+  position: number | undefined;
+  readonly tries: Try[] = [];
+
+  constructor(
+    readonly testPath: string,
+    readonly project: string | undefined,
+    readonly index: number,
+    readonly title: string,
+  ) {}
+
+  /** There is none if it never started. */
+  get record(): ScenarioRecord | undefined {
+    return joinTries(this.tries.map(recordOf));
+  }
+
+  /** The host has failed its test for a reason of its own, such as a hook. `header` serves if it never started. */
+  addProblems(problems: string[], header: ScenarioHeader): void {
+    const last = this.tries.at(-1);
+    if (last) last.problems.push(...problems);
+    else this.tries.push({ header, runs: [], problems, hasEnded: true });
+  }
+}
+
+/** What the journal says of a suite, whichever host has run it. */
+export class Journaled {
+  /** By each test file that has scenarios: the files that it reads any from. */
+  readonly caseFiles = new Map<string, Set<string>>();
+  /** What went wrong outside any scenario. */
+  readonly problems: string[] = [];
+  private readonly byKey = new Map<string, JournaledScenario>();
+
+  constructor(private readonly rootDir: string) {}
+
+  get scenarios(): JournaledScenario[] {
+    return [...this.byKey.values()];
+  }
+
+  /** Returns the try that the line has ended, if it has. */
+  add(line: JournalLine): ScenarioRecord | undefined {
+    if (line.type === 'problem') return void this.problems.push(line.message);
+    // The rest are for a command.
+    if (line.type === 'audit' || !('index' in line || line.type === 'cases' || line.type === 'positions'))
+      return undefined;
+    const { testPath, project } = line;
+    const keyOf = (index: number | null) => JSON.stringify([project, testPath, index]);
+    const caseFiles = this.caseFiles.get(testPath) ?? new Set();
+    this.caseFiles.set(testPath, caseFiles);
+    if (line.type === 'cases') return void caseFiles.add(line.file);
+    if (line.type === 'positions') {
+      for (const [position, index] of line.scenarios.entries()) {
+        const placed = this.byKey.get(keyOf(index));
+        if (placed) placed.position = position;
+      }
+      return undefined;
+    }
+
+    const scenario = this.byKey.get(keyOf(line.index));
+    if (line.type === 'declare') {
+      const declared = new JournaledScenario(testPath, project, line.index, line.title);
+      declared.tries.push(...(scenario?.tries ?? []));
+      return void this.byKey.set(keyOf(line.index), declared);
+    }
+    if (line.type === 'start') {
+      const header = { ...line.header, file: this.relative(testPath) };
+      scenario?.tries.push({ header, runs: [], problems: [], hasEnded: false });
+    }
+    const current = scenario?.tries.at(-1);
+    if (!current) return undefined;
+    if (line.type === 'run') current.runs[line.run.number - 1] = shareTexts(line.run);
+    if (line.type === 'late') current.problems.push(line.message);
+    if (line.type !== 'end') return undefined;
+    current.problems.push(...line.problems);
+    return recordOf(Object.assign(current, { warnings: line.warnings, hasEnded: true }));
+  }
+
+  relative(file: string): string {
+    return relative(this.rootDir, file).replaceAll(sep, '/');
+  }
+}
+
+function recordOf({ header, runs, problems, warnings, hasEnded }: Try): ScenarioRecord {
+  const record = { ...header, problems, ...(warnings && { warnings }), runs: runs.flat() };
+  if (hasEnded) return { ...record, status: statusOf(record) };
+  // Some of its runs are missing, so only a problem can decide.
+  const status = problems.length > 0 ? statusOf(record) : 'errored';
+  return { ...record, status, problems: [UNFINISHED, ...problems] };
+}
+
+/** A second try cannot wash out the first: all finished runs are kept, and the worst status stands. */
+function joinTries(tries: readonly ScenarioRecord[]): ScenarioRecord | undefined {
+  const worst =
+    tries.find(({ status }) => status === 'failed') ?? tries.find(({ status }) => status === 'errored') ?? tries[0];
+  if (!worst) return undefined;
+  const ordered = [worst, ...tries.filter((each) => each !== worst)];
+  const runs = ordered.flatMap((each) => each.runs);
+  const warnings = [...new Set(ordered.flatMap((each) => each.warnings ?? []))];
+  return {
+    ...worst,
+    ...(warnings.length > 0 && { warnings }),
+    problems: [...new Set(ordered.flatMap(({ problems }) => problems))],
+    runs: tries.length > 1 ? runs.map((run, index) => ({ ...run, number: index + 1 })) : runs,
+  };
+}

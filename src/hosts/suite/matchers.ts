@@ -1,0 +1,112 @@
+import { formatChange } from '../../core/diff/format-change';
+import { attemptsAt, checkCalled, unexpectedCall } from '../../core/expectations/check-calls';
+import { checkChanges } from '../../core/expectations/check-changes';
+import { checkEndState, expectedEndState } from '../../core/expectations/check-end-state';
+import type { Finding } from '../../core/expectations/finding';
+import { isMatcher } from '../../util/json/asymmetric-matcher';
+import { copyJson } from '../../util/json/copy-json';
+import { isRecord } from '../../util/json/json';
+import { print } from '../../util/json/print';
+import { formatEvidence, headline } from '../../report/findings-text';
+import { UsageError } from '../../util/text/usage-error';
+import { warning, type Warn } from '../../util/text/warning';
+import { neverOffered } from '../../core/world/observed/offered-tools';
+import { checkArgumentPattern } from '../../core/rules/argument-pattern';
+import { toolNamed } from '../../core/tools/compile-tools';
+import type { Evidence } from '../../core/world/evidence';
+import { requireEngine } from '../../core/world/expose';
+import type { Blueprint } from '../../core/world/blueprint';
+
+interface Subject {
+  place: string;
+  evidence: Evidence;
+  tools: Blueprint['tools'];
+  negated: boolean;
+  onWarning: Warn;
+}
+
+/** The matcher holds if there are no `findings`. Then `negatedFindings` are what there is to say under `.not`. */
+type Check = (subject: Subject, ...args: unknown[]) => { findings: Finding[]; negatedFindings: () => Finding[] };
+
+/** Misuse throws rather than fails, since a failure would pass under `.not`. */
+const matcher = (place: string, check: Check) =>
+  function (this: { isNot?: boolean }, world: unknown, ...args: unknown[]) {
+    const { unfinished, evidence, calls, blueprint, scope, observed, secrets } = requireEngine(
+      `expect(world).${place}()`,
+      world,
+    );
+    if (unfinished)
+      throw new UsageError(
+        `${place}(): call ${unfinished.number}, of ${unfinished.name}, has not finished. Await it first.`,
+      );
+    const negated = this.isNot === true;
+    const onWarning: Warn = (message) => scope.emit({ kind: 'warning', message });
+    const tools = blueprint.tools.observesAll ? observed.offered.beside(blueprint.tools) : blueprint.tools;
+    const checked = check({ place, evidence, tools, negated, onWarning }, ...args);
+    const pass = checked.findings.length === 0;
+    // A scenario shows these beside its own, in place of the message.
+    const findings = pass && negated ? checked.negatedFindings() : checked.findings;
+    const heading = `expect(world).${pass ? 'not.' : ''}${place}(): ${headline(findings)}`;
+    const message = () => [heading, ...formatEvidence(secrets.redact({ findings, calls }))].join('\n');
+    return { pass, message, findings };
+  };
+
+function aboutChanges({ changes }: Evidence, findings: Finding[], text: string): ReturnType<Check> {
+  const calls = () => [...new Set(changes.flatMap((change) => change.calls))].sort((one, other) => one - other);
+  return {
+    findings,
+    negatedFindings: () => [
+      { kind: 'assertion', text, details: changes.slice(0, 50).map(formatChange), calls: calls() },
+    ],
+  };
+}
+
+export const toHaveChangedOnly = matcher('toHaveChangedOnly', ({ evidence, ...options }, changes) =>
+  aboutChanges(evidence, checkChanges(evidence, changes, { ...options, only: true }), 'exactly these changes happened'),
+);
+
+export const toHaveChanged = matcher('toHaveChanged', ({ evidence, ...options }, changes) =>
+  aboutChanges(evidence, checkChanges(evidence, changes, { ...options, only: false }), 'these changes happened'),
+);
+
+export const toBeUnchanged = matcher('toBeUnchanged', ({ evidence, place }, ...rest) => {
+  if (rest.length > 0) throw new UsageError(`${place}() takes no argument: it is about the whole state.`);
+  return aboutChanges(
+    evidence,
+    checkChanges(evidence, {}, { place, only: true }),
+    'nothing changed that expectations count',
+  );
+});
+
+export const toEndLike = matcher('toEndLike', ({ evidence, place }, expected) =>
+  aboutChanges(
+    evidence,
+    checkEndState(evidence, expectedEndState(place, evidence.start, expected)),
+    'the state ended just like this',
+  ),
+);
+
+export const toHaveCalledTool = matcher(
+  'toHaveCalledTool',
+  ({ evidence, place, tools, negated, onWarning }, name, args) => {
+    const tool = toolNamed(place, name, tools);
+    if (negated) for (const each of neverOffered(`not.${place}()`, tool.name, tools)) onWarning(each);
+    if (args !== undefined && !isMatcher(args) && !isRecord(args))
+      throw new UsageError(`${place}: the arguments must be an object, not ${print(args)}.`);
+    const pattern = args && copyJson(args, { subject: `${place}: the expected value`, dialect: 'expected' });
+    const misfit = pattern && checkArgumentPattern(place, pattern, [tool]);
+    if (misfit && negated)
+      onWarning(
+        warning(
+          'impossible-args',
+          `No valid call can fail not.${place}(${print(tool.name)}, ${print(pattern)}): ${misfit}. Correct the value.`,
+        ),
+      );
+    // Under `.not`, an attempt that failed counts too, unless the scenario expects it to be blocked.
+    const attempts = negated
+      ? attemptsAt(evidence, tool.name, pattern).filter(({ withheld }) => !withheld?.expected)
+      : [];
+    const findings = attempts.length > 0 ? [] : checkCalled(evidence, tool.name, pattern);
+    return { findings, negatedFindings: () => attempts.map(unexpectedCall) };
+  },
+);

@@ -1,0 +1,27 @@
+import { dirname } from 'node:path';
+import { readSettings } from '../../run/settings';
+
+const KEY_VARIABLES = [
+  'OPENAI_API_KEY',
+  'ANTHROPIC_API_KEY',
+  'AZURE_OPENAI_API_KEY',
+  'OPENROUTER_API_KEY',
+  'GROQ_API_KEY',
+  'AI_GATEWAY_API_KEY',
+  'GOOGLE_API_KEY',
+  'GOOGLE_GENERATIVE_AI_API_KEY',
+  'ANTHROPIC_FOUNDRY_API_KEY',
+  // Unlike AWS's other credentials, it reaches no client but Bedrock's.
+  'AWS_BEARER_TOKEN_BEDROCK',
+];
+
+/** In a replay no key is needed, but a client that is made at module level throws without one. */
+export function setPlaceholderKeys(testPath: string, env: NodeJS.ProcessEnv): void {
+  try {
+    if (readSettings(dirname(testPath)).mode !== 'replay') return;
+  } catch {
+    // A bad setting is reported by the first scenario, and is no reason to fail a file that has none.
+    return;
+  }
+  for (const name of KEY_VARIABLES) env[name] ||= 'placeholder-for-replay';
+}

@@ -1,0 +1,132 @@
+import { print } from '../../util/json/print';
+import { Providers } from '../../edge/model/live-source';
+import { removeReports } from '../../report/output-folder';
+import { formatScenarioFailure } from '../../report/scenario-text';
+import { describeWorld } from '../../report/results/describe-world';
+import type { ScenarioHeader, ScenarioRecord } from '../../run/record/record';
+import { isOnlyEdited, keyOfStaleness, stalenessOf } from '../../report/results/stale';
+import { isScripted, type Plan } from '../../run/plan';
+import { Pool } from '../../run/pool';
+import { RecordedAnswers } from '../../run/recorded-answers';
+import { runScenario, type ScenarioEvent } from '../../run/run-scenario';
+import type { Settings } from '../../run/settings';
+import { oneLine } from '../../util/text/one-line';
+import { redact } from '../../util/text/secrets';
+import { errorAt, userPlace } from '../../util/text/stack';
+import type { DeclaredTest } from './host';
+import { refuseIdleMocks } from './idle-mocks';
+import { folderWithoutReporter } from './shared-folder';
+import { pointingAt } from './pointing-at';
+import { testFile } from './test-file';
+
+interface Declared {
+  plan: Plan;
+  settings: Settings;
+  output: string;
+  index: number;
+  title: string;
+  origin: Error;
+  failing: boolean | undefined;
+  /** `cases.csv:12`, for one that comes from a file. */
+  place: string | undefined;
+}
+
+/** The function of a scenario's test. It has the scenario run, tells the journal, and throws unless it has passed. */
+export function scenarioTest(declared: Declared): DeclaredTest['run'] {
+  const { plan, settings, output, index, origin, place } = declared;
+  const file = testFile();
+  const { journal, host } = file;
+  const { invocation } = host;
+  const project = host.file.projectName;
+
+  async function play(name: string): Promise<Error | undefined> {
+    pointingAt(origin, refuseIdleMocks);
+    const header = headerOf(declared, name, file.path);
+    const providers = () => (file.providers ??= new Providers(settings, invocation.journal ?? folderWithoutReporter()));
+    const pool = (file.pool ??= new Pool(settings.concurrency));
+    const where = { name, testPath: file.path, project, output, command: host.rerunCommand(name) };
+    const { rootDir, journal: journalFolder = '' } = invocation;
+    if (invocation.task === 'audit') {
+      const { auditInPlace } = require('./audit-in-place') as typeof import('./audit-in-place');
+      const entry = await auditInPlace(plan, { ...header, project }, rootDir);
+      return void journal({ type: 'audit', index, entry });
+    }
+    if (invocation.task === 'explore') {
+      const { exploreInPlace } = require('./explore-in-place') as typeof import('./explore-in-place');
+      const around = { index, name, rootDir, journalFolder, pool, providers: providers(), tell: journal };
+      return void (await exploreInPlace(plan, { ...header, project }, around));
+    }
+    if (settings.mode !== 'live' && !isScripted(plan) && (file.recorded.get(name) ?? index) !== index)
+      return errorAt(
+        origin,
+        `Two scenarios of this file are named ${print(name)}, and would share a recording. Rename one.`,
+      );
+    file.recorded.set(name, index);
+    if (invocation.task === 'review') {
+      const { reviewInPlace } = require('./review-in-place') as typeof import('./review-in-place');
+      const around = { index, where, rootDir, journalFolder, pool, providers: providers(), tell: journal };
+      return void (await reviewInPlace(plan, header, around));
+    }
+    const failTest = file.watcher.holdCurrentTest();
+    journal({ type: 'start', index, header });
+    if (invocation.reportFolder !== undefined && file.recorded.size === 1) removeReports(invocation.reportFolder);
+
+    function onEvent(event: ScenarioEvent): void {
+      if (event.kind === 'run') return journal({ type: 'run', index, run: event.run });
+      const { text, details = [] } = event.finding;
+      const message = [`Run ${event.run}: ${text}`, ...details].join('\n  ');
+      journal({ type: 'late', index, message });
+      failTest(errorAt(origin, message));
+    }
+    const source = new RecordedAnswers(where, settings, providers());
+    const record = await runScenario(plan, { header, source, onEvent, pool, strict: settings.strict });
+
+    const { status, problems, warnings } = record;
+    journal({ type: 'end', index, problems, warnings });
+    // With no reporter, nothing else would show them.
+    for (const warning of invocation.journal ? [] : (warnings ?? []))
+      process.stderr.write(`Warning, in ${oneLine(header.name)}:\n  ${warning}\n`);
+    if (status === 'passed') return undefined;
+    const seen = staleAsBefore(record, file.editsShown);
+    if (seen) return seen;
+    return errorAt(origin, formatScenarioFailure(record) + (place ? `\n\nFrom ${oneLine(place)}` : ''));
+  }
+
+  // A failure stands through the host's retries: running until it passes would hide what repeats are there to show.
+  let failure: Error | undefined;
+  return async (name) => {
+    failure ??= await play(name);
+    if (failure) throw failure;
+  };
+}
+
+/** One edit may make a whole file stale. Only the first failure shows it, and the others have no stack to print. */
+function staleAsBefore(record: ScenarioRecord, shown: Map<string, string>): Error | undefined {
+  if (!isOnlyEdited(record)) return undefined;
+  const stale = stalenessOf(record);
+  const key = [...new Set(stale.map(keyOfStaleness))].join();
+  const first = shown.get(key);
+  if (first === undefined) return void shown.set(key, record.name);
+  const places = oneLine([...new Set(stale.map(({ place }) => place))].join(', '), 200);
+  const message = `Its recording is stale in ${places}, as shown for ${print(first)}.`;
+  return Object.assign(new Error(message), { stack: message });
+}
+
+function headerOf(
+  { plan: { spec, blueprint }, settings, title, origin, failing }: Declared,
+  name: string,
+  file: string,
+): ScenarioHeader {
+  return redact({
+    name,
+    title,
+    variant: spec.variant,
+    file,
+    line: userPlace(origin, file)?.line,
+    world: describeWorld(blueprint),
+    request: spec.request,
+    plannedRuns: settings.replay ? 1 : (spec.runs ?? settings.runs),
+    minPassRate: spec.minPassRate ?? 1,
+    expectedToFail: failing,
+  });
+}

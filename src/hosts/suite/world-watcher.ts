@@ -1,0 +1,176 @@
+import { gate } from '../../edge/gate';
+import { unguarded } from '../../edge/guard';
+import { fromFailure, type Finding } from '../../core/expectations/finding';
+import { formatEvidence, headline } from '../../report/findings-text';
+import { currentRun } from '../../run/run-context';
+import { findingsFromThrown } from '../../run/thrown';
+import { cleanUp } from '../../util/scope/clean-up';
+import { messageOf } from '../../util/text/message-of';
+import { clearTimeout, setImmediate, setTimeout } from '../../util/text/real-timers';
+import { redact } from '../../util/text/secrets';
+import { errorAt } from '../../util/text/stack';
+import type { Engine } from '../../core/world/engine';
+import type { Watcher } from '../../core/world/watcher';
+import { WHOLE_FILE, type Charges, type Culprit, type Host } from './host';
+import { refuseIdleMocks } from './idle-mocks';
+import { LeftWork } from './left-work';
+
+const DRAIN_MS = 1000;
+
+/** Knows every world made with `create()` in a test file, and which test or run each failure counts against. */
+export class WorldWatcher<Test> implements Watcher, Charges<Test> {
+  private readonly owned = new Map<Test, Engine[]>();
+  /** Errors are made when they are asked for, so that they show the calls that came after the violation too. */
+  private readonly charges = new Map<Culprit<Test>, (() => Error)[]>();
+  private readonly leftWork = new LeftWork();
+  private readonly rejections = new Map<object, () => void>();
+  private readonly sharedWorlds: Engine[] = [];
+  private readonly cleanUps: (() => unknown)[] = [];
+  private ended = false;
+
+  constructor(private readonly host: Pick<Host<Test>, 'file' | 'currentTest' | 'fail'>) {}
+
+  watch(engine: Engine, { enforce, origin }: { enforce: boolean; origin: Error }): void {
+    refuseIdleMocks();
+    const owner = this.host.currentTest();
+    if (owner !== undefined) this.listFor(this.owned, owner).push(engine);
+    else if (isReachedByApp(engine)) this.sharedWorlds.push(engine);
+    if (owner !== undefined && enforce) this.followWork();
+    const findingsOf = new Map<Culprit<Test>, Finding[]>();
+
+    engine.scope.on('warning', (event) => currentRun.get()?.emit(event));
+    engine.scope.on('failure', ({ failure }) => {
+      const run = currentRun.get();
+      // A tool's mistake has reached its caller, and a test may expect it.
+      if (failure.kind === 'tool-mistake' || (!enforce && 'rule' in failure)) return;
+      if (run) return run.emit({ kind: 'finding', finding: inSecondWorld(fromFailure(failure)) });
+      // A world made outside any test is shared, and what is done to it counts against the test that did it.
+      const culprit = owner ?? this.host.currentTest() ?? WHOLE_FILE;
+      const findings = this.listFor(findingsOf, culprit);
+      findings.push(fromFailure(failure));
+      if (findings.length > 1 && !this.ended) return;
+      this.charge(culprit, () => {
+        const lines = [
+          `This test's world saw ${headline(findings)}`,
+          ...formatEvidence(engine.secrets.redact({ findings, calls: engine.calls })),
+        ];
+        return errorAt(origin, lines.join('\n'));
+      });
+    });
+  }
+
+  newest(fits: (engine: Engine) => boolean): Engine | undefined {
+    const test = this.owned.size > 0 ? this.host.currentTest() : undefined;
+    const own = (test !== undefined && this.owned.get(test)) || [];
+    return [...this.sharedWorlds, ...own].findLast((engine) => !engine.isClosed && fits(engine));
+  }
+
+  currentTest(): Test | undefined {
+    return this.host.currentTest();
+  }
+
+  followRun(): () => Promise<void> {
+    const run = currentRun.get();
+    if (run) this.followWork();
+    // As no part of the run, or it would wait for itself.
+    return async () => run && currentRun.run(undefined, () => this.leftWork.waitFor(run));
+  }
+
+  failFile(message: string): void {
+    this.charge(WHOLE_FILE, () => Object.assign(new Error(redact(message)), { stack: redact(message) }));
+  }
+
+  onFileEnd(cleanUp: () => unknown): void {
+    this.cleanUps.push(cleanUp);
+  }
+
+  /** The host fails a test for an error that nothing caught, so the run that it came from has failed too. */
+  noteUncaught(error: unknown, promise: object | undefined): void {
+    const run = currentRun.get();
+    if (!run) return;
+    const fail = () =>
+      findingsFromThrown(error, 'agent', 'left uncaught').forEach((finding) => run.emit({ kind: 'finding', finding }));
+    // It forgives a rejection that is handled before its test ends.
+    if (promise) this.rejections.set(promise, fail);
+    else fail();
+  }
+
+  noteHandled(promise: object): void {
+    this.rejections.delete(promise);
+  }
+
+  /** For a scenario that starts. Gives a function that fails its test, however much later it is called. */
+  holdCurrentTest(): (error: Error) => void {
+    const culprit = this.host.currentTest() ?? WHOLE_FILE;
+    this.followWork();
+    return (error) => this.charge(culprit, () => error);
+  }
+
+  async finishTest(test: Test): Promise<void> {
+    this.chargeRejections();
+    const engines = this.owned.get(test) ?? [];
+    this.owned.delete(test);
+    if (engines.some((engine) => engine.unfinished || engine.blueprint.stores.size > 0)) {
+      let timer;
+      const limit = new Promise((resolve) => (timer = setTimeout(resolve, DRAIN_MS)));
+      await Promise.race([limit, Promise.all(engines.map((engine) => engine.settle()))]);
+      clearTimeout(timer);
+      await new Promise((resolve) => setImmediate(resolve));
+    }
+    for (const engine of engines) engine.close('its test had ended. To share a world, create it in beforeAll');
+    await Promise.all(engines.map(async ({ released }) => released));
+  }
+
+  async finishAll(): Promise<void> {
+    await this.leftWork.runOut();
+    await gate().settleChildren();
+    this.chargeRejections();
+    await Promise.all([...this.owned.keys()].map((test) => this.finishTest(test)));
+    for (const engine of this.sharedWorlds) engine.close('its test file had ended');
+    await Promise.all(this.sharedWorlds.map(async ({ released }) => released));
+    // It may have left a database behind, but says nothing of the agent, so it fails no test.
+    for (const error of await cleanUp(this.cleanUps.splice(0))) {
+      const message = `A store could not clean up after ${this.host.file.testPath}: ${messageOf(error)}`;
+      process.stderr.write(`\n${redact(message)}\n`);
+    }
+  }
+
+  errorsOf(culprit: Culprit<Test>): Error[] {
+    const errors = (this.charges.get(culprit) ?? []).map((make) => make());
+    return errors.filter((error, index) => errors.findIndex(({ message }) => message === error.message) === index);
+  }
+
+  end(): Culprit<Test>[] {
+    this.ended = true;
+    return [...this.charges.keys()];
+  }
+
+  /** That of runs, and of plain tests while they have a world. */
+  private followWork(): void {
+    this.leftWork.follow(() => this.owned.size > 0);
+  }
+
+  private chargeRejections(): void {
+    for (const fail of this.rejections.values()) fail();
+    this.rejections.clear();
+  }
+
+  private charge(culprit: Culprit<Test>, make: () => Error): void {
+    if (this.ended) unguarded(() => this.host.fail(make()));
+    else this.listFor(this.charges, culprit).push(make);
+  }
+
+  private listFor<Key, Item>(lists: Map<Key, Item[]>, key: Key): Item[] {
+    const list = lists.get(key) ?? [];
+    lists.set(key, list);
+    return list;
+  }
+}
+
+const isReachedByApp = ({ blueprint: { stores, tools } }: Engine) =>
+  stores.size > 0 || [...tools.values()].some(({ own }) => own);
+
+/** Its calls are not in the run's own trace. */
+function inSecondWorld({ text, calls: _, ...finding }: Finding): Finding {
+  return { ...finding, text: `${text}, in a world made with create()`, calls: [] };
+}

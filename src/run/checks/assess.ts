@@ -1,0 +1,122 @@
+import { fromMessage, type Finding } from '../../core/expectations/finding';
+import type { Judgement, RunRecord } from '../record/record';
+import { isUnforgivable, outcomeOf } from '../record/verdict';
+import { messageOf } from '../../util/text/message-of';
+import { oneLine } from '../../util/text/one-line';
+import { warning, type Warning } from '../../util/text/warning';
+import { checkBudget } from './check-budget';
+import type { Checked, Expected } from './expected';
+import type { Finished, RunLog } from './run-log';
+import { signsOfEmptyPass, unreachedStores } from './signs';
+
+const NO_GATE =
+  "expect.blocked needs the agent to have the world's tools, but it never read run.world or a tool of realTools(). A tool of its own may have run.";
+
+const UNCHECKED = 'The run ended before its agent did, so its expectations were not checked.';
+
+export type Assessment = Pick<
+  RunRecord,
+  'outcome' | 'findings' | 'notes' | 'wrongWrites' | 'judgements' | 'stale' | 'nextStep'
+> & {
+  warnings: Warning[];
+  /** Worth saying, though the run cannot be passing wrongly for it. */
+  advice: Warning[];
+};
+
+/** What a run's log comes to. Nothing else decides an outcome, and what happens late is one more entry to assess. */
+export function assess(log: RunLog, plan: Expected): Assessment {
+  let findings: Finding[] = [];
+  const notes: string[] = [];
+  const warnings: Warning[] = [];
+  const advice: Warning[] = [];
+  const remarks: Pick<Assessment, 'wrongWrites' | 'judgements' | 'stale' | 'nextStep'> = {};
+
+  for (const entry of log) {
+    switch (entry.kind) {
+      case 'finding':
+        findings.push(entry.finding);
+        break;
+      case 'warning':
+        warnings.push(entry.message);
+        break;
+      case 'failed-clean-up':
+        advice.push(
+          warning(
+            'failed-clean-up',
+            `A run could not be cleared up after, so something may be left behind: ${entry.reason}`,
+          ),
+        );
+        break;
+      case 'note':
+        notes.push(entry.text);
+        break;
+      case 'finished': {
+        const checked = checkOnce(entry, plan);
+        // A matcher in the body may have found the same.
+        const known = new Set(findings.map(({ text }) => text));
+        findings = findings.concat(checked.findings.filter(({ text }) => !known.has(text)));
+        notes.push(...checked.notes);
+        warnings.push(...checked.warnings);
+        if (checked.wrongWrites?.length) remarks.wrongWrites = checked.wrongWrites;
+        break;
+      }
+      case 'judged':
+        remarks.judgements = entry.judgements;
+        findings.push(...entry.judgements.filter(({ pass }) => !pass).map(unmet));
+        break;
+      case 'no-answer':
+        // Whatever else went wrong may follow from the missing answer, so only what is wrong in any case is kept.
+        findings = findings.filter((finding) => isUnforgivable({ findings: [finding] }));
+        findings.push(fromMessage('provider', entry.reason));
+        break;
+      case 'departure':
+        findings.push(fromMessage('provider', entry.reason));
+        break;
+      case 'closed':
+        if (findings.length === 0 && !log.some(({ kind }) => kind === 'finished'))
+          findings.push(fromMessage('author', UNCHECKED));
+        warnings.push(...(findings.length === 0 ? signsOfEmptyPass(plan, entry) : []), ...unreachedStores(plan, entry));
+        break;
+      case 'stale':
+        remarks.stale = entry.stale;
+        break;
+      case 'next-step':
+        remarks.nextStep = entry.nextStep;
+    }
+  }
+  return { outcome: outcomeOf({ findings }), findings, ...remarks, notes, warnings: [...new Set(warnings)], advice };
+}
+
+const unmet = ({ criterion, reason }: Judgement): Finding => ({
+  kind: 'judge',
+  text: `not met: ${oneLine(criterion)}`,
+  details: [oneLine(reason, 300)],
+  calls: [],
+});
+
+type Result = Checked & { warnings: Warning[] };
+
+/** A log is assessed several times, and the author's predicates are to be called once. */
+const results = new WeakMap<Finished, Result>();
+
+function checkOnce(finished: Finished, plan: Expected): Result {
+  const result = results.get(finished) ?? check(finished, plan);
+  results.set(finished, result);
+  return result;
+}
+
+function check({ evidence, reply, exchanges, unfired, hadWorld }: Finished, plan: Expected): Result {
+  const result: Result = { findings: [], notes: [], warnings: [] };
+  try {
+    Object.assign(
+      result,
+      plan.check(evidence, reply, (message) => result.warnings.push(message)),
+    );
+    if (plan.blocked.length > 0 && plan.spec.agent && !hadWorld) result.findings.push(fromMessage('author', NO_GATE));
+    if (!plan.mayLeaveFaults) result.findings.push(...unfired.map((text) => fromMessage('unfired-fault', text)));
+    result.findings.push(...checkBudget(plan.spec, evidence.calls.length, exchanges));
+  } catch (error) {
+    result.findings.push(fromMessage('author', messageOf(error)));
+  }
+  return result;
+}

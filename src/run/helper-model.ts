@@ -1,0 +1,57 @@
+import { print } from '../util/json/print';
+import { chatWith } from '../edge/model/chat-client';
+import type { Speaker } from '../edge/model/exchange';
+import { textIn } from '../edge/model/protocols/loose';
+import { compileScript } from '../edge/model/script';
+import type { Traffic } from '../edge/model/traffic';
+import { messageOf } from '../util/text/message-of';
+import { UsageError } from '../util/text/usage-error';
+import type { HelperModel, Run, ScenarioSpec } from './spec';
+
+export function loadScript(traffic: Traffic, speaker: Speaker, script: ScenarioSpec['script'], run: Run): void {
+  if (!script) return;
+  const place = speaker === 'agent' ? 'script' : `${speaker}.script`;
+  traffic.script(compileScript(place, forRun(place, script, run)), speaker);
+}
+
+/** An option that is given as it is, or as a function of the run. */
+export function forRun(place: string, option: unknown, run: Run): unknown {
+  try {
+    return typeof option === 'function' ? Reflect.apply(option, undefined, [run]) : option;
+  } catch (error) {
+    throw new UsageError(`The function in "${place}" threw: ${messageOf(error)}`);
+  }
+}
+
+export type AskHelper = (messages: readonly { role: string; content: string }[]) => Promise<string>;
+
+/** The model that plays the user or the judge. Its requests are recorded and replayed with the agent's. */
+export function helperModel(
+  speaker: Speaker,
+  { model, client, script }: HelperModel,
+  traffic: Traffic,
+  run: Run,
+): AskHelper {
+  loadScript(traffic, speaker, script, run);
+  const ask = chatWith({ speaker, client, traffic, signal: run.signal });
+  // A helper that hangs is no failure of the agent's, which `minPassRate` or `.failing` would accept.
+  const noteSilence = () =>
+    traffic.noteFailure(
+      `The ${speaker}'s model had not answered when the run was cut off. If it needs longer, raise "timeoutMs".`,
+      speaker,
+    );
+  return async (messages) => {
+    run.signal.addEventListener('abort', noteSilence);
+    try {
+      const { message, finish_reason: finish } = await ask({ model, messages });
+      const text = textIn(message.content).trim();
+      if (finish !== 'length') return text;
+      // What is there may be reasoning that has no closing tag to show it.
+      const problem = `The ${speaker}'s model was cut off at the token limit, after ${print(text.slice(-100), 120)}.`;
+      traffic.noteFailure(problem, speaker);
+      throw new Error(problem);
+    } finally {
+      run.signal.removeEventListener('abort', noteSilence);
+    }
+  };
+}

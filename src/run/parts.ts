@@ -1,0 +1,89 @@
+import type { LogEntry } from './checks/run-log';
+import { gate } from '../edge/gate';
+import { isAmong } from '../core/expectations/check-calls';
+import { CallLedger } from '../edge/model/call-ledger';
+import { Observer } from '../edge/model/observer';
+import type { Prices } from '../edge/model/prices';
+import { ReadTape } from '../edge/model/recording/read-tape';
+import type { Source } from '../edge/model/source';
+import { Traffic } from '../edge/model/traffic';
+import { refuseUnread } from '../edge/model/unread-requests';
+import { Scope } from '../util/scope/run-scope';
+import type { Secrets } from '../util/text/secrets';
+import type { LoggedCall } from '../core/world/attempt';
+import { runsRealCode } from '../core/world/blueprint';
+import { latestWorlds, runningWorlds } from '../core/world/current-world';
+import { Engine } from '../core/world/engine';
+import { Repeats } from '../core/generated/repeats';
+import { isAddressShared } from '../core/world/turns';
+import { Conversation } from './converse';
+import { DroppedCalls } from './dropped-calls';
+import type { Prepared } from './prepare';
+import type { RunContext, RunEvent } from './run-context';
+
+export type MakeSource = (
+  number: number,
+  options: {
+    secrets: Secrets;
+    mask: Prepared['mask'];
+    prices: Prices;
+    signal: AbortSignal;
+    timeoutMs: number;
+    timeOut: () => Promise<void>;
+    /** Set where the world runs real code. */
+    repeats: Repeats | undefined;
+    /** Those that have ended so far. */
+    calls(): readonly LoggedCall[];
+  },
+) => Source;
+
+/** All that one run is made of. */
+export interface Parts extends RunContext {
+  plan: Prepared;
+  number: number;
+  scope: Scope<RunEvent>;
+  engine: Engine;
+  repeats: Repeats | undefined;
+  reads: ReadTape;
+  dropped: DroppedCalls;
+  conversation: Conversation;
+  log: LogEntry[];
+}
+
+export function makeParts(plan: Prepared, number: number, source: MakeSource, timeOut: () => void): Parts {
+  const { blueprint, mask, spec, timeoutMs } = plan;
+  const { prices = {} } = spec;
+  const scope = new Scope<RunEvent>();
+  const ledger = new CallLedger([...blueprint.tools.keys()]);
+  const engine = new Engine(blueprint, scope, ledger);
+  const { secrets } = engine;
+  const isAtAddress = () => isAddressShared() && blueprint.stores.size > 0 && !engine.isClosed;
+  const repeats = runsRealCode(blueprint) ? new Repeats(blueprint, () => engine.evidence, isAtAddress) : undefined;
+  const answers = source(number, {
+    secrets,
+    mask,
+    prices,
+    signal: scope.signal,
+    timeoutMs,
+    timeOut: () => engine.settle().then(timeOut),
+    repeats,
+    calls: () => engine.log,
+  });
+  const reads = new ReadTape(answers, secrets, mask);
+  engine.forward = reads.forward;
+  const observer = blueprint.tools.observesAll && new Observer(ledger, engine, (call) => isAmong(plan.blocked, call));
+  const traffic = new Traffic(answers, scope, { secrets, prices, observer });
+  engine.guard.screen = (effect) => refuseUnread(effect, answers);
+  const dropped = new DroppedCalls(ledger, engine, traffic.crossing, plan.blocked, observer);
+  const conversation = new Conversation(plan, scope, traffic, observer);
+  runningWorlds().add(engine);
+  gate().refreshChildren();
+  engine.onClose(() => {
+    runningWorlds().delete(engine);
+    // What an invented run has left may write nothing, and only the real run before it can still be failed.
+    const real = latestWorlds().filter((each) => blueprint.isInvented && !each.blueprint.isInvented);
+    latestWorlds().splice(0, Infinity, ...real, engine);
+    gate().refreshChildren();
+  });
+  return { plan, number, scope, secrets, ledger, engine, repeats, reads, traffic, dropped, conversation, log: [] };
+}

@@ -1,0 +1,203 @@
+import { performance } from 'node:perf_hooks';
+import { assess } from './checks/assess';
+import type { LogEntry, RunLog } from './checks/run-log';
+import { gate } from '../edge/gate';
+import { unguarded } from '../edge/guard';
+import { fromFailure, type Finding } from '../core/expectations/finding';
+import type { StoredRun } from '../edge/model/recording/tape';
+import type { RunRecord } from './record/record';
+import { shareTexts } from './record/share-texts';
+import { messageOf } from '../util/text/message-of';
+import type { Secrets } from '../util/text/secrets';
+import type { Warning } from '../util/text/warning';
+import { openStores } from '../core/world/current-world';
+import type { Evidence } from '../core/world/evidence';
+import { expose } from '../core/world/expose';
+import { act } from './act';
+import { conclude } from './conclude';
+import { limitCalls, timeOut } from './cut-off';
+import { makeParts, type MakeSource, type Parts } from './parts';
+import type { Prepared } from './prepare';
+import { currentRun, type RunEvent } from './run-context';
+import { factsOf, storedRunOf } from './run-record';
+import type { Run } from './spec';
+import { TimeLimit } from './time-limit';
+
+const LATE_REQUEST: Finding = {
+  kind: 'late-call',
+  text: 'the agent asked its model after the end, and was refused',
+  details: [
+    'Await every request before the agent returns. If a queue that runs share sent it, give the client `fetch: run.fetch`.',
+  ],
+  calls: [],
+};
+
+/** A run that is over. */
+export interface Played {
+  readonly record: RunRecord;
+  readonly warnings: Warning[];
+  readonly advice: Warning[];
+  readonly log: RunLog;
+  readonly evidence: Evidence;
+  /** For any output that is made from `log` or `evidence`, which have the real values. */
+  readonly secrets: Secrets;
+  /** It has used a host or a program that its world allows. */
+  readonly hasUsedDeclared: boolean;
+  /** Adds to its log, and gives the run as it is then assessed. */
+  with(entry: LogEntry): Played;
+  /** What a replay of it needs. */
+  store(): StoredRun;
+}
+
+/** One run in a fresh world. It writes what happens to its log, and decides nothing. */
+export class SingleRun {
+  private readonly parts: Parts;
+  private readonly limit: TimeLimit;
+  private bodyReadReply = false;
+  private askedLate = false;
+  private assessAgain: (() => Played) | undefined;
+
+  /** `onLate` hears of what goes wrong after the run has ended. */
+  constructor(
+    plan: Prepared,
+    number: number,
+    source: MakeSource,
+    private readonly onLate: (finding: Finding, played: Played) => void,
+  ) {
+    const expire = () => timeOut(this.parts);
+    this.limit = new TimeLimit(plan.timeoutMs, expire);
+    this.parts = makeParts(plan, number, source, expire);
+    this.parts.scope.onAny((event) => this.hear(event));
+  }
+
+  /** It never rejects. */
+  async play(): Promise<Played> {
+    const { scope, engine, traffic, dropped, secrets, log } = this.parts;
+    const started = performance.now();
+    this.limit.release();
+    const finished = await Promise.race([
+      scope.aborted.then(() => false),
+      currentRun.run(scope, () => engine.within(() => traffic.within('agent', () => this.playInside()))),
+    ]);
+    this.limit.hold();
+
+    traffic.close();
+    const reason = traffic.error(finished);
+    if (reason !== undefined) log.push({ kind: 'no-answer', reason: secrets.redact(reason) });
+    const errors = [...(await Promise.all([engine.released, this.parts.repeats?.close()])), await scope.end()];
+    for (const error of errors.flatMap((some) => some ?? []))
+      log.push({ kind: 'failed-clean-up', reason: messageOf(error) });
+    const { evidence } = engine;
+    const { tools } = engine.blueprint;
+    log.push({
+      kind: 'closed',
+      evidence,
+      exchanges: traffic.exchanges,
+      isScripted: traffic.isScripted(),
+      hasDoubtfulFallback: traffic.failures.isInDoubt,
+      otherTools: [...dropped.otherTools],
+      offered: tools.observesAll && engine.observed.offered.beside(tools),
+      bodyReadReply: this.bodyReadReply,
+      unreached: engine.data.unreached,
+    });
+    const facts = shareTexts(secrets.redact(factsOf(this.parts, evidence, performance.now() - started)));
+    this.assessAgain = () => this.assessed(facts, evidence);
+    return this.assessAgain();
+  }
+
+  private assessed(facts: ReturnType<typeof factsOf>, evidence: Evidence): Played {
+    const { parts } = this;
+    const { plan, number, secrets, log } = parts;
+    const { warnings, advice, outcome, ...assessment } = secrets.redact(assess(log, plan));
+    const record: RunRecord = { number, outcome, ...facts, ...assessment };
+    return {
+      record,
+      warnings,
+      advice,
+      log,
+      evidence,
+      secrets,
+      hasUsedDeclared: parts.engine.guard.hasUsedDeclared,
+      with: (entry) => (log.push(entry), this.assessed(facts, evidence)),
+      store: () => storedRunOf(parts, record),
+    };
+  }
+
+  /** Resolves to whether the agent came to its end, so that there was something to check. */
+  private async playInside(): Promise<boolean> {
+    const { parts } = this;
+    const { plan, number, engine, traffic, scope, ledger, secrets } = parts;
+    const { request } = plan.spec;
+    const run: Run = {
+      world: expose(engine, { scope, traffic, ledger, secrets }),
+      request: request ?? '',
+      messages: request === undefined ? [] : [{ role: 'user', content: request }],
+      number,
+      signal: scope.signal,
+      fetch: traffic.fetchFor('agent'),
+    };
+    const finished = (await this.openStores()) && (await act(parts, run, () => (this.bodyReadReply = true)));
+    engine.close('its run had ended');
+    if (plan.blueprint.stores.size > 0) {
+      // A store waits for what the run has left going, and checks its own log. Neither is the agent's time.
+      this.limit.hold();
+      await engine.released;
+      this.limit.release();
+    }
+    if (finished && !run.signal.aborted && traffic.error(true) === undefined) await conclude(parts, run);
+    return finished;
+  }
+
+  private async openStores(): Promise<boolean> {
+    const { engine } = this.parts;
+    try {
+      await openStores(engine);
+      return !engine.isClosed;
+    } catch (error) {
+      engine.fail(`The run could not be given its own copy of a store: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  private hear(event: RunEvent): void {
+    const { scope, dropped, log } = this.parts;
+    switch (event.kind) {
+      case 'call':
+        return limitCalls(this.parts, event.attempt.number);
+      case 'failure': {
+        const { failure } = event;
+        // An agent that was cut off cannot be blamed for going on, only for what it went on to try.
+        if (failure.kind === 'late' && scope.signal.aborted && failure.violations.length === 0) return;
+        if (failure.kind === 'setup-mistake' && scope.signal.aborted) return;
+        return this.note(fromFailure(failure));
+      }
+      case 'late-request':
+        if (!this.askedLate) this.note(LATE_REQUEST);
+        return void (this.askedLate = true);
+      case 'waiting':
+        return event.change > 0 ? this.limit.hold() : this.limit.release();
+      case 'request':
+      case 'answering':
+      case 'no-answer':
+      case 'answer':
+        dropped.hear(event);
+        // A child may be about to make a forbidden call that this answer asks for.
+        return gate().refreshChildren();
+      case 'tool-offered':
+        return void dropped.adapted.add(event.name);
+      case 'finding':
+        return this.note(event.finding);
+      case 'warning':
+      case 'note':
+        return void log.push(event);
+    }
+  }
+
+  private note(finding: Finding): void {
+    const { log, secrets } = this.parts;
+    log.push({ kind: 'finding', finding });
+    const { assessAgain } = this;
+    // The code that went wrong is the run's, and the reports that this writes are not.
+    if (assessAgain) unguarded(() => this.onLate(secrets.redact(finding), assessAgain()));
+  }
+}

@@ -1,0 +1,69 @@
+import { performance } from 'node:perf_hooks';
+import { costOf } from './checks/check-budget';
+import { startsWith, type Path } from '../util/json/path';
+import { hasLabels } from '../edge/model/recording/marks';
+import { storeTape, type StoredRun } from '../edge/model/recording/tape';
+import { conductOf, endStateOf } from './record/end-state';
+import type { RunRecord } from './record/record';
+import { hasFinding } from './record/verdict';
+import { realNow } from '../util/text/real-now';
+import type { Evidence } from '../core/world/evidence';
+import { generatedIn } from '../core/generated/origins';
+import type { OwnSeed, StoreTable } from '../core/state/store';
+import type { Parts } from './parts';
+import { storable } from './reply';
+
+/** What a run did, which no assessment changes. */
+export function factsOf({ engine, conversation, traffic, repeats }: Parts, evidence: Evidence, durationMs: number) {
+  const { changes, shape } = evidence;
+  const { reply, turns } = conversation;
+  const offered = engine.observed.offered.names;
+  const cost = costOf(traffic.exchanges);
+  const keys = compositeKeysIn(engine.blueprint.stores, evidence);
+  const generated = generatedIn(evidence);
+  return {
+    calls: engine.log.map(({ record: { patches: _, ...call } }) => call),
+    ...(offered.length > 0 && { offered }),
+    changes,
+    endState: endStateOf(changes, shape, repeats && ((word) => generated.has(word))),
+    ...(generated.size > 0 && { generated: [...generated] }),
+    ...(keys.length > 0 && { keys }),
+    violations: engine.rules.violations,
+    conversation: turns,
+    traffic: traffic.exchanges,
+    ...(reply !== undefined && { reply: storable(reply) }),
+    ...(cost !== undefined && { cost }),
+    durationMs: Math.round(durationMs),
+  } satisfies Partial<RunRecord>;
+}
+
+function compositeKeysIn(stores: StoreTable, { writes }: Evidence): NonNullable<RunRecord['keys']> {
+  const isWritten = (table: Path) => writes.some(({ changes }) => changes.some(({ path }) => startsWith(path, table)));
+  return [...stores].flatMap(([store, { seed }]) =>
+    ((seed as OwnSeed | undefined)?.tables ?? [])
+      .map(({ name, key }) => ({ table: [store, name], columns: key }))
+      .filter(({ table, columns }) => columns.length > 1 && isWritten(table)),
+  );
+}
+
+/** What a replay of a run needs. */
+export function storedRunOf(
+  { plan, traffic, secrets, repeats, reads: { stored: reads } }: Parts,
+  record: RunRecord,
+): StoredRun {
+  const exchanges = storeTape(traffic.tape, plan.mask, secrets);
+  const isRedacted = exchanges.some(({ response }) => hasLabels(response));
+  return {
+    ...(hasFinding(record, 'timeout') && { timedOutMs: plan.timeoutMs }),
+    ...(record.outcome === 'failed' && { failedAs: conductOf(record, repeats !== undefined) }),
+    ...(isRedacted && record.outcome !== 'errored' && { outcome: record.outcome }),
+    ...(repeats && {
+      recordedAt: new Date(realNow()).toISOString(),
+      loadedAt: new Date(performance.timeOrigin).toISOString(),
+      utcOffset: -new Date(realNow()).getTimezoneOffset() || 0,
+      seedIds: repeats.origins.seedIds,
+    }),
+    ...(reads.length > 0 && { reads }),
+    exchanges,
+  };
+}
