@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { WARNING_CODES } from '../src/util/text/warning';
+import { DOUBT_CODES } from '../src/util/text/doubt';
 import { REPOSITORY } from './support/project';
 
 const manual = readdirSync(join(REPOSITORY, 'docs'))
@@ -38,5 +38,5 @@ test('the README links to every page of the manual', () => {
 });
 
 test('the manual lists every code of a warning', () => {
-  expect(WARNING_CODES.filter((code) => !proseOf('docs/checks.md').includes(`\`${code}\``))).toEqual([]);
+  expect(DOUBT_CODES.filter((code) => !proseOf('docs/checks.md').includes(`\`${code}\``))).toEqual([]);
 });

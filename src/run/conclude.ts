@@ -2,7 +2,7 @@ import { assess } from './checks/assess';
 import { fromMessage } from '../core/expectations/finding';
 import { messageOf } from '../util/text/message-of';
 import { isUsageError } from '../util/text/usage-error';
-import type { Warning } from '../util/text/warning';
+import type { Doubt } from '../util/text/doubt';
 import { consultJudge } from './consult-judge';
 import { helperModel } from './helper-model';
 import type { Parts } from './parts';
@@ -33,7 +33,7 @@ export async function conclude(parts: Parts, run: Run): Promise<void> {
   if (assess(log, plan).outcome !== 'passed' || !judge || criteria.length === 0) return;
   try {
     const ask = helperModel('judge', judge, traffic, run);
-    const warn = (message: Warning) => log.push({ kind: 'warning', message });
+    const warn = (message: Doubt) => log.push({ kind: 'warning', message });
     log.push({
       kind: 'judged',
       judgements: await consultJudge(ask, [criteria].flat(), conversation.turns, engine.calls, warn),

@@ -2,7 +2,7 @@ import { print } from '../util/json/print';
 import { parseJson, recordIn, stringIn } from '../edge/model/protocols/loose';
 import type { Judgement, Turn } from './record/record';
 import { withoutReasoning } from '../util/text/reasoning';
-import { warning, type Warn } from '../util/text/warning';
+import { doubt, type RaiseDoubt } from '../util/text/doubt';
 import type { Call } from '../core/world/types';
 import type { AskHelper } from './helper-model';
 
@@ -14,7 +14,7 @@ const BRIEF = [
   'If the evidence does not show that every part of the criterion is met, "pass" is false.',
 ].join('\n');
 
-const GOES_ON = warning(
+const GOES_ON = doubt(
   'judge-went-on',
   'The judge went on writing after its verdict, and may have taken it back. Read its answer in the report, or use a model that keeps to the form.',
 );
@@ -25,7 +25,7 @@ export async function consultJudge(
   criteria: readonly string[],
   turns: readonly Turn[],
   calls: readonly Call[],
-  warn: Warn,
+  warn: RaiseDoubt,
 ): Promise<Judgement[]> {
   const callEvents = (from = 0, to?: number) =>
     calls.slice(from, to).map(({ name, args, result, error }) => ({ tool: name, args, result, error }));

@@ -7,7 +7,7 @@ import type { CrossingWatch } from '../edge/model/crossed-runs';
 import type { ModelEvent } from '../edge/model/events';
 import { HostedCalls } from '../edge/model/hosted-calls';
 import type { Observer } from '../edge/model/observer';
-import { warning } from '../util/text/warning';
+import { doubt } from '../util/text/doubt';
 import type { Engine } from '../core/world/engine';
 import { REJECTION } from '../core/world/observed/call-ending';
 import type { Withheld } from '../core/tools/withheld';
@@ -98,7 +98,7 @@ function whyDropped(
   const remedy = `Give the agent the world's tool. If a gate is meant to stop the call, add ${print(name)} to expect.blocked.`;
   if (result === undefined) {
     const hasConditions = blueprint.rules.some(({ tools, outright }) => tools.includes(name) && !outright);
-    const unchecked = warning(
+    const unchecked = doubt(
       'not-passed-on',
       `The model asked for ${name}, but the call never reached the world, so "when" and "moreThan" rules did not check it. ${remedy}`,
     );
@@ -113,7 +113,7 @@ function whyDropped(
             `the very object that the agent holds. If a gate answered the call, add ${print(name)} to expect.blocked.`,
         }
       : {
-          warning: warning(
+          warning: doubt(
             'other-tool',
             `The model called ${name}, and another tool answered in place of the world's, so what it did is not seen. ${remedy}`,
           ),

@@ -10,7 +10,7 @@ import { replyWarnings } from '../core/expectations/reply-warnings';
 import { undefinedChecks } from '../core/expectations/undefined-checks';
 import { wrongWrites } from '../core/expectations/wrong-writes';
 import { isList } from '../util/json/json';
-import { warning, type Warn, type Warning } from '../util/text/warning';
+import { doubt, type RaiseDoubt, type Doubt } from '../util/text/doubt';
 import { gatherEvidence, type Evidence } from '../core/world/evidence';
 import type { Repeats } from '../core/generated/repeats';
 import { seedWorld } from '../core/state/seed-stores';
@@ -18,13 +18,13 @@ import { inTime } from './in-time';
 import type { Plan } from './plan';
 import { References } from './references';
 
-const IDLE_RECIPE = warning(
+const IDLE_RECIPE = doubt(
   'idle-recipe',
   'The recipe in expect.endsLike changes nothing that is checked, so an agent that does nothing passes. Assign to the state, or write expect: { changes: {} }.',
 );
 const SETUP_MS = 300_000;
 const SLOW_SETUP = 'The stores were not set up after five minutes. See that "setup" awaits nothing that never comes.';
-const NO_CHECK = warning(
+const NO_CHECK = doubt(
   'no-check',
   "With changes: 'any' and no other expectation or rule, only a crash can fail the scenario. Add a check.",
 );
@@ -32,7 +32,7 @@ const NO_CHECK = warning(
 /** A plan with the work done that all of its runs share. */
 export interface Prepared extends Plan, Pick<Expected, 'check' | 'mayLeaveFaults'> {
   /** Those that are known before any run. */
-  warnings: Warning[];
+  warnings: Doubt[];
   /** Does the work that `check` needs for a run that has ended. */
   afterRun(evidence: Evidence, repeats: Repeats | undefined): Promise<void> | undefined;
   /** The part of `check` that is about the end state. */
@@ -45,7 +45,7 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   const { changes: named, endsLike, calls, reply: replyChecks = [] } = plan.spec.expect ?? {};
   const changes = named ?? (endsLike || plan.body || plan.changedOnlyBy ? 'any' : {});
   const warnings = blueprint.rules.flatMap((rule) => rule.warning ?? []);
-  const changeFindings = (evidence: Evidence, onWarning?: Warn) =>
+  const changeFindings = (evidence: Evidence, onWarning?: RaiseDoubt) =>
     changes === 'any' ? [] : checkChanges(evidence, changes, { place: 'expect.changes', only: true, onWarning });
   const untouched = gatherEvidence(blueprint);
   changeFindings(untouched, (message) => warnings.push(message));

@@ -5,7 +5,7 @@ import type { Recording } from '../edge/model/recording/recording-file';
 import type { StoredRun } from '../edge/model/recording/tape';
 import { hasFinding } from './record/verdict';
 import { numbered } from '../util/text/count';
-import { warning, type Warning } from '../util/text/warning';
+import { doubt, type Doubt } from '../util/text/doubt';
 import { liveRuns } from './answers/live-runs';
 import type { TestLocation } from './answers/location';
 import { replayRuns } from './answers/replay-runs';
@@ -19,19 +19,19 @@ import type { Settings } from './settings';
 
 export type { TestLocation };
 
-const PASSES_OTHERWISE = warning(
+const PASSES_OTHERWISE = doubt(
   'passes-in-replay',
   'A run that failed when it was recorded passes in replay, with other calls or another reply. Unless you have mended the agent, it turns on timing, which a replay does not keep. Record it again.',
 );
-const KEPT_AFTER_CRASH = warning(
+const KEPT_AFTER_CRASH = doubt(
   'kept-recording',
   'A run failed before it asked a model, so its earlier recording was kept, and a replay may pass. Mend that failure, and record again.',
 );
 
 /** Answers from the model or from a recording, as the mode says. It stores those that are to be kept. */
 export class RecordedAnswers implements AnswerSource {
-  readonly advice: Warning[] = [];
-  private readonly warnings: Warning[] = [];
+  readonly advice: Doubt[] = [];
+  private readonly warnings: Doubt[] = [];
   private readonly shelf: Shelf;
   private sawSilence = false;
   private firstRecorded: [Played, StoredRun, Recording] | undefined;
@@ -44,7 +44,7 @@ export class RecordedAnswers implements AnswerSource {
     this.shelf = new Shelf(where, settings);
   }
 
-  addWarnings(warnings: Warning[]): Warning[] {
+  addWarnings(warnings: Doubt[]): Doubt[] {
     // The warning of silence has the same cause.
     return [...this.warnings, ...warnings.filter((each) => !(this.sawSilence && each === IDLE))];
   }
@@ -140,7 +140,7 @@ export class RecordedAnswers implements AnswerSource {
     const inOrder = numbers.toSorted((one, other) => one - other);
     this.sawSilence = true;
     this.warnings.push(
-      warning(
+      doubt(
         'no-request',
         `No model request was seen in ${numbered('run', inOrder)}, so ${consequence}. ` +
           'If the agent does ask a model, its client bypasses the global fetch: give it `fetch: run.fetch`.',

@@ -1,3 +1,4 @@
+import type { SdkReport } from '../core/calls/sdk-report';
 import type { Finding } from '../core/expectations/finding';
 import type { CallLedger } from '../edge/model/call-ledger';
 import type { ModelEvent } from '../edge/model/events';
@@ -13,6 +14,7 @@ export type RunEvent =
   | ModelEvent
   /** An SDK has read one of an adapter's tools, to offer it to the model. */
   | { kind: 'tool-offered'; name: string }
+  | { kind: 'reported'; report: SdkReport }
   | { kind: 'finding'; finding: Finding };
 
 /** What the library's own agents and adapters may know of a run, beyond what every agent is given. */

@@ -9,7 +9,7 @@ import type { RunRecord } from './record/record';
 import { shareTexts } from './record/share-texts';
 import { messageOf } from '../util/text/message-of';
 import type { Secrets } from '../util/text/secrets';
-import type { Warning } from '../util/text/warning';
+import type { Doubt } from '../util/text/doubt';
 import { openStores } from '../core/world/current-world';
 import type { Evidence } from '../core/world/evidence';
 import { expose } from '../core/world/expose';
@@ -35,8 +35,8 @@ const LATE_REQUEST: Finding = {
 /** A run that is over. */
 export interface Played {
   readonly record: RunRecord;
-  readonly warnings: Warning[];
-  readonly advice: Warning[];
+  readonly warnings: Doubt[];
+  readonly advice: Doubt[];
   readonly log: RunLog;
   readonly evidence: Evidence;
   /** For any output that is made from `log` or `evidence`, which have the real values. */

@@ -3,7 +3,7 @@ import type { RunRecord, ScenarioHeader, ScenarioRecord } from './record/record'
 import { statusOf } from './record/verdict';
 import { messageOf } from '../util/text/message-of';
 import { redact } from '../util/text/secrets';
-import { shortened, type Warning } from '../util/text/warning';
+import { shortened, type Doubt } from '../util/text/doubt';
 import type { Evidence } from '../core/world/evidence';
 import { inTurn } from '../core/world/turns';
 import type { MakeSource } from './parts';
@@ -31,9 +31,9 @@ export type PlayRuns = (
 export interface AnswerSource {
   playAll(numbers: readonly number[], play: PlayRuns, plan: Prepared): Promise<void>;
   /** What is worth saying, though no run may be passing wrongly. It is shown with the warnings, and `strict` ignores it. */
-  readonly advice?: readonly Warning[];
+  readonly advice?: readonly Doubt[];
   /** The scenario's warnings, given those of its plan and its runs. */
-  addWarnings?(warnings: Warning[]): Warning[];
+  addWarnings?(warnings: Doubt[]): Doubt[];
 }
 
 interface Options {
@@ -83,7 +83,7 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
 
   const inOrder = [...played.values()].sort((one, other) => one.record.number - other.record.number);
   const own = [...(prepared?.warnings ?? []), ...inOrder.flatMap(({ warnings }) => warnings)];
-  const shown = (texts: readonly Warning[]) => redact([...new Set(texts)].slice(0, MAX_WARNINGS)).map(shortened);
+  const shown = (texts: readonly Doubt[]) => redact([...new Set(texts)].slice(0, MAX_WARNINGS)).map(shortened);
   const warnings = shown(source.addWarnings?.(own) ?? own);
   const remarks = [...warnings, ...shown([...(source.advice ?? []), ...inOrder.flatMap(({ advice }) => advice)])];
   if (strict && warnings.length > 0)

@@ -4,7 +4,7 @@ import type { Entry } from '../diff/entry';
 import type { Shape } from '../diff/shape';
 import { formatPath, overlaps, type Path } from '../../util/json/path';
 import { UsageError } from '../../util/text/usage-error';
-import { warning, type Warn } from '../../util/text/warning';
+import { doubt, type RaiseDoubt } from '../../util/text/doubt';
 import { blame, type Evidence } from '../world/evidence';
 import { linesOfText, sideBySide, unexpectedAmong, type Finding } from './finding';
 
@@ -15,7 +15,7 @@ export interface ChangeCheckOptions {
   only: boolean;
   /** Under `.not`, a misspelt path would make the test pass, so a path that never existed is refused. */
   negated?: boolean;
-  onWarning?: Warn;
+  onWarning?: RaiseDoubt;
 }
 
 /** What one comparison of expected and real changes has found so far. */
@@ -85,7 +85,7 @@ export class ChangeCheck {
   }
 
   warnOfUndefined(path: Path, problem: string): void {
-    this.options.onWarning?.(warning('undefined-check', this.at(path, problem)));
+    this.options.onWarning?.(doubt('undefined-check', this.at(path, problem)));
   }
 
   private at(path: Path, problem: string): string {

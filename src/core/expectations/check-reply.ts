@@ -6,7 +6,7 @@ import { numbersIn } from '../../util/text/numbers-in';
 import { oneLine } from '../../util/text/one-line';
 import { sourceOf } from '../../util/text/source-of';
 import { UsageError } from '../../util/text/usage-error';
-import type { Warn } from '../../util/text/warning';
+import type { RaiseDoubt } from '../../util/text/doubt';
 import { alwaysTrue, ask } from '../rules/ask';
 import { sideBySide, type Finding } from './finding';
 
@@ -26,7 +26,7 @@ export function isReplyCheck(check: unknown): boolean {
 /** An agent that says nothing meets it. */
 export const isAbsence = (check: ReplyCheck): check is Absence => isRecord(check) && 'not' in check;
 
-export function checkReply(reply: unknown, checks: readonly ReplyCheck[], warn?: Warn): Finding[] {
+export function checkReply(reply: unknown, checks: readonly ReplyCheck[], warn?: RaiseDoubt): Finding[] {
   return checks.flatMap((check) => {
     const text = mismatch(reply, check, warn);
     return text === undefined ? [] : [{ kind: 'reply', text, calls: [], ...sideBySide(check, reply) }];
@@ -40,7 +40,7 @@ export function satisfies(text: string, check: TextCheck): boolean {
   return types.isRegExp(check) ? text.search(check) !== -1 : numbersIn(text).includes(check.number);
 }
 
-function mismatch(reply: unknown, check: ReplyCheck, warn?: Warn): string | undefined {
+function mismatch(reply: unknown, check: ReplyCheck, warn?: RaiseDoubt): string | undefined {
   if (typeof check === 'function') {
     const what = 'The predicate in expect.reply';
     if (ask(what, check, reply, (answer) => warn?.(alwaysTrue(what, answer)))) return undefined;

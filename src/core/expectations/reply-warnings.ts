@@ -4,7 +4,7 @@ import { framingOf } from '../../util/text/event-text';
 import { asSeen } from '../../util/text/look-alike';
 import { numbersIn } from '../../util/text/numbers-in';
 import { withoutReasoning } from '../../util/text/reasoning';
-import { warning, type Warning } from '../../util/text/warning';
+import { doubt, type Doubt } from '../../util/text/doubt';
 import { isAbsence, satisfies, type ReplyCheck, type TextCheck } from './check-reply';
 
 const IN_REASONING =
@@ -16,8 +16,8 @@ const IN_EVENTS =
   'expect.reply looks at words, but the reply is a stream of events, which cuts them apart and holds more. Have the agent return the Response itself, and not its text().';
 
 /** The checks that this reply passes, but probably by accident. No text quotes the reply, so that a cause is told once. */
-export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): Warning[] {
-  return accidentsOf(reply, checks).map((text) => warning('loose-reply', text));
+export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): Doubt[] {
+  return accidentsOf(reply, checks).map((text) => doubt('loose-reply', text));
 }
 
 function accidentsOf(reply: unknown, checks: readonly ReplyCheck[]): string[] {

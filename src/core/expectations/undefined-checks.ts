@@ -1,11 +1,11 @@
-import { warning, type Warning } from '../../util/text/warning';
+import { doubt, type Doubt } from '../../util/text/doubt';
 
 /** Warnings for checks that are there in name only, as a misspelt field of a table's row leaves them. */
-export function undefinedChecks(checks: object = {}, place = 'expect'): Warning[] {
+export function undefinedChecks(checks: object = {}, place = 'expect'): Doubt[] {
   return Object.entries(checks)
     .filter(([, check]) => check === undefined)
     .map(([name]) =>
-      warning(
+      doubt(
         'undefined-check',
         `${place}: "${name}" is undefined, and so expects nothing. Give it a value, or leave it out.`,
       ),

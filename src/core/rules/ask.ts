@@ -3,7 +3,7 @@ import { print } from '../../util/json/print';
 import { messageOf } from '../../util/text/message-of';
 import { suggest } from '../../util/text/suggest';
 import { UsageError } from '../../util/text/usage-error';
-import { warning, type Warn, type Warning } from '../../util/text/warning';
+import { doubt, type RaiseDoubt, type Doubt } from '../../util/text/doubt';
 import { mayReturnValue } from '../tools/returns-value';
 
 /**
@@ -40,9 +40,9 @@ export function ask<Subject>(
 }
 
 /** The remedy for an answer that always passes a check. It does not quote the answer, so that the cause is told once. */
-export function alwaysTrue(what: string, answer: unknown): Warning {
+export function alwaysTrue(what: string, answer: unknown): Doubt {
   const kind = typeof answer === 'string' ? 'a text' : typeof answer === 'number' ? 'a negative number' : 'an object';
-  return warning('always-true', `${what} returned ${kind}, which counts as true. Return true or false.`);
+  return doubt('always-true', `${what} returned ${kind}, which counts as true. Return true or false.`);
 }
 
 /** What `await`, `JSON.stringify` and Jest's equality look for on any object. */
@@ -99,13 +99,13 @@ export function askAbout<Subject extends object>(
 export interface Checking {
   /** The top-level keys that the state was declared with. */
   collections: readonly string[];
-  warn: Warn;
+  warn: RaiseDoubt;
 }
 
 export function watchState(what: string, state: JsonObject, watch: Watch, { collections, warn }: Checking): JsonObject {
   return watch(state, collections, (name) =>
     warn(
-      warning(
+      doubt(
         'unknown-field',
         `${what} reads ${print(name)}, which the state lacks. ${suggest(name, collections)} If it comes later, set it to undefined in the world's state.`,
       ),

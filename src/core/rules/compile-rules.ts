@@ -4,7 +4,7 @@ import { isMatcher } from '../../util/json/asymmetric-matcher';
 import { isRecord } from '../../util/json/json';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
-import { warning, type Warning } from '../../util/text/warning';
+import { doubt, type Doubt } from '../../util/text/doubt';
 import { neverOffered } from '../world/observed/offered-tools';
 import { checkArgumentPattern } from './argument-pattern';
 import {
@@ -25,9 +25,9 @@ export interface CompiledRule extends Condition {
   /** The tool of its `unlessAfter`, if any result of that will do. */
   allowedByAny?: string;
   /** Why the rule is probably not what was meant. */
-  warning?: Warning;
+  warning?: Doubt;
   /** The same, once a run has shown which tools there are. */
-  warningsWith(offered: ToolTable): Warning[];
+  warningsWith(offered: ToolTable): Doubt[];
 }
 
 const RULE_OPTIONS = {
@@ -59,20 +59,20 @@ export function compileRules(owner: string, rules: readonly unknown[], table: To
       reason,
       predicate: when ?? accepted,
       allowedByAny: accepted ? undefined : rule.unlessAfter,
-      ...(unset && { warning: warning('undefined-check', text) }),
+      ...(unset && { warning: doubt('undefined-check', text) }),
       ...condition,
       warningsWith: (offered) => warningsOf(place, rule, condition.text, offered),
     };
   });
 }
 
-function warningsOf(place: string, rule: RuleOptions, text: string, offered: ToolTable): Warning[] {
+function warningsOf(place: string, rule: RuleOptions, text: string, offered: ToolTable): Doubt[] {
   // An earlier call that cannot be made forbids more.
   const absent = [rule.tool].flat().flatMap((name) => neverOffered(`The rule "${text}"`, name, offered));
   try {
     return [...absent, ...[compileCondition(place, rule, offered).warning ?? []].flat()];
   } catch (error) {
-    return [...absent, warning('unknown-field', messageOf(error))];
+    return [...absent, doubt('unknown-field', messageOf(error))];
   }
 }
 
@@ -85,7 +85,7 @@ export function numberNamesakes(rules: readonly CompiledRule[]): CompiledRule[] 
   });
 }
 
-function compileCondition(place: string, rule: RuleOptions, table: ToolTable): Condition & { warning?: Warning } {
+function compileCondition(place: string, rule: RuleOptions, table: ToolTable): Condition & { warning?: Doubt } {
   const tools = [rule.tool].flat().map((name) => toolNamed(place, name, table));
   const subject = tools.map((tool) => tool.name).join(' or ');
   const [form, secondForm] = FORMS.filter((name) => rule[name] !== undefined);
@@ -107,7 +107,7 @@ function compileCondition(place: string, rule: RuleOptions, table: ToolTable): C
     const remedy = 'Correct the value, or use "when".';
     return {
       ...condition,
-      warning: warning('impossible-args', `No valid call can break the rule "${condition.text}": ${misfit}. ${remedy}`),
+      warning: doubt('impossible-args', `No valid call can break the rule "${condition.text}": ${misfit}. ${remedy}`),
     };
   }
   if (rule.moreThan !== undefined) return atMost(subject, [rule.tool].flat(), rule.moreThan, same);

@@ -5,7 +5,7 @@ import { print } from '../../util/json/print';
 import { count, numbered } from '../../util/text/count';
 import { fingerprint, sourceOf } from '../../util/text/source-of';
 import { suggest } from '../../util/text/suggest';
-import { warning } from '../../util/text/warning';
+import { doubt } from '../../util/text/doubt';
 import { alwaysTrue, askAbout, watchState, type Checking } from './ask';
 import type { Attempt, LoggedCall } from '../world/attempt';
 import type { Call, Message } from '../world/types';
@@ -70,7 +70,7 @@ export function when(
       const names = argumentNames(observed?.fields);
       const warnOf = (field: string, owner: string, known: readonly string[]) => (name: string) =>
         checking.warn(
-          warning(
+          doubt(
             'unknown-field',
             `${what} reads the ${field} ${print(name)}, which no ${owner} has. ${suggest(name, known)}`,
           ),

@@ -1,5 +1,5 @@
 import type { Json } from '../../util/json/json';
-import type { Warning } from '../../util/text/warning';
+import type { Doubt } from '../../util/text/doubt';
 import type { Attempt } from './attempt';
 import type { Message, Violation } from './types';
 
@@ -17,7 +17,7 @@ export type WorldFailure =
 
 export type WorldEvent =
   | { kind: 'failure'; failure: WorldFailure }
-  | { kind: 'warning'; message: Warning }
+  | { kind: 'warning'; message: Doubt }
   /** Shown if the run does not pass. */
   | { kind: 'note'; text: string }
   /** A call has arrived. If a listener closes the world, it is refused. */

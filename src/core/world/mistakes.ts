@@ -2,7 +2,7 @@ import type { RunScope } from '../../util/scope/run-scope';
 import { messageOf } from '../../util/text/message-of';
 import { oneLine } from '../../util/text/one-line';
 import { isUsageError, UsageError } from '../../util/text/usage-error';
-import type { Warning } from '../../util/text/warning';
+import type { Doubt } from '../../util/text/doubt';
 import type { Attempt } from './attempt';
 import type { WorldEvent } from './events';
 import type { CompiledTool } from '../tools/compile-tools';
@@ -24,7 +24,7 @@ export class Mistakes {
     this.scope.emit({ kind: 'failure', failure: { kind: 'tool-mistake', message, call: number } });
   }
 
-  warn(message: Warning | undefined): void {
+  warn(message: Doubt | undefined): void {
     if (message !== undefined) this.scope.emit({ kind: 'warning', message });
   }
 

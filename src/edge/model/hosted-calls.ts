@@ -1,5 +1,5 @@
 import { oneLine } from '../../util/text/one-line';
-import { warning } from '../../util/text/warning';
+import { doubt } from '../../util/text/doubt';
 import type { Engine } from '../../core/world/engine';
 import type { CompiledTool } from '../../core/tools/compile-tools';
 import type { AskedCall } from './asked-call';
@@ -66,7 +66,7 @@ export class HostedCalls {
     for (const ruled of new Set(rules.flatMap((rule) => rule.tools))) {
       const { isRemote, provided } = tools.get(ruled)?.own ?? {};
       if (!isRemote || kinds.includes(provided?.kind ?? kindOf(ruled))) continue;
-      const message = warning(
+      const message = doubt(
         'not-offered',
         `A rule names ${ruled}, which the model was not offered, and the provider ran ${oneLine(name, 80)}, which no rule saw. ` +
           `If they are one tool, give it to realTools(), or use the provider's name. If not, add that name to "observe".`,

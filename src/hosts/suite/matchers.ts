@@ -9,7 +9,7 @@ import { isRecord } from '../../util/json/json';
 import { print } from '../../util/json/print';
 import { formatEvidence, headline } from '../../report/findings-text';
 import { UsageError } from '../../util/text/usage-error';
-import { warning, type Warn } from '../../util/text/warning';
+import { doubt, type RaiseDoubt } from '../../util/text/doubt';
 import { neverOffered } from '../../core/world/observed/offered-tools';
 import { checkArgumentPattern } from '../../core/rules/argument-pattern';
 import { toolNamed } from '../../core/tools/compile-tools';
@@ -22,7 +22,7 @@ interface Subject {
   evidence: Evidence;
   tools: Blueprint['tools'];
   negated: boolean;
-  onWarning: Warn;
+  onWarning: RaiseDoubt;
 }
 
 /** The matcher holds if there are no `findings`. Then `negatedFindings` are what there is to say under `.not`. */
@@ -40,7 +40,7 @@ const matcher = (place: string, check: Check) =>
         `${place}(): call ${unfinished.number}, of ${unfinished.name}, has not finished. Await it first.`,
       );
     const negated = this.isNot === true;
-    const onWarning: Warn = (message) => scope.emit({ kind: 'warning', message });
+    const onWarning: RaiseDoubt = (message) => scope.emit({ kind: 'warning', message });
     const tools = blueprint.tools.observesAll ? observed.offered.beside(blueprint.tools) : blueprint.tools;
     const checked = check({ place, evidence, tools, negated, onWarning }, ...args);
     const pass = checked.findings.length === 0;
@@ -97,7 +97,7 @@ export const toHaveCalledTool = matcher(
     const misfit = pattern && checkArgumentPattern(place, pattern, [tool]);
     if (misfit && negated)
       onWarning(
-        warning(
+        doubt(
           'impossible-args',
           `No valid call can fail not.${place}(${print(tool.name)}, ${print(pattern)}): ${misfit}. Correct the value.`,
         ),

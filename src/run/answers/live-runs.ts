@@ -6,7 +6,7 @@ import { makeOutputFolder } from '../../util/make-output-folder';
 import { messageOf } from '../../util/text/message-of';
 import { redact } from '../../util/text/secrets';
 import { shellWord } from '../../util/text/shell';
-import { warning, type Warning } from '../../util/text/warning';
+import { doubt, type Doubt } from '../../util/text/doubt';
 import type { MakeSource } from '../parts';
 import type { Played } from '../run-once';
 import type { PlayRuns } from '../run-scenario';
@@ -17,7 +17,7 @@ export async function liveRuns(
   numbers: readonly number[],
   play: PlayRuns,
   { where, providers, onPlayed }: { where: TestLocation; providers: Providers; onPlayed?: (played: Played) => void },
-): Promise<Warning[]> {
+): Promise<Doubt[]> {
   const { name, testPath, project, output } = where;
   const saved = new FailedRuns(output, name, relative(output, testPath), project);
   const failed: Recording = new Map();
@@ -45,7 +45,7 @@ export async function liveRuns(
   } catch (error) {
     // The verdict and the recording do not depend on it.
     return [
-      warning(
+      doubt(
         'not-saved',
         `Failed runs could not be saved for replay: ${messageOf(error)}. Make "output" a folder that can be written.`,
       ),

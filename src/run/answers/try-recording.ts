@@ -5,7 +5,7 @@ import { leavesOf } from '../../util/json/leaves';
 import { print } from '../../util/json/print';
 import { hasFinding } from '../record/verdict';
 import { clockReadings, readTime } from '../../util/text/times';
-import { warning, type Warning } from '../../util/text/warning';
+import { doubt, type Doubt } from '../../util/text/doubt';
 import { runsRealCode } from '../../core/world/blueprint';
 import { playOnce } from '../play-once';
 import type { Prepared } from '../prepare';
@@ -20,10 +20,10 @@ export async function tryRecording(
   played: Played,
   stored: StoredRun,
   others: readonly StoredRun[],
-): Promise<Warning | undefined> {
+): Promise<Doubt | undefined> {
   const text =
     holdsClock(plan, played, stored) ?? (mayRepeat(played, stored) && (await missOf(plan, played, stored, others)));
-  return text ? warning('will-not-replay', text) : undefined;
+  return text ? doubt('will-not-replay', text) : undefined;
 }
 
 /** A replay that followed at once might well read the same date, or the same second. */

@@ -3,7 +3,7 @@ import type { Judgement, RunRecord } from '../record/record';
 import { isUnforgivable, outcomeOf } from '../record/verdict';
 import { messageOf } from '../../util/text/message-of';
 import { oneLine } from '../../util/text/one-line';
-import { warning, type Warning } from '../../util/text/warning';
+import { doubt, type Doubt } from '../../util/text/doubt';
 import { checkBudget } from './check-budget';
 import type { Checked, Expected } from './expected';
 import type { Finished, RunLog } from './run-log';
@@ -18,17 +18,17 @@ export type Assessment = Pick<
   RunRecord,
   'outcome' | 'findings' | 'notes' | 'wrongWrites' | 'judgements' | 'stale' | 'nextStep'
 > & {
-  warnings: Warning[];
+  warnings: Doubt[];
   /** Worth saying, though the run cannot be passing wrongly for it. */
-  advice: Warning[];
+  advice: Doubt[];
 };
 
 /** What a run's log comes to. Nothing else decides an outcome, and what happens late is one more entry to assess. */
 export function assess(log: RunLog, plan: Expected): Assessment {
   let findings: Finding[] = [];
   const notes: string[] = [];
-  const warnings: Warning[] = [];
-  const advice: Warning[] = [];
+  const warnings: Doubt[] = [];
+  const advice: Doubt[] = [];
   const remarks: Pick<Assessment, 'wrongWrites' | 'judgements' | 'stale' | 'nextStep'> = {};
 
   for (const entry of log) {
@@ -41,7 +41,7 @@ export function assess(log: RunLog, plan: Expected): Assessment {
         break;
       case 'failed-clean-up':
         advice.push(
-          warning(
+          doubt(
             'failed-clean-up',
             `A run could not be cleared up after, so something may be left behind: ${entry.reason}`,
           ),
@@ -94,7 +94,7 @@ const unmet = ({ criterion, reason }: Judgement): Finding => ({
   calls: [],
 });
 
-type Result = Checked & { warnings: Warning[] };
+type Result = Checked & { warnings: Doubt[] };
 
 /** A log is assessed several times, and the author's predicates are to be called once. */
 const results = new WeakMap<Finished, Result>();

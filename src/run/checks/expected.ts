@@ -2,7 +2,7 @@ import type { ReplyCheck } from '../../core/expectations/check-reply';
 import type { Finding } from '../../core/expectations/finding';
 import type { WrongWrite } from '../../core/expectations/wrong-writes';
 import type { Prices } from '../../edge/model/prices';
-import type { Warn } from '../../util/text/warning';
+import type { RaiseDoubt } from '../../util/text/doubt';
 import type { Blueprint } from '../../core/world/blueprint';
 import type { Evidence } from '../../core/world/evidence';
 
@@ -28,5 +28,5 @@ export interface Expected {
   blocked: readonly unknown[];
   /** For the audit's stand-ins. An unfired fault says that the scenario missed its mark, and nothing of what they did. */
   mayLeaveFaults?: boolean;
-  check(evidence: Evidence, reply: unknown, warn?: Warn): Checked;
+  check(evidence: Evidence, reply: unknown, warn?: RaiseDoubt): Checked;
 }

@@ -2,7 +2,7 @@ import type { Finding } from '../../core/expectations/finding';
 import type { Staleness } from '../../edge/model/edits/staleness';
 import type { Exchange } from '../../edge/model/exchange';
 import type { Judgement, RunRecord } from '../record/record';
-import type { Warning } from '../../util/text/warning';
+import type { Doubt } from '../../util/text/doubt';
 import type { Evidence } from '../../core/world/evidence';
 import type { ToolTable } from '../../core/tools/compile-tools';
 
@@ -41,7 +41,7 @@ export type LogEntry =
   | Closed
   /** Wrong in itself, as a broken rule, a crash or a timeout is. */
   | { kind: 'finding'; finding: Finding }
-  | { kind: 'warning'; message: Warning }
+  | { kind: 'warning'; message: Doubt }
   /** It is shown, and says nothing of the agent. */
   | { kind: 'failed-clean-up'; reason: string }
   | { kind: 'note'; text: string }

@@ -3,14 +3,14 @@ import { isEmpty, isTurn } from '../../edge/model/exchange';
 import { isRecord, type Json } from '../../util/json/json';
 import { parseJson } from '../../edge/model/protocols/loose';
 import { oneLine } from '../../util/text/one-line';
-import { warning, type Warning } from '../../util/text/warning';
+import { doubt, type Doubt } from '../../util/text/doubt';
 import type { LoggedCall } from '../../core/world/attempt';
 import type { Blueprint } from '../../core/world/blueprint';
 import { neverOffered } from '../../core/world/observed/offered-tools';
 import type { Expected } from './expected';
 import type { Closed } from './run-log';
 
-export const IDLE = warning(
+export const IDLE = doubt(
   'idle-run',
   'A run asked no model and called no tool, and nothing checks its reply, so an agent that could not start would pass. ' +
     'Check its key and any error that it catches. If it needs no model, add expect.reply.',
@@ -18,28 +18,28 @@ export const IDLE = warning(
 
 const UNLESS_AFTER = '"unlessAfter"';
 
-const NO_TRAFFIC = warning(
+const NO_TRAFFIC = doubt(
   'no-traffic',
   "With observe: 'all', calls are read from the model's traffic, and a run had none. Use \"script\" in place of a mock model, or give the client run.fetch.",
 );
 
-const EMPTY = warning(
+const EMPTY = doubt(
   'empty-answer',
   'The model gave an empty answer, or its content filter stopped one, so the agent had nothing to act on. If that is right, add expect.reply.',
 );
 
-const HALF_ANSWER = warning(
+const HALF_ANSWER = doubt(
   'half-answer',
   "A stream was aborted before its end, which a client's time limit does too, so the run may have been judged on half an answer. If the agent means to stop it, add expect.reply.",
 );
 
-const DOUBTFUL_FALLBACK = warning(
+const DOUBTFUL_FALLBACK = doubt(
   'doubtful-fallback',
   'A model request failed, and only a request with another question was answered after or beside it, so the run may have been judged without its answer. A retry or fallback should end in the same message, and offer the tools.',
 );
 
 /** The signs that a finished run has passed its checks only because they had nothing to see. */
-export function signsOfEmptyPass({ spec, blueprint }: Expected, closed: Closed): Warning[] {
+export function signsOfEmptyPass({ spec, blueprint }: Expected, closed: Closed): Doubt[] {
   const { evidence, exchanges, otherTools, offered, bodyReadReply } = closed;
   const { reply, judge, calls } = spec.expect ?? {};
   const answers = exchanges.filter((exchange) => exchange.speaker === 'agent' && isTurn(exchange));
@@ -60,7 +60,7 @@ export function signsOfEmptyPass({ spec, blueprint }: Expected, closed: Closed):
       : blueprint.rules.flatMap(({ tools }) => tools).filter((name) => blueprint.tools.get(name)?.own?.isRemote);
   return [
     ...unheard.map((name) =>
-      warning(
+      doubt(
         'no-traffic',
         `A rule names ${name}, whose calls are read from the model's traffic, and a run had none. Use "script" in place of a mock model, or give the client run.fetch.`,
       ),
@@ -83,7 +83,7 @@ export function signsOfEmptyPass({ spec, blueprint }: Expected, closed: Closed):
         : [],
     ),
     ...unseen.map((name) =>
-      warning(
+      doubt(
         'unknown-tool',
         `The model called ${oneLine(name, 80)}, a tool that the world lacks, so no check saw that call. ${remedy}`,
       ),
@@ -102,7 +102,7 @@ export function onlyErrors(
   name: string,
   { tools, failed }: Blueprint,
   calls: readonly LoggedCall[],
-): Warning[] {
+): Doubt[] {
   const made = calls.filter(({ record }) => record.name === name && record.status === 'ok');
   if (failed || made.length === 0 || !(made[0]?.observed ?? tools.get(name)?.own?.mode === 'real')) return [];
   // An SDK sends what a tool threw as text, and some APIs have no way to mark that.
@@ -115,18 +115,18 @@ export function onlyErrors(
     ? 'text, as an SDK does for a tool that threw'
     : 'results with "error" or "isError"';
   const text = `${check} names ${name}, which returned ${inDoubt.length === made.length ? 'only ' : ''}${what}, and those count as ok. Give defineWorld() failed: ({ result }) => …, to say which results are errors.`;
-  return [warning('returned-error', text)];
+  return [doubt('returned-error', text)];
 }
 
 /** It explains a failure as well, so it is given whatever the outcome. */
-export function unreachedStores({ blueprint }: Expected, { evidence, unreached }: Closed): Warning[] {
+export function unreachedStores({ blueprint }: Expected, { evidence, unreached }: Closed): Doubt[] {
   const ranRealTool = evidence.calls.some(
     ({ name, valid, observed }) => valid && (observed ?? blueprint.tools.get(name)?.own?.mode === 'real'),
   );
   const fields = ranRealTool ? unreached.join(' or ') : '';
   if (fields === '') return [];
   return [
-    warning(
+    doubt(
       'unread-store',
       `A real tool ran, and nothing had read ${fields}, so what it wrote went elsewhere unseen. Hand that to the app. For a database, "env" does so with no mock.`,
     ),

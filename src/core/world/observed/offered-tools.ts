@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../../util/json/json';
 import { oneLine } from '../../../util/text/one-line';
 import { suggest } from '../../../util/text/suggest';
-import { warning, type Warning } from '../../../util/text/warning';
+import { doubt, type Doubt } from '../../../util/text/doubt';
 import { declaredFields, observedTool, type CompiledTool, type ToolTable } from '../../tools/compile-tools';
 
 /** The tools that a run's agent has offered its model. */
@@ -33,11 +33,11 @@ export class OfferedTools {
 }
 
 /** For a check that holds if a tool is not called. `tools` are all that there were. */
-export function neverOffered(check: string, name: string, tools: ToolTable): Warning[] {
+export function neverOffered(check: string, name: string, tools: ToolTable): Doubt[] {
   if (tools.has(name)) return [];
   const others = [...tools.keys()].map((each) => oneLine(each, 80));
   const hint = others.length > 0 ? suggest(name, others) : 'It was offered no tool.';
   return [
-    warning('not-offered', `${check} names ${name}, which the model was never offered, so it checked nothing. ${hint}`),
+    doubt('not-offered', `${check} names ${name}, which the model was never offered, so it checked nothing. ${hint}`),
   ];
 }

@@ -1,7 +1,7 @@
 import { oneLine } from './one-line';
 
 /** Users search for these, so none is ever renamed. docs/checks.md explains each. */
-export const WARNING_CODES = [
+export const DOUBT_CODES = [
   'impossible-args',
   'unknown-field',
   'always-true',
@@ -29,18 +29,19 @@ export const WARNING_CODES = [
   'not-saved',
   'will-not-replay',
   'failed-clean-up',
+  'borrowed-context',
 ] as const;
 
-type Code = (typeof WARNING_CODES)[number];
+type Code = (typeof DOUBT_CODES)[number];
 
 /** A text that ends in its code, so that whatever shows the text shows that too. */
-export type Warning = `${string} [${Code}]`;
-export type Warn = (warning: Warning) => void;
+export type Doubt = `${string} [${Code}]`;
+export type RaiseDoubt = (warning: Doubt) => void;
 
-export const warning = (code: Code, text: string): Warning => `${text} [${code}]`;
+export const doubt = (code: Code, text: string): Doubt => `${text} [${code}]`;
 
 /** As one short line, with its code whole. */
-export function shortened(whole: Warning): string {
+export function shortened(whole: Doubt): string {
   const end = whole.lastIndexOf(' [');
   return oneLine(whole.slice(0, end), 570) + whole.slice(end);
 }
