@@ -71,7 +71,7 @@ describe('a fault that never fired catches nobody', () => {
 
 test.each([
   ['to_shop', { shop: { returns: { created: [{}] } } }, 'shop.returns.created[0].orderId to "B-7"'],
-  ['to_shop', { shop: { returns: { created: { 'R-2': {} } } } }, 'shop.returns.created["R-2"].orderId to "B-7"'],
+  ['to_shop', { shop: { returns: { created: { 'R-2': {} } } } }, 'shop.returns.created to [{ orderId: "B-7" }]'],
   ['to_user', { users: { ann: { returns: { created: [{}] } } } }, 'users.ann.returns.created[0].orderId to "B-7"'],
   ['to_table', { table: { created: [{}] } }, 'table.created[0].orderId to "B-7"'],
   [
@@ -86,13 +86,13 @@ test.each([
         },
       },
     },
-    'shop.returns.becomes[1].orderId to "B-7"',
+    'shop.returns to { created: [{ orderId: "B-7" }] }',
   ],
   ['to_last', { last: { becomes: expect.anything() } }, 'last.becomes to { id: "R-2", orderId: "B-7" }'],
   [
     'to_shop',
     { shop: { updated: { returns: expect.any(Array) } } },
-    'shop.updated.returns to [{ id: "R-1", orderId: "A-1" }, { id: "R-2", orderId: "B-7" }]',
+    'shop to { returns: { created: [{ orderId: "B-7" }] } }',
   ],
 ])('after %s, the advice on %j names what is loose and nothing ignored', async (tool, changes, advice) => {
   const { survivors } = await audit([tool], { expect: { changes } });

@@ -54,23 +54,25 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
     return { ...notAudited(baseline), idle: idle.idle, idleAdvice, idleUnfired };
   }
 
-  const adviceOn = async (wrong: Evidence) =>
-    baseline.secrets.redact(await advise({ plan, right: baseline.evidence, wrong, passing: history.passing }));
+  const adviceOn = async (wrong: Driven) =>
+    baseline.secrets.redact(await advise({ plan, right: baseline, wrong, passing: history.passing }));
   const { counted, doubt } = await tryMutants(prepared, baseline, history);
   const survivors: Survivor[] = [];
-  for (const { description, evidence, unfired, secrets } of counted.filter(({ record }) => record.outcome === 'passed'))
+  for (const mutant of counted.filter(({ record }) => record.outcome === 'passed')) {
+    const { description, evidence, unfired, secrets } = mutant;
     survivors.push(
       secrets.redact({
         description,
         effects: effectsOf(baseline.secrets.redact(differencesFrom(prepared, baseline.evidence, evidence))),
         unfired,
-        advice: await adviceOn(evidence),
+        advice: await adviceOn(mutant),
       }),
     );
+  }
 
   const audit = { ...idle, mutants: counted.length, survivors, notAudited: idle.notAudited ?? doubt };
   if (idle.idle !== 'survived') return audit;
-  const advice = await adviceOn(idleRun.evidence);
+  const advice = await adviceOn(idleRun);
   const orExcuse = baseline.record.endState === idleRun.record.endState ? ', or set idleOk: true' : '';
   return { ...audit, idleUnfired, idleAdvice: advice === undefined ? IDLE_ADVICE : advice + orExcuse };
 }

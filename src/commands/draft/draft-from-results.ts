@@ -2,7 +2,7 @@ import { print } from '../../util/json/print';
 import type { Results, RunRecord, ScenarioRecord } from '../../run/record/record';
 import { count, numbered } from '../../util/text/count';
 import { UsageError } from '../../util/text/usage-error';
-import { changesFromRun } from './changes-from-run';
+import { writeChanges } from '../write-checks/changes';
 import { formatDraft } from './format-draft';
 import { withoutCredentials } from './redact';
 
@@ -31,7 +31,7 @@ export function draftFromResults({ scenarios }: Results, choice: Choice): string
     );
   }
   const run = withoutCredentials(chosen);
-  const changes = changesFromRun(run);
+  const changes = writeChanges(run);
   const isUnchanged = Object.keys(changes).length === 0;
   // An agent that does nothing leaves the state unchanged too.
   const calls = isUnchanged

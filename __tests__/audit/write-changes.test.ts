@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { defineWorld } from '../../src';
-import { suggestChanges } from '../../src/commands/audit/suggest-changes';
+import { writeChanges } from '../../src/commands/write-checks/changes';
 import { checkChanges } from '../../src/core/expectations/check-changes';
 import { print } from '../../src/util/json/print';
 import { endStateOf } from '../../src/run/record/end-state';
@@ -46,19 +46,21 @@ async function worldAfter(start: object, ...writes: object[]): Promise<Evidence>
 const findings = (evidence: Evidence, changes: unknown) =>
   checkChanges(evidence, changes, { place: 'changes', only: true });
 const asPasted = (changes: unknown): unknown => eval(`(${print(changes, 100_000)})`);
+const written = (evidence: Evidence) => writeChanges({ calls: [], changes: evidence.changes }, evidence);
 const endOf = ({ changes, shape }: Evidence) => endStateOf(changes, shape);
 
-test('a suggestion, as printed, passes its own run and fails an idle one', async () => {
-  const property = fc.asyncProperty(fc.record(collections), someOf, fc.boolean(), async (start, write, ids) => {
+test('a written check, as printed, passes its own run and fails an idle one', async () => {
+  const property = fc.asyncProperty(fc.record(collections), someOf, async (start, write) => {
     const [right, idle] = [await worldAfter(start, write), await worldAfter(start)];
-    const changes = asPasted(suggestChanges(right, { ids }));
+    const changes = asPasted(written(right));
+    expect(findings(right, written(right))).toEqual([]);
     expect(findings(right, changes)).toEqual([]);
     expect(findings(idle, changes).length > 0).toBe(endOf(right) !== endOf(idle));
   });
   await fc.assert(property, { seed: 7, numRuns: 200 });
 });
 
-test('a suggestion fails a run that left another value', async () => {
+test('a written check fails a run that left another value', async () => {
   const property = fc.asyncProperty(fc.record(collections), someOf, fc.nat(), async (start, write, pick) => {
     const right = await worldAfter(start, write);
     const { keyed: records, table, single } = right.end as typeof start;
@@ -71,7 +73,7 @@ test('a suggestion fails a run that left another value', async () => {
         .map((record) => ({ keyed: records.map((other) => (other === record ? { ...record, n: 2 } : other)) })),
     ];
     const wrong = await worldAfter(start, write, slips[pick % slips.length]!);
-    expect(findings(wrong, asPasted(suggestChanges(right, { ids: true })))).not.toEqual([]);
+    expect(findings(wrong, asPasted(written(right)))).not.toEqual([]);
   });
   await fc.assert(property, { seed: 7, numRuns: 100 });
 });
