@@ -166,7 +166,7 @@ describe('servers that imitate Chat Completions', () => {
     ],
     [
       { tool_calls: [{ id: 'c1', type: 'custom', custom: { name: 'add', input: CALL.args } }] },
-      { text: '', calls: [CALL] },
+      { text: '', calls: [{ ...CALL, isText: true }] },
     ],
   ])('answer with %j', (said, expected) => {
     expect(read(chatCompletions, { choices: [{ message: said }], error: null })).toEqual(expected);

@@ -52,13 +52,15 @@ export class Observer {
     }
     if (!engine.unfinished) await engine.settle();
 
-    const groups = resultsIn(protocol, body);
-    const results = groups.flat();
+    const results = resultsIn(protocol, body);
     // The agent may go on at a stream's last event, before the connection has closed.
     this.beginAsked(({ id }) => (id === undefined ? results.length > 0 : results.some(({ callId }) => callId === id)));
     const keys = new Map(results.map((result, at) => [result, this.keyOf(result, at)]));
     const isNew = (result: ToolResult) => !this.told.has(keys.get(result) ?? '');
-    const pairs = this.pair(results.filter(isNew), groups.at(-1) ?? []);
+    const pairs = this.pair(
+      results.filter(isNew),
+      results.filter(({ turn }) => turn === results.at(-1)?.turn),
+    );
     for (const [result, { call }] of pairs) if (!REJECTION.test(result.text)) engine.observed.resume(call);
     engine.noteOutsideWrites();
     for (const [result, key] of keys) if (isNew(result)) this.told.set(key, this.end(pairs.get(result), result));
@@ -129,7 +131,7 @@ export class Observer {
     return another ? undefined : one;
   }
 
-  private keyOf({ callId, text }: ToolResult, position: number): string {
+  private keyOf({ callId = '', text }: ToolResult, position: number): string {
     return JSON.stringify([callId, text, this.onlyOneWith(callId) ? 0 : position]);
   }
 
@@ -137,12 +139,12 @@ export class Observer {
     const pairs = new Map<ToolResult, Seen>();
     const open = this.seen.filter(({ isAnswered }) => !isAnswered);
     for (const result of results) {
-      const found = this.onlyOneWith(result.callId);
+      const found = this.onlyOneWith(result.callId ?? '');
       if (found && open.includes(found)) pairs.set(result, found);
     }
     // Where ids do not tell, the results that end the request answer the latest response of as many calls, in its order.
     const isVague = ({ id }: Seen['asked']) =>
-      id === undefined || !this.onlyOneWith(id) || !last.some(({ callId }) => this.ledger.hasId(callId));
+      id === undefined || !this.onlyOneWith(id) || !last.some(({ callId = '' }) => this.ledger.hasId(callId));
     const vague = open.filter(({ asked }) => isVague(asked) && asked.response.calls.length === last.length);
     for (const each of vague.filter(({ asked }) => asked.response === vague.at(-1)?.asked.response)) {
       const result = last[each.asked.position ?? -1];
@@ -151,7 +153,8 @@ export class Observer {
     return pairs;
   }
 
-  private end(seen: Seen | undefined, { text, isError }: ToolResult): Retelling | undefined {
+  private end(seen: Seen | undefined, { text, mark }: ToolResult): Retelling | undefined {
+    const isError = mark && mark === 'failed';
     if (!seen) return undefined;
     const { call } = seen;
     const { fault, attempt } = call;

@@ -1,14 +1,17 @@
 import type { Json, JsonObject } from '../../../util/json/json';
 import { print } from '../../../util/json/print';
 import type { CallEnding } from '../../../core/world/observed/call-ending';
+import type { SdkReport } from '../../../core/calls/sdk-report';
 import { PROTOCOLS } from '../protocols';
-import { writeEvents } from '../protocols/frames';
+import { asEventStream } from '../protocols/frames';
 import { parseJson, recordIn, stringIn, wordsIn } from '../protocols/loose';
 import { CUT_STREAM } from '../protocols/protocol';
 
 /** What an app has streamed to its user. */
 export interface Streamed {
   text: string;
+  /** In order, what the stream says became of each call. The name is empty if the call was asked for in an earlier stream. */
+  reports?: SdkReport[];
   /** By the model's id for each call, what the stream says became of it. */
   endings: ReadonlyMap<string, CallEnding>;
   /** Where the stream tells of the app's failure. */
@@ -49,7 +52,31 @@ function readUiParts(parts: readonly JsonObject[]): Streamed | undefined {
   const isCut =
     count('abort') > 0 || count('text-start') > count('text-end') || count('start-step') > count('finish-step');
   const error = failure ? wordsIn(failure.errorText ?? failure) : isCut ? CUT_STREAM : undefined;
-  return { text: texts.join('\n'), endings, error };
+  return { text: texts.join('\n'), endings, reports: reportsIn(parts), error };
+}
+
+/** A stream names a call's tool and arguments once, and then refers to the call by its id. */
+function reportsIn(parts: readonly JsonObject[]): SdkReport[] {
+  const asked = new Map<string, { name: string; args?: Json }>();
+  const invalid = new Set<string>();
+  return parts.flatMap((part): SdkReport | [] => {
+    const { type, toolName, input, errorText } = part;
+    const callId = stringIn(part.toolCallId);
+    if (typeof toolName === 'string') {
+      asked.set(callId, { name: toolName, args: input });
+      invalid.delete(callId);
+    }
+    const call = { name: '', ...asked.get(callId), callId };
+    if (type === 'tool-output-available' && !part.preliminary)
+      return { ...call, kind: 'returned', result: part.output };
+    if (type === 'tool-approval-request' || type === 'tool-output-denied') return { ...call, kind: 'held' };
+    // The SDK follows an error of the input with an error of the output, though the tool has not run.
+    if (type === 'tool-output-error' && !invalid.has(callId))
+      return { ...call, kind: 'threw', error: stringIn(errorText) };
+    if (type !== 'tool-input-error') return [];
+    invalid.add(callId);
+    return { ...call, kind: 'invalid', error: stringIn(errorText) };
+  });
 }
 
 function endingIn({ type, output, errorText, preliminary }: JsonObject): CallEnding | undefined {
@@ -67,10 +94,7 @@ function readModelEvents(events: readonly JsonObject[]): Streamed | undefined {
     answers.at(-1)?.push(event);
   }
   for (const protocol of PROTOCOLS.filter(({ isAside }) => !isAside)) {
-    const read = answers.map((some) => {
-      const written = some.map((event) => ({ data: JSON.stringify(event) }));
-      return protocol.decode(writeEvents(written, {}));
-    });
+    const read = answers.map((some) => protocol.decode(asEventStream(some)));
     const texts = read.map(({ text }) => text).filter(Boolean);
     // With no word of the answer in it, nothing shows that this is the API which it speaks.
     if (texts.length > 0 && read.every(({ error }) => error === undefined))
@@ -85,8 +109,15 @@ export function readDataLines(text: string): Streamed {
   const coded = (code: string) => parts.flatMap(([each, value]) => (each === code ? [value] : []));
   const [failure] = coded('3');
   const results = coded('a').map(recordIn);
+  // The code 9 is a call, and the code a is its result.
+  const toolParts = parts.flatMap(([code, value]): JsonObject[] => {
+    const { toolCallId = '', toolName = '', args = null, result = null } = recordIn(value);
+    if (code === '9') return [{ toolCallId, toolName, input: args }];
+    return code === 'a' ? [{ type: 'tool-output-available', toolCallId, output: result }] : [];
+  });
   return {
     text: coded('0').map(stringIn).join(''),
+    reports: reportsIn(toolParts),
     endings: new Map(results.map(({ toolCallId, result }) => [stringIn(toolCallId), { how: 'returned', result }])),
     ...(failure !== undefined && { error: stringIn(failure) || print(failure) }),
   };

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../../util/json/json';
-import { jsonOrEvents } from './json-or-events';
-import { noAnswer, recordIn, recordsIn, stringIn, usageIn, wordsIn } from './loose';
-import { CUT_STREAM, type Answer, type Protocol } from './protocol';
+import { jsonOrEvents, type Outgoing } from './json-or-events';
+import { noAnswer, recordIn, recordsIn, stringIn, usageIn } from './loose';
+import type { Protocol } from './protocol';
 
 const METRICS = 'amazon-bedrock-invocationMetrics';
 
@@ -11,8 +11,7 @@ function textOf(body: JsonObject) {
   return first.generation ?? first.outputText ?? first.completion ?? first.text;
 }
 
-function write({ text, usage }: Answer, { model }: JsonObject, isChunk: boolean): JsonObject {
-  const { input = 0, output = 0 } = usage ?? {};
+function write({ texts: [text = ''], model, input, output }: Outgoing, isChunk: boolean): JsonObject {
   const name = stringIn(model);
   if (name.includes('mistral')) return { outputs: [{ text, stop_reason: 'stop' }] };
   if (name.includes('meta'))
@@ -44,20 +43,18 @@ export const bedrockText: Omit<Protocol, 'name' | 'path'> = {
       const metrics = events.find((event) => event[METRICS])?.[METRICS];
       const { inputTokenCount, outputTokenCount } = recordIn(metrics);
       const text = events.map((event) => stringIn(textOf(event))).join('');
-      const answer = { text, calls: [], ...usageIn(inputTokenCount, outputTokenCount) };
-      const failure = events.find(({ error }) => error);
-      const hasStopped = events
-        .flatMap((event) => [event, ...recordsIn(event.outputs ?? event.choices)])
-        .some((part) => part.stop_reason ?? part.completionReason ?? part.is_finished);
-      if (failure) return { ...answer, error: wordsIn(failure) };
-      return metrics || hasStopped ? answer : { ...answer, error: CUT_STREAM };
+      return { text, calls: [], ...usageIn(inputTokenCount, outputTokenCount) };
     },
 
-    write: (answer, request) => write(answer, request, false),
+    isEnd: (event) =>
+      [event, ...recordsIn(event.outputs ?? event.choices)].some(
+        (part) => part[METRICS] ?? part.stop_reason ?? part.completionReason ?? part.is_finished,
+      ),
 
-    writeStream(answer, request) {
-      const metrics = { inputTokenCount: answer.usage?.input ?? 0, outputTokenCount: answer.usage?.output ?? 0 };
-      return [{ data: JSON.stringify({ ...write(answer, request, true), [METRICS]: metrics }) }];
-    },
+    write: (answer) => write(answer, false),
+
+    writeStream: (answer) => [
+      { ...write(answer, true), [METRICS]: { inputTokenCount: answer.input, outputTokenCount: answer.output } },
+    ],
   }),
 };

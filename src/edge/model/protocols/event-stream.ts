@@ -27,8 +27,3 @@ export function formatEvent({ event, data }: StreamEvent): string {
 export function joinEvents(events: readonly string[]): string {
   return events.map((event) => `${event}\n\n`).join('');
 }
-
-/** For the protocols in which an event's name repeats its `type`. */
-export function namedEvent(payload: { type: string; [field: string]: unknown }): StreamEvent {
-  return { event: payload.type, data: JSON.stringify(payload) };
-}

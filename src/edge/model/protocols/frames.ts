@@ -1,3 +1,4 @@
+import type { Json } from '../../../util/json/json';
 import { AWS_CONTENT_TYPE, awsFramesIn, isAwsStream, readAwsFrame, writeAwsFrame } from './aws-frames';
 import { formatEvent, isEventStream, joinEvents, parseEvents, type StreamEvent } from './event-stream';
 import { isJsonLines, JSON_LINES_CONTENT_TYPE, readJsonLines, writeJsonLines } from './json-lines';
@@ -37,3 +38,10 @@ export function writeEvents(
   if (jsonLines) return Buffer.from(writeJsonLines(events));
   return awsFrames ? Buffer.concat(events.map(writeAwsFrame)) : Buffer.from(joinEvents(events.map(formatEvent)));
 }
+
+/** Payloads that came in some other way, as a stream that a protocol can decode. */
+export const asEventStream = (payloads: readonly Json[]): Bytes =>
+  writeEvents(
+    payloads.map((payload) => ({ data: JSON.stringify(payload) })),
+    {},
+  );

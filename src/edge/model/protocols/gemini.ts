@@ -1,8 +1,8 @@
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
-import { kindOf } from './hosted-tools';
-import { jsonOrEvents } from './json-or-events';
+import { callsAmong } from './call-parts';
+import { conversationIn } from './conversation';
+import { jsonOrEvents, type Outgoing } from './json-or-events';
 import {
-  argumentsIn,
   hostedIn,
   inputOf,
   noAnswer,
@@ -17,28 +17,25 @@ import {
   textOf,
   truncatedBy,
   usageIn,
-  wordsIn,
 } from './loose';
-import { CUT_STREAM, type Answer, type HostedCall, type Protocol, type SentMessage } from './protocol';
+import { asEventStream } from './frames';
+import type { Answer, HostedCall, Protocol } from './protocol';
 
 const PATH = /\/([^/]+):(generateContent|streamGenerateContent)$/;
 /** The model gave no usable answer, which is not the same as a filter's stopping one. */
 const BROKEN = /^(MALFORMED_|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS|MISSING_THOUGHT_SIGNATURE)/;
 
 /** Unless the request asks for these calls as parts, all that shows of most is what the answer is grounded in. */
-function hostedCallsIn(candidates: readonly JsonObject[], parts: readonly JsonObject[]): HostedCall[] {
-  const shown = parts.flatMap(({ executableCode, toolCall }) => {
-    if (executableCode) return requestedCall(undefined, 'code_execution', executableCode);
-    const { id, toolType, args } = recordIn(toolCall);
-    return toolCall ? requestedCall(id, kindOf(stringIn(toolType).toLowerCase()), args) : [];
-  });
+function groundingCallsIn(candidates: readonly JsonObject[]): HostedCall[] {
   const listed = (holder: string, field: string) => candidates.flatMap((each) => recordIn(each[holder])[field] ?? []);
   const grounding = (field: string) => listed('groundingMetadata', field);
   const hasSource = (kind: string) => recordsIn(grounding('groundingChunks')).some((chunk) => chunk[kind]);
   const distinct = (values: Json[]) => [...new Set(values)];
   const queries = distinct([...grounding('webSearchQueries'), ...grounding('imageSearchQueries')]);
-  const urls = distinct(
-    recordsIn(listed('urlContextMetadata', 'urlMetadata')).map((each) => stringIn(each.retrievedUrl)),
+  const pages = recordsIn(listed('urlContextMetadata', 'urlMetadata'));
+  const urls = distinct(pages.map(({ retrievedUrl }) => stringIn(retrievedUrl)));
+  const isUnread = pages.every(({ urlRetrievalStatus }) =>
+    /_(ERROR|PAYWALL|UNSAFE)$/.test(stringIn(urlRetrievalStatus)),
   );
   const retrieval = { queries: distinct(grounding('retrievalQueries')) };
   const traces = {
@@ -47,47 +44,42 @@ function hostedCallsIn(candidates: readonly JsonObject[], parts: readonly JsonOb
     file_search: hasSource('retrievedContext') && retrieval,
     google_maps: hasSource('maps') && retrieval,
   };
-  return shown.concat(
-    Object.entries(traces).flatMap(([name, args]) =>
-      args && !shown.some((call) => call.name === name) ? requestedCall(undefined, name, args) : [],
-    ),
+  return Object.entries(traces).flatMap(([name, args]) =>
+    args
+      ? { ...requestedCall(undefined, name, args), status: name === 'url_context' && isUnread ? 'failed' : 'ok' }
+      : [],
   );
 }
 
-/** A plain response is a stream of one. */
-function read(chunks: readonly JsonObject[], isStream: boolean): Answer {
-  const candidates = chunks.flatMap((chunk) => recordsIn(chunk.candidates).filter(({ index }) => !index));
+const firstCandidates = ({ candidates }: JsonObject) => recordsIn(candidates).filter(({ index }) => !index);
+const isBlocked = ({ promptFeedback }: JsonObject) => recordIn(promptFeedback).blockReason;
+
+function readStream(chunks: readonly JsonObject[]): Answer {
+  const candidates = chunks.flatMap(firstCandidates);
   const parts = candidates.flatMap(({ content }) => recordsIn(recordIn(content).parts));
   const finish = stringIn(candidates.findLast(({ finishReason }) => finishReason)?.finishReason);
-  const isBlocked = chunks.some(({ promptFeedback }) => recordIn(promptFeedback).blockReason);
   const usage = recordIn(chunks.findLast(({ usageMetadata }) => usageMetadata)?.usageMetadata);
-  const answer = {
+  const { calls, hosted = [] } = callsAmong(parts);
+  const grounding = groundingCallsIn(candidates).filter(({ name }) => !hosted.some((call) => call.name === name));
+  return {
     text: textIn(parts),
-    calls: parts
-      .map(({ functionCall }) => recordIn(functionCall))
-      .flatMap(({ id, name, args }) => (name ? requestedCall(id, name, args) : [])),
+    calls,
     ...usageIn(
       sumOf(usage.promptTokenCount, usage.toolUsePromptTokenCount),
       sumOf(0, usage.candidatesTokenCount, usage.thoughtsTokenCount),
       { total: usage.totalTokenCount, cached: usage.cachedContentTokenCount },
     ),
     ...truncatedBy(finish),
-    ...hostedIn(hostedCallsIn(candidates, parts)),
+    ...hostedIn([...hosted, ...grounding]),
+    ...(BROKEN.test(finish) && { error: `The answer ended in ${finish}.` }),
   };
-  const failure = chunks.find(({ error }) => error);
-  if (failure) return { ...answer, error: wordsIn(failure) };
-  if (BROKEN.test(finish)) return { ...answer, error: `The answer ended in ${finish}.` };
-  if (isBlocked) return answer;
-  if (isStream) return finish ? answer : { ...answer, error: CUT_STREAM };
-  return candidates.length > 0 ? answer : noAnswer(chunks[0] ?? {});
 }
 
-function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject, id: string): JsonObject {
+function write({ id, model, texts, calls, input, output }: Outgoing): JsonObject {
   const parts = [
-    ...(text !== '' || calls.length === 0 ? [{ text }] : []),
-    ...calls.map(({ id: callId = id, name, args }) => ({ functionCall: { id: callId, name, args: inputOf(args) } })),
+    ...texts.map((text) => ({ text })),
+    ...calls.map((call) => ({ functionCall: { id: call.id, name: call.name, args: inputOf(call.args) } })),
   ];
-  const { input = 0, output = 0 } = usage ?? {};
   return {
     candidates: [{ index: 0, content: { role: 'model', parts }, finishReason: 'STOP' }],
     usageMetadata: { promptTokenCount: input, candidatesTokenCount: output, totalTokenCount: input + output },
@@ -97,17 +89,19 @@ function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject,
 }
 
 const bytes = jsonOrEvents({
-  read: (body) => read([body], false),
-  readStream: (events) => read(events, true),
+  read: (body) =>
+    !body.error && (firstCandidates(body).length > 0 || isBlocked(body)) ? readStream([body]) : noAnswer(body),
+  readStream,
+  isEnd: (chunk) => isBlocked(chunk) ?? firstCandidates(chunk).some(({ finishReason }) => finishReason),
   write,
-  writeStream: (...args) => [{ data: JSON.stringify(write(...args)) }],
+  writeStream: (answer) => [write(answer)],
 });
 
 /** Gemini's own API, at Google AI and on Vertex. */
 export const gemini: Protocol = {
   name: 'gemini',
   path: PATH,
-  conversation: 'contents',
+  ...conversationIn('contents', 'systemInstruction'),
 
   readRequest(body, url) {
     const [, model = '', method] = PATH.exec(pathOf(url)) ?? [];
@@ -122,39 +116,12 @@ export const gemini: Protocol = {
       /^function(Call|Response)$/.test(key) && isRecord(value) ? { ...value, id: '' } : value,
     ) as JsonObject,
 
-  toolsIn: ({ tools }) =>
-    recordsIn(tools)
-      .flatMap((tool) => Object.entries(tool))
-      .flatMap(([field, value]) => {
-        const kind = field.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
-        return kind === 'function_declarations' ? recordsIn(value).map(({ name }) => stringIn(name)) : kind;
-      }),
-
-  messagesIn({ systemInstruction, contents }) {
-    const system = isRecord(systemInstruction) ? [{ ...systemInstruction, role: 'system' }] : [];
-    return [...system, ...recordsIn(contents)].flatMap(({ role, parts }: JsonObject): SentMessage[] => {
-      const results = recordsIn(parts).flatMap(({ functionResponse: result }): SentMessage[] =>
-        isRecord(result)
-          ? [{ role: 'tool', text: resultText(result), ...(typeof result.id === 'string' && { callId: result.id }) }]
-          : [],
-      );
-      const text = textIn(parts);
-      const speaker = role === 'model' ? 'assistant' : role === 'system' ? 'system' : 'user';
-      return text === '' && results.length > 0 ? results : [...results, { role: speaker, text }];
-    });
-  },
-
   decode(body) {
     const list = body[0] === '['.charCodeAt(0) ? parseJson(textOf(body)) : undefined;
-    return isList(list) ? read(recordsIn(list), true) : bytes.decode(body);
+    return bytes.decode(isList(list) ? asEventStream(list) : body);
   },
-  encode: (answer, request, id) =>
-    request.asList ? Buffer.from(JSON.stringify([write(answer, request, id)])) : bytes.encode(answer, request, id),
+  encode(answer, request, id) {
+    const body = bytes.encode(answer, request, id);
+    return request.asList ? Buffer.from(`[${textOf(body)}]`) : body;
+  },
 };
-
-/** A result must be an object, so SDKs put a text in one. */
-function resultText({ response }: JsonObject): string {
-  const { name: _, ...fields } = recordIn(response);
-  const [only, ...others] = Object.values(fields);
-  return typeof only === 'string' && others.length === 0 ? only : argumentsIn(response);
-}

@@ -1,19 +1,42 @@
-import { isRecord, type JsonObject } from '../../../util/json/json';
+import { isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import type { StreamEvent } from './event-stream';
 import { eventsIn, writeEvents } from './frames';
-import { failedWith, parseJson, recordIn, textOf } from './loose';
-import type { Answer, Protocol } from './protocol';
+import { failedWith, parseJson, recordIn, stringIn, textOf, wordsIn } from './loose';
+import { CUT_STREAM, type Answer, type Protocol, type RequestedCall } from './protocol';
+
+/** An answer that is to be written, with all that it may lack filled in. */
+export interface Outgoing {
+  id: string;
+  model: Json;
+  /** One text, or none if the answer has only calls. */
+  texts: string[];
+  calls: (RequestedCall & { id: string })[];
+  /** The counts of tokens. */
+  input: number;
+  output: number;
+  request: JsonObject;
+}
 
 interface Forms extends Pick<Protocol, 'awsFrames' | 'jsonLines'> {
   read(body: JsonObject): Answer;
-  readStream(events: readonly JsonObject[], done: boolean): Answer;
-  write(answer: Answer, request: JsonObject, id: string): JsonObject;
-  writeStream(answer: Answer, request: JsonObject, id: string): StreamEvent[];
+  /** As much of the answer as the events hold. */
+  readStream(events: readonly JsonObject[]): Answer;
+  /** Whether the answer is complete with this event. `isDone` says that the stream ended in `[DONE]`. */
+  isEnd(event: JsonObject, isDone: boolean): unknown;
+  write(answer: Outgoing): JsonObject;
+  /** The events' payloads. */
+  writeStream(answer: Outgoing): (JsonObject | '[DONE]')[];
+  /** The name of the event that carries a payload, in an API that names its events. */
+  eventName?(payload: JsonObject): Json | undefined;
 }
 
+export type Codec = Pick<Protocol, 'awsFrames' | 'jsonLines' | 'decode' | 'encode'>;
+
 /** The bytes of an API that answers in JSON, or in a stream if the request has `stream`. */
-export function jsonOrEvents(forms: Forms): Pick<Protocol, 'decode' | 'encode'> {
+export function jsonOrEvents(forms: Forms): Codec {
   return {
+    ...(forms.awsFrames && { awsFrames: true }),
+    ...(forms.jsonLines && { jsonLines: true }),
     decode(bytes) {
       // By the body, since servers answer a request for a stream with plain JSON, and mislabel both.
       const events = eventsIn(bytes);
@@ -24,22 +47,32 @@ export function jsonOrEvents(forms: Forms): Pick<Protocol, 'decode' | 'encode'> 
         ? forms.read(parsed)
         : failedWith(`The response is not a JSON object: ${body || '(empty)'}`);
     },
-    encode: (answer, request, id) =>
-      request.stream
-        ? writeEvents(forms.writeStream(answer, request, id), forms)
-        : Buffer.from(JSON.stringify(forms.write(answer, request, id))),
+    encode({ text, calls, usage: { input = 0, output = 0 } = {} }, request, id) {
+      const { model = 'script' } = request;
+      const texts = text !== '' || calls.length === 0 ? [text] : [];
+      const answer = { id, model, texts, calls: calls.map((call) => ({ id, ...call })), input, output, request };
+      if (!request.stream) return Buffer.from(JSON.stringify(forms.write(answer)));
+      const events = forms.writeStream(answer).map((payload): StreamEvent => {
+        if (payload === '[DONE]') return { data: payload };
+        return { event: stringIn(forms.eventName?.(payload)) || undefined, data: JSON.stringify(payload) };
+      });
+      return writeEvents(events, forms);
+    },
   };
 }
 
 function readEvents(forms: Forms, events: readonly StreamEvent[]): Answer {
   const broken = events.find(({ data }) => data.startsWith('{') && parseJson(data) === undefined);
   if (broken) return failedWith(`The stream holds an event that is cut off or is not JSON: ${broken.data}`);
-  const payloads = events.map(({ event, data }) => {
-    const payload = parseJson(data);
-    return event === 'error' || recordIn(payload).object === 'error' ? { error: payload ?? data } : payload;
-  });
-  return forms.readStream(
-    payloads.filter((payload) => isRecord(payload)),
-    events.some(({ data }) => data.trim() === '[DONE]'),
-  );
+  const payloads = events
+    .map(({ event, data }) => {
+      const payload = parseJson(data);
+      return event === 'error' || recordIn(payload).object === 'error' ? { error: payload ?? data } : payload;
+    })
+    .filter((payload) => isRecord(payload));
+  const answer = forms.readStream(payloads);
+  const failure = payloads.find(({ type, error }) => type === 'error' || error);
+  if (failure) return { ...answer, error: wordsIn(failure) };
+  const isDone = events.some(({ data }) => data.trim() === '[DONE]');
+  return payloads.some((payload) => forms.isEnd(payload, isDone)) ? answer : { error: CUT_STREAM, ...answer };
 }

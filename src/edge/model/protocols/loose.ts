@@ -35,7 +35,7 @@ export function isReasoning({ type, thought }: JsonObject): boolean {
   return thought === true || /reasoning|thinking|^summary_text$/.test(stringIn(type));
 }
 
-/** One list for all APIs, since a gateway passes on the reason of the provider behind it. */
+/** All APIs share this list, since a gateway passes on the reason of the provider behind it. */
 const OUT_OF_TOKENS = ['length', 'model_length', 'max_tokens', 'max_output_tokens', 'model_context_window_exceeded'];
 
 export function truncatedBy(stopReason: Maybe): { truncated?: true } {
@@ -88,15 +88,6 @@ export const failedWith = (error: string): Answer => ({ text: '', calls: [], err
 export function noAnswer(body: JsonObject): Answer {
   const isError = Boolean(body.error ?? body.message ?? body.detail);
   return failedWith(isError ? wordsIn(body) : `The response holds no answer: ${JSON.stringify(body)}`);
-}
-
-/** The names in a list of tools, with a dot after any namespace. A provider's own tool may have only a type. */
-export function toolNamesIn(tools: Maybe): string[] {
-  return recordsIn(tools).flatMap((tool) =>
-    tool.type === 'namespace'
-      ? toolNamesIn(tool.tools).map((name) => `${stringIn(tool.name)}.${name}`)
-      : stringIn(recordIn(tool.function ?? tool.custom ?? tool).name ?? tool.type),
-  );
 }
 
 /** Azure takes the model from the address, and a replay must notice when that changes. */

@@ -1,76 +1,67 @@
 import type { JsonObject } from '../../../util/json/json';
-import { chatCompletions, readChatMessage } from './chat-completions';
+import { readChatMessage } from './chat-completions';
+import { conversationIn } from './conversation';
 import { embeddings, vectorsFor } from './embeddings';
-import { jsonOrEvents } from './json-or-events';
-import { inputOf, noAnswer, recordIn, recordsIn, stringIn, sumOf, truncatedBy, usageIn, wordsIn } from './loose';
-import { CUT_STREAM, type Answer, type Protocol, type SentMessage } from './protocol';
+import { jsonOrEvents, type Codec, type Outgoing } from './json-or-events';
+import { inputOf, noAnswer, recordIn, recordsIn, sumOf, truncatedBy, usageIn } from './loose';
+import type { Answer, Protocol } from './protocol';
 
 /** Many an app has an /api/chat of its own that takes a model and messages, so the path and the body do not tell. */
 const isOllama = ({ port, hostname }: URL, headers: Headers) =>
   port === '11434' || hostname === 'ollama.com' || /\bollama/i.test(headers.get('user-agent') ?? '');
 
-/** It streams unless it is told not to. */
+/** Ollama streams unless it is told not to. */
 const readRequest: Protocol['readRequest'] = (body, url, headers) =>
   isOllama(url, headers) ? { ...body, stream: body.stream !== false } : undefined;
 
-/** A plain response is a stream of one. */
-function read(lines: readonly JsonObject[]): Answer {
+function readStream(lines: readonly JsonObject[]): Answer {
   const pieces = lines.map(({ message, response = null }) =>
     readChatMessage(recordIn(message ?? { content: response })),
   );
   const last = lines.find(({ done }) => done === true);
-  const answer = {
+  return {
     text: pieces.map(({ text }) => text).join(''),
     calls: pieces.flatMap(({ calls }) => calls),
     // A count of zero is left out, as for a prompt that was all in the cache.
     ...usageIn(sumOf(0, last?.prompt_eval_count), sumOf(0, last?.eval_count)),
     ...truncatedBy(last?.done_reason),
   };
-  const failure = lines.find(({ error }) => error);
-  return failure ? { ...answer, error: wordsIn(failure) } : last ? answer : { ...answer, error: CUT_STREAM };
 }
 
 /** `said` gives the fields that hold an answer. */
-function bytesOf(said: (answer: Answer) => JsonObject): Pick<Protocol, 'jsonLines' | 'decode' | 'encode'> {
-  const line = (answer: Answer, { model = 'script' }: JsonObject) => ({
-    model,
+function bytesOf(said: (answer: Outgoing) => JsonObject): Codec {
+  const line = (answer: Outgoing) => ({
+    model: answer.model,
     created_at: new Date(0).toISOString(),
     ...said(answer),
     done: false,
   });
-  const write = (answer: Answer, request: JsonObject) => ({
-    ...line(answer, request),
+  const write = (answer: Outgoing) => ({
+    ...line(answer),
     done: true,
     done_reason: 'stop',
     total_duration: 0,
     load_duration: 0,
-    prompt_eval_count: answer.usage?.input ?? 0,
+    prompt_eval_count: answer.input,
     prompt_eval_duration: 0,
-    eval_count: answer.usage?.output ?? 0,
+    eval_count: answer.output,
     eval_duration: 0,
   });
-  return {
+  return jsonOrEvents({
     jsonLines: true,
-    ...jsonOrEvents({
-      jsonLines: true,
-      read: (body) => ('done' in body ? read([body]) : noAnswer(body)),
-      readStream: read,
-      write,
-      writeStream: (answer, request) =>
-        [line(answer, request), write({ ...answer, text: '', calls: [] }, request)].map((each) => ({
-          data: JSON.stringify(each),
-        })),
-    }),
-  };
+    read: (body) => (body.done === true && !body.error ? readStream([body]) : noAnswer(body)),
+    readStream,
+    isEnd: ({ done }) => done === true,
+    write,
+    writeStream: (answer) => [line(answer), write({ ...answer, texts: [], calls: [] })],
+  });
 }
 
 const chat: Protocol = {
   name: 'ollama-chat',
   path: /\/api\/chat$/,
-  conversation: 'messages',
   readRequest,
-  toolsIn: chatCompletions.toolsIn,
-  messagesIn: chatCompletions.messagesIn,
+  ...conversationIn('messages'),
 
   // Where the server gives a call no id, some SDKs send a random one. The order says which result is whose.
   steady: (request) => ({
@@ -81,8 +72,8 @@ const chat: Protocol = {
     })),
   }),
 
-  ...bytesOf(({ text, calls }) => {
-    const toolCalls = calls.map(({ id = '', name, args }, index) => ({
+  ...bytesOf(({ texts: [text = ''], calls }) => {
+    const toolCalls = calls.map(({ id, name, args }, index) => ({
       id,
       function: { index, name, arguments: inputOf(args) },
     }));
@@ -93,14 +84,9 @@ const chat: Protocol = {
 const generate: Protocol = {
   name: 'ollama-generate',
   path: /\/api\/generate$/,
-  conversation: 'prompt',
   readRequest,
-  toolsIn: () => [],
-  messagesIn: ({ system, prompt }): SentMessage[] => [
-    ...(system ? [{ role: 'system' as const, text: stringIn(system) }] : []),
-    { role: 'user', text: stringIn(prompt) },
-  ],
-  ...bytesOf(({ text }) => ({ response: text, context: [] })),
+  ...conversationIn('prompt', 'system'),
+  ...bytesOf(({ texts: [response = ''] }) => ({ response, context: [] })),
 };
 
 /** The older of its two paths takes one `prompt`, and gives one vector. */

@@ -7,14 +7,20 @@ export interface RequestedCall {
   namespace?: string;
   /** The model's raw text, which may not be valid JSON. */
   args: string;
+  /** The tool is a custom one, which takes free text, so `args` is that text and not JSON. */
+  isText?: true;
 }
 
-/** A call of one of the provider's own tools, or of an MCP server that the provider talks to. */
+/** A call that the provider runs: of one of its own tools, or of an MCP server that it talks to. */
 export interface HostedCall extends RequestedCall {
   /** The label of that server, which is empty where the API does not say. */
   server?: string;
-  /** It has not run. If it does, that call has the same id. */
+  /** The call has not run. If it is approved, the call that runs has the same id. */
   needsApproval?: boolean;
+  /** How the call ended, by the API's own fields. Absent where the answer does not say. */
+  status?: 'ok' | 'failed';
+  /** The text of the call's result or error, where the answer has one. */
+  output?: string;
 }
 
 export interface Usage {
@@ -29,11 +35,12 @@ export interface Usage {
 /** What a model answered, whichever protocol carried it. */
 export interface Answer {
   text: string;
+  /** The calls that the app has to run. A call of a provider's tool is named for its kind, such as `shell`. */
   calls: RequestedCall[];
   usage?: Usage;
   /** Set where the provider sent an error, or nothing usable, in place of an answer. */
   error?: string;
-  /** It was stopped at the token limit. */
+  /** The answer was stopped at the token limit. */
   truncated?: true;
   hosted?: HostedCall[];
 }
@@ -48,7 +55,7 @@ export interface SentMessage {
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-/** One of the APIs that models are served over. Readers are tolerant: servers that imitate an API all deviate. */
+/** An API that models are served over. Readers are tolerant: servers that imitate an API all deviate. */
 export interface Protocol {
   /** As recordings and results give it. */
   name: string;
@@ -56,15 +63,15 @@ export interface Protocol {
   path: RegExp;
   /** The field of a request that grows with the conversation. */
   conversation: string;
-  /** It gives no answer to a conversation, and so takes no step of a script. */
+  /** The API gives no answer to a conversation, and so takes no step of a script. */
   isAside?: true;
-  /** It takes no tokens. */
+  /** The API takes no tokens. */
   isFree?: true;
-  /** It has requests other than POST. */
+  /** The API has requests other than POST. */
   anyMethod?: true;
-  /** Its streams are in AWS's binary frames. */
+  /** The API's streams are in AWS's binary frames. */
   awsFrames?: true;
-  /** Its streams are lines of JSON. */
+  /** The API's streams are lines of JSON. */
   jsonLines?: true;
   /** All of a request that a replay must compare, with its `model` and `stream`, or `undefined` if it asks no model. */
   readRequest(body: JsonObject, url: URL, headers: Headers, method: string): JsonObject | undefined;
@@ -72,6 +79,7 @@ export interface Protocol {
   steady?(request: JsonObject): JsonObject;
   /** The messages in a request, or in any part of one. */
   messagesIn(request: JsonObject): SentMessage[];
+  /** The names of the tools that a request lists, or that its conversation adds. A server may remember more. */
   toolsIn(request: JsonObject): string[];
   /** Reads the body of a successful response. */
   decode(bytes: Bytes): Answer;

@@ -1,43 +1,9 @@
 import { isList, type JsonObject } from '../../../util/json/json';
-import { roleIn } from './chat-completions';
-import { namedEvent } from './event-stream';
-import { jsonOrEvents } from './json-or-events';
-import {
-  hostedIn,
-  noAnswer,
-  recordIn,
-  recordsIn,
-  requestedCall,
-  stringIn,
-  textIn,
-  toolNamesIn,
-  truncatedBy,
-  usageIn,
-  withDeployment,
-  wordsIn,
-} from './loose';
-import { CUT_STREAM, type Answer, type HostedCall, type Protocol, type SentMessage } from './protocol';
-
-const isForTheAgent = ({ type }: JsonObject) => type === 'function_call' || type === 'custom_tool_call';
-
-const isHosted = (item: JsonObject) =>
-  /_call$|^mcp_approval_request$/.test(stringIn(item.type)) && !isForTheAgent(item);
-
-/** The fields of a hosted call that the model did not choose. */
-const NO_ARGUMENT = /^(id|call_id|type|name|status|results?|outputs?|error|caller|created_by|action|operation)$/;
-
-function readHosted(item: JsonObject): HostedCall {
-  const type = stringIn(item.type);
-  // Each tool has fields of its own in place of `arguments`, and some have them one level down.
-  const { sources: _, ...action } = recordIn(item.action ?? item.operation);
-  const fields = Object.entries(item).filter(([field]) => !NO_ARGUMENT.test(field));
-  const args = item.arguments ?? { ...Object.fromEntries(fields), ...action };
-  const name = stringIn(item.name) || type.replace(/_call$/, '');
-  return {
-    ...requestedCall(item.approval_request_id ?? item.call_id ?? item.id, name, args),
-    ...(type.startsWith('mcp_') && { server: stringIn(item.server_label), needsApproval: type !== 'mcp_call' }),
-  };
-}
+import { callsAmong } from './call-parts';
+import { conversationIn } from './conversation';
+import { jsonOrEvents, type Outgoing } from './json-or-events';
+import { noAnswer, recordIn, recordsIn, stringIn, textIn, truncatedBy, usageIn, withDeployment } from './loose';
+import type { Answer, Protocol } from './protocol';
 
 function read(body: JsonObject): Answer {
   if (!isList(body.output) || body.error) return noAnswer(body);
@@ -47,15 +13,25 @@ function read(body: JsonObject): Answer {
   const isUnanswered = ['failed', 'cancelled'].includes(stringIn(body.status));
   return {
     text: items.map((item) => (item.type === 'message' ? textIn(item.content) : '')).join(''),
-    calls: items.filter(isForTheAgent).map((item) => ({
-      ...requestedCall(item.call_id ?? item.id, item.name, item.arguments ?? item.input),
-      ...(typeof item.namespace === 'string' && { namespace: item.namespace }),
-    })),
+    ...callsAmong(items),
     ...usageIn(usage.input_tokens, usage.output_tokens, { total: usage.total_tokens, cached }),
     ...truncatedBy(recordIn(body.incomplete_details).reason),
-    ...hostedIn(items.filter(isHosted).map(readHosted)),
     ...(isUnanswered && { error: `The response has the status "${stringIn(body.status)}".` }),
   };
+}
+
+const isEnd = ({ type }: JsonObject) => /^response\.(completed|incomplete|failed)$/.test(stringIn(type));
+
+function readStream(events: readonly JsonObject[]): Answer {
+  const ofType = (wanted: string) => events.filter(({ type }) => type === wanted);
+  const last = events.find(isEnd);
+  const response = recordIn(last?.response);
+  // Some servers leave the items out of the last event, having sent each by itself.
+  const whole = recordsIn(response.output);
+  const output = whole.length > 0 ? whole : ofType('response.output_item.done').map(({ item }) => recordIn(item));
+  const answer = read({ ...response, output });
+  if (last) return answer;
+  return { ...answer, text: textIn(ofType('response.output_text.delta').map(({ delta }) => stringIn(delta))) };
 }
 
 /** A response must tell how it was made, and some SDKs refuse one that does not. */
@@ -72,10 +48,12 @@ const SETTINGS = {
   tools: [],
 };
 
-function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject, id: string) {
-  const part = { type: 'output_text', text, annotations: [] };
-  const message = { id: `msg_${id}`, type: 'message', role: 'assistant', status: 'completed', content: [part] };
-  const callItems = calls.map(({ id: callId = id, name, args }) => ({
+function write({ id, model, texts, calls, input, output }: Outgoing) {
+  const messages = texts.map((text) => {
+    const content = [{ type: 'output_text', text, annotations: [] }];
+    return { id: `msg_${id}`, type: 'message', role: 'assistant', status: 'completed', content };
+  });
+  const callItems = calls.map(({ id: callId, name, args }) => ({
     id: `fc_${callId}`,
     type: 'function_call',
     status: 'completed',
@@ -83,7 +61,6 @@ function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject,
     name,
     arguments: args,
   }));
-  const { input = 0, output = 0 } = usage ?? {};
   return {
     id: `resp_${id}`,
     object: 'response',
@@ -93,7 +70,7 @@ function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject,
     error: null,
     incomplete_details: null,
     ...SETTINGS,
-    output: [...(text !== '' || calls.length === 0 ? [message] : []), ...callItems],
+    output: [...messages, ...callItems],
     usage: {
       input_tokens: input,
       input_tokens_details: { cached_tokens: 0 },
@@ -104,9 +81,9 @@ function write({ text, calls, usage }: Answer, { model = 'script' }: JsonObject,
   };
 }
 
-function itemEvents(item: ReturnType<typeof write>['output'][number], position: number) {
+function itemEvents(item: ReturnType<typeof write>['output'][number], position: number): JsonObject[] {
   const at = { item_id: item.id, output_index: position };
-  const added = (empty: object) => ({
+  const added = (empty: JsonObject) => ({
     type: 'response.output_item.added',
     output_index: position,
     item: { ...item, status: 'in_progress', ...empty },
@@ -120,23 +97,32 @@ function itemEvents(item: ReturnType<typeof write>['output'][number], position: 
       done,
     ];
   }
-  const [part] = item.content;
+  const part = recordIn(item.content[0]);
+  const text = stringIn(part.text);
   const inPart = { ...at, content_index: 0 };
   return [
     added({ content: [] }),
     { type: 'response.content_part.added', ...inPart, part: { ...part, text: '' } },
-    { type: 'response.output_text.delta', ...inPart, delta: part?.text, logprobs: [] },
-    { type: 'response.output_text.done', ...inPart, text: part?.text, logprobs: [] },
+    { type: 'response.output_text.delta', ...inPart, delta: text, logprobs: [] },
+    { type: 'response.output_text.done', ...inPart, text, logprobs: [] },
     { type: 'response.content_part.done', ...inPart, part },
     done,
   ];
+}
+
+function writeStream(answer: Outgoing): JsonObject[] {
+  const response = write(answer);
+  return [
+    { type: 'response.created', response: { ...response, status: 'in_progress', output: [], usage: null } },
+    ...response.output.flatMap(itemEvents),
+    { type: 'response.completed', response },
+  ].map((event, position) => ({ ...event, sequence_number: position }));
 }
 
 /** OpenAI's Responses API. */
 export const responses: Protocol = {
   name: 'responses',
   path: /\/responses$/,
-  conversation: 'input',
   readRequest(body, url) {
     const { model, prompt, input, instructions, conversation, previous_response_id: previous } = body;
     // Apps have responses of their own, and some of those are about a model of car.
@@ -144,49 +130,6 @@ export const responses: Protocol = {
       input ?? prompt ?? instructions ?? conversation ?? previous ?? (url.pathname.includes('/v1/') || undefined);
     return (model ?? prompt) !== undefined && asks !== undefined ? withDeployment(body, url) : undefined;
   },
-  // A search for tools puts those that it has loaded in the conversation.
-  toolsIn: (request) => [request, ...recordsIn(request.input)].flatMap(({ tools }) => toolNamesIn(tools)),
-
-  messagesIn({ instructions, input }) {
-    const items = typeof input === 'string' ? [{ role: 'user', content: input }] : recordsIn(input);
-    return [...(instructions ? [{ role: 'system', content: instructions }] : []), ...items].flatMap(
-      (item: JsonObject): SentMessage[] => {
-        if (stringIn(item.type).endsWith('_call_output'))
-          return [{ role: 'tool', text: textIn(item.output), callId: stringIn(item.call_id) }];
-        return item.role ? [{ role: roleIn(item), text: textIn(item.content) }] : [];
-      },
-    );
-  },
-
-  ...jsonOrEvents({
-    read,
-
-    readStream(events) {
-      const ofType = (...types: string[]) => events.filter(({ type }) => types.includes(stringIn(type)));
-      const [last] = ofType('response.completed', 'response.incomplete', 'response.failed');
-      const failure = events.find(({ type, error }) => type === 'error' || error);
-      const response = recordIn(last?.response);
-      // Some servers leave the items out of the last event, having sent each by itself.
-      const output =
-        recordsIn(response.output).length > 0
-          ? recordsIn(response.output)
-          : ofType('response.output_item.done').map(({ item }) => recordIn(item));
-      const answer = read({ ...response, output });
-      if (failure) return { ...answer, error: wordsIn(failure) };
-      if (last) return answer;
-      const text = ofType('response.output_text.delta').map(({ delta }) => stringIn(delta));
-      return { ...answer, text: text.join(''), error: CUT_STREAM };
-    },
-
-    write,
-
-    writeStream(answer, request, id) {
-      const response = write(answer, request, id);
-      return [
-        { type: 'response.created', response: { ...response, status: 'in_progress', output: [], usage: null } },
-        ...response.output.flatMap((item, position): { type: string }[] => itemEvents(item, position)),
-        { type: 'response.completed', response },
-      ].map((event, position) => namedEvent({ ...event, sequence_number: position }));
-    },
-  }),
+  ...conversationIn('input', 'instructions'),
+  ...jsonOrEvents({ read, readStream, isEnd, write, writeStream, eventName: ({ type }) => type }),
 };

@@ -1,0 +1,63 @@
+// The tools that a request makes known to its model, in every API.
+import { isRecord, type Json, type JsonObject } from '../../../util/json/json';
+import { recordIn, recordsIn, stringIn } from './loose';
+
+export interface OfferedTool {
+  /** With a dot after any namespace. A provider's own tool may have only its type for a name. */
+  name: string;
+  /** The type of its entry in the request, such as `function`, `custom` or `shell`. */
+  type: string;
+  definition: JsonObject;
+}
+
+/** The request's own list comes first, and then each tool that its conversation adds. */
+export function offeredIn(request: JsonObject): OfferedTool[] {
+  const { tools, functions, toolConfig, input, messages } = request;
+  const listed = [tools, functions, recordIn(toolConfig).tools].flatMap(recordsIn);
+  return [...listed, ...recordsIn(input ?? messages).flatMap(addedBy)].flatMap(readTool);
+}
+
+/** Tools come with a tool search, an MCP server's listing, a `configuration_update` or Anthropic's `tool_addition`. */
+function addedBy(entry: JsonObject): JsonObject[] {
+  const { add, replace } = recordIn(entry.tools);
+  const { tool } = entry.type === 'tool_addition' ? entry : recordIn(entry.toolAddition);
+  const changes = recordsIn([add ?? replace ?? tool ?? null].flat());
+  const inParts = [entry.content, entry.tool_changes].flatMap(recordsIn).flatMap(addedBy);
+  return [
+    ...recordsIn(entry.tools),
+    ...changes.map((each) => recordIn(each.definition ?? each.reference ?? each)),
+    ...inParts,
+  ];
+}
+
+function readTool(tool: JsonObject): OfferedTool[] {
+  const type = stringIn(tool.type);
+  if (type === 'namespace')
+    return recordsIn(tool.tools)
+      .flatMap(readTool)
+      .map((member) => ({ ...member, name: `${stringIn(tool.name)}.${member.name}` }));
+  const definition = recordIn(tool.function ?? tool.custom ?? tool.toolSpec ?? tool.systemTool ?? tool);
+  // The name of Gemini's `mcp_server` is the server's, and not a tool's.
+  const name = type === 'mcp_server' ? 'mcp' : stringIn(definition.name) || type;
+  if (name !== '') return [{ name: tool.namespace ? `${stringIn(tool.namespace)}.${name}` : name, type, definition }];
+  // Gemini's entry has a field for each kind of tool. Bedrock's list also holds the marks of its cache.
+  return Object.entries(tool).flatMap(([field, value]) => {
+    const kind = field.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+    if (kind === 'function_declarations') return recordsIn(value).flatMap(readTool);
+    return kind === 'cache_point' ? [] : { name: kind, type: kind, definition: recordIn(value) };
+  });
+}
+
+export const toolsIn = (request: JsonObject): string[] => [...new Set(offeredIn(request).map(({ name }) => name))];
+
+/** The JSON Schema of a tool's arguments, by the request's latest definition of that tool. */
+export function schemaIn(request: JsonObject, name: string): JsonObject | undefined {
+  const schema = offeredIn(request)
+    .filter((tool) => tool.name === name)
+    .map(({ definition: d }) => d.parameters ?? d.input_schema ?? d.inputSchema ?? d.parametersJsonSchema)
+    .findLast((each) => isRecord(each));
+  // Bedrock has the schema one level down, and Gemini writes types in capitals.
+  const lowered = (key: string, value: Json) =>
+    key === 'type' && typeof value === 'string' ? value.toLowerCase() : value;
+  return schema && (JSON.parse(JSON.stringify(recordIn(schema).json ?? schema), lowered) as JsonObject);
+}
