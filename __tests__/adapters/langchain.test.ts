@@ -42,7 +42,7 @@ test("a bad call gets LangChain's own error", async () => {
   const { world, act } = toolFor(z.object({ n: z.number() }));
   const error = await act.invoke({ n: '7' }).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(ToolInputParsingException);
-  expect(error.message).toContain('#/properties/n/type: Instance type "string" is invalid');
+  expect(error.message).toContain('n: Invalid input: expected number');
   expect(logOf(world)).toEqual([['invalid', { n: '7' }]]);
 });
 
@@ -50,8 +50,14 @@ test('what createAgent tells the model of a bad call is the same on every machin
   const { act } = toolFor(z.object({ n: z.number() }));
   const { fetch, requests } = fakeProvider(asking({ n: '7' }), { content: 'Done.' });
   await createAgent({ model: modelOn(fetch), tools: [act] }).invoke({ messages });
-  expect(requests[1].messages.at(-1).content).toContain('Expected "number"');
+  expect(requests[1].messages.at(-1).content).toContain('expected number');
   expect(requests[1].messages.at(-1).content).not.toContain('node_modules');
+});
+
+test('arguments that were encoded twice are bad', async () => {
+  const { world, act } = toolFor(z.object({ n: z.number() }));
+  await expect(act.invoke({ type: 'tool_call', id: 'c', name: 'act', args: '{"n":7}' } as never)).rejects.toThrow();
+  expect(logOf(world)).toEqual([['invalid', '{"n":7}']]);
 });
 
 test('the model is not told to mend an argument that was good', async () => {
@@ -82,8 +88,8 @@ scenario(
   async ({ world }) => {
     await createAgent({ model: modelOn(), tools: langchainTools(world) }).invoke({ messages });
     expect(logOf(world)).toEqual([
-      ['ok', { n: '7' }],
       ['invalid', { n: 'seven' }],
+      ['ok', { n: '7' }],
     ]);
   },
 );

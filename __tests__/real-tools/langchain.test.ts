@@ -1,6 +1,6 @@
 import { CLIENT, logOf, making, scenarioOf, toldOf } from './support';
 import { ToolMessage } from '@langchain/core/messages';
-import { StructuredTool, tool } from '@langchain/core/tools';
+import { DynamicStructuredTool, StructuredTool, tool } from '@langchain/core/tools';
 import { Command, MemorySaver } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
 import { createAgent, humanInTheLoopMiddleware } from 'langchain';
@@ -43,6 +43,23 @@ test('a class, a tool of one text and a tool with an artifact, real or faked', a
     'hi',
     'Faked.',
   ]);
+});
+
+test('a fake stands in for the code of a class, of a subclass of a dynamic tool, and of tool()', async () => {
+  const func = jest.fn(async () => 'Real.');
+  class Audited extends DynamicStructuredTool {
+    protected override _call = func;
+  }
+  const tools = [
+    new Clock(),
+    new Audited({ name: 'audited', description: '', schema, func }),
+    tool(func, { name: 'plain', schema }),
+  ];
+  const fake = Object.fromEntries(tools.map(({ name }) => [name, () => 'Faked.']));
+  defineWorld({ state: {}, tools: realTools(tools, { fake }) }).create();
+  for (const each of tools) expect(await (each as StructuredTool).invoke({})).toBe('Faked.');
+  expect(func).not.toHaveBeenCalled();
+  expect(Object.hasOwn(tools[2]!, '_call')).toBe(false);
 });
 
 test('an interrupt holds a call back until it is approved', async () => {

@@ -1,6 +1,6 @@
 import { equalJson } from '../util/json/equal-json';
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../util/json/json';
-import type { ObjectSchema } from './describe-tools';
+import type { ObjectSchema } from './world-tools';
 
 const COMBINERS = ['allOf', 'anyOf', 'oneOf'];
 /** Keywords that hold a schema or a list of them. Others, such as `default`, may hold data that looks like one. */

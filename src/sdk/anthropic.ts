@@ -1,8 +1,7 @@
 import type { World } from '../core/world/types';
 import { forAnthropic } from './anthropic-schema';
-import { callWithId } from './call-with-id';
-import { describeTools, type ObjectSchema } from './describe-tools';
 import { resultText, textOrThrow } from './result-text';
+import { worldTools, type ObjectSchema } from './world-tools';
 
 export { resultText };
 
@@ -14,16 +13,21 @@ interface AnthropicTool {
   run(input: unknown, context?: Partial<Record<'toolUse' | 'toolUseBlock', { id: string }>>): Promise<string>;
 }
 
-/** `tools` for `beta.messages.toolRunner`, and for `messages.create` in a loop of your own. */
+/**
+ * A world's tools, for `beta.messages.toolRunner`, and for `messages.create` in a loop of your own.
+ *
+ * @example
+ * const messages = [{ role: 'user', content: request }];
+ * const reply = await client.beta.messages.toolRunner({ model, max_tokens: 1024, messages, tools: anthropicTools(world) });
+ */
 export function anthropicTools(world: World): AnthropicTool[] {
-  return describeTools('anthropicTools()', world).map(({ name, description, parameters }) => ({
+  return worldTools('anthropicTools()', world).map(({ name, description, parameters, call }) => ({
     name,
     description,
     input_schema: forAnthropic(parameters),
     // Bad arguments are for the world to log and refuse.
     parse: (input) => input,
-    // The second is its name in earlier versions.
-    run: async (input, context) =>
-      textOrThrow(await callWithId(world, name, input, (context?.toolUse ?? context?.toolUseBlock)?.id)),
+    // Earlier versions of the SDK pass `toolUseBlock`.
+    run: async (input, context) => textOrThrow(await call(input, (context?.toolUse ?? context?.toolUseBlock)?.id)),
   }));
 }

@@ -18,7 +18,12 @@ import { resultText } from './result-text';
 type ChatMessage = OpenAI.ChatCompletionMessageParam;
 type RequestFields = Omit<OpenAI.ChatCompletionCreateParamsNonStreaming, 'model' | 'messages' | 'tools' | 'stream'>;
 
-/** Any other field, such as `temperature`, is sent with each request. */
+/**
+ * The options of `openaiAgent`. Any other field, such as `temperature`, is sent with each request.
+ *
+ * @example
+ * const options: OpenaiAgentOptions = { model: 'gpt-4o', maxSteps: 10, temperature: 0 };
+ */
 export interface OpenaiAgentOptions extends RequestFields {
   model: string;
   /** The system prompt. */
@@ -47,7 +52,17 @@ const WITHHELD: Partial<Record<OpenAI.ChatCompletion.Choice['finish_reason'], st
   content_filter: "The provider's content filter stopped the answer, so this call did not run.",
 };
 
-/** A ready agent: the tool loop on the `openai` SDK, with the world's tools. Its reply is the final text. */
+/**
+ * A built-in agent: the tool loop on the `openai` SDK, with the world's tools. Its reply is the final text.
+ *
+ * @example
+ * scenario('an order is cancelled', {
+ *   world: shop,
+ *   agent: openaiAgent({ model: 'gpt-4o', instructions: 'You help customers with their orders.' }),
+ *   request: 'Cancel order 1.',
+ *   expect: { changes: { orders: { updated: { 1: { status: 'cancelled' } } } } },
+ * });
+ */
 export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Promise<string> {
   checkOptions('openaiAgent', isRecord(options) ? withoutRequestFields(options) : options, OPTIONS, ['model']);
   const { instructions, client, maxSteps = 30, stopAfter = [], ...fields } = options;

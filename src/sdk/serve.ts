@@ -6,30 +6,45 @@ import { contextOf } from '../run/run-context';
 import type { Run } from '../run/spec';
 import { messageOf } from '../util/text/message-of';
 import { UsageError } from '../util/text/usage-error';
-import { describeTools } from './describe-tools';
+import { worldTools } from './world-tools';
 import { mcpEndpoint } from './serve-mcp';
 import { askModel, problem } from './serve-model';
 
 const MAX_BODY_BYTES = 32 * 1024 * 1024;
 
+/**
+ * The addresses that `serve` has opened for a run.
+ *
+ * @example
+ * const { mcpUrl, env }: Served = await serve(run);
+ */
 export interface Served {
   /** The world's tools, over MCP's Streamable HTTP. */
   mcpUrl: string;
   /** The run's model, for Chat Completions, Responses and embeddings. */
   openaiBaseUrl: string;
-  /** The same, for Anthropic's Messages. */
+  /** The run's model, for Anthropic's Messages. */
   anthropicBaseUrl: string;
-  /** All three, for a child process. The keys are placeholders: the real ones are added on the way out. */
+  /** All three addresses, for a child process. The keys are placeholders: the real ones are added on the way out. */
   env: Record<'MCP_URL' | `${'OPENAI' | 'ANTHROPIC'}_${'BASE_URL' | 'API_KEY'}`, string>;
 }
 
-/** Gives an agent in another process an address on 127.0.0.1, which is this run's alone and closes with it. */
+/**
+ * Gives an agent in another process an address on 127.0.0.1, which is this run's alone and closes with it.
+ *
+ * @example
+ * async function agent(run) {
+ *   const { env } = await serve(run);
+ *   const options = { env: { ...process.env, ...env }, signal: run.signal };
+ *   return (await promisify(execFile)('python3', ['agent.py', run.request], options)).stdout;
+ * }
+ */
 export async function serve(run: Pick<Run, 'world' | 'fetch' | 'signal'>): Promise<Served> {
-  const context = contextOf(Object((run as Partial<Run> | undefined)?.world) as object);
+  const context = contextOf((run as Partial<Run> | undefined)?.world);
   if (!context) throw new UsageError("serve() needs the run that a scenario's agent is given, as in serve(run).");
   const answerMcp = mcpEndpoint(run.world);
-  // Now, so that a schema which cannot be described is the author's error and not the other process's.
-  describeTools('serve()', run.world);
+  // A schema that cannot be described must fail here, where the author sees it, and not in the other process.
+  worldTools('serve()', run.world);
   const token = randomBytes(24).toString('hex');
   const { secrets, traffic } = context;
   secrets.addKey(token);
@@ -55,9 +70,9 @@ export async function serve(run: Pick<Run, 'world' | 'fetch' | 'signal'>): Promi
       /^(content-type|retry-after(-ms)?|x-should-retry)$/.test(name),
     );
     outgoing.writeHead(response.status, Object.fromEntries(kept)).flushHeaders();
+    if (response.ok) for await (const chunk of response.body ?? []) outgoing.write(chunk);
     // Providers quote the key in their errors.
-    if (!response.ok) return void outgoing.end(secrets.redact(await response.text()));
-    for await (const chunk of response.body ?? []) outgoing.write(chunk);
+    else outgoing.write(secrets.redact(await response.text()));
     outgoing.end();
   }
 

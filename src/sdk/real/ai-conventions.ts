@@ -8,7 +8,7 @@ interface Convention {
   write(args: unknown, options: object, appContext: () => unknown): [input: unknown, options: object];
 }
 
-const fieldsOf = (value: unknown) => Object(value) as Fields;
+const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? value : {});
 
 const withGetters = (target: object, keys: string[], get: () => unknown) =>
   Object.defineProperties(target, Object.fromEntries(keys.map((key) => [key, { get, enumerable: true }])));
@@ -17,7 +17,7 @@ const contextIn = (...keys: string[]): Convention => ({
   read: (args, options) => ({
     args,
     appContext: keys.map((key) => fieldsOf(options)[key]).find((context) => context !== undefined),
-    // Mastra keeps it with the rest that it has from an agent.
+    // Mastra passes the id under `agent`.
     callId: fieldsOf(options).toolCallId ?? fieldsOf(fieldsOf(options).agent).toolCallId,
   }),
   write: (args, options, appContext) => [args, withGetters(options, keys, appContext)],
@@ -34,7 +34,7 @@ const EARLY_MASTRA: Convention = {
 
 export function conventionOf(tool: object): Convention {
   if (Symbol.for('mastra.core.tool.Tool') in tool) return contextIn('requestContext');
-  // As it is named in version 7 of `ai`, and before.
+  // Before version 7 of `ai`, the option was `experimental_context`.
   if (!('mastra' in tool)) return contextIn('context', 'experimental_context');
   const { version = '0' } = loadSdk<{ version: string }>('@mastra/core/package.json') ?? {};
   return parseInt(version) < 1 ? EARLY_MASTRA : contextIn('requestContext');

@@ -3,12 +3,12 @@ import { print } from '../../util/json/print';
 import { kindOf } from '../../edge/model/protocols/hosted-tools';
 import { UsageError } from '../../util/text/usage-error';
 import { asJson } from '../../core/tools/own-tool';
+import { isAsyncIterable } from './async-iterable';
 import { conventionOf } from './ai-conventions';
 import { callThrough, connect, lentContext, worldFor } from './connect';
 import {
-  declareTools,
+  declareOrReturn,
   PLACE,
-  requireDeclared,
   standardSchema,
   type AppTool,
   type RealTools,
@@ -41,22 +41,35 @@ type ArgsOf<Tools> = {
     : unknown;
 };
 
-/** The app's own tools of the Vercel AI SDK or Mastra, for `defineWorld`. During a run, calls of these objects go through its world. */
+/**
+ * The app's own tools of the Vercel AI SDK or Mastra, for `defineWorld`. During a run, their calls go through its world.
+ *
+ * @example
+ * const shop = defineWorld({
+ *   state: { emails: [] as string[] },
+ *   tools: realTools(tools, { real: ['get_order'], fake: { send_email: ({ to }, { state }) => state.emails.push(to) } }),
+ * });
+ */
 export function realTools<Tools extends Record<string, object>, State = unknown>(
   tools: Tools,
   options: RealToolsOptions<ArgsOf<NoInfer<Tools>>, NoInfer<State>>,
 ): RealTools<ArgsOf<Tools>, State>;
-/** Connects tools that the app has just built to the world's tools of the same names, and gives them back. */
+/**
+ * Connects tools that the app has just built to the world's tools of the same names, and gives them back.
+ *
+ * @example
+ * const tools = realTools(toolsFor(user));
+ */
 export function realTools<Tools extends Record<string, object>>(tools: Tools): Tools;
 export function realTools(tools: unknown, options?: unknown): unknown {
   // A module's exports, as `import * as tools` gives them, are a record too.
   if (!isRecord(tools)) throw new UsageError(`${PLACE} takes a record of tools by name, not ${print(tools)}.`);
-  const found = Object.entries(tools).map(([name, tool]) => connectTool(name, tool as SdkTool));
-  return options === undefined ? (requireDeclared(found), tools) : declareTools(found, options);
+  const found = Object.entries(tools).map(([name, tool]) => connectTool(name, tool as SdkTool | undefined));
+  return declareOrReturn(tools, found, options);
 }
 
-function connectTool(name: string, tool: SdkTool): AppTool {
-  if (!(Object(tool) as SdkTool).inputSchema)
+function connectTool(name: string, tool: SdkTool | undefined): AppTool {
+  if (!tool?.inputSchema)
     throw new UsageError(`${PLACE}: ${name} has no inputSchema, as a tool of "ai" 5 or later has.`);
   const description = typeof tool.description === 'string' ? tool.description : undefined;
   const provided = providedAs(tool);
@@ -82,7 +95,7 @@ function connectTool(name: string, tool: SdkTool): AppTool {
 }
 
 function providedAs({ type, id, args }: SdkTool): AppTool['provided'] {
-  // As it is named since version 6 of `ai`, and before.
+  // Before version 6 of `ai`, the type was 'provider-defined'.
   const isProviders = type === 'provider' || type === 'provider-defined';
   return isProviders && typeof id === 'string' ? { kind: kindOf(id), server: args?.serverLabel } : undefined;
 }
@@ -100,10 +113,10 @@ function schemaOf(given: unknown): unknown {
   );
 }
 
-/** A tool may yield results as it goes, of which the model gets the last. Its call lasts until then. */
+/** A tool may yield results as it goes, of which the model gets the last. The call lasts until then. */
 async function lastOf(result: unknown): Promise<unknown> {
-  if (!(Symbol.asyncIterator in Object(result))) return result;
+  if (!isAsyncIterable(result)) return result;
   let last: unknown;
-  for await (last of result as AsyncIterable<unknown>);
+  for await (last of result);
   return last;
 }

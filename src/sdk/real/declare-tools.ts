@@ -28,14 +28,14 @@ export type RealTools<Args, State> = (tool: ToolBuilder<State>) => {
   [Name in keyof Args]: Tool<Partial<Args[Name]>, Args[Name]>;
 };
 
-/** One of the app's tools, whatever its SDK. */
+/** A tool of the app's, whatever its SDK. */
 export interface AppTool extends Pick<OwnTool, 'logged' | 'listing' | 'provided'> {
   name: string;
   description?: string;
   parameters?: unknown;
-  /** Runs its own code, for a call that no SDK is making. Absent if the provider or the app's user answers it. */
+  /** Runs the tool's own code, for a call that no SDK is making. Absent if the provider or the app's user answers it. */
   run?(args: unknown): unknown;
-  /** It hands the work to another agent, whose calls the world must take meanwhile. */
+  /** The tool hands the work to another agent, whose calls the world must take meanwhile. */
   isAgent?: boolean;
 }
 
@@ -44,6 +44,13 @@ const OPTIONS: Record<string, OptionKind> = {
   fake: kinds.record,
   allowHosts: ALLOW_HOSTS,
 };
+
+/** What `realTools` returns: with options, the tools for `defineWorld`, and without, what it was given. */
+export function declareOrReturn(given: unknown, tools: readonly AppTool[], options: unknown): unknown {
+  if (options !== undefined) return declareTools(tools, options);
+  requireDeclared(tools);
+  return given;
+}
 
 export function declareTools(tools: readonly AppTool[], options: unknown): () => object {
   checkOptions(PLACE, options, OPTIONS);

@@ -37,7 +37,7 @@ function firstVersion(): Sdk | undefined {
   if (parts.includes(undefined)) return undefined;
   const sdk = Object.assign({}, ...parts) as Sdk;
   class Client extends sdk.Client {
-    // Its second argument is the result's schema.
+    // In the first version, the second argument is the result's schema.
     override callTool(params: object, options: object) {
       return Reflect.apply(super.callTool, this, [params, undefined, options]) as Promise<unknown>;
     }

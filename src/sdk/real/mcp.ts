@@ -22,7 +22,15 @@ const NO_LIMIT_MS = 2 ** 31 - 1;
 const STARTING = { command: kinds.text, args: kinds.texts, env: kinds.record, cwd: kinds.text };
 const CONNECTING = { url: kinds.text, headers: kinds.record };
 
-/** The tools of an MCP server, for `defineWorld`. Each run starts its own. A function is called for each, and once at load. */
+/**
+ * The tools of an MCP server, for `defineWorld`. Each run gets its own server or connection.
+ * If `server` is a function, it is called for each run, and once as the file loads.
+ *
+ * @example
+ * const files = folderStore({ from: 'fixtures/notes' });
+ * const server = () => ({ command: 'npx', args: ['--no', 'mcp-server-filesystem', files.path] });
+ * const notes = defineWorld({ stores: { files }, tools: realTools(server, { real: 'all' }) });
+ */
 export function realTools<State = unknown>(
   server: McpServerConfig | (() => McpServerConfig),
   options: RealToolsOptions<UntypedArgs, NoInfer<State>>,
