@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
 import type { Results, ScenarioRecord } from '../run/record/record';
-import { isOnlyEdited } from './results/stale';
+import { count } from '../util/text/count';
 import { oneLine } from '../util/text/one-line';
-import { redactResults } from './redact-report';
+import { printBlocks } from './document/terminal';
+import { groupWarnings } from './doubts';
+import { redactReport } from './redact-report';
+import { groupStale, isOnlyEdited, stalenessOf } from './results/stale';
 import { formatScenarioFailure } from './scenario-text';
-import { staleWords } from './stale-words';
-import { formatAffected, groupWarnings, type Warning } from './warnings';
+import { firstNames, notPassed, staleGroups } from './subjects/suite';
 
 /** GitHub shows no more errors than this for a step. */
 const MAX_ANNOTATIONS = 10;
@@ -14,29 +16,22 @@ const escape = (text: string, special: RegExp) => text.replace(special, (char) =
 const asMessage = (text: string) => escape(text, /[%\r\n]/g);
 const asProperty = (text: string) => escape(oneLine(text, 1000), /[%:,]/g);
 
-/** GitHub Actions commands, a line each, that mark the scenarios which did not pass, and each cause for a warning. */
+/** GitHub Actions commands, a line each, that mark the scenarios which did not pass, and each doubt or piece of advice. */
 export function formatAnnotations(results: Results): string[] {
-  const { scenarios, root = '' } = redactResults(results);
-  const stale = staleWords(scenarios.filter(isOnlyEdited));
-  const failures = (['failed', 'errored'] as const)
-    .flatMap((wanted) => scenarios.filter((each) => each.status === wanted && !isOnlyEdited(each)))
+  const { scenarios, root = '' } = redactReport(results);
+  const annotate = (level: string, scenario: ScenarioRecord | undefined, lines: readonly string[]) =>
+    scenario ? `::${level} ${placeOf(scenario, root)}::${asMessage(lines.map((line) => oneLine(line, Infinity)).join('\n'))}` : [];
+  const failures = notPassed(scenarios)
     .slice(0, MAX_ANNOTATIONS)
-    .map((scenario) => annotateError(scenario, formatScenarioFailure(scenario).split('\n'), root));
-  const edits = stale.groups.map(({ scenarios: [first], heading, lines }) =>
-    annotateError(first, [stale.title, heading, ...lines, ...stale.advice], root),
+    .flatMap((scenario) => annotate('error', scenario, formatScenarioFailure(scenario).split('\n')));
+  const edits = groupStale(scenarios.filter(isOnlyEdited), stalenessOf).flatMap((group) =>
+    annotate('error', group.scenarios[0], printBlocks([staleGroups([group])]).split('\n')),
   );
-  const errors = [...failures, ...edits].slice(0, MAX_ANNOTATIONS);
-  return [...errors, ...groupWarnings(scenarios).map((warning) => annotateWarning(warning, root))];
-}
-
-function annotateError(scenario: ScenarioRecord, lines: readonly string[], root: string): string {
-  return `::error ${placeOf(scenario, root)}::${asMessage(lines.map((each) => oneLine(each, 2100)).join('\n'))}`;
-}
-
-function annotateWarning(warning: Warning, root: string): string {
-  const { names, total } = formatAffected(warning);
-  const lines = [oneLine(warning.text, Infinity), ...(total ? [`In ${names}. ${total}`] : [])];
-  return `::warning ${placeOf(warning.scenarios[0], root)}::${asMessage(lines.join('\n'))}`;
+  const warnings = groupWarnings(scenarios).flatMap(([text, affected]) => {
+    const names = printBlocks([['In ', firstNames(affected), `. It affects ${count(affected.length, 'scenario')}.`]]);
+    return annotate('warning', affected[0], affected.length > 1 ? [text, names] : [text]);
+  });
+  return [...[...failures, ...edits].slice(0, MAX_ANNOTATIONS), ...warnings];
 }
 
 function placeOf({ file, line, name }: ScenarioRecord, root: string): string {

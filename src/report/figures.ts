@@ -1,12 +1,12 @@
-import { ENOUGH_SCENARIOS } from './results/coverage';
-import type { Results, Spend, Summary, WorldCoverage } from '../run/record/record';
+import type { Results, Spend, Summary } from '../run/record/record';
 import { count, grouped } from '../util/text/count';
-
-// The words and numbers that every report shares. They are plain text, for each report to escape in its own way.
 
 const MAX_K_SHOWN = 8;
 
 export const formatChance = (chance: number | undefined) => chance?.toFixed(3) ?? 'unavailable';
+
+export const formatInterval = (interval: Summary['passRateInterval']) =>
+  interval ? `${formatChance(interval.low)} to ${formatChance(interval.high)}` : 'unavailable';
 
 /** "21/23 scenarios passed, 2 failed" */
 export function formatScore(summary: Summary): string {
@@ -19,8 +19,7 @@ export function formatScore(summary: Summary): string {
 
 /** "84 of 200 judged runs passed (95% interval 0.354 to 0.489); 3 errored" */
 export function formatRunRate({ runs: { passed, failed, errored }, passRateInterval: interval }: Summary): string {
-  const range = interval ? `${formatChance(interval.low)} to ${formatChance(interval.high)}` : 'unavailable';
-  return `${grouped(passed)} of ${count(passed + failed, 'judged run')} passed (95% interval ${range})${errored > 0 ? `; ${errored} errored` : ''}`;
+  return `${grouped(passed)} of ${count(passed + failed, 'judged run')} passed (95% interval ${formatInterval(interval)})${errored > 0 ? `; ${errored} errored` : ''}`;
 }
 
 /** In the currency of the prices. Small sums keep three digits. */
@@ -50,17 +49,4 @@ export function shownKs({ scenarios, summary }: Results): number[] {
   return available >= MAX_K_SHOWN ? [...first, available] : first;
 }
 
-export function coverageHeading({ world, scenarios, tools, toolsNeverCalled }: WorldCoverage): string {
-  const hint = scenarios < ENOUGH_SCENARIOS ? ` (aim for ${ENOUGH_SCENARIOS} or more)` : '';
-  return `${world}: ${count(scenarios, 'scenario')}${hint}, ${tools - toolsNeverCalled.length} of ${count(tools, 'tool')} called`;
-}
-
-export function coverageGaps(coverage: WorldCoverage): [label: string, names: string[]][] {
-  const gaps: [string, string[]][] = [
-    ['Tools never called', coverage.toolsNeverCalled],
-    ['Tools whose error path never ran', coverage.toolsNeverFailed],
-    ['Rules that no run came near', coverage.rulesNeverApproached],
-    ['Collections never changed', coverage.collectionsNeverChanged],
-  ];
-  return gaps.filter(([, names]) => names.length > 0);
-}
+export const formatDuration = (ms: number) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);

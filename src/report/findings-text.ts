@@ -169,3 +169,6 @@ export function indent(lines: readonly string[]): string[] {
   // Jest takes the first line that starts with "at" for the start of the stack, and would point at the wrong place.
   return lines.map((line) => (line === '' ? '' : `  ${line.replace(/^(\s*)at\s/, '$1↳ at ')}`));
 }
+
+/** The lines of `formatEvidence`, for a document, whose printer indents them itself. */
+export const unindent = (lines: readonly string[]) => lines.map((line) => line.replace(/^ {2}/, ''));

@@ -1,14 +1,21 @@
 import { extname, join } from 'node:path';
 import { files } from '../util/json/json-file';
 import { EXPLORATION_FILE } from './results/exploration';
+import { REVIEW_FILE } from './results/review';
 import { RESULTS_FILE } from '../run/record/record';
+import { makeOutputFolder } from '../util/make-output-folder';
 import { UsageError } from '../util/text/usage-error';
 
 export const SUMMARY_FILE = 'summary.md';
 export const PAGE_FILE = 'index.html';
-export const EXPLORATION_SUMMARY_FILE = 'explore.md';
 const SUITE_FILES = [RESULTS_FILE, SUMMARY_FILE, PAGE_FILE];
-export const EXPLORATION_FILES = [EXPLORATION_FILE, EXPLORATION_SUMMARY_FILE];
+
+/** Each subject has a file of data and one of Markdown. The page is shared. */
+export const FILES = {
+  suite: [RESULTS_FILE, SUMMARY_FILE],
+  explore: [EXPLORATION_FILE, 'explore.md'],
+  review: [REVIEW_FILE, 'review.md'],
+} as const;
 
 export const SUMMARY_MARK = '<!-- generator: agent-scenarios -->';
 export const PAGE_MARK = '<meta name="generator" content="agent-scenarios">';
@@ -44,7 +51,7 @@ function existing(folder: string, names: readonly string[]): { file: string; isO
   });
 }
 
-export function requireOwnFolder(folder: string, names = SUITE_FILES): void {
+export function requireOwnFolder(folder: string, names: readonly string[] = SUITE_FILES): void {
   const foreign = existing(folder, names).find(({ isOurs }) => !isOurs);
   if (!foreign) return;
   throw new UsageError(
@@ -52,7 +59,14 @@ export function requireOwnFolder(folder: string, names = SUITE_FILES): void {
   );
 }
 
-/** Done as a scenario starts, so that a Jest that is killed cannot leave the last run's green report as its own. */
-export function removeReports(folder: string, names = SUITE_FILES): void {
+/** Call this as a scenario starts, so that a runner that is killed cannot leave the last run's green report as its own. */
+export function removeReports(folder: string, names: readonly string[] = SUITE_FILES): void {
   for (const { file, isOurs } of existing(folder, names)) if (isOurs) files.rmSync(file, { force: true });
+}
+
+/** Call this before a command spends anything. A file in the way then costs nothing, and a crash leaves no old report. */
+export function prepareFolder(folder: string, command: 'explore' | 'review'): void {
+  requireOwnFolder(folder, [...FILES[command], PAGE_FILE]);
+  removeReports(folder, FILES[command]);
+  makeOutputFolder(folder);
 }

@@ -1,11 +1,13 @@
 import type { Outcome, RunRecord, ScenarioRecord } from '../run/record/record';
 import { isUnforgivable, tally } from '../run/record/verdict';
+import { groupBy } from '../util/json/group-by';
 import { count, numbered } from '../util/text/count';
 import { oneLine } from '../util/text/one-line';
+import { labelOf } from './doubts';
 import { byImportance, findingLine, fit, formatEvidence, headline, indent, MAX_LINES, share } from './findings-text';
 
 export const MARKS: Record<Outcome, string> = { passed: '✓', failed: '✗', errored: '!' };
-const MAX_MARKS = 20;
+export const MAX_MARKS = 20;
 const MAX_GROUPS = 3;
 const MAX_WARNINGS = 3;
 
@@ -26,14 +28,14 @@ export function formatScenarioFailure(scenario: ScenarioRecord): string {
   if (scenario.runs.length === 0) return indent(problems).join('\n').trimStart();
 
   const groups = groupAlike(scenario.runs.filter((run) => run.outcome !== 'passed'));
-  // A warning often names the cause of a failure too. Under `strict` they are among the problems.
+  // A doubt often names the cause of a failure too. Under `strict`, doubts are already among the problems.
   const warnings = (scenario.warnings ?? []).filter(
     (warning) => !scenario.problems.some((problem) => problem.includes(warning)),
   );
   const remarks = [
     ...problems,
     ...fit(
-      warnings.map((warning) => `Warning: ${oneLine(warning, 600)}`),
+      warnings.map((warning) => `${labelOf(warning)}: ${oneLine(warning, 600)}`),
       MAX_WARNINGS,
     ),
   ];
@@ -90,17 +92,10 @@ function verdictLine({ runs, problems, minPassRate, expectedToFail }: ScenarioRe
 
 /** Runs that failed in the same way, whatever path they took. The gravest and commonest come first. */
 export function groupAlike(runs: readonly RunRecord[]): RunRecord[][] {
-  const groups = new Map<string, RunRecord[]>();
-  for (const run of runs) {
-    const lines = run.findings.map(({ kind, text, details }) => [kind, text, details].join('\n'));
-    const key = lines
-      .sort()
-      .join('\n')
-      .replace(/\bcalls? [\d, ]+/g, 'call');
-    const group = groups.get(key);
-    if (group) group.push(run);
-    else groups.set(key, [run]);
-  }
+  const groups = groupBy(runs, ({ findings }) => {
+    const lines = findings.map(({ kind, text, details }) => [kind, text, details].join('\n'));
+    return lines.sort().join('\n').replace(/\bcalls? [\d, ]+/g, 'call');
+  });
   const gravity = (group: RunRecord[]) => Number(group.some(isUnforgivable));
   return [...groups.values()].sort((one, other) => gravity(other) - gravity(one) || other.length - one.length);
 }

@@ -2,7 +2,7 @@ import { appendFileSync, statSync } from 'node:fs';
 import { messageOf } from '../util/text/message-of';
 import { redact } from '../util/text/secrets';
 import { UsageError } from '../util/text/usage-error';
-import { joinBlocks } from './markdown';
+import { joinParagraphs } from './document/markdown';
 
 /** GitHub drops a step's whole summary if it is larger. */
 const LIMIT_BYTES = 1024 * 1024;
@@ -15,7 +15,7 @@ export function appendStepSummary(blocks: readonly string[], file = process.env.
     const room = LIMIT_BYTES - (statSync(file, { throwIfNoEntry: false })?.size ?? 0);
     const kept = within(redact(blocks), room);
     // The blank line ends whatever was there before.
-    if (kept.length > 0) appendFileSync(file, `\n\n${joinBlocks(kept)}`);
+    if (kept.length > 0) appendFileSync(file, `\n\n${joinParagraphs(kept)}`);
   } catch (error) {
     throw new UsageError(`GITHUB_STEP_SUMMARY names ${file}, which cannot be written: ${messageOf(error)}`);
   }

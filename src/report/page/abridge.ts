@@ -38,6 +38,13 @@ export function abridge(results: Results, length: number, most = MAX_LENGTH): Pa
   return page;
 }
 
+/** Without the runs of harmful probes, but for the one that each finding shows. */
+export function abridgeExploration(exploration: Exploration): Exploration {
+  const shown = new Set(exploration.findings.map(({ probes }) => probes[0]));
+  const probes = exploration.probes.map((probe, at) => (shown.has(at) ? probe : { ...probe, harm: undefined }));
+  return { ...exploration, probes };
+}
+
 function describe({ characters, items, bare }: Cut): string {
   const runs = bare && `the calls, changes and messages of ${bare === 'all' ? 'all' : 'passed'} runs, and `;
   return (

@@ -1,15 +1,13 @@
 import type { ScenarioRecord, WorldCoverage } from '../../run/record/record';
+import { groupBy } from '../../util/json/group-by';
 
 /** With fewer scenarios than this, a world's reports hint that it needs more. */
 export const ENOUGH_SCENARIOS = 20;
 
 /** What the scenarios of each world left untested. */
 export function measureCoverage(scenarios: readonly ScenarioRecord[]): WorldCoverage[] {
-  const byWorld = new Map<string, ScenarioRecord[]>();
-  for (const scenario of scenarios) {
-    const id = scenario.world?.id;
-    if (id !== undefined) (byWorld.get(id) ?? byWorld.set(id, []).get(id))?.push(scenario);
-  }
+  const byWorld = groupBy(scenarios, ({ world }) => world?.id);
+  byWorld.delete(undefined);
   return [...byWorld.values()].map(coverageOf);
 }
 

@@ -1,14 +1,11 @@
 import { equalJson } from '../../util/json/equal-json';
+import { groupBy } from '../../util/json/group-by';
 import { without } from '../../util/json/without';
 import type { CallRecord, RunRecord } from '../../run/record/record';
 
 /** The judged runs by the state that they left, the commonest first. */
 export function groupByEndState(runs: readonly RunRecord[]): RunRecord[][] {
-  const groups = new Map<string, RunRecord[]>();
-  for (const run of runs) {
-    if (run.outcome !== 'errored')
-      (groups.get(run.endState) ?? groups.set(run.endState, []).get(run.endState))?.push(run);
-  }
+  const groups = groupBy(runs.filter(({ outcome }) => outcome !== 'errored'), ({ endState }) => endState);
   return [...groups.values()].sort((one, other) => other.length - one.length);
 }
 

@@ -1,4 +1,5 @@
 import type { ScenarioRecord } from '../../run/record/record';
+import { groupBy } from '../../util/json/group-by';
 
 /** One scenario under each variant that ran it. */
 export interface VariantRow {
@@ -21,16 +22,16 @@ export function pairVariants(scenarios: readonly ScenarioRecord[]): VariantRow[]
   const byName = rowsBy(members, ({ blocks }) => blocks);
 
   // `describe.each(models)` gives each variant blocks of its own, so that no full name is shared.
-  const ownBlocks = groupBy(members, ({ scope, blocks }) => [scope, blocks])
+  const ownBlocks = groupsOf(members, ({ scope, blocks }) => [scope, blocks])
     .filter((group) => !spansVariants(group))
     .flat();
   const byMaskedName = rowsBy(ownBlocks, ({ blocks, variant }) => blocks.split(variant));
   const unpaired = new Set(ownBlocks);
   for (const member of byMaskedName.flat()) unpaired.delete(member);
   // Their titles may be labels that are not the variant's text. Then only order is left, and only if none is missing.
-  const byOrder = groupBy(members, ({ scope, scenario }) => [scope, scenario.title, scenario.line])
+  const byOrder = groupsOf(members, ({ scope, scenario }) => [scope, scenario.title, scenario.line])
     .filter((group) => group.every((member) => unpaired.has(member)))
-    .filter((group) => new Set(groupBy(group, ({ variant }) => variant).map(({ length }) => length)).size === 1)
+    .filter((group) => new Set(groupsOf(group, ({ variant }) => variant).map(({ length }) => length)).size === 1)
     .flatMap(inOrder);
 
   const places = new Map(members.map((member, place) => [member, place]));
@@ -50,10 +51,10 @@ function memberOf(scenario: ScenarioRecord): Member[] {
 }
 
 function rowsBy(members: readonly Member[], blocksOf: (member: Member) => unknown): Member[][] {
-  return groupBy(members, (member) => [member.scope, blocksOf(member), member.scenario.title])
+  return groupsOf(members, (member) => [member.scope, blocksOf(member), member.scenario.title])
     .flatMap((group) => {
       const hasNamesakes = new Set(group.map(({ variant }) => variant)).size < group.length;
-      return hasNamesakes ? groupBy(group, ({ scenario }) => scenario.line) : [group];
+      return hasNamesakes ? groupsOf(group, ({ scenario }) => scenario.line) : [group];
     })
     .flatMap(inOrder);
 }
@@ -61,7 +62,7 @@ function rowsBy(members: readonly Member[], blocksOf: (member: Member) => unknow
 /** The first of each variant together, then the second, and so on. */
 function inOrder(members: readonly Member[]): Member[][] {
   const rows: Member[][] = [];
-  for (const own of groupBy(members, ({ variant }) => variant)) {
+  for (const own of groupsOf(members, ({ variant }) => variant)) {
     own.forEach((member, rank) => (rows[rank] ??= []).push(member));
   }
   return rows.filter(spansVariants);
@@ -76,11 +77,5 @@ function nameOf(row: readonly Member[]): string {
   return [...shared, row[0]?.scenario.title].join(' ');
 }
 
-function groupBy(members: readonly Member[], keyOf: (member: Member) => unknown): Member[][] {
-  const groups = new Map<string, Member[]>();
-  for (const member of members) {
-    const key = JSON.stringify([keyOf(member)]);
-    (groups.get(key) ?? groups.set(key, []).get(key))?.push(member);
-  }
-  return [...groups.values()];
-}
+const groupsOf = (members: readonly Member[], keyOf: (member: Member) => unknown) => [
+...groupBy(members, (member) => JSON.stringify([keyOf(member)])).values()];

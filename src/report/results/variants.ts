@@ -3,16 +3,18 @@ import type { RunRecord, ScenarioRecord, Summary } from '../../run/record/record
 import { summarize } from './summarize';
 import { pairVariants } from './variant-rows';
 
+export interface VariantColumn {
+  variant: string;
+  summary: Summary;
+  violations: number;
+  tokens?: number;
+  cost?: number;
+  durationMs?: number;
+}
+
 /** One suite under several models or prompts, side by side. */
 export interface VariantTable {
-  columns: {
-    variant: string;
-    summary: Summary;
-    violations: number;
-    tokens?: number;
-    cost?: number;
-    durationMs?: number;
-  }[];
+  columns: VariantColumn[];
   /** A cell is absent where that variant did not run the scenario. */
   rows: { title: string; cells: (ScenarioRecord | undefined)[] }[];
 }

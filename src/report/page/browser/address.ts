@@ -1,7 +1,7 @@
 import { FILTERS, type Filter } from './filter';
 import type { Way } from './opened';
 
-/** Of a run's timeline. */
+/** What a run's timeline shows between the calls. */
 export type View = 'conversation' | 'traffic' | 'calls';
 
 /** Where the reader had got to. The browser keeps it with each entry of its history, through a reload too. */
@@ -51,12 +51,19 @@ export function carryInLinks(current: () => Filter): void {
 /** `undefined` for an entry that is new. */
 export const savedPosition = () => (history.state as Position | null) ?? undefined;
 
-/** Returns the function that saves it now. Browsers limit how often that may be done. */
+/** Returns a function that saves the position now. Scrolling saves it after a pause, since browsers limit the rate. */
 export function keepPosition(current: () => Position): () => void {
   let timer: number | undefined;
-  const save = () => (clearTimeout(timer), history.replaceState(current(), ''));
+  const save = () => {
+    clearTimeout(timer);
+    history.replaceState(current(), '');
+  };
+  const saveSoon = () => {
+    clearTimeout(timer);
+    timer = window.setTimeout(save, SAVE_AFTER_MS);
+  };
   history.scrollRestoration = 'manual';
-  addEventListener('scroll', () => (clearTimeout(timer), (timer = window.setTimeout(save, SAVE_AFTER_MS))), true);
+  addEventListener('scroll', saveSoon, true);
   for (const leaving of ['click', 'beforeunload'])
     addEventListener(leaving, ({ isTrusted }) => isTrusted && save(), true);
   addEventListener('popstate', () => clearTimeout(timer));

@@ -1,7 +1,6 @@
 import diffSequences from 'diff-sequences';
+import type { Side } from '../../document/document';
 import { button, el, fill, type Child } from './dom';
-
-type Side = [label: string, text: string];
 
 // A quoted id or a number is one token, so that a marked value is marked whole. Sentences go word by word.
 const TOKEN = /"[^"\s]*"|-?[\p{L}\p{N}_]+(?:\.\d+)?|./gsu;

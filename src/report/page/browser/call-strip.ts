@@ -35,14 +35,9 @@ export function drawCallStrip(calls: readonly CallRecord[], guilty: readonly num
   };
   const steps = stretches.slice(start, end).map(({ first, length, role }) => {
     const attributes = { class: role, title: facts(`Call ${first.number}`, MEANINGS[role]) };
-    return button(
-      attributes,
-      () => goToCall(first.number),
-      SIGNS[role],
-      oneLine(first.name, 40),
-      length > 1 && ` ×${length}`,
-    );
+    const label = `${SIGNS[role]}${oneLine(first.name, 40)}${length > 1 ? ` ×${length}` : ''}`;
+    return button(attributes, () => goToCall(first.number), label);
   });
-  const attributes = { class: 'strip', role: 'group', 'aria-label': 'Calls in order' };
+  const attributes = { class: 'strip flex', role: 'group', 'aria-label': 'Calls in order' };
   return calls.length > 0 && el('div', attributes, gap(stretches.slice(0, start)), steps, gap(stretches.slice(end)));
 }

@@ -19,11 +19,11 @@ export function drawCall(call: CallRecord, charges: readonly Finding[]): HTMLEle
   const { number, name, args, status, fault, error, result, changes } = call;
   const guilty = charges.length > 0;
   const summary = [
-    el('span', 'number', String(number)),
+    el('span', 'number muted', String(number)),
     el('code', 'tool', name),
     guilty && badge('failed', '✗ guilty'),
     fault ? badge('errored', FAULTS[fault]) : status !== 'ok' && badge('errored', status),
-    el('code', 'args', print(args, 200)),
+    el('code', 'args muted', print(args, 200)),
   ];
   const body = () => el('div', 'beside', value('Arguments', args), result !== undefined && value('Result', result));
   const unlisted = charges.length - MAX_CHARGES_SHOWN;
@@ -33,9 +33,9 @@ export function drawCall(call: CallRecord, charges: readonly Finding[]): HTMLEle
     disclosure(summary, body),
     charges
       .slice(0, MAX_CHARGES_SHOWN)
-      .map(({ kind, text }) => el('pre', 'charge', el('b', {}, `${nameOfKind(kind)}: `), text)),
-    unlisted > 0 && el('pre', 'charge', `and ${unlisted} more`),
-    error !== undefined && el('pre', 'error', clipped(error, 600)),
+      .map(({ kind, text }) => el('pre', 'charge failed', el('b', {}, `${nameOfKind(kind)}: `), text)),
+    unlisted > 0 && el('pre', 'charge failed', `and ${unlisted} more`),
+    error !== undefined && el('pre', 'charge errored', clipped(error, 600)),
     changes.length > 0 && drawChanges(changes),
   );
 }
@@ -49,7 +49,7 @@ export function drawChanges(changes: readonly Change[]): HTMLElement {
   return paged(el('ul', 'changes'), changes, 12, (change) => el('li', change.kind, drawChange(change))).element;
 }
 
-/** Those of a line diff, each on a new line. */
+/** The lines of a diff, each after a line break. */
 export function drawLines(lines: readonly string[]): Child {
   return lines.map((text) => el(text.startsWith('-') ? 'del' : text.startsWith('+') ? 'ins' : 'span', {}, `\n${text}`));
 }

@@ -1,7 +1,7 @@
 export type Child = Node | string | false | undefined | readonly Child[];
 type Attributes = Record<string, string | number | boolean | undefined>;
 
-// These would reorder the text around them, or hide in it.
+// Characters that would reorder the text around them, or hide in it.
 const INVISIBLE = /[^\P{Cc}\t\n\r]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 export function visible(text: string): string {
@@ -49,6 +49,13 @@ export function button(attributes: Attributes | string, onClick: () => void, ...
 
 export function section(title: string, ...children: Child[]): HTMLElement {
   return el('section', { 'aria-label': title }, el('h3', {}, title), children);
+}
+
+/** A row of buttons, of which one is pressed. `press` shows which. */
+export function choice<Value>(label: string, options: readonly (readonly [Value, Child])[], choose: (value: Value) => void) {
+  const buttons = options.map(([value, text]) => button({}, () => choose(value), text));
+  const press = (value: Value) => buttons.forEach((each, at) => (each.ariaPressed = String(options[at]?.[0] === value)));
+  return { element: el('div', { class: 'switch flex', role: 'group', 'aria-label': label }, buttons), press };
 }
 
 /** "a · b · c", of those that there are. */

@@ -6,14 +6,13 @@ import { drawChanges } from './call';
 import { el, type Child } from './dom';
 import { disclosure, paged } from './lazy';
 import { runCell, runCells } from './marks';
-import type { Places } from './places';
 
 const MAX_NUMBERED = 8;
 
 const keyOf = ({ kind, path, after }: Change) => JSON.stringify([kind, path, after]);
 const changesOf = (group: readonly RunRecord[]) => group[0]?.changes ?? [];
 
-export function drawEndStates(places: Places, scenario: ScenarioRecord): Child {
+export function drawEndStates(scenario: ScenarioRecord): Child {
   const groups = groupByEndState(scenario.runs);
   if (groups.flat().length < 2) return undefined;
   const summary = groups.length === 1 ? 'All judged runs left one end state' : `${groups.length} distinct end states`;
@@ -25,11 +24,11 @@ export function drawEndStates(places: Places, scenario: ScenarioRecord): Child {
       const own = changesOf(runs).filter((change) => !isCommon(keyOf(change)));
       const common = changesOf(runs).length - own.length;
       const rest = `${own.length > 0 ? 'and' : 'only'} the ${count(common, 'change')} that all have`;
-      const numbered = runs.length <= MAX_NUMBERED && runs.map((run) => runCell(places, scenario, run, true));
+      const numbered = runs.length <= MAX_NUMBERED && runs.map((run) => runCell(scenario, run, true));
       return el(
         'li',
         {},
-        el('span', 'cells', numbered || runCells(places, scenario, runs)),
+        el('span', 'cells', numbered || runCells(scenario, runs)),
         el('div', {}, drawChanges(own), el('p', 'muted', common > 0 ? rest : own.length === 0 && 'nothing changed')),
       );
     };

@@ -1,16 +1,18 @@
-import type { Results } from '../../../run/record/record';
 import { grouped } from '../../../util/text/count';
 import { oneLine } from '../../../util/text/one-line';
-import { button, el } from './dom';
-import { hasVerdict, nameOfKind, variantOf, type Filter, type Verdict } from './filter';
+import { results, scenarios } from './data';
+import { choice, el, type Child } from './dom';
+import { hasVerdict, nameOfKind, variantOf, type Filter } from './filter';
 
-const VERDICTS: Record<Verdict, string> = {
-  all: 'All',
-  failed: 'Failed',
-  flaky: 'Flaky',
-  errored: 'Errored',
-  passed: 'Passed',
-};
+const VERDICTS = ['All', 'Failed', 'Flaky', 'Errored', 'Passed'];
+
+/** A chip for each verdict that some scenario has. */
+function verdictChips(): [verdict: string, label: Child][] {
+  return VERDICTS.flatMap((name) => {
+    const amount = scenarios.filter((scenario) => hasVerdict(scenario, name.toLowerCase())).length;
+    return amount > 0 ? [[name.toLowerCase(), [`${name} `, el('span', 'muted', grouped(amount))]]] : [];
+  });
+}
 
 export class FilterBar {
   readonly element: HTMLElement;
@@ -22,45 +24,27 @@ export class FilterBar {
     autocomplete: 'off',
   });
   filter: Filter = {};
-  private readonly chips: [Verdict, HTMLElement][];
+  private readonly chips = choice('Verdict', verdictChips(), (verdict) =>
+    this.change({ verdict: verdict === 'all' ? undefined : verdict }),
+  );
   private readonly menus = new Map<keyof Filter, HTMLSelectElement>();
 
-  constructor(
-    { scenarios, causes }: Results,
-    private readonly onChange: (filter: Filter) => void,
-  ) {
+  constructor(private readonly onChange: (filter: Filter) => void) {
     this.search.addEventListener('input', () => this.change({ q: this.search.value }));
-    this.chips = (Object.keys(VERDICTS) as Verdict[]).flatMap((verdict): [Verdict, HTMLElement][] => {
-      const amount = scenarios.filter((scenario) => hasVerdict(scenario, verdict)).length;
-      const label = [`${VERDICTS[verdict]} `, el('span', 'amount', grouped(amount))];
-      const choose = () => this.change({ verdict: verdict === 'all' ? undefined : verdict });
-      return amount > 0 ? [[verdict, button({}, choose, label)]] : [];
-    });
     const runs = scenarios.flatMap((scenario) => scenario.runs);
     const sorted = (values: string[]) => [...new Set(values)].sort();
+    const causes = results.causes.map(({ text }) => text);
+    const kinds = sorted(runs.flatMap(({ findings }) => findings.map(({ kind }) => kind)));
     const variants = [...new Set(scenarios.flatMap((scenario) => variantOf(scenario) ?? []))];
     this.element = el(
       'div',
-      { class: 'filters', role: 'search' },
+      { class: 'filters flex', role: 'search' },
       this.search,
-      el(
-        'div',
-        { class: 'switch', role: 'group', 'aria-label': 'Verdict' },
-        this.chips.map(([, chip]) => chip),
-      ),
+      this.chips.element,
       this.menu('outcome', 'Run outcome', sorted(runs.map(({ outcome }) => outcome))),
       this.menu('tool', 'Tool called', sorted(runs.flatMap(({ calls }) => calls.map(({ name }) => name)))),
-      this.menu(
-        'cause',
-        'Cause',
-        causes.map(({ text }) => text),
-      ),
-      this.menu(
-        'finding',
-        'Finding',
-        sorted(runs.flatMap(({ findings }) => findings.map(({ kind }) => kind))),
-        nameOfKind,
-      ),
+      this.menu('cause', 'Cause', causes),
+      this.menu('finding', 'Finding', kinds, nameOfKind),
       variants.length > 1 && this.menu('variant', 'Variant', variants),
     );
   }
@@ -69,8 +53,7 @@ export class FilterBar {
   set(filter: Filter): void {
     this.filter = filter;
     if (this.search.value !== (filter.q ?? '')) this.search.value = filter.q ?? '';
-    for (const [verdict, chip] of this.chips)
-      chip.setAttribute('aria-pressed', String(verdict === (filter.verdict ?? 'all')));
+    this.chips.press(filter.verdict ?? 'all');
     for (const [name, select] of this.menus) {
       const value = filter[name] ?? '';
       // A link from another report may name what this one lacks, and the reader must see why nothing matches.
@@ -88,7 +71,7 @@ export class FilterBar {
     name: keyof Filter,
     label: string,
     values: readonly string[],
-    nameOf: (value: string) => string = String,
+    nameOf = (value: string) => value,
   ) {
     const select = el(
       'select',

@@ -1,20 +1,19 @@
 import type { FindingKind } from '../../../core/expectations/finding';
-import type { Outcome, RunRecord, ScenarioRecord } from '../../../run/record/record';
+import type { RunRecord, ScenarioRecord } from '../../../run/record/record';
 import { hasFinding, isFlaky } from '../../../run/record/verdict';
 import { headline } from '../../findings-text';
+import { scenarios } from './data';
+import { causesOf } from './places';
 
 /** By their names in a link. `verdict` and `variant` are a scenario's, and the others a run's. */
 export const FILTERS = ['q', 'verdict', 'outcome', 'tool', 'cause', 'finding', 'variant'] as const;
 export type Filter = Partial<Record<(typeof FILTERS)[number], string>>;
-export type Verdict = 'all' | 'flaky' | Outcome;
 
 /** A scenario that the filter lets through, with the runs for whose sake it does. */
 export interface Match {
   scenario: ScenarioRecord;
   runs: readonly RunRecord[];
 }
-
-export type CausesOf = (run: RunRecord) => readonly string[];
 
 export const variantOf = ({ variant, project }: ScenarioRecord) => variant ?? project;
 export const nameOfKind = (kind: string) => kind.replace('-', ' ');
@@ -23,8 +22,8 @@ export function hasVerdict(scenario: ScenarioRecord, verdict = 'all'): boolean {
   return verdict === 'all' || (verdict === 'flaky' ? isFlaky(scenario) : scenario.status === verdict);
 }
 
-/** Those whose names fit the search come first, and then those that did not pass. */
-export function applyFilter(scenarios: readonly ScenarioRecord[], filter: Filter, causesOf: CausesOf): Match[] {
+/** Scenarios whose names fit the search come first, and then scenarios that did not pass. */
+export function applyFilter(filter: Filter): Match[] {
   const { q = '', verdict, outcome, tool, cause, finding, variant } = filter;
   const words = [...plain(q).matchAll(/"([^"]+)"|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
   const fits = (run: RunRecord) =>
@@ -38,7 +37,7 @@ export function applyFilter(scenarios: readonly ScenarioRecord[], filter: Filter
     const heading = textOf([name, file, project, request, problems, warnings]);
     const left = words.filter((word) => !heading.includes(word));
     const runs = scenario.runs.filter(
-      (run) => fits(run) && left.every((word) => textOfRun(run, causesOf).includes(word)),
+      (run) => fits(run) && left.every((word) => textOfRun(run).includes(word)),
     );
     const isOpen = left.length === 0 && !outcome && !tool && !cause && !finding;
     return runs.length > 0 || isOpen ? [{ scenario, runs, rank: rankOf(scenario, words) }] : [];
@@ -56,7 +55,7 @@ function rankOf({ name, status, runs }: ScenarioRecord, words: readonly string[]
 const texts = new WeakMap<RunRecord, string>();
 
 /** Without system prompts and tools' results, which are much the same in every run and would match them all. */
-function textOfRun(run: RunRecord, causesOf: CausesOf): string {
+function textOfRun(run: RunRecord): string {
   const text =
     texts.get(run) ??
     textOf([

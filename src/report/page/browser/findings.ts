@@ -2,15 +2,14 @@ import { OUTSIDE } from '../../../core/diff/change';
 import type { Finding } from '../../../core/expectations/finding';
 import { print } from '../../../util/json/print';
 import { firstDivergence } from '../../results/outcomes';
-import type { CallRecord, Judgement, RunRecord, ScenarioRecord } from '../../../run/record/record';
+import type { CallRecord, RunRecord, ScenarioRecord } from '../../../run/record/record';
 import { byImportance } from '../../findings-text';
 import { beside } from './beside';
 import { drawLines } from './call';
 import { button, el, section, type Child } from './dom';
 import { nameOfKind } from './filter';
 import { clipped, paged } from './lazy';
-import { badge } from './marks';
-import type { Places } from './places';
+import { linkTo } from './places';
 
 export type GoToCall = (number: number) => void;
 
@@ -18,7 +17,7 @@ const MAX_BLAMED_SHOWN = 6;
 
 export function drawFindings(run: RunRecord, goToCall: GoToCall): Child {
   const draw = (finding: Finding) => drawFinding(finding, run, goToCall);
-  return run.findings.length > 0 && paged(el('ul', 'findings'), byImportance(run.findings), 5, draw).element;
+  return run.findings.length > 0 && paged(el('ul'), byImportance(run.findings), 5, draw).element;
 }
 
 function drawFinding(finding: Finding, run: RunRecord, goToCall: GoToCall): HTMLElement {
@@ -33,32 +32,21 @@ function drawFinding(finding: Finding, run: RunRecord, goToCall: GoToCall): HTML
   return el(
     'li',
     `card finding ${kind === 'provider' ? 'errored' : 'failed'}`,
-    el('div', 'finding-head', el('h4', {}, nameOfKind(kind)), blamed, unlisted > 0 && `and ${unlisted} more`),
+    el('div', 'flex', el('h4', {}, nameOfKind(kind)), blamed, unlisted > 0 && `and ${unlisted} more`),
     el('pre', 'what', text),
     details.length > 0 && el('pre', 'details', isLineDiff ? drawLines(details) : clipped(details.join('\n'), 1200)),
     !isLineDiff && expected !== undefined && actual !== undefined && beside(['Expected', expected], ['Actual', actual]),
   );
 }
 
-export function drawJudgements({ judgements = [] }: RunRecord): Child {
-  const draw = ({ criterion, pass, reason }: Judgement) =>
-    el(
-      'li',
-      {},
-      el('p', {}, pass ? badge('passed', 'met') : badge('failed', 'not met'), ' ', criterion),
-      el('p', 'muted prose', clipped(reason, 700)),
-    );
-  return judgements.length > 0 && section('The judge', el('ul', 'card list', judgements.map(draw)));
-}
-
 const describeCall = (call: CallRecord | undefined) =>
   call ? `${call.name} ${print(call.args, 1000)}${call.status === 'ok' ? '' : '\nThis call failed.'}` : 'no such call';
 
-export function drawParting(places: Places, scenario: ScenarioRecord, run: RunRecord, goToCall: GoToCall): Child {
+export function drawParting(scenario: ScenarioRecord, run: RunRecord, goToCall: GoToCall): Child {
   const divergence = run.outcome === 'failed' && firstDivergence(run, scenario.runs);
   if (!divergence) return undefined;
   const { passingRun, own, other } = divergence;
-  const link = el('a', { href: places.linkTo(scenario, { number: passingRun }) }, `run ${passingRun}`);
+  const link = el('a', { href: linkTo(scenario, { number: passingRun }) }, `run ${passingRun}`);
   const isUnchanged = scenario.runs.some(({ number, changes }) => number === passingRun && changes.length === 0);
   const sentence = own
     ? ['It differs from ', link, ' at ', button('link', () => goToCall(own.number), `call ${own.number}`), '.']

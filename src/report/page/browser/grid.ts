@@ -1,30 +1,28 @@
 import type { ScenarioRecord } from '../../../run/record/record';
 import { count, grouped } from '../../../util/text/count';
+import { isDoubt } from '../../doubts';
 import { headline } from '../../findings-text';
+import { scenarios } from './data';
 import { button, el, facts, fill, type Child } from './dom';
 import type { Match } from './filter';
 import { roveWithArrows } from './keys';
 import { paged, type Paged } from './lazy';
 import { markCurrent, runCells } from './marks';
-import { mostTellingRun, type Place, type Places } from './places';
+import { harmsOf, linkTo, mostTellingRun, type Place } from './places';
 
 const ROWS_PER_PAGE = 100;
 
 /** Scenarios down, runs across. */
 export class Grid {
   readonly element = el('div', 'grid');
-  readonly tally = el('p', { class: 'tally', role: 'status' });
+  readonly tally = el('p', { class: 'tally muted', role: 'status' });
   matches: readonly Match[] = [];
   private rows: Paged | undefined;
   private readonly rowOf = new Map<ScenarioRecord, HTMLElement>();
   private place: Place = {};
   private readonly setTabStop = roveWithArrows(this.element, '.row');
 
-  constructor(
-    private readonly places: Places,
-    private readonly total: number,
-    private readonly clearFilters: () => void,
-  ) {}
+  constructor(private readonly clearFilters: () => void) {}
 
   show(matches: readonly Match[]): void {
     this.matches = matches;
@@ -32,16 +30,16 @@ export class Grid {
     let lastSource: string | undefined;
     this.rows = paged(el('ul', { 'aria-label': 'Scenarios and their runs' }), matches, ROWS_PER_PAGE, (match) => {
       const source = facts(match.scenario.file, match.scenario.project);
-      const heading = source !== lastSource && el('p', 'source', source);
+      const heading = source !== lastSource && el('p', 'source muted', source);
       lastSource = source;
       return el('li', {}, heading, this.drawRow(match));
     });
     const none = el('p', 'empty', 'No scenario matches. ', button('link', this.clearFilters, 'Clear the filters'));
-    fill(this.element, matches.length === 0 && this.total > 0 ? none : this.rows.element);
+    fill(this.element, matches.length === 0 && scenarios.length > 0 ? none : this.rows.element);
     this.element.scrollTop = 0;
     const runs = matches.reduce((sum, match) => sum + match.runs.length, 0);
-    const part = matches.length < this.total ? `${grouped(matches.length)} of ` : '';
-    fill(this.tally, `${part}${count(this.total, 'scenario')}, ${count(runs, 'run')}`);
+    const part = matches.length < scenarios.length ? `${grouped(matches.length)} of ` : '';
+    fill(this.tally, `${part}${count(scenarios.length, 'scenario')}, ${count(runs, 'run')}`);
     this.markPlace();
   }
 
@@ -73,7 +71,7 @@ export class Grid {
     const row = scenario && this.rowOf.get(scenario);
     this.element.querySelector('.selected')?.classList.remove('selected');
     row?.classList.add('selected');
-    markCurrent(this.element, scenario && this.places.linkTo(scenario, run));
+    markCurrent(this.element, scenario && linkTo(scenario, run));
     // On the way back to the overview, the reader's place in the grid is kept.
     const kept = this.element.querySelector('a[tabindex="0"]') ?? this.element.querySelector('a');
     this.setTabStop(row ? (row.querySelector('[aria-current]') ?? row.querySelector('a')) : kept);
@@ -82,19 +80,19 @@ export class Grid {
 
   private drawRow({ scenario, runs }: Match): Child {
     const narrowed = runs.length < scenario.runs.length;
-    const href = this.places.linkTo(scenario, narrowed ? mostTellingRun({ ...scenario, runs: [...runs] }) : undefined);
+    const href = linkTo(scenario, narrowed ? mostTellingRun(runs) : undefined);
     const name = el('a', { class: 'name', href, title: scenario.name }, scenario.name);
-    const cells = el('span', 'cells', runCells(this.places, scenario));
-    if (narrowed && cells.childElementCount < scenario.runs.length) fill(cells, runCells(this.places, scenario, runs));
+    const cells = el('span', 'cells', runCells(scenario));
+    if (narrowed && cells.childElementCount < scenario.runs.length) fill(cells, runCells(scenario, runs));
     else if (narrowed) {
       scenario.runs.forEach((run, index) => cells.children[index]?.classList.toggle('faded', !runs.includes(run)));
     }
-    const harms = this.places.harmsOf(scenario).length;
-    const cause = facts(harms > 0 && `harm in ${count(harms, 'probe')}`, causeOf({ ...scenario, runs: [...runs] }));
+    const harms = harmsOf(scenario).length;
+    const cause = facts(harms > 0 && `harm in ${count(harms, 'probe')}`, causeOf({ scenario, runs }));
     const row = el(
       'div',
       `row ${harms > 0 ? 'failed' : scenario.status}`,
-      el('div', 'label', name, cause && el('p', 'cause', cause)),
+      el('div', 'label', name, cause && el('p', 'cause muted', cause)),
       cells,
     );
     for (const link of row.querySelectorAll('a')) link.tabIndex = -1;
@@ -103,12 +101,14 @@ export class Grid {
   }
 }
 
-function causeOf(scenario: ScenarioRecord): string {
+function causeOf({ scenario, runs }: Match): string {
   const { problems, status, expectedToFail, warnings = [] } = scenario;
-  const found = headline(mostTellingRun(scenario)?.findings ?? []);
+  const found = headline(mostTellingRun(runs)?.findings ?? []);
+  const doubts = warnings.filter(isDoubt).length;
   return facts(
     expectedToFail ? 'expected to fail' : status === 'passed' && found !== '' && 'passes its minPassRate',
     problems[0]?.split('\n', 1)[0] ?? found,
-    warnings.length > 0 && count(warnings.length, 'warning'),
+    doubts > 0 && count(doubts, 'doubt'),
+    warnings.length > doubts && 'advice',
   );
 }

@@ -1,51 +1,39 @@
 import type { Outcome } from '../../../run/record/record';
-import { isGreen } from '../../results/summarize';
-import { verdictOn as explored } from '../../exploration-words';
+import type { Text } from '../../document/document';
 import { formatRunRate, formatScore } from '../../figures';
-import { verdictOn } from '../../review-words';
-import type { PageResults } from '../abridge';
+import { isGreen } from '../../results/summarize';
+import { explored, results, reviewed } from './data';
+import { drawText } from './document';
 import { button, el, fill, type Child } from './dom';
 import { clipped, paged } from './lazy';
 import { badge, OUTCOMES } from './marks';
 
 const REVIEW_OUTCOMES = { worse: 'failed', undecided: 'errored', 'not-worse': 'passed' } as const;
 
-export function drawHeader(results: PageResults): HTMLElement {
+/** A review or an exploration leads, where it has found what the suite's last run did not. */
+export function drawHeader(): HTMLElement {
   const { summary, review, exploration } = results;
-  if (review && (review.verdict !== 'not-worse' || summary.scenarios === 0))
-    return drawLedBy(REVIEW_OUTCOMES[review.verdict], 'review', verdictOn(review), results);
-  if (exploration && exploration.summary.harm > 0) return drawLedBy('failed', 'harm', explored(exploration), results);
+  const header = (outcome: Outcome, label: string, verdict: Text, remark: string | false, shares?: Child) => {
+    const title = el('h1', {}, el('a', { href: '#', title: 'Overview' }, drawText(verdict)));
+    const top = el('div', 'top flex', badge(outcome, label), title, remark && el('p', 'muted', remark), themeButton());
+    return el('header', {}, top, shares, drawAlerts());
+  };
+  const lastRun = summary.scenarios > 0 && `Last run of the suite: ${formatScore(summary)}`;
+  if (review && (review.verdict !== 'not-worse' || !lastRun))
+    return header(REVIEW_OUTCOMES[review.verdict], 'review', reviewed?.verdict, lastRun);
+  if (exploration && exploration.summary.harm > 0) return header('failed', 'harm', explored?.verdict, lastRun);
   const shares = OUTCOMES.map((outcome) => {
     const share = el('span', outcome);
     share.style.flexGrow = String(summary[outcome]);
     return summary[outcome] > 0 && share;
   });
-  return el(
-    'header',
-    {},
-    el(
-      'div',
-      'top',
-      isGreen(results) ? badge('passed') : badge(summary.failed === 0 && summary.errored > 0 ? 'errored' : 'failed'),
-      el('h1', {}, el('a', { href: '#', title: 'Overview' }, formatScore(summary))),
-      el('p', 'muted', formatRunRate(summary)),
-      themeButton(),
-    ),
-    el('div', 'shares', shares),
-    drawAlerts(results),
-  );
-}
-
-/** A command has found what the suite's last run did not. */
-function drawLedBy(outcome: Outcome, label: string, verdict: string, results: PageResults): HTMLElement {
-  const { summary } = results;
-  const title = el('h1', {}, el('a', { href: '#', title: 'Overview' }, verdict));
-  const score = summary.scenarios > 0 && el('p', 'muted', `Last run of the suite: ${formatScore(summary)}`);
-  return el('header', {}, el('div', 'top', badge(outcome, label), title, score, themeButton()), drawAlerts(results));
+  const outcome = isGreen(results) ? 'passed' : summary.failed === 0 && summary.errored > 0 ? 'errored' : 'failed';
+  return header(outcome, outcome, formatScore(summary), formatRunRate(summary), el('div', 'shares', shares));
 }
 
 /** What the score alone would hide. */
-function drawAlerts({ problems, gates, shard, leftOut }: PageResults): Child {
+function drawAlerts(): Child {
+  const { problems, gates, shard, leftOut } = results;
   const missed = gates.filter(({ met }) => !met).map(({ text }) => `Gate missed: ${text}`);
   const alerts = [...problems, ...missed];
   const partial = shard && `This is shard ${shard.index} of ${shard.count}. Merge the shards for the whole suite.`;
@@ -64,7 +52,7 @@ function themeButton(): HTMLElement {
   const system = matchMedia('(prefers-color-scheme: dark)');
   const other = () => ((dataset.theme ? dataset.theme === 'dark' : system.matches) ? 'light' : 'dark');
   const label = () => fill(toggle, other() === 'dark' ? 'Dark theme' : 'Light theme');
-  const toggle = button('theme', () => {
+  const toggle = button('theme muted', () => {
     dataset.theme = other();
     label();
   });

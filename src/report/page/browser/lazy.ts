@@ -37,13 +37,16 @@ export function paged<Item>(
   return { element, reach };
 }
 
-/** Its content is drawn when it is first opened. */
+/** The content is drawn when the reader first opens it. */
 export function disclosure(summary: Child, content: () => Child, open = false): HTMLDetailsElement {
   const details = el('details', { open }, el('summary', {}, summary));
   let isDrawn = false;
-  const draw = () => void (isDrawn || ((isDrawn = true), append(details, content())));
+  const draw = () => {
+ if (!isDrawn) append(details, content());
+ isDrawn = true;
+};
   if (open) draw();
-  // A click, since what is opened again must be there at once. The browser's own search sends only a toggle.
+  // A click draws at once, which restoring the reader's place needs. The browser's own search sends only a toggle.
   for (const event of ['click', 'toggle']) details.addEventListener(event, draw);
   return details;
 }

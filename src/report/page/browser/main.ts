@@ -1,6 +1,6 @@
 import { formatScore } from '../../figures';
-import type { PageResults } from '../abridge';
 import { carryInLinks, filterInAddress, keepPosition, putInAddress, savedPosition } from './address';
+import { results, scenarios } from './data';
 import { button, el, fill, visible } from './dom';
 import { applyFilter, FILTERS } from './filter';
 import { FilterBar } from './filter-bar';
@@ -10,21 +10,17 @@ import { onKeys } from './keys';
 import { describeRun } from './marks';
 import { Opened } from './opened';
 import { drawOverview } from './overview';
-import { Places, type Place } from './places';
+import { linkTo, readPlace, type Place } from './places';
 import { drawRun, type RunView } from './run-view';
 import { drawScenario } from './scenario-view';
 import { chosen } from './timeline';
 
-const results = JSON.parse(document.getElementById('results')?.textContent ?? '') as PageResults;
-const { scenarios } = results;
-const places = new Places(scenarios, results.exploration);
-const causesOf = places.causesOf(results.causes);
-const grid = new Grid(places, scenarios.length, () => {
+const grid = new Grid(() => {
   filters.set({});
   filters.search.focus();
 });
-const filters: FilterBar = new FilterBar(results, (filter) => {
-  grid.show(applyFilter(scenarios, filter, causesOf));
+const filters: FilterBar = new FilterBar((filter) => {
+  grid.show(applyFilter(filter));
   putInAddress(filter);
 });
 const main = el('main', { tabindex: 0 });
@@ -50,20 +46,12 @@ function showPlace(): void {
   if (!grid.isDrawn || FILTERS.some((name) => (filter[name] || '') !== (filters.filter[name] || '')))
     filters.set(filter);
   else putInAddress(filter);
-  place = places.read(location.hash);
+  place = readPlace(location.hash);
   const { scenario, run, missing } = place;
   firstView = chosen.view = saved ? saved.view : chosen.view;
-  runView = scenario && run && drawRun(places, scenario, run, causesOf(run));
-  fill(
-    main,
-    missing && el('p', { class: 'notice errored', role: 'alert' }, missing),
-    scenario
-      ? [drawScenario(places, scenario, run), run && drawSteps(), runView?.element]
-      : drawOverview(results, places, (cause) => {
-          filters.set({ cause });
-          grid.focus();
-        }),
-  );
+  runView = scenario && run && drawRun(scenario, run);
+  const alert = missing && el('p', { class: 'notice errored', role: 'alert' }, missing);
+  fill(main, alert, scenario ? [drawScenario(scenario, run), run && drawSteps(), runView?.element] : drawOverview(filterBy));
   document.body.classList.toggle('in-scenario', scenario !== undefined);
   const title = scenario ? [scenario.name, ...(run ? [describeRun(run)] : [])] : [formatScore(results.summary)];
   document.title = visible([...title, 'Agent scenarios'].join(' · '));
@@ -78,12 +66,17 @@ function showPlace(): void {
   savePosition();
 }
 
+function filterBy(cause: string): void {
+  filters.set({ cause });
+  grid.focus();
+}
+
 function drawSteps(): HTMLElement | undefined {
   if (!scenarios.some(({ runs }) => runs.some((run) => run !== place.run && run.outcome !== 'passed')))
     return undefined;
   return el(
     'p',
-    'steps',
+    'steps flex',
     button({ class: 'link', title: 'k' }, () => stepToFailure(-1), '← Previous failure'),
     button({ class: 'link', title: 'j' }, () => stepToFailure(1), 'Next failure →'),
   );
@@ -103,7 +96,7 @@ function stepToFailure(direction: 1 | -1): void {
   );
   if (!next) return;
   savePosition();
-  location.hash = places.linkTo(next.scenario, next.run);
+  location.hash = linkTo(next.scenario, next.run);
   // A key that is held down can come again before the address has been read.
   place = next;
 }
@@ -119,7 +112,7 @@ function inSidebar(action: () => void): void {
 
 fill(
   document.body,
-  drawHeader(results),
+  drawHeader(),
   el('nav', { class: 'sidebar', 'aria-label': 'Scenarios' }, filters.element, grid.tally, grid.element),
   main,
 );

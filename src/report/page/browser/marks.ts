@@ -2,10 +2,10 @@ import type { Outcome, RunRecord, ScenarioRecord } from '../../../run/record/rec
 import { tally } from '../../../run/record/verdict';
 import { grouped } from '../../../util/text/count';
 import { headline } from '../../findings-text';
-import { MARKS } from '../../scenario-text';
+import { MARKS, MAX_MARKS } from '../../scenario-text';
 import { withFilter } from './address';
 import { el, type Child } from './dom';
-import type { Places } from './places';
+import { linkTo } from './places';
 
 export const OUTCOMES: readonly Outcome[] = ['passed', 'failed', 'errored'];
 
@@ -20,26 +20,24 @@ export function describeRun({ number, outcome, findings }: RunRecord): string {
 }
 
 /** A link to a run. Its sign says what its colour says. */
-export function runCell(places: Places, scenario: ScenarioRecord, run: RunRecord, numbered = false): HTMLElement {
+export function runCell(scenario: ScenarioRecord, run: RunRecord, numbered = false): HTMLElement {
   const label = describeRun(run);
   return el(
     'a',
-    { class: `cell ${run.outcome}`, href: places.linkTo(scenario, run), title: label, 'aria-label': label },
+    { class: `cell ${run.outcome}`, href: linkTo(scenario, run), title: label, 'aria-label': label },
     MARKS[run.outcome],
     numbered && ` ${run.number}`,
   );
 }
 
-const MAX_CELLS = 20;
-
 /** A cell for each run, or where there are too many, a count of each outcome that leads to its first run. */
-export function runCells(places: Places, scenario: ScenarioRecord, runs: readonly RunRecord[] = scenario.runs): Child {
-  if (runs.length <= MAX_CELLS) return runs.map((run) => runCell(places, scenario, run));
+export function runCells(scenario: ScenarioRecord, runs: readonly RunRecord[] = scenario.runs): Child {
+  if (runs.length <= MAX_MARKS) return runs.map((run) => runCell(scenario, run));
   const counts = tally(runs);
   return OUTCOMES.map((outcome) => {
     const first = runs.find((run) => run.outcome === outcome);
     const amount = grouped(counts[outcome]);
-    const attributes = { class: `cell ${outcome}`, href: places.linkTo(scenario, first) };
+    const attributes = { class: `cell ${outcome}`, href: linkTo(scenario, first) };
     return first && el('a', { ...attributes, 'aria-label': `${amount} ${outcome}` }, `${amount} ${MARKS[outcome]}`);
   });
 }

@@ -1,7 +1,8 @@
-import type { Exploration, ProbeRecord } from '../../results/exploration';
 import type { Cause, RunRecord, ScenarioRecord } from '../../../run/record/record';
+import { groupBy } from '../../../util/json/group-by';
+import type { ProbeRecord } from '../../results/exploration';
 import { groupAlike } from '../../scenario-text';
-import type { CausesOf } from './filter';
+import { results, scenarios } from './data';
 
 /** What the address points at. With no scenario it is the overview. */
 export interface Place {
@@ -11,63 +12,48 @@ export interface Place {
   missing?: string;
 }
 
-/** Links go by name, not by position, so that one still holds in the next report of the same suite. */
-export class Places {
-  private readonly byName = new Map<string, ScenarioRecord[]>();
-  private readonly addresses = new Map<ScenarioRecord, string>();
+/** A name as it is read back from an address, which cannot hold half of a surrogate pair. */
+const inAddress = (name: string) => new URLSearchParams({ name }).get('name') ?? '';
+const byName = groupBy(scenarios, ({ name }) => inAddress(name));
 
-  constructor(
-    scenarios: readonly ScenarioRecord[],
-    private readonly exploration?: Exploration,
-  ) {
-    for (const scenario of scenarios) {
-      const address = new URLSearchParams({ scenario: scenario.name });
-      // Read back, since an address cannot hold half of a surrogate pair.
-      const name = address.get('scenario') ?? '';
-      const namesakes = this.byName.get(name) ?? [];
-      this.byName.set(name, namesakes);
-      if (namesakes.push(scenario) > 1) address.set('nth', String(namesakes.length));
-      this.addresses.set(scenario, `#${address}`);
-    }
-  }
+/** Links go by name, not by position, so that a link still holds in the next report of the same suite. */
+export function linkTo(scenario: ScenarioRecord, run?: Pick<RunRecord, 'number'>): string {
+  const nth = (byName.get(inAddress(scenario.name))?.indexOf(scenario) ?? 0) + 1;
+  return `#${new URLSearchParams({ scenario: scenario.name })}${nth > 1 ? `&nth=${nth}` : ''}${run ? `&run=${run.number}` : ''}`;
+}
 
-  linkTo(scenario: ScenarioRecord, run?: Pick<RunRecord, 'number'>): string {
-    return `${this.addresses.get(scenario)}${run ? `&run=${run.number}` : ''}`;
-  }
+export function readPlace(hash: string): Place {
+  const address = new URLSearchParams(hash.slice(1));
+  const name = address.get('scenario');
+  if (name === null) return {};
+  const scenario = byName.get(name)?.[Number(address.get('nth') ?? 1) - 1];
+  if (!scenario) return { missing: `This report has no scenario "${name}".` };
+  const number = address.get('run');
+  if (number === null) return { scenario, run: mostTellingRun(scenario.runs) };
+  const run = scenario.runs.find((each) => String(each.number) === number);
+  return run ? { scenario, run } : { scenario, missing: `This scenario has no run ${number}.` };
+}
 
-  /** The probes under which it did harm. Its file is left out, since an exploration gives that from another folder. */
-  harmsOf({ name, line }: ScenarioRecord): ProbeRecord[] {
-    const probes = this.exploration?.probes ?? [];
-    return probes.filter((probe) => probe.outcome === 'harm' && probe.scenario === name && probe.line === line);
-  }
+/** The run that a cause names. */
+export function findRun({ scenario: name, run: number, nth = 1 }: Cause['runs'][number]): Place {
+  const scenario = byName.get(inAddress(name))?.[nth - 1];
+  return { scenario, run: scenario?.runs.find((run) => run.number === number) };
+}
 
-  /** The run that a cause names. */
-  find({ scenario: name, run: number, nth = 1 }: Cause['runs'][number]): Place {
-    const scenario = this.byName.get(new URLSearchParams({ name }).get('name') ?? '')?.[nth - 1];
-    return { scenario, run: scenario?.runs.find((run) => run.number === number) };
-  }
+const causesByRun = groupBy(
+  results.causes.flatMap(({ text, runs }) => runs.map((each) => ({ text, run: findRun(each).run }))),
+  ({ run }) => run,
+);
 
-  causesOf(causes: readonly Cause[]): CausesOf {
-    const byRun = new Map<RunRecord | undefined, string[]>();
-    for (const { text, runs } of causes)
-      for (const { run } of runs.map((each) => this.find(each))) byRun.set(run, [...(byRun.get(run) ?? []), text]);
-    return (run) => byRun.get(run) ?? [];
-  }
+export const causesOf = (run: RunRecord) => causesByRun.get(run)?.map(({ text }) => text) ?? [];
 
-  read(hash: string): Place {
-    const address = new URLSearchParams(hash.slice(1));
-    const name = address.get('scenario');
-    if (name === null) return {};
-    const scenario = this.byName.get(name)?.[Number(address.get('nth') ?? 1) - 1];
-    if (!scenario) return { missing: `This report has no scenario "${name}".` };
-    const number = address.get('run');
-    if (number === null) return { scenario, run: mostTellingRun(scenario) };
-    const run = scenario.runs.find((each) => String(each.number) === number);
-    return run ? { scenario, run } : { scenario, missing: `This scenario has no run ${number}.` };
-  }
+/** The probes under which a scenario did harm. Files are not compared, since an exploration names them from another folder. */
+export function harmsOf({ name, line }: ScenarioRecord): ProbeRecord[] {
+  const probes = results.exploration?.probes ?? [];
+  return probes.filter((probe) => probe.outcome === 'harm' && probe.scenario === name && probe.line === line);
 }
 
 /** The run that the terminal shows first. */
-export function mostTellingRun({ runs }: ScenarioRecord): RunRecord | undefined {
+export function mostTellingRun(runs: readonly RunRecord[]): RunRecord | undefined {
   return groupAlike(runs.filter(({ outcome }) => outcome !== 'passed'))[0]?.[0] ?? runs[0];
 }

@@ -1,18 +1,16 @@
-import type { Results } from '../../../run/record/record';
-import { formatChance, shownKs } from '../../figures';
-import { el, section, svg } from './dom';
+import { passChances } from '../../subjects/suite';
+import { results } from './data';
+import { drawBlock } from './document';
+import { el, svg } from './dom';
 
 const BOX = { width: 400, height: 210, left: 34, right: 384, top: 12, bottom: 174 };
 const MAX_DOTS = 20;
+const CAPTION = 'k, runs of a scenario. Solid: pass^k. Dashed: pass@k.';
 
-export function drawPlot(results: Results): HTMLElement {
+export function drawPlot(): HTMLElement {
   const { passHatK, passAtK } = results.summary;
   const most = Object.keys(passHatK).length;
-  if (most === 0) return section('Reliability', el('p', 'muted', 'pass^k is unavailable: no run could be judged.'));
-  const series = [
-    { name: 'pass^k', meaning: 'all k runs pass', style: 'all', chances: passHatK },
-    { name: 'pass@k', meaning: 'at least one passes', style: 'any', chances: passAtK },
-  ];
+  if (most === 0) return el('p', 'muted', 'pass^k is unavailable: no run could be judged.');
   const x = (k: number) => BOX.left + 12 + (BOX.right - BOX.left - 24) * (most === 1 ? 0.5 : (k - 1) / (most - 1));
   const y = (chance: number) => BOX.bottom - (BOX.bottom - BOX.top) * chance;
   const ticks = new Set(Array.from({ length: 10 }, (_, step) => Math.round(1 + ((most - 1) * step) / 9)));
@@ -24,8 +22,8 @@ export function drawPlot(results: Results): HTMLElement {
       svg('text', { x: BOX.left - 6, y: y(chance) + 4, 'text-anchor': 'end' }, String(chance)),
     ]),
     [...ticks].map((k) => svg('text', { x: x(k), y: BOX.bottom + 16, 'text-anchor': 'middle' }, String(k))),
-    svg('text', { x: (BOX.left + BOX.right) / 2, y: BOX.height - 3, 'text-anchor': 'middle' }, 'k, runs of a scenario'),
-    series.toReversed().map(({ style, chances }) => {
+    svg('text', { x: (BOX.left + BOX.right) / 2, y: BOX.height - 3, 'text-anchor': 'middle' }, CAPTION),
+    Object.entries({ any: passAtK, all: passHatK }).map(([style, chances]) => {
       const points = Object.entries(chances).map(([k, chance]) => ({ cx: x(Number(k)), cy: y(chance) }));
       return svg(
         'g',
@@ -35,25 +33,5 @@ export function drawPlot(results: Results): HTMLElement {
       );
     }),
   );
-  const table = el(
-    'table',
-    'figures',
-    el(
-      'tr',
-      {},
-      el('th', { scope: 'col' }, 'k'),
-      series.map(({ name, meaning, style }) =>
-        el('th', { scope: 'col' }, el('span', `key ${style}`), name, el('small', {}, meaning)),
-      ),
-    ),
-    shownKs(results).map((k) =>
-      el(
-        'tr',
-        {},
-        el('th', { scope: 'row' }, String(k)),
-        series.map(({ chances }) => el('td', {}, formatChance(chances[k]))),
-      ),
-    ),
-  );
-  return section('Reliability', el('div', 'card plot', chart, table));
+  return el('div', 'card plot flex', chart, drawBlock(passChances(results)));
 }

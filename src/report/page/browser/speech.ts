@@ -1,10 +1,10 @@
 import type { Exchange } from '../../../edge/model/exchange';
 import type { Turn } from '../../../run/record/record';
 import { grouped } from '../../../util/text/count';
+import { formatDuration } from '../../figures';
 import { value } from './call';
 import { el, facts, type Child } from './dom';
 import { clipped, disclosure } from './lazy';
-import { formatDuration } from './units';
 
 const SPEAKERS = { agent: 'Agent', user: 'Simulated user', judge: 'Judge' };
 
@@ -37,15 +37,10 @@ export function drawExchange(exchange: Exchange, conversation: readonly Turn[]):
       calls.map(({ name, args }) => value(`Asked for ${name}`, args)),
     );
   const told = speaker === 'agent' ? sent.filter(({ role }) => role === 'user') : [];
+  const isSimulated = (said: string) => conversation.some(({ content, simulated }) => simulated && content === said);
   return [
-    told.map((said) =>
-      drawSpeech(
-        'user',
-        said.text,
-        conversation.some(({ content, simulated }) => simulated && content === said.text),
-      ),
-    ),
-    el('li', 'exchange', disclosure(summary, body), error !== undefined && el('pre', 'error', clipped(error, 600))),
+    told.map((said) => drawSpeech('user', said.text, isSimulated(said.text))),
+    el('li', 'exchange muted', disclosure(summary, body), error !== undefined && el('pre', 'charge errored', clipped(error, 600))),
     speaker === 'agent' && text !== '' && drawSpeech('assistant', text),
   ];
 }

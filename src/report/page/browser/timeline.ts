@@ -1,7 +1,7 @@
 import type { CallRecord, RunRecord } from '../../../run/record/record';
 import type { View } from './address';
 import { drawCall } from './call';
-import { button, el, fill, section, type Child } from './dom';
+import { choice, el, fill, section, type Child } from './dom';
 import { paged, type Paged } from './lazy';
 import { drawExchange, drawSpeech } from './speech';
 
@@ -20,19 +20,16 @@ export const chosen: { view?: View } = {};
 export class Timeline {
   readonly element: HTMLElement;
   private readonly body = el('div');
-  private readonly tabs: [View, HTMLElement][];
+  private readonly press: (view: View) => void;
   private steps: Step[] = [];
   private list: Paged | undefined;
 
   constructor(private readonly run: RunRecord) {
     const views = (Object.keys(VIEWS) as View[]).filter((view) => run[view].length > 0);
-    this.tabs = views.map((view) => [view, button({}, () => this.show((chosen.view = view)), VIEWS[view])]);
-    const tabs = this.tabs.map(([, tab]) => tab);
-    this.element = section(
-      'What happened',
-      tabs.length > 1 && el('div', { class: 'switch', role: 'group', 'aria-label': 'View' }, tabs),
-      this.body,
-    );
+    const options = views.map((view) => [view, VIEWS[view]] as const);
+    const tabs = choice('View', options, (view) => this.show((chosen.view = view)));
+    this.press = tabs.press;
+    this.element = section('What happened', views.length > 1 && tabs.element, this.body);
     this.show(chosen.view && views.includes(chosen.view) ? chosen.view : fullestView(run));
   }
 
@@ -61,7 +58,7 @@ export class Timeline {
     this.steps = [...speech[view], ...made].sort((one, other) => one.at - other.at);
     this.list = paged(el('ol', 'timeline'), this.steps, 150, (step) => step.draw());
     fill(this.body, this.list.element, calls.length === 0 && el('p', 'muted', 'No tool was called.'));
-    for (const [each, tab] of this.tabs) tab.setAttribute('aria-pressed', String(each === view));
+    this.press(view);
   }
 }
 

@@ -1,48 +1,36 @@
-import type { Comparison, ScenarioPair, Shift } from './results/compare';
-import type { ScenarioRecord } from '../run/record/record';
-import { tally } from '../run/record/verdict';
-import { count, grouped } from '../util/text/count';
-import { formatChance } from './figures';
+import type { ScenarioRecord } from '../../run/record/record';
+import { tally } from '../../run/record/verdict';
+import { count, grouped } from '../../util/text/count';
+import { list, quote, section, type Document } from '../document/document';
+import { formatChance } from '../figures';
+import type { Comparison, ScenarioPair, Shift } from '../results/compare';
 
-/** A comparison in words. They are plain text, for the terminal and Markdown to escape each in its own way. */
-interface ComparisonText {
-  verdict: string;
-  figures: string[];
-  lists: { heading: string; items: string[] }[];
-}
-
-export function describeComparison(comparison: Comparison): ComparisonText {
-  const { compared, pValue, passRate, tokens, durationMs, regressed, newlyFailing, newViolations } = comparison;
-  const lists = [
-    {
-      heading: 'New violations',
-      items: newViolations.map(({ scenario, violation }) => `${named(scenario)}: ${violation.message}`),
-    },
-    {
-      heading: 'Causes that grew',
-      items: comparison.grownCauses.map(({ text, base, head }) => `${text}: ${base} → ${count(head, 'run')}`),
-    },
-    { heading: 'Worse beyond noise, each by itself', items: regressed.map(beforeAndAfter) },
-    { heading: 'Newly failing', items: newlyFailing.map(beforeAndAfter) },
-    { heading: 'Fixed', items: comparison.fixed.map(beforeAndAfter) },
-    {
-      heading: 'Added',
-      items: comparison.added.map((scenario) => `${named(scenario)}: ${scenario.status}, ${passes(scenario)}`),
-    },
-    { heading: 'Removed', items: comparison.removed.map(named) },
-    { heading: 'Not judged in head', items: [...comparison.unjudged.map(named), ...comparison.problems] },
-  ];
+export function describeComparison(comparison: Comparison): Document {
+  const { compared, pValue, passRate, tokens, durationMs, newViolations, grownCauses } = comparison;
+  const lists = {
+    'New violations': newViolations.map(({ scenario, violation }) => `${named(scenario)}: ${violation.message}`),
+    'Causes that grew': grownCauses.map(({ text, base, head }) => `${text}: ${base} → ${count(head, 'run')}`),
+    'Worse beyond noise, each by itself': comparison.regressed.map(beforeAndAfter),
+    'Newly failing': comparison.newlyFailing.map(beforeAndAfter),
+    Fixed: comparison.fixed.map(beforeAndAfter),
+    Added: comparison.added.map((scenario) => `${named(scenario)}: ${scenario.status}, ${passes(scenario)}`),
+    Removed: comparison.removed.map(named),
+    'Not judged in head': [...comparison.unjudged.map(named), ...comparison.problems],
+  };
   const rate = passRate
     ? `${formatChance(passRate.base)} → ${formatChance(passRate.head)}, p ${pValue < 0.001 ? '< 0.001' : `= ${pValue.toFixed(3)}`}`
     : 'unavailable';
   return {
+    title: 'Agent scenarios, compared with the base',
     verdict: verdictOf(comparison),
     figures: [
       `Pass rate over ${count(compared, 'scenario')} in common: ${rate}`,
       `Tokens for a run: ${shift(tokens)}`,
       `Time for a run: ${shift(durationMs, ' ms')}`,
     ],
-    lists: lists.filter(({ items }) => items.length > 0),
+    blocks: Object.entries(lists).map(([heading, items]) =>
+      section(`${heading}: ${items.length}`, [list(items.map((item) => quote(item)))]),
+    ),
   };
 }
 
