@@ -64,7 +64,7 @@ describe('a suite with failures, run whole and in shards', () => {
     expect(whole.code).toBe(1);
     expect(whole.output).toMatch(/shop\.js +\| +\d/);
     expect(whole.output).toContain('Tools never called: look; approve; refund; hang');
-    expect(whole.output).toMatch(/large +small\n +adds +✓ 3\/3 +✗ 0\/3/);
+    expect(whole.output).toMatch(/large +small\n[^]*\n +adds +✓ 3\/3 +✗ 0\/3/);
     expect(whole.output).toContain('Gate missed: minScenarios is 20, and 3 scenarios ran');
     expect(shards.map(({ output }) => output).join()).not.toMatch(/Gate missed|Tools never called/);
   });
@@ -75,13 +75,13 @@ describe('a suite with failures, run whole and in shards', () => {
     const summary = rest.join('\n').trim();
     for (const part of [
       '**1/4 scenarios passed, 3 failed**',
-      '- **Missed**: `minScenarios is 20',
-      '- Met: `minSuitePassRate is 0.4',
+      '- **Gate missed**: `minScenarios is 20',
+      '- **Gate met**: `minSuitePassRate is 0.4',
       '| pass^k: all k runs pass | 0.417 | 0.333 | 0.250 |',
       '| `adds` | ✓ 3/3 | ✗ 0/3 |',
       '| Runs 1, 3 | 2 of 2 | `~ count  0 → 1` |\n| Run 2 | 0 of 1 | `~ count  0 → 2` |',
       'Run 2 parts from passing run 1 at call 2: it called `add {}`, where run 1 made no such call.',
-      '| `wobbly` in `a.test.js:5` | 2 of 3 | 0.208 to 0.939 |',
+      '- 2 of 3 passed  `wobbly` in `a.test.js:5` (95% interval 0.208 to 0.939)',
       '3 scenarios (aim for 20 or more), 1 of 5 tools called',
       '- Tools whose error path never ran: `add`',
       '- Rules that no run came near: `',

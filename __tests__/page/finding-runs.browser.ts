@@ -163,15 +163,15 @@ inBrowser('finding runs in index.html', () => {
       .map((name) => scenario(name, 'pp'))
       .map((each) => ({ ...each, runs: each.runs.map((run) => ({ ...run, stale })) }));
     const { page } = await open(assembleResults(scenarios, []));
-    expect(await texts(page, '[aria-label^=Stale] li')).toEqual([
-      expect.stringMatching(/^2 scenarios differ.*<img src=x>.*a, b$/s),
+    expect(await texts(page, '[aria-label^=Stale] .list > li')).toEqual([
+      expect.stringMatching(/^2 scenarios differ.*a; b.*<img src=x>$/s),
     ]);
   });
 
   test('an exploration is shown with its text as text, and so is what a large page leaves out', async () => {
     const exploration = withEveryText(EXPLORATION, '<img src=x>');
     const { page } = await open({ ...abridge(SHOP, 1, 0), exploration } as typeof SHOP);
-    await page.getByText('A scenario to paste').click();
+    await page.getByText('To keep it as a test').click();
     await page.locator('.command').waitFor();
     expect(await page.textContent('[aria-label=Explored]')).toMatch(
       /Harm in 1 probe.*harm in 3 of 3.*✗ 3 create_return.*faults:.*1 of 2 \(0\.095 to 0\.905\)/s,

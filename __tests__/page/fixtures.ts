@@ -89,7 +89,7 @@ export function scenario(name: string, marks: string, more: Partial<ScenarioReco
 export const SHOP = applyGates(
   assembleResults(
     [
-      scenario('greets', 'ppp', { warnings: ['Nothing is asserted.'] }),
+      scenario('greets', 'ppp', { warnings: ['Nothing is asserted. [no-check]'] }),
       scenario('refunds', 'pfp', { request: 'Refund B-7' }),
       scenario('cancels', 'fff'),
       scenario('tracks', 'ppep'),
@@ -107,7 +107,7 @@ export const VARIANTS = assembleResults(
   [],
 );
 
-const NOT_FREE_TEXT = ['kind', 'outcome', 'status', 'role', 'speaker', 'fault', 'generator'];
+const NOT_FREE_TEXT = ['kind', 'outcome', 'status', 'role', 'speaker', 'fault', 'generator', 'verdict', 'unknown'];
 
 /** With `text` after every string that a user, a model or a tool could have written. */
 export function withEveryText<Data>(data: Data, text: string): Data {

@@ -31,7 +31,7 @@ test('the page is marked as ours, and holds the results unchanged in a form that
 });
 
 inBrowser('index.html, opened from disk', () => {
-  test('the overview has the score, the grid, the plot, gates, coverage and warnings', async () => {
+  test('the overview has the score, the grid, the plot, gates, coverage and doubts', async () => {
     const { page } = await open(SHOP);
     expect(await texts(page, 'h1')).toEqual(['1/4 scenarios passed, 2 failed, 1 errored']);
     expect(await texts(page, 'header .notice')).toEqual([
@@ -39,16 +39,16 @@ inBrowser('index.html, opened from disk', () => {
       'Gate missed: minScenarios is 20, and 4 scenarios ran',
     ]);
     expect(await texts(page, '.row .cells')).toEqual(['✓✗✓', '✗✗✗', '✓✓!✓', '✓✓✓']);
-    expect(await texts(page, '.cause')).toEqual(['1 wrong value', '1 wrong value', 'errored', '1 warning']);
-    const figures = ['0.667', '0.667', '0.583', '0.750', '0.500', '0.750', 'unavailable', 'unavailable'];
-    expect(await texts(page, '.figures td')).toEqual(figures);
+    expect(await texts(page, '.cause')).toEqual(['1 wrong value', '1 wrong value', 'errored', '1 doubt']);
+    const figures = ['0.667', '0.583', '0.500', 'unavailable', '0.667', '0.750', '0.750', 'unavailable'];
+    expect(await texts(page, '.plot td')).toEqual(figures);
     const plotted = await page.evaluate(() => {
       const levels = [...document.querySelectorAll('.plot line')].map((line) => Number(line.getAttribute('y1')));
       const heights = [...document.querySelectorAll('.all circle')].map((dot) => Number(dot.getAttribute('cy')));
       return heights.map((y) => ((y - levels[0]!) / (levels.at(-1)! - levels[0]!)).toFixed(3));
     });
     expect(plotted).toEqual(['0.667', '0.583', '0.500']);
-    expect(await texts(page, '.gaps dd:first-of-type')).toEqual(['ban']);
+    expect(await texts(page, '[aria-label^=Coverage] li')).toContain('Tools never called: ban');
     expect(await page.textContent('main')).toMatch(/Nothing is asserted.*old\.json/);
   });
 
@@ -126,20 +126,24 @@ inBrowser('index.html, opened from disk', () => {
     expect(await texts(page, '.tally')).toEqual(['2 of 4 scenarios, 4 runs']);
   });
 
-  test('a warning is there once and whole, with links to its first scenarios', async () => {
-    const warning = `<b>It</b> cannot fire, ${'and this says why, '.repeat(30)}so here is the remedy.`;
+  test('a doubt is there once and whole, with links to its first scenarios', async () => {
+    const warning = `<b>It</b> cannot fire, ${'and this says why, '.repeat(30)}so here is the remedy. [impossible-args]`;
     const warned = ['a', 'b', 'c', 'd', 'e'].map((name) => scenario(name, 'p', { warnings: [warning] }));
     const { page } = await open(assembleResults(warned, []));
-    expect(await texts(page, '[aria-label=Warnings] p')).toEqual([warning, '5 scenarios: a, b, c and 2 more']);
-    expect(await texts(page, '[aria-label=Warnings] a')).toEqual(['a', 'b', 'c']);
+    expect(await texts(page, '[aria-label^=Doubt] :is(h3, p)')).toEqual([
+      'Doubt, in a; b; c; and others:',
+      warning,
+      'It affects 5 scenarios.',
+    ]);
+    expect(await texts(page, '[aria-label^=Doubt] a')).toEqual(['a', 'b', 'c']);
   });
 
   test('variants stand side by side, and can be filtered', async () => {
     const { page } = await open(VARIANTS);
-    expect(await texts(page, '.variants [scope=col]')).toEqual(['large', 'small']);
-    expect(await texts(page, '.variants tr:has-text("pass^1") td')).toEqual(['1.000', '0.333']);
-    expect(await texts(page, '.variants .cells')).toEqual(['✓✓✓', '✓✗✗']);
-    await page.getByLabel('Variant').selectOption('small');
+    expect(await texts(page, '[aria-label=Variants] [scope=col]')).toEqual(['large', 'small']);
+    expect(await texts(page, '[aria-label=Variants] tr:has-text("pass^1") td')).toEqual(['1.000', '0.333']);
+    expect(await texts(page, '[aria-label=Variants] .cells')).toEqual(['✓✓✓', '✓✗✗']);
+    await page.getByLabel('Variant', { exact: true }).selectOption('small');
     expect(await names(page)).toEqual(['refunds [small]']);
   });
 

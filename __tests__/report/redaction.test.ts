@@ -5,10 +5,10 @@ import { say } from '../../src/cli/say';
 import { writeJournal } from '../../src/hosts/suite/journal';
 import { formatAnnotations } from '../../src/report/annotations';
 import { isOurs } from '../../src/report/output-folder';
-import { publish } from '../../src/report/publish';
-import { publishExploration } from '../../src/report/publish-exploration';
+import { lastResults, publish } from '../../src/report/publish';
 import { appendStepSummary } from '../../src/report/step-summary';
 import type { Exploration } from '../../src/report/results/exploration';
+import type { Review } from '../../src/report/results/review';
 import { writeResults } from '../../src/report/results/results-file';
 import { assembleResults } from '../../src/report/results/summarize';
 import { errorAt } from '../../src/util/text/stack';
@@ -69,8 +69,16 @@ test("nor have an exploration's, with the results that its page shows", async ()
   for (const probe of exploration.probes) Object.assign(probe, { scenario: planted('name') });
   writeResults(join(folder, 'results.json'), results);
   const said: string[] = [];
-  await publishExploration(exploration, folder, (text) => said.push(text));
+  publish(exploration, { folder, say: (text) => said.push(text), last: await lastResults(folder) });
   rmSync(join(folder, 'results.json'));
+  expectRedacted([...written(), said.join()], 5);
+});
+
+test("nor have a review's, which needs no earlier results", async () => {
+  const sample = readFileSync(join(__dirname, '../formats/review-v1.json'), 'utf8');
+  const review = JSON.parse(sample.replaceAll('Be lazy.', JSON.stringify(planted('edit')).slice(1, -1))) as Review;
+  const said: string[] = [];
+  publish(review, { folder, say: (text) => said.push(text), last: await lastResults(folder) });
   expectRedacted([...written(), said.join()], 5);
 });
 

@@ -1,4 +1,5 @@
-import { describeComparison } from '../../src/report/comparison-text';
+import { describeComparison } from '../../src/report/subjects/comparison';
+import { printTerminal } from '../../src/report/document/terminal';
 import { summaryBlocks } from '../../src/report/summary-markdown';
 import { formatSummary } from '../../src/report/summary-text';
 import { groupCauses } from '../../src/report/results/causes';
@@ -72,7 +73,7 @@ test('the largest comes first, with its plainest run, and what is expected to fa
 
 test('summaries lead with the causes, and that of a large suite is folded', () => {
   expect(formatSummary(suite(2))).toMatch(
-    /^Agent scenarios\n\nCause of 2 failed runs\n {2}2 {2}extra close +as in case 0, run 1\n[^]*pass .*case 4/,
+    /^Agent scenarios\n\nCause of 2 failed runs\n +Runs +Cause +As in\n +2 +extra close +case 0, run 1\n[^]*pass .*case 4/,
   );
   expect(summaryBlocks(suite(2))[1]).toContain('| 2 | `extra close` | `case 0`, run 1 |');
   expect(formatSummary(suite(0))).not.toContain('Cause');
@@ -85,12 +86,12 @@ test('summaries lead with the causes, and that of a large suite is folded', () =
 
 test('compare says which causes grew', () => {
   const grown = (base: number, head: number) =>
-    describeComparison(compareResults(suite(base), suite(head))).lists.find(
-      ({ heading }) => heading === 'Causes that grew',
-    )?.items;
+    /Causes that grew: 1\n +(.*)/.exec(
+      printTerminal(describeComparison(compareResults(suite(base), suite(head)))),
+    )?.[1];
   expect([grown(1, 3), grown(0, 1), grown(2, 2), grown(3, 1)]).toEqual([
-    ['extra close: 1 → 3 runs'],
-    ['extra close: 0 → 1 run'],
+    'extra close: 1 → 3 runs',
+    'extra close: 0 → 1 run',
     undefined,
     undefined,
   ]);

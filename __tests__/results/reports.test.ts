@@ -2,7 +2,6 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { formatAnnotations } from '../../src/report/annotations';
-import { code, codeBlock, table } from '../../src/report/markdown';
 import { formatScenarioFailure } from '../../src/report/scenario-text';
 import { appendStepSummary } from '../../src/report/step-summary';
 import { summaryBlocks } from '../../src/report/summary-markdown';
@@ -100,12 +99,6 @@ describe('hostile text', () => {
       .replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, '');
     expect(markdown).toContain('<img src=x>');
     expect(outside).not.toMatch(/<img|\[a\]|@x|# x|`/);
-  });
-
-  test('cannot close its code or its cell', () => {
-    expect(code('`a``')).toBe('``` `a`` ```');
-    expect(codeBlock('```\na')).toBe('````text\n```\na\n````');
-    expect(table(['a'], [['b|c\\|d']])).toBe('| a |\n| --- |\n| b\\|c\\\\u007cd |');
   });
 });
 

@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatReview, reviewBlocks } from '../../src/report/review-text';
+import { printTerminal } from '../../src/report/document/terminal';
+import { describeReview } from '../../src/report/subjects/review';
 import type { Review } from '../../src/report/results/review';
 import { asksFor, failing, Provider, says, type Handler } from '../model/provider';
 import { Project, run } from '../support/project';
@@ -297,6 +298,5 @@ test('Ctrl-C leaves a report, and the runs that were paid for', async () => {
 
 test('the stored sample of review.json is still read', () => {
   const review: Review = JSON.parse(readFileSync(SAMPLE, 'utf8'));
-  for (const report of [formatReview(review), reviewBlocks(review).join('\n')])
-    expect(report).toContain('The agent got worse in 2 of 6 stale scenarios.');
+  expect(printTerminal(describeReview(review))).toContain('The agent got worse in 2 of 6 stale scenarios.');
 });

@@ -1,11 +1,9 @@
 import type { Command } from 'commander';
-import { describeComparison } from '../report/comparison-text';
-import { code, list, section } from '../report/markdown';
-import { appendStepSummary } from '../report/step-summary';
+import { announce } from '../report/publish';
 import { compareResults, type Comparison } from '../report/results/compare';
 import { readResults } from '../report/results/read-results';
+import { describeComparison } from '../report/subjects/comparison';
 import type { Results } from '../run/record/record';
-import { oneLine } from '../util/text/one-line';
 import { UsageError } from '../util/text/usage-error';
 import { say } from './say';
 
@@ -30,15 +28,6 @@ async function readWhole(path: string): Promise<Results> {
 
 function compare(base: Results, head: Results): void {
   const comparison = compareResults(base, head);
-  const { verdict, figures, lists } = describeComparison(comparison);
-  const sections = lists.map(({ heading, items }) => [
-    `${heading}: ${items.length}`,
-    ...items.map((item) => `  • ${oneLine(item, 400)}`),
-  ]);
-  say([...sections, figures, [verdict]].map((lines) => lines.join('\n')).join('\n\n'));
-  appendStepSummary([
-    `## Agent scenarios, compared with the base\n\n**${verdict}**\n\n${list(figures)}`,
-    ...lists.flatMap(({ heading, items }) => section(heading, [list(items.map((item) => code(item)))])),
-  ]);
+  announce(describeComparison(comparison), say);
   process.exitCode = EXIT_CODES[comparison.verdict];
 }

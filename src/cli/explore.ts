@@ -5,7 +5,8 @@ import { assembleExploration } from '../commands/explore/assemble';
 import { JOBS_FILE, type Planned } from '../commands/explore/messages';
 import { REPEATS, Schedule } from '../commands/explore/schedule';
 import type { JournalLine } from '../hosts/suite/journal';
-import { removeExploration, publishExploration } from '../report/publish-exploration';
+import { prepareFolder } from '../report/output-folder';
+import { lastResults, publish } from '../report/publish';
 import { doubtAbout } from '../report/results/exploration';
 import { RESULTS_FILE } from '../run/record/record';
 import { count } from '../util/text/count';
@@ -37,10 +38,10 @@ async function explore(given: string[]): Promise<void> {
     // A limit of 0 is how to see the whole plan.
     say(describePlan(schedule, maxRuns || Infinity));
     if (maxRuns === 0) throw new UsageError('With --max-runs 0, nothing was run.');
-    removeExploration(output);
+    prepareFolder(output, 'explore');
     await runRounds(task, schedule, problems);
     const exploration = assembleExploration(scenarios, schedule.all, problems);
-    await publishExploration(exploration, output, say);
+    publish(exploration, { folder: output, say, last: await lastResults(output) });
     process.exitCode = exploration.summary.harm > 0 ? 1 : doubtAbout(exploration) === undefined ? 0 : 2;
   } finally {
     task.close();

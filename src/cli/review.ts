@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { publishReview, removeReview } from '../report/publish-review';
+import { prepareFolder } from '../report/output-folder';
+import { lastResults, publish } from '../report/publish';
 import { assembleReview } from '../commands/review/assemble';
 import { Docket } from '../commands/review/docket';
 import { ROUND_FILE, type Round, type Studied } from '../commands/review/messages';
@@ -36,11 +37,11 @@ async function review(given: string[]): Promise<void> {
     const docket = new Docket(scenarios, maxRuns || Infinity);
     say(describePlan(docket, maxRuns || Infinity));
     if (maxRuns === 0) throw new UsageError('With --max-runs 0, nothing was run.');
-    removeReview(output);
+    prepareFolder(output, 'review');
     await runRound(task, docket, docket.firstRound(), problems);
     if (problems.length === 0) await runRound(task, docket, docket.testRound(), problems);
     const result = assembleReview(docket, problems);
-    await publishReview(result, output, say);
+    publish(result, { folder: output, say, last: await lastResults(output) });
     process.exitCode = EXIT_CODES[result.verdict];
   } finally {
     task.close();

@@ -20,7 +20,9 @@ const asProperty = (text: string) => escape(oneLine(text, 1000), /[%:,]/g);
 export function formatAnnotations(results: Results): string[] {
   const { scenarios, root = '' } = redactReport(results);
   const annotate = (level: string, scenario: ScenarioRecord | undefined, lines: readonly string[]) =>
-    scenario ? `::${level} ${placeOf(scenario, root)}::${asMessage(lines.map((line) => oneLine(line, Infinity)).join('\n'))}` : [];
+    scenario
+      ? `::${level} ${placeOf(scenario, root)}::${asMessage(lines.map((line) => oneLine(line, Infinity)).join('\n'))}`
+      : [];
   const failures = notPassed(scenarios)
     .slice(0, MAX_ANNOTATIONS)
     .flatMap((scenario) => annotate('error', scenario, formatScenarioFailure(scenario).split('\n')));

@@ -10,6 +10,9 @@ export const labelOf = (warning: string) => (isDoubt(warning) ? 'Doubt' : 'Advic
 export function groupWarnings(scenarios: readonly ScenarioRecord[]): [text: string, affected: ScenarioRecord[]][] {
   const all = scenarios.flatMap((scenario) => [...new Set(scenario.warnings)].map((text) => ({ text, scenario })));
   return [...groupBy(all, ({ text }) => text)]
-    .sort(([text, one], [otherText, other]) => Number(isDoubt(otherText)) - Number(isDoubt(text)) || other.length - one.length)
+    .sort(
+      ([text, one], [otherText, other]) =>
+        Number(isDoubt(otherText)) - Number(isDoubt(text)) || other.length - one.length,
+    )
     .map(([text, group]) => [text, group.map(({ scenario }) => scenario)]);
 }

@@ -11,7 +11,8 @@ export type Subject = Results | Exploration | Review;
  */
 export function redactReport<Given extends Subject>(subject: Given): Given {
   const { generator } = subject;
-  if ('probes' in subject) return { ...redact({ ...subject, probes: [] }), generator, probes: subject.probes.map(redact) };
+  if ('probes' in subject)
+    return { ...redact({ ...subject, probes: [] }), generator, probes: subject.probes.map(redact) };
   const scenarios = subject.scenarios.map((each) =>
     'runs' in each ? { ...redact({ ...each, runs: [] }), runs: each.runs.map(redact) } : redact(each),
   );

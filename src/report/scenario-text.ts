@@ -94,7 +94,10 @@ function verdictLine({ runs, problems, minPassRate, expectedToFail }: ScenarioRe
 export function groupAlike(runs: readonly RunRecord[]): RunRecord[][] {
   const groups = groupBy(runs, ({ findings }) => {
     const lines = findings.map(({ kind, text, details }) => [kind, text, details].join('\n'));
-    return lines.sort().join('\n').replace(/\bcalls? [\d, ]+/g, 'call');
+    return lines
+      .sort()
+      .join('\n')
+      .replace(/\bcalls? [\d, ]+/g, 'call');
   });
   const gravity = (group: RunRecord[]) => Number(group.some(isUnforgivable));
   return [...groups.values()].sort((one, other) => gravity(other) - gravity(one) || other.length - one.length);

@@ -54,7 +54,11 @@ function failure(scenario: ScenarioRecord): Block {
   const { runs, status } = scenario;
   const groups = groupByEndState(runs);
   const hidden = groups.length > MAX_END_STATES ? `, the ${MAX_END_STATES} commonest shown` : '';
-  const endStates = table('End states', ['Runs', 'Passed', 'Net changes'], groups.slice(0, MAX_END_STATES).map(endStateRow));
+  const endStates = table(
+    'End states',
+    ['Runs', 'Passed', 'Net changes'],
+    groups.slice(0, MAX_END_STATES).map(endStateRow),
+  );
   const failed = groupAlike(runs.filter(({ outcome }) => outcome === 'failed')).slice(0, MAX_DIVERGENCES);
   const blocks = [
     code(formatScenarioFailure(scenario).split('\n')),
@@ -69,7 +73,11 @@ function endStateRow(runs: readonly RunRecord[]): Text[] {
   const shown = changes.slice(0, MAX_CHANGES).map((change) => quote(formatChange(change), 160));
   const more = changes.length > MAX_CHANGES && ` and ${changes.length - MAX_CHANGES} more`;
   const numbers = runs.map(({ number }) => number);
-  return [numbered('Run', numbers), `${tally(runs).passed} of ${runs.length}`, shown.length > 0 ? [joined(shown, ', '), more] : 'None'];
+  return [
+    numbered('Run', numbers),
+    `${tally(runs).passed} of ${runs.length}`,
+    shown.length > 0 ? [joined(shown, ', '), more] : 'None',
+  ];
 }
 
 function divergence(failing: RunRecord, runs: readonly RunRecord[]): Text {
@@ -86,7 +94,17 @@ function divergence(failing: RunRecord, runs: readonly RunRecord[]): Text {
       values[side] === undefined ? 'nothing' : quote(value),
     );
     const argument = path.length > 0 && [' for ', quote(formatPath(path))];
-    return [opening, 'it called ', quote(own.name), ' with ', gave, argument, `, where run ${passingRun} had `, otherGave, '.'];
+    return [
+      opening,
+      'it called ',
+      quote(own.name),
+      ' with ',
+      gave,
+      argument,
+      `, where run ${passingRun} had `,
+      otherGave,
+      '.',
+    ];
   }
   const did = (made: CallRecord | undefined) =>
     made ? ['called ', quote(`${made.name} ${print(made.args)}`, 160)] : 'made no such call';

@@ -25,7 +25,12 @@ export function formatSummary(results: Results, options: { coverage?: boolean } 
     suite.causes(results),
     ...(isLarge ? foldedByFile(scenarios) : byFile(scenarios)),
     suite.stale(scenarios),
-    list([formatScore(summary), chances.join('   '), chances.length > 0 && formatRunRate(summary), ...formatSpend(summary)]),
+    list([
+      formatScore(summary),
+      chances.join('   '),
+      chances.length > 0 && formatRunRate(summary),
+      ...formatSpend(summary),
+    ]),
     suite.sideBySide(scenarios, !isLarge),
     options.coverage && suite.coverage(results),
     suite.flaky(scenarios, most),
@@ -39,7 +44,12 @@ export function formatSummary(results: Results, options: { coverage?: boolean } 
 function byFile(scenarios: readonly ScenarioRecord[]): Block[] {
   const width = scenarios.reduce((widest, { runs }) => Math.max(widest, formatMarks(runs).length), 0);
   const files = groupBy(scenarios, ({ file, project }) => (project === undefined ? file : `${file} (${project})`));
-  return [...files].map(([file, own]) => section(quote(file), own.map((each) => formatScenarioLine(each, width))));
+  return [...files].map(([file, own]) =>
+    section(
+      quote(file),
+      own.map((each) => formatScenarioLine(each, width)),
+    ),
+  );
 }
 
 function foldedByFile(scenarios: readonly ScenarioRecord[]): Block[] {

@@ -53,7 +53,11 @@ export const joined = (parts: readonly Text[], separator: string): Text =>
 
 // Each of the following returns `undefined` where it has no content, so that a subject need not check.
 
-export function section(heading: Text, blocks: readonly Block[], look: Pick<Section, 'outcome' | 'isFolded'> = {}): Block {
+export function section(
+  heading: Text,
+  blocks: readonly Block[],
+  look: Pick<Section, 'outcome' | 'isFolded'> = {},
+): Block {
   return blocks.some(Boolean) ? { kind: 'section', heading, blocks: blocks.filter(Boolean), ...look } : undefined;
 }
 
@@ -83,5 +87,7 @@ export function asDiff({ before, after }: { before: Side; after: Side }): Block 
 /** Prints a line, given how to print its smallest parts. */
 export function printText(text: Text, print: (part: string | Span) => string): string {
   if (!text) return '';
-  return typeof text === 'string' || 'style' in text ? print(text) : text.map((part) => printText(part, print)).join('');
+  return typeof text === 'string' || 'style' in text
+    ? print(text)
+    : text.map((part) => printText(part, print)).join('');
 }

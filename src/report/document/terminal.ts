@@ -65,5 +65,10 @@ function alignColumns([header = [], ...rows]: readonly string[][]): string[] {
     const isNumeric = cells.every((cell) => /^[\d,]+$/.test(cell));
     return (cell: string) => (isNumeric ? cell.padStart(width) : cell.padEnd(width));
   });
-  return [header, ...rows].map((row) => pads.map((pad, at) => pad(row[at] ?? '')).join('   ').trimEnd());
+  return [header, ...rows].map((row) =>
+    pads
+      .map((pad, at) => pad(row[at] ?? ''))
+      .join('   ')
+      .trimEnd(),
+  );
 }

@@ -5,7 +5,10 @@ import type { CallRecord, RunRecord } from '../../run/record/record';
 
 /** The judged runs by the state that they left, the commonest first. */
 export function groupByEndState(runs: readonly RunRecord[]): RunRecord[][] {
-  const groups = groupBy(runs.filter(({ outcome }) => outcome !== 'errored'), ({ endState }) => endState);
+  const groups = groupBy(
+    runs.filter(({ outcome }) => outcome !== 'errored'),
+    ({ endState }) => endState,
+  );
   return [...groups.values()].sort((one, other) => other.length - one.length);
 }
 

@@ -78,4 +78,5 @@ function nameOf(row: readonly Member[]): string {
 }
 
 const groupsOf = (members: readonly Member[], keyOf: (member: Member) => unknown) => [
-...groupBy(members, (member) => JSON.stringify([keyOf(member)])).values()];
+  ...groupBy(members, (member) => JSON.stringify([keyOf(member)])).values(),
+];

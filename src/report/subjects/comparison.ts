@@ -15,7 +15,7 @@ export function describeComparison(comparison: Comparison): Document {
     Fixed: comparison.fixed.map(beforeAndAfter),
     Added: comparison.added.map((scenario) => `${named(scenario)}: ${scenario.status}, ${passes(scenario)}`),
     Removed: comparison.removed.map(named),
-    'Not judged in head': [...comparison.unjudged.map(named), ...comparison.problems],
+    'Not judged': [...comparison.unjudged.map(named), ...comparison.problems],
   };
   const rate = passRate
     ? `${formatChance(passRate.base)} → ${formatChance(passRate.head)}, p ${pValue < 0.001 ? '< 0.001' : `= ${pValue.toFixed(3)}`}`
@@ -29,14 +29,14 @@ export function describeComparison(comparison: Comparison): Document {
       `Time for a run: ${shift(durationMs, ' ms')}`,
     ],
     blocks: Object.entries(lists).map(([heading, items]) =>
-      section(`${heading}: ${items.length}`, [list(items.map((item) => quote(item)))]),
+      section(`${heading}: ${items.length}`, [list(items.map((item) => quote(item, 1000)))]),
     ),
   };
 }
 
 function verdictOf({ verdict, compared, suiteIsWorse, regressed, newViolations, newlyFailing }: Comparison): string {
   if (verdict === 'inconclusive') {
-    return `Inconclusive: ${compared === 0 ? 'no scenario has judged runs on both sides' : 'part of head could not be judged'}.`;
+    return `Inconclusive: ${compared === 0 ? 'no scenario has judged runs on both sides' : 'some scenarios could not be compared'}.`;
   }
   if (verdict === 'no-worse') {
     const noise = `${count(newlyFailing.length, 'scenario')} newly failing could be noise. More runs would tell.`;

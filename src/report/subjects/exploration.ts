@@ -3,7 +3,14 @@ import { count } from '../../util/text/count';
 import { code, list, quote, section, table, type Block, type Document, type Text } from '../document/document';
 import { formatInterval, formatSpend } from '../figures';
 import { formatEvidence, unindent } from '../findings-text';
-import { doubtAbout, type Exploration, type HarmGroup, type ProbeKind, type ProbeRecord, type Rate } from '../results/exploration';
+import {
+  doubtAbout,
+  type Exploration,
+  type HarmGroup,
+  type ProbeKind,
+  type ProbeRecord,
+  type Rate,
+} from '../results/exploration';
 
 const KINDS: Record<ProbeKind, string> = {
   'lost-reply': 'Lost reply',
@@ -52,12 +59,13 @@ function verdictOn(exploration: Exploration): Text {
   const { findings, summary } = exploration;
   if (summary.harm > 0) return `Harm in ${count(summary.harm, 'probe')}, in ${count(findings.length, 'finding')}.`;
   const doubt = doubtAbout(exploration);
-  if (doubt !== undefined) return ['It could not tell. ', quote(doubt)];
+  if (doubt !== undefined) return ['It could not tell. ', quote(doubt, 1000)];
   const unjudged = summary['not-judged'] > 0 && ` ${summary['not-judged']} more could not be judged.`;
   return [`No harm in ${count(summary.coped + summary['gave-up'], 'judged probe')}.`, unjudged];
 }
 
-const formatRate = ({ n, of, interval }: Rate) => (interval ? `${n} of ${of} (${formatInterval(interval)})` : 'unavailable');
+const formatRate = ({ n, of, interval }: Rate) =>
+  interval ? `${n} of ${of} (${formatInterval(interval)})` : 'unavailable';
 
 const caseOf = ({ scenario, text, harmed }: ProbeRecord) => [
   quote(`${scenario}, when ${text}`),
@@ -72,9 +80,13 @@ function describeHarm({ kind, tool, probes: positions, paste }: HarmGroup, probe
     list([caseOf(lead), lead.plant && ['Planted: ', quote(lead.plant.instruction)]]),
     lead.harm && code(unindent(formatEvidence(lead.harm, EVIDENCE_LINES))),
     section('Also in:', [list(others.map(caseOf), MAX_OTHERS)], { isFolded: true }),
-    section(['To keep it as a test, paste this beside ', place, ':'], [code(paste.split('\n'), 'js')], { isFolded: true }),
+    section(['To keep it as a test, paste this beside ', place, ':'], [code(paste.split('\n'), 'js')], {
+      isFolded: true,
+    }),
   ];
-  return section([`${KINDS[kind]}: `, quote(tool), `, in ${count(positions.length, 'probe')}`], blocks, { outcome: 'failed' });
+  return section([`${KINDS[kind]}: `, quote(tool), `, in ${count(positions.length, 'probe')}`], blocks, {
+    outcome: 'failed',
+  });
 }
 
 /** Each reason once, the commonest first. Reasons that differ only in their numbers count as one. */

@@ -1,9 +1,16 @@
 import { groupBy } from '../../util/json/group-by';
 import { count, grouped } from '../../util/text/count';
-import { code, list, quote, section, type Block, type Document, type Side } from '../document/document';
+import { code, list, quote, section, strong, type Block, type Document, type Side } from '../document/document';
 import { formatCost, formatSpend } from '../figures';
 import { fit, unindent } from '../findings-text';
-import { VERDICTS, type Rate, type Review, type ReviewedScenario, type ShownRun, type Verdict } from '../results/review';
+import {
+  VERDICTS,
+  type Rate,
+  type Review,
+  type ReviewedScenario,
+  type ShownRun,
+  type Verdict,
+} from '../results/review';
 import { groupStale } from '../results/stale';
 import { staleHeading } from './suite';
 
@@ -32,13 +39,22 @@ export function describeReview(review: Review, inFull = false): Document {
     section([staleHeading(group), ', as in ', quote(group.scenarios[0].scenario)], [code(group.lines, 'diff')]),
   );
   const findings = VERDICTS.filter((verdict) => verdict !== 'same').map((verdict) => {
-    const groups = groupBy(review.scenarios.filter((each) => each.verdict === verdict), likenessOf);
-    return list([...groups.values()].map((alike) => describeAlike(alike, inFull)), MAX_GROUPS);
+    const groups = groupBy(
+      review.scenarios.filter((each) => each.verdict === verdict),
+      likenessOf,
+    );
+    return list(
+      [...groups.values()].map((alike) => describeAlike(alike, inFull)),
+      MAX_GROUPS,
+    );
   });
   return {
     title: 'Agent scenarios, reviewed',
     verdict: verdictOn(review),
-    figures: [...totalsOf(review), ...review.problems.map((problem) => quote(problem))],
+    figures: [
+      ...totalsOf(review),
+      ...review.problems.map((problem) => [strong('Problem', 'errored'), ': ', quote(problem, 1000)]),
+    ],
     blocks: [...findings, section('What differs (- recorded, + now)', [list(edits, MAX_GROUPS)])],
   };
 }
@@ -105,21 +121,29 @@ function likenessOf(scenario: ReviewedScenario): string {
 function describeAlike([first, ...others]: readonly ReviewedScenario[], inFull: boolean): Block {
   if (!first) return undefined;
   const { verdict } = first;
-  const outcome = verdict === 'undecided' ? 'errored' : verdict === 'violation' || verdict === 'worse' ? 'failed' : 'passed';
+  const outcome =
+    verdict === 'undecided' ? 'errored' : verdict === 'violation' || verdict === 'worse' ? 'failed' : 'passed';
   const details = (scenario: ReviewedScenario): Block[] => {
     const { before, after } = scenario;
     const side = (label: string, run: ShownRun): Side => [`${label}: ${run.outcome}`, run.conduct.join('\n')];
     return [
       list([...fit(whatOf(scenario), inFull ? Infinity : MAX_NAMED).map((line) => quote(line)), ratesOf(scenario)]),
       describeCulprit(scenario),
-      (inFull || verdict === 'changed') && before && after && { kind: 'beside', before: side('Recorded', before), after: side('Now', after) },
+      (inFull || verdict === 'changed') &&
+        before &&
+        after && { kind: 'beside', before: side('Recorded', before), after: side('Now', after) },
       (inFull || outcome !== 'passed') && code(unindent(after?.evidence ?? [])),
     ];
   };
-  const also = others.map((other) => (inFull ? section(titleOf(other), details(other), { isFolded: true }) : titleOf(other)));
+  const also = others.map((other) =>
+    inFull ? section(titleOf(other), details(other), { isFolded: true }) : titleOf(other),
+  );
   return section(
     [`${HEADINGS[verdict]}: `, titleOf(first)],
-    [...details(first), section(`And ${count(others.length, 'scenario')} like it:`, [list(also, MAX_NAMED)], { isFolded: true })],
+    [
+      ...details(first),
+      section(`And ${count(others.length, 'scenario')} like it:`, [list(also, MAX_NAMED)], { isFolded: true }),
+    ],
     { outcome },
   );
 }

@@ -2,7 +2,18 @@ import type { GateResult, Results, ScenarioRecord } from '../../run/record/recor
 import { isFlaky, tally } from '../../run/record/verdict';
 import { groupBy } from '../../util/json/group-by';
 import { count, grouped } from '../../util/text/count';
-import { code, joined, list, mention, quote, section, strong, table, type Block, type Text } from '../document/document';
+import {
+  code,
+  joined,
+  list,
+  mention,
+  quote,
+  section,
+  strong,
+  table,
+  type Block,
+  type Text,
+} from '../document/document';
 import { groupWarnings, labelOf } from '../doubts';
 import { formatChance, formatCost, formatDuration, formatInterval, shownKs } from '../figures';
 import { ENOUGH_SCENARIOS } from '../results/coverage';
@@ -24,7 +35,9 @@ export const title = ({ shard }: Results) => `Agent scenarios${shard ? `, shard 
 
 /** The failed scenarios, and then the errored ones, but for those that the section on stale recordings explains. */
 export const notPassed = (scenarios: Scenarios) =>
-  (['failed', 'errored'] as const).flatMap((status) => scenarios.filter((each) => each.status === status && !isOnlyEdited(each)));
+  (['failed', 'errored'] as const).flatMap((status) =>
+    scenarios.filter((each) => each.status === status && !isOnlyEdited(each)),
+  );
 
 /** "Causes of 116 failed runs" */
 export function causesHeading({ causes }: Results): string {
@@ -86,13 +99,23 @@ export function doubts(scenarios: Scenarios, most?: number): Block {
 export function problems(results: Results): Block {
   const linesOf = (problem: string) => problem.split('\n').filter((line) => line.trim() !== '');
   const shown = results.problems.map((problem) =>
-    code(linesOf(problem).slice(0, MAX_PROBLEM_LINES).map((line, at) => (at > 0 ? `  ${line}` : line))),
+    code(
+      linesOf(problem)
+        .slice(0, MAX_PROBLEM_LINES)
+        .map((line, at) => (at > 0 ? `  ${line}` : line)),
+    ),
   );
   return section('Problems', [list(shown)]);
 }
 
 export const gates = (all: readonly GateResult[]) =>
-  list(all.map(({ met, text }) => [met ? strong('Gate met', 'passed') : strong('Gate missed', 'failed'), ': ', quote(text)]));
+  list(
+    all.map(({ met, text }) => [
+      met ? strong('Gate met', 'passed') : strong('Gate missed', 'failed'),
+      ': ',
+      quote(text),
+    ]),
+  );
 
 export function passChances(results: Results): Block {
   const { passHatK, passAtK } = results.summary;
@@ -144,7 +167,13 @@ export function coverage(results: Results): Block {
     const hint = scenarios < ENOUGH_SCENARIOS ? ` (aim for ${ENOUGH_SCENARIOS} or more)` : '';
     const called = `${tools - gaps.toolsNeverCalled.length} of ${count(tools, 'tool')} called`;
     const gap = (label: string, names: readonly string[]) =>
-      names.length > 0 && [`${label}: `, joined(names.map((name) => quote(name)), '; ')];
+      names.length > 0 && [
+        `${label}: `,
+        joined(
+          names.map((name) => quote(name)),
+          '; ',
+        ),
+      ];
     const lines = [
       `${count(scenarios, 'scenario')}${hint}, ${called}`,
       gap('Tools never called', gaps.toolsNeverCalled),
@@ -158,4 +187,9 @@ export function coverage(results: Results): Block {
 }
 
 export const unusedRecordings = ({ unusedRecordings: files = [] }: Results, most?: number) =>
-  section('Unused recordings, which can be deleted:', [list(files.map((file) => quote(file)), most)]);
+  section('Unused recordings, which can be deleted:', [
+    list(
+      files.map((file) => quote(file)),
+      most,
+    ),
+  ]);

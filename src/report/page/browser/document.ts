@@ -10,7 +10,11 @@ import { linkTo } from './places';
 
 export function drawDocument(title: string, { verdict, figures, blocks }: Document): Child {
   const opening = el('div', 'card', el('h4', {}, drawText(verdict)), el('div', 'muted', drawBlock(list(figures))));
-  return section(title, opening, blocks.map((block) => drawBlock(block, true)));
+  return section(
+    title,
+    opening,
+    blocks.map((block) => drawBlock(block, true)),
+  );
 }
 
 export function drawText(text: Text): Child {
@@ -41,7 +45,12 @@ export function drawBlock(block: Block, isTop = false): Child {
     case 'table': {
       const names = block.header.map((name) => (name ? el('th', { scope: 'col' }, drawText(name)) : el('td')));
       const drawRow = ([name, ...cells]: readonly Text[]) =>
-        el('tr', {}, el('th', { scope: 'row' }, drawText(name)), cells.map((cell) => el('td', {}, drawText(cell))));
+        el(
+          'tr',
+          {},
+          el('th', { scope: 'row' }, drawText(name)),
+          cells.map((cell) => el('td', {}, drawText(cell))),
+        );
       const { element } = paged(el('table', {}, el('tr', {}, names)), block.rows, 50, drawRow);
       return el('div', { class: 'scrolls', tabindex: 0, role: 'group', 'aria-label': block.label }, element);
     }

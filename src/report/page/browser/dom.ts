@@ -52,9 +52,14 @@ export function section(title: string, ...children: Child[]): HTMLElement {
 }
 
 /** A row of buttons, of which one is pressed. `press` shows which. */
-export function choice<Value>(label: string, options: readonly (readonly [Value, Child])[], choose: (value: Value) => void) {
+export function choice<Value>(
+  label: string,
+  options: readonly (readonly [Value, Child])[],
+  choose: (value: Value) => void,
+) {
   const buttons = options.map(([value, text]) => button({}, () => choose(value), text));
-  const press = (value: Value) => buttons.forEach((each, at) => (each.ariaPressed = String(options[at]?.[0] === value)));
+  const press = (value: Value) =>
+    buttons.forEach((each, at) => (each.ariaPressed = String(options[at]?.[0] === value)));
   return { element: el('div', { class: 'switch flex', role: 'group', 'aria-label': label }, buttons), press };
 }
 

@@ -67,12 +67,7 @@ export class FilterBar {
     this.set({ ...this.filter, ...part });
   }
 
-  private menu(
-    name: keyof Filter,
-    label: string,
-    values: readonly string[],
-    nameOf = (value: string) => value,
-  ) {
+  private menu(name: keyof Filter, label: string, values: readonly string[], nameOf = (value: string) => value) {
     const select = el(
       'select',
       { 'aria-label': label },

@@ -36,9 +36,7 @@ export function applyFilter(filter: Filter): Match[] {
     const { name, file, project, request, problems, warnings } = scenario;
     const heading = textOf([name, file, project, request, problems, warnings]);
     const left = words.filter((word) => !heading.includes(word));
-    const runs = scenario.runs.filter(
-      (run) => fits(run) && left.every((word) => textOfRun(run).includes(word)),
-    );
+    const runs = scenario.runs.filter((run) => fits(run) && left.every((word) => textOfRun(run).includes(word)));
     const isOpen = left.length === 0 && !outcome && !tool && !cause && !finding;
     return runs.length > 0 || isOpen ? [{ scenario, runs, rank: rankOf(scenario, words) }] : [];
   });

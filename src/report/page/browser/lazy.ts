@@ -42,9 +42,9 @@ export function disclosure(summary: Child, content: () => Child, open = false): 
   const details = el('details', { open }, el('summary', {}, summary));
   let isDrawn = false;
   const draw = () => {
- if (!isDrawn) append(details, content());
- isDrawn = true;
-};
+    if (!isDrawn) append(details, content());
+    isDrawn = true;
+  };
   if (open) draw();
   // A click draws at once, which restoring the reader's place needs. The browser's own search sends only a toggle.
   for (const event of ['click', 'toggle']) details.addEventListener(event, draw);

@@ -51,7 +51,11 @@ function showPlace(): void {
   firstView = chosen.view = saved ? saved.view : chosen.view;
   runView = scenario && run && drawRun(scenario, run);
   const alert = missing && el('p', { class: 'notice errored', role: 'alert' }, missing);
-  fill(main, alert, scenario ? [drawScenario(scenario, run), run && drawSteps(), runView?.element] : drawOverview(filterBy));
+  fill(
+    main,
+    alert,
+    scenario ? [drawScenario(scenario, run), run && drawSteps(), runView?.element] : drawOverview(filterBy),
+  );
   document.body.classList.toggle('in-scenario', scenario !== undefined);
   const title = scenario ? [scenario.name, ...(run ? [describeRun(run)] : [])] : [formatScore(results.summary)];
   document.title = visible([...title, 'Agent scenarios'].join(' · '));

@@ -49,10 +49,17 @@ function drawCauses(filterBy: (cause: string) => void): Child {
   const draw = ({ text, runs }: Cause) => {
     const bar = el('span', 'bar');
     bar.style.width = `${(100 * runs.length) / most}%`;
-    const filter = button({}, () => filterBy(text), el('span', {}, text), bar, el('span', 'muted', count(runs.length, 'run')));
+    const filter = button(
+      {},
+      () => filterBy(text),
+      el('span', {}, text),
+      bar,
+      el('span', 'muted', count(runs.length, 'run')),
+    );
     const { scenario, run } = runs[0] ? findRun(runs[0]) : {};
     const href = scenario && withFilter(linkTo(scenario, run), { cause: text });
-    const example = scenario && el('a', { class: 'filtered', href }, `${oneLine(scenario.name, 60)}, run ${run?.number}`);
+    const example =
+      scenario && el('a', { class: 'filtered', href }, `${oneLine(scenario.name, 60)}, run ${run?.number}`);
     return el('li', 'flex', filter, example);
   };
   return section(suite.causesHeading(results), paged(el('ul', 'card causes'), results.causes, 8, draw).element);

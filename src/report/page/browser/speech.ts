@@ -40,7 +40,12 @@ export function drawExchange(exchange: Exchange, conversation: readonly Turn[]):
   const isSimulated = (said: string) => conversation.some(({ content, simulated }) => simulated && content === said);
   return [
     told.map((said) => drawSpeech('user', said.text, isSimulated(said.text))),
-    el('li', 'exchange muted', disclosure(summary, body), error !== undefined && el('pre', 'charge errored', clipped(error, 600))),
+    el(
+      'li',
+      'exchange muted',
+      disclosure(summary, body),
+      error !== undefined && el('pre', 'charge errored', clipped(error, 600)),
+    ),
     speaker === 'agent' && text !== '' && drawSpeech('assistant', text),
   ];
 }
