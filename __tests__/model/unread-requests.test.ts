@@ -61,8 +61,6 @@ const UNREAD = [
   '/v1beta/rerank',
   '/v2/audio/speech',
   '/v1/images/edits',
-  '/v1beta/interactions',
-  '/v1beta2/interactions',
   '/models/one:predict',
   '/models/one:predictLongRunning',
   '/ai/image-model',
@@ -76,6 +74,8 @@ const READ = [
   '/one:streamGenerateContent',
   '/one:embedContent',
   '/one:batchEmbedContents',
+  '/v1beta/interactions',
+  '/v1beta1/projects/p/locations/l/interactions',
   '/converse',
   '/converse-stream',
 ];

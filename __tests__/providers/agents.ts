@@ -1,6 +1,8 @@
 import { createGoogleGenerativeAI } from '@ai-sdk/google';
 import { AnthropicBedrock } from '@anthropic-ai/bedrock-sdk';
 import { AnthropicFoundry } from '@anthropic-ai/foundry-sdk';
+import { Anthropic } from '@anthropic-ai/sdk';
+import { betaTool } from '@anthropic-ai/sdk/helpers/beta/json-schema';
 import { AnthropicVertex } from '@anthropic-ai/vertex-sdk';
 import * as aws from '@aws-sdk/client-bedrock-runtime';
 import { GoogleGenAI } from '@google/genai';
@@ -56,6 +58,44 @@ const onGoogle =
       message = { functionResponse: { id: call.id, name: call.name, response: { output: await add(call.args) } } };
     }
   };
+
+/** The server holds the history, so each later request has only a result. */
+const onInteractions =
+  (vertex: boolean): Agent =>
+  async (request, add, stream) => {
+    const { interactions } = google(vertex);
+    const tools = [{ type: 'function' as const, name: 'add', parameters: SCHEMA }];
+    for (let next: object = { input: request }; ;) {
+      const body = { model: 'm', tools, system_instruction: 'Be brief.', ...next };
+      const got: any = stream
+        ? await collected(await interactions.create({ ...body, stream: true }))
+        : await interactions.create(body);
+      const call = got.steps.find(({ type }: any) => type === 'function_call');
+      if (!call) return got.output_text;
+      const result = { type: 'function_result', call_id: call.id, name: 'add', result: `${await add(call.arguments)}` };
+      next = { previous_interaction_id: got.id, input: [result] };
+    }
+  };
+
+async function collected(stream: AsyncIterable<any>) {
+  const events: any[] = [];
+  for await (const event of stream) events.push(event);
+  const joined = (field: string, at?: number) =>
+    events.map(({ delta, index }) => (index === (at ?? index) && delta?.[field]) || '').join('');
+  const steps = events.flatMap(({ step, index }) =>
+    step ? { ...step, arguments: JSON.parse(joined('arguments', index) || '{}') } : [],
+  );
+  return { ...events.at(-1).interaction, steps, output_text: joined('text') };
+}
+
+/** At its defaults the runner uses a thread on the server, and lists its tools only in the first request. */
+const onToolRunner: Agent = async (request, add, stream) => {
+  const run = async (args: object) => `${await add(args)}`;
+  const tools = [betaTool({ name: 'add', description: 'Adds', inputSchema: SCHEMA, run })];
+  const body: any = { model: 'm', max_tokens: 9, messages: [{ role: 'user', content: request }], tools, stream };
+  const { content }: any = await new Anthropic({ baseURL: cloud.url, apiKey: KEY }).beta.messages.toolRunner(body);
+  return content[0].text;
+};
 
 const onAnthropic =
   (ask: (body: any, stream: boolean) => Promise<{ content: any[] }>): Agent =>
@@ -134,6 +174,10 @@ export const AGENTS: Record<string, [api: string, model: string, agent: Agent]> 
   '@ai-sdk/google': ['gemini', 'm', onAi(() => googleForAi()('m'))],
   '@google/genai': ['gemini', 'm', onGoogle(false)],
   '@google/genai on Vertex': ['gemini', 'm', onGoogle(true)],
+  'Interactions of @ai-sdk/google': ['gemini-interactions', 'm', onAi(() => googleForAi().interactions('m'))],
+  'Interactions of @google/genai': ['gemini-interactions', 'm', onInteractions(false)],
+  'Interactions on Vertex': ['gemini-interactions', 'm', onInteractions(true)],
+  "Anthropic's toolRunner()": ['anthropic-messages', 'm', onToolRunner],
   Converse: ['bedrock-converse', 'm', converse(false)],
   'Converse over HTTP/1': ['bedrock-converse', 'm', converse(true)],
   'InvokeModel of Nova': ['bedrock-invoke-nova', 'nova', onConverse((body, stream) => invoke('nova', body, stream))],

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { embed } from 'ai';
 import OpenAI from 'openai';
+import { readModelRequest } from '../../src/edge/model/model-request';
 import { asForeign, counter, KEY, play, recordingFile, UNCHANGED } from '../model/stage';
 import { AGENTS, gateway, google, googleForAi, invoke } from './agents';
 import { cloud } from './cloud';
@@ -163,4 +164,27 @@ test("a response with no input is seen, and an app's own conversations are not",
   };
   const { text, runs } = await play({ agent, script: [{ say: 'Done.' }], expect: { reply: 'Done.' } });
   expect([text, runs[0]!.traffic.length, cloud.paths]).toEqual(['', 1, ['/v1/conversations']]);
+});
+
+test("a stored interaction is replayed, and an app's own interactions are not seen", async () => {
+  const done = {
+    id: 'v1_b',
+    status: 'completed',
+    steps: [{ type: 'model_output', content: [{ type: 'text', text: 'Hi' }] }],
+  };
+  cloud.instead = { type: 'application/json', chunks: [JSON.stringify(done)] };
+  const agent = async () => {
+    const { interactions } = google();
+    const { id } = await interactions.create({ model: 'm', input: 'Hi' });
+    return (await interactions.get(id)).id;
+  };
+  for (const mode of ['record', 'replay'] as const) {
+    const { text, runs } = await play({ agent, expect: { reply: 'v1_b' } }, mode);
+    expect([text, runs[0]!.traffic.map(({ api }) => api)]).toEqual(['', ['gemini-interactions', 'provider-service']]);
+  }
+  expect(cloud.paths).toHaveLength(2);
+
+  const own = { method: 'POST', body: JSON.stringify({ agent: 'Ann', model: 'Golf', input: 'A call' }) };
+  expect(await readModelRequest([`${cloud.url}/v1/interactions`, own])).toBeUndefined();
+  expect(await readModelRequest([`${cloud.url}/v1/interactions/1`])).toBeUndefined();
 });

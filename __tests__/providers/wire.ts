@@ -103,6 +103,31 @@ function gemini(isDone: boolean, isStream: boolean): Reply {
   return isStream ? sse(parts.map((part, at) => chunk([part], at === parts.length - 1))) : json(chunk(parts, true));
 }
 
+function interaction(isDone: boolean, isStream: boolean): Reply {
+  const call = { type: 'function_call', id: 'fc_1', name: 'add', arguments: { by: 1 } };
+  const thought = { type: 'thought', signature: 'c2ln', summary: [{ type: 'text', text: 'Hm.' }] };
+  const head = { id: isDone ? 'v1_b' : 'v1_a', object: 'interaction', model: 'm' };
+  const counts = { total_input_tokens: 7, total_cached_tokens: 4, total_output_tokens: 1, total_thought_tokens: 2 };
+  const ended = { ...head, status: isDone ? 'completed' : 'requires_action', usage: { ...counts, total_tokens: 10 } };
+  const output = { type: 'model_output', content: [{ type: 'text', text: 'Done.' }] };
+  if (!isStream) return json({ ...ended, steps: [thought, isDone ? output : call] });
+  const deltas = isDone
+    ? ['Do', 'ne.'].map((text) => ({ type: 'text', text }))
+    : ['{"by"', ':1}'].map((part) => ({ type: 'arguments_delta', arguments: part }));
+  const events = [
+    { event_type: 'interaction.created', interaction: { ...head, status: 'in_progress' } },
+    { event_type: 'step.start', index: 0, step: { type: 'thought' } },
+    { event_type: 'step.delta', index: 0, delta: { type: 'thought_summary', content: thought.summary[0] } },
+    { event_type: 'step.stop', index: 0 },
+    { event_type: 'step.start', index: 1, step: isDone ? { type: 'model_output' } : { ...call, arguments: {} } },
+    ...deltas.map((delta) => ({ event_type: 'step.delta', index: 1, delta })),
+    { event_type: 'step.stop', index: 1 },
+    { event_type: 'interaction.completed', interaction: ended },
+  ];
+  const chunks = events.map((event) => `event: ${event.event_type}\ndata: ${JSON.stringify(event)}\n\n`);
+  return { type: 'text/event-stream', chunks: [...chunks, 'event: done\ndata: [DONE]\n\n'] };
+}
+
 function gateway(isDone: boolean, isStream: boolean): Reply {
   const call = { type: 'tool-call', toolCallId: 'call_1', toolName: 'add', input: '{"by":1}' };
   const ending = {
@@ -132,7 +157,7 @@ function embeddings(path: string): Reply | undefined {
 
 export function replyTo(url: string, headers: Record<string, unknown>, body: string): Reply {
   const path = decodeURIComponent(url.split('?')[0]!);
-  const isDone = /tool.?result|functionResponse/i.test(body);
+  const isDone = /tool.?result|function(Response|_result)/i.test(body);
   const isStream =
     /stream/i.test(path) || /"stream":true/.test(body) || headers['ai-language-model-streaming'] === 'true';
   const ofEmbeddings = embeddings(path);
@@ -140,6 +165,7 @@ export function replyTo(url: string, headers: Record<string, unknown>, body: str
   if (path.includes('/conversations'))
     return json({ id: 'conv_live', object: 'conversation', data: [], has_more: false });
   if (path.endsWith('/language-model')) return gateway(isDone, isStream);
+  if (path.includes('/interactions')) return interaction(isDone, isStream);
   if (/generateContent$/i.test(path)) return gemini(isDone, isStream);
   if (path.includes('llama')) {
     const metrics = { 'amazon-bedrock-invocationMetrics': { inputTokenCount: 7, outputTokenCount: 3 } };

@@ -4,10 +4,10 @@ import type { Source } from './source';
 
 /** APIs of models that no protocol reads. The list only adds refusals, where a host is allowed. */
 const UNREAD =
-  /\/v[\da-z]+\/(completions|rerank|responses\/compact|audio\/(speech|transcriptions|translations)|images\/(generations|edits))$|\/v1beta\d?\/interactions$|\/models\/[^/]+:predict\w*$|\/ai\/[a-z]+-model$|\/model\/.+\/invoke[\w-]*$/;
-/** Those that a protocol would have read, had they come by way of `fetch`. */
+  /\/v[\da-z]+\/(completions|rerank|responses\/compact|audio\/(speech|transcriptions|translations)|images\/(generations|edits))$|\/models\/[^/]+:predict\w*$|\/ai\/[a-z]+-model$|\/model\/.+\/invoke[\w-]*$/;
+/** The APIs that a protocol would have read, had they come by way of `fetch`. */
 const READ =
-  /\/chat\/completions$|\/v1\/(responses|embeddings)$|:\w*(generateContent|embedContents?|rawPredict)$|\/converse(-stream)?$/i;
+  /\/chat\/completions$|\/v1\/(responses|embeddings)$|:\w*(generateContent|embedContents?|rawPredict)$|\/v1beta\d?\/(.+\/)?interactions$|\/converse(-stream)?$/i;
 
 /** Throws for a request to a model that no protocol has read, in a run that is to ask no provider. */
 export function refuseUnread(effect: Effect, source: Source): void {

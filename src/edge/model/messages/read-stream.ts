@@ -89,7 +89,8 @@ function endingIn({ type, output, errorText, preliminary }: JsonObject): CallEnd
 function readModelEvents(events: readonly JsonObject[]): Streamed | undefined {
   const answers: JsonObject[][] = [];
   for (const event of events) {
-    const begins = event.type === 'message_start' || event.type === 'response.created' || event.messageStart;
+    const type = stringIn(event.type ?? event.event_type);
+    const begins = ['message_start', 'response.created', 'interaction.created'].includes(type) || event.messageStart;
     if (begins || answers.length === 0) answers.push([]);
     answers.at(-1)?.push(event);
   }

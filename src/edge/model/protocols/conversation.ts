@@ -20,6 +20,7 @@ export interface Item {
 const ROLES: Record<string, SentMessage['role']> = {
   system: 'system',
   developer: 'system',
+  system_input: 'system',
   assistant: 'assistant',
   model: 'assistant',
   model_output: 'assistant',
@@ -52,13 +53,17 @@ function readItem(given: JsonObject, path: Path): Item {
 const wordsOf = (message: Json) =>
   textIn(isRecord(message) ? (message.parts ?? message.content ?? message.text) : message);
 
+const HISTORY_FIELDS = ['previous_response_id', 'conversation', 'previous_interaction_id'];
+
 /** What a protocol reads from a request, given the fields that hold its conversation and its instructions. */
 export function conversationIn(
   conversation: string,
   instructions?: string,
-): Pick<Protocol, 'conversation' | 'toolsIn' | 'messagesIn'> {
+): Pick<Protocol, 'conversation' | 'continues' | 'toolsIn' | 'messagesIn'> {
   return {
     conversation,
+    continues: (request) =>
+      Boolean(recordIn(request.thread).previous_message_id) || HISTORY_FIELDS.some((field) => request[field]),
     toolsIn,
     messagesIn(request) {
       const system = instructions && request[instructions];

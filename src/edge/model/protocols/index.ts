@@ -4,6 +4,7 @@ import { chatCompletions } from './chat-completions';
 import { CLOUD_PROTOCOLS } from './clouds';
 import { embeddings } from './embeddings';
 import { gemini } from './gemini';
+import { geminiInteractions } from './gemini-interactions';
 import { OLLAMA_PROTOCOLS } from './ollama';
 import type { Protocol } from './protocol';
 import { responses } from './responses';
@@ -17,6 +18,7 @@ export const PROTOCOLS: readonly Protocol[] = [
   anthropicMessages,
   vercelGateway,
   gemini,
+  geminiInteractions,
   bedrockConverse,
   embeddings,
   ...OLLAMA_PROTOCOLS,

@@ -17,11 +17,14 @@ export function offeredIn(request: JsonObject): OfferedTool[] {
   return [...listed, ...recordsIn(input ?? messages).flatMap(addedBy)].flatMap(readTool);
 }
 
-/** Tools come with a tool search, an MCP server's listing, a `configuration_update` or Anthropic's `tool_addition`. */
+/**
+ * Tools come with a tool search, an MCP server's listing, OpenAI's `additional_tools` and `configuration_update`,
+ * Anthropic's and Bedrock's tool additions, and Gemini's `system_input`.
+ */
 function addedBy(entry: JsonObject): JsonObject[] {
   const { add, replace } = recordIn(entry.tools);
   const { tool } = entry.type === 'tool_addition' ? entry : recordIn(entry.toolAddition);
-  const changes = recordsIn([add ?? replace ?? tool ?? null].flat());
+  const changes = recordsIn([add ?? replace ?? entry.added_tools ?? tool ?? null].flat());
   const inParts = [entry.content, entry.tool_changes].flatMap(recordsIn).flatMap(addedBy);
   return [
     ...recordsIn(entry.tools),

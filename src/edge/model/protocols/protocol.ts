@@ -77,6 +77,8 @@ export interface Protocol {
   readRequest(body: JsonObject, url: URL, headers: Headers, method: string): JsonObject | undefined;
   /** A request without what an SDK makes up anew each time. */
   steady?(request: JsonObject): JsonObject;
+  /** Whether the server holds the conversation so far, so that the request has only what is new. */
+  continues?(request: JsonObject): boolean;
   /** The messages in a request, or in any part of one. */
   messagesIn(request: JsonObject): SentMessage[];
   /** The names of the tools that a request lists, or that its conversation adds. A server may remember more. */

@@ -1,9 +1,11 @@
 import { isRecord } from '../../../util/json/json';
+import { isGoogle } from './gemini-interactions';
 import { failedWith, parseJson, stringIn, textOf } from './loose';
 import type { Protocol } from './protocol';
 
 const OF_OPENAI =
   /\/(conversations(\/[^/]+(\/items(\/[^/]+)?)?)?|responses\/[^/]+(\/cancel|\/input_items)?|moderations)$/;
+const OF_GOOGLE = /\/interactions\/[^/]+(\/cancel)?$/;
 const COUNTING = /\/messages\/count_tokens$|\/[^/]+:countTokens$|\/count-tokens(:rawPredict)?$/;
 
 const decode: Protocol['decode'] = (bytes) => {
@@ -15,7 +17,7 @@ const decode: Protocol['decode'] = (bytes) => {
 /** What an agent asks of its provider between answers: conversations, stored responses, moderation and counting tokens. */
 export const services: Protocol = {
   name: 'provider-service',
-  path: new RegExp(`${OF_OPENAI.source}|${COUNTING.source}`),
+  path: new RegExp(`${OF_OPENAI.source}|${OF_GOOGLE.source}|${COUNTING.source}`),
   conversation: '',
   isAside: true,
   isFree: true,
@@ -26,9 +28,11 @@ export const services: Protocol = {
     // Apps have conversations of their own.
     const isOpenai =
       url.hostname === 'api.openai.com' || /^(Azure)?OpenAI\/|^Agents\//.test(headers.get('user-agent') ?? '');
-    const path = counting ?? (isOpenai ? OF_OPENAI.exec(url.pathname)?.[0] : undefined);
-    // These two take tokens, or answer in a stream.
-    if (path === undefined || path.endsWith('/compact') || url.searchParams.has('stream')) return undefined;
+    const own = isOpenai ? OF_OPENAI : isGoogle(url, headers) ? OF_GOOGLE : undefined;
+    const path = counting ?? own?.exec(url.pathname)?.[0];
+    // Compaction takes tokens, and a stream is not read here.
+    if (path === undefined || path.endsWith('/compact') || (url.searchParams.get('stream') ?? 'false') !== 'false')
+      return undefined;
     const query = [...url.searchParams].filter(([name]) => /^(after|limit|order|include(\[\])?)$/.test(name));
     return { ...body, route: `${method} ${path}`, ...(query.length > 0 && { query }) };
   },
