@@ -54,23 +54,12 @@ describe('modes', () => {
     expect(stored()).toBe(before);
     provider.handler = (...args) =>
       (args[0].messages[0]?.content === '1' ? calling('add') : failing(400, 'No'))(...args);
-    expect([await cost({ runs: 2, agent, request: 'New' }, 'refresh'), storedRuns()]).toEqual([['errored', 3], [1]]);
+    expect([await cost({ runs: 2, agent, request: 'New' }, 'refresh'), storedRuns()]).toEqual([
+      ['errored', 3],
+      [1, 2],
+    ]);
     provider.handler = calling('add');
     expect(await cost({ runs: 2, agent, request: 'New' }, 'refresh')).toEqual(['passed', 2]);
-  });
-
-  test.each(['record', 'refresh'] as const)('%s warns of a run with no model request', async (mode) => {
-    const { warnings } = await play({ agent: ({ world }: Run) => world.call('add', {}) }, mode);
-    expect([warnings, existsSync(recordingFile())]).toEqual([[expect.stringContaining('bypasses')], false]);
-    expect((await play({ script: [{ say: 'No.' }], expect: UNCHANGED }, mode)).warnings).toBeUndefined();
-  });
-
-  test('replay warns of a recording that nothing asked for, and record removes it', async () => {
-    await play({}, 'record');
-    const spec = { agent: ({ world }: Run) => world.call('add', {}) };
-    expect((await play(spec, 'replay')).warnings).toEqual([expect.stringContaining('recording was not used')]);
-    await play(spec, 'record');
-    expect(existsSync(recordingFile())).toBe(false);
   });
 });
 

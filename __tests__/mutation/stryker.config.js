@@ -16,7 +16,7 @@ module.exports = {
     'src/diff/*.ts',
     'src/expectations/*.ts',
     'src/results/{compare,exact-test,gates,merge,summarize,verdict}.ts',
-    'src/model/recording/{earlier-adapters,mask,replay-source,request-delta}.ts',
+    'src/model/recording/{version-1,mask,replay-source,request-delta}.ts',
     // These only word or explain a failure that other code has found.
     '!src/diff/format-change.ts',
     '!src/expectations/field-differences.ts',

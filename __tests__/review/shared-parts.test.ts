@@ -1,6 +1,6 @@
 import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readRecording, storedForm, writeRecording, writeWhole } from '../../src/edge/model/recording/recording-file';
+import { readRecording, storedForm, writeRecording } from '../../src/edge/model/recording/recording-file';
 import { unusedRecordings } from '../../src/hosts/suite/reporting/unused-recordings';
 import { loop, play, provider, recordingFile, stage } from '../model/stage';
 
@@ -53,7 +53,8 @@ test('a reference cannot name a file outside its folder', async () => {
 
 test('version 1 replays, and is rewritten only when it is stale', async () => {
   await play(agentWith('Ask.'), 'record');
-  writeWhole(recordingFile(), 'adds', readRecording(recordingFile()).recording, {});
+  const whole = storedForm('adds', readRecording(recordingFile()).recording);
+  writeFileSync(recordingFile(), JSON.stringify({ ...whole, version: 1 }));
   rmSync(join(folder(), 'shared'), { recursive: true });
   const version = () => JSON.parse(readFileSync(recordingFile(), 'utf8')).version;
   provider.takeCount();

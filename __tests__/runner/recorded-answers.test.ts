@@ -2,7 +2,6 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { IDLE } from '../../src/run/checks/signs';
 import { Providers } from '../../src/edge/model/live-source';
 import { readRecording, recordingPath, writeRecording } from '../../src/edge/model/recording/recording-file';
 import { ReplaySource } from '../../src/edge/model/recording/replay-source';
@@ -53,6 +52,7 @@ async function played(
         } as never);
         const isReplay = source instanceof ReplaySource;
         asked.unshift(`${isReplay ? 'replay' : 'live'} ${number}`);
+        if (isReplay) source.unused.length = 0;
         if (isReplay && stale.includes(number)) source.noteUnserved('It differs.');
         const { mark = '✓', asks = !silent, ...more } = (!isReplay && live[number]) || {};
         const traffic: any = [{ speaker: asks ? 'agent' : 'user' }, { speaker: 'judge' }].filter(
@@ -75,7 +75,7 @@ async function played(
     kept: kept
       .map(([number, run]) => `${number} ${run.exchanges[0]?.response.text}${run.outdated ? '?' : ''}`)
       .join(', '),
-    warnings: answers.addWarnings([IDLE, 'Its own [tool-bug]']),
+    doubts: answers.doubts,
     advice: answers.advice,
     steps,
   };
@@ -91,7 +91,6 @@ test.each<[string, object, string, string]>([
   ['record', {}, 'live 1, live 2', '1 new, 2 new'],
   ['record', { old: { ...BOTH, 3: {} }, live: { 2: ERRORS } }, 'live 1, live 2', '1 new, 2 old?, 3 old?'],
   ['record', { old: BOTH, live: { 1: ERRORS, 2: ERRORS } }, 'live 1, live 2', '1 old, 2 old'],
-  ['record', { old: BOTH, silent: true }, 'live 1, live 2', ''],
   [
     'record',
     { old: BOTH, silent: true, live: { 1: { mark: 'A' }, 2: { mark: '✗', findings: findingsOf(['crash']) } } },
@@ -112,21 +111,16 @@ test.each<[string, object, string, string]>([
 
 const FAILED = { 1: { failedAs: 'other' } };
 
-test.each<[string, object, RegExp[]]>([
-  ['record', {}, [/idle-run/]],
-  ['record', { silent: true }, [/in runs 1, 2, so none of the agent's was recorded\. If the agent.*\[no-request\]/]],
-  ['record', { silent: true, numbers: [1], live: { 1: { mark: 'A' } } }, [/no-request/]],
-  [
-    'record',
-    { silent: true, numbers: [1], live: { 1: { mark: 'A' } }, old: BOTH },
-    [/was kept.*\[kept-recording\]/, /no-request/],
-  ],
-  ['replay', { silent: true, old: BOTH }, [/so the recording was not used/]],
-  ['replay', { old: FAILED, numbers: [1] }, [/passes in replay.*\[passes-in-replay\]/, /idle-run/]],
-  ['replay', { old: FAILED, replay: 1 }, [/idle-run/]],
-])('the warnings of %s, with %j', async (mode, given, patterns) => {
-  const { warnings, advice } = await played(mode, given);
-  expect([warnings, advice]).toEqual([[...patterns, /Its own/].map((pattern) => expect.stringMatching(pattern)), []]);
+test.each<[string, object, RegExp[], RegExp[]]>([
+  ['record', {}, [], []],
+  ['record', { silent: true }, [], []],
+  ['record', { silent: true, numbers: [1], live: { 1: { mark: 'A' } }, old: BOTH }, [], [/was kept.*again\.$/]],
+  ['replay', { old: FAILED, numbers: [1] }, [/passes in replay.*\[passes-in-replay\]/], []],
+  ['refresh', { old: { ...FAILED, 2: {} }, stale: [2] }, [], []],
+  ['replay', { old: FAILED, replay: 1 }, [], []],
+])('the doubts and advice of %s, with %j', async (mode, given, ...patterns) => {
+  const { doubts, advice } = await played(mode, given);
+  expect([doubts, advice]).toEqual(patterns.map((some) => some.map((pattern) => expect.stringMatching(pattern))));
 });
 
 test('a miss is told to refresh, unless it is of a saved run', async () => {

@@ -1,6 +1,7 @@
 import { withoutCredentials } from '../../src/commands/draft/redact';
 import { readModelRequest } from '../../src/edge/model/model-request';
 import { Marks } from '../../src/edge/model/recording/marks';
+import { credentialsInHead } from '../../src/util/text/credentials';
 import { redact, REDACTED, Secrets } from '../../src/util/text/secrets';
 
 const VALUE = 'q7Zr2mXw9LpK4vTb';
@@ -35,7 +36,7 @@ test('a trace keeps fields that only sound like one', () => {
   expect(withoutCredentials(trace)).toEqual(trace);
 });
 
-test("a request's credentials keep the numbers that recordings know them by", async () => {
+test("a request's credentials are labelled by their variables, and the others by their order", async () => {
   Object.assign(process.env, { SESSION_COOKIE: 'session=cookie-value', OPENAI_API_KEY: 'key-from-the-variable' });
   const headers = { authorization: 'Bearer key-from-the-variable', cookie: 'session=cookie-value', 'x-sig': VALUE };
   const body = JSON.stringify({ api_key: 'key-in-the-body', prompt_cache_key: 'no-credential', messages: [] });
@@ -45,13 +46,17 @@ test("a request's credentials keep the numbers that recordings know them by", as
   for (const each of [...request!.credentials, ...request!.credentials]) secrets.addKey(each);
 
   const recorded = new Marks(secrets);
-  const marks = ['OPENAI_API_KEY', '#1', '#2', '#3', '#4'].map((label) => `${REDACTED}{${label}}`);
+  const marks = ['OPENAI_API_KEY', 'SESSION_COOKIE', '#1', '#2', '#3'].map((label) => `${REDACTED}{${label}}`);
   const restored = recorded.restore(marks);
   expect(restored).toEqual(['key-from-the-variable', 'session=cookie-value', VALUE, 'key-in-the-body', REDACTED]);
-  expect([...recorded.absent]).toEqual(['#4']);
+  expect([...recorded.absent]).toEqual(['#3']);
 });
 
 test('a recorded request is marked as before, where one variable holds the value of another', () => {
   Object.assign(process.env, { SHOP_AUTHORIZATION: `Bearer ${VALUE}`, SHOP_TOKEN: VALUE });
   expect(redact(`Sent Bearer ${VALUE}`)).toBe(`Sent Bearer ${REDACTED}`);
+});
+
+test("a service's header holds a credential after a scheme, but not in a phrase", () => {
+  expect(credentialsInHead(`x-shop-auth: Token ${VALUE}\r\nx-auth: approved by the owner`)).toEqual([`Token ${VALUE}`]);
 });

@@ -62,8 +62,9 @@ describe('a recording is never kinder than the last live verdict', () => {
   });
 
   test('where the run broke a rule before it asked', async () => {
-    await play({ agent: ({ world }: Run) => world.call('wipe') }, 'record');
-    expect((await play({}, 'replay')).status).toBe('errored');
+    const wiping = { agent: ({ world }: Run) => world.call('wipe') };
+    expect((await play(wiping, 'record')).text).toContain('the earlier recording was kept');
+    expect(kinds(await play(wiping, 'replay'))).toContain('violation');
   });
 
   test('unless it crashed before it asked, which a warning says', async () => {
@@ -95,13 +96,12 @@ describe('paid answers are kept', () => {
 
 describe("another Jest's saved run", () => {
   const ENDED = 2 ** 22 + 1;
-  async function survives(owner: number | undefined, savedAt: number) {
+  async function survives(owner: number, savedAt: number) {
     await play({ expect: UNCHANGED });
     const folder = join(stage.folder, 'output/failed-runs');
     const [own = ''] = readdirSync(folder);
-    const saved = JSON.parse(readFileSync(join(folder, own), 'utf8'));
-    const other = join(folder, 'adds-0123456789.json');
-    writeFileSync(other, JSON.stringify({ ...saved, savedBy: { ...saved.savedBy, process: owner } }));
+    const other = join(folder, own.replace(/^\d+/, `${owner}`));
+    writeFileSync(other, readFileSync(join(folder, own)));
     utimesSync(other, savedAt, savedAt);
     await play({});
     expect(existsSync(join(folder, own))).toBe(false);

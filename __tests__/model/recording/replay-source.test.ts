@@ -4,7 +4,7 @@ import { chatCompletions } from '../../../src/edge/model/protocols/chat-completi
 import { compileMasks } from '../../../src/edge/model/recording/mask';
 import { ReplaySource } from '../../../src/edge/model/recording/replay-source';
 import { DeltaWriter } from '../../../src/edge/model/recording/request-delta';
-import type { StoredExchange } from '../../../src/edge/model/recording/tape';
+import type { StoredExchange } from '../../../src/edge/model/recording/stored-run';
 import { Secrets } from '../../../src/util/text/secrets';
 
 type Recorded = [request: JsonObject, response: string | StoredExchange['response']];
@@ -18,7 +18,7 @@ const chat = (letters: string, more: JsonObject = {}) => ({
 });
 
 /** `ask` gives the text of the answer, or the status of one that failed. A request that is not recorded gets 400. */
-function replay(recorded: Recorded[] | undefined, options: Options = {}) {
+function replay(recorded: Recorded[] | undefined, options: Options = {}, timedOutMs?: number) {
   const writer = new DeltaWriter();
   const stored = recorded?.map(([request, response]) => ({
     api: 'responses',
@@ -26,7 +26,11 @@ function replay(recorded: Recorded[] | undefined, options: Options = {}) {
     response: typeof response === 'string' ? { text: response } : response,
   }));
   const usual = { mask: compileMasks([]), secrets: new Secrets(), signal: new AbortController().signal };
-  const source = new ReplaySource(stored, { ...usual, absence: 'No recording.', ...options });
+  const source = new ReplaySource(stored && { exchanges: stored, timedOutMs }, {
+    ...usual,
+    absence: 'No recording.',
+    ...options,
+  });
   async function ask(body: JsonObject, signal?: AbortSignal, api = 'responses') {
     const { response } = await source.serve({
       protocol: { ...chatCompletions, name: api },
@@ -211,6 +215,7 @@ test('a run that timed out does so again, at its last request and no earlier one
       [chat('b'), { aborted: true }],
     ],
     { timeOut },
+    1000,
   );
   await ask(chat('a'));
   expect(timeOut).not.toHaveBeenCalled();

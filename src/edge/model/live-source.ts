@@ -1,11 +1,10 @@
 import { print } from '../../util/json/print';
 import { realNow } from '../../util/text/real-now';
 import type { Secrets } from '../../util/text/secrets';
-import { DeadKeys } from './limits/dead-keys';
-import { Limiter, type Turn } from './limits/limiter';
 import { outlookOf, type Outlook } from './limits/outlook';
+import type { Providers, Turn } from './limits/providers';
 import { retryAfterOf } from './limits/retry-after';
-import type { Limits, Result } from './limits/suite-log';
+import type { Result } from './limits/suite-log';
 import type { ModelRequest } from './model-request';
 import { priceOf, type Prices } from './prices';
 import { stringIn } from './protocols/loose';
@@ -13,20 +12,11 @@ import type { Answer } from './protocols/protocol';
 import { headOf, readAnswer, readWhole, refusal, type RawResponse } from './raw-response';
 import type { Outlet, Served, Source } from './source';
 
+export { Providers } from './limits/providers';
+
 const MAX_TRIES = 20;
 /** Fewer than most text has, so that an estimate errs towards the cap. */
 const CHARACTERS_IN_A_TOKEN = 3;
-
-/** What a test file's live runs share, with each other and by way of `folder` with all workers. */
-export class Providers {
-  readonly deadKeys: DeadKeys;
-  readonly limiter: Limiter;
-
-  constructor({ maxInFlight, requestsPerMinute, maxSuiteTokens, maxSuiteCost }: Limits = {}, folder?: string) {
-    this.deadKeys = new DeadKeys(folder);
-    this.limiter = new Limiter({ maxInFlight, requestsPerMinute, maxSuiteTokens, maxSuiteCost }, folder);
-  }
-}
 
 interface LiveOptions {
   secrets: Secrets;
@@ -58,11 +48,14 @@ export class LiveSource implements Source {
     for (let tries = 1, notBefore: number | undefined; ; tries++) {
       let endWait: (() => void) | undefined;
       const onWait = () => (endWait = outlet.wait());
-      const turn = await this.providers.limiter.take(target, { signals, notBefore, onWait }).finally(() => endWait?.());
+      const turn = await this.providers.take(target, { signals, notBefore, onWait }).finally(() => endWait?.());
       if ('refusal' in turn) return refused(turn.refusal, turn.status);
       // Only now, since the key may have been turned down meanwhile.
       const objection = this.objectionTo(request);
-      if (objection !== undefined) return (turn.end({ how: 'lost' }), refused(objection));
+      if (objection !== undefined) {
+        turn.end({ how: 'lost' });
+        return refused(objection);
+      }
 
       const { served, retryInMs } = await this.send(request, outlet, turn);
       if (retryInMs === undefined || turn.isDown() || tries === MAX_TRIES) return served;
@@ -71,16 +64,11 @@ export class LiveSource implements Source {
   }
 
   private objectionTo(request: ModelRequest): string | undefined {
-    const { deadKeys, limiter } = this.providers;
-    const reason = deadKeys.reasonFor(request);
+    const reason = this.providers.whyKeyIsDead(request);
     if (reason !== undefined) return `${reason}\nAfter that answer, no more requests are sent with this key.`;
     const model = stringIn(request.body.model);
-    if (
-      limiter.limits.maxSuiteCost === undefined ||
-      request.protocol.isFree ||
-      Object.hasOwn(this.options.prices, model)
-    )
-      return undefined;
+    const hasPrice = request.protocol.isFree || Object.hasOwn(this.options.prices, model);
+    if (hasPrice || this.providers.limits.maxSuiteCost === undefined) return undefined;
     return `"maxSuiteCost" cannot hold without the price of ${print(model)}, so it was not sent. Add that to the scenario's "prices".`;
   }
 
@@ -122,7 +110,7 @@ export class LiveSource implements Source {
 
   private noteFailure(request: ModelRequest, response: RawResponse, error: string): Outlook {
     const outlook = outlookOf(response, error);
-    if (outlook === 'dead key') this.providers.deadKeys.add(request, this.options.secrets.redact(error));
+    if (outlook === 'dead key') this.providers.noteDeadKey(request, this.options.secrets.redact(error));
     return outlook;
   }
 

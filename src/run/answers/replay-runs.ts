@@ -1,89 +1,75 @@
 import { relative } from 'node:path';
 import { formatChange } from '../../core/diff/format-change';
-import type { Hunk } from '../../edge/model/edits/hunks';
 import type { Recording } from '../../edge/model/recording/recording-file';
-import { Renaming } from '../../edge/model/recording/renaming';
-import { ReplaySource } from '../../edge/model/recording/replay-source';
-import type { StoredRun } from '../../edge/model/recording/tape';
+import { ReplaySource, type ReplayOptions } from '../../edge/model/recording/replay-source';
+import type { StoredRun } from '../../edge/model/recording/stored-run';
+import { playOnce } from '../play-once';
+import type { Prepared } from '../prepare';
 import { conductOf } from '../record/end-state';
 import type { RunRecord } from '../record/record';
-import { grouped } from '../../util/text/count';
-import { FOUND } from '../../util/text/secrets';
-import type { MakeSource } from '../parts';
 import type { PlayRuns } from '../run-scenario';
+import { departureFrom as departure } from './departure';
 
 const MAX_CHANGES = 6;
 
-/** `absence` is what to say if there is no such run. */
-export function replayOf(
-  stored: StoredRun | undefined,
-  options: Parameters<MakeSource>[1],
-  absence: string,
-  otherRuns?: readonly StoredRun[],
-  onEdit?: (hunks: Hunk[]) => void,
-): ReplaySource {
-  const { mask, secrets, signal, timeOut, timeoutMs, repeats, calls } = options;
-  const { exchanges, timedOutMs = 0 } = stored ?? {};
-  if (timedOutMs > 0 && timeoutMs > timedOutMs) {
-    const raised = `The recorded run timed out after ${grouped(timedOutMs)} ms, and "timeoutMs" has since been raised.`;
-    return new ReplaySource(undefined, { mask, secrets, signal, absence: raised });
-  }
-  const renaming = repeats && stored?.recordedAt !== undefined ? new Renaming(repeats, stored, otherRuns) : undefined;
-  return new ReplaySource(exchanges, {
-    mask,
-    secrets,
-    signal,
-    absence,
-    renaming,
-    calls,
-    reads: stored?.reads,
-    onEdit,
-    ...(timedOutMs > 0 && { timeOut }),
+function sourceFor(recording: Recording, number: number, options: ReplayOptions): ReplaySource {
+  const otherRuns = [...recording].flatMap(([other, run]) => (other === number || run.outdated ? [] : run));
+  return new ReplaySource(recording.get(number), { ...options, otherRuns });
+}
+
+/** Replays a run that is no part of the suite's results. `whyStale` is set if it does not fit its recording. */
+export async function replayOnce(
+  plan: Prepared,
+  number: number,
+  recording: Recording,
+  onEdit?: ReplayOptions['onEdit'],
+) {
+  // `playOnce` makes the source before anything else.
+  let source!: ReplaySource;
+  const played = await playOnce(plan, number, (_, options) => {
+    source = sourceFor(recording, number, { ...options, onEdit });
+    return source;
   });
+  return { played, source, whyStale: source.error() ?? departure(source, played.record) };
 }
 
-export const runsBeside = (number: number, recording: Recording) =>
-  [...recording].flatMap(([other, run]) => (other === number || run.outdated ? [] : run));
-
-/** The numbers of runs. */
 export interface Replayed {
-  /** The recording could not give them their verdict. */
-  missed: number[];
-  /** They asked for none of their recorded answers. */
-  silent: number[];
-  /** They failed when they were recorded, and now pass by another way. */
-  passingOtherwise: number[];
+  /** The numbers of the runs that do not fit their recording. */
+  stale: number[];
+  /** A run failed when it was recorded, and now passes by another way. */
+  passesOtherwise: boolean;
 }
 
-/** `refresh` is the command that a run which has missed its recording is to advise. */
+/** `refresh` gives the command that a stale run is to advise. */
 export async function replayRuns(
   numbers: readonly number[],
   play: PlayRuns,
   { recording, file, refresh }: { recording: Recording; file: string; refresh?: () => string },
 ): Promise<Replayed> {
   const sources = new Map<number, ReplaySource>();
-  const replayed: Replayed = { missed: [], silent: [], passingOtherwise: [] };
-  const source: MakeSource = (number, options) => {
+  const replayed: Replayed = { stale: [], passesOtherwise: false };
+  const makeSource = (number: number, options: ReplayOptions) => {
     const absence = `There is no recording of ${recording.size > 0 ? `run ${number}` : 'this scenario'} at ${relative(process.cwd(), file)}.`;
-    const made = replayOf(recording.get(number), options, absence, runsBeside(number, recording));
-    sources.set(number, made);
-    return made;
+    const source = sourceFor(recording, number, { ...options, absence });
+    sources.set(number, source);
+    return source;
   };
-  await play(numbers, source, (played) => {
+  await play(numbers, makeSource, (played) => {
     const { record } = played;
-    const [stored, made] = [recording.get(record.number), sources.get(record.number)];
-    if (stored?.exchanges.length && record.traffic.length === 0) replayed.silent.push(record.number);
-    const reason = stored && departureFrom(stored, record, [...(made?.absentSecrets ?? [])]);
-    if (reason === undefined && stored && passesOtherwise(stored, record))
-      replayed.passingOtherwise.push(record.number);
-    if (reason === undefined && made?.error() === undefined) return played;
+    const source = sources.get(record.number) as ReplaySource;
+    const reason = departure(source, record);
+    if (reason === undefined && source.error() === undefined) {
+      replayed.passesOtherwise ||= passesOtherwise(source.run, record);
+      return played;
+    }
 
-    replayed.missed.push(record.number);
+    replayed.stale.push(record.number);
     let missed = reason === undefined ? played : played.with({ kind: 'departure', reason });
     const changes = changesSoFar(record);
-    const stale = (made?.stale ?? []).map((each) =>
+    const stale = source.stale.map((each) =>
       each.part === 'tool-result' ? { ...each, lines: [...each.lines, ...changes] } : each,
     );
+    if (reason !== undefined) stale.push({ part: 'conversation', place: 'the conversation', lines: [reason] });
     if (stale.length > 0) missed = missed.with({ kind: 'stale', stale });
     const mayBeBug = stale.some(({ part }) => part === 'tool-result');
     if (mayBeBug) missed = missed.with({ kind: 'note', text: changes.join('\n') });
@@ -100,22 +86,19 @@ function changesSoFar({ changes }: RunRecord): string[] {
   return [`Changes so far:${changes.length > 0 ? '' : ' none'}`, ...lines.map((line) => `  ${line}`)];
 }
 
-const passesOtherwise = ({ failedAs, recordedAt }: StoredRun, record: RunRecord) =>
-  record.outcome === 'passed' && failedAs !== undefined && failedAs !== conductOf(record, recordedAt !== undefined);
+const passesOtherwise = (run: StoredRun | undefined, record: RunRecord) =>
+  record.outcome === 'passed' &&
+  run?.failedAs !== undefined &&
+  run.failedAs !== conductOf(record, run.recordedAt !== undefined);
 
-/** Why a replay's verdict cannot stand for the live one, although every request matched. */
-export function departureFrom(
-  { timedOutMs, outcome }: StoredRun,
-  record: RunRecord,
-  absent: string[],
-): string | undefined {
-  if (record.outcome === 'errored') return undefined;
-  if (timedOutMs !== undefined && record.outcome === 'passed')
-    return `The recorded run timed out after ${grouped(timedOutMs)} ms, which a replay does not show.`;
-  if (absent.length === 0 || outcome === undefined || outcome === record.outcome) return undefined;
-  if (absent.every((name) => name.startsWith(FOUND)))
-    return `The recorded run ${outcome}, but its answers held a credential, which is not stored. If that is test data, put it in the scenario's request or state.`;
-  const known = absent.filter((name) => !name.startsWith(FOUND));
-  const names = known.map((name) => (name.startsWith('#') ? "a request's credential" : name)).join(' and ');
-  return `The recorded run ${outcome}, but its answers held the value of ${names}, which is not stored. Set it, or rename the variable if it is no secret.`;
-}
+export const replayOf = (
+  run: StoredRun | undefined,
+  options: ReplayOptions,
+  absence: string,
+  otherRuns: StoredRun[],
+  onEdit?: ReplayOptions['onEdit'],
+) => new ReplaySource(run, { ...options, absence, otherRuns, onEdit });
+export const runsBeside = (number: number, recording: Recording) =>
+  [...recording].flatMap(([other, run]) => (other === number || run.outdated ? [] : run));
+export const departureFrom = (run: StoredRun, record: RunRecord, absent: string[]) =>
+  departure({ run, absentSecrets: new Set(absent), unused: [], error: () => undefined } as never, record);

@@ -1,15 +1,11 @@
-import { join, relative } from 'node:path';
-import { PendingRuns } from '../../edge/model/recording/pending-runs';
-import { fileNameFor, type Recording } from '../../edge/model/recording/recording-file';
+import type { StoredRun } from '../../edge/model/recording/stored-run';
 import type { TestLocation } from './location';
+import { RecordingStore } from './recording-store';
 
-/** Where `review` keeps a scenario's first runs, so that neither it nor `refresh` pays for them again. */
-export function reviewedRuns({ output, name, testPath, project }: Omit<TestLocation, 'command'>): PendingRuns {
-  return new PendingRuns(join(output, 'reviewed-runs', fileNameFor(name, relative(output, testPath), project)));
+export function reviewedRuns(where: TestLocation) {
+  const store = new RecordingStore(where, 'reviewed');
+  const add = (_: string, number: number, run: StoredRun, anew: boolean) => store.add(number, run, anew);
+  return { store, add, remove: () => store.remove() };
 }
 
-export function runsIn(kept: PendingRuns): Recording {
-  const runs: Recording = new Map();
-  if (kept.exist) kept.applyTo(runs);
-  return runs;
-}
+export const runsIn = ({ store }: { store: RecordingStore }) => store.read();

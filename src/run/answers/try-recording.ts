@@ -1,29 +1,22 @@
 import { rebuildRequests } from '../../edge/model/recording/request-delta';
-import type { StoredRun } from '../../edge/model/recording/tape';
-import type { ReplaySource } from '../../edge/model/recording/replay-source';
+import type { Recording } from '../../edge/model/recording/recording-file';
+import type { StoredRun } from '../../edge/model/recording/stored-run';
 import { leavesOf } from '../../util/json/leaves';
 import { print } from '../../util/json/print';
 import { hasFinding } from '../record/verdict';
 import { clockReadings, readTime } from '../../util/text/times';
-import { doubt, type Doubt } from '../../util/text/doubt';
 import { runsRealCode } from '../../core/world/blueprint';
-import { playOnce } from '../play-once';
 import type { Prepared } from '../prepare';
 import type { Played } from '../run-once';
-import { replayOf } from './replay-runs';
+import { replayOnce } from './replay-runs';
 
 const LEAD = 'This recording will not replay';
 
 /** What keeps a run that has just been recorded from replaying, with the mask that it needs. */
-export async function tryRecording(
-  plan: Prepared,
-  played: Played,
-  stored: StoredRun,
-  others: readonly StoredRun[],
-): Promise<Doubt | undefined> {
-  const text =
-    holdsClock(plan, played, stored) ?? (mayRepeat(played, stored) && (await missOf(plan, played, stored, others)));
-  return text ? doubt('will-not-replay', text) : undefined;
+export async function tryRecording(plan: Prepared, played: Played, recording: Recording): Promise<string | undefined> {
+  const { number } = played.record;
+  const stored = recording.get(number) as StoredRun;
+  return holdsClock(plan, played, stored) ?? (mayRepeat(played, stored) ? missOf(plan, number, recording) : undefined);
 }
 
 /** A replay that followed at once might well read the same date, or the same second. */
@@ -55,13 +48,7 @@ const mayRepeat = ({ record, evidence, hasUsedDeclared }: Played, { timedOutMs }
   timedOutMs === undefined &&
   !evidence.calls.some(({ leftProcess }) => leftProcess);
 
-async function missOf(
-  plan: Prepared,
-  { record }: Played,
-  stored: StoredRun,
-  others: readonly StoredRun[],
-): Promise<string | undefined> {
-  let source: ReplaySource | undefined;
+async function missOf(plan: Prepared, number: number, recording: Recording): Promise<string | undefined> {
   // Only the agent's requests matter, and a body's assertions may count how often they run.
   const trial: Prepared = {
     ...plan,
@@ -70,11 +57,11 @@ async function missOf(
     afterRun: () => undefined,
     check: () => ({ findings: [], notes: [] }),
   };
-  const again = await playOnce(trial, record.number, (_, options) => (source = replayOf(stored, options, '', others)));
+  const { played, source } = await replayOnce(trial, number, recording);
   // A child has sent a write the first time, and was refused it now, which says nothing of the recording.
-  const miss = hasFinding(again.record, 'refused') ? undefined : source?.difference;
+  const miss = hasFinding(played.record, 'refused') ? undefined : source.difference;
   const hint =
-    others.length === 0 && plan.blueprint.tools.observesAll ? " If it is a new record's id, record two runs." : '';
+    recording.size === 1 && plan.blueprint.tools.observesAll ? " If it is a new record's id, record two runs." : '';
   return (
     miss && `${LEAD}: tried at once, ${miss.text}. Make that steady, or give the scenario mask: [${miss.mask}].${hint}`
   );

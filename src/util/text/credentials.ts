@@ -41,7 +41,7 @@ const looksMade = (name: string, value: string) =>
   !(DATA_KEY.test(name) && FIELD_NAME.test(value));
 
 /** By a name that only variables have, such as `STRIPE_KEY`. */
-export function isNamedAsVariable(name: string, value: string): boolean {
+function isNamedAsVariable(name: string, value: string): boolean {
   return VARIABLE.test(name) && value.length >= SHORTEST_IN_DOUBT && !(DATA_KEY.test(name) && FIELD_NAME.test(value));
 }
 
@@ -61,15 +61,15 @@ const PLACES = {
     (IS_SURE.test(name) ||
       (IS_NAME.test(name) && (looksMade(name, value) || withoutScheme(value) !== value)) ||
       (/\b[A-Z][A-Z\d_]*$/.test(name) && isNamedAsVariable(name, value))),
-  // Recordings number a request's credentials in the order that it has them. To count more would shift the numbers.
-  /** Or a parameter of the query, in a request to a model. */
-  header: (name) => /auth|(?<!idempotency-)key|token|secret|passw|sig|cookie|credential/i.test(name),
+  /** Or a parameter of the query, in a request to a model. None holds the app's data, so any hint in the name is enough. */
+  header: (name) =>
+    IS_SURE.test(name) || /auth|(?<!idempotency-)key|token|secret|passw|sig|cookie|credential/i.test(name),
   'request body': (name) => /^(api_?key|authorization(_token)?)$/i.test(name),
   /** A header, or a parameter of the query, in a request to a service. */
   'service request': (name, value) =>
     IS_SURE.test(name) ||
     /^(proxy-)?authorization$/i.test(name) ||
-    ((IS_NAME.test(name) || NAME_IN_REQUEST.test(name)) && looksMade(name, value)),
+    ((IS_NAME.test(name) || NAME_IN_REQUEST.test(name)) && looksMade(name, withoutScheme(value))),
 } satisfies Record<string, (name: string, value: string) => boolean>;
 
 export type Place = keyof typeof PLACES;

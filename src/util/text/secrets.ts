@@ -1,5 +1,5 @@
 import { shared } from '../realms';
-import { isCredential, isNamedAsVariable, withoutScheme } from './credentials';
+import { isCredential, withoutScheme } from './credentials';
 import { HINT_OF_FORM, HINT_OF_NAME, replaceCredentials } from './credentials-in-text';
 import { mapTexts } from './map-texts';
 import { TextSet } from './text-set';
@@ -21,10 +21,10 @@ const COMMON = /^(postgres(ql)?|password|database|changeme|localhost|username|as
 /** The fields whose words say what a record is. */
 const STRUCTURE = [undefined, 'kind', 'type', 'role', 'status', 'outcome', 'speaker', 'source'];
 
-/** They hold a store's path, and the store is to learn whether the app has read them. */
+/** These variables hold a store's path, and the store is to learn whether the app has read them. */
 export const watchedVariables = () => shared('watched variables', () => new Set<string>());
 
-/** As it is, in an address, and in JSON: by itself, with its slashes escaped, and as text within other JSON. */
+/** A credential as it is, in an address, and in JSON: by itself, with its slashes escaped, and as text within other JSON. */
 export function formsOf(secret: string): string[] {
   const escaped = (text: string) => JSON.stringify(text).slice(1, -1);
   const inJson = escaped(secret);
@@ -32,12 +32,12 @@ export function formsOf(secret: string): string[] {
   return [secret, inAddress, inJson, inJson.replaceAll('/', '\\/'), escaped(inJson)];
 }
 
-/** Whether it can be replaced wherever it stands without garbling other text. Any other is replaced beside its name. */
+/** Whether a credential can be replaced wherever it stands without garbling other text. Any other is replaced beside its name. */
 export const isDistinct = (secret: string) =>
   secret.length >= SHORTEST_KEY ? !COMMON.test(secret) : secret.length >= 6 && /\d/.test(secret) && /\D/.test(secret);
 
 /**
- * A text, or JSON data, without the credentials of this process's environment and those of a well-known form. It is called
+ * A text, or JSON data, without the credentials of this process's environment and those of a well-known form. This is called
  * where output leaves: in the reports, the journal, a command's output and a test's error.
  */
 export function redact<T extends string | object>(data: T): T {
@@ -53,18 +53,16 @@ export class Secrets {
   /** The forms that are replaced wherever they stand, and the others. */
   private readonly distinct = new TextSet();
   private readonly plain = new Set<string>();
-  private readonly keys = new Set<string>();
+  private keys = 0;
 
   /** With `isSupplied`, a field's name counts too, except for the values of which that says yes. */
   constructor(private readonly isSupplied?: (value: string) => boolean) {}
 
-  /** For a key of a model request, which is named by the order in which the run met it. */
+  /** A key of a model request is labelled by the variable that holds it, or else by the order in which the run met it. */
   addKey(key: string): void {
     if (this.variablesSeen.size === 0) this.readVariables();
-    // Recordings know a key by its number, unless a variable is named for it as one.
-    const label = this.labels.get(key) ?? '';
-    if (key.length < SHORTEST_KEY || this.keys.has(key) || isNamedAsVariable(label, key)) return;
-    this.label(key, `#${this.keys.add(key).size}`);
+    const isNamed = this.labels.get(key)?.startsWith(FOUND) === false;
+    if (key.length >= SHORTEST_KEY && !isNamed) this.label(key, `#${++this.keys}`);
   }
 
   add(given: string): void {
@@ -76,9 +74,11 @@ export class Secrets {
   /** Notes the credentials that the data shows, so that they are replaced where nothing shows them to be one too. */
   learn(data: unknown): void {
     this.readVariables();
-    mapTexts(data, (text, name) =>
-      this.replaceShown(text, name, (secret) => (this.add(unescaped(secret)), this.add(secret), secret)),
-    );
+    const note = (secret: string) => {
+      for (const form of [unescaped(secret), secret]) this.add(form);
+      return secret;
+    };
+    mapTexts(data, (text, name) => this.replaceShown(text, name, note));
   }
 
   /** A text or JSON data with every credential replaced. With `labelled`, a replay can put today's value in each mark's place. */
@@ -104,7 +104,10 @@ export class Secrets {
       for (let at = text.indexOf(form); at !== -1; at = text.indexOf(form, at + form.length))
         spans.push(text.slice(Math.max(0, at - LONGEST_NAME), at + form.length + 1));
     }
-    this.distinct.replaceIn(text, (form) => (spans.push(form), form));
+    this.distinct.replaceIn(text, (form) => {
+      spans.push(form);
+      return form;
+    });
     return spans;
   }
 
@@ -123,7 +126,7 @@ export class Secrets {
     return form === undefined || secret === undefined ? undefined : { form, secret };
   }
 
-  /** Again at each use, since an app may load its .env file during a run. */
+  /** The variables are read at each use, since an app may load its .env file during a run. */
   private readVariables(): void {
     const [{ env }, watched] = [process, watchedVariables()];
     for (const name of Object.keys(env)) {
@@ -181,10 +184,10 @@ export class Secrets {
   }
 }
 
-/** Whether it looks made by a machine, so that a replay can tell it from a word that stands in its place. */
+/** Whether a value looks made by a machine, so that a replay can tell it from a word that stands in its place. */
 export const looksRandom = (text: string) => /^[^\s"'\\{}]+$/.test(text) && /\d|[a-z][A-Z]/.test(text);
 
-/** For its label. */
+/** The part of a credential's label that says what its stand-in must look like. */
 const shapeOf = (secret: string) => (/^\d+$/.test(secret) ? 'digits_' : looksRandom(secret) ? '' : 'words_');
 const longestFirst = (one: string, other: string) => other.length - one.length;
 
@@ -199,12 +202,16 @@ function unescaped(value: string): string {
 
 const inVariables = new Map<string, string[]>();
 
-/** Its value, or those within it, as the password of `DATABASE_URL`. */
+/** A variable's value, or the credentials within it, such as the password of `DATABASE_URL`. */
 function secretsInVariable(name: string, value: string): string[] {
   const key = `${name}=${value}`;
-  const found = inVariables.get(key) ?? (isCredential('variable', name, value) ? [withoutScheme(value)] : []);
-  if (!inVariables.has(key))
-    replaceCredentials(value, true, (secret) => (found.push(unescaped(secret), secret), secret));
-  inVariables.set(key, [...new Set(found)]);
-  return inVariables.get(key) ?? [];
+  const known = inVariables.get(key);
+  if (known) return known;
+  const found = new Set(isCredential('variable', name, value) ? [withoutScheme(value)] : []);
+  replaceCredentials(value, true, (secret) => {
+    found.add(unescaped(secret)).add(secret);
+    return secret;
+  });
+  inVariables.set(key, [...found]);
+  return [...found];
 }

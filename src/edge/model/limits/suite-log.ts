@@ -28,7 +28,11 @@ export type Result =
   | { how: 'refused'; retryAfterMs?: number; error: string }
   | { how: 'lost' };
 
-type Entry = { bid: Bid } | { id: string; result: Result } | { worker: string; waiting: number };
+type Entry =
+  | { bid: Bid }
+  | { id: string; result: Result }
+  | { worker: string; waiting: number }
+  | { deadKey: string; reason: string };
 
 /**
  * What all workers of one Jest have sent and spent. Each appends to one file and reads it in order, so all come to the
@@ -37,12 +41,14 @@ type Entry = { bid: Bid } | { id: string; result: Result } | { worker: string; w
 export class SuiteLog {
   readonly spent = { tokens: 0, cost: 0 };
   readonly inFlight = new Map<string, Bid>();
+  /** The provider's words, by the fingerprint of each key that it has turned down for good. */
+  readonly deadKeys = new Map<string, string>();
   private readonly waitingIn = new Map<string, number>();
   private readonly providers = new Map<string, { inFlight: number; nextAt: number }>();
   private readonly models = new Map<string, { pace: Pace; error?: string }>();
   private tail: LineTail<Entry & { at: number }> | undefined;
 
-  /** With no folder, it knows of this test file alone. */
+  /** With no folder, the log knows of this test file alone. */
   constructor(folder?: string) {
     if (folder !== undefined) this.tail = new LineTail(join(folder, 'requests.log'));
   }
@@ -90,6 +96,7 @@ export class SuiteLog {
 
   private apply(entry: Entry, at: number): void {
     if ('waiting' in entry) this.waitingIn.set(entry.worker, entry.waiting);
+    else if ('deadKey' in entry) this.deadKeys.set(entry.deadKey, entry.reason);
     else if ('result' in entry) this.end(entry.id, entry.result, at);
     else if (this.allows(entry.bid, at)) this.grant(entry.bid, at);
   }

@@ -1,14 +1,12 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
-import { isList, isRecord, type Json } from '../../../util/json/json';
+import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import { files, readJsonFile, writeAtomically } from '../../../util/json/json-file';
 import { UsageError } from '../../../util/text/usage-error';
-import { escaped, sharedPartsOf } from './shared-parts';
-import type { StoredRun } from './tape';
+import { escaped, SharedParts } from './shared-parts';
+import type { StoredRun } from './stored-run';
 
 const VERSION = 2;
-/** With nothing in other files. Saved runs have it, so that one can be sent to someone else. */
-const WHOLE_VERSION = 1;
 export const RECORDINGS_FOLDER = '__recordings__';
 
 /** By the run's number. */
@@ -33,25 +31,21 @@ export function recordingPath(testPath: string, name: string, project: string | 
   return join(dirname(testPath), RECORDINGS_FOLDER, basename(testPath), projectFolder, fileNameFor(name));
 }
 
-export function storedForm(scenario: string, recording: Recording, header?: object) {
-  const runs = [...recording].sort(([one], [other]) => one - other).map(([number, run]) => ({ number, ...run }));
-  return { version: WHOLE_VERSION, scenario, ...header, runs };
-}
-
-export function writeWhole(file: string, scenario: string, recording: Recording, header: object): void {
-  writeIfChanged(file, storedForm(scenario, recording, header));
-}
-
-/** With no runs, it is removed. So are the shared parts that it was the last to use. */
-export function writeRecording(file: string, scenario: string, recording: Recording): void {
-  const parts = sharedPartsOf(file);
-  const usedBefore = [...parts.usedBy(file)];
-  const runs = storedForm(scenario, recording).runs.map((run) => {
-    const safe = escaped(run as unknown as Json) as unknown as StoredRun;
-    return { ...safe, exchanges: safe.exchanges.map((exchange) => parts.store(exchange)) };
+/** The one form of stored runs, in a file or on a line of one. */
+export function storedForm(scenario: string, recording: Recording, parts?: SharedParts) {
+  const inOrder = [...recording].sort(([one], [other]) => one - other);
+  const runs = inOrder.map(([number, run]) => {
+    const { exchanges, ...facts } = escaped(run as unknown as Json) as unknown as StoredRun;
+    return { number, ...facts, exchanges: exchanges.map((exchange) => parts?.store(exchange) ?? exchange) };
   });
-  if (runs.length > 0) writeIfChanged(file, { version: VERSION, scenario, runs });
-  else files.rmSync(file, { force: true });
+  return { version: VERSION, scenario, runs };
+}
+
+/** Removes the shared parts that the file was the last to use. With `isWhole`, the file refers to none. */
+export function writeRecording(file: string, scenario: string, recording: Recording, { isWhole = false } = {}): void {
+  const parts = new SharedParts(dirname(file));
+  const usedBefore = [...parts.usedBy(file)];
+  writeIfChanged(file, storedForm(scenario, recording, isWhole ? undefined : parts));
   const used = parts.usedBy(file);
   for (const part of parts.unused(usedBefore.filter((name) => !used.has(name)))) files.rmSync(part, { force: true });
 }
@@ -75,38 +69,20 @@ export function recordingIn(content: Json, file: string): { scenario: Json | und
     );
   }
   const damaged = (problem: string) => new UsageError(`${file} is damaged: ${problem}.`);
-  if ((version !== VERSION && version !== WHOLE_VERSION) || !isList(stored))
-    throw damaged('it lacks "version" or "runs"');
+  if ((version !== VERSION && version !== 1) || !isList(stored)) throw damaged('it lacks "version" or "runs"');
 
-  const runs = version === VERSION ? (sharedPartsOf(file).restore(stored) as Json[]) : stored;
+  // Version 1 has no shared parts, and so has not escaped an app's fields that are named like a reference.
+  const runs = version === 1 ? stored : (new SharedParts(dirname(file)).restore(stored) as Json[]);
   const recording: Recording = new Map();
-  for (const [index, run] of runs.entries()) {
-    if (!isRecord(run) || !isWhole(run.number, 1) || !isList(run.exchanges) || recording.has(run.number)) {
+  for (const [index, entry] of runs.entries()) {
+    const { number, ...run }: JsonObject = isRecord(entry) ? entry : {};
+    if (!isWhole(number, 1) || !isList(run.exchanges) || recording.has(number))
       throw damaged(`entry ${index + 1} of "runs" lacks "exchanges", or a number of its own`);
-    }
     const bad = run.exchanges.findIndex((exchange, earlier) => !isExchange(exchange, earlier));
-    if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${run.number} is not a request with its response`);
-    const { number, timedOutMs, failedAs, outcome, recordedAt, loadedAt, utcOffset, outdated, exchanges } = run;
-    if (!isWhole(timedOutMs ?? 1, 1) || !['passed', 'failed', undefined].includes(outcome as string))
-      throw damaged(`run ${number} has a bad "timedOutMs" or "outcome"`);
-    const isTime = (time: Json | undefined) =>
-      time === undefined || (typeof time === 'string' && !Number.isNaN(Date.parse(time)));
-    if (!isTime(recordedAt) || !isTime(loadedAt) || !isWhole(utcOffset ?? 0, -1440, 1440))
-      throw damaged(`run ${number} has a bad "recordedAt", "loadedAt" or "utcOffset"`);
-    if (run.reads !== undefined && !(isList(run.reads) && run.reads.every(isRead)))
-      throw damaged(`an entry of "reads" in run ${number} is not a request with its response`);
-    recording.set(number, {
-      timedOutMs,
-      failedAs,
-      outcome,
-      recordedAt,
-      loadedAt,
-      utcOffset,
-      ...(typeof run.seedIds === 'string' && { seedIds: run.seedIds }),
-      ...(outdated === true && { outdated }),
-      ...(run.reads && { reads: run.reads }),
-      exchanges,
-    } as unknown as StoredRun);
+    if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${number} is not a request with its response`);
+    const [field] = Object.entries(FIELDS).find(([name, fits]) => run[name] !== undefined && !fits(run[name])) ?? [];
+    if (field) throw damaged(`run ${number} has a bad "${field}"`);
+    recording.set(number, (version === 1 ? { fromVersion: 1, ...run } : run) as unknown as StoredRun);
   }
   return { scenario, recording };
 }
@@ -115,7 +91,19 @@ function isWhole(value: Json | undefined, least: number, most = Infinity): value
   return typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most;
 }
 
-const isTextList = (value: Json) => isList(value) && value.every((item) => typeof item === 'string');
+const isText = (value: Json) => typeof value === 'string';
+const isTextList = (value: Json) => isList(value) && value.every(isText);
+const isTime = (value: Json) => isText(value) && !Number.isNaN(Date.parse(value));
+
+/** The optional fields of a run. */
+const FIELDS: Record<string, (value: Json) => boolean> = {
+  timedOutMs: (value) => isWhole(value, 1),
+  outcome: (value) => value === 'passed' || value === 'failed',
+  recordedAt: isTime,
+  loadedAt: isTime,
+  utcOffset: (value) => isWhole(value, -1440, 1440),
+  reads: (value) => isList(value) && value.every(isRead),
+};
 
 function isRead(read: Json): boolean {
   if (!isRecord(read) || !isRecord(read.request) || !isRecord(read.response)) return false;
@@ -124,21 +112,16 @@ function isRead(read: Json): boolean {
 }
 
 function isExchange(exchange: Json, earlier: number): boolean {
-  if (
-    !isRecord(exchange) ||
-    typeof exchange.api !== 'string' ||
-    !isRecord(exchange.request) ||
-    !isRecord(exchange.response)
-  )
-    return false;
-  const { after = 0, set = {}, extend = {}, drop = [] } = exchange.request;
-  const { status = 200, json, events, text, broken, aborted } = exchange.response;
+  const { api, request, response }: JsonObject = isRecord(exchange) ? exchange : {};
+  if (typeof api !== 'string' || !isRecord(request) || !isRecord(response)) return false;
+  const { after = 0, set = {}, extend = {}, drop = [] } = request;
+  const { status = 200, json, events, text, broken, aborted } = response;
   const isExtension = (list: Json) => isRecord(list) && isWhole(list.keep, 0) && isList(list.add);
   const bodies = [json, events, text].filter((body) => body !== undefined).length;
   const hasEnding =
     (bodies === 1 || (bodies === 0 && (aborted === true || broken !== undefined))) &&
     isTextList(events === undefined ? [] : events) &&
-    [text, broken].every((words) => words === undefined || typeof words === 'string');
+    [text, broken].every((words) => words === undefined || isText(words));
   const hasRequest =
     isWhole(after, 0, earlier) &&
     isRecord(set) &&

@@ -3,7 +3,7 @@ import { Shape } from '../../../core/diff/shape';
 import { equalJson } from '../../../util/json/equal-json';
 import { isList, ownField, type Json, type JsonObject } from '../../../util/json/json';
 import { print } from '../../../util/json/print';
-import { count } from '../../../util/text/count';
+import { count, grouped } from '../../../util/text/count';
 import { clearTimeout, setTimeout } from '../../../util/text/real-timers';
 import type { Secrets } from '../../../util/text/secrets';
 import type { LoggedCall } from '../../../core/world/attempt';
@@ -15,34 +15,38 @@ import type { ModelRequest } from '../model-request';
 import type { Protocol } from '../protocols/protocol';
 import { readAnswer, refusal, type RawResponse } from '../raw-response';
 import type { Served, Source } from '../source';
-import { sameButForAdapters } from './earlier-adapters';
+import { renumber, withoutStacks } from './langchain';
 import { hasLabels, Marks } from './marks';
 import { maskFor } from './mask';
-import { renumber } from './numbered-tools';
-import type { Renaming } from './renaming';
+import { Renaming } from './renaming';
 import { rebuildRequests } from './request-delta';
-import { restoreResponse, type StoredExchange } from './tape';
+import { restoreResponse, type StoredExchange, type StoredRun } from './stored-run';
+import { fromVersion1 } from './version-1';
 
-/** Of the requests that are still to come, those that one which differs is held against. */
+/** How many of the unused recorded requests a request that differs is compared with. */
 const MAX_COMPARED = 8;
 /** For an agent to act on the start of a stream, before the recorded timeout comes. */
 const READING_MS = 200;
 
-interface ReplayOptions {
+export interface ReplayOptions {
   mask(request: JsonObject): JsonObject;
   secrets: Secrets;
   /** Aborts when the run is cut off. */
   signal: AbortSignal;
-  /** What to say if there is no recording of the run. */
-  absence: string;
-  /** Set if the recorded run timed out. It is called at the request that was then left unanswered. */
+  timeoutMs?: number;
+  /** If the recorded run timed out, this is called at the request that was then left unanswered. */
   timeOut?: () => Promise<void>;
-  renaming?: Renaming;
-  /** Those that have ended so far. */
+  /** Set where the world runs real code. */
+  repeats?: ConstructorParameters<typeof Renaming>[0];
+  /** The calls that have ended so far. */
   calls?(): readonly LoggedCall[];
-  reads?: readonly StoredRead[];
+  /** The recording's other runs. */
+  otherRuns?: readonly StoredRun[];
+  /** What to say if there is no recording of the run. */
+  absence?: string;
   /** With this, a request that differs only in its set-up is answered, and this is told how it differs. */
   onEdit?: (hunks: Hunk[]) => void;
+  renaming?: Renaming;
 }
 
 type Recorded = Omit<StoredExchange, 'request'> & { request: JsonObject };
@@ -52,7 +56,12 @@ export class ReplaySource implements Source {
   readonly offline = true;
   private readonly marks: Marks;
   private readonly hasMarks: boolean;
-  private readonly unused: Recorded[];
+  readonly run: StoredRun | undefined;
+  /** The recorded exchanges that the run has not asked for, and the failures that it may ask for again. */
+  readonly unused: Recorded[];
+  private readonly absence: string;
+  private readonly renaming: Renaming | undefined;
+  private readonly timeOut: ReplayOptions['timeOut'];
   private readonly given: [Protocol, RawResponse][] = [];
   private lastSame: { recorded: JsonObject; sent: JsonObject } = { recorded: {}, sent: {} };
   private asked = 0;
@@ -63,33 +72,45 @@ export class ReplaySource implements Source {
   stale: Staleness[] = [];
 
   constructor(
-    private readonly stored: readonly StoredExchange[] | undefined,
+    given: StoredRun | StoredExchange[] | undefined,
     private readonly options: ReplayOptions,
   ) {
-    this.marks = new Marks(options.secrets);
-    this.hasMarks = stored?.some(({ request }) => hasLabels(request)) === true;
-    const requests = rebuildRequests(stored?.map(({ request }) => request) ?? []);
-    this.unused = stored?.map((exchange, index) => ({ ...exchange, request: requests[index] as JsonObject })) ?? [];
+    const run = Array.isArray(given) ? { exchanges: given } : given;
+    const { secrets, repeats, otherRuns, timeoutMs = 0, absence = 'The run has no recording.' } = options;
+    const isRaised = run?.timedOutMs !== undefined && timeoutMs > run.timedOutMs;
+    this.absence = isRaised
+      ? `The recorded run timed out after ${grouped(run.timedOutMs ?? 0)} ms, and "timeoutMs" has since been raised.`
+      : absence;
+    this.run = isRaised ? undefined : run;
+    this.timeOut = run?.timedOutMs === undefined ? undefined : options.timeOut;
+    this.renaming = repeats && run?.recordedAt !== undefined ? new Renaming(repeats, run, otherRuns) : options.renaming;
+    this.marks = new Marks(secrets);
+    const { exchanges = [] } = this.run ?? {};
+    this.hasMarks = exchanges.some(({ request }) => hasLabels(request));
+    const requests = rebuildRequests(exchanges.map(({ request }) => request));
+    this.unused = exchanges.map((exchange, index) => ({ ...exchange, request: requests[index] as JsonObject }));
   }
 
   async serve(request: ModelRequest): Promise<Served> {
     const { protocol, body: unmasked, signal } = request;
-    const { mask, secrets, renaming } = this.options;
+    const { mask, secrets } = this.options;
+    const { renaming, timeOut } = this;
     const body = mask(unmasked);
     this.asked++;
     const find = (fits: (recorded: JsonObject) => boolean) =>
       this.unused.find(({ api, request }) => api === protocol.name && fits(request));
-    const comparable = (request: JsonObject) => secrets.redact(protocol.steady?.(request) ?? request);
+    const comparable = (request: JsonObject) => secrets.redact(withoutStacks(protocol.steady?.(request) ?? request));
     let redacted: JsonObject | undefined;
     const loosely = (recorded: JsonObject): [JsonObject, JsonObject] => {
       // Today's calls and request first, since they may show a credential that the recorded one holds bare.
       if (!redacted) secrets.learn(this.options.calls?.().map(({ record: { args, result } }) => [args, result]));
       redacted ??= comparable(body);
-      return [renumber(comparable(this.filled(recorded, body)), recorded, body), redacted];
+      const old = renumber(comparable(this.filled(recorded, body)), recorded, body);
+      return [this.run?.fromVersion === 1 ? (fromVersion1(old, redacted) as JsonObject) : old, redacted];
     };
     // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
     const same = find((recorded) => this.isSame(recorded, body));
-    let found = same ?? find((recorded) => sameButForAdapters(...loosely(recorded)));
+    let found = same ?? find((recorded) => equalJson(...loosely(recorded)));
     if (!found && renaming) {
       await renaming.study(this.unused.slice(0, MAX_COMPARED).map(({ request }) => loosely(request)));
       found = find((recorded) => renaming.fits(...loosely(recorded)));
@@ -113,7 +134,6 @@ export class ReplaySource implements Source {
       this.given.push([protocol, response]);
       return { response, rest: aborted && this.untilStopped() };
     }
-    const { timeOut } = this.options;
     if (!timeOut || this.unused.length > 0) return this.untilAborted(signal);
     await timeOut();
     return { response: refusal('The recorded run timed out here.') };
@@ -133,12 +153,12 @@ export class ReplaySource implements Source {
   }
 
   get recordedReads(): readonly StoredRead[] {
-    return this.options.reads ?? [];
+    return this.run?.reads ?? [];
   }
 
   error(): string | undefined {
     const unanswerable = 'The agent waited for an answer that the recording lacks, since it aborted that request then.';
-    return this.miss ?? (this.awaitingAbort > 0 && !this.options.timeOut ? unanswerable : undefined);
+    return this.miss ?? (this.awaitingAbort > 0 && !this.timeOut ? unanswerable : undefined);
   }
 
   private filled(recorded: JsonObject, sent: JsonObject): JsonObject {
@@ -146,14 +166,14 @@ export class ReplaySource implements Source {
   }
 
   private butForEdits({ protocol, sent }: ModelRequest, loosely: (recorded: JsonObject) => [JsonObject, JsonObject]) {
-    const { onEdit, renaming } = this.options;
+    const { onEdit } = this.options;
     if (!onEdit) return undefined;
     const [nearest] = this.unused
       .filter(({ api }) => api === protocol.name)
       .flatMap((recorded) => {
         const [old, now] = loosely(recorded.request);
         const talks = [talkOf(protocol, old), talkOf(protocol, now)] as const;
-        if (!sameButForAdapters(...talks) && !renaming?.fits(...talks)) return [];
+        if (!equalJson(...talks) && !this.renaming?.fits(...talks)) return [];
         return { recorded, hunks: hunksBetween(protocol, this.renamed(old, now), now, sent) };
       })
       .sort((one, other) => one.hunks.length - other.hunks.length);
@@ -162,8 +182,7 @@ export class ReplaySource implements Source {
   }
 
   private renamed(recorded: JsonObject, sent: JsonObject): JsonObject {
-    const { renaming } = this.options;
-    return renaming ? (renaming.applyTo(recorded, sent) as JsonObject) : recorded;
+    return this.renaming ? (this.renaming.applyTo(recorded, sent) as JsonObject) : recorded;
   }
 
   /** Items that both sides share with the last pair found equal are not compared again. */
@@ -192,20 +211,21 @@ export class ReplaySource implements Source {
 
   /** The rest of a stream that the agent stopped, or that the run's time limit did. */
   private untilStopped(): Served['rest'] {
-    const { timeOut, signal } = this.options;
+    const { timeOut } = this;
     const timer = timeOut && this.unused.length === 0 ? setTimeout(() => void timeOut(), READING_MS) : undefined;
     this.awaitingAbort++;
     const cancel = () => {
       clearTimeout(timer);
-      if (!signal.aborted) this.awaitingAbort--;
+      if (!this.options.signal.aborted) this.awaitingAbort--;
     };
     return new ReadableStream({ cancel });
   }
 
   private describeMiss(protocol: Protocol, body: JsonObject, comparable: (recorded: JsonObject) => JsonObject): string {
-    if (!this.stored) return this.options.absence;
+    if (!this.run) return this.absence;
+    const { exchanges } = this.run;
     const { name: api } = protocol;
-    if (this.stored.length > 0 && this.stored.every((exchange) => exchange.api !== api))
+    if (exchanges.length > 0 && exchanges.every((exchange) => exchange.api !== api))
       return `Request ${this.asked} is to the API ${print(api)}, and the recording has no request to it.`;
     const [nearest] = this.unused
       .filter((recorded) => recorded.api === api)
@@ -214,7 +234,7 @@ export class ReplaySource implements Source {
       .map((recorded) => ({ recorded, differences: diffValues(recorded, body, [], new Shape()) }))
       .sort((one, other) => one.differences.length - other.differences.length);
     if (!nearest)
-      return `The agent made request ${this.asked}, but the recording has ${count(this.stored.length, 'request')}.`;
+      return `The agent made request ${this.asked}, but the recording has ${count(exchanges.length, 'request')}.`;
     const { recorded, differences } = nearest;
     this.difference = differences[0] && maskFor(differences[0]);
     const calls = this.given.flatMap((given) => readAnswer(...given).calls);

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import { files, readJsonFile, writeAtomically } from '../../../util/json/json-file';
 import { UsageError } from '../../../util/text/usage-error';
@@ -7,7 +7,7 @@ import { isInstruction, nameOf, partOf } from '../edits/setup';
 import { PROTOCOLS } from '../protocols';
 import { parseJson } from '../protocols/loose';
 import type { Protocol } from '../protocols/protocol';
-import type { StoredExchange } from './tape';
+import type { StoredExchange } from './stored-run';
 
 // Instructions and tools are the same in most requests of a test file, so each is a file of its own beside the
 // recordings. Its name comes from its content: two branches or workers never write different things to one.
@@ -47,17 +47,18 @@ export class SharedParts {
     this.folder = join(recordingsFolder, SHARED_FOLDER);
   }
 
-  /** Writes its instructions and tools, and gives it with references in their place. It must have been `escaped`. */
-  store({ api, request, response }: StoredExchange): StoredExchange {
+  /** Writes the instructions and tools of an exchange that has been `escaped`, and puts references in their place. */
+  store(exchange: StoredExchange): StoredExchange {
+    const { api, request, response } = exchange;
     const protocol = PROTOCOLS.find(({ name }) => name === api);
-    if (!protocol) return { api, request, response };
+    if (!protocol) return exchange;
     const { set, extend } = request;
     const lists = Object.entries(extend ?? {}).map(
       ([field, { keep, add }]) => [field, { keep, add: this.inField(protocol, field, add, true) as Json[] }] as const,
     );
     const { json, events } = response;
     return {
-      api,
+      ...exchange,
       request: {
         ...request,
         ...(set && { set: this.inFields(protocol, set) }),
@@ -86,7 +87,7 @@ export class SharedParts {
     );
   }
 
-  /** The names of those that a file refers to, directly or through another. */
+  /** The names of the parts that a file refers to, directly or through another. */
   usedBy(file: string, found = new Set<string>()): Set<string> {
     const text = files.existsSync(file) ? files.readFileSync(file, 'utf8') : '';
     for (const [, name = ''] of text.matchAll(REFERENCE))
@@ -95,9 +96,9 @@ export class SharedParts {
   }
 
   /** The files, of these or of all, that no recording refers to but those that are `gone`. */
-  unused(names: readonly string[] = namesIn(this.folder), gone: readonly string[] = []): string[] {
+  unused(names: readonly string[] = jsonFilesIn(this.folder), gone: readonly string[] = []): string[] {
     const used = new Set<string>();
-    for (const name of namesIn(this.recordingsFolder)) {
+    for (const name of jsonFilesIn(this.recordingsFolder)) {
       if (names.every((each) => used.has(each))) break;
       const file = join(this.recordingsFolder, name);
       if (!gone.includes(file)) this.usedBy(file, used);
@@ -156,7 +157,7 @@ export class SharedParts {
     const known = this.known.get(name);
     if (known !== undefined) return known;
     const file = join(this.folder, name);
-    // One that was edited along with the app's own prompt would have old answers pass for new ones.
+    // A part that was edited along with the app's own prompt would have old answers pass for new ones.
     if (!NAME.test(name) || !this.isWhole(name))
       throw new MissingPart(`A recording refers to ${file}, which is missing or has been edited.`);
     const value = this.restore(readJsonFile(file));
@@ -165,7 +166,5 @@ export class SharedParts {
   }
 }
 
-export const sharedPartsOf = (recordingFile: string) => new SharedParts(dirname(recordingFile));
-
-const namesIn = (folder: string) =>
+export const jsonFilesIn = (folder: string) =>
   (files.existsSync(folder) ? files.readdirSync(folder) : []).filter((name) => name.endsWith('.json'));

@@ -1,15 +1,16 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { grouped } from '../../../util/text/count';
 import { isRunning, runnerProcessId } from '../../../util/text/processes';
 import { realNow } from '../../../util/text/real-now';
 import { setTimeout } from '../../../util/text/real-timers';
+import type { ModelRequest } from '../model-request';
 import { SuiteLog, type Bid, type Limits, type Result } from './suite-log';
 
 /** How often a worker with a request waiting looks at what the others have done. */
 const POLL_MS = 4;
 const SWEEP_MS = 500;
 
-/** A request's leave to go out, or why it never will. */
+/** A request's permission to go out, or why it never will. */
 export type Turn = { end(result: Result): void; isDown(): boolean } | { status: number; refusal: string };
 
 interface Waiter {
@@ -20,8 +21,12 @@ interface Waiter {
   resolve(turn: Turn | undefined): void;
 }
 
-/** Holds a test file's live requests back until the suite's limits and the provider's let them go. */
-export class Limiter {
+/**
+ * Holds a test file's live requests back until the suite's limits and the provider's let them go. By way of `folder`,
+ * all workers share those limits, and learn which keys a provider has turned down.
+ */
+export class Providers {
+  readonly limits: Limits;
   private readonly log: SuiteLog;
   private readonly worker = randomUUID();
   private readonly runner = runnerProcessId();
@@ -30,14 +35,21 @@ export class Limiter {
   private isPolling = false;
   private lastSweep = { at: 0, waiting: 0 };
 
-  constructor(
-    readonly limits: Limits = {},
-    folder?: string,
-  ) {
+  constructor({ maxInFlight, requestsPerMinute, maxSuiteTokens, maxSuiteCost }: Limits = {}, folder?: string) {
+    this.limits = { maxInFlight, requestsPerMinute, maxSuiteTokens, maxSuiteCost };
     this.log = new SuiteLog(folder);
   }
 
-  /** With `notBefore`, it is a retry, and comes first. It rejects if one of the signals aborts meanwhile. */
+  /** The provider's words, if it has turned this request's key down for good. */
+  whyKeyIsDead(request: ModelRequest): string | undefined {
+    return this.log.deadKeys.get(fingerprint(request));
+  }
+
+  noteDeadKey(request: ModelRequest, reason: string): void {
+    this.log.add({ deadKey: fingerprint(request), reason }, realNow());
+  }
+
+  /** A request with `notBefore` is a retry, and comes first. Rejects if one of the signals aborts meanwhile. */
   async take(
     { origin, model }: Pick<Bid, 'origin' | 'model'>,
     options: Pick<Waiter, 'signals'> & { notBefore?: number; onWait(): void },
@@ -79,7 +91,9 @@ export class Limiter {
     log.add({ bid }, now);
     if (!log.inFlight.has(bid.id)) return undefined;
     return {
-      end: (result) => void (log.inFlight.has(bid.id) && log.add({ id: bid.id, result }, realNow())),
+      end: (result) => {
+        if (log.inFlight.has(bid.id)) log.add({ id: bid.id, result }, realNow());
+      },
       isDown: () => pace.isDown,
     };
   }
@@ -112,4 +126,10 @@ export class Limiter {
     if (waiting !== this.lastSweep.waiting) this.log.add({ worker: this.worker, waiting }, at);
     this.lastSweep = { at, waiting };
   }
+}
+
+/** The model counts too, since behind a gateway each model may have a key and a quota of its own. */
+function fingerprint({ url, credentials, body }: ModelRequest): string {
+  const digest = createHash('sha256').update(JSON.stringify([url.origin, url.pathname, body.model, credentials]));
+  return digest.digest('hex').slice(0, 16);
 }

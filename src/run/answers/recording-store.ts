@@ -1,0 +1,97 @@
+import { dirname, join, relative } from 'node:path';
+import { failedRunsPath } from '../../edge/model/recording/failed-runs';
+import {
+  fileNameFor,
+  NewerRecording,
+  readRecording,
+  recordingIn,
+  recordingPath,
+  storedForm,
+  writeRecording,
+  type Recording,
+} from '../../edge/model/recording/recording-file';
+import { MissingPart } from '../../edge/model/recording/shared-parts';
+import type { StoredRun } from '../../edge/model/recording/stored-run';
+import type { JsonObject } from '../../util/json/json';
+import { files } from '../../util/json/json-file';
+import { LineTail } from '../../util/json/line-reader';
+import { messageOf } from '../../util/text/message-of';
+import { redact } from '../../util/text/secrets';
+import { UsageError } from '../../util/text/usage-error';
+import type { Settings } from '../settings';
+import type { TestLocation } from './location';
+
+/**
+ * - `recording`: beside the test file, to be committed
+ * - `failed`: the live runs that failed, for `AGENT_SCENARIOS_REPLAY`
+ * - `reviewed`: the runs that `review` has made, so that neither it nor `refresh` pays for them again
+ * - `unwritten`: a recording that could not be written in its own place
+ */
+type Kind = 'recording' | 'failed' | 'reviewed' | 'unwritten';
+
+/**
+ * A scenario's stored runs of one kind. A run that is added goes to a line of a `.pending` file until `write` merges
+ * it in, since to write the whole file after each run would cost the square of their number.
+ */
+export class RecordingStore {
+  readonly file: string;
+  private readonly pendingFile: string;
+
+  constructor(
+    private readonly where: TestLocation,
+    private readonly kind: Kind = 'recording',
+  ) {
+    this.file = pathOf(where, kind);
+    this.pendingFile = `${this.file}.pending`;
+  }
+
+  get hasPending(): boolean {
+    return files.existsSync(this.pendingFile);
+  }
+
+  /** A damaged file throws, unless this `mode` is to replace it. A pending line that a kill has cut off is ignored. */
+  read(mode: Settings['mode'] = 'replay'): Recording {
+    let runs: Recording = new Map();
+    try {
+      if (files.existsSync(this.file)) runs = readRecording(this.file).recording;
+      const lines = this.hasPending ? [...new LineTail<JsonObject>(this.pendingFile).readNew()] : [];
+      const added = lines.flatMap((line) => [...recordingIn(line, this.pendingFile).recording]);
+      return withRuns(runs, new Map(added), lines[0]?.anew === true);
+    } catch (error) {
+      if (error instanceof NewerRecording) throw error;
+      const again = error instanceof MissingPart ? 'refresh' : 'record';
+      if (mode === 'record' || mode === again) return runs;
+      const remedy = `Restore it from version control, or record it anew:\n${this.where.command(`AGENT_SCENARIOS_MODE=${again}`)}`;
+      throw new UsageError(`${messageOf(error)}\n${this.kind === 'recording' ? remedy : 'Delete that file.'}`);
+    }
+  }
+
+  /** With `anew`, all runs are being recorded again. */
+  add(number: number, run: StoredRun, anew = false): void {
+    files.mkdirSync(dirname(this.file), { recursive: true });
+    const line = { ...storedForm(redact(this.where.name), new Map([[number, run]])), anew };
+    files.appendFileSync(this.pendingFile, `${JSON.stringify(line)}\n`);
+  }
+
+  /** Only a recording refers to shared files. Any other is whole, so that it can be sent to someone else. */
+  write(runs: Recording): void {
+    writeRecording(this.file, redact(this.where.name), runs, { isWhole: this.kind !== 'recording' });
+    files.rmSync(this.pendingFile, { force: true });
+  }
+
+  remove(): void {
+    for (const file of [this.file, this.pendingFile].filter(files.existsSync)) files.rmSync(file, { force: true });
+  }
+}
+
+/** With `anew`, all runs were to be recorded again, so the earlier ones that remain are marked as outdated. */
+export function withRuns(earlier: Recording, added: Recording, anew: boolean): Recording {
+  const kept = [...earlier].map(([number, run]) => [number, anew ? { outdated: true as const, ...run } : run] as const);
+  return new Map([...kept, ...added]);
+}
+
+function pathOf({ name, testPath, project, output }: TestLocation, kind: Kind): string {
+  if (kind === 'recording') return recordingPath(testPath, name, project);
+  const fileName = fileNameFor(name, relative(output, testPath), project, kind === 'unwritten' ? kind : undefined);
+  return kind === 'reviewed' ? join(output, 'reviewed-runs', fileName) : failedRunsPath(output, fileName);
+}
