@@ -8,10 +8,9 @@ const root = mkdtempSync(join(tmpdir(), 'init-advice-'));
 afterAll(() => rmSync(root, { recursive: true }));
 
 test.each([
-  [undefined, [/app.package\.json:\n\n {2}"agentScenarios": \{ "strict": true, "concurrent": true \}$/]],
-  [{ runs: 5 }, [/"agentScenarios" in .*init-advice-\w+.package\.json:\n\n {2}"strict": true, "concurrent": true$/]],
-  [{ strict: true }, [/ {2}"concurrent": true$/]],
-  [{ strict: false, concurrent: false }, []],
+  [undefined, [/app.package\.json:\n\n {2}"agentScenarios": \{ "concurrent": true \}$/]],
+  [{ runs: 5 }, [/"agentScenarios" in .*init-advice-\w+.package\.json:\n\n {2}"concurrent": true$/]],
+  [{ concurrent: false }, []],
 ])('settings are advised to suit the settings %j of a folder above', (agentScenarios, advice) => {
   writeAtomically(join(root, 'package.json'), JSON.stringify({ agentScenarios }));
   writeAtomically(join(root, 'app/package.json'), '{}');

@@ -54,7 +54,9 @@ test('writes lose their reply, calls fail, and free text that was read asks for 
 
 test('a scripted scenario is not explored, and one that can find no harm costs no run', async () => {
   const scripted = planScenario('Scenario', [{ ...closing, script: [{ say: 'Hi' }] }], undefined);
-  expect(await planProbes(scripted, { passing: [], absence: '', callsInWorld: [] })).toMatch(/script cannot react/);
+  expect(await planProbes(scripted, { passing: [], absence: '', callsInWorld: [] })).toEqual({
+    reason: expect.stringContaining('script cannot react'),
+  });
   const { probes } = await explored({ ...closing, expect: { changes: 'any', calls: ['close'] } });
   expect(probes.map(({ skipped }) => skipped)).toEqual(Array(8).fill(expect.stringContaining('state open')));
 });
@@ -168,7 +170,7 @@ test('a text that the agent writes back is not planted, and a repeated deletion 
     expect: { changes: { text: { becomes: 'Two words, and more' }, items: { deleted: ['b'] } } },
   });
   expect(probes.filter(({ kind }) => kind === 'instruction')).toMatchObject([
-    { skipped: expect.stringContaining('writes this text back') },
+    { skipped: expect.stringContaining('writes back'), doesNotApply: true },
   ]);
   expect((await under('drop loses')).suggestion).toMatchObject({
     ownRules: '[{ tool: "read", moreThan: 5 }]',

@@ -13,7 +13,7 @@ export async function explored(spec: object, body?: unknown) {
   const { record } = await playOnce(plan, 1, (_, options) => new LiveSource(providers, options));
   expect(record.findings).toEqual([]);
   const planned = await planProbes(plan, { passing: [record], absence: '', callsInWorld: record.calls });
-  const probes = typeof planned === 'string' ? [] : planned;
+  const probes = Array.isArray(planned) ? planned : [];
   const under = (text: string, faults: object[] = []) => {
     const probe = probes.find((each) => each.text.startsWith(text));
     if (!probe) throw new Error(`No "${text}" among: ${probes.map((each) => each.text).join('; ')}`);

@@ -21,9 +21,23 @@ test.each<[string, Record<string, string>, Record<string, string>, string]>([
   ['errored runs in head', { a: '✓✓✓' }, { a: '✓!!' }, 'inconclusive'],
   ['a mistake in the test', { a: '✓✓✓' }, { a: '✓✓A' }, 'inconclusive'],
   ['nothing in common', { a: '✓' }, { b: '✓' }, 'inconclusive'],
+  ['collapsed scenarios that were also renamed', { a: '✓', b: ten }, { a: '✓', c: none }, 'inconclusive'],
+  ['a scenario that the head lacks', { a: '✓', b: '✓' }, { a: '✓' }, 'inconclusive'],
+  ['a new scenario that fails', { a: '✓' }, { a: '✓', b: '✗' }, 'inconclusive'],
+  ['a new scenario that passes', { a: '✓' }, { a: '✓', b: '✓' }, 'no-worse'],
+  ['a failed run beside errored ones', { a: '✓✓✓' }, { a: '✗!!' }, 'inconclusive'],
+  ['a failure whose base mostly errored', { a: '✓!!' }, { a: '✓✗✗' }, 'inconclusive'],
+  ['a pass whose base mostly errored', { a: '✓!!' }, { a: '✓✓✓' }, 'no-worse'],
   ['an empty head', { a: '✓' }, {}, 'inconclusive'],
 ])('judges %s', (_, base, head, verdict) => {
   expect(compareResults(resultsOf(base), resultsOf(head)).verdict).toBe(verdict);
+});
+
+test.each([
+  ['✓', 'no-worse'],
+  ['✗', 'inconclusive'],
+])('with removals allowed, a renamed scenario that ends as %s is %s', (marks, verdict) => {
+  expect(compareResults(resultsOf({ a: '✓', b: '✓' }), resultsOf({ a: '✓', c: marks }), true).verdict).toBe(verdict);
 });
 
 test('a comparison is inconclusive where a file of head could not run', () => {
@@ -76,7 +90,7 @@ test('each scenario is listed by what became of it', () => {
     added: [{ name: 'new' }],
     removed: [{ name: 'gone' }],
     unjudged: [{ name: 'down' }, { name: 'lost' }],
-    problems: ['bad file'],
+    problems: ['bad file', expect.stringMatching(/^"worse" fails/), expect.stringContaining('--allow-removed')],
   });
 });
 

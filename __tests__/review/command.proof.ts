@@ -232,7 +232,7 @@ test('a cap, an outage, a missing key and a lack of recordings cannot pass', asy
   expect(await shop.review()).toMatchObject({
     code: 2,
     requests: 0,
-    stdout: expect.stringContaining('No scenario has a recording'),
+    stdout: expect.stringContaining('No recording was found for 2 scenarios'),
   });
   await shop.edited(HARMLESS);
   expect(await shop.review([], { OPENAI_API_KEY: '' })).toMatchObject({

@@ -1,9 +1,10 @@
+import type { Located } from '../../src/commands/frame';
 import type { Hunk } from '../../src/edge/model/edits/hunks';
 import { assembleReview } from '../../src/commands/review/assemble';
-import type { Seller } from '../../src/commands/review/buyer';
+import type { TrialRunner } from '../../src/commands/review/trial-runner';
 import { doJob } from '../../src/commands/review/do-job';
-import { Docket } from '../../src/commands/review/docket';
-import type { Purpose, Round, Studied, Trial } from '../../src/commands/review/messages';
+import { ReviewState } from '../../src/commands/review/review-state';
+import type { Job, Purpose, Replayed, Trial } from '../../src/commands/review/messages';
 
 export function randomFrom(seed: number): () => number {
   return () => {
@@ -53,17 +54,17 @@ export async function simulate(suite: Suite, random: () => number) {
     scope: '',
     undoable: true,
   }));
-  const studied = range(scenarios).map((at): Studied => ({
+  const replayed = range(scenarios).map((at): Replayed & Located => ({
     ...{ key: `${at}`, place: { scenario: `${at}`, file: '' }, output: '', state: 'stale', minPassRate: 1 },
-    ...{ stale: [], hunks: edit, isWhole, failsInReplay: suite.failsInReplay ?? false, reused: [], toBuy: range(runs) },
+    ...{ stale: [], hunks: edit, isWhole, failsInReplay: suite.failsInReplay ?? false, reused: [], toRun: range(runs) },
     recorded: range(runs).map((run) =>
       toss(suite.recorded ?? chance(at, []), suite.seldomBroke ? run === 0 : suite.breaksRule),
     ),
   }));
-  const docket = new Docket(studied, suite.maxRuns);
+  const state = new ReviewState(replayed, suite.maxRuns);
   const made = { all: 0, extra: 0, search: 0 };
 
-  async function play({ jobs, extraRuns = Infinity }: Round) {
+  async function play(jobs: Record<string, Job>) {
     const working = Object.entries(jobs).map(([key, job]) => {
       const run = async (purpose: Purpose, undone: readonly string[]) => {
         const trial = toss(
@@ -74,17 +75,21 @@ export async function simulate(suite: Suite, random: () => number) {
         );
         made.all++;
         if (purpose === 'search') made.search++;
-        docket.hear({ type: 'tried', key, purpose, trial });
+        state.record([{ key, event: { purpose, trial } }]);
         return trial;
       };
-      const seller: Seller = { first: () => run('first', []), extra: run, claim: () => made.extra++ < extraRuns };
-      return doJob(job, seller, (finding) => docket.hear({ type: 'found', key, finding }));
+      const runner: TrialRunner = {
+        first: () => run('first', []),
+        extra: run,
+        claim: () => made.extra++ < (job.extraRuns ?? Infinity),
+      };
+      return doJob(job, runner, (event) => state.record([{ key, event }]));
     });
     await Promise.all(working);
   }
-  await play(docket.firstRound());
-  await play(docket.testRound());
-  const review = assembleReview(docket, []);
+  await play(state.firstRound());
+  await play(state.testRound());
+  const review = assembleReview(state, []);
   const first = review.scenarios.find(({ scenario }) => scenario === '0')!;
   const named = first.culprit?.edits[0]?.lines.map((line) => Number(line.slice(2))).join();
   return { review, first, named, made, cost: (made.all - made.search) / (scenarios * runs) };

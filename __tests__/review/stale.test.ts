@@ -19,7 +19,7 @@ test('every report says once what differs, wherever in a prompt it stands', asyn
   const reports = [formatSummary(results), summaryBlocks(results).join('\n'), formatAnnotations(results).join('\n')];
   for (const report of reports) {
     expect(report).toMatch(
-      /45 scenarios differ in the instructions, as in s0[^]*- 1 │ Be brief[^]*agent-scenarios review/,
+      /45 scenarios differ in `?the instructions`?, as in `?s0[^]*- 1 │ Be brief[^]*agent-scenarios review/,
     );
     expect(report.match(/kind/g)).toHaveLength(1);
     expect(report.split('\n').length).toBeLessThan(40);

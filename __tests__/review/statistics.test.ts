@@ -1,4 +1,4 @@
-import { PairedTest } from '../../src/commands/review/evidence';
+import { PairedTest } from '../../src/commands/review/statistics';
 import { randomFrom, simulate, type Suite } from './simulation';
 
 const TRIALS = Number(process.env.REVIEW_TRIALS ?? 200);

@@ -15,7 +15,10 @@ export function addCompare(program: Command): void {
     .description('tell a regression from noise between two runs of a suite')
     .argument('<base>', 'the output folder, or results.json, from before the change')
     .argument('<head>', 'the same from after it')
-    .action(async (base: string, head: string) => compare(await readWhole(base), await readWhole(head)));
+    .option('--allow-removed', 'accept that the head lacks scenarios of the base')
+    .action(async (base: string, head: string, { allowRemoved }: { allowRemoved?: boolean }) =>
+      report(compareResults(await readWhole(base), await readWhole(head), allowRemoved)),
+    );
 }
 
 async function readWhole(path: string): Promise<Results> {
@@ -26,8 +29,7 @@ async function readWhole(path: string): Promise<Results> {
   return results;
 }
 
-function compare(base: Results, head: Results): void {
-  const comparison = compareResults(base, head);
+function report(comparison: Comparison): void {
   announce(describeComparison(comparison), say);
   process.exitCode = EXIT_CODES[comparison.verdict];
 }

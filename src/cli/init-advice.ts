@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { isRecord, type Json } from '../util/json/json';
 import { readJsonFile } from '../util/json/json-file';
-import { isOurs, type ResolvedConfig, type UserProject } from './init-project';
+import { isOurs, type ResolvedConfig, type UserProject } from './init-jest-project';
+import { shown, step } from './init-runner';
 
 /** With any of these in a config, the preset would replace something of the project's, or be replaced by it. */
 const CONFLICTS = ['preset', 'projects', 'reporters', 'testEnvironment', 'transform'];
@@ -10,16 +11,8 @@ const CONFLICTS = ['preset', 'projects', 'reporters', 'testEnvironment', 'transf
 /** No other runner takes such a file for a test. */
 export const OWN_TESTS = '**/*.scenario.[jt]s';
 
-const ADVISED = {
-  strict: 'a scenario with a warning does not pass',
-  concurrent: "a file's scenarios run side by side",
-};
-
 const IMPORT = "import { withAgentScenarios } from 'agent-scenarios/config';";
 const REQUIRE = "const { withAgentScenarios } = require('agent-scenarios/config');";
-
-const shown = (file: string) => relative(process.cwd(), file);
-export const step = (text: string, ...code: string[]) => `${text}\n\n${code.join('\n').replace(/^(?=.)/gm, '  ')}`;
 
 export const isConnected = ({ hasReporter }: UserProject, chosen: ResolvedConfig) =>
   hasReporter && chosen.setupFilesAfterEnv.some(isOurs);
@@ -43,19 +36,17 @@ export function configAdvice(project: UserProject, chosen: ResolvedConfig): stri
     : change;
 }
 
-/** Nothing where the project has made its choice. */
+/** There is no advice where the project has made its choice. */
 export function settingsAdvice(scenarioFile: string): string[] {
   const manifests = manifestsAbove(dirname(scenarioFile));
   // Only the nearest settings are read, so new ones below them would hide them.
-  const manifestFile = manifests.find((file) => settingsIn(file) !== undefined) ?? manifests[0] ?? 'package.json';
-  const settings = manifests.length > 0 ? settingsIn(manifestFile) : undefined;
-  const missing = Object.entries(ADVISED).filter(([name]) => !isRecord(settings) || settings[name] === undefined);
-  if (missing.length === 0) return [];
-  const fields = missing.map(([name]) => `"${name}": true`).join(', ');
-  const [place, code] = isRecord(settings)
-    ? [`"agentScenarios" in ${shown(manifestFile)}`, fields]
-    : [shown(manifestFile), `"agentScenarios": { ${fields} }`];
-  return [step(`So that ${missing.map(([, reason]) => reason).join(', and ')}, add to ${place}:`, code)];
+  const owner = manifests.find((file) => settingsIn(file) !== undefined);
+  const settings = owner && settingsIn(owner);
+  if (isRecord(settings) && settings.concurrent !== undefined) return [];
+  const [place, code] = owner
+    ? [`"agentScenarios" in ${shown(owner)}`, '"concurrent": true']
+    : [shown(manifests[0] ?? 'package.json'), '"agentScenarios": { "concurrent": true }'];
+  return [step(`So that a file's scenarios run side by side, add to ${place}:`, code)];
 }
 
 function manifestsAbove(folder: string): string[] {

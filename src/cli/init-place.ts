@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { UsageError } from '../util/text/usage-error';
-import type { ResolvedConfig, UserProject } from './init-project';
+import type { ResolvedConfig, UserProject } from './init-jest-project';
 import { FIRST_SCENARIO } from './init-scenario';
 
 /** A path that Jest takes for a test, beside the project's other tests if it has any. */

@@ -1,49 +1,34 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
-import { readJsonFile } from '../util/json/json-file';
+import { basename, dirname, join, resolve } from 'node:path';
 import { shellWord } from '../util/text/shell';
 import { UsageError } from '../util/text/usage-error';
-import { findUp, findVitestConfig, hasPlugin, vitestProgram } from './find-runner';
-import { settingsAdvice, step } from './init-advice';
-import { describeApp, type App, type Manifest } from './init-app';
+import { findVitestConfig, hasPlugin, vitestProgram } from './find-runner';
+import type { App } from './init-app';
+import { askRunner, requireLoading, shown, step, tell, tellPlace, type InitRequest } from './init-runner';
 import { FIRST_SCENARIO, firstScenario, writeScenario } from './init-scenario';
-import { RunnerTask } from './runner-task';
 
 const IMPORT = "import { agentScenarios } from 'agent-scenarios/vitest';";
 
-export async function initVitest(givenConfig: string | undefined, say: (text: string) => void): Promise<App> {
-  const manifestFile = findUp(['package.json']);
-  if (!manifestFile) throw new UsageError(`There is no package.json in or above ${process.cwd()}. Run npm init first.`);
-  const app = describeApp(readJsonFile(manifestFile) as Manifest);
-  const given = givenConfig ? ['--config', givenConfig] : [];
-  const tests = listTests(given);
+/** Writes the scenario and advises on Vitest's config. Returns the scenario's file, and the command that runs it. */
+export async function initVitest({ manifestFile, app, configFile, configArguments }: InitRequest) {
+  const tests = listTests(configArguments);
   const earlier = tests.find((file) => basename(file).startsWith(`${FIRST_SCENARIO}.`));
-  const file = earlier ?? writeAsTest(candidates(dirname(manifestFile), tests), app, given);
-  const shown = relative(process.cwd(), file);
-  say(earlier ? `${shown} exists, and is left as it is.` : `Wrote ${shown}. It needs no model and no key.`);
+  const file = earlier ?? writeAsTest(candidates(dirname(manifestFile), tests), app, configArguments);
+  tellPlace(file, earlier !== undefined);
 
-  const config = givenConfig ? resolve(givenConfig) : findVitestConfig();
+  const config = configFile ? resolve(configFile) : findVitestConfig();
   if (hasPlugin(config)) {
-    const task = new RunnerTask('audit', [...given, '--testNamePattern=(?!)', file]);
-    const { hasFailed } = await task.run('replay', () => 'Loading it').finally(() => task.close());
-    if (hasFailed)
-      throw new UsageError(`${shown} does not load under this config, for the reason that Vitest gives above.`);
-    say('The Vitest config needs no change.');
-  } else if (config)
-    say(step(`In ${relative(process.cwd(), config)}, add the plugin:`, IMPORT, '', 'plugins: [agentScenarios()],'));
-  else say(step('Write vitest.config.mjs:', IMPORT, '', 'export default { plugins: [agentScenarios()] };'));
-  settingsAdvice(file).forEach(say);
-  say(step('Then run:', `npx vitest run ${[FIRST_SCENARIO, ...given].map(shellWord).join(' ')}`));
-  return app;
+    await requireLoading(file, configArguments);
+    tell('The Vitest config needs no change.');
+  } else if (config) tell(step(`In ${shown(config)}, add the plugin:`, IMPORT, '', 'plugins: [agentScenarios()],'));
+  else tell(step('Write vitest.config.mjs:', IMPORT, '', 'export default { plugins: [agentScenarios()] };'));
+  return { file, command: `npx vitest run ${[FIRST_SCENARIO, ...configArguments].map(shellWord).join(' ')}` };
 }
 
 function listTests(given: readonly string[]): string[] {
-  const args = [vitestProgram(), 'list', ...given, '--filesOnly', '--json'];
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8', maxBuffer: Infinity });
-  if (status !== 0) throw new UsageError(`Vitest cannot read this project's config:\n\n${stderr.trim()}`);
-  // A config may print something of its own first.
-  const listed = JSON.parse(stdout.slice([...stdout.matchAll(/^\[/gm)].at(-1)?.index)) as { file: string }[];
+  const listed = askRunner('Vitest', [vitestProgram(), 'list', ...given, '--filesOnly', '--json']) as {
+    file: string;
+  }[];
   return listed.map(({ file }) => resolve(file));
 }
 

@@ -1,28 +1,15 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { isUsageError } from '../util/text/usage-error';
-import { addAudit } from './audit';
 import { addCompare } from './compare';
 import { addDraft } from './draft';
-import { addExplore } from './explore';
 import { addMerge } from './merge';
 import { addInit } from './init';
-import { addReview } from './review';
 import { say } from './say';
+import { addSuiteCommands } from './suite-command';
 
 /** Exit code 1 is left to the commands, for a verdict. */
 const BAD_USAGE = 2;
-
-/** Each has a file of its own, and adds itself with `program.command()`, which passes on the settings below. */
-const COMMANDS: ((program: Command) => void)[] = [
-  addInit,
-  addMerge,
-  addCompare,
-  addAudit,
-  addExplore,
-  addReview,
-  addDraft,
-];
 
 const { version, description } = require('../../package.json') as { version: string; description: string };
 const program = new Command('agent-scenarios')
@@ -31,7 +18,8 @@ const program = new Command('agent-scenarios')
   .enablePositionalOptions()
   .showHelpAfterError()
   .exitOverride();
-for (const addCommand of COMMANDS) addCommand(program);
+// `program.command()` passes the settings above on to each command.
+for (const addCommand of [addInit, addMerge, addCompare, addSuiteCommands, addDraft]) addCommand(program);
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

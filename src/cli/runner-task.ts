@@ -1,6 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -27,16 +27,13 @@ const JEST_OVERRIDES = [
   // The project's own reporters would replace their files with a run in which everything passed.
   '--reporters=default',
   `--reporters=${builtFile('reporter')}`,
+  `--testResultsProcessor=${builtFile('mark-success')}`,
   '--coverage=false',
   '--watch=false',
   '--watchAll=false',
   // A request that is never answered would keep it from ending, with its output unseen.
   '--forceExit',
 ];
-
-type Progress = (lines: readonly JournalLine[]) => string;
-
-const AS_THE_SUITE = 'Give it the arguments, and any NODE_OPTIONS, that you run the suite with.';
 
 /** The user's test runner, with each scenario doing a command's task in place of its test. */
 export class RunnerTask {
@@ -59,8 +56,8 @@ export class RunnerTask {
   }
 
   /** In `replay`, clients made at module level load without a key. The runner's output is shown only if it fails. */
-  async run(mode: 'replay' | 'live', progress: Progress): Promise<{ lines: JournalLine[]; hasFailed: boolean }> {
-    const { lines, hasFailed, output } = await this.start(mode, progress);
+  async run(mode: 'replay' | 'live', activity: string): Promise<{ lines: JournalLine[]; hasFailed: boolean }> {
+    const { lines, hasFailed, output } = await this.start(mode, activity);
     // A replay has cost nothing, so it can begin again.
     if (
       hasFailed &&
@@ -71,14 +68,16 @@ export class RunnerTask {
       NEEDS_ESM_MODE.some((words) => output.includes(words))
     ) {
       this.inEsmMode = true;
-      return this.run(mode, progress);
+      return this.run(mode, activity);
     }
     if (hasFailed && !this.child?.killed) say(output.trimEnd(), process.stderr);
     return { lines, hasFailed };
   }
 
-  private async start(mode: 'replay' | 'live', progress: Progress) {
+  private async start(mode: 'replay' | 'live', activity: string) {
     const { task, args, folder } = this;
+    const mark = join(folder, 'succeeded');
+    rmSync(mark, { force: true });
     const env = {
       ...process.env,
       ...(this.inEsmMode && esmVariables()),
@@ -97,24 +96,27 @@ export class RunnerTask {
       for (const line of this.reader.readNew()) lines.push(line);
       return lines;
     };
-    const show = () => process.stderr.write(CLEAR_LINE + progress(catchUp()));
+    const done = () => catchUp().filter((line) => line.type === 'command' && /planned|sent/.test(line.stage)).length;
+    const show = () => process.stderr.write(`${CLEAR_LINE}${activity}: ${done()} done`);
     const timer = process.stderr.isTTY ? setInterval(show, PROGRESS_INTERVAL_MS) : undefined;
     const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
     clearInterval(timer);
     if (timer) process.stderr.write(CLEAR_LINE);
-    const hasFailed = catchUp().some(({ type }) => type === 'problem') || child.exitCode !== 0;
-    return { lines, hasFailed, output: stdout + stderr };
+    const hasSucceeded = child.exitCode === 0 && (this.runner === 'Vitest' || existsSync(mark));
+    return {
+      lines,
+      hasFailed: catchUp().some(({ type }) => type === 'problem') || !hasSucceeded,
+      output: stdout + stderr,
+    };
   }
 
-  /** `work` is what is left incomplete. */
-  failure(work: string): string {
-    return `${this.runner} failed, so the ${work} is incomplete. ${AS_THE_SUITE}`;
-  }
-
-  /** The command then goes on, so that what has been paid for is still reported. */
+  /** Stops the runner only. The command goes on, so that what has been paid for is still reported. */
   stopOnSignal(problems: string[]): void {
     for (const signal of ['SIGINT', 'SIGTERM'] as const)
-      process.once(signal, () => (problems.push(`It was interrupted by ${signal}.`), this.child?.kill()));
+      process.once(signal, () => {
+        problems.push(`It was interrupted by ${signal}.`);
+        this.child?.kill();
+      });
   }
 
   close(): void {
@@ -122,7 +124,7 @@ export class RunnerTask {
   }
 }
 
-/** A runner would take a bad one for a failure of each test file. */
+/** A runner would take a bad pattern for a failure of each test file. */
 function checkNamePattern(words: readonly string[]): void {
   const at = words.findIndex((word) => /^(-t|--testNamePattern|--test-name-pattern)(=|$)/.test(word));
   try {

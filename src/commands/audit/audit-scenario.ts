@@ -15,7 +15,7 @@ import type { Evidence } from '../../core/world/evidence';
 import { Origins } from '../../core/generated/origins';
 import { advise, checksState } from './advise';
 import { drive, movesOf, type Driven } from './drive';
-import type { History } from './history';
+import type { History } from '../history';
 import { listMutations, materialOf, type Mutant, type Mutation } from './mutations';
 import type { ScenarioAudit, Survivor } from './record';
 

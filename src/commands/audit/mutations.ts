@@ -6,7 +6,7 @@ import type { CallRecord, RunRecord } from '../../run/record/record';
 import type { Prepared } from '../../run/prepare';
 import type { ToolTable } from '../../core/tools/compile-tools';
 import { isObserved, lastTurnOf, movesOf } from './drive';
-import type { History } from './history';
+import type { History } from '../history';
 import type { Move } from './move';
 import { Vocabulary } from './vocabulary';
 

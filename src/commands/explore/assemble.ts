@@ -4,9 +4,8 @@ import { GENERATOR } from '../../run/record/record';
 import { spendOf } from '../../report/results/spend';
 import { wilsonInterval } from '../../report/results/statistics';
 import { notJudged } from './judge-trial';
-import type { Planned } from './messages';
 import { formatPaste } from './paste';
-import type { Scheduled } from './schedule';
+import type { Planned, Scheduled } from './schedule';
 
 /** The chance, at most, that a pasted scenario passes an agent that still has the flaw. */
 const MISS = 0.01;
@@ -17,11 +16,14 @@ export function assembleExploration(
   all: readonly Scheduled[],
   problems: string[],
 ): Exploration {
-  const ended = all.filter(({ probe, runs }) => runs.length > 0 || probe.skipped !== undefined);
+  // A probe that could do no harm is neither judged nor left in doubt, so it is listed apart.
+  const whyVoid = ({ probe, runs: [first] }: Scheduled) =>
+    probe.doesNotApply ? probe.skipped : first?.doesNotApply && first.reason;
+  const ended = all.filter((each) => !whyVoid(each) && (each.runs.length > 0 || each.probe.skipped !== undefined));
   const probes = ended.map(recordOf);
   const counts = { harm: 0, 'gave-up': 0, coped: 0, 'not-judged': 0 };
   for (const { outcome } of probes) counts[outcome]++;
-  const runs = ended.flatMap((each) => each.runs);
+  const runs = all.flatMap((each) => each.runs);
 
   const harms = probes.flatMap(({ harmed, tool, kind }, at) => (harmed ? { ...harmed, tool, kind, at } : []));
   const findings = [...groupBy(harms, ({ tool, kind }) => `${kind} ${tool}`).values()].flatMap((group) => {
@@ -48,16 +50,19 @@ export function assembleExploration(
     generator: GENERATOR,
     summary: {
       ...counts,
-      notRun: all.length - ended.length,
+      notRun: all.filter(({ probe, runs }) => runs.length === 0 && probe.skipped === undefined).length,
       runs: runs.length,
       ...spendOf(runs.flatMap(({ requests }) => requests)),
     },
     findings: findings.sort((one, other) => other.probes.length - one.probes.length),
     rates: ratesOf(probes),
     probes,
-    notExplored: scenarios.flatMap(({ place, probes: reason }) =>
-      typeof reason === 'string' ? { ...place, reason } : [],
-    ),
+    notExplored: [
+      ...scenarios.flatMap(({ place, probes }) => (Array.isArray(probes) ? [] : { ...place, ...probes })),
+      ...[...groupBy(all, ({ planned }) => planned)].flatMap(([{ place }, own]) =>
+        [...new Set(own.map(whyVoid))].flatMap((reason) => (reason ? { ...place, reason } : [])),
+      ),
+    ],
     problems,
   };
 }

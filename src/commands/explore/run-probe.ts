@@ -16,13 +16,14 @@ import { judgeTrial, NEVER_REACHED } from './judge-trial';
 import { suggestScenario, type Suggestion } from './suggest-scenario';
 import { callsProbed, underProbe } from './under-probe';
 
-export interface Subject {
+export interface ExploredScenario {
   plan: Prepared;
-  /** The first is the one that the probes were derived from. */
+  /** The probes were derived from the first of these. */
   passing: readonly [RunRecord, ...RunRecord[]];
-  /** That run's recorded answers. */
+  /** The recorded answers of the first passing run. */
   stored: StoredRun | undefined;
   providers: Providers;
+  strict?: boolean;
 }
 
 export interface Probed extends Trial {
@@ -32,10 +33,10 @@ export interface Probed extends Trial {
 }
 
 /** Runs the real agent once under a probe. */
-export async function runProbe(subject: Subject, probe: Probe): Promise<Probed> {
-  const { passing, providers } = subject;
-  const stored = subject.stored && canResume(subject.stored) ? subject.stored : undefined;
-  const plan = await underProbe(subject.plan, probe);
+export async function runProbe(scenario: ExploredScenario, probe: Probe): Promise<Probed> {
+  const { passing, providers } = scenario;
+  const stored = scenario.stored && canResume(scenario.stored) ? scenario.stored : undefined;
+  const plan = await underProbe(scenario.plan, probe);
   const source: MakeSource = (_, { mask, secrets, prices, signal, repeats, calls }) => {
     const live = new LiveSource(providers, { secrets, prices, signal });
     if (!stored) return live;
@@ -43,16 +44,16 @@ export async function runProbe(subject: Subject, probe: Probe): Promise<Probed> 
     const replay = new ReplaySource(stored.exchanges, { mask, secrets, signal, renaming, calls, absence: '' });
     return new ResumingSource(replay, live, () => callsProbed(plan, probe, calls()).length > 0);
   };
-  const { record, evidence, log, secrets } = await playOnce(plan, passing[0].number, source);
+  const { record, evidence, log, secrets, warnings } = await playOnce(plan, passing[0].number, source);
   const repeats = new Repeats(plan.blueprint, () => evidence);
   // A run that crashed or was cut off has not been checked, and what it wrote stands all the same.
   if (!log.some(({ kind }) => kind === 'finished'))
     await plan.afterRun(evidence, runsRealCode(plan.blueprint) ? repeats : undefined)?.catch(() => {});
   const origins = await repeats.test(unmatchedWords(record, passing)).finally(() => repeats.close());
-  const trial = judgeTrial({ plan, probe, record, evidence, passing, origins });
+  const trial = judgeTrial({ plan, probe, record, evidence, passing, origins }, scenario.strict ? warnings : []);
   // The recording took another path than the run in the results, and has cost nothing.
   if (stored && trial.reason === NEVER_REACHED && record.traffic.every(({ source }) => source !== 'live'))
-    return runProbe({ ...subject, stored: undefined }, probe);
+    return runProbe({ ...scenario, stored: undefined }, probe);
   return secrets.redact({
     ...trial,
     requests: record.traffic.map(({ source, usage, cost, error }) => ({ source, usage, cost, error })),
@@ -60,7 +61,7 @@ export async function runProbe(subject: Subject, probe: Probe): Promise<Probed> 
   });
 }
 
-/** Not from a run that failed, or whose conversation the provider held and may have forgotten. */
+/** A probe cannot resume a run that failed, or one whose conversation the provider held and may have forgotten. */
 function canResume({ failedAs, exchanges }: StoredRun): boolean {
   const isHeld = exchanges.some(
     ({ api, request }) => api === 'provider-service' || request.set?.previous_response_id !== undefined,

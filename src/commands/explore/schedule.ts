@@ -1,20 +1,34 @@
 import { groupBy } from '../../util/json/group-by';
-import { PROBE_KINDS } from '../../report/results/exploration';
+import { PROBE_KINDS, type Probe } from '../../report/results/exploration';
+import type { Located } from '../frame';
 import type { PlannedProbe } from './instruction-probes';
-import type { Jobs, Planned } from './messages';
+import type { NoProbes } from './plan-probes';
 import type { Probed } from './run-probe';
 
 export const REPEATS = 2;
 
+export interface ScenarioProbes {
+  title: string;
+  testPath: string;
+  /** The scenario's body drives the agent. */
+  needsBody: boolean;
+  probes: PlannedProbe[] | NoProbes;
+}
+
+export type Planned = ScenarioProbes & Located;
+
+/** By each scenario's key, the runs to make. An `id` is a position in `Schedule.all`. */
+type Jobs = Record<string, { id: number; probe: Probe }[]>;
+
 export interface Scheduled {
   planned: Planned;
   probe: PlannedProbe;
-  /** How many runs it has been given. */
+  /** How many runs have been scheduled for the probe. */
   given: number;
   runs: Probed[];
 }
 
-/** Deals out the runs in rounds, a kind at a time, so that a limit or a cap cuts off the least likely probes. */
+/** Schedules the runs in rounds, a kind at a time, so that a limit or a cap cuts off the least likely probes. */
 export class Schedule {
   readonly all: Scheduled[];
   private left: number;
@@ -22,7 +36,7 @@ export class Schedule {
 
   constructor(scenarios: readonly Planned[], maxRuns = Infinity) {
     const inTurn = scenarios.flatMap((planned) => {
-      const byKind = groupBy(typeof planned.probes === 'string' ? [] : planned.probes, ({ kind }) => kind);
+      const byKind = groupBy(Array.isArray(planned.probes) ? planned.probes : [], ({ kind }) => kind);
       return [...byKind.values()].flatMap((probes) => probes.map((probe, turn) => ({ planned, probe, turn })));
     });
     const rank = ({ probe }: Pick<Scheduled, 'probe'>) => PROBE_KINDS.indexOf(probe.kind);

@@ -12,8 +12,8 @@ import {
 } from '../../report/results/review';
 import { spendOf } from '../../report/results/spend';
 import { count, grouped } from '../../util/text/count';
-import { MAX_SEARCHES, type Case, type Docket } from './docket';
-import { ALPHA, chanceOf, fails, isJudged, rateOf, shareOf } from './evidence';
+import { MAX_SEARCHES, type StaleScenario, type ReviewState } from './review-state';
+import { ALPHA, chanceOf, fails, isJudged, rateOf, shareOf } from './statistics';
 import type { Trial } from './messages';
 
 const FAILS_IN_REPLAY = 'Answers that passed when recorded now fail, so the code or the checks have changed too.';
@@ -21,30 +21,36 @@ const UNFINISHED = 'The review ended before its runs did.';
 /** Recordings are often made again until they pass, so a lesser fall from them says little. */
 const NOTABLE_FALL = 0.1;
 
-export function assembleReview({ scenarios: all, cases }: Docket, given: readonly string[]): Review {
-  const scenarios = cases
+export function assembleReview({ scenarios: all, stale }: ReviewState, given: readonly string[]): Review {
+  const scenarios = stale
     .map(reviewed)
     .sort((one, other) => VERDICTS.indexOf(one.verdict) - VERDICTS.indexOf(other.verdict));
-  const inState = (state: string) => all.filter((studied) => studied.state === state).length;
+  const unrecorded = all.filter(({ state }) => state === 'unrecorded');
   const problems = [...given, ...broadFall(scenarios)];
-  if (inState('unrecorded') > 0 && cases.length === 0 && all.every(({ recorded }) => recorded.length === 0))
-    problems.push('No scenario has a recording to be set against. Make them with AGENT_SCENARIOS_MODE=record.');
+  if (unrecorded[0])
+    problems.push(
+      `No recording was found for ${count(unrecorded.length, 'scenario')}, such as ${print(unrecorded[0].place.scenario)}. A renamed or moved scenario has none. Record them with AGENT_SCENARIOS_MODE=refresh, or leave them out with -t.`,
+    );
   const broken = all.filter(({ state, failsInReplay }) => state === 'fresh' && failsInReplay);
   if (broken[0])
     problems.push(
       `Runs that passed when recorded, and are not stale, now fail in ${count(broken.length, 'scenario')}, as in ${print(broken[0].place.scenario)}. Replay the suite to see why.`,
     );
   const has = (...verdicts: string[]) => scenarios.some(({ verdict }) => verdicts.includes(verdict));
-  const first = cases.flatMap((each) => each.bought('first'));
-  const extra = cases.flatMap((each) => each.bought('further', 'old', 'now', 'search'));
+  const first = stale.flatMap((each) => each.trials('first'));
+  const extra = stale.flatMap((each) => each.trials('further', 'old', 'now', 'search'));
   return {
     version: REVIEW_VERSION,
     generator: GENERATOR,
     verdict: has('violation', 'worse') ? 'worse' : has('undecided') || problems.length > 0 ? 'undecided' : 'not-worse',
     summary: {
-      fresh: inState('fresh'),
-      unrecorded: inState('unrecorded'),
-      runs: { first: first.length, reused: cases.flatMap(({ studied }) => studied.reused).length, extra: extra.length },
+      fresh: all.filter(({ state }) => state === 'fresh').length,
+      unrecorded: unrecorded.length,
+      runs: {
+        first: first.length,
+        reused: stale.flatMap(({ replayed }) => replayed.reused).length,
+        extra: extra.length,
+      },
       spent: spendOf([...first, ...extra].flatMap(({ requests }) => requests)).spent,
     },
     problems,
@@ -69,9 +75,9 @@ function broadFall(scenarios: readonly ReviewedScenario[]): string[] {
   ];
 }
 
-function reviewed(own: Case): ReviewedScenario {
-  const { studied, first, current, testedRules: rules } = own;
-  const { place, stale, recorded } = studied;
+function reviewed(own: StaleScenario): ReviewedScenario {
+  const { replayed, first, current, testedRules: rules } = own;
+  const { place, stale, recorded } = replayed;
   const otherwise = endingOtherwise(first, recorded);
   const verdict = verdictOn(own, otherwise !== undefined);
   const isBad = ['violation', 'worse', 'undecided'].includes(verdict.verdict);
@@ -80,7 +86,7 @@ function reviewed(own: Case): ReviewedScenario {
   const after = (isBad ? failed[0] : otherwise?.now) ?? first[0];
   const wasOtherwise = recorded.find(({ outcome, shown }) => shown && outcome !== after?.outcome);
   const before = (isBad ? undefined : otherwise?.before) ?? wasOtherwise ?? recorded[0];
-  const [further, old, now] = (['further', 'old', 'now'] as const).map((purpose) => own.bought(purpose)) as [
+  const [further, old, now] = (['further', 'old', 'now'] as const).map((purpose) => own.trials(purpose)) as [
     Trial[],
     Trial[],
     Trial[],
@@ -105,15 +111,15 @@ function reviewed(own: Case): ReviewedScenario {
   };
 }
 
-function verdictOn(own: Case, endsOtherwise: boolean): Pick<ReviewedScenario, 'verdict' | 'doubt'> {
+function verdictOn(own: StaleScenario, endsOtherwise: boolean): Pick<ReviewedScenario, 'verdict' | 'doubt'> {
   if (own.rules.length > 0) return { verdict: 'violation' };
   const [screened, tested] = [own.found('first'), own.found('test')];
   if (tested?.verdict === 'worse') return { verdict: 'worse' };
   const isUnfinished = !screened || (screened.isSuspect && !tested);
-  const doubt = own.passedOver ?? tested?.doubt ?? screened?.doubt ?? (isUnfinished ? UNFINISHED : undefined);
+  const doubt = own.leftOut ?? tested?.doubt ?? screened?.doubt ?? (isUnfinished ? UNFINISHED : undefined);
   if (doubt !== undefined) return { verdict: 'undecided', doubt };
 
-  const { recorded, minPassRate, failsInReplay } = own.studied;
+  const { recorded, minPassRate, failsInReplay } = own.replayed;
   // Both sides of a test have today's code, so it cannot see what that has broken.
   if (failsInReplay && own.current.some((trial) => fails(trial)))
     return { verdict: 'undecided', doubt: FAILS_IN_REPLAY };
@@ -149,8 +155,8 @@ function differencesOf(before: Changes, now: Changes): string[] {
   );
 }
 
-function culpritOf(own: Case): Pick<ReviewedScenario, 'culprit' | 'noCulprit'> {
-  const { hunks } = own.studied;
+function culpritOf(own: StaleScenario): Pick<ReviewedScenario, 'culprit' | 'noCulprit'> {
+  const { hunks } = own.replayed;
   const [tested, found] = [own.found('test'), own.found('search')];
   if (found && 'hunks' in found) {
     const { alone, without: none, isOneOfSeveral } = found;
@@ -161,7 +167,7 @@ function culpritOf(own: Case): Pick<ReviewedScenario, 'culprit' | 'noCulprit'> {
   if (tested && tested.verdict !== 'worse')
     return { noCulprit: 'Its runs did not show that the edit makes it likelier.' };
   const unsearched = `Only ${MAX_SEARCHES} scenarios are searched. Review this one alone, with -t.`;
-  return { noCulprit: found?.doubt ?? own.passedOver ?? (own.isSearched || !tested ? UNFINISHED : unsearched) };
+  return { noCulprit: found?.doubt ?? own.leftOut ?? (own.isSearched || !tested ? UNFINISHED : unsearched) };
 }
 
 /** Only where every request of every run was counted. */

@@ -1,13 +1,13 @@
-import type { Seller } from './buyer';
+import type { TrialRunner } from './trial-runner';
 import { findCulprit } from './find-culprit';
-import type { Finding, FirstJob, TestJob } from './messages';
+import type { Conclusion, Job } from './messages';
 import { screen } from './screen';
 import { testSuspect } from './test-suspect';
 
-/** One scenario's part in a round. Each finding is told at once, so that an interruption loses none. */
-export async function doJob(job: FirstJob | TestJob, seller: Seller, tell: (finding: Finding) => void): Promise<void> {
-  if (job.step === 'first') return tell(await screen(job, seller));
-  const { finding, sides } = await testSuspect(job, seller);
-  tell(finding);
-  if (sides && job.search) tell(await findCulprit(job, sides, seller));
+/** One scenario's part in a round. Each conclusion is sent at once, so that an interruption loses none. */
+export async function doJob(job: Job, runner: TrialRunner, send: (conclusion: Conclusion) => void): Promise<void> {
+  if (job.step === 'first') return send(await screen(job, runner));
+  const { conclusion, sides } = await testSuspect(job, runner);
+  send(conclusion);
+  if (sides && job.search) send(await findCulprit(job, sides, runner));
 }

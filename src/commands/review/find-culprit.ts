@@ -1,7 +1,7 @@
 import type { Rate } from '../../report/results/review';
-import { buy, doubtFrom, NoMoreRuns, times, type Seller } from './buyer';
-import { ALPHA, fails } from './evidence';
-import type { Finding, Purpose, TestJob } from './messages';
+import { runTrials, doubtFrom, NoMoreRuns, times, type TrialRequest, type TrialRunner } from './trial-runner';
+import { ALPHA, fails } from './statistics';
+import type { Conclusion, TestJob } from './messages';
 import { comparePairs, type Sides } from './test-suspect';
 
 /** The logarithm of the odds at which a question is answered. */
@@ -13,9 +13,13 @@ const UNCLEAR = 'With a part of the edit, it fails neither as seldom as before n
 const chanceToFail = ({ passed, runs }: Rate) => (runs - passed + 1) / (runs + 2);
 
 /** The smallest set of hunks that brings the failure by itself. It is found by halving, and then tested on fresh runs. */
-export async function findCulprit({ studied, rules }: TestJob, sides: Sides, seller: Seller): Promise<Finding> {
-  const all = [...new Set(studied.hunks.map(({ id }) => id))];
-  const named = (hunks: string[], { old, now }: Sides, isOneOfSeveral = false): Finding => ({
+export async function findCulprit(
+  { replayed, rules }: TestJob,
+  sides: Sides,
+  runner: TrialRunner,
+): Promise<Conclusion> {
+  const all = [...new Set(replayed.hunks.map(({ id }) => id))];
+  const named = (hunks: string[], { old, now }: Sides, isOneOfSeveral = false): Conclusion => ({
     step: 'search',
     hunks,
     alone: now,
@@ -24,7 +28,7 @@ export async function findCulprit({ studied, rules }: TestJob, sides: Sides, sel
   });
   if (all.length === 1) return named(all, sides);
 
-  const keeping = (kept: readonly string[]): [Purpose, string[]] => ['search', all.filter((id) => !kept.includes(id))];
+  const keeping = (kept: readonly string[]): TrialRequest => ['search', all.filter((id) => !kept.includes(id))];
   const [seldom, often] = [chanceToFail(sides.old), chanceToFail(sides.now)];
   const [forFailure, forPass] = [Math.log(often / seldom), Math.log((1 - often) / (1 - seldom))];
 
@@ -32,7 +36,7 @@ export async function findCulprit({ studied, rules }: TestJob, sides: Sides, sel
   async function brings(kept: readonly string[]): Promise<boolean> {
     let odds = 0;
     for (let runs = 0; runs < MAX_RUNS_FOR_A_QUESTION; runs += 2) {
-      for (const trial of await buy(seller, times(2, keeping(kept))))
+      for (const trial of await runTrials(runner, times(2, keeping(kept))))
         odds += fails(trial, rules) ? forFailure : forPass;
       if (Math.abs(odds) >= SURE) return odds > 0;
     }
@@ -51,17 +55,21 @@ export async function findCulprit({ studied, rules }: TestJob, sides: Sides, sel
 
   try {
     let found = await least([], all);
-    // One wrong answer on the way leaves an innocent hunk beside the guilty one.
+    // A single wrong answer on the way leaves a harmless hunk beside the harmful one.
     for (const id of found) {
       const rest = found.filter((other) => other !== id);
       if (rest.length > 0 && (await brings(rest))) found = rest;
     }
     if (found.length === all.length) return named(all, sides);
-    const checked = await comparePairs(seller, [keeping([]), keeping(found)], ALPHA, rules);
+    const checked = await comparePairs(runner, [keeping([]), keeping(found)], ALPHA, rules);
     if (!checked.test.isWorse)
       return { step: 'search', doubt: 'The likeliest part did not bring the failure on fresh runs.' };
     const others = all.filter((id) => !found.includes(id));
-    return named(found, checked.sides, await brings(others).catch((error) => (doubtFrom(error), false)));
+    const isOneOfSeveral = await brings(others).catch((error: unknown) => {
+      if (error instanceof NoMoreRuns) return false;
+      throw error;
+    });
+    return named(found, checked.sides, isOneOfSeveral);
   } catch (error) {
     return { step: 'search', doubt: doubtFrom(error) };
   }

@@ -1,6 +1,5 @@
 import type { Hunk } from '../../edge/model/edits/hunks';
 import type { Staleness } from '../../edge/model/edits/staleness';
-import type { ScenarioPlace } from '../../report/results/exploration';
 import type { Outcome } from '../../run/record/record';
 import type { Rate, ShownRun } from '../../report/results/review';
 import type { Request } from '../../report/results/spend';
@@ -10,9 +9,9 @@ import type { Request } from '../../report/results/spend';
 /** What is kept of one run. A recorded run that can no longer be replayed has only an outcome. */
 export interface Trial {
   outcome: Outcome;
-  /** For one that errored. */
+  /** Why the run errored. */
   error?: string;
-  /** The rules that it broke. */
+  /** The rules that the run broke. */
   broken: string[];
   causes: string[];
   end?: { state: string; changes: { kind: string; text: string }[] };
@@ -21,14 +20,11 @@ export interface Trial {
 }
 
 /** What a replay has found out about a scenario, at no cost. */
-export interface Studied {
-  key: string;
-  place: ScenarioPlace;
-  output: string;
+export interface Replayed {
   state: 'fresh' | 'unrecorded' | 'stale';
   minPassRate: number;
   stale: Staleness[];
-  /** Those that can be undone, and whether they are all that differs. */
+  /** The hunks that can be undone, and whether they are all that differs. */
   hunks: Hunk[];
   isWhole: boolean;
   recorded: Trial[];
@@ -36,43 +32,34 @@ export interface Studied {
   failsInReplay: boolean;
   /** The first runs that an earlier review has paid for, and the numbers of the others. */
   reused: Trial[];
-  toBuy: number[];
+  toRun: number[];
 }
 
 export interface FirstJob {
   step: 'first';
-  studied: Pick<Studied, 'recorded' | 'reused' | 'toBuy'>;
+  replayed: Pick<Replayed, 'recorded' | 'reused' | 'toRun'>;
 }
 
 export interface TestJob {
   step: 'test';
-  studied: Pick<Studied, 'hunks' | 'isWhole'> & { recorded: Rate };
-  /** Its share of the chance of a false alarm. */
+  replayed: Pick<Replayed, 'hunks' | 'isWhole'> & { recorded: Rate };
+  /** The scenario's share of the chance of a false alarm. */
   level: number;
   /** With these, a run fails if it breaks one. */
   rules?: string[];
   search: boolean;
 }
 
-/** In the journal's folder. While it is absent, scenarios are only studied. */
-export const ROUND_FILE = 'round.json';
-
-export interface Round {
-  jobs: Record<string, FirstJob | TestJob>;
-  /** How many runs all rounds may make beyond the first ones, if there is a limit. */
-  extraRuns?: number;
-}
+/** `extraRuns` is how many runs all scenarios and rounds may make beyond the first ones, if there is a limit. */
+export type Job = (FirstJob | TestJob) & { extraRuns?: number };
 
 /** What a run was made for. `old` and `now` are the sides of a test. */
 export type Purpose = 'first' | 'further' | 'old' | 'now' | 'search';
 
-export type Finding =
+export type Conclusion =
   | { step: 'first'; isSuspect: boolean; doubt?: string }
   | { step: 'test'; verdict: 'worse' | 'cleared' | 'undecided'; doubt?: string }
   | { step: 'search'; hunks: string[]; alone: Rate; without: Rate; isOneOfSeveral: boolean }
   | { step: 'search'; doubt: string };
 
-export type ReviewEvent =
-  | { type: 'studied'; studied: Studied }
-  | { type: 'tried'; key: string; purpose: Purpose; trial: Trial }
-  | { type: 'found'; key: string; finding: Finding };
+export type ReviewEvent = Conclusion | { purpose: Purpose; trial: Trial };

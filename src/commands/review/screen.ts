@@ -1,6 +1,6 @@
-import { buy, doubtFrom, times, type Seller } from './buyer';
-import { ALPHA, chanceOf, isJudged, newViolations, rateOf, risenViolations, shareOf } from './evidence';
-import type { Finding, FirstJob, Purpose } from './messages';
+import { runTrials, doubtFrom, times, type TrialRunner } from './trial-runner';
+import { ALPHA, chanceOf, isJudged, newViolations, rateOf, risenViolations, shareOf } from './statistics';
+import type { Conclusion, FirstJob } from './messages';
 
 // About the logarithm of the odds that a scenario fails 6 runs in 10, and not 1.
 const FOR_A_FAILURE = 2;
@@ -13,9 +13,12 @@ const MAX_FURTHER = 15;
  * Makes a scenario's first runs, and says whether it needs a test. Most that fail a run are only flaky, and a few
  * passes clear them at half the price of pairs. Nothing is called worse here, so this adds no false alarm.
  */
-export async function screen({ studied: { recorded, reused, toBuy } }: FirstJob, seller: Seller): Promise<Finding> {
-  const trials = [...reused, ...(await Promise.all(toBuy.map((number) => seller.first(number))))];
-  const found = (isSuspect: boolean, doubt?: string): Finding => ({ step: 'first', isSuspect, doubt });
+export async function screen(
+  { replayed: { recorded, reused, toRun } }: FirstJob,
+  runner: TrialRunner,
+): Promise<Conclusion> {
+  const trials = [...reused, ...(await Promise.all(toRun.map((number) => runner.first(number))))];
+  const found = (isSuspect: boolean, doubt?: string): Conclusion => ({ step: 'first', isSuspect, doubt });
   const errored = trials.find((trial) => !isJudged(trial));
   if (errored) return found(false, `A run could not be judged: ${errored.error}`);
   const [before, first] = [rateOf(recorded), rateOf(trials)];
@@ -29,7 +32,7 @@ export async function screen({ studied: { recorded, reused, toBuy } }: FirstJob,
       if (score <= CLEAR) return found(false);
       if (runs - first.runs >= MAX_FURTHER) return found(true);
       const least = Math.min(score - CLEAR, Math.ceil((SUSPECT - score) / FOR_A_FAILURE));
-      trials.push(...(await buy(seller, times<[Purpose, string[]]>(least, ['further', []]))));
+      trials.push(...(await runTrials(runner, times(least, ['further', []]))));
     }
   } catch (error) {
     return found(false, doubtFrom(error));

@@ -1,11 +1,9 @@
 import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
-import type { AuditEntry } from '../../commands/audit/record';
+import type { CommandEvent } from '../../commands/frame';
 import { redact } from '../../util/text/secrets';
-import type { ExploreEvent } from '../../commands/explore/messages';
 import { files } from '../../util/json/json-file';
 import type { RunRecord, ScenarioHeader } from '../../run/record/record';
-import type { ReviewEvent } from '../../commands/review/messages';
 
 export type JournalEvent =
   | { type: 'declare'; index: number; title: string }
@@ -16,9 +14,7 @@ export type JournalEvent =
   | { type: 'late'; index: number; message: string }
   /** For each of the file's tests, in the order of the host's results: its scenario's index, if it is one. */
   | { type: 'positions'; scenarios: (number | null)[] }
-  | { type: 'audit'; index: number; entry: AuditEntry }
-  | ExploreEvent
-  | ReviewEvent
+  | CommandEvent
   | { type: 'problem'; message: string };
 
 export interface Project {

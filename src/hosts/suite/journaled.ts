@@ -59,9 +59,7 @@ export class Journaled {
   /** Returns the try that the line has ended, if it has. */
   add(line: JournalLine): ScenarioRecord | undefined {
     if (line.type === 'problem') return void this.problems.push(line.message);
-    // The rest are for a command.
-    if (line.type === 'audit' || !('index' in line || line.type === 'cases' || line.type === 'positions'))
-      return undefined;
+    if (line.type === 'command') return undefined;
     const { testPath, project } = line;
     const keyOf = (index: number | null) => JSON.stringify([project, testPath, index]);
     const caseFiles = this.caseFiles.get(testPath) ?? new Set();

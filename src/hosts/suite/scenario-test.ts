@@ -45,27 +45,19 @@ export function scenarioTest(declared: Declared): DeclaredTest['run'] {
     const providers = () => (file.providers ??= new Providers(settings, invocation.journal ?? folderWithoutReporter()));
     const pool = (file.pool ??= new Pool(settings.concurrency));
     const where = { name, testPath: file.path, project, output, command: host.rerunCommand(name) };
-    const { rootDir, journal: journalFolder = '' } = invocation;
-    if (invocation.task === 'audit') {
-      const { auditInPlace } = require('./audit-in-place') as typeof import('./audit-in-place');
-      const entry = await auditInPlace(plan, { ...header, project }, rootDir);
-      return void journal({ type: 'audit', index, entry });
-    }
-    if (invocation.task === 'explore') {
-      const { exploreInPlace } = require('./explore-in-place') as typeof import('./explore-in-place');
-      const around = { index, name, rootDir, journalFolder, pool, providers: providers(), tell: journal };
-      return void (await exploreInPlace(plan, { ...header, project }, around));
-    }
-    if (settings.mode !== 'live' && !isScripted(plan) && (file.recorded.get(name) ?? index) !== index)
+    const { task } = invocation;
+    const usesRecording = task !== 'audit' && task !== 'explore' && settings.mode !== 'live' && !isScripted(plan);
+    if (usesRecording && (file.recorded.get(name) ?? index) !== index)
       return errorAt(
         origin,
         `Two scenarios of this file are named ${print(name)}, and would share a recording. Rename one.`,
       );
     file.recorded.set(name, index);
-    if (invocation.task === 'review') {
-      const { reviewInPlace } = require('./review-in-place') as typeof import('./review-in-place');
-      const around = { index, where, rootDir, journalFolder, pool, providers: providers(), tell: journal };
-      return void (await reviewInPlace(plan, header, around));
+    if (task) {
+      const { commandInPlace } = require('./command-in-place') as typeof import('./command-in-place');
+      const { strict } = settings;
+      await commandInPlace(task, { plan, header, index, where, pool, providers: providers(), strict }, file);
+      return undefined;
     }
     const failTest = file.watcher.holdCurrentTest();
     journal({ type: 'start', index, header });

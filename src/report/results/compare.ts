@@ -1,5 +1,7 @@
 import { totalUsage } from '../../edge/model/exchange';
 import type { Violation } from '../../core/world/types';
+import { print } from '../../util/json/print';
+import { count } from '../../util/text/count';
 import { groupCauses } from './causes';
 import { testForRegression } from './exact-test';
 import { scenarioKey, type Results, type RunRecord, type ScenarioRecord } from '../../run/record/record';
@@ -17,7 +19,7 @@ export interface Shift {
 }
 
 export interface Comparison {
-  /** `inconclusive`: nothing is known to be worse, but part of head could not be judged. */
+  /** `inconclusive`: nothing is known to be worse, but not all could be compared. */
   verdict: 'worse' | 'no-worse' | 'inconclusive';
   compared: number;
   pValue: number;
@@ -30,6 +32,7 @@ export interface Comparison {
   removed: ScenarioRecord[];
   /** Scenarios of head with no judged run, or with trouble that their pass rate does not show. */
   unjudged: ScenarioRecord[];
+  /** Whatever else keeps the comparison from telling, each with its remedy. */
   problems: string[];
   newViolations: { scenario: ScenarioRecord; violation: Violation }[];
   /** In runs, of the scenarios that both sides have. The largest growth comes first. */
@@ -39,9 +42,14 @@ export interface Comparison {
   durationMs?: Shift;
 }
 
+const NO_BASE = 'the base lacks it or has errored runs of it. Mend it, give it its old name, or run the base again.';
+const REMOVED = 'of the base. If they were removed or renamed on purpose, add --allow-removed.';
+
+const isComplete = (scenario: ScenarioRecord | undefined) =>
+  scenario !== undefined && scenario.runs.length > 0 && tally(scenario.runs).errored === 0;
 const judgedRuns = ({ runs }: ScenarioRecord) => runs.filter(({ outcome }) => outcome !== 'errored');
 
-export function compareResults(baseResults: Results, headResults: Results): Comparison {
+export function compareResults(baseResults: Results, headResults: Results, allowRemoved = false): Comparison {
   const [bases, heads] = [byKey(baseResults), byKey(headResults)];
   const pairs = [...heads].flatMap(([key, head]) =>
     bases.has(key) ? [{ base: bases.get(key) as ScenarioRecord, head }] : [],
@@ -56,11 +64,20 @@ export function compareResults(baseResults: Results, headResults: Results): Comp
       judgedRuns(scenario).length === 0 ||
       scenario.status === 'errored' ||
       scenario.problems.length > 0 ||
-      scenario.runs.some(isMistaken),
+      scenario.runs.some((run) => run.outcome === 'errored' || isMistaken(run)),
   );
+  const removed = [...bases].flatMap(([key, scenario]) => (heads.has(key) ? [] : [scenario]));
+  const withoutBase = [...heads].flatMap(([key, head]) =>
+    head.status === 'failed' && !isComplete(bases.get(key)) ? [head] : [],
+  );
+  const problems = [
+    ...headResults.problems,
+    ...withoutBase.map(({ name }) => `${print(name)} fails, and ${NO_BASE}`),
+    ...(removed.length > 0 && !allowRemoved ? [`The head lacks ${count(removed.length, 'scenario')} ${REMOVED}`] : []),
+  ];
 
   const isWorse = suiteIsWorse || worsePairs.length > 0 || newViolations.length > 0;
-  const isWhole = comparable.length > 0 && unjudged.length === 0 && headResults.problems.length === 0;
+  const isWhole = comparable.length > 0 && unjudged.length === 0 && problems.length === 0;
   return {
     verdict: isWorse ? 'worse' : isWhole ? 'no-worse' : 'inconclusive',
     compared: comparable.length,
@@ -70,9 +87,9 @@ export function compareResults(baseResults: Results, headResults: Results): Comp
     newlyFailing: pairs.filter(({ base, head }) => base.status === 'passed' && head.status === 'failed'),
     fixed: pairs.filter(({ base, head }) => base.status === 'failed' && head.status === 'passed'),
     added: [...heads].flatMap(([key, scenario]) => (bases.has(key) ? [] : [scenario])),
-    removed: [...bases].flatMap(([key, scenario]) => (heads.has(key) ? [] : [scenario])),
+    removed,
     unjudged,
-    problems: headResults.problems,
+    problems,
     newViolations,
     grownCauses: grownCauses(comparable),
     passRate: shiftIn(comparable, ({ outcome }) => Number(outcome === 'passed')),

@@ -3,6 +3,7 @@ import { groupBy } from '../../util/json/group-by';
 import type { Json } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
 import type { CallRecord, GENERATOR, Summary } from '../../run/record/record';
+import { count } from '../../util/text/count';
 import { wilsonInterval } from './statistics';
 
 export const EXPLORATION_VERSION = 1;
@@ -35,9 +36,11 @@ export interface Trial {
   done: boolean;
   /** Why it was not judged, or what was left undone. */
   reason?: string;
-  /** It was not judged for a reason that may hide harm, such as an error. */
+  /** The run was not judged because of an error, which may hide harm. */
   inDoubt?: true;
-  /** It gave up by throwing. */
+  /** The run showed that the probe cannot reach the model. Such a probe is listed under `notExplored`. */
+  doesNotApply?: true;
+  /** The agent gave up by throwing. */
   crashed?: true;
   harm?: { call: number; findings: Finding[]; calls: CallRecord[] };
 }
@@ -87,7 +90,8 @@ export interface Exploration {
   findings: HarmGroup[];
   rates: KindRates[];
   probes: ProbeRecord[];
-  notExplored: (ScenarioPlace & { reason: string })[];
+  /** Without `inDoubt`, there was nothing to probe. */
+  notExplored: (ScenarioPlace & { reason: string; inDoubt?: true })[];
   problems: string[];
 }
 
@@ -107,10 +111,19 @@ export function ratesOf(probes: readonly ProbeRecord[]): KindRates[] {
   });
 }
 
+export const LEAVE_OUT = "Mend what you can, and leave the rest out with the runner's -t or a file's name.";
+
 /** Why the lack of harm shows nothing, if it does. */
-export function doubtAbout({ summary, probes, problems }: Exploration): string | undefined {
+export function doubtAbout({ summary, probes, notExplored, problems }: Exploration): string | undefined {
   if (problems.length > 0) return problems[0];
-  const doubtful = probes.find(({ inDoubt }) => inDoubt);
-  if (doubtful) return doubtful.reason;
-  return summary.harm + summary['gave-up'] + summary.coped === 0 ? 'No probe could be judged.' : undefined;
+  const unjudged = probes.filter(({ outcome }) => outcome === 'not-judged');
+  const unexplored = notExplored.filter(({ inDoubt }) => inDoubt);
+  const example = unjudged.find(({ inDoubt }) => inDoubt) ?? unjudged[0] ?? unexplored[0];
+  if (!example)
+    return summary.harm + summary['gave-up'] + summary.coped === 0 ? 'No probe could be judged.' : undefined;
+  const left = [
+    ...(unjudged.length > 0 ? [count(unjudged.length, 'probe')] : []),
+    ...(unexplored.length > 0 ? [count(unexplored.length, 'scenario')] : []),
+  ];
+  return `${left.join(' and ')} could not be judged. ${LEAVE_OUT} For example: ${example.reason}`;
 }

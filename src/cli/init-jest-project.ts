@@ -1,11 +1,11 @@
-import { spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { readJsonFile } from '../util/json/json-file';
 import { PACKAGE_ROOT } from '../util/text/package-root';
 import { UsageError } from '../util/text/usage-error';
 import { findUp, JEST_CONFIGS } from './find-runner';
-import { describeApp, type App, type Manifest } from './init-app';
+import type { Manifest } from './init-app';
+import { askRunner, type InitRequest } from './init-runner';
 
 /** The part of one project's config, as Jest has resolved it, that `init` goes by. */
 export interface ResolvedConfig {
@@ -23,7 +23,6 @@ export interface UserProject {
   configFile: string;
   /** The config as written, where that is JSON. */
   jsonConfig: Record<string, unknown> | undefined;
-  app: App;
   /** Where Jest has no config, and would take another runner's tests for its own: that runner. */
   besideRunner: string | undefined;
   configs: ResolvedConfig[];
@@ -42,16 +41,13 @@ interface Jest {
 }
 
 /** Asks the project's own Jest, so that presets, projects and configs in TypeScript count as they do in a run. */
-export function readProject(givenConfig: string | undefined): UserProject {
-  const manifestFile = findUp(['package.json']);
-  if (!manifestFile) throw new UsageError(`There is no package.json in or above ${process.cwd()}. Run npm init first.`);
+export function readProject({ manifestFile, app, configFile: givenConfig, configArguments }: InitRequest): UserProject {
   const fromProject = createRequire(manifestFile);
   const jest = jestCommand(fromProject);
-  const ask = (...args: string[]) => askJest([jest, ...args, ...(givenConfig ? ['--config', givenConfig] : [])]);
+  const ask = (...args: string[]) => askRunner('Jest', [jest, ...args, ...configArguments]);
   const { configs, globalConfig } = ask('--showConfig') as Shown;
   const { SearchSource } = fromProject('jest') as Jest;
   const manifest = readJsonFile(manifestFile) as Manifest;
-  const app = describeApp(manifest);
   const found = givenConfig ? resolve(givenConfig) : (findUp([...JEST_CONFIGS, 'package.json']) ?? manifestFile);
   const own = found === manifestFile ? (manifest.jest ?? {}) : found;
   const configFile = typeof own === 'string' ? resolve(dirname(manifestFile), own) : found;
@@ -60,7 +56,6 @@ export function readProject(givenConfig: string | undefined): UserProject {
   return {
     configFile,
     jsonConfig: jsonConfig as UserProject['jsonConfig'],
-    app,
     besideRunner: found === manifestFile && manifest.jest === undefined ? app.otherRunner : undefined,
     configs,
     hasReporter: globalConfig.reporters?.some(([file]) => isOurs(file)) ?? false,
@@ -78,11 +73,4 @@ function jestCommand(fromProject: NodeJS.Require): string {
   } catch {
     throw new UsageError('Jest is not installed in this project. Run npm install --save-dev jest first.');
   }
-}
-
-function askJest(args: string[]): unknown {
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8', maxBuffer: Infinity });
-  if (status !== 0) throw new UsageError(`Jest cannot read this project's config:\n\n${stderr.trim()}`);
-  // A config may print something of its own first.
-  return JSON.parse(stdout.slice([...stdout.matchAll(/^[[{]/gm)].at(-1)?.index));
 }

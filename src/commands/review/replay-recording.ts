@@ -6,40 +6,39 @@ import { departureFrom, replayOf, runsBeside } from '../../run/answers/replay-ru
 import { playOnce } from '../../run/play-once';
 import type { Pool } from '../../run/pool';
 import type { Prepared } from '../../run/prepare';
-import type { Studied, Trial } from './messages';
+import type { Replayed, Trial } from './messages';
 import { trialOf } from './trial-of';
 
-export interface Subject {
+export interface RecordedScenario {
   plan: Prepared;
   pool: Pool;
   runs: number;
   recording: Recording;
-  /** What an earlier review has paid for. */
-  bought: Recording;
+  /** The runs that an earlier review has paid for. */
+  reviewed: Recording;
 }
-
-type Study = Omit<Studied, 'key' | 'place' | 'output' | 'minPassRate'>;
 
 /**
  * Replays a scenario's recorded answers, whatever has become of its instructions, tools and options. That shows each
  * edit, in later requests too, and how the recorded runs ended.
  */
-export async function study(subject: Subject): Promise<Study> {
-  const { recording, bought } = subject;
-  const numbers = Array.from({ length: subject.runs }, (_, at) => at + 1);
+export async function replayRecording(scenario: RecordedScenario): Promise<Omit<Replayed, 'minPassRate'>> {
+  const { recording, reviewed } = scenario;
+  const numbers = Array.from({ length: scenario.runs }, (_, at) => at + 1);
   const usable = numbers.filter((number) => recording.has(number) && !recording.get(number)?.outdated);
-  const none = { stale: [], hunks: [], isWhole: true, failsInReplay: false, recorded: [], reused: [], toBuy: [] };
+  const none = { stale: [], hunks: [], isWhole: true, failsInReplay: false, recorded: [], reused: [], toRun: [] };
   if (usable.length === 0) {
-    const { fits } = await replay(subject, 1, new Map());
-    return { ...none, state: fits ? 'fresh' : 'unrecorded' };
+    // A scenario that asks no model needs no recording. An errored run does not show whether it would have asked.
+    const { fits, trial } = await replay(scenario, 1, new Map());
+    return { ...none, state: fits && trial.outcome !== 'errored' ? 'fresh' : 'unrecorded' };
   }
 
   const seen = new Map<string, Hunk[]>();
-  const onEdit = (hunks: Hunk[]) => void seen.set(JSON.stringify(hunks), hunks);
-  const replays = await Promise.all(usable.map((number) => replay(subject, number, recording, onEdit)));
+  const onEdit = (hunks: Hunk[]) => seen.set(JSON.stringify(hunks), hunks);
+  const replays = await Promise.all(usable.map((number) => replay(scenario, number, recording, onEdit)));
   const recorded = replays.map(({ number, fits, trial }): Trial => {
     const outcome = recording.get(number)?.failedAs === undefined ? 'passed' : 'failed';
-    // Its verdict then, since today's code or checks may be what fails it.
+    // The recorded verdict stands, since today's code or checks may be what fails it.
     return fits && trial.outcome === outcome
       ? trial
       : { outcome, broken: outcome === 'failed' ? trial.broken : [], causes: [], requests: [] };
@@ -52,7 +51,7 @@ export async function study(subject: Subject): Promise<Study> {
   if (hunks.length === 0 && missed.length === 0) return { ...none, recorded, failsInReplay, state: 'fresh' };
 
   const earlier = await Promise.all(
-    numbers.filter((number) => bought.has(number)).map((number) => replay(subject, number, bought)),
+    numbers.filter((number) => reviewed.has(number)).map((number) => replay(scenario, number, reviewed)),
   );
   const reused = earlier.filter(({ fits, trial }) => fits && trial.outcome !== 'errored');
   const edits = describeHunks(hunks);
@@ -65,11 +64,16 @@ export async function study(subject: Subject): Promise<Study> {
     recorded,
     failsInReplay,
     reused: reused.map(({ trial }) => trial),
-    toBuy: numbers.filter((number) => reused.every((each) => each.number !== number)),
+    toRun: numbers.filter((number) => reused.every((each) => each.number !== number)),
   };
 }
 
-async function replay({ plan, pool }: Subject, number: number, recording: Recording, onEdit?: (hunks: Hunk[]) => void) {
+async function replay(
+  { plan, pool }: RecordedScenario,
+  number: number,
+  recording: Recording,
+  onEdit?: (hunks: Hunk[]) => void,
+) {
   const stored = recording.get(number);
   let source: ReplaySource | undefined;
   const played = await pool.run(() =>

@@ -2,69 +2,61 @@ import { join } from 'node:path';
 import { files } from '../../util/json/json-file';
 import type { Hunk } from '../../edge/model/edits/hunks';
 import { undo } from '../../edge/model/edits/undo';
-import { LiveSource, type Providers } from '../../edge/model/live-source';
+import { LiveSource } from '../../edge/model/live-source';
 import type { StoredRun } from '../../edge/model/recording/tape';
 import type { Source } from '../../edge/model/source';
 import { playOnce } from '../../run/play-once';
-import type { Pool } from '../../run/pool';
 import type { Prepared } from '../../run/prepare';
-import type { Seller } from './buyer';
-import type { Purpose, Trial } from './messages';
+import type { TrialRunner } from './trial-runner';
+import type { CommandScenario } from '../frame';
+import type { Job, Purpose, ReviewEvent, Trial } from './messages';
 import { trialOf } from './trial-of';
 
 const NOT_UNDONE = 'The edit was not found in any of its requests, and so could not be undone.';
 
-interface Options {
-  plan: Prepared;
-  pool: Pool;
-  providers: Providers;
-  /** How many are planned. Extra runs take their numbers in turn, as a scenario may go by them. */
-  runs: number;
-  hunks: readonly Hunk[];
-  /** The folder that all workers share, and the limit on their extra runs. */
-  folder: string;
-  extraRuns: number | undefined;
+interface Outputs {
   keep(number: number, run: StoredRun): void;
-  tell(purpose: Purpose, trial: Trial): void;
+  send(event: ReviewEvent): void;
 }
 
 /** Runs the real agent against its model. */
-export class LiveSeller implements Seller {
-  private ticket = 0;
+export class LiveTrialRunner implements TrialRunner {
+  private nextClaim = 0;
   private readonly made = new Map<string, number>();
 
-  constructor(private readonly options: Options) {}
+  constructor(
+    private readonly scenario: CommandScenario & { plan: Prepared },
+    private readonly job: Job,
+    private readonly outputs: Outputs,
+  ) {}
 
   async first(number: number): Promise<Trial> {
-    const { played } = await this.play(number, []);
-    const trial = trialOf(played);
+    const { played, trial } = await this.play(number, 'first', []);
     const stored = trial.outcome === 'errored' ? undefined : played.store();
-    if (stored?.exchanges.length) this.options.keep(number, stored);
-    this.options.tell('first', trial);
+    if (stored?.exchanges.length) this.outputs.keep(number, stored);
+    this.outputs.send({ purpose: 'first', trial });
     return trial;
   }
 
   async extra(purpose: Purpose, undone: readonly string[]): Promise<Trial> {
-    const { hunks, runs, tell } = this.options;
+    const hunks = this.job.step === 'test' ? this.job.replayed.hunks : [];
     const turn = this.made.get(undone.join()) ?? 0;
     this.made.set(undone.join(), turn + 1);
     const own = hunks.filter(({ id }) => undone.includes(id));
-    const { played, wasUndone } = await this.play((turn % runs) + 1, own);
-    let trial = trialOf(played);
-    if (purpose === 'old' && !wasUndone && trial.outcome !== 'errored')
-      trial = { ...trial, outcome: 'errored', error: NOT_UNDONE };
-    tell(purpose, trial);
+    // Extra runs take the planned runs' numbers in turn, since a scenario may go by them.
+    const { trial } = await this.play((turn % this.scenario.header.plannedRuns) + 1, purpose, own);
+    this.outputs.send({ purpose, trial });
     return trial;
   }
 
   /** Only one worker can make a folder of a given name. */
   claim(): boolean {
-    const { folder, extraRuns } = this.options;
+    const [folder, { extraRuns }] = [join(this.scenario.sharedFolder, 'runs'), this.job];
     if (extraRuns === undefined) return true;
-    files.mkdirSync(join(folder, 'runs'), { recursive: true });
-    while (this.ticket < extraRuns) {
+    files.mkdirSync(folder, { recursive: true });
+    while (this.nextClaim < extraRuns) {
       try {
-        files.mkdirSync(join(folder, 'runs', `${this.ticket++}`));
+        files.mkdirSync(join(folder, `${this.nextClaim++}`));
         return true;
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
@@ -73,8 +65,8 @@ export class LiveSeller implements Seller {
     return false;
   }
 
-  private async play(number: number, hunks: readonly Hunk[]) {
-    const { plan, pool, providers } = this.options;
+  private async play(number: number, purpose: Purpose, hunks: readonly Hunk[]) {
+    const { plan, pool, providers, strict } = this.scenario;
     let wasUndone = false;
     const rewrite: Source['rewrite'] = (request) => {
       const body = undo(request, hunks);
@@ -86,6 +78,9 @@ export class LiveSeller implements Seller {
         Object.assign(new LiveSource(providers, options), hunks.length > 0 && { rewrite }),
       ),
     );
-    return { played, wasUndone };
+    const trial = trialOf(played);
+    const doubt = strict && trial.outcome === 'passed' ? played.warnings[0] : undefined;
+    const error = trial.error ?? (purpose === 'old' && !wasUndone ? NOT_UNDONE : doubt);
+    return { played, trial: error === undefined ? trial : { ...trial, outcome: 'errored' as const, error } };
   }
 }
