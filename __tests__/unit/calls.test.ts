@@ -193,7 +193,9 @@ describe.each(['__proto__', 'constructor', 'prototype', 'toString', 'hasOwnPrope
 });
 
 test.each([-1, 1.5, '01', 'x', 2 ** 32])('a write at position %j is refused, never lost', async (at) => {
-  await expect(edited({ list: [0, 1] }, (state) => (state.list[at] = 1))).rejects.toThrow('not a position');
+  await expect(edited({ list: [0, 1] }, (state) => (state.list[at] = 1))).rejects.toThrow(
+    /not a position|only supports setting array indices/,
+  );
 });
 
 test.each(['user:__proto__', '__PROTO__'])(

@@ -10,7 +10,7 @@ import { formatPath, overlaps, type Path } from '../../util/json/path';
 import { print } from '../../util/json/print';
 import { UsageError } from '../../util/text/usage-error';
 import type { Evidence } from '../world/evidence';
-import { applyRecipe } from '../state/json-store/draft';
+import { applyRecipe } from '../state/apply-recipe';
 import { callsBehind } from './change-check';
 import { fieldDifferences, formatDifference } from './field-differences';
 import { linesOfText, sideBySide, unexpectedAmong, type Finding } from './finding';

@@ -2,7 +2,7 @@ import { contextVariable } from '../../util/scope/context';
 import { callSitesAbove } from '../../util/text/stack';
 import { UsageError } from '../../util/text/usage-error';
 import type { CompiledTool } from './compile-tools';
-import type { StoreCall } from '../state/memory-store';
+import type { StoreCall } from '../state/memory-state';
 import type { ToolContext } from './tool-types';
 
 const strictness = new WeakMap<CompiledTool, boolean>();
