@@ -10,8 +10,8 @@ export type SdkReport = {
   | { kind: 'started' }
   | { kind: 'returned'; result: unknown }
   | { kind: 'threw'; error: string }
-  /** The SDK has not run the call: it waits for approval, or was denied. A later `started` means that it was approved. */
-  | { kind: 'held' }
+  /** The SDK has not run the call. It waits for approval, unless it is `denied`. A later start or end means that it was approved. */
+  | { kind: 'held'; denied?: true }
   /** The SDK has not run the call, because it has no such tool or the arguments did not fit the tool's schema. */
   | { kind: 'invalid'; error: string }
 );

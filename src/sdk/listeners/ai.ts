@@ -1,8 +1,7 @@
-import type { SdkReport } from '../../core/calls/sdk-report';
 import { asJson } from '../../core/tools/own-tool';
-import { currentRun } from '../../run/run-context';
 import { isList, isRecord } from '../../util/json/json';
 import { messageOf } from '../../util/text/message-of';
+import { report, setForEachRun } from './report';
 
 // A telemetry integration for versions 6 and 7 of the Vercel AI SDK. The types list only the fields that are read.
 
@@ -29,10 +28,9 @@ interface StepStart {
   tools?: Record<string, { execute?: unknown }>;
 }
 
-/** For each run, whether the SDK runs the tool of each name. The app answers a tool that has no `execute` by itself. */
-const runBySdk = new WeakMap<object, Map<string, boolean>>();
+/** The names of the tools that the SDK runs. The app answers a tool that has no `execute` by itself. */
+const runBySdk = setForEachRun();
 
-const emit = (report: SdkReport) => currentRun.get()?.emit({ kind: 'reported', report });
 const identify = ({ toolName, toolCallId, input }: ToolCall) => ({
   name: toolName,
   callId: toolCallId,
@@ -40,23 +38,22 @@ const identify = ({ toolName, toolCallId, input }: ToolCall) => ({
 });
 
 function reportStart({ toolCall }: { toolCall: ToolCall }): void {
-  emit({ kind: 'started', ...identify(toolCall) });
+  report({ kind: 'started', ...identify(toolCall) });
 }
 
 function reportError(call: ToolCall, error: unknown): void {
-  emit({ kind: 'threw', ...identify(call), error: messageOf(error) });
+  report({ kind: 'threw', ...identify(call), error: messageOf(error) });
 }
 
 function reportResult(call: ToolCall, result: unknown): void {
   // The SDK's MCP client returns a server's failure, with MCP's own mark on it, and does not throw.
   if (isRecord(result) && result.isError === true && isList(result.content)) reportError(call, result.content);
-  else emit({ kind: 'returned', ...identify(call), result: asJson(result) });
+  else report({ kind: 'returned', ...identify(call), result: asJson(result) });
 }
 
-function reportHeld(call: ToolCall): void {
-  const run = currentRun.get();
+function reportHeld(call: ToolCall, denied?: true): void {
   // Only a call that the SDK runs gets a later `started`. Any other would still count as held after it had run.
-  if (run && runBySdk.get(run)?.get(call.toolName) && !call.providerExecuted) emit({ kind: 'held', ...identify(call) });
+  if (runBySdk().has(call.toolName) && !call.providerExecuted) report({ kind: 'held', ...identify(call), denied });
 }
 
 /** A denial from an earlier turn is among the tool messages at the end of the first step's prompt. */
@@ -65,7 +62,7 @@ function reportDenials(messages: readonly Message[]): void {
   const calls = partsOf(messages).filter(({ type }) => type === 'tool-call');
   for (const result of partsOf(messages.slice(messages.findLastIndex(({ role }) => role !== 'tool') + 1))) {
     if (result.output?.type === 'execution-denied')
-      reportHeld(calls.findLast(({ toolCallId }) => toolCallId === result.toolCallId) ?? result);
+      reportHeld(calls.findLast(({ toolCallId }) => toolCallId === result.toolCallId) ?? result, true);
   }
 }
 
@@ -73,22 +70,23 @@ const INTEGRATION = {
   name: 'agent-scenarios',
 
   onStepStart({ stepNumber, messages, tools = {} }: StepStart): void {
-    const run = currentRun.get();
-    if (!run) return;
-    const known = runBySdk.get(run) ?? new Map<string, boolean>();
-    runBySdk.set(run, known);
-    for (const [name, { execute }] of Object.entries(tools)) known.set(name, typeof execute === 'function');
+    for (const [name, { execute }] of Object.entries(tools)) {
+      if (execute) runBySdk().add(name);
+      else runBySdk().delete(name);
+    }
     if (stepNumber === 0) reportDenials(messages);
   },
 
   onStepFinish({ content }: { content: readonly StepPart[] }): void {
-    // Version 7 may approve a call within the step, and that call has run by now.
-    const isApproved = (id: string) =>
-      content.some((part) => part.type === 'tool-approval-response' && part.approvalId === id && part.approved);
+    const decisions = content.filter((part) => part.type === 'tool-approval-response');
     for (const part of content) {
-      if (part.type === 'tool-approval-request' && !isApproved(part.approvalId)) reportHeld(part.toolCall);
+      if (part.type === 'tool-approval-request') {
+        // Version 7 may decide within the step, and a call that it has approved has run by now.
+        const decision = decisions.find(({ approvalId }) => approvalId === part.approvalId);
+        if (!decision?.approved) reportHeld(part.toolCall, decision && true);
+      }
       if (part.type === 'tool-call' && part.invalid && !part.providerExecuted)
-        emit({ kind: 'invalid', ...identify(part), error: messageOf(part.error) });
+        report({ kind: 'invalid', ...identify(part), error: messageOf(part.error) });
     }
   },
 

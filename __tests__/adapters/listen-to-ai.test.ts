@@ -2,10 +2,8 @@ import './fixtures/loopback-only';
 import * as ai7 from 'ai';
 import * as ai6 from 'ai6';
 import { z } from 'zod';
-import type { SdkReport } from '../../src/core/calls/sdk-report';
-import { currentRun, type RunEvent } from '../../src/run/run-context';
 import { listenToSdks } from '../../src/sdk/listeners';
-import { Scope } from '../../src/util/scope/run-scope';
+import { kindsOf, reportsOf } from './reports';
 
 const USAGE = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
 
@@ -30,16 +28,6 @@ function asking(...calls: [string, object][]): any {
   return { specificationVersion: 'v3', provider: 'p', modelId: 'm', supportedUrls: {}, doGenerate, doStream };
 }
 
-async function reportsOf(work: (reports: SdkReport[]) => Promise<unknown>): Promise<SdkReport[]> {
-  const scope = new Scope<RunEvent>();
-  const reports: SdkReport[] = [];
-  scope.on('reported', ({ report }) => reports.push(report));
-  listenToSdks();
-  await currentRun.run(scope, () => work(reports));
-  return reports;
-}
-
-const kindsOf = (reports: SdkReport[]) => reports.map(({ kind }) => kind);
 const inputSchema = z.object({ amount: z.number() });
 const refund = { inputSchema, execute: ({ amount }: any) => ({ paid: amount }) };
 const CALL = { name: 'refund', callId: 'call_0', args: { amount: 9 } };
@@ -109,8 +97,8 @@ describe.each<[string, any]>([
 
     test.each([
       [{ approved: true }, ['started', 'returned']],
-      [{ approved: false }, ['held']],
-      [{ approved: false, reason: 'Too much.' }, ['held']],
+      [{ approved: false }, ['denied']],
+      [{ approved: false, reason: 'Too much.' }, ['denied']],
     ])('a call waits for approval, and %j in a later turn is %j', async (decision, kinds) => {
       const options = refunding({ ...refund, needsApproval: true });
       let first: any;
@@ -121,7 +109,7 @@ describe.each<[string, any]>([
       // As an app stores it. Under Jest, version 6 refuses the objects that its own structuredClone() has made.
       const history = JSON.parse(JSON.stringify(first.response.messages));
       const later = await reportsOf(() => ask({ ...options, messages: [...PROMPT, ...history, answer] }));
-      expect(later).toMatchObject(kinds.map((kind) => ({ kind, ...CALL })));
+      expect([kindsOf(later), later[0]]).toMatchObject([kinds, CALL]);
     });
 
     test('a denial earlier in the history is not reported again', async () => {
@@ -150,7 +138,7 @@ const kindsWith = async (sdk: any, options: object) =>
 
 test.each([
   ['approved', ['started', 'returned']],
-  ['denied', ['held']],
+  ['denied', ['denied']],
   ['user-approval', ['held']],
 ])('ai 7: a call whose toolApproval is %s is %j', async (status, kinds) => {
   expect(await kindsWith(ai7, { toolApproval: { refund: status }, stopWhen: ai7.stepCountIs(3) })).toEqual(kinds);
@@ -172,7 +160,7 @@ test.each(
 test("the app's own integration is kept, and another copy of the listener adds nothing", async () => {
   const onToolExecutionStart = jest.fn();
   ai7.registerTelemetry({ onToolExecutionStart });
-  listenToSdks();
+  await listenToSdks();
   jest.isolateModules(() => require('../../src/sdk/listeners').listenToSdks());
   expect(await kindsWith(ai7, {})).toEqual(['started', 'returned']);
   expect(onToolExecutionStart).toHaveBeenCalledTimes(1);
