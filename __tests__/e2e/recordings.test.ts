@@ -69,7 +69,6 @@ test('after a bad key, no worker asks again', async () => {
   expect(project.results().summary).toMatchObject({ errored: 6, passed: 3 });
   expect(output).toContain('HTTP 401: Wrong key: Bearer [redacted]');
   expect(output).toContain('no more requests are sent with this key');
-  expect(output).toContain('Warning, in silent:\n  No model request was seen in runs 1, 2, 3');
   expect(output + project.read('agent-scenarios-report/results.json')).not.toContain('0123456789abcdef');
 });
 

@@ -2,7 +2,7 @@
 export interface TestLocation {
   name: string;
   testPath: string;
-  /** One test file may be run in several projects, each with a model of its own. */
+  /** A test file may be run in several projects, each with a model of its own. */
   project: string | undefined;
   output: string;
   /** The shell command that runs this scenario alone. */

@@ -8,24 +8,25 @@ import { canUndo, hidesAnything, textEdits, type TextEdit } from './text-edits';
 
 /** The least part of an edit to a request's set-up that can be undone alone. */
 export interface Hunk {
-  /** The same in every request and scenario that has this change. */
+  /** The id is the same in every request and scenario that has this change. */
   id: string;
   part: Part;
-  /** In the set-up. A tool is given by its name. */
+  /** The place in the set-up. A tool is given by its name. */
   path: Path;
   tool?: string;
-  /** Either this, or a value that is replaced whole. */
+  /** Set for an edit within a text. Any other value is replaced whole, from `before` to `after`. */
   text?: TextEdit;
   before?: Json;
   after?: Json;
-  /** The kind of request that it was seen in. */
+  /** The kind of request that the edit was seen in. */
   scope: string;
   undoable: boolean;
 }
 
-/** The app reads the answer by these, and would not understand an answer to the old ones. */
+/** The app reads the answer by these fields, and would not understand an answer to the old ones. */
 const FOR_THE_APP = new Set([
-  ...['stream', 'stream_options', 'previous_response_id', 'conversation'],
+  ...['stream', 'stream_options'],
+  ...['previous_response_id', 'previous_interaction_id', 'conversation', 'thread'],
   ...['response_format', 'responseFormat', 'text', 'format', 'output_format'],
 ]);
 

@@ -19,14 +19,14 @@ export function partOf(protocol: Protocol, field: string, value: Json | undefine
   return protocol.messagesIn(alone).some(({ role }) => role === 'system') ? 'instructions' : 'options';
 }
 
-/** Of the conversation, it has only the instructions. */
+/** A request's set-up, which has only the instructions of its conversation. */
 export function setupOf(protocol: Protocol, request: JsonObject): JsonObject {
   const { [protocol.conversation]: items, ...fields } = request;
   const instructions = isList(items) ? items.filter((item) => isInstruction(protocol, item)) : [];
   return { ...fields, [protocol.conversation]: instructions };
 }
 
-/** All that is not its set-up. */
+/** A request's conversation, without the instructions. */
 export function talkOf(protocol: Protocol, request: JsonObject): JsonObject {
   const items = ownField(request, protocol.conversation) ?? null;
   return { [protocol.conversation]: isList(items) ? items.filter((item) => !isInstruction(protocol, item)) : items };
@@ -47,7 +47,7 @@ export function withSetup(protocol: Protocol, request: JsonObject, setup: JsonOb
   return { ...fields, [conversation]: merged };
 }
 
-/** For an item of a list of tools. */
+/** The name of an item in a list of tools. */
 export function nameOf(item: Json | undefined): string | undefined {
   if (!isRecord(item)) return undefined;
   return typeof item.name === 'string' ? item.name : nameOf(item.function ?? item.custom ?? item.toolSpec);

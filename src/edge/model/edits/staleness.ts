@@ -19,7 +19,7 @@ const CONTEXT = 40;
 const MAX_LINES = 40;
 const MAX_DIFFERENCES = 6;
 
-/** One place in which a request differs from its recording. */
+/** A place in which a request differs from its recording. */
 export interface Staleness {
   part: Part | 'tool-result' | 'conversation';
   /** As in "the description of refund". */

@@ -6,14 +6,14 @@ const LEAST_CONTEXT = 20;
 /** What stands in a recording for text that it does not keep. */
 const HIDDEN = /\[masked\]|\[redacted\]/;
 
-/** One line or sentence that differs between two texts, or several that cannot be told apart. */
+/** A line or sentence that differs between two texts, or several that cannot be told apart. */
 export interface TextEdit {
   /** Each piece has the line break or space that comes before it, and a text is taken to begin with a line break. */
   before: string;
   after: string;
-  /** Where it is in the old text and in the new, as numbers of lines. */
+  /** Where the edit is in the old text and in the new, as numbers of lines. */
   lines: [number, number];
-  /** Where it is in the new text, and what stands around it there. */
+  /** Where the edit is in the new text, and what stands around it there. */
   offset: number;
   lead: string;
   trail: string;

@@ -9,7 +9,7 @@ const MAX_PATIENCE = 16;
 
 interface Flight {
   at: number;
-  /** How many were in flight as it went out, itself included, less those that were then refused. */
+  /** How many were in flight as this request went out, itself included, less those that were then refused. */
   level: number;
   cycle: Cycle;
   isOfFirstBurst: boolean;
@@ -42,14 +42,14 @@ export class Pace {
   private episode: Episode | undefined;
   /** Episodes in a row, with no answer between them. */
   private strikes = 0;
-  /** The sum of their pauses. */
+  /** The sum of the pauses of those episodes. */
   private waitedMs = 0;
   private pausedUntil = 0;
 
   private window = Infinity;
   /** The most that were accepted side by side. */
   private proven = 0;
-  /** How many of those were among the requests that went out before there was a window. */
+  /** How many of the proven ones were among the requests that went out before there was a window. */
   private firstBurst = 0;
   /** What `proven` was, before a 429 with the window full put it in doubt. */
   private doubted = 0;
@@ -57,7 +57,7 @@ export class Pace {
   private probe = { step: 1, patience: 1, answers: 0 };
 
   private cycle: Cycle | undefined;
-  /** Those before it, the latest first. */
+  /** The earlier cycles, the latest first. */
   private cycles: Cycle[] = [];
   /** When the provider would take another request, and the rate in requests per ms that was too high. */
   private limit = { until: 0, tooHigh: 0 };
@@ -104,7 +104,7 @@ export class Pace {
     this.last.patience = patience;
   }
 
-  /** It ended in neither an answer nor a 429. */
+  /** The request ended in neither an answer nor a 429. */
   lost(id: string): void {
     this.flights.delete(id);
   }
@@ -155,7 +155,7 @@ export class Pace {
     const kind = !isTooMany ? 'rate' : this.window === Infinity ? 'window' : 'probe';
     if (isTooMany) this.probe = { step: 1, patience: Math.min(MAX_PATIENCE, this.last.patience * 2), answers: 0 };
     else if (this.cycle) {
-      // It was the rate after all.
+      // The limit was on the rate after all.
       if (this.doubted > this.window) this.window = this.proven = this.doubted;
       this.doubted = 0;
       this.cycles = [this.cycle, ...this.cycles].slice(0, 2 * MAX_STRIKES);

@@ -5,7 +5,7 @@ import { REDACTED, type Secrets } from '../../../util/text/secrets';
 import type { Forward, ForwardedRead, ReadAnswer, StoredRead } from '../../../core/world/reads';
 import type { Source } from '../source';
 
-/** One run's reads of real services, which are recorded and replayed beside its model's answers. */
+/** A run's reads of real services, which are recorded and replayed beside its model's answers. */
 export class ForwardedReads {
   private readonly made: { request: ForwardedRead; response: ReadAnswer }[] = [];
   private readonly used = new Set<StoredRead>();

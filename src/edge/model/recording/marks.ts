@@ -7,7 +7,7 @@ const ANCHOR = 12;
 
 export const hasLabels = (data: unknown) => JSON.stringify(data).search(LABELLED) !== -1;
 
-/** By label. */
+/** Credentials, by their labels. */
 type Values = Map<string, string>;
 
 /**
@@ -36,7 +36,7 @@ export class Marks {
     return visit(recorded, sent) as JsonObject;
   }
 
-  /** For the recorded request that `sent` has turned out to be. */
+  /** Keeps today's credentials for later answers, once `sent` has turned out to be this recorded request. */
   keep(recorded: JsonObject, sent: JsonObject): void {
     const found: Values = new Map();
     this.fill(recorded, sent, found);

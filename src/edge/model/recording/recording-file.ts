@@ -9,10 +9,10 @@ import type { StoredRun } from './stored-run';
 const VERSION = 2;
 export const RECORDINGS_FOLDER = '__recordings__';
 
-/** By the run's number. */
+/** A scenario's stored runs, by their numbers. */
 export type Recording = Map<number, StoredRun>;
 
-/** Safe on any file system whatever the title, and different for titles that differ only in case or punctuation. */
+/** A name that is safe on any file system whatever the title, and different for titles that differ only in case or punctuation. */
 export function fileNameFor(title: string, ...qualifiers: (string | undefined)[]): string {
   const words = title
     .normalize('NFKD')
