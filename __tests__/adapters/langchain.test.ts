@@ -7,7 +7,7 @@ import { createAgent, providerStrategy } from 'langchain';
 import { z } from 'zod';
 import { chatTools } from 'agent-scenarios/openai';
 import type { Json } from '../../src/util/json/json';
-import { sameButForAdapters } from '../../src/edge/model/recording/earlier-adapters';
+import { fromVersion1 } from '../../src/edge/model/recording/version-1';
 
 const messages = [{ role: 'user', content: 'Act.' }];
 const modelOn = (fetch?: typeof globalThis.fetch) =>
@@ -42,15 +42,17 @@ test("a bad call gets LangChain's own error", async () => {
   const { world, act } = toolFor(z.object({ n: z.number() }));
   const error = await act.invoke({ n: '7' }).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(ToolInputParsingException);
-  expect(error.message).toContain('n: Invalid input: expected number');
+  expect(error.message).toContain('#/properties/n/type: Instance type "string" is invalid');
   expect(logOf(world)).toEqual([['invalid', { n: '7' }]]);
+  const own = tool(() => '', { name: 'act', schema: act.schema, verboseParsingErrors: true });
+  await expect(own.invoke({ n: '7' })).rejects.toHaveProperty('message', error.message);
 });
 
 test('what createAgent tells the model of a bad call is the same on every machine', async () => {
   const { act } = toolFor(z.object({ n: z.number() }));
   const { fetch, requests } = fakeProvider(asking({ n: '7' }), { content: 'Done.' });
   await createAgent({ model: modelOn(fetch), tools: [act] }).invoke({ messages });
-  expect(requests[1].messages.at(-1).content).toContain('expected number');
+  expect(requests[1].messages.at(-1).content).toContain('Expected "number"');
   expect(requests[1].messages.at(-1).content).not.toContain('node_modules');
 });
 
@@ -123,5 +125,5 @@ test('a recording that holds the open form of a schema still replays', () => {
   const world = echoing(schema).create();
   const [open, closed] = [chatTools(world)[0]?.function.parameters, langchainTools(world)[0]?.schema];
   expect(closed).not.toEqual(open);
-  expect(sameButForAdapters(open as Json, closed as Json)).toBe(true);
+  expect(fromVersion1(open as Json, closed as Json)).toEqual(closed);
 });

@@ -24,7 +24,7 @@ const schemas = loadSdk<Schemas>('@langchain/core/utils/json_schema');
 export function langchainTools(world: World): StructuredToolInterface[] {
   // Before `toJsonSchema` came, a tool's JSON Schema was dropped without a word.
   if (!tools || !schemas?.toJsonSchema) throw needsSdk(PLACE, '@langchain/core', '0.3.44');
-  const sdk = imported<Tools>('langchain tools') ?? tools;
+  const sdk = { ...(imported<Tools>('langchain tools') ?? tools), ...schemas };
   return worldTools(PLACE, world).map((tool) => langchainTool(sdk, tool, schemaOf(schemas, tool)));
 }
 
@@ -40,11 +40,28 @@ function schemaOf({ toJsonSchema }: Schemas, { zod, parameters }: WorldTool): Ob
   }
 }
 
-function langchainTool(sdk: Tools, { name, description, call }: WorldTool, schema: ObjectSchema) {
+/**
+ * Why the arguments are invalid, in the words that the model would get from a tool of LangChain's own. It is the
+ * world's `problem` where LangChain would blame an argument that is good, and `undefined` where LangChain sees no fault.
+ */
+function detailsOf({ Validator }: Schemas, schema: object, args: unknown, problem = ''): string | undefined {
+  try {
+    const { errors } = new Validator(schema).validate(args);
+    if (errors.length === 0) return undefined;
+    const agrees = errors.every(({ instanceLocation }) => problem.includes(` ${instanceLocation.split('/')[1] ?? ''}`));
+    return agrees ? errors.map(({ keywordLocation, error }) => `${keywordLocation}: ${error}`).join('\n') : problem;
+  } catch {
+    // LangChain cannot read every pattern that the world can.
+    return problem;
+  }
+}
+
+function langchainTool(sdk: Tools & Schemas, { name, description, call }: WorldTool, schema: ObjectSchema) {
   async function func(args: unknown, _manager?: unknown, config?: ToolRunnableConfig) {
     const made = await call(args, config?.toolCall?.id);
-    if (made.status !== 'invalid') return textOrThrow(made);
-    const message = `Received tool input did not match expected schema\nDetails: ${made.error}`;
+    const details = made.status === 'invalid' ? detailsOf(sdk, schema, args, made.error) : undefined;
+    if (details === undefined) return textOrThrow(made);
+    const message = `Received tool input did not match expected schema\nDetails: ${details}`;
     const error = new sdk.ToolInputParsingException(message, JSON.stringify(args));
     // `createAgent` sends this error's stack to the model, and a recording with one machine's paths replays on no other.
     throw Object.assign(error, { stack: `${String(error)}\n    at langchainTools` });
