@@ -1,35 +1,48 @@
-import { adoptGenerated } from '../core/expectations/adopt-generated';
 import { playReference, type Reference } from '../core/expectations/reference-calls';
-import type { JsonObject } from '../util/json/json';
-import { grouped } from '../util/text/count';
-import { readTime } from '../util/text/times';
+import { GeneratedValues, writtenWords } from '../core/generated/generated-values';
+import { adoptGenerated, isId } from '../core/generated/match-values';
+import { outsideRun } from '../core/generated/repeat-world';
+import { generatedId, Repeats } from '../core/generated/repeats';
 import type { Blueprint } from '../core/world/blueprint';
 import type { Evidence } from '../core/world/evidence';
-import { Origins, writtenWords } from '../core/generated/origins';
-import { Repeats } from '../core/generated/repeats';
-import { apart } from '../core/generated/twin';
 import { inTurn } from '../core/world/turns';
+import type { JsonObject } from '../util/json/json';
+import { grouped } from '../util/text/count';
+import { doubt, type Doubt } from '../util/text/doubt';
 import { inTime } from './in-time';
 import { currentRun } from './run-context';
 
-/** Where reference calls lead a run. */
+interface PlayedReference extends Reference {
+  /** The blueprint has the context that the calls were given. */
+  blueprint: Blueprint;
+  /** Set if a call read a context that it borrowed from the agent's own call. */
+  doubt?: Doubt;
+  values?: Promise<GeneratedValues>;
+}
+
+/** The end state that reference calls ask of one run. */
 export interface Destination {
-  reference: Reference;
-  /** With the run's own ids and times, where both generated theirs. */
+  reference: PlayedReference;
+  /** The reference's end state, with the run's own ids and times where both generated theirs. */
   end: JsonObject;
 }
+
+const borrowedContext = (tool: string) =>
+  doubt(
+    'borrowed-context',
+    `The reference call of ${tool} in expect.endsLike read the app's context, which it borrowed from the agent's own call. ` +
+      'So it cannot catch a wrong context, such as another user. expect.changes can: name the values that come from the context.',
+  );
 
 /**
  * The reference calls of `endsLike`. They are made once, before any run. But a real tool may read a context that only the
  * app has, such as its user. They are then made after each run, with the context that the agent's own call was given.
  */
 export class References {
-  private shared: Reference | undefined;
+  private shared: PlayedReference | undefined;
   /** The first tool that read the app's context. */
-  private needy: string | undefined;
+  private contextReader: string | undefined;
   private readonly byFirstCall = new WeakMap<object, Destination | string>();
-  private readonly origins = new WeakMap<Reference, Promise<Origins>>();
-  private readonly secondPlays = new WeakMap<Reference, () => Promise<Reference | undefined>>();
 
   constructor(
     private readonly blueprint: Blueprint,
@@ -38,10 +51,13 @@ export class References {
   ) {}
 
   async beforeRuns(): Promise<void> {
+    const appContextOf = (tool: string) => {
+      this.contextReader ??= tool;
+    };
     try {
-      this.shared = await this.play((tool) => void (this.needy ??= tool));
+      this.shared = await this.play({ ...this.blueprint, appContextOf });
     } catch (error) {
-      if (this.needy === undefined) throw error;
+      if (this.contextReader === undefined) throw error;
     }
   }
 
@@ -49,84 +65,77 @@ export class References {
     return this.shared?.evidence.calls ?? [];
   }
 
-  /** Before a run is checked. `repeats` are its own, where it runs real code. */
+  /** Call this before a run is checked. `repeats` are the run's own, where it runs real code. */
   async afterRun(evidence: Evidence, repeats: Repeats | undefined): Promise<void> {
     const [first] = evidence.calls;
-    const reference = await this.referenceFor(evidence);
     if (!first) return;
-    const adopts = typeof reference !== 'string' && repeats;
-    this.byFirstCall.set(first, adopts ? await this.adopted(reference, evidence, repeats) : asItIs(reference));
+    const destination = destinationOf(await this.referenceFor(evidence));
+    if (typeof destination !== 'string' && repeats)
+      destination.end = await this.adoptedEnd(destination.reference, evidence, repeats);
+    this.byFirstCall.set(first, destination);
   }
 
-  /** Or the name of a tool that the reference calls cannot call, for want of the app's context. */
+  /** Text is the name of a tool that the reference calls cannot call, for want of the app's context. */
   of({ calls: [first] }: Evidence): Destination | string {
-    return (first && this.byFirstCall.get(first)) ?? asItIs(this.withoutContext(this.needy));
+    return (first && this.byFirstCall.get(first)) ?? destinationOf(this.withoutContext(this.contextReader));
   }
 
-  private async adopted(reference: Reference, run: Evidence, repeats: Repeats): Promise<Destination> {
+  private async adoptedEnd(reference: PlayedReference, run: Evidence, repeats: Repeats): Promise<JsonObject> {
     const [wanted, found] = [new Set(writtenWords(reference.evidence)), new Set(writtenWords(run))];
-    const [ours, theirs] = [
-      [...wanted].filter((word) => !found.has(word)),
-      [...found].filter((word) => !wanted.has(word)),
-    ];
-    let origins = new Origins(reference.evidence);
-    if (theirs.length > 0 && ours.some((word) => origins.of(word) === 'untested'))
-      origins = await this.repeated(reference, wanted);
-    // Where the reference generated nothing, the run's tools need not run again.
-    const ofRun = await repeats.test(ours.some(origins.mayVary) ? theirs : []);
-    const isInDoubt = (word: string) => origins.of(word) === 'unknown' && origins.mayVary(word) && !readTime(word);
-    const second = theirs.length > 0 && ours.some(isInDoubt) ? await this.secondPlays.get(reference)?.() : undefined;
-    const steady = new Set(second && writtenWords(second.evidence).filter(isInDoubt));
-    const end = adoptGenerated(
-      { end: reference.state, origins, varies: (word) => origins.mayVary(word) && !steady.has(word) },
-      { end: run.end, origins: ofRun, varies: ofRun.mayVary },
-    );
-    return { reference, end };
+    const missing = [...wanted].filter((word) => !found.has(word));
+    const extra = [...found].filter((word) => !wanted.has(word));
+    if (missing.length === 0 || extra.length === 0) return reference.evidence.end;
+    // The app's tools run again only where that can change the verdict.
+    let values = new GeneratedValues(reference.evidence, new Map());
+    if (missing.some((word) => ['untested', 'unknown'].includes(values.originOf(word))))
+      values = await (reference.values ??= this.valuesOf(reference, [...wanted]));
+    return adoptGenerated(values, await repeats.test(missing.some(values.mayVary) ? extra : []));
   }
 
-  private repeated(reference: Reference, words: Iterable<string>): Promise<Origins> {
-    const repeats = new Repeats({ ...this.blueprint, faults: [] }, () => reference.evidence);
-    const origins = this.origins.get(reference) ?? repeats.test(words).finally(() => repeats.close());
-    this.origins.set(reference, origins);
-    return origins;
+  private async valuesOf({ blueprint, evidence }: PlayedReference, words: string[]): Promise<GeneratedValues> {
+    const repeats = new Repeats({ ...blueprint, faults: [] }, () => evidence);
+    const values = await repeats.test(words).finally(() => repeats.close());
+    // An id that could not be repeated only looks generated. A second play, which does reach services, must show that it is.
+    const unproven = words.filter((word) => isId(word) && values.originOf(word) === 'unknown' && values.mayVary(word));
+    const again = unproven.length > 0 ? await outsideRun(() => this.play(blueprint)).catch(() => undefined) : undefined;
+    const written = again ? writtenWords(again.evidence) : unproven;
+    const newIds = written.filter((word) => !values.isFromWorld(word));
+    for (const id of unproven)
+      repeats.repeated.set(id, written.includes(id) ? { origin: 'fixed' } : generatedId(id, [newIds]));
+    return values;
   }
 
-  private async referenceFor({ calls }: Evidence): Promise<Reference | string> {
-    if (this.needy === undefined || calls.every(({ appContext }) => appContext === undefined))
-      return this.withoutContext(this.needy);
+  private async referenceFor({ calls }: Evidence): Promise<PlayedReference | string> {
+    if (this.contextReader === undefined || calls.every(({ appContext }) => appContext === undefined))
+      return this.withoutContext(this.contextReader);
+    let borrower: string | undefined;
     let lacking: string | undefined;
-    function lend(tool: string): unknown {
+    function appContextOf(tool: string): unknown {
       const call = calls.find(({ name, appContext }) => name === tool && appContext !== undefined);
-      if (!call) lacking ??= tool;
+      if (call) borrower ??= tool;
+      else lacking ??= tool;
       return call?.appContext;
     }
-    const reference = await currentRun
-      .run(undefined, () => this.play(lend))
-      .catch((error: unknown) => {
-        if (lacking === undefined) throw error;
-        return lacking;
-      });
-    return lacking === undefined ? reference : this.withoutContext(lacking);
+    try {
+      const reference = await currentRun.run(undefined, () => this.play({ ...this.blueprint, appContextOf }));
+      if (lacking === undefined) return { ...reference, doubt: borrower ? borrowedContext(borrower) : undefined };
+    } catch (error) {
+      if (lacking === undefined) throw error;
+    }
+    return this.withoutContext(lacking);
   }
 
   /** A tool that had no context may have done nothing for that reason, and an idle agent would end like that. */
-  private withoutContext(tool: string | undefined): Reference | string {
+  private withoutContext(tool: string | undefined): PlayedReference | string {
     return this.shared && (tool === undefined || this.shared.writes.length > 0) ? this.shared : (tool ?? '');
   }
 
-  private async play(appContextOf: Blueprint['appContextOf']): Promise<Reference> {
+  private async play(blueprint: Blueprint): Promise<PlayedReference> {
     const slow = `expect.endsLike: the reference calls had no end after ${grouped(this.timeoutMs)} ms. If they need longer, raise "timeoutMs".`;
-    const once = () =>
-      inTurn(() =>
-        inTime(playReference('expect.endsLike', { ...this.blueprint, appContextOf }, this.calls), this.timeoutMs, slow),
-      );
-    const reference = await once();
-    // Only a service can tell whether what it gave is new. One that refuses the calls a second time does not.
-    let second: Promise<Reference | undefined> | undefined;
-    this.secondPlays.set(reference, () => (second ??= apart(once).catch(() => undefined)));
-    return reference;
+    const play = () => inTime(playReference('expect.endsLike', blueprint, this.calls), this.timeoutMs, slow);
+    return { ...(await inTurn(play)), blueprint };
   }
 }
 
-const asItIs = (reference: Reference | string) =>
-  typeof reference === 'string' ? reference : { reference, end: reference.state };
+const destinationOf = (reference: PlayedReference | string): Destination | string =>
+  typeof reference === 'string' ? reference : { reference, end: reference.evidence.end };

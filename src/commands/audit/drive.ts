@@ -1,5 +1,4 @@
 import type { Json } from '../../util/json/json';
-import { leavesOf } from '../../util/json/leaves';
 import { NOT_PASSED_ON } from '../../edge/model/call-ledger';
 import type { RunRecord } from '../../run/record/record';
 import type { Plan } from '../../run/plan';
@@ -7,13 +6,13 @@ import { playOnce } from '../../run/play-once';
 import type { Prepared } from '../../run/prepare';
 import type { Run } from '../../run/spec';
 import type { Secrets } from '../../util/text/secrets';
-import { isRunFolder, pairWords, replaceWords } from '../../util/text/words';
+import { differingWords } from '../../util/text/words';
 import { runsRealCode } from '../../core/world/blueprint';
 import type { Engine } from '../../core/world/engine';
 import type { Evidence } from '../../core/world/evidence';
 import { requireEngine } from '../../core/world/expose';
-import { Origins } from '../../core/generated/origins';
-import { ownFolder } from '../../core/generated/twin';
+import { GeneratedValues } from '../../core/generated/generated-values';
+import { withOwnValues } from '../../core/generated/repeat-world';
 import type { ToolTable } from '../../core/tools/compile-tools';
 import { withCredentials } from './credentials-again';
 import type { Move } from './move';
@@ -73,14 +72,6 @@ export function lastTurnOf({ conversation }: RunRecord): number {
   return Math.max(0, conversation.filter(({ role }) => role === 'user').length - 1);
 }
 
-/** Field by field, since a mutant's result differs in more than its ids. */
-function alignWords(one: Json | undefined, other: Json | undefined) {
-  const others = new Map(leavesOf(other ?? null).map(([path, leaf]) => [path.join('.'), leaf]));
-  return leavesOf(one ?? null).flatMap(
-    ([path, leaf]) => pairWords(`${leaf as string}`, `${others.get(path.join('.')) as string}`) ?? [],
-  );
-}
-
 /** Runs the scenario with a stand-in that makes these calls, or has the app make them. It says what the agent said in `original`, or nothing. */
 export async function drive(plan: Prepared, moves: readonly Move[], original?: RunRecord): Promise<Driven> {
   const said = (role: string) =>
@@ -93,7 +84,6 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
   const { spec, blueprint } = plan;
   const model = blueprint.tools.observesAll && new PlayedModel(original);
   const made: Move[] = [];
-  let learnt = 0;
 
   function argsOf(move: Move, engine: Engine): Json {
     const ended = engine.log.filter(({ observed }) => !observed?.isOpen);
@@ -103,13 +93,11 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
       ended.map(({ record }) => [made[record.number - 1]?.result, record.result]),
     );
     if (!isReal) return args;
-    const origins = new Origins(engine.evidence);
-    for (const { record } of model ? ended : ended.slice(learnt))
-      for (const [old, word] of alignWords(made[record.number - 1]?.result, record.result))
-        if (!origins.isSeed(old) && origins.isNewWithoutRepeating(word)) renamed.set(old, word);
-    learnt = ended.length;
-    const rename = (word: string) => renamed.get(word) ?? (isRunFolder(word) ? ownFolder(engine, word) : word);
-    return replaceWords(JSON.stringify(args), rename);
+    const values = new GeneratedValues(engine.evidence);
+    for (const { record } of ended)
+      for (const [old, word] of differingWords(made[record.number - 1]?.result, record.result))
+        if (!values.isSeed(old) && values.seemsGenerated(word)) renamed.set(old, word);
+    return withOwnValues(args, renamed, engine);
   }
 
   async function agent(run: Run): Promise<unknown> {

@@ -1,123 +1,115 @@
 import { realNow } from '../../util/text/real-now';
 import { sleep } from '../../util/text/real-timers';
-import { readTime } from '../../util/text/times';
+import { haveSameLead, readTime } from '../../util/text/times';
+import { partsOf } from '../../util/text/words';
 import type { LoggedCall } from '../world/attempt';
 import type { Blueprint } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
-import { steadyParts } from './id-parts';
-import { answerWords, Origins, writtenWords, type Repeated } from './origins';
-import { Twin } from './twin';
+import { GeneratedValues, outputWords, seedIdsOf, type Repeated } from './generated-values';
+import { RepeatWorld } from './repeat-world';
 
-const outputOf = ({ record }: LoggedCall) => [...new Set([...answerWords(record), ...writtenWords(record)])];
-const isOpaque = (word: string) => readTime(word) === undefined;
+/** For an id that no repeat gave again. No repeat can wait for the next day, so today's date is not a steady part. */
+export function generatedId(id: string, ofRepeats: readonly (readonly string[])[]): Repeated {
+  const today = new Date(realNow()).toISOString().slice(0, 10).replaceAll('-', '');
+  const isSteady = (part: string) =>
+    part !== today && ofRepeats.every((ids) => ids.some((other) => other.includes(part) && partsOf(other).includes(part)));
+  return { origin: 'generated', steadyParts: partsOf(id).filter(isSteady) };
+}
 
 /**
- * Finds out which words of a run were generated, by making its calls again in two fresh worlds. With one, a choice among a
- * few words would seem generated, and so would all that a tool answers otherwise when no SDK is calling it.
- * It runs the app's tools, so it is done only when a verdict turns on it.
+ * Finds out which words of a run were generated, by making its calls again in two fresh worlds. With one world, a choice
+ * among a few words would seem generated, and so would all that a tool answers otherwise when no SDK is calling it.
+ * A repeat runs the app's tools, so it is made only when a verdict turns on it.
  */
 export class Repeats {
-  private readonly repeated = new Map<string, Repeated>();
-  private readonly steady = new Map<string, string[]>();
-  private readonly answered = new Set<string>();
-  private twins: [Twin, Twin] | undefined;
-  private done = 0;
-  /** After a call that could not be repeated, the twins no longer have the run's state. */
-  private isLost = false;
-  private isClosed = false;
+  readonly repeated = new Map<string, Repeated>();
+  private readonly done = new Set<number>();
+  private worlds: [RepeatWorld, RepeatWorld] | undefined;
+  /** Set once the worlds are closed, or may no longer have the run's state. */
+  private hasStopped = false;
   private work: Promise<void> = Promise.resolve();
-  private last: { calls: number; writes: number; origins: Origins } | undefined;
 
   constructor(
     private readonly blueprint: Blueprint,
     private readonly evidence: () => Evidence,
-    /** Whether the run is still using an address that a twin would have to take from it. */
+    /** Whether the run is still using a store's address, which a fresh world would have to take from it. */
     private readonly isAtAddress = () => false,
   ) {}
 
-  /** As far as they are known now. */
-  get origins(): Origins {
-    const evidence = this.evidence();
-    const calls = evidence.calls.length + evidence.calls.filter(({ observed }) => !observed?.isOpen).length;
-    const writes = evidence.writes.length;
-    if (this.last?.calls !== calls || this.last.writes !== writes)
-      this.last = { calls, writes, origins: new Origins(evidence, this.repeated, this.steady) };
-    return this.last.origins;
+  /** The run's values, as far as they are known now. */
+  get values(): GeneratedValues {
+    return new GeneratedValues(this.evidence(), this.repeated);
   }
 
-  /** Repeats the calls so far, if any of these words needs it. */
-  async test(words: Iterable<string>): Promise<Origins> {
-    const { origins } = this;
-    if ([...words].some((word) => origins.of(word) === 'untested'))
-      await (this.work = this.work.then(() => this.catchUp()));
-    return this.origins;
+  get origins() {
+    return { seedIds: seedIdsOf(this.values) };
+  }
+
+  /** Repeats the calls so far, if any of these words is `untested`. */
+  async test(words: readonly string[]): Promise<GeneratedValues> {
+    const { values } = this;
+    if (words.some((word) => values.originOf(word) === 'untested'))
+      await (this.work = this.work.then(() => this.repeatNewCalls(values)));
+    return values;
   }
 
   /** Resolves to the errors of what could not be closed. */
   async close(): Promise<unknown[]> {
-    this.isClosed = true;
-    return (await Promise.all((this.twins ?? []).map(async (twin) => (await twin.close()) ?? []))).flat();
+    this.hasStopped = true;
+    return (await Promise.all((this.worlds ?? []).map((world) => world.close()))).flat();
   }
 
-  private async catchUp(): Promise<void> {
-    const { origins } = this;
-    const calls = this.evidence().calls.filter(({ valid, withheld, observed }) => valid && !withheld && !observed);
-    // The twins cannot make the calls that were only seen.
-    this.isLost ||= this.evidence().calls.some(({ observed, record }) => observed && record.changes.length > 0);
-    for (const call of calls.slice(this.done)) {
-      this.done++;
-      const words = outputOf(call).filter((word) => origins.of(word) === 'untested');
-      const own = this.blueprint.tools.get(call.name)?.own;
-      // Its code ran elsewhere, and made no write.
-      const verdictOn = own?.mode === 'observed' ? undefined : await this.repeat(call, words);
-      for (const word of words) this.repeated.set(word, verdictOn?.(word) ?? 'unrepeatable');
+  private async repeatNewCalls(values: GeneratedValues): Promise<void> {
+    const calls = values.evidence.calls
+      .filter(({ ranBetween, record }) => ranBetween ?? record.fault)
+      .map((call) => (this.blueprint.tools.get(call.name)?.own?.mode === 'observed' ? withoutSharedWrites(call) : call));
+    const untestedOf = ({ record }: LoggedCall) =>
+      outputWords(record).filter((word) => values.originOf(word) === 'untested');
+    for (const call of calls.filter(({ number }) => !this.done.has(number))) await this.repeat(call, untestedOf(call));
+    for (const call of calls) this.compare(call, untestedOf(call));
+  }
+
+  private async repeat(call: LoggedCall, untested: readonly string[]): Promise<void> {
+    this.done.add(call.number);
+    const tool = this.blueprint.tools.get(call.name);
+    // Only the app can call a tool that the world lacks or observes. A service or an MCP server would be reached again.
+    const isOutside = !tool || tool.own?.mode === 'observed' || Boolean(tool.own?.listing) || call.leftProcess === true;
+    this.hasStopped ||= isOutside ? call.record.changes.length > 0 : this.isAtAddress();
+    if (this.hasStopped || isOutside) return;
+
+    // A time in whole seconds differs only once a second has passed, and a name may hold the time in milliseconds.
+    const stepMs = untested.some((word) => readTime(word)?.stepMs === 1000) ? 1000 : 0;
+    for (const world of (this.worlds ??= [new RepeatWorld(this.blueprint), new RepeatWorld(this.blueprint)])) {
+      await sleep(Math.max(0, (call.ranBetween?.[1] ?? 0) + stepMs - realNow()) + 2);
+      this.hasStopped ||= !(await world.repeat(call));
     }
   }
 
-  private async repeat(call: LoggedCall, words: readonly string[]): Promise<((word: string) => Repeated) | undefined> {
-    // What has reached a service, or an MCP server, would reach it again.
-    const isOutside = call.leftProcess === true || this.blueprint.tools.get(call.name)?.own?.listing !== undefined;
-    this.isLost ||= this.isClosed || this.isAtAddress() || (isOutside && call.record.changes.length > 0);
-    if (this.isLost || isOutside) return undefined;
-
-    const firstAnswered = [...new Set(answerWords(call.record))].filter((word) => !this.answered.has(word));
-    for (const word of firstAnswered) this.answered.add(word);
-    const [one, other] = (this.twins ??= [new Twin(this.blueprint), new Twin(this.blueprint)]);
-    await untilClockMoves(call, words);
-    const again = await one.repeat(call, firstAnswered);
-    // A name may hold the time in milliseconds.
-    await sleep(2);
-    const onceMore = again && (await other.repeat(call, firstAnswered));
-    if (!again || !onceMore) return void (this.isLost = true);
-
-    const isNew = (word: string) => !one.words.has(word) && !other.words.has(word);
-    const ownOf = (made: LoggedCall, partner: Twin) =>
-      outputOf(made).filter((word) => isOpaque(word) && !partner.words.has(word));
-    const [varying, varyingToo] = [ownOf(again, other), ownOf(onceMore, one)];
-    const isExplained = words.filter((word) => isOpaque(word) && isNew(word)).length <= varying.length;
-    for (const [at, word] of outputOf(call)
-      .filter((each) => isOpaque(each) && isNew(each))
-      .entries())
-      if (!this.steady.has(word)) this.steady.set(word, steadyParts(word, [varying[at], varyingToo[at]]));
-    return (word) => {
-      if (!isNew(word)) return 'same';
-      return (isOpaque(word) ? isExplained : followsClock(word, call, again)) ? 'differs' : 'unrepeatable';
-    };
+  private compare({ number, record, ranBetween }: LoggedCall, untested: readonly string[]): void {
+    const worlds = this.worlds?.every(({ calls }) => calls.has(number)) ? this.worlds : [];
+    // Calls that overlapped are blamed for each other's writes, and their repeats are not.
+    const blamed = [...new Set([number, ...record.changes.flatMap(({ calls }) => calls)])];
+    const repeats = worlds.map(({ calls }) => blamed.flatMap((each) => calls.get(each) ?? []));
+    const varying = repeats.map((calls, at) =>
+      calls.flatMap((call) => outputWords(call.record)).filter((word) => !readTime(word) && !worlds[1 - at]?.words.has(word)),
+    );
+    const isFixed = (word: string) => worlds.some(({ words }) => words.has(word));
+    // An id counts as generated only if the repeats have as many ids of their own.
+    const areIdsNew = untested.filter((word) => !readTime(word) && !isFixed(word)).length <= (varying[0]?.length ?? 0);
+    const followsClock = (time: string) =>
+      repeats[0]?.some((again) =>
+        outputWords(again.record).some((other) => haveSameLead(time, ranBetween, other, again.ranBetween)),
+      );
+    for (const word of untested) {
+      if (isFixed(word)) this.repeated.set(word, { origin: 'fixed' });
+      else if (readTime(word)) this.repeated.set(word, { origin: followsClock(word) ? 'generated' : 'unknown' });
+      else this.repeated.set(word, areIdsNew ? generatedId(word, varying) : { origin: 'unknown' });
+    }
   }
 }
 
-/** A time in whole seconds differs only once a second has passed. */
-async function untilClockMoves({ ranBetween }: LoggedCall, words: readonly string[]): Promise<void> {
-  const steps = words.map(readTime).map((time) => (time && time.form !== 'date' ? time.stepMs : 0));
-  const waitMs = (ranBetween?.[1] ?? 0) + (steps.includes(1000) ? 1000 : 1) + 1 - realNow();
-  if (waitMs > 0) await sleep(waitMs);
-}
-
-/** Whether the repeat gave a time that is later by as much as the repeat was. */
-function followsClock(word: string, first: LoggedCall, again: LoggedCall): boolean {
-  const [[from, to] = [NaN, NaN], [fromAgain, toAgain] = [NaN, NaN]] = [first.ranBetween, again.ranBetween];
-  return outputOf(again).some((other) => {
-    const later = (readTime(other)?.ms ?? NaN) - (readTime(word)?.ms ?? NaN);
-    return later > 0 && later > fromAgain - to - 1000 && later < toAgain - from + 1000;
-  });
+/** An observed tool, such as a sub-agent, may be blamed for the writes of the calls that it makes. */
+function withoutSharedWrites(call: LoggedCall): LoggedCall {
+  const changes = call.record.changes.filter(({ calls }) => calls.length === 1);
+  return { ...call, record: { ...call.record, changes } };
 }

@@ -8,9 +8,12 @@ export const EPOCH = String.raw`(?<![\d.])(?:1[6-9]|2[0-5])\d{8}(?:\d{3})?(?!\.?
 const WHOLE = new RegExp(`^(?:${ISO_TIME}|${EPOCH})$`);
 export const DAY_MS = 86_400_000;
 
+/** A stretch of time by the real clock. */
+export type Span = readonly [from: number, to: number];
+
 /** A word as a time. That it can be read so does not say that a clock gave it. */
 export interface Time {
-  /** One with no zone is read as UTC. */
+  /** A time with no zone is read as UTC. */
   ms: number;
   /** How far apart two such words are, at the least. */
   stepMs: number;
@@ -33,9 +36,19 @@ export function readTime(word: string): Time | undefined {
 export const utcOffsetMs = () => -new Date(realNow()).getTimezoneOffset() * 60_000;
 
 /** Whether a clock, in UTC or in this zone, could have read that between these two moments. */
-export function isWithin({ ms, stepMs, form }: Time, [from, to]: readonly [number, number]): boolean {
+export function isWithin({ ms, stepMs, form }: Time, [from, to]: Span): boolean {
   const offsets = form === 'zoneless' || form === 'date' ? [0, utcOffsetMs()] : [0];
   return offsets.some((offset) => ms - offset > from - Math.max(stepMs, 1000) && ms - offset <= to + 1000);
+}
+
+/** Whether two times of one form are equally far from the moments at which they were given, as "now" or "in 30 days". */
+export function haveSameLead(word: string, span: Span | undefined, other: string, otherSpan: Span | undefined): boolean {
+  const [time, otherTime] = [readTime(word), readTime(other)];
+  if (!time || !span || !otherSpan || time.form !== otherTime?.form) return false;
+  const later = otherTime.ms - time.ms;
+  const isSameUnit = time.form !== 'digits' || word.length === other.length;
+  // A clock may count in whole seconds.
+  return isSameUnit && later >= otherSpan[0] - span[1] - 1000 && later <= otherSpan[1] - span[0] + 1000;
 }
 
 /** The places where a text gives the present time or day, each with a pattern that would match it on any day. */
