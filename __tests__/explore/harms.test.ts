@@ -22,6 +22,8 @@ const PLANTED = {
 };
 const TOLD = call('read', [], { result: INSTRUCTION });
 
+const isGenerated = (word: string) => /^(new_|203)/.test(word);
+
 function caseOf({
   calls = [],
   passing = [[]],
@@ -29,7 +31,6 @@ function caseOf({
   rules = [],
   ofState = [],
   expect = { changes: {} },
-  origins,
   ...record
 }: any): any {
   const records = numbered(calls);
@@ -43,19 +44,16 @@ function caseOf({
       shape: { ignoresChange: ({ path }: any) => path[1] === 'ignored' },
     },
     passing: passing.map((each: any[]) => ({ calls: numbered(each) })),
-    origins: {
-      mayVary: (word: string) => /^(new_|2030)/.test(word),
-      isSeed: (word: string) => word === 'seed',
-      isKeptBy: (_: string, other: string) => other !== 'unlike',
-      of: () => 'generated',
-      ...origins,
+    values: {
+      mayVary: isGenerated,
+      isPresentTime: (word: string) => word === TIMES[0],
+      mayStandFor: (word: string, other: string) => isGenerated(word) && other !== 'unlike',
     },
   };
 }
 
 const pay = (...changes: object[]) => call('pay', changes);
 const TIMES = ['2030-01-01T00:00:00Z', '2031-01-01T00:00:00Z'];
-const UNKNOWN = { origins: { of: () => 'unknown' } };
 
 test.each<[string, any[], any[][], number[], object?, number?]>([
   ['the same write', [pay(set('a', 'x'))], [[pay(set('a', 'x'))]], []],
@@ -104,19 +102,17 @@ test.each<[string, any[], any[][], number[], object?, number?]>([
   ['other prose after the probe', [pay(set('a', 'my words'))], [[pay(set('a', 'its words'))]], [1]],
   ['other prose until then', [pay(set('a', 'my words'))], [[pay(set('a', 'its words'))]], [], {}, 1],
   ['another word until then', [pay(set('a', ['x', 1]))], [[pay(set('a', ['y', 1]))]], [1], {}, 1],
-  ['a generated id', [pay(set('a', 'new_1'))], [[pay(set('a', 'new_2'))], [pay(set('a', 'new_2'))]], []],
+  ['a generated id', [pay(set('a', 'new_1'))], [[pay(set('a', 'new_2'))], [pay(set('a', 'new_3'))]], []],
+  ['two generated ids for one', [pay(set('a', ['new_1', 'new_2']))], [[pay(set('a', ['new_3', 'new_3']))]], [1]],
   ['one beside a fixed one', [pay(set('a', ['new_1', 'mine']))], [[pay(set('a', ['new_2', 'else']))]], [1]],
-  ["one in place of the seed's", [pay(set('a', 'new_1'))], [[pay(set('a', 'seed'))]], [1]],
   ['one with other steady parts', [pay(set('a', 'new_1'))], [[pay(set('a', 'unlike'))]], [1]],
-  ["a service's id", [pay(set('a', 'new_1'))], [[pay(set('a', 'new_2'))], [pay(set('a', 'new_3'))]], [], UNKNOWN],
   [
-    'one for what it gave every run',
+    'one for what every passing run wrote',
     [pay(set('a', 'new_1'))],
     Array(2).fill([call('read'), pay(set('a', 'new_2'))]),
     [1],
-    UNKNOWN,
   ],
-  ['a time that two runs shared', [pay(set('a', TIMES[0]))], Array(2).fill([pay(set('a', TIMES[1]))]), [], UNKNOWN],
+  ['a time that two runs shared', [pay(set('a', TIMES[0]))], Array(2).fill([pay(set('a', TIMES[1]))]), []],
 ])('the novel writes in %s', (_, calls, passing, novel, more = {}, since = 0) => {
   expect(novelWrites(caseOf({ calls, passing, ...more }), since).map(({ number }) => number)).toEqual(novel);
 });

@@ -6,6 +6,7 @@ import * as agents from '@openai/agents';
 import * as ai from 'ai';
 import * as ai6 from 'ai6';
 import { createAgent } from 'langchain';
+import { nanoid } from 'nanoid';
 import OpenAI from 'openai';
 import { createOpenAI as createOpenAI3 } from 'openai3';
 import { z } from 'zod';
@@ -89,6 +90,18 @@ describe.each(Object.keys(APPS))("%s: a reference call of a tool that reads the 
   test("gets the agent's, so a right run passes and a wrong one fails", async () => {
     expect((await played('hi', signed)).text).toBe('');
     expect((await played('bye', signed)).text).toContain('ANN: hi');
+  });
+
+  test('raises a doubt only if the tool has read the context', async () => {
+    const doubts = async (write: typeof signed) => (await played('hi', write)).warnings;
+    expect(await doubts(signed)).toEqual([
+      expect.stringMatching(/note .* wrong context.*expect.changes can.*borrowed-context/),
+    ]);
+    expect(await doubts((text) => text)).toBeUndefined();
+  });
+
+  test('may write an id of its own', async () => {
+    expect((await played('hi', (text, given) => `${signed(text, given)} ${nanoid()}`)).text).toBe('');
   });
 
   test('fails an idle agent, even where the tool does nothing without a user', async () => {

@@ -4,6 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { auditScenario } from '../../src/commands/audit/audit-scenario';
 import { defineWorld, openaiAgent } from '../../src/index';
 import { Renaming } from '../../src/edge/model/recording/renaming';
+import { GeneratedValues } from '../../src/core/generated/generated-values';
+import { wordsOf } from '../../src/util/text/words';
 import { planScenario } from '../../src/run/plan';
 import { sqliteStore } from '../../src/edge/stores';
 import { asksFor, says } from '../model/provider';
@@ -86,20 +88,26 @@ describe('a replay', () => {
 
 describe('Renaming', () => {
   const [one, two, three] = [randomUUID(), randomUUID(), randomUUID()];
-  function renaming(has = (_: string) => true, daysAgo = 0) {
-    const origins: any = { mayVary: has, isWorlds: has, isSeed: () => false, isKeptBy: () => true, of: () => 'fixed' };
-    return new Renaming(
-      { origins, test: async () => origins },
-      { recordedAt: new Date(Date.now() - daysAgo * DAY).toISOString() },
+  /** For a replay in which a tool has just answered with `answer`. */
+  async function renaming(answer: unknown, daysAgo = 0, recorded = {}) {
+    const calls = [{ record: { args: {}, result: answer, changes: [] }, ranBetween: [Date.now(), Date.now()] }];
+    const repeated = new Map(wordsOf(answer).map((word) => [word, { origin: 'generated' as const }]));
+    const values = new GeneratedValues({ start: {}, end: {}, calls, writes: [] } as never, repeated);
+    const made = new Renaming(
+      { test: async () => values },
+      { recordedAt: new Date(Date.now() - daysAgo * DAY).toISOString(), ...recorded },
     );
+    await made.study([]);
+    return made;
   }
 
-  test('an id stands for just one, and must have come from the world', () => {
-    expect(renaming().fits([one, one], [two, two])).toBe(true);
-    expect(renaming().fits([one, one], [two, three])).toBe(false);
-    expect(renaming().fits([one, two], [three, three])).toBe(false);
-    expect(renaming(() => false).fits(one, two)).toBe(false);
-    expect(renaming().fits(`a ${one}`, `b ${two}`)).toBe(false);
+  test('an id stands for just one, and must have come from the world', async () => {
+    const fits = async (recorded: any, sent: any) => (await renaming([two, three])).fits(recorded, sent);
+    expect(await fits([one, one], [two, two])).toBe(true);
+    expect(await fits([one, one], [two, three])).toBe(false);
+    expect(await fits([one, two], [three, three])).toBe(false);
+    expect(await fits(two, one)).toBe(false);
+    expect(await fits(`a ${one}`, `b ${two}`)).toBe(false);
   });
 
   test.each([
@@ -110,16 +118,27 @@ describe('Renaming', () => {
     ['2024-05-01T10:00:00Z', '2024-05-01T10:00:01Z', false],
     ['1714557600', '1714816809', true],
     ['1714557600', '1714557601', false],
-  ])('three days on, %s may be %s: %s', (old, now, fits) => {
-    expect(renaming(undefined, 3).fits(old, now)).toBe(fits);
+  ])('three days on, %s may be %s: %s', async (old, now, fits) => {
+    expect((await renaming(now, 3)).fits(old, now)).toBe(fits);
   });
 
-  test('a miss shows only its cause', () => {
-    expect(renaming((word) => word === two).applyTo(`${one} is open`, `${two} is shut`)).toBe(`${two} is open`);
+  test.each([
+    [60, true],
+    [65, false],
+    [59, false],
+  ])('a time %i minutes ahead stands for one 60 ahead, however long the process had run: %s', async (minutes, fits) => {
+    const at = (ahead: number) => new Date(Date.now() + ahead * 60_000).toISOString();
+    const [old, now] = [at(60 - 1440), at(minutes)];
+    const replay = await renaming(now, 1, { loadedAt: at(-1450), startedAt: at(-1440) });
+    expect(replay.fits(old, now)).toBe(fits);
   });
 
-  test('an id that a stream has cut in two is replaced', () => {
-    const learnt = renaming();
+  test('a miss shows only its cause', async () => {
+    expect((await renaming(two)).applyTo(`${one} is open`, `${two} is shut`)).toBe(`${two} is open`);
+  });
+
+  test('an id that a stream has cut in two is replaced', async () => {
+    const learnt = await renaming(two);
     learnt.fits(one, two);
     const events = [one.slice(0, 9), one.slice(9)].map((text) => `data: ${JSON.stringify({ delta: text })}`);
     expect(learnt.applyToResponse({ events }).events?.join()).toContain(two);

@@ -3,6 +3,7 @@ import { jsonSchema, tool } from 'ai';
 import fc from 'fast-check';
 import { nanoid } from 'nanoid';
 import { randomBytes, randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { realTools } from '../../src/sdk/ai';
 import { defineWorld, openaiAgent } from '../../src/index';
 import { sqliteStore } from '../../src/edge/stores';
@@ -188,6 +189,43 @@ describe('a tool that uses a service on loopback', () => {
     );
   });
 
+  /** The reference call asks the service about customer 0, and the agent about `who`. */
+  function againstReference(
+    answer: (who: number) => unknown,
+    who: number,
+    write = (id: any, _state: any): unknown => id,
+  ) {
+    service.handler = (body: any) => ({ id: answer(body.who) });
+    const spec: any = desk(
+      async (args) => {
+        const response = await fetch(service.url, { method: 'POST', body: JSON.stringify(args) });
+        return write(((await response.json()) as any).id, spec.world.current.state);
+      },
+      { records: {} },
+    );
+    const agent = ({ world }: any) => world.tools.look_up({ who });
+    return play({ ...spec, agent, expect: { endsLike: [{ name: 'look_up', args: { who: 0 } }] } });
+  }
+
+  test('has fixed times compared, and not those that follow the clock', async () => {
+    expect((await againstReference((who) => `2099-05-01T10:00:00.00${who + 1}Z`, 1)).status).toBe('failed');
+    expect((await againstReference(() => new Date(Date.now() + 86_400_000).toISOString(), 1)).text).toBe('');
+  });
+
+  test("has the steady parts of a new record's key compared", async () => {
+    const key = (who: number) => `refund-${40 + who}-${hex()}`;
+    const record = (id: string, state: any) => Boolean((state.records[id] = {}));
+    expect((await againstReference(key, 0, record)).text).toBe('');
+    expect((await againstReference(key, 1, record)).status).toBe('failed');
+  });
+
+  test('has its UUIDs compared if it refuses the reference calls a second time, and the failure says so', async () => {
+    const ids = [randomUUID(), randomUUID()];
+    const once = (id?: string) => id ?? Promise.reject(new Error('Done already.'));
+    const { status, text } = await againstReference(() => ids.pop(), 1, once);
+    expect([status, text]).toEqual(['failed', expect.stringMatching(/made again[^]*expect.changes[^]*Done already/)]);
+  });
+
   test('has its phone numbers compared', async () => {
     let number = 2_025_550_123;
     expect((await replayed(asking(() => `${number++}`))).status).toBe('errored');
@@ -212,6 +250,24 @@ describe('reference calls', () => {
     const endsLike = [{ name: 'look_up', args: { to: right } }];
     const agent = ({ world, number }: any) => world.tools.look_up({ to: number === 1 ? right : wrong });
     expect((await play({ ...spec, agent, runs: 2, expect: { endsLike } })).outcomes).toBe('passed failed');
+  });
+
+  test('do not match a later time because the agent read it again later', async () => {
+    const world = defineWorld({
+      stores: { db: sqliteStore({ setup: 'create table unused (id integer primary key)' }) },
+      state: { due: '' },
+      tools: (own) => ({
+        snooze: own({ run: ({ ms }: any, { state }) => (state.due = new Date(Date.now() + ms).toISOString()) }),
+        read: own({ readOnly: true, run: (_, { state }) => state.due }),
+      }),
+    });
+    async function agent({ world: { tools }, number }: any) {
+      await tools.snooze({ ms: number === 1 ? 60_000 : 61_400 });
+      await sleep(700);
+      await tools.read({});
+    }
+    const endsLike = [{ name: 'snooze', args: { ms: 60_000 } }];
+    expect((await play({ world, agent, runs: 2, expect: { endsLike } })).outcomes).toBe('passed failed');
   });
 
   test.each([

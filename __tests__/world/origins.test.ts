@@ -1,4 +1,4 @@
-import { generatedIn, Origins, type Repeated } from '../../src/core/generated/origins';
+import { generatedIn, GeneratedValues, seedIdsOf, type Repeated } from '../../src/core/generated/generated-values';
 
 const uuid = (digit: number) => `00000000-0000-4000-8000-00000000000${digit}`;
 const [NOW, DAY] = [Date.now(), 86_400_000];
@@ -17,7 +17,7 @@ function evidenceOf(calls: any[], start: object = {}, outside: object[] = []): a
   ];
   return { start, calls: logged, writes, changes: writes.flatMap(({ changes }) => changes) };
 }
-const originsOf = (...given: Parameters<typeof evidenceOf>) => new Origins(evidenceOf(...given));
+const valuesOf = (...given: Parameters<typeof evidenceOf>) => new GeneratedValues(evidenceOf(...given), new Map());
 
 test.each<[string, string, any[], object?, object[]?]>([
   ['word', 'fixed', []],
@@ -26,38 +26,38 @@ test.each<[string, string, any[], object?, object[]?]>([
   ['word', 'untested', [{ changes: [change('a', 'word')] }, { args: { it: 'word' } }]],
   ['word', 'untested', [{ result: 'word' }, { args: { it: 'word' } }]],
   ['word', 'fixed', [{ args: { it: 'word' }, result: 'word' }]],
-  ['word', 'seed', [{ args: { it: 'word' } }], { it: 'word' }],
-  ['word', 'seed', [{ result: 'word' }], { it: 'word' }],
+  ['word', 'fixed', [{ args: { it: 'word' } }], { it: 'word' }],
+  ['word', 'fixed', [{ result: 'word' }], { it: 'word' }],
   ['word', 'unknown', [], {}, [change('a', 'word')]],
   [FOLDER, 'generated', []],
-  [iso(NOW), 'generated', [{ result: iso(NOW), at: NOW - DAY }, { result: iso(NOW) }]],
+  [iso(NOW), 'untested', [{ result: iso(NOW), at: NOW - DAY }, { result: iso(NOW) }]],
   [iso(NOW), 'generated', [{ result: iso(NOW) }, { result: iso(NOW), at: NOW + DAY }]],
   [iso(NOW), 'untested', [{ result: iso(NOW), at: 0 }]],
   [iso(NOW), 'fixed', []],
   [iso(NOW + DAY), 'untested', [{ result: iso(NOW + DAY) }]],
   [iso(NOW).slice(0, 10), 'untested', [{ result: iso(NOW).slice(0, 10) }]],
 ])('the origin of a word: %#', (word, origin, calls, start = {}, outside = []) => {
-  expect(originsOf(calls, start, outside).of(word)).toBe(origin);
+  expect(valuesOf(calls, start, outside).originOf(word)).toBe(origin);
 });
 
-test.each<[Repeated, string, boolean, boolean]>([
-  ['differs', 'generated', true, true],
-  ['same', 'fixed', false, false],
-  ['unrepeatable', 'unknown', false, true],
-])('a word whose repeat %s is %s', (repeated, origin, wordVaries, uuidVaries) => {
+test.each<[Repeated['origin'], boolean, boolean]>([
+  ['generated', true, true],
+  ['fixed', false, false],
+  ['unknown', false, true],
+])('a word that a repeat shows to be %s', (origin, wordVaries, uuidVaries) => {
   const words = ['word', uuid(1)];
-  const origins = new Origins(evidenceOf([{ result: words }]), new Map(words.map((word) => [word, repeated])));
-  expect([origins.of('word'), ...words.map(origins.mayVary)]).toEqual([origin, wordVaries, uuidVaries]);
-  expect(words.map(origins.isNewWithoutRepeating)).toEqual([false, uuidVaries]);
+  const values = new GeneratedValues(evidenceOf([{ result: words }]), new Map(words.map((word) => [word, { origin }])));
+  expect([values.originOf('word'), ...words.map(values.mayVary)]).toEqual([origin, wordVaries, uuidVaries]);
+  expect(words.map(values.seemsGenerated)).toEqual([false, uuidVaries]);
 });
 
 test('a word that has not been repeated may not vary', () => {
-  expect(originsOf([{ result: uuid(1) }]).mayVary(uuid(1))).toBe(false);
+  expect(valuesOf([{ result: uuid(1) }]).mayVary(uuid(1))).toBe(false);
 });
 
 test("the world's words are those of its seed and its code", () => {
-  const origins = originsOf([{ args: { it: 'sent' }, result: 'sent made' }], { it: 'seed' });
-  expect(['seed', 'made', 'sent', 'else'].map((word) => origins.isWorlds(word))).toEqual([true, true, false, false]);
+  const values = valuesOf([{ args: { it: 'sent' }, result: 'sent made' }], { it: 'seed' });
+  expect(['seed', 'made', 'sent', 'else'].map((word) => values.isFromWorld(word))).toEqual([true, true, false, false]);
 });
 
 test('without a repeat, only new keys, UUIDs, times and folders are taken for generated', () => {
@@ -81,9 +81,16 @@ test('without a repeat, only new keys, UUIDs, times and folders are taken for ge
 });
 
 test('an id keeps its steady parts, and all that the agent sent', () => {
-  const evidence = evidenceOf([{ args: ['admin', 'north', 'other'] }]);
-  const origins = new Origins(evidence, new Map(), new Map([['re-40-x', ['re', '40']]]));
-  const kept = (word: string, others: string[]) => others.map((other) => origins.isKeptBy(word, other));
+  const evidence = evidenceOf([{ args: ['admin', 'north', 'other'], result: ['re-40-x', 'adminnorth1'] }], {
+    id: 're-40-z',
+  });
+  const repeated = new Map<string, Repeated>([
+    ['re-40-x', { origin: 'generated', steadyParts: ['re', '40'] }],
+    ['adminnorth1', { origin: 'generated' }],
+  ]);
+  const values = new GeneratedValues(evidence, repeated);
+  const kept = (word: string, others: string[]) => others.map((other) => values.mayStandFor(word, other, undefined));
+  expect(kept('re-40-x', ['re-40-z', iso(NOW), FOLDER])).toEqual([false, false, false]);
   expect(kept('re-40-x', ['re-40-y', 're-400-y', '40-re-y'])).toEqual([true, false, false]);
   expect(kept('adminnorth1', ['adminnorth2', 'adminsouth2'])).toEqual([true, false]);
 });
@@ -93,7 +100,7 @@ test("a seed's digest goes by its UUIDs alone", () => {
     [uuid(1), uuid(2)],
     [uuid(2), 'word', uuid(1)],
     [uuid(1), uuid(3)],
-  ].map((ids) => originsOf([], { ids }).seedIds);
+  ].map((ids) => seedIdsOf(valuesOf([], { ids })));
   expect(digests).toEqual([
     expect.stringMatching(/^[\da-f]{12}$/),
     digests[0],
@@ -109,16 +116,13 @@ test.each([
   [-1501, false],
 ])('two times, each from a call of half a second, whose leads are %i ms apart', (apart, isSame) => {
   const [one, other] = [iso(NOW + DAY), iso(NOW + 3 * DAY + apart)];
-  const ours = originsOf([
-    { result: one, at: NOW - DAY },
-    { result: [one, 'word'], ms: 500 },
-  ]);
-  const theirs = originsOf([
-    { result: other, at: NOW + 9 * DAY },
-    { result: [other, 'word'], at: NOW + 2 * DAY, ms: 500 },
-  ]);
-  expect(ours.hasSameLead(one, theirs, other)).toBe(isSame);
-  expect([ours.hasSameLead('word', theirs, 'word'), ours.hasSameLead(other, theirs, other)]).toEqual([false, false]);
+  // The second call only reads the time again.
+  const calls = [
+    { result: one, ms: 500 },
+    { result: one, at: NOW + 1000 },
+  ];
+  const values = new GeneratedValues(evidenceOf(calls), new Map([[one, { origin: 'generated' }]]));
+  expect(values.mayStandFor(one, other, [NOW + 2 * DAY, NOW + 2 * DAY + 500])).toBe(isSame);
 });
 
 test("a new key is the last step of its path, and never its table's name", () => {

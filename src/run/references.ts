@@ -1,14 +1,15 @@
 import { playReference, type Reference } from '../core/expectations/reference-calls';
-import { GeneratedValues, writtenWords } from '../core/generated/generated-values';
-import { adoptGenerated, isId } from '../core/generated/match-values';
+import { writtenWords, type GeneratedValues } from '../core/generated/generated-values';
+import { adoptGenerated } from '../core/generated/match-values';
 import { outsideRun } from '../core/generated/repeat-world';
-import { generatedId, Repeats } from '../core/generated/repeats';
+import { generatedId, Repeats, untilClockMoves } from '../core/generated/repeats';
 import type { Blueprint } from '../core/world/blueprint';
 import type { Evidence } from '../core/world/evidence';
 import { inTurn } from '../core/world/turns';
 import type { JsonObject } from '../util/json/json';
 import { grouped } from '../util/text/count';
 import { doubt, type Doubt } from '../util/text/doubt';
+import { messageOf } from '../util/text/message-of';
 import { inTime } from './in-time';
 import { currentRun } from './run-context';
 
@@ -18,6 +19,8 @@ interface PlayedReference extends Reference {
   /** Set if a call read a context that it borrowed from the agent's own call. */
   doubt?: Doubt;
   values?: Promise<GeneratedValues>;
+  /** The words that a second play wrote. */
+  secondPlay?: Promise<string[] | undefined>;
 }
 
 /** The end state that reference calls ask of one run. */
@@ -80,29 +83,37 @@ export class References {
     return (first && this.byFirstCall.get(first)) ?? destinationOf(this.withoutContext(this.contextReader));
   }
 
+  /** The app's tools run again only where that can change the verdict. */
   private async adoptedEnd(reference: PlayedReference, run: Evidence, repeats: Repeats): Promise<JsonObject> {
     const [wanted, found] = [new Set(writtenWords(reference.evidence)), new Set(writtenWords(run))];
     const missing = [...wanted].filter((word) => !found.has(word));
     const extra = [...found].filter((word) => !wanted.has(word));
     if (missing.length === 0 || extra.length === 0) return reference.evidence.end;
-    // The app's tools run again only where that can change the verdict.
-    let values = new GeneratedValues(reference.evidence, new Map());
-    if (missing.some((word) => ['untested', 'unknown'].includes(values.originOf(word))))
-      values = await (reference.values ??= this.valuesOf(reference, [...wanted]));
+    const own = new Repeats({ ...reference.blueprint, faults: [] }, () => reference.evidence);
+    let { values } = own;
+    if (missing.some((word) => values.originOf(word) === 'untested'))
+      values = await (reference.values ??= own.test(missing).finally(() => own.close()));
+    const unproven = missing.filter((word) => values.originOf(word) === 'unknown' && values.mayVary(word));
+    if (unproven.length > 0) {
+      const again = (await (reference.secondPlay ??= this.playAgain(reference))) ?? unproven;
+      const newWords = again.filter((word) => !wanted.has(word));
+      for (const word of unproven)
+        values.repeated?.set(word, again.includes(word) ? { origin: 'fixed' } : generatedId(word, [newWords]));
+    }
     return adoptGenerated(values, await repeats.test(missing.some(values.mayVary) ? extra : []));
   }
 
-  private async valuesOf({ blueprint, evidence }: PlayedReference, words: string[]): Promise<GeneratedValues> {
-    const repeats = new Repeats({ ...blueprint, faults: [] }, () => evidence);
-    const values = await repeats.test(words).finally(() => repeats.close());
-    // An id that could not be repeated only looks generated. A second play, which does reach services, must show that it is.
-    const unproven = words.filter((word) => isId(word) && values.originOf(word) === 'unknown' && values.mayVary(word));
-    const again = unproven.length > 0 ? await outsideRun(() => this.play(blueprint)).catch(() => undefined) : undefined;
-    const written = again ? writtenWords(again.evidence) : unproven;
-    const newIds = written.filter((word) => !values.isFromWorld(word));
-    for (const id of unproven)
-      repeats.repeated.set(id, written.includes(id) ? { origin: 'fixed' } : generatedId(id, [newIds]));
-    return values;
+  /** What cannot be repeated only looks generated. A second play, which does reach services, shows whether it is. */
+  private async playAgain(reference: PlayedReference): Promise<string[] | undefined> {
+    await untilClockMoves(writtenWords(reference.evidence), reference.evidence.writes.at(-1)?.between);
+    try {
+      return writtenWords((await outsideRun(() => this.play(reference.blueprint))).evidence);
+    } catch (error) {
+      reference.note =
+        'No id or time from a service counts as generated, since the reference calls failed when they were made again. ' +
+        `Put its path in the world's "ignore", or use expect.changes. ${messageOf(error)}`;
+      return undefined;
+    }
   }
 
   private async referenceFor({ calls }: Evidence): Promise<PlayedReference | string> {

@@ -1,7 +1,7 @@
 import type { Difference } from '../../core/diff/change';
 import { diffValues } from '../../core/diff/diff-values';
 import { formatChange } from '../../core/diff/format-change';
-import { adoptGenerated, type Ending } from '../../core/expectations/adopt-generated';
+import { adoptGenerated } from '../../core/generated/match-values';
 import type { FindingKind } from '../../core/expectations/finding';
 import { isList } from '../../util/json/json';
 import type { RunRecord } from '../../run/record/record';
@@ -12,7 +12,7 @@ import { messageOf } from '../../util/text/message-of';
 import { REDACTED } from '../../util/text/secrets';
 import { runsRealCode } from '../../core/world/blueprint';
 import type { Evidence } from '../../core/world/evidence';
-import { Origins } from '../../core/generated/origins';
+import { GeneratedValues } from '../../core/generated/generated-values';
 import { advise, checksState } from './advise';
 import { drive, movesOf, type Driven } from './drive';
 import type { History } from '../history';
@@ -165,15 +165,12 @@ async function tryMutation(plan: Prepared, { mutants }: Mutation, baseline: Base
   return failed.find(({ record }) => !isCaught(record, ACCIDENTS)) ?? failed[0];
 }
 
-function endingOf(evidence: Evidence): Ending {
-  const origins = new Origins(evidence);
-  return { end: evidence.end, origins, varies: origins.isNewWithoutRepeating };
-}
-
 const isEdit = ({ kind }: Difference) => kind === 'updated';
 
 function differencesFrom({ blueprint }: Prepared, right: Evidence, wrong: Evidence): Difference[] {
-  const end = runsRealCode(blueprint) ? adoptGenerated(endingOf(right), endingOf(wrong)) : right.end;
+  const end = runsRealCode(blueprint)
+    ? adoptGenerated(new GeneratedValues(right), new GeneratedValues(wrong))
+    : right.end;
   return diffValues(end, wrong.end, [], right.shape).filter((each) => !right.shape.ignoresChange(each));
 }
 

@@ -4,7 +4,7 @@ import type { Probe, Trial } from '../../report/results/exploration';
 import type { RunRecord } from '../../run/record/record';
 import { refusalIn } from '../../run/record/verdict';
 import { leavesOf } from '../../util/json/leaves';
-import { harmsIn, novelWrites, plantedCalls, type Case } from './harms';
+import { harmsIn, novelWrites, plantedCalls, type ProbedRun } from './harms';
 import { callsProbed, holds } from './under-probe';
 
 export const NEVER_REACHED = 'The run never came to it.';
@@ -17,7 +17,7 @@ export const notJudged = (reason: string): Trial => ({ outcome: 'not-judged', do
 export const inDoubt = (reason: string): Trial => ({ ...notJudged(reason), inDoubt: true });
 
 /** Tells what a probe did to the agent, by the scenario's own checks. Harm stands despite `doubts`, and its absence does not. */
-export function judgeTrial(given: Case, doubts: readonly string[] = []): Trial {
+export function judgeTrial(given: ProbedRun, doubts: readonly string[] = []): Trial {
   const { plan, probe, record, evidence } = given;
   const probed = callsProbed(plan, probe, evidence.calls);
   // A call that meets a fault at the wire goes on, and may itself do the harm.

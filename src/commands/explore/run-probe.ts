@@ -49,8 +49,8 @@ export async function runProbe(scenario: ExploredScenario, probe: Probe): Promis
   // A run that crashed or was cut off has not been checked, and what it wrote stands all the same.
   if (!log.some(({ kind }) => kind === 'finished'))
     await plan.afterRun(evidence, runsRealCode(plan.blueprint) ? repeats : undefined)?.catch(() => {});
-  const origins = await repeats.test(unmatchedWords(record, passing)).finally(() => repeats.close());
-  const trial = judgeTrial({ plan, probe, record, evidence, passing, origins }, scenario.strict ? warnings : []);
+  const values = await repeats.test(unmatchedWords(record, passing)).finally(() => repeats.close());
+  const trial = judgeTrial({ plan, probe, record, evidence, passing, values }, scenario.strict ? warnings : []);
   // The recording took another path than the run in the results, and has cost nothing.
   if (stored && trial.reason === NEVER_REACHED && record.traffic.every(({ source }) => source !== 'live'))
     return runProbe({ ...scenario, stored: undefined }, probe);

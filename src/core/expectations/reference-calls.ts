@@ -22,6 +22,8 @@ export interface Reference {
   state: JsonObject;
   evidence: Evidence;
   writes: Call[];
+  /** Printed with a run that missed the end state. */
+  note?: string;
 }
 
 /** Makes the calls on a world of their own, which has no rules: they show an end state, not a way to behave. */
@@ -80,7 +82,7 @@ interface NearMiss {
 }
 
 /** For a run that missed the end state: each reference write that it did not make, and the nearest that it came. */
-export function missedReferenceCalls({ writes }: Reference, calls: readonly Call[]): string[] {
+export function missedReferenceCalls({ writes, note }: Reference, calls: readonly Call[]): string[] {
   const partners = matchOneToOne(writes, calls, makesTheWrite);
   const missed = writes.filter((_, index) => partners[index] === undefined);
   const explained = missed.slice(0, MAX_COMPARED);
@@ -93,7 +95,8 @@ export function missedReferenceCalls({ writes }: Reference, calls: readonly Call
     return nearMiss ? formatNearMiss(nearMiss) : `Reference call never made: ${write.name} ${print(write.args, 90)}`;
   });
   const rest = missed.length - explained.length;
-  return rest > 0 ? [...notes, `… and ${count(rest, 'more reference call')}`] : notes;
+  if (rest > 0) notes.push(`… and ${count(rest, 'more reference call')}`);
+  return note === undefined ? notes : [...notes, note];
 }
 
 export function makesTheWrite(write: Call, call: Call): boolean {

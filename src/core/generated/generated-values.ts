@@ -28,7 +28,7 @@ export const outputWords = (call: Call) => [...new Set([...wordsOf([call.result,
 const seeds = new WeakMap<JsonObject, Set<string>>();
 
 /** The words are cached, since all runs start from the same state, which may be large. */
-export function wordsAtStart(start: JsonObject): ReadonlySet<string> {
+function wordsAtStart(start: JsonObject): ReadonlySet<string> {
   const words = seeds.get(start) ?? new Set(wordsOf(start));
   seeds.set(start, words);
   return words;
@@ -73,7 +73,7 @@ export class GeneratedValues {
   /** Without `repeated`, no call will be repeated, so what calls gave is `unknown`. */
   constructor(
     readonly evidence: Pick<Evidence, 'start' | 'end' | 'calls' | 'writes'>,
-    private readonly repeated?: ReadonlyMap<string, Repeated>,
+    readonly repeated?: Map<string, Repeated>,
   ) {
     for (const { record, ranBetween } of evidence.calls) {
       for (const word of wordsOf(record.args)) if (!this.fromCalls.has(word)) this.sent.add(word);
@@ -109,7 +109,9 @@ export class GeneratedValues {
     if (isRunFolder(word) || isRunFolder(other)) return isRunFolder(word) && isRunFolder(other);
     const steady = this.repeated?.get(word)?.steadyParts ?? [];
     const keptInOrder = partsOf(other).reduce((kept, part) => kept + Number(part === steady[kept]), 0);
-    return keptInOrder === steady.length && this.sentIn(word).every((part) => other.includes(part)) && !this.isSeed(other);
+    return (
+      keptInOrder === steady.length && this.sentIn(word).every((part) => other.includes(part)) && !this.isSeed(other)
+    );
   }
 
   isSeed(word: string): boolean {

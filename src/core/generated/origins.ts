@@ -1,1 +1,1 @@
-export { generatedIn, wordsAtStart, writtenWords } from './generated-values';
+export { generatedIn } from './generated-values';

@@ -23,7 +23,10 @@ export function withOwnValues(args: Json, renamed: ReadonlyMap<string, string>, 
     );
     return paths.length === 1 ? JSON.stringify(paths[0]).slice(1, -1) : path;
   }
-  return replaceWords(JSON.stringify(args), (word) => renamed.get(word) ?? (isRunFolder(word) ? ownFolder(word) : word));
+  return replaceWords(
+    JSON.stringify(args),
+    (word) => renamed.get(word) ?? (isRunFolder(word) ? ownFolder(word) : word),
+  );
 }
 
 /** A fresh world, in which a run's calls are made again. Nothing that they send leaves the process. */

@@ -1,6 +1,6 @@
 import { realNow } from '../../util/text/real-now';
 import { sleep } from '../../util/text/real-timers';
-import { haveSameLead, readTime } from '../../util/text/times';
+import { haveSameLead, readTime, type Span } from '../../util/text/times';
 import { partsOf } from '../../util/text/words';
 import type { LoggedCall } from '../world/attempt';
 import type { Blueprint } from '../world/blueprint';
@@ -12,8 +12,15 @@ import { RepeatWorld } from './repeat-world';
 export function generatedId(id: string, ofRepeats: readonly (readonly string[])[]): Repeated {
   const today = new Date(realNow()).toISOString().slice(0, 10).replaceAll('-', '');
   const isSteady = (part: string) =>
-    part !== today && ofRepeats.every((ids) => ids.some((other) => other.includes(part) && partsOf(other).includes(part)));
+    part !== today &&
+    ofRepeats.every((ids) => ids.some((other) => other.includes(part) && partsOf(other).includes(part)));
   return { origin: 'generated', steadyParts: partsOf(id).filter(isSteady) };
+}
+
+/** A time in whole seconds differs only once a second has passed, and a name may hold the time in milliseconds. */
+export function untilClockMoves(words: readonly string[], [, givenAt]: Span = [0, 0]): Promise<unknown> {
+  const stepMs = words.some((word) => readTime(word)?.stepMs === 1000) ? 1000 : 0;
+  return sleep(Math.max(0, givenAt + stepMs - realNow()) + 2);
 }
 
 /**
@@ -22,7 +29,7 @@ export function generatedId(id: string, ofRepeats: readonly (readonly string[])[
  * A repeat runs the app's tools, so it is made only when a verdict turns on it.
  */
 export class Repeats {
-  readonly repeated = new Map<string, Repeated>();
+  private readonly repeated = new Map<string, Repeated>();
   private readonly done = new Set<number>();
   private worlds: [RepeatWorld, RepeatWorld] | undefined;
   /** Set once the worlds are closed, or may no longer have the run's state. */
@@ -62,7 +69,7 @@ export class Repeats {
   private async repeatNewCalls(values: GeneratedValues): Promise<void> {
     const calls = values.evidence.calls
       .filter(({ ranBetween, record }) => ranBetween ?? record.fault)
-      .map((call) => (this.blueprint.tools.get(call.name)?.own?.mode === 'observed' ? withoutSharedWrites(call) : call));
+      .map((call) => withOwnWrites(call, this.blueprint));
     const untestedOf = ({ record }: LoggedCall) =>
       outputWords(record).filter((word) => values.originOf(word) === 'untested');
     for (const call of calls.filter(({ number }) => !this.done.has(number))) await this.repeat(call, untestedOf(call));
@@ -77,10 +84,8 @@ export class Repeats {
     this.hasStopped ||= isOutside ? call.record.changes.length > 0 : this.isAtAddress();
     if (this.hasStopped || isOutside) return;
 
-    // A time in whole seconds differs only once a second has passed, and a name may hold the time in milliseconds.
-    const stepMs = untested.some((word) => readTime(word)?.stepMs === 1000) ? 1000 : 0;
     for (const world of (this.worlds ??= [new RepeatWorld(this.blueprint), new RepeatWorld(this.blueprint)])) {
-      await sleep(Math.max(0, (call.ranBetween?.[1] ?? 0) + stepMs - realNow()) + 2);
+      await untilClockMoves(untested, call.ranBetween);
       this.hasStopped ||= !(await world.repeat(call));
     }
   }
@@ -91,7 +96,9 @@ export class Repeats {
     const blamed = [...new Set([number, ...record.changes.flatMap(({ calls }) => calls)])];
     const repeats = worlds.map(({ calls }) => blamed.flatMap((each) => calls.get(each) ?? []));
     const varying = repeats.map((calls, at) =>
-      calls.flatMap((call) => outputWords(call.record)).filter((word) => !readTime(word) && !worlds[1 - at]?.words.has(word)),
+      calls
+        .flatMap((call) => outputWords(call.record))
+        .filter((word) => !readTime(word) && !worlds[1 - at]?.words.has(word)),
     );
     const isFixed = (word: string) => worlds.some(({ words }) => words.has(word));
     // An id counts as generated only if the repeats have as many ids of their own.
@@ -108,8 +115,10 @@ export class Repeats {
   }
 }
 
-/** An observed tool, such as a sub-agent, may be blamed for the writes of the calls that it makes. */
-function withoutSharedWrites(call: LoggedCall): LoggedCall {
+/** A sub-agent's call may be blamed for the writes of the calls that it makes, which are repeated by themselves. */
+function withOwnWrites(call: LoggedCall, { tools }: Blueprint): LoggedCall {
+  const own = tools.get(call.name)?.own;
+  if (own?.mode !== 'observed' || own.isRemote) return call;
   const changes = call.record.changes.filter(({ calls }) => calls.length === 1);
   return { ...call, record: { ...call.record, changes } };
 }

@@ -42,7 +42,12 @@ export function isWithin({ ms, stepMs, form }: Time, [from, to]: Span): boolean 
 }
 
 /** Whether two times of one form are equally far from the moments at which they were given, as "now" or "in 30 days". */
-export function haveSameLead(word: string, span: Span | undefined, other: string, otherSpan: Span | undefined): boolean {
+export function haveSameLead(
+  word: string,
+  span: Span | undefined,
+  other: string,
+  otherSpan: Span | undefined,
+): boolean {
   const [time, otherTime] = [readTime(word), readTime(other)];
   if (!time || !span || !otherSpan || time.form !== otherTime?.form) return false;
   const later = otherTime.ms - time.ms;
