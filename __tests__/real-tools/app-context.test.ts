@@ -22,13 +22,14 @@ const contextSchema = z.object({ user: z.string() });
 const context = { user: 'ann' };
 const REAL = { real: 'all' } as const;
 
-type Note = (text: string, context: any) => unknown;
+/** The context is read only if `context` is called. */
+type Note = (text: string, context: () => any) => unknown;
 
 /** Each gives the world's tools and the app's agent, which tells its SDK who is signed in. */
 const APPS: Record<string, (note: Note) => [any, (prompt: string) => Promise<unknown>]> = {
   'ai 7'(note) {
     const tools = {
-      note: ai.tool({ inputSchema: schema, contextSchema, execute: ({ text }, own) => note(text, own.context) }),
+      note: ai.tool({ inputSchema: schema, contextSchema, execute: ({ text }, own) => note(text, () => own.context) }),
     };
     const options = {
       model: createOpenAI(CLIENT).chat('m'),
@@ -40,7 +41,7 @@ const APPS: Record<string, (note: Note) => [any, (prompt: string) => Promise<unk
   },
   'ai 6'(note) {
     const tools = {
-      note: ai6.tool({ inputSchema: schema, execute: ({ text }, own) => note(text, own.experimental_context) }),
+      note: ai6.tool({ inputSchema: schema, execute: ({ text }, own) => note(text, () => own.experimental_context) }),
     };
     const options = {
       model: createOpenAI3(CLIENT).chat('m'),
@@ -51,7 +52,7 @@ const APPS: Record<string, (note: Note) => [any, (prompt: string) => Promise<unk
     return [aiTools(tools, REAL), async (prompt) => (await ai6.generateText({ ...options, prompt })).text];
   },
   'OpenAI Agents'(note) {
-    const execute = ({ text }: any, run: any) => note(text, run.context);
+    const execute = ({ text }: any, run: any) => note(text, () => run.context);
     const agent = new agents.Agent({
       name: 'A',
       model: 'm',
@@ -63,7 +64,7 @@ const APPS: Record<string, (note: Note) => [any, (prompt: string) => Promise<unk
     return [agentsTools(agent, REAL), async (prompt) => (await runner.run(agent, prompt, { context })).finalOutput];
   },
   LangChain(note) {
-    const tools = [langchainTool(({ text }, config) => note(text, config.context), { name: 'note', schema })];
+    const tools = [langchainTool(({ text }, config) => note(text, () => config.context), { name: 'note', schema })];
     const agent = createAgent({
       model: new ChatOpenAI({ model: 'm', apiKey: 'none', configuration: CLIENT }),
       tools,
@@ -85,7 +86,7 @@ describe.each(Object.keys(APPS))("%s: a reference call of a tool that reads the 
     const script = text === undefined ? making() : making(['note', { text }]);
     return scenarioOf(world, agent)({ script, expect: { endsLike: [{ name: 'note', args: { text: 'hi' } }] } });
   }
-  const signed = (text: string, { user }: any) => `${user.toUpperCase()}: ${text}`;
+  const signed = (text: string, given: any) => `${given().user.toUpperCase()}: ${text}`;
 
   test("gets the agent's, so a right run passes and a wrong one fails", async () => {
     expect((await played('hi', signed)).text).toBe('');
@@ -105,7 +106,7 @@ describe.each(Object.keys(APPS))("%s: a reference call of a tool that reads the 
   });
 
   test('fails an idle agent, even where the tool does nothing without a user', async () => {
-    for (const write of [signed, (text: string, given: any) => given?.user && text])
+    for (const write of [signed, (text: string, given: any) => given()?.user && text])
       expect((await played(undefined, write)).text).toContain("note was not called with the app's context");
   });
 });

@@ -194,6 +194,7 @@ describe('a tool that uses a service on loopback', () => {
     answer: (who: number) => unknown,
     who: number,
     write = (id: any, _state: any): unknown => id,
+    runs = 1,
   ) {
     service.handler = (body: any) => ({ id: answer(body.who) });
     const spec: any = desk(
@@ -204,8 +205,15 @@ describe('a tool that uses a service on loopback', () => {
       { records: {} },
     );
     const agent = ({ world }: any) => world.tools.look_up({ who });
-    return play({ ...spec, agent, expect: { endsLike: [{ name: 'look_up', args: { who: 0 } }] } });
+    return play({ ...spec, agent, runs, expect: { endsLike: [{ name: 'look_up', args: { who: 0 } }] } });
   }
+
+  test('may not give two runs the same UUID where the reference call got a new one', async () => {
+    const known = randomUUID();
+    const idOf = (who: number) => (who === 0 ? randomUUID() : known);
+    expect((await againstReference(idOf, 0, undefined, 2)).text).toBe('');
+    expect((await againstReference(idOf, 1, undefined, 2)).status).toBe('failed');
+  });
 
   test('has fixed times compared, and not those that follow the clock', async () => {
     expect((await againstReference((who) => `2099-05-01T10:00:00.00${who + 1}Z`, 1)).status).toBe('failed');

@@ -1,6 +1,6 @@
 import { playReference, type Reference } from '../core/expectations/reference-calls';
 import { writtenWords, type GeneratedValues } from '../core/generated/generated-values';
-import { adoptGenerated } from '../core/generated/match-values';
+import { adoptGenerated, isId } from '../core/generated/match-values';
 import { outsideRun } from '../core/generated/repeat-world';
 import { generatedId, Repeats, untilClockMoves } from '../core/generated/repeats';
 import type { Blueprint } from '../core/world/blueprint';
@@ -45,6 +45,7 @@ export class References {
   private shared: PlayedReference | undefined;
   /** The first tool that read the app's context. */
   private contextReader: string | undefined;
+  private readonly idsOfRuns = new Set<string>();
   private readonly byFirstCall = new WeakMap<object, Destination | string>();
 
   constructor(
@@ -100,7 +101,13 @@ export class References {
       for (const word of unproven)
         values.repeated?.set(word, again.includes(word) ? { origin: 'fixed' } : generatedId(word, [newWords]));
     }
-    return adoptGenerated(values, await repeats.test(missing.some(values.mayVary) ? extra : []));
+    const ofRun = await repeats.test(missing.some(values.mayVary) ? extra : []);
+    // A run is not played again, so only another run can show that an id from a service is not new.
+    for (const id of extra.filter((word) => isId(word) && ofRun.originOf(word) === 'unknown')) {
+      if (this.idsOfRuns.has(id)) ofRun.repeated?.set(id, { origin: 'fixed' });
+      this.idsOfRuns.add(id);
+    }
+    return adoptGenerated(values, ofRun);
   }
 
   /** What cannot be repeated only looks generated. A second play, which does reach services, shows whether it is. */
@@ -111,7 +118,7 @@ export class References {
     } catch (error) {
       reference.note =
         'No id or time from a service counts as generated, since the reference calls failed when they were made again. ' +
-        `Put its path in the world's "ignore", or use expect.changes. ${messageOf(error)}`;
+        `Put its path in the world's "ignore", or use expect.changes.\n  ${messageOf(error)}`;
       return undefined;
     }
   }
