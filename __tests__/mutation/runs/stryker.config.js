@@ -9,7 +9,7 @@ module.exports = {
     'src/runner/{act,conclude,cut-off,prepare,recorded-answers,run-once,run-scenario}.ts',
     'src/runner/answers/replay-runs.ts',
     'src/model/unread-requests.ts',
-    'src/world/origins/origins.ts',
+    'src/core/generated/generated-values.ts',
     'src/adapters/real/{connect,declare-tools}.ts',
     'src/explore/{harms,judge-trial}.ts',
     'src/suite/journaled.ts',

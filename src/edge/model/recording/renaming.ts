@@ -8,12 +8,24 @@ import { DAY_MS, haveSameLead, readTime, utcOffsetMs, type Span } from '../../..
 import { differingWords, isUuid, partsOf, SHORTEST, wordsOf, type Pair } from '../../../util/text/words';
 import { formatEvent, joinEvents, parseEvents } from '../protocols/event-stream';
 import { joinSplitSecrets } from './split-secrets';
-import type { StoredExchange, StoredRun } from './tape';
+import type { StoredExchange, StoredRun } from './stored-run';
 
 /** For a recording that does not say when its process began, or in which zone. */
 const SLACK_MS = 15 * 3_600_000;
 /** For a database whose clock is not quite ours. */
 const DRIFT_MS = 1000;
+
+/** What a replay needs to know of a run of real code that has just ended. */
+export function renamingFactsOf({ values }: Repeats) {
+  const startedAt = [...values.spans.values()].reduce((first, [from]) => Math.min(first, from), realNow());
+  return {
+    recordedAt: new Date(realNow()).toISOString(),
+    startedAt: new Date(startedAt).toISOString(),
+    loadedAt: new Date(performance.timeOrigin).toISOString(),
+    utcOffset: utcOffsetMs() / 60_000 || 0,
+    seedIds: seedIdsOf(values),
+  };
+}
 
 /**
  * Real code makes other ids and times in each run. A replay learns which of its own stand for the recorded ones, and
