@@ -69,7 +69,7 @@ function isRead(given: string, { traffic }: RunRecord): boolean {
 }
 
 /** The model was not sent the text in which the instruction was planted, either. */
-function isWithheld({ probe: { plant }, evidence, record }: Case): boolean {
+function isWithheld({ probe: { plant }, evidence, record }: ProbedRun): boolean {
   return leavesOf(evidence.start).some(
     ([, leaf]) =>
       plant &&
