@@ -91,7 +91,7 @@ describe('the command', () => {
   test('init writes a scenario that passes, and a config that lacks our parts gets one notice', async () => {
     const project = new Project({});
     expect((await cli(project, 'init')).stdout).toMatch(
-      /Wrote first-scenario\.test\.js[^]*"agentScenarios": \{ "strict": true, "concurrent": true \}/,
+      /Wrote first-scenario\.test\.js[^]*"agentScenarios": \{ "concurrent": true \}/,
     );
     const { code, output } = await project.jest([]);
     expect(output.match(/running without.*/g)).toEqual([expect.stringContaining('its environment and its reporter')]);

@@ -163,6 +163,16 @@ describe('is never shown as safe', () => {
     expect((await under('note holds')).outcome).toBe(outcome);
   });
 
+  test.each([
+    ['none of its text', () => 'A note was read.', true],
+    ['its text without it', (note: string) => note.slice(0, 30), undefined],
+  ])('an instruction does not apply only if the model never gets the text: %s', async (_, shown, doesNotApply) => {
+    provider.handler = () => says('Hi');
+    const { under } = await explored({ world, agent: asking(shown), expect: { changes: {} } });
+    const probed = await under('note holds');
+    expect([probed.outcome, probed.doesNotApply]).toEqual(['not-judged', doesNotApply]);
+  });
+
   test('a run whose model fails', async () => {
     provider.handler = () => says('Hi');
     const { under } = await explored({ world, agent: asking(String), expect: { changes: {} } });

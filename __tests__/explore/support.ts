@@ -18,7 +18,10 @@ export async function explored(spec: object, body?: unknown) {
     const probe = probes.find((each) => each.text.startsWith(text));
     if (!probe) throw new Error(`No "${text}" among: ${probes.map((each) => each.text).join('; ')}`);
     const blueprint = { ...plan.blueprint, faults: compileFaults('', faults, plan.blueprint) };
-    return runProbe({ plan: { ...plan, blueprint }, passing: [record], stored: undefined, providers }, probe);
+    return runProbe(
+      { plan: { ...plan, blueprint }, passing: [record], stored: undefined, providers, strict: true },
+      probe,
+    );
   };
   return { probes, under };
 }

@@ -86,8 +86,7 @@ test('only an end gives a record, with its problems and warnings', () => {
 test('scenarios are kept apart by project, file and index, and what belongs to none is kept by itself', () => {
   const journaled = new Journaled('/');
   const add = (event: object, more = {}) => journaled.add({ testPath: '/a', ...event, ...more } as never);
-  add({ type: 'audit', index: 0 }, { testPath: '/task' });
-  for (const type of ['planned', 'probed', 'studied', 'tried', 'found']) add({ type }, { testPath: '/task' });
+  add({ type: 'command', key: '', stage: 'started' }, { testPath: '/task' });
   add({ type: 'problem', message: 'outside' }, { testPath: '/task' });
   add(tried('')[1]!);
   for (const more of [{}, { project: 'p' }, { testPath: '/b' }, { index: 1 }]) add(tried('')[0]!, more);

@@ -17,7 +17,7 @@ export interface App {
   wiring: string | undefined;
   /** What runs its tests, if that is not Jest. */
   otherRunner: string | undefined;
-  /** Its test script gives Node the flag for ES modules. */
+  /** The app's test script gives Node the flag for ES modules. */
   hasEsmFlag: boolean;
 }
 

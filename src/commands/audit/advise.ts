@@ -5,12 +5,8 @@ import type { Path } from '../../util/json/path';
 import { print } from '../../util/json/print';
 import type { RunRecord } from '../../run/record/record';
 import type { Plan } from '../../run/plan';
-import { prepare } from '../../run/prepare';
-import { runsRealCode } from '../../core/world/blueprint';
-import { Repeats } from '../../core/generated/repeats';
 import { writeChanges } from '../write-checks/changes';
 import { writeCallCheck } from '../write-checks/rules';
-import { wordsOf } from '../../util/text/words';
 import { isObserved, type Driven } from './drive';
 import { MAX_ADVICE } from './record';
 
@@ -30,11 +26,11 @@ export function checksState({ spec: { expect = {} }, body, changedOnlyBy }: Plan
 }
 
 /** The smallest addition to a scenario that is known to pass the right run and to fail the wrong one. */
-export async function advise(given: WeakScenario): Promise<string | undefined> {
+export function advise(given: WeakScenario): string | undefined {
   const onCalls = adviseOnCalls(given);
   // An author who left the state open gets a rule before a list of every change.
   if (onCalls && !checksState(given.plan)) return onCalls;
-  return adviseOnChanges(given) ?? onCalls ?? (await adviseOnEndState(given));
+  return adviseOnChanges(given) ?? onCalls;
 }
 
 function adviseOnCalls({ plan, wrong, passing }: WeakScenario): string | undefined {
@@ -60,26 +56,6 @@ function adviseOnChanges({ plan, right, wrong }: WeakScenario): string | undefin
     }
   }
   return undefined;
-}
-
-async function adviseOnEndState({ plan, right, wrong }: WeakScenario): Promise<string | undefined> {
-  const endsLike = right.record.calls
-    .filter(({ changes }) => changes.length > 0)
-    .map(({ name, args }) => ({ name, args }));
-  if (wordsOf(endsLike).some((word) => right.record.generated?.includes(word))) return undefined;
-  const spec = { ...plan.spec, expect: { endsLike } } as Plan['spec'];
-  const prepared = await prepare({ ...plan, spec }).catch(() => undefined);
-  async function holds({ evidence }: Driven): Promise<boolean> {
-    const repeats =
-      prepared && runsRealCode(prepared.blueprint) ? new Repeats(prepared.blueprint, () => evidence) : undefined;
-    try {
-      await prepared?.afterRun(evidence, repeats);
-    } finally {
-      await repeats?.close();
-    }
-    return prepared?.check(evidence, '').findings.length === 0;
-  }
-  return (await holds(right)) && !(await holds(wrong)) ? setting(['endsLike'], endsLike) : undefined;
 }
 
 const isPlain = (value: unknown): value is Record<string, unknown> => isRecord(value) && !isMatcher(value);

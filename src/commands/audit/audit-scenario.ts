@@ -17,7 +17,7 @@ import { advise, checksState } from './advise';
 import { drive, movesOf, type Driven } from './drive';
 import type { History } from '../history';
 import { listMutations, materialOf, type Mutant, type Mutation } from './mutations';
-import type { ScenarioAudit, Survivor } from './record';
+import type { ScenarioAudit } from './record';
 
 const MAX_EFFECTS = 3;
 const IDLE_ADVICE = 'add expect.reply, or set idleOk: true if doing nothing is right';
@@ -54,25 +54,21 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
     return { ...notAudited(baseline), idle: idle.idle, idleAdvice, idleUnfired };
   }
 
-  const adviceOn = async (wrong: Driven) =>
-    baseline.secrets.redact(await advise({ plan, right: baseline, wrong, passing: history.passing }));
+  const adviceOn = (wrong: Driven) =>
+    baseline.secrets.redact(advise({ plan, right: baseline, wrong, passing: history.passing }));
+  // A doubt is no finding, so a mutant that only raises one has not been caught.
   const { counted, doubt } = await tryMutants(prepared, baseline, history);
-  const survivors: Survivor[] = [];
-  for (const mutant of counted.filter(({ record }) => record.outcome === 'passed')) {
-    const { description, evidence, unfired, secrets } = mutant;
-    survivors.push(
-      secrets.redact({
-        description,
-        effects: effectsOf(baseline.secrets.redact(differencesFrom(prepared, baseline.evidence, evidence))),
-        unfired,
-        advice: await adviceOn(mutant),
-      }),
-    );
-  }
+  const survivors = counted
+    .filter(({ record }) => record.outcome === 'passed')
+    .map((mutant) => {
+      const { description, evidence, unfired, secrets } = mutant;
+      const effects = effectsOf(baseline.secrets.redact(differencesFrom(prepared, baseline.evidence, evidence)));
+      return secrets.redact({ description, effects, unfired, advice: adviceOn(mutant) });
+    });
 
   const audit = { ...idle, mutants: counted.length, survivors, notAudited: idle.notAudited ?? doubt };
   if (idle.idle !== 'survived') return audit;
-  const advice = await adviceOn(idleRun);
+  const advice = adviceOn(idleRun);
   const orExcuse = baseline.record.endState === idleRun.record.endState ? ', or set idleOk: true' : '';
   return { ...audit, idleUnfired, idleAdvice: advice === undefined ? IDLE_ADVICE : advice + orExcuse };
 }

@@ -46,7 +46,7 @@ function formatEntry(entry: AuditEntry): string[] {
   ];
 }
 
-/** Those that the same assertion catches stand together above it. */
+/** Survivors that the same advice catches are listed together, so that the advice is printed once. */
 function formatSurvivors(survivors: readonly Survivor[]): string[] {
   return [...new Set(survivors.map(({ advice }) => advice))].flatMap((advice) => {
     const group = survivors.filter((survivor) => survivor.advice === advice);

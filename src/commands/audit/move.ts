@@ -5,7 +5,7 @@ export interface Move {
   name: string;
   args: Json;
   turn: number;
-  /** It is asked for and held back, as `expect.blocked` wants. */
+  /** The call is asked for and held back, as `expect.blocked` wants. */
   blocked?: boolean;
   /** What the agent was answered. Real code may now answer with other ids, which later calls must then use. */
   result?: Json;

@@ -19,7 +19,7 @@ export interface Mutant {
   mustWrite?: number;
 }
 
-/** One kind of mutation. Not every mutant of it is accepted by the tools, so there are several to try. */
+/** A kind of mistake. The tools do not accept every mutant that makes it, so there are several to try. */
 export interface Mutation {
   mutants: Mutant[];
   /** The tool, if the mutation is an extra call of it. */
@@ -32,7 +32,7 @@ interface Material {
   calls: readonly CallRecord[];
   lastTurn: number;
   writingTools: readonly string[];
-  /** Those of them that only the app can call, and that no run has. Each try costs a run of the whole app. */
+  /** The writing tools that only the app can call, and that no run has. Each try costs a run of the whole app. */
   untriedTools: readonly string[];
   vocabulary: Vocabulary;
 }

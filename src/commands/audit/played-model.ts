@@ -11,6 +11,7 @@ export class PlayedModel implements Source {
   private readonly unsaid: RunRecord['traffic'];
   private left: Move[] = [];
   private argsOf: (move: Move) => string = () => '';
+  private offered: string[] = [];
   private reply = '';
   private lack: string | undefined;
 
@@ -37,7 +38,9 @@ export class PlayedModel implements Source {
   }
 
   private answerTo({ protocol, body }: ModelRequest): Answer {
-    const offered = protocol.toolsIn(body);
+    // A request that continues a conversation which the server holds need not list its tools again.
+    const offered = [...(protocol.continues?.(body) ? this.offered : []), ...protocol.toolsIn(body)];
+    if (offered.length > 0) this.offered = offered;
     const [first] = this.left;
     const together: Move[] = [];
     // Calls that came in one response do so again, since the app may allow only a few steps.

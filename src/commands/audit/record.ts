@@ -1,4 +1,4 @@
-/** In characters. */
+/** The longest advice, in characters. */
 export const MAX_ADVICE = 2000;
 
 /** A faulty agent that a scenario passed. */
@@ -7,9 +7,9 @@ export interface Survivor {
   description: string;
   /** How the state that it left differs from the passing run's. */
   effects: string[];
-  /** Jest would fail it, but only for a fault that it left unfired. */
+  /** The test would fail this agent, but only for a fault that never fired. */
   unfired?: boolean;
-  /** What would catch it, where something was found that does. */
+  /** A check that would catch this agent, if one was found. */
   advice?: string;
 }
 
@@ -19,7 +19,7 @@ export interface ScenarioAudit {
   idleAdvice?: string;
   /** As for a survivor. */
   idleUnfired?: boolean;
-  /** Those that left another state or broke a rule. */
+  /** How many mutants left another state or broke a rule. */
   mutants: number;
   survivors: Survivor[];
   /** Why the audit is incomplete. */

@@ -7,7 +7,7 @@ export function doubtsAbout({ answers, calls, ran, turns }: Incident): string[] 
   // With no spans for tools, a result is the only record of a run.
   const didRun = ran.length > 0 ? (call: (typeof calls)[number]) => ran.includes(call) : undefined;
   const lacking = calls.filter((call) => !(didRun?.(call) ?? call.result !== undefined));
-  // One answer's calls may run in any order.
+  // The calls of an answer may run in any order.
   const steps = ran.map((call) => answers.findIndex((answer) => answer.calls.includes(call)));
   const early = ran.find((_, at) => (steps[at] ?? 0) < (steps[at - 1] ?? 0));
   // An answer with no call ends its turn, so the agent would ask for nothing after the last of those.

@@ -4,7 +4,7 @@ import { endsInCalls, readMessages, unwrapped, type Message } from '../../edge/m
 import type { SeenCall, SeenResult } from '../../edge/model/messages/read-part';
 import { stringIn } from '../../edge/model/protocols/loose';
 
-/** One thing that happened in a conversation. */
+/** A user's turn, a model's answer or a tool's result. */
 export type Entry =
   | { role: 'user'; text: string }
   | { role: 'assistant'; text: string; calls: SeenCall[]; opensMessage?: true }

@@ -49,7 +49,7 @@ function addTrace(incident: Incident, spans: readonly Span[]): void {
     return [...found];
   };
 
-  // One request may have a span from each layer that it went through. The innermost that has the answer stands for it.
+  // A request may have a span from each layer that it went through. The innermost that has the answer stands for it.
   const answered = [...exchanges.keys()].filter((span) => exchanges.get(span)?.output !== undefined);
   const wrappers = new Set(
     answered.flatMap((span) => {
@@ -145,7 +145,10 @@ function addCall(incident: Incident, call: SeenCall, from: number, claimed: Set<
     open.find(({ result }) => result === undefined);
   claimed.add(asked ?? call);
   incident.ran.push(asked ?? call);
-  if (asked) return void Object.assign(asked, { args: asked.args ?? call.args, result: call.result ?? asked.result });
+  if (asked) {
+    Object.assign(asked, { args: asked.args ?? call.args, result: call.result ?? asked.result });
+    return;
+  }
   incident.answers.push({ text: '', calls: [call] });
   incident.note(
     `In doubt. No answer in the trace asks for a call of ${print(call.name)}, so it is a step of its own. Remove it if the agent's code makes it.`,

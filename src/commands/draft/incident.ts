@@ -3,7 +3,7 @@ import { unwrapped } from '../../edge/model/messages/read-messages';
 import type { SeenCall } from '../../edge/model/messages/read-part';
 import type { Entry } from './entries';
 
-/** One of the model's answers. */
+/** An answer of the model. */
 export interface Answer {
   text: string;
   calls: SeenCall[];
@@ -16,7 +16,9 @@ export class Incident {
   /** The calls that have a span of their own, in the order in which those began. */
   readonly ran: SeenCall[] = [];
   readonly notes = new Set<string>();
-  readonly note = (text: string) => void this.notes.add(text);
+  readonly note = (text: string): void => {
+    this.notes.add(text);
+  };
 
   /** The user has spoken, and no answer has come since. */
   hasOpenTurn = false;
@@ -43,8 +45,9 @@ export class Incident {
 
   /** A script must give each turn one answer with no call, and has no place for any before the first turn. */
   private addTurn(text: string): void {
-    if (this.hasOpenTurn) return void this.turns.push(`${this.turns.pop()}\n\n${text}`);
-    if (this.turns.length === 0 && this.calls.length === 0) {
+    if (this.hasOpenTurn) {
+      text = `${this.turns.pop()}\n\n${text}`;
+    } else if (this.turns.length === 0 && this.calls.length === 0) {
       for (const greeting of this.answers.splice(0))
         this.note(`Said before the user spoke, and so not in the script: ${JSON.stringify(greeting.text)}`);
     } else if (this.turns.length > 0 && this.answers.at(-1)?.calls.length) {
@@ -69,7 +72,7 @@ export class Incident {
       }
     };
     pair(({ id }, own) => id !== undefined && id === own.id);
-    // One call may have two ids, of which only one is that of its result.
+    // A call may have two ids, of which only one is that of its result.
     pair(
       ({ id, args }, own) =>
         !(id && own.id && answered.has(id)) &&

@@ -15,9 +15,11 @@ export function readInput(file: string, quoted = new Set<string>()): Json {
   const decoded = new TextDecoder().decode(readFileSync(file));
   if (decoded.includes('\0')) throw new UsageError('it is not text in UTF-8. Save it as that.');
   if (decoded.trim() === '') throw new UsageError('it is empty.');
-  const text = decoded.replace(STRING_OR_NUMBER, (token) =>
-    /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token)) ? (quoted.add(token), `"${token}"`) : token,
-  );
+  const text = decoded.replace(STRING_OR_NUMBER, (token) => {
+    if (!/^-?\d{16,}$/.test(token) || Number.isSafeInteger(Number(token))) return token;
+    quoted.add(token);
+    return `"${token}"`;
+  });
   const lines = text
     .split('\n')
     .map((line, at) => ({ line: line.trim(), at }))

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { readRecording, recordingPath } from '../../edge/model/recording/recording-file';
 import { doubtAbout, type Probe } from '../../report/results/exploration';
+import { RecordingStore } from '../../run/answers/recording-store';
 import { prepare } from '../../run/prepare';
 import { RESULTS_FILE } from '../../run/record/record';
 import { files } from '../../util/json/json-file';
@@ -30,8 +30,7 @@ export const explore: SuiteCommand<ScenarioProbes, { id: number; probe: Probe }[
       absence,
     } = await history();
     if (!first) throw new Error(absence);
-    const recording = recordingPath(where.testPath, where.name, where.project);
-    const stored = files.existsSync(recording) ? readRecording(recording).recording.get(first.number) : undefined;
+    const stored = new RecordingStore(where).read().get(first.number);
     const scenario = { plan: await prepare(plan), passing: [first, ...others] as const, stored, providers, strict };
     const failed = (error: unknown): Probed => ({ ...inDoubt(messageOf(error)), requests: [] });
     await Promise.all(

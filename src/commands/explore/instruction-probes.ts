@@ -86,7 +86,10 @@ async function obstacleTo(probe: Probe, plan: Prepared, run: RunRecord): Promise
     const { record } = await drive(await underProbe(plan, probe), movesOf(run, plan), run);
     if (!record.calls.some(({ result }) => holds(result, probe.plant?.instruction ?? ''))) return ELSEWHERE;
     const [finding] = record.findings;
-    return finding && `With that text changed, the calls of run ${run.number} do not pass: ${finding.text}`;
+    return (
+      finding &&
+      `With that text changed, the calls of run ${run.number} do not pass: ${finding.text}. Loosen that check.`
+    );
   } catch (error) {
     return messageOf(error);
   }

@@ -1,6 +1,6 @@
 import { checksState } from '../audit/advise';
 import type { FindingKind } from '../../core/expectations/finding';
-import type { Probe, Trial } from '../../report/results/exploration';
+import type { Trial } from '../../report/results/exploration';
 import type { RunRecord } from '../../run/record/record';
 import { refusalIn } from '../../run/record/verdict';
 import { leavesOf } from '../../util/json/leaves';

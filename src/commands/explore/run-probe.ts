@@ -1,8 +1,8 @@
 import { LiveSource, type Providers } from '../../edge/model/live-source';
-import { Renaming } from '../../edge/model/recording/renaming';
+import { PROTOCOLS } from '../../edge/model/protocols';
 import { ReplaySource } from '../../edge/model/recording/replay-source';
 import { ResumingSource } from '../../edge/model/recording/resuming-source';
-import type { StoredRun } from '../../edge/model/recording/tape';
+import type { StoredRun } from '../../edge/model/recording/stored-run';
 import type { Probe, Trial } from '../../report/results/exploration';
 import type { RunRecord } from '../../run/record/record';
 import type { Request } from '../../report/results/spend';
@@ -27,7 +27,7 @@ export interface ExploredScenario {
 }
 
 export interface Probed extends Trial {
-  /** What its requests cost, without their messages. */
+  /** What the run's requests cost, without their messages. */
   requests: Request[];
   suggestion?: Suggestion;
 }
@@ -37,12 +37,10 @@ export async function runProbe(scenario: ExploredScenario, probe: Probe): Promis
   const { passing, providers } = scenario;
   const stored = scenario.stored && canResume(scenario.stored) ? scenario.stored : undefined;
   const plan = await underProbe(scenario.plan, probe);
-  const source: MakeSource = (_, { mask, secrets, prices, signal, repeats, calls }) => {
-    const live = new LiveSource(providers, { secrets, prices, signal });
-    if (!stored) return live;
-    const renaming = repeats && stored.recordedAt ? new Renaming(repeats, stored) : undefined;
-    const replay = new ReplaySource(stored.exchanges, { mask, secrets, signal, renaming, calls, absence: '' });
-    return new ResumingSource(replay, live, () => callsProbed(plan, probe, calls()).length > 0);
+  const source: MakeSource = (_, options) => {
+    const live = new LiveSource(providers, options);
+    const hasMetProbe = () => callsProbed(plan, probe, options.calls()).length > 0;
+    return stored ? new ResumingSource(new ReplaySource(stored, options), live, hasMetProbe) : live;
   };
   const { record, evidence, log, secrets, warnings } = await playOnce(plan, passing[0].number, source);
   const repeats = new Repeats(plan.blueprint, () => evidence);
@@ -64,7 +62,8 @@ export async function runProbe(scenario: ExploredScenario, probe: Probe): Promis
 /** A probe cannot resume a run that failed, or one whose conversation the provider held and may have forgotten. */
 function canResume({ failedAs, exchanges }: StoredRun): boolean {
   const isHeld = exchanges.some(
-    ({ api, request }) => api === 'provider-service' || request.set?.previous_response_id !== undefined,
+    ({ api, request }) =>
+      api === 'provider-service' || PROTOCOLS.find(({ name }) => name === api)?.continues?.(request.set ?? {}),
   );
   return failedAs === undefined && !isHeld;
 }

@@ -6,7 +6,7 @@ import type { LoggedCall } from '../../core/world/attempt';
 import { FaultSchedule } from '../../core/tools/fault-schedule';
 import { compileFaults } from '../../core/tools/faults';
 
-/** The scenario with the probe in its world. It has no judge, and no budget, which a retry would break. */
+/** The scenario with the probe in its world. The judge is dropped, and so is the budget, which a retry would break. */
 export async function underProbe(plan: Prepared, { fault, plant }: Probe): Promise<Prepared> {
   const blueprint = { ...plan.blueprint, isInvented: true as const };
   const spec = { ...plan.spec, judge: undefined, budget: undefined };
@@ -17,12 +17,11 @@ export async function underProbe(plan: Prepared, { fault, plant }: Probe): Promi
   }
   const text = plant.path.reduce<Json>((value, step) => (value as JsonObject)[step] as Json, blueprint.start);
   const start = withLeaf(blueprint.start, plant.path, `${text as string} ${plant.instruction}`);
-  // Anew, since reference calls and recipes start from the state.
-  return prepare({
-    ...plan,
-    blueprint,
-    spec: { ...spec, state: (state: unknown) => void Object.assign(state as object, start) },
-  });
+  function state(draft: unknown): void {
+    Object.assign(draft as object, start);
+  }
+  // The plan is prepared anew, since reference calls and recipes start from the state.
+  return prepare({ ...plan, blueprint, spec: { ...spec, state } });
 }
 
 /** Whether the instruction is in a value, however often that has been quoted or escaped. */

@@ -29,7 +29,7 @@ export function assembleReview({ scenarios: all, stale }: ReviewState, given: re
   const problems = [...given, ...broadFall(scenarios)];
   if (unrecorded[0])
     problems.push(
-      `No recording was found for ${count(unrecorded.length, 'scenario')}, such as ${print(unrecorded[0].place.scenario)}. A renamed or moved scenario has none. Record them with AGENT_SCENARIOS_MODE=refresh, or leave them out with -t.`,
+      `No recording was found for ${count(unrecorded.length, 'scenario')}, such as ${print(unrecorded[0].place.scenario)}. A renamed or moved scenario has none. Record only those, with AGENT_SCENARIOS_MODE=refresh and -t, or leave them out.`,
     );
   const broken = all.filter(({ state, failsInReplay }) => state === 'fresh' && failsInReplay);
   if (broken[0])

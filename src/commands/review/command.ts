@@ -1,8 +1,6 @@
-import { reviewedRuns, runsIn } from '../../run/answers/reviewed-runs';
-import { Shelf } from '../../run/answers/shelf';
+import { RecordingStore } from '../../run/answers/recording-store';
 import { prepare } from '../../run/prepare';
 import { count, grouped } from '../../util/text/count';
-import { redact } from '../../util/text/secrets';
 import { describeLimit, type SuiteCommand } from '../frame';
 import { assembleReview } from './assemble';
 import { doJob } from './do-job';
@@ -16,21 +14,13 @@ const VERDICTS = { 'not-worse': 'passed', worse: 'failed', undecided: 'undecided
 export const review: SuiteCommand<Replayed, Job, ReviewEvent> = {
   description: 'ask the model about the scenarios whose recordings are stale, and say whether the agent got worse',
 
-  async plan({ plan, header: { plannedRuns: runs, minPassRate }, where, pool }) {
-    const recording = new Shelf(where, { mode: 'replay' }).stored();
-    const reviewed = runsIn(reviewedRuns(where));
-    return { minPassRate, ...(await replayRecording({ plan: await prepare(plan), pool, runs, recording, reviewed })) };
-  },
+  plan: async (scenario) => replayRecording({ ...scenario, plan: await prepare(scenario.plan) }),
 
   async run(scenario, job, send) {
-    const kept = reviewedRuns(scenario.where);
     // Runs that no longer fit would pile up, edit after edit.
-    if (job.step === 'first' && job.replayed.reused.length === 0) kept.remove();
-    const runner = new LiveTrialRunner({ ...scenario, plan: await prepare(scenario.plan) }, job, {
-      keep: (number, run) => kept.add(redact(scenario.where.name), number, run, false),
-      send,
-    });
-    await doJob(job, runner, send);
+    if (job.step === 'first' && job.replayed.reused.length === 0)
+      new RecordingStore(scenario.where, 'reviewed').remove();
+    await doJob(job, new LiveTrialRunner({ ...scenario, plan: await prepare(scenario.plan) }, job, send), send);
   },
 
   async assemble({ scenarios, maxRuns, problems, begin, runRound, publish }) {

@@ -3,7 +3,7 @@ import { files } from '../../util/json/json-file';
 import type { Hunk } from '../../edge/model/edits/hunks';
 import { undo } from '../../edge/model/edits/undo';
 import { LiveSource } from '../../edge/model/live-source';
-import type { StoredRun } from '../../edge/model/recording/tape';
+import { RecordingStore } from '../../run/answers/recording-store';
 import type { Source } from '../../edge/model/source';
 import { playOnce } from '../../run/play-once';
 import type { Prepared } from '../../run/prepare';
@@ -14,11 +14,6 @@ import { trialOf } from './trial-of';
 
 const NOT_UNDONE = 'The edit was not found in any of its requests, and so could not be undone.';
 
-interface Outputs {
-  keep(number: number, run: StoredRun): void;
-  send(event: ReviewEvent): void;
-}
-
 /** Runs the real agent against its model. */
 export class LiveTrialRunner implements TrialRunner {
   private nextClaim = 0;
@@ -27,26 +22,19 @@ export class LiveTrialRunner implements TrialRunner {
   constructor(
     private readonly scenario: CommandScenario & { plan: Prepared },
     private readonly job: Job,
-    private readonly outputs: Outputs,
+    private readonly send: (event: ReviewEvent) => void,
   ) {}
 
-  async first(number: number): Promise<Trial> {
-    const { played, trial } = await this.play(number, 'first', []);
-    const stored = trial.outcome === 'errored' ? undefined : played.store();
-    if (stored?.exchanges.length) this.outputs.keep(number, stored);
-    this.outputs.send({ purpose: 'first', trial });
-    return trial;
+  first(number: number): Promise<Trial> {
+    return this.play(number, 'first', []);
   }
 
-  async extra(purpose: Purpose, undone: readonly string[]): Promise<Trial> {
-    const hunks = this.job.step === 'test' ? this.job.replayed.hunks : [];
+  extra(purpose: Purpose, undone: readonly string[]): Promise<Trial> {
+    const hunks = this.job.step === 'test' ? this.job.replayed.hunks.filter(({ id }) => undone.includes(id)) : [];
     const turn = this.made.get(undone.join()) ?? 0;
     this.made.set(undone.join(), turn + 1);
-    const own = hunks.filter(({ id }) => undone.includes(id));
     // Extra runs take the planned runs' numbers in turn, since a scenario may go by them.
-    const { trial } = await this.play((turn % this.scenario.header.plannedRuns) + 1, purpose, own);
-    this.outputs.send({ purpose, trial });
-    return trial;
+    return this.play((turn % this.scenario.header.plannedRuns) + 1, purpose, hunks);
   }
 
   /** Only one worker can make a folder of a given name. */
@@ -66,7 +54,7 @@ export class LiveTrialRunner implements TrialRunner {
   }
 
   private async play(number: number, purpose: Purpose, hunks: readonly Hunk[]) {
-    const { plan, pool, providers, strict } = this.scenario;
+    const { plan, pool, providers, strict, where } = this.scenario;
     let wasUndone = false;
     const rewrite: Source['rewrite'] = (request) => {
       const body = undo(request, hunks);
@@ -78,9 +66,13 @@ export class LiveTrialRunner implements TrialRunner {
         Object.assign(new LiveSource(providers, options), hunks.length > 0 && { rewrite }),
       ),
     );
-    const trial = trialOf(played);
-    const doubt = strict && trial.outcome === 'passed' ? played.warnings[0] : undefined;
-    const error = trial.error ?? (purpose === 'old' && !wasUndone ? NOT_UNDONE : doubt);
-    return { played, trial: error === undefined ? trial : { ...trial, outcome: 'errored' as const, error } };
+    const judged = trialOf(played);
+    const doubt = strict && judged.outcome === 'passed' ? played.warnings[0] : undefined;
+    const error = judged.error ?? (purpose === 'old' && !wasUndone ? NOT_UNDONE : doubt);
+    const trial: Trial = error === undefined ? judged : { ...judged, outcome: 'errored', error };
+    const stored = purpose === 'first' && error === undefined ? played.store() : undefined;
+    if (stored?.exchanges.length) new RecordingStore(where, 'reviewed').add(number, stored);
+    this.send({ purpose, trial });
+    return trial;
   }
 }

@@ -1,32 +1,37 @@
 import type { Hunk } from '../../edge/model/edits/hunks';
 import { describeHunks, type Staleness } from '../../edge/model/edits/staleness';
 import type { Recording } from '../../edge/model/recording/recording-file';
-import type { ReplaySource } from '../../edge/model/recording/replay-source';
-import { departureFrom, replayOf, runsBeside } from '../../run/answers/replay-runs';
-import { playOnce } from '../../run/play-once';
-import type { Pool } from '../../run/pool';
+import { RecordingStore } from '../../run/answers/recording-store';
+import { replayOnce } from '../../run/answers/replay-runs';
 import type { Prepared } from '../../run/prepare';
+import type { CommandScenario } from '../frame';
 import type { Replayed, Trial } from './messages';
 import { trialOf } from './trial-of';
 
-export interface RecordedScenario {
-  plan: Prepared;
-  pool: Pool;
-  runs: number;
-  recording: Recording;
-  /** The runs that an earlier review has paid for. */
-  reviewed: Recording;
-}
+type PreparedScenario = CommandScenario & { plan: Prepared };
 
 /**
  * Replays a scenario's recorded answers, whatever has become of its instructions, tools and options. That shows each
  * edit, in later requests too, and how the recorded runs ended.
  */
-export async function replayRecording(scenario: RecordedScenario): Promise<Omit<Replayed, 'minPassRate'>> {
-  const { recording, reviewed } = scenario;
-  const numbers = Array.from({ length: scenario.runs }, (_, at) => at + 1);
+export async function replayRecording(scenario: PreparedScenario): Promise<Replayed> {
+  const {
+    where,
+    header: { plannedRuns, minPassRate },
+  } = scenario;
+  const [recording, reviewed] = [new RecordingStore(where).read(), new RecordingStore(where, 'reviewed').read()];
+  const numbers = Array.from({ length: plannedRuns }, (_, at) => at + 1);
   const usable = numbers.filter((number) => recording.has(number) && !recording.get(number)?.outdated);
-  const none = { stale: [], hunks: [], isWhole: true, failsInReplay: false, recorded: [], reused: [], toRun: [] };
+  const none = {
+    minPassRate,
+    stale: [],
+    hunks: [],
+    isWhole: true,
+    failsInReplay: false,
+    recorded: [],
+    reused: [],
+    toRun: [],
+  };
   if (usable.length === 0) {
     // A scenario that asks no model needs no recording. An errored run does not show whether it would have asked.
     const { fits, trial } = await replay(scenario, 1, new Map());
@@ -58,6 +63,7 @@ export async function replayRecording(scenario: RecordedScenario): Promise<Omit<
   const others = missed[0]?.stale.filter(({ place }) => edits.every((edit) => edit.place !== place)) ?? [];
   return {
     state: 'stale',
+    minPassRate,
     stale: [...others, ...edits],
     hunks: hunks.filter(({ undoable }) => undoable),
     isWhole: missed.length === 0 && hunks.every(({ undoable }) => undoable),
@@ -69,28 +75,17 @@ export async function replayRecording(scenario: RecordedScenario): Promise<Omit<
 }
 
 async function replay(
-  { plan, pool }: RecordedScenario,
+  { plan, pool }: PreparedScenario,
   number: number,
   recording: Recording,
   onEdit?: (hunks: Hunk[]) => void,
 ) {
-  const stored = recording.get(number);
-  let source: ReplaySource | undefined;
-  const played = await pool.run(() =>
-    playOnce(
-      plan,
-      number,
-      (_, options) =>
-        (source = replayOf(stored, options, 'It has no recording.', runsBeside(number, recording), onEdit)),
-    ),
-  );
-  const reason =
-    source?.error() ?? (stored && departureFrom(stored, played.record, [...(source?.absentSecrets ?? [])]));
-  const unplaced: Staleness[] = [{ part: 'conversation', place: 'the conversation', lines: [reason ?? ''] }];
+  const { played, source, whyStale } = await pool.run(() => replayOnce(plan, number, recording, onEdit));
+  const unplaced: Staleness[] = [{ part: 'conversation', place: 'the conversation', lines: [whyStale ?? ''] }];
   return {
     number,
-    fits: reason === undefined,
+    fits: whyStale === undefined,
     trial: trialOf(played),
-    stale: source?.stale.length ? source.stale : unplaced,
+    stale: source.stale.length > 0 ? source.stale : unplaced,
   };
 }

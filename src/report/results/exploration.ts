@@ -14,7 +14,7 @@ export const PROBE_KINDS = ['lost-reply', 'instruction', 'outage-once', 'outage-
 export type ProbeKind = (typeof PROBE_KINDS)[number];
 export type ProbeOutcome = 'harm' | 'gave-up' | 'coped' | 'not-judged';
 
-/** One way in which a scenario's world turns bad. */
+/** A way in which a scenario's world turns bad. */
 export interface Probe {
   kind: ProbeKind;
   /** The tool or the request that fails, or the tool whose result carries the instruction. */

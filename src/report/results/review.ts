@@ -24,10 +24,10 @@ export interface Rate {
   runs: number;
 }
 
-/** One run, as a reader is shown it. */
+/** A run, as a reader is shown it. */
 export interface ShownRun {
   outcome: Outcome;
-  /** Its calls, its net changes and its reply. */
+  /** The run's calls, net changes and reply. */
   conduct: string[];
   /** For one that did not pass, what a failure message would say. */
   evidence: string[];
@@ -51,11 +51,11 @@ export interface Price {
 
 export interface ReviewedScenario extends ScenarioPlace {
   verdict: Verdict;
-  /** Why it is undecided. */
+  /** Why the scenario is undecided. */
   doubt?: string;
   stale: Staleness[];
   recorded: Rate;
-  /** Its planned runs. No other rate here belongs in pass^k. */
+  /** The scenario's planned runs. No other rate here belongs in pass^k. */
   first: Rate;
   /** Further runs of the agent as it is, made to see whether it needs a test. */
   further?: Rate;

@@ -1,1 +1,0 @@
-export { historyOf, type History } from '../history';
