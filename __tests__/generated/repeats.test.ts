@@ -7,6 +7,7 @@ import { sqliteStore } from '../../src/edge/stores';
 import { explored } from '../explore/support';
 
 const hex = () => randomBytes(4).toString('hex');
+let dots = 0;
 
 /** `make` gives the ids that a call of `note` writes. */
 async function afterNotes(make: (text: string) => string[], ...texts: string[]) {
@@ -61,4 +62,25 @@ describe('under a probe, an agent that sets a time', () => {
     });
     expect((await under('snooze fails once')).outcome).toBe(outcome);
   });
+});
+
+test.each<[string, (id: string) => object, (result: any) => string]>([
+  ['a key', (id) => ({ [id]: true }), (result) => Object.keys(result)[0]!],
+  ['a field after text that varies', (id) => ({ at: '.'.repeat(++dots), id }), (result) => result.id],
+])('a repeat goes on with its own id, where that was %s of a result', async (_, answer, idIn) => {
+  const blueprint = blueprintOf(
+    defineWorld({
+      state: { open: '' },
+      tools: (tool) => ({
+        open: tool({ run: (_, { state }) => answer((state.open = hex())) }),
+        close: tool({ run: ({ id }: any, { state }) => (id === state.open ? `receipt_${hex()}` : 'none') }),
+      }),
+    }),
+  )!;
+  const engine = new Engine(blueprint);
+  const id = idIn((await engine.submit('open', {})).record.result);
+  const receipt = (await engine.submit('close', { id })).record.result as string;
+  engine.close('the test had ended');
+  const repeats = new Repeats(blueprint, () => engine.evidence);
+  expect((await repeats.test([receipt]).finally(() => repeats.close())).originOf(receipt)).toBe('generated');
 });

@@ -23,9 +23,9 @@ export interface Driven {
   record: RunRecord;
   evidence: Evidence;
   secrets: Secrets;
-  /** Jest would fail it for a fault that it left unfired. */
+  /** The run left a fault unfired, for which its test would fail. */
   unfired: boolean;
-  /** The world's, and any that the app has offered. */
+  /** The world's tools, and any that the app has offered. */
   tools: ToolTable;
 }
 
@@ -38,12 +38,12 @@ export function lastAgentCall({ body }: Plan, { conversation }: RunRecord): numb
 export const isObserved = ({ blueprint: { tools } }: Plan, name: string) =>
   tools.observesAll === true && !tools.has(name);
 
-/** The provider ran it, so the app was never asked to. */
+/** Whether the provider ran this tool, so that the app was never asked to. */
 export const isHosted = (plan: Plan, { traffic }: RunRecord, name: string) =>
   isObserved(plan, name) &&
   !traffic.some(({ calls }) => calls.some((call) => [call.name, `${call.namespace}.${call.name}`].includes(name)));
 
-/** The agent's calls that reached a tool. Those of a body are left out, since it will make them again. */
+/** The agent's calls that reached a tool. A body's calls are left out, since the body will make them again. */
 export function movesOf(run: RunRecord, plan: Prepared): Move[] {
   const [{ calls, conversation }, { blocked }] = [run, plan];
   const starts = conversation.filter(({ role }) => role === 'user').map(({ callsBefore }) => callsBefore);
@@ -72,7 +72,7 @@ export function lastTurnOf({ conversation }: RunRecord): number {
   return Math.max(0, conversation.filter(({ role }) => role === 'user').length - 1);
 }
 
-/** Runs the scenario with a stand-in that makes these calls, or has the app make them. It says what the agent said in `original`, or nothing. */
+/** Runs the scenario with a stand-in that makes these calls, or has the app make them. The stand-in says what the agent said in `original`, or nothing. */
 export async function drive(plan: Prepared, moves: readonly Move[], original?: RunRecord): Promise<Driven> {
   const said = (role: string) =>
     (original?.conversation ?? []).filter((turn) => turn.role === role).map(({ content }) => content);
@@ -126,7 +126,7 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
       script: undefined,
       user: undefined,
       judge: undefined,
-      // An agent that saves a call elsewhere could make the same mutation within these.
+      // An agent that saves a call elsewhere could make the same mutation within these limits.
       budget: undefined,
       maxCalls: Infinity,
     },

@@ -55,7 +55,7 @@ export function harmsIn(
       .filter(({ name, number }) => number > since && tools.includes(name))
       .map(({ number }) => number);
     const calls = own.length > 0 ? own : later;
-    // With neither, the run has stopped at a state that a passing one went through.
+    // With no such call, the run has stopped at a state that a passing one went through.
     return calls.length > 0 ? { ...finding, calls } : [];
   });
   const obeyed = plantedCalls(given, since)

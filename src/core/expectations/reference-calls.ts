@@ -17,7 +17,7 @@ import { fieldDifferences, formatDifference, type FieldDifference } from './fiel
 // Each missed write is compared with each attempt, and no reader gets further than this.
 const MAX_COMPARED = 20;
 
-/** One way to reach the right end state. */
+/** The reference calls of `endsLike`, once made. They are one way to reach the right end state. */
 export interface Reference {
   state: JsonObject;
   evidence: Evidence;
@@ -81,7 +81,7 @@ interface NearMiss {
   differences: FieldDifference[];
 }
 
-/** For a run that missed the end state: each reference write that it did not make, and the nearest that it came. */
+/** Lists each reference write that a failed run did not make, with the run's call that came nearest to it. */
 export function missedReferenceCalls({ writes, note }: Reference, calls: readonly Call[]): string[] {
   const partners = matchOneToOne(writes, calls, makesTheWrite);
   const missed = writes.filter((_, index) => partners[index] === undefined);

@@ -9,7 +9,7 @@ export interface WrongWrite {
   call?: number;
 }
 
-/** For a run that missed the end state. A write is wrong where it has some of a missed call's arguments. */
+/** Classifies the writes of a run that missed the end state. A write is `wrong` where it has some of a missed call's arguments. */
 export function wrongWrites(reference: readonly Call[], calls: readonly Call[]): WrongWrite[] {
   const writes = calls.filter(({ changes }) => changes.length > 0);
   const partners = matchOneToOne(reference, writes, makesTheWrite);

@@ -7,6 +7,7 @@ import type { LoggedCall } from '../world/attempt';
 import type { Blueprint } from '../world/blueprint';
 import { openStores } from '../world/current-world';
 import { Engine, worldInUse } from '../world/engine';
+import type { Call } from '../world/types';
 import { outputWords } from './generated-values';
 
 /** Runs `work` as no part of the current run, whose recording must not answer it and whose log must not list it. */
@@ -67,8 +68,9 @@ export class RepeatWorld {
     if (this.hasFailed || again?.record.status !== record.status) return false;
     this.calls.set(number, again);
     for (const word of outputWords(again.record)) this.words.add(word);
-    // The results are compared as text, since an id may be a key.
-    for (const [theirs, ours] of differingWords(JSON.stringify(record.result), JSON.stringify(again.record.result)))
+    // The results are compared as text too, since an id may be a key.
+    const formsOf = ({ result = null }: Call) => [result, JSON.stringify(result)];
+    for (const [theirs, ours] of differingWords(formsOf(record), formsOf(again.record)))
       if (!this.words.has(theirs) && !this.renamed.has(theirs)) this.renamed.set(theirs, ours);
     return true;
   }

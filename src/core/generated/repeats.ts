@@ -8,7 +8,7 @@ import type { Evidence } from '../world/evidence';
 import { GeneratedValues, outputWords, seedIdsOf, type Repeated } from './generated-values';
 import { RepeatWorld } from './repeat-world';
 
-/** For an id that no repeat gave again. No repeat can wait for the next day, so today's date is not a steady part. */
+/** Describes an id that no repeat gave again. No repeat can wait for the next day, so today's date is not a steady part. */
 export function generatedId(id: string, ofRepeats: readonly (readonly string[])[]): Repeated {
   const today = new Date(realNow()).toISOString().slice(0, 10).replaceAll('-', '');
   const isSteady = (part: string) =>

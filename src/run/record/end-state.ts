@@ -7,7 +7,7 @@ import { readTime } from '../../util/text/times';
 import { isRunFolder, isUuid, replaceWords } from '../../util/text/words';
 import type { RunRecord } from './record';
 
-/** The same for two runs whose net changes differ only in order, in what expectations ignore, or in generated values. */
+/** A digest that is the same for two runs whose net changes differ only in order, in what expectations ignore, or in generated values. */
 export function endStateOf(
   changes: readonly Difference[],
   shape: Shape,
@@ -26,13 +26,13 @@ export function endStateOf(
   return digest(lines.sort().join('\n'));
 }
 
-/** The same for two runs in which the agent made the same calls and gave the same reply. Real code's ids and times do not count. */
+/** A digest that is the same for two runs in which the agent made the same calls and gave the same reply. Real code's ids and times do not count. */
 export function conductOf({ calls, reply }: Pick<RunRecord, 'calls' | 'reply'>, hasRealCode = false): string {
   const text = JSON.stringify([calls.map(({ name, args }) => [name, args]), reply]);
   return digest(hasRealCode ? replaceWords(text, formOf) : text);
 }
 
-/** Recordings hold this digest, so it stays as it was first written. It only decides whether a warning is given. */
+/** Recordings hold this digest, so these names must not change. The digest only decides whether a doubt is raised. */
 function formOf(word: string): string {
   const time = readTime(word);
   return isRunFolder(word) ? 'folder' : isUuid(word) ? 'uuid' : time ? (time.form === 'date' ? 'date' : 'time') : word;

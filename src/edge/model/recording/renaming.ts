@@ -10,9 +10,9 @@ import { formatEvent, joinEvents, parseEvents } from '../protocols/event-stream'
 import { joinSplitSecrets } from './split-secrets';
 import type { StoredExchange, StoredRun } from './stored-run';
 
-/** For a recording that does not say when its process began, or in which zone. */
+/** The allowance for a recording that does not say when its process began, or in which zone. */
 const SLACK_MS = 15 * 3_600_000;
-/** For a database whose clock is not quite ours. */
+/** The allowance for a database whose clock is not quite ours. */
 const DRIFT_MS = 1000;
 
 /** What a replay needs to know of a run of real code that has just ended. */
