@@ -8,7 +8,7 @@ import type { Prepared } from '../prepare';
 import { conductOf } from '../record/end-state';
 import type { RunRecord } from '../record/record';
 import type { PlayRuns } from '../run-scenario';
-import { departureFrom as departure } from './departure';
+import { departureFrom } from './departure';
 
 const MAX_CHANGES = 6;
 
@@ -30,7 +30,7 @@ export async function replayOnce(
     source = sourceFor(recording, number, { ...options, onEdit });
     return source;
   });
-  return { played, source, whyStale: source.error() ?? departure(source, played.record) };
+  return { played, source, whyStale: source.error() ?? departureFrom(source, played.record) };
 }
 
 export interface Replayed {
@@ -57,7 +57,7 @@ export async function replayRuns(
   await play(numbers, makeSource, (played) => {
     const { record } = played;
     const source = sources.get(record.number) as ReplaySource;
-    const reason = departure(source, record);
+    const reason = departureFrom(source, record);
     if (reason === undefined && source.error() === undefined) {
       replayed.passesOtherwise ||= passesOtherwise(source.run, record);
       return played;
@@ -90,15 +90,3 @@ const passesOtherwise = (run: StoredRun | undefined, record: RunRecord) =>
   record.outcome === 'passed' &&
   run?.failedAs !== undefined &&
   run.failedAs !== conductOf(record, run.recordedAt !== undefined);
-
-export const replayOf = (
-  run: StoredRun | undefined,
-  options: ReplayOptions,
-  absence: string,
-  otherRuns: StoredRun[],
-  onEdit?: ReplayOptions['onEdit'],
-) => new ReplaySource(run, { ...options, absence, otherRuns, onEdit });
-export const runsBeside = (number: number, recording: Recording) =>
-  [...recording].flatMap(([other, run]) => (other === number || run.outdated ? [] : run));
-export const departureFrom = (run: StoredRun, record: RunRecord, absent: string[]) =>
-  departure({ run, absentSecrets: new Set(absent), unused: [], error: () => undefined } as never, record);

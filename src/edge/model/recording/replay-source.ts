@@ -46,7 +46,6 @@ export interface ReplayOptions {
   absence?: string;
   /** With this, a request that differs only in its set-up is answered, and this is told how it differs. */
   onEdit?: (hunks: Hunk[]) => void;
-  renaming?: Renaming;
 }
 
 type Recorded = Omit<StoredExchange, 'request'> & { request: JsonObject };
@@ -72,10 +71,9 @@ export class ReplaySource implements Source {
   stale: Staleness[] = [];
 
   constructor(
-    given: StoredRun | StoredExchange[] | undefined,
+    run: StoredRun | undefined,
     private readonly options: ReplayOptions,
   ) {
-    const run = Array.isArray(given) ? { exchanges: given } : given;
     const { secrets, repeats, otherRuns, timeoutMs = 0, absence = 'The run has no recording.' } = options;
     const isRaised = run?.timedOutMs !== undefined && timeoutMs > run.timedOutMs;
     this.absence = isRaised
@@ -83,7 +81,7 @@ export class ReplaySource implements Source {
       : absence;
     this.run = isRaised ? undefined : run;
     this.timeOut = run?.timedOutMs === undefined ? undefined : options.timeOut;
-    this.renaming = repeats && run?.recordedAt !== undefined ? new Renaming(repeats, run, otherRuns) : options.renaming;
+    this.renaming = repeats && run?.recordedAt !== undefined ? new Renaming(repeats, run, otherRuns) : undefined;
     this.marks = new Marks(secrets);
     const { exchanges = [] } = this.run ?? {};
     this.hasMarks = exchanges.some(({ request }) => hasLabels(request));
