@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { diff } from 'deep-diff';
 import type { Database } from '../examples/tau/airline/database';
 import { airlineData, airlineTask, airlineWorld, plainTools, withAirlineData } from './support/airline';
-import { medians, time } from './support/measure';
+import { cpuTime, medians } from './support/measure';
 import { reportSpeedUp } from './support/report';
 
 const WORK = 'Fresh world, 8 calls, assertion';
@@ -41,10 +41,10 @@ withAirlineData(WORK, () => {
     const [marked, unmarked] = [ours(), ours({ readOnly: false })];
     const ms = await medians(
       {
-        json: () => time(json),
-        deepDiff: () => time(deepDiff),
-        ours: () => time(marked, 20),
-        unmarked: () => time(unmarked, 10),
+        json: () => cpuTime(json),
+        deepDiff: () => cpuTime(deepDiff),
+        ours: () => cpuTime(marked, 20),
+        unmarked: () => cpuTime(unmarked, 10),
       },
       { rounds: 11, warmUps: 2 },
     );
@@ -59,7 +59,7 @@ withAirlineData(WORK, () => {
     const { route } = airlineTask(start);
     const scan = (readOnly: boolean) => {
       const airline = airlineWorld(start, { readOnly });
-      return () => time(() => airline.create().tools.search_onestop_flight(route), 20);
+      return () => cpuTime(() => airline.create().tools.search_onestop_flight(route), 20);
     };
     const ms = await medians({ baseline: scan(false), ours: scan(true) }, { rounds: 11, warmUps: 2 });
     reportSpeedUp({ work: 'One `readOnly` search of 300 flights', against: 'Ours with no `readOnly`', ...ms }, 3);
@@ -68,7 +68,7 @@ withAirlineData(WORK, () => {
   test('on ten times the data', async () => {
     const { json, ours } = contenders(airlineData(10));
     const marked = ours();
-    const ms = await medians({ baseline: () => time(json), ours: () => time(marked, 5) }, { rounds: 5 });
+    const ms = await medians({ baseline: () => cpuTime(json), ours: () => cpuTime(marked, 5) }, { rounds: 5 });
     reportSpeedUp({ work: `${WORK}, 10× the data`, against: 'JSON clone, deep equality', ...ms }, 25);
   });
 });

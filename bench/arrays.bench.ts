@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { defineWorld } from 'agent-scenarios';
-import { medians, time } from './support/measure';
+import { cpuTime, medians } from './support/measure';
 import { reportCost } from './support/report';
 
 /** Each tool works in the middle of the array, so that an insert or a removal moves half of the records. */
@@ -29,7 +29,10 @@ test.each([
     expect(world.changes.map((found) => found.kind)).toEqual([kind]);
   };
   // Ten of the small for one of the large, so that both samples meet the garbage collector as often.
-  const ms = await medians({ baseline: () => time(change(small), 10), ours: () => time(change(large)) }, { rounds: 5 });
+  const ms = await medians(
+    { baseline: () => cpuTime(change(small), 10), ours: () => cpuTime(change(large)) },
+    { rounds: 5 },
+  );
   reportCost({ work: `One ${name} in 100,000 records, seen as one change`, against: '10,000 records', ...ms }, 15);
 });
 
@@ -62,6 +65,6 @@ test.each<[string, (state: Rows) => unknown, number]>([
     edit(state);
     expect(isDeepStrictEqual([...state.rows], [...end.rows])).toBe(true);
   }
-  const ms = await medians({ baseline: () => time(baseline), ours: () => time(ours) }, { rounds: 7, warmUps: 2 });
+  const ms = await medians({ baseline: () => cpuTime(baseline), ours: () => cpuTime(ours) }, { rounds: 7, warmUps: 2 });
   reportCost({ work: `A ${name}, in 100,000 records`, against: 'structuredClone, deep equality', ...ms }, target);
 });

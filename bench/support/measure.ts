@@ -13,6 +13,14 @@ export async function time(work: () => unknown, times = 1): Promise<number> {
   return (performance.now() - started) / times;
 }
 
+/** The process's CPU time for `work`, which a busy machine changes less than wall time. For work that never waits. */
+export async function cpuTime(work: () => unknown, times = 1): Promise<number> {
+  const started = process.cpuUsage();
+  for (let done = 0; done < times; done++) await work();
+  const { user, system } = process.cpuUsage(started);
+  return (user + system) / 1000 / times;
+}
+
 /**
  * Samples each contender once a round, and reverses their order from round to round, so that a drift in the machine's
  * speed falls on all alike. Warm-up rounds are dropped.

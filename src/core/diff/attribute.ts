@@ -1,23 +1,18 @@
 import { equalJson } from '../../util/json/equal-json';
 import type { Path } from '../../util/json/path';
-import { madeBy, type Change, type Difference } from './change';
+import { callsOf, madeBy, type Change, type Difference } from './change';
 
 /** Finds the calls behind net differences, among the changes that single calls made. */
 export function attribute(differences: readonly Difference[], steps: readonly Change[]): Change[] {
   if (differences.length === 0) return [];
   const index = new StepIndex(steps);
   const taken = new Set<Change>();
-  // From the last, so that where only one of two equal records is in question, the later call gets the blame.
+  // The last difference goes first, so that if only one of two equal records is unexpected, the later call is named.
   return differences
     .toReversed()
     .map((difference) => {
       const direct = causes(difference, index, taken);
-      const blamed = direct.length > 0 ? direct : index.around(difference.path);
-      const calls = new Set(blamed.flatMap((step) => step.calls));
-      return madeBy(
-        difference,
-        [...calls].sort((one, other) => one - other),
-      );
+      return madeBy(difference, callsOf(direct.length > 0 ? direct : index.around(difference.path)));
     })
     .reverse();
 }
@@ -31,22 +26,25 @@ function causes(difference: Difference, index: StepIndex, taken: Set<Change>): C
   }
 
   const writes = touching.filter((step) => step.kind !== 'reordered');
-  const isTwin = (step: Change) =>
+  const hasSameValue = (step: Change) =>
     step.kind === kind &&
     !taken.has(step) &&
     (kind === 'deleted' ? equalJson(step.before, difference.before) : equalJson(step.after, difference.after));
-  const take = (step: Change) => (taken.add(step), [step]);
+  function take(step: Change): Change[] {
+    taken.add(step);
+    return [step];
+  }
 
   const position = path.findIndex((step) => typeof step === 'number');
   const repeatsAnId = kind === 'created' && writes.filter((step) => step.kind === kind).length > 1;
   if (position === -1 && !repeatsAnId) return writes;
-  const twin = writes.findLast(isTwin);
-  if (twin) return kind === 'updated' ? writes : take(twin);
+  const same = writes.findLast(hasSameValue);
+  if (same) return kind === 'updated' ? writes : take(same);
   if (position === -1) return writes;
 
   // Positions shift from call to call, so the value is better evidence than the path.
   const inArray = index.touching(path.slice(0, position));
-  const shifted = inArray.findLast(isTwin);
+  const shifted = inArray.findLast(hasSameValue);
   return shifted ? take(shifted) : writes.length > 0 ? writes : inArray;
 }
 

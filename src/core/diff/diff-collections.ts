@@ -5,14 +5,20 @@ import type { Entry, Pairing } from './entry';
 import { pairEntries } from './pair-entries';
 import type { Shape } from './shape';
 
-/** What happened in one top-level collection, as whole records. */
+/**
+ * What happened in one top-level collection, as whole records.
+ *
+ * @example
+ * const loans: CollectionDiff<Loan> = world.diff.loans;
+ * expect(loans.created).toHaveLength(1);
+ */
 export interface CollectionDiff<Item = Json> {
   created: Item[];
   deleted: Item[];
   updated: { id: string | number; before: Item; after: Item }[];
 }
 
-/** As `pairEntries`, but a collection that was added or removed whole counts as having been, or being, empty. */
+/** Pairs entries as `pairEntries` does, and takes a collection that is absent on one side to be empty there. */
 export function pairCollection(
   before: Json | undefined,
   after: Json | undefined,

@@ -40,7 +40,7 @@ class Ids {
 
 const known = new WeakMap<readonly unknown[], Ids>();
 
-/** Kept for a frozen array, since all runs start from the same ones. */
+/** The ids of a frozen array are cached, since all runs start from the same ones. */
 export function idsOf(records: readonly unknown[], field: string): Ids {
   const kept = known.get(records);
   const ids = kept?.field === field ? kept : new Ids(records, field);

@@ -3,10 +3,10 @@ import { oneLine } from '../../util/text/one-line';
 
 const CONTEXT = 1;
 const MAX_SHOWN = 60;
-/** The search takes the square of this, where two texts share nothing. */
+/** Comparing takes time in the square of the number of lines, if two texts share nothing. */
 const MAX_COMPARED = 3000;
 
-/** How two texts of several lines differ: `-` for a line of the first, `+` for one of the second. Else nothing. */
+/** How two texts of several lines differ: `-` for a line of the first, `+` for one of the second. Empty for other values. */
 export function lineDiff(one: unknown, other: unknown): string[] {
   if (typeof one !== 'string' || typeof other !== 'string' || ![one, other].some((text) => /\n./s.test(text)))
     return [];

@@ -1,16 +1,17 @@
 import { isMatcher } from '../../util/json/asymmetric-matcher';
+import { groupBy } from '../../util/json/group-by';
 import { isList, isRecord, ownField, type Json } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
 import { matchOneToOne } from './match-one-to-one';
 import { idOf } from './ids';
-import { type Shape } from './shape';
+import type { Shape } from './shape';
 
 const { keys } = Object;
 
 export interface MatchOptions {
   /** Objects may have fields that the expected value does not name. Arrays must still have the same length. */
   partial?: boolean;
-  /** Given for parts of a state: records with ids match in any order, and ignored paths are ignored. */
+  /** The world's shape, if the values are parts of a state. Then records with ids match in any order, and ignored paths are ignored. */
   shape?: Shape;
   /** An ignored path is checked where the expected value names it. */
   checksNamed?: boolean;
@@ -66,11 +67,7 @@ function itemsMatch(expected: readonly unknown[], actual: readonly Json[], optio
   if (field === undefined || shape?.isOrdered(path)) return false;
 
   // Most records name an id that only one record has. The costly search is left for the rest.
-  const byId = new Map<string | undefined, Json[]>();
-  for (const record of actual) {
-    const id = idOf(record, field);
-    byId.set(id, [...(byId.get(id) ?? []), record]);
-  }
+  const byId = groupBy(actual, (record) => idOf(record, field));
   const rest: unknown[] = [];
   for (const wanted of expected) {
     const id = idOf(wanted, field);

@@ -5,10 +5,10 @@ import { sharedEnds, type Entry, type Pairing } from './entry';
 
 // Aligning is quadratic in the number of differences. Past this, pairing by position is longer but still exact.
 const MAX_COMPARISONS = 2_000_000;
-// Made once, since capturing a stack takes longer than most alignments.
+// The error is made once, since capturing a stack takes longer than most alignments.
 const gaveUp = new RangeError('too many differences to align');
 
-type Stretch = [length: number, from: number, to: number];
+type CommonRun = [length: number, from: number, to: number];
 
 /** Pairs the items of two arrays without ids, so that one insertion or removal is one entry. */
 export function pairByPosition(before: readonly Json[], after: readonly Json[]): Pairing {
@@ -21,8 +21,8 @@ export function pairByPosition(before: readonly Json[], after: readonly Json[]):
   const deleted = (at: number) => entries.push({ key: head + at, before: old[at] });
   let from = 0;
   let to = 0;
-  const end: Stretch = [0, old.length, current.length];
-  for (const [length, nextFrom, nextTo] of [...commonStretches(old, current), end]) {
+  const end: CommonRun = [0, old.length, current.length];
+  for (const [length, nextFrom, nextTo] of [...commonRuns(old, current), end]) {
     while (from < nextFrom && to < nextTo) {
       const surplus = nextFrom - from - (nextTo - to);
       const likeness = sharedFields(old[from], current[to]);
@@ -41,19 +41,19 @@ export function pairByPosition(before: readonly Json[], after: readonly Json[]):
   return { entries };
 }
 
-function commonStretches(before: readonly Json[], after: readonly Json[]): Stretch[] {
-  const stretches: Stretch[] = [];
+function commonRuns(before: readonly Json[], after: readonly Json[]): CommonRun[] {
+  const runs: CommonRun[] = [];
   let comparisons = 0;
   const isCommon = (from: number, to: number) => {
     if (++comparisons > MAX_COMPARISONS) throw gaveUp;
     return equalJson(before[from], after[to]);
   };
   try {
-    diffSequences(before.length, after.length, isCommon, (...stretch) => void stretches.push(stretch));
+    diffSequences(before.length, after.length, isCommon, (...run) => runs.push(run));
   } catch (error) {
     if (error !== gaveUp) throw error;
   }
-  return stretches;
+  return runs;
 }
 
 function sharedFields(one: Json | undefined, other: Json | undefined): number {

@@ -26,7 +26,7 @@ export function pairEntries(
 function pairFields(before: JsonObject, after: JsonObject, shape: Shape): Entry[] {
   const written = shape.keysWritten(before, after);
   const differs = (key: string) => ownField(before, key) !== ownField(after, key);
-  // In the object's own order, which a single key needs no listing to give. A layered table is too large to list.
+  // Keys are put in the object's own order, unless there is only one, or the table is too large to list.
   const keysOf = (record: JsonObject, isWanted: (key: string) => boolean) => {
     const some = written?.filter((key) => hasOwn(record, key) && isWanted(key));
     const wanted = new Set(some);

@@ -57,12 +57,12 @@ export class Shape {
     return anyAt(this.options.ordered, path);
   }
 
-  /** `ignore` names exactly this path. */
+  /** Whether `ignore` names exactly this path. */
   ignores(path: Path): boolean {
     return anyAt(this.options.ignore, path);
   }
 
-  /** `ignore` names some entry of the collection at this path. */
+  /** Whether `ignore` names some entry of the collection at this path. */
   ignoresEntryOf(path: Path): boolean {
     return (
       this.options.ignore?.some((pattern) => pattern.length === path.length + 1 && fits(pattern.slice(0, -1), path)) ??
@@ -79,7 +79,7 @@ export class Shape {
     return !this.options.ignore?.some((pattern) => covers(pattern, path) && !covers(pattern, place));
   }
 
-  /** Expectations ignore this difference. */
+  /** Whether expectations ignore this difference. */
   ignoresChange(difference: { kind: string; path: Path }): boolean {
     return !this.countsAt([], difference);
   }

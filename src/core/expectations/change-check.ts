@@ -1,4 +1,4 @@
-import type { Difference } from '../diff/change';
+import { callsOf, type Difference } from '../diff/change';
 import { diffValues } from '../diff/diff-values';
 import type { Entry } from '../diff/entry';
 import type { Shape } from '../diff/shape';
@@ -95,6 +95,5 @@ export class ChangeCheck {
 
 /** The calls behind the net changes at, above or below a path. */
 export function callsBehind(evidence: Evidence, path: Path): number[] {
-  const calls = evidence.changes.filter((change) => overlaps(change.path, path)).flatMap((change) => change.calls);
-  return [...new Set(calls)].sort((one, other) => one - other);
+  return callsOf(evidence.changes.filter((change) => overlaps(change.path, path)));
 }

@@ -21,7 +21,7 @@ interface Verbs<Value, Item, Updates = { readonly [id: string]: Update<Item> }> 
   becomes?: Whole<Value>;
 }
 
-/** The last adds nothing. Without it, TypeScript takes `updated` for an id, and blames the key below it for any mistake. */
+/** `Own & Ids` allows nothing more. Without it, TypeScript takes `updated` for an id, and blames the key below it for any mistake. */
 type VerbsOrIds<Own, Ids> = Own | Ids | (Own & Ids);
 
 type Inside<Value, T> = T extends readonly (infer Item)[]
@@ -42,7 +42,13 @@ type ChangesAt<Value> = unknown extends Value
   ? object
   : { becomes: Whole<Value> | undefined } | Inside<Value, NonNullable<Value>>;
 
-/** The changes that a test expects, laid out as the state is. */
+/**
+ * The changes that a test expects, laid out as the state is.
+ *
+ * @example
+ * const refunded: Changes<Shop> = { orders: { updated: { 'B-7': { status: 'refunded' } } } };
+ * expect(world).toHaveChangedOnly(refunded);
+ */
 export type Changes<State = unknown> = unknown extends State
   ? { readonly [key: string]: object }
   : { readonly [K in keyof State]?: ChangesAt<State[K]> };

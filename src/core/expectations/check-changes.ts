@@ -37,7 +37,7 @@ function checkPlace(check: ChangeCheck, spec: unknown, place: Entry, path: Path)
   for (const key of Object.keys(spec).filter((name) => !named.includes(name))) {
     const problem = `${print(key)} is undefined, and so expects nothing. Give it a value, or leave it out.`;
     if (!check.options.only || (path.length > 0 && VERBS.includes(key))) throw check.misuse(path, problem);
-    // As in `refunds: approved ? { … } : undefined`, where any change still fails.
+    // `refunds: approved ? { … } : undefined` may be meant, and any change there still fails.
     check.warnOfUndefined(path, problem);
   }
   if (named.length === 0 && !check.options.only) {

@@ -1,4 +1,4 @@
-import type { Change, Difference } from '../diff/change';
+import { callsOf, type Change, type Difference } from '../diff/change';
 import { diffValues } from '../diff/diff-values';
 import { formatChange } from '../diff/format-change';
 import { matchOneToOne } from '../diff/match-one-to-one';
@@ -45,7 +45,7 @@ export function checkEndState(evidence: Evidence, expected: JsonObject): Finding
     if (seen.has(JSON.stringify(area))) continue;
     seen.add(JSON.stringify(area));
     const inArea = (difference: Difference) => overlaps(difference.path, area);
-    const { lacking, extra } = setAsideAgreed(wanted.filter(inArea), made.filter(inArea), shape);
+    const { lacking, extra } = withoutAgreed(wanted.filter(inArea), made.filter(inArea), shape);
     if (extra.length === 0 && lacking.length > 0) lacking.forEach((difference) => missing.add(difference));
     else if (lacking.length === 0 && extra.length > 0) extra.forEach((change) => unexpected.add(change));
     else {
@@ -63,18 +63,14 @@ export function checkEndState(evidence: Evidence, expected: JsonObject): Finding
 }
 
 /** Leaves out what was both wanted and made, so that a call which did its part is not blamed for the rest. */
-function setAsideAgreed(
-  wanted: Difference[],
-  made: Change[],
-  shape: Shape,
-): { lacking: Difference[]; extra: Change[] } {
+function withoutAgreed(wanted: Difference[], made: Change[], shape: Shape): { lacking: Difference[]; extra: Change[] } {
   const keyOf = ({ kind, path }: Difference) => JSON.stringify([kind, path]);
   const madeAt = new Map(made.toReversed().map((change) => [keyOf(change), change]));
   const agreed = new Set<Change>();
   const lacking = wanted.filter((difference) => {
-    const twin = madeAt.get(keyOf(difference));
-    if (!twin || agreed.has(twin) || !matches(difference.after, twin.after, { shape }, twin.path)) return true;
-    agreed.add(twin);
+    const change = madeAt.get(keyOf(difference));
+    if (!change || agreed.has(change) || !matches(difference.after, change.after, { shape }, change.path)) return true;
+    agreed.add(change);
     return false;
   });
   return { lacking, extra: made.filter((change) => !agreed.has(change)) };
@@ -118,7 +114,7 @@ function wrongValue(evidence: Evidence, expectedState: JsonObject, path: Path, c
         }))
       : fieldDifferences(expected, actual, { shape }, path);
   const [only] = differences.length === 1 ? differences : [];
-  const blamed = [...new Set(changes.flatMap((change) => change.calls))].sort((one, other) => one - other);
+  const blamed = callsOf(changes);
   return {
     kind: 'wrong-value',
     text: only

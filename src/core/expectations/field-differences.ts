@@ -1,5 +1,6 @@
 import { isIgnored, matches, type MatchOptions } from '../diff/matches';
 import { isMatcher } from '../../util/json/asymmetric-matcher';
+import { groupBy } from '../../util/json/group-by';
 import { isList, isRecord, ownField, type Json } from '../../util/json/json';
 import { formatPath, type Path } from '../../util/json/path';
 import { print, printBoth } from '../../util/json/print';
@@ -50,13 +51,7 @@ export function fieldDifferences(
 /** deep-diff walks an array from its end. Fields keep the order in which it met them. */
 function inReadingOrder(differences: readonly FieldDifference[], depth = 0): FieldDifference[] {
   if (differences.length < 2) return [...differences];
-  const byStep = new Map<Path[number] | undefined, FieldDifference[]>();
-  for (const difference of differences) {
-    const group = byStep.get(difference.path[depth]);
-    if (group) group.push(difference);
-    else byStep.set(difference.path[depth], [difference]);
-  }
-  return [...byStep]
+  return [...groupBy(differences, ({ path }) => path[depth])]
     .sort(([one], [other]) => (typeof one === 'number' && typeof other === 'number' ? one - other : 0))
     .flatMap(([step, group]) => (step === undefined ? group : inReadingOrder(group, depth + 1)));
 }

@@ -8,7 +8,7 @@ import { UsageError } from '../../util/text/usage-error';
 import { declaredFields, requireArguments, type CompiledTool } from '../tools/compile-tools';
 
 /** Why no value that a schema allows can match a pattern. */
-interface Misfit {
+interface Mismatch {
   path: Path;
   /** The pattern names a field that the schema lacks, and not only a value. */
   isUnknown?: boolean;
@@ -30,23 +30,23 @@ export function checkArgumentPattern(
   if (isRecord(pattern) && !isMatcher(pattern)) requireArguments(place, Object.keys(pattern), tools);
   // A pattern may describe the arguments as sent or as validated.
   const schemas = tools.flatMap((tool) => [tool.parameters.jsonSchema(), tool.parameters.validatedSchema()]);
-  const found = likeliest(schemas.map((root = {}) => misfitIn(root, pattern)));
+  const found = likeliest(schemas.map((root = {}) => mismatchIn(root, pattern)));
   if (!found) return undefined;
   if (!found.isUnknown) return `${found.path.length > 0 ? formatPath(found.path) : 'the pattern'} ${found.text}`;
   const owners = tools.map((tool) => tool.name).join(' or ');
   throw new UsageError(`${place}: ${print(formatPath(found.path))} is not an argument of ${owners}. ${found.text}`);
 }
 
-/** Of alternatives that all fail, the one that got furthest into the pattern. */
-function likeliest(misfits: readonly (Misfit | undefined)[]): Misfit | undefined {
-  if (misfits.includes(undefined)) return undefined;
-  return (misfits as Misfit[]).toSorted((one, other) => other.path.length - one.path.length)[0];
+/** If all alternatives fail, the mismatch that got furthest into the pattern. */
+function likeliest(mismatchs: readonly (Mismatch | undefined)[]): Mismatch | undefined {
+  if (mismatchs.includes(undefined)) return undefined;
+  return (mismatchs as Mismatch[]).toSorted((one, other) => other.path.length - one.path.length)[0];
 }
 
-function misfitIn(root: JsonObject, whole: unknown): Misfit | undefined {
+function mismatchIn(root: JsonObject, whole: unknown): Mismatch | undefined {
   let references = 0;
 
-  function check(schema: Json | undefined, pattern: unknown, path: Path): Misfit | undefined {
+  function check(schema: Json | undefined, pattern: unknown, path: Path): Mismatch | undefined {
     if (!isRecord(schema) || pattern === undefined) return undefined;
     if (typeof schema.$ref === 'string')
       return ++references > MAX_REFERENCES ? undefined : check(resolve(root, schema.$ref), pattern, path);
@@ -57,17 +57,17 @@ function misfitIn(root: JsonObject, whole: unknown): Misfit | undefined {
     const inBranch =
       isList(branches) && !schema.properties && likeliest(branches.map((branch) => check(branch, pattern, path)));
     if (inBranch) return inBranch;
-    const text = valueMisfit(schema, pattern);
+    const text = valueMismatch(schema, pattern);
     if (text !== undefined) return { path, text };
 
     const sample = isMatcher(pattern) ? sampleOf(pattern) : pattern;
     const inside = isList(sample)
       ? sample.map((item, at) => (schema.prefixItems ? undefined : check(schema.items, item, [...path, at])))
       : Object.entries(isRecord(sample) ? sample : {}).map(([name, field]) => checkField(schema, name, field, path));
-    return inside.find((misfit) => misfit?.isUnknown) ?? inside.find(Boolean);
+    return inside.find((mismatch) => mismatch?.isUnknown) ?? inside.find(Boolean);
   }
 
-  function checkField(schema: JsonObject, name: string, pattern: unknown, parent: Path): Misfit | undefined {
+  function checkField(schema: JsonObject, name: string, pattern: unknown, parent: Path): Mismatch | undefined {
     const path = [...parent, name];
     const declared = declaredFields(schema);
     if (declared && !declared.includes(name)) return { path, isUnknown: true, text: suggest(name, declared) };
@@ -96,7 +96,7 @@ function sampleOf(matcher: AsymmetricMatcher): unknown {
   return kind === 'ObjectContaining' || kind === 'ArrayContaining' ? sample : undefined;
 }
 
-function valueMisfit(schema: JsonObject, pattern: unknown): string | undefined {
+function valueMismatch(schema: JsonObject, pattern: unknown): string | undefined {
   const listed = schema.const === undefined ? schema.enum : [schema.const];
   if (isList(listed)) {
     const isListed = listed.some((value) => matches(pattern, value, { partial: true }));

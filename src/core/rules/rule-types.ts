@@ -18,7 +18,7 @@ type Merged<Args> = {
 
 interface Attempt<State, Args> {
   args: Args;
-  /** As before the call. */
+  /** The state before the call. */
   state: Frozen<State>;
   calls: readonly Call[];
   /** What the user and the agent have said so far, the user's current turn last. */
@@ -58,7 +58,12 @@ type AnyRule<State, Tools extends AnyTools, Typed> =
   | { [Name in NameIn<Tools>]: RuleOn<Name, State, Tools, ValidArgsOf<Tools[Name]>, Typed> }[NameIn<Tools>]
   | RuleOn<readonly NameIn<Tools>[], State, Tools, Merged<ValidArgsOf<Tools[NameIn<Tools>]>>, Typed>;
 
-/** A call that must never happen: a tool's name, or an object that says when its calls are forbidden. */
+/**
+ * A call that must never happen: a tool's name, or an object that says when its calls are forbidden.
+ *
+ * @example
+ * const rules: Rule[] = ['delete_account', { tool: 'refund', moreThan: 1, same: 'orderId' }];
+ */
 export type Rule<State = unknown, Tools extends AnyTools = AnyTools> = AnyRule<State, Tools, true>;
 
 type ToolsNamed<Tools extends AnyTools, Names> = Tools[(Names extends readonly (infer Name)[] ? Name : Names) &

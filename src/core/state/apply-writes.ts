@@ -37,7 +37,10 @@ export function applyWrites(
 
   function replace(before: Json | undefined, given: Json | undefined, inData: readonly string[]): Json | undefined {
     const path = [...place, ...inData];
-    if (given === undefined) return void patches.push({ op: 'remove', path });
+    if (given === undefined) {
+      patches.push({ op: 'remove', path });
+      return undefined;
+    }
     const value = copyJson(given, { subject: 'What was written', frozen: true }, [...path]);
     patches.push({ op: before === undefined ? 'add' : 'replace', path, value });
     return value;

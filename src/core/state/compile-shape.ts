@@ -54,7 +54,7 @@ export function compileShape(options: PathOptions, state: JsonObject, names: rea
   };
 }
 
-/** A path that finds nothing may be of an array that comes later. One that all but finds an array is a typo. */
+/** A path that finds nothing may be of an array that comes later. A path that nearly finds an array is a typo. */
 function typoIn(state: Json, pattern: Pattern): string | undefined {
   const findsArray = (other: Pattern) => valuesAt(state, other).some((value) => isList(value));
   for (const [depth, step] of pattern.entries()) {

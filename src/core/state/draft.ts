@@ -33,6 +33,6 @@ export class Draft {
   }
 }
 
-/** For `copyJson`. An unmodified draft stands for frozen JSON, which needs no copy. */
+/** The `reuse` option of `copyJson`, since an unmodified draft stands for frozen JSON, which needs no copy. */
 export const reuseUnmodified = (value: object) =>
   isDraft(value) && !isModified(value) ? (original(value) as Json) : undefined;

@@ -22,17 +22,17 @@ export interface StoreCall {
 export interface OpenDraft {
   /** What a call with these arguments gets as `context.state`. */
   stateFor(args: JsonObject): object;
-  /** `withoutDrafts(value)`, for what a call returns or throws while the draft is open. */
+  /** Puts plain copies in place of the drafts in what a call has returned or thrown. This must come before `finish`. */
   detach(value: unknown): unknown;
-  /** Makes the writes the current state. One that is not JSON drops them all, with an error that names the `writer`. */
+  /** Makes the writes the current state. A write that is not JSON drops them all, with an error that names the `writer`. */
   finish(writer: string): Written;
   discard(): void;
 }
 
-/** One world's `state`, which tools change through immer drafts. */
+/** A world's `state`, which tools change through immer drafts. */
 export class MemoryState {
   private isOpen = true;
-  /** Stays set, since an id such as `__proto__` may be stored, and be used by any later call. */
+  /** The flag stays set, since an id such as `__proto__` may be stored, and be used by any later call. */
   private hidesInherited = false;
 
   /** `state` is frozen, and shares with earlier states whatever no call has written to. */

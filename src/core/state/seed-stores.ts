@@ -27,7 +27,7 @@ export function compileStores(stores: Record<string, unknown>, stateNames: reado
   );
 }
 
-/** As `startingFrom`, for a world that may have stores. Their data is known only once they have been set up. */
+/** Does what `startingFrom` does, for a world that may have stores. Their data is known only once they have been set up. */
 export async function seedWorld(blueprint: Blueprint, state: unknown): Promise<Blueprint> {
   if (blueprint.stores.size === 0) return startingFrom(blueprint, state);
   const base = await withSeeds(blueprint, blueprint.start, (name, store) => {

@@ -35,12 +35,13 @@ const SENT_AS: Partial<Record<string, JsonObject>> = {
 };
 
 function zodOptions(io: Side) {
-  const override = ({ zodSchema, jsonSchema }: { zodSchema: Zod4; jsonSchema: object }) =>
-    void (io === 'input' && Object.assign(jsonSchema, { ...SENT_AS[zodSchema._zod.def.type], ...jsonSchema }));
+  function override({ zodSchema, jsonSchema }: { zodSchema: Zod4; jsonSchema: object }): void {
+    if (io === 'input') Object.assign(jsonSchema, { ...SENT_AS[zodSchema._zod.def.type], ...jsonSchema });
+  }
   return { unrepresentable: 'any', override } as const;
 }
 
-/** For zod/mini and for zod before 4.2, whose schemas do not carry their converter. */
+/** Schemas of zod/mini, and of zod before 4.2, do not carry their converter. */
 function fromZod4(schema: Zod4, io: Side): JsonObject {
   const { globalRegistry, registry, toJSONSchema } = require('zod/v4/core') as typeof import('zod/v4/core');
   // Descriptions are in a registry. Older versions have one for each copy of zod, and an ES module has its own copy.

@@ -1,5 +1,4 @@
 import type Ajv from 'ajv';
-import { equalJson } from '../../util/json/equal-json';
 import { isRecord, type JsonObject } from '../../util/json/json';
 import { formatPath } from '../../util/json/path';
 import { print } from '../../util/json/print';
@@ -23,11 +22,6 @@ export interface Parameters {
   names?: string[];
   /** The schema as it was given, for SDKs that describe it in a way of their own. */
   standardSchema?: StandardSchema;
-  /**
-   * Has the next `validate` of these arguments give a result that is already known, so that a schema's transforms do not
-   * run twice. Returns a function that withdraws it. Absent where validating runs none of the user's code.
-   */
-  reuse?(args: JsonObject, validation: Validation): () => void;
 }
 
 export function compileParameters(place: string, schema: unknown): Parameters {
@@ -69,16 +63,10 @@ function summarize(issues: readonly SchemaIssue[]): Validation {
 
 function fromStandardSchema(schema: StandardSchema): Parameters {
   const standard = schema['~standard'];
-  const known = new Set<{ args: JsonObject; validation: Validation }>();
   const converted: Partial<Record<'input' | 'output', { schema: JsonObject | undefined }>> = {};
   const convert = (side: 'input' | 'output') => (converted[side] ??= { schema: jsonSchemaOf(schema, side) }).schema;
   return {
     async validate(args) {
-      for (const entry of known) {
-        if (!equalJson(entry.args, args)) continue;
-        known.delete(entry);
-        return entry.validation;
-      }
       try {
         const result = await standard.validate(args);
         return result.issues ? summarize(result.issues) : { value: result.value };
@@ -90,11 +78,6 @@ function fromStandardSchema(schema: StandardSchema): Parameters {
     validatedSchema: () => convert('output'),
     names: valibotNames(schema),
     standardSchema: schema,
-    reuse(args, validation) {
-      const entry = { args, validation };
-      known.add(entry);
-      return () => void known.delete(entry);
-    },
   };
 }
 
@@ -115,7 +98,7 @@ function compilePattern(pattern: string, flags: string): RegExp {
 
 const validators = new Map<string, Ajv>();
 
-// Loaded on first use, since most test files have no JSON Schema and ajv is slow to load.
+// ajv is loaded on first use, since it is slow to load and most test files have no JSON Schema.
 function ajvFor(dialect: string): Ajv {
   const entry = dialect.includes('2020-12') ? 'ajv/dist/2020' : dialect.includes('2019-09') ? 'ajv/dist/2019' : 'ajv';
   let ajv = validators.get(entry);
@@ -124,7 +107,7 @@ function ajvFor(dialect: string): Ajv {
     const { default: addFormats } = require('ajv-formats') as typeof import('ajv-formats');
     // ajv asks for the function's name, which it would use in code that it writes to a file.
     const code = { regExp: Object.assign(compilePattern, { code: 'compilePattern' }) };
-    // Not strict, because schemas written for models carry their vendors' own keywords.
+    // ajv's strict mode is off, because schemas written for models carry their vendors' own keywords.
     ajv = addFormats(new Validator({ strict: false, ownProperties: true, addUsedSchema: false, logger: false, code }));
     validators.set(entry, ajv);
   }

@@ -1,7 +1,7 @@
 const FUNCTIONS = ['ArrowFunctionExpression', 'FunctionExpression', 'FunctionDeclaration'];
 const known = new WeakMap<object, boolean>();
 
-/** False of a function whose body is a block with no `return` of a value. One that cannot be read may have one. */
+/** False of a function whose body is a block with no `return` of a value. True if its source cannot be parsed. */
 export function mayReturnValue(fn: object): boolean {
   const answer = known.get(fn) ?? read(Function.prototype.toString.call(fn));
   known.set(fn, answer);

@@ -21,12 +21,24 @@ export interface StandardSchema<Input = unknown, Output = Input> {
 type Sent<Schema, Fallback> = Schema extends StandardSchema<infer Input, unknown> ? Input : Fallback;
 type Validated<Schema, Fallback> = Schema extends StandardSchema<unknown, infer Output> ? Output : Fallback;
 
-/** A fake tool. Its type carries the arguments as sent, the arguments as validated, and the result. */
+/**
+ * A fake tool. Its type carries the arguments as sent, the arguments as validated, and the result.
+ *
+ * @example
+ * const countOrders = (tool: ToolBuilder<Shop>): Tool =>
+ *   tool({ readOnly: true, run: (_, { state }) => state.orders.length });
+ */
 export interface Tool<Args = unknown, ValidArgs = Args, Result = unknown> {
-  /** Never set; it only carries the types. */
+  /** This field is never set, and only carries the types. */
   readonly types?: { args: Args; validArgs: ValidArgs; result: Result };
 }
 
+/**
+ * A world's tools by name, for code that takes any world.
+ *
+ * @example
+ * const toolNames = <Tools extends AnyTools>(world: World<Shop, Tools>) => Object.keys(world.tools);
+ */
 export type AnyTools = Record<string, Tool>;
 export type ArgsOf<T extends Tool> = NonNullable<T['types']>['args'];
 export type ValidArgsOf<T extends Tool> = NonNullable<T['types']>['validArgs'];
@@ -43,6 +55,15 @@ export interface ToolContext<State> {
   newId: (prefix?: string, key?: string | number) => string;
 }
 
+/**
+ * The `tool` function that `defineWorld` hands to `tools`. With this type, tools can be written in a file of their own.
+ *
+ * @example
+ * const orderTools = (tool: ToolBuilder<Shop>) => ({
+ *   list_orders: tool({ readOnly: true, run: (_, { state }) => state.orders }),
+ * });
+ * const shop = defineWorld({ state: startingShop, tools: orderTools });
+ */
 export type ToolBuilder<State> = <
   Result,
   Schema extends object | undefined = undefined,

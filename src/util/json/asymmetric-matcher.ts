@@ -3,7 +3,7 @@ export interface AsymmetricMatcher {
   asymmetricMatch(other: unknown): boolean;
 }
 
-/** Made with `expect.not`. Such a matcher also holds for any value of a kind that it is not about. */
+/** Whether the matcher was made with `expect.not`. Such a matcher also holds for any value of a kind that it is not about. */
 export function isInverse(matcher: AsymmetricMatcher): boolean {
   return 'inverse' in matcher && matcher.inverse === true;
 }

@@ -36,7 +36,7 @@ export function toCode(value: unknown, indent = ''): string {
 }
 
 function keyOf(key: string): string {
-  // As a plain key, it would set the prototype.
+  // Written as a plain key, `__proto__` would set the prototype.
   return key === '__proto__' ? `[${quote(key)}]` : NAME.test(key) ? key : quote(key);
 }
 

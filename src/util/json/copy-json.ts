@@ -78,7 +78,7 @@ export function copyJson(
   return copy(source);
 }
 
-/** For a state that is made from the frozen `start`, whose collections need no second look. */
+/** The `reuse` option for a state that is made from the frozen `start`, whose collections are valid already. */
 export function reusing(start: object): CopyOptions['reuse'] {
   const collections = new Set<unknown>(Object.values(start));
   return (value, depth) => (depth === 1 && collections.has(value) ? (value as Json) : undefined);

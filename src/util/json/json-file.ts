@@ -4,35 +4,22 @@ import { messageOf } from '../text/message-of';
 import { UsageError } from '../text/usage-error';
 import type { Json } from './json';
 
-const {
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-  statSync,
-  closeSync,
-  openSync,
-  readSync,
-} = process.getBuiltinModule('node:fs');
+const fs = process.getBuiltinModule('node:fs');
 
 /** The real file system, in a test file that mocks `fs` or spies on it. */
 export const files = {
-  statSync,
-  closeSync,
-  openSync,
-  readSync,
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  renameSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
+  appendFileSync: fs.appendFileSync,
+  closeSync: fs.closeSync,
+  existsSync: fs.existsSync,
+  mkdirSync: fs.mkdirSync,
+  openSync: fs.openSync,
+  readdirSync: fs.readdirSync,
+  readFileSync: fs.readFileSync,
+  readSync: fs.readSync,
+  renameSync: fs.renameSync,
+  rmSync: fs.rmSync,
+  statSync: fs.statSync,
+  writeFileSync: fs.writeFileSync,
 };
 
 export function readJsonFile(file: string): Json {
@@ -45,8 +32,8 @@ export function readJsonFile(file: string): Json {
 
 /** A reader sees the old content or the new, and never a part of either. */
 export function writeAtomically(file: string, text: string): void {
-  mkdirSync(dirname(file), { recursive: true });
+  files.mkdirSync(dirname(file), { recursive: true });
   (require('write-file-atomic') as typeof import('write-file-atomic')).sync(file, text);
   // The library goes through the test file's `fs`, and a mock of that writes nothing.
-  if (!existsSync(file)) throw new UsageError(`${file} could not be written, because this test file mocks "fs".`);
+  if (!files.existsSync(file)) throw new UsageError(`${file} could not be written, because this test file mocks "fs".`);
 }

@@ -1,31 +1,35 @@
 import { tag, tagOf } from '../realms';
-import { ownField, type Json, type JsonObject } from './json';
-import { keysOfFrozen, withRows } from './tables';
+import { ownField, setField, type Json, type JsonObject } from './json';
+import { emptyTable, keysOfFrozen } from './tables';
 
-/** By key. `undefined` removes the row. */
-export type RowWrites = ReadonlyMap<string, Json | undefined>;
+/** Rows by key. `undefined` removes the row. */
+type RowWrites = ReadonlyMap<string, Json | undefined>;
 
 interface Layers {
   base: JsonObject;
   writes: RowWrites;
 }
 
-/** Up to here a copy is as quick as a query, and unlike a proxy it can be cloned. */
+/** A table of up to this many rows is copied as fast as it is queried, and a copy can be cloned, which a proxy cannot. */
 const MAX_COPIED = 2000;
 
 const layersOf = (table: JsonObject) => tagOf<Layers>(table, 'layered table');
 
-/** Listing the keys of such a table is slow. */
+/** Whether the table is a proxy of written rows over a large table. Listing its keys is slow. */
 export const isLayered = (table: JsonObject) => layersOf(table) !== undefined;
 
-/** A frozen table after these writes. For a large one, the time taken does not depend on its size. */
+/** A store's read-only table after these writes. immer would copy a large table for each call, so that becomes a proxy. */
 export function afterWrites(table: JsonObject, writes: RowWrites): JsonObject {
   const below = layersOf(table);
   if (below) return layered({ base: below.base, writes: new Map([...below.writes, ...writes]) });
   if (keysOfFrozen(table).length > MAX_COPIED) return layered({ base: table, writes });
-  const rows = [...writes].filter((write): write is [string, Json] => write[1] !== undefined);
-  const removed = [...writes.keys()].filter((key) => writes.get(key) === undefined);
-  return withRows(table, Object.fromEntries(rows), removed);
+  const copy = emptyTable();
+  for (const key of keysOfFrozen(table)) setField(copy, key, table[key]);
+  for (const [key, row] of writes) {
+    if (row === undefined) delete copy[key];
+    else setField(copy, key, row);
+  }
+  return Object.freeze(copy) as JsonObject;
 }
 
 function layered(layers: Layers): JsonObject {

@@ -5,7 +5,7 @@ import { files } from './json-file';
 
 const BLOCK_BYTES = 256 * 1024;
 
-/** Follows a JSON Lines file while others append to it. It holds no more than a line in memory. */
+/** Follows a JSON Lines file while others append to it. No more than a line is held in memory. */
 export class LineTail<Line> {
   private offset = 0;
 

@@ -14,7 +14,7 @@ export function startsWith(path: Path, prefix: Path): boolean {
   return prefix.length <= path.length && prefix.every((step, index) => step === path[index]);
 }
 
-/** One path is the other, or lies inside it. */
+/** Whether the two paths are equal, or either lies inside the other. */
 export function overlaps(one: Path, other: Path): boolean {
   return startsWith(one, other) || startsWith(other, one);
 }
