@@ -12,11 +12,11 @@ export interface ModelRequest {
   /** The body as the app sent it. */
   sent: JsonObject;
   credentials: string[];
-  /** The client's own. */
+  /** The signal that the client gave to `fetch`. */
   signal: AbortSignal | undefined;
 }
 
-/** Reads the arguments of `fetch`, if they are for a model's provider. They are left fit to be sent. */
+/** Reads the arguments of `fetch`, if they are for a model's provider. The arguments can still be sent afterwards. */
 export async function readModelRequest(
   [input, init]: Parameters<Fetch>,
   parse: (text: string, conversation: string) => Json | undefined = parseJson,
@@ -36,7 +36,7 @@ export async function readModelRequest(
   const text = typeof sent === 'string' ? sent : await (sent ? new Response(sent) : request?.clone())?.text();
   const parsed = !text && candidates[0].anyMethod ? {} : parse(text ?? '', candidates[0].conversation);
   if (!isRecord(parsed)) return undefined;
-  const headers = new Headers(init?.headers ?? request?.headers);
+  const headers = headersOf([input, init]);
   for (const protocol of candidates) {
     const body = protocol.readRequest(parsed, url, headers, method);
     const signal = init?.signal ?? request?.signal;
@@ -45,17 +45,18 @@ export async function readModelRequest(
   return undefined;
 }
 
+const headersOf = ([input, init]: Parameters<Fetch>) =>
+  new Headers(init?.headers ?? (typeof input === 'object' && 'url' in input ? input.headers : {}));
+
 /** The arguments of `fetch`, with another body. */
 export function withBody([input, init]: Parameters<Fetch>, body: JsonObject): Parameters<Fetch> {
-  const headers = new Headers(init?.headers ?? (typeof input === 'object' && 'url' in input ? input.headers : {}));
+  const headers = headersOf([input, init]);
   headers.delete('content-length');
   return [input, { ...init, headers, body: JSON.stringify(body) }];
 }
 
-/** AWS signs the body too. */
-export function isSigned([input, init]: Parameters<Fetch>): boolean {
-  return new Headers(withBody([input, init], {})[1]?.headers).get('authorization')?.startsWith('AWS4-') === true;
-}
+/** AWS signs the body too, so that it cannot be changed. */
+export const isSigned = (args: Parameters<Fetch>) => headersOf(args).get('authorization')?.startsWith('AWS4-') === true;
 
 function credentialsIn(url: URL, headers: Headers, body: JsonObject): string[] {
   // Gateways take a key in the body, and so do the MCP servers that a provider is asked to call.

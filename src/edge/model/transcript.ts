@@ -12,7 +12,17 @@ type RecordedStep = { say?: string; calls?: RawCall[] };
 const OTHER_ROLES = ['system', 'developer', 'user', 'human', 'tool', 'function'];
 const CHAT_FIELDS = ['tool_calls', 'function_call'];
 
-/** Makes a script from recorded messages of OpenAI's chat, Anthropic or the Vercel AI SDK: a step for each answer. */
+/**
+ * Makes a script from recorded messages of OpenAI's chat, Anthropic or the Vercel AI SDK: a step for each answer.
+ *
+ * @example
+ * const script = transcript([
+ *   { role: 'user', content: 'Refund order 1.' },
+ *   { role: 'assistant', content: [{ type: 'tool_use', id: 'a', name: 'refund', input: { id: 1 } }] },
+ *   { role: 'assistant', content: 'Done.' },
+ * ]);
+ * // [{ calls: [{ name: 'refund', args: '{"id":1}' }] }, { say: 'Done.' }]
+ */
 export function transcript(messages: readonly object[]): RecordedStep[] {
   if (!isList(messages)) throw refusal(`it got ${print(messages)}`);
   return messages.flatMap((given, index) => {

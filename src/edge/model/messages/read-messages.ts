@@ -2,11 +2,11 @@ import { isList, isRecord, ownField, type Json, type JsonObject } from '../../..
 import { parseJson, recordIn, recordsIn, stringIn } from '../protocols/loose';
 import { isBareCall, readCall, readPart, type Part, type SeenCall } from './read-part';
 
-/** A recorded message, whoever's format it came in. Nothing is left out: its user decides what to refuse or pass over. */
+/** A recorded message, whoever's format it came in. Nothing is left out, so that the caller decides what to refuse or pass over. */
 export interface Message {
   /** `system`, `user`, `assistant`, `tool`, or one that is not known. */
   role: string;
-  /** Its content, where that is not a list of parts. */
+  /** The message's content, where that is not a list of parts. */
   text: string;
   parts: Part[];
   /** The calls that stand in a field beside the content. */
@@ -48,7 +48,7 @@ export function readMessages(given: Json | undefined, usual: 'user' | 'assistant
 
 function heldIn({ messages, message, contents, output, input, content, type }: JsonObject): Json | undefined {
   const named = [messages, message, contents].find((part) => typeof part === 'object' && part);
-  // With a type, it is a call or a result, and these fields are its own.
+  // A value with a type is a call or a result, and these fields are its own.
   if (named || type) return named;
   return [output, input].find((part) => isList(part)) ?? (recordIn(content).parts && content);
 }

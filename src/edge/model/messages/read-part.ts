@@ -1,5 +1,7 @@
 import type { Json, JsonObject } from '../../../util/json/json';
+import { fieldsOfCall } from '../protocols/call-parts';
 import { isReasoning, recordIn, stringIn } from '../protocols/loose';
+import { referenceIn } from '../protocols/result-parts';
 
 export interface SeenCall {
   id?: string;
@@ -43,7 +45,7 @@ const wrappedCall = (part: JsonObject) =>
 export const isBareCall = ({ toolCallId, toolName, input, args }: JsonObject) =>
   toolCallId !== undefined && toolName !== undefined && (input ?? args) !== undefined;
 
-/** The first that fits a part reads it. */
+/** The first form that fits a part reads it. */
 const FORMS: Form[] = [
   ['common', (_, part) => isReasoning(part), () => ({ kind: 'reasoning' })],
   ['common', (type) => type === 'step-start', () => ({ kind: 'step' })],
@@ -65,15 +67,15 @@ export function readPart(given: JsonObject): Part {
   return { ...(read?.(given) ?? { kind: 'unknown' }), dialect, given };
 }
 
-/** Reads what is known to be a call. Its name is empty if it has none. */
+/** Reads what is known to be a call. The name is empty if the call has none. */
 export function readCall(part: JsonObject): SeenCall {
   const call = recordIn(part.tool_call ?? wrappedCall(part) ?? part);
-  const fields = { ...call, ...recordIn(call.function ?? call.custom) };
+  const { id, name, args } = fieldsOfCall(call);
   const [, ofType = ''] = /^tool-(?!call$)(.*)/s.exec(stringIn(part.type)) ?? [];
   return {
-    id: stringIn(call.call_id ?? call.toolCallId ?? call.toolUseId ?? call.id) || undefined,
-    name: (call === part && ofType) || stringIn(fields.name ?? fields.toolName),
-    args: fields.arguments ?? fields.input ?? fields.args ?? fields.rawInput ?? undefined,
+    id: stringIn(id) || undefined,
+    name: (call === part && ofType) || stringIn(name),
+    args: args ?? call.rawInput ?? undefined,
     result: call.output ?? call.result ?? (call.errorText ? { error: call.errorText } : undefined),
   };
 }
@@ -83,9 +85,6 @@ function readResult(part: JsonObject): SeenResult {
   const result = fields.response ?? fields.result ?? fields.output ?? fields.content ?? null;
   const { type, value } = recordIn(result);
   const given = type !== undefined && value !== undefined ? value : result;
-  return {
-    id: stringIn(fields.tool_use_id ?? fields.call_id ?? fields.toolCallId ?? fields.toolUseId ?? fields.id),
-    name: stringIn(fields.name ?? fields.toolName),
-    result: fields.is_error || stringIn(type).startsWith('error') ? { error: given } : given,
-  };
+  const { callId: id = '', name = '' } = referenceIn(fields);
+  return { id, name, result: fields.is_error || stringIn(type).startsWith('error') ? { error: given } : given };
 }

@@ -69,7 +69,8 @@ function reportsIn(parts: readonly JsonObject[]): SdkReport[] {
     const call = { name: '', ...asked.get(callId), callId };
     if (type === 'tool-output-available' && !part.preliminary)
       return { ...call, kind: 'returned', result: part.output };
-    if (type === 'tool-approval-request' || type === 'tool-output-denied') return { ...call, kind: 'held' };
+    if (type === 'tool-approval-request' || type === 'tool-output-denied')
+      return { ...call, kind: 'held', ...(type === 'tool-output-denied' && { denied: true }) };
     // The SDK follows an error of the input with an error of the output, though the tool has not run.
     if (type === 'tool-output-error' && !invalid.has(callId))
       return { ...call, kind: 'threw', error: stringIn(errorText) };

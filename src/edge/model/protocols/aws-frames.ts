@@ -3,7 +3,7 @@ import type { StreamEvent } from './event-stream';
 import { parseJson, recordIn, stringIn, textOf } from './loose';
 import type { Bytes } from './protocol';
 
-// AWS's binary event stream: https://smithy.io/2.0/aws/amazon-eventstream.html. Its own codec would bring the core of
+// AWS's binary event stream: https://smithy.io/2.0/aws/amazon-eventstream.html. AWS's own codec would bring the core of
 // the AWS SDK into every project. Each frame has two lengths and a checksum, its headers, its payload and a checksum.
 const PRELUDE = 12;
 const CHECKSUM = 4;
@@ -13,7 +13,7 @@ const SIZES = [0, 0, 1, 2, 4, 8, undefined, undefined, 8, 16];
 
 export const AWS_CONTENT_TYPE = 'application/vnd.amazon.eventstream';
 
-/** It starts with the high byte of a length, as no text does. */
+/** Such a stream starts with the high byte of a length, as no text does. */
 export const isAwsStream = (bytes: Bytes) => bytes[0] === 0;
 
 export function awsFramesIn(bytes: Bytes): Buffer<ArrayBuffer>[] {

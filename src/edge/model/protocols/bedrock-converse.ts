@@ -2,7 +2,18 @@ import { isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import { callsAmong } from './call-parts';
 import { conversationIn } from './conversation';
 import { jsonOrEvents, type Outgoing } from './json-or-events';
-import { inputOf, noAnswer, pathOf, recordIn, recordsIn, stringIn, sumOf, textIn, truncatedBy, usageIn } from './loose';
+import {
+  inputOf,
+  noAnswer,
+  recordIn,
+  recordsIn,
+  stringIn,
+  sumOf,
+  textIn,
+  truncatedBy,
+  usageIn,
+  withModelIn,
+} from './loose';
 import type { Answer, Protocol } from './protocol';
 
 const PATH = /\/model\/(.+)\/converse(-stream)?$/;
@@ -37,11 +48,7 @@ export const bedrockConverse: Protocol = {
   name: 'bedrock-converse',
   path: PATH,
   ...conversationIn('messages', 'system'),
-
-  readRequest(body, url) {
-    const [, model = '', stream] = PATH.exec(pathOf(url)) ?? [];
-    return { ...body, model, ...(stream && { stream: true }) };
-  },
+  readRequest: (body, url) => withModelIn(PATH, body, url),
 
   ...jsonOrEvents({
     awsFrames: true,

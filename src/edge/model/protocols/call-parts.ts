@@ -8,31 +8,46 @@ import { readResult } from './result-parts';
 /** `isHosted` says that the provider runs the call, and not the app. */
 export type CallPart = { call: RequestedCall; isHosted?: false } | { call: HostedCall; isHosted: true };
 
+/** Every API has its own names for a call's id, tool and arguments, and none uses another's name for something else. */
+export function fieldsOfCall(call: JsonObject) {
+  const { name, toolName, arguments: text, input, args } = { ...call, ...recordIn(call.function ?? call.custom) };
+  const id = call.approval_request_id ?? call.call_id ?? call.toolCallId ?? call.toolUseId ?? call.id;
+  return { id, name: name ?? toolName, args: text ?? input ?? args };
+}
+
+/** Reads what is known to be a call, or a piece of one in a stream. */
+export function asCall(given: JsonObject): RequestedCall {
+  const { id, name, args } = fieldsOfCall(given);
+  const namespace = given.namespace ?? given.toolset_name;
+  const isText = given.type === 'custom_tool_call' || (isRecord(given.custom) && !given.function);
+  return {
+    ...requestedCall(id, name, args),
+    ...(typeof namespace === 'string' && { namespace }),
+    ...(isText && { isText }),
+  };
+}
+
 export function readCall(part: JsonObject): CallPart | undefined {
   const { functionCall, toolUse, executableCode, toolCall } = part;
   const type = stringIn(part.type);
-  if (type === 'tool_use') return { call: within(part.toolset_name, requestedCall(part.id, part.name, part.input)) };
-  if (type.endsWith('_tool_use')) {
-    const server = type === 'mcp_tool_use' && { server: stringIn(part.server_name) };
-    return { call: { ...requestedCall(part.id, part.name, part.input), ...server }, isHosted: true };
-  }
+  if (['tool_use', 'function_call', 'custom_tool_call'].includes(type)) return { call: asCall(part) };
+  if (type === 'mcp_tool_use') return hosted({ ...asCall(part), server: stringIn(part.server_name) });
+  if (type.endsWith('_tool_use')) return hosted(asCall(part));
   if (type.endsWith('_call') || type === 'mcp_approval_request') return readItem(part, type);
-  if (type === 'tool-call') return readGatewayCall(part);
-  if (isRecord(toolUse)) {
-    const call = requestedCall(toolUse.toolUseId, toolUse.name, toolUse.input);
-    return { call, isHosted: toolUse.type === 'server_tool_use' };
-  }
-  if (isRecord(functionCall) && functionCall.name)
-    return { call: requestedCall(functionCall.id, functionCall.name, functionCall.args) };
-  if (isRecord(executableCode))
-    return { call: requestedCall(executableCode.id, 'code_execution', executableCode), isHosted: true };
-  if (!isRecord(toolCall)) return undefined;
-  const name = kindOf(stringIn(toolCall.toolType).toLowerCase());
-  return { call: requestedCall(toolCall.id, name, toolCall.args), isHosted: true };
+  if (type === 'tool-call') return part.providerExecuted ? hosted(ofGateway(asCall(part))) : { call: asCall(part) };
+  if (isRecord(toolUse)) return { call: asCall(toolUse), isHosted: toolUse.type === 'server_tool_use' };
+  if (isRecord(functionCall) && functionCall.name) return { call: asCall(functionCall) };
+  if (isRecord(executableCode)) return hosted(requestedCall(executableCode.id, 'code_execution', executableCode));
+  if (isRecord(toolCall))
+    return hosted({ ...asCall(toolCall), name: kindOf(stringIn(toolCall.toolType).toLowerCase()) });
+  return undefined;
 }
 
-const within = (namespace: unknown, call: RequestedCall) =>
-  typeof namespace === 'string' ? { ...call, namespace } : call;
+const hosted = (call: HostedCall): CallPart => ({ call, isHosted: true });
+
+/** The Vercel AI Gateway gives the app's name for a hosted tool, unless the tool is an MCP server's. */
+const ofGateway = (call: RequestedCall): HostedCall =>
+  call.name.startsWith('mcp.') ? { ...call, name: call.name.slice('mcp.'.length), server: '' } : call;
 
 /** The provider's tools that the app has to run, unless the item says otherwise. */
 const RUN_BY_APP = ['shell', 'local_shell', 'apply_patch', 'computer'];
@@ -41,24 +56,23 @@ const RUN_BY_APP = ['shell', 'local_shell', 'apply_patch', 'computer'];
 const NO_ARGUMENT =
   /^(id|call_id|type|name|status|results?|outputs?|error|caller|created_by|action|operation|environment|execution|signature|pending_safety_checks)$/;
 
-/** An item of OpenAI's Responses API, or a step of Gemini's Interactions API. */
+/** A call of a provider's tool, as an item of OpenAI's Responses API or a step of Gemini's Interactions API. */
 function readItem(item: JsonObject, type: string): CallPart {
-  const id = item.approval_request_id ?? item.call_id ?? item.id;
-  if (type === 'function_call' || type === 'custom_tool_call') {
-    const call = within(item.namespace, requestedCall(id, item.name, item.arguments ?? item.input));
-    return { call: type === 'function_call' ? call : { ...call, isText: true } };
-  }
   // Each tool has fields of its own in place of `arguments`, and some have them one level down.
   const { sources: _, ...action } = recordIn(item.action ?? item.operation);
   const fields = Object.entries(item).filter(([field]) => !NO_ARGUMENT.test(field));
   const kind = type.replace(/_call$/, '');
-  const call = requestedCall(id, item.name || kind, item.arguments ?? { ...Object.fromEntries(fields), ...action });
+  const call = asCall({
+    ...item,
+    name: item.name || kind,
+    arguments: item.arguments ?? { ...Object.fromEntries(fields), ...action },
+  });
   const isInContainer = stringIn(recordIn(item.environment).type).startsWith('container');
   if (item.execution === 'client' || (RUN_BY_APP.includes(kind) && !isInContainer)) return { call };
 
   const needsApproval = type === 'mcp_approval_request';
   const server = type.startsWith('mcp_') && { server: stringIn(item.server_label ?? item.server_name), needsApproval };
-  return { call: { ...call, ...server, ...ownOutcome(item) }, isHosted: true };
+  return hosted({ ...call, ...server, ...ownOutcome(item) });
 }
 
 /** Most hosted calls of the Responses API hold their own outcome. */
@@ -69,41 +83,27 @@ function ownOutcome({ status, error, output }: JsonObject): Pick<HostedCall, 'st
   return status === 'completed' || (!status && said) ? { status: 'ok', ...said } : {};
 }
 
-/** A hosted call has the app's name for the tool, unless the tool is an MCP server's. */
-function readGatewayCall(part: JsonObject): CallPart {
-  const call = requestedCall(part.toolCallId, part.toolName, part.input);
-  if (!part.providerExecuted) return { call };
-  const ofServer = call.name.startsWith('mcp.') && { name: call.name.slice('mcp.'.length), server: '' };
-  return { call: { ...call, ...ofServer }, isHosted: true };
-}
-
 /** The calls among the parts of an answer. A hosted call has the outcome of the result that follows it there. */
 export function callsAmong(parts: readonly JsonObject[]): Pick<Answer, 'calls' | 'hosted'> {
   const calls: RequestedCall[] = [];
-  const hosted: HostedCall[] = [];
+  const run: HostedCall[] = [];
   for (const part of parts) {
     const found = readCall(part);
-    if (found) (found.isHosted ? hosted : calls).push(found.call);
+    if (found) (found.isHosted ? run : calls).push(found.call);
     const result = readResult(part);
-    const id = result ? result.callId : part.toolCallId;
-    const open = hosted.findLast((call) => call.id === id);
+    // A call that paused the model's turn has its result in a later answer, where the id alone says which it was.
+    if (stringIn(part.type).endsWith('_result') && result?.isHosted && !run.some(({ id }) => id === result.callId))
+      run.push(requestedCall(result.callId, result.name ?? stringIn(part.type).replace(/(_tool)?_result$/, ''), '{}'));
+    const open = run.findLast(({ id }) => id === (result ? result.callId : part.toolCallId));
     if (open && part.type === 'tool-approval-request') open.needsApproval = true;
     if (!open || !result || result.isPartial) continue;
     open.status = result.mark === 'failed' || open.status === 'failed' ? 'failed' : 'ok';
     if (result.text !== '') open.output = result.text;
   }
-  return { calls, ...hostedIn(hosted) };
+  return { calls, ...hostedIn(run) };
 }
 
 /** The entries of a Chat Completions message that are calls, or pieces of calls in a stream. */
 export function chatEntriesIn({ tool_calls: calls, function_call: legacy }: JsonObject): JsonObject[] {
   return isRecord(legacy) && recordsIn(calls).length === 0 ? [{ function: legacy }] : recordsIn(calls);
-}
-
-export function readChatCall(entry: JsonObject): RequestedCall {
-  const { name, arguments: args, input } = recordIn(entry.function ?? entry.custom ?? entry);
-  return {
-    ...requestedCall(entry.id, name, args ?? input),
-    ...(!entry.function && isRecord(entry.custom) && { isText: true }),
-  };
 }

@@ -1,5 +1,5 @@
 import { isRecord, type JsonObject } from '../../../util/json/json';
-import { chatEntriesIn, readChatCall } from './call-parts';
+import { asCall, chatEntriesIn } from './call-parts';
 import { conversationIn } from './conversation';
 import { jsonOrEvents, type Outgoing } from './json-or-events';
 import {
@@ -20,7 +20,7 @@ import type { Answer, Protocol, RequestedCall } from './protocol';
 export function readChatMessage(message: JsonObject): Answer {
   return {
     text: textIn(message.content) || stringIn(message.refusal),
-    calls: chatEntriesIn(message).map(readChatCall),
+    calls: chatEntriesIn(message).map(asCall),
   };
 }
 
@@ -38,7 +38,7 @@ function endingOf(body: JsonObject, choice: JsonObject = {}): Pick<Answer, 'erro
 
 /** Servers leave out `index`, give every call index 0, repeat the id and name in each piece, or send no id at all. */
 function addPiece(calls: (RequestedCall & { index: unknown })[], piece: JsonObject, position: number): void {
-  const read = readChatCall(piece);
+  const read = asCall(piece);
   const { id, name, args } = read;
   const { index } = piece;
   const open = calls.findLast((call) => (typeof index === 'number' ? call.index === index : !id || call.id === id));

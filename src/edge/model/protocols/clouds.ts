@@ -4,7 +4,7 @@ import { bedrockConverse } from './bedrock-converse';
 import { bedrockText } from './bedrock-text';
 import { chatCompletions } from './chat-completions';
 import { eventsIn, writeEvents } from './frames';
-import { pathOf, recordsIn } from './loose';
+import { recordsIn, withModelIn } from './loose';
 import type { Protocol } from './protocol';
 
 // Bedrock's InvokeModel and Vertex's rawPredict carry each maker's own bodies, with the model in the address.
@@ -16,15 +16,7 @@ export const INVOKE_PATH = /\/model\/(.+)\/invoke(-with-response-stream)?$/;
 const PREDICT_PATH = /\/models\/(?!count-tokens)([^/]+):(?:rawPredict|(streamRawPredict))$/;
 
 function carried(name: string, path: RegExp, bodies: Bodies, fits: Fits): Protocol {
-  return {
-    ...bodies,
-    name,
-    path,
-    readRequest(body, url) {
-      const [, model = '', stream] = path.exec(pathOf(url)) ?? [];
-      return fits(body) ? { ...body, model, ...(stream && { stream: true }) } : undefined;
-    },
-  };
+  return { ...bodies, name, path, readRequest: (body, url) => (fits(body) ? withModelIn(path, body, url) : undefined) };
 }
 
 function onBedrock(family: string, bodies: Bodies, fits: Fits): Protocol {
@@ -40,13 +32,13 @@ function onBedrock(family: string, bodies: Bodies, fits: Fits): Protocol {
 }
 
 const isAnthropic: Fits = (body) => 'anthropic_version' in body && isList(body.messages);
-/** Its parts, like those of Converse, have no type. */
+/** Nova's parts, like those of Converse, have no type. */
 const isNova: Fits = ({ messages }) =>
   recordsIn(messages).some(({ content }) => recordsIn(content).some(({ type }) => type === undefined));
 const isChat: Fits = ({ messages }) => isList(messages);
 const isText: Fits = ({ prompt, inputText, message }) => typeof (prompt ?? inputText ?? message) === 'string';
 
-/** The first that fits is taken. */
+/** The first protocol that fits a body is taken. */
 export const CLOUD_PROTOCOLS: readonly Protocol[] = [
   onBedrock('anthropic', anthropicMessages, isAnthropic),
   onBedrock('nova', bedrockConverse, isNova),

@@ -1,23 +1,31 @@
 import type { Json } from '../../../util/json/json';
 import { AWS_CONTENT_TYPE, awsFramesIn, isAwsStream, readAwsFrame, writeAwsFrame } from './aws-frames';
 import { formatEvent, isEventStream, joinEvents, parseEvents, type StreamEvent } from './event-stream';
-import { isJsonLines, JSON_LINES_CONTENT_TYPE, readJsonLines, writeJsonLines } from './json-lines';
-import { textOf } from './loose';
+import { parseJson, recordIn, textOf } from './loose';
 import type { Bytes, Protocol } from './protocol';
 
 // A stream is sent as server-sent events, as lines of JSON or in AWS's binary frames. All other code sees only events.
 
 const isTextStream = (bytes: Bytes) => isEventStream(textOf(bytes.subarray(0, 1024)));
 
+const linesIn = (bytes: Bytes) => textOf(bytes).match(/\S[^\r\n]*/g) ?? [];
+
+/** Ollama's stream. A plain answer of another API may be one line too, but only Ollama's lines say whether they are the last. */
+function isJsonLines(bytes: Bytes): boolean {
+  const end = bytes[0] === '{'.charCodeAt(0) ? bytes.indexOf('\n'.charCodeAt(0)) : -1;
+  const line = textOf(bytes.subarray(0, end + 1));
+  return line.includes('"done"') && typeof recordIn(parseJson(line)).done === 'boolean';
+}
+
 export function contentTypeOf(bytes: Bytes): string {
-  if (isJsonLines(bytes)) return JSON_LINES_CONTENT_TYPE;
+  if (isJsonLines(bytes)) return 'application/x-ndjson';
   return isAwsStream(bytes) ? AWS_CONTENT_TYPE : isTextStream(bytes) ? 'text/event-stream' : 'application/json';
 }
 
 /** `undefined` for a body that is no stream. */
 export function eventsIn(bytes: Bytes): StreamEvent[] | undefined {
   if (isAwsStream(bytes)) return awsFramesIn(bytes).map(readAwsFrame);
-  if (isJsonLines(bytes)) return readJsonLines(bytes);
+  if (isJsonLines(bytes)) return linesIn(bytes).map((data) => ({ data }));
   return isTextStream(bytes) ? parseEvents(textOf(bytes)) : undefined;
 }
 
@@ -35,7 +43,7 @@ export function writeEvents(
   events: readonly StreamEvent[],
   { awsFrames, jsonLines }: Pick<Protocol, 'awsFrames' | 'jsonLines'>,
 ): Bytes {
-  if (jsonLines) return Buffer.from(writeJsonLines(events));
+  if (jsonLines) return Buffer.from(events.map(({ data }) => `${data}\n`).join(''));
   return awsFrames ? Buffer.concat(events.map(writeAwsFrame)) : Buffer.from(joinEvents(events.map(formatEvent)));
 }
 

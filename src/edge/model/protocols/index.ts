@@ -11,7 +11,7 @@ import { responses } from './responses';
 import { services } from './services';
 import { vercelGateway } from './vercel-gateway';
 
-/** The first that reads a request has it. */
+/** A request belongs to the first protocol that reads it. */
 export const PROTOCOLS: readonly Protocol[] = [
   chatCompletions,
   responses,

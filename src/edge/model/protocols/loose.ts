@@ -96,5 +96,11 @@ export function withDeployment(body: JsonObject, { pathname }: URL): JsonObject 
   return deployment ? { ...body, deployment } : body;
 }
 
-/** Decoded, since a model's name may be escaped in it. */
+/** For an API whose `path` has the model in its first group, and whose second group asks for a stream. */
+export function withModelIn(path: RegExp, body: JsonObject, url: URL): JsonObject {
+  const [, model = '', stream] = path.exec(pathOf(url)) ?? [];
+  return { ...body, model, ...(stream && { stream: true }) };
+}
+
+/** The path is decoded, since a model's name may be escaped in it. */
 export const pathOf = ({ pathname }: URL) => unescape(pathname).replace(/\/$/, '');

@@ -1,5 +1,5 @@
 // The parts of a message that are tools' results, in every API. No API's form can be mistaken for another's.
-import { isList, isRecord, ownField, type Json, type JsonObject } from '../../../util/json/json';
+import { isList, ownField, type Json, type JsonObject } from '../../../util/json/json';
 import { argumentsIn, recordIn, recordsIn, stringIn, textIn } from './loose';
 
 type Mark = 'ok' | 'failed' | 'denied';
@@ -24,34 +24,47 @@ type Maybe = Json | undefined;
 const markIn = (marks: Record<string, Mark>, value: Maybe) => ownField(marks, stringIn(value));
 const markOfFlag = (isError: Maybe) => (typeof isError === 'boolean' ? (isError ? 'failed' : 'ok') : undefined);
 const contentIn = (content: Maybe) => (isList(content) ? textIn(content) : argumentsIn(content));
-const named = (id: Maybe, name?: Maybe) => ({ callId: stringIn(id) || undefined, name: stringIn(name) || undefined });
+
+/** The call that a result is of, by whichever fields its API has for that. */
+export function referenceIn(result: JsonObject): Pick<ResultPart, 'callId' | 'name'> {
+  const { tool_use_id, tool_call_id, call_id, approval_request_id, toolCallId, toolUseId, id, type } = result;
+  // An item of the Responses API has an id of its own, which for a local shell alone is the call's.
+  const own = /^(?!local_shell_call_output).*_output$/.test(stringIn(type)) || result.role ? undefined : id;
+  const callId = tool_use_id ?? tool_call_id ?? call_id ?? approval_request_id ?? toolCallId ?? toolUseId ?? own;
+  return {
+    callId: stringIn(callId) || undefined,
+    name: stringIn(result.name ?? result.toolName ?? result.tool_name) || undefined,
+  };
+}
 
 export function readResult(part: JsonObject): ResultPart | undefined {
-  const { role, functionResponse, toolResult } = part;
+  const fields = recordIn(
+    part.functionResponse ?? part.toolResult ?? part.codeExecutionResult ?? part.toolResponse ?? part,
+  );
+  const result = readByForm(part, fields);
+  return result && { ...referenceIn(fields), ...result };
+}
+
+/** Gemini and Bedrock have a result's `fields` one level down in its part. */
+function readByForm(part: JsonObject, fields: JsonObject): ResultPart | undefined {
   const type = stringIn(part.type);
   if (type.endsWith('_result') && 'call_id' in part) return readStep(part);
   if (type.endsWith('tool_result')) return readBlock(part);
+  if (type === 'shell_call_output') return readShellOutput(part);
   if (type.endsWith('_call_output') || type === 'tool_search_output') return readOutputItem(part);
   if (type === 'tool-result') return readGatewayResult(part);
-  if (type === 'mcp_approval_response' && part.approve === false) {
-    const retold = (reason: string) => ({ ...part, reason });
-    return { ...named(part.approval_request_id), text: stringIn(part.reason), mark: 'denied', retold };
-  }
-  if (isRecord(functionResponse)) return readFunctionResponse(part, functionResponse);
-  if (isRecord(toolResult)) return readBedrockResult(toolResult);
+  if (type === 'mcp_approval_response' && part.approve === false)
+    return { text: stringIn(part.reason), mark: 'denied', retold: (reason) => ({ ...part, reason }) };
+  if (part.functionResponse) return readFunctionResponse(part, fields);
+  if (part.toolResult) return readBedrockResult(fields);
   if (part.codeExecutionResult ?? part.toolResponse) {
-    const { id, outcome, output } = recordIn(part.codeExecutionResult ?? part.toolResponse);
-    const mark = markIn({ OUTCOME_FAILED: 'failed', OUTCOME_DEADLINE_EXCEEDED: 'failed' }, outcome);
-    return { ...named(id), text: stringIn(output), mark, isHosted: true, retold: () => part };
+    const mark = markIn({ OUTCOME_FAILED: 'failed', OUTCOME_DEADLINE_EXCEEDED: 'failed' }, fields.outcome);
+    return { text: stringIn(fields.output), mark, isHosted: true, retold: () => part };
   }
   // The Vercel AI Gateway's message of this role only holds results and approvals.
-  const isHolder = recordsIn(part.content).some((each) => stringIn(each.type).startsWith('tool-'));
-  if ((role !== 'tool' && role !== 'function') || isHolder || part.parts || part.tools) return undefined;
-  return {
-    ...named(part.tool_call_id, part.name ?? part.tool_name),
-    text: contentIn(part.content),
-    retold: (content) => ({ ...part, content }),
-  };
+  const isHolder = part.parts ?? recordsIn(part.content).some((each) => stringIn(each.type).startsWith('tool-'));
+  if ((part.role !== 'tool' && part.role !== 'function') || isHolder) return undefined;
+  return { text: contentIn(part.content), retold: (content) => ({ ...part, content }) };
 }
 
 /** Anthropic's block. The API refuses one that has both `status` and `is_error`. */
@@ -61,7 +74,6 @@ function readBlock(block: JsonObject): ResultPart {
   const { is_error: _, ...unflagged } = block;
   const failed = block.status ? { ...unflagged, status: 'failed' } : { ...block, is_error: true };
   return {
-    ...named(block.tool_use_id),
     text: textIn(block.content) || stringIn(error ?? stdout),
     mark: isFailure
       ? 'failed'
@@ -75,7 +87,6 @@ function readBlock(block: JsonObject): ResultPart {
 /** A step of Gemini's Interactions API. */
 function readStep(step: JsonObject): ResultPart {
   return {
-    ...named(step.call_id, step.name),
     text: contentIn(step.result),
     mark: markOfFlag(step.is_error),
     isHosted: step.type !== 'function_result',
@@ -90,25 +101,24 @@ function readStep(step: JsonObject): ResultPart {
 function readOutputItem(item: JsonObject): ResultPart {
   const { type, status, output } = item;
   const isPatch = type === 'apply_patch_call_output';
-  const result: ResultPart = {
-    ...named(item.call_id ?? (type === 'local_shell_call_output' ? item.id : null), item.name),
+  return {
     // A screenshot has no words.
     text: type === 'computer_call_output' ? '' : contentIn(output),
     mark: markIn({ failed: 'failed', incomplete: 'failed', ...(isPatch && { completed: 'ok' }) }, status),
     isHosted: item.execution === 'server',
     retold: (text, isError) => ({ ...item, output: text, ...(isPatch && isError && { status: 'failed' }) }),
   };
-  if (type !== 'shell_call_output') return result;
+}
 
-  const outcomes = recordsIn(output).map(({ outcome }) => recordIn(outcome));
-  const hasFailed = outcomes.some((outcome) => outcome.type === 'timeout' || outcome.exit_code);
-  const hasSucceeded = outcomes.length > 0 && outcomes.every((outcome) => outcome.exit_code === 0);
+function readShellOutput(item: JsonObject): ResultPart {
+  const commands = recordsIn(item.output);
+  const outcomes = commands.map(({ outcome }) => recordIn(outcome));
+  const hasFailed =
+    item.status === 'incomplete' || outcomes.some(({ type, exit_code }) => type === 'timeout' || exit_code);
+  const hasSucceeded = outcomes.length > 0 && outcomes.every(({ exit_code }) => exit_code === 0);
   return {
-    ...result,
-    text: recordsIn(output)
-      .map(({ stdout, stderr }) => stringIn(stdout) + stringIn(stderr))
-      .join(''),
-    mark: result.mark ?? (hasFailed ? 'failed' : hasSucceeded ? 'ok' : undefined),
+    text: commands.map(({ stdout, stderr }) => stringIn(stdout) + stringIn(stderr)).join(''),
+    mark: hasFailed ? 'failed' : hasSucceeded ? 'ok' : undefined,
     retold(text, isError) {
       const outcome = { type: 'exit', exit_code: Number(isError) };
       return { ...item, output: [{ stdout: isError ? '' : text, stderr: isError ? text : '', outcome }] };
@@ -129,7 +139,6 @@ const GATEWAY_MARKS: Record<string, Mark> = {
 function readGatewayResult(part: JsonObject): ResultPart {
   const { type, value = part.result, reason = 'Tool execution denied.' } = recordIn(part.output);
   return {
-    ...named(part.toolCallId, part.toolName),
     text: type === 'content' ? textIn(value) : argumentsIn(type === 'execution-denied' ? reason : value),
     mark: markIn(GATEWAY_MARKS, type) ?? markOfFlag(part.isError),
     isPartial: part.preliminary === true,
@@ -143,7 +152,6 @@ function readFunctionResponse(part: JsonObject, result: JsonObject): ResultPart 
   const [[field = '', value] = [], another] = Object.entries(fields);
   const isWrapped = !another && ['output', 'error', 'content', 'result'].includes(field);
   return {
-    ...named(result.id, result.name),
     text: argumentsIn(isWrapped ? value : result.response),
     mark: fields.error ? 'failed' : undefined,
     isPartial: result.willContinue === true,
@@ -156,7 +164,6 @@ function readFunctionResponse(part: JsonObject, result: JsonObject): ResultPart 
 
 function readBedrockResult(result: JsonObject): ResultPart {
   return {
-    ...named(result.toolUseId),
     text: recordsIn(result.content)
       .map(({ text, json }) => argumentsIn(text ?? json))
       .join(''),

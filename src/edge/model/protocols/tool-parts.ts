@@ -1,7 +1,7 @@
 // Pairs each result in a request with the call that precedes it there.
 import type { JsonObject } from '../../../util/json/json';
 import type { Path } from '../../../util/json/path';
-import { chatEntriesIn, readCall, readChatCall } from './call-parts';
+import { asCall, chatEntriesIn, readCall } from './call-parts';
 import { itemsIn } from './conversation';
 import type { Protocol, RequestedCall } from './protocol';
 import type { ResultPart } from './result-parts';
@@ -30,7 +30,7 @@ export function resultsIn({ conversation }: Protocol, request: JsonObject): Tool
   let current: { turn: number; asked: number } | undefined;
   for (const [at, { role, given, parts, results: held }] of itemsIn(request, conversation).entries()) {
     if (held.length > 0 || (role && role !== 'assistant')) current = undefined;
-    const listed = chatEntriesIn(given).map((entry) => ({ call: readChatCall(entry), isHosted: false }));
+    const listed = chatEntriesIn(given).map((entry) => ({ call: asCall(entry), isHosted: false }));
     for (const { call, isHosted } of [...[given, ...parts].flatMap((part) => readCall(part) ?? []), ...listed]) {
       if (!current) turns.push([]);
       current ??= { turn: at, asked: 0 };
