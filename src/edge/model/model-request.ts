@@ -2,7 +2,8 @@ import { isRecord, type Json, type JsonObject } from '../../util/json/json';
 import { isCredential, withoutScheme, type Place } from '../../util/text/credentials';
 import type { Fetch } from './fetch-hook';
 import { PROTOCOLS } from './protocols';
-import { parseJson, pathOf, recordIn, recordsIn } from './protocols/loose';
+import { pathOf } from './protocols/address';
+import { parseJson, recordIn, recordsIn } from './protocols/loose';
 import type { Protocol } from './protocols/protocol';
 
 export interface ModelRequest {

@@ -1,19 +1,10 @@
-import { isList, type Json, type JsonObject } from '../../../util/json/json';
+import { isList, type JsonObject } from '../../../util/json/json';
+import { withDeployment } from './address';
+import { joinBlocks } from './blocks';
 import { callsAmong } from './call-parts';
 import { conversationIn } from './conversation';
 import { jsonOrEvents, type Outgoing } from './json-or-events';
-import {
-  inputOf,
-  noAnswer,
-  recordIn,
-  recordsIn,
-  stringIn,
-  sumOf,
-  textIn,
-  truncatedBy,
-  usageIn,
-  withDeployment,
-} from './loose';
+import { noAnswer, recordIn, recordsIn, stringIn, sumOf, textIn, truncatedBy, usageIn } from './loose';
 import type { Answer, Protocol } from './protocol';
 
 function usageOf(usage: JsonObject) {
@@ -38,27 +29,20 @@ function read(body: JsonObject): Answer {
 }
 
 function readStream(events: readonly JsonObject[]): Answer {
-  const blocks = new Map<Json | undefined, { start: JsonObject; text: string; json: string }>();
-  const open = (key: Json | undefined, start: JsonObject) =>
-    blocks.set(key, { start, text: stringIn(start.text), json: '' });
-  const usage: Record<string, Json> = {};
-  for (const event of events) {
-    const message = recordIn(event.message);
-    for (const [field, tokens] of Object.entries(recordIn(event.usage ?? message.usage)))
-      if (tokens !== null) usage[field] = tokens;
-    // A call from code that the provider runs comes whole, with the start of the message.
-    for (const start of recordsIn(message.content)) open(start, start);
-    if (event.type === 'content_block_start') open(event.index, recordIn(event.content_block));
-    const block = event.type === 'content_block_delta' && blocks.get(event.index);
-    if (!block) continue;
-    block.text += stringIn(recordIn(event.delta).text);
-    block.json += stringIn(recordIn(event.delta).partial_json);
-  }
-  const content = [...blocks.values()].map(({ start, text, json }) => ({
-    ...start,
+  const message = recordIn(events.find(({ type }) => type === 'message_start')?.message);
+  const pieces = events.map(({ index, content_block: start, delta }) => {
+    const { text, partial_json: json } = recordIn(delta);
+    return { index, start, text: recordIn(start).text ?? text, json };
+  });
+  const blocks = joinBlocks(pieces).map(({ fields, text, json }) => ({
+    ...fields,
     text,
-    input: json || (start.input ?? null),
+    ...(json && { input: json }),
   }));
+  // A call from code that the provider runs comes whole, with the start of the message.
+  const content = [...recordsIn(message.content), ...blocks];
+  const counts = [message, ...events].flatMap(({ usage }) => Object.entries(recordIn(usage)));
+  const usage = Object.fromEntries(counts.filter(([, tokens]) => tokens !== null));
   const { stop_reason = null } = recordIn(events.findLast(({ type }) => type === 'message_delta')?.delta);
   // Until its end, a stream has told of only its first token.
   const isCounted = events.some(({ type }) => type === 'message_delta' || type === 'message_stop');
@@ -66,7 +50,7 @@ function readStream(events: readonly JsonObject[]): Answer {
 }
 
 function write({ id, model, texts, calls, input, output }: Outgoing) {
-  const uses = calls.map((call) => ({ type: 'tool_use', id: call.id, name: call.name, input: inputOf(call.args) }));
+  const uses = calls.map((call) => ({ type: 'tool_use', id: call.id, name: call.name, input: call.input }));
   return {
     id: `msg_${id}`,
     type: 'message',
@@ -81,18 +65,17 @@ function write({ id, model, texts, calls, input, output }: Outgoing) {
 
 function writeStream(answer: Outgoing): JsonObject[] {
   const message = write(answer);
-  const deltas = [
-    ...answer.texts.map((text) => ({ type: 'text_delta', text })),
-    ...answer.calls.map(({ args }) => ({ type: 'input_json_delta', partial_json: args })),
+  const blocks: Record<'empty' | 'delta', JsonObject>[] = [
+    ...answer.texts.map((text) => ({ empty: { text: '' }, delta: { type: 'text_delta', text } })),
+    ...answer.calls.map(({ args }) => ({
+      empty: { input: {} },
+      delta: { type: 'input_json_delta', partial_json: args },
+    })),
   ];
   return [
     { type: 'message_start', message: { ...message, content: [], stop_reason: null } },
-    ...deltas.flatMap((delta, index): JsonObject[] => [
-      {
-        type: 'content_block_start',
-        index,
-        content_block: { ...message.content[index], ...('text' in delta ? { text: '' } : { input: {} }) },
-      },
+    ...blocks.flatMap(({ empty, delta }, index): JsonObject[] => [
+      { type: 'content_block_start', index, content_block: { ...message.content[index], ...empty } },
       { type: 'content_block_delta', index, delta },
       { type: 'content_block_stop', index },
     ]),

@@ -1,19 +1,10 @@
-import { isRecord, type Json, type JsonObject } from '../../../util/json/json';
+import { isRecord, type JsonObject } from '../../../util/json/json';
+import { withModelIn } from './address';
+import { joinBlocks } from './blocks';
 import { callsAmong } from './call-parts';
 import { conversationIn } from './conversation';
 import { jsonOrEvents, type Outgoing } from './json-or-events';
-import {
-  inputOf,
-  noAnswer,
-  recordIn,
-  recordsIn,
-  stringIn,
-  sumOf,
-  textIn,
-  truncatedBy,
-  usageIn,
-  withModelIn,
-} from './loose';
+import { noAnswer, recordIn, recordsIn, stringIn, sumOf, textIn, truncatedBy, usageIn } from './loose';
 import type { Answer, Protocol } from './protocol';
 
 const PATH = /\/model\/(.+)\/converse(-stream)?$/;
@@ -55,23 +46,15 @@ export const bedrockConverse: Protocol = {
     read,
 
     readStream(events) {
-      const blocks = new Map<Json | undefined, { start: JsonObject; text: string; input: string; content: Json[] }>();
-      for (const event of events) {
+      const pieces = events.map((event) => {
         const { contentBlockIndex: index, start, delta } = recordIn(event.contentBlockStart ?? event.contentBlockDelta);
         const { text, toolUse, toolResult } = recordIn(delta);
-        const block = blocks.get(index) ?? { start: {}, text: '', input: '', content: [] };
-        if (isRecord(start)) block.start = start;
-        block.text += stringIn(text);
-        block.input += stringIn(recordIn(toolUse).input);
-        block.content.push(...recordsIn(toolResult));
-        blocks.set(index, block);
-      }
-      const content = [...blocks.values()].map(
-        ({ start: { toolUse, toolResult }, text, input, content }): JsonObject => {
-          if (isRecord(toolUse)) return { toolUse: { ...toolUse, input } };
-          return isRecord(toolResult) ? { toolResult: { ...toolResult, content } } : { text };
-        },
-      );
+        return { index, start, text: text ?? textIn(toolResult), json: recordIn(toolUse).input };
+      });
+      const content = joinBlocks(pieces).map(({ fields: { toolUse, toolResult }, text, json }): JsonObject => {
+        if (isRecord(toolUse)) return { toolUse: { ...toolUse, input: json } };
+        return isRecord(toolResult) ? { toolResult: { ...toolResult, content: [{ text }] } } : { text };
+      });
       const last = (type: string) => recordIn(events.findLast((event) => event[type])?.[type]);
       return read({ output: { message: { content } }, ...last('messageStop'), ...last('metadata') });
     },
@@ -81,7 +64,7 @@ export const bedrockConverse: Protocol = {
     write(answer) {
       const content = [
         ...answer.texts.map((text) => ({ text })),
-        ...answer.calls.map(({ id, name, args }) => ({ toolUse: { toolUseId: id, name, input: inputOf(args) } })),
+        ...answer.calls.map(({ id, name, input }) => ({ toolUse: { toolUseId: id, name, input } })),
       ];
       return { output: { message: { role: 'assistant', content } }, ...ending(answer) };
     },

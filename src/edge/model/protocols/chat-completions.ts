@@ -1,19 +1,9 @@
 import { isRecord, type JsonObject } from '../../../util/json/json';
+import { withDeployment } from './address';
 import { asCall, chatEntriesIn } from './call-parts';
 import { conversationIn } from './conversation';
 import { jsonOrEvents, type Outgoing } from './json-or-events';
-import {
-  noAnswer,
-  parseJson,
-  recordIn,
-  recordsIn,
-  stringIn,
-  textIn,
-  truncatedBy,
-  usageIn,
-  withDeployment,
-  wordsIn,
-} from './loose';
+import { noAnswer, parseJson, recordIn, recordsIn, stringIn, textIn, truncatedBy, usageIn, wordsIn } from './loose';
 import type { Answer, Protocol, RequestedCall } from './protocol';
 
 /** An assistant message of OpenAI's Chat Completions API. */

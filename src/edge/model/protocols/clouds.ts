@@ -1,10 +1,11 @@
 import { isList, type JsonObject } from '../../../util/json/json';
+import { withModelIn } from './address';
 import { anthropicMessages } from './anthropic-messages';
 import { bedrockConverse } from './bedrock-converse';
 import { bedrockText } from './bedrock-text';
 import { chatCompletions } from './chat-completions';
 import { eventsIn, writeEvents } from './frames';
-import { recordsIn, withModelIn } from './loose';
+import { recordsIn } from './loose';
 import type { Protocol } from './protocol';
 
 // Bedrock's InvokeModel and Vertex's rawPredict carry each maker's own bodies, with the model in the address.

@@ -1,18 +1,8 @@
 import { createHash } from 'node:crypto';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
+import { pathOf, withDeployment } from './address';
 import { INVOKE_PATH } from './clouds';
-import {
-  argumentsIn,
-  noAnswer,
-  parseJson,
-  pathOf,
-  recordIn,
-  recordsIn,
-  sumOf,
-  textIn,
-  textOf,
-  withDeployment,
-} from './loose';
+import { argumentsIn, noAnswer, parseJson, recordIn, recordsIn, sumOf, textIn, textOf } from './loose';
 import type { Protocol } from './protocol';
 
 const GOOGLE_PATH = /\/models\/([^/]+):(embedContent|batchEmbedContents|predict)$/;

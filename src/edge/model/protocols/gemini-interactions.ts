@@ -1,8 +1,9 @@
-import { isList, type Json, type JsonObject } from '../../../util/json/json';
+import { isList, type JsonObject } from '../../../util/json/json';
+import { joinBlocks } from './blocks';
 import { callsAmong } from './call-parts';
 import { conversationIn } from './conversation';
 import { jsonOrEvents, type Outgoing } from './json-or-events';
-import { inputOf, noAnswer, recordIn, recordsIn, stringIn, sumOf, textIn, usageIn, wordsIn } from './loose';
+import { noAnswer, recordIn, recordsIn, stringIn, sumOf, textIn, usageIn, wordsIn } from './loose';
 import type { Answer, Protocol } from './protocol';
 
 /** Apps have interactions of their own, and agents too. */
@@ -35,24 +36,19 @@ function read(body: JsonObject): Answer {
 const isEnd = ({ event_type: type }: JsonObject) => type === 'interaction.completed';
 
 function readStream(events: readonly JsonObject[]): Answer {
-  const started = new Map<Json | undefined, { step: JsonObject; text: string; json: string }>();
-  for (const { event_type: type, index, step, delta } of events) {
-    if (type === 'step.start') started.set(index, { step: recordIn(step), text: '', json: '' });
-    const open = type === 'step.delta' && started.get(index);
-    if (!open) continue;
+  const pieces = events.map(({ index, step, delta }) => {
     const piece = recordIn(delta);
-    if (piece.type === 'text') open.text += stringIn(piece.text);
-    if (piece.type === 'arguments_delta') open.json += stringIn(piece.arguments);
     // The delta of a hosted call, or of its result, has the step's own type and fields.
-    if (piece.type === open.step.type) open.step = { ...open.step, ...piece };
-  }
-  const steps = [...started.values()].map(({ step, text, json }) => ({
+    if (/_(call|result)$/.test(stringIn(piece.type))) return { index, fields: piece };
+    return { index, start: step, text: piece.text, json: piece.arguments };
+  });
+  const steps = joinBlocks(pieces).map(({ fields: step, text, json }) => ({
     ...step,
     ...(text !== '' && { content: textIn(step.content) + text }),
     ...(json !== '' && { arguments: json }),
   }));
   const interaction = recordIn(events.find(isEnd)?.interaction);
-  return read(steps.length > 0 ? { ...interaction, steps } : { steps, ...interaction });
+  return read(events.some(({ step }) => step) ? { ...interaction, steps } : { steps, ...interaction });
 }
 
 function write({ id, model, texts, calls, input, output }: Outgoing) {
@@ -63,7 +59,7 @@ function write({ id, model, texts, calls, input, output }: Outgoing) {
     status: calls.length > 0 ? 'requires_action' : 'completed',
     steps: [
       ...texts.map((text) => ({ type: 'model_output', content: [{ type: 'text', text }] })),
-      ...calls.map((call) => ({ type: 'function_call', id: call.id, name: call.name, arguments: inputOf(call.args) })),
+      ...calls.map((call) => ({ type: 'function_call', id: call.id, name: call.name, arguments: call.input })),
     ],
     usage: { total_input_tokens: input, total_output_tokens: output, total_tokens: input + output },
   };

@@ -1,12 +1,11 @@
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
+import { pathOf } from './address';
 import { callsAmong } from './call-parts';
 import { conversationIn } from './conversation';
 import { jsonOrEvents, type Outgoing } from './json-or-events';
 import {
   hostedIn,
-  inputOf,
   noAnswer,
-  pathOf,
   parseJson,
   recordIn,
   recordsIn,
@@ -78,7 +77,7 @@ function readStream(chunks: readonly JsonObject[]): Answer {
 function write({ id, model, texts, calls, input, output }: Outgoing): JsonObject {
   const parts = [
     ...texts.map((text) => ({ text })),
-    ...calls.map((call) => ({ functionCall: { id: call.id, name: call.name, args: inputOf(call.args) } })),
+    ...calls.map((call) => ({ functionCall: { id: call.id, name: call.name, args: call.input } })),
   ];
   return {
     candidates: [{ index: 0, content: { role: 'model', parts }, finishReason: 'STOP' }],

@@ -10,7 +10,8 @@ export interface Outgoing {
   model: Json;
   /** One text, or none if the answer has only calls. */
   texts: string[];
-  calls: (RequestedCall & { id: string })[];
+  /** `input` is a call's arguments, for an API that has them as JSON. */
+  calls: (RequestedCall & { id: string; input: Json })[];
   /** The counts of tokens. */
   input: number;
   output: number;
@@ -50,7 +51,8 @@ export function jsonOrEvents(forms: Forms): Codec {
     encode({ text, calls, usage: { input = 0, output = 0 } = {} }, request, id) {
       const { model = 'script' } = request;
       const texts = text !== '' || calls.length === 0 ? [text] : [];
-      const answer = { id, model, texts, calls: calls.map((call) => ({ id, ...call })), input, output, request };
+      const filled = calls.map((call) => ({ id, input: parseJson(call.args.trim() || '{}') ?? call.args, ...call }));
+      const answer = { id, model, texts, calls: filled, input, output, request };
       if (!request.stream) return Buffer.from(JSON.stringify(forms.write(answer)));
       const events = forms.writeStream(answer).map((payload): StreamEvent => {
         if (payload === '[DONE]') return { data: payload };

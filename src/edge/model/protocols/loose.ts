@@ -1,4 +1,3 @@
-import { unescape } from 'node:querystring';
 import { TextDecoder } from 'node:util';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import type { Answer, Bytes, HostedCall, RequestedCall, Usage } from './protocol';
@@ -55,9 +54,6 @@ export function requestedCall(id: Maybe, name: Maybe, args: Maybe): RequestedCal
   return { ...(stringIn(id) !== '' && { id: stringIn(id) }), name: stringIn(name), args: argumentsIn(args) };
 }
 
-/** A call's arguments, for an API that has them as JSON. */
-export const inputOf = (args: string): Json => parseJson(args.trim() || '{}') ?? args;
-
 /** A count, and any others that there are. */
 export function sumOf(count: Maybe, ...others: Maybe[]): number | undefined {
   if (typeof count !== 'number') return undefined;
@@ -89,18 +85,3 @@ export function noAnswer(body: JsonObject): Answer {
   const isError = Boolean(body.error ?? body.message ?? body.detail);
   return failedWith(isError ? wordsIn(body) : `The response holds no answer: ${JSON.stringify(body)}`);
 }
-
-/** Azure takes the model from the address, and a replay must notice when that changes. */
-export function withDeployment(body: JsonObject, { pathname }: URL): JsonObject {
-  const deployment = /\/deployments\/([^/]+)\//.exec(pathname)?.[1];
-  return deployment ? { ...body, deployment } : body;
-}
-
-/** For an API whose `path` has the model in its first group, and whose second group asks for a stream. */
-export function withModelIn(path: RegExp, body: JsonObject, url: URL): JsonObject {
-  const [, model = '', stream] = path.exec(pathOf(url)) ?? [];
-  return { ...body, model, ...(stream && { stream: true }) };
-}
-
-/** The path is decoded, since a model's name may be escaped in it. */
-export const pathOf = ({ pathname }: URL) => unescape(pathname).replace(/\/$/, '');

@@ -3,7 +3,7 @@ import { readChatMessage } from './chat-completions';
 import { conversationIn } from './conversation';
 import { embeddings, vectorsFor } from './embeddings';
 import { jsonOrEvents, type Codec, type Outgoing } from './json-or-events';
-import { inputOf, noAnswer, recordIn, recordsIn, sumOf, truncatedBy, usageIn } from './loose';
+import { noAnswer, recordIn, recordsIn, sumOf, truncatedBy, usageIn } from './loose';
 import type { Answer, Protocol } from './protocol';
 
 /** Many an app has an /api/chat of its own that takes a model and messages, so the path and the body do not tell. */
@@ -73,9 +73,9 @@ const chat: Protocol = {
   }),
 
   ...bytesOf(({ texts: [text = ''], calls }) => {
-    const toolCalls = calls.map(({ id, name, args }, index) => ({
+    const toolCalls = calls.map(({ id, name, input }, index) => ({
       id,
-      function: { index, name, arguments: inputOf(args) },
+      function: { index, name, arguments: input },
     }));
     return { message: { role: 'assistant', content: text, ...(calls.length > 0 && { tool_calls: toolCalls }) } };
   }),

@@ -1,8 +1,9 @@
 import { isList, type JsonObject } from '../../../util/json/json';
+import { withDeployment } from './address';
 import { callsAmong } from './call-parts';
 import { conversationIn } from './conversation';
 import { jsonOrEvents, type Outgoing } from './json-or-events';
-import { noAnswer, recordIn, recordsIn, stringIn, textIn, truncatedBy, usageIn, withDeployment } from './loose';
+import { noAnswer, recordIn, recordsIn, stringIn, textIn, truncatedBy, usageIn } from './loose';
 import type { Answer, Protocol } from './protocol';
 
 function read(body: JsonObject): Answer {
