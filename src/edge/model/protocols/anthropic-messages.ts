@@ -4,7 +4,7 @@ import { joinBlocks } from './blocks';
 import { callsAmong } from './call-parts';
 import { conversationIn } from './conversation';
 import { jsonOrEvents, type Outgoing } from './json-or-events';
-import { noAnswer, recordIn, recordsIn, stringIn, sumOf, textIn, truncatedBy, usageIn } from './loose';
+import { noAnswer, recordIn, recordsIn, sumOf, textIn, truncatedBy, usageIn } from './loose';
 import type { Answer, Protocol } from './protocol';
 
 function usageOf(usage: JsonObject) {
@@ -29,7 +29,7 @@ function read(body: JsonObject): Answer {
 }
 
 function readStream(events: readonly JsonObject[]): Answer {
-  const message = recordIn(events.find(({ type }) => type === 'message_start')?.message);
+  const messages = events.map((event) => recordIn(event.message ?? event));
   const pieces = events.map(({ index, content_block: start, delta }) => {
     const { text, partial_json: json } = recordIn(delta);
     return { index, start, text: recordIn(start).text ?? text, json };
@@ -40,8 +40,8 @@ function readStream(events: readonly JsonObject[]): Answer {
     ...(json && { input: json }),
   }));
   // A call from code that the provider runs comes whole, with the start of the message.
-  const content = [...recordsIn(message.content), ...blocks];
-  const counts = [message, ...events].flatMap(({ usage }) => Object.entries(recordIn(usage)));
+  const content = [...messages.flatMap((message) => recordsIn(message.content)), ...blocks];
+  const counts = messages.flatMap(({ usage }) => Object.entries(recordIn(usage)));
   const usage = Object.fromEntries(counts.filter(([, tokens]) => tokens !== null));
   const { stop_reason = null } = recordIn(events.findLast(({ type }) => type === 'message_delta')?.delta);
   // Until its end, a stream has told of only its first token.
