@@ -18,7 +18,7 @@ test('strict comes from the environment, and with no reporter a warning is still
     'a.test.js': `${IMPORTS} addsOne('idle', { agent: idle, expect: { changes: {} } });`,
   });
   const lax = await project.jest([]);
-  expect([lax.code, lax.output]).toEqual([0, expect.stringMatching(/Warning, in idle:\n.*asked no model/)]);
+  expect([lax.code, lax.output]).toEqual([0, expect.stringMatching(/Doubt, in idle:\n.*asked no model/)]);
   const strict = await project.jest(undefined, { AGENT_SCENARIOS_STRICT: 'true' });
   expect([strict.code, project.results().scenarios]).toMatchObject([
     1,
