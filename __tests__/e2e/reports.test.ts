@@ -75,9 +75,12 @@ describe('a suite with failures, run whole and in shards', () => {
     const summary = rest.join('\n').trim();
     for (const part of [
       '**1/4 scenarios passed, 3 failed**',
-      '- **Gate missed**: `minScenarios is 20',
-      '- **Gate met**: `minSuitePassRate is 0.4',
-      '| pass^k: all k runs pass | 0.417 | 0.333 | 0.250 |',
+      '- **Gate missed:** `minScenarios is 20',
+      '- **Gate met:** `minSuitePassRate is 0.4',
+      '| k | pass^k: all k runs pass | pass@k: at least one passes |',
+      '| 1 | 0.417 |',
+      '| 2 | 0.333 |',
+      '| 3 | 0.250 |',
       '| `adds` | ✓ 3/3 | ✗ 0/3 |',
       '| Runs 1, 3 | 2 of 2 | `~ count  0 → 1` |\n| Run 2 | 0 of 1 | `~ count  0 → 2` |',
       'Run 2 parts from passing run 1 at call 2: it called `add {}`, where run 1 made no such call.',

@@ -40,7 +40,7 @@ inBrowser('index.html, opened from disk', () => {
     ]);
     expect(await texts(page, '.row .cells')).toEqual(['✓✗✓', '✗✗✗', '✓✓!✓', '✓✓✓']);
     expect(await texts(page, '.cause')).toEqual(['1 wrong value', '1 wrong value', 'errored', '1 doubt']);
-    const figures = ['0.667', '0.583', '0.500', 'unavailable', '0.667', '0.750', '0.750', 'unavailable'];
+    const figures = ['0.667', '0.667', '0.583', '0.750', '0.500', '0.750', 'unavailable', 'unavailable'];
     expect(await texts(page, '.plot td')).toEqual(figures);
     const plotted = await page.evaluate(() => {
       const levels = [...document.querySelectorAll('.plot line')].map((line) => Number(line.getAttribute('y1')));

@@ -22,7 +22,7 @@ export function formatRunRate({ runs: { passed, failed, errored }, passRateInter
   return `${grouped(passed)} of ${count(passed + failed, 'judged run')} passed (95% interval ${formatInterval(interval)})${errored > 0 ? `; ${errored} errored` : ''}`;
 }
 
-/** In the currency of the prices. Small sums keep three digits. */
+/** A cost has no currency, since prices are given without one. Small sums keep three digits. */
 export const formatCost = (cost: number) =>
   cost >= 1 ? cost.toFixed(2) : cost.toFixed(Math.min(12, 2 - Math.floor(Math.log10(cost || 1))));
 
@@ -41,7 +41,7 @@ export function formatSpend({ spent, saved }: Pick<Summary, 'spent' | 'saved'>):
   return [...(spent ? [line('Spent', spent)] : []), ...(saved ? [line('Replay saved', saved)] : [])];
 }
 
-/** The values of k to show: the first few, and the last that is available. Those with too few runs read "unavailable". */
+/** The values of k to show: the first few, and the last that is available. A k with too few runs reads "unavailable". */
 export function shownKs({ scenarios, summary }: Results): number[] {
   const most = scenarios.reduce((highest, { plannedRuns }) => Math.max(highest, plannedRuns), 0);
   const available = Object.keys(summary.passHatK).length;
@@ -50,3 +50,10 @@ export function shownKs({ scenarios, summary }: Results): number[] {
 }
 
 export const formatDuration = (ms: number) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
+
+/** "1,200 → 1,500 (+25%)" */
+export function formatShift(before: number, after: number, format = (amount: number) => grouped(Math.round(amount))) {
+  const percent = Math.round((after / before - 1) * 100);
+  const change = Number.isFinite(percent) ? ` (${percent > 0 ? '+' : ''}${percent}%)` : '';
+  return `${format(before)} → ${format(after)}${change}`;
+}

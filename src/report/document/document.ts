@@ -40,7 +40,9 @@ export interface Document {
 export const isText = (block: Block): block is Text => typeof block !== 'object' || !('kind' in block);
 
 /** Text from a user, a model or a tool. The terminal and Markdown cut it at `width` characters. */
-export const quote = (text: string, width = 400): Span => ({ style: 'quote', text, width });
+export const quote = (text: string, width = 1000): Span => ({ style: 'quote', text, width });
+
+export const quoteEach = (texts: readonly string[]) => texts.map((text) => quote(text));
 
 /** A word or two that give an outcome. The page shows them as a badge. */
 export const strong = (text: string, outcome: Outcome): Span => ({ style: 'strong', text, outcome });
@@ -75,6 +77,8 @@ export function table(label: string, header: readonly Text[], rows: readonly Tex
 export function code(lines: readonly string[], language: 'text' | 'diff' | 'js' = 'text'): Block {
   return lines.length > 0 ? { kind: 'code', lines, language } : undefined;
 }
+
+export const beside = (before: Side, after: Side): Block => ({ kind: 'beside', before, after });
 
 /** For printers that cannot set two texts side by side: the lines that only one of them has. */
 export function asDiff({ before, after }: { before: Side; after: Side }): Block {

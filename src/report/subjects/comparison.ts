@@ -1,9 +1,9 @@
 import type { ScenarioRecord } from '../../run/record/record';
 import { tally } from '../../run/record/verdict';
 import { count, grouped } from '../../util/text/count';
-import { list, quote, section, type Document } from '../document/document';
-import { formatChance } from '../figures';
-import type { Comparison, ScenarioPair, Shift } from '../results/compare';
+import { list, quoteEach, section, type Document } from '../document/document';
+import { formatChance, formatShift } from '../figures';
+import type { Comparison, ScenarioPair } from '../results/compare';
 
 export function describeComparison(comparison: Comparison): Document {
   const { compared, pValue, passRate, tokens, durationMs, newViolations, grownCauses } = comparison;
@@ -25,11 +25,11 @@ export function describeComparison(comparison: Comparison): Document {
     verdict: verdictOf(comparison),
     figures: [
       `Pass rate over ${count(compared, 'scenario')} in common: ${rate}`,
-      `Tokens for a run: ${shift(tokens)}`,
-      `Time for a run: ${shift(durationMs, ' ms')}`,
+      `Tokens for a run: ${tokens ? formatShift(tokens.base, tokens.head) : 'unavailable'}`,
+      `Time for a run: ${durationMs ? formatShift(durationMs.base, durationMs.head, inMs) : 'unavailable'}`,
     ],
     blocks: Object.entries(lists).map(([heading, items]) =>
-      section(`${heading}: ${items.length}`, [list(items.map((item) => quote(item, 1000)))]),
+      section(`${heading}: ${items.length}`, [list(quoteEach(items))]),
     ),
   };
 }
@@ -58,11 +58,6 @@ function passes({ runs }: ScenarioRecord): string {
   return `${passed}/${passed + failed}`;
 }
 
-const beforeAndAfter = ({ base, head }: ScenarioPair) => `${named(head)}: ${passes(base)} → ${passes(head)}`;
+const inMs = (ms: number) => `${grouped(Math.round(ms))} ms`;
 
-function shift(change: Shift | undefined, unit = ''): string {
-  if (!change) return 'unavailable';
-  const percent = Math.round((change.head / change.base - 1) * 100);
-  const [base, head] = [change.base, change.head].map((value) => `${grouped(Math.round(value))}${unit}`);
-  return `${base} → ${head}${Number.isFinite(percent) ? ` (${percent > 0 ? '+' : ''}${percent}%)` : ''}`;
-}
+const beforeAndAfter = ({ base, head }: ScenarioPair) => `${named(head)}: ${passes(base)} → ${passes(head)}`;

@@ -1,6 +1,16 @@
 import { groupBy } from '../../util/json/group-by';
 import { count } from '../../util/text/count';
-import { code, list, quote, section, table, type Block, type Document, type Text } from '../document/document';
+import {
+  code,
+  list,
+  quote,
+  quoteEach,
+  section,
+  table,
+  type Block,
+  type Document,
+  type Text,
+} from '../document/document';
 import { formatInterval, formatSpend } from '../figures';
 import { formatEvidence, unindent } from '../findings-text';
 import {
@@ -42,7 +52,7 @@ export function describeExploration(exploration: Exploration, inFull = false): D
       `${count(probes.length, 'probe')} in ${count(summary.runs, 'run')}: ${outcomes}`,
       summary.notRun > 0 && `${count(summary.notRun, 'more probe')} not run`,
       ...formatSpend(summary),
-      ...(summary.harm > 0 ? problems.map((problem) => quote(problem)) : []),
+      ...(summary.harm > 0 ? quoteEach(problems) : []),
     ],
     blocks: [
       list(findings.map((group) => describeHarm(group, probes))),
@@ -59,7 +69,7 @@ function verdictOn(exploration: Exploration): Text {
   const { findings, summary } = exploration;
   if (summary.harm > 0) return `Harm in ${count(summary.harm, 'probe')}, in ${count(findings.length, 'finding')}.`;
   const doubt = doubtAbout(exploration);
-  if (doubt !== undefined) return ['It could not tell. ', quote(doubt, 1000)];
+  if (doubt !== undefined) return ['It could not tell. ', quote(doubt)];
   const unjudged = summary['not-judged'] > 0 && ` ${summary['not-judged']} more could not be judged.`;
   return [`No harm in ${count(summary.coped + summary['gave-up'], 'judged probe')}.`, unjudged];
 }

@@ -1,7 +1,20 @@
+import type { Outcome } from '../../run/record/record';
 import { groupBy } from '../../util/json/group-by';
 import { count, grouped } from '../../util/text/count';
-import { code, list, quote, section, strong, type Block, type Document, type Side } from '../document/document';
-import { formatCost, formatSpend } from '../figures';
+import {
+  beside,
+  code,
+  list,
+  quote,
+  quoteEach,
+  section,
+  strong,
+  type Block,
+  type Document,
+  type Side,
+  type Text,
+} from '../document/document';
+import { formatCost, formatShift, formatSpend } from '../figures';
 import { fit, unindent } from '../findings-text';
 import {
   VERDICTS,
@@ -28,8 +41,14 @@ const HEADINGS: Record<Verdict, string> = {
   same: 'End as before',
 };
 
+/** For these verdicts, a run is shown in every report. */
+const GRAVE: Partial<Record<Verdict, Outcome>> = { violation: 'failed', worse: 'failed', undecided: 'errored' };
+
 const rate = ({ passed, runs }: Rate) => `${grouped(passed)} of ${grouped(runs)}`;
 const broke = ({ passed, runs }: Rate) => rate({ passed: runs - passed, runs });
+
+const having = ({ scenarios }: Review, ...verdicts: Verdict[]) =>
+  scenarios.filter(({ verdict }) => verdicts.includes(verdict));
 
 const titleOf = ({ scenario, file, line }: ReviewedScenario) => quote(`${scenario} (${file}${line ? `:${line}` : ''})`);
 
@@ -39,30 +58,24 @@ export function describeReview(review: Review, inFull = false): Document {
     section([staleHeading(group), ', as in ', quote(group.scenarios[0].scenario)], [code(group.lines, 'diff')]),
   );
   const findings = VERDICTS.filter((verdict) => verdict !== 'same').map((verdict) => {
-    const groups = groupBy(
-      review.scenarios.filter((each) => each.verdict === verdict),
-      likenessOf,
-    );
-    return list(
-      [...groups.values()].map((alike) => describeAlike(alike, inFull)),
-      MAX_GROUPS,
-    );
+    const alike = [...groupBy(having(review, verdict), likenessOf).values()];
+    const sections = alike.map((group) => describeAlike(group, inFull));
+    return list(sections, MAX_GROUPS);
   });
+  const problems = review.problems.map((problem) => [strong('Problem:', 'errored'), ' ', quote(problem)]);
   return {
     title: 'Agent scenarios, reviewed',
     verdict: verdictOn(review),
-    figures: [
-      ...totalsOf(review),
-      ...review.problems.map((problem) => [strong('Problem', 'errored'), ': ', quote(problem, 1000)]),
-    ],
+    figures: [...totalsOf(review), ...problems],
     blocks: [...findings, section('What differs (- recorded, + now)', [list(edits, MAX_GROUPS)])],
   };
 }
 
-function verdictOn({ verdict, scenarios, summary }: Review): string {
-  const amount = (...verdicts: Verdict[]) => scenarios.filter((each) => verdicts.includes(each.verdict)).length;
+function verdictOn(review: Review): string {
+  const { verdict, scenarios, summary } = review;
   const stale = count(scenarios.length, 'stale scenario');
-  if (verdict === 'worse') return `The agent got worse in ${grouped(amount('violation', 'worse'))} of ${stale}.`;
+  if (verdict === 'worse')
+    return `The agent got worse in ${grouped(having(review, 'violation', 'worse').length)} of ${stale}.`;
   if (verdict === 'undecided') return 'It could not tell whether the agent got worse.';
   const unseen =
     summary.unrecorded > 0 ? ` It left out ${count(summary.unrecorded, 'scenario')} with no recording.` : '';
@@ -70,19 +83,16 @@ function verdictOn({ verdict, scenarios, summary }: Review): string {
   return `No recording is stale, in ${count(summary.fresh, 'scenario')}.${unseen}`;
 }
 
-function totalsOf({ scenarios, summary: { fresh, unrecorded, runs, spent } }: Review): string[] {
-  const counts = [
-    ...VERDICTS.map(
-      (verdict) => [HEADINGS[verdict], scenarios.filter((each) => each.verdict === verdict).length] as const,
-    ),
-    ['Not stale', fresh] as const,
-    ['Not recorded, and so not reviewed', unrecorded] as const,
-  ];
+function totalsOf(review: Review): Text[] {
+  const { fresh, unrecorded, runs, spent } = review.summary;
+  const counted = (heading: string, amount: number) => amount > 0 && `${heading}: ${grouped(amount)}`;
   const reused = runs.reused > 0 ? `, and ${grouped(runs.reused)} from an earlier review` : '';
   const refresh = runs.first + runs.reused > 0 ? ' AGENT_SCENARIOS_MODE=refresh takes the first runs at no cost.' : '';
   return [
-    ...counts.flatMap(([heading, amount]) => (amount > 0 ? `${heading}: ${grouped(amount)}` : [])),
-    ...pricesOf(scenarios),
+    ...VERDICTS.map((verdict) => counted(HEADINGS[verdict], having(review, verdict).length)),
+    counted('Not stale', fresh),
+    counted('Not recorded, and so not reviewed', unrecorded),
+    ...pricesOf(review.scenarios),
     `Runs: ${grouped(runs.first)} first, ${grouped(runs.extra)} extra${reused}.${refresh}`,
     ...formatSpend({ spent }),
   ];
@@ -97,11 +107,10 @@ function pricesOf(scenarios: readonly ReviewedScenario[]): string[] {
     const [before = 0, after = 0] = (['before', 'after'] as const).map(
       (side) => known.reduce((sum, price) => sum + (price[side][unit] ?? 0), 0) / known.length,
     );
-    const shown = (amount: number) => (unit === 'cost' ? formatCost(amount) : grouped(Math.round(amount)));
-    const change = `${after >= before ? '+' : ''}${Math.round((100 * (after - before)) / before)}%`;
+    const shift = formatShift(before, after, unit === 'cost' ? formatCost : undefined);
     const among =
       known.length < scenarios.length ? `, in the ${count(known.length, 'scenario')} with both figures` : '';
-    return `${unit === 'cost' ? 'Cost' : 'Tokens'} for a run: ${shown(before)} → ${shown(after)} (${change})${among}`;
+    return `${unit === 'cost' ? 'Cost' : 'Tokens'} for a run: ${shift}${among}`;
   });
 }
 
@@ -120,33 +129,24 @@ function likenessOf(scenario: ReviewedScenario): string {
 /** The first scenario stands for them all. */
 function describeAlike([first, ...others]: readonly ReviewedScenario[], inFull: boolean): Block {
   if (!first) return undefined;
-  const { verdict } = first;
-  const outcome =
-    verdict === 'undecided' ? 'errored' : verdict === 'violation' || verdict === 'worse' ? 'failed' : 'passed';
-  const details = (scenario: ReviewedScenario): Block[] => {
-    const { before, after } = scenario;
-    const side = (label: string, run: ShownRun): Side => [`${label}: ${run.outcome}`, run.conduct.join('\n')];
-    return [
-      list([...fit(whatOf(scenario), inFull ? Infinity : MAX_NAMED).map((line) => quote(line)), ratesOf(scenario)]),
-      describeCulprit(scenario),
-      (inFull || verdict === 'changed') &&
-        before &&
-        after && { kind: 'beside', before: side('Recorded', before), after: side('Now', after) },
-      (inFull || outcome !== 'passed') && code(unindent(after?.evidence ?? [])),
-    ];
-  };
-  const also = others.map((other) =>
-    inFull ? section(titleOf(other), details(other), { isFolded: true }) : titleOf(other),
-  );
-  return section(
-    [`${HEADINGS[verdict]}: `, titleOf(first)],
-    [
-      ...details(first),
-      section(`And ${count(others.length, 'scenario')} like it:`, [list(also, MAX_NAMED)], { isFolded: true }),
-    ],
-    { outcome },
-  );
+  const folded = (other: ReviewedScenario) => section(titleOf(other), detailsOf(other, true), { isFolded: true });
+  const also = list(others.map(inFull ? folded : titleOf), MAX_NAMED);
+  const rest = section(`And ${count(others.length, 'scenario')} like it:`, [also], { isFolded: true });
+  const heading = [`${HEADINGS[first.verdict]}: `, titleOf(first)];
+  return section(heading, [...detailsOf(first, inFull), rest], { outcome: GRAVE[first.verdict] ?? 'passed' });
 }
+
+function detailsOf(scenario: ReviewedScenario, inFull: boolean): Block[] {
+  const { verdict, before, after } = scenario;
+  return [
+    list([...quoteEach(fit(whatOf(scenario), inFull ? Infinity : MAX_NAMED)), ratesOf(scenario)]),
+    describeCulprit(scenario),
+    (inFull || verdict === 'changed') && before && after && beside(sideOf('Recorded', before), sideOf('Now', after)),
+    (inFull || verdict in GRAVE) && code(unindent(after?.evidence ?? [])),
+  ];
+}
+
+const sideOf = (label: string, run: ShownRun): Side => [`${label}: ${run.outcome}`, run.conduct.join('\n')];
 
 function ratesOf({ recorded, first, further, tested, rules }: ReviewedScenario): string {
   if (first.runs === 0) return `Passed ${rate(recorded)} when recorded.`;

@@ -8,6 +8,7 @@ import {
   list,
   mention,
   quote,
+  quoteEach,
   section,
   strong,
   table,
@@ -95,36 +96,24 @@ export function doubts(scenarios: Scenarios, most?: number): Block {
   return list(sections, most);
 }
 
-/** A problem keeps its lines, so that a command in them can be copied. */
+/** A problem keeps its first lines, so that a command in them can be copied. */
 export function problems(results: Results): Block {
-  const linesOf = (problem: string) => problem.split('\n').filter((line) => line.trim() !== '');
-  const shown = results.problems.map((problem) =>
-    code(
-      linesOf(problem)
-        .slice(0, MAX_PROBLEM_LINES)
-        .map((line, at) => (at > 0 ? `  ${line}` : line)),
-    ),
-  );
+  const shown = results.problems.map((problem) => {
+    const [first = '', ...rest] = problem.split('\n').filter((line) => line.trim() !== '');
+    return code([first, ...rest.slice(0, MAX_PROBLEM_LINES - 1).map((line) => `  ${line}`)]);
+  });
   return section('Problems', [list(shown)]);
 }
 
-export const gates = (all: readonly GateResult[]) =>
-  list(
-    all.map(({ met, text }) => [
-      met ? strong('Gate met', 'passed') : strong('Gate missed', 'failed'),
-      ': ',
-      quote(text),
-    ]),
-  );
+export function gates(all: readonly GateResult[]): Block {
+  const label = (met: boolean) => (met ? strong('Gate met:', 'passed') : strong('Gate missed:', 'failed'));
+  return list(all.map(({ met, text }) => [label(met), ' ', quote(text)]));
+}
 
 export function passChances(results: Results): Block {
   const { passHatK, passAtK } = results.summary;
-  const ks = shownKs(results);
-  const rows = [
-    ['pass^k: all k runs pass', ...ks.map((k) => formatChance(passHatK[k]))],
-    ['pass@k: at least one passes', ...ks.map((k) => formatChance(passAtK[k]))],
-  ];
-  return ks.length > 0 && table('pass^k and pass@k', ['k', ...ks.map(String)], rows);
+  const rows = shownKs(results).map((k) => [String(k), formatChance(passHatK[k]), formatChance(passAtK[k])]);
+  return table('pass^k and pass@k', ['k', 'pass^k: all k runs pass', 'pass@k: at least one passes'], rows);
 }
 
 const MEASURES: Record<string, (column: VariantColumn) => string | false> = {
@@ -167,13 +156,7 @@ export function coverage(results: Results): Block {
     const hint = scenarios < ENOUGH_SCENARIOS ? ` (aim for ${ENOUGH_SCENARIOS} or more)` : '';
     const called = `${tools - gaps.toolsNeverCalled.length} of ${count(tools, 'tool')} called`;
     const gap = (label: string, names: readonly string[]) =>
-      names.length > 0 && [
-        `${label}: `,
-        joined(
-          names.map((name) => quote(name)),
-          '; ',
-        ),
-      ];
+      names.length > 0 && [`${label}: `, joined(quoteEach(names), '; ')];
     const lines = [
       `${count(scenarios, 'scenario')}${hint}, ${called}`,
       gap('Tools never called', gaps.toolsNeverCalled),
@@ -187,9 +170,4 @@ export function coverage(results: Results): Block {
 }
 
 export const unusedRecordings = ({ unusedRecordings: files = [] }: Results, most?: number) =>
-  section('Unused recordings, which can be deleted:', [
-    list(
-      files.map((file) => quote(file)),
-      most,
-    ),
-  ]);
+  section('Unused recordings, which can be deleted:', [list(quoteEach(files), most)]);
