@@ -7,7 +7,7 @@ export type Span =
   | { style: 'strong'; text: string; outcome: Outcome }
   | { style: 'scenario' | 'runs'; text: string; scenario: ScenarioRecord };
 
-/** One line. The parts of a list are joined with nothing between them. */
+/** A line of text. The parts of an array are joined with nothing between them. */
 export type Text = string | Span | false | undefined | readonly Text[];
 
 export interface Section {

@@ -44,7 +44,7 @@ function coverageOf(scenarios: readonly ScenarioRecord[]): WorldCoverage {
   };
 }
 
-/** One scenario that is run with several variants, or in several projects, tests no more cases than one. */
+/** A scenario that is run with several variants, or in several projects, tests no more cases than one. */
 export function distinctScenarios(scenarios: readonly ScenarioRecord[]): number {
   const byVariant = new Map<string, number>();
   const byCase = new Map<string, number>();

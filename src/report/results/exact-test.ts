@@ -1,6 +1,6 @@
 import type { Sample } from './statistics';
 
-/** One scenario on both sides of a comparison. */
+/** The same scenario on both sides of a comparison. */
 export interface Pair {
   base: Sample;
   head: Sample;
@@ -16,7 +16,7 @@ interface TestResult {
 
 /** The chance of a false alarm, all tests together. */
 const ALPHA = 0.05;
-/** The most of it that goes to single scenarios. */
+/** The most of that chance that goes to single scenarios. */
 const ALPHA_FOR_PAIRS = 0.01;
 const ROUNDING = 1e-12;
 

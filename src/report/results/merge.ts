@@ -5,7 +5,7 @@ import { scenarioKey, type Results } from '../../run/record/record';
 import { assembleResults } from './summarize';
 
 interface Part {
-  /** Where it was read from. */
+  /** Where the results were read from. */
   source: string;
   results: Results;
 }
@@ -46,8 +46,8 @@ function checkShards(parts: readonly Part[]): void {
 
   const seen = new Map<number | undefined, Part>();
   for (const part of parts) {
-    const twin = seen.get(part.results.shard?.index);
-    if (twin) throw new UsageError(`${describe(twin)}, and so is ${part.source}. Give each shard once.`);
+    const earlier = seen.get(part.results.shard?.index);
+    if (earlier) throw new UsageError(`${describe(earlier)}, and so is ${part.source}. Give each shard once.`);
     seen.set(part.results.shard?.index, part);
   }
   const missing = Array.from({ length: Math.min(total, parts.length + 100) }, (_, index) => index + 1).filter(

@@ -1,7 +1,7 @@
 import type { ScenarioRecord } from '../../run/record/record';
 import { groupBy } from '../../util/json/group-by';
 
-/** One scenario under each variant that ran it. */
+/** The same scenario under each variant that ran it. */
 export interface VariantRow {
   name: string;
   byVariant: Map<string, ScenarioRecord>;
@@ -10,7 +10,7 @@ export interface VariantRow {
 interface Member {
   scenario: ScenarioRecord;
   variant: string;
-  /** Its file, and its project unless that is the variant. */
+  /** The scenario's file, and its project unless that is the variant. */
   scope: string;
   /** The titles of its `describe` blocks, each with a space after it. */
   blocks: string;
@@ -28,7 +28,7 @@ export function pairVariants(scenarios: readonly ScenarioRecord[]): VariantRow[]
   const byMaskedName = rowsBy(ownBlocks, ({ blocks, variant }) => blocks.split(variant));
   const unpaired = new Set(ownBlocks);
   for (const member of byMaskedName.flat()) unpaired.delete(member);
-  // Their titles may be labels that are not the variant's text. Then only order is left, and only if none is missing.
+  // The blocks' titles may be labels that are not the variant's text. Then only order is left, and only if none is missing.
   const byOrder = groupsOf(members, ({ scope, scenario }) => [scope, scenario.title, scenario.line])
     .filter((group) => group.every((member) => unpaired.has(member)))
     .filter((group) => new Set(groupsOf(group, ({ variant }) => variant).map(({ length }) => length)).size === 1)

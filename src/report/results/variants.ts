@@ -12,7 +12,7 @@ export interface VariantColumn {
   durationMs?: number;
 }
 
-/** One suite under several models or prompts, side by side. */
+/** The same suite under several models or prompts, side by side. */
 export interface VariantTable {
   columns: VariantColumn[];
   /** A cell is absent where that variant did not run the scenario. */

@@ -11,13 +11,13 @@ import { clipped, disclosure, paged } from './lazy';
 import { badge } from './marks';
 
 const FAULTS = { 'before-write': 'fault before the write', 'after-write': 'fault after the write' };
-const MAX_CHARGES_SHOWN = 3;
+const MAX_FINDINGS_SHOWN = 3;
 const VALUE_WIDTH = 140;
 
-/** `charges` are the findings that blame this call. */
-export function drawCall(call: CallRecord, charges: readonly Finding[]): HTMLElement {
+/** `findings` are those that blame this call. */
+export function drawCall(call: CallRecord, findings: readonly Finding[]): HTMLElement {
   const { number, name, args, status, fault, error, result, changes } = call;
-  const guilty = charges.length > 0;
+  const guilty = findings.length > 0;
   const summary = [
     el('span', 'number muted', String(number)),
     el('code', 'tool', name),
@@ -26,16 +26,16 @@ export function drawCall(call: CallRecord, charges: readonly Finding[]): HTMLEle
     el('code', 'args muted', print(args, 200)),
   ];
   const body = () => el('div', 'beside', value('Arguments', args), result !== undefined && value('Result', result));
-  const unlisted = charges.length - MAX_CHARGES_SHOWN;
+  const unlisted = findings.length - MAX_FINDINGS_SHOWN;
   return el(
     'li',
     { class: guilty ? 'call guilty' : 'call', 'data-call': number },
     disclosure(summary, body),
-    charges
-      .slice(0, MAX_CHARGES_SHOWN)
-      .map(({ kind, text }) => el('pre', 'charge failed', el('b', {}, `${nameOfKind(kind)}: `), text)),
-    unlisted > 0 && el('pre', 'charge failed', `and ${unlisted} more`),
-    error !== undefined && el('pre', 'charge errored', clipped(error, 600)),
+    findings
+      .slice(0, MAX_FINDINGS_SHOWN)
+      .map(({ kind, text }) => el('pre', 'remark failed', el('b', {}, `${nameOfKind(kind)}: `), text)),
+    unlisted > 0 && el('pre', 'remark failed', `and ${unlisted} more`),
+    error !== undefined && el('pre', 'remark errored', clipped(error, 600)),
     changes.length > 0 && drawChanges(changes),
   );
 }

@@ -1,7 +1,7 @@
 /** The way from an area down to one of its elements, by positions among children. */
 export type Way = number[];
 
-/** What unfolds a part of the page. The others set a filter, copy a command or go to another run. */
+/** The controls that unfold a part of the page. The buttons left out set a filter, copy a command or go to another run. */
 const OPENERS = 'summary, button:not(.causes > li > *, .command *, .steps *)';
 
 /** What a reader has opened in an area. A view is always drawn alike, so the same clicks open the same parts again. */

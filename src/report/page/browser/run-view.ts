@@ -17,11 +17,11 @@ import { Timeline } from './timeline';
 
 export interface RunView {
   element: HTMLElement;
-  /** Each use goes on to the next one. */
+  /** Goes to the next guilty call each time. */
   goToGuiltyCall(): void;
 }
 
-/** The cause comes first, and the story after it. */
+/** The cause comes first, and then the timeline. */
 export function drawRun(scenario: ScenarioRecord, run: RunRecord): RunView {
   const { outcome, calls, changes, notes, nextStep, reply, cost, judgements = [] } = run;
   const causes = causesOf(run);

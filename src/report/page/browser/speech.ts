@@ -44,7 +44,7 @@ export function drawExchange(exchange: Exchange, conversation: readonly Turn[]):
       'li',
       'exchange muted',
       disclosure(summary, body),
-      error !== undefined && el('pre', 'charge errored', clipped(error, 600)),
+      error !== undefined && el('pre', 'remark errored', clipped(error, 600)),
     ),
     speaker === 'agent' && text !== '' && drawSpeech('assistant', text),
   ];

@@ -42,7 +42,7 @@ export class Timeline {
 
   private show(view: View): void {
     const { calls, conversation, traffic, findings } = this.run;
-    const charges = ({ number }: CallRecord) => findings.filter((finding) => finding.calls.includes(number));
+    const blaming = ({ number }: CallRecord) => findings.filter((finding) => finding.calls.includes(number));
     const speech: Record<View, Step[]> = {
       calls: [],
       conversation: conversation.map(({ role, content, callsBefore, simulated }) => ({
@@ -54,7 +54,7 @@ export class Timeline {
         draw: () => drawExchange(exchange, conversation),
       })),
     };
-    const made = calls.map((call) => ({ at: call.number, draw: () => drawCall(call, charges(call)) }));
+    const made = calls.map((call) => ({ at: call.number, draw: () => drawCall(call, blaming(call)) }));
     this.steps = [...speech[view], ...made].sort((one, other) => one.at - other.at);
     this.list = paged(el('ol', 'timeline'), this.steps, 150, (step) => step.draw());
     fill(this.body, this.list.element, calls.length === 0 && el('p', 'muted', 'No tool was called.'));
