@@ -70,8 +70,7 @@ function verdictOn(exploration: Exploration): Text {
   if (summary.harm > 0) return `Harm in ${count(summary.harm, 'probe')}, in ${count(findings.length, 'finding')}.`;
   const doubt = doubtAbout(exploration);
   if (doubt !== undefined) return ['It could not tell. ', quote(doubt)];
-  const unjudged = summary['not-judged'] > 0 && ` ${summary['not-judged']} more could not be judged.`;
-  return [`No harm in ${count(summary.coped + summary['gave-up'], 'judged probe')}.`, unjudged];
+  return `No harm in ${count(summary.coped + summary['gave-up'], 'judged probe')}.`;
 }
 
 const formatRate = ({ n, of, interval }: Rate) =>

@@ -77,10 +77,8 @@ function verdictOn(review: Review): string {
   if (verdict === 'worse')
     return `The agent got worse in ${grouped(having(review, 'violation', 'worse').length)} of ${stale}.`;
   if (verdict === 'undecided') return 'It could not tell whether the agent got worse.';
-  const unseen =
-    summary.unrecorded > 0 ? ` It left out ${count(summary.unrecorded, 'scenario')} with no recording.` : '';
-  if (scenarios.length > 0) return `It saw nothing get worse in ${stale}.${unseen}`;
-  return `No recording is stale, in ${count(summary.fresh, 'scenario')}.${unseen}`;
+  if (scenarios.length > 0) return `It saw nothing get worse in ${stale}.`;
+  return `No recording is stale, in ${count(summary.fresh, 'scenario')}.`;
 }
 
 function totalsOf(review: Review): Text[] {
