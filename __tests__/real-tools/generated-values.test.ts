@@ -199,7 +199,8 @@ describe.each([
     const { survivors } = await audited({ ...specOf(60, 60), expect: loose });
     expect(survivors[0]).toMatchObject({
       description: 'calls snooze with minutes 59 in place of 60',
-      advice: expect.stringContaining('endsLike'),
+      // No check of expect.changes can state a time that follows the clock.
+      advice: undefined,
     });
   });
 });
