@@ -315,7 +315,7 @@ describe('the calls of an answer', () => {
   test('include a hosted call that ends in a later answer, or waits for approval', () => {
     const late = { type: 'code_execution_tool_result', tool_use_id: 'c', content: { return_code: 0 } };
     expect(decoded('anthropic-messages', { content: [late] }).hosted).toMatchObject([
-      { id: 'c', name: 'code_execution', status: 'ok' },
+      { id: 'c', name: 'code_execution', status: 'ok', isContinued: true },
     ]);
     const content = [executed, { type: 'tool-approval-request', toolCallId: 'c' }];
     expect(decoded('vercel-gateway', { content }).hosted).toEqual([

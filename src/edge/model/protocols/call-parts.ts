@@ -91,9 +91,10 @@ export function callsAmong(parts: readonly JsonObject[]): Pick<Answer, 'calls' |
     const found = readCall(part);
     if (found) (found.isHosted ? run : calls).push(found.call);
     const result = readResult(part);
-    // A call that paused the model's turn has its result in a later answer, where the id alone says which it was.
-    if (stringIn(part.type).endsWith('_result') && result?.isHosted && !run.some(({ id }) => id === result.callId))
-      run.push(requestedCall(result.callId, result.name ?? stringIn(part.type).replace(/(_tool)?_result$/, ''), '{}'));
+    // A call that paused the model's turn has its result in a later answer.
+    const [, kind] = /^(.*?)(_tool)?_result$/.exec(stringIn(part.type)) ?? [];
+    if (kind && result?.isHosted && !run.some(({ id }) => id === result.callId))
+      run.push({ ...requestedCall(result.callId, result.name ?? kind, '{}'), isContinued: true });
     const open = run.findLast(({ id }) => id === (result ? result.callId : part.toolCallId));
     if (open && part.type === 'tool-approval-request') open.needsApproval = true;
     if (!open || !result || result.isPartial) continue;

@@ -17,6 +17,8 @@ export interface HostedCall extends RequestedCall {
   server?: string;
   /** The call has not run. If it is approved, the call that runs has the same id. */
   needsApproval?: boolean;
+  /** The call began in an earlier answer, which has its real name and arguments. This answer has only its result. */
+  isContinued?: true;
   /** How the call ended, by the API's own fields. Absent where the answer does not say. */
   status?: 'ok' | 'failed';
   /** The text of the call's result or error, where the answer has one. */
