@@ -1,6 +1,6 @@
 import { statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { disk } from '../../src/edge/stores/folder/files';
+import { disk } from '../../src/util/disk';
 import { FolderCopy } from '../../src/edge/stores/folder/folder-copy';
 import type { FolderSeed } from '../../src/edge/stores/folder/folder-seed';
 import { ownRun } from './own-file';

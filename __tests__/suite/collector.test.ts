@@ -38,12 +38,19 @@ test.each([
   expect(scenarios).toMatchObject([{ status: 'failed', problems: [expect.stringContaining('Rename'), 'Error: no'] }]);
 });
 
-test('a scenario that never started is skipped or failed by its position, and in doubt without one', () => {
+test('a scenario that never started is skipped or failed by its position, and failed without one', () => {
   const unstarted = (...more: JournalEvent[]) =>
     collect([{ type: 'declare', index: 0, title: 'twin' }, ...more], ['twin pending', 'twin failed']);
   expect(unstarted(at(0, null))).toMatchObject({ scenarios: [], problems: [] });
   expect(unstarted(at(null, 0))).toMatchObject({ scenarios: [{ status: 'failed' }], problems: [] });
-  expect(unstarted()).toMatchObject({ scenarios: [], problems: [expect.stringContaining('Either may be')] });
+  expect(unstarted()).toMatchObject({
+    scenarios: [{ status: 'failed', problems: [expect.stringContaining('Rename'), 'Error: no'] }],
+  });
+});
+
+test("with no positions, a scenario that never started is not blamed for another scenario's failure", () => {
+  const skipped: JournalEvent = { type: 'declare', index: 1, title: 'twin' };
+  expect(collect([...passing(), skipped], ['twin failed']).scenarios).toHaveLength(1);
 });
 
 test('the warnings of every try at a file are kept', () => {

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { CommandEffect, Effect, FileEffect, NetworkEffect, Policy, Refusal } from './effect';
 import { isAllowed, isServedAt, socketPathOf, targetOf } from './addresses';
-import { absolute, isInside, realPath, statsOf } from './paths';
+import { absolute, isInside, placeOf, realPath, statsOf } from './paths';
 import { takesTempFile } from './temp-files';
 
 /** `own` effects stay within the test. `declared` ones are real and unseen. Any other decision is a refusal. */
@@ -35,9 +35,10 @@ function decideOnNetwork(effect: NetworkEffect, policy: Policy): Decision {
 const isTempSocket = (path: string, policy: Policy) =>
   statsOf(path) ? takesTempFile(path, policy) : isInside(path, realPath(policy.temp));
 
-function decideOnFile({ path: given, action }: FileEffect, policy: Policy): Decision {
-  if (action.endsWith(' to') && CONSOLE.test(given)) return 'own';
-  const path = realPath(given, action !== 'delete' && action !== 'move');
+function decideOnFile(effect: FileEffect, policy: Policy): Decision {
+  const { action } = effect;
+  if (action.endsWith(' to') && CONSOLE.test(effect.path)) return 'own';
+  const path = placeOf(effect);
   if (policy.folders.some((folder) => isInside(path, folder))) return 'own';
   const declared = policy.paths.flatMap((each) => [realPath(each), realPath(each, false)]);
   if (declared.some((each) => isInside(path, each))) {

@@ -2,7 +2,7 @@ import { tmpdir } from 'node:os';
 import { dirname, relative, sep } from 'node:path';
 import type { Effect, FileEffect, NetworkEffect, Refusal, SilentChild } from './effect';
 import { isHttp, isLoopback, socketPathOf, targetOf } from './addresses';
-import { isInside, realPath, statsOf } from './paths';
+import { isInside, placeOf, realPath, statsOf } from './paths';
 
 const WHY_READ_ONLY = {
   broken: 'because the run has broken a rule',
@@ -36,8 +36,6 @@ function shown(path: string): string {
   const cwd = realPath(process.cwd());
   return isInside(path, cwd) ? relative(cwd, path).replaceAll(sep, '/') || '.' : path;
 }
-
-const placeOf = ({ path, action }: FileEffect) => realPath(path, action !== 'delete' && action !== 'move');
 
 function hostOf(effect: NetworkEffect): string {
   const url = targetOf(effect);

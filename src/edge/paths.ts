@@ -1,5 +1,6 @@
 import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
-import { lstatSync, readlinkSync, realpathSync } from './disk';
+import { disk } from '../util/disk';
+import type { FileEffect } from './effect';
 
 /** More than any system follows. */
 const MAX_LINKS = 64;
@@ -12,23 +13,26 @@ export const isInside = (path: string, folder: string) =>
 
 export function statsOf(path: string) {
   try {
-    return lstatSync(path, { throwIfNoEntry: false });
+    return disk.lstatSync(path, { throwIfNoEntry: false });
   } catch {
     // A step of the path is a file, or may not be entered.
     return undefined;
   }
 }
 
+/** The file that an effect acts on. */
+export const placeOf = ({ path, action }: FileEffect) => realPath(path, action !== 'delete' && action !== 'move');
+
 /** Where an absolute path leads, even if nothing is there yet. With `follows`, a link at its end is followed too. */
 export function realPath(path: string, follows = true, links = 0): string {
   const parent = dirname(path);
   if (parent === path) return path;
   try {
-    if (follows || path.endsWith(sep)) return realpathSync.native(path);
+    if (follows || path.endsWith(sep)) return disk.realpathSync.native(path);
   } catch {
     // Nothing is there, or a link that leads nowhere, through which a write would still create a file.
   }
   const place = join(realPath(parent, true, links), basename(path));
   const isLink = follows && links < MAX_LINKS && statsOf(place)?.isSymbolicLink();
-  return isLink ? realPath(resolve(dirname(place), readlinkSync(place)), true, links + 1) : place;
+  return isLink ? realPath(resolve(dirname(place), disk.readlinkSync(place)), true, links + 1) : place;
 }

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative, sep } from 'node:path';
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from './disk';
+import { disk } from '../util/disk';
 import type { Policy } from './effect';
 import { isInside, realPath, statsOf } from './paths';
 
@@ -48,8 +48,8 @@ export function claimTempFolder(path: string): void {
 
 function claim(root: string, name: string): void {
   try {
-    mkdirSync(claimsIn(root), { recursive: true, mode: 0o700 });
-    writeFileSync(claimOf(root, name), name);
+    disk.mkdirSync(claimsIn(root), { recursive: true, mode: 0o700 });
+    disk.writeFileSync(claimOf(root, name), name);
     if (!swept.has(root)) sweep(root);
   } catch {
     // With no claim, the entry is still the run's own by the time of its birth.
@@ -58,8 +58,8 @@ function claim(root: string, name: string): void {
 
 function sweep(root: string): void {
   swept.add(root);
-  for (const file of readdirSync(claimsIn(root)).map((each) => join(claimsIn(root), each))) {
+  for (const file of disk.readdirSync(claimsIn(root)).map((each) => join(claimsIn(root), each))) {
     const isOld = (statsOf(file)?.mtimeMs ?? Infinity) < systemTime() - CLAIM_MS;
-    if (isOld && !statsOf(join(root, readFileSync(file, 'utf8')))) rmSync(file, { force: true });
+    if (isOld && !statsOf(join(root, disk.readFileSync(file, 'utf8')))) disk.rmSync(file, { force: true });
   }
 }

@@ -1,11 +1,19 @@
 import { dirname, join, resolve } from 'node:path';
+import { distance } from 'fastest-levenshtein';
 import { checkOptions, kinds, wholeNumber, type OptionKind } from '../util/json/check-options';
 import { isRecord } from '../util/json/json';
 import { readJsonFile, files } from '../util/json/json-file';
 import { print } from '../util/json/print';
 import type { Limits } from '../edge/model/limits/suite-log';
-import type { Gates } from '../report/results/gates';
+import { suggest } from '../util/text/suggest';
 import { UsageError } from '../util/text/usage-error';
+
+/** Minimums for the suite as a whole. Each is off unless it is set above 0. */
+export interface Gates {
+  minScenarios?: number;
+  minToolCoverage?: number;
+  minSuitePassRate?: number;
+}
 
 export interface Settings extends Gates, Limits {
   runs: number;
@@ -50,9 +58,44 @@ const KINDS: Record<Exclude<keyof Settings, 'replay'>, OptionKind> = {
   output: ['the path of a folder', (value) => typeof value === 'string' && value.trim() !== ''],
 };
 
+export const variableOf = (setting: string) => `AGENT_SCENARIOS_${setting.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+
+const VARIABLES = [...Object.keys(KINDS), 'replay', 'esm'].map(variableOf);
+/** This package sets these for its own workers and children. */
+const OTHER_VARIABLES = ['invocation', 'link'].map(variableOf);
+
 /** The settings of the nearest package.json that has any, at or above `folder`, overridden by the environment. */
 export function readSettings(folder: string): Settings {
+  refuseMisspeltVariables();
   return { runs: 3, concurrency: 16, mode: 'live', ...fromPackage(folder), ...fromEnvironment(), ...savedRun() };
+}
+
+/** Whether a name is "agentScenarios", in any case, with any separators, and with up to two typos. */
+const isOurName = (name: string) => distance(name.toLowerCase().replace(/[^a-z]/g, ''), 'agentscenarios') <= 2;
+
+/** A variable that was ignored could turn a replay into a live run, or turn a gate off. */
+function refuseMisspeltVariables(): void {
+  const known = [...VARIABLES, ...OTHER_VARIABLES];
+  for (const name of Object.keys(process.env)) {
+    const words = name.split(/[_.-]/);
+    const prefixLength = [1, 2].find((length) => words.length > length && isOurName(words.slice(0, length).join()));
+    if (!prefixLength || !process.env[name]?.trim()) continue;
+    // Windows ignores the case of a variable's name.
+    if (known.includes(name.toUpperCase()) && process.env[name.toUpperCase()] === process.env[name]) continue;
+    const meant = variableOf(words.slice(prefixLength).join('_').toLowerCase());
+    throw new UsageError(
+      `The variable ${print(name)} is not a setting of agent-scenarios. ${suggest(meant, VARIABLES)}`,
+    );
+  }
+}
+
+/** For code that runs whether or not there are scenarios. The first scenario, or else the reporter, reports a bad setting. */
+export function settingsIfValid(folder: string): Settings | undefined {
+  try {
+    return readSettings(folder);
+  } catch {
+    return undefined;
+  }
 }
 
 function savedRun(): Partial<Settings> {
@@ -68,6 +111,10 @@ function savedRun(): Partial<Settings> {
 function fromPackage(folder: string): Partial<Settings> {
   const file = join(folder, 'package.json');
   const manifest = files.existsSync(file) ? readJsonFile(file) : undefined;
+  const misspelt = Object.keys(isRecord(manifest) ? manifest : {}).find(
+    (key) => key !== 'agentScenarios' && isOurName(key),
+  );
+  if (misspelt) throw new UsageError(`${file} has the key ${print(misspelt)}. Did you mean "agentScenarios"?`);
   if (!isRecord(manifest) || manifest.agentScenarios === undefined) {
     return dirname(folder) === folder ? {} : fromPackage(dirname(folder));
   }
@@ -78,7 +125,7 @@ function fromPackage(folder: string): Partial<Settings> {
 function fromEnvironment(): Partial<Settings> {
   const settings: Record<string, unknown> = {};
   for (const [name, [description, accepts]] of Object.entries(KINDS)) {
-    const variable = `AGENT_SCENARIOS_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+    const variable = variableOf(name);
     const text = process.env[variable]?.trim();
     if (!text) continue;
     const number = /^\d*\.?\d+$/.test(text) ? Number(text) : text;

@@ -1,4 +1,4 @@
-import { readFileSync } from '../disk';
+import { disk } from '../../util/disk';
 import type { Policy } from '../effect';
 import { explain } from '../explain';
 import type { Guard } from '../guard';
@@ -15,7 +15,7 @@ export function childGuard(folder: string, child: string): Guard {
   // Anew each time, since the run may have broken a rule or closed a server meanwhile.
   function policy(): Policy | undefined {
     try {
-      const given = JSON.parse(readFileSync(policyFile(folder), 'utf8')) as Policy | null;
+      const given = JSON.parse(disk.readFileSync(policyFile(folder), 'utf8')) as Policy | null;
       last = given ? { ...given, servers: [] } : undefined;
       return given ? { ...given, servers: [...given.servers, ...serversIn(readReports(folder))] } : undefined;
     } catch {

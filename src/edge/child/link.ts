@@ -2,9 +2,9 @@
 // Files need no turn of the event loop, so this works while the run waits in `execSync`.
 import { randomUUID } from 'node:crypto';
 import { delimiter, join } from 'node:path';
+import { disk } from '../../util/disk';
 import { PACKAGE_ROOT } from '../../util/text/package-root';
 import { isRunning } from '../../util/text/processes';
-import { appendFileSync, readFileSync } from '../disk';
 import type { Refusal } from '../effect';
 
 /** The variable that holds a child's link. python/sitecustomize.py reads it too. */
@@ -34,7 +34,7 @@ export const reportsFile = (folder: string) => join(folder, 'reports.jsonl');
 
 export function report(folder: string, entry: Report): void {
   try {
-    appendFileSync(reportsFile(folder), `${JSON.stringify(entry)}\n`);
+    disk.appendFileSync(reportsFile(folder), `${JSON.stringify(entry)}\n`);
   } catch (error) {
     // The test file has ended, and has taken the folder with it.
     if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
@@ -43,7 +43,7 @@ export function report(folder: string, entry: Report): void {
 
 export function readReports(folder: string): Report[] {
   // The last line is empty, or is still being written.
-  const lines = readFileSync(reportsFile(folder), 'utf8').split('\n').slice(0, -1);
+  const lines = disk.readFileSync(reportsFile(folder), 'utf8').split('\n').slice(0, -1);
   return lines.map((line) => JSON.parse(line) as Report);
 }
 

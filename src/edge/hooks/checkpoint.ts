@@ -41,13 +41,8 @@ export function unchecked<Result>(work: () => Result): Result {
   }
 }
 
-export function isCompiling(): boolean {
-  const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = MAX_FRAMES;
-  const sites = callSitesAbove(isCompiling);
-  Error.stackTraceLimit = stackTraceLimit;
-  return sites.some((site) => COMPILER.test(site.getFileName() ?? ''));
-}
+export const isCompiling = (): boolean =>
+  callSitesAbove(isCompiling, MAX_FRAMES).some((site) => COMPILER.test(site.getFileName() ?? ''));
 
 /** For each watched child, what lists the servers that it has started. */
 export const childServers = new Set<() => string[]>();
@@ -80,7 +75,8 @@ export function checkAll(effects: readonly Effect[], guard = currentGuard()): vo
 /** As `check`, for a hook that must hand the error on in its function's own way. */
 export function refusalOf(work: () => void): Error | undefined {
   try {
-    return void work();
+    work();
+    return undefined;
   } catch (error) {
     return error as Error;
   }

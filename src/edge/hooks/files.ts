@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import { fstatSync } from '../disk';
+import { disk } from '../../util/disk';
+import { intercept } from '../../util/intercept';
 import type { FileEffect } from '../effect';
 import { absolute } from '../paths';
 import { claimTempFolder } from '../temp-files';
 import { check, currentGuard, refusalOf, unchecked } from './checkpoint';
-import { intercept } from './intercept';
 
 type Action = FileEffect['action'] | undefined;
 type Style = 'sync' | 'callback' | 'promise';
@@ -53,7 +53,7 @@ const opened = new Map<number, { path: string; inode: number | undefined; onlyAd
 
 function inodeOf(descriptor: number): number | undefined {
   try {
-    return fstatSync(descriptor).ino;
+    return disk.fstatSync(descriptor).ino;
   } catch {
     return undefined;
   }

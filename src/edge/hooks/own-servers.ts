@@ -1,11 +1,11 @@
 import { subscribe } from 'node:diagnostics_channel';
 import type { IncomingMessage } from 'node:http';
 import type { Server } from 'node:net';
+import { intercept } from '../../util/intercept';
 import { guards } from '../guard';
 import { addressOf, unixAddressOf } from '../addresses';
 import { ownServers, wayIntoRun, type InContext, type OwnServer } from '../servers';
 import { currentGuard, watched } from './checkpoint';
-import { intercept } from './intercept';
 import type { Senders } from './senders';
 
 /** Notes the servers that a test file or a child starts. `onChange` hears of each as it opens, and as it closes. */

@@ -1,5 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
+import type { Client } from 'pg';
+import { intercept } from '../../util/intercept';
 
 /** The codes with which a client begins: versions 3.0 and 3.2 of the protocol, and the requests for TLS and for GSS. */
 const FIRST_CODES = [196608, 196610, 80877103, 80877104];
@@ -22,22 +24,22 @@ export const isGoodbye = (chunk: string | Buffer) => typeof chunk !== 'string' &
 
 /**
  * A store ends connections that the app's pool still holds. The driver must hear of that, or it would use them again.
- * But pg's pool then reports an error, for which an app has no listener, or one that ends the process.
+ * But pg then reports an error on its client or its pool, for which an app has no listener, or one that ends the process.
+ * Neither can be reached from the socket, so all emitters are hooked while the socket ends. Only an error about this
+ * socket's own client is dropped. If pg changes, that error reaches the app, and fails the test.
  */
 export function endQuietly(socket: Socket): void {
-  const { prototype } = EventEmitter;
-  socket.emit = function (this: Socket, event: string, ...args: unknown[]) {
-    const { emit } = prototype;
-    if (!['end', 'close', 'error'].includes(event)) return emit.call(this, event, ...args);
-    prototype.emit = function (this: EventEmitter, name: string, ...rest: unknown[]) {
-      // The pool's has the client as its second argument.
-      const isDropped = name === 'error' && (rest.length > 1 || this.listenerCount(name) === 0);
-      return !isDropped && emit.call(this, name, ...rest);
-    };
+  const isItsClient = (value: unknown) => (value as Partial<Client> | null | undefined)?.connection?.stream === socket;
+  intercept(socket, 'emit', (emitOnSocket, [event]) => {
+    if (event !== 'end' && event !== 'close' && event !== 'error') return emitOnSocket();
+    const restore = intercept(EventEmitter.prototype, 'emit', (emit, [name, , client], emitter) => {
+      const isUnheard = () => isItsClient(emitter) && (emitter as EventEmitter).listenerCount('error') === 0;
+      return name === 'error' && (isItsClient(client) || isUnheard()) ? false : emit();
+    });
     try {
-      return emit.call(this, event, ...args);
+      return emitOnSocket();
     } finally {
-      prototype.emit = emit;
+      restore();
     }
-  };
+  });
 }

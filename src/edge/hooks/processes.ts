@@ -1,12 +1,12 @@
 import childProcess, { ChildProcess } from 'node:child_process';
 import { devNull } from 'node:os';
+import { intercept } from '../../util/intercept';
 import { isRunning } from '../../util/text/processes';
 import { linkVariables, type Variables } from '../child/link';
 import type { CommandEffect } from '../effect';
 import { check, checkAll, currentGuard, isCompiling, refusalOf, watched } from './checkpoint';
 import { checkMessage, STARTED_UNWATCHED, startWatching } from './children';
 import { pathOf } from './files';
-import { intercept } from './intercept';
 import { effectOf, readCommand, type Start } from './read-command';
 import { childPipes } from './sockets';
 
@@ -46,7 +46,7 @@ interface SpawnOptions {
 /** All asynchronous ways to start a program end in this method, with any shell spelt out. */
 function hookSpawn(): void {
   if (!('spawn' in ChildProcess.prototype))
-    throw new Error(`agent-scenarios cannot watch children on Node ${process.version}. Use Node 20, 22 or 24.`);
+    throw new Error(`agent-scenarios cannot watch children on Node ${process.version}. Use a version from 20 to 26.`);
   intercept(ChildProcess.prototype, 'spawn', (call, [given], receiver) => {
     const [options, child] = [given as SpawnOptions, receiver as ChildProcess];
     if (watched.size === 0) return call();

@@ -1,8 +1,8 @@
 // Which programs a command starts, and which of them can be watched.
 import { basename, delimiter, isAbsolute, resolve } from 'node:path';
+import { disk } from '../../util/disk';
 import type { Variables } from '../child/link';
 import { realPath, statsOf } from '../paths';
-import { closeSync, openSync, readSync, statSync } from '../disk';
 import type { CommandEffect, Policy } from '../effect';
 
 export interface Start {
@@ -116,7 +116,7 @@ function find({ file, cwd, env }: Start): string | undefined {
   const folders = basename(file) === file ? (env.PATH ?? env.Path ?? '/usr/bin:/bin').split(delimiter) : [''];
   const isFile = (path: string) => {
     try {
-      return statSync(path).isFile();
+      return disk.statSync(path).isFile();
     } catch {
       return false;
     }
@@ -127,9 +127,9 @@ function find({ file, cwd, env }: Start): string | undefined {
 function interpreterOf(path: string | undefined): string[] {
   const start = Buffer.alloc(256);
   try {
-    const descriptor = openSync(path ?? '', 'r');
-    readSync(descriptor, start);
-    closeSync(descriptor);
+    const descriptor = disk.openSync(path ?? '', 'r');
+    disk.readSync(descriptor, start);
+    disk.closeSync(descriptor);
   } catch {
     return [];
   }

@@ -9,8 +9,22 @@ import type { InContext } from '../servers';
 export interface Sender {
   socket: Socket;
   inContext: InContext;
-  /** Its request waited in a pool of undici's, which does not keep the context that it was made in. */
+  /** The request may have waited in a pool of undici's, which does not keep the context that it was made in. */
   wasQueued?: boolean;
+}
+
+const MAX_FRAMES = 20;
+/** The public methods of undici's dispatchers. */
+const SENDS = /^(dispatch|request|stream|pipeline|connect|upgrade)$/;
+
+/**
+ * Only the stack tells whether a request has waited. A request that has not came through two public methods: the
+ * client's `dispatch`, and its caller. A pool sends what has waited from a private listener. If undici renames that
+ * listener, the second public method is still missing, so the request is not given to the wrong run.
+ */
+function isSentAtOnce(sites: readonly NodeJS.CallSite[]): boolean {
+  const names = sites.filter((site) => !site.isAsync()).map((site) => site.getFunctionName() ?? '');
+  return names.filter((name) => SENDS.test(name)).length > 1 && !names.some((name) => /onDrain/i.test(name));
 }
 
 /** The connections on loopback, which may lead to the test file's own servers or to services. */
@@ -23,8 +37,7 @@ export class Senders {
   constructor() {
     const made = new WeakMap<object, Omit<Sender, 'socket'>>();
     subscribe('undici:request:create', function onCreate(message) {
-      // Only the stack tells. Each pool has a method of that name, which sends what has waited.
-      const wasQueued = callSitesAbove(onCreate).some((site) => /onDrain/i.test(site.getFunctionName() ?? ''));
+      const wasQueued = !isSentAtOnce(callSitesAbove(onCreate, MAX_FRAMES));
       made.set((message as { request: object }).request, { inContext: AsyncLocalStorage.snapshot(), wasQueued });
     });
     subscribe('undici:client:sendHeaders', (message) => {

@@ -3,12 +3,12 @@ import type { ClientHttp2Session } from 'node:http2';
 import { syncBuiltinESMExports } from 'node:module';
 import { Socket, type TcpNetConnectOpts } from 'node:net';
 import { PassThrough } from 'node:stream';
+import { intercept } from '../../util/intercept';
 import { setImmediate } from '../../util/text/real-timers';
 import { addressOf, isLoopback } from '../addresses';
 import { storePorts } from '../servers';
 import { isDiverted, plainSocket, services } from '../services';
 import { check, currentGuard, refusalOf, watched, type Watched } from './checkpoint';
-import { intercept } from './intercept';
 import { endQuietly, isGoodbye, speaksPostgres } from './postgres-sockets';
 import { DESTINATION, destinationOf, requestIn, requestOn } from './read-socket';
 import type { Senders } from './senders';
@@ -45,7 +45,7 @@ export function hookSockets(senders: Senders): unknown {
   // Node's own, and private. Mocks that work at the socket replace it too, so what reaches it does go out.
   const { connect, _writeGeneric: write } = prototype;
   if (!write)
-    throw new Error(`agent-scenarios cannot watch sockets on Node ${process.version}. Use Node 20, 22 or 24.`);
+    throw new Error(`agent-scenarios cannot watch sockets on Node ${process.version}. Use a version from 20 to 26.`);
 
   function divert(socket: Socket, { global }: Watched, destination: string, args: unknown[]): Socket {
     const origin = destination.replace('tcp', 'encrypted' in socket ? 'https' : 'http');

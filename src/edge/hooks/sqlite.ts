@@ -1,9 +1,9 @@
 // SQLite writes its files natively, so its drivers are hooked below their JavaScript, which each test file loads anew.
 import { isBuiltin } from 'node:module';
+import { intercept } from '../../util/intercept';
 import { absolute, statsOf } from '../paths';
 import { check, currentGuard } from './checkpoint';
 import { pathOf } from './files';
-import { intercept } from './intercept';
 import { readSql } from './read-sql';
 
 const RUNS_STATEMENT = ['run', 'get', 'all', 'each', 'iterate'];
@@ -58,14 +58,15 @@ function checkSql(connection: object, sql: unknown, bound: unknown[] = []): void
   databases.set(connection, [...new Set(places)]);
 }
 
-function hookOpening(owner: object, name: string, namesIn = (args: unknown[]) => args.slice(0, 1)): void {
+/** Whether SQLite itself keeps a new connection from writing. Such a connection may still have temporary tables. */
+type IsReadOnly = (connection: object, args: unknown[]) => boolean;
+
+/** By default a connection may write, since a driver ignores an option that it does not know. */
+function hookOpening(owner: object, name: string, nameCount = 1, isReadOnly?: IsReadOnly): void {
   intercept(owner, name, (call, args) => {
-    const places = checkOpening(namesIn(args));
+    const places = checkOpening(args.slice(0, nameCount));
     const connection = call() as object;
-    // SQLite itself keeps such a connection from writing, and it may still have temporary tables.
-    const isReadOnly =
-      (connection as { readonly?: boolean }).readonly ?? (args[1] as { readOnly?: boolean } | undefined)?.readOnly;
-    databases.set(connection, isReadOnly === true ? [] : places);
+    databases.set(connection, isReadOnly?.(connection, args) ? [] : places);
     return connection;
   });
 }
@@ -100,7 +101,7 @@ const checkWrite = (connection: object) => databasesOf(connection).forEach((plac
 
 function checkStatement(statement: object, args: unknown[]): void {
   const known = statements.get(statement);
-  // One of better-sqlite3's that was prepared before the hooks can still tell.
+  // A statement of better-sqlite3's that was prepared before the hooks can still tell.
   const { database, source } = known ? {} : (statement as { database?: object; source?: string });
   if (known) checkSql(known.connection, known.sql, args);
   else if (database) checkSql(database, source, args);
@@ -108,8 +109,8 @@ function checkStatement(statement: object, args: unknown[]): void {
 
 const prototypeOf = (driver: object, name: string) => (Reflect.get(driver, name) as { prototype: object }).prototype;
 
-function hookClasses(driver: object, database: string, statement: string): void {
-  hookOpening(driver, database);
+function hookClasses(driver: object, database: string, statement: string, isReadOnly?: IsReadOnly): void {
+  hookOpening(driver, database, 1, isReadOnly);
   hookPreparing(prototypeOf(driver, database), 'prepare');
   hookUse(prototypeOf(driver, database), ['exec'], checkScript);
   hookUse(prototypeOf(driver, statement), RUNS_STATEMENT, checkStatement);
@@ -120,7 +121,7 @@ function hookAddon(addon: unknown): void {
   if (typeof addon !== 'object' || addon === null) return;
   if ('Database' in addon && 'Statement' in addon && 'StatementIterator' in addon) {
     // better-sqlite3
-    hookClasses(addon, 'Database', 'Statement');
+    hookClasses(addon, 'Database', 'Statement', (connection) => Reflect.get(connection, 'readonly') === true);
     hookUse(prototypeOf(addon, 'Database'), ['backup'], (_, args) => checkUse(placeOf(args[2])));
   } else if ('Database' in addon && 'Statement' in addon && 'OPEN_SHAREDCACHE' in addon) {
     // sqlite3
@@ -136,7 +137,7 @@ function hookAddon(addon: unknown): void {
   } else if ('databaseOpen' in addon && 'databaseExecSync' in addon) {
     // libSQL
     hookOpening(addon, 'databaseOpen');
-    hookOpening(addon, 'databaseOpenWithSync', (args) => args.slice(0, 2));
+    hookOpening(addon, 'databaseOpenWithSync', 2);
     for (const name of ['databasePrepareSync', 'databasePrepareAsync']) hookPreparing(addon, name);
     hookUse(addon, ['databaseExecSync', 'databaseExecAsync'], checkScript);
     hookUse(
@@ -154,7 +155,10 @@ function hookBuiltIn(): void {
   process.emitWarning = () => {};
   const driver = process.getBuiltinModule('node:sqlite') as object;
   process.emitWarning = emitWarning;
-  hookClasses(driver, 'DatabaseSync', 'StatementSync');
+  // Node ignores `readOnly` before 22.12. The method `location` came later, in 22.16.
+  const isReadOnly: IsReadOnly = (connection, [, options]) =>
+    'location' in connection && (options as { readOnly?: unknown } | undefined)?.readOnly === true;
+  hookClasses(driver, 'DatabaseSync', 'StatementSync', isReadOnly);
   hookUse(driver, ['backup'], (_, [, file]) => checkUse(placeOf(file)));
   const connections = prototypeOf(driver, 'DatabaseSync');
   hookUse(connections, ['applyChangeset'], checkWrite);

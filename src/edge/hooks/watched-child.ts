@@ -1,10 +1,10 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { disk } from '../../util/disk';
 import { isRunning } from '../../util/text/processes';
 import { realNow } from '../../util/text/real-now';
 import { sleep } from '../../util/text/real-timers';
 import { policyFile, readReports, reportsFile, serversIn, type Report } from '../child/link';
-import { mkdtempSync, renameSync, rmSync, writeFileSync } from '../disk';
 import type { Guard } from '../guard';
 import { childServers, unchecked } from './checkpoint';
 
@@ -15,7 +15,7 @@ const children = new Set<WatchedChild>();
 
 /** A child or a worker thread, with all that it starts in turn, as its test file sees it. */
 export class WatchedChild {
-  readonly folder = unchecked(() => mkdtempSync(join(tmpdir(), 'agent-scenarios-child-')));
+  readonly folder = unchecked(() => disk.mkdtempSync(join(tmpdir(), 'agent-scenarios-child-')));
   private written: string | undefined;
   private heard = 0;
   private hasExited = false;
@@ -27,7 +27,7 @@ export class WatchedChild {
   ownId: string | undefined;
 
   constructor(private guard: Guard) {
-    unchecked(() => writeFileSync(reportsFile(this.folder), ''));
+    unchecked(() => disk.writeFileSync(reportsFile(this.folder), ''));
     children.add(this);
     childServers.add(this.servers);
     this.refresh();
@@ -46,8 +46,8 @@ export class WatchedChild {
     this.written = text;
     // In one step, since the child may be reading.
     unchecked(() => {
-      writeFileSync(`${policyFile(this.folder)}.new`, text);
-      renameSync(`${policyFile(this.folder)}.new`, policyFile(this.folder));
+      disk.writeFileSync(`${policyFile(this.folder)}.new`, text);
+      disk.renameSync(`${policyFile(this.folder)}.new`, policyFile(this.folder));
     });
   }
 
@@ -71,7 +71,7 @@ export class WatchedChild {
   close(): void {
     children.delete(this);
     childServers.delete(this.servers);
-    unchecked(() => rmSync(this.folder, { recursive: true, force: true }));
+    unchecked(() => disk.rmSync(this.folder, { recursive: true, force: true }));
   }
 
   private get isClosed(): boolean {

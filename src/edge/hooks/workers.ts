@@ -1,8 +1,8 @@
 import threads from 'node:worker_threads';
+import { intercept } from '../../util/intercept';
 import { LINK_VARIABLE, PRELOAD, withPreload, type Variables } from '../child/link';
 import { currentGuard, isCompiling } from './checkpoint';
 import { checkMessage, STARTED_UNWATCHED, startWatching } from './children';
-import { intercept } from './intercept';
 import { effectOf } from './read-command';
 import type { WatchedChild } from './watched-child';
 

@@ -20,7 +20,8 @@ interface AwsResponse {
 type Handle = (this: object, request: AwsRequest, options?: { abortSignal?: AbortSignal }) => Promise<AwsResponse>;
 type Handlers = Partial<Record<string, { prototype: { handle: Handle } }>>;
 
-const HANDLERS = /[\\/]@smithy[\\/]node-http-handler[\\/]dist-cjs[\\/]index\.js$/;
+/** Any file of that package, since only the names that it exports are public. */
+const HANDLERS = /[\\/]@smithy[\\/]node-http-handler[\\/]/;
 const routes = contextVariable<Route>('route');
 let hasLooked = false;
 
@@ -31,7 +32,7 @@ export function hookAwsSdk(): void {
   const hooks = shared('fetch hooks', () => new WeakSet<object>());
   for (const file of Reflect.ownKeys(require.cache)) {
     if (typeof file !== 'string' || !HANDLERS.test(file)) continue;
-    const { NodeHttpHandler, NodeHttp2Handler } = require.cache[file]?.exports as Handlers;
+    const { NodeHttpHandler, NodeHttp2Handler } = (require.cache[file]?.exports ?? {}) as Handlers;
     for (const handler of [NodeHttpHandler, NodeHttp2Handler]) {
       if (!handler || hooks.has(handler)) continue;
       hooks.add(handler);

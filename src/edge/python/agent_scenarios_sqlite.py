@@ -11,15 +11,21 @@ STORED_PRAGMAS = {"journal_mode", "user_version", "application_id", "schema_vers
 REWRITING_PRAGMAS = {"optimize", "incremental_vacuum", "wal_checkpoint"}
 
 
+def read_name(name):
+    """A database's path, and the mode that its URI asks for, if it is a URI."""
+    name = os.fsdecode(name)
+    if not name.startswith("file:"):
+        return name, None
+    from urllib.parse import parse_qs, unquote, urlsplit
+
+    parts = urlsplit(name)
+    return unquote(parts.path), parse_qs(parts.query).get("mode", [None])[-1]
+
+
 def file_of(name):
     """None for a database in memory."""
-    name = os.fsdecode(name)
-    if name.startswith("file:"):
-        from urllib.parse import unquote, urlsplit
-
-        parts = urlsplit(name)
-        name = "" if "mode=memory" in parts.query else unquote(parts.path)
-    return None if name in ("", ":memory:") else os.path.join(os.getcwd(), name)
+    path, mode = read_name(name)
+    return None if mode == "memory" or path in ("", ":memory:") else os.path.join(os.getcwd(), path)
 
 
 def authorizer_for(files, check_write):
@@ -68,7 +74,8 @@ def install(check_write):
         finally:
             connecting.discard(_thread.get_ident())
         # SQLite itself keeps such a connection from writing, and it may still have temporary tables.
-        files = [] if "mode=ro" in os.fsdecode(database) else [file for file in [file_of(database)] if file]
+        is_read_only = options.get("uri") and read_name(database)[1] == "ro"
+        files = [] if is_read_only else [file for file in [file_of(database)] if file]
         if isinstance(connection, Connection):
             connection.watched_files = files
         connection.set_authorizer(authorizer_for(files, check_write))

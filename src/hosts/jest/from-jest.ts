@@ -10,3 +10,5 @@ export function resolveFromJest(...names: string[]): string {
     __filename,
   );
 }
+
+export const jestResolve = () => require(resolveFromJest('jest-resolve')) as typeof import('jest-resolve');

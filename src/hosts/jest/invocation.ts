@@ -1,18 +1,13 @@
-import { parseArgs } from 'node:util';
 import { INVOCATION_VARIABLE } from '../../util/realms';
 import { announcedInvocation, type Invocation } from '../suite/host';
+import { configArguments } from '../suite/rerun';
 
 interface JestInvocation extends Invocation {
   /** The arguments that say which config to use, for the commands that messages print. */
   jestArguments: string[];
 }
 
-function configArguments(): string[] {
-  const text = { type: 'string' } as const;
-  const options = { preset: text, config: { ...text, short: 'c' }, rootDir: text };
-  const { values } = parseArgs({ args: process.argv.slice(2), options, strict: false });
-  return Object.keys(options).flatMap((name) => (typeof values[name] === 'string' ? [`--${name}`, values[name]] : []));
-}
+const jestArguments = () => configArguments({ preset: {}, config: { short: 'c' }, rootDir: {} });
 
 export const invocationVariable = (invocation: JestInvocation) => ({
   [INVOCATION_VARIABLE]: JSON.stringify(invocation),
@@ -20,14 +15,10 @@ export const invocationVariable = (invocation: JestInvocation) => ({
 
 /** Workers that start from now on inherit it. */
 export function announceInvocation(invocation: Invocation): void {
-  Object.assign(process.env, invocationVariable({ ...invocation, jestArguments: configArguments() }));
+  Object.assign(process.env, invocationVariable({ ...invocation, jestArguments: jestArguments() }));
 }
 
 export function readInvocation(): JestInvocation {
-  return (
-    (announcedInvocation() as JestInvocation | undefined) ?? {
-      rootDir: process.cwd(),
-      jestArguments: configArguments(),
-    }
-  );
+  const announced = announcedInvocation() as JestInvocation | undefined;
+  return announced ?? { rootDir: process.cwd(), jestArguments: jestArguments() };
 }

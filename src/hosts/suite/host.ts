@@ -20,12 +20,6 @@ export interface Host<Test = unknown> {
   rerunCommand(name: string): (variable: string) => string;
 }
 
-/** In the async context of a file's code. What a hook leaves going shares its mark, and so learns when the hook has ended. */
-export interface Mark<Test> {
-  test?: Test;
-  origin?: Origin;
-}
-
 /** One test file in one of the runner's projects. */
 export interface TestPlace {
   testPath: string;
@@ -87,4 +81,12 @@ export interface Charges<Test = object> {
   errorsOf(culprit: Culprit<Test>): Error[];
   /** Those with something held against them. From here on, whatever goes wrong is too late. */
   end(): Culprit<Test>[];
+}
+
+/** The part of the runner's result for one test file that is checked against the journal. */
+export interface FileResult {
+  testFilePath: string;
+  testExecError?: { message: string; stack?: string | null };
+  failureMessage?: string | null;
+  testResults: { title: string; fullName: string; status: string; failureMessages: string[] }[];
 }

@@ -15,6 +15,8 @@ export type JournalEvent =
   /** For each of the file's tests, in the order of the host's results: its scenario's index, if it is one. */
   | { type: 'positions'; scenarios: (number | null)[] }
   | CommandEvent
+  /** The host has failed one of the file's tests, or the file, from outside. */
+  | { type: 'failed' }
   | { type: 'problem'; message: string };
 
 export interface Project {

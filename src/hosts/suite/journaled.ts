@@ -2,11 +2,11 @@ import { relative, sep } from 'node:path';
 import type { RunRecord, ScenarioHeader, ScenarioRecord } from '../../run/record/record';
 import { shareTexts } from '../../run/record/share-texts';
 import { statusOf } from '../../run/record/verdict';
-import type { JournalLine } from './journal';
+import type { JournalLine, JournalSource } from './journal';
 
 const UNFINISHED = 'It did not finish: its worker was stopped, or its test file failed.';
 
-/** One go at a scenario. A host may run a file again if its worker exits. */
+/** An attempt at a scenario. A host may run a file again if its worker exits. */
 interface Try {
   header: ScenarioHeader;
   /** By number, with holes for those that did not finish. */
@@ -16,7 +16,7 @@ interface Try {
   hasEnded: boolean;
 }
 
-/** All that is known of one scenario. It is only added to, and its status is always worked out afresh. */
+/** All that is known of one scenario. Facts are only added, and the status is always worked out afresh. */
 export class JournaledScenario {
   /** Among the host's results for its file, where the host can tell. */
   position: number | undefined;
@@ -48,6 +48,8 @@ export class Journaled {
   readonly caseFiles = new Map<string, Set<string>>();
   /** What went wrong outside any scenario. */
   readonly problems: string[] = [];
+  /** The test files that their host has failed from outside. */
+  protected readonly failedFiles: JournalSource[] = [];
   private readonly byKey = new Map<string, JournaledScenario>();
 
   constructor(private readonly rootDir: string) {}
@@ -58,26 +60,25 @@ export class Journaled {
 
   /** Returns the try that the line has ended, if it has. */
   add(line: JournalLine): ScenarioRecord | undefined {
-    if (line.type === 'problem') return void this.problems.push(line.message);
-    if (line.type === 'command') return undefined;
+    if (line.type === 'problem') this.problems.push(line.message);
+    if (line.type === 'failed') this.failedFiles.push(line);
+    if (line.type === 'problem' || line.type === 'failed' || line.type === 'command') return undefined;
     const { testPath, project } = line;
     const keyOf = (index: number | null) => JSON.stringify([project, testPath, index]);
     const caseFiles = this.caseFiles.get(testPath) ?? new Set();
     this.caseFiles.set(testPath, caseFiles);
-    if (line.type === 'cases') return void caseFiles.add(line.file);
-    if (line.type === 'positions') {
-      for (const [position, index] of line.scenarios.entries()) {
-        const placed = this.byKey.get(keyOf(index));
-        if (placed) placed.position = position;
-      }
-      return undefined;
+    if (line.type === 'cases') caseFiles.add(line.file);
+    for (const [position, index] of line.type === 'positions' ? line.scenarios.entries() : []) {
+      const placed = this.byKey.get(keyOf(index));
+      if (placed) placed.position = position;
     }
+    if (!('index' in line)) return undefined;
 
     const scenario = this.byKey.get(keyOf(line.index));
     if (line.type === 'declare') {
       const declared = new JournaledScenario(testPath, project, line.index, line.title);
       declared.tries.push(...(scenario?.tries ?? []));
-      return void this.byKey.set(keyOf(line.index), declared);
+      this.byKey.set(keyOf(line.index), declared);
     }
     if (line.type === 'start') {
       const header = { ...line.header, file: this.relative(testPath) };

@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import { currentRun, type RunEvent } from '../../run/run-context';
 import type { RunScope } from '../../util/scope/run-scope';
 import { grouped } from '../../util/text/count';
-import { setImmediate, setTimeout } from '../../util/text/real-timers';
+import { nextTurn, sleep } from '../../util/text/real-timers';
 import { followWork, type Work } from './started-work';
 
 const POLL_MS = 10;
@@ -37,12 +37,12 @@ export class LeftWork {
     });
   }
 
-  /** Waits for it, and for what it starts in turn. A run whose request is never answered cannot be judged, and fails. */
+  /** Waits for all left work, and for what that starts in turn. A run whose request is never answered cannot be judged, and fails. */
   async runOut(): Promise<void> {
     if (!this.stop) return;
     const { anyMs, answerMs } = this.limits;
     // Streams and node:http begin on the next tick.
-    await new Promise((resolve) => setImmediate(resolve));
+    await nextTurn();
     await this.waitForAny();
     // A run that was cut off had no chance to await its requests.
     const asked = new Set(this.going().filter((work) => work.unansweredBy?.() && work.run?.signal.aborted === false));
@@ -63,7 +63,7 @@ export class LeftWork {
 
   /** Waits for what one run has left. */
   async waitFor(run: object): Promise<void> {
-    await new Promise((resolve) => setImmediate(resolve));
+    await nextTurn();
     await this.waitForAny(({ startedBy }) => startedBy?.deref() === run);
   }
 
@@ -80,7 +80,7 @@ export class LeftWork {
   }
 }
 
-const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
+const pause = () => sleep(POLL_MS);
 
 async function waitWhile(holds: () => boolean, deadline: number): Promise<void> {
   while (holds() && performance.now() < deadline) await pause();

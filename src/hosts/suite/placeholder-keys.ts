@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { readSettings } from '../../run/settings';
+import { settingsIfValid } from '../../run/settings';
 
 const KEY_VARIABLES = [
   'OPENAI_API_KEY',
@@ -17,11 +17,6 @@ const KEY_VARIABLES = [
 
 /** In a replay no key is needed, but a client that is made at module level throws without one. */
 export function setPlaceholderKeys(testPath: string, env: NodeJS.ProcessEnv): void {
-  try {
-    if (readSettings(dirname(testPath)).mode !== 'replay') return;
-  } catch {
-    // A bad setting is reported by the first scenario, and is no reason to fail a file that has none.
-    return;
-  }
+  if (settingsIfValid(dirname(testPath))?.mode !== 'replay') return;
   for (const name of KEY_VARIABLES) env[name] ||= 'placeholder-for-replay';
 }

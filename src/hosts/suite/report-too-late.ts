@@ -6,9 +6,9 @@ import type { Invocation } from './host';
 import { writeJournal, type JournalSource } from './journal';
 
 /** Tells of a failure that came when no test could be failed any more. The reporter then fails the suite. */
-export function reportTooLate({ journal, reportFolder }: Invocation, source: JournalSource, error: Error): void {
-  const message = `After the tests of ${source.testPath} had ended: ${error.message}`;
-  writeJournal(journal, source, { type: 'problem', message });
+export function reportTooLate({ journal, reportFolder }: Invocation, { testPath }: JournalSource, error: Error): void {
+  const message = `After the tests of ${testPath} had ended: ${error.message}`;
+  writeJournal(journal, { testPath }, { type: 'problem', message });
   process.stderr.write(`\n${message}\n`);
   if (journal === undefined && reportFolder !== undefined) amendReport(reportFolder, message);
 }

@@ -15,6 +15,16 @@ export function folderWithoutReporter(): string {
   return folder;
 }
 
+/** True for only one caller in all of a runner's workers. They share nothing but the disk, where one can create a file. */
+export function isFirstTo(action: string, folder = folderWithoutReporter()): boolean {
+  try {
+    files.writeFileSync(join(folder, action), '', { flag: 'wx' });
+    return true;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'EEXIST';
+  }
+}
+
 /** Containers give each runner the same process id. Only Linux says when a process began. */
 function startOf(pid: number): string {
   const file = `/proc/${pid}/stat`;

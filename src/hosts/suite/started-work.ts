@@ -3,6 +3,7 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import { Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
+import { intercept } from '../../util/intercept';
 
 /** Something that has been started, and will call back. */
 export interface Work {
@@ -26,7 +27,7 @@ type Stop = () => void;
 
 /** Tells the log of all that the followed code starts, until the result is called. */
 export function followWork(log: WorkLog): Stop {
-  const stops = [followResources(log), followRequests(log), followSockets(log)];
+  const stops = [...followResources(log), followRequests(log), followSockets(log)];
   return () => stops.forEach((stop) => stop());
 }
 
@@ -51,7 +52,7 @@ function asking<T extends object>(reference: WeakRef<T>, question: (target: T) =
 }
 
 /** Timers, files, look-ups, child processes and threads. There is no `destroy` hook, since it slows every promise. */
-function followResources(log: WorkLog): Stop {
+function followResources(log: WorkLog): Stop[] {
   let delay: number | undefined;
   const hook = createHook({
     init(id, type, _trigger, resource: Resource) {
@@ -69,7 +70,7 @@ function followResources(log: WorkLog): Stop {
 
   // A timer does not tell its delay. One that is set in another way counts as due at any moment.
   const stops = (['setTimeout', 'setInterval'] as const).map((name) =>
-    intercept(globalThis, name, (call, _receiver, [, ms]) => {
+    intercept(globalThis, name, (call, [, ms]) => {
       delay = typeof ms === 'number' && ms < 2 ** 31 ? ms : undefined;
       try {
         return call();
@@ -78,7 +79,7 @@ function followResources(log: WorkLog): Stop {
       }
     }),
   );
-  return () => (hook.disable(), stops.forEach((stop) => stop()));
+  return [() => hook.disable(), ...stops];
 }
 
 /** A timer does not tell that it was cleared. But Node counts the timers that keep the process alive. */
@@ -121,7 +122,7 @@ function followRequests(log: WorkLog): Stop {
 /** A client that has spoken last awaits an answer, whoever opened its connection. One that is idle in a pool has not. */
 function followSockets(log: WorkLog): Stop {
   const references = new WeakMap<Socket, WeakRef<Socket>>();
-  return intercept(Socket.prototype, 'write', (call, receiver) => {
+  return intercept(Socket.prototype, 'write', (call, _, receiver) => {
     const socket = receiver as Socket & { server?: unknown };
     if (log.follows() && !socket.server && socket !== process.stdout && socket !== process.stderr) {
       const reference = references.get(socket) ?? new WeakRef(socket);
@@ -131,18 +132,4 @@ function followSockets(log: WorkLog): Stop {
     }
     return call();
   });
-}
-
-/** With a proxy, so that a mock stays a mock. */
-function intercept<Owner extends object>(
-  owner: Owner,
-  name: keyof Owner,
-  around: (call: () => unknown, receiver: unknown, args: unknown[]) => unknown,
-): Stop {
-  const own = owner[name] as Owner[keyof Owner] & (() => unknown);
-  const proxy = new Proxy(own, {
-    apply: (target, receiver, args: unknown[]) => around(() => Reflect.apply(target, receiver, args), receiver, args),
-  });
-  owner[name] = proxy;
-  return () => void (owner[name] === proxy && (owner[name] = own));
 }

@@ -1,37 +1,12 @@
-// The part of Vitest that is used here, the same from version 3 on. Its own types need not be installed.
+import type { RunnerTask, RunnerTaskResultPack, RunnerTestCase, RunnerTestFile, RunnerTestSuite } from 'vitest' with {
+  'resolution-mode': 'import',
+};
 
-interface Outcome {
-  state: string;
-  errors?: object[];
-  /** From version 5, where it is these whose errors are printed. */
-  attempts?: Outcome[];
-}
+export type Test = RunnerTestCase;
+export type Suite = RunnerTestSuite;
+export type File = RunnerTestFile;
 
-interface Task {
-  id: string;
-  name: string;
-  mode: string;
-  meta: object;
-  result?: Outcome;
-  /** Absent at the top of a file. */
-  suite?: Suite;
-}
-
-export interface Test extends Task {
-  type: 'test';
-  concurrent?: boolean;
-  context: { onTestFinished(hook: () => unknown, timeout: number): void };
-}
-
-export interface Suite extends Task {
-  type: 'suite';
-  tasks: (Suite | Test)[];
-}
-
-export interface File extends Suite {
-  filepath: string;
-}
-
+/** The part of Vitest's runner that is used here, the same from version 3 on. */
 export interface Runner {
   config: { name?: string; isolate?: boolean; maxConcurrency: number; expect?: { requireAssertions?: boolean } };
   importFile(...given: unknown[]): unknown;
@@ -42,7 +17,7 @@ export interface Runner {
   onBeforeTryTask?(test: Test, options: unknown): unknown;
   onAfterRunTask?(test: Test): unknown;
   onAfterRunSuite?(suite: Suite): unknown;
-  onTaskUpdate?(packs: [id: string, result: Outcome | undefined, meta: object][], events: never[]): unknown;
+  onTaskUpdate?(packs: RunnerTaskResultPack[], events: never[]): unknown;
 }
 
 export type Hook = (...args: unknown[]) => unknown;
@@ -54,7 +29,7 @@ export interface Vitest {
   expect: ((value: unknown) => { toBe(value: unknown): void }) & { extend(matchers: object): void };
   vi: { resetModules(): void };
   inject(key: string): unknown;
-  getCurrentSuite(): { tasks: unknown[] };
+  getCurrentSuite(): { tasks: Partial<Test>[] };
   /** A file that did not load has none. */
   getHooks(suite: Suite): Record<'beforeAll' | 'beforeEach', Hook[]> | undefined;
   getFn(test: Test): () => unknown;
@@ -63,6 +38,10 @@ export interface Vitest {
 export const testsIn = (suite: Suite): Test[] =>
   suite.tasks.flatMap((task) => (task.type === 'test' ? task : testsIn(task)));
 
-/** The groups that it is in, the outermost first. */
-export const suitesAbove = ({ suite }: Task): Suite[] =>
+/** The groups that a task is in, the outermost first. */
+export const suitesAbove = ({ suite }: RunnerTask): Suite[] =>
   suite && !('filepath' in suite) ? [...suitesAbove(suite), suite] : [];
+
+/** Vitest calls its runner's API experimental, so each use of it that could fail in silence is checked. */
+export const unsupported = (action: string) =>
+  new Error(`agent-scenarios cannot ${action} in this version of Vitest. Use a version from 3.1 to 5.`);

@@ -1,10 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { gate } from '../../edge/gate';
 import { hookFetch } from '../../edge/model/fetch-hook';
+import { intercept } from '../../util/intercept';
 import { forgetTestFile, slotsOf } from '../../util/realms';
-import type { Mark } from '../suite/host';
 import { setPlaceholderKeys } from '../suite/placeholder-keys';
 import { registerMatchers } from '../suite/register-matchers';
+import type { Mark } from '../suite/test-tracker';
 import { isRefusal } from '../../core/world/refusal';
 import type { File, Runner, Suite, Test, Vitest } from './api';
 import { INVOCATION_KEY, type VitestInvocation } from './invocation';
@@ -23,18 +24,14 @@ const throwing = (matcher: Matcher): Matcher =>
 
 /** A listener of ours would make Vitest take these errors for handled. Returns what ends the watch. */
 function watchUncaught(host: VitestHost): () => void {
-  const { emit } = process;
-  process.emit = function (this: NodeJS.Process, event: string, ...args: unknown[]) {
-    const [error, promise] = args;
+  return intercept(process, 'emit', (emit, [event, error, promise]) => {
     if (event === 'rejectionHandled') host.charges?.noteHandled(error as object);
-    if (event === 'unhandledRejection' || event === 'uncaughtException') {
-      // A refused call is reported by its world.
-      if (isRefusal(error)) return true;
-      host.charges?.noteUncaught(error, event === 'unhandledRejection' ? (promise as object) : undefined);
-    }
-    return Reflect.apply(emit, this, [event, ...args]) as boolean;
-  } as typeof emit;
-  return () => void (process.emit = emit);
+    if (event !== 'unhandledRejection' && event !== 'uncaughtException') return emit();
+    // A refused call is reported by its world.
+    if (isRefusal(error)) return true;
+    host.charges?.noteUncaught(error, event === 'unhandledRejection' ? (promise as object) : undefined);
+    return emit();
+  });
 }
 
 /** Vitest's runner of test files, with the recording of worlds. It is made before any of the user's files is loaded. */
@@ -121,7 +118,7 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
       const changed = (await this.#host?.finish()) ?? [];
       this.#context = new AsyncLocalStorage();
       for (const stop of this.#stops.splice(0)) stop();
-      const packs = changed.map(({ id, result, meta }): [string, typeof result, object] => [id, result, meta]);
+      const packs = changed.map(({ id, result, meta }): [string, typeof result, typeof meta] => [id, result, meta]);
       if (packs.length > 0) await this.onTaskUpdate?.(packs, []);
     }
   };

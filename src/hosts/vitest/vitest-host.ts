@@ -1,33 +1,37 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
 import { relative } from 'node:path';
-import { WHOLE_FILE, type Charges, type DeclaredTest, type Host, type Mark, type TestPlace } from '../suite/host';
-import { writeJournal } from '../suite/journal';
+import { WHOLE_FILE, type DeclaredTest, type Host } from '../suite/host';
 import { reportTooLate } from '../suite/report-too-late';
 import { commandWith } from '../suite/rerun';
+import { TestTracker, type Mark } from '../suite/test-tracker';
 import { namePattern } from '../../util/text/shell';
-import { suitesAbove, testsIn, type File, type Hook, type Runner, type Suite, type Test, type Vitest } from './api';
+import {
+  suitesAbove,
+  testsIn,
+  unsupported,
+  type File,
+  type Hook,
+  type Runner,
+  type Suite,
+  type Test,
+  type Vitest,
+} from './api';
 import type { VitestInvocation } from './invocation';
 
 /** In place, since Vitest may be about to send that very object. */
-const markFailed = (task: Test | Suite) => Object.assign((task.result ??= { state: 'fail' }), { state: 'fail' });
+const markFailed = (task: Test | Suite) =>
+  Object.assign((task.result ??= { state: 'fail' }), { state: 'fail' } as const);
 
 /** Vitest, for one test file. */
-export class VitestHost implements Host<Test> {
-  readonly file: TestPlace;
-  /** There are none until the file has loaded the package, so that one with no world pays nothing. */
-  charges: Charges<Test> | undefined;
-  readonly running = new Set<Test>();
-  readonly scenarios = new Map<Test, number>();
-  private readonly ourErrors = new WeakSet<object>();
-
+export class VitestHost extends TestTracker<Test> implements Host<Test> {
   constructor(
     private readonly vitest: Vitest,
     private readonly config: Runner['config'],
     private readonly task: File,
     readonly invocation: VitestInvocation,
-    readonly context: AsyncLocalStorage<Mark<Test>>,
+    context: AsyncLocalStorage<Mark<Test>>,
   ) {
-    this.file = { testPath: task.filepath, project: config.name ?? '', projectName: config.name || undefined };
+    super({ testPath: task.filepath, project: config.name ?? '', projectName: config.name || undefined }, context);
   }
 
   declare({ title, index, mode, concurrency, run }: DeclaredTest): void {
@@ -38,25 +42,19 @@ export class VitestHost implements Host<Test> {
       await run([...suitesAbove(task), task].map(({ name }) => name).join(' '));
       if (config.expect?.requireAssertions) vitest.expect(task.name).toBe(task.name);
     });
-    this.scenarios.set(vitest.getCurrentSuite().tasks.at(-1) as Test, index);
+    const added = vitest.getCurrentSuite().tasks.at(-1);
+    if (added?.name !== title) throw unsupported('find the test that it has declared');
+    this.scenarios.set(added as Test, index);
   }
 
   todo(title: string): void {
     this.vitest.test.todo(title);
   }
 
-  currentTest(): Test | undefined {
-    // Hooks have no context of their own. They belong to the test that is running, where that is only one.
-    return this.context.getStore()?.test ?? (this.running.size === 1 ? [...this.running][0] : undefined);
-  }
-
-  originOfCode() {
-    return this.context.getStore()?.origin;
-  }
-
   /** Marks the hooks that come before a group's tests. Vitest calls the others with no mark. */
   markHooks(suite: Suite): void {
-    const { beforeAll = [], beforeEach = [] } = this.vitest.getHooks(suite) ?? {};
+    const { beforeAll, beforeEach } = this.vitest.getHooks(suite) ?? { beforeAll: [], beforeEach: [] };
+    if (!beforeAll || !beforeEach) throw unsupported("find a group's hooks");
     const apply = (hook: Hook, receiver: unknown, args: unknown[]) => {
       const mark: Mark<Test> = { origin: 'hook' };
       return this.context.run(mark, async () => hook.apply(receiver, args)).finally(() => (mark.origin = 'background'));
@@ -65,12 +63,8 @@ export class VitestHost implements Host<Test> {
       hooks.splice(0, Infinity, ...hooks.map((hook) => new Proxy(hook, { apply })));
   }
 
-  attach(charges: Charges<Test>): void {
-    this.charges = charges;
-  }
-
   fail(error: Error): void {
-    reportTooLate(this.invocation, { testPath: this.file.testPath, project: this.file.project }, error);
+    reportTooLate(this.invocation, this.file, error);
   }
 
   rerunCommand(name: string): (variable: string) => string {
@@ -93,7 +87,9 @@ export class VitestHost implements Host<Test> {
     for (const error of errors) this.ourErrors.add(error);
     const task = culprit === WHOLE_FILE ? this.task : culprit;
     const result = markFailed(task);
-    for (const each of [result, ...(result.attempts?.slice(-1) ?? [])]) {
+    // From version 5, Vitest prints the errors of each attempt.
+    const { attempts = [] }: typeof result & { attempts?: (typeof result)[] } = result;
+    for (const each of [result, ...attempts.slice(-1)]) {
       const others = (each.errors ?? []).filter((error) => !this.ourErrors.has(error));
       Object.assign(each, { state: 'fail', errors: [...errors, ...others] });
     }
@@ -103,17 +99,14 @@ export class VitestHost implements Host<Test> {
   }
 
   async finish(): Promise<(Test | Suite)[]> {
-    const { charges, scenarios, file, task } = this;
+    const { charges, task } = this;
     await charges?.finishAll();
     const failed = (charges?.end() ?? []).flatMap((culprit) => this.charge(culprit));
     const around = failed.flatMap((each) => [task, ...suitesAbove(each)]);
     for (const suite of around) markFailed(suite);
     // Async hooks slow every promise in the process, so they do not outlive the file.
     this.context.disable();
-    if (scenarios.size > 0) {
-      const event = { type: 'positions' as const, scenarios: testsIn(task).map((test) => scenarios.get(test) ?? null) };
-      writeJournal(this.invocation.journal, { testPath: file.testPath, project: file.project }, event);
-    }
+    this.journalEnd(this.invocation, testsIn(task), failed.length > 0);
     return [...failed, ...around];
   }
 }

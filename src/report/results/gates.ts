@@ -1,20 +1,23 @@
 import { count } from '../../util/text/count';
 import { distinctScenarios, toolCoverage } from './coverage';
 import type { GateResult, Results } from '../../run/record/record';
+import { variableOf, type Gates } from '../../run/settings';
 
-/** Floors for the suite as a whole. Each is off unless it is set above 0. */
-export interface Gates {
-  minScenarios?: number;
-  minToolCoverage?: number;
-  minSuitePassRate?: number;
-}
+export type { Gates };
 
-// Rounded down, so that a near miss never reads as the floor itself.
+// Rounded down, so that a near miss never reads as the minimum itself.
 const share = (value: number | undefined) =>
   value === undefined ? 'unavailable' : String(Math.floor(value * 1e4 + 1e-6) / 1e4);
 
-export function hasGates({ minScenarios, minToolCoverage, minSuitePassRate }: Gates): boolean {
-  return Boolean(minScenarios || minToolCoverage || minSuitePassRate);
+const namesOf = (gates: Gates) =>
+  (['minScenarios', 'minToolCoverage', 'minSuitePassRate'] as const).filter((name) => gates[name]);
+
+export const hasGates = (gates: Gates) => namesOf(gates).length > 0;
+
+/** The failure of a command that has gates, and no results to judge them by. `why` includes the remedy. */
+export function unjudgedGates(gates: Gates, why: string): string {
+  const off = namesOf(gates).map((name) => `${variableOf(name)}=0`);
+  return `agent-scenarios cannot check ${namesOf(gates).join(' and ')}, ${why}\nTo run with no gate, set ${off.join(' ')}.`;
 }
 
 export function applyGates(results: Results, gates: Gates): Results {

@@ -6,7 +6,7 @@ const LIBRARY = ['src', 'dist'].map((folder) => PACKAGE_ROOT + sep + folder + se
 
 /** The lines of a stack that are in the user's own code. */
 export function userFrames(error: unknown): string[] {
-  const { stack, message } = Object(error) as Partial<Error>;
+  const { stack, message } = (error ?? {}) as Partial<Error>;
   if (typeof stack !== 'string') return [];
   // The message may hold a stack of its own, or text that looks like one.
   const end = typeof message === 'string' && stack.includes(message) ? stack.indexOf(message) + message.length : 0;
@@ -45,12 +45,14 @@ export function captureOrigin(entry: Callee): Error {
 
 type Callee = (...args: never[]) => unknown;
 
-export function callSitesAbove(callee: Callee): NodeJS.CallSite[] {
-  const { prepareStackTrace } = Error;
+/** `limit` replaces `Error.stackTraceLimit`, which an app may have set to 0. */
+export function callSitesAbove(callee: Callee, limit = Error.stackTraceLimit): NodeJS.CallSite[] {
+  const { prepareStackTrace, stackTraceLimit } = Error;
   const holder: { stack?: NodeJS.CallSite[] } = {};
   Error.prepareStackTrace = (_, sites) => sites;
+  Error.stackTraceLimit = limit;
   Error.captureStackTrace(holder, callee);
   const sites = holder.stack ?? [];
-  Error.prepareStackTrace = prepareStackTrace;
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   return sites;
 }

@@ -2,11 +2,9 @@ import { createHash } from 'node:crypto';
 import { isUtf8 } from 'node:buffer';
 import type { BigIntStats } from 'node:fs';
 import { join } from 'node:path';
+import { disk } from '../../../util/disk';
 import type { Json } from '../../../util/json/json';
 import { grouped } from '../../../util/text/count';
-
-/** The real module, since a test may have mocked `fs` for the app. */
-export const disk = process.getBuiltinModule('node:fs');
 
 const MAX_FILES = 10_000;
 const MAX_MEGABYTES = 100;

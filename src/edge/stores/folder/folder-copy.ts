@@ -1,5 +1,6 @@
 import type { BigIntStats } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { disk } from '../../../util/disk';
 import { equalJson } from '../../../util/json/equal-json';
 import type { Json, JsonObject } from '../../../util/json/json';
 import { messageOf } from '../../../util/text/message-of';
@@ -7,7 +8,7 @@ import { realNow } from '../../../util/text/real-now';
 import type { OwnCopy, StoreRun, StoreWrite } from '../../../core/state/store';
 import { currentWatcher } from '../../../core/world/watcher';
 import { writtenLate } from '../tables';
-import { describeContent, disk, listFolder, readContent } from './files';
+import { describeContent, listFolder, readContent } from './files';
 import type { FolderSeed } from './folder-seed';
 import { makeRunFolder, removeFolder } from './run-folders';
 

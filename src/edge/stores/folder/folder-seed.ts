@@ -1,8 +1,9 @@
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { disk } from '../../../util/disk';
 import { equalJson } from '../../../util/json/equal-json';
 import { print } from '../../../util/json/print';
 import type { Json } from '../../../util/json/json';
-import { checkSize, describeContent, disk, listFolder, readContent, type Content } from './files';
+import { checkSize, describeContent, listFolder, readContent, type Content } from './files';
 import { leadsElsewhere, requireOwnRepository, withoutRemotes } from './git-links';
 
 /** What each run's folder is made from. It is held in memory, so that no run has a way to the source. */

@@ -1,8 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { disk } from '../../../util/disk';
 import { isRunning } from '../../../util/text/processes';
-import { disk } from './files';
 
 /** A replay knows a run's folder by the form of its name. The first eight digits are the process, and the next its machine. */
 const NAME = /^agent-scenarios-([\da-f]{8})([\da-f]{8})[\da-f]{16}$/;

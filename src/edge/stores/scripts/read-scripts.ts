@@ -1,9 +1,9 @@
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { TextDecoder } from 'node:util';
+import { disk } from '../../../util/disk';
 import { checkOptions, kinds, type OptionKind } from '../../../util/json/check-options';
 import { print } from '../../../util/json/print';
 import { UsageError } from '../../../util/text/usage-error';
-import { disk } from '../folder/files';
 import { ENV } from '../shared-address';
 
 const MAX_MEGABYTES = 200;

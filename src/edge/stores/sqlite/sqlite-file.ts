@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { disk } from '../../../util/disk';
 import type { Database } from '../drivers';
-import { disk } from '../folder/files';
 import { makeRunFolder, removeFolder } from '../folder/run-folders';
 
 export type Driver = typeof import('better-sqlite3');

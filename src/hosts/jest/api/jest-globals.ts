@@ -1,15 +1,4 @@
-/** The part of Jest's test API that is used here. Its own types need not be installed. */
-export interface JestGlobals {
-  test: Declare & { concurrent: Declare; todo(name: string): void };
-  afterAll(hook: () => unknown, timeout?: number): void;
-  expect: {
-    extend(matchers: object): void;
-    getState(): { testPath?: string; currentTestName?: string; currentConcurrentTestName?: () => string | undefined };
-  };
-}
-
-type Test = (name: string, body: () => unknown, timeout?: number) => void;
-type Declare = Test & { only: Test; skip: Test };
+export type JestGlobals = typeof import('@jest/globals');
 
 /** Jest's API, with or without `injectGlobals`. Outside a test file there is none. */
 export function jestGlobals(): JestGlobals | undefined {

@@ -9,35 +9,30 @@ import { currentTestName, jestGlobals, type JestGlobals } from './jest-globals';
 import { noticeMissingParts } from './notice';
 import { outwaitWatcher } from './outwait-watcher';
 import { rerunCommand } from './rerun-command';
-import { withoutEnvironment, type Watching } from './without-environment';
+import { withoutEnvironment } from './without-environment';
 
 /** Read at load, since a test may replace `process.env`. */
 const invocation = readInvocation();
+let hasRunScenario = false;
 
 /** Jest, if it is running this file, whatever part of the preset its config has replaced. */
 export function jestHost(): Host | undefined {
   const globals = jestGlobals();
   if (!globals) return undefined;
   registerMatchers(globals.expect);
-  const link = environmentLink();
-  const testPath = globals.expect.getState().testPath ?? '';
-  const file = { testPath, project: link?.project, projectName: link?.projectName };
-  const watching: Watching = link
-    ? // The environment finds the charges for itself.
-      {
-        currentTest: () => link.currentTest(),
-        originOfCode: () => link.originOfCode(),
-        fail: (error) => link.tooLate(error),
-        attach() {},
-      }
-    : withoutEnvironment(globals, testPath, invocation);
+  const { file, currentTest, originOfCode, attach, fail } =
+    environmentLink() ?? withoutEnvironment(globals, invocation, () => hasRunScenario);
+
   return {
-    ...watching,
     file,
+    currentTest,
+    originOfCode,
+    attach,
+    fail,
     invocation,
     declare: (test) => declareTest(globals, file, test),
     todo: (title) => globals.test.todo(title),
-    rerunCommand: (name) => rerunCommand({ name, testPath, project: file.projectName }, invocation.jestArguments),
+    rerunCommand: (name) => rerunCommand({ ...file, name, project: file.projectName }, invocation.jestArguments),
   };
 }
 
@@ -46,6 +41,7 @@ function declareTest(globals: JestGlobals, { testPath, projectName }: TestPlace,
   const { journal: journalFolder, task } = invocation;
   if (!journalFolder) outwaitWatcher(globals, testPath, projectName, output);
   async function run(): Promise<void> {
+    hasRunScenario = true;
     if (!task) noticeMissingParts({ testPath, hasEnvironment: environmentLink() !== undefined, journalFolder });
     await declared.run(currentTestName(globals) ?? title);
   }

@@ -1,6 +1,6 @@
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import { files } from '../../../util/json/json-file';
-import { folderWithoutReporter } from '../../suite/shared-folder';
+import { isFirstTo } from '../../suite/shared-folder';
 
 const WRAP = "Wrap the Jest config in withAgentScenarios() from 'agent-scenarios/config'";
 
@@ -13,7 +13,7 @@ interface Setting {
 
 /** Says which part of the preset a scenario is running without, unless some worker has said so already. */
 export function noticeMissingParts({ testPath, hasEnvironment, journalFolder }: Setting): void {
-  if ((hasEnvironment && journalFolder) || !isFirst(journalFolder)) return;
+  if ((hasEnvironment && journalFolder) || !isFirstTo('notice', journalFolder)) return;
   const missing = [...(hasEnvironment ? [] : ['environment']), ...(journalFolder ? [] : ['reporter'])];
   const lines = [`agent-scenarios is running without its ${missing.join(' and its ')}. Scenarios are still checked.`];
   if (!hasEnvironment) {
@@ -26,7 +26,7 @@ export function noticeMissingParts({ testPath, hasEnvironment, journalFolder }: 
   }
   if (!journalFolder) {
     lines.push(
-      '  Reporter: there is no summary, and no report is written.',
+      '  Reporter: there is no summary, no report is written, and any gate fails.',
       `    ${WRAP},`,
       "    or add 'agent-scenarios/reporter' to the top-level reporters, or to --reporters.",
     );
@@ -45,13 +45,3 @@ const environmentRemedy = (testPath: string) =>
         'An environment that a docblock names, or that is written in TypeScript or as an ES module,',
         "exports withScenarioRecording(ItsClass), from 'agent-scenarios/environment'.",
       ];
-
-/** Workers share nothing but the disk, where only one of them can create a file. */
-function isFirst(journalFolder: string | undefined): boolean {
-  try {
-    files.writeFileSync(join(journalFolder ?? folderWithoutReporter(), 'notice'), '', { flag: 'wx' });
-    return true;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== 'EEXIST';
-  }
-}

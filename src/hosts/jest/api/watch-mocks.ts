@@ -1,28 +1,24 @@
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname } from 'node:path';
+import { intercept } from '../../../util/intercept';
 import { print } from '../../../util/json/print';
 import { shared } from '../../../util/realms';
 import { ESM_FLAG, inEsmMode } from '../esm-mode';
-import { resolveFromJest } from '../from-jest';
+import { jestResolve } from '../from-jest';
 import { readInvocation } from '../invocation';
 import { mockProblems } from '../../suite/idle-mocks';
 
-type JestObject = Record<string, (name: string, ...rest: unknown[]) => unknown>;
-
-interface Resolver {
-  findNodeModule(name: string, options: { basedir: string; conditions: string[] }): string | null;
-  unstable_shouldLoadAsEsm(file: string, extensions: string[]): boolean;
-}
-
-function listen(jest: JestObject, methods: string[], hear: (name: string, method: string) => void): void {
+function listen(jest: object, methods: string[], hear: (name: string, method: string) => void): void {
   for (const method of methods) {
-    const own = jest[method];
-    if (own) jest[method] = (name, ...rest) => (hear(name, method), own(name, ...rest));
+    intercept(jest, method, (call, [name]) => {
+      hear(String(name), method);
+      return call();
+    });
   }
 }
 
 /** Without Node's flag, every `import` has become a `require()`, which knows nothing of this kind of mock. */
-export function watchMocksOfCommonJs(jest: JestObject): void {
+export function watchMocksOfCommonJs(jest: object): void {
   listen(jest, ['unstable_mockModule'], (name) => {
     const command = inEsmMode(readInvocation().jestArguments);
     mockProblems().push(
@@ -34,7 +30,7 @@ export function watchMocksOfCommonJs(jest: JestObject): void {
 }
 
 /** In an ES module, `jest.mock()` comes after the imports, and reaches only CommonJS files that are loaded later. */
-export function watchMocksOfModule(jest: JestObject, file: string, esmExtensions: string[]): void {
+export function watchMocksOfModule(jest: object, file: string, esmExtensions: string[]): void {
   const fromFile = createRequire(file);
   const mockedForImport = shared('mocked for import', () => new Set<string>());
   function locate(name: string): string {
@@ -47,7 +43,7 @@ export function watchMocksOfModule(jest: JestObject, file: string, esmExtensions
   }
   function isOutOfReach(name: string, path: string): boolean {
     if (isBuiltin(name) || path in fromFile.cache) return true;
-    const { default: resolver } = require(resolveFromJest('jest-resolve')) as { default: Resolver };
+    const resolver = jestResolve().default;
     // A package may have one file for `require()`, and another for `import`.
     const imported = resolver.findNodeModule(name, { basedir: dirname(file), conditions: ['import', 'node'] });
     return resolver.unstable_shouldLoadAsEsm(imported ?? path, esmExtensions);

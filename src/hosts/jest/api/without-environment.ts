@@ -1,19 +1,26 @@
+import { dirname } from 'node:path';
 import { gate } from '../../../edge/gate';
 import { LONGEST_TIMER_MS } from '../../../run/check-spec';
-import { WHOLE_FILE, type Charges, type Host, type Invocation } from '../../suite/host';
+import { WHOLE_FILE, type Charges, type Invocation } from '../../suite/host';
 import { setPlaceholderKeys } from '../../suite/placeholder-keys';
 import { reportTooLate } from '../../suite/report-too-late';
 import { UsageError } from '../../../util/text/usage-error';
+import { gatesWithoutReporter } from '../gates-without-reporter';
+import type { EnvironmentLink } from '../link';
 import { currentTestName, type JestGlobals } from './jest-globals';
 
-export type Watching = Pick<Host, 'currentTest' | 'originOfCode' | 'attach' | 'fail'>;
-
 /** Without the environment, one test cannot be failed from outside, so the whole file is. */
-export function withoutEnvironment(globals: JestGlobals, testPath: string, invocation: Invocation): Watching {
+export function withoutEnvironment(
+  globals: JestGlobals,
+  invocation: Invocation,
+  hasRunScenario: () => boolean,
+): EnvironmentLink {
+  const testPath = globals.expect.getState().testPath ?? '';
   setPlaceholderKeys(testPath, process.env);
   // Hooks cannot be added any more, and a world that nobody watches would let violations pass.
   const isTooLate = currentTestName(globals) !== undefined;
   return {
+    file: { testPath },
     currentTest() {
       if (!isTooLate) return currentTestName(globals);
       throw new UsageError(
@@ -25,6 +32,10 @@ export function withoutEnvironment(globals: JestGlobals, testPath: string, invoc
       if (isTooLate) return;
       const stopWatching = gate().watchFile(globalThis);
       globals.afterAll(() => finishFile(charges).finally(stopWatching), LONGEST_TIMER_MS);
+      globals.afterAll(() => {
+        const [error] = hasRunScenario() ? gatesWithoutReporter({ rootDir: dirname(testPath) }, true) : [];
+        if (error) throw error;
+      });
     },
     fail(error) {
       if (invocation.journal) return reportTooLate(invocation, { testPath }, error);

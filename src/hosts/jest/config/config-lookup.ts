@@ -2,18 +2,7 @@ import { basename, isAbsolute, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { callSitesAbove } from '../../../util/text/stack';
 import type { EnvironmentClass } from '../environment/environment';
-import { resolveFromJest } from '../from-jest';
-
-interface JestResolve {
-  default: { findNodeModule(path: string, options: { basedir: string; extensions?: string[] }): string | null };
-  resolveTestEnvironment(options: {
-    rootDir: string;
-    testEnvironment: string;
-    requireResolveFunction(name: string): string;
-  }): string;
-}
-
-const jestResolve = () => require(resolveFromJest('jest-resolve')) as JestResolve;
+import { jestResolve, resolveFromJest } from '../from-jest';
 
 export const inRoot = (rootDir: string, path: string): string =>
   path.startsWith('<rootDir>') ? resolve(rootDir, `./${path.slice('<rootDir>'.length)}`) : path;

@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path';
+import type { Config as Jest } from '@jest/types';
 import { print } from '../../../util/json/print';
 import { UsageError } from '../../../util/text/usage-error';
 import { callingConfigFile, findRequirableEnvironment, inRoot, readPreset } from './config-lookup';
@@ -14,27 +15,29 @@ import {
   transform,
 } from './config-parts';
 
-/** The options that are read or changed here. */
-interface Options {
-  rootDir?: string;
-  extensionsToTreatAsEsm?: string[];
-  preset?: string | null;
-  projects?: (string | Options)[];
-  reporters?: (string | [string, unknown])[];
-  resolver?: string | null;
-  setupFilesAfterEnv?: string[];
-  testEnvironment?: string;
-  testEnvironmentOptions?: object;
-  transform?: object;
-}
+type Options = Jest.InitialOptions;
 
 /** The config that lists others by path, once it has been read. Jest warns of reporters in those others. */
 let rootOfProjects: string | undefined;
 
-/** Adds scenarios to a Jest config, and keeps its own preset, transform, environment, reporters and projects. */
+/**
+ * Adds scenarios to a Jest config, and keeps its own preset, transform, environment, reporters and projects.
+ *
+ * @example
+ * // jest.config.js
+ * const { withAgentScenarios } = require('agent-scenarios/config');
+ *
+ * module.exports = withAgentScenarios(async () => ({ reporters: ['default', 'jest-junit'] }));
+ */
 export function withAgentScenarios<Config extends object>(
   config: () => Config | Promise<Config>,
 ): () => Promise<Config>;
+/**
+ * Adds scenarios to a Jest config, or to a promise of one.
+ *
+ * @example
+ * module.exports = withAgentScenarios({ testEnvironment: 'jsdom' });
+ */
 export function withAgentScenarios<Config extends object>(config?: Config): Config;
 export function withAgentScenarios(config: unknown = {}): unknown {
   const file = callingConfigFile(withAgentScenarios);
@@ -54,7 +57,7 @@ function extendRoot(given: unknown, file: string): Options {
   const listsPaths = projects?.some((each) => typeof each === 'string');
   if (listsPaths) rootOfProjects ??= file;
   return {
-    // One of the paths may lead back to this config.
+    // A project's path may lead back to this config.
     ...(projects?.length && !listsPaths ? config : extendProject(config, folder)),
     ...(projects && { projects }),
     ...((rootOfProjects ?? file) === file && reportersOf(config, folder)),
@@ -89,7 +92,7 @@ function extendProject(config: Options, folder: string): Options {
   };
 }
 
-/** It matches no file. Jest loads our transformer all the same, which is how ES modules come to load. */
+/** This pattern matches no file. Jest loads our transformer all the same, which is how ES modules come to load. */
 const NO_FILE = '(?!)';
 
 function loadingOf(config: Options, preset: Options): Options {

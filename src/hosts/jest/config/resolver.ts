@@ -1,16 +1,10 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { ResolverOptions } from 'jest-resolve';
 import { files } from '../../../util/json/json-file';
 import { isDependency } from '../loading/compiled';
 import { declaredPackages, isModuleForNode } from '../loading/manifests';
 import { aliasesOf, resolveAsTypeScript } from './tsconfigs';
-
-interface ResolverOptions {
-  basedir: string;
-  rootDir?: string;
-  conditions?: string[];
-  defaultResolver(request: string, options: ResolverOptions): string;
-}
 
 const isPath = (request: string) => /^\.\.?([\\/]|$)/.test(request) || isAbsolute(request);
 const packageOf = (request: string) => request.split('/', request.startsWith('@') ? 2 : 1).join('/');
@@ -63,7 +57,7 @@ function first(requests: string[], find: (request: string) => string | undefined
       const found = find(request);
       if (found !== undefined) return found;
     } catch {
-      // It may be the next one.
+      // The next request may resolve.
     }
   }
   return undefined;
@@ -90,7 +84,7 @@ const aliased = (request: string, options: ResolverOptions) =>
 const forImport = (request: string, options: ResolverOptions) =>
   firstOf([request], { ...options, conditions: [...(options.conditions ?? []), 'import', 'module-sync'] });
 
-/** It throws unless a bundler has said that this is the server. Next.js has its own copy, so apps need not install it. */
+/** That package throws unless a bundler has said that this is the server. Next.js has its own copy, so apps need not install it. */
 const serverOnly = (options: ResolverOptions) =>
   firstOf(['server-only', 'next/dist/compiled/server-only/empty.js'], {
     ...options,

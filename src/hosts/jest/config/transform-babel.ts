@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { SyncTransformer } from '@jest/transform';
 import { resolveFromJest } from '../from-jest';
-import type { TransformArguments, TransformOptions } from './transform-ts-jest';
+import type { TransformOptions } from './transform-ts-jest';
 
 type Loaded = { plugins: { key: string }[] } | null;
 
@@ -11,12 +12,7 @@ interface Babel {
   transformSync(code: string, options: object): { code: string };
 }
 
-interface BabelJest {
-  getCacheKey(...args: TransformArguments): string;
-  getCacheKeyAsync(...args: TransformArguments): Promise<string>;
-  process(...args: TransformArguments): unknown;
-  processAsync(...args: TransformArguments): Promise<unknown>;
-}
+type BabelJest = Required<SyncTransformer>;
 
 let core: Babel | undefined;
 let transformer: BabelJest | undefined;

@@ -2,6 +2,7 @@ import { dirname, join } from 'node:path';
 import vm from 'node:vm';
 import type { TsJestTransformer } from 'ts-jest';
 import type { CompilerOptions } from 'typescript';
+import { checkHelpers, editHelpers, type HelperEdit } from '../loading/helper-edits';
 import { isModuleForNode } from '../loading/manifests';
 
 export type TransformArguments = Parameters<TsJestTransformer['process']>;
@@ -20,7 +21,7 @@ export function tsJestFor(options: TransformOptions) {
   return {
     getCacheKey: (source: string, path: string) =>
       project.transformer.getCacheKey(source, path, own) +
-      (isModuleForNode(path) ? withNodesDefaultImports.toString() : ''),
+      (isModuleForNode(path) ? JSON.stringify([TYPESCRIPT_EDITS, READS_DEFAULT.source]) : ''),
     process(source: string, path: string): { code: string } {
       // TypeScript makes an ES module of any file with that extension, whatever it is asked for.
       const code =
@@ -32,26 +33,30 @@ export function tsJestFor(options: TransformOptions) {
   };
 }
 
+const DEFAULT_OF = 'mod && mod.__esModule && "default" in mod ? mod.default : mod';
+const WITH_DEFAULT = `new Proxy(mod, { get: (_, key) => (key === "default" ? (${DEFAULT_OF}) : mod[key]) })`;
+
+/** Of `__importDefault`, and then of `__importStar`. */
+const TYPESCRIPT_EDITS: HelperEdit[] = [
+  ['return (mod && mod.__esModule) ? mod : { "default": mod };', `return { get default() { return ${DEFAULT_OF}; } };`],
+  [
+    'if (mod && mod.__esModule) return mod;',
+    `if (mod && mod.__esModule) return "default" in mod ? mod : ${WITH_DEFAULT};`,
+  ],
+];
+const READS_DEFAULT =
+  /(\w+) = __importStar\(require\([^]*\b\1\.default\b|__importStar\(require\([^()]*\)\)\)\)\.default\b/;
+
 /**
  * In Node, an ES module's default import of a CommonJS file is all of its exports. TypeScript gives `undefined` where that
- * file was compiled, and has no default export. It is read late, since a file in a cycle sets its default export late.
+ * file was compiled, and has no default export. The default is read late, since a file in a cycle sets it late.
  */
 function withNodesDefaultImports(code: string): string {
-  const defaultOf = 'mod && mod.__esModule && "default" in mod ? mod.default : mod';
-  const plain = code.replace(
-    'return (mod && mod.__esModule) ? mod : { "default": mod };',
-    `return { get default() { return ${defaultOf}; } };`,
-  );
-  // Only where it may be read, since `import * as` then no longer gives the very same object.
-  if (
-    !/(\w+) = __importStar\(require\([^]*\b\1\.default\b|__importStar\(require\([^()]*\)\)\)\)\.default\b/.test(plain)
-  )
-    return plain;
-  const withDefault = `new Proxy(mod, { get: (_, key) => (key === "default" ? (${defaultOf}) : mod[key]) })`;
-  return plain.replace(
-    'if (mod && mod.__esModule) return mod;',
-    `if (mod && mod.__esModule) return "default" in mod ? mod : ${withDefault};`,
-  );
+  const ts = require('typescript') as typeof import('typescript');
+  const options = { module: ts.ModuleKind.CommonJS, esModuleInterop: true };
+  checkHelpers('typescript', TYPESCRIPT_EDITS, (sample) => ts.transpile(sample, options));
+  // A namespace is edited only where its default may be read, since `import * as` then no longer gives the very same object.
+  return editHelpers(code, TYPESCRIPT_EDITS.slice(0, READS_DEFAULT.test(code) ? 2 : 1));
 }
 
 /** JavaScript means the same whatever tsconfig.json says. */

@@ -1,44 +1,10 @@
-/** The parts of jest-circus's events and state that the environment uses, the same in Jest 29 and 30. */
-export interface CircusTest {
-  type: 'test';
-  concurrent: boolean;
-  fn: (this: unknown, ...args: unknown[]) => unknown;
-  mode?: 'skip' | 'only' | 'todo';
-  errors: unknown[];
-  asyncError: Error;
-}
+import type { Circus } from '@jest/types';
 
-export interface CircusHook extends Pick<CircusTest, 'fn'> {
-  type: 'beforeAll' | 'beforeEach' | 'afterEach' | 'afterAll';
-}
-
-interface CircusBlock {
-  type: 'describeBlock';
-  children: (CircusBlock | CircusTest)[];
-}
-
-export interface CircusEvent {
-  name: string;
-  test?: CircusTest;
-  hook?: CircusHook;
-  asyncError?: Error;
-  error?: unknown;
-  /** In Jest 30, for an unhandled rejection. */
-  promise?: object;
-}
-
-export interface CircusState {
-  rootDescribeBlock: CircusBlock;
-  currentDescribeBlock: CircusBlock;
-  maxConcurrency: number;
-  unhandledErrors: unknown[];
-}
-
-export type EventHandler = (event: CircusEvent, state: CircusState) => void | Promise<void>;
+export type EventHandler = (event: Circus.Event, state: Circus.State) => void | Promise<void>;
 
 /** At `add_test`, which circus has heard first. */
-export const addedTest = (state: CircusState) => state.currentDescribeBlock.children.at(-1) as CircusTest;
+export const addedTest = (state: Circus.State) => state.currentDescribeBlock.children.at(-1) as Circus.TestEntry;
 
-export function testsIn(block: CircusBlock): CircusTest[] {
+export function testsIn(block: Circus.DescribeBlock): Circus.TestEntry[] {
   return block.children.flatMap((child) => (child.type === 'test' ? [child] : testsIn(child)));
 }

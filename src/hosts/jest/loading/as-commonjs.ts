@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import { hasEsmFlag, inEsmMode } from '../esm-mode';
-import { resolveFromJest } from '../from-jest';
+import { jestResolve } from '../from-jest';
 import { readInvocation } from '../invocation';
 import { isDependency, type Compiled, type ProjectConfig } from './compiled';
 import { convertModule } from './convert-module';
@@ -8,7 +8,7 @@ import { helpers, replaceImportExpressions } from './import-expressions';
 import { isModuleForNode } from './manifests';
 import { inModuleScope, refusingToAwait } from './module-scope';
 
-/** Makes a file runnable by `require()`. One that already is comes back as it is. */
+/** Makes a file runnable by `require()`. A file that already is comes back as it is. */
 export function asCommonJs(compiled: Compiled, file: string, config: ProjectConfig): Compiled {
   // With Node's flag, `import()` works as it is.
   const { code: replaced, hasStatements } = replaceImportExpressions(
@@ -32,11 +32,7 @@ export function asCommonJs(compiled: Compiled, file: string, config: ProjectConf
 
 /** With Node's flag, Jest 30 tries a file as an ES module once it has failed as CommonJS, unless it knew it for one. */
 function isLeftToJest(file: string, config: ProjectConfig): boolean {
-  if (!hasEsmFlag()) return false;
-  const { default: resolver } = require(resolveFromJest('jest-resolve')) as {
-    default: { unstable_shouldLoadAsEsm(file: string, extensions: string[]): boolean };
-  };
-  return !resolver.unstable_shouldLoadAsEsm(file, config.extensionsToTreatAsEsm);
+  return hasEsmFlag() && !jestResolve().default.unstable_shouldLoadAsEsm(file, config.extensionsToTreatAsEsm);
 }
 
 const cannotAwait = (file: string) =>

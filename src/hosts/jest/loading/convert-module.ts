@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { files, writeAtomically } from '../../../util/json/json-file';
 import { compileJavaScript } from '../config/transform-ts-jest';
 import { isDependency, type Compiled, type ProjectConfig } from './compiled';
+import { checkHelpers, editHelpers, type HelperEdit } from './helper-edits';
 import { inModuleScope } from './module-scope';
 
 interface Converted {
@@ -35,9 +36,17 @@ export function convertModule(compiled: Compiled, file: string, config: ProjectC
   return { ...compiled, code, sourceMapPath };
 }
 
+const ESBUILD_EDITS: HelperEdit[] = [
+  // As in Node, a default import of compiled CommonJS that has no default export is all of its exports.
+  ['isNodeMode || !mod || !mod.__esModule', '!mod || !mod.__esModule || !("default" in mod)'],
+  // For jest.spyOn().
+  ['{ get: () => from[key], enumerable:', '{ get: () => from[key], configurable: true, enumerable:'],
+];
+
 /** Many times faster than TypeScript, which counts for megabytes of SDK. `undefined` for a top-level `await`. */
 function withEsbuild(source: string, file: string): Converted | undefined {
   const { transformSync } = require('esbuild') as typeof import('esbuild');
+  checkHelpers('esbuild', ESBUILD_EDITS, (sample) => transformSync(sample, { format: 'cjs' }).code);
   try {
     const { code, map } = transformSync(source, {
       format: 'cjs',
@@ -51,11 +60,7 @@ function withEsbuild(source: string, file: string): Converted | undefined {
       define: { module: 'undefined', exports: 'undefined' },
       logLevel: 'silent',
     });
-    const own = code
-      // As in Node, a default import of compiled CommonJS that has no default export is all of its exports.
-      .replace('isNodeMode || !mod || !mod.__esModule', '!mod || !mod.__esModule || !("default" in mod)')
-      // For jest.spyOn().
-      .replace('{ get: () => from[key], enumerable:', '{ get: () => from[key], configurable: true, enumerable:');
+    const own = editHelpers(code, ESBUILD_EDITS);
     // By this export, a module says what `require()` gives.
     return {
       code: `${own}if ("module.exports" in module.exports) module.exports = module.exports["module.exports"];`,

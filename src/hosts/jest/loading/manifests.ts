@@ -7,10 +7,10 @@ export type Manifest = { type?: string } & Partial<
 
 const known = new Map<string, Manifest[]>();
 
-/** One that is damaged may be no part of the project, as in a home folder. If it is, Jest says so. */
+/** A damaged package.json may be no part of the project, as in a home folder. If it is, Jest says so. */
 function read(file: string): Manifest {
   try {
-    return Object(readJsonFile(file)) as Manifest;
+    return (readJsonFile(file) ?? {}) as Manifest;
   } catch {
     return {};
   }

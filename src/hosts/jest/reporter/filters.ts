@@ -1,20 +1,7 @@
-/** The part of Jest's global config that narrows a run. Watch mode's keys change these too. */
-export interface Filters {
-  /** Paths, also for `--findRelatedTests` and `--runTestsByPath`. */
-  nonFlagArgs?: string[];
-  /** Jest 29. */
-  testPathPattern?: string;
-  /** Jest 30. */
-  testPathPatterns?: { patterns: string[] };
-  testNamePattern?: string;
-  /** Also set by `--watch`, `--changedSince` and `--lastCommit`. */
-  onlyChanged?: boolean;
-  onlyFailures?: boolean;
-  filter?: string;
-  skipFilter?: boolean;
-  watchAll?: boolean;
-  watchPlugins?: unknown[] | null;
-}
+import type { Config } from '@jest/types';
+
+/** Jest's global config, which watch mode's keys change too. `testPathPattern` is Jest 29's. */
+export type Filters = Partial<Config.GlobalConfig> & { testPathPattern?: string };
 
 /** Jest tells a reporter nothing of these, or not whether they come from the config, where they define the suite. */
 const OPTIONS = [

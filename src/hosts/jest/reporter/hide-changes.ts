@@ -1,4 +1,5 @@
 import type { EventEmitter } from 'node:events';
+import { intercept } from '../../../util/intercept';
 import { resolveFromJest } from '../from-jest';
 
 /** The same in Jest 29 and 30, whichever watcher they use. */
@@ -15,11 +16,10 @@ export function hideChanges(isHidden: (file: string) => boolean): void {
   const { prototype } = (
     require(resolveFromJest('jest-runner', 'jest-runtime', 'jest-haste-map')) as { default: typeof EventEmitter }
   ).default;
-  const { emit } = prototype;
-  prototype.emit = function (name: string | symbol, ...args: unknown[]) {
-    const [event] = args as [ChangeEvent?];
-    if (name !== 'change' || !event?.eventsQueue) return emit.call(this, name, ...args);
+  intercept(prototype, 'emit', (emit, [name, given]) => {
+    const event = given as ChangeEvent | undefined;
+    if (name !== 'change' || !event?.eventsQueue) return emit();
     const eventsQueue = event.eventsQueue.filter(({ filePath }) => !isHidden(filePath));
-    return eventsQueue.length > 0 && emit.call(this, name, { ...event, eventsQueue });
-  };
+    return eventsQueue.length > 0 && emit([name, { ...event, eventsQueue }]);
+  });
 }

@@ -1,7 +1,8 @@
-import { readdirSync, realpathSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import { FAILED_RUNS_FOLDER } from '../../../edge/model/recording/failed-runs';
 import { RECORDINGS_FOLDER } from '../../../edge/model/recording/recording-file';
+import { realPath } from '../../../edge/paths';
 import { PAGE_FILE, SUMMARY_FILE } from '../../../report/output-folder';
 import { RESULTS_FILE } from '../../../run/record/record';
 import { stampOf } from '../file-stamp';
@@ -14,13 +15,13 @@ export class OwnWrites {
   /** By a test file's folder of recordings: the stamp of each, as the last round left it. */
   private readonly recordings = new Map<string, Map<string, string | undefined>>();
 
-  /** To be called once a round has written everything. */
+  /** To be called once a round has written everything. Jest's watchers follow no links, and so give real paths. */
   noteRound(output: string | undefined, testPaths: Iterable<string>): void {
-    for (const folder of output === undefined ? [] : [output, realPathOf(output)]) {
+    for (const folder of output === undefined ? [] : [output, realPath(output)]) {
       for (const name of [RESULTS_FILE, PAGE_FILE, SUMMARY_FILE]) this.reports.add(join(folder, name));
     }
     for (const testPath of testPaths) {
-      const folder = realPathOf(join(dirname(testPath), RECORDINGS_FOLDER, basename(testPath)));
+      const folder = realPath(join(dirname(testPath), RECORDINGS_FOLDER, basename(testPath)));
       this.recordings.set(folder + sep, new Map(filesUnder(folder).map((file) => [file, stampOf(file)])));
     }
   }
@@ -33,15 +34,6 @@ export class OwnWrites {
     return [...this.recordings].some(
       ([folder, stamps]) => file.startsWith(folder) && stamps.get(file) === stampOf(file),
     );
-  }
-}
-
-/** Jest's watchers follow no links, so they tell of a file by its real path. */
-function realPathOf(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return path;
   }
 }
 

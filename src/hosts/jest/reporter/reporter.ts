@@ -1,33 +1,24 @@
-import type { Project } from '../../suite/journal';
+import type { Config } from '@jest/types';
 import { Round } from '../../suite/reporting/round';
-import type { FileResult } from '../../suite/reporting/runner-failures';
+import type { FileResult } from '../../suite/host';
 import { count } from '../../../util/text/count';
 import { announceInvocation, readInvocation } from '../invocation';
-import { isFiltered, type Filters } from './filters';
-import { watchMode, type WatchedProject } from './watch-mode';
-
-/** The part of Jest's global config that is used here. */
-interface GlobalConfig extends Filters {
-  rootDir: string;
-  collectCoverage?: boolean;
-  shard?: { shardIndex: number; shardCount: number };
-  watch?: boolean;
-  updateSnapshot?: string;
-}
+import { isFiltered } from './filters';
+import { watchMode } from './watch-mode';
 
 interface ReporterContext {
   /** Starts a round in watch mode, unless one is running. */
-  startRun?(config: GlobalConfig): unknown;
+  startRun?(config: object): unknown;
 }
 
 /** Prints the closing summary and writes the output folder. Verdicts do not depend on it. */
 export default class AgentScenariosReporter {
   private round: Round | undefined;
   /** By test file, of those that have ended. */
-  private readonly projects = new Map<string, WatchedProject>();
+  private readonly projects = new Map<string, Config.ProjectConfig>();
 
   constructor(
-    private readonly config: GlobalConfig,
+    private readonly config: Config.GlobalConfig,
     _options?: unknown,
     private readonly context: ReporterContext = {},
   ) {}
@@ -52,7 +43,7 @@ export default class AgentScenariosReporter {
     announceInvocation(round.invocation);
   }
 
-  onTestResult(test: { context: { config: Project & WatchedProject } }, result: FileResult): void {
+  onTestResult(test: { context: { config: Config.ProjectConfig } }, result: FileResult): void {
     this.projects.set(result.testFilePath, test.context.config);
     this.round?.collector.addFileResult(result, test.context.config);
   }

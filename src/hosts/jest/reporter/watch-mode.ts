@@ -1,15 +1,10 @@
 import { extname } from 'node:path';
+import type { Config } from '@jest/types';
 import { stampOf } from '../file-stamp';
 import { hideChanges } from './hide-changes';
 import { OwnWrites } from './own-writes';
 
 const POLL_MS = 250;
-
-/** The part of a project's config that says which files Jest watches. */
-export interface WatchedProject {
-  moduleFileExtensions: string[];
-  watchPathIgnorePatterns: string[];
-}
 
 /** Has Jest's watch mode start a round for the user's edits, and for nothing that we write. */
 class WatchMode {
@@ -27,7 +22,7 @@ class WatchMode {
   }
 
   /** Jest watches only what could be a module, which JSON is, and CSV and YAML are not. */
-  addCaseFile(file: string, { moduleFileExtensions, watchPathIgnorePatterns }: WatchedProject): void {
+  addCaseFile(file: string, { moduleFileExtensions, watchPathIgnorePatterns }: Config.ProjectConfig): void {
     if (moduleFileExtensions.includes(extname(file).slice(1))) return;
     if (!watchPathIgnorePatterns.some((pattern) => new RegExp(pattern).test(file))) this.caseFiles.add(file);
   }

@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
-import { print } from '../../../util/json/print';
+import { groupBy } from '../../../util/json/group-by';
 import type { Results, ScenarioRecord } from '../../../run/record/record';
 import { assembleResults, type Extras } from '../../../report/results/summarize';
 import { redact } from '../../../util/text/secrets';
-import { failuresByName, failuresByPosition, type FileResult } from './runner-failures';
+import type { FileResult } from '../host';
 import type { Project } from '../journal';
 import { Journaled, type JournaledScenario } from '../journaled';
 import { unusedRecordings } from './unused-recordings';
@@ -33,11 +33,26 @@ export class Collector extends Journaled {
     this.uncaught.push(`Nothing caught this error: ${firstLines(message)}`);
   }
 
+  /** A host fails a test by changing the runner's record of it. Adds and returns a problem where that had no effect. */
+  checkFailedFiles(): string[] {
+    const stillGreen = this.fileResults.filter(
+      ({ result, project }) =>
+        !result.testExecError &&
+        result.testResults.every(({ status }) => status !== 'failed') &&
+        this.failedFiles.some((file) => file.testPath === result.testFilePath && file.project === project.id),
+    );
+    const problems = stillGreen.map(
+      ({ result }) =>
+        `agent-scenarios failed a test in ${this.relative(result.testFilePath)}, but the runner reported no failure. ` +
+        'If the file was not run twice, this version of the runner is not supported. Use an earlier one.',
+    );
+    this.problems.push(...problems);
+    return problems;
+  }
+
   /** `anyRan` is false if no scenario ran, or failed to. `cutShort` says how the runner left test files unfinished. */
   finish(extras: Extras, cutShort?: string): { results: Results; anyRan: boolean } {
-    const byFile = new Map<string, JournaledScenario[]>();
-    for (const entry of this.scenarios)
-      (byFile.get(entry.testPath) ?? byFile.set(entry.testPath, []).get(entry.testPath))?.push(entry);
+    const byFile = groupBy(this.scenarios, ({ testPath }) => testPath);
     const projectNames = new Map<JournaledScenario, string | undefined>();
     const problems = [...this.problems, ...this.uncaught, ...(cutShort === undefined ? [] : [cutShort])];
     let scenariosLost = cutShort !== undefined && byFile.size > 0;
@@ -45,7 +60,7 @@ export class Collector extends Journaled {
       const entries = (byFile.get(result.testFilePath) ?? []).filter(
         (entry) => (entry.project ?? project.id) === project.id,
       );
-      if (entries.length > 0) problems.push(...this.reconcile(entries, result));
+      if (entries.length > 0) this.reconcile(entries, result);
       for (const entry of entries) if (project.displayName) projectNames.set(entry, project.displayName.name);
       if (!result.testExecError) continue;
       scenariosLost ||= entries.length > 0;
@@ -68,20 +83,27 @@ export class Collector extends Journaled {
     return { results, anyRan: scenarios.length > 0 || scenariosLost };
   }
 
-  /** A hook can fail a scenario that passed, or keep it from starting. Returns what is left in doubt. */
-  private reconcile(entries: JournaledScenario[], { testResults, testFilePath }: FileResult): string[] {
+  /** A hook can fail a scenario that passed, or keep it from starting. */
+  private reconcile(entries: JournaledScenario[], { testResults, testFilePath }: FileResult): void {
     const file = this.relative(testFilePath);
-    const tests = testResults.map((test) => ({ ...test, fullName: redact(test.fullName) }));
-    const { failures, doubtful } = failuresByPosition(entries, tests) ?? failuresByName(entries, tests);
-    for (const { entry, test, isShared } of failures) {
-      const title = redact(test.title);
-      const problems = [...(isShared ? [SHARED_NAME] : []), firstLines(test.failureMessages[0] ?? '')];
-      entry.addProblems(problems, { name: test.fullName, title, file, plannedRuns: 0, minPassRate: 1 });
+    // Jest gives no positions without the environment. Any test that has the scenario's name then counts as its own.
+    const hasPositions = entries.every(({ position = -1, title }) => testResults[position]?.title === title);
+    const names = new Set(entries.map(({ record }) => record?.name.trim()));
+    for (const entry of entries) {
+      const { record, position, title } = entry;
+      if (record && record.status !== 'passed') continue;
+      // A scenario that never started has no full name, and may be any test with its title that is not another's.
+      const isOwn = (name: string) => (record ? name === record.name.trim() : !names.has(name));
+      const titled = testResults.filter((test, at) => (hasPositions ? at === position : test.title === title));
+      const named = titled.filter(({ fullName }) => hasPositions || isOwn(redact(fullName).trim()));
+      const tests = record && named.length === 0 ? titled : named;
+      const failed = tests.find(({ status }) => status === 'failed');
+      if (!failed) continue;
+      const isShared = tests.some(({ status }) => status !== 'failed');
+      const problems = [...(isShared ? [SHARED_NAME] : []), firstLines(failed.failureMessages[0] ?? '')];
+      const header = { name: redact(failed.fullName), title: redact(title), file, plannedRuns: 0, minPassRate: 1 };
+      entry.addProblems(problems, header);
     }
-    return doubtful.map(({ title }) => {
-      const shown = print(redact(title));
-      return `In ${file}, one test titled ${shown} was skipped and one failed. Either may be the scenario.`;
-    });
   }
 }
 

@@ -8,7 +8,7 @@ import { removeReports } from '../../../report/output-folder';
 import { publish } from '../../../report/publish';
 import { applyGates, hasGates } from '../../../report/results/gates';
 import { isGreen } from '../../../report/results/summarize';
-import { outputOf, readSettings, type Settings } from '../../../run/settings';
+import { outputOf, readSettings, settingsIfValid } from '../../../run/settings';
 import { messageOf } from '../../../util/text/message-of';
 import type { Invocation } from '../host';
 import type { JournalLine } from '../journal';
@@ -44,7 +44,8 @@ export class Round {
     const { rootDir, shard } = options;
     const { reader } = this;
     const collector = (this.collector = new Collector(rootDir));
-    const output = this.usableSettings()?.output;
+    const settings = settingsIfValid(rootDir);
+    const output = settings && outputOf(settings, rootDir);
     this.invocation = { rootDir, reportFolder: output, journal: reader.folder };
     const progress = process.stderr.isTTY ? new Progress(reader.folder, say) : undefined;
     const follow = () => {
@@ -82,6 +83,10 @@ export class Round {
     try {
       for (const line of reader.readNew()) collector.add(line);
       if (collector.failedAfterTests) this.error = new Error('A tool was called after its test file had ended.');
+      for (const problem of collector.checkFailedFiles()) {
+        this.error = new Error(problem);
+        say(problem);
+      }
       this.report(how && `${options.runner} ${how}, so scenarios may be missing.`);
       rmSync(reader.folder, { recursive: true, force: true });
     } catch (error) {
@@ -111,20 +116,6 @@ export class Round {
     process.kill(process.pid, signal);
   };
 
-  private settings(): Settings & { output: string } {
-    const settings = readSettings(this.options.rootDir);
-    return { ...settings, output: outputOf(settings, this.options.rootDir) };
-  }
-
-  /** A bad setting is reported by the first scenario, and is no reason to fail a run that has none. */
-  private usableSettings(): (Settings & { output: string }) | undefined {
-    try {
-      return this.settings();
-    } catch {
-      return undefined;
-    }
-  }
-
   private report(cutShort: string | undefined): void {
     const { rootDir, shard, hasCoverage } = this.options;
     const workspace = process.env.GITHUB_WORKSPACE;
@@ -133,21 +124,22 @@ export class Round {
       root: workspace ? relative(workspace, rootDir).replaceAll(sep, '/') : undefined,
     };
     const { results, anyRan } = this.collector.finish(extras, cutShort);
+    const { reportFolder } = this.invocation;
     // `merge` must hear from a shard that had no scenario.
-    if (!anyRan && !shard) {
-      const usable = this.usableSettings();
-      // A file that could not be loaded may hold scenarios, and the last report would speak for them.
-      if (usable && results.problems.length > 0) removeReports(usable.output);
-      // A suite that has lost all of its scenarios must not pass its gates.
-      if (!usable || !hasGates(usable) || this.options.isFiltered()) return;
-    }
+    const isEmpty = !anyRan && !shard;
+    // A file that could not be loaded may hold scenarios, and the last report would speak for them.
+    if (isEmpty && reportFolder !== undefined && results.problems.length > 0) removeReports(reportFolder);
+    if (isEmpty && this.options.isFiltered()) return;
+    const settings = readSettings(rootDir);
+    // A suite that has lost all of its scenarios must not pass its gates.
+    if (isEmpty && !hasGates(settings)) return;
 
-    const settings = this.settings();
-    if (!settings.replay) pruneFailedRuns(settings.output);
+    const folder = outputOf(settings, rootDir);
+    if (!settings.replay) pruneFailedRuns(folder);
     const gated = shard || settings.replay ? results : applyGates(results, settings);
     if (!isGreen(gated)) this.error = new Error('A scenario did not pass, or a gate was missed.');
     if (process.env.GITHUB_ACTIONS === 'true') formatAnnotations(gated).forEach(say);
-    publish(gated, { folder: settings.output, say: anyRan || !shard ? say : () => {}, coverage: hasCoverage });
+    publish(gated, { folder, say: anyRan || !shard ? say : () => {}, coverage: hasCoverage });
   }
 }
 

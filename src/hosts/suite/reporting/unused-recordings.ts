@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { RECORDINGS_FOLDER, recordingPath } from '../../../edge/model/recording/recording-file';
 import { SHARED_FOLDER, SharedParts } from '../../../edge/model/recording/shared-parts';
-import type { FileResult } from './runner-failures';
+import type { FileResult } from '../host';
 import type { Project } from '../journal';
 
 /** The recordings, beside the test files that ran, whose scenario or whole test file is gone. */
