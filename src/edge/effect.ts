@@ -29,9 +29,9 @@ export interface CommandEffect {
   action: 'start' | 'send a message to' | 'send a signal to';
   /** Any of these in `allowCommands` declares the program. Messages give the first. */
   names: string[];
-  /** Its working directory and the absolute paths among its arguments, unless it is given a URL. */
+  /** The program's working directory and the absolute paths among its arguments, unless it is given a URL. */
   places: string[];
-  /** Why it cannot be watched, as a sentence. */
+  /** Why the program cannot be watched, as a sentence. */
   obstacle?: string;
 }
 

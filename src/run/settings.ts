@@ -110,7 +110,9 @@ function savedRun(): Partial<Settings> {
 
 function fromPackage(folder: string): Partial<Settings> {
   const file = join(folder, 'package.json');
-  const manifest = files.existsSync(file) ? readJsonFile(file) : undefined;
+  // A damaged package.json with no settings may be no part of the project, as in a home folder. UTF-16 has NULs.
+  const mayHaveSettings = files.existsSync(file) && /agent|\0/i.test(files.readFileSync(file, 'utf8'));
+  const manifest = mayHaveSettings ? readJsonFile(file) : undefined;
   const misspelt = Object.keys(isRecord(manifest) ? manifest : {}).find(
     (key) => key !== 'agentScenarios' && isOurName(key),
   );

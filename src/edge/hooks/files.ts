@@ -63,7 +63,7 @@ function inodeOf(descriptor: number): number | undefined {
 export function pathOf(file: unknown): string | undefined {
   if (typeof file === 'string') return file === '' ? undefined : absolute(file);
   if (ArrayBuffer.isView(file)) return pathOf(Buffer.from(file as Uint8Array).toString());
-  const { href, fd = file } = Object(file) as { href?: string; fd?: number };
+  const { href, fd = file } = (file ?? {}) as { href?: string; fd?: number };
   if (href?.startsWith('file:')) return fileURLToPath(href);
   const known = opened.get(fd as number);
   // The number may have been closed, and given to something else.
@@ -77,7 +77,7 @@ function checkFile(file: unknown, action: Action): void {
 
 /** A file that was emptied as it was opened, as a log may be, has nothing left to lose. */
 function checkWrite(file: unknown, flag: unknown = 'w'): void {
-  const { fd = file } = Object(file) as { fd?: number };
+  const { fd = file } = (file ?? {}) as { fd?: number };
   checkFile(file, opened.get(fd as number)?.onlyAdds ? 'append to' : actionOf(flag));
 }
 
@@ -102,7 +102,8 @@ function hook(owner: object, name: string, style: Style, { before, after }: Hook
     };
     if (style === 'promise') return (call() as Promise<unknown>).then(heard);
     if (typeof callback !== 'function') return heard(call());
-    const relay = (error: unknown, result: unknown) => void (error ? callback(error) : callback(error, heard(result)));
+    const relay = (error: unknown, result: unknown): unknown =>
+      error ? callback(error) : callback(error, heard(result));
     return call([...args.slice(0, -1), relay]);
   });
 }

@@ -33,7 +33,7 @@ function admit(start: Start, takesMessages: boolean) {
   return { ...watching, env, unwatched, expected };
 }
 
-/** Those that this thread has started. */
+/** The processes that this thread has started. */
 const ownPids = new Set<number>();
 
 interface SpawnOptions {

@@ -18,7 +18,7 @@ export function destinationOf(args: unknown[]): string | undefined {
   const [first, second] = args.flat();
   const given =
     typeof first === 'object' ? first : Number(first) >= 0 ? { port: first, host: second } : { path: first };
-  const { port, host, path } = Object(given) as Record<string, unknown>;
+  const { port, host, path } = (given ?? {}) as Record<string, unknown>;
   if (typeof path === 'string' && path !== '') return unixAddressOf(path);
   return Number(port) > 0
     ? addressOf('tcp', typeof host === 'string' && host !== '' ? host : 'localhost', port)

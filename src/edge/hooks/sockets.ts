@@ -53,7 +53,7 @@ export function hookSockets(senders: Senders): unknown {
     toServices.add(socket);
     senders.follow(socket);
     const given = args.flat();
-    const { signal } = Object(given[0]) as { signal?: AbortSignal };
+    const { signal } = (given[0] ?? {}) as { signal?: AbortSignal };
     return connect.call(
       socket,
       { port, host: '127.0.0.1', signal },
@@ -112,8 +112,8 @@ export function hookDatagrams(): void {
   function refusing(socket: object, args: unknown[], url: string, isConnecting: boolean): Error | undefined {
     const refusal = refusalOf(() => check({ kind: 'network', url, isConnecting }));
     const callback = args.at(-1);
-    const tell = () =>
-      void (typeof callback === 'function' ? callback(refusal) : (socket as dgram.Socket).emit('error', refusal));
+    const tell = (): unknown =>
+      typeof callback === 'function' ? callback(refusal) : (socket as dgram.Socket).emit('error', refusal);
     if (refusal) process.nextTick(tell);
     return refusal;
   }
@@ -162,7 +162,7 @@ function hookHttp2(): void {
   const sample = process.getBuiltinModule('node:http2').connect('http://localhost', { createConnection });
   sample.destroy();
   intercept(Object.getPrototypeOf(sample) as object, 'request', (call, [headers], session) => {
-    const effect = requestIn(session as ClientHttp2Session, Object(headers) as Record<string, string>);
+    const effect = requestIn(session as ClientHttp2Session, (headers ?? {}) as Record<string, string>);
     checkBypass(effect?.url);
     if (effect) check(effect);
     return call();

@@ -55,7 +55,7 @@ export class WatchedChild {
     this.hasExited = true;
     this.hear();
     const program = this.silent.get(this.ownId ?? '');
-    if (program !== undefined) this.accuse(this.ownId ?? '', program);
+    if (program !== undefined) this.refuseSilent(this.ownId ?? '', program);
     this.closeIfDone();
   }
 
@@ -64,7 +64,7 @@ export class WatchedChild {
     const isAwaited = () => this.silent.size > 0 && this.isClosed && (!world || this.guard.world === world);
     this.hear();
     for (const deadline = realNow() + START_MS; isAwaited() && realNow() < deadline; this.hear()) await sleep(10);
-    if (isAwaited()) for (const each of this.silent) this.accuse(...each);
+    if (isAwaited()) for (const each of this.silent) this.refuseSilent(...each);
     this.closeIfDone();
   }
 
@@ -100,12 +100,12 @@ export class WatchedChild {
     }
   }
 
-  private accuse(id: string, program: string): void {
+  private refuseSilent(id: string, program: string): void {
     this.silent.delete(id);
     if (this.isClosed) this.guard.refuse({ program });
   }
 
-  /** What it has started may outlive it. */
+  /** What the child has started may outlive it. */
   private closeIfDone(): void {
     const isBusy = [...this.pids].some((pid) => pid !== process.pid && isRunning(pid));
     if (!this.hasExited || this.silent.size > 0 || isBusy) return;
@@ -116,5 +116,6 @@ export class WatchedChild {
 
 export const refreshChildren = () => children.forEach((child) => child.refresh());
 export const closeChildren = () => children.forEach((child) => child.close());
-export const settleChildren = async (world?: object) =>
-  void (await Promise.all([...children].map((child) => child.settle(world))));
+export async function settleChildren(world?: object): Promise<void> {
+  await Promise.all([...children].map((child) => child.settle(world)));
+}

@@ -42,7 +42,7 @@ export function hookFetch(global: { fetch?: Fetch }): void {
 function shareDispatcher(global: object): void {
   const [key, outer] = [DISPATCHER, outerGlobal()];
   if (global === outer || key in global) return;
-  const set = (value: unknown) => void Object.defineProperty(global, key, { value, writable: true });
+  const set = (value: unknown) => Object.defineProperty(global, key, { value, writable: true });
   Object.defineProperty(global, key, { get: () => outer[key], set, configurable: true });
 }
 

@@ -21,7 +21,10 @@ export function findCopy<Copy>(thing: string, store: Store): Copy | undefined {
   const engine = currentEngine(thing, ({ stores }) => [...stores.values()].some((entry) => entry.store === store));
   if (!engine) return undefined;
   const copy = engine.data.copyOf(store);
-  if (copy && !engine.isClosed) return (reached.add(copy), copy as Copy);
+  if (copy && !engine.isClosed) {
+    reached.add(copy);
+    return copy as Copy;
+  }
   const message = engine.isClosed
     ? `${thing} was used after its run had ended. Await all work before the agent returns.`
     : `${thing} was used in a world that lacks that store. Add it to the world's "stores".`;

@@ -11,12 +11,13 @@ export function storeWith<Getters extends { readonly client: unknown }>(
   let isHandedOver = hasEnv;
   const own: OwnStore = { database, unreached: (copy) => (isHandedOver || wasReached(copy) ? undefined : 'client') };
   const store = tag({ seed }, 'own store', own);
-  for (const [name, get] of Object.entries<() => unknown>(getters))
+  for (const [name, read] of Object.entries<() => unknown>(getters)) {
+    function get(): unknown {
+      isHandedOver ||= name === 'client';
+      return read();
+    }
     // An address can be read only in a run, so printing or spreading the store must not read it.
-    Object.defineProperty(
-      store,
-      name,
-      name === 'client' ? { enumerable: true, get: () => ((isHandedOver = true), get()) } : { get },
-    );
+    Object.defineProperty(store, name, { enumerable: name === 'client', get });
+  }
   return store as Store & Getters;
 }

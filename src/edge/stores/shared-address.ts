@@ -33,7 +33,7 @@ export const whyOtherDatabase = (place: string, variables: readonly string[]) =>
 export function setVariables(place: string, env: EnvOption, address: string): string[] {
   const values: unknown = typeof env === 'string' ? { [env]: address } : env(address);
   const entries = isRecord(values) ? Object.entries(values) : [];
-  // They are not quoted, since they hold a password.
+  // The values are not quoted, since they hold a password.
   if (entries.length === 0 || entries.some(([name, value]) => !isName(name) || typeof value !== 'string'))
     throw new UsageError(
       `${place}: the function "env" must return the variables' texts, as in { DATABASE_URL: address }.`,
@@ -58,24 +58,32 @@ export function setVariables(place: string, env: EnvOption, address: string): st
 export function watchVariables(names: readonly string[]): () => boolean {
   const [{ env }, watched] = [process, watchedVariables()];
   let wasRead = false;
+  function read(name: string, value: string | undefined): string | undefined {
+    wasRead ||= names.includes(name);
+    return value;
+  }
   // Node's own variables take no getter.
   if (env === realVariables()) {
     for (const name of names) watched.add(name);
-    const get = (_: object, name: string) => ((wasRead ||= names.includes(name)), env[name]);
-    const set = (_: object, name: string, value: string) => ((env[name] = value), true);
-    const watching = (process.env = new Proxy<NodeJS.ProcessEnv>(env, { get, set }));
+    const set = (_: object, name: string, value: string) => Reflect.set(env, name, value);
+    const watching = (process.env = new Proxy<NodeJS.ProcessEnv>(env, {
+      get: (_, name: string) => read(name, env[name]),
+      set,
+    }));
     currentWatcher()?.onFileEnd(() => process.env === watching && (process.env = env));
     return () => wasRead;
   }
   for (const name of names) {
     const [value, usual] = [env[name], { configurable: true, enumerable: true }];
-    const set = (next: unknown) =>
-      void (watched.delete(name), Object.defineProperty(env, name, { ...usual, writable: true, value: next }));
-    Object.defineProperty(env, name, { ...usual, set, get: () => ((wasRead = true), value) });
+    const set = (next: unknown) => {
+      watched.delete(name);
+      Object.defineProperty(env, name, { ...usual, writable: true, value: next });
+    };
+    Object.defineProperty(env, name, { ...usual, set, get: () => read(name, value) });
     watched.add(name);
   }
   // On Windows, Jest reads its copy of the variables past any getter.
-  void env[names[0] as string];
+  Reflect.get(env, names[0] ?? '');
   if (!wasRead) return () => true;
   wasRead = false;
   return () => wasRead;

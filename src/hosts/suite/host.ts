@@ -12,8 +12,8 @@ export interface Host<Test = unknown> {
   currentTest(): Test | undefined;
   /** `undefined` for a test's code, and for the runner's. */
   originOfCode(): Origin | undefined;
-  /** Called once, as the suite joins the file. The host must then tell `charges` of each test's end, and of the file's. */
-  attach(charges: Charges<Test>): void;
+  /** Called once, as the suite joins the file. The host must then tell `failures` of each test's end, and of the file's. */
+  attach(failures: TestFailures<Test>): void;
   /** Fails the whole suite, for what has gone wrong after the last chance to fail a test. */
   fail(error: Error): void;
   /** Gives the shell command that runs only this test, with a variable set. */
@@ -23,9 +23,9 @@ export interface Host<Test = unknown> {
 /** One test file in one of the runner's projects. */
 export interface TestPlace {
   testPath: string;
-  /** Tells it from other projects, in the journal. */
+  /** Tells the project from others, in the journal. */
   project?: string;
-  /** As the user has named it. */
+  /** The project's name in the user's config. */
   projectName?: string;
 }
 
@@ -51,7 +51,7 @@ export function announcedInvocation(): Invocation | undefined {
 /** A scenario's test. It must have no time limit: each run has its own, which does not count the wait for a slot. */
 export interface DeclaredTest {
   title: string;
-  /** Its place among the scenarios of its file. */
+  /** The scenario's place among the scenarios of its file. */
   index: number;
   mode?: 'only' | 'skip';
   /** How many tests the host must let run at once. With 0, this one runs alone. */
@@ -67,20 +67,20 @@ export interface DeclaredTest {
 /** Stands for the test file, where no test is to blame. */
 export const WHOLE_FILE = 'the test file';
 
-export type Culprit<Test> = Test | typeof WHOLE_FILE;
+export type TestOrFile<Test> = Test | typeof WHOLE_FILE;
 
-/** What is held against a file's tests. The host asks for it, since only it knows when a test can still be failed. */
-export interface Charges<Test = object> {
+/** The failures that worlds have recorded for a file's tests. The host asks for them, since only it knows when a test can still be failed. */
+export interface TestFailures<Test = object> {
   /** Lets the calls that the test did not await finish, and closes its worlds. */
   finishTest(test: Test): Promise<void>;
   /** Waits for the work that runs have left, which may take many seconds, and closes the rest. */
   finishAll(): Promise<void>;
   noteUncaught(error: unknown, promise: object | undefined): void;
   noteHandled(promise: object): void;
-  /** Everything held against a test, in any of its tries, so that a retry cannot wash it out. */
-  errorsOf(culprit: Culprit<Test>): Error[];
-  /** Those with something held against them. From here on, whatever goes wrong is too late. */
-  end(): Culprit<Test>[];
+  /** All failures of a test, in any of its tries, so that a retry cannot hide one. */
+  errorsOf(target: TestOrFile<Test>): Error[];
+  /** The tests that have failures. From here on, whatever goes wrong is too late. */
+  end(): TestOrFile<Test>[];
 }
 
 /** The part of the runner's result for one test file that is checked against the journal. */
@@ -90,3 +90,5 @@ export interface FileResult {
   failureMessage?: string | null;
   testResults: { title: string; fullName: string; status: string; failureMessages: string[] }[];
 }
+
+export type { TestFailures as Charges, TestOrFile as Culprit };

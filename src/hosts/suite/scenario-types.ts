@@ -52,9 +52,9 @@ interface Each<State, Tools extends AnyTools, Reply> {
 }
 
 type WithEach<State, Tools extends AnyTools, Reply> = Declare<State, Tools, Reply> & {
-  /** One scenario for each row, named as by `test.each`. The spec may be a function of the row. */
+  /** Declares a scenario for each row, named as by `test.each`. The spec may be a function of the row. */
   each: Each<State, Tools, Reply>;
-  /** One scenario for each case in a YAML, JSON, JSON Lines or CSV file. A relative path starts at the test file. */
+  /** Declares a scenario for each case in a YAML, JSON, JSON Lines or CSV file. A relative path starts at the test file. */
   from(
     path: string,
     options?: {
@@ -69,7 +69,12 @@ type WithFailing<State, Tools extends AnyTools, Reply> = WithEach<State, Tools, 
   failing: WithEach<State, Tools, Reply>;
 };
 
-/** Declares one test that runs an agent several times, each in a fresh world. */
+/**
+ * The type of `scenario`, and of what `scenario.with()` returns.
+ *
+ * @example
+ * const support: Scenario = scenario.with({ runs: 5 });
+ */
 export type Scenario<State = unknown, Tools extends AnyTools = AnyTools, Reply = unknown> = WithFailing<
   State,
   Tools,

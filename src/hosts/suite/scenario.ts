@@ -57,5 +57,15 @@ function scenarioWith(defaults: readonly unknown[]): Scenario {
   }) as Scenario;
 }
 
-/** Declares one test that runs an agent several times, each in a fresh world, and judges what it did there. */
+/**
+ * Declares one test that runs an agent several times, each in a fresh world, and judges what it did there.
+ *
+ * @example
+ * scenario('an order is cancelled', {
+ *   world: shop,
+ *   agent: supportAgent,
+ *   request: 'Cancel order 1.',
+ *   expect: { changes: { orders: { updated: { 1: { status: 'cancelled' } } } } },
+ * });
+ */
 export const scenario: Scenario = scenarioWith([]);

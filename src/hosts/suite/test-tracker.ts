@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Charges, Host, Invocation, TestPlace } from './host';
+import type { TestFailures, Host, Invocation, TestPlace } from './host';
 import { writeJournal } from './journal';
 
 /** In the async context of a file's code. What a hook leaves going shares its mark, and so learns when the hook has ended. */
@@ -11,7 +11,7 @@ export interface Mark<Test> {
 /** Follows the tests of one file. Each host extends this with its runner's events, and its way to fail a test. */
 export abstract class TestTracker<Test extends object> {
   /** Absent until the file has loaded the package, so that a file with no world pays nothing. */
-  charges: Charges<Test> | undefined;
+  failures: TestFailures<Test> | undefined;
   readonly running = new Set<Test>();
   /** By its test, each scenario's index. */
   readonly scenarios = new Map<Test, number>();
@@ -29,8 +29,8 @@ export abstract class TestTracker<Test extends object> {
 
   readonly originOfCode = (): Mark<Test>['origin'] => this.context.getStore()?.origin;
 
-  readonly attach = (charges: Charges<Test>): void => {
-    this.charges = charges;
+  readonly attach = (failures: TestFailures<Test>): void => {
+    this.failures = failures;
   };
 
   /** `tests` are in the order of the runner's results, since names cannot tell the reporter which result is whose. */

@@ -1,10 +1,10 @@
 import type { Invocation } from '../suite/host';
 
-/** Under which the main process provides it to workers. */
+/** The key under which the main process provides the invocation to workers. */
 export const INVOCATION_KEY = 'agent-scenarios';
 
 export interface VitestInvocation extends Invocation {
   pid: number;
-  /** Those that say which config to use, for the commands that messages print. */
+  /** The arguments that say which config to use, for the commands that messages print. */
   configArguments: string[];
 }

@@ -25,11 +25,11 @@ const throwing = (matcher: Matcher): Matcher =>
 /** A listener of ours would make Vitest take these errors for handled. Returns what ends the watch. */
 function watchUncaught(host: VitestHost): () => void {
   return intercept(process, 'emit', (emit, [event, error, promise]) => {
-    if (event === 'rejectionHandled') host.charges?.noteHandled(error as object);
+    if (event === 'rejectionHandled') host.failures?.noteHandled(error as object);
     if (event !== 'unhandledRejection' && event !== 'uncaughtException') return emit();
     // A refused call is reported by its world.
     if (isRefusal(error)) return true;
-    host.charges?.noteUncaught(error, event === 'unhandledRejection' ? (promise as object) : undefined);
+    host.failures?.noteUncaught(error, event === 'unhandledRejection' ? (promise as object) : undefined);
     return emit();
   });
 }
@@ -71,12 +71,12 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
       if (files.some(({ result, mode }) => result?.state === 'fail' || mode === 'skip' || mode === 'todo'))
         await this.#finish();
       // Async hooks slow every promise, and a file with no world has no use for the mark.
-      if (!this.#host?.charges) this.#host?.context.disable();
+      if (!this.#host?.failures) this.#host?.context.disable();
       await super.onCollected?.(files);
     }
 
     override onBeforeRunSuite(suite: Suite): unknown {
-      if (this.#host?.charges) this.#host.markHooks(suite);
+      if (this.#host?.failures) this.#host.markHooks(suite);
       return super.onBeforeRunSuite?.(suite);
     }
 
@@ -92,20 +92,20 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
       // Such hooks are called last to first, and after `afterEach`.
       test.context.onTestFinished(async () => {
         host?.running.delete(test);
-        await host?.charges?.finishTest(test);
+        await host?.failures?.finishTest(test);
         // Now for `--bail`, and again once `fails` and retries have had their say.
-        host?.charge(test);
+        host?.addFailures(test);
       }, 0);
       return super.onBeforeTryTask?.(test, options);
     }
 
     runTask(test: Test): unknown {
       const [host, body] = [this.#host, vitest.getFn(test)];
-      return host && (host.charges || test.concurrent) ? host.context.run({ test }, body) : body();
+      return host && (host.failures || test.concurrent) ? host.context.run({ test }, body) : body();
     }
 
     override onAfterRunTask(test: Test): unknown {
-      this.#host?.charge(test);
+      this.#host?.addFailures(test);
       return super.onAfterRunTask?.(test);
     }
 

@@ -76,16 +76,16 @@ export class VitestHost extends TestTracker<Test> implements Host<Test> {
       commandWith([variable], 'npx vitest run', [...this.invocation.configArguments, ...selection, '-t', pattern]);
   }
 
-  /** Fails a test, or the file, for all that is held against it. Returns the tasks that this has changed. */
-  charge(culprit: Test | typeof WHOLE_FILE): (Test | Suite)[] {
-    const errors = (this.charges?.errorsOf(culprit) ?? []).map(({ name, message, stack }) => ({
+  /** Fails a test, or the file, with all of its recorded failures. Returns the tasks that this has changed. */
+  addFailures(target: Test | typeof WHOLE_FILE): (Test | Suite)[] {
+    const errors = (this.failures?.errorsOf(target) ?? []).map(({ name, message, stack }) => ({
       name,
       message,
       stack,
     }));
     if (errors.length === 0) return [];
     for (const error of errors) this.ourErrors.add(error);
-    const task = culprit === WHOLE_FILE ? this.task : culprit;
+    const task = target === WHOLE_FILE ? this.task : target;
     const result = markFailed(task);
     // From version 5, Vitest prints the errors of each attempt.
     const { attempts = [] }: typeof result & { attempts?: (typeof result)[] } = result;
@@ -99,9 +99,9 @@ export class VitestHost extends TestTracker<Test> implements Host<Test> {
   }
 
   async finish(): Promise<(Test | Suite)[]> {
-    const { charges, task } = this;
-    await charges?.finishAll();
-    const failed = (charges?.end() ?? []).flatMap((culprit) => this.charge(culprit));
+    const { failures, task } = this;
+    await failures?.finishAll();
+    const failed = (failures?.end() ?? []).flatMap((target) => this.addFailures(target));
     const around = failed.flatMap((each) => [task, ...suitesAbove(each)]);
     for (const suite of around) markFailed(suite);
     // Async hooks slow every promise in the process, so they do not outlive the file.

@@ -24,7 +24,7 @@ export class FolderCopy implements OwnCopy {
   readonly path = makeRunFolder();
   readonly folder = this.path;
   private readonly outwait = currentWatcher()?.followRun();
-  /** By path, what tells that a file is unchanged. One with none is read again. */
+  /** By path, what tells that a file is unchanged. A file with none is read again. */
   private stamps = new Map<string, string | undefined>();
 
   /** By path, each file as it was last reported. */
@@ -59,11 +59,7 @@ export class FolderCopy implements OwnCopy {
     );
     const writes: StoreWrite[] = [...gone, ...written];
     const news = writes.filter(({ path: [path = ''], value }) => !equalJson(this.reported.get(path), value));
-    for (const {
-      path: [path = ''],
-      value,
-    } of news)
-      this.reported.set(path, value);
+    for (const { path, value } of news) this.reported.set(path[0] ?? '', value);
     return news;
   }
 

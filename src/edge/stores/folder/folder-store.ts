@@ -16,7 +16,16 @@ type FolderOptions =
 
 type Files = Record<string, string | { sha256: string; size: number } | { link: string }>;
 
-/** A real folder, of which each run gets its own copy. */
+/**
+ * A real folder, of which each run gets its own copy. Read `path` during a run.
+ *
+ * @example
+ * const notes = folderStore({ files: { 'a.txt': 'one' } });
+ * const desk = defineWorld({
+ *   stores: { notes },
+ *   tools: (tool) => ({ clear: tool({ run: () => rm(join(notes.path, 'a.txt')) }) }),
+ * });
+ */
 export function folderStore(options: FolderOptions): Store<Files> & { readonly path: string } {
   checkOptions('folderStore', options, { files: kinds.record, from: kinds.text });
   const { files, from } = options;

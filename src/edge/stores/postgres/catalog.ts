@@ -10,7 +10,7 @@ export interface PostgresTable extends Table {
   /** Of the partitioned table that it is a part of, or else its own. */
   rootSqlName: string;
   columns: Column[];
-  /** Its policies bind its owner too. */
+  /** The table's policies bind its owner too. */
   isForced: boolean;
 }
 

@@ -16,11 +16,13 @@ function answerQuery(args: unknown[], send: (config: QueryConfig) => Promise<unk
     callback?: Callback;
   };
   // A query builder's object may have its text and values on its prototype.
-  const { text = config.text, values, name } = Object(first) as Partial<QueryConfig>;
+  const { text = config.text, values, name } = (typeof first === 'string' ? {} : first) as Partial<QueryConfig>;
   const given = typeof second === 'function' ? undefined : (second as unknown[] | undefined);
   const callback = (args.slice(1).find((arg) => typeof arg === 'function') as Callback | undefined) ?? inConfig;
   const answer = send({ ...config, text, name, values: given ?? values });
-  return callback ? void answer.then((result) => callback(null, result), callback) : answer;
+  if (!callback) return answer;
+  answer.then((result) => callback(null, result), callback);
+  return undefined;
 }
 
 /** What the client reaches at the moment: a run's copy, or the database that is being set up. */
@@ -66,13 +68,23 @@ export function routedPool(driver: Driver, current: () => Reachable): Pool {
     const own = client.query.bind(client) as (...args: unknown[]) => Promise<unknown>;
     function check(): void {
       const now = current();
-      if (now !== owner) throw (now.fail?.(KEPT), new UsageError(KEPT));
+      if (now !== owner) {
+        now.fail?.(KEPT);
+        throw new UsageError(KEPT);
+      }
       owner.noteStatement?.((client as PoolClient & { processID: number }).processID);
     }
-    const send = async (config: QueryConfig) => (check(), tracked(owner, own(config)));
-    const query = (...args: unknown[]) =>
+    async function send(config: QueryConfig): Promise<unknown> {
+      check();
+      return tracked(owner, own(config));
+    }
+    function query(...args: unknown[]): unknown {
+      if (!isSubmittable(args[0])) return answerQuery(args, send);
+      check();
       // The end of a stream is not seen here, so the store must ask its proxy.
-      isSubmittable(args[0]) ? (check(), owner.urlFor('anyone'), own(...args)) : answerQuery(args, send);
+      owner.urlFor('anyone');
+      return own(...args);
+    }
     Object.assign(client, { query });
   }
 
@@ -92,7 +104,8 @@ export function routedPool(driver: Driver, current: () => Reachable): Pool {
     connect(callback?: (error: unknown, connection?: unknown, release?: unknown) => void) {
       const connecting = using((pool) => pool.connect());
       if (!callback) return connecting;
-      return void connecting.then((connection) => callback(undefined, connection, connection.release), callback);
+      connecting.then((connection) => callback(undefined, connection, connection.release), callback);
+      return undefined;
     },
     // Other runs still need it.
     end: async (callback?: () => void) => callback?.(),

@@ -26,7 +26,7 @@ export class PostgresCopy implements OwnCopy, Reachable {
   /** The connections of the store's client whose last statement came from no part of the call in progress. */
   private readonly besideCall = new Set<number>();
   private readonly outwait = currentWatcher()?.followRun();
-  /** Whether code may be using it by some other way than the store's client. */
+  /** Whether code may be using the database by some other way than the store's client. */
   private isExposed: boolean;
 
   private constructor(
@@ -59,8 +59,8 @@ export class PostgresCopy implements OwnCopy, Reachable {
   }
 
   track<T>(work: Promise<T>): Promise<T> {
-    const forget = () => void this.statements.delete(settled);
-    const settled: Promise<void> = work.then(forget, forget);
+    const forget = () => this.statements.delete(settled);
+    const settled: Promise<unknown> = work.then(forget, forget);
     this.statements.add(settled);
     return work;
   }

@@ -31,20 +31,27 @@ interface PostgresOptions {
 }
 
 interface Ways {
-  /** It always reaches the current run's copy. */
+  /** This pool always reaches the current run's copy. */
   readonly client: Pool;
   /** Read during a run: the address of that run's copy. */
   readonly url: string;
 }
 
-/** A PostgreSQL database, of which each run gets its own copy. `Rows` gives the type of each table's row. */
+/**
+ * A PostgreSQL database, of which each run gets its own copy. `Rows` gives the type of each table's row.
+ *
+ * @example
+ * // Make the store before the app loads, since it sets DATABASE_URL.
+ * const db = postgresStore({ from: 'prisma/migrations', env: 'DATABASE_URL' });
+ * const shop = defineWorld({ stores: { db }, observe: 'all' });
+ */
 export function postgresStore<Rows extends object = never>(
   options: PostgresOptions,
 ): Store<[Rows] extends [never] ? UntypedTables : TablesOf<Rows>> & Ways;
 export function postgresStore(options: PostgresOptions): Store & Ways {
   checkDatabaseOptions('postgresStore', options, { url: kinds.anything });
   const { from, setup, env, url } = options;
-  // It is not quoted, since it may hold a password.
+  // The URL is not quoted, since it may hold a password.
   if (url !== undefined && !(typeof url === 'string' && /^postgres(ql)?:\/\//.test(url)))
     throw new UsageError('postgresStore: "url" must start with postgres://. For PGlite, leave it undefined.');
   requireInstalled(url === undefined ? `${PLACE} with no "url"` : PLACE, url === undefined ? PGLITE : 'pg');
@@ -74,7 +81,7 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
     return started;
   }
 
-  /** It may run the app's own migrations, on the app's own connection. */
+  /** The user's `setup` may run the app's own migrations, on the app's own connection. */
   async function callSetup(id: string): Promise<unknown> {
     const run = setup as (client: Pool | undefined) => unknown;
     if (hasEnv) await proxy().call('lead', id);
@@ -93,10 +100,10 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
   /** Something has connected outside any run, as an app does when it loads. It gets a copy that no run sees. */
   function onWanted(): void {
     const tell = (failure?: string) =>
-      void proxy()
+      proxy()
         .call('answerWanted', failure)
         .catch(() => {});
-    tell();
+    void tell();
     (spare ??= openSpare()).catch((error: unknown) =>
       tell(`The database of ${PLACE} could not be set up: ${messageOf(error)}`),
     );

@@ -28,7 +28,7 @@ export class ProxyThread {
   private sent = 0;
   private failure: Error | undefined;
 
-  /** It waits for the thread to listen, since the app may read its address in the next line. */
+  /** Blocks until the thread listens, since the app may read its address in the next line. */
   constructor(
     url: string | undefined,
     private readonly onWanted: () => void,

@@ -81,7 +81,9 @@ export async function setUp(
     await proxy.call('drop', id);
     // An extension must be named as PGlite starts, and only the setup knows which it needs.
     const [, name] =
-      /extension "([\w-]+)" is not available/.exec(`${messageOf(error)} ${messageOf(Object(error).cause)}`) ?? [];
+      /extension "([\w-]+)" is not available/.exec(
+        `${messageOf(error)} ${messageOf((error as Error | undefined)?.cause)}`,
+      ) ?? [];
     if (!recipe.isEmbedded || name === undefined || extensions.has(name)) throw error;
     return setUp(proxy, recipe, extensions.set(name, messageOf(error)));
   }

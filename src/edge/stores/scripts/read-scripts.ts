@@ -18,7 +18,7 @@ const SETUP: OptionKind = ['SQL, or a function of a client', (value) => ['string
 
 export function checkDatabaseOptions(
   place: string,
-  options: { from?: unknown },
+  options: { from?: unknown } | undefined,
   more: Record<string, OptionKind> = {},
 ): void {
   const from: OptionKind = [
@@ -26,12 +26,7 @@ export function checkDatabaseOptions(
     kinds.text[1],
     ['migrations', 'dump', 'schema'],
   ];
-  checkOptions(
-    place,
-    options,
-    { setup: SETUP, from, env: ENV, ...more },
-    Object(options).from === undefined ? ['setup'] : [],
-  );
+  checkOptions(place, options, { setup: SETUP, from, env: ENV, ...more }, options?.from === undefined ? ['setup'] : []);
 }
 
 export function scriptOfSetup(setup: string): Script {

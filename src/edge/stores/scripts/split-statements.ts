@@ -8,7 +8,7 @@ export interface Statement {
   at: number;
   /** The rows that follow a COPY FROM stdin. */
   copied?: string;
-  /** It is a line for psql or sqlite3, and no SQL. */
+  /** The text is a line for psql or sqlite3, and no SQL. */
   isCommand?: boolean;
 }
 

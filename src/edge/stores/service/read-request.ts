@@ -22,7 +22,7 @@ export interface ServiceRequest {
   headers: Headers;
   bytes: Buffer<ArrayBuffer>;
   sent: Omit<Sent, 'body'> & { body: Json };
-  /** Those of its headers and its query. */
+  /** The credentials in the request's headers and query. */
   credentials: string[];
 }
 

@@ -52,10 +52,16 @@ export async function serveRequest(
   engine.faults.fire(fault, counted);
   tellOf(fault, request, engine);
   const { status, stallMs } = fault;
-  const fail = () => (status === undefined ? void outgoing.destroy() : send(outgoing, failure(status)));
+  function fail(): void {
+    if (status === undefined) outgoing.destroy();
+    else send(outgoing, failure(status));
+  }
   if (stallMs === 0) return fail();
   const timer = stallMs === Infinity ? undefined : setTimeout(fail, stallMs);
-  copy.signal.addEventListener('abort', () => (clearTimeout(timer), outgoing.destroy()));
+  copy.signal.addEventListener('abort', () => {
+    clearTimeout(timer);
+    outgoing.destroy();
+  });
 }
 
 export const outsideRun = ({ host }: URL) =>

@@ -111,7 +111,7 @@ export class ServiceCopy implements OwnCopy {
     const response =
       (await this.ask(request, engine)) ?? (isWrite ? Response.json({}) : await this.read(request, engine));
     const { status } = response;
-    // One that `fetch` gave has been unpacked.
+    // A response that `fetch` gave has been unpacked.
     const headers = [...response.headers].filter(([name]) => !response.url || name !== 'content-encoding');
     const reply = { status, headers, bytes: new Uint8Array(await response.arrayBuffer()) };
     this.answered.push({ isBesideCall, ...(isWrite && hasTakenEffect(status) && { sent: request.sent }) });

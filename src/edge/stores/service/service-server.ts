@@ -69,7 +69,10 @@ class ServiceServer {
   private handle(incoming: IncomingMessage, outgoing: ServerResponse): void {
     const sender = gate().senderOf(incoming.socket);
     const origin = sender && this.origins.get(sender.socket);
-    if (!sender || !origin) return void outgoing.destroy();
+    if (!sender || !origin) {
+      outgoing.destroy();
+      return;
+    }
     const stop = (error: unknown) => {
       sender.socket.destroy(error as Error);
       outgoing.destroy();
@@ -77,7 +80,10 @@ class ServiceServer {
     const spare = () => [...this.spares].findLast(([hosts]) => isServedBy(hosts, origin))?.[1]();
     const serve = () => {
       const engine = engineFor(origin);
-      const failRun = (error: unknown) => (isUsageError(error) && engine?.fail(messageOf(error)), stop(error));
+      const failRun = (error: unknown) => {
+        if (isUsageError(error)) engine?.fail(messageOf(error));
+        stop(error);
+      };
       this.track(serveRequest(incoming, outgoing, origin, spare).catch(failRun), engine);
     };
     try {

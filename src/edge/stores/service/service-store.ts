@@ -40,7 +40,14 @@ const OPTIONS: Record<keyof ServiceOptions<object>, OptionKind> = {
   forwardReads: kinds.flag,
 };
 
-/** Stands in for an HTTP service. What a run writes to it is listed in `sent`, and reaches no real host. */
+/**
+ * Stands in for an HTTP service. What a run writes to it is listed in `sent`, and reaches no real host.
+ *
+ * @example
+ * const pay = serviceStore({ host: 'pay.example.com', answer: (_, { newId }) => Response.json({ id: newId('re') }) });
+ * const shop = defineWorld({ stores: { pay }, observe: 'all' });
+ * const changes = { pay: { sent: { created: [{ method: 'POST', path: '/refunds' }] } } };
+ */
 export function serviceStore<State extends object = Record<never, never>>(
   options: ServiceOptions<State>,
 ): Store<State & { sent: Sent[] }> {

@@ -2,8 +2,7 @@ import { equalJson } from '../../../util/json/equal-json';
 import { isList, ownField, type Json, type JsonObject } from '../../../util/json/json';
 import type { StoreWrite } from '../../../core/state/store';
 import type { Driver, SqliteFile } from './sqlite-file';
-import { readTable, type SqliteTable } from './sqlite-tables';
-import { readSchema } from './sqlite-witness';
+import { readSchema, readTable, type SqliteTable } from './sqlite-tables';
 
 /** Finds what has been written to a file by any connection. It has no log to miss anything: it reads the file again. */
 export class FileWatch {

@@ -1,9 +1,9 @@
 import { groupBy } from '../../../util/json/group-by';
+import type { JsonObject } from '../../../util/json/json';
 import type { OwnWrite, StoreWrite } from '../../../core/state/store';
 import type { Database } from '../drivers';
 import { keyOf, keyOfRow, quoted, repeatedKey } from '../tables';
-import { fromSqlite, readTable, rowReader, type SqliteTable } from './sqlite-tables';
-import { readSchema, SqliteWitness } from './sqlite-witness';
+import { fromSqlite, readSchema, readTable, rowReader, type SqliteTable } from './sqlite-tables';
 
 const REPLACE = /\breplace\b(?!\s*\()/i;
 
@@ -22,6 +22,13 @@ export interface Schema {
   /** By name, the SQL that makes each. */
   triggers: ReadonlyMap<string, string>;
   pragmas: string;
+}
+
+/** What runs start from. */
+export interface Image {
+  bytes: Buffer;
+  data: JsonObject;
+  schema: Schema;
 }
 
 /** The triggers are temporary, so that a tool which lists the schema sees only the app's. */
@@ -52,7 +59,9 @@ interface Noted {
 export class MemoryWatch {
   private readonly written = new Map<SqliteTable, Noted[]>();
   private readonly readers = new Map<SqliteTable, ReturnType<typeof rowReader>>();
-  private readonly witness: SqliteWitness;
+  /** What SQLite itself has counted, which does not depend on the triggers. */
+  private readonly count: () => [rows: number, schemaVersion: number];
+  private counted: [rows: number, schemaVersion: number];
   private rowsNoted = 0;
   private mayReplace: boolean;
 
@@ -78,7 +87,9 @@ export class MemoryWatch {
     );
     db.exec(schema.pragmas);
     this.addTriggers();
-    this.witness = new SqliteWitness(db);
+    const counts = db.prepare('select total_changes(), schema_version from pragma_schema_version').raw();
+    this.count = () => counts.safeIntegers(false).get() as [number, number];
+    this.counted = this.count();
   }
 
   noteSql(sql: string): void {
@@ -90,7 +101,9 @@ export class MemoryWatch {
     const { db, schema, rowsNoted } = this;
     // This connection would see what is not yet committed.
     if (db.inTransaction) return [];
-    const { rowsWritten, wasRebuilt } = this.witness.take();
+    const [rowsBefore, versionBefore] = this.counted;
+    const [rows, version] = (this.counted = this.count());
+    const [rowsWritten, wasRebuilt] = [rows - rowsBefore, version !== versionBefore];
     const written = [...this.written];
     this.written.clear();
     this.rowsNoted = 0;

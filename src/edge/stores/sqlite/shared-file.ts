@@ -1,7 +1,7 @@
 import { currentWatcher } from '../../../core/world/watcher';
 import { setVariables, watchVariables, writtenOutsideRun, type EnvOption } from '../shared-address';
 import { FileWatch } from './file-watch';
-import type { Image } from './image';
+import type { Image } from './memory-watch';
 import { SqliteFile, type Driver } from './sqlite-file';
 
 const neverRead = (names: readonly string[]) =>

@@ -49,9 +49,15 @@ export function routedDatabase(prototype: object, routes: Routes): Database {
   const methods: Record<string, (...args: never[]) => unknown> = {
     prepare: (sql: string) => routedStatement(client, sql, open, routes.find() !== undefined),
     transaction,
-    exec: (sql: string) => (open(sql).exec(sql), client),
-    pragma: (...args: unknown[]) =>
-      routes.find() ? invoke(open(), 'pragma', args) : (settings.push({ method: 'pragma', args }), []),
+    exec(sql: string) {
+      open(sql).exec(sql);
+      return client;
+    },
+    pragma(...args: unknown[]) {
+      if (routes.find()) return invoke(open(), 'pragma', args);
+      settings.push({ method: 'pragma', args });
+      return [];
+    },
     serialize: (...args: unknown[]) => invoke(open(), 'serialize', args),
     backup: (...args: unknown[]) => invoke(open(), 'backup', args),
     // Other runs still need it.

@@ -5,8 +5,7 @@ import { currentWatcher } from '../../../core/world/watcher';
 import { wasReached } from '../current-copy';
 import { LEFT_OPEN, SCHEMA_CHANGED, writtenLate } from '../tables';
 import { FileWatch } from './file-watch';
-import type { Image } from './image';
-import { MemoryWatch } from './memory-watch';
+import { MemoryWatch, type Image } from './memory-watch';
 import type { SharedFile } from './shared-file';
 import type { Connection } from './sqlite-client';
 import { SqliteFile, type Driver } from './sqlite-file';
@@ -83,7 +82,10 @@ export class SqliteCopy implements OwnCopy {
       run.fail(LEFT_OPEN);
       this.own.db.exec('rollback');
     }
-    if (watch instanceof MemoryWatch) return void this.own?.db.close();
+    if (watch instanceof MemoryWatch) {
+      this.own?.db.close();
+      return;
+    }
     try {
       await this.outwait?.();
       if (this.own) watch.file.disconnect(this.own.db);

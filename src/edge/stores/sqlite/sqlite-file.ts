@@ -43,7 +43,8 @@ export class SqliteFile {
   connect(): Database {
     this.reader();
     const db = new this.driver(this.path);
-    return (this.writers.add(db), db);
+    this.writers.add(db);
+    return db;
   }
 
   disconnect(db: Database): void {
@@ -72,7 +73,7 @@ export class SqliteFile {
     return removeFolder(this.folder);
   }
 
-  /** In the mode PERSIST it stays, with all of its head set to zero. A live one has its page size there. */
+  /** In the mode PERSIST the journal stays, with all of its head set to zero. A live one has its page size there. */
   private hasLiveJournal(): boolean {
     return disk
       .readFileSync(`${this.path}-journal`)
@@ -90,7 +91,7 @@ export class SqliteFile {
     }
     const reader = this.kept?.reader ?? new this.driver(this.path, { readonly: true, timeout: 1000 });
     this.kept ??= { reader, log: undefined };
-    // It joins the log at its first read.
+    // A connection joins the log at its first read.
     reader.pragma('schema_version');
     this.kept.log = logNow();
     return reader;

@@ -7,8 +7,7 @@ import { applyEdits, editsBetween } from '../row-edits';
 import { checkDatabaseOptions, readScripts, scriptOfSetup } from '../scripts/read-scripts';
 import { whyOtherDatabase, type EnvOption } from '../shared-address';
 import type { TablesOf, UntypedTables } from '../tables';
-import type { Image } from './image';
-import { schemaOf } from './memory-watch';
+import { schemaOf, type Image } from './memory-watch';
 import { runFiles, runScript } from './run-script';
 import { SharedFile } from './shared-file';
 import { routedDatabase } from './sqlite-client';
@@ -28,7 +27,7 @@ interface SqliteOptions {
 }
 
 interface Ways {
-  /** It always reaches the current run's copy. */
+  /** This client always reaches the current run's copy. */
   readonly client: Database;
   /** Read during a run: the file of that run's copy. */
   readonly path: string;
@@ -36,7 +35,13 @@ interface Ways {
 
 type Reachable = Pick<SqliteCopy, 'connection' | 'filePath'>;
 
-/** A SQLite database, of which each run gets its own copy. `Rows` gives the type of each table's row. */
+/**
+ * A SQLite database, of which each run gets its own copy. `Rows` gives the type of each table's row.
+ *
+ * @example
+ * const db = sqliteStore({ setup: 'create table orders (id integer primary key, status text)', env: 'DATABASE_PATH' });
+ * const shop = defineWorld({ stores: { db }, observe: 'all' });
+ */
 export function sqliteStore<Rows extends object = never>(
   options: SqliteOptions,
 ): Store<[Rows] extends [never] ? UntypedTables : TablesOf<Rows>> & Ways;
@@ -59,7 +64,7 @@ export function sqliteStore(options: SqliteOptions): Store & Ways {
   );
   let base: Promise<Image> | undefined;
 
-  /** It waits for nothing unless `fill` does. */
+  /** The image is made with no wait, unless `fill` does. */
   async function imageAfter(db: Database, fill: () => unknown, at?: SharedFile): Promise<Image> {
     const reachable: Reachable = {
       connection: { db, settingsApplied: 0 },

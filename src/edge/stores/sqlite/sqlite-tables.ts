@@ -10,6 +10,11 @@ export interface SqliteTable extends Table {
   hasUniqueIndex: boolean;
 }
 
+const SCHEMA = `select json_group_array(sql) from (select sql from main.sqlite_master where name not glob 'sqlite_*' order by name)`;
+
+/** The schema, without SQLite's own tables, which ANALYZE makes. */
+export const readSchema = (db: Database) => db.prepare(SCHEMA).pluck().get() as string;
+
 /** Virtual tables can have no triggers, and so are left out. */
 export function readTables(db: Database): SqliteTable[] {
   const all = <Row>(sql: string, ...values: unknown[]) =>

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { gate } from '../../../edge/gate';
 import { LONGEST_TIMER_MS } from '../../../run/check-spec';
-import { WHOLE_FILE, type Charges, type Invocation } from '../../suite/host';
+import { WHOLE_FILE, type TestFailures, type Invocation } from '../../suite/host';
 import { setPlaceholderKeys } from '../../suite/placeholder-keys';
 import { reportTooLate } from '../../suite/report-too-late';
 import { UsageError } from '../../../util/text/usage-error';
@@ -28,10 +28,10 @@ export function withoutEnvironment(
       );
     },
     originOfCode: () => undefined,
-    attach(charges) {
+    attach(failures) {
       if (isTooLate) return;
       const stopWatching = gate().watchFile(globalThis);
-      globals.afterAll(() => finishFile(charges).finally(stopWatching), LONGEST_TIMER_MS);
+      globals.afterAll(() => finishFile(failures).finally(stopWatching), LONGEST_TIMER_MS);
       globals.afterAll(() => {
         const [error] = hasRunScenario() ? gatesWithoutReporter({ rootDir: dirname(testPath) }, true) : [];
         if (error) throw error;
@@ -45,9 +45,9 @@ export function withoutEnvironment(
   };
 }
 
-async function finishFile(charges: Charges<unknown>): Promise<void> {
-  await charges.finishAll();
-  const errors = charges.end().flatMap((test) => charges.errorsOf(test).map((error) => ({ test, error })));
+async function finishFile(failures: TestFailures<unknown>): Promise<void> {
+  await failures.finishAll();
+  const errors = failures.end().flatMap((test) => failures.errorsOf(test).map((error) => ({ test, error })));
   const [first] = errors;
   if (!first) return;
   const message = errors

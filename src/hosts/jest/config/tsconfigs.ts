@@ -17,7 +17,7 @@ function tsconfigsFrom(folder: string): Tsconfig[] {
     const file = NAMES.map((name) => join(folder, name)).find((each) => files.existsSync(each));
     const nearest = file === undefined ? [] : read(file);
     const referred = (nearest[0]?.config.references ?? []).map(({ path }) => resolve(folder, path));
-    // Those in other folders are other projects, whose aliases are their own.
+    // References to other folders are other projects, whose aliases are their own.
     const parts = referred.filter((path) => path.endsWith('.json') && dirname(path) === folder).flatMap(read);
     found = file !== undefined || dirname(folder) === folder ? [...nearest, ...parts] : tsconfigsFrom(dirname(folder));
     byFolder.set(folder, found);

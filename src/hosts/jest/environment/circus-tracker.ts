@@ -33,33 +33,33 @@ export class CircusTracker extends TestTracker<Test> {
   };
 
   handle(event: Circus.Event, state: Circus.State): Promise<void> | undefined {
-    const { charges } = this;
+    const { failures } = this;
     // Reporters and a base environment hear of this event next, and what they do is not the file's.
-    if (charges && REPORTED.test(event.name)) this.context.enterWith({});
-    if (charges && 'hook' in event) this.markHook(event.hook, event.name === 'hook_start');
+    if (failures && REPORTED.test(event.name)) this.context.enterWith({});
+    if (failures && 'hook' in event) this.markHook(event.hook, event.name === 'hook_start');
 
     if (event.name === 'add_test') this.noteScenario(event.asyncError, state);
     else if (event.name === 'run_start') {
       // Async hooks slow every promise, and a file with no world has no use for the mark.
-      if (!charges) this.context.disable();
+      if (!failures) this.context.disable();
       // Now, since Jest 29 starts concurrent tests before their `test_start`.
       for (const test of testsIn(state.rootDescribeBlock))
-        if (charges || test.concurrent) this.enclose(test, () => ({ test }));
+        if (failures || test.concurrent) this.enclose(test, () => ({ test }));
     } else if (event.name === 'run_finish') return this.finishFile(state);
     // A refused call is reported by its world.
-    else if (event.name === 'error' && !isRefusal(event.error)) charges?.noteUncaught(event.error, event.promise);
-    else if (event.name === 'error_handled') charges?.noteHandled(event.promise);
+    else if (event.name === 'error' && !isRefusal(event.error)) failures?.noteUncaught(event.error, event.promise);
+    else if (event.name === 'error_handled') failures?.noteHandled(event.promise);
     else if (event.name === 'test_start') this.running.add(event.test);
     else if (event.name === 'test_done' || event.name === 'test_skip' || event.name === 'test_todo') {
       this.running.delete(event.test);
-      if (event.name === 'test_done') return charges?.finishTest(event.test).then(() => this.failTest(event.test));
+      if (event.name === 'test_done') return failures?.finishTest(event.test).then(() => this.failTest(event.test));
     }
     return undefined;
   }
 
   async dispose(): Promise<void> {
     // A file that throws as it loads is never run, but its stores have set variables and made files by then.
-    if (!this.hasRun) await this.charges?.finishAll();
+    if (!this.hasRun) await this.failures?.finishAll();
     // Async hooks slow every promise in the process, so they do not outlive the file.
     this.context.disable();
     this.stopCounting?.();
@@ -90,7 +90,7 @@ export class CircusTracker extends TestTracker<Test> {
   }
 
   private failTest(test: Test): void {
-    const errors = this.charges?.errorsOf(test) ?? [];
+    const errors = this.failures?.errorsOf(test) ?? [];
     if (errors.length === 0) return;
     for (const error of errors) this.ourErrors.add(error);
     // circus keeps an error by itself, or paired with the place of its test.
@@ -99,13 +99,13 @@ export class CircusTracker extends TestTracker<Test> {
   }
 
   private async finishFile(state: Circus.State): Promise<void> {
-    const { charges } = this;
+    const { failures } = this;
     this.hasRun = true;
-    await charges?.finishAll();
-    const failed = charges?.end() ?? [];
-    for (const culprit of failed) if (culprit !== WHOLE_FILE) this.failTest(culprit);
+    await failures?.finishAll();
+    const failed = failures?.end() ?? [];
+    for (const target of failed) if (target !== WHOLE_FILE) this.failTest(target);
     const hasScenario = [...this.scenarios.keys()].some(({ status }) => status === 'done');
-    const errors = [...(charges?.errorsOf(WHOLE_FILE) ?? []), ...gatesWithoutReporter(this.globalConfig, hasScenario)];
+    const errors = [...(failures?.errorsOf(WHOLE_FILE) ?? []), ...gatesWithoutReporter(this.globalConfig, hasScenario)];
     state.unhandledErrors.push(...errors);
     // Not earlier, since `--randomize` shuffles each block in turn.
     this.journalEnd(readInvocation(), testsIn(state.rootDescribeBlock), failed.length > 0);

@@ -42,5 +42,5 @@ class WatchMode {
 
 let shared: WatchMode | undefined;
 
-/** One for the process, since Jest makes new reporters for each round. */
+/** The process shares one `WatchMode`, since Jest makes new reporters for each round. */
 export const watchMode = (): WatchMode => (shared ??= new WatchMode());

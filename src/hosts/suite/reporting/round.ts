@@ -19,12 +19,12 @@ const FOLLOW_INTERVAL_MS = 200;
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 interface Options {
-  /** Its name, for messages. */
+  /** The runner's name, for messages. */
   runner: string;
   rootDir: string;
   shard?: { index: number; count: number };
   hasCoverage: boolean;
-  /** Whether it was asked for a part of the suite, in which case a lack of scenarios says nothing of the whole. */
+  /** Whether the runner was asked for a part of the suite, in which case a lack of scenarios says nothing of the whole. */
   isFiltered(): boolean;
   onEnd?(): void;
 }
@@ -32,7 +32,7 @@ interface Options {
 /** One run of a suite, in the runner's main process. It prints the summary and writes the output folder. */
 export class Round {
   readonly collector: Collector;
-  /** What its workers must be told. */
+  /** What the workers must be told. */
   readonly invocation: Invocation;
   /** Why the runner must not exit with 0. */
   error: Error | undefined;

@@ -3,6 +3,7 @@ import { messageOf as textOfError } from '../../../../util/text/message-of';
 import { ConnectionSetUp } from './connection-set-up';
 import type { Database, Session, Settings } from './host';
 import {
+  dropsStatements,
   endsBatch,
   errorMessage,
   letterOf,
@@ -20,9 +21,9 @@ const CANNOT_CONNECT = '08004';
 /** A database that connections can be led to. */
 export interface Target {
   database: Database;
-  /** Those that `setup` gave the database. */
+  /** The settings that `setup` gave the database. */
   settings: Settings;
-  /** It is no run's: it answers what the app sends as it loads, and between runs. */
+  /** The database is no run's: it answers what the app sends as it loads, and between runs. */
   isSpare: boolean;
 }
 
@@ -32,7 +33,7 @@ export interface Target {
  */
 export class Connection {
   target: Target | undefined;
-  /** Counts all that it has sent and been sent. */
+  /** Counts all that the connection has sent and been sent. */
   activity = 0;
   private session: Session | undefined;
   private readonly inbox: Message[] = [];
@@ -79,7 +80,7 @@ export class Connection {
     this.session?.cancel();
   }
 
-  /** Its session ends, and it stays open for the next unless something of that session would be missed there. */
+  /** Ends the session. The connection stays open for the next, unless something of that session would be missed there. */
   async detach(): Promise<void> {
     if (this.isInTransaction || this.setUp.isInDoubt) this.end();
     await this.leave();
@@ -98,9 +99,12 @@ export class Connection {
   private forward(): void {
     if (this.isAttaching || this.inbox.length === 0 || this.socket.destroyed) return;
     const goodbye = this.inbox.findIndex((message) => typeOf(message) === 'X');
-    if (goodbye === 0) return void (this.isBusy || this.end());
+    if (goodbye === 0) return this.isBusy ? undefined : this.end();
     const target = this.isInTransaction && this.target ? this.target : this.route();
-    if (target !== this.target) return void this.attach(target).then(() => this.forward());
+    if (target !== this.target) {
+      void this.attach(target).then(() => this.forward());
+      return;
+    }
 
     const messages = this.inbox.splice(0, goodbye < 0 ? Infinity : goodbye);
     for (const message of messages) {
@@ -122,16 +126,20 @@ export class Connection {
       const again = [...this.setUp.again, ...[...this.statements.values()].flatMap((parse) => [parse, SYNC])];
       let [left, done] = [again.filter(endsBatch).length, () => {}];
       const hear = (messages: readonly Message[]) => {
-        if (left === 0) return void (this.session === session && this.hear(messages));
+        if (left === 0) return this.session === session ? this.hear(messages) : undefined;
         left -= messages.filter((message) => typeOf(message) === 'Z').length;
         if (left === 0) done();
       };
-      const lost = () => void (this.session === session && this.end());
+      const lost = () => (this.session === session ? this.end() : undefined);
       const settings = [...target.settings, ...this.settings];
       const session: Session = await target.database.connect({ id: this.id, settings, hear, lost });
       [this.session, this.target] = [session, target];
       if (this.socket.destroyed) await this.leave();
-      else if (left > 0) await new Promise<void>((resolve) => ((done = resolve), session.send(again)));
+      else if (left > 0) {
+        const answered = new Promise<void>((resolve) => (done = resolve));
+        session.send(again);
+        await answered;
+      }
     } catch (error) {
       this.inbox.length = 0;
       this.socket.end(errorMessage('FATAL', CANNOT_CONNECT, textOfError(error)), () => this.end());
@@ -149,27 +157,18 @@ export class Connection {
   private note(message: Message): void {
     const { unanswered, statements } = this;
     this.setUp.heard(message);
-    switch (typeOf(message)) {
-      case '1': {
-        const parse = unanswered.shift() as Message;
-        return void statements.set(textOf(parse), parse);
-      }
-      case '3': {
-        const close = unanswered.shift() as Message;
-        return void (letterOf(close) === 'S' && statements.delete(textOf(close, 1)));
-      }
-      case 'G':
-        // A server ignores a Sync while it waits for the rows of a COPY.
-        return void (this.unanswered = unanswered.filter((each) => typeOf(each) !== 'S'));
-      case 'C': {
-        const tag = textOf(message);
-        if (tag === 'DISCARD ALL' || tag === 'DEALLOCATE ALL') statements.clear();
-        return;
-      }
-      case 'Z':
-        unanswered.splice(0, unanswered.findIndex(endsBatch) + 1);
-        this.status = letterOf(message);
+    const type = typeOf(message);
+    if (type === '1' || type === '3') {
+      const request = unanswered.shift() as Message;
+      if (type === '1') statements.set(textOf(request), request);
+      else if (letterOf(request) === 'S') statements.delete(textOf(request, 1));
     }
+    // A server ignores a Sync while it waits for the rows of a COPY.
+    if (type === 'G') this.unanswered = unanswered.filter((each) => typeOf(each) !== 'S');
+    if (dropsStatements(message)) statements.clear();
+    if (type !== 'Z') return;
+    unanswered.splice(0, unanswered.findIndex(endsBatch) + 1);
+    this.status = letterOf(message);
   }
 
   private write(messages: readonly Message[]): void {

@@ -13,7 +13,10 @@ export type Greeting = { password: string; settings: Settings } | { cancel: { id
 export async function greet(socket: Socket): Promise<Greeting> {
   const body = await readBody(socket);
   const code = body.readInt32BE(0);
-  if (code === WANTS_TLS || code === WANTS_GSS) return (socket.write('N'), greet(socket));
+  if (code === WANTS_TLS || code === WANTS_GSS) {
+    socket.write('N');
+    return greet(socket);
+  }
   if (code === CANCEL) return { cancel: { id: body.readInt32BE(4), key: body.readInt32BE(8) } };
   if (code !== VERSION_3_0) socket.write(messageOf('v', VERSION_3_0, 0));
   socket.write(messageOf('R', CLEARTEXT_PASSWORD));

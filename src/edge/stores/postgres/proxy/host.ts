@@ -31,7 +31,7 @@ export interface Database {
   /** On a session that is ours. */
   ask(sql: string, copied?: string): Promise<Rows[]>;
   connect(client: Client): Promise<Session>;
-  /** It takes no more statements, and can be copied. */
+  /** After this, the database takes no more statements, and can be copied. */
   freeze(): Promise<void>;
   copy(listener: Listener): Promise<Database>;
   drop(): Promise<void>;

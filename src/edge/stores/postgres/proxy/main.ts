@@ -9,7 +9,7 @@ import type { SqlError } from './wire';
 
 export interface ThreadOptions {
   port: MessagePort;
-  /** Its one number becomes the port on which the proxy listens, or -1. */
+  /** The array's one number becomes the port on which the proxy listens, or -1. */
   listening: Int32Array;
   sharedPassword: string;
   url: string | undefined;
@@ -29,7 +29,7 @@ async function answer([number, method, args]: Request): Promise<void> {
   try {
     reply({ kind: 'reply', number, result: await Reflect.apply(proxy[method], proxy, args) });
   } catch (error) {
-    const { code, detail, position, routine } = Object(error) as SqlError;
+    const { code, detail, position, routine } = (error ?? {}) as SqlError;
     reply({ kind: 'reply', number, error: { message: messageOf(error), code, detail, position, routine } });
   }
 }
@@ -39,4 +39,7 @@ port.on('message', (request: Request) => void answer(request));
 void proxy
   .listen()
   .catch(() => -1)
-  .then((number) => (Atomics.store(listening, 0, number), Atomics.notify(listening, 0)));
+  .then((number) => {
+    Atomics.store(listening, 0, number);
+    Atomics.notify(listening, 0);
+  });

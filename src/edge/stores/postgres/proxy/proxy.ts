@@ -27,7 +27,7 @@ export type Unfinished = 'transaction' | 'statement' | undefined;
 export class DatabaseProxy {
   private readonly server = createServer({ noDelay: true }, (socket) => void this.accept(socket));
   private readonly databases = new Map<string, Target>();
-  /** Those that take connections. */
+  /** The databases that take connections. */
   private readonly open = new Set<Target>();
   private readonly connections = new Map<Connection, { password: string; key: number }>();
   private readonly greeting = new Set<Socket>();
@@ -157,14 +157,16 @@ export class DatabaseProxy {
     if (!greeting || 'cancel' in greeting) {
       for (const [connection, { key }] of this.connections)
         if (connection.id === greeting?.cancel.id && key === greeting.cancel.key) connection.cancel();
-      return void socket.destroy();
+      socket.destroy();
+      return;
     }
     const { password, settings } = greeting;
     const own = this.databases.get(password);
     if (password !== this.sharedPassword && !(own && this.open.has(own))) {
       const text =
         'The run or the "setup" that this address was for has ended. Await every query, and read "url" of postgresStore() anew in each run.';
-      return void socket.end(errorMessage('FATAL', WRONG_PASSWORD, text));
+      socket.end(errorMessage('FATAL', WRONG_PASSWORD, text));
+      return;
     }
     const connection = new Connection(id, socket, settings, () => own ?? this.leaders.at(-1) ?? this.want());
     const key = randomInt(2 ** 31);

@@ -41,12 +41,17 @@ export const letterOf = (message: Message) => String.fromCharCode(message[HEAD] 
 /** A Query, a Sync or a FunctionCall: each is answered with a ReadyForQuery. */
 export const endsBatch = (message: Message) => 'QSF'.includes(typeOf(message));
 
+/** The tag of a command that removes all of a session's prepared statements. */
+export const dropsStatements = (message: Message) =>
+  typeOf(message) === 'C' && /^(DISCARD|DEALLOCATE) ALL$/.test(textOf(message));
+
 /** Numbers go as four bytes, and texts with a NUL after them. */
 export function messageOf(type: string, ...parts: (string | number | Buffer)[]): Message {
   const body = parts.map((part) => {
     if (typeof part !== 'number') return typeof part === 'string' ? Buffer.from(`${part}\0`) : part;
     const bytes = Buffer.alloc(4);
-    return (bytes.writeInt32BE(part), bytes);
+    bytes.writeInt32BE(part);
+    return bytes;
   });
   const message = Buffer.concat([Buffer.from(type.padEnd(HEAD)), ...body]);
   message.writeInt32BE(message.length - 1, 1);

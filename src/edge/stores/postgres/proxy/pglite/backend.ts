@@ -10,12 +10,12 @@ const WITH_LIMIT = new Script('work()');
 interface Machine {
   db: PGlite;
   images: Images;
-  context: { work?: () => void };
-  /** The one whose image is in place. */
+  context: { work?: () => unknown };
+  /** The backend whose image is in place. */
   running?: Backend;
 }
 
-/** One PostgreSQL process, with its own data and its own session. Those of one PGlite take turns between messages. */
+/** One PostgreSQL process, with its own data and its own session. The backends of one PGlite take turns between messages. */
 export class Backend {
   private constructor(
     private readonly machine: Machine,
@@ -29,7 +29,7 @@ export class Backend {
     return (machine.running = new Backend(machine, undefined));
   }
 
-  /** One that starts as this one now is, and shares nothing with it from then on. It runs `firstSql` when it is first used. */
+  /** A backend that starts as this one now is, and shares nothing with it from then on. The fork runs `firstSql` when it is first used. */
   fork(firstSql?: string): Backend {
     if (this.machine.running === this) this.putAway();
     return new Backend(this.machine, this.image, firstSql);
@@ -49,11 +49,11 @@ export class Backend {
     }
     const { db, context } = machine;
     const [bytes, chunks] = [Buffer.concat(messages), [] as Buffer[]];
-    const onRawData = (chunk: Uint8Array) => void chunks.push(Buffer.from(chunk));
+    const onRawData = (chunk: Uint8Array) => chunks.push(Buffer.from(chunk));
     // Both have answered by the time they return. Since 0.4, the second keeps all that it has ever answered.
     context.work = () =>
       (db as Partial<PGlite>).execProtocolRawStream
-        ? void db.execProtocolRawStream(bytes, { syncToFs: false, onRawData }).catch(() => {})
+        ? db.execProtocolRawStream(bytes, { syncToFs: false, onRawData }).catch(() => {})
         : onRawData(db.execProtocolRawSync(bytes));
     if (limitMs === undefined) context.work();
     else WITH_LIMIT.runInContext(context, { timeout: limitMs });

@@ -31,7 +31,7 @@ export class EmbeddedHost implements Host {
     return false;
   }
 
-  /** Its memory goes with the thread. */
+  /** PGlite's memory goes with the thread. */
   async close(): Promise<void> {}
 }
 
@@ -62,6 +62,9 @@ function databaseOn(
       const copy = backend.fork(`select pg_catalog.setseed(${Math.random()})`);
       return databaseOn(copy, start, schemaTexts, next);
     },
-    drop: async () => (shared.close(), backend.drop()),
+    async drop() {
+      shared.close();
+      backend.drop();
+    },
   };
 }

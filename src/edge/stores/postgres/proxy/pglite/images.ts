@@ -93,7 +93,7 @@ export class Images {
     FS.streams = streams.map((open) => open && Object.assign(open.stream, { fd: open.fd, position: open.position }));
   }
 
-  /** Its buffer is another once it has grown. */
+  /** The memory's buffer is another once the memory has grown. */
   private get memory(): Buffer {
     return Buffer.from(this.module.HEAPU8.buffer);
   }

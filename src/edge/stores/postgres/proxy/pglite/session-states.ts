@@ -1,6 +1,6 @@
 import { literal } from '../../sql';
 import type { Client, Settings } from '../host';
-import { letterOf, messageOf, sqlOf, textOf, textsOf, typeOf, type Message } from '../wire';
+import { dropsStatements, letterOf, messageOf, sqlOf, textOf, textsOf, typeOf, type Message } from '../wire';
 import type { Backend } from './backend';
 
 /** The parts of a schema that may name a setting of the app's own. */
@@ -119,8 +119,7 @@ export class SessionStates {
       // A Query of ours may follow, which takes the unnamed statement away.
       if (type === 'Z') this.prepared.delete('');
       const tag = type === 'C' ? textOf(each) : '';
-      if (tag === 'DISCARD ALL' || tag === 'DEALLOCATE ALL')
-        [state.statements, this.prepared].forEach((map) => map.clear());
+      if (dropsStatements(each)) [state.statements, this.prepared].forEach((map) => map.clear());
       if (tag === 'RESET' || tag === 'DISCARD ALL') this.wasReset = true;
     }
     // On a server, RESET goes back to what the connection began with.

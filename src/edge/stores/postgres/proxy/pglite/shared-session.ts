@@ -32,21 +32,21 @@ const FAILING = messageOf('P', '', '?', Buffer.alloc(2));
 
 interface Member extends SessionState {
   queue: Message[];
-  /** A batch of its has been refused, and the rest of that is still to come. */
+  /** A batch has been refused, and the rest of that is still to come. */
   isSkipping?: boolean;
-  /** Its statements that have LISTEN in them. */
+  /** The connection's statements that have LISTEN in them. */
   listening: string[];
 }
 
 /** Lets the connections of one run use its backend, one transaction at a time. */
 export class SharedSession {
   private readonly members = new Set<Member>();
-  /** The one that is in a transaction or a batch. */
+  /** The member that is in a transaction or a batch. */
   private holder: Member | undefined;
   private heldSince = 0;
   private longestMs = 0;
   private timer: NodeJS.Timeout | undefined;
-  /** Those whose next batch cannot go beside the open transaction. */
+  /** The members whose next batch cannot go beside the open transaction. */
   private readonly blocked = new Set<Member>();
   private isWorking = false;
   private broken: string | undefined;
@@ -110,10 +110,10 @@ export class SharedSession {
     return [...this.members].filter(({ queue }) => queue.length > 0);
   }
 
-  /** Answers what it has sent, up to the end of a batch. */
+  /** Answers what a member has sent, up to the end of a batch. */
   private serve(member: Member): void {
     const answer: Message[] = [];
-    // It goes to the back of the line.
+    // The member goes to the back of the line.
     this.members.delete(member);
     this.members.add(member);
     this.blocked.delete(member);
@@ -237,7 +237,10 @@ export class SharedSession {
       double.queue.push(...batch);
       beside.work();
       isSame &&= batch.every((message) => !this.states.foreignIn(member, message)) && answer.every(onlyReads);
-      if (!isSame || (end >= 0 && `${states.read(backend)}` !== before)) return void this.blocked.add(member);
+      if (!isSame || (end >= 0 && `${states.read(backend)}` !== before)) {
+        this.blocked.add(member);
+        return;
+      }
       member.statements = double.statements;
       member.queue.splice(0, batch.length);
       member.client.hear(answer);

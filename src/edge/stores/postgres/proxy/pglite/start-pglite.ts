@@ -24,7 +24,7 @@ export async function startPglite({ needed, likely }: Extensions, cacheFolder: s
   return load().create({ extensions, loadDataDir: new Blob([await emptyDatabase(cacheFolder)]) });
 }
 
-/** One of those that come with PGlite, or with a package of its makers'. */
+/** An extension that comes with PGlite, or with a package of its makers'. */
 function findExtension(name: string): Extension | undefined {
   const id = name.replaceAll('-', '_');
   for (const from of [`${PGLITE}/contrib/${id}`, `${PGLITE}/${id}`, packageOf(id)]) {
@@ -54,7 +54,7 @@ async function emptyDatabase(cacheFolder: string): Promise<Uint8Array<ArrayBuffe
   try {
     return gunzipSync(await readFile(file));
   } catch {
-    // It is not there, or its checksum is wrong.
+    // The file is not there, or its checksum is wrong.
   }
   const db = await load().create(EMPTY.options);
   for (const sql of EMPTY.sql) await db.exec(sql);

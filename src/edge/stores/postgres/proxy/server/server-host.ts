@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Client as DriverClient, ClientConfig } from 'pg';
 import { messageOf } from '../../../../../util/text/message-of';
 import { OwnSession, type Client, type Database, type Host, type Listener, type Session } from '../host';
-import { sqlOf, type Message } from '../wire';
+import { sqlOf, type Message, type SqlError } from '../wire';
 import { ServerRoles } from './server-roles';
 import { openSession } from './server-session';
 
@@ -88,7 +88,7 @@ export class ServerHost implements Host {
     this.databases.add(name);
     await this.admin.ask(`create database ${name} template ${template}`).catch((error: unknown) => {
       // We have closed every connection to the template, so something has kept one open.
-      throw Object(error).code === IN_USE ? new Error(`${messageOf(error)}. ${POOLER}`) : error;
+      throw (error as SqlError).code === IN_USE ? new Error(`${messageOf(error)}. ${POOLER}`) : error;
     });
     // Our own session sees only what has been committed.
     const own = new OwnSession({ connect: (client) => this.connect(name, client, { ...IGNORED, onSend }) });
@@ -104,7 +104,10 @@ export class ServerHost implements Host {
     }
     // As on any server, a client is not told whether that worked.
     const cancel = (backend: number) => void this.admin.ask(`select pg_cancel_backend(${backend})`).catch(() => {});
-    const freeze = () => ((isClosed = true), own.close());
+    function freeze(): Promise<void> {
+      isClosed = true;
+      return own.close();
+    }
     return {
       ask: (sql, copied) => own.ask(sql, copied),
       connect: (client) => this.connect(name, client, { onIdle: () => readLog(client.id), onSend, cancel }),

@@ -16,7 +16,7 @@ export class ServerRoles {
     const before = new Set(await all());
     const sent: string[] = [];
     return {
-      hear: (sql) => void sent.push(sql.toLowerCase()),
+      hear: (sql) => sent.push(sql.toLowerCase()),
       end: async () => {
         for (const name of await all()) {
           if (before.has(name) || !sent.some((sql) => sql.includes(name.toLowerCase()))) continue;
@@ -34,7 +34,7 @@ export class ServerRoles {
   }
 
   async dropUnused(): Promise<void> {
-    // One that is another user's, or that a database still needs, keeps its mark for a later try.
+    // A role that is another user's, or that a database still needs, keeps its mark for a later try.
     for (const name of await this.names(`${MARKED} and not exists (${OTHER_STORE})`))
       await this.admin.ask(`drop role if exists ${quoted(name)}`).catch(() => {});
   }

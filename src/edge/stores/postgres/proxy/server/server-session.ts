@@ -32,14 +32,17 @@ export async function openSession(driver: DriverClient, client: Client, hooks: H
       held.push(message);
       const type = typeOf(message);
       if (type === 'Z') unanswered = Math.max(0, unanswered - 1);
-      // It now waits for the rows of a COPY.
+      // The server now waits for the rows of a COPY.
       if (type === 'G') unanswered = 0;
       if (type === 'Z') release(isIdleAfter(message));
     }
     // A driver may act on an error, or on a statement's tag, before the batch has ended.
     if (unanswered === 0 && held.length > 0) release(false);
   });
-  socket.on('close', () => (release(false), void relayed.then(() => client.lost())));
+  socket.on('close', () => {
+    release(false);
+    void relayed.then(() => client.lost());
+  });
 
   return {
     parameters,
@@ -51,7 +54,7 @@ export async function openSession(driver: DriverClient, client: Client, hooks: H
     cancel: () => hooks.cancel((driver as DriverClient & { processID: number }).processID),
     async close() {
       if (socket.destroyed) return;
-      // A database cannot be copied until its sessions have gone. One that is at work would not go soon.
+      // A database cannot be copied until its sessions have gone. A busy session would not go soon.
       if (unanswered > 0) socket.destroy();
       else socket.end(messageOf('X'));
       await once(socket, 'close').catch(() => {});
