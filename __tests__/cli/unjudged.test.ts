@@ -40,3 +40,17 @@ test.each([
   const finished = await run(process.execPath, args, project.folder, { TROUBLE: trouble });
   expect(finished).toMatchObject({ code, output: expect.stringContaining(words) });
 });
+
+test('a Vitest worker that dies as it loads its file is not passed over, whatever the config ignores', async () => {
+  const vitest = new Project({
+    'vitest.config.mjs': `import { agentScenarios } from 'agent-scenarios/vitest';
+      export default { plugins: [agentScenarios()], test: { pool: 'forks', dangerouslyIgnoreUnhandledErrors: true } };`,
+    'a.test.js': "process.kill(process.pid, 'SIGKILL');",
+    'b.test.js': `import { defineWorld, scenario } from 'agent-scenarios';
+      const world = defineWorld({ state: {}, tools: () => ({}) });
+      scenario('greets', { world, request: 'Hi', agent: () => 'Hello', expect: { reply: 'Hello' } });`,
+  });
+  const main = vitest.path('node_modules/agent-scenarios/dist/cli/main.js');
+  const finished = await run(process.execPath, [main, 'review'], vitest.folder);
+  expect(finished).toMatchObject({ code: 2, output: expect.stringContaining('the review is incomplete') });
+});

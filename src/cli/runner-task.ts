@@ -21,7 +21,13 @@ const CLEAR_LINE = '\r\u001b[K';
 /** Node's errors name the flag, as ours do. The other is Jest's, where it has the flag and no more. */
 const NEEDS_ESM_MODE = [ESM_FLAG, 'Must use import to load ES Module'];
 
-const VITEST_OVERRIDES = ['--reporter=default', '--coverage.enabled=false', '--watch=false'];
+const VITEST_OVERRIDES = [
+  '--reporter=default',
+  '--coverage.enabled=false',
+  '--watch=false',
+  // A worker that dies is an unhandled error, and may have held scenarios.
+  '--dangerouslyIgnoreUnhandledErrors=false',
+];
 const JEST_OVERRIDES = [
   `--testRunner=${builtFile('scenarios-only')}`,
   // The project's own reporters would replace their files with a run in which everything passed.
@@ -31,7 +37,7 @@ const JEST_OVERRIDES = [
   '--coverage=false',
   '--watch=false',
   '--watchAll=false',
-  // A request that is never answered would keep it from ending, with its output unseen.
+  // A request that is never answered would keep Jest from ending, with its output unseen.
   '--forceExit',
 ];
 
