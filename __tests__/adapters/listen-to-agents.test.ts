@@ -78,6 +78,16 @@ test.each([
   expect([kindsOf(reports), reports]).toMatchObject([kinds, [CALL, CALL]]);
 });
 
+test.each<[string, (sdk: any, to: object) => object[], string[]]>([
+  ['transfer_to_Billing', (_, to) => [to], ['transfer_to_Billing']],
+  ['escalate', (sdk, to) => [sdk.handoff(to, { toolNameOverride: 'escalate' })], ['escalate']],
+  ['escalate', (sdk, to) => [to, sdk.handoff(to, { toolNameOverride: 'escalate' })], []],
+])('the handoff %s is reported as returned only where its name is certain', async (name, handoffsTo, names) => {
+  const { sdk, agent, run } = appWith(() => [], { ...REFUND, name, arguments: '{}' });
+  agent.handoffs = handoffsTo(sdk, new sdk.Agent({ name: 'Billing', model: agent.model }));
+  expect(await reportsOf(() => run())).toEqual(names.map((name) => ({ kind: 'returned', name })));
+});
+
 test("the app's own hooks still fire", async () => {
   const { sdk, agent } = appWith(refund({}));
   const [runner, hook] = [new sdk.Runner(), jest.fn()];

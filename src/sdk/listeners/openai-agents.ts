@@ -2,7 +2,7 @@ import { whenLoaded, wrapMethod } from './loaded-sdk';
 import { report, setForEachRun } from './report';
 
 // The OpenAI Agents SDK has hooks only on each runner, so its public methods are wrapped. Its hook for a call's end
-// gives an error as it gives a result, so how a call ended is not reported. The types list only what is read.
+// gives an error as it gives a result, so only a handoff's end is reported. The types list only what is read.
 
 interface ToolCall {
   type: string;
@@ -14,7 +14,11 @@ interface ToolCall {
 
 type Approval = { rawItem: ToolCall };
 
+type Handoff = { toolName: string; agent: Agent };
+type Agent = { handoffs: (Agent | Handoff)[] };
+
 interface Sdk {
+  handoff(agent: Agent): Handoff;
   Runner?: { prototype: { emit(event: string, ...details: unknown[]): unknown } };
   RunState?: { prototype: { getInterruptions(): Approval[] } };
   RunContext?: { prototype: { rejectTool(approval: Approval, ...options: unknown[]): unknown } };
@@ -41,11 +45,19 @@ function reportStart(tool: { inputGuardrails?: unknown[] }, { toolCall }: { tool
     report({ kind: 'started', ...identify(toolCall) });
 }
 
+/** The hook names only the agents. Where two tools lead to the same agent, it does not tell which was called. */
+function reportHandoff(sdk: Sdk, from: Agent, to: Agent): void {
+  const handoffs = from.handoffs.map((target) => ('toolName' in target ? target : sdk.handoff(target)));
+  const [only, ...others] = handoffs.filter(({ agent }) => agent === to);
+  if (only && others.length === 0) report({ kind: 'returned', name: only.toolName, result: undefined });
+}
+
 export const listenToOpenaiAgents = whenLoaded<Sdk>('@openai/agents', 'openai.agents.core.traceProvider', (sdk) => {
   wrapMethod(sdk.Runner, 'emit', (emit) => {
     return function (this: unknown, event, ...details) {
       const result = emit.call(this, event, ...details);
       if (event === 'agent_tool_start') reportStart(...(details.slice(2) as Parameters<typeof reportStart>));
+      if (event === 'agent_handoff') reportHandoff(sdk, details[1] as Agent, details[2] as Agent);
       return result;
     };
   });
