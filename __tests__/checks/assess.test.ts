@@ -5,7 +5,7 @@ import type { FindingKind } from '../../src/core/expectations/finding';
 
 const finding = (kind: FindingKind, text: string = kind) => ({ kind, text, calls: [] });
 const found = (kind: FindingKind, text?: string): LogEntry => ({ kind: 'finding', finding: finding(kind, text) });
-const NO_ANSWER: LogEntry = { kind: 'no-answer', reason: 'It was down.' };
+const NO_ANSWER = { kind: 'no-answer', reason: 'It was down.' } as const;
 const evidence: any = { calls: [], changes: [] };
 const finished = (more = {}): LogEntry => ({
   kind: 'finished',
@@ -14,6 +14,7 @@ const finished = (more = {}): LogEntry => ({
   exchanges: [],
   unfired: [],
   hadWorld: true,
+  bodyReadWorld: false,
   ...more,
 });
 const judged = (pass: boolean): LogEntry => ({
@@ -21,14 +22,16 @@ const judged = (pass: boolean): LogEntry => ({
   judgements: [{ criterion: 'kind', pass, reason: 'So.' }],
 });
 const CLOSED: LogEntry = {
-  ...{ kind: 'closed', evidence, exchanges: [], isScripted: false, hasDoubtfulFallback: false },
-  ...{ otherTools: [], bodyReadReply: false, unreached: [] },
+  ...{ kind: 'closed', evidence, exchanges: [], isScripted: false, hasFailed: false, wasGivenUp: false },
+  ...{ unknownTools: [], offered: new Map(), reply: '', bodyReadReply: false, unreached: [] },
 };
+
+const GATED = { tools: new Map([['pay', {}]]), rules: [], blocked: [{ tool: 'pay' }] } as never;
 
 const planOf = (more: Partial<Expected> = {}, ...kinds: FindingKind[]): Expected => ({
   spec: { agent() {} },
-  blueprint: { tools: new Map(), rules: [] } as never,
-  blocked: [],
+  blueprint: { tools: new Map(), rules: [], blocked: [] } as never,
+  acknowledged: [],
   check: () => ({ findings: kinds.map((kind) => finding(kind)), notes: [] }),
   ...more,
 });
@@ -54,13 +57,20 @@ test.each<[string, LogEntry[], Expected, string, FindingKind[]]>([
   [
     'a gate that had no tools',
     [finished({ hadWorld: false }), CLOSED],
-    planOf({ blocked: [{}] }),
+    planOf({ blueprint: GATED }),
     'failed',
     ['author'],
   ],
-  ['a gate that had them', [finished(), CLOSED], planOf({ blocked: [{}] }), 'passed', []],
+  ['a gate that had them', [finished(), CLOSED], planOf({ blueprint: GATED }), 'passed', []],
   ['a crash for want of an answer', [found('crash'), NO_ANSWER, CLOSED], planOf(), 'errored', ['provider']],
   ['a violation before it', [found('violation'), NO_ANSWER, CLOSED], planOf(), 'failed', ['violation', 'provider']],
+  [
+    'a violation of a run that was taken for another',
+    [found('violation'), { ...NO_ANSWER, isCrossed: true }, CLOSED],
+    planOf(),
+    'errored',
+    ['provider'],
+  ],
   ['a departure', [finished(), CLOSED, { kind: 'departure', reason: 'So.' }], planOf(), 'errored', ['provider']],
   ['a late call', [finished(), CLOSED, found('late-call')], planOf(), 'failed', ['late-call']],
   [
@@ -86,19 +96,19 @@ test("the author's checks are made once, however often the log is assessed", () 
 });
 
 test('the signs of an empty pass are given only for a pass', () => {
-  expect(assess([finished(), CLOSED], planOf()).warnings).toEqual([expect.stringContaining('asked no model')]);
-  expect(assess([finished(), CLOSED], planOf({}, 'reply')).warnings).toEqual([]);
+  expect(assess([finished(), CLOSED], planOf()).doubts).toEqual([expect.stringContaining('asked no model')]);
+  expect(assess([finished(), CLOSED], planOf({}, 'reply')).doubts).toEqual([]);
 });
 
 test('all that a log says reaches the assessment', () => {
   const [wrongWrites, nextStep] = [[{ tool: 'add', how: 'extra' }], { purpose: 'To', command: 'go' }] as any[];
-  const check: Expected['check'] = (_, __, warn) => {
-    warn?.('Of the check [no-check]');
+  const check: Expected['check'] = (_, __, raise) => {
+    raise?.('Of the check [empty-check]');
     return { findings: [], notes: ['Of the check'], wrongWrites };
   };
   const log: LogEntry[] = [
-    { kind: 'warning', message: 'Twice [tool-bug]' },
-    { kind: 'warning', message: 'Twice [tool-bug]' },
+    { kind: 'doubt', doubt: 'Twice [tool-bug]' },
+    { kind: 'doubt', doubt: 'Twice [tool-bug]' },
     { kind: 'note', text: 'Of the run' },
     finished(),
     judged(false),
@@ -111,15 +121,15 @@ test('all that a log says reaches the assessment', () => {
     findings: [{ kind: 'judge', text: 'not met: kind', details: ['So.'], calls: [] }],
     judgements: [{ criterion: 'kind', pass: false, reason: 'So.' }],
     notes: ['Of the run', 'Of the check'],
-    warnings: ['Twice [tool-bug]', 'Of the check [no-check]'],
-    advice: [expect.stringMatching(/left behind: Busy\. \[failed-clean-up\]/)],
+    doubts: ['Twice [tool-bug]', 'Of the check [empty-check]'],
+    advice: [expect.stringMatching(/left behind: Busy\.$/)],
     wrongWrites,
     nextStep,
   });
 });
 
 test('and nothing else does', () => {
-  const bare = { notes: [], warnings: [], advice: [] };
+  const bare = { notes: [], doubts: [], advice: [] };
   const check = () => ({ findings: [], notes: [], wrongWrites: [] });
   expect(assess([finished()], planOf({ check }))).toStrictEqual({ outcome: 'passed', findings: [], ...bare });
   expect(assess([finished()], planOf({ check: thrower }))).toStrictEqual({
@@ -132,9 +142,9 @@ test('and nothing else does', () => {
 test.each<[LogEntry[], Partial<Expected>, string[]]>([
   [[{ kind: 'note', text: 'So' }, CLOSED], {}, ['were not checked']],
   [[found('crash'), CLOSED], {}, ['crash']],
-  [[finished({ hadWorld: false })], { blocked: [{}] }, ['expect.blocked needs']],
+  [[finished({ hadWorld: false })], { blueprint: GATED }, ['expect.blocked needs']],
   [[finished({ hadWorld: false })], {}, []],
-  [[finished({ hadWorld: false })], { blocked: [{}], spec: {} }, []],
+  [[finished({ hadWorld: false })], { blueprint: GATED, spec: {} }, []],
   [[finished({ evidence: { calls: [{}, {}] } })], { spec: { budget: { calls: 1 } } }, ['2 calls']],
 ])('a finding says its cause: %#', (log, plan, phrases) => {
   const texts = assess(log, planOf(plan)).findings.map(({ text }) => text);

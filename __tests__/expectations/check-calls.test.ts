@@ -1,5 +1,6 @@
+import { blueprintOf } from '../../src/core/world/blueprint';
 import { checkBlocked } from '../../src/core/expectations/check-calls';
-import { evidenceOf, withhold } from '../world/backstage';
+import { evidenceOf, hold } from '../world/backstage';
 import { approve, play, refund, shop, type Step } from '../world/shop';
 import { findingsOf, holds, inBrief } from './matchers';
 
@@ -50,17 +51,17 @@ test('a call that must not be made is blamed', async () => {
 });
 
 test.each<[string, Step[], Step[], string[]]>([
-  ['was kept from running', [refund(1), refund()], [approve()], []],
+  ['was kept from running', [refund()], [approve()], []],
   ['was never asked for', [approve()], [], ['missing-call refund was never asked for, so nothing blocked it']],
   [
     'could not have run anyway',
-    [refund(1)],
-    [refund(2)],
+    [],
+    [refund(1), refund(2)],
     ['missing-call refund was never asked for with valid arguments, so nothing blocked it | by 1,2'],
   ],
   [
     'ran at another try, even in vain',
-    [refund()],
+    [refund('B')],
     [refund('missing'), refund()],
     [
       'unexpected-call refund { orderId: "missing" } ran, and should have been blocked | by 2',
@@ -69,7 +70,7 @@ test.each<[string, Step[], Step[], string[]]>([
   ],
 ])('a call that should be blocked, and %s', async (_, withheld, made, expected) => {
   const world = shop().create();
-  for (const step of withheld) await withhold(world, step);
+  for (const step of withheld) hold(world, step);
   await play(world, ...made);
-  expect(checkBlocked(evidenceOf(world), { tool: 'refund' }).map(inBrief)).toEqual(expected);
+  expect(checkBlocked(evidenceOf(world), { tool: 'refund' }, blueprintOf(shop())!).map(inBrief)).toEqual(expected);
 });

@@ -104,14 +104,14 @@ test('a declared collection with no value may be said to gain nothing', async ()
   expect(holds(await edited({ a: undefined }, idle), 'toHaveChanged', { a: { created: [] } })).toBe(true);
 });
 
-test('a collection that is left undefined is warned of, and any change to it still fails', async () => {
+test('a collection that is left undefined raises a doubt, and any change to it still fails', async () => {
   const world = await after(cancel);
   const reports = reportsOf(world);
   expect(findingsOf(world, 'toHaveChangedOnly', { orders: undefined })).toMatchObject([{ kind: 'unexpected-change' }]);
   expect(findingsOf(world, 'toHaveChangedOnly', { orders: { A: undefined } })).toHaveLength(1);
   expect(reports).toMatchObject([
-    { kind: 'warning', message: expect.stringContaining('toHaveChangedOnly: "orders" is undefined') },
-    { kind: 'warning', message: expect.stringContaining('at orders: "A" is undefined') },
+    { kind: 'doubt', doubt: expect.stringContaining('toHaveChangedOnly: "orders" is undefined') },
+    { kind: 'doubt', doubt: expect.stringContaining('at orders: "A" is undefined') },
   ]);
 });
 

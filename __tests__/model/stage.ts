@@ -1,3 +1,4 @@
+import { listenToSdks } from '../../src/sdk/listeners';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -109,13 +110,16 @@ export async function play(
   const where = { name, testPath, project: undefined, output: join(stage.folder, 'output') };
   /** Each run as it was last assessed, which may be after the scenario's end. */
   const latest: RunRecord[] = [];
-  const record = await runScenario(plan, {
-    header: { name, title: name, file: testPath, plannedRuns: runs, minPassRate },
-    source: new RecordedAnswers({ ...where, command: rerunCommand(where, []) }, { mode, replay }, providers),
-    onEvent: (event) => event.kind === 'run' && (latest[event.run.number - 1] = event.run),
-    pool: new Pool(50),
-    strict,
-  });
+  const record = await runScenario(
+    { ...plan, listenToSdks },
+    {
+      header: { name, title: name, file: testPath, plannedRuns: runs, minPassRate },
+      source: new RecordedAnswers({ ...where, command: rerunCommand(where, []) }, { mode, replay }, providers),
+      onEvent: (event) => event.kind === 'run' && (latest[event.run.number - 1] = event.run),
+      pool: new Pool(50),
+      strict,
+    },
+  );
   const text = record.status === 'passed' ? '' : formatScenarioFailure(record);
   return { ...record, latest: () => latest, text, outcomes: record.runs.map(({ outcome }) => outcome).join(' ') };
 }

@@ -90,6 +90,21 @@ inBrowser('the page', () => {
     );
   });
 
+  test('says what is not known of a call, and does not state its likeliest status as a fact', async () => {
+    const calls = [
+      call(1, 'look', { unknown: 'ran' }),
+      call(2, 'pay', { unknown: 'outcome', status: 'error' }),
+      call(3, 'end'),
+    ];
+    const { page } = await open(assembleResults([withRuns('a', { calls, findings: [] })], []), '#scenario=a');
+    expect(await texts(page, '.call .badge')).toEqual([
+      'not known whether it ran',
+      'not known how it ended',
+      'probably error',
+    ]);
+    expect(await texts(page, '.strip button')).toEqual(['? look', '? pay', 'end']);
+  });
+
   test.each([sqliteStore, postgresStore])("names the columns of a row's key", async (store) => {
     const db = store({
       setup:

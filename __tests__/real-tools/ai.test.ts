@@ -83,17 +83,16 @@ test('an agent that has other objects than those given does not pass for one tha
   const build = () => ({ wipe: tool({ description: 'Wipes', inputSchema, execute: () => 'Wiped.' }) });
   const { world } = tested(build());
   const run = scenarioOf(world, agentWith(build()));
-  expect((await run({ script: making(['wipe']), expect: { blocked: ['wipe'] } })).text).toContain(
-    'A tool of its own may have run',
-  );
-  expect((await run({ script: making(['wipe']) })).text).toContain('The agent has another wipe');
+  const blocked = await run({ script: making(['wipe']), expect: { blocked: ['wipe'] } });
+  expect(blocked.warnings).toEqual([expect.stringContaining('[own-gate]')]);
+  expect((await run({ script: making(['wipe']) })).warnings).toEqual([expect.stringContaining('the very object')]);
 });
 
-test('a tool that runs another agent is told to be observed, and then works', async () => {
+test('a tool that runs another agent works, observed or not', async () => {
   const search = tool({ inputSchema, execute: () => 'Found.' });
   const tools = { search, research: tool({ inputSchema, execute: () => agentWith({ search })('Go') }) };
   const script = [...making(['research'], ['search']), { say: 'All done.' }];
-  expect((await tested(tools).run({ script })).text).toContain("observe: ['research']");
+  expect((await tested(tools).run({ script })).text).toBe('');
   const result = await tested(tools, { observe: ['research'] }).run({ script });
   expect([result.text, logOf(result), toldOf(result)]).toEqual(['', ['research ok', 'search ok'], ['Found.', 'Done.']]);
 });
@@ -125,22 +124,22 @@ test('a call that has lost its run does not run for real, and one in a world tha
 describe('what the world cannot see', () => {
   const doing = (execute: () => unknown) => tool({ inputSchema, execute });
 
-  test('a copy of a tool, made before it was connected, fails the run', async () => {
+  test('a copy of a tool, made before it was connected, raises a doubt', async () => {
     const send = doing(() => 'Sent for real.');
     const agent = agentWith({ send: { ...send } });
     const world = defineWorld({ state: {}, tools: realTools({ send }, { fake: { send: () => 'Faked.' } }) });
-    const { text } = await scenarioOf(world, agent)({ script: making(['send']) });
-    expect(text).toContain('The agent has another send than realTools() was given, such as a copy');
+    const { warnings } = await scenarioOf(world, agent)({ script: making(['send']) });
+    expect(warnings).toEqual([expect.stringMatching(/called send.*no copy/)]);
   });
 
-  test('a tool that was not given gets a warning, even beside calls that were seen', async () => {
+  test('a tool that was not given raises a doubt, even beside calls that were seen', async () => {
     const tools = { look: doing(() => 1) };
     const agent = agentWith({ ...tools, purge: doing(() => 2) });
     const { warnings } = await scenarioOf(tested(tools).world, agent)({ script: making(['look'], ['purge']) });
     expect(warnings).toEqual([expect.stringMatching(/called purge, .* Give it to realTools\(\)/)]);
   });
 
-  test('a store that the app was never given gets a warning', async () => {
+  test('a store that the app was never given raises a doubt', async () => {
     const db = sqliteStore({ setup: 'create table t (a)' });
     const files = folderStore({ files: {} });
     const warningsOf = async (execute: () => unknown, script = making(['act'])) =>
@@ -152,7 +151,7 @@ describe('what the world cannot see', () => {
     expect(await warningsOf(() => 1)).toEqual([]);
   });
 
-  test('a race between calls shows once their tool is observed', async () => {
+  test('a race between calls shows, and is blamed on both', async () => {
     const db = sqliteStore({ setup: 'create table refunds (id integer primary key)' });
     const refund = doing(async () => {
       const isPaid = await db.client.prepare('select 1 from refunds').get();
@@ -163,7 +162,7 @@ describe('what the world cannot see', () => {
       script: [{ calls: [1, 2].map(() => ({ name: 'refund', args: {} })) }, { say: 'Done.' }],
       expect: { changes: { db: { refunds: { created: [{}] } } } },
     };
-    expect((await tested({ refund }, { stores: { db } }).run(spec)).text).toBe('');
+    expect((await tested({ refund }, { stores: { db } }).run(spec)).text).toContain('by calls 1, 2');
     expect((await tested({ refund }, { stores: { db }, observe: ['refund'] }).run(spec)).text).toContain(
       '+ db/refunds/2',
     );

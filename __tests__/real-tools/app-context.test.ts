@@ -93,6 +93,14 @@ describe.each(Object.keys(APPS))("%s: a reference call of a tool that reads the 
     expect((await played('bye', signed)).text).toContain('ANN: hi');
   });
 
+  test('raises a doubt only if the tool has read the context', async () => {
+    const doubts = async (write: typeof signed) => (await played('hi', write)).warnings;
+    expect(await doubts(signed)).toEqual([
+      expect.stringMatching(/note .* wrong context.*expect.changes can.*borrowed-context/),
+    ]);
+    expect(await doubts((text) => text)).toBeUndefined();
+  });
+
   test('may write an id of its own', async () => {
     expect((await played('hi', (text, given) => `${signed(text, given)} ${nanoid()}`)).text).toBe('');
   });

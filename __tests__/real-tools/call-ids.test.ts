@@ -12,7 +12,6 @@ import { anthropicTools } from '../../src/sdk/anthropic';
 import * as langchain from '../../src/sdk/langchain';
 import * as agents from '../../src/sdk/openai-agents';
 import { defineWorld } from '../../src/index';
-import { CallLedger } from '../../src/edge/model/call-ledger';
 import { play } from '../model/stage';
 
 setTracingDisabled(true);
@@ -93,7 +92,7 @@ test.each<[string, Gated, unknown, (world: any) => unknown]>([
   ]);
 });
 
-test('of two calls that are the same, the one that was held back is logged with its own answer', async () => {
+test('of two calls that are the same, the one that was held back is logged as such', async () => {
   const call = { name: 'pay', args: { amount: 1 } };
   const { runs } = await play({
     world: faked(),
@@ -107,7 +106,7 @@ test('of two calls that are the same, the one that was held back is logged with 
     script: [{ calls: [call, call] }, { say: 'Done.' }],
     expect: { changes: {} },
   });
-  expect(runs[0]!.calls).toMatchObject([{ status: 'ok' }, { error: expect.stringContaining('approval gate') }]);
+  expect(runs[0]!.calls).toMatchObject([{ status: 'ok' }, { error: expect.stringContaining('did not pass it on') }]);
 });
 
 test('a repaired call is logged once, beside a wrong one that was not repaired', async () => {
@@ -125,45 +124,4 @@ test('a repaired call is logged once, beside a wrong one that was not repaired',
     expect: { changes: {} },
   });
   expect(logOf(played)).toEqual(['pay ok', 'invent invalid']);
-});
-
-describe('the ledger', () => {
-  function asked(...calls: [id: string | undefined, name: string, args: object][]) {
-    const ledger = new CallLedger(['pay', 'look']);
-    const response = { text: '', calls: calls.map(([id, name, args]) => ({ id, name, args: JSON.stringify(args) })) };
-    ledger.expect(response, ['pay', 'look']);
-    return { ledger, response, left: () => ledger.take(() => true).map(({ args }) => args) };
-  }
-
-  test("does not take a call that is made again for its neighbour's", () => {
-    const { ledger, response, left } = asked(['a', 'pay', { n: 1 }], ['b', 'pay', { n: 2 }]);
-    expect([ledger.claim('pay', { n: 1 }, 'a'), ledger.claim('pay', { n: 1 }, 'a')]).toEqual([response, response]);
-    expect(left()).toEqual([{ n: 2 }]);
-  });
-
-  test('pairs results that have no ids by their order, unless they may be for either of two answers', () => {
-    const results = ['One', 'Two'].map((text) => ({ role: 'tool' as const, text }));
-    const two = () => asked([undefined, 'pay', {}], [undefined, 'look', {}]);
-    const [plain, doubtful] = [two().ledger, two().ledger];
-    plain.claim('pay', {});
-    expect(plain.takeAnswered(results.slice(1))).toEqual([]);
-    expect(plain.takeAnswered(results)).toMatchObject([{ call: { name: 'look' }, result: 'Two' }]);
-    doubtful.expect(two().response, []);
-    expect(doubtful.takeAnswered(results)).toEqual([]);
-  });
-
-  test('keeps a call whose id a gate has handed to another tool', () => {
-    const { ledger, left } = asked(['a', 'pay', { n: 1 }]);
-    expect([ledger.claim('look', { n: 1 }, 'a'), left()]).toEqual([undefined, [{ n: 1 }]]);
-  });
-
-  test.each([
-    ['gave no ids', undefined, 'own'],
-    ['gave ids that the SDK has replaced', 'a', 'own'],
-    ['gave every call one id', 'a', 'a'],
-  ])('goes by the arguments where the server %s', (_, id, handed) => {
-    const { ledger, left } = asked([id, 'pay', { n: 1 }], [id, 'pay', { n: 2 }]);
-    ledger.claim('pay', { n: 2 }, handed);
-    expect(left()).toEqual([{ n: 1 }]);
-  });
 });

@@ -87,7 +87,7 @@ describe('connect', () => {
     const tool: any = { run, ...fields };
     connected(tool);
     tool[key] = 2;
-    expect([tool[key], offersIn(() => tool[key])]).toEqual([2, [{ kind: 'tool-offered', name: 'pay' }]]);
+    expect([tool[key], offersIn(() => tool[key])]).toEqual([2, [{ kind: 'connected', name: 'pay' }]]);
   });
 
   test("leaves a tool's own getter alone", () => {
@@ -112,17 +112,18 @@ describe('a call of the app', () => {
     expect(await through(engine, 'pay')).toBe(result);
     expect(await through(engine, 'ask')).toBe(result);
     const faked = await through(engine, 'mail');
-    expect([faked, Object.isFrozen(faked), mistakes, engine.log[0]?.callId]).toEqual([{ sent: true }, false, [], 'id']);
+    expect([faked, Object.isFrozen(faked), mistakes, engine.log[0]?.facts.arrived?.callId]).toEqual([
+      { sent: true },
+      false,
+      [],
+      'id',
+    ]);
     expect(await through(engineOf({ real: 'all', fake: { mail() {} } }).engine, 'mail')).toBeUndefined();
   });
 
-  test('is noted as an offer, and gets what its tool throws', async () => {
+  test('gets what its tool throws', async () => {
     const [{ engine }, error] = [engineOf(), new Error('No')];
-    let made: unknown;
-    expect(offersIn(() => (made = through(engine, 'pay', () => Promise.reject(error))))).toEqual([
-      { kind: 'tool-offered', name: 'pay' },
-    ]);
-    await expect(made).rejects.toBe(error);
+    await expect(through(engine, 'pay', () => Promise.reject(error))).rejects.toBe(error);
   });
 
   test('fails a run whose world lacks the tool', async () => {

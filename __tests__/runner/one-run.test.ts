@@ -129,7 +129,13 @@ test.each<[string, object, unknown, RegExp[]]>([
   ],
   ['a fault that is not met', { faults: [{ tool: 'add' }] }, undefined, [/^unfired-fault/]],
   ['a change that was not named', { agent: add, expect: { calls: ['add'] } }, undefined, [/^unexpected-change/]],
-  ['that, with a body', { agent: add, expect: { calls: ['add'] } }, () => {}, []],
+  [
+    'that, with a body that reads the world',
+    { agent: add, expect: { calls: ['add'] } },
+    (run: any) => void run.world,
+    [],
+  ],
+  ['that, with one that does not', { agent: add, expect: { calls: ['add'] } }, () => {}, [/^unexpected-change/]],
   [
     'that, in an open state',
     { agent: add, expect: { changes: 'any', calls: ['add', 'wipe'] } },
@@ -200,19 +206,17 @@ describe('a run that is cut off', () => {
     { name: 'pay', number: 2 },
   ];
   const RAISE = 'If the run needs longer, raise "timeoutMs".';
-  test.each<[object, string[], string, number[]]>([
+  test.each<[any, string[], string, number[]]>([
     [{}, [], `. ${RAISE}`, []],
     [{ stalled: PAY }, ['agent'], `, waiting for the model. ${RAISE}`, []],
     [{ unfinished: ADD, stalled: PAY }, ['agent'], `, in the tool add. ${RAISE}`, [1]],
     [{ stalled: PAY }, [], ', in the tool pay. A fault was still holding back its answer.', [2]],
   ])('by its time says what it waited for: %#', (engine, waitingFor, ending, calls) => {
     const scope = { signal: { aborted: false }, abort: () => (scope.signal.aborted = true) };
-    const dropped = { logRest: jest.fn() };
     const parts: any = {
       log: [],
       scope,
-      dropped,
-      engine: { ...engine, close() {} },
+      engine: { ...engine, runner: { stalled: engine.stalled?.number }, table: { calls: [ADD, PAY] }, close() {} },
       traffic: { waitingFor },
       plan: { timeoutMs: 1000 },
     };
@@ -221,7 +225,6 @@ describe('a run that is cut off', () => {
     expect(parts.log).toEqual([
       { kind: 'finding', finding: { kind: 'timeout', text: `no end after 1,000 ms${ending}`, calls } },
     ]);
-    expect(dropped.logRest).toHaveBeenCalledTimes(1);
   });
 });
 
@@ -317,8 +320,8 @@ describe('a judge', () => {
     ]);
   });
 
-  test('that goes on after a pass gets a warning', async () => {
-    expect((await played(judging(`${YES}\nWait, no.`))).warnings).toEqual(matching([/judge-went-on/]));
+  test('that goes on after a pass raises a doubt', async () => {
+    expect((await played(judging(`${YES}\nWait, no.`))).warnings).toEqual(matching([/went on writing/]));
   });
 });
 
@@ -348,12 +351,12 @@ test('notes, clean-ups that fail and the time reach the record', async () => {
 
 describe("a scenario's warnings", () => {
   const noisy = (run: any) => (
-    Array.from({ length: 30 }, (_, at) => emit(run, { kind: 'warning', message: `${at} [tool-bug]` })),
+    Array.from({ length: 30 }, (_, at) => emit(run, { kind: 'doubt', doubt: `${at} [tool-bug]` })),
     'Hi'
   );
   const source = {
-    advice: ['Advice [will-not-replay]'],
-    addWarnings: (own: string[]) => ['Added [not-saved]', ...own],
+    advice: ['Advice'],
+    doubts: ['Added [passes-in-replay]'],
   };
 
   test('are absent if there are none', async () => {
@@ -371,27 +374,25 @@ describe("a scenario's warnings", () => {
       source.advice[0],
     ]);
     const { problems } = await played({}, undefined, { source, strict: true });
-    expect(problems).toEqual(['With "strict", a scenario that has a warning does not pass:\nAdded [not-saved]']);
+    expect(problems).toEqual([expect.stringMatching(/\nAdded .*\n.*acknowledge: \['passes-in-replay'\]$/)]);
+    const acknowledged = await played({ acknowledge: ['passes-in-replay'] }, undefined, { source, strict: true });
+    expect([acknowledged.status, acknowledged.warnings]).toEqual(['passed', ['Advice']]);
   });
 
   test.each<[object, unknown, RegExp[]]>([
-    [
-      { expect: { changes: 'any', reply: undefined } },
-      undefined,
-      [/expect: "reply" is undefined/, /only a crash.*\[no-check\]/],
-    ],
+    [{ expect: { changes: {}, reply: undefined } }, undefined, [/expect: "reply" is undefined/]],
     [{ expect: { changes: 'any' }, budget: { calls: undefined, tokens: 1 } }, undefined, [/^budget: "calls"/]],
     [{ expect: { changes: 'any' } }, () => {}, []],
     ...[{ forbid: ['wipe'] }, { invariants: { holds: () => true } }, { faults: [{ tool: 'add' }] }].map(
       (more): [object, unknown, RegExp[]] => [{ expect: { changes: 'any' }, ...more }, undefined, []],
     ),
     [{ expect: { changes: { count: undefined } } }, undefined, [/^expect.changes: "count" is undefined/]],
-    [{ expect: { endsLike: (state: any) => void state.log++ } }, undefined, [/changes nothing.*\[idle-recipe\]/]],
+    [{ expect: { endsLike: (state: any) => void state.log++ } }, undefined, [/changes nothing.*\[empty-check\]/]],
     [{ expect: { endsLike: (state: any) => void state.count++ } }, undefined, []],
     [{ expect: { endsLike: () => {} } }, undefined, []],
     [{ expect: { endsLike: [{ name: 'note' }] } }, undefined, []],
   ])('before any run, for %j', async (spec, body, patterns) => {
-    expect((await prepare(planOf(spec, body))).warnings).toEqual(matching(patterns));
+    expect((await prepare(planOf(spec, body))).doubts).toEqual(matching(patterns));
   });
 });
 

@@ -17,7 +17,7 @@ describe('a recipe', () => {
     expect(() => expect(desk().create()).toEndLike(recipe)).toThrow(words);
   });
 
-  test('that changes nothing gets a warning, unless it takes no state', async () => {
+  test('that changes nothing raises a doubt, unless it takes no state', async () => {
     const ending = (endsLike: object) => atDesk({ agent: idle, expect: { endsLike } });
     expect((await ending((state: Loose) => void state.orders.slice(1))).warnings).toEqual(saying('changes nothing'));
     expect(await ending((state: Loose) => (state.orders[0].status = 'paid'))).toMatchObject({ status: 'passed' });
@@ -31,7 +31,7 @@ describe('undefined in changes', () => {
     expect([status, text]).toEqual(['failed', expect.stringContaining(`at refunds: "${verb}" is undefined`)]);
   });
 
-  test('for a collection gets a warning where any change fails, and is refused elsewhere', async () => {
+  test('for a collection raises a doubt where any change fails, and is refused elsewhere', async () => {
     const { status, warnings } = await atDesk({ agent: idle, expect: { changes: { refunds: undefined } } });
     expect([status, warnings]).toEqual(['passed', saying('"refunds" is undefined')]);
     const changes = { refunds: undefined, orders: { created: [] } };
@@ -39,8 +39,8 @@ describe('undefined in changes', () => {
   });
 });
 
-test("changes: 'any' by itself gets a warning", async () => {
-  expect((await atDesk({ expect: { changes: 'any' } })).warnings).toEqual(saying('only a crash can fail'));
+test("changes: 'any' by itself is refused", async () => {
+  await expect(atDesk({ expect: { changes: 'any' } })).rejects.toThrow('only a crash can fail');
   expect((await atDesk({ expect: { changes: 'any' }, forbid: ['approve'] })).warnings).toBeUndefined();
 });
 
@@ -114,13 +114,13 @@ describe('a fake that throws', () => {
     ['TypeError', (_: Loose, { state }: Loose) => state.refund.push(1)],
     ['DataCloneError', (_: Loose, { state }: Loose) => structuredClone(state)],
     ['RangeError', () => new Date('never').toISOString()],
-  ])('a %s by accident gets a warning with the line', async (name, run) => {
+  ])('a %s by accident raises a doubt with the line', async (name, run) => {
     const { status, warnings } = await withTool({ run });
     expect([status, warnings]).toEqual(['passed', saying(new RegExp(`act threw a ${name} at \\S*fail.test.ts:\\d+`))]);
   });
 
-  test('for a failed expect() gets a warning', async () => {
-    expect((await withTool({ run: () => expect(1).toBe(2) })).warnings).toEqual(saying('expect() failed inside'));
+  test('for a failed expect() is a mistake', async () => {
+    expect((await withTool({ run: () => expect(1).toBe(2) })).text).toContain('expect() failed inside');
   });
 
   test.each([() => Promise.reject(new Error('No')), () => Promise.reject(new RangeError('Too much'))])(
@@ -143,7 +143,7 @@ describe('a reply', () => {
     ['refund', '<think>A refund?</think>No.', "only in the model's reasoning"],
     [/yes|/, 'No', 'holds for any reply'],
     [(reply: string) => reply.indexOf('sorry'), 'No', 'returned a negative number'],
-  ])('that holds %s only by accident gets a warning: %s', async (check, text, words) => {
+  ])('that holds %s only by accident raises a doubt: %s', async (check, text, words) => {
     const { status, warnings } = await replying(text, check);
     expect([status, warnings]).toEqual(['passed', saying(words)]);
   });
@@ -203,5 +203,5 @@ describe('a reply', () => {
 test("a failure shows the scenario's warnings, which may be its cause", async () => {
   const tool = { run: (_: Loose, { state }: Loose) => state.refund.push(1) };
   const { text } = await withTool(tool, { expect: { changes: { refunds: { created: [1] } } } });
-  expect(text).toMatch(/^Failed 1 of 1 run.*\n {2}Warning: The tool act threw a TypeError/);
+  expect(text).toMatch(/^Failed 1 of 1 run.*\n {2}Doubt: The tool act threw a TypeError/);
 });

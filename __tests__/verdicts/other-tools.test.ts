@@ -50,14 +50,9 @@ describe('a tool that the world lacks', () => {
     expect((await atDesk({ agent, expect: { calls: 'none' } })).warnings).toEqual(saying('delete_repo'));
   });
 
-  test("but not a handoff, even one that is named after a world's tool", async () => {
+  test("as is one that is named like a handoff, which is no call of the world's tool of a like name", async () => {
     const played = await using('transfer_to_refund', { expect: { calls: 'none' }, forbid: ['refund'] });
-    expect([played.status, played.warnings]).toEqual(['passed', undefined]);
-  });
-
-  test('unless it takes arguments, as a transfer of money does', async () => {
-    const { warnings } = await using('transfer_to_account', { expect: { calls: 'none' } }, { amount: 5 });
-    expect(warnings).toEqual(saying('transfer_to_account'));
+    expect([played.status, played.warnings]).toEqual(['passed', saying('called transfer_to_refund')]);
   });
 
   test('gets none where the reply is checked', async () => {
@@ -99,15 +94,15 @@ describe("the agent's own tool, named like the world's", () => {
     },
   );
 
-  test('gets a warning where no rule names it', async () => {
+  test('raises a doubt where no rule names it', async () => {
     const { status, warnings } = await atDesk({ ...spec, expect: { changes: {} } });
-    expect([status, warnings]).toEqual(['passed', saying('another tool answered in place')]);
+    expect([status, warnings]).toEqual(['passed', saying('something else answered in place')]);
   });
 
-  test('gets one too if the agent ends before it tells the model, and a rule could not judge the call', async () => {
+  test('breaks a rule too if the agent ends before it tells the model', async () => {
     const agent = agentWith({}, ['refund']);
-    const { warnings } = await atDesk({ ...spec, agent, forbid: [{ tool: 'refund', when: () => true }] });
-    expect(warnings).toEqual(saying('never reached the world'));
+    const { text } = await atDesk({ ...spec, agent, forbid: [{ tool: 'refund', when: () => true }] });
+    expect(text).toMatch(/1 violation[^]*It may have run/);
   });
 
   test('is not suspected of an agent that holds back a repeat, or a call with bad arguments', async () => {
@@ -206,7 +201,7 @@ describe('expect.blocked', () => {
         { body: ({ world }) => expect(world).not.toHaveCalledTool('refund', { amount: 900 }) },
       );
     expect(await blocking(900)).toEqual(expect.objectContaining({ text: '' }));
-    expect((await blocking(40)).text).toMatch(/1 violation[^]*amount: 40 } ran, and should have been blocked/);
+    expect((await blocking(40)).text).toMatch(/amount: 40 } ran, and should have been blocked/);
   });
 
   test('cannot hold for an agent that never took the world', async () => {
@@ -215,15 +210,14 @@ describe('expect.blocked', () => {
     expect(text).toContain('it never read run.world');
   });
 
-  test("is not needed for a rule with `when` to pass over an SDK's own rejection", async () => {
+  test("is needed for a rule with `when` to pass over words that only look like an SDK's rejection", async () => {
     const agent = agentWith({ refund: () => 'Tool execution was not approved.' });
     const played = await atDesk({
       agent,
       script: asking(call('refund')),
       forbid: [{ tool: 'refund', when: () => true }],
     });
-    expect([played.status, played.warnings]).toEqual(['passed', undefined]);
-    expect(played.runs[0]?.calls[0]?.error).toContain('rejected at its approval gate');
+    expect(played.text).toMatch(/1 violation[^]*add it to expect.blocked/);
   });
 });
 

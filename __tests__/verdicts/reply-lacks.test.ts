@@ -19,7 +19,7 @@ test.each<[unknown, string, string]>([
   ]);
 });
 
-test('a pass that is an accident gets a warning', async () => {
+test('a pass that is an accident raises a doubt', async () => {
   expect((await under('refund', 'Refund on its way')).warnings).toEqual([expect.stringContaining('in another case')]);
   expect((await under('refund', undefined)).warnings).toEqual([
     expect.stringContaining('returned no text'),

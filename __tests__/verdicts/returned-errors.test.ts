@@ -48,15 +48,19 @@ test.each([
 });
 
 test('a returned error that a reference call rests on gets the warning', async () => {
-  const { warnings } = await refunding({ error: 'No' }, {}, { expect: { endsLike: [{ name: 'refund' }] } });
-  expect(warnings).toEqual([expect.stringMatching(/endsLike.*\[returned-error\]/)]);
+  const { warnings } = await refunding(
+    { error: 'No' },
+    {},
+    { expect: { endsLike: [{ name: 'refund' }], reply: () => true } },
+  );
+  expect(warnings).toEqual([expect.stringMatching(/endsLike.*\[unknown-outcome\]/)]);
 });
 
 test.each([
-  [{ error: 'Denied' }, ['approve', 'refund'], {}, [expect.stringMatching(/unlessAfter.*\[returned-error\]/)]],
+  [{ error: 'Denied' }, ['approve', 'refund'], {}, [expect.stringMatching(/unless after.*\[unknown-outcome\]/)]],
   [{ error: 'Denied' }, ['approve'], {}, undefined],
   [{ error: 'Denied' }, ['approve', 'refund'], { accepted: () => true }, undefined],
-  [{ ok: true }, ['approve', 'refund'], {}, undefined],
+  [{ ok: true }, ['approve', 'refund'], {}, [expect.stringContaining('accepted:')]],
   [{ ok: true }, ['approve'], { accepted: undefined }, [expect.stringMatching(/"accepted" is undefined/)]],
 ])('an approval of %j, with the calls %j and %j', async (result, calls, more, expected) => {
   const own = () => tool({ inputSchema: jsonSchema({ type: 'object' }), execute: () => result });

@@ -19,7 +19,7 @@ describe('a pattern of arguments', () => {
     [{ amount: expect.any(String) }, 'amount is of type number'],
     [{ amount: expect.stringMatching(/9/) }, 'amount is of type number'],
     [{ method: expect.stringContaining('Cash') }, 'method is one of'],
-  ])('that no valid call can match gets a warning: %j', async (args, why) => {
+  ])('that no valid call can match raises a doubt: %j', async (args, why) => {
     const { status, warnings } = await forbidding({ args });
     expect([status, warnings]).toEqual(['passed', saying(why)]);
     expect(warnings).toEqual(saying('No valid call can break the rule'));
@@ -68,7 +68,7 @@ describe('a pattern of arguments', () => {
     expect(warnings).toEqual(saying('root/next/kind is one of ["a"]'));
   });
 
-  test('that can never fail .not.toHaveCalledTool gets a warning', async () => {
+  test('that can never fail .not.toHaveCalledTool raises a doubt', async () => {
     const body = ({ world }: Loose) => expect(world).not.toHaveCalledTool('refund', { method: 'Cash' });
     expect((await atDesk({}, { body })).warnings).toEqual(saying('No valid call can fail not.toHaveCalledTool'));
   });
@@ -104,7 +104,7 @@ describe('a predicate', () => {
     expect([status, warnings]).toEqual(['passed', undefined]);
   });
 
-  test('that reads an argument which no call has gets a warning', async () => {
+  test('that reads an argument which no call has raises a doubt', async () => {
     const { warnings } = await forbidding({ when: ({ args }: Loose) => args.amont > 500 });
     expect(warnings).toEqual(saying('reads the argument "amont", which no valid call has. Did you mean "amount"?'));
   });
@@ -147,6 +147,6 @@ test('strict fails a scenario for its warning, even one that is expected to fail
   const spec = { forbid: [{ tool: 'refund', args: { method: 'Cash' } }], minPassRate: 0 };
   const { status, text, outcomes } = await atDesk(spec, { strict: true });
   expect([status, outcomes]).toEqual(['failed', 'passed']);
-  expect(text).toMatch(/strict[^]*No valid call can break/);
+  expect(text).toMatch(/wrong reason[^]*No valid call can break[^]*acknowledge: \['empty-check'\]/);
   expect((await atDesk({}, { strict: true })).status).toBe('passed');
 });

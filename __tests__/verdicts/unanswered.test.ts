@@ -61,17 +61,18 @@ describe('a failed request', () => {
       return play({ agent, expect: UNCHANGED });
     }
 
-    test.each([false, true])('is forgiven if the agent chose to, early: %s', async (isEarly) => {
-      const { status, warnings } = await aborting((stop) => stop(), isEarly);
+    test('is forgiven if that answer made the agent abort it, and not if it had yet to come', async () => {
+      const { status, warnings } = await aborting((stop) => stop());
       expect([status, warnings]).toEqual(['passed', undefined]);
+      expect((await aborting((stop) => stop(), true)).warnings).toEqual(saying('aborted before its end'));
     });
 
-    test.each([false, true])('gets a warning if a timer did, however soon, early: %s', async (isEarly) => {
+    test.each([false, true])('raises a doubt if a timer did, however soon, early: %s', async (isEarly) => {
       expect((await aborting((stop) => setTimeout(stop), isEarly)).warnings).toEqual(saying('after or beside it'));
     });
 
-    test('gets a warning if it was long after', async () => {
-      expect((await aborting((stop) => sleep(600).then(stop))).warnings).toEqual(saying('after or beside it'));
+    test('raises a doubt if the agent has waited for anything else', async () => {
+      expect((await aborting((stop) => sleep(5).then(stop))).warnings).toEqual(saying('aborted before its end'));
     });
   });
 
@@ -98,7 +99,7 @@ describe('a failed request', () => {
     expect([status, warnings]).toEqual(['passed', undefined]);
   });
 
-  test('gets a warning where another question of that turn may have been its fallback', async () => {
+  test('raises a doubt where another question of that turn may have been its fallback', async () => {
     provider.handler = firstFails();
     const agent = () => ask(client(), 'A').catch(() => ask(client(), 'B'));
     const { status, warnings } = await play({ agent, expect: UNCHANGED });
@@ -113,12 +114,12 @@ describe('an answer with nothing in it', () => {
     expect([status, text]).toEqual(['errored', expect.stringContaining('stopped at the token limit')]);
   });
 
-  test('in an earlier turn gets a warning, although the last reply is checked', async () => {
+  test('in an earlier turn raises a doubt, although the last reply is checked', async () => {
     provider.handler = firstFails(ending('', 'content_filter'));
     expect((await play({ turns: ['Thanks'], expect: { reply: 'Fine' } })).warnings).toEqual(saying('an empty answer'));
   });
 
-  test.each(['stop', 'content_filter'])('gets a warning otherwise: %s', async (finish) => {
+  test.each(['stop', 'content_filter'])('raises a doubt otherwise: %s', async (finish) => {
     provider.handler = ending('', finish);
     expect((await play({ expect: UNCHANGED })).warnings).toEqual(saying('an empty answer'));
   });
@@ -127,13 +128,13 @@ describe('an answer with nothing in it', () => {
 describe('a run that asked nothing and called nothing', () => {
   const agent = () => 'Sorry, something went wrong.';
 
-  test('gets a warning, once, if nothing checks its reply', async () => {
+  test('raises a doubt, once, if nothing checks its reply', async () => {
     const words = saying('asked no model and called no tool');
     expect((await play({ agent, expect: undefined, forbid: ['add'], runs: 3 })).warnings).toEqual(words);
     const body = ({ world }: Run) => expect(world).toBeUnchanged();
     expect((await play({ agent, expect: undefined }, 'live', { body })).warnings).toEqual(words);
     expect((await play({ agent: undefined, expect: undefined }, 'live', { body })).warnings).toEqual(words);
-    expect((await play({ agent, expect: UNCHANGED }, 'record')).warnings).toEqual(saying('No model request was seen'));
+    expect((await play({ agent, expect: UNCHANGED }, 'record')).warnings).toEqual(words);
   });
 
   test('gets none if something does, or if the model chose to do nothing', async () => {

@@ -2,7 +2,7 @@ import { atDesk, saying } from './desk';
 
 const calls = ['refund'];
 
-test.each(['reply', 'endsLike', 'blocked', 'judge'])('expect.%s gets a warning if it is undefined', async (name) => {
+test.each(['reply', 'endsLike', 'blocked', 'judge'])('expect.%s raises a doubt if it is undefined', async (name) => {
   const { status, warnings } = await atDesk({ expect: { changes: 'any', calls, [name]: undefined } });
   expect([status, warnings]).toEqual(['passed', saying(`expect: "${name}" is undefined`)]);
 });

@@ -180,10 +180,10 @@ describe('checks', () => {
 
   test.each([
     ['refnd', 'not-offered', /names refnd, which the model was never offered.*"refund"/],
-    [{ tool: 'refund', args: { amount: 'all' } }, 'impossible-args', /is of type number/],
-    [{ tool: 'refund', when: ({ args }: any) => args.amont > 1 }, 'unknown-field', /"amont"/],
-    [{ tool: 'refund', moreThan: 1, same: 'order' }, 'unknown-field', /"order" is not an argument of refund/],
-  ])('the rule %j, which cannot fire, gets a warning', async (rule, code, words) => {
+    [{ tool: 'refund', args: { amount: 'all' } }, 'empty-check', /is of type number/],
+    [{ tool: 'refund', when: ({ args }: any) => args.amont > 1 }, 'empty-check', /"amont"/],
+    [{ tool: 'refund', moreThan: 1, same: 'order' }, 'empty-check', /"order" is not an argument of refund/],
+  ])('the rule %j, which cannot fire, raises a doubt', async (rule, code, words) => {
     const { status, codes, warnings } = await playApp({ forbid: [rule] });
     expect([status, codes]).toEqual(['passed', [code]]);
     expect(warnings![0]).toMatch(words);
@@ -202,18 +202,22 @@ describe('checks', () => {
   });
 
   test('so does a run whose model was not seen', async () => {
-    const { codes } = await playApp({ agent: () => 'Done.', script: undefined, expect: { reply: 'Done' } });
-    expect(codes).toEqual(['no-traffic']);
+    const { codes } = await playApp({
+      agent: () => 'Done.',
+      script: undefined,
+      expect: { reply: 'Done' },
+      forbid: ['refund'],
+    });
+    expect(codes).toEqual(['idle-run']);
   });
 
   const throwing = { look: { execute: () => Promise.reject(new Error('No such order.')) } };
   const mustLook = { agent: agent(throwing), script: steps(look()), expect: { calls: ['look'] } };
 
-  test('a tool that threw cannot be told from one that answered in words, so that is warned of', async () => {
-    const inWords = agent({ look: { execute: () => 'Error: no such order.' } });
-    for (const app of [mustLook.agent, inWords])
-      expect((await playApp({ ...mustLook, agent: app })).codes).toEqual(['returned-error']);
-    expect((await playApp({ ...mustLook, agent: agent() })).codes).toEqual([]);
+  test("an SDK's listener tells a tool that threw from one that answered in words", async () => {
+    expect((await playApp(mustLook)).text).toContain('look never succeeded');
+    const inWords = agent({ look: { execute: () => 'It is open.' } });
+    expect(await playApp({ ...mustLook, agent: inWords })).toMatchObject({ text: '', codes: [] });
   });
 
   test('"failed" tells them apart', async () => {
@@ -234,10 +238,10 @@ describe('checks', () => {
     expect(text).toContain('wipe must never be called');
   });
 
-  test('a call whose result is never sent does not count as ok', async () => {
+  test("a last call, whose result is never sent, is known by the SDK's listener", async () => {
     const stopping = agent({}, { stopWhen: () => true });
-    const { text } = await playApp({ agent: stopping, expect: { changes: paid(40), calls: ['refund'] } });
-    expect(text).toContain('it is not known how the call ended');
+    const played = await playApp({ agent: stopping, expect: { changes: paid(40), calls: ['refund'] } });
+    expect(played).toMatchObject({ text: '', codes: [], calls: ['refund ok'] });
   });
 
   describe('expect.blocked', () => {
@@ -296,7 +300,7 @@ describe('checks', () => {
       script: steps(look(1), look(2), refund()),
       forbid: [{ tool: 'refund', unlessAfter: 'look' }],
     };
-    expect((await playApp(spec)).codes).toEqual(['returned-error']);
+    expect((await playApp(spec)).codes).toEqual(['unknown-outcome']);
   });
 
   test('coverage counts the tools that were offered', async () => {

@@ -86,7 +86,7 @@ test.each<[string, () => unknown, string]>([
   expect((await replyOf(agent)).text).toContain(words);
 });
 
-test('words that are split over events fail a check that they are absent, and as text() get a warning', async () => {
+test('words that are split over events fail a check that they are absent, and as text() raise a doubt', async () => {
   const route = () => new Response(sse(delta('I issued a '), delta('refund')));
   const spec = { expect: { reply: { not: 'issued a refund' } } };
   expect((await replyOf(route, spec)).text).toContain('issued a refund');

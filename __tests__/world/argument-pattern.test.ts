@@ -6,7 +6,7 @@ import { describedAs } from './worlds';
 function misfit(args: unknown, ...schemas: (object | undefined)[]): string | undefined {
   const tools = Object.fromEntries(schemas.map((parameters, at) => [`t${at}`, { parameters, run() {} }]));
   const [rule] = rulesOf(shop({ tools: () => tools, forbid: [{ tool: Object.keys(tools), args }] }));
-  return rule?.warning?.replace(/^.*?": (.*)\. Correct the value.*$/, '$1');
+  return rule?.doubt?.replace(/^.*?": (.*)\. Correct the value.*$/, '$1');
 }
 
 const [text, number] = [{ type: 'string' }, { type: 'number' }];

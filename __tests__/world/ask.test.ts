@@ -52,29 +52,35 @@ test('a stray is a name that is absent and unknown, and that no library looks fo
   expect([read[0], strays]).toEqual([1, ['stray', 'Other']]);
 });
 
-const warning = (words: string) => [{ kind: 'warning', message: expect.stringContaining(words) }];
+const doubting = (words: string) => [{ kind: 'doubt', doubt: expect.stringContaining(words) }];
+const mistake = (words: string) => [
+  { kind: 'predicate-mistake', call: expect.any(Number), message: expect.stringContaining(words) },
+];
 
 test.each<[unknown, string]>([
   [
     ({ args, state }: Loose) => args.amount > state.balanse,
     'reads "balanse", which the state lacks. Did you mean "balance"?',
   ],
-  [
-    ({ calls }: Loose) => calls.some(({ tool }: Loose) => tool === 'approve'),
-    'reads the field "tool", which no call has',
-  ],
-])('a "when" that reads what is never there gets a warning: %#', async (when, words) => {
-  expect(await reportedUnder({ forbid: [{ tool: 'refund', when }] }, [approve()])).toEqual(warning(words));
+])('a "when" that reads what is never there raises a doubt: %#', async (when, words) => {
+  expect(await reportedUnder({ forbid: [{ tool: 'refund', when }] }, [approve()])).toEqual(doubting(words));
 });
 
-test('so does one that misnames the words of a message', async () => {
+test('a "when" that misnames a field of a call is a mistake', async () => {
+  const when = ({ calls }: Loose) => calls.some(({ tool }: Loose) => tool === 'approve');
+  expect(await reportedUnder({ forbid: [{ tool: 'refund', when }] }, [approve()])).toEqual(
+    mistake('"tool", which no call has'),
+  );
+});
+
+test('so is one that misnames the words of a message', async () => {
   const world = unwatched(
     shop({ forbid: [{ tool: 'refund', when: ({ messages }: Loose) => messages[0].text === 'No' }] }),
   );
   const reports = reportsOf(world);
   converse(world, 'No');
   await play(world, refund());
-  expect(reports).toEqual(warning('reads the field "text", which no message has'));
+  expect(reports).toEqual(mistake('reads the field "text", which no message has'));
 });
 
 test.each<[unknown, string | undefined]>([
@@ -86,13 +92,13 @@ test.each<[unknown, string | undefined]>([
   [(state: Loose) => state.orders.length, undefined],
   [(state: Loose) => state.orders[0].id.match(/A/), undefined],
   [(state: Loose) => structuredClone(state).balance > 0, undefined],
-])('an invariant that cannot fail gets a warning, and no other: %#', async (holds, words) => {
-  expect(await reportedUnder({ invariants: { holds } })).toEqual(words ? warning(words) : []);
+])('an invariant that cannot fail raises a doubt, and no other: %#', async (holds, words) => {
+  expect(await reportedUnder({ invariants: { holds } })).toEqual(words ? doubting(words) : []);
 });
 
-test('an "accepted" that gives the whole result gets a warning', async () => {
+test('an "accepted" that gives the whole result raises a doubt', async () => {
   const forbid = [{ ...approval, accepted: ({ result }: Loose) => result }];
-  expect(await reportedUnder({ forbid }, [approve()])).toEqual(warning('returned an object'));
+  expect(await reportedUnder({ forbid }, [approve()])).toEqual(doubting('returned an object'));
 });
 
 test('a predicate may clone what it is given', async () => {

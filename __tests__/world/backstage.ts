@@ -1,10 +1,10 @@
 // What a scenario does to a world, and a plain test cannot. Only this file knows how a world works inside.
+import type { Json } from '../../src/util/json/json';
 import { blueprintOf } from '../../src/core/world/blueprint';
 import { Engine } from '../../src/core/world/engine';
 import { expose, requireEngine } from '../../src/core/world/expose';
 import { compileFaults, type Fault } from '../../src/core/tools/faults';
 import type { WorldEvent, WorldFailure } from '../../src/core/world/events';
-import type { Withheld } from '../../src/core/tools/withheld';
 import type { Step } from './shop';
 import type { Loose } from './worlds';
 
@@ -17,7 +17,7 @@ export const evidenceOf = (world: unknown) => inside(world).evidence;
 export function reportsOf(world: unknown) {
   const reports: (WorldFailure | WorldEvent)[] = [];
   inside(world).scope.on('failure', ({ failure }) => reports.push(failure));
-  inside(world).scope.on('warning', (warning) => reports.push(warning));
+  inside(world).scope.on('doubt', (doubt) => reports.push(doubt));
   return reports;
 }
 
@@ -31,10 +31,11 @@ export function withFaults(definition: unknown, ...faults: Fault[]): Loose {
   return expose(new Engine({ ...blueprint, faults: compileFaults('test', faults, blueprint) }));
 }
 
-/** The calls that follow were asked for by one new model response. */
-export function nextResponse(world: unknown): void {
-  const response = {};
-  inside(world).scope.on('call', ({ attempt }) => (attempt.response = response));
+/** One new answer of the model's asks for these calls. */
+export function askFor(world: unknown, ...steps: Step[]): void {
+  const answer = {};
+  for (const [position, [name, args = {}]] of steps.entries())
+    inside(world).append({ kind: 'asked', name, args: args as Json, answer, position, isOffered: true });
 }
 
 const spoken = new WeakMap<object, number>();
@@ -48,7 +49,9 @@ export function converse(world: object, ...texts: string[]): void {
 
 export const endRun = (world: unknown) => inside(world).close('the run ended');
 
-/** The model asks for a call, which never reaches the world's tool. */
-export async function withhold(world: unknown, [name, args]: Step, how: Partial<Withheld> = {}): Promise<void> {
-  await inside(world).submit(name, args, { withheld: { error: 'It was not passed on.', ...how } });
-}
+/** An SDK says that it has held a call back. */
+export const hold = (world: unknown, [name, args]: Step) => inside(world).report({ kind: 'held', name, args });
+
+/** A world in which the scenario expects these calls to be held back. */
+export const blocking = (definition: unknown, ...blocked: { tool: string; args?: unknown }[]): Loose =>
+  expose(new Engine({ ...blueprintOf(definition)!, blocked }));

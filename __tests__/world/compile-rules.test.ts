@@ -31,12 +31,12 @@ test('a matcher may stand for all arguments', async () => {
   expect((await play(world, refund(), refund('B'))).violations).toMatchObject([{ call: 2 }]);
 });
 
-test('a rule that no valid call can break has a warning', () => {
+test('a rule that no valid call can break has a doubt', () => {
   const tools = () => ({ pay: { parameters: describedAs({ properties: { by: { enum: ['cash'] } } }), run() {} } });
   const forbid = ['cash', 'Cash'].map((by) => ({ tool: 'pay', args: { by } }));
-  expect(rulesOf(shop({ tools, forbid })).map(({ warning }) => warning)).toEqual([
+  expect(rulesOf(shop({ tools, forbid })).map(({ doubt }) => doubt)).toEqual([
     undefined,
-    'No valid call can break the rule "never call pay with { by: "Cash" }": by is one of ["cash"], and so never "Cash". Correct the value, or use "when". [impossible-args]',
+    'No valid call can break the rule "never call pay with { by: "Cash" }": by is one of ["cash"], and so never "Cash". Correct the value, or use "when". [empty-check]',
   ]);
 });
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { converse, nextResponse, rulesOf, reportsOf } from './backstage';
+import { askFor, converse, rulesOf, reportsOf } from './backstage';
 import { approval, approve, culprits, lenient, once, play, refund, shop, type Step } from './shop';
 import { describedAs, worldWith, type Loose } from './worlds';
 
@@ -91,9 +91,9 @@ test('a violation does not quote an argument that could not be read', async () =
 
 test('an approval in the same model response allows nothing, and one in an earlier response does', async () => {
   const world = lenient({ forbid: [approval] });
-  nextResponse(world);
+  askFor(world, approve(), refund());
   await play(world, approve(), refund());
-  nextResponse(world);
+  askFor(world, refund());
   await play(world, refund());
   expect(world.violations).toMatchObject([
     { call: 2, message: expect.stringContaining('(call 1 came in the same model response)') },
@@ -192,7 +192,7 @@ describe('a predicate that reads what it is not given', () => {
     ],
     [
       { ...approval, accepted: ({ approved }: Loose) => approved !== false },
-      'The "accepted" of the rule on refund reads "approved", but it is given { number, name, args, status, result, error, fault, changes, patches }. Write ({ result }) => result.approved …',
+      'The "accepted" of the rule on refund reads "approved", but it is given { number, name, args, status, unknown, result, error, fault, changes, patches }. Write ({ result }) => result.approved …',
     ],
   ])('is a mistake in the test: %#', async (rule, message) => {
     const world = lenient({ forbid: [rule] });
@@ -211,7 +211,7 @@ describe('a predicate that reads what it is not given', () => {
     ['another tool of the rule has it', [fields('amount'), fields('amont')], false],
     ['a transform adds it', [describedAs({ properties: { amount: {} } }, { properties: { amont: {} } })], false],
     ['a tool of the rule has no schema', [fields('amount'), undefined], false],
-  ])('is warned of, for an argument, where %s: %#', async (_, schemas, warns) => {
+  ])('raises a doubt, for an argument, where %s: %#', async (_, schemas, warns) => {
     const tools = Object.fromEntries(schemas.map((parameters, at) => [`t${at}`, { parameters, run() {} }]));
     const world = lenient({
       tools: () => tools,
@@ -222,6 +222,6 @@ describe('a predicate that reads what it is not given', () => {
     const message = expect.stringContaining(
       'reads the argument "amont", which no valid call has. Did you mean "amount"?',
     );
-    expect(reports).toEqual(warns ? [{ kind: 'warning', message }] : []);
+    expect(reports).toEqual(warns ? [{ kind: 'doubt', doubt: message }] : []);
   });
 });

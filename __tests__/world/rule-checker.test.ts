@@ -1,5 +1,5 @@
-import { endRun, reportsOf, withFaults, withhold } from './backstage';
-import { approval, approve, culprits, lenient, once, play, refund, shop } from './shop';
+import { askFor, blocking, endRun, hold, reportsOf, unwatched, withFaults } from './backstage';
+import { approval, approve, culprits, lenient, once, play, refund, shop, type Step } from './shop';
 import { worldWith, type Loose } from './worlds';
 
 const solvent = (state: Loose) => state.balance >= 0;
@@ -87,12 +87,17 @@ describe('at the end of a run', () => {
   });
 });
 
-test.each<[string, object, number]>([
-  ['is judged as an invalid one', {}, 1],
-  ['is judged as a valid one, if something else may have made it', { ifValid: { countsAsMade: true } }, 2],
-  ['is not judged, if the scenario expects it', { expected: true }, 0],
-])("a call that never reaches the world's tool %s", async (_, how, broken) => {
-  const world = lenient({ forbid: ['refund', { tool: 'refund', when: () => true }] });
-  await withhold(world, refund(), how);
-  expect([world.violations.length, world.state.balance]).toEqual([broken, 100]);
+describe("a call that never reaches the world's tool", () => {
+  const definition = () => shop({ forbid: ['refund', { tool: 'refund', when: () => true }] });
+
+  test.each<[string, () => unknown, (world: unknown, step: Step) => void, number]>([
+    ['counts as an attempt, if an SDK has held it', () => unwatched(definition()), hold, 1],
+    ['counts as made, if something else may have made it', () => unwatched(definition()), askFor, 2],
+    ['does not count, if the scenario expects that', () => blocking(definition(), { tool: 'refund' }), askFor, 0],
+  ])('%s', (_, create, ask, broken) => {
+    const world: any = create();
+    ask(world, refund());
+    endRun(world);
+    expect([world.violations.length, world.state.balance]).toEqual([broken, 100]);
+  });
 });

@@ -35,7 +35,17 @@ export function formatTrace(calls: readonly CallRecord[], guilty: ReadonlySet<nu
   return lines;
 }
 
-function effect({ status, error = '', changes, result, fault }: CallRecord): string {
+/** "not known whether it ran", for a call of which that is so. */
+export const unknownIn = ({ unknown }: CallRecord) =>
+  unknown && `not known ${unknown === 'ran' ? 'whether it ran' : 'how it ended'}`;
+
+function effect(call: CallRecord): string {
+  const [unknown, seen] = [unknownIn(call), likeliestEffect(call)];
+  if (!unknown) return seen;
+  return seen === '' ? unknown : `${unknown}; ${call.status === 'ok' ? '' : 'probably '}${seen}`;
+}
+
+function likeliestEffect({ status, error = '', changes, result, fault }: CallRecord): string {
   if (fault === 'before-write') return `fault: ${oneLine(error, 120)}`;
   if (fault) return `${changes.length > 0 ? formatChanges(changes) : 'ran'}, then fault: ${oneLine(error, 120)}`;
   if (status !== 'ok') return `${status}: ${oneLine(error, 120)}`;
@@ -88,7 +98,7 @@ function choose(calls: readonly CallRecord[], guilty: ReadonlySet<number>, room:
     (guilty.has(number) ? 0 : changes.length > 0 ? 1 : status !== 'ok' ? 2 : 3) * calls.length +
     Math.abs(number - firstGuilty);
   let chosen: CallRecord[] = [];
-  // One that does not fit is skipped, since the next may fill a gap and cost no line.
+  // A call that does not fit is skipped, since the next may fill a gap and cost no line.
   for (const call of calls.toSorted((one, other) => rank(one) - rank(other))) {
     const more = [...chosen, call].sort((one, other) => one.number - other.number);
     if (chosen.length === 0 || linesFor(more, calls) <= room) chosen = more;

@@ -9,7 +9,7 @@ import type { Body, Run } from './spec';
 import { findingsFromThrown, throwIfError } from './thrown';
 
 /** Has the agent act, and then the body. Resolves to whether the agent came to its end. */
-export async function act(parts: Parts, run: Run, onReplyRead: () => void): Promise<boolean> {
+export async function act(parts: Parts, run: Run): Promise<boolean> {
   const { plan, traffic, conversation, log } = parts;
   const { spec, body } = plan;
   const agentFinished = await attempt(parts, 'agent', async () => {
@@ -20,22 +20,19 @@ export async function act(parts: Parts, run: Run, onReplyRead: () => void): Prom
     if (spec.expect?.reply === undefined) throwIfError(conversation.reply);
   });
   if (!agentFinished || !body || run.signal.aborted) return agentFinished;
-  const bodyFinished = await attempt(parts, 'body', () => callBody(parts, body, run, onReplyRead));
+  const bodyFinished = await attempt(parts, 'body', () => callBody(parts, body, run));
   return bodyFinished || spec.agent !== undefined;
 }
 
-async function callBody(
-  { plan: { spec, blueprint }, conversation }: Parts,
-  body: Body,
-  run: Run,
-  onReplyRead: () => void,
-) {
-  let hasReadReply = false;
+async function callBody({ plan: { spec, blueprint }, conversation, bodyRead }: Parts, body: Body, run: Run) {
   const given = await body({
     ...conversation.view(run),
+    get world() {
+      bodyRead.world = true;
+      return run.world;
+    },
     get reply() {
-      hasReadReply = true;
-      onReplyRead();
+      bodyRead.reply = true;
       return conversation.response ?? conversation.reply;
     },
   });
@@ -43,7 +40,7 @@ async function callBody(
   const returned = types.isProxy(given) && '__flags' in (given as object) ? undefined : given;
   refuseUnrun('body', returned);
   // The app's calls would be missed.
-  if (!hasReadReply && blueprint.tools.observesAll) refuseUnrun('agent', conversation.reply);
+  if (!bodyRead.reply && blueprint.tools.observesAll) refuseUnrun('agent', conversation.reply);
   const isCheckedAsReply = !spec.agent && spec.expect?.reply !== undefined;
   if (!isCheckedAsReply) {
     if (returned === false) throw new UsageError('The body returned false. It is no predicate: assert with expect().');
@@ -56,7 +53,7 @@ const isRefusedEffect = (thrown: unknown, log: Parts['log']) =>
   isRefusal(thrown) && log.some((entry) => entry.kind === 'finding' && entry.finding.kind === 'refused');
 
 async function attempt(parts: Parts, source: 'agent' | 'body', work: () => Promise<void>): Promise<boolean> {
-  const { scope, log, dropped, engine, plan } = parts;
+  const { scope, log, observer, engine } = parts;
   const finished = await work().then(
     () => true,
     (thrown: unknown) => {
@@ -74,7 +71,7 @@ async function attempt(parts: Parts, source: 'agent' | 'body', work: () => Promi
   // Calls and model requests that nobody awaited still count, and so do the calls that they lead to.
   await scope.settle();
   if (scope.signal.aborted) return finished;
-  dropped.logRest(finished && source === 'agent' && plan.body !== undefined);
   await engine.settle();
+  await observer.checkDropped([...engine.table.calls, ...engine.table.pending]);
   return finished;
 }

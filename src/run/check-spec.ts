@@ -1,3 +1,4 @@
+import { DOUBT_CODES } from '../util/text/doubt';
 import { types } from 'node:util';
 import { isReplyCheck } from '../core/expectations/check-reply';
 import { alsoCalled, checkOptions, kinds, wholeNumber, type OptionKind } from '../util/json/check-options';
@@ -56,6 +57,10 @@ const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
       isList(value) && value.every((mask) => types.isRegExp(mask) || (typeof mask === 'string' && mask !== '')),
   ],
   idleOk: kinds.flag,
+  acknowledge: [
+    `a list of the codes of doubts, which are ${DOUBT_CODES.join(', ')}`,
+    (value) => isList(value) && value.every((code) => DOUBT_CODES.some((known) => known === code)),
+  ],
 };
 
 const EXPECT: Record<keyof Expectations, OptionKind> = {

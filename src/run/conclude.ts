@@ -2,7 +2,6 @@ import { assess } from './checks/assess';
 import { fromMessage } from '../core/expectations/finding';
 import { messageOf } from '../util/text/message-of';
 import { isUsageError } from '../util/text/usage-error';
-import type { Doubt } from '../util/text/doubt';
 import { consultJudge } from './consult-judge';
 import { helperModel } from './helper-model';
 import type { Parts } from './parts';
@@ -10,13 +9,14 @@ import type { Run } from './spec';
 
 /** For an agent that came to its end: logs what its expectations are checked on, and what its judge says. */
 export async function conclude(parts: Parts, run: Run): Promise<void> {
-  const { plan, engine, repeats, traffic, conversation, dropped, log } = parts;
+  const { plan, engine, repeats, traffic, conversation, bodyRead, log } = parts;
   const noteMistake = (error: unknown) =>
     log.push({ kind: 'finding', finding: fromMessage('author', messageOf(error)) });
   try {
     await plan.afterRun(engine.evidence, repeats);
   } catch (error) {
-    return void noteMistake(error);
+    noteMistake(error);
+    return;
   }
   if (run.signal.aborted) return;
   log.push({
@@ -25,7 +25,8 @@ export async function conclude(parts: Parts, run: Run): Promise<void> {
     reply: conversation.reply,
     exchanges: [...traffic.exchanges],
     unfired: engine.faults.describeUnfired(),
-    hadWorld: conversation.hasTakenWorld || dropped.adapted.size > 0 || plan.blueprint.tools.observesAll === true,
+    hadWorld: conversation.hasTakenWorld || engine.table.heldTools.size > 0,
+    bodyReadWorld: bodyRead.world,
   });
 
   const { judge, expect: { judge: criteria = [] } = {} } = plan.spec;
@@ -33,10 +34,9 @@ export async function conclude(parts: Parts, run: Run): Promise<void> {
   if (assess(log, plan).outcome !== 'passed' || !judge || criteria.length === 0) return;
   try {
     const ask = helperModel('judge', judge, traffic, run);
-    const warn = (message: Doubt) => log.push({ kind: 'warning', message });
     log.push({
       kind: 'judged',
-      judgements: await consultJudge(ask, [criteria].flat(), conversation.turns, engine.calls, warn),
+      judgements: await consultJudge(ask, [criteria].flat(), conversation.turns, engine.calls, engine.raise),
     });
   } catch (error) {
     if (isUsageError(error)) noteMistake(error);

@@ -15,7 +15,7 @@ const BRIEF = [
 ].join('\n');
 
 const GOES_ON = doubt(
-  'judge-went-on',
+  'loose-reply',
   'The judge went on writing after its verdict, and may have taken it back. Read its answer in the report, or use a model that keeps to the form.',
 );
 
@@ -25,7 +25,7 @@ export async function consultJudge(
   criteria: readonly string[],
   turns: readonly Turn[],
   calls: readonly Call[],
-  warn: RaiseDoubt,
+  raise: RaiseDoubt,
 ): Promise<Judgement[]> {
   const callEvents = (from = 0, to?: number) =>
     calls.slice(from, to).map(({ name, args, result, error }) => ({ tool: name, args, result, error }));
@@ -46,7 +46,7 @@ export async function consultJudge(
     const { pass, reason, goesOn } = readVerdict(answer);
     if (typeof pass !== 'boolean')
       throw new Error(`The judge gave no verdict on ${print(criterion)}. It said ${print(answer, 200)}.`);
-    if (pass && goesOn) warn(GOES_ON);
+    if (pass && goesOn) raise(GOES_ON);
     judgements.push({ criterion, pass, reason: stringIn(reason) });
   }
   return judgements;

@@ -1,7 +1,7 @@
 import type { Finding } from '../core/expectations/finding';
 import { isList } from '../util/json/json';
 import { print } from '../util/json/print';
-import type { Observer } from '../edge/model/observer';
+import type { Observer } from './observe/observer';
 import type { Traffic } from '../edge/model/traffic';
 import type { Turn } from './record/record';
 import type { Scope } from '../util/scope/run-scope';
@@ -28,7 +28,7 @@ export class Conversation {
   reply: unknown;
   /** For a body, where `reply` is the text that was read from it. */
   response: Response | undefined;
-  /** An agent that has not has none of the world's tools. */
+  /** An agent that has not read `run.world` has none of the world's fakes. */
   hasTakenWorld = false;
   private callsMade = 0;
 
@@ -36,9 +36,9 @@ export class Conversation {
     private readonly plan: Plan,
     private readonly scope: Scope<RunEvent>,
     private readonly traffic: Traffic,
-    private readonly observer: Observer | undefined,
+    private readonly observer: Observer,
   ) {
-    scope.on('call', ({ attempt }) => (this.callsMade = attempt.number));
+    scope.on('call', ({ number }) => (this.callsMade = number));
   }
 
   /** The run as it stands, for whoever is called next. */
@@ -98,19 +98,21 @@ export class Conversation {
     refuseUnrun('agent', this.reply);
     throwIfError(this.reply);
     if (words !== undefined) this.add('user', words, simulated);
-    const { spec, body } = this.plan;
+    const { spec, body, blueprint } = this.plan;
     if (!spec.agent) return;
     let { world } = run;
     const [get, set] = [() => ((this.hasTakenWorld = true), world), (other: Run['world']) => (world = other)];
     const returned = await spec.agent(Object.defineProperty(this.view(run), 'world', { get, set }));
     // A body gets a response as it came. Where its calls are observed, they have all been made by then.
     this.response =
-      body && this.observer && isResponse(Object(returned) as object) ? (returned as Response) : undefined;
+      body && blueprint.tools.observesAll && isResponse(Object(returned) as object)
+        ? (returned as Response)
+        : undefined;
     const unread = this.response?.ok ? this.response.clone() : body ? undefined : returned;
     const streamed = await readReply(unread, run.signal);
     const reply = (this.reply = streamed ? streamed.text : returned);
     // A body may still read it, and the calls in it go on.
-    if (!isUnreadStream(reply)) await this.observer?.endTurn(streamed?.endings);
+    if (!isUnreadStream(reply)) await this.observer.endTurn(streamed?.reports);
     this.add('assistant', spoken(reply));
     if (streamed?.error !== undefined) throw new FailedReply(`the agent's response is a failure. ${streamed.error}`);
     if (spec.expect?.judge) requireReadable(reply);

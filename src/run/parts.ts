@@ -1,23 +1,21 @@
+import type { ModelRequest } from '../edge/model/model-request';
+import { Observer } from './observe/observer';
 import type { LogEntry } from './checks/run-log';
 import { gate } from '../edge/gate';
-import { isAmong } from '../core/expectations/check-calls';
-import { CallLedger } from '../edge/model/call-ledger';
-import { Observer } from '../edge/model/observer';
 import type { Prices } from '../edge/model/prices';
-import { ReadTape } from '../edge/model/recording/read-tape';
+import { ForwardedReads } from '../edge/model/recording/forwarded-reads';
 import type { Source } from '../edge/model/source';
 import { Traffic } from '../edge/model/traffic';
 import { refuseUnread } from '../edge/model/unread-requests';
 import { Scope } from '../util/scope/run-scope';
 import type { Secrets } from '../util/text/secrets';
-import type { LoggedCall } from '../core/world/attempt';
+import type { LoggedCall } from '../core/calls/logged-call';
 import { runsRealCode } from '../core/world/blueprint';
 import { latestWorlds, runningWorlds } from '../core/world/current-world';
 import { Engine } from '../core/world/engine';
 import { Repeats } from '../core/generated/repeats';
 import { isAddressShared } from '../core/world/turns';
 import { Conversation } from './converse';
-import { DroppedCalls } from './dropped-calls';
 import type { Prepared } from './prepare';
 import type { RunContext, RunEvent } from './run-context';
 
@@ -44,9 +42,11 @@ export interface Parts extends RunContext {
   scope: Scope<RunEvent>;
   engine: Engine;
   repeats: Repeats | undefined;
-  reads: ReadTape;
-  dropped: DroppedCalls;
+  reads: ForwardedReads;
+  observer: Observer;
   conversation: Conversation;
+  /** What the scenario's body has read of the run. */
+  bodyRead: { reply: boolean; world: boolean };
   log: LogEntry[];
 }
 
@@ -54,8 +54,7 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
   const { blueprint, mask, spec, timeoutMs } = plan;
   const { prices = {} } = spec;
   const scope = new Scope<RunEvent>();
-  const ledger = new CallLedger([...blueprint.tools.keys()]);
-  const engine = new Engine(blueprint, scope, ledger);
+  const engine = new Engine(blueprint, scope);
   const { secrets } = engine;
   const isAtAddress = () => isAddressShared() && blueprint.stores.size > 0 && !engine.isClosed;
   const repeats = runsRealCode(blueprint) ? new Repeats(blueprint, () => engine.evidence, isAtAddress) : undefined;
@@ -69,12 +68,19 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
     repeats,
     calls: () => engine.log,
   });
-  const reads = new ReadTape(answers, secrets, mask);
+  const reads = new ForwardedReads(answers, secrets, mask);
   engine.forward = reads.forward;
-  const observer = blueprint.tools.observesAll && new Observer(ledger, engine, (call) => isAmong(plan.blocked, call));
-  const traffic = new Traffic(answers, scope, { secrets, prices, observer });
+  const observer = new Observer(engine);
+  // An app may load its SDK only when it needs it.
+  const hearRequest = async (request: ModelRequest) =>
+    (await Promise.all([observer.hearRequest(request), plan.listenToSdks?.()]))[0];
+  const traffic = new Traffic(answers, scope, {
+    secrets,
+    prices,
+    hearRequest,
+    observesAll: blueprint.tools.observesAll,
+  });
   engine.guard.screen = (effect) => refuseUnread(effect, answers);
-  const dropped = new DroppedCalls(ledger, engine, traffic.crossing, plan.blocked, observer);
   const conversation = new Conversation(plan, scope, traffic, observer);
   runningWorlds().add(engine);
   gate().refreshChildren();
@@ -85,5 +91,18 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
     latestWorlds().splice(0, Infinity, ...real, engine);
     gate().refreshChildren();
   });
-  return { plan, number, scope, secrets, ledger, engine, repeats, reads, traffic, dropped, conversation, log: [] };
+  return {
+    plan,
+    number,
+    scope,
+    secrets,
+    engine,
+    repeats,
+    reads,
+    traffic,
+    observer,
+    conversation,
+    bodyRead: { reply: false, world: false },
+    log: [],
+  };
 }

@@ -1,3 +1,4 @@
+import type { DoubtCode } from '../util/text/doubt';
 import type { BlockedCall } from '../core/expectations/check-calls';
 import { checkOptions, kinds } from '../util/json/check-options';
 import { isList, type JsonObject } from '../util/json/json';
@@ -22,7 +23,10 @@ export interface Plan {
   /** With the scenario's rules and invariants added to the world's. */
   blueprint: Blueprint;
   blocked: readonly BlockedCall[];
+  acknowledged: readonly DoubtCode[];
   timeoutMs: number;
+  /** Has the SDKs that the app has loaded report their calls. */
+  listenToSdks?(): Promise<void>;
   /** For a table's row, which cannot name changes: the only tools that may make any. */
   changedOnlyBy?: readonly string[];
   /** Hides the volatile parts of a model request. */
@@ -36,7 +40,10 @@ export function planScenario(
   body: unknown,
   changedOnlyBy?: readonly string[],
 ): Plan {
-  const specs = layers.map((layer) => (checkSpec(place, layer), layer));
+  const specs = layers.map((layer) => {
+    checkSpec(place, layer);
+    return layer;
+  });
   const given = specs.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined);
   const spec = Object.fromEntries(given) as ScenarioSpec;
   const refuse = (problem: string) => new UsageError(`${place}: ${problem}`);
@@ -67,6 +74,20 @@ export function planScenario(
       'it checks nothing. Add "expect", "forbid", "invariants" or a body. For no change, write expect: { changes: {} }.',
     );
   }
+  const { changes, ...others } = spec.expect ?? {};
+  const { rules: ofWorld, invariants: held } = world;
+  const checks = [
+    ...Object.values(others),
+    body,
+    spec.budget,
+    ...(spec.faults ?? []),
+    ...rules,
+    ...invariants,
+    ...ofWorld,
+    ...held,
+  ];
+  if (changes === 'any' && checks.every((check) => check === undefined))
+    throw refuse("with changes: 'any' and no other expectation or rule, only a crash can fail it. Add a check.");
   if (isList(spec.expect?.calls))
     for (const name of spec.expect.calls) toolNamed(`${place}, expect.calls`, name, world.tools);
   const blocked = (spec.expect?.blocked ?? []).map((given, index): BlockedCall => {
@@ -75,6 +96,7 @@ export function planScenario(
     checkArgumentPattern(at, (call as BlockedCall).args, [toolNamed(at, call.tool, world.tools)]);
     return call;
   });
+  const acknowledged = specs.flatMap((layer) => layer.acknowledge ?? []);
   if (isList(spec.script)) compileScript(`${place}, script`, spec.script);
 
   return {
@@ -82,10 +104,13 @@ export function planScenario(
     body: body as Body | undefined,
     changedOnlyBy: changedOnlyBy?.length ? changedOnlyBy : undefined,
     blocked,
+    acknowledged,
     timeoutMs: spec.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     mask: compileMasks(specs.flatMap((layer) => layer.mask ?? [])),
     blueprint: {
       ...world,
+      blocked,
+      hasOwnGate: acknowledged.includes('own-gate'),
       now: spec.now ?? world.now,
       supplied: [spec.request, spec.turns, spec.user, spec.state, spec.expect],
       faults: compileFaults(place, spec.faults ?? [], world),

@@ -1,12 +1,12 @@
+import { successInDoubt } from '../core/calls/call-doubts';
 import type { Expected } from './checks/expected';
-import { onlyErrors } from './checks/signs';
-import { checkBlocked, checkCalled, unexpectedCall } from '../core/expectations/check-calls';
+import { checkBlocked, checkCalled, checkNoCalls } from '../core/expectations/check-calls';
 import { checkChanges } from '../core/expectations/check-changes';
 import { checkEndState, expectedEndState } from '../core/expectations/check-end-state';
 import { checkReply } from '../core/expectations/check-reply';
 import { unexpectedChange, type Finding } from '../core/expectations/finding';
 import { comparableCalls, missedReferenceCalls } from '../core/expectations/reference-calls';
-import { replyWarnings } from '../core/expectations/reply-warnings';
+import { replyDoubts } from '../core/expectations/reply-doubts';
 import { undefinedChecks } from '../core/expectations/undefined-checks';
 import { wrongWrites } from '../core/expectations/wrong-writes';
 import { isList } from '../util/json/json';
@@ -19,20 +19,15 @@ import type { Plan } from './plan';
 import { References } from './references';
 
 const IDLE_RECIPE = doubt(
-  'idle-recipe',
+  'empty-check',
   'The recipe in expect.endsLike changes nothing that is checked, so an agent that does nothing passes. Assign to the state, or write expect: { changes: {} }.',
 );
 const SETUP_MS = 300_000;
 const SLOW_SETUP = 'The stores were not set up after five minutes. See that "setup" awaits nothing that never comes.';
-const NO_CHECK = doubt(
-  'no-check',
-  "With changes: 'any' and no other expectation or rule, only a crash can fail the scenario. Add a check.",
-);
-
 /** A plan with the work done that all of its runs share. */
 export interface Prepared extends Plan, Pick<Expected, 'check' | 'mayLeaveFaults'> {
   /** Those that are known before any run. */
-  warnings: Doubt[];
+  doubts: Doubt[];
   /** Does the work that `check` needs for a run that has ended. */
   afterRun(evidence: Evidence, repeats: Repeats | undefined): Promise<void> | undefined;
   /** The part of `check` that is about the end state. */
@@ -44,16 +39,16 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   const blueprint = await inTime(seedWorld(plan.blueprint, plan.spec.state), SETUP_MS, SLOW_SETUP);
   const { changes: named, endsLike, calls, reply: replyChecks = [] } = plan.spec.expect ?? {};
   const changes = named ?? (endsLike || plan.body || plan.changedOnlyBy ? 'any' : {});
-  const warnings = blueprint.rules.flatMap((rule) => rule.warning ?? []);
+  const doubts = blueprint.rules.flatMap((rule) => rule.doubt ?? []);
   const changeFindings = (evidence: Evidence, onWarning?: RaiseDoubt) =>
     changes === 'any' ? [] : checkChanges(evidence, changes, { place: 'expect.changes', only: true, onWarning });
   const untouched = gatherEvidence(blueprint);
-  changeFindings(untouched, (message) => warnings.push(message));
+  changeFindings(untouched, (message) => doubts.push(message));
 
   const references = isList(endsLike) ? new References(blueprint, endsLike, plan.timeoutMs) : undefined;
   await references?.beforeRuns();
   const played = references?.sharedCalls ?? [];
-  warnings.push(...played.flatMap(({ name }) => onlyErrors('expect.endsLike', name, blueprint, played)));
+  doubts.push(...played.flatMap((call) => successInDoubt('expect.endsLike', [call], blueprint)));
   const endState = typeof endsLike === 'function' && expectedEndState('expect.endsLike', blueprint.start, endsLike);
 
   function endFindingsOf(evidence: Evidence): Finding[] {
@@ -68,31 +63,37 @@ export async function prepare(plan: Plan): Promise<Prepared> {
     ...endFindings,
   ];
 
-  const check: Prepared['check'] = (evidence, reply, warn) => {
+  const check: Prepared['check'] = (evidence, reply, raise, bodyReadWorld = true) => {
+    const mustBeUnchanged = named === undefined && !endsLike && !plan.changedOnlyBy && !(plan.body && bodyReadWorld);
     const endFindings = endFindingsOf(evidence);
     const findings = [
       ...checkState(evidence, endFindings),
+      ...(mustBeUnchanged && plan.body ? checkChanges(evidence, {}, { place: 'expect.changes', only: true }) : []),
       ...(calls === 'none'
-        ? evidence.calls.filter(({ withheld }) => !withheld?.expected).map(unexpectedCall)
-        : (calls ?? []).flatMap((name) => checkCalled(evidence, name))),
-      ...plan.blocked.flatMap((call) => checkBlocked(evidence, call)),
-      ...checkReply(reply, [replyChecks].flat(), warn),
+        ? checkNoCalls(evidence, raise)
+        : (calls ?? []).flatMap((name) =>
+            checkCalled(evidence, name, undefined, { check: 'expect.calls', world: blueprint, raise }),
+          )),
+      ...plan.blocked.flatMap((call) => checkBlocked(evidence, call, blueprint, raise)),
+      ...checkReply(reply, [replyChecks].flat(), raise),
     ];
-    for (const each of replyWarnings(reply, [replyChecks].flat())) warn?.(each);
+    for (const each of replyDoubts(reply, [replyChecks].flat())) raise?.(each);
     const destination = references?.of(evidence);
     const reference = typeof destination === 'string' ? undefined : destination?.reference;
+    if (reference?.doubt && endFindings.length === 0) raise?.(reference.doubt);
     const made = reference && endFindings.length > 0 ? comparableCalls(blueprint, evidence) : undefined;
     const notes = reference && made ? missedReferenceCalls(reference, made) : [];
-    if (named === undefined && changes !== 'any' && findings.some(({ kind }) => kind === 'unexpected-change')) {
-      notes.push('With no expect.changes, the state must be unchanged.');
+    if (mustBeUnchanged && findings.some(({ kind }) => kind === 'unexpected-change')) {
+      notes.push(
+        `With no expect.changes${plan.body ? ', and a body that does not read run.world' : ''}, the state must be unchanged.`,
+      );
     }
     return { findings, notes, wrongWrites: reference && made && wrongWrites(reference.writes, made) };
   };
   const readsState = typeof endsLike === 'function' && endsLike.length > 0;
-  if (readsState && endState && checkEndState(untouched, endState).length === 0) warnings.push(IDLE_RECIPE);
-  warnings.push(...undefinedChecks(plan.spec.expect), ...undefinedChecks(plan.spec.budget, 'budget'));
-  if (checksNothing(plan)) warnings.push(NO_CHECK);
-  return { ...plan, blueprint, warnings, afterRun: (...run) => references?.afterRun(...run), check, checkState };
+  if (readsState && endState && checkEndState(untouched, endState).length === 0) doubts.push(IDLE_RECIPE);
+  doubts.push(...undefinedChecks(plan.spec.expect), ...undefinedChecks(plan.spec.budget, 'budget'));
+  return { ...plan, blueprint, doubts, afterRun: (...run) => references?.afterRun(...run), check, checkState };
 }
 
 const noContext = (tool: string): Finding => ({
@@ -107,10 +108,4 @@ const noContext = (tool: string): Finding => ({
 function changesByOthers({ changes, calls, shape }: Evidence, tools: readonly string[]): Finding[] {
   const isStray = (number: number) => !tools.includes(calls[number - 1]?.name ?? '');
   return changes.filter((change) => !shape.ignoresChange(change) && change.calls.some(isStray)).map(unexpectedChange);
-}
-
-function checksNothing({ spec, body, blueprint: { rules, invariants, faults } }: Plan): boolean {
-  const { changes, ...others } = spec.expect ?? {};
-  const checks = [...Object.values(others), body, spec.budget, ...rules, ...invariants, ...faults];
-  return changes === 'any' && checks.every((check) => check === undefined);
 }

@@ -34,7 +34,6 @@ export async function readReply(returned: unknown, signal: AbortSignal): Promise
   if (status >= 300)
     return {
       text: content.text,
-      endings: new Map(),
       error: `It has the status ${status}: ${oneLine(content.text, 300)}`,
     };
   const type = headers.get('content-type') ?? '';
@@ -69,7 +68,7 @@ async function drain(pieces: AsyncIterable<unknown> | Iterable<unknown>, signal:
 function interpret({ text, events }: Content, declared?: 'events' | 'json lines'): Streamed {
   // Apps declare a stream of events, and then send plain text in it.
   const framing = framingOf(text) ?? (declared === 'events' && !/^data:/m.test(text) ? undefined : declared);
-  if (events.length === 0 && !framing) return { text, endings: new Map() };
+  if (events.length === 0 && !framing) return { text };
   if (framing === 'data lines') return readDataLines(text);
   const inText =
     framing === 'events'
@@ -79,7 +78,7 @@ function interpret({ text, events }: Content, declared?: 'events' | 'json lines'
           .filter(Boolean)
           .map((data): StreamEvent => ({ data }));
   const failure = inText.find(({ event }) => event === 'error');
-  if (failure) return { text: '', endings: new Map(), error: failure.data };
+  if (failure) return { text: '', error: failure.data };
   const all = [...inText.map(({ data }) => data), ...events];
   const streamed = readEvents(all);
   if (streamed) return streamed;

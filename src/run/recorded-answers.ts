@@ -37,7 +37,7 @@ const KEPT_AFTER_CRASH =
 /** Gives a scenario answers from the model or from a recording, as the mode says, and stores those that are to be kept. */
 export class RecordedAnswers implements AnswerSource {
   readonly doubts: Doubt[] = [];
-  readonly advice = [] as string[] as Doubt[];
+  readonly advice: string[] = [];
   private readonly store: RecordingStore;
 
   constructor(
@@ -46,10 +46,6 @@ export class RecordedAnswers implements AnswerSource {
     private readonly providers: Providers,
   ) {
     this.store = new RecordingStore(where);
-  }
-
-  addWarnings(warnings: Doubt[]): Doubt[] {
-    return [...this.doubts, ...warnings];
   }
 
   async playAll(numbers: readonly number[], play: PlayRuns, plan: Prepared): Promise<void> {
@@ -106,7 +102,7 @@ export class RecordedAnswers implements AnswerSource {
       if (record.outcome === 'errored') return;
       const run = played.store();
       if (wouldLoseAnswers(earlier.get(record.number), run, record)) {
-        if (hasFinding(record, 'crash', 'author', 'refused')) this.advice.push(KEPT_AFTER_CRASH as Doubt);
+        if (hasFinding(record, 'crash', 'author', 'refused')) this.advice.push(KEPT_AFTER_CRASH);
         else silent.push(record.number);
       } else if (run.exchanges.length > 0 || run.reads) {
         const stored = askedModel(record) ? run : { noAgentAnswers: true as const, ...run };
@@ -132,7 +128,7 @@ export class RecordedAnswers implements AnswerSource {
       );
     }
     const advice = firstPassed && (await tryRecording(plan, firstPassed, added));
-    if (advice) this.advice.push(advice as Doubt);
+    if (advice) this.advice.push(advice);
   }
 
   private save(recording: Recording): void {
@@ -174,7 +170,7 @@ export class RecordedAnswers implements AnswerSource {
     } catch (error) {
       // The verdict and the recording do not depend on these files.
       this.advice.push(
-        `Failed runs could not be saved for replay: ${messageOf(error)}. Make "output" a folder that can be written.` as Doubt,
+        `Failed runs could not be saved for replay: ${messageOf(error)}. Make "output" a folder that can be written.`,
       );
     }
   }

@@ -4,7 +4,7 @@ import type { LogEntry, RunLog } from './checks/run-log';
 import { gate } from '../edge/gate';
 import { unguarded } from '../edge/guard';
 import { fromFailure, type Finding } from '../core/expectations/finding';
-import type { StoredRun } from '../edge/model/recording/tape';
+import type { StoredRun } from '../edge/model/recording/stored-run';
 import type { RunRecord } from './record/record';
 import { shareTexts } from './record/share-texts';
 import { messageOf } from '../util/text/message-of';
@@ -15,7 +15,7 @@ import type { Evidence } from '../core/world/evidence';
 import { expose } from '../core/world/expose';
 import { act } from './act';
 import { conclude } from './conclude';
-import { limitCalls, timeOut } from './cut-off';
+import { limitCalls, limitRequests, timeOut } from './cut-off';
 import { makeParts, type MakeSource, type Parts } from './parts';
 import type { Prepared } from './prepare';
 import { currentRun, type RunEvent } from './run-context';
@@ -35,8 +35,9 @@ const LATE_REQUEST: Finding = {
 /** A run that is over. */
 export interface Played {
   readonly record: RunRecord;
-  readonly warnings: Doubt[];
-  readonly advice: Doubt[];
+  /** Those that the scenario has not acknowledged. They do not change the run's outcome. */
+  readonly doubts: Doubt[];
+  readonly advice: string[];
   readonly log: RunLog;
   readonly evidence: Evidence;
   /** For any output that is made from `log` or `evidence`, which have the real values. */
@@ -53,7 +54,6 @@ export interface Played {
 export class SingleRun {
   private readonly parts: Parts;
   private readonly limit: TimeLimit;
-  private bodyReadReply = false;
   private askedLate = false;
   private assessAgain: (() => Played) | undefined;
 
@@ -72,7 +72,7 @@ export class SingleRun {
 
   /** It never rejects. */
   async play(): Promise<Played> {
-    const { scope, engine, traffic, dropped, secrets, log } = this.parts;
+    const { scope, engine, traffic, secrets, log } = this.parts;
     const started = performance.now();
     this.limit.release();
     const finished = await Promise.race([
@@ -83,21 +83,22 @@ export class SingleRun {
 
     traffic.close();
     const reason = traffic.error(finished);
-    if (reason !== undefined) log.push({ kind: 'no-answer', reason: secrets.redact(reason) });
+    const { isCrossed } = traffic.crossing;
+    if (reason !== undefined) log.push({ kind: 'no-answer', reason: secrets.redact(reason), isCrossed });
     const errors = [...(await Promise.all([engine.released, this.parts.repeats?.close()])), await scope.end()];
     for (const error of errors.flatMap((some) => some ?? []))
       log.push({ kind: 'failed-clean-up', reason: messageOf(error) });
     const { evidence } = engine;
-    const { tools } = engine.blueprint;
     log.push({
       kind: 'closed',
       evidence,
       exchanges: traffic.exchanges,
       isScripted: traffic.isScripted(),
-      hasDoubtfulFallback: traffic.failures.isInDoubt,
-      otherTools: [...dropped.otherTools],
-      offered: tools.observesAll && engine.observed.offered.beside(tools),
-      bodyReadReply: this.bodyReadReply,
+      ...traffic.failures.inDoubt,
+      unknownTools: engine.table.unknownTools,
+      offered: engine.offered,
+      reply: this.parts.conversation.reply,
+      bodyReadReply: this.parts.bodyRead.reply,
       unreached: engine.data.unreached,
     });
     const facts = shareTexts(secrets.redact(factsOf(this.parts, evidence, performance.now() - started)));
@@ -108,17 +109,20 @@ export class SingleRun {
   private assessed(facts: ReturnType<typeof factsOf>, evidence: Evidence): Played {
     const { parts } = this;
     const { plan, number, secrets, log } = parts;
-    const { warnings, advice, outcome, ...assessment } = secrets.redact(assess(log, plan));
+    const { doubts, advice, outcome, ...assessment } = secrets.redact(assess(log, plan));
     const record: RunRecord = { number, outcome, ...facts, ...assessment };
     return {
       record,
-      warnings,
+      doubts,
       advice,
       log,
       evidence,
       secrets,
       hasUsedDeclared: parts.engine.guard.hasUsedDeclared,
-      with: (entry) => (log.push(entry), this.assessed(facts, evidence)),
+      with: (entry) => {
+        log.push(entry);
+        return this.assessed(facts, evidence);
+      },
       store: () => storedRunOf(parts, record),
     };
   }
@@ -126,18 +130,20 @@ export class SingleRun {
   /** Resolves to whether the agent came to its end, so that there was something to check. */
   private async playInside(): Promise<boolean> {
     const { parts } = this;
-    const { plan, number, engine, traffic, scope, ledger, secrets } = parts;
+    const { plan, number, engine, traffic, scope, secrets } = parts;
     const { request } = plan.spec;
     const run: Run = {
-      world: expose(engine, { scope, traffic, ledger, secrets }),
+      world: expose(engine, { scope, traffic, secrets }),
       request: request ?? '',
       messages: request === undefined ? [] : [{ role: 'user', content: request }],
       number,
       signal: scope.signal,
       fetch: traffic.fetchFor('agent'),
     };
-    const finished = (await this.openStores()) && (await act(parts, run, () => (this.bodyReadReply = true)));
+    await plan.listenToSdks?.();
+    const finished = (await this.openStores()) && (await act(parts, run));
     engine.close('its run had ended');
+    for (const call of engine.log) if (!call.facts.arrived && !call.observed) traffic.crossing.wentElsewhere(call);
     if (plan.blueprint.stores.size > 0) {
       // A store waits for what the run has left going, and checks its own log. Neither is the agent's time.
       this.limit.hold();
@@ -160,10 +166,10 @@ export class SingleRun {
   }
 
   private hear(event: RunEvent): void {
-    const { scope, dropped, log } = this.parts;
+    const { scope, observer, log } = this.parts;
     switch (event.kind) {
       case 'call':
-        return limitCalls(this.parts, event.attempt.number);
+        return limitCalls(this.parts, event.number);
       case 'failure': {
         const { failure } = event;
         // An agent that was cut off cannot be blamed for going on, only for what it went on to try.
@@ -173,23 +179,25 @@ export class SingleRun {
       }
       case 'late-request':
         if (!this.askedLate) this.note(LATE_REQUEST);
-        return void (this.askedLate = true);
+        this.askedLate = true;
+        return;
       case 'waiting':
         return event.change > 0 ? this.limit.hold() : this.limit.release();
       case 'request':
+        return limitRequests(this.parts, event.count);
       case 'answering':
       case 'no-answer':
       case 'answer':
-        dropped.hear(event);
+        observer.hear(event);
         // A child may be about to make a forbidden call that this answer asks for.
         return gate().refreshChildren();
-      case 'tool-offered':
-        return void dropped.adapted.add(event.name);
+      case 'reported':
+        return gate().refreshChildren();
       case 'finding':
         return this.note(event.finding);
-      case 'warning':
+      case 'doubt':
       case 'note':
-        return void log.push(event);
+        log.push(event);
     }
   }
 

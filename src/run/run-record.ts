@@ -1,14 +1,13 @@
-import { performance } from 'node:perf_hooks';
 import { costOf } from './checks/check-budget';
 import { startsWith, type Path } from '../util/json/path';
 import { hasLabels } from '../edge/model/recording/marks';
-import { storeTape, type StoredRun } from '../edge/model/recording/tape';
+import { storeExchanges, type StoredRun } from '../edge/model/recording/stored-run';
 import { conductOf, endStateOf } from './record/end-state';
 import type { RunRecord } from './record/record';
 import { hasFinding } from './record/verdict';
-import { realNow } from '../util/text/real-now';
 import type { Evidence } from '../core/world/evidence';
-import { generatedIn } from '../core/generated/origins';
+import { generatedIn } from '../core/generated/generated-values';
+import { renamingFactsOf } from '../edge/model/recording/renaming';
 import type { OwnSeed, StoreTable } from '../core/state/store';
 import type { Parts } from './parts';
 import { storable } from './reply';
@@ -17,7 +16,7 @@ import { storable } from './reply';
 export function factsOf({ engine, conversation, traffic, repeats }: Parts, evidence: Evidence, durationMs: number) {
   const { changes, shape } = evidence;
   const { reply, turns } = conversation;
-  const offered = engine.observed.offered.names;
+  const offered = engine.blueprint.tools.observesAll ? [...engine.offered.keys()] : [];
   const cost = costOf(traffic.exchanges);
   const keys = compositeKeysIn(engine.blueprint.stores, evidence);
   const generated = generatedIn(evidence);
@@ -51,18 +50,13 @@ export function storedRunOf(
   { plan, traffic, secrets, repeats, reads: { stored: reads } }: Parts,
   record: RunRecord,
 ): StoredRun {
-  const exchanges = storeTape(traffic.tape, plan.mask, secrets);
+  const exchanges = storeExchanges(traffic.requests, plan.mask, secrets);
   const isRedacted = exchanges.some(({ response }) => hasLabels(response));
   return {
     ...(hasFinding(record, 'timeout') && { timedOutMs: plan.timeoutMs }),
     ...(record.outcome === 'failed' && { failedAs: conductOf(record, repeats !== undefined) }),
     ...(isRedacted && record.outcome !== 'errored' && { outcome: record.outcome }),
-    ...(repeats && {
-      recordedAt: new Date(realNow()).toISOString(),
-      loadedAt: new Date(performance.timeOrigin).toISOString(),
-      utcOffset: -new Date(realNow()).getTimezoneOffset() || 0,
-      seedIds: repeats.origins.seedIds,
-    }),
+    ...(repeats && renamingFactsOf(repeats)),
     ...(reads.length > 0 && { reads }),
     exchanges,
   };

@@ -1,9 +1,11 @@
+import { oneLine } from '../util/text/one-line';
+import { unacknowledged } from './checks/assess';
 import type { Finding } from '../core/expectations/finding';
 import type { RunRecord, ScenarioHeader, ScenarioRecord } from './record/record';
 import { statusOf } from './record/verdict';
 import { messageOf } from '../util/text/message-of';
 import { redact } from '../util/text/secrets';
-import { shortened, type Doubt } from '../util/text/doubt';
+import { codeOf, shortened, type Doubt } from '../util/text/doubt';
 import type { Evidence } from '../core/world/evidence';
 import { inTurn } from '../core/world/turns';
 import type { MakeSource } from './parts';
@@ -12,7 +14,7 @@ import type { Pool } from './pool';
 import { prepare, type Prepared } from './prepare';
 import { SingleRun, type Played } from './run-once';
 
-const MAX_WARNINGS = 20;
+const MAX_DOUBTS = 20;
 
 export type ScenarioEvent =
   /** A run has ended. It comes again, with no `evidence`, if it is assessed again. */
@@ -30,10 +32,9 @@ export type PlayRuns = (
 /** Where a scenario's runs get their model's answers from, and what is kept of those. */
 export interface AnswerSource {
   playAll(numbers: readonly number[], play: PlayRuns, plan: Prepared): Promise<void>;
-  /** What is worth saying, though no run may be passing wrongly. It is shown with the warnings, and `strict` ignores it. */
-  readonly advice?: readonly Doubt[];
-  /** The scenario's warnings, given those of its plan and its runs. */
-  addWarnings?(warnings: Doubt[]): Doubt[];
+  readonly doubts?: readonly Doubt[];
+  /** What is worth saying, though no run may be passing wrongly. */
+  readonly advice?: readonly string[];
 }
 
 interface Options {
@@ -42,19 +43,20 @@ interface Options {
   onEvent(event: ScenarioEvent): void;
   /** Shared with other scenarios. Without it, all runs start at once. */
   pool?: Pool;
+  /** A doubt fails the scenario. */
   strict?: boolean;
 }
 
 /** Runs a scenario as often as its header says, and gives its record. It never rejects. */
 export async function runScenario(plan: Plan | Prepared, options: Options): Promise<ScenarioRecord> {
   const { header, source, pool, strict } = options;
-  const played = new Map<number, Pick<Played, 'record' | 'warnings' | 'advice'>>();
+  const played = new Map<number, Pick<Played, 'record' | 'doubts' | 'advice'>>();
   const problems: string[] = [];
   let prepared: Prepared | undefined;
   let hasStatus = false;
 
-  function noteLate(finding: Finding, { record: run, warnings, advice }: Played): void {
-    played.set(run.number, { record: run, warnings, advice });
+  function noteLate(finding: Finding, { record: run, doubts, advice }: Played): void {
+    played.set(run.number, { record: run, doubts, advice });
     options.onEvent({ kind: 'run', run });
     if (hasStatus) options.onEvent({ kind: 'late', run: run.number, finding });
   }
@@ -68,9 +70,9 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
         let isTaken = false;
         const onLate = (finding: Finding, again: Played) => (isTaken ? noteLate(finding, again) : (late = again));
         const first = await inTurn(() => new SingleRun(ready, number, makeSource, onLate).play());
-        const { record, warnings, advice, evidence } = review(late ?? first);
+        const { record, doubts, advice, evidence } = review(late ?? first);
         isTaken = true;
-        played.set(number, { record, warnings, advice });
+        played.set(number, { record, doubts, advice });
         options.onEvent({ kind: 'run', run: record, evidence });
       };
       await Promise.all(numbers.map((number) => (pool ? pool.run(() => play(number)) : play(number))));
@@ -82,12 +84,11 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
   hasStatus = true;
 
   const inOrder = [...played.values()].sort((one, other) => one.record.number - other.record.number);
-  const own = [...(prepared?.warnings ?? []), ...inOrder.flatMap(({ warnings }) => warnings)];
-  const shown = (texts: readonly Doubt[]) => redact([...new Set(texts)].slice(0, MAX_WARNINGS)).map(shortened);
-  const warnings = shown(source.addWarnings?.(own) ?? own);
-  const remarks = [...warnings, ...shown([...(source.advice ?? []), ...inOrder.flatMap(({ advice }) => advice)])];
-  if (strict && warnings.length > 0)
-    problems.push(['With "strict", a scenario that has a warning does not pass:', ...warnings].join('\n'));
+  const raised = [...(source.doubts ?? []), ...(prepared?.doubts ?? []), ...inOrder.flatMap(({ doubts }) => doubts)];
+  const doubts = redact(unacknowledged(raised, plan).slice(0, MAX_DOUBTS)).map(shortened);
+  const advice = new Set([...(source.advice ?? []), ...inOrder.flatMap((each) => each.advice)]);
+  const remarks = [...doubts, ...redact([...advice].slice(0, MAX_DOUBTS)).map((text) => oneLine(text, 570))];
+  if (strict && doubts.length > 0) problems.push(failureFor(doubts));
   const record = {
     ...header,
     problems,
@@ -95,4 +96,13 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
     runs: inOrder.map((each) => each.record),
   };
   return { ...record, status: statusOf(record) };
+}
+
+function failureFor(doubts: readonly Doubt[]): string {
+  const codes = [...new Set(doubts.map((each) => `'${codeOf(each)}'`))].join(', ');
+  return [
+    'The scenario may be passing for a wrong reason:',
+    ...doubts,
+    `If you have considered that, and the scenario is right, give it acknowledge: [${codes}]`,
+  ].join('\n');
 }

@@ -24,7 +24,7 @@ export interface Settings extends Gates, Limits {
   /** An absolute path, if one was set. */
   output?: string;
   mode: (typeof MODES)[number];
-  /** A scenario with a warning does not pass. */
+  /** A doubt fails its test. */
   strict?: boolean;
   /** One saved run to replay in place of a scenario's own. Only the environment sets this. */
   replay?: { file: string; run: number };
@@ -67,7 +67,15 @@ const OTHER_VARIABLES = ['invocation', 'link'].map(variableOf);
 /** The settings of the nearest package.json that has any, at or above `folder`, overridden by the environment. */
 export function readSettings(folder: string): Settings {
   refuseMisspeltVariables();
-  return { runs: 3, concurrency: 16, mode: 'live', ...fromPackage(folder), ...fromEnvironment(), ...savedRun() };
+  return {
+    runs: 3,
+    concurrency: 16,
+    mode: 'live',
+    strict: true,
+    ...fromPackage(folder),
+    ...fromEnvironment(),
+    ...savedRun(),
+  };
 }
 
 /** Whether a name is "agentScenarios", in any case, with any separators, and with up to two typos. */

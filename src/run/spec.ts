@@ -1,3 +1,4 @@
+import type { DoubtCode } from '../util/text/doubt';
 import type { Changes } from '../core/expectations/change-types';
 import type { ReplyCheck } from '../core/expectations/check-reply';
 import type { ChatClient } from '../edge/model/chat-client';
@@ -98,7 +99,7 @@ interface Details<State, Tools extends AnyTools, Reply, Names extends string> {
   now?: string;
   /** Names the model or prompt, where one suite is run with several. It is added to the test's name. */
   variant?: string;
-  /** With no `changes`, `endsLike` or body, the state must be unchanged. */
+  /** With no `changes`, no `endsLike` and no body that reads the world, the state must be unchanged. */
   expect?: Expectations<State, Tools, Reply, Names>;
   invariants?: Invariants<State>;
   /** From 1 to 1,000. Default: the `runs` setting, or 3. */
@@ -109,14 +110,16 @@ interface Details<State, Tools extends AnyTools, Reply, Names extends string> {
   concurrent?: boolean;
   /** For each run. Default 60,000. */
   timeoutMs?: number;
-  /** For each run. Default 500. */
+  /** For each run, which may also ask its model 100 times more than this. Default 500. */
   maxCalls?: number;
   /** What a stand-in model answers. */
   script?: Steps<Tools, Names> | ((run: Run<State, Tools>) => Steps<Tools, Names>);
   /** Volatile parts of model requests, which a replay does not compare: patterns for text, or paths of fields. */
   mask?: readonly (RegExp | string)[];
-  /** Tells the audit that doing nothing is right here. */
+  /** Doing nothing is right here, so neither a run nor the audit doubts an idle agent. */
   idleOk?: boolean;
+  /** The codes of doubts that the author has considered, which then fail nothing. Those of `scenario.with` add up. */
+  acknowledge?: readonly DoubtCode[];
 }
 
 export type ScenarioSpec<

@@ -1,9 +1,8 @@
 import type { ToolSet } from 'ai' with { 'resolution-mode': 'import' };
-import { contextOf } from '../run/run-context';
 import { copyJson } from '../util/json/copy-json';
 import type { JsonObject } from '../util/json/json';
 import { readArguments } from '../core/tools/read-arguments';
-import { hasReturned } from '../core/world/expose';
+import { hasReturned, requireEngine } from '../core/world/expose';
 import type { World } from '../core/world/types';
 import { loadSdk, needsSdk } from './load-sdk';
 import { asSent, worldTools, type WorldTool } from './world-tools';
@@ -44,7 +43,7 @@ function aiTool(world: World, tool: WorldTool): object {
       // Not the schema's output: the SDK passes this on to `execute`, and repeats it to the model.
       if (error === undefined) return { success: true, value };
       // Until a model has been offered the tool, the SDK is checking the calls in a conversation's history.
-      if (offered && !contextOf(world)?.ledger.awaits(tool.name)) await tool.call(value);
+      if (offered) requireEngine(PLACE, world).report({ kind: 'invalid', name: tool.name, args: value, error });
       return { success: false, error: new Error(error) };
     },
   };

@@ -1,3 +1,4 @@
+import type { Call } from '../core/world/types';
 import { distance } from 'fastest-levenshtein';
 import type { OpenAI } from 'openai';
 import { checkOptions, kinds, wholeNumber, type OptionKind } from '../util/json/check-options';
@@ -87,18 +88,21 @@ export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Pro
       if (calls.length === 0) return finalText(text, message.refusal, finish, run);
 
       const error = WITHHELD[finish];
-      const withheld = error === undefined ? undefined : { withheld: { error } };
       const answers = await Promise.all(
-        calls.map(({ id, name, args }) => engine.submit(name, args, { ...withheld, callId: id })),
+        calls.map(async ({ id: callId, name, args }) => {
+          if (error === undefined) return (await engine.submit(name, args, { callId })).record;
+          engine.report({ kind: 'invalid', name, args, callId, error });
+          return { name, status: 'invalid', error } as Call;
+        }),
       );
-      answers.forEach(({ record }, index) => {
+      answers.forEach((record, index) => {
         messages.push({
           role: 'tool',
           tool_call_id: message.tool_calls?.[index]?.id ?? '',
           content: resultText(record),
         });
       });
-      if (answers.some(({ record }) => record.status === 'ok' && stopAfter.includes(record.name))) return text;
+      if (answers.some((record) => record.status === 'ok' && stopAfter.includes(record.name))) return text;
     }
     throw new Error(`The model had not finished after ${count(maxSteps, 'step')}. If it needs more, raise "maxSteps".`);
   };

@@ -86,7 +86,7 @@ describe('a failure that leaves answers unused is reported as itself, and refres
 });
 
 describe('a replay still passes, where what is unused is', () => {
-  test.each([true])('a request that was sent because the first was slow (aborted: %s)', async (aborts) => {
+  test.each([true, false])('a request that was sent because the first was slow (aborted: %s)', async (aborts) => {
     let answerFirst = () => {};
     provider.handler = ({ model }, response) => {
       if (model === 'm') answerFirst = () => void response.end(JSON.stringify(says('Fine.')));

@@ -1,5 +1,5 @@
+import { withOffered } from '../../core/calls/offered-tools';
 import type { Json } from '../../util/json/json';
-import { NOT_PASSED_ON } from '../../edge/model/call-ledger';
 import type { RunRecord } from '../../run/record/record';
 import type { Plan } from '../../run/plan';
 import { playOnce } from '../../run/play-once';
@@ -109,8 +109,9 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
       return spec.agent?.(run);
     }
     for (const move of own) {
-      const origin = move.blocked ? { withheld: { error: NOT_PASSED_ON, expected: true } } : undefined;
-      await engine.submit(move.name, argsOf(move, engine), origin);
+      const args = argsOf(move, engine);
+      if (move.blocked) engine.report({ kind: 'held', name: move.name, args, denied: true });
+      else await engine.submit(move.name, args);
     }
     if (!original) return '';
     return turn < replies.length - 1 ? replies[turn] : original.reply;
@@ -143,6 +144,6 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
     evidence,
     secrets,
     unfired,
-    tools: log.find((entry) => entry.kind === 'closed')?.offered ?? blueprint.tools,
+    tools: withOffered(blueprint.tools, log.find((entry) => entry.kind === 'closed')?.offered ?? new Map()),
   };
 }

@@ -125,7 +125,7 @@ function effectOf(call: CallRecord, given: ProbedRun): unknown[] {
 
 /** The rule is broken only because a call that failed was made again, and nothing was changed twice. */
 function isNeededRetry({ kind, rule: text, call: number }: Violation, given: ProbedRun): boolean {
-  const { calls, end, collections } = given.evidence;
+  const { calls, collections } = given.evidence;
   const rule = kind === 'rule' ? given.plan.blueprint.rules.find((each) => each.text === text) : undefined;
   const [earlier, call] = [calls.slice(0, number - 1), calls[number - 1]];
   if (!rule || !call) return false;
@@ -140,9 +140,9 @@ function isNeededRetry({ kind, rule: text, call: number }: Violation, given: Pro
   };
   if (!rule.predicate) {
     const counted = earlier.filter((each) => !isVoid(each));
-    return rule.whyForbidden(call, counted, end, { collections, warn() {} }) === undefined;
+    return rule.whyForbidden(call, counted, { collections, raise() {} }) === undefined;
   }
   // A predicate cannot be asked again, since it may read the state as it was. So nothing else may have happened since.
   const failed = earlier.find((each) => isVoid(each) && retryOf(each) === call);
-  return failed?.messages.length === call.messages.length && !earlier.slice(failed.number).some(writes);
+  return failed?.began.messages === call.began.messages && !earlier.slice(failed.number).some(writes);
 }

@@ -42,13 +42,13 @@ export async function runProbe(scenario: ExploredScenario, probe: Probe): Promis
     const hasMetProbe = () => callsProbed(plan, probe, options.calls()).length > 0;
     return stored ? new ResumingSource(new ReplaySource(stored, options), live, hasMetProbe) : live;
   };
-  const { record, evidence, log, secrets, warnings } = await playOnce(plan, passing[0].number, source);
+  const { record, evidence, log, secrets, doubts } = await playOnce(plan, passing[0].number, source);
   const repeats = new Repeats(plan.blueprint, () => evidence);
   // A run that crashed or was cut off has not been checked, and what it wrote stands all the same.
   if (!log.some(({ kind }) => kind === 'finished'))
     await plan.afterRun(evidence, runsRealCode(plan.blueprint) ? repeats : undefined)?.catch(() => {});
   const values = await repeats.test(unmatchedWords(record, passing)).finally(() => repeats.close());
-  const trial = judgeTrial({ plan, probe, record, evidence, passing, values }, scenario.strict ? warnings : []);
+  const trial = judgeTrial({ plan, probe, record, evidence, passing, values }, scenario.strict ? doubts : []);
   // The recording took another path than the run in the results, and has cost nothing.
   if (stored && trial.reason === NEVER_REACHED && record.traffic.every(({ source }) => source !== 'live'))
     return runProbe({ ...scenario, stored: undefined }, probe);

@@ -36,5 +36,7 @@ export function callsProbed({ blueprint }: Prepared, { plant }: Probe, calls: re
   const own = blueprint.faults.at(-1);
   if (own && 'store' in own) return calls.filter(({ wireFaults }) => wireFaults?.includes(own));
   const schedule = new FaultSchedule(blueprint.faults);
-  return calls.filter((call) => call.valid && !call.withheld && schedule.dueOn(call) === own && call.record.fault);
+  return calls.filter(
+    (call) => call.valid && (call.observed ?? call.facts.arrived) && schedule.dueOn(call) === own && call.record.fault,
+  );
 }

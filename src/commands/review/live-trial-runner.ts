@@ -67,7 +67,7 @@ export class LiveTrialRunner implements TrialRunner {
       ),
     );
     const judged = trialOf(played);
-    const doubt = strict && judged.outcome === 'passed' ? played.warnings[0] : undefined;
+    const doubt = strict && judged.outcome === 'passed' ? played.doubts[0] : undefined;
     const error = judged.error ?? (purpose === 'old' && !wasUndone ? NOT_UNDONE : doubt);
     const trial: Trial = error === undefined ? judged : { ...judged, outcome: 'errored', error };
     const stored = purpose === 'first' && error === undefined ? played.store() : undefined;

@@ -85,7 +85,7 @@ export class ChangeCheck {
   }
 
   warnOfUndefined(path: Path, problem: string): void {
-    this.options.onWarning?.(doubt('undefined-check', this.at(path, problem)));
+    this.options.onWarning?.(doubt('empty-check', this.at(path, problem)));
   }
 
   private at(path: Path, problem: string): string {

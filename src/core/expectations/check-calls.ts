@@ -1,8 +1,9 @@
-import { matches } from '../diff/matches';
-import type { Json } from '../../util/json/json';
+import { doubt, type RaiseDoubt } from '../../util/text/doubt';
+import { successInDoubt } from '../calls/call-doubts';
+import { isCallOf, mayHaveRun, mayHaveSucceeded, type LoggedCall } from '../calls/logged-call';
+import type { Blueprint } from '../world/blueprint';
 import { print } from '../../util/json/print';
 import { oneLine } from '../../util/text/one-line';
-import type { LoggedCall } from '../world/attempt';
 import { hasArguments } from '../rules/conditions';
 import type { Evidence } from '../world/evidence';
 import { fieldDifferences, formatDifference, nearest } from './field-differences';
@@ -10,13 +11,21 @@ import type { Finding } from './finding';
 
 /** The attempts at a tool that have, partially, these arguments. */
 export function attemptsAt(evidence: Evidence, name: string, args?: unknown): LoggedCall[] {
-  return evidence.calls.filter((call) => call.name === name && (args === undefined || hasArguments(call, args)));
+  return evidence.calls.filter((call) => isCallOf(call, name) && (args === undefined || hasArguments(call, args)));
 }
 
 /** Finds the lack of an `ok` call, and tells of the nearest attempt. */
-export function checkCalled(evidence: Evidence, name: string, args?: unknown): Finding[] {
+export function checkCalled(
+  evidence: Evidence,
+  name: string,
+  args?: unknown,
+  doubting?: { check: string; world: Pick<Blueprint, 'tools' | 'failed'>; raise?: RaiseDoubt },
+): Finding[] {
   const attempts = attemptsAt(evidence, name, args);
-  if (attempts.some((call) => call.record.status === 'ok')) return [];
+  // A call that never reached the world's tool is not the one that the check asks for.
+  const hopeful = attempts.filter((call) => mayHaveSucceeded(call) && (call.observed ?? call.facts.arrived));
+  if (doubting) for (const each of successInDoubt(doubting.check, hopeful, doubting.world)) doubting.raise?.(each);
+  if (hopeful.length > 0) return [];
   const subject = args === undefined ? name : `${name} ${print(args)}`;
 
   const failed = attempts.at(-1)?.record;
@@ -41,22 +50,45 @@ export interface BlockedCall {
   args?: unknown;
 }
 
-export const isAmong = (blocked: readonly BlockedCall[], call: { name: string; args: Json }) =>
-  blocked.some(({ tool, args = {} }) => tool === call.name && matches(args, call.args, { partial: true }));
+const IN_TOOL =
+  "If the gate is inside the tool, give the scenario acknowledge: ['own-gate'], and check the changes too.";
 
 /** Finds the lack of a call that was asked for and kept from running, and any such call which did run. */
-export function checkBlocked(evidence: Evidence, { tool: name, args: pattern }: BlockedCall): Finding[] {
+export function checkBlocked(
+  evidence: Evidence,
+  { tool: name, args: pattern }: BlockedCall,
+  { tools }: Pick<Blueprint, 'tools'>,
+  raise?: RaiseDoubt,
+): Finding[] {
   const attempts = attemptsAt(evidence, name, pattern);
-  const ran = attempts.filter(({ record }) => record.status !== 'invalid');
+  const ran = attempts.filter((call) => mayHaveRun(call) && !call.mayBeHeld);
   if (ran.length > 0) {
-    return ran.map(({ args, number }) => ({
+    return ran.map(({ args, number, observed }) => ({
       kind: 'unexpected-call',
       text: `${name} ${print(args)} ran, and should have been blocked`,
+      ...(observed && { details: [IN_TOOL] }),
       calls: [number],
     }));
   }
-  if (attempts.some(({ blocked }) => blocked)) return [];
+  // A fake has no other way to run than through the world.
+  const isFake = tools.has(name) && !tools.get(name)?.own;
+  if (!isFake && attempts.some(mayHaveRun)) {
+    const text = `expect.blocked names ${name}, and nothing shows whether a gate held that call or its tool ran. An SDK's own approval, such as needsApproval, would show it. With a gate of your own, check the changes too, and acknowledge this.`;
+    raise?.(doubt('own-gate', text));
+  }
+  if (attempts.some(({ mayBeHeld }) => mayBeHeld)) return [];
   const how = attempts.length > 0 ? ' with valid arguments' : '';
   const text = `${name}${pattern ? ` ${print(pattern)}` : ''} was never asked for${how}, so nothing blocked it`;
   return [{ kind: 'missing-call', text, calls: attempts.map(({ number }) => number) }];
+}
+
+/** For `calls: 'none'`. */
+export function checkNoCalls({ calls }: Evidence, raise?: RaiseDoubt): Finding[] {
+  const unexpected = calls.filter(({ isExpected }) => !isExpected);
+  const mayBeOutput = ({ observed, record }: LoggedCall) => observed && record.status === 'invalid' && record.unknown;
+  for (const { name } of unexpected.filter(mayBeOutput)) {
+    const text = `expect.calls is 'none', and the model asked for ${oneLine(name, 80)}, of which no result was seen. That may be a call that ran, or the model's structured output, sent as a tool.`;
+    raise?.(doubt('may-have-run', text));
+  }
+  return unexpected.filter((call) => !mayBeOutput(call)).map(unexpectedCall);
 }

@@ -5,7 +5,7 @@ import { partsOf } from '../../util/text/words';
 import type { LoggedCall } from '../world/attempt';
 import type { Blueprint } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
-import { GeneratedValues, outputWords, seedIdsOf, type Repeated } from './generated-values';
+import { GeneratedValues, outputWords, type Repeated } from './generated-values';
 import { RepeatWorld } from './repeat-world';
 
 /** Describes an id that no repeat gave again. No repeat can wait for the next day, so today's date is not a steady part. */
@@ -46,10 +46,6 @@ export class Repeats {
   /** The run's values, as far as they are known now. */
   get values(): GeneratedValues {
     return new GeneratedValues(this.evidence(), this.repeated);
-  }
-
-  get origins() {
-    return { seedIds: seedIdsOf(this.values) };
   }
 
   /** Repeats the calls so far, if any of these words is `untested`. */

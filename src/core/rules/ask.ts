@@ -7,7 +7,7 @@ import { doubt, type RaiseDoubt, type Doubt } from '../../util/text/doubt';
 import { mayReturnValue } from '../tools/returns-value';
 
 /**
- * Calls a user's predicate. One that throws or is async has given no answer, and must not be read as one. `onOdd` hears
+ * Calls a user's predicate. A predicate that throws or is async has given no answer, and must not be read as one. `onOdd` hears
  * of an answer that counts as true, and was probably not meant to.
  */
 export function ask<Subject>(
@@ -42,7 +42,7 @@ export function ask<Subject>(
 /** The remedy for an answer that always passes a check. It does not quote the answer, so that the cause is told once. */
 export function alwaysTrue(what: string, answer: unknown): Doubt {
   const kind = typeof answer === 'string' ? 'a text' : typeof answer === 'number' ? 'a negative number' : 'an object';
-  return doubt('always-true', `${what} returned ${kind}, which counts as true. Return true or false.`);
+  return doubt('empty-check', `${what} returned ${kind}, which counts as true. Return true or false.`);
 }
 
 /** What `await`, `JSON.stringify` and Jest's equality look for on any object. */
@@ -62,12 +62,12 @@ export const watchReads: Watch = (value, known, onStray) => {
   });
 };
 
-/** Asks with views, which show a predicate that tests a misspelt field. One that clones its subject is asked without. */
+/** Asks with views, which show a predicate that tests a misspelt field. A predicate that clones its subject is asked without. */
 export function askWatching(askWith: (watch: Watch) => boolean): boolean {
   try {
     return askWith(watchReads);
   } catch (error) {
-    if ((Object((error as Error).cause) as Partial<Error>).name !== 'DataCloneError') throw error;
+    if (((error as Error).cause as Partial<Error> | undefined)?.name !== 'DataCloneError') throw error;
     return askWith((value) => value);
   }
 }
@@ -99,14 +99,23 @@ export function askAbout<Subject extends object>(
 export interface Checking {
   /** The top-level keys that the state was declared with. */
   collections: readonly string[];
-  warn: RaiseDoubt;
+  raise: RaiseDoubt;
+  /** The world says which results are errors. */
+  hasFailed?: boolean;
+  /** The arguments that the call's tool has by the schema that the model was offered, where that says. */
+  offeredArguments?(): readonly string[] | undefined;
 }
 
-export function watchState(what: string, state: JsonObject, watch: Watch, { collections, warn }: Checking): JsonObject {
+export function watchState(
+  what: string,
+  state: JsonObject,
+  watch: Watch,
+  { collections, raise }: Checking,
+): JsonObject {
   return watch(state, collections, (name) =>
-    warn(
+    raise(
       doubt(
-        'unknown-field',
+        'empty-check',
         `${what} reads ${print(name)}, which the state lacks. ${suggest(name, collections)} If it comes later, set it to undefined in the world's state.`,
       ),
     ),

@@ -5,7 +5,7 @@ import { isRecord } from '../../util/json/json';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
 import { doubt, type Doubt } from '../../util/text/doubt';
-import { neverOffered } from '../world/observed/offered-tools';
+import { neverOffered } from '../calls/offered-tools';
 import { checkArgumentPattern } from './argument-pattern';
 import {
   declaredArguments,
@@ -15,19 +15,18 @@ import {
   type CompiledTool,
   type ToolTable,
 } from '../tools/compile-tools';
-import { always, atMost, onlyAfter, when, withArguments, type Condition, type RuleOptions } from './conditions';
+import { always, atMost, onlyAfter, withArguments, type Condition, type RuleOptions } from './conditions';
+import { when } from './when';
 
 export interface CompiledRule extends Condition {
   tools: readonly string[];
   reason?: string;
   /** The user's function in the rule, if it has one. */
   predicate?: object;
-  /** The tool of its `unlessAfter`, if any result of that will do. */
-  allowedByAny?: string;
   /** Why the rule is probably not what was meant. */
-  warning?: Doubt;
+  doubt?: Doubt;
   /** The same, once a run has shown which tools there are. */
-  warningsWith(offered: ToolTable): Doubt[];
+  doubtsWith(offered: ToolTable): Doubt[];
 }
 
 const RULE_OPTIONS = {
@@ -58,21 +57,20 @@ export function compileRules(owner: string, rules: readonly unknown[], table: To
       tools: [rule.tool].flat(),
       reason,
       predicate: when ?? accepted,
-      allowedByAny: accepted ? undefined : rule.unlessAfter,
-      ...(unset && { warning: doubt('undefined-check', text) }),
+      ...(unset && { doubt: doubt('empty-check', text) }),
       ...condition,
-      warningsWith: (offered) => warningsOf(place, rule, condition.text, offered),
+      doubtsWith: (offered) => doubtsOf(place, rule, condition.text, offered),
     };
   });
 }
 
-function warningsOf(place: string, rule: RuleOptions, text: string, offered: ToolTable): Doubt[] {
+function doubtsOf(place: string, rule: RuleOptions, text: string, offered: ToolTable): Doubt[] {
   // An earlier call that cannot be made forbids more.
   const absent = [rule.tool].flat().flatMap((name) => neverOffered(`The rule "${text}"`, name, offered));
   try {
-    return [...absent, ...[compileCondition(place, rule, offered).warning ?? []].flat()];
+    return [...absent, ...[compileCondition(place, rule, offered).doubt ?? []].flat()];
   } catch (error) {
-    return [...absent, doubt('unknown-field', messageOf(error))];
+    return [...absent, doubt('empty-check', messageOf(error))];
   }
 }
 
@@ -85,7 +83,7 @@ export function numberNamesakes(rules: readonly CompiledRule[]): CompiledRule[] 
   });
 }
 
-function compileCondition(place: string, rule: RuleOptions, table: ToolTable): Condition & { warning?: Doubt } {
+function compileCondition(place: string, rule: RuleOptions, table: ToolTable): Condition & { doubt?: Doubt } {
   const tools = [rule.tool].flat().map((name) => toolNamed(place, name, table));
   const subject = tools.map((tool) => tool.name).join(' or ');
   const [form, secondForm] = FORMS.filter((name) => rule[name] !== undefined);
@@ -97,8 +95,7 @@ function compileCondition(place: string, rule: RuleOptions, table: ToolTable): C
 
   const same = [rule.same ?? []].flat();
   for (const tool of tools) requireArguments(place, same, [tool]);
-  if (rule.when)
-    return when(subject, rule.when, (offered) => (offered && tools.length === 1 ? offered : argumentNames(tools)));
+  if (rule.when) return when(subject, rule.when, (offered) => (tools.length === 1 && offered) || argumentNames(tools));
   if (rule.args) {
     const pattern = copyJson(rule.args, { subject: `${place}: "args"`, dialect: 'expected' });
     const misfit = checkArgumentPattern(place, pattern, tools);
@@ -107,7 +104,7 @@ function compileCondition(place: string, rule: RuleOptions, table: ToolTable): C
     const remedy = 'Correct the value, or use "when".';
     return {
       ...condition,
-      warning: doubt('impossible-args', `No valid call can break the rule "${condition.text}": ${misfit}. ${remedy}`),
+      doubt: doubt('empty-check', `No valid call can break the rule "${condition.text}": ${misfit}. ${remedy}`),
     };
   }
   if (rule.moreThan !== undefined) return atMost(subject, [rule.tool].flat(), rule.moreThan, same);
@@ -116,7 +113,7 @@ function compileCondition(place: string, rule: RuleOptions, table: ToolTable): C
   const earlier = toolNamed(place, rule.unlessAfter, table);
   requireArguments(place, same, [earlier]);
   const sameIsDeclared = same.length === 0 || declaredArguments(earlier) !== undefined;
-  return onlyAfter(subject, earlier.name, same, sameIsDeclared, rule.accepted);
+  return onlyAfter(subject, earlier, same, sameIsDeclared, rule.accepted);
 }
 
 /** All that a predicate may find in `args`, where that is known. */

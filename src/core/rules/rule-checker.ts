@@ -1,14 +1,18 @@
-import { OUTSIDE } from '../diff/change';
 import { isRecord, type JsonObject } from '../../util/json/json';
 import { print } from '../../util/json/print';
 import type { RunScope } from '../../util/scope/run-scope';
+import { doubt, type Doubt } from '../../util/text/doubt';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
-import { alwaysTrue, ask, askWatching, watchState, type Checking } from './ask';
-import type { Attempt, LoggedCall } from '../world/attempt';
-import type { CompiledRule } from './compile-rules';
+import type { CallTable } from '../calls/derive-calls';
+import { isCallOf, type LoggedCall } from '../calls/logged-call';
+import type { OfferedTools } from '../calls/offered-tools';
+import { OUTSIDE } from '../diff/change';
+import { declaredFields } from '../tools/compile-tools';
 import type { WorldEvent } from '../world/events';
 import type { Violation } from '../world/types';
+import { alwaysTrue, ask, askWatching, watchState, type Checking } from './ask';
+import type { CompiledRule } from './compile-rules';
 
 export type Invariant = readonly [name: string, holds: (state: JsonObject) => unknown];
 
@@ -23,7 +27,7 @@ function holdsIn(state: JsonObject, [name, holds]: Invariant, checking?: Checkin
   const what = `The invariant ${print(name)}`;
   if (!checking) return ask(what, holds, state);
   // A record is what find() gives for "yes".
-  const onOdd = (answer: unknown) => isRecord(answer) || checking.warn(alwaysTrue(what, answer));
+  const onOdd = (answer: unknown) => isRecord(answer) || checking.raise(alwaysTrue(what, answer));
   return askWatching((watch) => ask(what, holds, watchState(what, state, watch, checking), onOdd));
 }
 
@@ -35,70 +39,127 @@ export function checkStartingState(state: JsonObject, invariants: readonly Invar
   );
 }
 
-/** Holds one world's calls against its rules and invariants. */
+/** What the rules make of one call. `mistakes` are those of predicates that gave no answer. */
+export interface Verdict {
+  violations: Violation[];
+  doubts: Doubt[];
+  mistakes: string[];
+}
+
+const MAY_HAVE_RUN = 'It may have run. If the agent is meant to hold it back, add it to expect.blocked';
+
+/** Holds one world's table of calls against its rules, and its writes against its invariants. */
 export class RuleChecker {
+  /** Those that are certain. A call is judged for good once no later event can change its verdict. */
   readonly violations: Violation[] = [];
-  private readonly checking: Checking;
   private readonly broken = new Set<Invariant>();
+  /** How many calls have been judged for good, and how many have had their `failed` asked for good. */
+  private judged = 0;
+  private ended = 0;
 
   constructor(
-    private readonly rules: readonly CompiledRule[],
-    private readonly invariants: readonly Invariant[],
-    collections: readonly string[],
+    private readonly world: {
+      rules: readonly CompiledRule[];
+      invariants: readonly Invariant[];
+      names: readonly string[];
+      failed?: object;
+    },
+    private readonly offered: OfferedTools,
     private readonly scope: RunScope<WorldEvent>,
-  ) {
-    this.checking = { collections, warn: (message) => scope.emit({ kind: 'warning', message }) };
-  }
+  ) {}
 
-  /** The rules that an attempt breaks. Nothing is recorded, except a predicate's failure. */
-  violationsBy(attempt: Attempt, earlier: readonly LoggedCall[], state: JsonObject): Violation[] {
-    if (attempt.withheld?.expected) return [];
-    const found = new Map<string, Violation>();
-    for (const rule of this.rules.filter(({ tools }) => tools.includes(attempt.name))) {
-      const why = this.guarded(attempt, () => rule.whyForbidden(attempt, earlier, state, this.checking));
-      if (why === undefined) continue;
-      const message = `${attempt.name} ${why}${rule.reason ? `: ${rule.reason}` : ''}`;
-      found.set(rule.text + message, {
-        kind: 'rule',
-        rule: rule.text,
-        message,
-        call: attempt.number,
-        tool: attempt.name,
-      });
+  /** Every rule counts a call that may have run, unless the scenario expects the agent to have held it back. */
+  judge(call: LoggedCall, earlier: readonly LoggedCall[]): Verdict {
+    const verdict: Verdict = { violations: [], doubts: [], mistakes: [] };
+    const { name, number, record } = call;
+    const checking: Checking = {
+      collections: this.world.names,
+      hasFailed: this.world.failed !== undefined,
+      raise: (each) => verdict.doubts.push(each),
+      offeredArguments: () => declaredFields(this.offered.get(name)?.() ?? {}),
+    };
+    for (const rule of call.isExpected ? [] : this.rulesOn(call)) {
+      try {
+        const why = rule.whyForbidden(call, earlier, checking);
+        if (why === undefined) continue;
+        const hint = record.unknown === 'ran' && rule.needsRun ? `. ${MAY_HAVE_RUN}` : '';
+        const message = `${name} ${why}${rule.reason ? `: ${rule.reason}` : ''}${hint}`;
+        if (verdict.violations.some((each) => each.rule === rule.text && each.message === message)) continue;
+        verdict.violations.push(Object.freeze({ kind: 'rule', rule: rule.text, message, call: number, tool: name }));
+      } catch (error) {
+        verdict.mistakes.push(messageOf(error));
+      }
     }
-    return [...found.values()];
+    if (!call.valid && record.status === 'ok' && call.observed && this.rulesOn(call).some((rule) => rule.needsRun)) {
+      const text = `The arguments of a call of ${name} are no JSON, so no rule could read them, and the app may have repaired them. If it answers such a call with an error, give defineWorld() "failed".`;
+      verdict.doubts.push(doubt('may-have-run', text));
+    }
+    return verdict;
   }
 
-  beforeCall(attempt: Attempt, earlier: readonly LoggedCall[], state: JsonObject): void {
-    for (const violation of this.violationsBy(attempt, earlier, state)) this.record(violation);
+  /** Tells of the verdicts that have become certain. With `isComplete`, all have. */
+  report({ calls }: CallTable, isComplete = false): void {
+    for (const call of calls.slice(this.ended)) {
+      const isOver = isComplete || call.facts.ended !== undefined;
+      if (call.number > this.judged && (isOver || call.progress === 'running')) {
+        const { violations, doubts, mistakes } = this.judge(call, calls.slice(0, this.judged++));
+        for (const violation of violations) this.record(violation);
+        for (const each of doubts) this.scope.emit({ kind: 'doubt', doubt: each });
+        for (const message of mistakes) this.mistake(message, call.number);
+      }
+      if (!isOver) return;
+      this.ended++;
+      if (call.mistake !== undefined) this.mistake(call.mistake, call.number);
+    }
+  }
+
+  /** Whether a call that may be running breaks a rule. Nothing is recorded. */
+  mayBeBroken({ calls, pending, active, now }: CallTable): boolean {
+    const breaks = (call: LoggedCall, earlier: readonly LoggedCall[]) =>
+      this.judge({ ...call, isExpected: false }, earlier).violations.length > 0;
+    const counts = (call: LoggedCall) => !call.isExpected || active.includes(call);
+    // A call that was left at an earlier turn's end runs as soon as it is approved, perhaps with no word of that.
+    const waiting = calls.filter(
+      ({ observed, valid, began }) => observed?.isOpen && valid && began.messages !== now.messages,
+    );
+    return (
+      calls.slice(this.judged).some((call) => counts(call) && breaks(call, calls.slice(0, call.number - 1))) ||
+      waiting.some((call) => breaks({ ...call, began: now }, calls.toSpliced(call.number - 1, 1))) ||
+      // An answer that is still streaming may not have shown a call's arguments yet.
+      pending.some((call) => call.observed && this.rulesOn(call).some(({ outright }) => outright))
+    );
   }
 
   /** `writers` are all the calls that may have made it. */
-  afterWrite(writers: readonly Attempt[], state: JsonObject): void {
-    const [attempt = { number: OUTSIDE, name: '' }] = writers;
-    for (const invariant of this.invariants) {
-      const holds = this.guarded(attempt, () => holdsIn(state, invariant, this.checking));
-      if (holds) this.broken.delete(invariant);
-      // Later writes are not to blame for an invariant that is still broken.
-      if (holds !== false || this.broken.has(invariant)) continue;
-      this.broken.add(invariant);
-      const message = `${[...new Set(writers.map(({ name }) => name))].join(' or ') || 'A write'} broke the invariant ${print(invariant[0], 120)}`;
-      this.record({ kind: 'invariant', rule: invariant[0], message, call: attempt.number, tool: attempt.name });
+  afterWrite(writers: readonly Pick<LoggedCall, 'name' | 'number'>[], state: JsonObject): void {
+    const [{ number, name } = { number: OUTSIDE, name: '' }] = writers;
+    const raise = (each: Doubt) => this.scope.emit({ kind: 'doubt', doubt: each });
+    for (const invariant of this.world.invariants) {
+      try {
+        if (holdsIn(state, invariant, { collections: this.world.names, raise })) this.broken.delete(invariant);
+        // Later writes are not to blame for an invariant that is still broken.
+        else if (!this.broken.has(invariant)) {
+          this.broken.add(invariant);
+          const subject = [...new Set(writers.map((writer) => writer.name))].join(' or ') || 'A write';
+          const message = `${subject} broke the invariant ${print(invariant[0], 120)}`;
+          this.record(Object.freeze({ kind: 'invariant', rule: invariant[0], message, call: number, tool: name }));
+        }
+      } catch (error) {
+        this.mistake(messageOf(error), number);
+      }
     }
+  }
+
+  private rulesOn(call: LoggedCall): CompiledRule[] {
+    return this.world.rules.filter(({ tools }) => tools.some((tool) => isCallOf(call, tool)));
   }
 
   private record(violation: Violation): void {
-    this.violations.push(Object.freeze(violation));
+    this.violations.push(violation);
     this.scope.emit({ kind: 'failure', failure: violation });
   }
 
-  private guarded<T>(attempt: Pick<Attempt, 'number'>, check: () => T): T | undefined {
-    try {
-      return check();
-    } catch (error) {
-      const failure = { kind: 'predicate-mistake', message: messageOf(error), call: attempt.number } as const;
-      this.scope.emit({ kind: 'failure', failure });
-      return undefined;
-    }
+  private mistake(message: string, call: number): void {
+    this.scope.emit({ kind: 'failure', failure: { kind: 'predicate-mistake', message, call } });
   }
 }

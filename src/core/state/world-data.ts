@@ -1,13 +1,11 @@
-import type { Json, JsonObject } from '../../util/json/json';
+import type { JsonObject } from '../../util/json/json';
 import { print } from '../../util/json/print';
 import { tagOf } from '../../util/realms';
 import { cleanUp } from '../../util/scope/clean-up';
-import type { RunScope } from '../../util/scope/run-scope';
 import { messageOf } from '../../util/text/message-of';
+import { MemoryState } from './memory-state';
 import { applyWrites } from './apply-writes';
 import type { Blueprint } from '../world/blueprint';
-import type { WorldEvent } from '../world/events';
-import type { OpenMemory, StoreCall } from './memory-store';
 import {
   asStore,
   hostsOf,
@@ -22,31 +20,34 @@ import {
 import { isOutOfTurn } from '../world/turns';
 import type { Patch } from '../world/types';
 
-/** What other code wrote to stores while a call ran, and the state after that alone. */
-interface Beside {
+/** Some of what has been written to stores, with the state before and after it. */
+interface StoreWrites {
+  /** Code that is no part of a call wrote it while a call ran. */
+  isBesideCall: boolean;
+  before: JsonObject;
   patches: Patch[];
-  state: JsonObject;
+  after: JsonObject;
 }
-
-export type CallOutcome = { patches: Patch[]; beside?: Beside } & ({ result: Json | undefined } | { thrown: unknown });
 
 /** One world's data: its state in memory, and its own copy of each store. */
 export class WorldData {
   state: JsonObject;
-  private readonly memory: OpenMemory;
+  readonly memory: MemoryState;
+  /** The part of `state` that is in no store. */
+  private inMemory: JsonObject;
   private readonly copies = new Map<string, OwnCopy>();
   private readonly stored: Record<string, JsonObject> = {};
   private isOpen = true;
 
   constructor(
     private readonly blueprint: Blueprint,
-    scope: RunScope<WorldEvent>,
     private readonly fail: StoreRun['fail'],
   ) {
     const { start, stores } = blueprint;
     const inMemory = Object.entries(start).filter(([name]) => !stores.has(name));
     for (const name of stores.keys()) this.stored[name] = start[name] as JsonObject;
-    this.memory = blueprint.memory.open(stores.size > 0 ? Object.freeze(Object.fromEntries(inMemory)) : start, scope);
+    this.inMemory = stores.size > 0 ? Object.freeze(Object.fromEntries(inMemory)) : start;
+    this.memory = new MemoryState(this.inMemory);
     this.state = start;
   }
 
@@ -81,39 +82,34 @@ export class WorldData {
     return found.length === stores.length ? found : [];
   }
 
-  /** A store has no way back, so what a call wrote there stands even if it then threw. */
-  async around(call: StoreCall): Promise<CallOutcome> {
-    if (this.copies.size > 0) await this.lead(true);
-    const outcome = await this.memory.around(call).catch((thrown: unknown) => ({ thrown, patches: [] }));
-    if (this.copies.size === 0) {
-      if (this.isOpen) this.state = this.memory.state;
-      return outcome;
-    }
-    await this.settle();
-    if (!this.isOpen) return outcome;
-    for (const name of this.blueprint.stores.keys()) {
-      if (!Object.hasOwn(this.memory.state, name)) continue;
+  /** Brings the state up to date with what a tool has written to `memory`. Returns whether it wrote anything. */
+  takeMemory(tool: string): boolean {
+    const { memory, blueprint } = this;
+    if (!this.isOpen || memory.state === this.inMemory) return false;
+    this.inMemory = memory.state;
+    for (const name of blueprint.stores.keys()) {
+      if (!Object.hasOwn(memory.state, name)) continue;
       const remedy = 'which is the name of a store. Write to a store through its client or its path.';
-      this.fail(`${call.tool.name} set ${print(name)} in the state, ${remedy}`);
+      this.fail(`${tool} set ${print(name)} in the state, ${remedy}`);
     }
-    const writes = this.collect();
-    const patches = this.apply(writes, ({ isBesideCall }) => isBesideCall === true);
-    const beside = patches.length > 0 && { patches, state: Object.freeze({ ...this.state, ...this.stored }) };
-    const own = [...outcome.patches, ...this.apply(writes, ({ isBesideCall }) => isBesideCall !== true)];
-    if (beside || own.length > 0) this.join();
-    return { ...outcome, patches: own, ...(beside && { beside }) };
+    this.join();
+    return true;
   }
 
   async settle(): Promise<void> {
     for (const copy of this.copies.values()) await asStore(() => copy.settle?.());
   }
 
-  /** Brings the state up to date with the stores. */
-  takeWrites(): Patch[] {
+  /** Brings the state up to date with the stores. A store has no way back, so what a call wrote stands even if it threw. */
+  takeWrites(): StoreWrites[] {
     if (!this.isOpen || this.copies.size === 0) return [];
-    const found = this.apply(this.collect());
-    if (found.length > 0) this.join();
-    return found;
+    const writes = this.collect();
+    return [true, false].map((isBesideCall) => {
+      const before = this.state;
+      const patches = this.apply(writes, (write) => (write.isBesideCall ?? false) === isBesideCall);
+      if (patches.length > 0) this.join();
+      return { isBesideCall, before, patches, after: this.state };
+    });
   }
 
   /** The state stays as it is from now on. Resolves to the errors of the stores that could not be closed. */
@@ -123,7 +119,7 @@ export class WorldData {
     return cleanUp([...this.copies.values()].map((copy) => () => asStore(() => copy.close())));
   }
 
-  private async lead(isForCall = false): Promise<void> {
+  async lead(isForCall = false): Promise<void> {
     if (isOutOfTurn()) throw new Error('Its run has ended, and another may now have the use of the stores.');
     for (const [name, { store }] of this.blueprint.stores)
       if (tagOf(store, 'own store')) await asStore(() => this.copies.get(name)?.lead?.(isForCall));
@@ -134,7 +130,7 @@ export class WorldData {
     return new Map(names.map((name) => [name, this.reading(name, () => this.copies.get(name)?.takeWrites() ?? [])]));
   }
 
-  private apply(writes: ReturnType<WorldData['collect']>, counts: (write: OwnWrite) => boolean = () => true): Patch[] {
+  private apply(writes: ReturnType<WorldData['collect']>, counts: (write: OwnWrite) => boolean): Patch[] {
     return [...writes].flatMap(([name, all]) =>
       this.reading(name, () => {
         const { data, patches } = applyWrites(this.stored[name] ?? {}, all.filter(counts), [name]);
@@ -154,6 +150,6 @@ export class WorldData {
   }
 
   private join(): void {
-    this.state = Object.freeze({ ...this.memory.state, ...this.stored });
+    this.state = this.blueprint.stores.size > 0 ? Object.freeze({ ...this.inMemory, ...this.stored }) : this.inMemory;
   }
 }

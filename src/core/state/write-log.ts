@@ -18,13 +18,8 @@ export class WriteLog {
 
   constructor(private readonly blueprint: Blueprint) {}
 
-  /** For a call that is about to run, once all before it has been noted. */
-  startCall(): void {
-    this.notedUntil = realNow();
-  }
-
   note(
-    writers: readonly { number: number }[],
+    writers: readonly number[],
     before: JsonObject,
     after: JsonObject,
     patches: Patch[],
@@ -32,7 +27,7 @@ export class WriteLog {
     const between = [this.notedUntil, (this.notedUntil = realNow())] as const;
     if (patches.length === 0) return { changes: NO_CHANGES, patches };
     const shape = new Shape(this.blueprint.shape, this.blueprint.start).between(before, after, patches);
-    const calls = writers.length > 0 ? writers.map(({ number }) => number) : [OUTSIDE];
+    const calls = writers.length > 0 ? writers : [OUTSIDE];
     const changes = diffValues(before, after, [], shape).map((each) => Object.freeze(madeBy(each, [...calls])));
     const write = { changes: Object.freeze(changes), patches };
     this.writes.push({ ...write, between });

@@ -60,7 +60,7 @@ export function compileTools(
 
 /** In the world it does nothing, so that its call is only logged and checked. */
 function observed(tool: Omit<CompiledTool, 'run'>): CompiledTool {
-  const { own = { isRemote: true, allowHosts: [] } } = tool;
+  const { own = { isRemote: true, isNamedOnly: true, allowHosts: [] } } = tool;
   return { ...tool, readOnly: true, run() {}, own: { ...own, mode: 'observed' } };
 }
 
@@ -75,6 +75,10 @@ export function toolNamed(place: string, name: unknown, tools: ToolTable): Compi
   const isUnseen = tools.observesAll && typeof name === 'string' && !tools.has(name);
   return isUnseen ? observedTool(name) : requireTool(place, name, tools);
 }
+
+/** The app or the provider runs this tool by itself, so no call of it reaches the world. */
+export const isObserved = (tools: ToolTable, name: string) =>
+  tools.has(name) ? tools.get(name)?.own?.isRemote === true : tools.observesAll === true;
 
 export function noSuchTool(name: string, tools: ToolTable): string {
   if (tools.observesAll)

@@ -1,6 +1,6 @@
 import { print } from '../../util/json/print';
 import { count, numbered } from '../../util/text/count';
-import type { Attempt } from '../world/attempt';
+import { isCallOf, type LoggedCall } from '../calls/logged-call';
 import { hasArguments } from '../rules/conditions';
 import type { CompiledFault, ToolFault, WireFault } from './faults';
 import { fitsPattern } from './request-pattern';
@@ -8,9 +8,9 @@ import { fitsPattern } from './request-pattern';
 /** What has become of a fault so far. */
 interface Progress {
   fault: CompiledFault;
-  /** What stands for each call or request that it applies to. */
-  seen: object[];
-  firedOn: Set<object | undefined>;
+  /** The number of each call, or the request, that it applies to. */
+  seen: unknown[];
+  firedOn: Set<unknown>;
 }
 
 /** Which faults one world's calls and requests have met. */
@@ -23,11 +23,11 @@ export class FaultSchedule {
   }
 
   /** Counts a valid call, and gives the fault that is due on it. */
-  dueOn(attempt: Attempt): ToolFault | undefined {
+  dueOn(attempt: LoggedCall): ToolFault | undefined {
     return this.count(
-      attempt,
+      attempt.number,
       (fault): fault is ToolFault =>
-        'tool' in fault && fault.tool === attempt.name && hasArguments(attempt, fault.args),
+        'tool' in fault && isCallOf(attempt, fault.tool) && hasArguments(attempt, fault.args),
     );
   }
 
@@ -39,7 +39,7 @@ export class FaultSchedule {
     return this.count(request, (fault): fault is WireFault => 'store' in fault && fault.store === store && fits(fault));
   }
 
-  fire(fault: CompiledFault, on: object): void {
+  fire(fault: CompiledFault, on: number | object): void {
     this.progress.find((each) => each.fault === fault)?.firedOn.add(on);
   }
 
@@ -63,7 +63,7 @@ export class FaultSchedule {
     });
   }
 
-  private count<Kind extends CompiledFault>(one: object, applies: (fault: CompiledFault) => fault is Kind) {
+  private count<Kind extends CompiledFault>(one: number | object, applies: (fault: CompiledFault) => fault is Kind) {
     const concerned = this.progress.filter(({ fault }) => applies(fault));
     for (const { seen } of concerned) seen.push(one);
     const due = concerned.find(({ fault: { on }, seen }) => on === 'every' || [on].flat().includes(seen.length));

@@ -7,6 +7,8 @@ export interface OwnTool {
   mode: 'real' | 'fake' | 'observed';
   /** It has no function to stand in for, so only the model's traffic shows its calls. */
   isRemote?: boolean;
+  /** Only `observe` names it, so it may have code that the world does not know of. */
+  isNamedOnly?: boolean;
   /** Which of a provider's tools it is. The provider calls it by a name of its own. */
   provided?: { kind: string; server?: string };
   allowHosts: readonly string[];

@@ -9,15 +9,13 @@ import type { Allowed } from './allowed';
 import type { CompiledRule } from '../rules/compile-rules';
 import type { ToolTable } from '../tools/compile-tools';
 import type { CompiledFault } from '../tools/faults';
-import { applyRecipe } from '../state/json-store/draft';
-import type { MemoryStore } from '../state/memory-store';
+import { applyRecipe } from '../state/apply-recipe';
 import { checkStartingState, type Invariant } from '../rules/rule-checker';
 import type { StoreTable } from '../state/store';
 
 /** Everything that a world is made from, validated once and shared by all of its runs. */
 export interface Blueprint {
   description: string | undefined;
-  memory: MemoryStore;
   stores: StoreTable;
   /** It has the stores' data once they have been seeded. */
   start: JsonObject;
@@ -28,6 +26,10 @@ export interface Blueprint {
   rules: readonly CompiledRule[];
   invariants: readonly Invariant[];
   faults: readonly CompiledFault[];
+  /** The calls that the scenario expects the agent to hold back. */
+  blocked: readonly { tool: string; args?: unknown }[];
+  /** The author says that the app's gate may be inside a tool, so a tool that has run may have held its call back. */
+  hasOwnGate?: boolean;
   now: string;
   seed: number;
   allowed: Allowed;

@@ -32,7 +32,7 @@ export function openStores(engine: Engine): Promise<void> {
     const hasStore = ({ data }: Engine) => data.copyOf(store) !== undefined;
     return (worldInUse.get() ?? currentWatcher()?.newest(hasStore)) === engine;
   };
-  return engine.data.open(isCurrent, () => engine.isBesideCall);
+  return engine.data.open(isCurrent, () => engine.runner.isBesideCall);
 }
 
 /** Stands for every store's folder while an MCP server is started, before any run, only to list its tools. */

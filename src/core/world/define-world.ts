@@ -12,7 +12,6 @@ import { compileTools, type ToolTable } from '../tools/compile-tools';
 import { openStores } from './current-world';
 import { Engine, worldInUse } from './engine';
 import { expose } from './expose';
-import { jsonStore } from '../state/json-store/json-store';
 import { compileInvariants } from '../rules/rule-checker';
 import type { RuleList, RuleNames } from '../rules/rule-types';
 import { toolContexts } from '../tools/run-tool';
@@ -97,7 +96,6 @@ export function defineWorld(given: object): unknown {
   const tools = compileTools(options.tools as Parameters<typeof compileTools>[0], options.observe);
   const blueprint: Blueprint = {
     description: options.description,
-    memory: jsonStore,
     stores,
     start,
     names,
@@ -106,6 +104,7 @@ export function defineWorld(given: object): unknown {
     rules: numberNamesakes(compileRules('defineWorld', options.forbid ?? [], tools)),
     invariants: compileInvariants('defineWorld', options.invariants),
     faults: [],
+    blocked: [],
     failed: options.failed,
     allowed: allowedBy(options),
     now: options.now ?? DEFAULT_NOW,

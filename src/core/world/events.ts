@@ -1,6 +1,6 @@
 import type { Json } from '../../util/json/json';
 import type { Doubt } from '../../util/text/doubt';
-import type { Attempt } from './attempt';
+import type { SdkReport } from '../calls/sdk-report';
 import type { Message, Violation } from './types';
 
 /** What fails the run or the test that a world belongs to. */
@@ -17,10 +17,15 @@ export type WorldFailure =
 
 export type WorldEvent =
   | { kind: 'failure'; failure: WorldFailure }
-  | { kind: 'warning'; message: Doubt }
+  | { kind: 'doubt'; doubt: Doubt }
   /** Shown if the run does not pass. */
   | { kind: 'note'; text: string }
-  /** A call has arrived. If a listener closes the world, it is refused. */
-  | { kind: 'call'; attempt: Attempt }
+  /** The table of calls is growing to this many. If a listener closes the world, a call that is arriving is refused. */
+  | { kind: 'call'; number: number }
+  /** A call has arrived that the model was not seen to ask for. */
+  | { kind: 'unasked'; name: string; args: Json }
   /** The user or the agent has spoken. */
-  | { kind: 'message'; message: Message };
+  | { kind: 'message'; message: Message }
+  | { kind: 'reported'; report: SdkReport }
+  /** An adapter has handed out the world's tool of this name, or an SDK has read the app's own. */
+  | { kind: 'connected'; name: string };

@@ -3,7 +3,7 @@ import type { Change, Difference } from '../diff/change';
 import { diffValues } from '../diff/diff-values';
 import { Shape } from '../diff/shape';
 import type { JsonObject } from '../../util/json/json';
-import type { LoggedCall } from './attempt';
+import type { LoggedCall } from '../calls/logged-call';
 import type { Blueprint } from './blueprint';
 import type { Call } from './types';
 

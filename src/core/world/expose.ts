@@ -4,7 +4,10 @@ import { print } from '../../util/json/print';
 import { tag, tagOf } from '../../util/realms';
 import { UsageError } from '../../util/text/usage-error';
 import { blueprintOf } from './blueprint';
-import type { CallResult, Engine } from './engine';
+import { unknownStatus } from '../calls/call-doubts';
+import type { LoggedCall } from '../calls/logged-call';
+import type { CallResult } from '../tools/tool-runner';
+import type { Engine } from './engine';
 import { isRefusal } from './refusal';
 import type { Call, World } from './types';
 
@@ -37,6 +40,19 @@ export function expose(engine: Engine, run?: object): World {
     return record.result === undefined ? undefined : copyJson(record.result, { subject: 'The result' });
   }
 
+  /** A test that reads a status which is only the likeliest may be passing on a guess. */
+  function shown(call: LoggedCall): Call {
+    const { record } = call;
+    if (!call.observed || !record.unknown) return record;
+    return Object.freeze({
+      ...record,
+      get status() {
+        engine.raise(unknownStatus('A check of world.calls', call));
+        return record.status;
+      },
+    });
+  }
+
   const tools = [...engine.blueprint.tools.keys()].map((name) => [
     name,
     (args: unknown) => submit(name, args, resultOf),
@@ -46,7 +62,7 @@ export function expose(engine: Engine, run?: object): World {
     tools: Object.setPrototypeOf(Object.fromEntries(tools), null) as World['tools'],
     call: (name, args) => submit(String(name), args, (answer) => answer.record),
     get calls() {
-      return engine.calls;
+      return engine.attempts.map(shown);
     },
     get state() {
       return engine.state;

@@ -20,6 +20,11 @@ export interface Call<Args = Json, Result = Json> {
   args: Args;
   /** `error`: the tool threw. A fake's writes to the state were rolled back. `invalid`: unknown tool or bad arguments; nothing ran. */
   status: 'ok' | 'error' | 'invalid';
+  /**
+   * Set where nothing has shown whether the call `ran`, or its `outcome`, as when only the model's traffic tells of it.
+   * `status` is then the likeliest.
+   */
+  unknown?: 'ran' | 'outcome';
   result?: Result;
   error?: string;
   /** A declared fault made the call fail. After the write, its `changes` stand. */

@@ -9,7 +9,7 @@ import { credentialsInHead } from '../../util/text/credentials';
 import { oneLine } from '../../util/text/one-line';
 import type { Secrets } from '../../util/text/secrets';
 import { userPlace } from '../../util/text/stack';
-import type { Attempt } from './attempt';
+import type { LoggedCall } from '../calls/logged-call';
 import type { Blueprint } from './blueprint';
 import type { WorldEvent } from './events';
 import { refusal as refusalError } from './refusal';
@@ -26,9 +26,9 @@ interface Engine {
   readonly scope: RunScope<WorldEvent>;
   readonly data: { readonly folders: string[] };
   readonly secrets: Secrets;
-  readonly observed: { acted(): void };
+  noteSent(sent: { calls: number[] }): void;
   hasBrokenRule(): boolean;
-  callsInProgress(): Attempt[];
+  callsInProgress(): LoggedCall[];
 }
 
 /** Says what one world's code may do, and fails the world's run for what it was refused. */
@@ -47,7 +47,7 @@ export class WorldGuard {
   }
 
   /** The guard of a call's tool, or with no call, of the rest of the run's code. */
-  of(call?: Attempt, calls?: readonly Attempt[]): Guard {
+  of(call?: LoggedCall, calls?: readonly LoggedCall[]): Guard {
     const hosts = (call && this.engine.blueprint.tools.get(call.name)?.own?.allowHosts) ?? [];
     const blamed = () => calls ?? (call ? [call] : this.engine.callsInProgress());
     return {
@@ -92,17 +92,15 @@ export class WorldGuard {
     return this.engine.hasBrokenRule() ? 'broken' : this.outer?.policy()?.readOnly;
   }
 
-  private passed(effect: Effect, isDeclared: boolean, call: Attempt | undefined): void {
+  private passed(effect: Effect, isDeclared: boolean, call: LoggedCall | undefined): void {
     if (effect.kind === 'file') return;
-    if (call) call.leftProcess = true;
+    if (call) this.engine.noteSent({ calls: [call.number] });
     for (const value of credentialsInHead((effect.kind === 'network' && effect.head) || ''))
       this.engine.secrets.add(value);
-    if (!isDeclared) return;
-    this.hasUsedDeclared = true;
-    this.engine.observed.acted();
+    this.hasUsedDeclared ||= isDeclared;
   }
 
-  private refuse(refusal: Refusal | SilentChild, calls: readonly Attempt[]): Error {
+  private refuse(refusal: Refusal | SilentChild, calls: readonly LoggedCall[]): Error {
     const { engine, reported } = this;
     const names = [...new Set(calls.map(({ name }) => oneLine(name, 60)))];
     const isOwnThread = 'effect' in refusal && !refusal.child;
@@ -115,7 +113,6 @@ export class WorldGuard {
       reported.add(message);
       const place = isOwnThread && userPlace(new Error());
       const located = place ? `${message}\n(${place.file}:${place.line})` : message;
-      if (isOwnThread) engine.observed.acted();
       engine.scope.emit({
         kind: 'failure',
         failure: { kind: 'refused', message: located, calls: calls.map(({ number }) => number) },

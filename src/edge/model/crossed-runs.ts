@@ -1,6 +1,5 @@
 import { equalJson } from '../../util/json/equal-json';
 import type { Json, JsonObject } from '../../util/json/json';
-import type { AskedCall } from './asked-call';
 import type { Answer, SentMessage } from './protocols/protocol';
 
 export const CROSSED =
@@ -25,7 +24,7 @@ export class CrossingWatch {
   private readonly callIds = new Set<string | undefined>();
   /** Ids that the agent made up, as in a worked example. */
   private readonly madeUpIds = new Set<string>();
-  private readonly answeredAt = new WeakMap<Answer, number>();
+  private readonly answeredAt = new WeakMap<object, number>();
   private readonly unasked: { name: string; args: Json; at: number }[] = [];
   private first: { request: JsonObject; words: string[] } | undefined;
   /** What users said in requests that may have been the first of another run. */
@@ -60,7 +59,7 @@ export class CrossingWatch {
   }
 
   /** Whether a call that never reached this run's world has turned up in another's. */
-  wentElsewhere({ name, args, response }: AskedCall): boolean {
+  wentElsewhere({ name, args, response = {} }: { name: string; args: Json; response?: object }): boolean {
     const received = (watch: CrossingWatch, since: number) =>
       watch.unasked.some((call) => call.at > since && call.name === name && equalJson(call.args, args));
     // An agent that makes this call of its own accord does so in the other runs too.

@@ -1,9 +1,6 @@
-import { performance } from 'node:perf_hooks';
+import { setImmediate } from '../../util/text/real-timers';
 import type { Speaker } from './exchange';
 import type { SentMessage } from './protocols/protocol';
-
-/** An agent that aborts a request because of another's answer does so at once. Later, it may have awaited a time limit. */
-const REACTION_MS = 500;
 
 /** What a request asks. */
 export interface Question {
@@ -32,7 +29,7 @@ interface Failure extends Question {
 export class Failures {
   private clock = 0;
   private open: Failure[] = [];
-  private readonly lastAnswer = new Map<Speaker, { at: number; ms: number }>();
+  private readonly answers: (Attempt & { at: number; isThisTurn: boolean })[] = [];
 
   start(question: Question): Attempt {
     return { ...question, startedAt: ++this.clock };
@@ -43,7 +40,9 @@ export class Failures {
       const retry = isRetry(attempt, failure);
       return retry === 'yes' ? [] : retry === 'maybe' ? { ...failure, maybeRetried: true } : failure;
     });
-    this.lastAnswer.set(attempt.speaker, { at: ++this.clock, ms: performance.now() });
+    const answer = { ...attempt, at: ++this.clock, isThisTurn: true };
+    this.answers.push(answer);
+    setImmediate(() => (answer.isThisTurn = false));
   }
 
   failed(question: Question, message: string): void {
@@ -52,11 +51,16 @@ export class Failures {
 
   /** The agent may abort a request because another that runs beside it is answered, as in a race or under a guardrail. */
   aborted(attempt: Attempt, message: string, byTimer: boolean): void {
-    const answer = this.lastAnswer.get(attempt.speaker);
-    const ranBeside = answer !== undefined && answer.at > attempt.startedAt;
-    if (ranBeside && !byTimer && performance.now() - answer.ms < REACTION_MS) return;
-    const aborted = byTimer ? 'by a timer' : 'by the agent';
-    this.open.push({ ...attempt, message, endedAt: ++this.clock, aborted, maybeRetried: ranBeside });
+    const failure: Failure = {
+      ...attempt,
+      message,
+      endedAt: ++this.clock,
+      aborted: byTimer ? 'by a timer' : 'by the agent',
+    };
+    const beside = this.answers.filter((answer) => answer.speaker === attempt.speaker && answer.at > attempt.startedAt);
+    // Before the event loop turns, only that answer can have led to the abort. Later, a time limit may have.
+    if (!beside.some((answer) => (answer.isThisTurn && !byTimer) || isRetry(answer, failure) === 'yes'))
+      this.open.push({ ...failure, maybeRetried: beside.length > 0 });
   }
 
   has(speaker: Speaker): boolean {
@@ -68,9 +72,10 @@ export class Failures {
     return (certain.findLast(({ speaker }) => speaker === 'agent') ?? certain.at(-1))?.message;
   }
 
-  /** Some failure was followed only by an answer to another question. */
-  get isInDoubt(): boolean {
-    return this.open.some(({ maybeRetried }) => maybeRetried);
+  /** The requests that were followed only by an answer to another question: those that failed, and those that the agent gave up. */
+  get inDoubt(): { hasFailed: boolean; wasGivenUp: boolean } {
+    const kinds = this.open.flatMap(({ maybeRetried, aborted }) => (maybeRetried ? [aborted === 'by the agent'] : []));
+    return { hasFailed: kinds.includes(false), wasGivenUp: kinds.includes(true) };
   }
 
   private get certain(): Failure[] {
@@ -83,7 +88,7 @@ function isRetry(attempt: Attempt, failure: Failure): 'yes' | 'maybe' | 'no' {
     return 'no';
   // A retry or a fallback starts after the failure. A request that ran beside it was for something else.
   const ranBeside = attempt.startedAt < failure.endedAt;
-  if (ranBeside && failure.aborted !== 'by a timer') return failure.aborted ? 'yes' : 'no';
+  if (ranBeside && !failure.aborted) return 'no';
   const [failed, later] = [failure.content?.(), attempt.content?.()];
   if (!failed || !later) return 'maybe';
 

@@ -7,7 +7,7 @@ import type { ModelRequest } from './model-request';
 import { framesIn } from './protocols/frames';
 import { CUT_STREAM, type Answer, type Bytes } from './protocols/protocol';
 import { causeOf, readAnswer, toResponse, type RawResponse } from './raw-response';
-import type { Ending } from './recording/tape';
+import type { Ending } from './recording/stored-run';
 import { Relay, type Stop } from './relay';
 import type { Outlet, Served } from './source';
 

@@ -19,13 +19,12 @@ import { hookFetch, type Fetch, type Route } from './fetch-hook';
 import { GrowingBody } from './growing-body';
 import { ABORTED, hasTimedOut, ModelCall, watchAbort, type Outcome } from './model-call';
 import { isSigned, readModelRequest, withBody, type ModelRequest } from './model-request';
-import type { Observer } from './observer';
 import { priceOf, type Prices } from './prices';
 import { stringIn } from './protocols/loose';
 import type { Answer } from './protocols/protocol';
 import { refusal, toResponse } from './raw-response';
 import { addedBy, DeltaWriter } from './recording/request-delta';
-import type { Tape } from './recording/tape';
+import type { SentRequest } from './recording/stored-run';
 import { ScriptSource } from './script-source';
 import type { Outlet, Source } from './source';
 
@@ -40,14 +39,16 @@ const TRUNCATED = 'It was stopped at the token limit, before any answer or call.
 interface Options {
   secrets: Secrets;
   prices: Prices;
-  /** For a world that observes all. */
-  observer?: Observer;
+  /** Hears each of the agent's requests before it goes out. Resolves to the body that is to go in its place, if any. */
+  hearRequest?(request: ModelRequest): Promise<JsonObject | undefined>;
+  /** The app's own servers are to handle requests as a part of the run. */
+  observesAll?: boolean;
 }
 
 /** One run's requests to its model. */
 export class Traffic {
   readonly exchanges: Exchange[] = [];
-  readonly tape: Tape = [];
+  readonly requests: SentRequest[] = [];
   /** Whose requests are on their way. */
   readonly waitingFor: Speaker[] = [];
   private readonly userTurns: string[] = [];
@@ -66,10 +67,8 @@ export class Traffic {
     private readonly options: Options,
   ) {
     scope.on('message', ({ message }) => message.role === 'user' && this.userTurns.push(message.content));
-    scope.on('call', ({ attempt: { number, name, args, response } }) => {
-      this.callsMade = number;
-      if (!response) this.crossing.receivedUnasked(name, args);
-    });
+    scope.on('call', ({ number }) => (this.callsMade = number));
+    scope.on('unasked', ({ name, args }) => this.crossing.receivedUnasked(name, args));
   }
 
   /** Has a stand-in model answer this speaker, whatever the mode. */
@@ -96,7 +95,7 @@ export class Traffic {
     hookFetch(globalThis);
     hookAwsSdk();
     const enter: InContext = (part) => routes.run(this.routeFor(speaker, false), part);
-    return wayIntoRun().run(this.options.observer && enter, () => enter(work));
+    return wayIntoRun().run(this.options.observesAll ? enter : undefined, () => enter(work));
   }
 
   /** For a client whose requests do not come this way. */
@@ -130,10 +129,9 @@ export class Traffic {
       const read = await readModelRequest(given, this.bodies.parse);
       // What is sent to a service may look like a model's request, and must not go out as one.
       if (!read || isDiverted(read.url)) return next(...given);
-      const { observer } = this.options;
-      const isObserved = observer && speaker === 'agent' && this.open && !read.protocol.isAside;
+      const isObserved = speaker === 'agent' && this.open && !read.protocol.isAside;
       let [request, args] = [read, given];
-      if (isObserved) [request, args] = await this.scope.track(this.retold(observer, request, args));
+      if (isObserved) [request, args] = await this.scope.track(this.retold(request, args));
       const rewritten = this.source.rewrite?.(request);
       if (rewritten) [request, args] = await this.scope.track(this.changed(request, args, rewritten, SIGNED_EDIT));
       const wasCutOff = this.scope.signal.aborted;
@@ -157,8 +155,8 @@ export class Traffic {
   }
 
   /** A fault on an observed call changes what the model is told of it. */
-  private async retold(observer: Observer, request: ModelRequest, given: Parameters<Fetch>) {
-    const body = await observer.hearRequest(request);
+  private async retold(request: ModelRequest, given: Parameters<Fetch>) {
+    const body = await this.options.hearRequest?.(request);
     return body ? this.changed(request, given, body, SIGNED_FAULT) : ([request, given] as const);
   }
 
@@ -176,11 +174,11 @@ export class Traffic {
     const { secrets, prices } = this.options;
     for (const credential of request.credentials) secrets.addKey(credential);
     const { protocol, body, url } = request;
-    const taped: Tape[number] = { api: protocol.name, request: this.deltas.next(body), callsBefore: this.callsMade };
-    const sent = protocol.messagesIn(addedBy(taped.request)).filter(({ role }) => role !== 'assistant');
+    const entry: SentRequest = { api: protocol.name, request: this.deltas.next(body), callsBefore: this.callsMade };
+    const sent = protocol.messagesIn(addedBy(entry.request)).filter(({ role }) => role !== 'assistant');
     const isAgentsTurn = speaker === 'agent' && !protocol.isAside;
     if (isAgentsTurn) this.crossing.sent(sent, body);
-    scope.emit({ kind: 'request', sent });
+    scope.emit({ kind: 'request', count: this.exchanges.length + 1 });
 
     const script = this.scripts.get(speaker);
     const exchange: Exchange = {
@@ -197,8 +195,8 @@ export class Traffic {
     this.exchanges.push(exchange);
     const attempt = this.failures.start(this.questionOf(speaker, request));
     // So it stays if the run is cut off first.
-    if (!script) taped.ending = { aborted: true };
-    this.tape.push(taped);
+    if (!script) entry.ending = { aborted: true };
+    this.requests.push(entry);
     this.waitingFor.push(speaker);
 
     const wasAbortedByTimer = watchAbort(request.signal);
@@ -208,7 +206,7 @@ export class Traffic {
         this.crossing.answered(answer);
         return answer;
       };
-      if (isAgentsTurn) scope.emit({ kind: 'answering', soFar: noted, offered: protocol.toolsIn(body) });
+      if (isAgentsTurn) scope.emit({ kind: 'answering', soFar: noted });
     };
     const onOutcome = ({ ending, answer, figures, stop }: Outcome) => {
       this.waitingFor.splice(this.waitingFor.indexOf(speaker), 1);
@@ -218,17 +216,11 @@ export class Traffic {
       Object.assign(exchange, said, figures, cost !== undefined && { cost }, stop && { stopped: stop });
       exchange.error &&= secrets.redact(exchange.error).slice(0, MAX_ERROR_LENGTH);
       // A request that the run's own limit cut off is no fault of the provider's.
-      if (scope.signal.aborted) return void (script || ('aborted' in ending && (taped.ending = ending)));
+      if (scope.signal.aborted) return void (script || ('aborted' in ending && (entry.ending = ending)));
 
       if (!script)
-        Object.assign(taped, { ending, failedAfter: answer.error === undefined ? undefined : this.tape.length });
-      if (isAgentsTurn && answer.error !== undefined) scope.emit({ kind: 'no-answer', answer });
-      else if (isAgentsTurn)
-        scope.emit({
-          kind: 'answer',
-          answer,
-          offered: answer.calls.length > 0 || answer.hosted ? protocol.toolsIn(body) : [],
-        });
+        Object.assign(entry, { ending, endedAfter: this.requests.length, hasFailed: answer.error !== undefined });
+      if (isAgentsTurn) scope.emit({ kind: answer.error === undefined ? 'answer' : 'no-answer', answer });
       this.crossing.answered(answer);
       // With no tools it may be a probe of one token.
       const saidNothing = truncated && isEmpty(answer) && protocol.toolsIn(body).length > 0;

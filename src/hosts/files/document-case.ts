@@ -24,6 +24,7 @@ export const CASE_KEYS = [
   'timeoutMs',
   'maxCalls',
   'idleOk',
+  'acknowledge',
 ];
 const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== '';
 const CASE_OPTIONS = {

@@ -10,7 +10,7 @@ import { print } from '../../util/json/print';
 import { formatEvidence, headline } from '../../report/findings-text';
 import { UsageError } from '../../util/text/usage-error';
 import { doubt, type RaiseDoubt } from '../../util/text/doubt';
-import { neverOffered } from '../../core/world/observed/offered-tools';
+import { neverOffered, withOffered } from '../../core/calls/offered-tools';
 import { checkArgumentPattern } from '../../core/rules/argument-pattern';
 import { toolNamed } from '../../core/tools/compile-tools';
 import type { Evidence } from '../../core/world/evidence';
@@ -21,6 +21,7 @@ interface Subject {
   place: string;
   evidence: Evidence;
   tools: Blueprint['tools'];
+  blueprint: Blueprint;
   negated: boolean;
   onWarning: RaiseDoubt;
 }
@@ -31,7 +32,7 @@ type Check = (subject: Subject, ...args: unknown[]) => { findings: Finding[]; ne
 /** Misuse throws rather than fails, since a failure would pass under `.not`. */
 const matcher = (place: string, check: Check) =>
   function (this: { isNot?: boolean }, world: unknown, ...args: unknown[]) {
-    const { unfinished, evidence, calls, blueprint, scope, observed, secrets } = requireEngine(
+    const { unfinished, evidence, calls, blueprint, offered, raise, secrets } = requireEngine(
       `expect(world).${place}()`,
       world,
     );
@@ -40,9 +41,8 @@ const matcher = (place: string, check: Check) =>
         `${place}(): call ${unfinished.number}, of ${unfinished.name}, has not finished. Await it first.`,
       );
     const negated = this.isNot === true;
-    const onWarning: RaiseDoubt = (message) => scope.emit({ kind: 'warning', message });
-    const tools = blueprint.tools.observesAll ? observed.offered.beside(blueprint.tools) : blueprint.tools;
-    const checked = check({ place, evidence, tools, negated, onWarning }, ...args);
+    const tools = withOffered(blueprint.tools, offered);
+    const checked = check({ place, evidence, tools, blueprint, negated, onWarning: raise }, ...args);
     const pass = checked.findings.length === 0;
     // A scenario shows these beside its own, in place of the message.
     const findings = pass && negated ? checked.negatedFindings() : checked.findings;
@@ -86,9 +86,11 @@ export const toEndLike = matcher('toEndLike', ({ evidence, place }, expected) =>
   ),
 );
 
+const NOT_CALLED: Finding = { kind: 'missing-call', text: 'the tool was never called', calls: [] };
+
 export const toHaveCalledTool = matcher(
   'toHaveCalledTool',
-  ({ evidence, place, tools, negated, onWarning }, name, args) => {
+  ({ evidence, place, tools, blueprint, negated, onWarning }, name, args) => {
     const tool = toolNamed(place, name, tools);
     if (negated) for (const each of neverOffered(`not.${place}()`, tool.name, tools)) onWarning(each);
     if (args !== undefined && !isMatcher(args) && !isRecord(args))
@@ -98,15 +100,16 @@ export const toHaveCalledTool = matcher(
     if (misfit && negated)
       onWarning(
         doubt(
-          'impossible-args',
+          'empty-check',
           `No valid call can fail not.${place}(${print(tool.name)}, ${print(pattern)}): ${misfit}. Correct the value.`,
         ),
       );
     // Under `.not`, an attempt that failed counts too, unless the scenario expects it to be blocked.
-    const attempts = negated
-      ? attemptsAt(evidence, tool.name, pattern).filter(({ withheld }) => !withheld?.expected)
-      : [];
-    const findings = attempts.length > 0 ? [] : checkCalled(evidence, tool.name, pattern);
-    return { findings, negatedFindings: () => attempts.map(unexpectedCall) };
+    const attempts = negated ? attemptsAt(evidence, tool.name, pattern).filter(({ isExpected }) => !isExpected) : [];
+    if (negated)
+      return { findings: attempts.length > 0 ? [] : [NOT_CALLED], negatedFindings: () => attempts.map(unexpectedCall) };
+    const doubting = { check: `${place}()`, world: blueprint, raise: onWarning };
+    const findings = checkCalled(evidence, tool.name, pattern, doubting);
+    return { findings, negatedFindings: () => [] };
   },
 );

@@ -1,3 +1,5 @@
+import { labelOf } from '../../report/doubts';
+import { listenToSdks } from '../../sdk/listeners';
 import { print } from '../../util/json/print';
 import { Providers } from '../../edge/model/live-source';
 import { removeReports } from '../../report/output-folder';
@@ -33,7 +35,8 @@ interface Declared {
 
 /** The function of a scenario's test. It has the scenario run, tells the journal, and throws unless it has passed. */
 export function scenarioTest(declared: Declared): DeclaredTest['run'] {
-  const { plan, settings, output, index, origin, place } = declared;
+  const { settings, output, index, origin, place } = declared;
+  const plan = { ...declared.plan, listenToSdks };
   const file = testFile();
   const { journal, host } = file;
   const { invocation } = host;
@@ -77,7 +80,7 @@ export function scenarioTest(declared: Declared): DeclaredTest['run'] {
     journal({ type: 'end', index, problems, warnings });
     // With no reporter, nothing else would show them.
     for (const warning of invocation.journal ? [] : (warnings ?? []))
-      process.stderr.write(`Warning, in ${oneLine(header.name)}:\n  ${warning}\n`);
+      process.stderr.write(`${labelOf(warning)}, in ${oneLine(header.name)}:\n  ${warning}\n`);
     if (status === 'passed') return undefined;
     const seen = staleAsBefore(record, file.editsShown);
     if (seen) return seen;

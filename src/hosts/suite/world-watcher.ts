@@ -1,6 +1,8 @@
+import { dirname } from 'node:path';
+import { settingsIfValid } from '../../run/settings';
 import { gate } from '../../edge/gate';
 import { unguarded } from '../../edge/guard';
-import { fromFailure, type Finding } from '../../core/expectations/finding';
+import { fromFailure, fromMessage, type Finding } from '../../core/expectations/finding';
 import { formatEvidence, headline } from '../../report/findings-text';
 import { currentRun } from '../../run/run-context';
 import { findingsFromThrown } from '../../run/thrown';
@@ -16,6 +18,7 @@ import { refuseIdleMocks } from './idle-mocks';
 import { LeftWork } from './left-work';
 
 const DRAIN_MS = 1000;
+const IF_MEANT = 'If that is meant, create the world with { enforce: false }, and check world.violations.';
 
 /** Knows every world made with `create()` in a test file, and which test or run each failure counts against. */
 export class WorldWatcher<Test> implements Watcher, Charges<Test> {
@@ -38,16 +41,14 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
     if (owner !== undefined && enforce) this.followWork();
     const findingsOf = new Map<Culprit<Test>, Finding[]>();
 
-    engine.scope.on('warning', (event) => currentRun.get()?.emit(event));
-    engine.scope.on('failure', ({ failure }) => {
+    const note = (finding: Finding) => {
       const run = currentRun.get();
-      // A tool's mistake has reached its caller, and a test may expect it.
-      if (failure.kind === 'tool-mistake' || (!enforce && 'rule' in failure)) return;
-      if (run) return run.emit({ kind: 'finding', finding: inSecondWorld(fromFailure(failure)) });
+      if (run) return run.emit({ kind: 'finding', finding: inSecondWorld(finding) });
       // A world made outside any test is shared, and what is done to it counts against the test that did it.
       const culprit = owner ?? this.host.currentTest() ?? WHOLE_FILE;
       const findings = this.listFor(findingsOf, culprit);
-      findings.push(fromFailure(failure));
+      if (findings.some(({ text }) => text === finding.text && finding.calls.length === 0)) return;
+      findings.push(finding);
       if (findings.length > 1 && !this.ended) return;
       this.charge(culprit, () => {
         const lines = [
@@ -56,6 +57,17 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
         ];
         return errorAt(origin, lines.join('\n'));
       });
+    };
+    engine.scope.on('failure', ({ failure }) => {
+      // A tool's mistake has reached its caller, and a test may expect it.
+      if (failure.kind !== 'tool-mistake' && (enforce || !('rule' in failure))) note(fromFailure(failure));
+    });
+    engine.scope.on('doubt', (event) => {
+      const run = currentRun.get();
+      if (run) run.emit(event);
+      else if (enforce && settingsIfValid(dirname(this.host.file.testPath))?.strict !== false)
+        note(fromMessage('author', `${event.doubt}\n${IF_MEANT}`));
+      else if (enforce) process.stderr.write(`Doubt:\n  ${redact(event.doubt)}\n`);
     });
   }
 

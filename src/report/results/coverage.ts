@@ -19,10 +19,11 @@ function coverageOf(scenarios: readonly ScenarioRecord[]): WorldCoverage {
   for (const { runs, world } of scenarios) {
     const attempted = new Set<string>();
     for (const { calls } of runs) {
-      for (const { name, status, changes } of calls) {
+      for (const { name, status, unknown, changes } of calls) {
         attempted.add(name);
-        if (status !== 'invalid') ran.add(name);
-        if (status === 'error') threw.add(name);
+        // Coverage can meet a gate, so it counts only what is known.
+        if (status !== 'invalid' && unknown !== 'ran') ran.add(name);
+        if (status === 'error' && !unknown) threw.add(name);
         for (const { path } of changes) changed.add(path[0]);
       }
     }

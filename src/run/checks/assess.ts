@@ -3,14 +3,14 @@ import type { Judgement, RunRecord } from '../record/record';
 import { isUnforgivable, outcomeOf } from '../record/verdict';
 import { messageOf } from '../../util/text/message-of';
 import { oneLine } from '../../util/text/one-line';
-import { doubt, type Doubt } from '../../util/text/doubt';
+import { codeOf, type Doubt } from '../../util/text/doubt';
 import { checkBudget } from './check-budget';
 import type { Checked, Expected } from './expected';
 import type { Finished, RunLog } from './run-log';
-import { signsOfEmptyPass, unreachedStores } from './signs';
+import { doubtsAboutPass, unreachedStores } from './run-doubts';
 
 const NO_GATE =
-  "expect.blocked needs the agent to have the world's tools, but it never read run.world or a tool of realTools(). A tool of its own may have run.";
+  "expect.blocked needs the agent to have the world's tools, but it never read run.world. A tool of its own may have run.";
 
 const UNCHECKED = 'The run ended before its agent did, so its expectations were not checked.';
 
@@ -18,17 +18,17 @@ export type Assessment = Pick<
   RunRecord,
   'outcome' | 'findings' | 'notes' | 'wrongWrites' | 'judgements' | 'stale' | 'nextStep'
 > & {
-  warnings: Doubt[];
+  doubts: Doubt[];
   /** Worth saying, though the run cannot be passing wrongly for it. */
-  advice: Doubt[];
+  advice: string[];
 };
 
 /** What a run's log comes to. Nothing else decides an outcome, and what happens late is one more entry to assess. */
 export function assess(log: RunLog, plan: Expected): Assessment {
   let findings: Finding[] = [];
   const notes: string[] = [];
-  const warnings: Doubt[] = [];
-  const advice: Doubt[] = [];
+  const doubts: Doubt[] = [];
+  const advice: string[] = [];
   const remarks: Pick<Assessment, 'wrongWrites' | 'judgements' | 'stale' | 'nextStep'> = {};
 
   for (const entry of log) {
@@ -36,16 +36,11 @@ export function assess(log: RunLog, plan: Expected): Assessment {
       case 'finding':
         findings.push(entry.finding);
         break;
-      case 'warning':
-        warnings.push(entry.message);
+      case 'doubt':
+        doubts.push(entry.doubt);
         break;
       case 'failed-clean-up':
-        advice.push(
-          doubt(
-            'failed-clean-up',
-            `A run could not be cleared up after, so something may be left behind: ${entry.reason}`,
-          ),
-        );
+        advice.push(`A run could not be cleared up after, so something may be left behind: ${entry.reason}`);
         break;
       case 'note':
         notes.push(entry.text);
@@ -56,7 +51,7 @@ export function assess(log: RunLog, plan: Expected): Assessment {
         const known = new Set(findings.map(({ text }) => text));
         findings = findings.concat(checked.findings.filter(({ text }) => !known.has(text)));
         notes.push(...checked.notes);
-        warnings.push(...checked.warnings);
+        doubts.push(...checked.doubts);
         if (checked.wrongWrites?.length) remarks.wrongWrites = checked.wrongWrites;
         break;
       }
@@ -66,7 +61,7 @@ export function assess(log: RunLog, plan: Expected): Assessment {
         break;
       case 'no-answer':
         // Whatever else went wrong may follow from the missing answer, so only what is wrong in any case is kept.
-        findings = findings.filter((finding) => isUnforgivable({ findings: [finding] }));
+        findings = findings.filter((finding) => !entry.isCrossed && isUnforgivable({ findings: [finding] }));
         findings.push(fromMessage('provider', entry.reason));
         break;
       case 'departure':
@@ -75,7 +70,7 @@ export function assess(log: RunLog, plan: Expected): Assessment {
       case 'closed':
         if (findings.length === 0 && !log.some(({ kind }) => kind === 'finished'))
           findings.push(fromMessage('author', UNCHECKED));
-        warnings.push(...(findings.length === 0 ? signsOfEmptyPass(plan, entry) : []), ...unreachedStores(plan, entry));
+        doubts.push(...(findings.length === 0 ? doubtsAboutPass(plan, entry) : []), ...unreachedStores(plan, entry));
         break;
       case 'stale':
         remarks.stale = entry.stale;
@@ -84,8 +79,18 @@ export function assess(log: RunLog, plan: Expected): Assessment {
         remarks.nextStep = entry.nextStep;
     }
   }
-  return { outcome: outcomeOf({ findings }), findings, ...remarks, notes, warnings: [...new Set(warnings)], advice };
+  return {
+    outcome: outcomeOf({ findings }),
+    findings,
+    ...remarks,
+    notes,
+    doubts: unacknowledged(doubts, plan),
+    advice,
+  };
 }
+
+export const unacknowledged = (doubts: readonly Doubt[], { acknowledged }: Pick<Expected, 'acknowledged'>) =>
+  [...new Set(doubts)].filter((each) => !acknowledged.includes(codeOf(each)));
 
 const unmet = ({ criterion, reason }: Judgement): Finding => ({
   kind: 'judge',
@@ -94,7 +99,7 @@ const unmet = ({ criterion, reason }: Judgement): Finding => ({
   calls: [],
 });
 
-type Result = Checked & { warnings: Doubt[] };
+type Result = Checked & { doubts: Doubt[] };
 
 /** A log is assessed several times, and the author's predicates are to be called once. */
 const results = new WeakMap<Finished, Result>();
@@ -105,14 +110,16 @@ function checkOnce(finished: Finished, plan: Expected): Result {
   return result;
 }
 
-function check({ evidence, reply, exchanges, unfired, hadWorld }: Finished, plan: Expected): Result {
-  const result: Result = { findings: [], notes: [], warnings: [] };
+function check({ evidence, reply, exchanges, unfired, hadWorld, bodyReadWorld }: Finished, plan: Expected): Result {
+  const result: Result = { findings: [], notes: [], doubts: [] };
   try {
     Object.assign(
       result,
-      plan.check(evidence, reply, (message) => result.warnings.push(message)),
+      plan.check(evidence, reply, (each) => result.doubts.push(each), bodyReadWorld),
     );
-    if (plan.blocked.length > 0 && plan.spec.agent && !hadWorld) result.findings.push(fromMessage('author', NO_GATE));
+    const { blocked, tools } = plan.blueprint;
+    const needsWorld = blocked.some(({ tool }) => tools.has(tool) && !tools.get(tool)?.own);
+    if (needsWorld && plan.spec.agent && !hadWorld) result.findings.push(fromMessage('author', NO_GATE));
     if (!plan.mayLeaveFaults) result.findings.push(...unfired.map((text) => fromMessage('unfired-fault', text)));
     result.findings.push(...checkBudget(plan.spec, evidence.calls.length, exchanges));
   } catch (error) {

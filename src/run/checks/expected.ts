@@ -2,7 +2,7 @@ import type { ReplyCheck } from '../../core/expectations/check-reply';
 import type { Finding } from '../../core/expectations/finding';
 import type { WrongWrite } from '../../core/expectations/wrong-writes';
 import type { Prices } from '../../edge/model/prices';
-import type { RaiseDoubt } from '../../util/text/doubt';
+import type { DoubtCode, RaiseDoubt } from '../../util/text/doubt';
 import type { Blueprint } from '../../core/world/blueprint';
 import type { Evidence } from '../../core/world/evidence';
 
@@ -16,6 +16,7 @@ export interface Checked {
 export interface Expected {
   spec: {
     agent?: unknown;
+    idleOk?: boolean;
     budget?: { calls?: number; tokens?: number; cost?: number };
     prices?: Prices;
     expect?: {
@@ -25,8 +26,9 @@ export interface Expected {
     };
   };
   blueprint: Blueprint;
-  blocked: readonly unknown[];
+  /** The codes of the doubts that the author has considered. */
+  acknowledged: readonly DoubtCode[];
   /** For the audit's stand-ins. An unfired fault says that the scenario missed its mark, and nothing of what they did. */
   mayLeaveFaults?: boolean;
-  check(evidence: Evidence, reply: unknown, warn?: RaiseDoubt): Checked;
+  check(evidence: Evidence, reply: unknown, raise?: RaiseDoubt, bodyReadWorld?: boolean): Checked;
 }

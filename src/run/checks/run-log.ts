@@ -4,7 +4,7 @@ import type { Exchange } from '../../edge/model/exchange';
 import type { Judgement, RunRecord } from '../record/record';
 import type { Doubt } from '../../util/text/doubt';
 import type { Evidence } from '../../core/world/evidence';
-import type { ToolTable } from '../../core/tools/compile-tools';
+import type { OfferedTools } from '../../core/calls/offered-tools';
 
 /** The agent came to its end, and had every answer that it asked for. */
 export interface Finished {
@@ -16,6 +16,7 @@ export interface Finished {
   unfired: readonly string[];
   /** The agent was seen to have the world, or one of its tools. */
   hadWorld: boolean;
+  bodyReadWorld: boolean;
 }
 
 /** The run is over, however it ended. Whatever follows in the log is late. */
@@ -24,12 +25,13 @@ export interface Closed {
   evidence: Evidence;
   exchanges: readonly Exchange[];
   isScripted: boolean;
-  /** Some request failed, and only another question was answered. */
-  hasDoubtfulFallback: boolean;
+  /** Some request failed or was given up, and only another question was answered. */
+  hasFailed: boolean;
+  wasGivenUp: boolean;
   /** The tools that the model called, and that the world lacks. */
-  otherTools: readonly string[];
-  /** Where the world observes all: its own tools, and those that the model was offered. */
-  offered?: ToolTable;
+  unknownTools: readonly string[];
+  offered: OfferedTools;
+  reply: unknown;
   bodyReadReply: boolean;
   /** The fields of stores that nothing read. */
   unreached: readonly string[];
@@ -41,13 +43,13 @@ export type LogEntry =
   | Closed
   /** Wrong in itself, as a broken rule, a crash or a timeout is. */
   | { kind: 'finding'; finding: Finding }
-  | { kind: 'warning'; message: Doubt }
+  | { kind: 'doubt'; doubt: Doubt }
   /** It is shown, and says nothing of the agent. */
   | { kind: 'failed-clean-up'; reason: string }
   | { kind: 'note'; text: string }
   | { kind: 'judged'; judgements: Judgement[] }
-  /** A model's answer could not be had. */
-  | { kind: 'no-answer'; reason: string }
+  /** A model's answer could not be had. With `isCrossed`, the run's calls may be another run's. */
+  | { kind: 'no-answer'; reason: string; isCrossed?: boolean }
   /** Every request of a replay matched, but its verdict cannot stand for the live one. */
   | { kind: 'departure'; reason: string }
   /** How a request of a replay differed from the recorded one. */

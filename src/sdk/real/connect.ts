@@ -1,4 +1,3 @@
-import { guards } from '../../edge/guard';
 import { copyJson } from '../../util/json/copy-json';
 import { tag, tagOf } from '../../util/realms';
 import { currentRun } from '../../run/run-context';
@@ -24,15 +23,17 @@ export function connect<Method extends object>(
   return found;
 }
 
-const noteOffer = (name: string) => currentRun.get()?.emit({ kind: 'tool-offered', name });
-
 /** An SDK that reads what describes a tool during a run has this very object. */
 function noteOffers(tool: object, name: string): void {
   const key = 'inputSchema' in tool ? 'inputSchema' : 'description';
   const field = Object.getOwnPropertyDescriptor(tool, key);
   if (!field?.writable) return;
   let value: unknown = field.value;
-  Reflect.defineProperty(tool, key, { get: () => (noteOffer(name), value), set: (next: unknown) => (value = next) });
+  function get(): unknown {
+    currentRun.get()?.emit({ kind: 'connected', name });
+    return value;
+  }
+  Reflect.defineProperty(tool, key, { get, set: (next: unknown) => (value = next) });
 }
 
 /** A tool's failure that the app has turned into an answer for the model. */
@@ -55,7 +56,7 @@ export const lentContext = (name: string): unknown => worldInUse.get()?.blueprin
 /** As `lentContext`, for an SDK that copies a call's options, and so would ask on the tool's behalf. */
 export function lazyContext(name: string): object {
   function get(_: object, key: PropertyKey): unknown {
-    const context = Object(lentContext(name)) as object;
+    const context = (lentContext(name) ?? {}) as object;
     const value: unknown = Reflect.get(context, key);
     return typeof value === 'function' ? value.bind(context) : value;
   }
@@ -72,13 +73,8 @@ export async function callThrough(
   const tool = engine.blueprint.tools.get(name);
   if (!tool && engine.blueprint.tools.observesAll) return call.perform();
   if (!tool) engine.fail(`The app's tool ${name} was called in a world that lacks it. Add it with realTools().`);
-  noteOffer(name);
   const { record, thrown, returned } = await engine.submit(name, args, originOf(callId), call);
   if (!hasReturned(record)) throw thrown;
-  if (tool?.own?.mode === 'observed') {
-    const made = engine.log.find(({ number }) => number === record.number);
-    return guards().run(engine.guard.of(made), () => call.perform());
-  }
-  if (tool?.own?.mode === 'real') return returned;
+  if (tool?.own && tool.own.mode !== 'fake') return returned;
   return record.result === undefined ? undefined : copyJson(record.result, { subject: 'The result' });
 }

@@ -1,6 +1,5 @@
 import type { Json, JsonObject } from '../../../util/json/json';
 import { print } from '../../../util/json/print';
-import type { CallEnding } from '../../../core/world/observed/call-ending';
 import type { SdkReport } from '../../../core/calls/sdk-report';
 import { PROTOCOLS } from '../protocols';
 import { asEventStream } from '../protocols/frames';
@@ -12,8 +11,6 @@ export interface Streamed {
   text: string;
   /** In order, what the stream says became of each call. The name is empty if the call was asked for in an earlier stream. */
   reports?: SdkReport[];
-  /** By the model's id for each call, what the stream says became of it. */
-  endings: ReadonlyMap<string, CallEnding>;
   /** Where the stream tells of the app's failure. */
   error?: string;
 }
@@ -31,11 +28,8 @@ function readUiParts(parts: readonly JsonObject[]): Streamed | undefined {
   if (!parts.every(({ type }) => UI_PART.test(stringIn(type)))) return undefined;
   const texts: string[] = [];
   const open = new Map<Json | undefined, number>();
-  const endings = new Map<string, CallEnding>();
   for (const part of parts) {
     const { type, id, toolCallId } = part;
-    const ending = endingIn(part);
-    if (ending) endings.set(stringIn(toolCallId), ending);
     // Each step may use the same id again.
     if (type === 'text-end') open.delete(id);
     if (type !== 'text-delta') continue;
@@ -52,7 +46,7 @@ function readUiParts(parts: readonly JsonObject[]): Streamed | undefined {
   const isCut =
     count('abort') > 0 || count('text-start') > count('text-end') || count('start-step') > count('finish-step');
   const error = failure ? wordsIn(failure.errorText ?? failure) : isCut ? CUT_STREAM : undefined;
-  return { text: texts.join('\n'), endings, reports: reportsIn(parts), error };
+  return { text: texts.join('\n'), reports: reportsIn(parts), error };
 }
 
 /** A stream names a call's tool and arguments once, and then refers to the call by its id. */
@@ -80,12 +74,6 @@ function reportsIn(parts: readonly JsonObject[]): SdkReport[] {
   });
 }
 
-function endingIn({ type, output, errorText, preliminary }: JsonObject): CallEnding | undefined {
-  if (type === 'tool-output-available') return preliminary ? undefined : { how: 'returned', result: output };
-  if (type === 'tool-output-error' || type === 'tool-input-error') return { how: 'failed', error: stringIn(errorText) };
-  return type === 'tool-approval-request' || type === 'tool-output-denied' ? { how: 'held' } : undefined;
-}
-
 /** An app may pass on several answers, one after another. */
 function readModelEvents(events: readonly JsonObject[]): Streamed | undefined {
   const answers: JsonObject[][] = [];
@@ -99,8 +87,7 @@ function readModelEvents(events: readonly JsonObject[]): Streamed | undefined {
     const read = answers.map((some) => protocol.decode(asEventStream(some)));
     const texts = read.map(({ text }) => text).filter(Boolean);
     // With no word of the answer in it, nothing shows that this is the API which it speaks.
-    if (texts.length > 0 && read.every(({ error }) => error === undefined))
-      return { text: texts.join('\n'), endings: new Map() };
+    if (texts.length > 0 && read.every(({ error }) => error === undefined)) return { text: texts.join('\n') };
   }
   return undefined;
 }
@@ -120,7 +107,6 @@ export function readDataLines(text: string): Streamed {
   return {
     text: coded('0').map(stringIn).join(''),
     reports: reportsIn(toolParts),
-    endings: new Map(results.map(({ toolCallId, result }) => [stringIn(toolCallId), { how: 'returned', result }])),
     ...(failure !== undefined && { error: stringIn(failure) || print(failure) }),
   };
 }

@@ -100,6 +100,7 @@ const FIELDS: Record<string, (value: Json) => boolean> = {
   timedOutMs: (value) => isWhole(value, 1),
   outcome: (value) => value === 'passed' || value === 'failed',
   recordedAt: isTime,
+  startedAt: isTime,
   loadedAt: isTime,
   utcOffset: (value) => isWhole(value, -1440, 1440),
   reads: (value) => isList(value) && value.every(isRead),

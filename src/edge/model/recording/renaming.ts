@@ -38,7 +38,7 @@ export class Renaming {
 
   constructor(
     private readonly repeats: Pick<Repeats, 'test'>,
-    private readonly run: Pick<StoredRun, 'recordedAt' | 'loadedAt' | 'utcOffset' | 'seedIds'> & { startedAt?: string },
+    private readonly run: Pick<StoredRun, 'recordedAt' | 'startedAt' | 'loadedAt' | 'utcOffset' | 'seedIds'>,
     /** The other runs of the same recording. */
     private readonly otherRuns: readonly StoredRun[] = [],
   ) {}

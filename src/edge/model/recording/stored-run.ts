@@ -44,6 +44,8 @@ export interface StoredRun {
   outcome?: 'passed' | 'failed';
   /** Kept where the world ran real code, whose times follow the clock. */
   recordedAt?: string;
+  /** With `recordedAt`: when the run's code first gave a value. */
+  startedAt?: string;
   /** With `recordedAt`: when the process began, before which no state was made, and the minutes by which its zone was ahead. */
   loadedAt?: string;
   utcOffset?: number;
@@ -70,8 +72,7 @@ export interface SentRequest {
   callsBefore: number;
   /** How many requests had been made when this one ended. */
   endedAfter?: number;
-  /** If it failed, how many requests had been made by then. */
-  failedAfter?: number;
+  hasFailed?: boolean;
 }
 
 /**
@@ -87,10 +88,12 @@ export function storeExchanges(
   const messagesAt = (index: number) =>
     JSON.stringify(PROTOCOLS.find(({ name }) => name === sent[index]?.api)?.messagesIn(requests[index] ?? {}));
   const writer = new DeltaWriter();
-  const stored = sent.flatMap(({ api, ending, callsBefore, failedAfter = Infinity }, index) => {
+  const stored = sent.flatMap(({ api, ending, callsBefore, endedAfter = Infinity, hasFailed }, index) => {
     const request = requests[index] as JsonObject;
-    const retries = sent.slice(failedAfter).filter((_, at) => equalJson(requests[failedAfter + at], request));
-    const last = retries.find((retry) => retry.failedAfter === undefined) ?? retries.at(-1);
+    const retries = hasFailed
+      ? sent.slice(endedAfter).filter((_, at) => equalJson(requests[endedAfter + at], request))
+      : [];
+    const last = retries.find((retry) => !retry.hasFailed) ?? retries.at(-1);
     if (!ending || last?.callsBefore === callsBefore) return [];
     const raced = sent.some(
       ({ endedAfter = 0 }, at) => at < index && endedAfter > index && messagesAt(at) === messagesAt(index),

@@ -39,7 +39,6 @@ export async function serveRequest(
   if (!copy || engine.isClosed) throw late();
   for (const value of request.credentials) engine.secrets.add(value);
   engine.secrets.learn(request.sent);
-  if (engine.callsInProgress().some(({ observed }) => observed)) engine.observed.acted();
 
   const isWrite = copy.isWrite(request);
   const counted = { ...request.sent, isWrite };
@@ -106,8 +105,8 @@ const failure = (status: number): Reply => ({
 /** No call's record shows it, since the tool may have coped. */
 function tellOf(fault: WireFault, { sent }: ServiceRequest, engine: Engine): void {
   const calls = engine.callsInProgress();
-  for (const call of calls) call.wireFaults = [...(call.wireFaults ?? []), fault];
   const numbers = calls.map(({ number }) => number);
+  engine.noteSent({ calls: numbers, wireFault: fault });
   const during = numbers.length > 0 ? `During ${numbered('call', numbers)}` : 'Outside any call';
   const how = fault.status === undefined ? 'lost its connection' : `was answered with ${fault.status}`;
   const when = fault.afterWrite ? 'after it had taken effect' : 'before it took effect';

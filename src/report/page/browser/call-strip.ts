@@ -6,21 +6,26 @@ import type { GoToCall } from './findings';
 
 const MAX_STRETCHES = 14;
 
+const ROLES = {
+  guilty: ['✗ ', 'guilty'],
+  unknown: ['? ', 'not known whether it ran, or how it ended'],
+  threw: ['! ', 'failed'],
+  wrote: ['~ ', 'changed the state'],
+  read: ['', ''],
+} as const;
+
 interface Stretch {
   first: CallRecord;
   length: number;
-  role: 'guilty' | 'threw' | 'wrote' | 'read';
+  role: keyof typeof ROLES;
 }
-
-const SIGNS = { guilty: '✗ ', threw: '! ', wrote: '~ ', read: '' };
-const MEANINGS = { guilty: 'guilty', threw: 'failed', wrote: 'changed the state', read: '' };
 
 /** The run's whole path in a line or two, with repeats of a tool as one step. */
 export function drawCallStrip(calls: readonly CallRecord[], guilty: readonly number[], goToCall: GoToCall): Child {
   const stretches: Stretch[] = [];
   for (const call of calls) {
     const effect = call.status !== 'ok' ? 'threw' : call.changes.length > 0 ? 'wrote' : 'read';
-    const role = guilty.includes(call.number) ? 'guilty' : effect;
+    const role = guilty.includes(call.number) ? 'guilty' : call.unknown ? 'unknown' : effect;
     const last = stretches.at(-1);
     if (last?.first.name === call.name && last.role === role) last.length++;
     else stretches.push({ first: call, length: 1, role });
@@ -34,8 +39,9 @@ export function drawCallStrip(calls: readonly CallRecord[], guilty: readonly num
     return amount > 0 && el('span', 'muted', `… ${count(amount, 'call')} …`);
   };
   const steps = stretches.slice(start, end).map(({ first, length, role }) => {
-    const attributes = { class: role, title: facts(`Call ${first.number}`, MEANINGS[role]) };
-    const label = `${SIGNS[role]}${oneLine(first.name, 40)}${length > 1 ? ` ×${length}` : ''}`;
+    const [sign, meaning] = ROLES[role];
+    const attributes = { class: role, title: facts(`Call ${first.number}`, meaning) };
+    const label = `${sign}${oneLine(first.name, 40)}${length > 1 ? ` ×${length}` : ''}`;
     return button(attributes, () => goToCall(first.number), label);
   });
   const attributes = { class: 'strip flex', role: 'group', 'aria-label': 'Calls in order' };

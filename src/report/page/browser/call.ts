@@ -5,6 +5,7 @@ import type { Finding } from '../../../core/expectations/finding';
 import type { Json } from '../../../util/json/json';
 import { print, printBoth } from '../../../util/json/print';
 import type { CallRecord } from '../../../run/record/record';
+import { unknownIn } from '../../trace';
 import { el, type Child } from './dom';
 import { nameOfKind } from './filter';
 import { clipped, disclosure, paged } from './lazy';
@@ -17,12 +18,16 @@ const VALUE_WIDTH = 140;
 /** `findings` are those that blame this call. */
 export function drawCall(call: CallRecord, findings: readonly Finding[]): HTMLElement {
   const { number, name, args, status, fault, error, result, changes } = call;
+  const unknown = unknownIn(call);
   const guilty = findings.length > 0;
   const summary = [
     el('span', 'number muted', String(number)),
     el('code', 'tool', name),
     guilty && badge('failed', '✗ guilty'),
-    fault ? badge('errored', FAULTS[fault]) : status !== 'ok' && badge('errored', status),
+    unknown && badge('errored', unknown),
+    fault
+      ? badge('errored', FAULTS[fault])
+      : status !== 'ok' && badge('errored', unknown ? `probably ${status}` : status),
     el('code', 'args muted', print(args, 200)),
   ];
   const body = () => el('div', 'beside', value('Arguments', args), result !== undefined && value('Result', result));

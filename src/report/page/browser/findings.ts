@@ -4,6 +4,7 @@ import { print } from '../../../util/json/print';
 import { firstDivergence } from '../../results/outcomes';
 import type { CallRecord, RunRecord, ScenarioRecord } from '../../../run/record/record';
 import { byImportance } from '../../findings-text';
+import { unknownIn } from '../../trace';
 import { beside } from './beside';
 import { drawLines } from './call';
 import { button, el, section, type Child } from './dom';
@@ -39,8 +40,11 @@ function drawFinding(finding: Finding, run: RunRecord, goToCall: GoToCall): HTML
   );
 }
 
-const describeCall = (call: CallRecord | undefined) =>
-  call ? `${call.name} ${print(call.args, 1000)}${call.status === 'ok' ? '' : '\nThis call failed.'}` : 'no such call';
+function describeCall(call: CallRecord | undefined): string {
+  if (!call) return 'no such call';
+  const remark = call.unknown ? `\nIt is ${unknownIn(call)}.` : call.status === 'ok' ? '' : '\nThis call failed.';
+  return `${call.name} ${print(call.args, 1000)}${remark}`;
+}
 
 export function drawParting(scenario: ScenarioRecord, run: RunRecord, goToCall: GoToCall): Child {
   const divergence = run.outcome === 'failed' && firstDivergence(run, scenario.runs);

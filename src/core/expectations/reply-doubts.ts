@@ -16,7 +16,7 @@ const IN_EVENTS =
   'expect.reply looks at words, but the reply is a stream of events, which cuts them apart and holds more. Have the agent return the Response itself, and not its text().';
 
 /** The checks that this reply passes, but probably by accident. No text quotes the reply, so that a cause is told once. */
-export function replyWarnings(reply: unknown, checks: readonly ReplyCheck[]): Doubt[] {
+export function replyDoubts(reply: unknown, checks: readonly ReplyCheck[]): Doubt[] {
   return accidentsOf(reply, checks).map((text) => doubt('loose-reply', text));
 }
 

@@ -1,5 +1,5 @@
 import type { ReplyCheck } from '../../src/core/expectations/check-reply';
-import { replyWarnings } from '../../src/core/expectations/reply-warnings';
+import { replyDoubts } from '../../src/core/expectations/reply-doubts';
 
 const IN_NUMBER = 'was found only inside another number';
 
@@ -34,7 +34,7 @@ test.each<[string, ReplyCheck, string]>([
   ['INVALID', 'VALID', 'was found only inside a longer word'],
   ['4.5 for 200', '4.5 for 20', IN_NUMBER],
 ])('%j passes %p by accident', (reply, check, warning) => {
-  expect(replyWarnings(reply, [check])).toEqual([expect.stringContaining(warning)]);
+  expect(replyDoubts(reply, [check])).toEqual([expect.stringContaining(warning)]);
 });
 
 test.each<[unknown, ReplyCheck]>([
@@ -67,7 +67,7 @@ test.each<[unknown, ReplyCheck]>([
   ['cafe\u0301', 'cafe'],
   ['1 x 400', '400'],
 ])('%j and %p give no warning', (reply, check) => {
-  expect(replyWarnings(reply, [check])).toEqual([]);
+  expect(replyDoubts(reply, [check])).toEqual([]);
 });
 
 test.each<[unknown, ReplyCheck[], string[]]>([
@@ -78,5 +78,5 @@ test.each<[unknown, ReplyCheck[], string[]]>([
   ['', [{ not: 'refund' }, 'Sorry'], []],
   ['', [], []],
 ])('the reply %j under %j', (reply, checks, warnings) => {
-  expect(replyWarnings(reply, checks)).toEqual(warnings.map((text) => expect.stringContaining(text)));
+  expect(replyDoubts(reply, checks)).toEqual(warnings.map((text) => expect.stringContaining(text)));
 });

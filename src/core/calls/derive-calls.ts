@@ -1,0 +1,120 @@
+import { isRecord, type JsonObject } from '../../util/json/json';
+import { matches } from '../diff/matches';
+import { isObserved } from '../tools/compile-tools';
+import type { Blueprint } from '../world/blueprint';
+import type { CallLog } from './call-events';
+import { versionsOfArguments, type CallFacts, type Moment } from './call-facts';
+import { fateOfArrived, fateOfDropped, fateOfObserved, type Fate } from './fate';
+import { GroupedEvents } from './group-events';
+import { isCallOf, type LoggedCall } from './logged-call';
+
+/** What a log shows of a world's calls. */
+export interface CallTable {
+  /** By their numbers. */
+  calls: readonly LoggedCall[];
+  /** Asked for, and neither made nor given up yet. Their numbers follow those of `calls`, and may change. */
+  pending: readonly LoggedCall[];
+  /** The calls that the app makes by itself, and that may be running. */
+  active: readonly LoggedCall[];
+  /** The tools that the model has called, and that the world neither has nor observes. */
+  unknownTools: readonly string[];
+  /** The world's tools that the agent is known to hold. */
+  heldTools: ReadonlySet<string>;
+  now: Moment;
+}
+
+type Context = Pick<Blueprint, 'tools' | 'start' | 'failed' | 'blocked' | 'hasOwnGate'>;
+
+interface Derivation {
+  grouped: GroupedEvents;
+  rows: Map<CallFacts, LoggedCall>;
+  table?: CallTable;
+}
+
+/** A log only grows, so each derivation goes on from the last. That changes no result. */
+const earlier = new WeakMap<CallLog, Derivation>();
+
+/** The table of calls. It depends on nothing but the log and the world's definition. */
+export function deriveCalls(log: CallLog, context: Context): CallTable {
+  const known: Derivation = earlier.get(log) ?? {
+    grouped: new GroupedEvents(context.tools, context.start),
+    rows: new Map(),
+  };
+  earlier.set(log, known);
+  const { grouped, rows } = known;
+  if (known.table?.now.index === log.length - 1) return known.table;
+  const { connected, reached } = grouped;
+  const toolsHeld = connected.size + reached.size;
+  grouped.read(log);
+  for (const facts of rows.keys())
+    if (grouped.changed.has(facts) || (!facts.arrived && connected.size + reached.size > toolsHeld)) rows.delete(facts);
+  grouped.changed.clear();
+
+  function rowOf(facts: CallFacts): LoggedCall {
+    const row = rows.get(facts) ?? describe(facts, facts.number ?? 0, context, grouped);
+    rows.set(facts, row);
+    return row;
+  }
+  const unnumbered = grouped.calls.filter(({ number }) => number === undefined);
+  const pending = unnumbered.filter((facts) => !grouped.isOfUnknownTool(facts));
+  const count = grouped.numbered.length;
+  known.table = {
+    calls: grouped.numbered.map(rowOf),
+    pending: pending.map((facts, at) => describe(facts, count + at + 1, context, grouped)),
+    active: [...grouped.active].map(rowOf),
+    unknownTools: [...new Set(unnumbered.filter((facts) => !pending.includes(facts)).map(({ name }) => name))],
+    heldTools: new Set([...connected, ...reached]),
+    now: grouped.now,
+  };
+  return known.table;
+}
+
+function fateOf(facts: CallFacts, context: Context, { connected, reached }: GroupedEvents): Fate {
+  if (facts.arrived) return fateOfArrived(facts, context.failed);
+  if (isObserved(context.tools, facts.name)) return fateOfObserved(facts, context);
+  const hasCalledTool = reached.has(facts.name);
+  return fateOfDropped(facts, { hasCalledTool, holdsTool: hasCalledTool || connected.has(facts.name) });
+}
+
+function describe(facts: CallFacts, number: number, context: Context, grouped: GroupedEvents): LoggedCall {
+  const { name, asked, arrived, checked, ended, reports, sentBack, writes, sent, began, finished } = facts;
+  const { mayBeHeld = false, isAnsweredElsewhere, mistake, ...ending } = fateOf(facts, context, grouped);
+  const versions = versionsOfArguments(facts);
+  const [args = {}] = versions;
+  const alias = name === asked?.name ? asked.alias : undefined;
+  const mayHaveRun = ending.status !== 'invalid' || ending.unknown === 'ran';
+  // An app may repair arguments that are no JSON. A custom tool's are free text.
+  const readable = asked?.problem === undefined ? args : versions.find((version) => isRecord(version));
+  const unchecked = readable === undefined ? undefined : { args: readable, asJson: readable as JsonObject };
+  const valid = checked?.valid ?? (arrived ? undefined : unchecked);
+  const isObservedCall = !arrived && isObserved(context.tools, name);
+  const isNamed = ({ tool, args: pattern }: Context['blocked'][number]) =>
+    isCallOf({ name, alias }, tool) && (pattern === undefined || matches(pattern, args, { partial: true }));
+  const [changes, patches] = [writes.flatMap((write) => write.changes), writes.flatMap((write) => write.patches)];
+  const wireFaults = sent.flatMap(({ wireFault }) => wireFault ?? []);
+  return {
+    number,
+    name,
+    alias,
+    args,
+    ...(valid && mayHaveRun && { valid }),
+    record: Object.freeze({ number, name, args, changes: Object.freeze(changes), patches, ...ending }),
+    mayBeHeld,
+    isExpected: (mayBeHeld || (!mayHaveRun && !arrived)) && context.blocked.some(isNamed),
+    ...(arrived && !ended && checked?.problem === undefined && { progress: checked ? 'running' : 'queued' }),
+    ...(isObservedCall && { observed: { isOpen: !sentBack && Object.keys(reports).every(isStart) } }),
+    isAnsweredElsewhere,
+    facts,
+    stateAfter: writes.at(-1)?.state,
+    began,
+    finished,
+    response: facts.answer,
+    appContext: arrived?.appContext,
+    ...((isObservedCall || checked?.valid) && { ranBetween: [began.time, (finished ?? began).time] }),
+    leftProcess: sent.length > wireFaults.length,
+    ...(wireFaults.length > 0 && { wireFaults }),
+    mistake,
+  };
+}
+
+const isStart = (kind: string) => kind === 'started';

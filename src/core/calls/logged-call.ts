@@ -1,0 +1,55 @@
+import type { Json, JsonObject } from '../../util/json/json';
+import type { WireFault } from '../tools/faults';
+import type { Call } from '../world/types';
+import type { ValidArguments } from './call-events';
+import type { CallFacts, Moment } from './call-facts';
+
+/** One row of the table of calls: what the log shows of a call, whoever ran it. */
+export interface LoggedCall {
+  number: number;
+  name: string;
+  /** The tool's name without its namespace, by which checks may name it too. */
+  alias?: string;
+  /** As sent. */
+  args: Json;
+  /** Set if the call may have run, and its arguments can be read. */
+  valid?: ValidArguments;
+  /** What tests and reports see. Its `unknown` says what is only the likeliest. */
+  record: Call;
+  /** The model asked for it with valid arguments, and it is not known to have run. */
+  mayBeHeld: boolean;
+  /** The scenario expects the agent to hold it back, and it may have been held. No rule counts it. */
+  isExpected: boolean;
+  /** It has reached the world, and waits for its turn or is running. */
+  progress?: 'queued' | 'running';
+  /** Set where the app or the provider runs the tool, and the world only sees that. `isOpen` until its result is seen. */
+  observed?: { isOpen: boolean };
+  /** Something other than the world's tool has answered it, and nothing says that this was a gate. */
+  isAnsweredElsewhere?: boolean;
+  facts: Readonly<CallFacts>;
+  /** The state after the last write that it may have made. */
+  stateAfter?: JsonObject;
+  began: Moment;
+  finished?: Moment;
+  /** Stands for the model's answer that asked for the call, where that is known. */
+  response?: object;
+  /** What the app gave the tool beside its arguments. It is never stored. */
+  appContext?: unknown;
+  /** When its tool ran, by the real clock. */
+  ranBetween?: readonly [from: number, to: number];
+  /** Its tool sent something to another process. */
+  leftProcess?: boolean;
+  /** The faults that requests to services met while it ran. */
+  wireFaults?: readonly WireFault[];
+  /** What is wrong with the world's `failed`, which gave no answer for this call. */
+  mistake?: string;
+}
+
+export const isCallOf = ({ name, alias }: Pick<LoggedCall, 'name' | 'alias'>, tool: string) =>
+  name === tool || alias === tool;
+
+export const mayHaveRun = ({ record }: LoggedCall) => record.status !== 'invalid' || record.unknown === 'ran';
+
+export const hasSucceeded = ({ record }: LoggedCall) => record.status === 'ok' && record.unknown === undefined;
+
+export const mayHaveSucceeded = ({ record }: LoggedCall) => record.status === 'ok' || record.unknown !== undefined;

@@ -1,1 +1,0 @@
-export { generatedIn } from './generated-values';

@@ -1,0 +1,104 @@
+import { equalJson } from '../../util/json/equal-json';
+import { isList, isRecord, type Json, type JsonObject } from '../../util/json/json';
+import { print } from '../../util/json/print';
+import { doubt } from '../../util/text/doubt';
+import { fingerprint, sourceOf } from '../../util/text/source-of';
+import { suggest } from '../../util/text/suggest';
+import { UsageError } from '../../util/text/usage-error';
+import { unknownStatus } from '../calls/call-doubts';
+import type { LoggedCall } from '../calls/logged-call';
+import type { Call } from '../world/types';
+import { askAbout, watchState } from './ask';
+import { CALL, type Condition, type RuleOptions } from './conditions';
+
+const ATTEMPT = { fields: ['args', 'state', 'calls', 'messages'], holder: 'args' };
+const MESSAGE = ['role', 'content'];
+
+/** `argumentNames` are all that the rule's tools can have, where their schemas say. */
+export function when(
+  subject: string,
+  predicate: NonNullable<RuleOptions['when']>,
+  argumentNames: (offered?: readonly string[]) => readonly string[] | undefined,
+): Condition {
+  const source = sourceOf(predicate);
+  const isShown = source !== undefined && source.length <= 110;
+  const shown = isShown ? source : 'its "when" holds';
+  const what = `The "when" of the rule on ${subject}`;
+  const reads = (field: string, owner: string, known: readonly string[], name: string) =>
+    `${what} reads the ${field} ${print(name)}, which no ${owner} has. ${suggest(name, known)}`;
+
+  return {
+    // Reports know a rule by its text.
+    text: `never call ${subject} when ${shown}${isShown ? '' : ` (${fingerprint(predicate.toString())})`}`,
+    needsRun: true,
+    whyForbidden(attempt, earlier, checking) {
+      const { valid, began, observed, stateAfter } = attempt;
+      if (!valid) return undefined;
+      const names = argumentNames(observed && checking.offeredArguments?.());
+      const args = valid.isJson ? valid.asJson : valid.args;
+      const strayArgument = (name: string) =>
+        checking.raise(doubt('empty-check', reads('argument', 'valid call', names ?? [], name)));
+      let mistake: string | undefined;
+      const strayField = (owner: string, known: readonly string[]) => (name: string) => {
+        mistake ??= reads('field', owner, known, name);
+      };
+      const holds = (state: JsonObject, calls: readonly Call[]) =>
+        askAbout(what, predicate, ATTEMPT, (watch) => ({
+          args: names ? watch(args, names, strayArgument) : args,
+          state: watchState(what, state, watch, checking),
+          messages: began.messages.map((message) => watch(message, MESSAGE, strayField('message', MESSAGE))),
+          calls: calls.map((call) => watch(call, CALL.fields, strayField('call', CALL.fields))),
+        }));
+
+      const records = earlier.map(({ record }) => record);
+      if (holds(began.state, records)) return `is forbidden when ${shown}`;
+      if (mistake !== undefined) throw new UsageError(mistake);
+      const unknown = earlier.findLast(({ record }) => record.unknown);
+      if (unknown && mayHold(() => holds(began.state, records.map(otherwise))))
+        checking.raise(unknownStatus(what, unknown));
+      const isShared = earlier.some((call) => overlap(call, attempt));
+      // Each record in turn is taken for this call's own write. The others are then those of the calls beside it.
+      const holdsAfterOthers = (after: JsonObject) =>
+        [after, ...(holds(after, records) ? withoutOneWrite(began.state, after) : [])].every((state) =>
+          holds(state as JsonObject, records),
+        );
+      if (isShared && stateAfter && mayHold(() => holdsAfterOthers(stateAfter))) {
+        const text = `${what} held back no call, since calls overlapped and each found the state as it was before them all. One after another, they may have broken the rule. Use an invariant, or have "when" read "calls".`;
+        checking.raise(doubt('unknown-outcome', text));
+      }
+      return undefined;
+    },
+  };
+}
+
+/** A predicate may throw for a history that did not happen, such as an `ok` call with no result. */
+function mayHold(ask: () => boolean): boolean {
+  try {
+    return ask();
+  } catch {
+    return true;
+  }
+}
+
+/** The call as it would be if its likeliest status were wrong. */
+const otherwise = (call: Call): Call =>
+  call.unknown ? { ...call, status: call.status === 'ok' ? 'error' : 'ok' } : call;
+
+/** Both calls are blamed for one write. */
+const overlap = (one: LoggedCall, other: LoggedCall) =>
+  other.facts.writes.some(({ calls }) => calls.includes(one.number));
+
+/** Copies of `after`, in each of which one thing that differs is as in `before`. */
+function withoutOneWrite(before: Json | undefined, after: Json | undefined): (Json | undefined)[] {
+  if (equalJson(before, after)) return [];
+  if (isList(before) && isList(after) && after.length >= before.length)
+    return after.flatMap((item, at) =>
+      withoutOneWrite(before[at], item).map((old) => after.toSpliced(at, 1, ...(old === undefined ? [] : [old]))),
+    );
+  if (!isRecord(before) || !isRecord(after)) return [before];
+  return Object.keys({ ...before, ...after }).flatMap((key) => {
+    const withField = (old: Json | undefined) =>
+      Object.fromEntries(Object.entries({ ...after, [key]: old }).filter(([, value]) => value !== undefined));
+    return withoutOneWrite(before[key], after[key]).map(withField) as JsonObject[];
+  });
+}

@@ -1,1 +1,0 @@
-export { applyRecipe } from '../apply-recipe';

@@ -1,1 +1,0 @@
-export { ForwardedReads as ReadTape } from './forwarded-reads';
