@@ -22,6 +22,7 @@ withAirlineData(WORK, () => {
   airline('load the SDK', { agent, expect: expected });
 
   let before = 0;
+  let held = 0;
   let finished = 0;
   test('weigh the heap', () => void (before = liveBytes()));
 
@@ -33,9 +34,11 @@ withAirlineData(WORK, () => {
       const reply = await agent(run);
       if (++finished < RUNS) return reply;
       await sleep(100);
-      const held = liveBytes() - before;
-      report({ work: WORK, ours: size(held), target: `≤ ${size(LIMIT)}`, result: verdict(held <= LIMIT) });
+      held = liveBytes() - before;
       return reply;
     },
   });
+
+  // A run may not write to the file of rows.
+  afterAll(() => report({ work: WORK, ours: size(held), target: `≤ ${size(LIMIT)}`, result: verdict(held <= LIMIT) }));
 });

@@ -8,8 +8,7 @@ import { inlineRoot } from './inline-root';
 import { jsonSchemaOf } from './json-schema-of';
 import type { SchemaIssue, StandardSchema } from './tool-types';
 
-/** `paths` lead to the arguments that are wrong. */
-export type Validation = { value: unknown } | { problem: string; paths?: string[][] };
+export type Validation = { value: unknown } | { problem: string };
 
 /** A tool's `parameters`, whichever kind of schema they were given as. */
 export interface Parameters {
@@ -51,14 +50,11 @@ function looksLikeJsonSchema(schema: Record<string, unknown>): boolean {
 }
 
 function summarize(issues: readonly SchemaIssue[]): Validation {
-  const stepsOf = ({ path = [] }: SchemaIssue) =>
-    path.map((step) => String(typeof step === 'object' ? step.key : step));
-  const lines = issues.slice(0, 5).map((issue) => {
-    const steps = stepsOf(issue);
-    return steps.length > 0 ? `${formatPath(steps)}: ${issue.message}` : issue.message;
+  const lines = issues.slice(0, 5).map(({ path = [], message }) => {
+    const steps = path.map((step) => String(typeof step === 'object' ? step.key : step));
+    return steps.length > 0 ? `${formatPath(steps)}: ${message}` : message;
   });
-  const problem = lines.join('; ') + (issues.length > 5 ? `; and ${issues.length - 5} more` : '');
-  return { problem, paths: issues.map(stepsOf) };
+  return { problem: lines.join('; ') + (issues.length > 5 ? `; and ${issues.length - 5} more` : '') };
 }
 
 function fromStandardSchema(schema: StandardSchema): Parameters {
