@@ -182,7 +182,8 @@ describe.each(['__proto__', 'constructor', 'prototype', 'toString', 'hasOwnPrope
     await world.tools.act(`{"${id}":{"polluted":true}}`);
     expect(JSON.stringify(world.state)).toBe(`{"saved":{"${id}":{"n":1,"polluted":true}}}`);
     expect(world.calls[1].changes).toMatchObject([{ kind: 'created', path: ['saved', id, 'polluted'] }]);
-    await definition.create((state: Loose) => void (state.saved = {})).call('act', `{"${id}":{"polluted":true}}`);
+    const empty = definition.create((state: Loose) => void (state.saved = {}), { enforce: false });
+    await empty.call('act', `{"${id}":{"polluted":true}}`);
     expect(definition.create().state).toEqual({});
   });
 
