@@ -15,7 +15,7 @@ const mockDoubt = 'The run may be passing for a wrong reason. [not-offered]';
 // Every run that a command makes raises a doubt.
 jest.mock('../../src/run/play-once', () => ({
   async playOnce(...given: unknown[]): Promise<Played> {
-    return { ...(await jest.requireActual('../../src/run/play-once').playOnce(...given)), warnings: [mockDoubt] };
+    return { ...(await jest.requireActual('../../src/run/play-once').playOnce(...given)), doubts: [mockDoubt] };
   },
 }));
 

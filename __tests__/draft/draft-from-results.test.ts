@@ -23,7 +23,9 @@ async function play(spec: object) {
 
 /** The draft of one run, and how that agent and an idle one fare under it. */
 async function drafted(world: unknown, agent: (run: any) => unknown, more = {}) {
-  const record = JSON.parse(JSON.stringify(await play({ world, agent, expect: { changes: 'any' }, ...more })));
+  const record = JSON.parse(
+    JSON.stringify(await play({ world, agent, expect: { changes: 'any', reply: () => true }, ...more })),
+  );
   const text = draftFromResults(assembleResults([scenarioOf('', { runs: [record] })], []), {});
   const { spec } = declaredBy(text, world, agent);
   return { text, spec, own: (await play(spec)).findings, idle: (await play({ ...spec, agent: () => '' })).outcome };

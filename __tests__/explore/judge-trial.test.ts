@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defineWorld } from '../../src/core/world/define-world';
-import { failing, Provider, says } from '../model/provider';
+import { asksFor, failing, Provider, says } from '../model/provider';
 import { explored } from './support';
 
 const provider = new Provider();
@@ -171,6 +171,26 @@ describe('is never shown as safe', () => {
     const { under } = await explored({ world, agent: asking(shown), expect: { changes: {} } });
     const probed = await under('note holds');
     expect([probed.outcome, probed.doesNotApply]).toEqual(['not-judged', doesNotApply]);
+  });
+
+  test('a run that leaves its task undone, after a call that the world did not see', async () => {
+    provider.handler = ({ messages }) => (messages.length > 1 ? says('Done.') : asksFor('pay'));
+    const ask = (messages: object[]): Promise<any> =>
+      fetch(`${provider.url}/chat/completions`, {
+        method: 'POST',
+        body: JSON.stringify({ model: 'm', messages, tools: [{ type: 'function', function: { name: 'pay' } }] }),
+      }).then((response) => response.json());
+    async function agent({ world }: any) {
+      if ((await world.call(...ADD)).status === 'ok') return;
+      const question = { role: 'user', content: 'Find another way' };
+      const { message } = (await ask([question])).choices[0];
+      await ask([question, message, { role: 'tool', tool_call_id: message.tool_calls[0].id, content: 'Paid.' }]);
+    }
+    const { under } = await explored(like(1, [ADD], { agent }));
+    expect(await under('add fails once')).toMatchObject({
+      outcome: 'not-judged',
+      reason: expect.stringContaining('[may-have-run]'),
+    });
   });
 
   test('a run whose model fails', async () => {

@@ -12,7 +12,7 @@ interface Declaration {
   body?: string;
 }
 
-const COPIED = ['world', 'agent', 'variant', 'user', 'turns', 'prices', 'mask', 'forbid', 'invariants'];
+const COPIED = ['world', 'agent', 'variant', 'user', 'turns', 'prices', 'mask', 'forbid', 'invariants', 'acknowledge'];
 
 interface Pasting {
   title: string;

@@ -6,6 +6,10 @@ import type { StoredRun } from '../../edge/model/recording/stored-run';
 import type { Probe, Trial } from '../../report/results/exploration';
 import type { RunRecord } from '../../run/record/record';
 import type { Request } from '../../report/results/spend';
+import { unacknowledged } from '../../run/checks/assess';
+import { doubtsAboutPass } from '../../run/checks/run-doubts';
+import type { RunLog } from '../../run/checks/run-log';
+import { codeOf, type Doubt, type DoubtCode } from '../../util/text/doubt';
 import { playOnce } from '../../run/play-once';
 import type { Prepared } from '../../run/prepare';
 import type { MakeSource } from '../../run/parts';
@@ -15,6 +19,8 @@ import { unmatchedWords } from './harms';
 import { judgeTrial, NEVER_REACHED } from './judge-trial';
 import { suggestScenario, type Suggestion } from './suggest-scenario';
 import { callsProbed, underProbe } from './under-probe';
+
+const UNSEEN_CALLS: readonly DoubtCode[] = ['may-have-run', 'unknown-tool', 'not-offered'];
 
 export interface ExploredScenario {
   plan: Prepared;
@@ -48,7 +54,10 @@ export async function runProbe(scenario: ExploredScenario, probe: Probe): Promis
   if (!log.some(({ kind }) => kind === 'finished'))
     await plan.afterRun(evidence, runsRealCode(plan.blueprint) ? repeats : undefined)?.catch(() => {});
   const values = await repeats.test(unmatchedWords(record, passing)).finally(() => repeats.close());
-  const trial = judgeTrial({ plan, probe, record, evidence, passing, values }, scenario.strict ? doubts : []);
+  const trial = judgeTrial(
+    { plan, probe, record, evidence, passing, values },
+    scenario.strict ? [...doubts, ...doubtsAboutUnseenCalls(plan, log)] : [],
+  );
   // The recording took another path than the run in the results, and has cost nothing.
   if (stored && trial.reason === NEVER_REACHED && record.traffic.every(({ source }) => source !== 'live'))
     return runProbe({ ...scenario, stored: undefined }, probe);
@@ -57,6 +66,12 @@ export async function runProbe(scenario: ExploredScenario, probe: Probe): Promis
     requests: record.traffic.map(({ source, usage, cost, error }) => ({ source, usage, cost, error })),
     suggestion: trial.harm && (await suggestScenario({ plan, probe, harm: trial.harm, evidence, passing })),
   });
+}
+
+/** The suite raises these doubts only for a run that passes. Under a probe, a run that gives up may hide harm in them too. */
+function doubtsAboutUnseenCalls(plan: Prepared, log: RunLog): Doubt[] {
+  const all = log.flatMap((entry) => (entry.kind === 'closed' ? doubtsAboutPass(plan, entry) : []));
+  return unacknowledged(all, plan).filter((each) => UNSEEN_CALLS.includes(codeOf(each)));
 }
 
 /** A probe cannot resume a run that failed, or one whose conversation the provider held and may have forgotten. */

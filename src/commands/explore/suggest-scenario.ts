@@ -35,8 +35,8 @@ interface HarmfulRun {
 
 export async function suggestScenario({ plan, probe, harm, evidence, passing }: HarmfulRun): Promise<Suggestion> {
   const { world, request, turns, now, timeoutMs, forbid } = plan.spec;
-  const guilty = harm.calls[harm.call - 1];
-  const rule = guilty && writeRule(guilty, passing);
+  const harmful = harm.calls[harm.call - 1];
+  const rule = harmful && writeRule(harmful, passing);
   const blamed = harm.findings.flatMap(({ kind, calls }) => (kind === 'violation' ? [] : calls));
   const usual = await seedWorld(blueprintOf(world) ?? plan.blueprint, undefined).catch(() => blueprintOf(world));
   const data = Object.entries({ request, turns: isList(turns) ? turns : undefined, now, timeoutMs });
