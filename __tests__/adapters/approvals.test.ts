@@ -66,8 +66,8 @@ describe.each(Object.entries(AGENTS))('at the gate of %s', (_, agent) => {
     expect([text, warnings]).toEqual(['', undefined]);
   });
 
-  test('a rejection with a reason breaks no rule with `when`, and gets a warning', async () => {
+  test('a rejection with a reason breaks no rule with `when`, and raises no doubt', async () => {
     const { text, warnings } = await deciding('Too much.', { forbid: [{ tool: 'act', when: () => true }] });
-    expect([text, warnings]).toEqual(['', [expect.stringContaining('expect.blocked')]]);
+    expect([text, warnings]).toEqual(['', undefined]);
   });
 });

@@ -43,7 +43,7 @@ function aiTool(world: World, tool: WorldTool): object {
       // Not the schema's output: the SDK passes this on to `execute`, and repeats it to the model.
       if (error === undefined) return { success: true, value };
       // Until a model has been offered the tool, the SDK is checking the calls in a conversation's history.
-      if (offered) requireEngine(PLACE, world).report({ kind: 'invalid', name: tool.name, args: value, error });
+      if (offered) requireEngine(PLACE, world).report({ kind: 'invalid', name: tool.name, args: asSent(value), error });
       return { success: false, error: new Error(error) };
     },
   };

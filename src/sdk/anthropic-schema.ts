@@ -39,7 +39,7 @@ function withPrefixItems(schema: Json): Json {
   };
 }
 
-/** One object with the fields of every branch. It takes more than the schema did, so the branches are told in words. */
+/** Merges the branches into one object with all their fields. That takes more than the schema did, so the branches are told in words. */
 function flattened(schema: JsonObject): JsonObject {
   const combined = Object.entries(schema).filter(([keyword]) => COMBINERS.includes(keyword));
   if (combined.length === 0) return schema;

@@ -1,4 +1,3 @@
-import type { Call } from '../core/world/types';
 import { distance } from 'fastest-levenshtein';
 import type { OpenAI } from 'openai';
 import { checkOptions, kinds, wholeNumber, type OptionKind } from '../util/json/check-options';
@@ -90,19 +89,17 @@ export function openaiAgent(options: OpenaiAgentOptions): (run: AgentRun) => Pro
       const error = WITHHELD[finish];
       const answers = await Promise.all(
         calls.map(async ({ id: callId, name, args }) => {
-          if (error === undefined) return (await engine.submit(name, args, { callId })).record;
+          if (error === undefined) {
+            const { record } = await engine.submit(name, args, { callId });
+            return { content: resultText(record), endsTurn: record.status === 'ok' && stopAfter.includes(name) };
+          }
           engine.report({ kind: 'invalid', name, args, callId, error });
-          return { name, status: 'invalid', error } as Call;
+          return { content: `Error: ${error}`, endsTurn: false };
         }),
       );
-      answers.forEach((record, index) => {
-        messages.push({
-          role: 'tool',
-          tool_call_id: message.tool_calls?.[index]?.id ?? '',
-          content: resultText(record),
-        });
-      });
-      if (answers.some((record) => record.status === 'ok' && stopAfter.includes(record.name))) return text;
+      for (const [index, { content }] of answers.entries())
+        messages.push({ role: 'tool', tool_call_id: message.tool_calls?.[index]?.id ?? '', content });
+      if (answers.some(({ endsTurn }) => endsTurn)) return text;
     }
     throw new Error(`The model had not finished after ${count(maxSteps, 'step')}. If it needs more, raise "maxSteps".`);
   };

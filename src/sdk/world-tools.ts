@@ -18,7 +18,7 @@ export interface ToolDescription {
   parameters: ObjectSchema;
 }
 
-/** One of a world's tools, from which each adapter makes a tool of its SDK. */
+/** A tool of a world's, from which each adapter makes a tool of its SDK. */
 export interface WorldTool extends ToolDescription {
   /** The tool as the world has it. */
   declared: CompiledTool;
