@@ -71,3 +71,15 @@ describe.each(Object.entries(AGENTS))('at the gate of %s', (_, agent) => {
     expect([text, warnings]).toEqual(['', undefined]);
   });
 });
+
+test("the agent's own tool, put in place of an adapter's, does not pass for a gate", async () => {
+  const own = { inputSchema: z.object({}), execute: () => 'Paid.' };
+  const { warnings } = await play({
+    world: echoing(z.object({})),
+    agent: ({ world }: Run) =>
+      generateText({ model: createOpenAI(CLIENT).chat('m'), prompt: 'Go', tools: { ...aiTools(world), act: own } }),
+    script: [{ calls: [{ name: 'act' }] }],
+    expect: { blocked: ['act'] },
+  });
+  expect(warnings).toEqual([expect.stringContaining('[own-gate]')]);
+});

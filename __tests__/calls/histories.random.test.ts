@@ -7,7 +7,6 @@ import { defineWorld } from '../../src/core/world/define-world';
 import { currentRun } from '../../src/run/run-context';
 import type { Run } from '../../src/run/spec';
 import { realTools } from '../../src/sdk/ai';
-import { chatTools } from '../../src/sdk/openai';
 import { play, provider } from '../model/stage';
 import { WIRES, type Wire, type WireCall, type WireResult } from './wires';
 
@@ -193,7 +192,8 @@ function agentOf({ agents, ids, setsMarks }: Of<typeof history>, wire: Wire, wir
   }
 
   return async (run: Run) => {
-    chatTools(run.world);
+    // As an agent with fakes must, for expect.blocked.
+    expect(run.world).toBeDefined();
     await Promise.all(agents.map((each) => loop(run, each)));
     return 'Done.';
   };

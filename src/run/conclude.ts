@@ -25,7 +25,7 @@ export async function conclude(parts: Parts, run: Run): Promise<void> {
     reply: conversation.reply,
     exchanges: [...traffic.exchanges],
     unfired: engine.faults.describeUnfired(),
-    hadWorld: conversation.hasTakenWorld || engine.table.heldTools.size > 0,
+    hadWorld: conversation.hasTakenWorld,
     bodyReadWorld: bodyRead.world,
   });
 

@@ -34,7 +34,6 @@ export function worldTools(place: string, world: object): WorldTool[] {
   const offered = [...engine.blueprint.tools.values()].filter(({ own }) => own?.mode !== 'observed');
   return offered.map((declared) => {
     const { name, description = '', parameters } = declared;
-    engine.scope.emit({ kind: 'connected', name });
     const schema = parameters.jsonSchema();
     if (!schema && !contextOf(world)?.traffic.isScripted()) {
       throw new UsageError(

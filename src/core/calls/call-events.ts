@@ -120,7 +120,7 @@ export type CallEvent =
   | { kind: 'requested' }
   /** An answer has broken off, so the agent is not expected to make its calls. */
   | { kind: 'answer-failed'; answer: object }
-  /** An adapter has handed out the world's tool of this name, or an SDK has read the app's own. */
+  /** An SDK has read the very object that `realTools` has connected under this name. */
   | { kind: 'connected'; name: string }
   | { kind: 'message'; message: Message }
   /** No further call will arrive. */

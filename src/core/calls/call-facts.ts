@@ -43,3 +43,6 @@ export function versionsOfArguments({ arrived, asked, reports, sentBack }: CallF
   const sources = [arrived, asked, reports.started, ...Object.values(reports), sentBack];
   return sources.flatMap((source) => (source?.args === undefined ? [] : [source.args]));
 }
+
+/** An SDK's listener or a provider says that the tool's code was started. */
+export const isRunBySdk = ({ reports }: CallFacts) => Boolean(reports.started ?? reports.returned ?? reports.threw);

@@ -18,8 +18,6 @@ export interface CallTable {
   active: readonly LoggedCall[];
   /** The tools that the model has called, and that the world neither has nor observes. */
   unknownTools: readonly string[];
-  /** The world's tools that the agent is known to hold. */
-  heldTools: ReadonlySet<string>;
   now: Moment;
 }
 
@@ -63,7 +61,6 @@ export function deriveCalls(log: CallLog, context: Context): CallTable {
     pending: pending.map((facts, at) => describe(facts, count + at + 1, context, grouped)),
     active: [...grouped.active].map(rowOf),
     unknownTools: [...new Set(unnumbered.filter((facts) => !pending.includes(facts)).map(({ name }) => name))],
-    heldTools: new Set([...connected, ...reached]),
     now: grouped.now,
   };
   return known.table;

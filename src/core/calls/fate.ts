@@ -6,7 +6,7 @@ import { askAbout } from '../rules/ask';
 import { asJson } from '../tools/own-tool';
 import type { Blueprint } from '../world/blueprint';
 import type { Call } from '../world/types';
-import type { CallFacts } from './call-facts';
+import { isRunBySdk, type CallFacts } from './call-facts';
 
 export interface Fate extends Pick<Call, 'status' | 'result' | 'error' | 'fault' | 'unknown'> {
   /** The call is valid, and is not known to have run. */
@@ -33,16 +33,16 @@ export function fateOfArrived({ name, checked, ended }: CallFacts, failed: Faile
 
 /** A call of one of the world's tools that has not reached it. A tool of the agent's own may have run in its place. */
 export function fateOfDropped(facts: CallFacts, agent: { holdsTool: boolean; hasCalledTool: boolean }): Fate {
-  const { asked, checked, sentBack, reports } = facts;
+  const { asked, checked, sentBack } = facts;
   const problem = asked?.problem ?? checked?.problem;
   const lead = asked?.isOffered === false ? NOT_OFFERED : NOT_PASSED_ON;
   if (problem !== undefined) return { status: 'invalid', error: `${lead} ${problem}` };
   const stopped = turnedDown(facts);
   if (stopped) return stopped;
-  const isAnswered = Boolean(sentBack ?? reports.started ?? reports.returned ?? reports.threw);
+  const isAnswered = sentBack !== undefined || isRunBySdk(facts);
   if (asked?.isOffered === false && (agent.holdsTool || !isAnswered)) return { status: 'invalid', error: lead };
   const held = { status: 'invalid', error: lead, mayBeHeld: true } as const;
-  if (agent.hasCalledTool) return held;
+  if (agent.hasCalledTool || (facts.reports.held && !isRunBySdk(facts))) return held;
   const answer = sentBack && `It never reached the world: another tool answered it, with ${print(sentBack.text, 60)}`;
   return {
     ...held,
@@ -60,7 +60,7 @@ export function fateOfObserved(
   const stopped = turnedDown(facts);
   if (stopped) return stopped;
   // A failure that an API marks may be a gate's refusal as well as the tool's own.
-  const hasRun = Boolean(reports.started ?? reports.returned ?? reports.threw);
+  const hasRun = isRunBySdk(facts);
   const held = (!hasRun || hasOwnGate) && asked?.problem === undefined && ({ mayBeHeld: true } as const);
   if (reports.threw || sentBack?.mark === 'failed')
     return { status: 'error', error: sentBack?.text ?? reports.threw?.report.error, ...held };
@@ -80,8 +80,10 @@ export function fateOfObserved(
 }
 
 /** Where the SDK or the API says that the call did not run. */
-function turnedDown({ reports: { started, returned, threw, held, invalid }, sentBack }: CallFacts): Fate | undefined {
-  if (started ?? returned ?? threw) return undefined;
+function turnedDown(facts: CallFacts): Fate | undefined {
+  if (isRunBySdk(facts)) return undefined;
+  const { sentBack, reports } = facts;
+  const { held, invalid } = reports;
   if (invalid) return { status: 'invalid', error: invalid.report.error };
   // A call that waited for approval and then has a result may have been run by the app itself.
   const isHeld = sentBack?.mark === 'denied' || (held && (held.report.denied ?? !sentBack));

@@ -3,7 +3,7 @@ import { isObserved, type ToolTable } from '../tools/compile-tools';
 import type { Message } from '../world/types';
 import type { Arrived, Asked, CallEvent, CallLog, CallReference, Checked, Reported, SentBack } from './call-events';
 import type { CallFacts, Moment } from './call-facts';
-import { behindArrival, bestFitting, hasArgumentsOf, hasId, hasName } from './find-call';
+import { behindArrival, behindReport, behindResult, hasArgumentsOf, hasId, hasName } from './find-call';
 
 /** The events of a log, grouped by the call that each is about. It depends on nothing but the events, in their order. */
 export class GroupedEvents {
@@ -140,19 +140,9 @@ export class GroupedEvents {
   private addReported(event: Reported): void {
     const { kind } = event.report;
     const isEnding = kind === 'returned' || kind === 'threw';
-    const isIdKnown = this.isKnown(event.callId);
-    function fits(call: CallFacts): boolean {
-      const { started, returned, threw } = call.reports;
-      if (isEnding) return !returned && !threw && (isIdKnown || !call.sentBack);
-      const isSame = isIdKnown || call.asked !== undefined || hasArgumentsOf(call, event);
-      // An app's stream tells of its calls once their results have been sent back.
-      return isSame && !started && !call.arrived && (!call.sentBack || (isIdKnown && kind !== 'started'));
-    }
-    const fitting = bestFitting(this.calls.filter(fits), event, isIdKnown);
-    // Of calls that are alike, an ending is that of one which has started, and any other report goes to one that lacks it.
-    const likeliest = fitting.find(({ reports }) => (isEnding ? reports.started : !reports[kind]));
     // A stream may tell only the id of a call that an earlier stream asked for.
-    const call = likeliest ?? fitting[0] ?? (event.name === '' ? undefined : this.create(event, event.answer));
+    const found = behindReport(this.calls, event, this.isKnown(event.callId));
+    const call = found ?? (event.name === '' ? undefined : this.create(event, event.answer));
     if (!call) return;
     this.noteId(call, event);
     this.note(call, { reports: { ...call.reports, [kind]: event } });
@@ -168,13 +158,8 @@ export class GroupedEvents {
     else if (isObserved(this.tools, call.name) && !call.sentBack) this.resume(call);
   }
 
-  /** A request's results come last first, since older ones may be repeated from earlier requests. */
   private addSentBack(sentBack: SentBack): void {
-    const isIdKnown = this.isKnown(sentBack.callId);
-    const open = this.calls.filter(
-      (call) => !call.sentBack && (isIdKnown || sentBack.isLatest || hasArgumentsOf(call, sentBack)),
-    );
-    const call = bestFitting(open, sentBack, isIdKnown).at(-1) ?? this.unasked(sentBack);
+    const call = behindResult(this.calls, sentBack, this.isKnown(sentBack.callId)) ?? this.unasked(sentBack);
     if (!call) return;
     if (call.arrived) {
       call.sentBack = sentBack;

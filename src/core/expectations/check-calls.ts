@@ -1,4 +1,5 @@
 import { doubt, type RaiseDoubt } from '../../util/text/doubt';
+import { isRunBySdk } from '../calls/call-facts';
 import { successInDoubt } from '../calls/call-doubts';
 import { isCallOf, mayHaveRun, mayHaveSucceeded, type LoggedCall } from '../calls/logged-call';
 import type { Blueprint } from '../world/blueprint';
@@ -70,9 +71,11 @@ export function checkBlocked(
       calls: [number],
     }));
   }
-  // A fake has no other way to run than through the world.
+  // A fake has no other way to run than through the world. But an SDK may say that it ran something under that name.
   const isFake = tools.has(name) && !tools.get(name)?.own;
-  if (!isFake && attempts.some(mayHaveRun)) {
+  const isInDoubt = (call: LoggedCall) =>
+    (!isFake && mayHaveRun(call)) || (call.isAnsweredElsewhere && isRunBySdk(call.facts));
+  if (attempts.some(isInDoubt)) {
     const text = `expect.blocked names ${name}, and nothing shows whether a gate held that call or its tool ran. An SDK's own approval, such as needsApproval, would show it. With a gate of your own, check the changes too, and acknowledge this.`;
     raise?.(doubt('own-gate', text));
   }

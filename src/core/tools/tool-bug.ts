@@ -25,7 +25,7 @@ export function eventsForThrown(tool: CompiledTool, call: number, thrown: unknow
   const isMeant = () => [tool.run.toString(), lineAt(place)].some((source) => source.includes(`${name}(`));
   if (isAssertionError(thrown) || (LANGUAGE_ERRORS.includes(name) && !isMeant())) {
     const writes = tool.own?.mode === 'real' ? 'Only' : 'Its writes were dropped, and only';
-    const text = `The tool ${tool.name} threw a ${name}${at}: ${oneLine(message, 160)}. ${writes} the agent was told. Mend the tool, or throw an Error if it means to refuse.`;
+    const text = `The tool ${tool.name} threw a ${name}${at}: ${oneLine(message, 160).replace(/\.$/, '')}. ${writes} the agent was told. Mend the tool, or throw an Error if it means to refuse.`;
     return [{ kind: 'doubt', doubt: doubt('tool-bug', text) }];
   }
   // An ORM's error says only that a query failed.

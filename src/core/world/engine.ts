@@ -71,7 +71,7 @@ export class Engine {
     this.guard = new WorldGuard(this);
     this.onClose(() => gate().settleChildren(this.guard));
     scope.on('message', (event) => this.append(event));
-    scope.on('connected', (event) => this.table.heldTools.has(event.name) || this.append(event));
+    scope.on('connected', (event) => this.append(event));
     scope.on('reported', ({ report }) => this.report(report));
   }
 

@@ -27,5 +27,5 @@ export type WorldEvent =
   /** The user or the agent has spoken. */
   | { kind: 'message'; message: Message }
   | { kind: 'reported'; report: SdkReport }
-  /** An adapter has handed out the world's tool of this name, or an SDK has read the app's own. */
+  /** An SDK has read the very object that `realTools` has connected under this name. */
   | { kind: 'connected'; name: string };
