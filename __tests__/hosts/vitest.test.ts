@@ -54,6 +54,7 @@ describe('with no globals', () => {
         scenario('stores', {
           world: defineWorld({ stores: { db, pay: serviceStore({ host: 'pay.test' }) }, tools: () => ({}) }),
           agent: async () => (await own.query('INSERT INTO t VALUES (1)'), fetch('https://pay.test/a', { method: 'POST' })),
+          idleOk: true,
           expect: { changes: { db: { t: { created: [{ id: 1 }] } }, pay: { sent: { created: [{ path: '/a' }] } } } },
         });`,
       'skipped.test.js': file("await refund({ world: shop.create() }); test.skip('no', () => {});"),
@@ -86,9 +87,10 @@ describe('with no globals', () => {
 
   test('stores work', () => expect(session.test('stores')).toEqual({ status: 'passed', message: '' }));
 
-  test('an assertion shows its values, and one in a tool gets a warning', () => {
+  test('an assertion shows its values, and one in a tool is a mistake', () => {
     expect(session.test('a deep value').message).toMatch(/Expected: .*c: 4.*\n *Received: .*c: 3/);
-    expect(session.scenario('in a tool')?.warnings).toEqual([expect.stringContaining('expect-in-tool')]);
+    expect(session.scenario('in a tool')?.status).toBe('failed');
+    expect(session.test('in a tool').message).toContain('An expect() failed inside the tool');
   });
 
   test.each(['by its group', 'the last'])('%s fails', (title) => expect(session.test(title).status).toBe('failed'));
@@ -113,7 +115,7 @@ test('--bail stops at a violation in a plain test, and --merge-reports says that
 
 test('stores that files import from one module work in a worker that they share', async () => {
   const using = (title: string) => `import { scenario } from 'agent-scenarios'; import { world } from './world.js';
-    scenario('${title}', { world, agent: () => fetch('https://pay.test/a', { method: 'POST' }), expect: { changes: { pay: { sent: { created: [{}] } } } } });`;
+    scenario('${title}', { world, idleOk: true, agent: () => fetch('https://pay.test/a', { method: 'POST' }), expect: { changes: { pay: { sent: { created: [{}] } } } } });`;
   const project = projectWith({
     'world.js': `import { defineWorld } from 'agent-scenarios'; import { serviceStore } from 'agent-scenarios/stores';
       export const world = defineWorld({ stores: { pay: serviceStore({ host: 'pay.test' }) }, tools: () => ({}) });`,

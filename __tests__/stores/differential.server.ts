@@ -209,7 +209,7 @@ test.each([
         for (const connection of connections) connection.release();
         own = { answered, rows: TABLES.map((table) => sorted(Object.values(world.state.db[table]))) };
       }
-      const { text } = await run({ agent, timeoutMs: 20_000, expect: { changes: 'any' } });
+      const { text } = await run({ agent, timeoutMs: 20_000, expect: { changes: 'any', reply: () => true } });
       // PGlite cannot change the settings of one connection beside another's transaction.
       const isBeyondPglite =
         !url &&

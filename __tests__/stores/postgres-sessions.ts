@@ -27,7 +27,7 @@ export function testSessions(pool: Pool, { definition, act, changesBy, run }: Re
   ])('%s that the log misses fails the run', async (_, table, statement) => {
     const triggers = (how: string) => `alter table ${table} ${how} trigger agent_scenarios_rows`;
     const agent = calling(triggers('disable'), statement, triggers('enable always'));
-    const { text } = await run({ agent, expect: { changes: 'any' } });
+    const { text } = await run({ agent, expect: { changes: 'any', reply: () => true } });
     expect(text).toContain(`The run wrote to ${table} in a way that the change log missed`);
   });
 
@@ -38,7 +38,9 @@ export function testSessions(pool: Pool, { definition, act, changesBy, run }: Re
       calling(set('x'), triggers('disable'), set('sent'), triggers('enable always')),
       calling('truncate secrets'),
     ])
-      expect((await run({ agent, expect: { changes: 'any' } })).text).toContain('the change log missed');
+      expect((await run({ agent, expect: { changes: 'any', reply: () => true } })).text).toContain(
+        'the change log missed',
+      );
   });
 
   test("each connection has its own settings, which begin as setup's", async () => {

@@ -97,7 +97,7 @@ describe('an app that is imported before the store', () => {
       ${after}
       const { defineWorld, scenario } = require('agent-scenarios');
       const world = defineWorld({ stores: { db }, tools: (tool) => ({ act: tool({ run() { ${run} } }) }) });
-      scenario('acts', { world, agent: ({ world }) => ${run && 'world.tools.act() &&'} 'Done.', expect: { changes: 'any' } });`;
+      scenario('acts', { world, agent: ({ world }) => ${run && 'world.tools.act() &&'} 'Done.', expect: { changes: 'any', reply: () => true } });`;
     const project = new Project({
       'child.js': `${open} own.exec('insert into notes values (1)');`,
       'early.test.js': file(open, '', "own.exec('select 1')"),
