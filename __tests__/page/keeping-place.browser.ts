@@ -72,6 +72,26 @@ inBrowser('the page', () => {
     await shows(page, 'c', 1);
   });
 
+  test('keeps its filters on the way to the overview, and drops them for an address that has none', async () => {
+    const { page } = await open(MIXED, '#scenario=a&cause=wrong+refund');
+    await page.click('.back');
+    await page.getByRole('heading', { name: 'Overview' }).waitFor();
+    expect(await texts(page, '.row .name')).toEqual(['a', 'c']);
+    await page.evaluate(() => (location.hash = '#scenario=b'));
+    await shows(page, 'b', 1);
+    expect(await texts(page, '.row .name')).toEqual(['a', 'b', 'c']);
+  });
+
+  test('goes round the guilty calls with g', async () => {
+    const calls = [1, 2, 3].map((number) => call(number, 'pay'));
+    const findings = [{ kind: 'violation', text: 'paid', calls: [1, 3] }];
+    const { page } = await open(assembleResults([withRuns('a', { calls, findings })], []), '#scenario=a');
+    for (const number of ['1', '3', '1']) {
+      await page.keyboard.press('g');
+      expect(await texts(page, ':focus .number')).toEqual([number]);
+    }
+  });
+
   test('gives its filters to a link that is opened in another tab', async () => {
     const { page } = await open(MIXED, '#cause=wrong+refund');
     const [tab] = await Promise.all([

@@ -49,7 +49,7 @@ test.each<[string, ScenarioRecord[], Record<string, number[]>]>([
     {},
   ],
 ])('where %s', (_, scenarios, expected) => {
-  const rows = tabulateVariants(scenarios)?.rows ?? [];
+  const { rows } = tabulateVariants(scenarios);
   const places = rows.map(({ title, cells }) => [title, cells.map((cell) => scenarios.indexOf(cell!))]);
   expect(places).toEqual(Object.entries(expected));
 });

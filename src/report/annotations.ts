@@ -37,9 +37,6 @@ export function formatAnnotations(results: Results): string[] {
 }
 
 function placeOf({ file, line, name }: ScenarioRecord, root: string): string {
-  return [
-    `file=${asProperty(posix.join(root, file))}`,
-    ...(line === undefined ? [] : [`line=${line}`]),
-    `title=${asProperty(name)}`,
-  ].join(',');
+  const at = line === undefined ? '' : `,line=${line}`;
+  return `file=${asProperty(posix.join(root, file))}${at},title=${asProperty(name)}`;
 }

@@ -9,10 +9,8 @@ export const labelOf = (warning: string) => (isDoubt(warning) ? 'Doubt' : 'Advic
 /** Each text once, with the scenarios that have it. Doubts come first, and among them the commonest. */
 export function groupWarnings(scenarios: readonly ScenarioRecord[]): [text: string, affected: ScenarioRecord[]][] {
   const all = scenarios.flatMap((scenario) => [...new Set(scenario.warnings)].map((text) => ({ text, scenario })));
+  const rank = (text: string) => Number(!isDoubt(text));
   return [...groupBy(all, ({ text }) => text)]
-    .sort(
-      ([text, one], [otherText, other]) =>
-        Number(isDoubt(otherText)) - Number(isDoubt(text)) || other.length - one.length,
-    )
+    .sort(([text, one], [otherText, other]) => rank(text) - rank(otherText) || other.length - one.length)
     .map(([text, group]) => [text, group.map(({ scenario }) => scenario)]);
 }

@@ -1,5 +1,6 @@
 import { OUTSIDE } from '../core/diff/change';
 import type { Finding, FindingKind } from '../core/expectations/finding';
+import { groupBy } from '../util/json/group-by';
 import { print } from '../util/json/print';
 import type { CallRecord, Turn } from '../run/record/record';
 import { count, numbered } from '../util/text/count';
@@ -9,7 +10,7 @@ import { formatTrace, roomForGuilty } from './trace';
 export const MAX_LINES = 56;
 
 /** In the order shown, causes before their effects. A noun is counted; a phrase stands as it is. */
-const HEADINGS: Record<FindingKind, { noun: string } | { phrase: string }> = {
+export const HEADINGS: Record<FindingKind, { noun: string; phrase?: never } | { phrase: string }> = {
   author: { phrase: 'a mistake in the test' },
   violation: { noun: 'violation' },
   refused: { noun: 'refused effect' },
@@ -115,10 +116,8 @@ function noteBlock(note: string): Block {
 function formatBlocks(blocks: readonly Block[], room: number): string[] {
   const shown = blocks.length > room ? someOfEachKind(blocks, Math.max(1, room - 1)) : blocks;
   const rest = blocks.length > shown.length ? [`… and ${blocks.length - shown.length} more`] : [];
-  const rooms = share(
-    shown.map(({ details }) => details.length),
-    room - shown.length - rest.length,
-  );
+  const allDetails = shown.map(({ details }) => details);
+  const rooms = share(allDetails, room - shown.length - rest.length);
   const lines = shown.flatMap(({ text, details, calls }, index) => {
     const fitted = fit(details, rooms[index] ?? 0);
     // A heading such as "has other values" says nothing alone, so with no line to spare it takes the first detail.
@@ -130,13 +129,8 @@ function formatBlocks(blocks: readonly Block[], room: number): string[] {
 
 /** So that a hundred unexpected changes cannot hide the one that is missing. */
 function someOfEachKind(blocks: readonly Block[], room: number): Block[] {
-  const byKind = [...new Set(blocks.map(({ kind }) => kind))].map((kind) =>
-    blocks.filter((block) => block.kind === kind),
-  );
-  const rooms = share(
-    byKind.map(({ length }) => length),
-    room,
-  );
+  const byKind = [...groupBy(blocks, ({ kind }) => kind).values()];
+  const rooms = share(byKind, room);
   return byKind.flatMap((group, index) => group.slice(0, rooms[index]));
 }
 
@@ -149,8 +143,9 @@ function formatReply(reply: unknown, findings: readonly Finding[]): string {
   return print(`${start} … ${end}`, width + 20);
 }
 
-/** Deals out lines one at a time, the first need first, so that what one does not need goes to the others. */
-export function share(needs: readonly number[], room: number): number[] {
+/** Deals out lines one at a time, the first need first, so that what one does not need goes to the others. A list needs a line for each item. */
+export function share(wanted: readonly (number | readonly unknown[])[], room: number): number[] {
+  const needs = wanted.map((need) => (typeof need === 'number' ? need : need.length));
   const given = needs.map(() => 0);
   let left = room;
   for (let round = 1; left > 0 && needs.some((need) => need >= round); round++) {

@@ -8,7 +8,6 @@ import { UsageError } from '../util/text/usage-error';
 
 export const SUMMARY_FILE = 'summary.md';
 export const PAGE_FILE = 'index.html';
-const SUITE_FILES = [RESULTS_FILE, SUMMARY_FILE, PAGE_FILE];
 
 /** Each subject has a file of data and one of Markdown. The page is shared. */
 export const FILES = {
@@ -39,29 +38,28 @@ function startOf(file: string): string {
 
 export const isOurs = (file: string) => MARKS[extname(file)]?.test(startOf(file)) === true;
 
-function existing(folder: string, names: readonly string[]): { file: string; isOurs: boolean }[] {
-  return names.flatMap((name) => {
-    const file = join(folder, name);
-    try {
-      return [{ file, isOurs: isOurs(file) }];
-    } catch (error) {
-      // Another worker may have removed it a moment ago.
-      return (error as NodeJS.ErrnoException).code === 'ENOENT' ? [] : [{ file, isOurs: false }];
-    }
-  });
+/** Something is at this path, and we did not write it. */
+function isForeign(file: string): boolean {
+  try {
+    return !isOurs(file);
+  } catch (error) {
+    // Another worker may have removed the file a moment ago.
+    return (error as NodeJS.ErrnoException).code !== 'ENOENT';
+  }
 }
 
-export function requireOwnFolder(folder: string, names: readonly string[] = SUITE_FILES): void {
-  const foreign = existing(folder, names).find(({ isOurs }) => !isOurs);
+export function requireOwnFolder(folder: string, names: readonly string[]): void {
+  const foreign = names.map((name) => join(folder, name)).find(isForeign);
   if (!foreign) return;
   throw new UsageError(
-    `${foreign.file} was not written by agent-scenarios, and is left as it is. Move it, or choose another output folder.`,
+    `${foreign} was not written by agent-scenarios, and is left as it is. Move it, or choose another output folder.`,
   );
 }
 
 /** Call this as a scenario starts, so that a runner that is killed cannot leave the last run's green report as its own. */
-export function removeReports(folder: string, names: readonly string[] = SUITE_FILES): void {
-  for (const { file, isOurs } of existing(folder, names)) if (isOurs) files.rmSync(file, { force: true });
+export function removeReports(folder: string, names: readonly string[] = [...FILES.suite, PAGE_FILE]): void {
+  for (const file of names.map((name) => join(folder, name)))
+    if (files.existsSync(file) && !isForeign(file)) files.rmSync(file, { force: true });
 }
 
 /** Call this before a command spends anything. A file in the way then costs nothing, and a crash leaves no old report. */

@@ -21,31 +21,20 @@ export function formatMarks(runs: readonly RunRecord[]): string {
 
 /** Why a scenario did not pass. */
 export function formatScenarioFailure(scenario: ScenarioRecord): string {
-  const problems = fit(
-    scenario.problems.flatMap((problem) => problem.split('\n', 100)).map((line) => oneLine(line, 600)),
-    20,
-  );
+  const lines = scenario.problems.flatMap((problem) => problem.split('\n', 100)).map((line) => oneLine(line, 600));
+  const problems = fit(lines, 20);
   if (scenario.runs.length === 0) return indent(problems).join('\n').trimStart();
 
   const groups = groupAlike(scenario.runs.filter((run) => run.outcome !== 'passed'));
   // A doubt often names the cause of a failure too. Under `strict`, doubts are already among the problems.
-  const warnings = (scenario.warnings ?? []).filter(
-    (warning) => !scenario.problems.some((problem) => problem.includes(warning)),
-  );
-  const remarks = [
-    ...problems,
-    ...fit(
-      warnings.map((warning) => `${labelOf(warning)}: ${oneLine(warning, 600)}`),
-      MAX_WARNINGS,
-    ),
-  ];
-  const opening = [...verdictLine(scenario).split('\n'), ...indent(remarks)];
+  const warnings = (scenario.warnings ?? [])
+    .filter((warning) => !scenario.problems.some((problem) => problem.includes(warning)))
+    .map((warning) => `${labelOf(warning)}: ${oneLine(warning, 600)}`);
+  const opening = [...verdictLine(scenario).split('\n'), ...indent([...problems, ...fit(warnings, MAX_WARNINGS)])];
   const closing = formatOthers(groups.slice(MAX_GROUPS).flat());
   const shown = groups.slice(0, MAX_GROUPS);
-  const rooms = share(
-    shown.map((runs) => formatGroup(runs, MAX_LINES).length),
-    MAX_LINES - opening.length - closing.length,
-  );
+  const inFull = shown.map((runs) => formatGroup(runs, MAX_LINES));
+  const rooms = share(inFull, MAX_LINES - opening.length - closing.length);
   return [...opening, ...shown.flatMap((runs, index) => formatGroup(runs, rooms[index] ?? 0)), ...closing].join('\n');
 }
 
@@ -63,11 +52,8 @@ function formatOthers(runs: readonly RunRecord[]): string[] {
   const findings = runs.flatMap((run) => run.findings);
   const heading = `${numbered('Run', numbersOf(runs))}, not shown: ${headline(findings)}`;
   const gravest = byImportance(findings).slice(0, 1).map(findingLine);
-  return [
-    '',
-    heading,
-    ...indent(gravest.map((line) => (findings.length > 1 ? `${line}   (and ${findings.length - 1} more)` : line))),
-  ];
+  const others = findings.length > 1 ? `   (and ${findings.length - 1} more)` : '';
+  return ['', heading, ...indent(gravest.map((line) => line + others))];
 }
 
 const numbersOf = (runs: readonly RunRecord[]) => runs.map((run) => run.number).sort((one, other) => one - other);
@@ -82,11 +68,8 @@ function verdictLine({ runs, problems, minPassRate, expectedToFail }: ScenarioRe
   if (expectedToFail)
     return `${line}\nThis scenario is marked .failing, which needs it to fail, and by the agent's doing alone.`;
   if (minPassRate === 1) return line;
-  const reason = runs.some(isUnforgivable)
-    ? 'no violation, late call or mistake in the test'
-    : errored > 0
-      ? 'no errored run'
-      : '';
+  const errors = errored > 0 ? 'no errored run' : '';
+  const reason = runs.some(isUnforgivable) ? 'no violation, late call or mistake in the test' : errors;
   return `${line}   (minPassRate is ${minPassRate}${reason && `, and forgives ${reason}`})`;
 }
 
@@ -94,10 +77,8 @@ function verdictLine({ runs, problems, minPassRate, expectedToFail }: ScenarioRe
 export function groupAlike(runs: readonly RunRecord[]): RunRecord[][] {
   const groups = groupBy(runs, ({ findings }) => {
     const lines = findings.map(({ kind, text, details }) => [kind, text, details].join('\n'));
-    return lines
-      .sort()
-      .join('\n')
-      .replace(/\bcalls? [\d, ]+/g, 'call');
+    const all = lines.sort().join('\n');
+    return all.replace(/\bcalls? [\d, ]+/g, 'call');
   });
   const gravity = (group: RunRecord[]) => Number(group.some(isUnforgivable));
   return [...groups.values()].sort((one, other) => gravity(other) - gravity(one) || other.length - one.length);

@@ -54,11 +54,8 @@ function failure(scenario: ScenarioRecord): Block {
   const { runs, status } = scenario;
   const groups = groupByEndState(runs);
   const hidden = groups.length > MAX_END_STATES ? `, the ${MAX_END_STATES} commonest shown` : '';
-  const endStates = table(
-    'End states',
-    ['Runs', 'Passed', 'Net changes'],
-    groups.slice(0, MAX_END_STATES).map(endStateRow),
-  );
+  const rows = groups.slice(0, MAX_END_STATES).map(endStateRow);
+  const endStates = table('End states', ['Runs', 'Passed', 'Net changes'], rows);
   const failed = groupAlike(runs.filter(({ outcome }) => outcome === 'failed')).slice(0, MAX_DIVERGENCES);
   const blocks = [
     code(formatScenarioFailure(scenario).split('\n')),
@@ -73,11 +70,8 @@ function endStateRow(runs: readonly RunRecord[]): Text[] {
   const shown = changes.slice(0, MAX_CHANGES).map((change) => quote(formatChange(change), 160));
   const more = changes.length > MAX_CHANGES && ` and ${changes.length - MAX_CHANGES} more`;
   const numbers = runs.map(({ number }) => number);
-  return [
-    numbered('Run', numbers),
-    `${tally(runs).passed} of ${runs.length}`,
-    shown.length > 0 ? [joined(shown, ', '), more] : 'None',
-  ];
+  const changed = shown.length > 0 ? [joined(shown, ', '), more] : 'None';
+  return [numbered('Run', numbers), `${tally(runs).passed} of ${runs.length}`, changed];
 }
 
 function divergence(failing: RunRecord, runs: readonly RunRecord[]): Text {
@@ -85,26 +79,16 @@ function divergence(failing: RunRecord, runs: readonly RunRecord[]): Text {
   if (!found) return undefined;
   const { passingRun, own, other } = found;
   const opening = `Run ${failing.number} parts from passing run ${passingRun}${own ? ` at call ${own.number}` : ''}: `;
-  if (own?.name === other?.name && equalJson(own?.args, other?.args))
-    return [opening, `run ${passingRun} made the same call, after others.`];
   if (own && own.name === other?.name) {
+    if (equalJson(own.args, other.args)) return [opening, `run ${passingRun} made the same call, after others.`];
     // Long arguments, cut short, would look the same.
     const { path, values } = firstDifference(own.args, other.args, []);
-    const [gave, otherGave] = printBoth(...values, 100).map((value, side) =>
-      values[side] === undefined ? 'nothing' : quote(value),
+    const [gave, had] = printBoth(...values, 100).map((text, at) =>
+      values[at] === undefined ? 'nothing' : quote(text),
     );
     const argument = path.length > 0 && [' for ', quote(formatPath(path))];
-    return [
-      opening,
-      'it called ',
-      quote(own.name),
-      ' with ',
-      gave,
-      argument,
-      `, where run ${passingRun} had `,
-      otherGave,
-      '.',
-    ];
+    const called = ['it called ', quote(own.name), ' with ', gave, argument];
+    return [opening, called, `, where run ${passingRun} had `, had, '.'];
   }
   const did = (made: CallRecord | undefined) =>
     made ? ['called ', quote(`${made.name} ${print(made.args)}`, 160)] : 'made no such call';

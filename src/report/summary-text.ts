@@ -44,12 +44,8 @@ export function formatSummary(results: Results, options: { coverage?: boolean } 
 function byFile(scenarios: readonly ScenarioRecord[]): Block[] {
   const width = scenarios.reduce((widest, { runs }) => Math.max(widest, formatMarks(runs).length), 0);
   const files = groupBy(scenarios, ({ file, project }) => (project === undefined ? file : `${file} (${project})`));
-  return [...files].map(([file, own]) =>
-    section(
-      quote(file),
-      own.map((each) => formatScenarioLine(each, width)),
-    ),
-  );
+  const lineOf = (scenario: ScenarioRecord) => formatScenarioLine(scenario, width);
+  return [...files].map(([file, own]) => section(quote(file), own.map(lineOf)));
 }
 
 function foldedByFile(scenarios: readonly ScenarioRecord[]): Block[] {

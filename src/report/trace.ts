@@ -1,5 +1,6 @@
 import type { Change } from '../core/diff/change';
 import { changeLabel } from '../core/diff/format-change';
+import { groupBy } from '../util/json/group-by';
 import { print } from '../util/json/print';
 import type { CallRecord } from '../run/record/record';
 import { count } from '../util/text/count';
@@ -24,11 +25,8 @@ export function formatTrace(calls: readonly CallRecord[], guilty: ReadonlySet<nu
     skip(call.number - previous - 1);
     previous = call.number;
     const mark = guilty.has(call.number) ? '✗' : ' ';
-    const columns = [
-      oneLine(call.name, 40).padEnd(nameWidth),
-      print(call.args, ARGS_WIDTH).padEnd(argsWidth),
-      effect(call),
-    ];
+    const name = oneLine(call.name, 40).padEnd(nameWidth);
+    const columns = [name, print(call.args, ARGS_WIDTH).padEnd(argsWidth), effect(call)];
     lines.push(`${mark} ${String(call.number).padStart(numberWidth)} ${columns.join('  ')}`.trimEnd());
   }
   skip(calls.length - previous);
@@ -59,14 +57,9 @@ function likeliestEffect({ status, error = '', changes, result, fault }: CallRec
 function formatChanges(changes: readonly Change[]): string {
   const listed = changes.slice(0, 3).map(changeLabel).join(', ');
   if (changes.length === 1 || (changes.length === 2 && listed.length <= CHANGES_WIDTH)) return listed;
-  const records = new Map<string, { first: Change; amount: number }>();
-  for (const change of changes) {
-    const key = JSON.stringify(change.path.slice(0, 2));
-    const record = records.get(key) ?? { first: change, amount: 0 };
-    record.amount++;
-    records.set(key, record);
-  }
-  const labels = [...records.values()].slice(0, 2).map(({ first, amount }) => {
+  const records = groupBy(changes, ({ path }) => JSON.stringify(path.slice(0, 2)));
+  const labels = [...records.values()].slice(0, 2).map((own) => {
+    const [first, amount] = [own[0] as Change, own.length];
     if (amount === 1 && first.path.length <= 3) return changeLabel(first);
     const label = changeLabel({ kind: 'updated', path: first.path.slice(0, 2) });
     return amount === 1 ? label : `${label} (${count(amount, 'change')})`;
@@ -76,13 +69,8 @@ function formatChanges(changes: readonly Change[]): string {
 
 /** How many lines the trace needs so as to leave out no guilty call. */
 export function roomForGuilty(calls: readonly CallRecord[], guilty: ReadonlySet<number>): number {
-  return Math.max(
-    1,
-    linesFor(
-      calls.filter(({ number }) => guilty.has(number)),
-      calls,
-    ),
-  );
+  const blamed = calls.filter(({ number }) => guilty.has(number));
+  return Math.max(1, linesFor(blamed, calls));
 }
 
 /** The chosen calls, and a line for each gap around them. */

@@ -53,40 +53,22 @@ function describe({ characters, items, bare }: Cut): string {
   );
 }
 
-function shorten(run: RunRecord, { characters, items, bare }: Cut): RunRecord {
-  function cut<T>(value: T, most = items): T {
-    if (typeof value === 'string')
-      return value.length > characters
-        ? (`${value.slice(0, characters)}… ${grouped(value.length - characters)} more` as T)
-        : value;
-    if (typeof value !== 'object' || value === null) return value;
-    const entries = Object.entries(value).map((entry: [string, unknown]) => entry);
-    const kept = entries.slice(0, most).map(([key, part]) => [key, cut(part, most)] as const);
-    const rest = entries.length > most ? [['…', `… ${grouped(entries.length - most)} more`] as const] : [];
-    return (
-      Array.isArray(value) ? [...kept, ...rest].map(([, part]) => part) : Object.fromEntries([...kept, ...rest])
-    ) as T;
-  }
-  // The lists and fields that the page relies on stay whole. Only the values in them are the user's.
-  const texts = <T>(value: T) => cut(value, Infinity);
-  const values = <T extends object>(holder: T) =>
-    Object.fromEntries(
-      Object.entries(holder).map(([key, part]) => [
-        key,
-        /^(args|result|before|after)$/.test(key) ? cut(part) : texts(part),
-      ]),
-    ) as T;
+const NO_LOG = { calls: [], changes: [], conversation: [], traffic: [], reply: undefined };
 
-  const findings = texts(run.findings);
-  if (bare === 'all' || bare === run.outcome)
-    return { ...run, findings, calls: [], changes: [], conversation: [], traffic: [], reply: undefined };
-  return {
-    ...run,
-    findings,
-    calls: run.calls.map((call) => ({ ...values({ ...call, changes: [] }), changes: call.changes.map(values) })),
-    changes: run.changes.map(values),
-    conversation: texts(run.conversation),
-    traffic: texts(run.traffic),
-    reply: cut(run.reply),
-  };
+/** The fields that hold a user's own values. Every other list and object stays whole, since the page relies on it. */
+const VALUES = /^(args|result|before|after|reply)$/;
+
+function shorten(run: RunRecord, { characters, items, bare }: Cut): RunRecord {
+  function cut(value: unknown, most: number): unknown {
+    if (typeof value === 'string' && value.length > characters)
+      return `${value.slice(0, characters)}… ${grouped(value.length - characters)} more`;
+    if (typeof value !== 'object' || value === null) return value;
+    const entries = Object.entries(value);
+    const kept = entries.slice(0, most).map(([key, part]) => [key, cut(part, VALUES.test(key) ? items : most)]);
+    if (entries.length > most) kept.push(['…', `… ${grouped(entries.length - most)} more`]);
+    return Array.isArray(value) ? kept.map(([, part]) => part) : Object.fromEntries(kept);
+  }
+  const isBare = bare === 'all' || bare === run.outcome;
+  const { calls, changes, conversation, traffic, reply, findings } = isBare ? { ...run, ...NO_LOG } : run;
+  return { ...run, ...(cut({ calls, changes, conversation, traffic, reply, findings }, Infinity) as object) };
 }

@@ -4,21 +4,16 @@ import { groupBy } from '../../util/json/group-by';
 import { without } from '../../util/json/without';
 import { oneLine } from '../../util/text/one-line';
 import type { Cause, RunRecord, ScenarioRecord } from '../../run/record/record';
+import { HEADINGS } from '../findings-text';
 
 type Named = Pick<Cause, 'text' | 'tool'>;
 
-const WORDS: Partial<Record<FindingKind, string>> = {
-  reply: 'wrong reply',
-  assertion: 'an assertion failed',
-  judge: 'the judge objected',
-  timeout: 'timed out',
-  'call-limit': 'too many calls',
-  'turn-limit': 'too many turns',
-  budget: 'over budget',
-  'unfired-fault': 'a fault never fired',
-  'late-call': 'a call after the end',
-  author: 'a mistake in the test',
-};
+/** Where a finding's heading is a phrase, that is its cause too. */
+function wordsFor(kind: FindingKind): string | undefined {
+  if (kind === 'unfired-fault') return 'a fault never fired';
+  if (kind === 'late-call') return 'a call after the end';
+  return HEADINGS[kind]?.phrase;
+}
 
 const write = (how: string, tool: string): Named => ({ text: `${how} ${tool}`, tool });
 
@@ -68,7 +63,8 @@ export function causesOf(run: RunRecord, scenario: Pick<ScenarioRecord, 'runs'>)
     if (kind === 'crash') return [{ text: oneLine(text.replace(/\S*\d\S*/g, '…'), 100) }];
     if (kind === 'missing-call') return [write('missing', text.split(' ', 1)[0] ?? '')];
     if (kind === 'unexpected-call') return blamed(finding, 'extra');
-    if (kind in WORDS) return [{ text: WORDS[kind] ?? kind }];
+    const words = wordsFor(kind);
+    if (words) return [{ text: words }];
     if (wrongWrites.length > 0) return [];
     if (kind === 'unexpected-change')
       return finding.calls.flatMap((call) => blamed({ ...finding, calls: [call] }, isNeeded(call) ? 'wrong' : 'extra'));

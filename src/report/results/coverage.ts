@@ -1,4 +1,4 @@
-import type { ScenarioRecord, WorldCoverage } from '../../run/record/record';
+import type { CallRecord, ScenarioRecord, WorldCoverage } from '../../run/record/record';
 import { groupBy } from '../../util/json/group-by';
 
 /** With fewer scenarios than this, a world's reports hint that it needs more. */
@@ -12,24 +12,18 @@ export function measureCoverage(scenarios: readonly ScenarioRecord[]): WorldCove
 }
 
 function coverageOf(scenarios: readonly ScenarioRecord[]): WorldCoverage {
-  const ran = new Set<string>();
-  const threw = new Set<string>();
-  const changed = new Set<unknown>();
+  const callsIn = ({ runs }: ScenarioRecord) => runs.flatMap((run) => run.calls);
+  const namesOf = (calls: readonly CallRecord[]) => new Set(calls.map(({ name }) => name));
+  const calls = scenarios.flatMap(callsIn);
+  // Coverage can meet a gate, so it counts only what is known.
+  const ran = namesOf(calls.filter(({ status, unknown }) => status !== 'invalid' && unknown !== 'ran'));
+  const threw = namesOf(calls.filter(({ status, unknown }) => status === 'error' && !unknown));
+  const changed = new Set(calls.flatMap(({ changes }) => changes.map(({ path }) => path[0])));
   const approached = new Map<string, boolean>();
-  for (const { runs, world } of scenarios) {
-    const attempted = new Set<string>();
-    for (const { calls } of runs) {
-      for (const { name, status, unknown, changes } of calls) {
-        attempted.add(name);
-        // Coverage can meet a gate, so it counts only what is known.
-        if (status !== 'invalid' && unknown !== 'ran') ran.add(name);
-        if (status === 'error' && !unknown) threw.add(name);
-        for (const { path } of changes) changed.add(path[0]);
-      }
-    }
-    for (const { text, tools } of world?.rules ?? []) {
+  for (const scenario of scenarios) {
+    const attempted = namesOf(callsIn(scenario));
+    for (const { text, tools } of scenario.world?.rules ?? [])
       approached.set(text, approached.get(text) === true || tools.some((tool) => attempted.has(tool)));
-    }
   }
   const { name = '', tools: declared = [], collections = [] } = scenarios[0]?.world ?? {};
   const offered = scenarios.flatMap(({ runs }) => runs.flatMap((run) => run.offered ?? []));
@@ -47,16 +41,11 @@ function coverageOf(scenarios: readonly ScenarioRecord[]): WorldCoverage {
 
 /** A scenario that is run with several variants, or in several projects, tests no more cases than one. */
 export function distinctScenarios(scenarios: readonly ScenarioRecord[]): number {
-  const byVariant = new Map<string, number>();
-  const byCase = new Map<string, number>();
-  for (const { file, line, title, variant, project } of scenarios) {
-    const key = JSON.stringify([file, line, title]);
-    const own = JSON.stringify([key, variant, project]);
-    const repeats = (byVariant.get(own) ?? 0) + 1;
-    byVariant.set(own, repeats);
-    byCase.set(key, Math.max(byCase.get(key) ?? 0, repeats));
-  }
-  return [...byCase.values()].reduce((sum, repeats) => sum + repeats, 0);
+  const cases = groupBy(scenarios, ({ file, line, title }) => JSON.stringify([file, line, title]));
+  return [...cases.values()].reduce((sum, same) => {
+    const byVariant = groupBy(same, ({ variant, project }) => JSON.stringify([variant, project]));
+    return sum + Math.max(...[...byVariant.values()].map(({ length }) => length));
+  }, 0);
 }
 
 /** The share of all worlds' tools that ran, or `undefined` with none. */

@@ -1,3 +1,4 @@
+import { groupBy } from '../../util/json/group-by';
 import { print } from '../../util/json/print';
 import { numbered } from '../../util/text/count';
 import { UsageError } from '../../util/text/usage-error';
@@ -13,21 +14,18 @@ interface Part {
 /** The results that one run of all parts would have given. Either every part is a shard, or none is. */
 export function mergeResults(parts: readonly Part[]): Results {
   checkShards(parts);
-  const owners = new Map<string, Part>();
-  for (const part of parts) {
-    for (const scenario of part.results.scenarios) {
-      const owner = owners.get(scenarioKey(scenario)) ?? part;
-      if (owner !== part) {
-        throw new UsageError(
-          `${owner.source} and ${part.source} both hold the scenario ${print(scenario.name)}. Give each part of one run once.`,
-        );
-      }
-      owners.set(scenarioKey(scenario), part);
-    }
+  const held = parts.flatMap((part) => part.results.scenarios.map((scenario) => ({ part, scenario })));
+  for (const [first, ...rest] of groupBy(held, ({ scenario }) => scenarioKey(scenario)).values()) {
+    const other = rest.find(({ part }) => part !== first?.part);
+    if (!first || !other) continue;
+    const both = `${first.part.source} and ${other.part.source}`;
+    throw new UsageError(
+      `${both} both hold the scenario ${print(first.scenario.name)}. Give each part of one run once.`,
+    );
   }
   const all = parts.map(({ results }) => results);
   const unused = [...new Set(all.flatMap(({ unusedRecordings = [] }) => unusedRecordings))].sort();
-  const scenarios = all.flatMap((results) => results.scenarios);
+  const scenarios = held.map(({ scenario }) => scenario);
   const problems = all.flatMap((results) => results.problems);
   return assembleResults(scenarios, scenarios.length > 0 ? problems : [...problems, 'No scenario ran in any shard.'], {
     root: all[0]?.root,
@@ -44,21 +42,14 @@ function checkShards(parts: readonly Part[]): void {
   if (odd) throw new UsageError(`${describe(first)}, but ${describe(odd)}. Give the shards of one run only.`);
   if (total === undefined) return;
 
-  const seen = new Map<number | undefined, Part>();
-  for (const part of parts) {
-    const earlier = seen.get(part.results.shard?.index);
-    if (earlier) throw new UsageError(`${describe(earlier)}, and so is ${part.source}. Give each shard once.`);
-    seen.set(part.results.shard?.index, part);
-  }
-  const missing = Array.from({ length: Math.min(total, parts.length + 100) }, (_, index) => index + 1).filter(
-    (index) => !seen.has(index),
+  const byIndex = groupBy(parts, ({ results }) => results.shard?.index);
+  for (const [earlier, again] of byIndex.values())
+    if (earlier && again)
+      throw new UsageError(`${describe(earlier)}, and so is ${again.source}. Give each shard once.`);
+  const indexes = Array.from({ length: Math.min(total, parts.length + 100) }, (_, index) => index + 1);
+  const missing = indexes.filter((index) => !byIndex.has(index)).map((index) => `${index}/${total}`);
+  if (missing.length === 0) return;
+  throw new UsageError(
+    `Missing: ${numbered('shard', missing)}. Give the output folder of every shard. One that was killed leaves none, and so does one with no test file unless the runner has --passWithNoTests.`,
   );
-  if (missing.length > 0) {
-    throw new UsageError(
-      `Missing: ${numbered(
-        'shard',
-        missing.map((index) => `${index}/${total}`),
-      )}. Give the output folder of every shard. One that was killed leaves none, and so does one with no test file unless the runner has --passWithNoTests.`,
-    );
-  }
 }

@@ -5,10 +5,8 @@ import type { CallRecord, RunRecord } from '../../run/record/record';
 
 /** The judged runs by the state that they left, the commonest first. */
 export function groupByEndState(runs: readonly RunRecord[]): RunRecord[][] {
-  const groups = groupBy(
-    runs.filter(({ outcome }) => outcome !== 'errored'),
-    ({ endState }) => endState,
-  );
+  const judged = runs.filter(({ outcome }) => outcome !== 'errored');
+  const groups = groupBy(judged, ({ endState }) => endState);
   return [...groups.values()].sort((one, other) => other.length - one.length);
 }
 
@@ -49,8 +47,6 @@ export function firstDivergence(failing: RunRecord, runs: readonly RunRecord[]):
 const isSameCall = (one: CallRecord, other: CallRecord) => one.name === other.name && equalJson(one.args, other.args);
 
 function firstDifference(one: readonly CallRecord[], other: readonly CallRecord[]): number {
-  const at = one.findIndex(
-    ({ name, args }, index) => name !== other[index]?.name || !equalJson(args, other[index].args),
-  );
+  const at = one.findIndex((call, index) => !other[index] || !isSameCall(call, other[index]));
   return at !== -1 ? at + 1 : one.length < other.length ? one.length + 1 : Infinity;
 }

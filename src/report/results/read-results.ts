@@ -29,27 +29,27 @@ export async function readResults(path: string, { keepGates = false } = {}): Pro
       `${file} does not exist. Give the output folder of a finished run of the suite, or its ${RESULTS_FILE}.`,
     );
   }
-  const content: unknown = await readContent(file);
+  const content = await parseResults(file).catch((error: unknown) => {
+    // The parser quotes the file, which holds a model's text.
+    const reason = oneLine(messageOf(error), 500);
+    throw new UsageError(`${file} cannot be read as JSON in UTF-8: ${reason}. Run its tests again.`);
+  });
   if (isRecord(content) && typeof content.version === 'number' && content.version > RESULTS_VERSION) {
     throw new UsageError(
       `${file} has format version ${content.version}, and this release reads version ${RESULTS_VERSION}. Upgrade agent-scenarios.`,
     );
   }
 
-  const damaged = (place: string) =>
-    new UsageError(`${file} is damaged: ${place} is missing or malformed. Run its tests again.`);
+  const damaged = (what: string) => new UsageError(`${file} is damaged: ${what}. Run its tests again.`);
   const isValid = new Ajv({ allowUnionTypes: true, validateSchema: false }).compile<Stored>(schema);
-  if (!isValid(content)) throw damaged(placeOf(isValid.errors?.[0]));
+  if (!isValid(content)) throw damaged(`${placeOf(isValid.errors?.[0])} is missing or malformed`);
   const { scenarios, problems = [], shard, root, unusedRecordings } = content;
-  if (shard && shard.index > shard.count) throw damaged('"shard"');
+  if (shard && shard.index > shard.count) throw damaged('"shard" is missing or malformed');
   const whole = scenarios.map((scenario, index) => {
     const complete = completeScenario(scenario);
     // Without its minPassRate, a scenario's verdict cannot be worked out again.
-    if (scenario.status === 'passed' && scenario.minPassRate !== undefined && statusOf(complete) !== 'passed') {
-      throw new UsageError(
-        `${file} is damaged: scenario ${index + 1} has passed, but its runs say otherwise. Run its tests again.`,
-      );
-    }
+    if (scenario.status === 'passed' && scenario.minPassRate !== undefined && statusOf(complete) !== 'passed')
+      throw damaged(`scenario ${index + 1} has passed, but its runs say otherwise`);
     return complete;
   });
   const results = assembleResults(whole, problems, { shard, root, unusedRecordings });
@@ -67,17 +67,6 @@ function placeOf(error: ErrorObject | undefined): string {
   return `"${field ?? (error?.params.missingProperty as string | undefined) ?? first}"${of('run', run)}${of('scenario', scenario)}`;
 }
 
-async function readContent(file: string): Promise<unknown> {
-  try {
-    return await parseResults(file);
-  } catch (error) {
-    // The parser quotes the file, which holds a model's text.
-    throw new UsageError(
-      `${file} cannot be read as JSON in UTF-8: ${oneLine(messageOf(error), 500)}. Run its tests again.`,
-    );
-  }
-}
-
 /** Version 1 requires only a few fields. */
 function completeScenario(scenario: ScenarioRecord): ScenarioRecord {
   const { name, runs, title = name, problems = [], plannedRuns = runs.length, minPassRate = 1 } = scenario;
@@ -85,13 +74,7 @@ function completeScenario(scenario: ScenarioRecord): ScenarioRecord {
 }
 
 function completeRun(run: RunRecord): RunRecord {
-  const {
-    findings = [],
-    notes = [],
-    conversation = [],
-    traffic = [],
-    durationMs = 0,
-    endState = endStateOf(run.changes, new Shape()),
-  } = run;
-  return shareTexts({ ...run, findings, notes, conversation, traffic, durationMs, endState });
+  const defaults = { findings: [], notes: [], conversation: [], traffic: [], durationMs: 0 };
+  const { endState = endStateOf(run.changes, new Shape()) } = run;
+  return shareTexts({ ...defaults, ...run, endState });
 }

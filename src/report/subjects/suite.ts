@@ -1,4 +1,4 @@
-import type { GateResult, Results, ScenarioRecord } from '../../run/record/record';
+import type { GateResult, Results, RunRecord, ScenarioRecord } from '../../run/record/record';
 import { isFlaky, tally } from '../../run/record/verdict';
 import { groupBy } from '../../util/json/group-by';
 import { count, grouped } from '../../util/text/count';
@@ -17,10 +17,12 @@ import {
 } from '../document/document';
 import { groupWarnings, labelOf } from '../doubts';
 import { formatChance, formatCost, formatDuration, formatInterval, shownKs } from '../figures';
+import { agentTokens, mean } from '../results/compare';
 import { ENOUGH_SCENARIOS } from '../results/coverage';
 import { groupStale, isOnlyEdited, stalenessOf, type StaleGroup } from '../results/stale';
 import { wilsonInterval } from '../results/statistics';
-import { tabulateVariants, type VariantColumn } from '../results/variants';
+import { summarize } from '../results/summarize';
+import { tabulateVariants } from '../results/variants';
 import { MARKS } from '../scenario-text';
 
 // The sections of a suite's report. The terminal, summary.md and the page each choose among them, in their own order.
@@ -116,24 +118,33 @@ export function passChances(results: Results): Block {
   return table('pass^k and pass@k', ['k', 'pass^k: all k runs pass', 'pass@k: at least one passes'], rows);
 }
 
-const MEASURES: Record<string, (column: VariantColumn) => string | false> = {
-  'Scenarios passed': ({ summary }) => `${summary.passed}/${summary.scenarios}`,
-  'pass^1': ({ summary }) => formatChance(summary.passHatK[1]),
-  '95% interval of runs': ({ summary }) => formatInterval(summary.passRateInterval),
-  Violations: ({ violations }) => grouped(violations),
-  'Tokens for a run': ({ tokens }) => tokens !== undefined && grouped(Math.round(tokens)),
-  'Cost of a run': ({ cost }) => cost !== undefined && formatCost(cost),
-  'Time for a run': ({ durationMs }) => durationMs !== undefined && formatDuration(durationMs),
-};
+/** A variant's figures, by the label of their row. */
+function measuresOf(scenarios: Scenarios): Record<string, string | undefined> {
+  const summary = summarize(scenarios);
+  const runs = scenarios.flatMap((scenario) => scenario.runs).filter(({ outcome }) => outcome !== 'errored');
+  const perRun = (measure: (run: RunRecord) => number | undefined, format: (amount: number) => string) => {
+    const amount = mean(runs.map(measure));
+    return amount === undefined ? undefined : format(amount);
+  };
+  return {
+    'Scenarios passed': `${summary.passed}/${summary.scenarios}`,
+    'pass^1': formatChance(summary.passHatK[1]),
+    '95% interval of runs': formatInterval(summary.passRateInterval),
+    Violations: grouped(runs.flatMap((run) => run.violations).length),
+    'Tokens for a run': perRun(agentTokens, (tokens) => grouped(Math.round(tokens))),
+    'Cost of a run': perRun((run) => run.cost, formatCost),
+    'Time for a run': perRun((run) => run.durationMs, formatDuration),
+  };
+}
 
 export function sideBySide(scenarios: Scenarios, withEachScenario = true): Block {
-  const { columns = [], rows = [] } = tabulateVariants(scenarios) ?? {};
-  const totals = Object.entries(MEASURES)
-    .filter(([, measure]) => columns.some(measure))
-    .map(([label, measure]) => [label, ...columns.map((column) => measure(column) || 'unavailable')]);
+  const { variants, rows } = tabulateVariants(scenarios);
+  const columns = variants.map((_, at) => measuresOf(rows.flatMap(({ cells }) => cells[at] ?? [])));
+  const totals = Object.keys(columns[0] ?? {})
+    .filter((label) => columns.some((column) => column[label]))
+    .map((label) => [label, ...columns.map((column) => column[label] ?? 'unavailable')]);
   const each = withEachScenario ? rows.map(({ title, cells }) => [quote(title), ...cells.map(runsOf)]) : [];
-  const header = ['', ...columns.map(({ variant }) => quote(variant))];
-  return section('Side by side', [table('Variants', header, [...totals, ...each])]);
+  return section('Side by side', [table('Variants', ['', ...quoteEach(variants)], [...totals, ...each])]);
 }
 
 function runsOf(scenario: ScenarioRecord | undefined): Text {

@@ -1,32 +1,43 @@
-import { FILTERS, type Filter } from './filter';
-import type { Way } from './opened';
+import type { RunRecord, ScenarioRecord } from '../../../run/record/record';
+import { mostTellingRun, scenariosNamed } from './data';
 
-/** What a run's timeline shows between the calls. */
-export type View = 'conversation' | 'traffic' | 'calls';
+// The address holds the scenario, the run and the filters. The page keeps no copy of them.
 
-/** Where the reader had got to. The browser keeps it with each entry of its history, through a reload too. */
-export interface Position {
-  page: number;
-  main: number;
-  grid: number;
-  /** How many of the grid's rows were drawn. */
-  rows: number;
-  /** The view of runs that was chosen as it was drawn, and what has been opened since. */
-  view?: View;
-  opened?: Way[];
+/** By their names in a link. `verdict` and `variant` are a scenario's, and the others a run's. */
+const FILTERS = ['q', 'verdict', 'outcome', 'tool', 'cause', 'finding', 'variant'] as const;
+export type Filter = Partial<Record<(typeof FILTERS)[number], string>>;
+
+/** What the address points at. With no scenario it is the overview. */
+export interface Place {
+  scenario?: ScenarioRecord;
+  run?: RunRecord;
+  /** The address names something that this report does not hold. */
+  missing?: string;
 }
 
-const SAVE_AFTER_MS = 100;
+const parametersOf = (hash: string) => new URLSearchParams(hash.slice(1));
 
-const parameters = () => new URLSearchParams(location.hash.slice(1));
-
-export function filterInAddress(): Filter {
-  const given = parameters();
-  return Object.fromEntries(FILTERS.flatMap((name) => (given.get(name) ? [[name, given.get(name) ?? '']] : [])));
+export function readPlace(): Place {
+  const { scenario: name, nth = 1, run: number } = Object.fromEntries(parametersOf(location.hash));
+  if (name === undefined) return {};
+  const scenario = scenariosNamed(name)[Number(nth) - 1];
+  if (!scenario) return { missing: `This report has no scenario "${name}".` };
+  if (number === undefined) return { scenario, run: mostTellingRun(scenario.runs) };
+  const run = scenario.runs.find((each) => String(each.number) === number);
+  return run ? { scenario, run } : { scenario, missing: `This scenario has no run ${number}.` };
 }
 
-export function withFilter(hash: string, filter: Filter): string {
-  const wanted = new URLSearchParams(hash.slice(1));
+/** Links go by name, not by position, so that a link still holds in the next report of the same suite. */
+export function linkTo(scenario: ScenarioRecord, run?: Pick<RunRecord, 'number'>): string {
+  const nth = scenariosNamed(scenario.name).indexOf(scenario) + 1;
+  return `#${new URLSearchParams({ scenario: scenario.name })}${nth > 1 ? `&nth=${nth}` : ''}${run ? `&run=${run.number}` : ''}`;
+}
+
+export const readFilter = (): Filter => Object.fromEntries(parametersOf(location.hash));
+
+/** The same place, with these filters and no others. */
+export function withFilter(hash: string, filter = readFilter()): string {
+  const wanted = parametersOf(hash);
   for (const name of FILTERS) {
     if (filter[name]) wanted.set(name, filter[name]);
     else wanted.delete(name);
@@ -34,38 +45,8 @@ export function withFilter(hash: string, filter: Filter): string {
   return `#${wanted}`;
 }
 
-export function putInAddress(filter: Filter): void {
-  const wanted = withFilter(location.hash, filter);
-  if (wanted !== `#${parameters()}`) history.replaceState(history.state, '', wanted);
-}
-
-/** A link that is copied, or opened in another tab, must have the filters in itself. */
-export function carryInLinks(current: () => Filter): void {
-  const carry = ({ target }: Event) => {
-    const link = target instanceof Element && target.closest('a[href^="#scenario="]:not(.filtered)');
-    if (link) link.setAttribute('href', withFilter(link.getAttribute('href') ?? '', current()));
-  };
-  for (const event of ['pointerdown', 'click']) addEventListener(event, carry, true);
-}
-
-/** `undefined` for an entry that is new. */
-export const savedPosition = () => (history.state as Position | null) ?? undefined;
-
-/** Returns a function that saves the position now. Scrolling saves it after a pause, since browsers limit the rate. */
-export function keepPosition(current: () => Position): () => void {
-  let timer: number | undefined;
-  const save = () => {
-    clearTimeout(timer);
-    history.replaceState(current(), '');
-  };
-  const saveSoon = () => {
-    clearTimeout(timer);
-    timer = window.setTimeout(save, SAVE_AFTER_MS);
-  };
-  history.scrollRestoration = 'manual';
-  addEventListener('scroll', saveSoon, true);
-  for (const leaving of ['click', 'beforeunload'])
-    addEventListener(leaving, ({ isTrusted }) => isTrusted && save(), true);
-  addEventListener('popstate', () => clearTimeout(timer));
-  return save;
+/** A link takes on the current filters just before it is followed, copied, or opened in another tab. */
+export function carryFilter({ target }: Event): void {
+  const link = target instanceof Element && target.closest<HTMLAnchorElement>('a:not(.filtered)');
+  if (link) link.setAttribute('href', withFilter(link.hash));
 }

@@ -2,7 +2,7 @@ import type { CallRecord } from '../../../run/record/record';
 import { count } from '../../../util/text/count';
 import { oneLine } from '../../../util/text/one-line';
 import { button, el, facts, type Child } from './dom';
-import type { GoToCall } from './findings';
+import { goToCall } from './timeline';
 
 const MAX_STRETCHES = 14;
 
@@ -21,7 +21,7 @@ interface Stretch {
 }
 
 /** The run's whole path in a line or two, with repeats of a tool as one step. */
-export function drawCallStrip(calls: readonly CallRecord[], guilty: readonly number[], goToCall: GoToCall): Child {
+export function drawCallStrip(calls: readonly CallRecord[], guilty: readonly number[]): Child {
   const stretches: Stretch[] = [];
   for (const call of calls) {
     const effect = call.status !== 'ok' ? 'threw' : call.changes.length > 0 ? 'wrote' : 'read';

@@ -15,10 +15,10 @@ const FAULTS = { 'before-write': 'fault before the write', 'after-write': 'fault
 const MAX_FINDINGS_SHOWN = 3;
 const VALUE_WIDTH = 140;
 
-/** `findings` are those that blame this call. */
-export function drawCall(call: CallRecord, findings: readonly Finding[]): HTMLElement {
+export function drawCall(call: CallRecord, allFindings: readonly Finding[]): HTMLElement {
   const { number, name, args, status, fault, error, result, changes } = call;
   const unknown = unknownIn(call);
+  const findings = allFindings.filter(({ calls }) => calls.includes(number));
   const guilty = findings.length > 0;
   const summary = [
     el('span', 'number muted', String(number)),
@@ -30,7 +30,7 @@ export function drawCall(call: CallRecord, findings: readonly Finding[]): HTMLEl
       : status !== 'ok' && badge('errored', unknown ? `probably ${status}` : status),
     el('code', 'args muted', print(args, 200)),
   ];
-  const body = () => el('div', 'beside', value('Arguments', args), result !== undefined && value('Result', result));
+  const body = () => el('div', 'beside', value('Arguments', args), value('Result', result));
   const unlisted = findings.length - MAX_FINDINGS_SHOWN;
   return el(
     'li',
@@ -40,18 +40,21 @@ export function drawCall(call: CallRecord, findings: readonly Finding[]): HTMLEl
       .slice(0, MAX_FINDINGS_SHOWN)
       .map(({ kind, text }) => el('pre', 'remark failed', el('b', {}, `${nameOfKind(kind)}: `), text)),
     unlisted > 0 && el('pre', 'remark failed', `and ${unlisted} more`),
-    error !== undefined && el('pre', 'remark errored', clipped(error, 600)),
+    drawError(error),
     changes.length > 0 && drawChanges(changes),
   );
 }
 
-export function value(label: string, json: Json): HTMLElement {
+export const drawError = (error?: string) => error !== undefined && el('pre', 'remark errored', clipped(error, 600));
+
+export function value(label: string, json: Json | undefined): Child {
+  if (json === undefined) return undefined;
   const text = typeof json === 'string' ? json : JSON.stringify(json, null, 2);
   return el('div', {}, el('h5', {}, label), el('pre', {}, clipped(text, 1500)));
 }
 
 export function drawChanges(changes: readonly Change[]): HTMLElement {
-  return paged(el('ul', 'changes'), changes, 12, (change) => el('li', change.kind, drawChange(change))).element;
+  return paged(el('ul', 'changes'), changes, 12, (change) => el('li', change.kind, drawChange(change)));
 }
 
 /** The lines of a diff, each after a line break. */
@@ -61,18 +64,12 @@ export function drawLines(lines: readonly string[]): Child {
 
 function drawChange(change: Change): Child {
   const { before, after } = change;
+  const label = el('b', {}, changeLabel(change));
   const lines = lineDiff(before === undefined ? '' : before, after === undefined ? '' : after);
-  if (lines.length > 0) return [el('b', {}, changeLabel(change)), drawLines(lines)];
+  if (lines.length > 0) return [label, drawLines(lines)];
   const [was, is] = printBoth(before, after, VALUE_WIDTH);
-  const line = [
-    el('b', {}, changeLabel(change)),
-    '  ',
-    before !== undefined && el('del', {}, was),
-    before !== undefined && after !== undefined && ' → ',
-    after !== undefined && el('ins', {}, is),
-  ];
+  const values = [before !== undefined && el('del', {}, was), after !== undefined && el('ins', {}, is)];
+  const line = [label, '  ', values[0], values.every(Boolean) && ' → ', values[1]];
   if ([before, after].every((side) => !print(side, VALUE_WIDTH).endsWith('…'))) return line;
-  return disclosure(line, () =>
-    el('div', 'beside', before !== undefined && value('Before', before), after !== undefined && value('After', after)),
-  );
+  return disclosure(line, () => el('div', 'beside', value('Before', before), value('After', after)));
 }

@@ -1,21 +1,19 @@
 import { isText, list, printText, type Block, type Document, type Section, type Text } from '../../document/document';
+import { linkTo } from './address';
 import { beside } from './beside';
 import { drawLines } from './call';
 import { button, el, section, type Child } from './dom';
 import { clipped, disclosure, paged } from './lazy';
 import { badge, runCells } from './marks';
-import { linkTo } from './places';
 
 // The page's printer for documents. It leaves nothing out: long lists and texts are drawn in parts.
 
 export function drawDocument(title: string, { verdict, figures, blocks }: Document): Child {
   const opening = el('div', 'card', el('h4', {}, drawText(verdict)), el('div', 'muted', drawBlock(list(figures))));
-  return section(
-    title,
-    opening,
-    blocks.map((block) => drawBlock(block, true)),
-  );
+  return section(title, opening, drawBlocks(...blocks));
 }
+
+export const drawBlocks = (...blocks: Block[]): Child => blocks.map((block) => drawBlock(block, true));
 
 export function drawText(text: Text): Child {
   if (!text || typeof text === 'string') return text;
@@ -28,7 +26,7 @@ export function drawText(text: Text): Child {
     case 'scenario':
       return el('a', { href: linkTo(text.scenario) }, text.text);
     case 'runs':
-      return el('span', 'cells', runCells(text.scenario));
+      return runCells(text.scenario);
   }
 }
 
@@ -40,19 +38,15 @@ export function drawBlock(block: Block, isTop = false): Child {
       return drawSection(block, isTop);
     case 'list': {
       const into = el('ul', isTop || block.items.every(isText) ? {} : 'list');
-      return paged(into, block.items, 20, (item) => el('li', {}, drawBlock(item, isTop))).element;
+      return paged(into, block.items, 20, (item) => el('li', {}, drawBlock(item, isTop)));
     }
     case 'table': {
       const names = block.header.map((name) => (name ? el('th', { scope: 'col' }, drawText(name)) : el('td')));
-      const drawRow = ([name, ...cells]: readonly Text[]) =>
-        el(
-          'tr',
-          {},
-          el('th', { scope: 'row' }, drawText(name)),
-          cells.map((cell) => el('td', {}, drawText(cell))),
-        );
-      const { element } = paged(el('table', {}, el('tr', {}, names)), block.rows, 50, drawRow);
-      return el('div', { class: 'scrolls', tabindex: 0, role: 'group', 'aria-label': block.label }, element);
+      const drawCell = (cell: Text, at: number) =>
+        el(at === 0 ? 'th' : 'td', { scope: at === 0 && 'row' }, drawText(cell));
+      const drawRow = (cells: readonly Text[]) => el('tr', {}, cells.map(drawCell));
+      const table = paged(el('table', {}, el('tr', {}, names)), block.rows, 50, drawRow);
+      return el('div', { class: 'scrolls', tabindex: 0, role: 'group', 'aria-label': block.label }, table);
     }
     case 'code':
       if (block.language === 'js') return drawToCopy(block.lines.join('\n'));

@@ -1,81 +1,86 @@
-import { grouped } from '../../../util/text/count';
+import { count, grouped } from '../../../util/text/count';
 import { oneLine } from '../../../util/text/one-line';
+import { readFilter, withFilter, type Filter } from './address';
 import { results, scenarios } from './data';
-import { choice, el, type Child } from './dom';
-import { hasVerdict, nameOfKind, variantOf, type Filter } from './filter';
+import { button, choice, el, fill, type Child } from './dom';
+import { applyFilter, hasVerdict, nameOfKind, variantOf } from './filter';
+import { focusGrid, matches, showMatches } from './grid';
 
-const VERDICTS = ['All', 'Failed', 'Flaky', 'Errored', 'Passed'];
+export const search = el('input', {
+  type: 'search',
+  'aria-label': 'Search',
+  placeholder: 'Search names, calls and messages',
+  spellcheck: 'false',
+  autocomplete: 'off',
+});
+search.addEventListener('input', () => change({ q: search.value }));
+search.addEventListener('keydown', (event) => {
+  if (event.isComposing || (event.key !== 'Enter' && event.key !== 'ArrowDown')) return;
+  event.preventDefault();
+  focusGrid();
+});
 
 /** A chip for each verdict that some scenario has. */
-function verdictChips(): [verdict: string, label: Child][] {
-  return VERDICTS.flatMap((name) => {
-    const amount = scenarios.filter((scenario) => hasVerdict(scenario, name.toLowerCase())).length;
-    return amount > 0 ? [[name.toLowerCase(), [`${name} `, el('span', 'muted', grouped(amount))]]] : [];
-  });
+const verdicts = ['All', 'Failed', 'Flaky', 'Errored', 'Passed'].flatMap((name): [string, Child][] => {
+  const amount = scenarios.filter((scenario) => hasVerdict(scenario, name.toLowerCase())).length;
+  return amount > 0 ? [[name.toLowerCase(), [`${name} `, el('span', 'muted', grouped(amount))]]] : [];
+});
+const chips = choice('Verdict', verdicts, (verdict) => change({ verdict: verdict === 'all' ? undefined : verdict }));
+
+const runs = scenarios.flatMap((scenario) => scenario.runs);
+const causes = results.causes.map(({ text }) => text);
+const variants = new Set(scenarios.flatMap((scenario) => variantOf(scenario) ?? []));
+const menus = el(
+  'div',
+  'flex',
+  menu('outcome', 'Run outcome', runs.map(({ outcome }) => outcome).sort()),
+  menu('tool', 'Tool called', runs.flatMap(({ calls }) => calls.map(({ name }) => name)).sort()),
+  menu('cause', 'Cause', causes),
+  menu('finding', 'Finding', runs.flatMap(({ findings }) => findings.map(({ kind }) => kind)).sort(), nameOfKind),
+  variants.size > 1 && menu('variant', 'Variant', [...variants]),
+);
+const tally = el('p', { class: 'tally muted', role: 'status' });
+
+export const filterBar = el('div', { class: 'filters', role: 'search' }, search, chips.element, menus, tally);
+
+function menu(name: keyof Filter, label: string, values: readonly string[], nameOf = (value: string) => value): Child {
+  const options = [...new Set(values)].map((value) => el('option', { value }, oneLine(nameOf(value), 80)));
+  const any = el('option', { value: '' }, `Any ${label.toLowerCase()}`);
+  const select = el('select', { name, 'aria-label': label }, any, options);
+  select.addEventListener('change', () => change({ [name]: select.value }));
+  return options.length > 0 && select;
 }
 
-export class FilterBar {
-  readonly element: HTMLElement;
-  readonly search = el('input', {
-    type: 'search',
-    'aria-label': 'Search',
-    placeholder: 'Search names, calls and messages',
-    spellcheck: 'false',
-    autocomplete: 'off',
-  });
-  filter: Filter = {};
-  private readonly chips = choice('Verdict', verdictChips(), (verdict) =>
-    this.change({ verdict: verdict === 'all' ? undefined : verdict }),
-  );
-  private readonly menus = new Map<keyof Filter, HTMLSelectElement>();
+const change = (part: Filter) => setFilter({ ...readFilter(), ...part });
 
-  constructor(private readonly onChange: (filter: Filter) => void) {
-    this.search.addEventListener('input', () => this.change({ q: this.search.value }));
-    const runs = scenarios.flatMap((scenario) => scenario.runs);
-    const sorted = (values: string[]) => [...new Set(values)].sort();
-    const causes = results.causes.map(({ text }) => text);
-    const kinds = sorted(runs.flatMap(({ findings }) => findings.map(({ kind }) => kind)));
-    const variants = [...new Set(scenarios.flatMap((scenario) => variantOf(scenario) ?? []))];
-    this.element = el(
-      'div',
-      { class: 'filters flex', role: 'search' },
-      this.search,
-      this.chips.element,
-      this.menu('outcome', 'Run outcome', sorted(runs.map(({ outcome }) => outcome))),
-      this.menu('tool', 'Tool called', sorted(runs.flatMap(({ calls }) => calls.map(({ name }) => name)))),
-      this.menu('cause', 'Cause', causes),
-      this.menu('finding', 'Finding', kinds, nameOfKind),
-      variants.length > 1 && this.menu('variant', 'Variant', variants),
-    );
-  }
+/** Replaces every filter. */
+export function setFilter(filter: Filter): void {
+  history.replaceState(history.state, '', withFilter(location.hash, filter));
+  showFilter();
+}
 
-  /** Replaces every filter. */
-  set(filter: Filter): void {
-    this.filter = filter;
-    if (this.search.value !== (filter.q ?? '')) this.search.value = filter.q ?? '';
-    this.chips.press(filter.verdict ?? 'all');
-    for (const [name, select] of this.menus) {
-      const value = filter[name] ?? '';
-      // A link from another report may name what this one lacks, and the reader must see why nothing matches.
-      if (![...select.options].some((option) => option.value === value)) select.append(el('option', { value }, value));
-      select.value = value;
-    }
-    this.onChange(filter);
-  }
+function clear(): void {
+  setFilter({});
+  search.focus();
+}
 
-  private change(part: Filter): void {
-    this.set({ ...this.filter, ...part });
-  }
+let shown: string | undefined;
 
-  private menu(name: keyof Filter, label: string, values: readonly string[], nameOf = (value: string) => value) {
-    const select = el(
-      'select',
-      { 'aria-label': label },
-      el('option', { value: '' }, `Any ${label.toLowerCase()}`),
-      values.map((value) => el('option', { value }, oneLine(nameOf(value), 80))),
-    );
-    select.addEventListener('change', () => this.change({ [name]: select.value }));
-    this.menus.set(name, select);
-    return values.length > 0 && select;
+/** Brings the controls and the grid in line with the address. If its filters are as before, the grid keeps its place. */
+export function showFilter(): void {
+  if (shown === withFilter('#')) return;
+  shown = withFilter('#');
+  const filter = readFilter();
+  if (search.value !== (filter.q ?? '')) search.value = filter.q ?? '';
+  chips.press(filter.verdict || 'all');
+  for (const select of menus.querySelectorAll('select')) {
+    const value = filter[select.name as keyof Filter] ?? '';
+    // A link from another report may name what this one lacks, and the reader must see why nothing matches.
+    if (![...select.options].some((option) => option.value === value)) select.append(el('option', { value }, value));
+    select.value = value;
   }
+  showMatches(applyFilter(filter));
+  const part = matches.length < scenarios.length ? `${grouped(matches.length)} of ` : '';
+  const amounts = `${count(scenarios.length, 'scenario')}, ${count(matches.flatMap(({ runs }) => runs).length, 'run')}`;
+  fill(tally, part, amounts, part && matches.length === 0 && ['. ', button('link', clear, 'Clear the filters')]);
 }

@@ -2,12 +2,8 @@ import type { FindingKind } from '../../../core/expectations/finding';
 import type { RunRecord, ScenarioRecord } from '../../../run/record/record';
 import { hasFinding, isFlaky } from '../../../run/record/verdict';
 import { headline } from '../../findings-text';
-import { scenarios } from './data';
-import { causesOf } from './places';
-
-/** By their names in a link. `verdict` and `variant` are a scenario's, and the others a run's. */
-export const FILTERS = ['q', 'verdict', 'outcome', 'tool', 'cause', 'finding', 'variant'] as const;
-export type Filter = Partial<Record<(typeof FILTERS)[number], string>>;
+import type { Filter } from './address';
+import { causesOf, scenarios } from './data';
 
 /** A scenario that the filter lets through, with the runs for whose sake it does. */
 export interface Match {
@@ -54,25 +50,15 @@ const texts = new WeakMap<RunRecord, string>();
 
 /** Without system prompts and tools' results, which are much the same in every run and would match them all. */
 function textOfRun(run: RunRecord): string {
+  const changes = () => [...run.calls.flatMap((call) => call.changes), ...run.changes];
   const text =
     texts.get(run) ??
     textOf([
       [run.outcome, headline(run.findings), causesOf(run)],
-      run.findings.map(({ kind, text, details, expected, actual }) => [
-        nameOfKind(kind),
-        text,
-        details,
-        expected,
-        actual,
-      ]),
+      run.findings.map((each) => [nameOfKind(each.kind), each.text, each.details, each.expected, each.actual]),
       [run.notes, run.judgements, run.reply],
       run.calls.map(({ name, args, error }) => [name, args, keysIn(args), error]),
-      [...run.calls.flatMap(({ changes }) => changes), ...run.changes].map(({ path, before, after }) => [
-        path.join('/'),
-        before,
-        after,
-        keysIn([before, after]),
-      ]),
+      changes().map(({ path, before, after }) => [path.join('/'), before, after, keysIn([before, after])]),
       run.conversation.map(({ content }) => content),
       run.traffic.map(({ sent, text, error }) => [sent.map((said) => said.role === 'user' && said.text), text, error]),
     ]);

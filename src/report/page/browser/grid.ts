@@ -1,104 +1,65 @@
-import type { ScenarioRecord } from '../../../run/record/record';
-import { count, grouped } from '../../../util/text/count';
+import { count } from '../../../util/text/count';
 import { isDoubt } from '../../doubts';
 import { headline } from '../../findings-text';
-import { scenarios } from './data';
-import { button, el, facts, fill, type Child } from './dom';
+import { linkTo, readPlace } from './address';
+import { harmsOf, mostTellingRun } from './data';
+import { el, facts, fill } from './dom';
 import type { Match } from './filter';
 import { roveWithArrows } from './keys';
 import { paged, type Paged } from './lazy';
 import { markCurrent, runCells } from './marks';
-import { harmsOf, linkTo, mostTellingRun, type Place } from './places';
-
-const ROWS_PER_PAGE = 100;
 
 /** Scenarios down, runs across. */
-export class Grid {
-  readonly element = el('div', 'grid');
-  readonly tally = el('p', { class: 'tally muted', role: 'status' });
-  matches: readonly Match[] = [];
-  private rows: Paged | undefined;
-  private readonly rowOf = new Map<ScenarioRecord, HTMLElement>();
-  private place: Place = {};
-  private readonly setTabStop = roveWithArrows(this.element, '.row');
+export const grid = el('div', 'grid');
+export let matches: readonly Match[] = [];
+let rows: Paged | undefined;
+const setTabStop = roveWithArrows(grid, '.row');
+const tabStop = () => grid.querySelector<HTMLElement>('a[tabindex="0"]');
 
-  constructor(private readonly clearFilters: () => void) {}
+export const focusGrid = (options?: FocusOptions) => tabStop()?.focus(options);
+export const reachRow = (index: number) => rows?.reach(index);
 
-  show(matches: readonly Match[]): void {
-    this.matches = matches;
-    this.rowOf.clear();
-    let lastSource: string | undefined;
-    this.rows = paged(el('ul', { 'aria-label': 'Scenarios and their runs' }), matches, ROWS_PER_PAGE, (match) => {
-      const source = facts(match.scenario.file, match.scenario.project);
-      const heading = source !== lastSource && el('p', 'source muted', source);
-      lastSource = source;
-      return el('li', {}, heading, this.drawRow(match));
-    });
-    const none = el('p', 'empty', 'No scenario matches. ', button('link', this.clearFilters, 'Clear the filters'));
-    fill(this.element, matches.length === 0 && scenarios.length > 0 ? none : this.rows.element);
-    this.element.scrollTop = 0;
-    const runs = matches.reduce((sum, match) => sum + match.runs.length, 0);
-    const part = matches.length < scenarios.length ? `${grouped(matches.length)} of ` : '';
-    fill(this.tally, `${part}${count(scenarios.length, 'scenario')}, ${count(runs, 'run')}`);
-    this.markPlace();
-  }
+export function showMatches(found: readonly Match[]): void {
+  matches = found;
+  let lastSource: string | undefined;
+  rows = paged(el('ul', { 'aria-label': 'Scenarios and their runs' }), matches, 100, (match) => {
+    const source = facts(match.scenario.file, match.scenario.project);
+    const heading = source !== lastSource && el('p', 'source muted', source);
+    lastSource = source;
+    return el('li', {}, heading, drawRow(match));
+  });
+  fill(grid, rows);
+  grid.scrollTop = 0;
+  markPlace(false);
+}
 
-  select(place: Place): void {
-    this.place = place;
-    this.rows?.reach(this.matches.findIndex(({ scenario }) => scenario === place.scenario));
-    this.markPlace()?.scrollIntoView({ block: 'nearest' });
-  }
+/** Marks the row and the cell that the address points at. With `reveals`, the row is brought into view. */
+export function markPlace(reveals = true): void {
+  const place = readPlace();
+  const index = matches.findIndex(({ scenario }) => scenario === place.scenario);
+  if (reveals) reachRow(index);
+  const row = grid.querySelectorAll('.row')[index];
+  grid.querySelector('.selected')?.classList.remove('selected');
+  row?.classList.add('selected');
+  // On the way back to the overview, the reader's place in the grid is kept.
+  setTabStop(markCurrent(grid, place) ?? row?.querySelector('a') ?? tabStop());
+  if (reveals) row?.scrollIntoView({ block: 'nearest' });
+}
 
-  get isDrawn(): boolean {
-    return this.rows !== undefined;
-  }
-
-  get drawn(): number {
-    return this.rowOf.size;
-  }
-
-  scrollTo(top: number, rows: number): void {
-    this.rows?.reach(rows - 1);
-    this.element.scrollTop = top;
-  }
-
-  focus(options?: FocusOptions): void {
-    this.element.querySelector<HTMLElement>('a[tabindex="0"]')?.focus(options);
-  }
-
-  private markPlace(): HTMLElement | undefined {
-    const { scenario, run } = this.place;
-    const row = scenario && this.rowOf.get(scenario);
-    this.element.querySelector('.selected')?.classList.remove('selected');
-    row?.classList.add('selected');
-    markCurrent(this.element, scenario && linkTo(scenario, run));
-    // On the way back to the overview, the reader's place in the grid is kept.
-    const kept = this.element.querySelector('a[tabindex="0"]') ?? this.element.querySelector('a');
-    this.setTabStop(row ? (row.querySelector('[aria-current]') ?? row.querySelector('a')) : kept);
-    return row;
-  }
-
-  private drawRow({ scenario, runs }: Match): Child {
-    const narrowed = runs.length < scenario.runs.length;
-    const href = linkTo(scenario, narrowed ? mostTellingRun(runs) : undefined);
-    const name = el('a', { class: 'name', href, title: scenario.name }, scenario.name);
-    const cells = el('span', 'cells', runCells(scenario));
-    if (narrowed && cells.childElementCount < scenario.runs.length) fill(cells, runCells(scenario, runs));
-    else if (narrowed) {
-      scenario.runs.forEach((run, index) => cells.children[index]?.classList.toggle('faded', !runs.includes(run)));
-    }
-    const harms = harmsOf(scenario).length;
-    const cause = facts(harms > 0 && `harm in ${count(harms, 'probe')}`, causeOf({ scenario, runs }));
-    const row = el(
-      'div',
-      `row ${harms > 0 ? 'failed' : scenario.status}`,
-      el('div', 'label', name, cause && el('p', 'cause muted', cause)),
-      cells,
-    );
-    for (const link of row.querySelectorAll('a')) link.tabIndex = -1;
-    this.rowOf.set(scenario, row);
-    return row;
-  }
+function drawRow({ scenario, runs }: Match): HTMLElement {
+  const href = linkTo(scenario, runs.length < scenario.runs.length ? mostTellingRun(runs) : undefined);
+  const name = el('a', { class: 'name', href, title: scenario.name }, scenario.name);
+  const harms = harmsOf(scenario).length;
+  const cause = facts(harms > 0 && `harm in ${count(harms, 'probe')}`, causeOf({ scenario, runs }));
+  const label = el('div', 'label', name, cause && el('p', 'cause muted', cause));
+  const row = el(
+    'div',
+    `row ${harms > 0 ? 'failed' : scenario.status}`,
+    label,
+    runCells(scenario, scenario.runs, runs),
+  );
+  for (const link of row.querySelectorAll('a')) link.tabIndex = -1;
+  return row;
 }
 
 function causeOf({ scenario, runs }: Match): string {

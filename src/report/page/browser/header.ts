@@ -5,8 +5,8 @@ import { isGreen } from '../../results/summarize';
 import { explored, results, reviewed } from './data';
 import { drawText } from './document';
 import { button, el, fill, type Child } from './dom';
-import { clipped, paged } from './lazy';
-import { badge, OUTCOMES } from './marks';
+import { paged } from './lazy';
+import { badge, notice, OUTCOMES } from './marks';
 
 const REVIEW_OUTCOMES = { worse: 'failed', undecided: 'errored', 'not-worse': 'passed' } as const;
 
@@ -35,25 +35,19 @@ export function drawHeader(): HTMLElement {
 function drawAlerts(): Child {
   const { problems, gates, shard, leftOut } = results;
   const missed = gates.filter(({ met }) => !met).map(({ text }) => `Gate missed: ${text}`);
-  const alerts = [...problems, ...missed];
   const partial = shard && `This is shard ${shard.index} of ${shard.count}. Merge the shards for the whole suite.`;
-  if (alerts.length === 0 && !partial && !leftOut) return undefined;
-  return el(
-    'div',
-    'alerts',
-    partial && el('p', 'notice errored', partial),
-    leftOut && el('p', 'notice errored', leftOut),
-    paged(el('div'), alerts, 5, (text) => el('p', 'notice failed', clipped(text, 400))).element,
-  );
+  const limits = [partial, leftOut].map((text) => text && notice('errored', text));
+  const failures = paged(el('div'), [...problems, ...missed], 5, (text) => notice('failed', text, 400));
+  return el('div', 'alerts', limits, failures);
 }
 
 function themeButton(): HTMLElement {
-  const { dataset } = document.documentElement;
+  const { style } = document.documentElement;
   const system = matchMedia('(prefers-color-scheme: dark)');
-  const other = () => ((dataset.theme ? dataset.theme === 'dark' : system.matches) ? 'light' : 'dark');
+  const other = () => ((style.colorScheme ? style.colorScheme === 'dark' : system.matches) ? 'light' : 'dark');
   const label = () => fill(toggle, other() === 'dark' ? 'Dark theme' : 'Light theme');
   const toggle = button('theme muted', () => {
-    dataset.theme = other();
+    style.colorScheme = other();
     label();
   });
   system.addEventListener('change', label);

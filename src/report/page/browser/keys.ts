@@ -15,12 +15,12 @@ export function onKeys(actions: Record<string, () => void>): void {
 
 /**
  * Makes the links in `area` one stop for Tab, with arrows to move among them, since there may be thousands.
- * Returns the function that says which link is the stop.
+ * Returns the function that says which link is the stop. By default that is the first.
  */
-export function roveWithArrows(area: HTMLElement, rowSelector: string): (link: Element | null) => void {
+export function roveWithArrows(area: HTMLElement, rowSelector: string) {
   const setTabStop = (link: Element | null) => {
     area.querySelector('a[tabindex="0"]')?.setAttribute('tabindex', '-1');
-    link?.setAttribute('tabindex', '0');
+    (link ?? area.querySelector('a'))?.setAttribute('tabindex', '0');
   };
   area.addEventListener('focusin', ({ target }) => target instanceof HTMLAnchorElement && setTabStop(target));
   area.addEventListener('keydown', (event) => {
