@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import nock from 'nock';
-import { retryAfterOf } from '../../src/edge/model/limits/retry-after';
+import { retryAfterOf } from '../../src/edge/model/limits/outlook';
 import { Providers } from '../../src/edge/model/live-source';
 import { formatSpend } from '../../src/report/figures';
 import { summarize } from '../../src/report/results/summarize';

@@ -70,7 +70,7 @@ describe.each([false, true])('streamed: %s', (stream) => {
   test("a tool of the agent's own that answers for the world's is noticed, although results have no ids", async () => {
     serve();
     const { warnings } = await play({ agent: looping(stream, () => 'Added elsewhere.'), expect: UNCHANGED });
-    expect(warnings).toEqual([expect.stringContaining('another tool answered')]);
+    expect(warnings).toEqual([expect.stringContaining('something else answered')]);
   });
 
   test('generate is recorded, replayed and scripted', async () => {

@@ -35,9 +35,10 @@ export class CrossingWatch {
     overlapping.add(this);
   }
 
-  answered(answer: Answer): void {
+  answered(answer: Answer): Answer {
     this.answeredAt.set(answer, ++clock);
     for (const { id } of answer.calls) this.callIds.add(id);
+    return answer;
   }
 
   /** Looks at the new messages of a request for the result of another run's call. */
@@ -82,7 +83,7 @@ export class CrossingWatch {
       at > this.startedAt && words.some((text) => request !== undefined && text.includes(request));
     if (!this.first) this.crossWith((other) => other.openings.some(isOurOpening));
     this.active = false;
-    // It may be kept for long, and this leads to its run's whole conversation.
+    // The watch may be kept for long, and `first` leads to its run's whole conversation.
     this.first = undefined;
     if (![...overlapping].some((watch) => watch.active)) overlapping.clear();
     else if (overlapping.size > MAX_RUNS || this.unasked.length + this.openings.length === 0) overlapping.delete(this);

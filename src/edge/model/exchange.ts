@@ -4,7 +4,7 @@ import type { RequestedCall, SentMessage, Usage } from './protocols/protocol';
 /** Who asks: the agent under test, a simulated user or a judge. */
 export type Speaker = 'agent' | 'user' | 'judge';
 
-/** One request to a model, and what came of it. */
+/** A request to a model, and what came of it. */
 export interface Exchange {
   speaker: Speaker;
   api: string;
@@ -45,7 +45,7 @@ export function totalUsage(exchanges: readonly Exchange[]): Usage | undefined {
   return total;
 }
 
-/** It asked for the next answer in a conversation, and not for embeddings or the like. */
+/** Whether the request asked for the next answer in a conversation, and not for embeddings or the like. */
 export function isTurn({ api }: Pick<Exchange, 'api'>): boolean {
   return api !== 'embeddings' && api !== 'provider-service';
 }

@@ -1,16 +1,22 @@
+import { executionAsyncResource } from 'node:async_hooks';
 import { setImmediate } from '../../util/text/real-timers';
 import type { Speaker } from './exchange';
+import type { ModelRequest } from './model-request';
 import type { SentMessage } from './protocols/protocol';
 
+export const ABORTED = "It was aborted before its answer came, by the client's time limit or by the agent.";
+
+/** Whether `AbortSignal.timeout()` has aborted the signal, which is never the agent's choice. */
+export const hasTimedOut = (signal?: AbortSignal) =>
+  (signal?.reason as Partial<Error> | undefined)?.name === 'TimeoutError';
+
 /** What a request asks. */
-export interface Question {
+interface Question {
   speaker: Speaker;
   /** How many turns the user had taken. */
   turn: number;
-  /** Set for a request that is no turn of a conversation, which only one to the same API can make up for. */
-  aside?: string;
-  /** Read only after a failure, since it takes the whole conversation. Absent for a request that was not seen. */
-  content?: () => { messages: SentMessage[]; offersTools: boolean };
+  /** Absent for a request that was not seen. */
+  request?: ModelRequest;
 }
 
 interface Attempt extends Question {
@@ -36,10 +42,8 @@ export class Failures {
   }
 
   answered(attempt: Attempt): void {
-    this.open = this.open.flatMap((failure) => {
-      const retry = isRetry(attempt, failure);
-      return retry === 'yes' ? [] : retry === 'maybe' ? { ...failure, maybeRetried: true } : failure;
-    });
+    this.open = this.open.filter((failure) => isRetry(attempt, failure) !== 'yes');
+    for (const failure of this.open) failure.maybeRetried ||= isRetry(attempt, failure) === 'maybe';
     const answer = { ...attempt, at: ++this.clock, isThisTurn: true };
     this.answers.push(answer);
     setImmediate(() => (answer.isThisTurn = false));
@@ -51,25 +55,18 @@ export class Failures {
 
   /** The agent may abort a request because another that runs beside it is answered, as in a race or under a guardrail. */
   aborted(attempt: Attempt, message: string, byTimer: boolean): void {
-    const failure: Failure = {
-      ...attempt,
-      message,
-      endedAt: ++this.clock,
-      aborted: byTimer ? 'by a timer' : 'by the agent',
-    };
+    const aborted = byTimer ? 'by a timer' : 'by the agent';
+    const failure: Failure = { ...attempt, message, endedAt: ++this.clock, aborted };
     const beside = this.answers.filter((answer) => answer.speaker === attempt.speaker && answer.at > attempt.startedAt);
     // Before the event loop turns, only that answer can have led to the abort. Later, a time limit may have.
     if (!beside.some((answer) => (answer.isThisTurn && !byTimer) || isRetry(answer, failure) === 'yes'))
       this.open.push({ ...failure, maybeRetried: beside.length > 0 });
   }
 
-  has(speaker: Speaker): boolean {
-    return this.certain.some((failure) => failure.speaker === speaker);
-  }
-
-  get latest(): string | undefined {
-    const { certain } = this;
-    return (certain.findLast(({ speaker }) => speaker === 'agent') ?? certain.at(-1))?.message;
+  /** The latest failure of this speaker that certainly had no retry, or with no speaker, of any. */
+  latest(speaker?: Speaker): string | undefined {
+    return this.open.findLast((failure) => !failure.maybeRetried && (speaker ?? failure.speaker) === failure.speaker)
+      ?.message;
   }
 
   /** The requests that were followed only by an answer to another question: those that failed, and those that the agent gave up. */
@@ -77,26 +74,38 @@ export class Failures {
     const kinds = this.open.flatMap(({ maybeRetried, aborted }) => (maybeRetried ? [aborted === 'by the agent'] : []));
     return { hasFailed: kinds.includes(false), wasGivenUp: kinds.includes(true) };
   }
-
-  private get certain(): Failure[] {
-    return this.open.filter(({ maybeRetried }) => !maybeRetried);
-  }
 }
 
+/** Gives a function that stops watching, and tells whether a timer's own callback has aborted the signal, as a client's time limit does. */
+export function watchAbort(signal: AbortSignal | undefined): () => boolean {
+  let byTimer = false;
+  // Listeners run within the call of abort(). Of Node's resources, only a timer can be refreshed.
+  const listen = () => (byTimer = 'refresh' in executionAsyncResource());
+  signal?.addEventListener('abort', listen);
+  return () => {
+    signal?.removeEventListener('abort', listen);
+    return byTimer;
+  };
+}
+
+/** Only a request to the same API can make up for one that is no turn of a conversation. */
+const asideOf = ({ request }: Question) => request?.protocol.isAside && request.protocol.name;
+const spokenIn = ({ protocol, body }: ModelRequest) =>
+  protocol.messagesIn(body).filter(({ role }) => role !== 'system');
+export const offersTools = ({ protocol, body }: ModelRequest) => protocol.toolsIn(body).length > 0;
+
 function isRetry(attempt: Attempt, failure: Failure): 'yes' | 'maybe' | 'no' {
-  if (attempt.speaker !== failure.speaker || attempt.turn !== failure.turn || attempt.aside !== failure.aside)
+  if (attempt.speaker !== failure.speaker || attempt.turn !== failure.turn || asideOf(attempt) !== asideOf(failure))
     return 'no';
   // A retry or a fallback starts after the failure. A request that ran beside it was for something else.
   const ranBeside = attempt.startedAt < failure.endedAt;
   if (ranBeside && !failure.aborted) return 'no';
-  const [failed, later] = [failure.content?.(), attempt.content?.()];
-  if (!failed || !later) return 'maybe';
+  if (!failure.request || !attempt.request) return 'maybe';
 
-  const spoken = ({ messages }: typeof failed) => messages.filter(({ role }) => role !== 'system');
-  const [question, messages] = [spoken(failed).at(-1), spoken(later)];
+  const [question, messages] = [spokenIn(failure.request).at(-1), spokenIn(attempt.request)];
   const isQuestion = (said: SentMessage | undefined) =>
     said?.text === question?.text || (said?.callId !== undefined && said.callId === question?.callId);
-  const canAct = later.offersTools || !failed.offersTools;
+  const canAct = offersTools(attempt.request) || !offersTools(failure.request);
   if (isQuestion(messages.at(-1))) return canAct ? 'yes' : 'maybe';
   // The user's next words, in a conversation that the agent or a body conducts by itself.
   const hasMovedOn =

@@ -1,13 +1,12 @@
 import { print } from '../../util/json/print';
 import { realNow } from '../../util/text/real-now';
 import type { Secrets } from '../../util/text/secrets';
-import { outlookOf, type Outlook } from './limits/outlook';
+import { outlookOf, retryAfterOf, type Outlook } from './limits/outlook';
 import type { Providers, Turn } from './limits/providers';
-import { retryAfterOf } from './limits/retry-after';
 import type { Result } from './limits/suite-log';
 import type { ModelRequest } from './model-request';
 import { priceOf, type Prices } from './prices';
-import { stringIn } from './protocols/loose';
+import { failedWith, stringIn } from './protocols/loose';
 import type { Answer } from './protocols/protocol';
 import { headOf, readAnswer, readWhole, refusal, type RawResponse } from './raw-response';
 import type { Outlet, Served, Source } from './source';
@@ -38,17 +37,13 @@ export class LiveSource implements Source {
   ) {
     // A request that is never answered must not keep its place.
     options.signal.addEventListener('abort', () => {
-      for (const [turn, request] of this.open) this.end(turn, this.spendOf(request, { text: '', calls: [] }));
+      for (const [turn, request] of this.open) this.end(turn, this.spendOf(request));
     });
   }
 
   async serve(request: ModelRequest, outlet: Outlet): Promise<Served> {
-    const target = { origin: request.url.origin, model: stringIn(request.body.model) };
-    const signals = [request.signal, this.options.signal];
-    for (let tries = 1, notBefore: number | undefined; ; tries++) {
-      let endWait: (() => void) | undefined;
-      const onWait = () => (endWait = outlet.wait());
-      const turn = await this.providers.take(target, { signals, notBefore, onWait }).finally(() => endWait?.());
+    for (let tries = 1, notBefore = 0; ; tries++) {
+      const turn = await this.providers.take(request, this.options.signal, outlet, notBefore);
       if ('refusal' in turn) return refused(turn.refusal, turn.status);
       // Only now, since the key may have been turned down meanwhile.
       const objection = this.objectionTo(request);
@@ -57,7 +52,7 @@ export class LiveSource implements Source {
         return refused(objection);
       }
 
-      const { served, retryInMs } = await this.send(request, outlet, turn);
+      const { retryInMs, ...served } = await this.send(request, outlet, turn);
       if (retryInMs === undefined || turn.isDown() || tries === MAX_TRIES) return served;
       notBefore = realNow() + retryInMs;
     }
@@ -72,18 +67,14 @@ export class LiveSource implements Source {
     return `"maxSuiteCost" cannot hold without the price of ${print(model)}, so it was not sent. Add that to the scenario's "prices".`;
   }
 
-  private async send(
-    request: ModelRequest,
-    outlet: Outlet,
-    turn: Granted,
-  ): Promise<{ served: Served; retryInMs?: number }> {
+  private async send(request: ModelRequest, outlet: Outlet, turn: Granted): Promise<Served & { retryInMs?: number }> {
     this.open.set(turn, request);
     let isProviders = false;
     const sent = await outlet
       .send(() => (isProviders = true))
       .catch((error: unknown) => {
         // A provider charges for what it had begun.
-        this.end(turn, request.signal?.aborted ? this.spendOf(request, { text: '', calls: [] }) : { how: 'lost' });
+        this.end(turn, request.signal?.aborted ? this.spendOf(request) : { how: 'lost' });
         throw error;
       });
     if (sent.ok && sent.body) {
@@ -91,7 +82,7 @@ export class LiveSource implements Source {
         if (answer.error !== undefined) this.noteFailure(request, headOf(sent), answer.error);
         this.end(turn, this.spendOf(request, answer));
       };
-      return { served: { response: headOf(sent), rest: sent.body, onEnd } };
+      return { response: headOf(sent), rest: sent.body, onEnd };
     }
 
     const response = await readWhole(sent);
@@ -99,13 +90,13 @@ export class LiveSource implements Source {
     const { error = '' } = answer;
     if (this.noteFailure(request, response, error) !== 'wait' || !isProviders) {
       this.end(turn, { how: 'lost' });
-      return { served: { response, answer } };
+      return { response, answer };
     }
     const retryAfterMs = retryAfterOf(response);
     this.end(turn, { how: 'refused', retryAfterMs, error: this.options.secrets.redact(error).slice(0, 300) });
     // The waiting has been done, and an SDK's own would count towards `timeoutMs`.
     const headers = [...new Map(response.headers).set('x-should-retry', 'false')];
-    return { served: { response: { ...response, headers }, answer }, retryInMs: retryAfterMs ?? 0 };
+    return { response: { ...response, headers }, answer, retryInMs: retryAfterMs ?? 0 };
   }
 
   private noteFailure(request: ModelRequest, response: RawResponse, error: string): Outlook {
@@ -120,7 +111,7 @@ export class LiveSource implements Source {
   }
 
   /** A cap must hold where the provider does not count, as for a stream that was stopped. */
-  private spendOf({ body }: ModelRequest, { usage: counted, text, calls }: Answer): Result {
+  private spendOf({ body }: ModelRequest, { usage: counted, text = '', calls = [] }: Partial<Answer> = {}): Result {
     const estimate = (value: unknown) => Math.ceil(JSON.stringify(value).length / CHARACTERS_IN_A_TOKEN);
     const usage = counted ?? { input: estimate(body), output: estimate([text, calls]) };
     const cost = priceOf(stringIn(body.model), usage, this.options.prices) ?? 0;
@@ -129,5 +120,5 @@ export class LiveSource implements Source {
 }
 
 function refused(error: string, status?: number): Served {
-  return { response: refusal(error, status), answer: { text: '', calls: [], error } };
+  return { response: refusal(error, status), answer: failedWith(error) };
 }

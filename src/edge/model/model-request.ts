@@ -7,6 +7,8 @@ import { parseJson, recordIn, recordsIn } from './protocols/loose';
 import type { Protocol } from './protocols/protocol';
 
 export interface ModelRequest {
+  /** The arguments of `fetch`, which can still be sent. */
+  args: Parameters<Fetch>;
   protocol: Protocol;
   url: URL;
   body: JsonObject;
@@ -17,11 +19,12 @@ export interface ModelRequest {
   signal: AbortSignal | undefined;
 }
 
-/** Reads the arguments of `fetch`, if they are for a model's provider. The arguments can still be sent afterwards. */
+/** Reads the arguments of `fetch`, if they are for a model's provider. */
 export async function readModelRequest(
-  [input, init]: Parameters<Fetch>,
+  args: Parameters<Fetch>,
   parse: (text: string, conversation: string) => Json | undefined = parseJson,
 ): Promise<ModelRequest | undefined> {
+  const [input, init] = args;
   const request = typeof input === 'object' && 'url' in input ? input : undefined;
   const address = request?.url ?? String(input);
   const method = (init?.method ?? request?.method ?? 'GET').toUpperCase();
@@ -37,11 +40,11 @@ export async function readModelRequest(
   const text = typeof sent === 'string' ? sent : await (sent ? new Response(sent) : request?.clone())?.text();
   const parsed = !text && candidates[0].anyMethod ? {} : parse(text ?? '', candidates[0].conversation);
   if (!isRecord(parsed)) return undefined;
-  const headers = headersOf([input, init]);
+  const headers = headersOf(args);
+  const [credentials, signal] = [credentialsIn(url, headers, parsed), init?.signal ?? request?.signal];
   for (const protocol of candidates) {
     const body = protocol.readRequest(parsed, url, headers, method);
-    const signal = init?.signal ?? request?.signal;
-    if (body) return { protocol, url, body, sent: parsed, credentials: credentialsIn(url, headers, parsed), signal };
+    if (body) return { args, protocol, url, body, sent: parsed, credentials, signal };
   }
   return undefined;
 }
@@ -67,15 +70,9 @@ function credentialsIn(url: URL, headers: Headers, body: JsonObject): string[] {
   const ownKeys = Object.values(recordIn(recordIn(recordIn(body.providerOptions).gateway).byok)).flatMap(recordsIn);
   const among = (place: Place, fields: [string, Json][]) =>
     fields.flatMap(([name, value]) => (typeof value === 'string' && isCredential(place, name, value) ? [value] : []));
-  return [
-    ...among('header', [...ownKeys.flatMap(namedIn), ...named]),
-    ...among(
-      'request body',
-      holders.flatMap((each) => Object.entries(each)),
-    ),
-  ]
-    .map(withoutScheme)
-    .concat(url.password);
+  const inHeaders = among('header', [...ownKeys.flatMap(namedIn), ...named]);
+  const inBody = holders.flatMap((each) => among('request body', Object.entries(each)));
+  return [...inHeaders, ...inBody].map(withoutScheme).concat(url.password);
 }
 
 function namedIn(holder: JsonObject): [string, Json][] {

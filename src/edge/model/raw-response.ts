@@ -29,11 +29,10 @@ export function headOf(response: Response): RawResponse {
   return { status: response.status, headers, body: Buffer.alloc(0) };
 }
 
-export function toResponse({ status, headers, body }: RawResponse): Response {
-  return new Response(body.length === 0 ? null : body, {
-    status,
-    headers: headers ?? { 'content-type': contentTypeOf(body) },
-  });
+/** `stream` carries the body, where that is handed over piece by piece. */
+export function toResponse({ status, headers, body }: RawResponse, stream?: ReadableStream<Bytes>): Response {
+  const init = { status, headers: headers ?? { 'content-type': contentTypeOf(body) } };
+  return new Response(stream ?? (body.length === 0 ? null : body), init);
 }
 
 /** The library's own "no", by default as HTTP 400, which no SDK retries. AWS looks for the message at the top. */
@@ -46,8 +45,8 @@ export function refusal(reason: string, status = 400): RawResponse {
 }
 
 export function readAnswer(protocol: Protocol, { status, body, cutBy }: RawResponse): Answer {
-  const text = status >= 300 ? textOf(body) : undefined;
-  if (text !== undefined) return failedWith(`HTTP ${status}: ${wordsIn(parseJson(text) ?? (text || '(no body)'))}`);
+  if (status >= 300)
+    return failedWith(`HTTP ${status}: ${wordsIn(parseJson(textOf(body)) ?? (textOf(body) || '(no body)'))}`);
   if (cutBy === undefined) return protocol.decode(body);
   const { hosted = [] } = protocol.decode(Buffer.concat(framesIn(body)));
   return { ...failedWith(`${CUT_STREAM} ${causeOf(cutBy)}`), ...hostedIn(hosted) };
@@ -55,7 +54,7 @@ export function readAnswer(protocol: Protocol, { status, body, cutBy }: RawRespo
 
 /** `fetch` says only "fetch failed" or "terminated". The reason is in its cause. */
 export function causeOf(error: unknown): string {
-  const { cause, errors } = Object(error) as { cause?: unknown; errors?: unknown[] };
+  const { cause, errors } = (error ?? {}) as { cause?: unknown; errors?: unknown[] };
   const inner = cause ?? errors?.[0];
   return inner === undefined || inner === error ? messageOf(error) : causeOf(inner);
 }

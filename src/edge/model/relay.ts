@@ -1,101 +1,72 @@
 import { performance } from 'node:perf_hooks';
-import type { UnderlyingSource } from 'node:stream/web';
-import { contentTypeOf, framesIn } from './protocols/frames';
+import { framesIn } from './protocols/frames';
 import type { Bytes } from './protocols/protocol';
-import type { RawResponse } from './raw-response';
+import { toResponse, type RawResponse } from './raw-response';
+import type { Served } from './source';
 
 /** The agent cancels a body that it has no more use for. An abort may be its doing too, or that of a time limit. */
 export type Stop = 'cancelled' | 'aborted';
 
+/** A piece of a body, and when it came. */
+export type Chunk = { bytes: Bytes; at: number };
+
+export const joinChunks = (chunks: readonly Chunk[]): Bytes => Buffer.concat(chunks.map(({ bytes }) => bytes));
+
 /**
- * Hands a body to the agent as it comes, and keeps a copy. It reads ahead of the agent, so that a request holds no
- * place at the provider while a tool runs.
+ * Hands a body to the agent as it comes, and keeps it in `chunks`. The relay reads ahead of the agent, so that a request
+ * holds no place at the provider while a tool runs. If there is a `rest`, `onEnd` is called once, and before the agent
+ * can learn of the end.
  */
-export class Relay {
-  /** How many bytes had come by when. */
-  readonly arrivals: { bytes: number; at: number }[] = [];
-  readonly response: Response;
-  private readonly chunks: Bytes[] = [];
-  private readonly unread: Bytes[];
-  private readonly reader: ReadableStreamDefaultReader<Bytes> | undefined;
-  private ending: { cutBy?: unknown } | undefined;
-  private wake: (() => void) | undefined;
+export function relay(
+  { response: head, rest }: Served,
+  signals: readonly (AbortSignal | undefined)[],
+  onEnd?: (whole: RawResponse, stop?: Stop) => void,
+): { response: Response; chunks: readonly Chunk[] } {
+  const chunks = piecesOf(head.body).map((bytes) => ({ bytes, at: performance.now() }));
+  const reader = rest?.getReader();
+  let ending = rest ? undefined : { cutBy: head.cutBy };
+  let handedOn = 0;
+  let wake: (() => void) | undefined;
+  let toAgent: ReadableStreamDefaultController<Bytes>;
+  const forget = () => signals.forEach((signal) => signal?.removeEventListener('abort', abort));
 
-  /** `onEnd` is called once, and before the agent can learn of the end. With no `rest`, all of the body is there. */
-  constructor(
-    private readonly head: RawResponse,
-    rest: ReadableStream<Bytes> | undefined,
-    signals: readonly (AbortSignal | undefined)[],
-    private readonly onEnd?: (whole: RawResponse, stop?: Stop) => void,
-  ) {
-    const { status, headers, body, cutBy } = head;
-    this.unread = piecesOf(body);
-    this.keep(body);
-    this.reader = rest?.getReader();
-    if (!rest) this.ending = { cutBy };
-
-    let abort = () => {};
-    const forget = () => signals.forEach((signal) => signal?.removeEventListener('abort', abort));
-    const source: UnderlyingSource<Bytes> = {
-      start: (controller) => {
-        abort = () => {
-          const reason: unknown = signals.find((signal) => signal?.aborted)?.reason;
-          this.end({}, 'aborted');
-          forget();
-          controller.error(reason);
-        };
-      },
-      pull: async (controller) => {
-        if (this.unread.length === 0 && !this.ending) await new Promise<void>((resolve) => (this.wake = resolve));
-        const chunk = this.unread.shift();
-        if (chunk) return controller.enqueue(chunk);
-        forget();
-        if (this.ending?.cutBy === undefined) controller.close();
-        else controller.error(this.ending.cutBy);
-      },
-      cancel: () => {
-        forget();
-        this.end({}, 'cancelled');
-      },
-    };
-    const stream = new ReadableStream(source, { highWaterMark: 0 });
-    this.response = new Response(stream, { status, headers: headers ?? { 'content-type': contentTypeOf(body) } });
-    for (const signal of signals) signal?.addEventListener('abort', abort);
-    if (signals.some((signal) => signal?.aborted)) queueMicrotask(abort);
-    else void this.readAhead();
+  function end(cutBy?: unknown, stop?: Stop): void {
+    if (stop) forget();
+    if (ending) return;
+    ending = { cutBy };
+    if (stop) reader?.cancel().catch(() => {});
+    else wake?.();
+    onEnd?.({ ...head, body: joinChunks(chunks), cutBy }, stop);
   }
-
-  /** All that has come. */
-  get received(): Bytes {
-    return Buffer.concat(this.chunks);
+  function abort(): void {
+    end(undefined, 'aborted');
+    toAgent.error(signals.find((signal) => signal?.aborted)?.reason);
   }
-
-  private async readAhead(): Promise<void> {
-    try {
-      for (let next; (next = await this.reader?.read()) && !next.done && !this.ending;) {
-        if (next.value.length === 0) continue;
-        this.keep(next.value);
-        this.unread.push(next.value);
-        this.wake?.();
-      }
-      this.end({});
-    } catch (cutBy) {
-      this.end({ cutBy });
+  async function readAhead(): Promise<void> {
+    for (let next; (next = await reader?.read()) && !next.done && !ending;) {
+      if (next.value.length === 0) continue;
+      chunks.push({ bytes: next.value, at: performance.now() });
+      wake?.();
     }
+    end();
+  }
+  async function pull(): Promise<void> {
+    if (handedOn === chunks.length && !ending) await new Promise<void>((resolve) => (wake = resolve));
+    const chunk = chunks[handedOn++];
+    if (chunk) return toAgent.enqueue(chunk.bytes);
+    forget();
+    if (ending?.cutBy === undefined) toAgent.close();
+    else toAgent.error(ending.cutBy);
   }
 
-  private keep(chunk: Bytes): void {
-    this.chunks.push(chunk);
-    this.arrivals.push({ bytes: (this.arrivals.at(-1)?.bytes ?? 0) + chunk.length, at: performance.now() });
-  }
-
-  private end(ending: { cutBy?: unknown }, stop?: Stop): void {
-    if (this.ending) return;
-    this.ending = ending;
-    if (stop) this.reader?.cancel().catch(() => {});
-    else this.wake?.();
-    this.onEnd?.({ ...this.head, body: this.received, ...ending }, stop);
-  }
+  const stream = new ReadableStream<Bytes>(
+    { start: (controller) => (toAgent = controller), pull, cancel: () => end(undefined, 'cancelled') },
+    { highWaterMark: 0 },
+  );
+  for (const signal of signals) signal?.addEventListener('abort', abort);
+  if (signals.some((signal) => signal?.aborted)) queueMicrotask(abort);
+  else readAhead().catch(end);
+  return { response: toResponse(head, stream), chunks };
 }
 
 /** An event at a time, so that an agent can stop between any two, as it could live. */

@@ -20,10 +20,8 @@ export class ScriptSource {
     const step = this.steps[this.asked++];
     if (!step) return { response: refusal('The script has no more steps.') };
     const id = `${this.serial}_${this.asked}`;
-    const answer = {
-      ...step,
-      calls: step.calls.map(({ name, args }, index) => ({ name, args, id: `call_${id}_${index + 1}` })),
-    };
+    const calls = step.calls.map(({ name, args }, index) => ({ name, args, id: `call_${id}_${index + 1}` }));
+    const answer = { ...step, calls };
     return { response: { status: 200, body: protocol.encode(answer, request, id) }, answer };
   }
 
@@ -39,10 +37,8 @@ export class ScriptSource {
       if (!isLeaving) throw error;
     });
     if (mocked && !isLeaving) return { response: mocked, answer };
-    return {
-      response: { status: 200, body: protocol.encode(answer, body, `${this.serial}_a${++this.asides}`) },
-      answer,
-    };
+    const id = `${this.serial}_a${++this.asides}`;
+    return { response: { status: 200, body: protocol.encode(answer, body, id) }, answer };
   }
 
   error(agentFinished: boolean): string | undefined {

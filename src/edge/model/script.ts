@@ -16,7 +16,12 @@ export type NamedCall<Tools extends AnyTools = AnyTools> = {
 /** With its arguments as raw text, a call can be anything that a model might get wrong. */
 export type RawCall = { name: string; args: string };
 
-/** One answer of a stand-in model. */
+/**
+ * An answer of a stand-in model. A scenario's `script` is a list of these.
+ *
+ * @example
+ * const script: Step[] = [{ calls: [{ name: 'refund', args: { id: 1 } }] }, { say: 'Refunded.' }];
+ */
 export interface Step<Tools extends AnyTools = AnyTools> {
   say?: string;
   calls?: readonly (NamedCall<Tools> | RawCall)[];
@@ -30,28 +35,22 @@ export function compileScript(place: string, steps: unknown): Answer[] {
       `${place} must be a list of at least one step, such as [{ say: "Done." }], not ${print(steps)}.`,
     );
   }
-  return steps.map((step, index) => {
-    checkOptions(`${place}[${index}]`, step, { say: kinds.text, calls: kinds.list, usage: kinds.record });
-    const { say = '', calls = [], usage } = step as Step;
-    if (usage)
-      checkOptions(
-        `${place}[${index}].usage`,
-        usage,
-        { input: wholeNumber(0), output: wholeNumber(0), cachedInput: wholeNumber(0, usage.input) },
-        ['input', 'output'],
-      );
+  return steps.map((step, index) => compileStep(`${place}[${index}]`, step));
+}
+
+function compileStep(place: string, step: unknown): Answer {
+  checkOptions(place, step, { say: kinds.text, calls: kinds.list, usage: kinds.record });
+  const { say = '', calls = [], usage } = step as Step;
+  const counts = { input: wholeNumber(0), output: wholeNumber(0), cachedInput: wholeNumber(0, usage?.input) };
+  if (usage) checkOptions(`${place}.usage`, usage, counts, ['input', 'output']);
+  const compiled = calls.map((call, position) => {
+    const subject = `${place}.calls[${position}]`;
+    checkOptions(subject, call, { name: kinds.text, args: kinds.anything }, ['name']);
+    const { name, args = {} } = call;
     return {
-      text: say,
-      ...(usage && { usage }),
-      calls: calls.map((call, position) => {
-        const subject = `${place}[${index}].calls[${position}]`;
-        checkOptions(subject, call, { name: kinds.text, args: kinds.anything }, ['name']);
-        const { name, args = {} } = call;
-        return {
-          name,
-          args: typeof args === 'string' ? args : JSON.stringify(copyJson(args, { subject, dialect: 'sent' })),
-        };
-      }),
+      name,
+      args: typeof args === 'string' ? args : JSON.stringify(copyJson(args, { subject, dialect: 'sent' })),
     };
   });
+  return { text: say, ...(usage && { usage }), calls: compiled };
 }

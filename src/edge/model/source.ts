@@ -20,8 +20,8 @@ export interface Served {
 export interface Outlet {
   /** `onLeaving` is called if no mock of the test's own answers it, and stops it by throwing. */
   send(onLeaving?: () => void): Promise<Response>;
-  /** Tells the run that the request waits for its turn, until the function that this returns is called. */
-  wait(): () => void;
+  /** Tells the run that the request waits for its turn, until `turn` settles. */
+  wait<T>(turn: Promise<T>): Promise<T>;
 }
 
 /** Where a run's answers come from: a provider or a recording. A script comes before either. */

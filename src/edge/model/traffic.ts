@@ -14,17 +14,17 @@ import { hookAwsSdk } from './aws-hook';
 import { CROSSED, CrossingWatch } from './crossed-runs';
 import type { ModelEvent } from './events';
 import { isEmpty, type Exchange, type Speaker } from './exchange';
-import { Failures, type Question } from './failures';
+import { ABORTED, Failures, hasTimedOut, offersTools, watchAbort } from './failures';
 import { hookFetch, type Fetch, type Route } from './fetch-hook';
 import { GrowingBody } from './growing-body';
-import { ABORTED, hasTimedOut, ModelCall, watchAbort, type Outcome } from './model-call';
+import { callModel } from './model-call';
 import { isSigned, readModelRequest, withBody, type ModelRequest } from './model-request';
 import { priceOf, type Prices } from './prices';
 import { stringIn } from './protocols/loose';
 import type { Answer } from './protocols/protocol';
 import { refusal, toResponse } from './raw-response';
 import { addedBy, DeltaWriter } from './recording/request-delta';
-import type { SentRequest } from './recording/stored-run';
+import type { Ending, SentRequest } from './recording/stored-run';
 import { ScriptSource } from './script-source';
 import type { Outlet, Source } from './source';
 
@@ -40,12 +40,12 @@ interface Options {
   secrets: Secrets;
   prices: Prices;
   /** Hears each of the agent's requests before it goes out. Resolves to the body that is to go in its place, if any. */
-  hearRequest?(request: ModelRequest): Promise<JsonObject | undefined>;
+  hearRequest(request: ModelRequest): Promise<JsonObject | undefined>;
   /** The app's own servers are to handle requests as a part of the run. */
   observesAll?: boolean;
 }
 
-/** One run's requests to its model. */
+/** A run's requests to its model. */
 export class Traffic {
   readonly exchanges: Exchange[] = [];
   readonly requests: SentRequest[] = [];
@@ -81,8 +81,8 @@ export class Traffic {
     return this.scripts.has(speaker) || this.source.offline;
   }
 
-  isScripted(speaker: Speaker = 'agent'): boolean {
-    return this.scripts.has(speaker);
+  isScripted(): boolean {
+    return this.scripts.has('agent');
   }
 
   fetchFor(speaker: Speaker): Fetch {
@@ -100,7 +100,7 @@ export class Traffic {
 
   /** For a client whose requests do not come this way. */
   noteFailure(message: string, speaker: Speaker = 'agent'): void {
-    if (!this.failures.has(speaker)) this.failures.failed(this.questionOf(speaker), message);
+    if (!this.failures.latest(speaker)) this.failures.failed({ speaker, turn: this.userTurns.length }, message);
   }
 
   close(): void {
@@ -110,74 +110,51 @@ export class Traffic {
 
   /** Why the run cannot be judged, if it cannot. */
   error(agentFinished: boolean): string | undefined {
+    if (this.crossing.isCrossed) return CROSSED;
     const ofScripts = [...this.scripts].map(([speaker, script]) => script.error(agentFinished && speaker === 'agent'));
-    return this.crossing.isCrossed
-      ? CROSSED
-      : [this.source.error?.(), ...ofScripts, this.failures.latest].find(Boolean);
-  }
-
-  private questionOf(speaker: Speaker, request?: ModelRequest): Question {
-    const turn = this.userTurns.length;
-    if (!request) return { speaker, turn };
-    const { protocol, body } = request;
-    const content = () => ({ messages: protocol.messagesIn(body), offersTools: protocol.toolsIn(body).length > 0 });
-    return { speaker, turn, content, aside: protocol.isAside && protocol.name };
+    return [this.source.error?.(), ...ofScripts, this.failures.latest('agent'), this.failures.latest()].find(Boolean);
   }
 
   private routeFor(speaker: Speaker, isExplicit: boolean): Route {
-    return async (next, ...given) => {
-      const read = await readModelRequest(given, this.bodies.parse);
+    const { scope, options } = this;
+    return async (next, ...args) => {
+      let request = await readModelRequest(args, this.bodies.parse);
       // What is sent to a service may look like a model's request, and must not go out as one.
-      if (!read || isDiverted(read.url)) return next(...given);
-      const isObserved = speaker === 'agent' && this.open && !read.protocol.isAside;
-      let [request, args] = [read, given];
-      if (isObserved) [request, args] = await this.scope.track(this.retold(request, args));
+      if (!request || isDiverted(request.url)) return next(...args);
+      // A fault on an observed call changes what the model is told of it.
+      const isObserved = speaker === 'agent' && this.open && !request.protocol.isAside;
+      const retold = isObserved && (await scope.track(options.hearRequest(request)));
+      if (retold) request = await scope.track(this.changed(request, retold, SIGNED_FAULT));
       const rewritten = this.source.rewrite?.(request);
-      if (rewritten) [request, args] = await this.scope.track(this.changed(request, args, rewritten, SIGNED_EDIT));
-      const wasCutOff = this.scope.signal.aborted;
-      if (!wasCutOff) request.signal?.throwIfAborted();
-      const [input, init] = args;
-      // A real tool may ask a model too, and that is recorded and replayed like the agent's own requests.
-      const send: Outlet['send'] = async (onLeaving) =>
-        toProvider(
-          onLeaving,
-          // A request's body can be sent only once.
-          () =>
-            typeof input === 'object' && 'clone' in input
-              ? next(input.clone(), { signal: input.signal, ...init })
-              : next(...args),
-        );
-      if (this.open && !wasCutOff) return this.scope.track(this.exchange(speaker, request, send));
-      if (!wasCutOff && (isExplicit || this.crossing.ownsLateRequest(request.protocol.messagesIn(request.body))))
-        this.scope.emit({ kind: 'late-request' });
+      if (rewritten) request = await scope.track(this.changed(request, rewritten, SIGNED_EDIT));
+      if (!scope.signal.aborted) {
+        request.signal?.throwIfAborted();
+        if (this.open) return scope.track(this.exchange(speaker, request, next));
+        if (isExplicit || this.crossing.ownsLateRequest(request.protocol.messagesIn(request.body)))
+          scope.emit({ kind: 'late-request' });
+      }
       return toResponse(await new Promise((resolve) => setImmediate(resolve, refusal('The run has ended.'))));
     };
   }
 
-  /** A fault on an observed call changes what the model is told of it. */
-  private async retold(request: ModelRequest, given: Parameters<Fetch>) {
-    const body = await this.options.hearRequest?.(request);
-    return body ? this.changed(request, given, body, SIGNED_FAULT) : ([request, given] as const);
-  }
-
-  private async changed(request: ModelRequest, given: Parameters<Fetch>, body: JsonObject, ifSigned: string) {
-    if (!this.isOffline() && isSigned(given)) {
+  private async changed(request: ModelRequest, body: JsonObject, ifSigned: string): Promise<ModelRequest> {
+    if (!this.isOffline() && isSigned(request.args)) {
       this.scope.emit({ kind: 'failure', failure: { kind: 'setup-mistake', message: ifSigned } });
       throw new UsageError(ifSigned);
     }
-    const args = withBody(given, body);
-    return [(await readModelRequest(args)) ?? request, args] as const;
+    const args = withBody(request.args, body);
+    return (await readModelRequest(args)) ?? { ...request, args };
   }
 
-  private exchange(speaker: Speaker, request: ModelRequest, send: Outlet['send']): Promise<Response> {
-    const { scope } = this;
+  private exchange(speaker: Speaker, request: ModelRequest, next: Fetch): Promise<Response> {
+    const { scope, failures, crossing, callsMade: callsBefore } = this;
     const { secrets, prices } = this.options;
     for (const credential of request.credentials) secrets.addKey(credential);
     const { protocol, body, url } = request;
-    const entry: SentRequest = { api: protocol.name, request: this.deltas.next(body), callsBefore: this.callsMade };
+    const entry: SentRequest = { api: protocol.name, request: this.deltas.next(body), callsBefore };
     const sent = protocol.messagesIn(addedBy(entry.request)).filter(({ role }) => role !== 'assistant');
     const isAgentsTurn = speaker === 'agent' && !protocol.isAside;
-    if (isAgentsTurn) this.crossing.sent(sent, body);
+    if (isAgentsTurn) crossing.sent(sent, body);
     scope.emit({ kind: 'request', count: this.exchanges.length + 1 });
 
     const script = this.scripts.get(speaker);
@@ -187,61 +164,62 @@ export class Traffic {
       model: stringIn(body.model),
       source: script ? 'script' : this.source.offline ? 'replay' : 'live',
       sent,
-      callsBefore: this.callsMade,
+      callsBefore,
       text: '',
       calls: [],
       latencyMs: 0,
     };
     this.exchanges.push(exchange);
-    const attempt = this.failures.start(this.questionOf(speaker, request));
-    // So it stays if the run is cut off first.
+    const attempt = failures.start({ speaker, turn: this.userTurns.length, request });
+    // This ending stays if the run is cut off first.
     if (!script) entry.ending = { aborted: true };
     this.requests.push(entry);
     this.waitingFor.push(speaker);
 
     const wasAbortedByTimer = watchAbort(request.signal);
     const onStream = (soFar: () => Answer) => {
-      const noted = () => {
-        const answer = soFar();
-        this.crossing.answered(answer);
-        return answer;
-      };
-      if (isAgentsTurn) scope.emit({ kind: 'answering', soFar: noted });
+      if (isAgentsTurn) scope.emit({ kind: 'answering', soFar: () => crossing.answered(soFar()) });
     };
-    const onOutcome = ({ ending, answer, figures, stop }: Outcome) => {
+    const onEnd = (ending: Ending, answer: Answer) => {
       this.waitingFor.splice(this.waitingFor.indexOf(speaker), 1);
       const byTimer = wasAbortedByTimer();
       const { truncated = false, hosted: _, ...said } = answer;
       const cost = priceOf(exchange.model, answer.usage, prices);
-      Object.assign(exchange, said, figures, cost !== undefined && { cost }, stop && { stopped: stop });
+      Object.assign(exchange, said, cost !== undefined && { cost });
       exchange.error &&= secrets.redact(exchange.error).slice(0, MAX_ERROR_LENGTH);
+      if (!script && (!scope.signal.aborted || 'aborted' in ending)) entry.ending = ending;
       // A request that the run's own limit cut off is no fault of the provider's.
-      if (scope.signal.aborted) return void (script || ('aborted' in ending && (entry.ending = ending)));
+      if (scope.signal.aborted) return;
 
-      if (!script)
-        Object.assign(entry, { ending, endedAfter: this.requests.length, hasFailed: answer.error !== undefined });
+      if (!script) Object.assign(entry, { endedAfter: this.requests.length, hasFailed: answer.error !== undefined });
       if (isAgentsTurn) scope.emit({ kind: answer.error === undefined ? 'answer' : 'no-answer', answer });
-      this.crossing.answered(answer);
-      // With no tools it may be a probe of one token.
-      const saidNothing = truncated && isEmpty(answer) && protocol.toolsIn(body).length > 0;
-      const error = exchange.error ?? (saidNothing ? TRUNCATED : undefined);
+      crossing.answered(answer);
+      // A request with no tools may be a probe of one token.
+      const error = exchange.error ?? (truncated && isEmpty(answer) && offersTools(request) ? TRUNCATED : undefined);
       const message = `The ${speaker}'s model request to ${url.host} failed. ${error}`;
-      if (error === undefined) this.failures.answered(attempt);
-      else if (error === ABORTED && !hasTimedOut(request.signal)) this.failures.aborted(attempt, message, byTimer);
-      else this.failures.failed(attempt, message);
+      if (error === undefined) failures.answered(attempt);
+      else if (error === ABORTED && !hasTimedOut(request.signal)) failures.aborted(attempt, message, byTimer);
+      else failures.failed(attempt, message);
     };
-    const call = new ModelCall(request, scope, { onStream, onOutcome });
-    return call.make((outlet) => (script ?? this.source).serve(request, outlet), send);
+    const send: Outlet['send'] = (onLeaving) => sendToProvider(next, request.args, onLeaving);
+    const serve = (wait: Outlet['wait']) => (script ?? this.source).serve(request, { send, wait });
+    return callModel(request, exchange, scope, { serve, onStream, onEnd });
   }
 }
 
 /** A run may use its model. A server of the test's own that plays one is no part of the run. */
-function toProvider<T>(onLeaving: (() => void) | undefined, send: () => T): T {
+async function sendToProvider(next: Fetch, args: Parameters<Fetch>, onLeaving?: () => void): Promise<Response> {
   let isTold = false;
   function passed(effect: Effect): void {
     if (isTold || effect.kind !== 'network') return;
     isTold = true;
     if (!isOwnServer(targetOf(effect))) onLeaving?.();
   }
+  const [input, init] = args;
+  // A request's body can be sent only once.
+  const send = () =>
+    typeof input === 'object' && 'clone' in input
+      ? next(input.clone(), { signal: input.signal, ...init })
+      : next(...args);
   return wayIntoRun().run(undefined, () => guards().run(openGuard({ passed }), send));
 }

@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
 import { formatChange } from '../../core/diff/format-change';
+import { atMost } from '../../edge/model/edits/staleness';
 import type { Recording } from '../../edge/model/recording/recording-file';
 import { ReplaySource, type ReplayOptions } from '../../edge/model/recording/replay-source';
 import type { StoredRun } from '../../edge/model/recording/stored-run';
@@ -81,8 +82,7 @@ export async function replayRuns(
 
 /** For a result that has changed, what the run had done by then may be the cause. */
 function changesSoFar({ changes }: RunRecord): string[] {
-  const rest = changes.length > MAX_CHANGES ? [`… and ${changes.length - MAX_CHANGES} more`] : [];
-  const lines = [...changes.slice(0, MAX_CHANGES).map(formatChange), ...rest];
+  const lines = atMost(changes.map(formatChange), MAX_CHANGES);
   return [`Changes so far:${changes.length > 0 ? '' : ' none'}`, ...lines.map((line) => `  ${line}`)];
 }
 

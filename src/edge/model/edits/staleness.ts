@@ -40,7 +40,7 @@ export function describeHunks(hunks: readonly Hunk[]): Staleness[] {
   }));
 }
 
-const atMost = (lines: string[], most: number) =>
+export const atMost = (lines: string[], most: number) =>
   lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
 
 function placeOf({ part, path, tool }: Hunk): string {
@@ -99,13 +99,8 @@ export function describeTalk(
     const { conversation } = protocol;
     const [one, other] = requests.map((request) => request[conversation]);
     const differences = diffValues(one, other, [conversation], new Shape());
-    return [
-      {
-        part: 'conversation',
-        place: 'the conversation',
-        lines: atMost(differences.map(formatChange), MAX_DIFFERENCES),
-      },
-    ];
+    const lines = atMost(differences.map(formatChange), MAX_DIFFERENCES);
+    return [{ part: 'conversation', place: 'the conversation', lines }];
   }
   if (after.role !== 'tool')
     return [{ part: 'conversation', place: `a message of the ${after.role}`, lines: bothTexts(before, after) }];

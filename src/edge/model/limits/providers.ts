@@ -4,13 +4,15 @@ import { isRunning, runnerProcessId } from '../../../util/text/processes';
 import { realNow } from '../../../util/text/real-now';
 import { setTimeout } from '../../../util/text/real-timers';
 import type { ModelRequest } from '../model-request';
+import { stringIn } from '../protocols/loose';
+import type { Outlet } from '../source';
 import { SuiteLog, type Bid, type Limits, type Result } from './suite-log';
 
 /** How often a worker with a request waiting looks at what the others have done. */
 const POLL_MS = 4;
 const SWEEP_MS = 500;
 
-/** A request's permission to go out, or why it never will. */
+/** A request's permission to go out, or why it never will. Only the first call of `end` counts. */
 export type Turn = { end(result: Result): void; isDown(): boolean } | { status: number; refusal: string };
 
 interface Waiter {
@@ -32,7 +34,6 @@ export class Providers {
   private readonly runner = runnerProcessId();
   private queue: Waiter[] = [];
   private bids = 0;
-  private isPolling = false;
   private lastSweep = { at: 0, waiting: 0 };
 
   constructor({ maxInFlight, requestsPerMinute, maxSuiteTokens, maxSuiteCost }: Limits = {}, folder?: string) {
@@ -49,27 +50,20 @@ export class Providers {
     this.log.add({ deadKey: fingerprint(request), reason }, realNow());
   }
 
-  /** A request with `notBefore` is a retry, and comes first. Rejects if one of the signals aborts meanwhile. */
-  async take(
-    { origin, model }: Pick<Bid, 'origin' | 'model'>,
-    options: Pick<Waiter, 'signals'> & { notBefore?: number; onWait(): void },
-  ): Promise<Turn> {
-    const { signals, notBefore, onWait } = options;
-    const bid = {
-      id: `${this.worker.slice(0, 13)}-${++this.bids}`,
-      pid: process.pid,
-      origin,
-      model,
-      limits: this.limits,
+  /** A request with `notBefore` is a retry, and comes first. Rejects if it or its run is aborted meanwhile. */
+  async take({ url, body, signal }: ModelRequest, ofRun: AbortSignal, outlet: Outlet, notBefore = 0): Promise<Turn> {
+    const signals = [signal, ofRun];
+    const id = `${this.worker.slice(0, 13)}-${++this.bids}`;
+    const bid = { id, pid: process.pid, origin: url.origin, model: stringIn(body.model), limits: this.limits };
+    const enqueue = (resolve: Waiter['resolve']) => {
+      // A worker whose request has just ended gets no head start on the others.
+      if (this.queue.length === 0) setTimeout(() => this.poll(), POLL_MS);
+      this.queue[notBefore ? 'unshift' : 'push']({ bid, signals, notBefore, resolve });
     };
     this.log.catchUp();
-    let turn = this.queue.length === 0 && notBefore === undefined ? this.turnOf(bid, 0) : undefined;
-    turn ??= await new Promise<Turn | undefined>((resolve) => {
-      onWait();
-      this.queue[notBefore === undefined ? 'push' : 'unshift']({ bid, signals, notBefore: notBefore ?? 0, resolve });
-      this.pollSoon();
-    });
-    if (!turn) throw signals.find((signal) => signal?.aborted)?.reason;
+    let turn = this.queue.length === 0 && !notBefore ? this.turnOf(bid, 0) : undefined;
+    turn ??= await outlet.wait(new Promise(enqueue));
+    if (!turn) throw signals.find((each) => each?.aborted)?.reason;
     return turn;
   }
 
@@ -90,23 +84,10 @@ export class Providers {
     if (!isRunning(this.runner)) return { status: 400, refusal: 'The test runner has ended, so it was not sent.' };
     log.add({ bid }, now);
     if (!log.inFlight.has(bid.id)) return undefined;
-    return {
-      end: (result) => {
-        if (log.inFlight.has(bid.id)) log.add({ id: bid.id, result }, realNow());
-      },
-      isDown: () => pace.isDown,
-    };
-  }
-
-  private pollSoon(): void {
-    if (this.isPolling) return;
-    this.isPolling = true;
-    // A worker whose request has just ended gets no head start on the others.
-    setTimeout(() => this.poll(), POLL_MS);
+    return { end: (result) => log.add({ id: bid.id, result }, realNow()), isDown: () => pace.isDown };
   }
 
   private poll(): void {
-    this.isPolling = false;
     this.log.catchUp();
     this.queue = this.queue.filter(({ bid, signals, notBefore, resolve }) => {
       const isAborted = signals.some((signal) => signal?.aborted);
@@ -115,7 +96,7 @@ export class Providers {
       return !isAborted && !turn;
     });
     if (this.queue.length === 0 || realNow() > this.lastSweep.at + SWEEP_MS) this.sweep();
-    if (this.queue.length > 0) this.pollSoon();
+    if (this.queue.length > 0) setTimeout(() => this.poll(), POLL_MS);
   }
 
   /** Frees the places of workers that have died, and tells the reporter how many wait here. */

@@ -44,7 +44,8 @@ export class SuiteLog {
   /** The provider's words, by the fingerprint of each key that it has turned down for good. */
   readonly deadKeys = new Map<string, string>();
   private readonly waitingIn = new Map<string, number>();
-  private readonly providers = new Map<string, { inFlight: number; nextAt: number }>();
+  /** When `requestsPerMinute` lets the next request go to each origin. */
+  private readonly nextAt = new Map<string, number>();
   private readonly models = new Map<string, { pace: Pace; error?: string }>();
   private tail: LineTail<Entry & { at: number }> | undefined;
 
@@ -75,9 +76,12 @@ export class SuiteLog {
   }
 
   allows(bid: Bid, at: number): boolean {
-    const { inFlight, nextAt } = this.providerOf(bid);
-    const hasRoom = inFlight < (bid.limits.maxInFlight ?? Infinity) && at >= nextAt;
-    return hasRoom && this.reachedCap(bid.limits) === undefined && this.modelOf(bid).pace.allows(at);
+    const { maxInFlight } = bid.limits;
+    if (maxInFlight && [...this.inFlight.values()].filter(({ origin }) => origin === bid.origin).length >= maxInFlight)
+      return false;
+    return (
+      at >= (this.nextAt.get(bid.origin) ?? 0) && !this.reachedCap(bid.limits) && this.modelOf(bid).pace.allows(at)
+    );
   }
 
   reachedCap({ maxSuiteTokens = Infinity, maxSuiteCost = Infinity }: Limits) {
@@ -87,11 +91,9 @@ export class SuiteLog {
 
   /** Providers count each model apart, and one that is down must not hold up its fallback. */
   modelOf({ origin, model }: Bid): { pace: Pace; error?: string } {
-    return entryOf(this.models, `${origin} ${model}`, () => ({ pace: new Pace() }));
-  }
-
-  private providerOf({ origin }: Bid) {
-    return entryOf(this.providers, origin, () => ({ inFlight: 0, nextAt: 0 }));
+    const known = this.models.get(`${origin} ${model}`) ?? { pace: new Pace() };
+    this.models.set(`${origin} ${model}`, known);
+    return known;
   }
 
   private apply(entry: Entry, at: number): void {
@@ -102,9 +104,7 @@ export class SuiteLog {
   }
 
   private grant(bid: Bid, at: number): void {
-    const provider = this.providerOf(bid);
-    provider.inFlight++;
-    if (bid.limits.requestsPerMinute) provider.nextAt = at + 60_000 / bid.limits.requestsPerMinute;
+    if (bid.limits.requestsPerMinute) this.nextAt.set(bid.origin, at + 60_000 / bid.limits.requestsPerMinute);
     this.modelOf(bid).pace.sent(bid.id, at);
     this.inFlight.set(bid.id, bid);
   }
@@ -113,7 +113,6 @@ export class SuiteLog {
     const bid = this.inFlight.get(id);
     if (!bid) return;
     this.inFlight.delete(id);
-    this.providerOf(bid).inFlight--;
     const model = this.modelOf(bid);
     if (result.how === 'lost') return model.pace.lost(id);
     if (result.how === 'refused') {
@@ -124,9 +123,4 @@ export class SuiteLog {
     this.spent.tokens += result.tokens;
     this.spent.cost = roundCost(this.spent.cost + result.cost);
   }
-}
-
-function entryOf<T>(map: Map<string, T>, key: string, make: () => T): T {
-  if (!map.has(key)) map.set(key, make());
-  return map.get(key) as T;
 }

@@ -29,7 +29,7 @@ function readUiParts(parts: readonly JsonObject[]): Streamed | undefined {
   const texts: string[] = [];
   const open = new Map<Json | undefined, number>();
   for (const part of parts) {
-    const { type, id, toolCallId } = part;
+    const { type, id } = part;
     // Each step may use the same id again.
     if (type === 'text-end') open.delete(id);
     if (type !== 'text-delta') continue;
@@ -97,7 +97,6 @@ export function readDataLines(text: string): Streamed {
   const parts = text.split('\n').map((line) => [line[0], parseJson(line.slice(2))] as const);
   const coded = (code: string) => parts.flatMap(([each, value]) => (each === code ? [value] : []));
   const [failure] = coded('3');
-  const results = coded('a').map(recordIn);
   // The code 9 is a call, and the code a is its result.
   const toolParts = parts.flatMap(([code, value]): JsonObject[] => {
     const { toolCallId = '', toolName = '', args = null, result = null } = recordIn(value);

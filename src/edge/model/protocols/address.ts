@@ -2,6 +2,8 @@
 import { unescape } from 'node:querystring';
 import type { JsonObject } from '../../../util/json/json';
 
+export const INVOKE_PATH = /\/model\/(.+)\/invoke(-with-response-stream)?$/;
+
 /** Azure takes the model from the address, and a replay must notice when that changes. */
 export function withDeployment(body: JsonObject, { pathname }: URL): JsonObject {
   const deployment = /\/deployments\/([^/]+)\//.exec(pathname)?.[1];

@@ -2,10 +2,9 @@ import { isList, type JsonObject } from '../../../util/json/json';
 import { withDeployment } from './address';
 import { joinBlocks } from './blocks';
 import { callsAmong } from './call-parts';
-import { conversationIn } from './conversation';
-import { jsonOrEvents, type Outgoing } from './json-or-events';
+import { defineProtocol, type Outgoing } from './define-protocol';
 import { noAnswer, recordIn, recordsIn, sumOf, textIn, truncatedBy, usageIn } from './loose';
-import type { Answer, Protocol } from './protocol';
+import type { Answer } from './protocol';
 
 function usageOf(usage: JsonObject) {
   // The totals leave out a compaction and an advisor's answer, which are paid for all the same.
@@ -85,18 +84,18 @@ function writeStream(answer: Outgoing): JsonObject[] {
 }
 
 /** Anthropic's Messages API. */
-export const anthropicMessages: Protocol = {
+export const anthropicMessages = defineProtocol({
   name: 'anthropic-messages',
   path: /\/messages$/,
   readRequest: (body, url) =>
     typeof body.model === 'string' && isList(body.messages) ? withDeployment(body, url) : undefined,
-  ...conversationIn('messages', 'system'),
-  ...jsonOrEvents({
-    read,
-    readStream,
-    isEnd: ({ type }) => type === 'message_stop',
-    write,
-    writeStream,
-    eventName: ({ type }) => type,
-  }),
-};
+  conversation: 'messages',
+  instructions: 'system',
+
+  read,
+  readStream,
+  isEnd: ({ type }) => type === 'message_stop',
+  write,
+  writeStream,
+  eventName: ({ type }) => type,
+});

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../../util/json/json';
-import { jsonOrEvents, type Outgoing } from './json-or-events';
+import { INVOKE_PATH } from './address';
+import { defineProtocol, type Outgoing } from './define-protocol';
 import { noAnswer, recordIn, recordsIn, stringIn, usageIn } from './loose';
 import type { Protocol } from './protocol';
 
@@ -22,16 +23,13 @@ function write({ texts: [text = ''], model, input, output }: Outgoing, isChunk: 
 }
 
 /** The bodies of InvokeModel for a model that takes a prompt and gives text, such as Llama, Mistral and Titan. */
-export const bedrockText: Omit<Protocol, 'name' | 'path'> = {
-  conversation: 'prompt',
-  readRequest: (body) => body,
-  toolsIn: () => [],
-  messagesIn: ({ prompt, inputText, message }) => {
-    const text = stringIn(prompt ?? inputText ?? message);
-    return text === '' ? [] : [{ role: 'user', text }];
-  },
+export const bedrockText: Protocol = {
+  ...defineProtocol({
+    name: 'bedrock-invoke-text',
+    path: INVOKE_PATH,
+    conversation: 'prompt',
+    readRequest: (body) => body,
 
-  ...jsonOrEvents({
     read(body) {
       const text = textOf(body);
       const output = body.generation_token_count ?? recordsIn(body.results)[0]?.tokenCount;
@@ -57,4 +55,10 @@ export const bedrockText: Omit<Protocol, 'name' | 'path'> = {
       { ...write(answer, true), [METRICS]: { inputTokenCount: answer.input, outputTokenCount: answer.output } },
     ],
   }),
+
+  toolsIn: () => [],
+  messagesIn: ({ prompt, inputText, message }) => {
+    const text = stringIn(prompt ?? inputText ?? message);
+    return text === '' ? [] : [{ role: 'user', text }];
+  },
 };

@@ -1,10 +1,9 @@
 import { isRecord, type JsonObject } from '../../../util/json/json';
 import { withDeployment } from './address';
 import { asCall, chatEntriesIn } from './call-parts';
-import { conversationIn } from './conversation';
-import { jsonOrEvents, type Outgoing } from './json-or-events';
+import { defineProtocol, type Outgoing } from './define-protocol';
 import { noAnswer, parseJson, recordIn, recordsIn, stringIn, textIn, truncatedBy, usageIn, wordsIn } from './loose';
-import type { Answer, Protocol, RequestedCall } from './protocol';
+import type { Answer, RequestedCall } from './protocol';
 
 /** An assistant message of OpenAI's Chat Completions API. */
 export function readChatMessage(message: JsonObject): Answer {
@@ -48,72 +47,67 @@ function addPiece(calls: (RequestedCall & { index: unknown })[], piece: JsonObje
 
 const firstChoice = ({ choices }: JsonObject) => recordsIn(choices).find(({ index }) => !index);
 
-function written({ id, model, texts, calls, input, output }: Outgoing) {
+function write({ id, model, texts, calls, input, output }: Outgoing) {
+  const toolCalls = calls.map((call) => ({
+    id: call.id,
+    type: 'function',
+    function: { name: call.name, arguments: call.args },
+  }));
+  const content = texts[0] ?? null;
+  const message = { role: 'assistant', content, refusal: null, ...(calls.length > 0 && { tool_calls: toolCalls }) };
   return {
-    head: { id: `chatcmpl-${id}`, created: 0, model, system_fingerprint: 'script' },
-    content: texts[0] ?? null,
-    toolCalls: calls.map((call) => ({
-      id: call.id,
-      type: 'function',
-      function: { name: call.name, arguments: call.args },
-    })),
-    finish: calls.length > 0 ? 'tool_calls' : 'stop',
+    id: `chatcmpl-${id}`,
+    created: 0,
+    model,
+    system_fingerprint: 'script',
+    object: 'chat.completion',
+    choices: [{ index: 0, message, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' }] as const,
     usage: { prompt_tokens: input, completion_tokens: output, total_tokens: input + output },
   };
 }
 
 /** OpenAI's Chat Completions API, which many servers imitate. */
-export const chatCompletions: Protocol = {
+export const chatCompletions = defineProtocol({
   name: 'chat-completions',
   path: /\/chat\/completions$/,
   readRequest: withDeployment,
-  ...conversationIn('messages'),
+  conversation: 'messages',
 
-  ...jsonOrEvents({
-    read(body) {
-      const [choice] = recordsIn(body.choices);
-      if (!isRecord(choice?.message)) return { ...noAnswer(body), ...endingOf(body, choice) };
-      return { ...readChatMessage(choice.message), ...usageOf(body), ...endingOf(body, choice) };
-    },
+  read(body) {
+    const [choice] = recordsIn(body.choices);
+    if (!isRecord(choice?.message)) return { ...noAnswer(body), ...endingOf(body, choice) };
+    return { ...readChatMessage(choice.message), ...usageOf(body), ...endingOf(body, choice) };
+  },
 
-    readStream(events) {
-      const answer: Answer = { text: '', calls: [] };
-      const calls: Parameters<typeof addPiece>[0] = [];
-      for (const event of events) {
-        const choice = firstChoice(event);
-        const delta = recordIn(choice?.delta ?? choice?.message);
-        answer.text += readChatMessage(delta).text;
-        chatEntriesIn(delta).forEach((piece, position) => addPiece(calls, piece, position));
-        Object.assign(answer, usageOf(event), endingOf(event, choice));
-      }
-      return { ...answer, calls: calls.map(({ index: _, ...call }) => call) };
-    },
+  readStream(events) {
+    const answer: Answer = { text: '', calls: [] };
+    const calls: Parameters<typeof addPiece>[0] = [];
+    for (const event of events) {
+      const choice = firstChoice(event);
+      const delta = recordIn(choice?.delta ?? choice?.message);
+      answer.text += readChatMessage(delta).text;
+      chatEntriesIn(delta).forEach((piece, position) => addPiece(calls, piece, position));
+      Object.assign(answer, usageOf(event), endingOf(event, choice));
+    }
+    return { ...answer, calls: calls.map(({ index: _, ...call }) => call) };
+  },
 
-    isEnd: (event, isDone) => (isDone ? firstChoice(event) : firstChoice(event)?.finish_reason),
+  isEnd: (event, isDone) => (isDone ? firstChoice(event) : firstChoice(event)?.finish_reason),
 
-    write(answer) {
-      const { head, content, toolCalls, finish, usage } = written(answer);
-      const message = {
-        role: 'assistant',
-        content,
-        refusal: null,
-        ...(toolCalls.length > 0 && { tool_calls: toolCalls }),
-      };
-      return { ...head, object: 'chat.completion', choices: [{ index: 0, message, finish_reason: finish }], usage };
-    },
+  write,
 
-    writeStream(answer) {
-      const { head, content, toolCalls, finish, usage } = written(answer);
-      const chunk = (fields: JsonObject) => ({ ...head, object: 'chat.completion.chunk', ...fields });
-      const piece = (delta: JsonObject, reason: string | null = null) =>
-        chunk({ choices: [{ index: 0, delta, finish_reason: reason }] });
-      return [
-        piece({ role: 'assistant', content }),
-        ...toolCalls.map((call, index) => piece({ tool_calls: [{ index, ...call }] })),
-        piece({}, finish),
-        ...(recordIn(answer.request.stream_options).include_usage ? [chunk({ choices: [], usage })] : []),
-        '[DONE]',
-      ];
-    },
-  }),
-};
+  writeStream(answer) {
+    const { choices, usage, ...head } = write(answer);
+    const [{ message, finish_reason: finish }] = choices;
+    const chunk = (fields: JsonObject) => ({ ...head, object: 'chat.completion.chunk', ...fields });
+    const piece = (delta: JsonObject, reason: string | null = null) =>
+      chunk({ choices: [{ index: 0, delta, finish_reason: reason }] });
+    return [
+      piece({ role: 'assistant', content: message.content }),
+      ...(message.tool_calls ?? []).map((call, index) => piece({ tool_calls: [{ index, ...call }] })),
+      piece({}, finish),
+      ...(recordIn(answer.request.stream_options).include_usage ? [chunk({ choices: [], usage })] : []),
+      '[DONE]',
+    ];
+  },
+});

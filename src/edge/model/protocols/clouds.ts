@@ -1,5 +1,5 @@
 import { isList, type JsonObject } from '../../../util/json/json';
-import { withModelIn } from './address';
+import { INVOKE_PATH, withModelIn } from './address';
 import { anthropicMessages } from './anthropic-messages';
 import { bedrockConverse } from './bedrock-converse';
 import { bedrockText } from './bedrock-text';
@@ -10,24 +10,22 @@ import type { Protocol } from './protocol';
 
 // Bedrock's InvokeModel and Vertex's rawPredict carry each maker's own bodies, with the model in the address.
 
-type Bodies = Omit<Protocol, 'name' | 'path'>;
 type Fits = (body: JsonObject) => boolean;
 
-export const INVOKE_PATH = /\/model\/(.+)\/invoke(-with-response-stream)?$/;
 const PREDICT_PATH = /\/models\/(?!count-tokens)([^/]+):(?:rawPredict|(streamRawPredict))$/;
 
-function carried(name: string, path: RegExp, bodies: Bodies, fits: Fits): Protocol {
+function carried(name: string, path: RegExp, bodies: Protocol, fits: Fits): Protocol {
   return { ...bodies, name, path, readRequest: (body, url) => (fits(body) ? withModelIn(path, body, url) : undefined) };
 }
 
-function onBedrock(family: string, bodies: Bodies, fits: Fits): Protocol {
+function onBedrock(family: string, bodies: Protocol, fits: Fits): Protocol {
   return {
     ...carried(`bedrock-invoke-${family}`, INVOKE_PATH, bodies, fits),
-    awsFrames: true,
+    framing: 'aws',
     encode(answer, request, id) {
       const bytes = bodies.encode(answer, request, id);
       const chunks = eventsIn(bytes)?.flatMap(({ data }) => (data === '[DONE]' ? [] : { event: 'chunk', data }));
-      return chunks ? writeEvents(chunks, { awsFrames: true }) : bytes;
+      return chunks ? writeEvents(chunks, 'aws') : bytes;
     },
   };
 }

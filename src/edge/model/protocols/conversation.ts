@@ -2,8 +2,7 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../../util/json/json';
 import type { Path } from '../../../util/json/path';
 import { recordIn, stringIn, textIn } from './loose';
-import { toolsIn } from './offered-tools';
-import type { Protocol, SentMessage } from './protocol';
+import type { SentMessage } from './protocol';
 import { readResult, type ResultPart } from './result-parts';
 
 /** An entry of a conversation. */
@@ -55,25 +54,17 @@ const wordsOf = (message: Json) =>
 
 const HISTORY_FIELDS = ['previous_response_id', 'conversation', 'previous_interaction_id'];
 
-/** What a protocol reads from a request, given the fields that hold its conversation and its instructions. */
-export function conversationIn(
-  conversation: string,
-  instructions?: string,
-): Pick<Protocol, 'conversation' | 'continues' | 'toolsIn' | 'messagesIn'> {
-  return {
-    conversation,
-    continues: (request) =>
-      Boolean(recordIn(request.thread).previous_message_id) || HISTORY_FIELDS.some((field) => request[field]),
-    toolsIn,
-    messagesIn(request) {
-      const system = instructions && request[instructions];
-      const messages: SentMessage[] = system ? [{ role: 'system', text: wordsOf(system) }] : [];
-      for (const { role, given, results } of itemsIn(request, conversation)) {
-        for (const { text, callId } of results) messages.push({ role: 'tool', text, ...(callId && { callId }) });
-        const text = wordsOf(given);
-        if (role && role !== 'tool' && (text !== '' || results.length === 0)) messages.push({ role, text });
-      }
-      return messages;
-    },
-  };
+export const continues = (request: JsonObject) =>
+  Boolean(recordIn(request.thread).previous_message_id) || HISTORY_FIELDS.some((field) => request[field]);
+
+/** `conversation` and `instructions` name the fields of the request that hold them. */
+export function messagesIn(request: JsonObject, conversation: string, instructions?: string): SentMessage[] {
+  const system = instructions && request[instructions];
+  const messages: SentMessage[] = system ? [{ role: 'system', text: wordsOf(system) }] : [];
+  for (const { role, given, results } of itemsIn(request, conversation)) {
+    for (const { text, callId } of results) messages.push({ role: 'tool', text, ...(callId && { callId }) });
+    const text = wordsOf(given);
+    if (role && role !== 'tool' && (text !== '' || results.length === 0)) messages.push({ role, text });
+  }
+  return messages;
 }

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
-import { pathOf, withDeployment } from './address';
-import { INVOKE_PATH } from './clouds';
+import { INVOKE_PATH, pathOf, withDeployment } from './address';
 import { argumentsIn, noAnswer, parseJson, recordIn, recordsIn, sumOf, textIn, textOf } from './loose';
 import type { Protocol } from './protocol';
 

@@ -39,17 +39,13 @@ export function framesIn(bytes: Bytes): Bytes[] {
   return [...ends].map((end) => bytes.subarray(start, (start = end.index + end[0].length)));
 }
 
-export function writeEvents(
-  events: readonly StreamEvent[],
-  { awsFrames, jsonLines }: Pick<Protocol, 'awsFrames' | 'jsonLines'>,
-): Bytes {
-  if (jsonLines) return Buffer.from(events.map(({ data }) => `${data}\n`).join(''));
-  return awsFrames ? Buffer.concat(events.map(writeAwsFrame)) : Buffer.from(joinEvents(events.map(formatEvent)));
+export function writeEvents(events: readonly StreamEvent[], framing?: Protocol['framing']): Bytes {
+  if (framing === 'json lines') return Buffer.from(events.map(({ data }) => `${data}\n`).join(''));
+  return framing === 'aws'
+    ? Buffer.concat(events.map(writeAwsFrame))
+    : Buffer.from(joinEvents(events.map(formatEvent)));
 }
 
 /** Payloads that came in some other way, as a stream that a protocol can decode. */
 export const asEventStream = (payloads: readonly Json[]): Bytes =>
-  writeEvents(
-    payloads.map((payload) => ({ data: JSON.stringify(payload) })),
-    {},
-  );
+  writeEvents(payloads.map((payload) => ({ data: JSON.stringify(payload) })));

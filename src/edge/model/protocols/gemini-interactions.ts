@@ -1,10 +1,9 @@
 import { isList, type JsonObject } from '../../../util/json/json';
 import { joinBlocks } from './blocks';
 import { callsAmong } from './call-parts';
-import { conversationIn } from './conversation';
-import { jsonOrEvents, type Outgoing } from './json-or-events';
+import { defineProtocol, type Outgoing } from './define-protocol';
 import { noAnswer, recordIn, recordsIn, stringIn, sumOf, textIn, usageIn, wordsIn } from './loose';
-import type { Answer, Protocol } from './protocol';
+import type { Answer } from './protocol';
 
 /** Apps have interactions of their own, and agents too. */
 export const isGoogle = ({ hostname }: URL, headers: Headers) =>
@@ -86,7 +85,7 @@ function writeStream(answer: Outgoing): JsonObject[] {
 }
 
 /** Gemini's Interactions API, at Google AI and on Vertex. */
-export const geminiInteractions: Protocol = {
+export const geminiInteractions = defineProtocol({
   name: 'gemini-interactions',
   path: /\/interactions$/,
   readRequest(body, url, headers) {
@@ -94,6 +93,12 @@ export const geminiInteractions: Protocol = {
     const isAsking = isGoogle(url, headers) || (/\/v1beta\d?\//.test(url.pathname) && 'input' in body);
     return typeof model === 'string' && isAsking ? { ...body, model } : undefined;
   },
-  ...conversationIn('input', 'system_instruction'),
-  ...jsonOrEvents({ read, readStream, isEnd, write, writeStream, eventName: (event) => event.event_type }),
-};
+  conversation: 'input',
+  instructions: 'system_instruction',
+  read,
+  readStream,
+  isEnd,
+  write,
+  writeStream,
+  eventName: (event) => event.event_type,
+});

@@ -1,8 +1,7 @@
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import { pathOf } from './address';
 import { callsAmong } from './call-parts';
-import { conversationIn } from './conversation';
-import { jsonOrEvents, type Outgoing } from './json-or-events';
+import { defineProtocol, type Outgoing } from './define-protocol';
 import {
   hostedIn,
   noAnswer,
@@ -87,20 +86,11 @@ function write({ id, model, texts, calls, input, output }: Outgoing): JsonObject
   };
 }
 
-const bytes = jsonOrEvents({
-  read: (body) =>
-    !body.error && (firstCandidates(body).length > 0 || isBlocked(body)) ? readStream([body]) : noAnswer(body),
-  readStream,
-  isEnd: (chunk) => isBlocked(chunk) ?? firstCandidates(chunk).some(({ finishReason }) => finishReason),
-  write,
-  writeStream: (answer) => [write(answer)],
-});
-
-/** Gemini's own API, at Google AI and on Vertex. */
-export const gemini: Protocol = {
+const withoutLists = defineProtocol({
   name: 'gemini',
   path: PATH,
-  ...conversationIn('contents', 'systemInstruction'),
+  conversation: 'contents',
+  instructions: 'systemInstruction',
 
   readRequest(body, url) {
     const [, model = '', method] = PATH.exec(pathOf(url)) ?? [];
@@ -115,12 +105,23 @@ export const gemini: Protocol = {
       /^function(Call|Response)$/.test(key) && isRecord(value) ? { ...value, id: '' } : value,
     ) as JsonObject,
 
+  read: (body) =>
+    !body.error && (firstCandidates(body).length > 0 || isBlocked(body)) ? readStream([body]) : noAnswer(body),
+  readStream,
+  isEnd: (chunk) => isBlocked(chunk) ?? firstCandidates(chunk).some(({ finishReason }) => finishReason),
+  write,
+  writeStream: (answer) => [write(answer)],
+});
+
+/** Gemini's own API, at Google AI and on Vertex. */
+export const gemini: Protocol = {
+  ...withoutLists,
   decode(body) {
     const list = body[0] === '['.charCodeAt(0) ? parseJson(textOf(body)) : undefined;
-    return bytes.decode(isList(list) ? asEventStream(list) : body);
+    return withoutLists.decode(isList(list) ? asEventStream(list) : body);
   },
   encode(answer, request, id) {
-    const body = bytes.encode(answer, request, id);
+    const body = withoutLists.encode(answer, request, id);
     return request.asList ? Buffer.from(`[${textOf(body)}]`) : body;
   },
 };

@@ -2,16 +2,11 @@
 import { isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import { recordIn, recordsIn, stringIn } from './loose';
 
-export interface OfferedTool {
-  /** With a dot after any namespace. A provider's own tool may have only its type for a name. */
-  name: string;
-  /** The type of its entry in the request, such as `function`, `custom` or `shell`. */
-  type: string;
-  definition: JsonObject;
-}
+/** `name` has a dot after any namespace. A provider's own tool may have only its type for a name. */
+type OfferedTool = { name: string; definition: JsonObject };
 
 /** The request's own list comes first, and then each tool that its conversation adds. */
-export function offeredIn(request: JsonObject): OfferedTool[] {
+function offeredIn(request: JsonObject): OfferedTool[] {
   const { tools, functions, toolConfig, input, messages } = request;
   const listed = [tools, functions, recordIn(toolConfig).tools].flatMap(recordsIn);
   return [...listed, ...recordsIn(input ?? messages).flatMap(addedBy)].flatMap(readTool);
@@ -42,12 +37,12 @@ function readTool(tool: JsonObject): OfferedTool[] {
   const definition = recordIn(tool.function ?? tool.custom ?? tool.toolSpec ?? tool.systemTool ?? tool);
   // The name of Gemini's `mcp_server` is the server's, and not a tool's.
   const name = type === 'mcp_server' ? 'mcp' : stringIn(definition.name) || type;
-  if (name !== '') return [{ name: tool.namespace ? `${stringIn(tool.namespace)}.${name}` : name, type, definition }];
+  if (name !== '') return [{ name: tool.namespace ? `${stringIn(tool.namespace)}.${name}` : name, definition }];
   // Gemini's entry has a field for each kind of tool. Bedrock's list also holds the marks of its cache.
   return Object.entries(tool).flatMap(([field, value]) => {
     const kind = field.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
     if (kind === 'function_declarations') return recordsIn(value).flatMap(readTool);
-    return kind === 'cache_point' ? [] : { name: kind, type: kind, definition: recordIn(value) };
+    return kind === 'cache_point' ? [] : { name: kind, definition: recordIn(value) };
   });
 }
 

@@ -1,18 +1,13 @@
 import type { JsonObject } from '../../../util/json/json';
 import { readChatMessage } from './chat-completions';
-import { conversationIn } from './conversation';
+import { defineProtocol, type Outgoing } from './define-protocol';
 import { embeddings, vectorsFor } from './embeddings';
-import { jsonOrEvents, type Codec, type Outgoing } from './json-or-events';
 import { noAnswer, recordIn, recordsIn, sumOf, truncatedBy, usageIn } from './loose';
 import type { Answer, Protocol } from './protocol';
 
 /** Many an app has an /api/chat of its own that takes a model and messages, so the path and the body do not tell. */
 const isOllama = ({ port, hostname }: URL, headers: Headers) =>
   port === '11434' || hostname === 'ollama.com' || /\bollama/i.test(headers.get('user-agent') ?? '');
-
-/** Ollama streams unless it is told not to. */
-const readRequest: Protocol['readRequest'] = (body, url, headers) =>
-  isOllama(url, headers) ? { ...body, stream: body.stream !== false } : undefined;
 
 function readStream(lines: readonly JsonObject[]): Answer {
   const pieces = lines.map(({ message, response = null }) =>
@@ -28,8 +23,8 @@ function readStream(lines: readonly JsonObject[]): Answer {
   };
 }
 
-/** `said` gives the fields that hold an answer. */
-function bytesOf(said: (answer: Outgoing) => JsonObject): Codec {
+/** The API at /api/`name`. `said` gives the fields that hold an answer. */
+function protocolOf(name: string, conversation: string, said: (answer: Outgoing) => JsonObject): Protocol {
   const line = (answer: Outgoing) => ({
     model: answer.model,
     created_at: new Date(0).toISOString(),
@@ -47,8 +42,15 @@ function bytesOf(said: (answer: Outgoing) => JsonObject): Codec {
     eval_count: answer.output,
     eval_duration: 0,
   });
-  return jsonOrEvents({
-    jsonLines: true,
+  return defineProtocol({
+    name: `ollama-${name}`,
+    path: new RegExp(`/api/${name}$`),
+    conversation,
+    instructions: name === 'generate' ? 'system' : undefined,
+    framing: 'json lines',
+    // Ollama streams unless it is told not to.
+    readRequest: (body, url, headers) =>
+      isOllama(url, headers) ? { ...body, stream: body.stream !== false } : undefined,
     read: (body) => (body.done === true && !body.error ? readStream([body]) : noAnswer(body)),
     readStream,
     isEnd: ({ done }) => done === true,
@@ -58,10 +60,10 @@ function bytesOf(said: (answer: Outgoing) => JsonObject): Codec {
 }
 
 const chat: Protocol = {
-  name: 'ollama-chat',
-  path: /\/api\/chat$/,
-  readRequest,
-  ...conversationIn('messages'),
+  ...protocolOf('chat', 'messages', ({ texts: [text = ''], calls }) => {
+    const toolCalls = calls.map(({ id, name, input }, index) => ({ id, function: { index, name, arguments: input } }));
+    return { message: { role: 'assistant', content: text, ...(calls.length > 0 && { tool_calls: toolCalls }) } };
+  }),
 
   // Where the server gives a call no id, some SDKs send a random one. The order says which result is whose.
   steady: (request) => ({
@@ -71,23 +73,9 @@ const chat: Protocol = {
       ...(message.tool_calls ? { tool_calls: recordsIn(message.tool_calls).map(({ id: _id, ...call }) => call) } : {}),
     })),
   }),
-
-  ...bytesOf(({ texts: [text = ''], calls }) => {
-    const toolCalls = calls.map(({ id, name, input }, index) => ({
-      id,
-      function: { index, name, arguments: input },
-    }));
-    return { message: { role: 'assistant', content: text, ...(calls.length > 0 && { tool_calls: toolCalls }) } };
-  }),
 };
 
-const generate: Protocol = {
-  name: 'ollama-generate',
-  path: /\/api\/generate$/,
-  readRequest,
-  ...conversationIn('prompt', 'system'),
-  ...bytesOf(({ texts: [response = ''] }) => ({ response, context: [] })),
-};
+const generate = protocolOf('generate', 'prompt', ({ texts: [response = ''] }) => ({ response, context: [] }));
 
 /** The older of its two paths takes one `prompt`, and gives one vector. */
 const embed: Protocol = {

@@ -71,10 +71,8 @@ export interface Protocol {
   isFree?: true;
   /** The API has requests other than POST. */
   anyMethod?: true;
-  /** The API's streams are in AWS's binary frames. */
-  awsFrames?: true;
-  /** The API's streams are lines of JSON. */
-  jsonLines?: true;
+  /** How the API frames its streams, if not as server-sent events. */
+  framing?: 'aws' | 'json lines';
   /** All of a request that a replay must compare, with its `model` and `stream`, or `undefined` if it asks no model. */
   readRequest(body: JsonObject, url: URL, headers: Headers, method: string): JsonObject | undefined;
   /** A request without what an SDK makes up anew each time. */

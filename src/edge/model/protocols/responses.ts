@@ -1,10 +1,9 @@
 import { isList, type JsonObject } from '../../../util/json/json';
 import { withDeployment } from './address';
 import { callsAmong } from './call-parts';
-import { conversationIn } from './conversation';
-import { jsonOrEvents, type Outgoing } from './json-or-events';
+import { defineProtocol, type Outgoing } from './define-protocol';
 import { noAnswer, recordIn, recordsIn, stringIn, textIn, truncatedBy, usageIn } from './loose';
-import type { Answer, Protocol } from './protocol';
+import type { Answer } from './protocol';
 
 function read(body: JsonObject): Answer {
   if (!isList(body.output) || body.error) return noAnswer(body);
@@ -121,7 +120,7 @@ function writeStream(answer: Outgoing): JsonObject[] {
 }
 
 /** OpenAI's Responses API. */
-export const responses: Protocol = {
+export const responses = defineProtocol({
   name: 'responses',
   path: /\/responses$/,
   readRequest(body, url) {
@@ -131,6 +130,12 @@ export const responses: Protocol = {
       input ?? prompt ?? instructions ?? conversation ?? previous ?? (url.pathname.includes('/v1/') || undefined);
     return (model ?? prompt) !== undefined && asks !== undefined ? withDeployment(body, url) : undefined;
   },
-  ...conversationIn('input', 'instructions'),
-  ...jsonOrEvents({ read, readStream, isEnd, write, writeStream, eventName: ({ type }) => type }),
-};
+  conversation: 'input',
+  instructions: 'instructions',
+  read,
+  readStream,
+  isEnd,
+  write,
+  writeStream,
+  eventName: ({ type }) => type,
+});

@@ -8,12 +8,6 @@ const OF_OPENAI =
 const OF_GOOGLE = /\/interactions\/[^/]+(\/cancel)?$/;
 const COUNTING = /\/messages\/count_tokens$|\/[^/]+:countTokens$|\/count-tokens(:rawPredict)?$/;
 
-const decode: Protocol['decode'] = (bytes) => {
-  const text = textOf(bytes);
-  if (!isRecord(parseJson(text))) return failedWith(`The response is not a JSON object: ${text || '(empty)'}`);
-  return { text: '', calls: [], usage: { input: 0, output: 0 } };
-};
-
 /** What an agent asks of its provider between answers: conversations, stored responses, moderation and counting tokens. */
 export const services: Protocol = {
   name: 'provider-service',
@@ -39,7 +33,12 @@ export const services: Protocol = {
 
   toolsIn: () => [],
   messagesIn: () => [],
-  decode,
+
+  decode(bytes) {
+    const text = textOf(bytes);
+    if (!isRecord(parseJson(text))) return failedWith(`The response is not a JSON object: ${text || '(empty)'}`);
+    return { text: '', calls: [], usage: { input: 0, output: 0 } };
+  },
 
   /** A provider that keeps nothing, flags nothing and counts nothing. */
   encode(_, { route, input }, id) {

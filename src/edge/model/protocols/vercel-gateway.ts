@@ -1,9 +1,8 @@
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import { callsAmong } from './call-parts';
-import { conversationIn } from './conversation';
-import { jsonOrEvents, type Outgoing } from './json-or-events';
+import { defineProtocol, type Outgoing } from './define-protocol';
 import { noAnswer, recordIn, recordsIn, stringIn, textIn, truncatedBy, usageIn } from './loose';
-import type { Answer, Protocol } from './protocol';
+import type { Answer } from './protocol';
 
 // The gateway passes on the AI SDK's own LanguageModel interface. Version 2 has plain numbers and a plain finish reason,
 // where later ones have objects.
@@ -22,24 +21,23 @@ function read({ content, usage, finishReason }: JsonObject): Answer {
   };
 }
 
-function written({ calls, input, output, request }: Outgoing) {
+function write({ texts, calls, input, output, request }: Outgoing): JsonObject {
+  const content = [
+    ...texts.filter(Boolean).map((text) => ({ type: 'text', text })),
+    ...calls.map(({ id, name, args }) => ({ type: 'tool-call', toolCallId: id, toolName: name, input: args })),
+  ];
   const finish = calls.length > 0 ? 'tool-calls' : 'stop';
-  const ending: JsonObject =
-    request.specification === '2'
-      ? { finishReason: finish, usage: { inputTokens: input, outputTokens: output, totalTokens: input + output } }
-      : {
-          finishReason: { unified: finish },
-          usage: { inputTokens: { total: input }, outputTokens: { total: output } },
-        };
-  const parts = calls.map(({ id, name, args }) => ({ type: 'tool-call', toolCallId: id, toolName: name, input: args }));
-  return { parts, ending };
+  const counts = { inputTokens: input, outputTokens: output, totalTokens: input + output };
+  if (request.specification === '2') return { content, finishReason: finish, usage: counts };
+  const usage = { inputTokens: { total: input }, outputTokens: { total: output } };
+  return { content, finishReason: { unified: finish }, usage };
 }
 
 /** The Vercel AI Gateway, which `ai` asks for a model that is given as a string. */
-export const vercelGateway: Protocol = {
+export const vercelGateway = defineProtocol({
   name: 'vercel-gateway',
   path: /\/language-model$/,
-  ...conversationIn('prompt'),
+  conversation: 'prompt',
 
   // The body repeats the headers, with the versions of the SDK and of Node.
   readRequest({ headers: _, ...body }, _url, headers) {
@@ -49,35 +47,28 @@ export const vercelGateway: Protocol = {
     return { ...body, model, specification, stream: headers.get('ai-language-model-streaming') === 'true' };
   },
 
-  ...jsonOrEvents({
-    read: (body) => (isList(body.content) ? read(body) : noAnswer(body)),
+  read: (body) => (isList(body.content) ? read(body) : noAnswer(body)),
 
-    readStream(events) {
-      const content = events.map((event) =>
-        event.type === 'text-delta' ? { type: 'text', text: stringIn(event.delta) } : event,
-      );
-      return read({ ...events.find(({ type }) => type === 'finish'), content });
-    },
+  readStream(events) {
+    const content = events.map((event) =>
+      event.type === 'text-delta' ? { type: 'text', text: stringIn(event.delta) } : event,
+    );
+    return read({ ...events.find(({ type }) => type === 'finish'), content });
+  },
 
-    isEnd: ({ type }) => type === 'finish',
+  isEnd: ({ type }) => type === 'finish',
 
-    write(answer) {
-      const { parts, ending } = written(answer);
-      return {
-        content: [...answer.texts.filter(Boolean).map((text) => ({ type: 'text', text })), ...parts],
-        ...ending,
-      };
-    },
+  write,
 
-    writeStream(answer) {
-      const { id, texts } = answer;
-      const { parts, ending } = written(answer);
-      const textParts = texts.filter(Boolean).flatMap((delta): JsonObject[] => [
-        { type: 'text-start', id },
-        { type: 'text-delta', delta, id },
-        { type: 'text-end', id },
-      ]);
-      return [{ type: 'stream-start', warnings: [] }, ...textParts, ...parts, { type: 'finish', ...ending }];
-    },
-  }),
-};
+  writeStream(answer) {
+    const { id } = answer;
+    const { content, ...ending } = write(answer);
+    const inPieces = (delta: Json): JsonObject[] => [
+      { type: 'text-start', id },
+      { type: 'text-delta', delta, id },
+      { type: 'text-end', id },
+    ];
+    const parts = recordsIn(content).flatMap((part) => (part.text ? inPieces(part.text) : [part]));
+    return [{ type: 'stream-start', warnings: [] }, ...parts, { type: 'finish', ...ending }];
+  },
+});

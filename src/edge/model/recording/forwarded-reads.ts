@@ -17,10 +17,9 @@ export class ForwardedReads {
   ) {}
 
   get stored(): StoredRead[] {
-    const { secrets } = this;
     return this.made.map(({ request, response }) => ({
       request: this.comparable({ ...request }),
-      response: secrets.redact(response),
+      response: this.secrets.redact(response),
     }));
   }
 

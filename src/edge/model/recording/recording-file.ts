@@ -36,7 +36,8 @@ export function storedForm(scenario: string, recording: Recording, parts?: Share
   const inOrder = [...recording].sort(([one], [other]) => one - other);
   const runs = inOrder.map(([number, run]) => {
     const { exchanges, ...facts } = escaped(run as unknown as Json) as unknown as StoredRun;
-    return { number, ...facts, exchanges: exchanges.map((exchange) => parts?.store(exchange) ?? exchange) };
+    for (const exchange of exchanges) parts?.store(exchange);
+    return { number, ...facts, exchanges };
   });
   return { version: VERSION, scenario, runs };
 }
@@ -45,15 +46,11 @@ export function storedForm(scenario: string, recording: Recording, parts?: Share
 export function writeRecording(file: string, scenario: string, recording: Recording, { isWhole = false } = {}): void {
   const parts = new SharedParts(dirname(file));
   const usedBefore = [...parts.usedBy(file)];
-  writeIfChanged(file, storedForm(scenario, recording, isWhole ? undefined : parts));
-  const used = parts.usedBy(file);
-  for (const part of parts.unused(usedBefore.filter((name) => !used.has(name)))) files.rmSync(part, { force: true });
-}
-
-function writeIfChanged(file: string, content: object): void {
-  const text = `${JSON.stringify(content, null, 2)}\n`;
+  const text = `${JSON.stringify(storedForm(scenario, recording, isWhole ? undefined : parts), null, 2)}\n`;
   if (files.existsSync(file) && files.readFileSync(file, 'utf8').replaceAll('\r\n', '\n') === text) return;
   writeAtomically(file, text);
+  const used = parts.usedBy(file);
+  for (const part of parts.unused(usedBefore.filter((name) => !used.has(name)))) files.rmSync(part, { force: true });
 }
 
 /** Thrown for a file that a later release wrote, which must not be taken for a damaged one and replaced. */

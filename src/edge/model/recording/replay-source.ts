@@ -55,6 +55,9 @@ export class ReplaySource implements Source {
   readonly offline = true;
   private readonly marks: Marks;
   private readonly hasMarks: boolean;
+  /** The labels of the credentials that the answers held, and that this run has no value for. */
+  readonly absentSecrets: ReadonlySet<string>;
+  readonly recordedReads: readonly StoredRead[];
   readonly run: StoredRun | undefined;
   /** The recorded exchanges that the run has not asked for, and the failures that it may ask for again. */
   readonly unused: Recorded[];
@@ -83,7 +86,9 @@ export class ReplaySource implements Source {
     this.timeOut = run?.timedOutMs === undefined ? undefined : options.timeOut;
     this.renaming = repeats && run?.recordedAt !== undefined ? new Renaming(repeats, run, otherRuns) : undefined;
     this.marks = new Marks(secrets);
-    const { exchanges = [] } = this.run ?? {};
+    this.absentSecrets = this.marks.absent;
+    const { exchanges = [], reads = [] } = this.run ?? {};
+    this.recordedReads = reads;
     this.hasMarks = exchanges.some(({ request }) => hasLabels(request));
     const requests = rebuildRequests(exchanges.map(({ request }) => request));
     this.unused = exchanges.map((exchange, index) => ({ ...exchange, request: requests[index] as JsonObject }));
@@ -103,7 +108,8 @@ export class ReplaySource implements Source {
       // Today's calls and request first, since they may show a credential that the recorded one holds bare.
       if (!redacted) secrets.learn(this.options.calls?.().map(({ record: { args, result } }) => [args, result]));
       redacted ??= comparable(body);
-      const old = renumber(comparable(this.filled(recorded, body)), recorded, body);
+      const filled = mask(this.hasMarks ? this.marks.fill(recorded, body) : recorded);
+      const old = renumber(comparable(filled), recorded, body);
       return [this.run?.fromVersion === 1 ? (fromVersion1(old, redacted) as JsonObject) : old, redacted];
     };
     // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
@@ -137,11 +143,6 @@ export class ReplaySource implements Source {
     return { response: refusal('The recorded run timed out here.') };
   }
 
-  /** The labels of the credentials that the answers held, and that this run has no value for. */
-  get absentSecrets(): ReadonlySet<string> {
-    return this.marks.absent;
-  }
-
   get hasMissed(): boolean {
     return this.miss !== undefined;
   }
@@ -150,17 +151,9 @@ export class ReplaySource implements Source {
     this.miss ??= reason;
   }
 
-  get recordedReads(): readonly StoredRead[] {
-    return this.run?.reads ?? [];
-  }
-
   error(): string | undefined {
     const unanswerable = 'The agent waited for an answer that the recording lacks, since it aborted that request then.';
     return this.miss ?? (this.awaitingAbort > 0 && !this.timeOut ? unanswerable : undefined);
-  }
-
-  private filled(recorded: JsonObject, sent: JsonObject): JsonObject {
-    return this.options.mask(this.hasMarks ? this.marks.fill(recorded, sent) : recorded);
   }
 
   private butForEdits({ protocol, sent }: ModelRequest, loosely: (recorded: JsonObject) => [JsonObject, JsonObject]) {

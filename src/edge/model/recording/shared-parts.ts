@@ -20,6 +20,8 @@ const REFERENCE = /"\$shared":\s*"([^"]+)"/g;
 /** A field of the user's that is named like one of these gets one more `$`. */
 const OUR_FIELDS = /^\$+(shared|lines|event)$/;
 
+const unescapedName = (key: string) => (OUR_FIELDS.test(key) ? key.slice(1) : key);
+
 const digestOf = (value: Json) => createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 10);
 
 const mapFields = (record: JsonObject, map: (value: Json, key: string) => Json, rename = (key: string) => key) =>
@@ -47,30 +49,16 @@ export class SharedParts {
     this.folder = join(recordingsFolder, SHARED_FOLDER);
   }
 
-  /** Writes the instructions and tools of an exchange that has been `escaped`, and puts references in their place. */
-  store(exchange: StoredExchange): StoredExchange {
-    const { api, request, response } = exchange;
+  /** Writes the instructions and tools of an `escaped` copy of an exchange, and puts references in their place in that copy. */
+  store({ api, request, response }: StoredExchange): void {
     const protocol = PROTOCOLS.find(({ name }) => name === api);
-    if (!protocol) return exchange;
-    const { set, extend } = request;
-    const lists = Object.entries(extend ?? {}).map(
-      ([field, { keep, add }]) => [field, { keep, add: this.inField(protocol, field, add, true) as Json[] }] as const,
-    );
-    const { json, events } = response;
-    return {
-      ...exchange,
-      request: {
-        ...request,
-        ...(set && { set: this.inFields(protocol, set) }),
-        ...(extend && { extend: Object.fromEntries(lists) }),
-      },
-      // The Responses API repeats both in each answer, and three times in a stream.
-      response: {
-        ...response,
-        ...(isRecord(json) && { json: this.inFields(protocol, json) }),
-        ...(events && { events: events.map((event) => this.inEvent(protocol, event) as string) }),
-      },
-    };
+    if (!protocol) return;
+    request.set &&= this.inFields(protocol, request.set);
+    for (const [field, list] of Object.entries(request.extend ?? {}))
+      list.add = this.inField(protocol, field, list.add, true) as Json[];
+    // The Responses API repeats both in each answer, and three times in a stream.
+    if (isRecord(response.json)) response.json = this.inFields(protocol, response.json);
+    response.events &&= response.events.map((event) => this.inEvent(protocol, event) as string);
   }
 
   restore(value: Json): Json {
@@ -80,11 +68,7 @@ export class SharedParts {
     if (typeof name === 'string') return this.read(name);
     if (isList(lines)) return (lines as string[]).join('\n');
     if (typeof head === 'string') return head + JSON.stringify(this.restore(data));
-    return mapFields(
-      value,
-      (field) => this.restore(field),
-      (key) => (OUR_FIELDS.test(key) ? key.slice(1) : key),
-    );
+    return mapFields(value, (field) => this.restore(field), unescapedName);
   }
 
   /** The names of the parts that a file refers to, directly or through another. */

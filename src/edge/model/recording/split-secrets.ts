@@ -1,13 +1,10 @@
+import { groupBy } from '../../../util/json/group-by';
 import { isRecord, type Json } from '../../../util/json/json';
 import type { StreamEvent } from '../protocols/event-stream';
 import { parseJson } from '../protocols/loose';
 
-/** A string in one event, which continues those at the same place in earlier events. */
-interface Piece {
-  holder: Record<string, Json>;
-  key: string;
-  event: number;
-}
+/** A string in one event, which continues those at the same `place` in earlier events. */
+type Piece = { holder: Record<string, Json>; key: string; place: string; event: number };
 
 /** Gives the parts of a text that must not be cut. */
 type Find = (text: string) => readonly string[];
@@ -15,11 +12,10 @@ type Find = (text: string) => readonly string[];
 /** Moves each credential that a stream has split into the event where it starts, where redaction will find it. */
 export function joinSplitSecrets(events: readonly StreamEvent[], find: Find): readonly StreamEvent[] {
   const payloads = events.map(({ data }) => parseJson(data));
-  const series = new Map<string, Piece[]>();
-  payloads.forEach((payload, event) => collect(payload, '', event, series));
+  const all = payloads.flatMap((payload, event) => piecesIn(payload, '', event));
 
   const changed = new Set<number>();
-  for (const pieces of series.values()) {
+  for (const pieces of groupBy(all, ({ place }) => place).values()) {
     const texts = pieces.map(({ holder, key }) => holder[key] as string);
     const joined = texts.length > 1 ? recut(texts, find) : texts;
     pieces.forEach(({ holder, key, event }, at) => {
@@ -31,16 +27,15 @@ export function joinSplitSecrets(events: readonly StreamEvent[], find: Find): re
   return events.map((event, at) => (changed.has(at) ? { ...event, data: JSON.stringify(payloads[at]) } : event));
 }
 
-function collect(value: Json | undefined, place: string, event: number, series: Map<string, Piece[]>): void {
-  if (typeof value !== 'object' || value === null) return;
+function piecesIn(value: Json | undefined, outer: string, event: number): Piece[] {
+  if (typeof value !== 'object' || value === null) return [];
   // Calls that are streamed side by side are told apart by their index, and not by their position in an event.
-  const here = isRecord(value) ? place + JSON.stringify([value.index, value.output_index]) : place;
+  const here = isRecord(value) ? outer + JSON.stringify([value.index, value.output_index]) : outer;
   const holder = value as Record<string, Json>;
-  for (const [key, field] of Object.entries(holder)) {
-    const inner = isRecord(value) ? `${here}.${key}` : here;
-    if (typeof field !== 'string') collect(field, inner, event, series);
-    else (series.get(inner) ?? series.set(inner, []).get(inner))?.push({ holder, key, event });
-  }
+  return Object.entries(holder).flatMap(([key, field]) => {
+    const place = isRecord(value) ? `${here}.${key}` : here;
+    return typeof field === 'string' ? { holder, key, place, event } : piecesIn(field, place, event);
+  });
 }
 
 /** The same text in as many pieces, with no cut inside a secret. */

@@ -109,33 +109,22 @@ function storeResponse(response: RawResponse & { aborted?: true }, secrets: Secr
   const { status, body: bytes, cutBy, aborted } = response;
   const head = { ...(status !== 200 && { status }), ...(cutBy !== undefined && { broken: causeOf(cutBy) }) };
   const events = eventsIn(bytes);
-  if (events)
-    return {
-      ...head,
-      events: joinSplitSecrets(events, (text) => secrets.spansIn(text)).map(formatEvent),
-      ...(aborted && { aborted }),
-    };
+  const joined = events && joinSplitSecrets(events, (text) => secrets.spansIn(text));
+  if (joined) return { ...head, events: joined.map(formatEvent), ...(aborted && { aborted }) };
   const body = textOf(bytes);
   const json = parseJson(body);
   return json === undefined ? { ...head, text: body } : { ...head, json };
 }
 
 /** Throws, as `fetch` did, where no response came. */
-export function restoreResponse(stored: StoredResponse, protocol: Pick<Protocol, 'awsFrames'> = {}): RawResponse {
+export function restoreResponse(stored: StoredResponse, { framing }: Protocol): RawResponse {
   const { status = 200, json, events, text, broken } = stored;
   const cutBy = broken === undefined ? undefined : new TypeError('fetch failed', { cause: new Error(broken) });
   if (cutBy && !events && text === undefined && json === undefined) throw cutBy;
   const body = events
-    ? writeEvents(parseEvents(joinEvents(events)), protocol)
+    ? writeEvents(parseEvents(joinEvents(events)), framing)
     : Buffer.from(text ?? JSON.stringify(json));
   if (status < 300) return { status, body, cutBy };
   // There is nothing to wait for before a retry.
-  return {
-    status,
-    body,
-    headers: [
-      ['content-type', 'application/json'],
-      ['retry-after-ms', '1'],
-    ],
-  };
+  return { status, body, headers: Object.entries({ 'content-type': 'application/json', 'retry-after-ms': '1' }) };
 }

@@ -1,14 +1,16 @@
 import { isRecord, type Json, type JsonObject } from '../../../util/json/json';
+import { continues, messagesIn } from './conversation';
 import type { StreamEvent } from './event-stream';
 import { eventsIn, writeEvents } from './frames';
 import { failedWith, parseJson, recordIn, stringIn, textOf, wordsIn } from './loose';
+import { toolsIn } from './offered-tools';
 import { CUT_STREAM, type Answer, type Protocol, type RequestedCall } from './protocol';
 
 /** An answer that is to be written, with all that it may lack filled in. */
 export interface Outgoing {
   id: string;
   model: Json;
-  /** One text, or none if the answer has only calls. */
+  /** The list is empty if the answer has only calls, and has a single text otherwise. */
   texts: string[];
   /** `input` is a call's arguments, for an API that has them as JSON. */
   calls: (RequestedCall & { id: string; input: Json })[];
@@ -18,7 +20,9 @@ export interface Outgoing {
   request: JsonObject;
 }
 
-interface Forms extends Pick<Protocol, 'awsFrames' | 'jsonLines'> {
+interface Forms extends Pick<Protocol, 'name' | 'path' | 'conversation' | 'framing' | 'readRequest' | 'steady'> {
+  /** The field of a request that holds its instructions, if they are not among its messages. */
+  instructions?: string;
   read(body: JsonObject): Answer;
   /** As much of the answer as the events hold. */
   readStream(events: readonly JsonObject[]): Answer;
@@ -31,22 +35,21 @@ interface Forms extends Pick<Protocol, 'awsFrames' | 'jsonLines'> {
   eventName?(payload: JsonObject): Json | undefined;
 }
 
-export type Codec = Pick<Protocol, 'awsFrames' | 'jsonLines' | 'decode' | 'encode'>;
-
-/** The bytes of an API that answers in JSON, or in a stream if the request has `stream`. */
-export function jsonOrEvents(forms: Forms): Codec {
+/** An API that continues a conversation, and answers in JSON, or in a stream if the request has `stream`. */
+export function defineProtocol(forms: Forms): Protocol {
   return {
-    ...(forms.awsFrames && { awsFrames: true }),
-    ...(forms.jsonLines && { jsonLines: true }),
+    ...forms,
+    continues,
+    toolsIn,
+    messagesIn: (request) => messagesIn(request, forms.conversation, forms.instructions),
     decode(bytes) {
       // By the body, since servers answer a request for a stream with plain JSON, and mislabel both.
       const events = eventsIn(bytes);
       if (events) return readEvents(forms, events);
       const body = textOf(bytes);
       const parsed = parseJson(body);
-      return isRecord(parsed)
-        ? forms.read(parsed)
-        : failedWith(`The response is not a JSON object: ${body || '(empty)'}`);
+      if (isRecord(parsed)) return forms.read(parsed);
+      return failedWith(`The response is not a JSON object: ${body || '(empty)'}`);
     },
     encode({ text, calls, usage: { input = 0, output = 0 } = {} }, request, id) {
       const { model = 'script' } = request;
@@ -58,7 +61,7 @@ export function jsonOrEvents(forms: Forms): Codec {
         if (payload === '[DONE]') return { data: payload };
         return { event: stringIn(forms.eventName?.(payload)) || undefined, data: JSON.stringify(payload) };
       });
-      return writeEvents(events, forms);
+      return writeEvents(events, forms.framing);
     },
   };
 }
