@@ -159,7 +159,7 @@ describe.each(EQUIPPED)('%s', (install) => {
       'package.json': PRESET,
       'a.test.js': `${REQUIRE} ${meter}
         const world = defineWorld({ state: {}, tools: () => ({}) });
-        for (let n = 0; n < 8; n++) scenario('s' + n, { world, request: 'Go', runs: 1, concurrent: true, agent: work, expect: { changes: {} } });
+        for (let n = 0; n < 8; n++) scenario('s' + n, { world, request: 'Go', runs: 1, concurrent: true, agent: work, idleOk: true, expect: { changes: {} } });
         afterAll(() => require('fs').writeFileSync('scenarios', String(most)));`,
       'b.test.js': `${REQUIRE} ${meter}
         for (let n = 0; n < 8; n++) test.concurrent('t' + n, work);

@@ -15,7 +15,7 @@ const counter = defineWorld({
 scenario('good', { world: counter, request: 'Add', agent: ({ world }) => world.tools.add({}) }, ({ world }) => {
   expect(world).toEndLike({ count: 1 });
 });
-scenario('bad', { world: counter, request: 'Add', agent: ({ world }) => world.tools.wipe({}) }, () => {});
+scenario('bad', { world: counter, request: 'Add', agent: ({ world }) => world.tools.wipe({}) }, ({ world }) => expect(world.state.count).toBeLessThan(2));
 test('careful', async () => {
   const world = counter.create();
   await world.tools.add({});
