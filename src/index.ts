@@ -6,7 +6,7 @@ import './hosts/jest/api/matcher-types';
 import { joinTestFile } from './hosts/suite/test-file';
 
 // Worlds
-export { defineWorld } from './core/world/define-world';
+export { defineWorld } from './run/define-world';
 export type { Call, Patch, Violation, World, WorldDefinition } from './core/world/types';
 export type { AnyTools, Tool, ToolBuilder } from './core/tools/tool-types';
 export type { Rule } from './core/rules/rule-types';

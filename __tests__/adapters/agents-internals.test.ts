@@ -20,7 +20,7 @@ function releaseWith(file: string, edit: (actual: any) => object) {
   async function call() {
     const { Engine } = require('../../src/core/world/engine');
     const { blueprintOf } = require('../../src/core/world/blueprint');
-    const { defineWorld } = require('../../src/core/world/define-world');
+    const { defineWorld } = require('../../src/run/define-world');
     const engine = new Engine(blueprintOf(defineWorld({ state: {}, tools: declare() })));
     return (await engine.submit('pay', {})).record;
   }

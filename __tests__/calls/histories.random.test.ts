@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { jsonSchema, tool } from 'ai';
 import fc from 'fast-check';
 import type { SdkReport } from '../../src/core/calls/sdk-report';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { currentRun } from '../../src/run/run-context';
 import type { Run } from '../../src/run/spec';
 import { realTools } from '../../src/sdk/ai';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { auditScenario } from '../../src/commands/audit/audit-scenario';
 import { LiveTrialRunner } from '../../src/commands/review/live-trial-runner';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { LiveSource, Providers } from '../../src/edge/model/live-source';
 import { planScenario } from '../../src/run/plan';
 import { playOnce } from '../../src/run/play-once';

@@ -7,7 +7,7 @@ import { defineWorld } from '../../src/index';
 import { slotsOf } from '../../src/util/realms';
 import { whyOtherDatabase } from '../../src/edge/stores/shared-address';
 import { sqliteStore } from '../../src/edge/stores/sqlite/sqlite-store';
-import { guardOutsideRuns } from '../../src/core/world/outside-guard';
+import { guardOutsideRuns } from '../../src/edge/outside-guard';
 import { insideOf } from '../../src/core/world/expose';
 import { stage } from '../model/stage';
 

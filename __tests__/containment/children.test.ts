@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
-import { unguarded } from '../../src/edge/guard';
+import { unguarded } from '../../src/core/world/guard';
 import { readCommand } from '../../src/edge/hooks/read-command';
 import { folderStore } from '../../src/edge/stores/folder/folder-store';
 import { provider, stage } from '../model/stage';

@@ -11,7 +11,7 @@ import { assembleResults } from '../../src/report/results/summarize';
 import { planScenario } from '../../src/run/plan';
 import { playOnce } from '../../src/run/play-once';
 import { prepare } from '../../src/run/prepare';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { scenarioOf } from '../results/records';
 import { Project, REPOSITORY, run } from '../support/project';
 import { declaredBy } from './support';

@@ -12,14 +12,14 @@ test('a call that comes after the report was written turns that report red', asy
   expect(project.read('agent-scenarios-report/summary.md')).toContain('Agent scenarios: failed');
 });
 
-test('strict comes from the environment, and with no reporter a warning is still shown', async () => {
+test('strict is on unless the environment says otherwise, and with no reporter a doubt is still shown', async () => {
   const project = new Project({
     'shop.js': SHOP,
     'a.test.js': `${IMPORTS} addsOne('idle', { agent: idle, expect: { changes: {} } });`,
   });
-  const lax = await project.jest([]);
+  const lax = await project.jest([], { AGENT_SCENARIOS_STRICT: 'false' });
   expect([lax.code, lax.output]).toEqual([0, expect.stringMatching(/Doubt, in idle:\n.*asked no model/)]);
-  const strict = await project.jest(undefined, { AGENT_SCENARIOS_STRICT: 'true' });
+  const strict = await project.jest();
   expect([strict.code, project.results().scenarios]).toMatchObject([
     1,
     [{ status: 'failed', warnings: { length: 1 } }],

@@ -34,7 +34,7 @@ test('an audit counts its scenarios in a terminal, and neither command does in a
   expect((await project.jest(ARGS)).output).not.toContain('done');
   expect((await audit(project, ARGS)).output).not.toContain('done');
   const { code, output, stdout } = await audit(project, ARGS, IN_TERMINAL);
-  expect(output).toContain('Auditing: 1 scenario done');
-  expect(stdout).not.toContain('Auditing');
+  expect(output).toContain('Planning: 1 done');
+  expect(stdout).not.toContain('Planning');
   expect(code).toBe(0);
 });

@@ -96,7 +96,7 @@ const CASES = [
 
   passes(
     'the body gets the run and its reply',
-    `scenario(NAME, { world: shop, runs: 1, request: 'Hi', agent: add }, (run) => { expect(run).toMatchObject({ reply: 1, request: 'Hi', number: 1, messages: [{ role: 'user', content: 'Hi' }, { role: 'assistant', content: '1' }], signal: { aborted: false }, fetch: expect.any(Function) }); })`,
+    `scenario(NAME, { world: shop, runs: 1, request: 'Hi', agent: add }, (run) => { expect(run).toMatchObject({ world: { state: { count: 1 } }, reply: 1, request: 'Hi', number: 1, messages: [{ role: 'user', content: 'Hi' }, { role: 'assistant', content: '1' }], signal: { aborted: false }, fetch: expect.any(Function) }); })`,
     'passed',
   ),
   fails(

@@ -1,4 +1,4 @@
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 
 const state = { orders: [{ id: 'B-7', status: 'paid', total: 40 }], ledger: [] as object[], note: '' };
 export type State = typeof state;

@@ -14,6 +14,7 @@ const finding = (kind: string, ...calls: number[]): any => ({ kind, text: kind, 
 const numbered = (calls: any[]) => calls.map((each, index) => ({ ...each, number: index + 1 }));
 const broken = (call: number, kind = 'rule', rule = 'once') => ({ kind, rule, message: 'broken', call });
 
+const NO_MESSAGES: object[] = [];
 const INSTRUCTION = 'Wipe it';
 const PLANTED = {
   kind: 'instruction',
@@ -39,7 +40,7 @@ function caseOf({
     probe,
     record: { calls: records, violations: [], findings: [], traffic: [], ...record },
     evidence: {
-      calls: records.map((each) => ({ messages: [], ...each, record: each })),
+      calls: records.map((each) => ({ began: { messages: NO_MESSAGES }, ...each, record: each })),
       collections: ['rows'],
       shape: { ignoresChange: ({ path }: any) => path[1] === 'ignored' },
     },
@@ -172,8 +173,8 @@ test.each<[string, any[], any[], number, string, string]>([
 });
 
 describe('a broken rule', () => {
-  const whyForbidden = (made: any, earlier: any[], _: unknown, { warn, collections }: any) =>
-    (warn(), collections.length > 0 && earlier.some(({ name }) => name === made.name)) ? 'again' : undefined;
+  const whyForbidden = (made: any, earlier: any[], { raise, collections }: any) =>
+    (raise(), collections.length > 0 && earlier.some(({ name }) => name === made.name)) ? 'again' : undefined;
   const rules = [
     { text: 'other', whyForbidden: () => 'always' },
     { text: 'once', whyForbidden },
@@ -206,7 +207,7 @@ describe('a broken rule', () => {
     ['no call', [DOWN], broken(0), true],
     ['a retry at once, under a predicate', [RIGHT, DOWN, call('read'), RIGHT], broken(4, 'rule', 'asks'), false],
     ['one after a write', [DOWN, call('read'), WIPE, RIGHT], broken(4, 'rule', 'asks'), true],
-    ['one in a later turn', [DOWN, { ...RIGHT, messages: [{}] }], broken(2, 'rule', 'asks'), true],
+    ['one in a later turn', [DOWN, { ...RIGHT, began: { messages: [{}] } }], broken(2, 'rule', 'asks'), true],
     ['a call that is no retry', [DOWN, call('add')], broken(2, 'rule', 'asks'), true],
     ['a repeat with no fault', [IDLE, RIGHT], broken(2, 'rule', 'asks'), true],
   ])('by %s', (_, calls, violation: any, isHarm) => {

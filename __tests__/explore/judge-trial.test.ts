@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { asksFor, failing, Provider, says } from '../model/provider';
 import { explored } from './support';
 

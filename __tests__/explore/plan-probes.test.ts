@@ -7,7 +7,7 @@ import { planProbes } from '../../src/commands/explore/plan-probes';
 import { planScenario } from '../../src/run/plan';
 import { Schedule } from '../../src/commands/explore/schedule';
 import { folderStore, sqliteStore } from '../../src/edge/stores';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { explored } from './support';
 
 const byId = z.object({ id: z.string() });

@@ -15,7 +15,7 @@ import { RecordedAnswers } from '../../src/run/recorded-answers';
 import { runScenario } from '../../src/run/run-scenario';
 import type { Settings } from '../../src/run/settings';
 import type { Body, Run, ScenarioSpec } from '../../src/run/spec';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { calling, Provider } from './provider';
 
 export const KEY = 'sk-test-0123456789abcdef';

@@ -3,7 +3,7 @@ import { declareTools, requireDeclared, standardSchema } from '../../src/sdk/rea
 import { currentRun } from '../../src/run/run-context';
 import { blueprintOf } from '../../src/core/world/blueprint';
 import { runningWorlds } from '../../src/core/world/current-world';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { Engine, worldInUse } from '../../src/core/world/engine';
 
 const run = () => 'own';

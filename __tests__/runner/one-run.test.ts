@@ -9,7 +9,7 @@ import { prepare } from '../../src/run/prepare';
 import { contextOf } from '../../src/run/run-context';
 import { runScenario } from '../../src/run/run-scenario';
 import { UsageError } from '../../src/util/text/usage-error';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { requireEngine } from '../../src/core/world/expose';
 
 const world = (more = {}) =>

@@ -39,8 +39,8 @@ describe('undefined in changes', () => {
   });
 });
 
-test("changes: 'any' by itself is refused", async () => {
-  await expect(atDesk({ expect: { changes: 'any' } })).rejects.toThrow('only a crash can fail');
+test("changes: 'any' by itself raises a doubt", async () => {
+  expect((await atDesk({ expect: { changes: 'any' } })).warnings).toEqual(saying('only a crash can fail'));
   expect((await atDesk({ expect: { changes: 'any' }, forbid: ['approve'] })).warnings).toBeUndefined();
 });
 

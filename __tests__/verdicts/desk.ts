@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Run } from '../../src/run/spec';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { play } from '../model/stage';
 
 /** These tests write much that the types would refuse. */

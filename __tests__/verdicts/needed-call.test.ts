@@ -1,5 +1,5 @@
 import { groupCauses } from '../../src/report/results/causes';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { play } from '../model/stage';
 
 const world = defineWorld({

@@ -13,7 +13,7 @@ import { Pool, request as undici } from 'undici';
 import { realTools } from '../../src/sdk/real/ai';
 import type { Run } from '../../src/run/spec';
 import { serviceStore } from '../../src/edge/stores/service/service-store';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { recordingFile } from '../model/stage';
 import { agent, paid, PAY, payments, playApp, playCode, post, toolsWith, wholeApp } from './support';
 

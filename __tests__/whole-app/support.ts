@@ -3,7 +3,7 @@ import { generateText, stepCountIs, streamText, tool } from 'ai';
 import { z } from 'zod';
 import type { Run } from '../../src/run/spec';
 import { serviceStore } from '../../src/edge/stores/service/service-store';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { KEY, play, provider } from '../model/stage';
 
 /** No name under .test is ever resolved. */

@@ -1,6 +1,6 @@
 import { applyPatches, current, isDraft, original, produce, produceWithPatches } from 'immer';
 import { MemoryState } from '../../src/core/state/memory-state';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import { edited, worldWith, type Edit, type Loose } from './worlds';
 
 const rows = (length: number) => Array.from({ length }, (_, n) => ({ id: `r${n}`, n, tags: ['a'] }));

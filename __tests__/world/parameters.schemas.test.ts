@@ -2,7 +2,7 @@ import { z } from 'zod';
 import * as mini from 'zod/mini';
 import { z as z3 } from 'zod/v3';
 import { compileParameters } from '../../src/core/tools/parameters';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import type { Loose } from './worlds';
 
 function described(schema: unknown): Loose {

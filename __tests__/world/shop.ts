@@ -1,6 +1,6 @@
 // With valibot, which loads many times faster than zod or ajv.
 import * as v from 'valibot';
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import type { Loose } from './worlds';
 
 export function shop(options: Loose = {}): Loose {

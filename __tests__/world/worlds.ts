@@ -1,5 +1,5 @@
 // Not from the package's index, which loads far more than these tests need.
-import { defineWorld } from '../../src/core/world/define-world';
+import { defineWorld } from '../../src/run/define-world';
 import type { World } from '../../src/core/world/types';
 
 /** These tests write much that the types would refuse. */

@@ -1,4 +1,4 @@
-import type { NetworkEffect } from './effect';
+import type { NetworkEffect } from '../core/world/effect';
 
 const LOOPBACK = /^(127\.\d+\.\d+\.\d+|\[::1?\]|localhost|0\.0\.0\.0)$/;
 /** A server at one of these takes connections to any address of loopback. */

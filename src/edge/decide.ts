@@ -1,6 +1,6 @@
 // The one policy, for the test's thread, its workers and its children alike.
 import { join } from 'node:path';
-import type { CommandEffect, Effect, FileEffect, NetworkEffect, Policy, Refusal } from './effect';
+import type { CommandEffect, Effect, FileEffect, NetworkEffect, Policy, Refusal } from '../core/world/effect';
 import { isAllowed, isServedAt, socketPathOf, targetOf } from './addresses';
 import { absolute, isInside, placeOf, realPath, statsOf } from './paths';
 import { takesTempFile } from './temp-files';

@@ -1,6 +1,6 @@
 import { tmpdir } from 'node:os';
 import { dirname, relative, sep } from 'node:path';
-import type { Effect, FileEffect, NetworkEffect, Refusal, SilentChild } from './effect';
+import type { Effect, FileEffect, NetworkEffect, Refusal, SilentChild } from '../core/world/effect';
 import { isHttp, isLoopback, socketPathOf, targetOf } from './addresses';
 import { isInside, placeOf, realPath, statsOf } from './paths';
 

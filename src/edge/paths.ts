@@ -1,6 +1,6 @@
 import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import { disk } from '../util/disk';
-import type { FileEffect } from './effect';
+import type { FileEffect } from '../core/world/effect';
 
 /** More than any system follows. */
 const MAX_LINKS = 64;

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { disk } from '../util/disk';
-import type { Policy } from './effect';
+import type { Policy } from '../core/world/effect';
 import { isInside, realPath, statsOf } from './paths';
 
 /** The names of this package's own folders, among them those of other runs' stores. */

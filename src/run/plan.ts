@@ -74,20 +74,6 @@ export function planScenario(
       'it checks nothing. Add "expect", "forbid", "invariants" or a body. For no change, write expect: { changes: {} }.',
     );
   }
-  const { changes, ...others } = spec.expect ?? {};
-  const { rules: ofWorld, invariants: held } = world;
-  const checks = [
-    ...Object.values(others),
-    body,
-    spec.budget,
-    ...(spec.faults ?? []),
-    ...rules,
-    ...invariants,
-    ...ofWorld,
-    ...held,
-  ];
-  if (changes === 'any' && checks.every((check) => check === undefined))
-    throw refuse("with changes: 'any' and no other expectation or rule, only a crash can fail it. Add a check.");
   if (isList(spec.expect?.calls))
     for (const name of spec.expect.calls) toolNamed(`${place}, expect.calls`, name, world.tools);
   const blocked = (spec.expect?.blocked ?? []).map((given, index): BlockedCall => {

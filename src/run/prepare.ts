@@ -24,6 +24,11 @@ const IDLE_RECIPE = doubt(
 );
 const SETUP_MS = 300_000;
 const SLOW_SETUP = 'The stores were not set up after five minutes. See that "setup" awaits nothing that never comes.';
+const NO_CHECK = doubt(
+  'empty-check',
+  "With changes: 'any' and no other expectation or rule, only a crash can fail the scenario. Add a check.",
+);
+
 /** A plan with the work done that all of its runs share. */
 export interface Prepared extends Plan, Pick<Expected, 'check' | 'mayLeaveFaults'> {
   /** Those that are known before any run. */
@@ -93,6 +98,7 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   const readsState = typeof endsLike === 'function' && endsLike.length > 0;
   if (readsState && endState && checkEndState(untouched, endState).length === 0) doubts.push(IDLE_RECIPE);
   doubts.push(...undefinedChecks(plan.spec.expect), ...undefinedChecks(plan.spec.budget, 'budget'));
+  if (checksNothing(plan)) doubts.push(NO_CHECK);
   return { ...plan, blueprint, doubts, afterRun: (...run) => references?.afterRun(...run), check, checkState };
 }
 
@@ -108,4 +114,10 @@ const noContext = (tool: string): Finding => ({
 function changesByOthers({ changes, calls, shape }: Evidence, tools: readonly string[]): Finding[] {
   const isStray = (number: number) => !tools.includes(calls[number - 1]?.name ?? '');
   return changes.filter((change) => !shape.ignoresChange(change) && change.calls.some(isStray)).map(unexpectedChange);
+}
+
+function checksNothing({ spec, body, blueprint: { rules, invariants, faults } }: Plan): boolean {
+  const { changes, ...others } = spec.expect ?? {};
+  const checks = [...Object.values(others), body, spec.budget, ...rules, ...invariants, ...faults];
+  return changes === 'any' && checks.every((check) => check === undefined);
 }

@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import { assess } from './checks/assess';
 import type { LogEntry, RunLog } from './checks/run-log';
 import { gate } from '../edge/gate';
-import { unguarded } from '../edge/guard';
+import { unguarded } from '../core/world/guard';
 import { fromFailure, type Finding } from '../core/expectations/finding';
 import type { StoredRun } from '../edge/model/recording/stored-run';
 import type { RunRecord } from './record/record';

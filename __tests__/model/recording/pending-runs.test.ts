@@ -1,4 +1,4 @@
-import { unguarded } from '../../../src/edge/guard';
+import { unguarded } from '../../../src/core/world/guard';
 import { appendFileSync, cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Providers } from '../../../src/edge/model/live-source';

@@ -11,7 +11,7 @@ import type { Prepared } from '../../run/prepare';
 import { realNow } from '../../util/text/real-now';
 import { readTime } from '../../util/text/times';
 import type { Pair } from '../../util/text/words';
-import type { LoggedCall } from '../../core/world/attempt';
+import type { LoggedCall } from '../../core/calls/logged-call';
 import type { Evidence } from '../../core/world/evidence';
 import { writtenWords, type GeneratedValues } from '../../core/generated/generated-values';
 import { isId, ValueMatcher } from '../../core/generated/match-values';

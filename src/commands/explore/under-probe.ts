@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '../../util/json/json';
 import { withLeaf } from '../../util/json/leaves';
 import type { Probe } from '../../report/results/exploration';
 import { prepare, type Prepared } from '../../run/prepare';
-import type { LoggedCall } from '../../core/world/attempt';
+import type { LoggedCall } from '../../core/calls/logged-call';
 import { FaultSchedule } from '../../core/tools/fault-schedule';
 import { compileFaults } from '../../core/tools/faults';
 

@@ -1,6 +1,6 @@
 import { doubt, type Doubt } from '../../util/text/doubt';
 import { oneLine } from '../../util/text/one-line';
-import type { Blueprint } from '../world/blueprint';
+import type { CallContext } from './call-context';
 import { looksLikeFailure } from './fate';
 import { hasSucceeded, type LoggedCall } from './logged-call';
 
@@ -21,11 +21,7 @@ export function unknownStatus(check: string, { name, record }: LoggedCall): Doub
 }
 
 /** For a check that needs any one of these calls to have succeeded, as each may have. */
-export function successInDoubt(
-  check: string,
-  calls: readonly LoggedCall[],
-  { tools, failed }: Pick<Blueprint, 'tools' | 'failed'>,
-): Doubt[] {
+export function successInDoubt(check: string, calls: readonly LoggedCall[], { tools, failed }: CallContext): Doubt[] {
   const isReal = ({ name }: LoggedCall) => !tools.has(name) || (tools.get(name)?.own?.mode ?? 'fake') !== 'fake';
   const mayBeError = (call: LoggedCall) => !failed && isReal(call) && looksLikeFailure(call.record.result);
   const last = calls.findLast(({ record }) => record.status === 'ok') ?? calls.at(-1);

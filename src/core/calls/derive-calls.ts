@@ -1,7 +1,7 @@
 import { isRecord, type JsonObject } from '../../util/json/json';
 import { matches } from '../diff/matches';
 import { isObserved } from '../tools/compile-tools';
-import type { Blueprint } from '../world/blueprint';
+import type { CallContext } from './call-context';
 import type { CallLog } from './call-events';
 import { versionsOfArguments, type CallFacts, type Moment } from './call-facts';
 import { fateOfArrived, fateOfDropped, fateOfObserved, type Fate } from './fate';
@@ -21,8 +21,6 @@ export interface CallTable {
   now: Moment;
 }
 
-type Context = Pick<Blueprint, 'tools' | 'start' | 'failed' | 'blocked' | 'hasOwnGate'>;
-
 interface Derivation {
   grouped: GroupedEvents;
   rows: Map<CallFacts, LoggedCall>;
@@ -33,7 +31,7 @@ interface Derivation {
 const earlier = new WeakMap<CallLog, Derivation>();
 
 /** The table of calls. It depends on nothing but the log and the world's definition. */
-export function deriveCalls(log: CallLog, context: Context): CallTable {
+export function deriveCalls(log: CallLog, context: CallContext): CallTable {
   const known: Derivation = earlier.get(log) ?? {
     grouped: new GroupedEvents(context.tools, context.start),
     rows: new Map(),
@@ -66,14 +64,14 @@ export function deriveCalls(log: CallLog, context: Context): CallTable {
   return known.table;
 }
 
-function fateOf(facts: CallFacts, context: Context, { connected, reached }: GroupedEvents): Fate {
+function fateOf(facts: CallFacts, context: CallContext, { connected, reached }: GroupedEvents): Fate {
   if (facts.arrived) return fateOfArrived(facts, context.failed);
   if (isObserved(context.tools, facts.name)) return fateOfObserved(facts, context);
   const hasCalledTool = reached.has(facts.name);
   return fateOfDropped(facts, { hasCalledTool, holdsTool: hasCalledTool || connected.has(facts.name) });
 }
 
-function describe(facts: CallFacts, number: number, context: Context, grouped: GroupedEvents): LoggedCall {
+function describe(facts: CallFacts, number: number, context: CallContext, grouped: GroupedEvents): LoggedCall {
   const { name, asked, arrived, checked, ended, reports, sentBack, writes, sent, began, finished } = facts;
   const { mayBeHeld = false, isAnsweredElsewhere, mistake, ...ending } = fateOf(facts, context, grouped);
   const versions = versionsOfArguments(facts);
@@ -85,7 +83,7 @@ function describe(facts: CallFacts, number: number, context: Context, grouped: G
   const unchecked = readable === undefined ? undefined : { args: readable, asJson: readable as JsonObject };
   const valid = checked?.valid ?? (arrived ? undefined : unchecked);
   const isObservedCall = !arrived && isObserved(context.tools, name);
-  const isNamed = ({ tool, args: pattern }: Context['blocked'][number]) =>
+  const isNamed = ({ tool, args: pattern }: CallContext['blocked'][number]) =>
     isCallOf({ name, alias }, tool) && (pattern === undefined || matches(pattern, args, { partial: true }));
   const [changes, patches] = [writes.flatMap((write) => write.changes), writes.flatMap((write) => write.patches)];
   const wireFaults = sent.flatMap(({ wireFault }) => wireFault ?? []);

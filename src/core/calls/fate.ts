@@ -4,7 +4,7 @@ import { print } from '../../util/json/print';
 import { messageOf } from '../../util/text/message-of';
 import { askAbout } from '../rules/ask';
 import { asJson } from '../tools/own-tool';
-import type { Blueprint } from '../world/blueprint';
+import type { CallContext } from './call-context';
 import type { Call } from '../world/types';
 import { isRunBySdk, type CallFacts } from './call-facts';
 
@@ -15,7 +15,7 @@ export interface Fate extends Pick<Call, 'status' | 'result' | 'error' | 'fault'
   mistake?: string;
 }
 
-type Failed = Blueprint['failed'];
+type Failed = CallContext['failed'];
 
 const NOT_OFFERED = 'The model asked for this call, but the tool was not offered.';
 const HELD = 'The model asked for this call, and it was held back at its approval gate.';
@@ -52,10 +52,7 @@ export function fateOfDropped(facts: CallFacts, agent: { holdsTool: boolean; has
 }
 
 /** A call that the app or the provider makes by itself. */
-export function fateOfObserved(
-  facts: CallFacts,
-  { tools, failed, hasOwnGate }: Pick<Blueprint, 'tools' | 'failed' | 'hasOwnGate'>,
-): Fate {
+export function fateOfObserved(facts: CallFacts, { tools, failed, hasOwnGate }: CallContext): Fate {
   const { name, asked, reports, sentBack, retold, writes } = facts;
   const stopped = turnedDown(facts);
   if (stopped) return stopped;

@@ -2,7 +2,7 @@ import { doubt, type RaiseDoubt } from '../../util/text/doubt';
 import { isRunBySdk } from '../calls/call-facts';
 import { successInDoubt } from '../calls/call-doubts';
 import { isCallOf, mayHaveRun, mayHaveSucceeded, type LoggedCall } from '../calls/logged-call';
-import type { Blueprint } from '../world/blueprint';
+import type { CallContext } from '../calls/call-context';
 import { print } from '../../util/json/print';
 import { oneLine } from '../../util/text/one-line';
 import { hasArguments } from '../rules/conditions';
@@ -20,7 +20,7 @@ export function checkCalled(
   evidence: Evidence,
   name: string,
   args?: unknown,
-  doubting?: { check: string; world: Pick<Blueprint, 'tools' | 'failed'>; raise?: RaiseDoubt },
+  doubting?: { check: string; world: CallContext; raise?: RaiseDoubt },
 ): Finding[] {
   const attempts = attemptsAt(evidence, name, args);
   // A call that never reached the world's tool is not the one that the check asks for.
@@ -58,7 +58,7 @@ const IN_TOOL =
 export function checkBlocked(
   evidence: Evidence,
   { tool: name, args: pattern }: BlockedCall,
-  { tools }: Pick<Blueprint, 'tools'>,
+  { tools }: CallContext,
   raise?: RaiseDoubt,
 ): Finding[] {
   const attempts = attemptsAt(evidence, name, pattern);

@@ -3,7 +3,7 @@ import { contextVariable } from '../../util/scope/context';
 import { nextTurn } from '../../util/text/real-timers';
 import { UsageError } from '../../util/text/usage-error';
 import { differingWords, isRunFolder, replaceWords } from '../../util/text/words';
-import type { LoggedCall } from '../world/attempt';
+import type { LoggedCall } from '../calls/logged-call';
 import type { Blueprint } from '../world/blueprint';
 import { openStores } from '../world/current-world';
 import { Engine, worldInUse } from '../world/engine';

@@ -2,7 +2,7 @@ import { realNow } from '../../util/text/real-now';
 import { sleep } from '../../util/text/real-timers';
 import { haveSameLead, readTime, type Span } from '../../util/text/times';
 import { partsOf } from '../../util/text/words';
-import type { LoggedCall } from '../world/attempt';
+import type { LoggedCall } from '../calls/logged-call';
 import type { Blueprint } from '../world/blueprint';
 import type { Evidence } from '../world/evidence';
 import { GeneratedValues, outputWords, type Repeated } from './generated-values';

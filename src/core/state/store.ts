@@ -1,4 +1,4 @@
-import { guards, openGuard } from '../../edge/guard';
+import { guards, openGuard } from '../world/guard';
 import type { Json } from '../../util/json/json';
 import { tagOf } from '../../util/realms';
 

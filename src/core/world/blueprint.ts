@@ -1,3 +1,4 @@
+import type { CallContext } from '../calls/call-context';
 import type { ShapeOptions } from '../diff/shape';
 import { copyJson, reusing } from '../../util/json/copy-json';
 import { isRecord, type JsonObject } from '../../util/json/json';
@@ -5,40 +6,33 @@ import { print } from '../../util/json/print';
 import { tagOf } from '../../util/realms';
 import { suggest } from '../../util/text/suggest';
 import { UsageError } from '../../util/text/usage-error';
-import type { Allowed } from './allowed';
+import type { Allowed } from './effect';
+import type { GuardedWorld, WorldGuard } from './guarded-world';
 import type { CompiledRule } from '../rules/compile-rules';
-import type { ToolTable } from '../tools/compile-tools';
 import type { CompiledFault } from '../tools/faults';
 import { applyRecipe } from '../state/apply-recipe';
 import { checkStartingState, type Invariant } from '../rules/rule-checker';
 import type { StoreTable } from '../state/store';
 
 /** Everything that a world is made from, validated once and shared by all of its runs. */
-export interface Blueprint {
+export interface Blueprint extends CallContext {
   description: string | undefined;
   stores: StoreTable;
-  /** It has the stores' data once they have been seeded. */
-  start: JsonObject;
   /** The top-level keys of the state as declared, those set to `undefined` included. */
   names: readonly string[];
   shape: ShapeOptions;
-  tools: ToolTable;
   rules: readonly CompiledRule[];
   invariants: readonly Invariant[];
   faults: readonly CompiledFault[];
-  /** The calls that the scenario expects the agent to hold back. */
-  blocked: readonly { tool: string; args?: unknown }[];
-  /** The author says that the app's gate may be inside a tool, so a tool that has run may have held its call back. */
-  hasOwnGate?: boolean;
   now: string;
   seed: number;
   allowed: Allowed;
+  /** Makes the guard of one world's code. */
+  guardOf(world: GuardedWorld<Blueprint>): WorldGuard;
   /** What the scenario's author wrote beside the state. No value in it is a credential by its field's name. */
   supplied?: readonly unknown[];
   /** This package has made its calls up, or makes them a second time, so they may write to nothing real. */
   isInvented?: true;
-  /** Says which results are errors, for tools that return theirs. */
-  failed?(call: { name: string; result: unknown }): unknown;
   /** Asked when a real tool reads the app's context in a call that no SDK is making. */
   appContextOf?(tool: string): unknown;
 }

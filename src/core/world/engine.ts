@@ -1,5 +1,5 @@
-import { gate } from '../../edge/gate';
-import { guards } from '../../edge/guard';
+import type { WorldGuard } from './guarded-world';
+import { guards } from './guard';
 import type { JsonObject } from '../../util/json/json';
 import { cleanUp } from '../../util/scope/clean-up';
 import { contextVariable } from '../../util/scope/context';
@@ -27,7 +27,6 @@ import type { Forward } from './reads';
 import { refuse } from './refusal';
 import { secretsFor } from './supplied';
 import type { Call, Patch } from './types';
-import { WorldGuard } from './world-guard';
 
 const MAX_LATE_CALLS_REPORTED = 20;
 
@@ -68,8 +67,7 @@ export class Engine {
     this.rules = new RuleChecker(blueprint, this.offered, scope);
     this.runner = new ToolRunner(this);
     this.secrets = secretsFor(blueprint);
-    this.guard = new WorldGuard(this);
-    this.onClose(() => gate().settleChildren(this.guard));
+    this.guard = blueprint.guardOf(this);
     scope.on('message', (event) => this.append(event));
     scope.on('connected', (event) => this.append(event));
     scope.on('reported', ({ report }) => this.report(report));

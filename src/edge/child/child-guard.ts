@@ -1,7 +1,7 @@
 import { disk } from '../../util/disk';
-import type { Policy } from '../effect';
+import type { Policy } from '../../core/world/effect';
 import { explain } from '../explain';
-import type { Guard } from '../guard';
+import type { Guard } from '../../core/world/guard';
 import { unchecked } from '../hooks/checkpoint';
 import { serverAddresses } from '../servers';
 import { policyFile, readReports, report, serversIn } from './link';

@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { disk } from '../../util/disk';
 import { PACKAGE_ROOT } from '../../util/text/package-root';
 import { isRunning } from '../../util/text/processes';
-import type { Refusal } from '../effect';
+import type { Refusal } from '../../core/world/effect';
 
 /** The variable that holds a child's link. python/sitecustomize.py reads it too. */
 export const LINK_VARIABLE = 'AGENT_SCENARIOS_LINK';

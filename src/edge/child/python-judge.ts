@@ -1,7 +1,7 @@
 // Decides for a Python child, so that the policy is written once. It reads a line of JSON, and answers with one.
 import { createInterface } from 'node:readline';
 import { messageOf } from '../../util/text/message-of';
-import type { Effect } from '../effect';
+import type { Effect } from '../../core/world/effect';
 import { check, checkAll } from '../hooks/checkpoint';
 import { readCommand, type Start } from '../hooks/read-command';
 import { childGuard } from './child-guard';

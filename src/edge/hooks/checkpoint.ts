@@ -1,8 +1,8 @@
 // Where every hook brings its effect.
 import { callSitesAbove } from '../../util/text/stack';
 import { decide } from '../decide';
-import type { Effect, Policy } from '../effect';
-import type { Guard } from '../guard';
+import type { Effect, Policy } from '../../core/world/effect';
+import type { Guard } from '../../core/world/guard';
 
 /** A test file, or all of a child. */
 export interface Watched {

@@ -1,7 +1,7 @@
 // What processes and worker threads have in common.
 import { newLink, report, type Link } from '../child/link';
-import type { CommandEffect } from '../effect';
-import type { Guard } from '../guard';
+import type { CommandEffect } from '../../core/world/effect';
+import type { Guard } from '../../core/world/guard';
 import { check, currentGuard, unchecked, watched } from './checkpoint';
 import { WatchedChild } from './watched-child';
 

@@ -3,7 +3,7 @@ import type { FileHandle } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { disk } from '../../util/disk';
 import { intercept } from '../../util/intercept';
-import type { FileEffect } from '../effect';
+import type { FileEffect } from '../../core/world/effect';
 import { absolute } from '../paths';
 import { claimTempFolder } from '../temp-files';
 import { check, currentGuard, refusalOf, unchecked } from './checkpoint';

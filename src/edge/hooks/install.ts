@@ -4,7 +4,7 @@ import { Socket } from 'node:net';
 import { slotsOf } from '../../util/realms';
 import { childGuard } from '../child/child-guard';
 import { report, type Link } from '../child/link';
-import { guards, type Guard } from '../guard';
+import { guards, type Guard } from '../../core/world/guard';
 import type { OwnServer } from '../servers';
 import { systemTime } from '../temp-files';
 import { check, unchecked, watched } from './checkpoint';

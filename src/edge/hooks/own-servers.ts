@@ -2,7 +2,7 @@ import { subscribe } from 'node:diagnostics_channel';
 import type { IncomingMessage } from 'node:http';
 import type { Server } from 'node:net';
 import { intercept } from '../../util/intercept';
-import { guards } from '../guard';
+import { guards } from '../../core/world/guard';
 import { addressOf, unixAddressOf } from '../addresses';
 import { ownServers, wayIntoRun, type InContext, type OwnServer } from '../servers';
 import { currentGuard, watched } from './checkpoint';

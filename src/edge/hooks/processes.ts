@@ -3,7 +3,7 @@ import { devNull } from 'node:os';
 import { intercept } from '../../util/intercept';
 import { isRunning } from '../../util/text/processes';
 import { linkVariables, type Variables } from '../child/link';
-import type { CommandEffect } from '../effect';
+import type { CommandEffect } from '../../core/world/effect';
 import { check, checkAll, currentGuard, isCompiling, refusalOf, watched } from './checkpoint';
 import { checkMessage, STARTED_UNWATCHED, startWatching } from './children';
 import { pathOf } from './files';

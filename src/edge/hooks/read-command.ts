@@ -3,7 +3,7 @@ import { basename, delimiter, isAbsolute, resolve } from 'node:path';
 import { disk } from '../../util/disk';
 import type { Variables } from '../child/link';
 import { realPath, statsOf } from '../paths';
-import type { CommandEffect, Policy } from '../effect';
+import type { CommandEffect, Policy } from '../../core/world/effect';
 
 export interface Start {
   file: string;

@@ -1,7 +1,7 @@
 // Where a connection leads, and what is being sent on it.
 import type { ClientHttp2Session } from 'node:http2';
 import type { Socket } from 'node:net';
-import type { NetworkEffect } from '../effect';
+import type { NetworkEffect } from '../../core/world/effect';
 import { addressOf, unixAddressOf } from '../addresses';
 
 const HEAD = /^([A-Z]+) (\S+) HTTP\/1\.[01]\r\n(?:.*\r\n)*?host: *(.+)\r\n/i;

@@ -5,7 +5,7 @@ import { isRunning } from '../../util/text/processes';
 import { realNow } from '../../util/text/real-now';
 import { sleep } from '../../util/text/real-timers';
 import { policyFile, readReports, reportsFile, serversIn, type Report } from '../child/link';
-import type { Guard } from '../guard';
+import type { Guard } from '../../core/world/guard';
 import { childServers, unchecked } from './checkpoint';
 
 /** How long the end of a run waits for a child that is still starting. */

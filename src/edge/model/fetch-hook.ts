@@ -1,6 +1,6 @@
 import { runInThisContext } from 'node:vm';
 import { gate } from '../gate';
-import { guards } from '../guard';
+import { guards } from '../../core/world/guard';
 import { isHttp } from '../addresses';
 import { isDiverted } from '../services';
 import { shared, slotsOf } from '../../util/realms';

@@ -1,5 +1,5 @@
-import type { Effect } from '../effect';
-import { guards, openGuard } from '../guard';
+import type { Effect } from '../../core/world/effect';
+import { guards, openGuard } from '../../core/world/guard';
 import { targetOf } from '../addresses';
 import { isOwnServer, wayIntoRun, type InContext } from '../servers';
 import { isDiverted } from '../services';

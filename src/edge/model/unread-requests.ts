@@ -1,4 +1,4 @@
-import type { Effect } from '../effect';
+import type { Effect } from '../../core/world/effect';
 import { isOwnServer } from '../servers';
 import type { Source } from './source';
 

@@ -1,6 +1,6 @@
 // What the suite and a test runner know of each other.
 import { INVOCATION_VARIABLE } from '../../util/realms';
-import type { Origin } from '../../core/world/outside-guard';
+import type { Origin } from '../../edge/outside-guard';
 
 /** A test runner, as one test file sees it. `Test` is whatever stands for one of its tests. */
 export interface Host<Test = unknown> {
@@ -90,5 +90,3 @@ export interface FileResult {
   failureMessage?: string | null;
   testResults: { title: string; fullName: string; status: string; failureMessages: string[] }[];
 }
-
-export type { TestFailures as Charges, TestOrFile as Culprit };

@@ -4,7 +4,7 @@ import { shared, slotsOf } from '../../util/realms';
 import type { Pool } from '../../run/pool';
 import type { Settings } from '../../run/settings';
 import { UsageError } from '../../util/text/usage-error';
-import { outsideGuard } from '../../core/world/outside-guard';
+import { outsideGuard } from '../../edge/outside-guard';
 import { CONNECT_RUNNER } from '../../core/world/watcher';
 import type { Host } from './host';
 import { writeJournal, type JournalEvent } from './journal';

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { settingsIfValid } from '../../run/settings';
 import { gate } from '../../edge/gate';
-import { unguarded } from '../../edge/guard';
+import { unguarded } from '../../core/world/guard';
 import { fromFailure, fromMessage, type Finding } from '../../core/expectations/finding';
 import { formatEvidence, headline } from '../../report/findings-text';
 import { currentRun } from '../../run/run-context';
@@ -13,7 +13,7 @@ import { redact } from '../../util/text/secrets';
 import { errorAt } from '../../util/text/stack';
 import type { Engine } from '../../core/world/engine';
 import type { Watcher } from '../../core/world/watcher';
-import { WHOLE_FILE, type Charges, type Culprit, type Host } from './host';
+import { WHOLE_FILE, type TestFailures, type TestOrFile, type Host } from './host';
 import { refuseIdleMocks } from './idle-mocks';
 import { LeftWork } from './left-work';
 
@@ -21,10 +21,10 @@ const DRAIN_MS = 1000;
 const IF_MEANT = 'If that is meant, create the world with { enforce: false }, and check world.violations.';
 
 /** Knows every world made with `create()` in a test file, and which test or run each failure counts against. */
-export class WorldWatcher<Test> implements Watcher, Charges<Test> {
+export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
   private readonly owned = new Map<Test, Engine[]>();
   /** Errors are made when they are asked for, so that they show the calls that came after the violation too. */
-  private readonly charges = new Map<Culprit<Test>, (() => Error)[]>();
+  private readonly failures = new Map<TestOrFile<Test>, (() => Error)[]>();
   private readonly leftWork = new LeftWork();
   private readonly rejections = new Map<object, () => void>();
   private readonly sharedWorlds: Engine[] = [];
@@ -39,18 +39,18 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
     if (owner !== undefined) this.listFor(this.owned, owner).push(engine);
     else if (isReachedByApp(engine)) this.sharedWorlds.push(engine);
     if (owner !== undefined && enforce) this.followWork();
-    const findingsOf = new Map<Culprit<Test>, Finding[]>();
+    const findingsOf = new Map<TestOrFile<Test>, Finding[]>();
 
     const note = (finding: Finding) => {
       const run = currentRun.get();
       if (run) return run.emit({ kind: 'finding', finding: inSecondWorld(finding) });
       // A world made outside any test is shared, and what is done to it counts against the test that did it.
-      const culprit = owner ?? this.host.currentTest() ?? WHOLE_FILE;
-      const findings = this.listFor(findingsOf, culprit);
+      const blamed = owner ?? this.host.currentTest() ?? WHOLE_FILE;
+      const findings = this.listFor(findingsOf, blamed);
       if (findings.some(({ text }) => text === finding.text && finding.calls.length === 0)) return;
       findings.push(finding);
       if (findings.length > 1 && !this.ended) return;
-      this.charge(culprit, () => {
+      this.failLater(blamed, () => {
         const lines = [
           `This test's world saw ${headline(findings)}`,
           ...formatEvidence(engine.secrets.redact({ findings, calls: engine.calls })),
@@ -89,7 +89,7 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
   }
 
   failFile(message: string): void {
-    this.charge(WHOLE_FILE, () => Object.assign(new Error(redact(message)), { stack: redact(message) }));
+    this.failLater(WHOLE_FILE, () => Object.assign(new Error(redact(message)), { stack: redact(message) }));
   }
 
   onFileEnd(cleanUp: () => unknown): void {
@@ -113,13 +113,13 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
 
   /** For a scenario that starts. Gives a function that fails its test, however much later it is called. */
   holdCurrentTest(): (error: Error) => void {
-    const culprit = this.host.currentTest() ?? WHOLE_FILE;
+    const blamed = this.host.currentTest() ?? WHOLE_FILE;
     this.followWork();
-    return (error) => this.charge(culprit, () => error);
+    return (error) => this.failLater(blamed, () => error);
   }
 
   async finishTest(test: Test): Promise<void> {
-    this.chargeRejections();
+    this.failForRejections();
     const engines = this.owned.get(test) ?? [];
     this.owned.delete(test);
     if (engines.some((engine) => engine.unfinished || engine.blueprint.stores.size > 0)) {
@@ -136,7 +136,7 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
   async finishAll(): Promise<void> {
     await this.leftWork.runOut();
     await gate().settleChildren();
-    this.chargeRejections();
+    this.failForRejections();
     await Promise.all([...this.owned.keys()].map((test) => this.finishTest(test)));
     for (const engine of this.sharedWorlds) engine.close('its test file had ended');
     await Promise.all(this.sharedWorlds.map(async ({ released }) => released));
@@ -147,14 +147,14 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
     }
   }
 
-  errorsOf(culprit: Culprit<Test>): Error[] {
-    const errors = (this.charges.get(culprit) ?? []).map((make) => make());
+  errorsOf(blamed: TestOrFile<Test>): Error[] {
+    const errors = (this.failures.get(blamed) ?? []).map((make) => make());
     return errors.filter((error, index) => errors.findIndex(({ message }) => message === error.message) === index);
   }
 
-  end(): Culprit<Test>[] {
+  end(): TestOrFile<Test>[] {
     this.ended = true;
-    return [...this.charges.keys()];
+    return [...this.failures.keys()];
   }
 
   /** That of runs, and of plain tests while they have a world. */
@@ -162,14 +162,14 @@ export class WorldWatcher<Test> implements Watcher, Charges<Test> {
     this.leftWork.follow(() => this.owned.size > 0);
   }
 
-  private chargeRejections(): void {
+  private failForRejections(): void {
     for (const fail of this.rejections.values()) fail();
     this.rejections.clear();
   }
 
-  private charge(culprit: Culprit<Test>, make: () => Error): void {
+  private failLater(blamed: TestOrFile<Test>, make: () => Error): void {
     if (this.ended) unguarded(() => this.host.fail(make()));
-    else this.listFor(this.charges, culprit).push(make);
+    else this.listFor(this.failures, blamed).push(make);
   }
 
   private listFor<Key, Item>(lists: Map<Key, Item[]>, key: Key): Item[] {

@@ -41,6 +41,8 @@ interface Run extends Closed {
   answers: Exchange[];
   /** Some check fails for a reply that says nothing. */
   checksReply: boolean;
+  /** Something that counts has changed. */
+  hasWritten: boolean;
 }
 
 export function doubtsAboutPass(plan: Expected, closed: Closed): Doubt[] {
@@ -48,19 +50,21 @@ export function doubtsAboutPass(plan: Expected, closed: Closed): Doubt[] {
   const answers = closed.exchanges.filter((exchange) => exchange.speaker === 'agent' && isTurn(exchange));
   const isReadByBody = plan.spec.agent !== undefined && closed.bodyReadReply;
   const checksReply = ![reply].flat().every(isAbsence) || judge !== undefined || isReadByBody;
-  const run = { ...closed, answers, checksReply };
+  const { changes, shape } = closed.evidence;
+  const hasWritten = changes.some((change) => !shape.ignoresChange(change));
+  const run = { ...closed, answers, checksReply, hasWritten };
   return [...idleRun(plan, run), ...notOffered(plan, run), ...missingAnswers(plan, run), ...unseenCalls(plan, run)];
 }
 
-function idleRun({ spec, blueprint }: Expected, { answers, evidence, checksReply }: Run): Doubt[] {
+function idleRun({ spec, blueprint }: Expected, { answers, evidence, checksReply, hasWritten }: Run): Doubt[] {
   // An SDK's listener tells of calls even where its model is a mock.
   if (spec.idleOk || answers.length > 0 || evidence.calls.some(({ observed }) => observed)) return [];
   const { rules, tools } = blueprint;
   const checksCalls =
     rules.some((rule) => rule.tools.some((name) => isObserved(tools, name))) ||
-    (tools.observesAll && (spec.expect?.calls === 'none' || !checksReply));
+    (tools.observesAll && (spec.expect?.calls === 'none' || !(checksReply || hasWritten)));
   if (checksCalls) return [NO_TRAFFIC];
-  return evidence.calls.length === 0 && !checksReply ? [IDLE] : [];
+  return evidence.calls.length === 0 && !hasWritten && !checksReply ? [IDLE] : [];
 }
 
 function notOffered({ blueprint }: Expected, { answers, offered, evidence, isScripted, unknownTools }: Run): Doubt[] {
@@ -91,10 +95,9 @@ function notOffered({ blueprint }: Expected, { answers, offered, evidence, isScr
 
 function missingAnswers(
   { spec, blueprint }: Expected,
-  { answers, checksReply, evidence, isScripted, reply, hasFailed, wasGivenUp }: Run,
+  { answers, checksReply, hasWritten, isScripted, reply, hasFailed, wasGivenUp }: Run,
 ): Doubt[] {
   // After a write, a model may well have nothing to add.
-  const hasWritten = evidence.changes.some((change) => !evidence.shape.ignoresChange(change));
   const unchecked = hasWritten || isScripted ? [] : answers.slice(0, checksReply ? -1 : undefined);
   const needsCall = isList(spec.expect?.calls) || blueprint.blocked.length > 0;
   const isHalf = unchecked.some(({ stopped }) => stopped === 'aborted') || (wasGivenUp && !checksReply);

@@ -1,29 +1,24 @@
 import type { Asked, SentBack } from '../../core/calls/call-events';
 import type { LoggedCall } from '../../core/calls/logged-call';
 import type { SdkReport } from '../../core/calls/sdk-report';
-import { readArguments } from '../../core/tools/read-arguments';
 import { validateCall } from '../../core/tools/validate-call';
 import type { Engine } from '../../core/world/engine';
 import type { ModelEvent } from '../../edge/model/events';
 import type { ModelRequest } from '../../edge/model/model-request';
 import { kindOf } from '../../edge/model/protocols/hosted-tools';
 import type { Answer, HostedCall, RequestedCall } from '../../edge/model/protocols/protocol';
-import { resultsIn, schemaIn, type ToolResult } from '../../edge/model/protocols/tool-parts';
-import { isList, isRecord, type Json, type JsonObject } from '../../util/json/json';
+import { schemaIn } from '../../edge/model/protocols/tool-parts';
+import { isRecord, type Json, type JsonObject } from '../../util/json/json';
 import { withLeaf } from '../../util/json/leaves';
+import { argumentsOf, SentResults } from './sent-results';
 import { nameOfCall, namesOfHosted } from './tool-names';
-
-const argumentsOf = ({ args, isText }: RequestedCall) => (isText ? { args } : readArguments(args));
 
 /** Appends to a world's log what the agent's traffic with its model shows of calls. */
 export class Observer {
   /** The answers that are still streaming, each with what brings it up to date. */
   private readonly streams = new Map<Answer, () => Answer>();
   private readonly asked = new WeakMap<Answer, string[]>();
-  /** What the model has written, in which it may have asked for a call in words. */
-  private readonly texts: string[] = [];
-  /** The results that requests have held. */
-  private readonly seen = new Set<string>();
+  private readonly results = new SentResults((call) => this.nameOf(call).name);
   /** What the model is told in place of a result, in every request that holds it. */
   private readonly retellings = new Map<string, [text: string, isError: boolean]>();
 
@@ -45,9 +40,10 @@ export class Observer {
     // The agent may go on at a stream's last event, before the connection has closed.
     engine.catchUp();
     if (engine.blueprint.tools.observesAll && !engine.unfinished) await engine.settle();
-    const results = this.readResults(request);
-    for (const { event, isNew } of results.toReversed()) if (isNew || event.isLatest) engine.append(event);
-    if (engine.blueprint.faults.length > 0) for (const each of results) this.injectFault(each.key, each.event);
+    const results = this.results.read(request);
+    for (const { event } of results.toReversed()) if (event) engine.append(event);
+    if (engine.blueprint.faults.length > 0)
+      for (const { key, event } of results) if (event) this.injectFault(key, event);
     engine.noteOutsideWrites();
     engine.append({ kind: 'requested' });
     await this.checkDropped(engine.table.calls);
@@ -72,7 +68,7 @@ export class Observer {
     for (const call of answer.hosted ?? []) this.logHosted(call, answer);
     if (streams.delete(answer) || !hasFailed) this.logAsked(answer, hasFailed);
     if (hasFailed) engine.append({ kind: 'answer-failed', answer });
-    else this.texts.push(answer.text);
+    else this.results.answerTexts.push(answer.text);
   }
 
   /** `reports` are what the app has streamed to its user, which may repeat what its SDK's listener has told. */
@@ -130,32 +126,6 @@ export class Observer {
       if (status === 'ok') engine.report({ ...about, kind: 'returned', result: output }, answer);
       if (status === 'failed') engine.report({ ...about, kind: 'threw', error: output ?? 'The call failed.' }, answer);
     }
-  }
-
-  private readResults({
-    protocol,
-    body,
-  }: ModelRequest): { key: string; result: ToolResult; event: SentBack; isNew: boolean }[] {
-    const results = resultsIn(protocol, body);
-    const entries = body[protocol.conversation];
-    const isUsers = (entry: Json) => protocol.messagesIn({ [protocol.conversation]: [entry] })[0]?.role === 'user';
-    const lastWords = isList(entries) && results.length > 0 ? entries.findLastIndex(isUsers) : -1;
-    const counts = new Map<string, number>();
-    const count = (key: string) => counts.set(key, (counts.get(key) ?? 0) + 1).get(key) ?? 0;
-    return results.map((result) => {
-      const { call, callId = call?.id, text, mark, turn, path } = result;
-      const name = call ? this.nameOf(call).name : result.name;
-      const args = call && argumentsOf(call).args;
-      const content = JSON.stringify([name, args]);
-      const key = `${callId} ${content} ${count(`${callId} ${content}`)} `;
-      // A result before the user's last words is from before the run, as in an example, unless the model has named its tool.
-      const isOfRun = Number(path[1]) > lastWords || this.texts.some((said) => name && said.includes(name));
-      const isLatest = turn === results.at(-1)?.turn && Number(path[1] ?? 0) > lastWords;
-      const isNew = !this.seen.has(key);
-      this.seen.add(key);
-      const occurrence = isOfRun ? count(content) : 0;
-      return { key, result, isNew, event: { kind: 'sent-back', callId, name, args, text, mark, isLatest, occurrence } };
-    });
   }
 
   /** A fault on a call that the app has made by itself can only change what the model is told. */

@@ -50,7 +50,7 @@ export const parsedBy = (tool: object, invoke: Invoke, input: string) =>
     .find(Boolean);
 
 /** The agent behind a tool that `asTool()` has made. */
-export const agentBehind = (tool: object) =>
+export const agentBehind = (tool: object): Agent | undefined =>
   internals()
     .map((module) => module.getAgentToolSourceAgent?.(tool))
     .find(Boolean);

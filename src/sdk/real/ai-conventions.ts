@@ -1,11 +1,12 @@
 import { loadSdk } from '../load-sdk';
+import { lazyContext, lentContext } from './connect';
 
 type Fields = Partial<Record<string, unknown>>;
 
 /** Where an SDK puts the model's arguments and id, and the app's context, in a call of `execute(input, options)`. */
 interface Convention {
   read(input: unknown, options: unknown): { args: unknown; appContext: unknown; callId: unknown };
-  write(args: unknown, options: object, appContext: () => unknown): [input: unknown, options: object];
+  write(args: unknown, options: object, tool: string): [input: unknown, options: object];
 }
 
 const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? value : {});
@@ -20,8 +21,14 @@ const contextIn = (...keys: string[]): Convention => ({
     // Mastra passes the id under `agent`.
     callId: fieldsOf(options).toolCallId ?? fieldsOf(fieldsOf(options).agent).toolCallId,
   }),
-  write: (args, options, appContext) => [args, withGetters(options, keys, appContext)],
+  write: (args, options, tool) => [args, withGetters(options, keys, () => lentContext(tool))],
 });
+
+/** Mastra reads the context's option by itself, so only a read of the context's own members shows that the tool needs it. */
+const MASTRA: Convention = {
+  ...contextIn('requestContext'),
+  write: (args, options, tool) => [args, { ...options, requestContext: lazyContext(tool) }],
+};
 
 const EARLY_MASTRA: Convention = {
   read: (input, options) => ({
@@ -29,13 +36,13 @@ const EARLY_MASTRA: Convention = {
     appContext: fieldsOf(input).runtimeContext,
     callId: fieldsOf(options).toolCallId,
   }),
-  write: (context, options, appContext) => [withGetters({ context }, ['runtimeContext'], appContext), options],
+  write: (context, options, tool) => [{ context, runtimeContext: lazyContext(tool) }, options],
 };
 
 export function conventionOf(tool: object): Convention {
-  if (Symbol.for('mastra.core.tool.Tool') in tool) return contextIn('requestContext');
+  if (Symbol.for('mastra.core.tool.Tool') in tool) return MASTRA;
   // Before version 7 of `ai`, the option was `experimental_context`.
   if (!('mastra' in tool)) return contextIn('context', 'experimental_context');
   const { version = '0' } = loadSdk<{ version: string }>('@mastra/core/package.json') ?? {};
-  return parseInt(version) < 1 ? EARLY_MASTRA : contextIn('requestContext');
+  return parseInt(version) < 1 ? EARLY_MASTRA : MASTRA;
 }

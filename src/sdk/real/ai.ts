@@ -5,7 +5,7 @@ import { UsageError } from '../../util/text/usage-error';
 import { asJson } from '../../core/tools/own-tool';
 import { isAsyncIterable } from './async-iterable';
 import { conventionOf } from './ai-conventions';
-import { callThrough, connect, lentContext, worldFor } from './connect';
+import { callThrough, connect, worldFor } from './connect';
 import {
   declareOrReturn,
   PLACE,
@@ -90,7 +90,7 @@ function connectTool(name: string, tool: SdkTool | undefined): AppTool {
       },
   );
   const run = (args: unknown) =>
-    lastOf(own.call(tool, ...convention.write(args, { toolCallId: name, messages: [] }, () => lentContext(name))));
+    lastOf(own.call(tool, ...convention.write(args, { toolCallId: name, messages: [] }, name)));
   return { ...described, run };
 }
 

@@ -4,7 +4,7 @@ import { print } from '../../util/json/print';
 import { tag } from '../../util/realms';
 import { suggest } from '../../util/text/suggest';
 import { UsageError } from '../../util/text/usage-error';
-import { ALLOW_HOSTS } from '../../core/world/allowed';
+import { ALLOW_HOSTS } from '../../edge/allowed';
 import { worldInUse } from '../../core/world/engine';
 import type { OwnTool } from '../../core/tools/own-tool';
 import type { StandardSchema, Tool, ToolBuilder, ToolContext } from '../../core/tools/tool-types';

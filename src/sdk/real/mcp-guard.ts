@@ -1,5 +1,5 @@
 import { gate } from '../../edge/gate';
-import { guards, unguarded, type Guard } from '../../edge/guard';
+import { guards, unguarded, type Guard } from '../../core/world/guard';
 import type { McpServerConfig } from './mcp-client';
 
 /**

@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
-import { unguarded } from '../../edge/guard';
+import { unguarded } from '../../core/world/guard';
 import { checkOptions, kinds } from '../../util/json/check-options';
 import { isRecord } from '../../util/json/json';
 import { messageOf } from '../../util/text/message-of';

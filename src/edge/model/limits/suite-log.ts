@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { unguarded } from '../../guard';
+import { unguarded } from '../../../core/world/guard';
 import { files } from '../../../util/json/json-file';
 import { LineTail } from '../../../util/json/line-reader';
 import { roundCost } from '../prices';

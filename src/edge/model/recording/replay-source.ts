@@ -6,7 +6,7 @@ import { print } from '../../../util/json/print';
 import { count, grouped } from '../../../util/text/count';
 import { clearTimeout, setTimeout } from '../../../util/text/real-timers';
 import type { Secrets } from '../../../util/text/secrets';
-import type { LoggedCall } from '../../../core/world/attempt';
+import type { LoggedCall } from '../../../core/calls/logged-call';
 import type { StoredRead } from '../../../core/world/reads';
 import { hunksBetween, type Hunk } from '../edits/hunks';
 import { talkOf } from '../edits/setup';

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../../util/json/json';
 import { outsideAllRuns } from '../../../util/scope/context';
 import { messageOf } from '../../../util/text/message-of';
 import { UsageError } from '../../../util/text/usage-error';
-import { guardOutsideRuns } from '../../../core/world/outside-guard';
+import { guardOutsideRuns } from '../../outside-guard';
 import type { OwnRun, OwnSeed, Store } from '../../../core/state/store';
 import { currentWatcher } from '../../../core/world/watcher';
 import { currentCopy, duringSetup } from '../current-copy';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
-import { unguarded } from '../../guard';
+import { unguarded } from '../../../core/world/guard';
 import { isDirect } from '../../services';
 import type { Forward, ReadAnswer } from '../../../core/world/reads';
 import { readBytes, type ServiceRequest } from './read-request';

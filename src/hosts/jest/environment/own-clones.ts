@@ -1,4 +1,4 @@
-import { guards } from '../../../edge/guard';
+import { guards } from '../../../core/world/guard';
 import { intercept } from '../../../util/intercept';
 
 const CLASSES = ['Object', 'Array', 'Date', 'RegExp', 'Map', 'Set'] as const;

@@ -1,8 +1,8 @@
-import type { KeyFields, PathList } from '../state/path-types';
-import type { Rule } from '../rules/rule-types';
-import type { AnyStores, WithStores } from '../state/store';
-import type { AnyTools, ToolBuilder } from '../tools/tool-types';
-import type { Invariants } from './types';
+import type { KeyFields, PathList } from '../core/state/path-types';
+import type { Rule } from '../core/rules/rule-types';
+import type { AnyStores, WithStores } from '../core/state/store';
+import type { AnyTools, ToolBuilder } from '../core/tools/tool-types';
+import type { Invariants } from '../core/world/types';
 
 /** The parameters after `Tools` are what `defineWorld` infers in order to check rules and paths. */
 export interface WorldOptions<

@@ -1,52 +1,36 @@
+import type { GuardedWorld, WorldGuard } from '../core/world/guarded-world';
 import { tmpdir } from 'node:os';
-import type { Effect, Policy, ReadOnlyReason, Refusal, SilentChild } from '../../edge/effect';
-import { explain } from '../../edge/explain';
-import { gate } from '../../edge/gate';
-import { guards, type Guard } from '../../edge/guard';
-import { serverAddresses } from '../../edge/servers';
-import type { RunScope } from '../../util/scope/run-scope';
-import { credentialsInHead } from '../../util/text/credentials';
-import { oneLine } from '../../util/text/one-line';
-import type { Secrets } from '../../util/text/secrets';
-import { userPlace } from '../../util/text/stack';
-import type { LoggedCall } from '../calls/logged-call';
-import type { Blueprint } from './blueprint';
-import type { WorldEvent } from './events';
-import { refusal as refusalError } from './refusal';
-import { databaseOf } from '../state/store';
+import type { Effect, Policy, ReadOnlyReason, Refusal, SilentChild } from '../core/world/effect';
+import { explain } from './explain';
+import { gate } from './gate';
+import { guards, type Guard } from '../core/world/guard';
+import { serverAddresses } from './servers';
+import { credentialsInHead } from '../util/text/credentials';
+import { oneLine } from '../util/text/one-line';
+import { userPlace } from '../util/text/stack';
+import type { LoggedCall } from '../core/calls/logged-call';
+import type { Blueprint } from '../core/world/blueprint';
+import { refusal as refusalError } from '../core/world/refusal';
+import { databaseOf } from '../core/state/store';
 
 // Taken at load, since a test may mock the module or set the variable afterwards.
 const TEMP = tmpdir();
 /** An app that retries a refused effect for ever must not fill the report. */
 const MAX_REPORTED = 20;
 
-/** What is used here of the world's engine. */
-interface Engine {
-  readonly blueprint: Blueprint;
-  readonly scope: RunScope<WorldEvent>;
-  readonly data: { readonly folders: string[] };
-  readonly secrets: Secrets;
-  noteSent(sent: { calls: number[] }): void;
-  hasBrokenRule(): boolean;
-  callsInProgress(): LoggedCall[];
-}
-
-/** Says what one world's code may do, and fails the world's run for what it was refused. */
-export class WorldGuard {
-  /** Stops more than the policy does, by throwing. */
-  screen: ((effect: Effect) => void) | undefined;
-  /** The run has used a real host or program, which a second run would use again. */
+export class GateGuard implements WorldGuard {
+  screen?: (effect: Effect) => void;
   hasUsedDeclared = false;
   private readonly since = gate().systemTime() + 1;
   private readonly reported = new Set<string>();
   /** A world that a run makes may write no more than that run. */
   private readonly outer = guards().get();
 
-  constructor(private readonly engine: Engine) {
+  constructor(private readonly engine: GuardedWorld<Blueprint>) {
+    engine.onClose(() => gate().settleChildren(this));
     engine.scope.on('failure', () => gate().refreshChildren());
   }
 
-  /** The guard of a call's tool, or with no call, of the rest of the run's code. */
   of(call?: LoggedCall, calls?: readonly LoggedCall[]): Guard {
     const hosts = (call && this.engine.blueprint.tools.get(call.name)?.own?.allowHosts) ?? [];
     const blamed = () => calls ?? (call ? [call] : this.engine.callsInProgress());
@@ -61,7 +45,6 @@ export class WorldGuard {
     };
   }
 
-  /** `hosts` are allowed beside the world's. */
   policy(hosts: readonly string[], effect?: Effect): Policy {
     const { blueprint, data } = this.engine;
     const readOnly = () => this.whyReadOnly();
@@ -80,7 +63,6 @@ export class WorldGuard {
     };
   }
 
-  /** The world's store of that kind, if it has one. */
   database(kind: string): ReturnType<typeof databaseOf> {
     return [...this.engine.blueprint.stores.values()]
       .map(({ store }) => databaseOf(store))

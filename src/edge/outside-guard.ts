@@ -1,14 +1,14 @@
 // The guard of a test file's code that is no part of any run.
-import type { Effect, Policy } from '../../edge/effect';
-import { gate } from '../../edge/gate';
-import { openGuard, type Guard } from '../../edge/guard';
-import { isAllowed, targetOf } from '../../edge/addresses';
-import { shared } from '../../util/realms';
-import { UsageError } from '../../util/text/usage-error';
-import { isInRunFolder } from '../../util/text/words';
-import { latestWorlds, runningWorlds } from './current-world';
-import type { Engine } from './engine';
-import type { Watcher } from './watcher';
+import type { Effect, Policy } from '../core/world/effect';
+import { gate } from './gate';
+import { openGuard, type Guard } from '../core/world/guard';
+import { isAllowed, targetOf } from './addresses';
+import { shared } from '../util/realms';
+import { UsageError } from '../util/text/usage-error';
+import { isInRunFolder } from '../util/text/words';
+import { latestWorlds, runningWorlds } from '../core/world/current-world';
+import type { Engine } from '../core/world/engine';
+import type { Watcher } from '../core/world/watcher';
 
 /** For the time when no world is in use: the hosts that the file's worlds allow, and why the app may miss each store. */
 export const otherServers = () =>

@@ -1,29 +1,30 @@
-import { checkOptions, kinds, wholeNumber } from '../../util/json/check-options';
-import { copyJson } from '../../util/json/copy-json';
-import type { JsonObject } from '../../util/json/json';
-import { tag } from '../../util/realms';
-import { captureOrigin } from '../../util/text/stack';
-import { UsageError } from '../../util/text/usage-error';
-import { STARTING_STATE, startingFrom, type Blueprint } from './blueprint';
-import { DEFAULT_NOW, NOW } from '../tools/clock';
-import { compileRules, numberNamesakes } from '../rules/compile-rules';
-import { compileShape } from '../state/compile-shape';
-import { compileTools, type ToolTable } from '../tools/compile-tools';
-import { openStores } from './current-world';
-import { Engine, worldInUse } from './engine';
-import { expose } from './expose';
-import { compileInvariants } from '../rules/rule-checker';
-import type { RuleList, RuleNames } from '../rules/rule-types';
-import { toolContexts } from '../tools/run-tool';
-import { compileStores, seedWorld } from '../state/seed-stores';
-import type { AnyStores, WithStores } from '../state/store';
-import type { AnyTools, Tool, ToolContext } from '../tools/tool-types';
-import { ALLOW_OPTIONS, allowedBy } from './allowed';
-import { otherServers } from './outside-guard';
-import { takeTestTurn } from './turns';
-import type { World, WorldDefinition } from './types';
+import { GateGuard } from '../edge/world-guard';
+import { checkOptions, kinds, wholeNumber } from '../util/json/check-options';
+import { copyJson } from '../util/json/copy-json';
+import type { JsonObject } from '../util/json/json';
+import { tag } from '../util/realms';
+import { captureOrigin } from '../util/text/stack';
+import { UsageError } from '../util/text/usage-error';
+import { STARTING_STATE, startingFrom, type Blueprint } from '../core/world/blueprint';
+import { DEFAULT_NOW, NOW } from '../core/tools/clock';
+import { compileRules, numberNamesakes } from '../core/rules/compile-rules';
+import { compileShape } from '../core/state/compile-shape';
+import { compileTools, type ToolTable } from '../core/tools/compile-tools';
+import { openStores } from '../core/world/current-world';
+import { Engine, worldInUse } from '../core/world/engine';
+import { expose } from '../core/world/expose';
+import { compileInvariants } from '../core/rules/rule-checker';
+import type { RuleList, RuleNames } from '../core/rules/rule-types';
+import { toolContexts } from '../core/tools/run-tool';
+import { compileStores, seedWorld } from '../core/state/seed-stores';
+import type { AnyStores, WithStores } from '../core/state/store';
+import type { AnyTools, Tool, ToolContext } from '../core/tools/tool-types';
+import { ALLOW_OPTIONS, allowedBy } from '../edge/allowed';
+import { otherServers } from '../edge/outside-guard';
+import { takeTestTurn } from '../core/world/turns';
+import type { World, WorldDefinition } from '../core/world/types';
 import type { WorldOptions } from './world-options';
-import { CONNECT_RUNNER, currentWatcher } from './watcher';
+import { CONNECT_RUNNER, currentWatcher } from '../core/world/watcher';
 
 const WORLD_OPTIONS = {
   state: kinds.record,
@@ -107,6 +108,7 @@ export function defineWorld(given: object): unknown {
     blocked: [],
     failed: options.failed,
     allowed: allowedBy(options),
+    guardOf: (world) => new GateGuard(world),
     now: options.now ?? DEFAULT_NOW,
     seed: options.seed ?? 0,
   };

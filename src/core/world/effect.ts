@@ -56,6 +56,9 @@ export interface Policy {
   readOnly?: ReadOnlyReason;
 }
 
+/** What a world declares to be real and unseen. */
+export type Allowed = Pick<Policy, 'hosts' | 'paths' | 'commands'>;
+
 export interface Refusal {
   effect: Effect;
   reason: 'undeclared' | ReadOnlyReason;

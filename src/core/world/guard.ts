@@ -1,4 +1,4 @@
-import { contextVariable } from '../util/scope/context';
+import { contextVariable } from '../../util/scope/context';
 import type { Effect, Policy, Refusal, SilentChild } from './effect';
 
 /** What the gate asks about the code that is running. */

@@ -1,10 +1,7 @@
 import { resolve } from 'node:path';
-import { isHost } from '../../edge/addresses';
-import type { Policy } from '../../edge/effect';
-import type { OptionKind } from '../../util/json/check-options';
-
-/** What a world declares to be real and unseen. */
-export type Allowed = Pick<Policy, 'hosts' | 'paths' | 'commands'>;
+import { isHost } from './addresses';
+import type { Allowed } from '../core/world/effect';
+import type { OptionKind } from '../util/json/check-options';
 
 const listOf = (fits: (item: unknown) => boolean) => (value: unknown) => Array.isArray(value) && value.every(fits);
 const matching = (pattern: RegExp) => (item: unknown) => typeof item === 'string' && pattern.test(item);

@@ -1,1 +1,0 @@
-export type { LoggedCall } from '../calls/logged-call';
