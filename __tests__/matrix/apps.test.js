@@ -56,7 +56,7 @@ const mastra = (execute) => ({
     world: "{ state: { cancelled: [] }, tools: realTools(tools, { real: 'all' }) }",
   }).replace(
     "shop('right', {})",
-    "shop('right', { expect: { endsLike: script[0].calls }, acknowledge: ['borrowed-context'] })",
+    "shop('right', { expect: { endsLike: script[0].calls } })",
   )}
     hooks.cancel = (id) => world.current.state.cancelled.push(id);`,
 });

@@ -2,7 +2,7 @@
 const { readdirSync } = require('node:fs');
 const { join } = require('node:path');
 
-const TESTS = join(__dirname, '..', '__tests__');
+const TESTS = join(__dirname, '..');
 
 // Tests with a second dot in their names, such as diff-values.random.test.ts, take seconds and are left out.
 exports.inFolder = (folder) =>

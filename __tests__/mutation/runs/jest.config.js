@@ -1,7 +1,7 @@
 module.exports = {
   ...require('../jest.config'),
-  rootDir: '../..',
-  testMatch: ['<rootDir>/mutation/runs/suite.js'],
+  rootDir: '../../..',
+  testMatch: ['<rootDir>/__tests__/mutation/runs/suite.js'],
   testEnvironment: require.resolve('./environment'),
   transform: { '\\.[jt]s$': require.resolve('../transformer') },
   // These are ES modules, or are loaded as such.

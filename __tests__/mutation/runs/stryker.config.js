@@ -15,7 +15,7 @@ module.exports = {
     'src/suite/journaled.ts',
     'src/suite/reporting/collector.ts',
   ],
-  jest: { ...base.jest, configFile: 'mutation/runs/jest.config.js' },
+  jest: { ...base.jest, configFile: '__tests__/mutation/runs/jest.config.js' },
   ignorePatterns: [...base.ignorePatterns, '!/preset'],
   htmlReporter: { fileName: 'coverage/mutation/runs.html' },
   jsonReporter: { fileName: 'coverage/mutation/runs.json' },

@@ -1,5 +1,5 @@
 module.exports = {
   ...require('../runs/jest.config'),
-  testMatch: ['<rootDir>/mutation/stores/*.suite.js'],
+  testMatch: ['<rootDir>/__tests__/mutation/stores/*.suite.js'],
   testTimeout: 15_000,
 };

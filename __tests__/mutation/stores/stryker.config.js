@@ -12,7 +12,7 @@ module.exports = {
   ],
   // What runs only as a file loads would need every test for each mutant, which takes a minute.
   ignoreStatic: true,
-  jest: { ...base.jest, configFile: 'mutation/stores/jest.config.js' },
+  jest: { ...base.jest, configFile: '__tests__/mutation/stores/jest.config.js' },
   htmlReporter: { fileName: 'coverage/mutation/stores.html' },
   jsonReporter: { fileName: 'coverage/mutation/stores.json' },
 };
