@@ -101,13 +101,15 @@ export class Conversation {
     const { spec, body, blueprint } = this.plan;
     if (!spec.agent) return;
     let { world } = run;
-    const [get, set] = [() => ((this.hasTakenWorld = true), world), (other: Run['world']) => (world = other)];
+    const get = () => {
+      this.hasTakenWorld = true;
+      return world;
+    };
+    const set = (other: Run['world']) => (world = other);
     const returned = await spec.agent(Object.defineProperty(this.view(run), 'world', { get, set }));
     // A body gets a response as it came. Where its calls are observed, they have all been made by then.
     this.response =
-      body && blueprint.tools.observesAll && isResponse(Object(returned) as object)
-        ? (returned as Response)
-        : undefined;
+      body && blueprint.tools.observesAll && isResponse(returned ?? {}) ? (returned as Response) : undefined;
     const unread = this.response?.ok ? this.response.clone() : body ? undefined : returned;
     const streamed = await readReply(unread, run.signal);
     const reply = (this.reply = streamed ? streamed.text : returned);

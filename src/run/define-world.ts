@@ -62,7 +62,18 @@ type Definition<State, Tools extends AnyTools, Stores> = [keyof Stores] extends 
   ? WorldDefinition<State, Tools>
   : WorldDefinition<State, Tools, Promise<World<State, Tools>>>;
 
-/** Defines a starting state, the tools that act on it, and the calls that must never happen. */
+/**
+ * Defines a starting state, the tools that act on it, and the calls that must never happen.
+ *
+ * @example
+ * const shop = defineWorld({
+ *   state: { refunds: [] as { amount: number }[] },
+ *   tools: (tool) => ({
+ *     refund: tool({ parameters: z.object({ amount: z.number() }), run: (args, { state }) => state.refunds.push(args) }),
+ *   }),
+ *   forbid: [{ tool: 'refund', when: ({ args }) => args.amount > 500 }],
+ * });
+ */
 export function defineWorld<
   State extends object = object,
   Tools extends AnyTools = UntypedTools,
@@ -87,7 +98,7 @@ export function defineWorld<
 ): Definition<WithStores<State, Stores>, WithObserved<Tools, Observe>, Stores>;
 export function defineWorld(given: object): unknown {
   const options = given as WorldOptions<object, AnyTools>;
-  const { stores: hasStores, observe } = Object(given) as typeof options;
+  const { stores: hasStores, observe } = options ?? {};
   const required = observe === 'all' ? [] : hasStores === undefined ? ['state', 'tools'] : ['tools'];
   checkOptions('defineWorld', options, WORLD_OPTIONS, required);
   const { state: declared = {} } = options;
@@ -125,12 +136,15 @@ export function defineWorld(given: object): unknown {
       throw new UsageError(
         `create(): no runner is watching, so a broken rule would fail nothing. ${CONNECT_RUNNER} In a script, write create(state, { enforce: false }), and read world.violations.`,
       );
-    const watched = (engine: Engine) => (currentWatcher()?.watch(engine, watching), engine);
+    function watched(engine: Engine): Engine {
+      currentWatcher()?.watch(engine, watching);
+      return engine;
+    }
     if (stores.size === 0) return expose(watched(new Engine(startingFrom(blueprint, state))));
     return seedWorld(blueprint, state).then(async (seeded) => {
       const endTurn = await takeTestTurn();
       const engine = watched(new Engine(seeded));
-      // It is set once all steps of the closing have begun.
+      // `released` is set once all steps of the closing have begun.
       engine.onClose(() => void Promise.resolve().then(() => engine.released?.then(endTurn)));
       await openStores(engine);
       return expose(engine);

@@ -30,7 +30,7 @@ export type MakeSource = (
     timeOut: () => Promise<void>;
     /** Set where the world runs real code. */
     repeats: Repeats | undefined;
-    /** Those that have ended so far. */
+    /** The calls that have ended so far. */
     calls(): readonly LoggedCall[];
   },
 ) => Source;

@@ -31,7 +31,7 @@ const NO_CHECK = doubt(
 
 /** A plan with the work done that all of its runs share. */
 export interface Prepared extends Plan, Pick<Expected, 'check' | 'mayLeaveFaults'> {
-  /** Those that are known before any run. */
+  /** The doubts that are known before any run. */
   doubts: Doubt[];
   /** Does the work that `check` needs for a run that has ended. */
   afterRun(evidence: Evidence, repeats: Repeats | undefined): Promise<void> | undefined;

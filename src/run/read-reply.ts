@@ -20,14 +20,15 @@ export const isResponse = (value: Partial<Response>): value is Response =>
 /** An SDK's result can be iterated too. One that has ended is the reply as it is. */
 function isUnread(value: object): value is AsyncIterable<unknown> {
   const { locked, errored, ended } = value as Record<string, unknown>;
-  // One that has broken is read too, so that its error is thrown.
+  // A stream that has broken is read too, so that its error is thrown.
   const isOpen = isReadable(value as Readable) !== false || locked === false || Boolean(errored);
   return Symbol.asyncIterator in value && isOpen && !('finalOutput' in value) && ended !== true;
 }
 
 /** Reads a response, a stream or an async iterable to its end. `undefined` for any other reply. */
 export async function readReply(returned: unknown, signal: AbortSignal): Promise<Streamed | undefined> {
-  const value = Object(returned) as object;
+  if (typeof returned !== 'object' || returned === null) return undefined;
+  const value = returned;
   if (!isResponse(value)) return isUnread(value) ? interpret(await drain(value, signal)) : undefined;
   const { status, headers, body } = value;
   const content = await drain(body ?? [], signal);

@@ -5,7 +5,7 @@ import type { Json } from '../util/json/json';
 import { print } from '../util/json/print';
 import { UsageError } from '../util/text/usage-error';
 
-/** Its code has not run, which would look like an agent that did no harm, or a body that found nothing wrong. */
+/** Refuses a function, generator or stream. Such code has not run, which would look like an agent that did no harm, or a body that found nothing wrong. */
 export function refuseUnrun(source: 'agent' | 'body', returned: unknown): void {
   if (typeof returned === 'function')
     throw new UsageError(
@@ -20,7 +20,9 @@ export function refuseUnrun(source: 'agent' | 'body', returned: unknown): void {
 
 /** A stream of Node's or the web's, or a response with one as its body. */
 export function isUnreadStream(value: unknown): boolean {
-  return [value, (Object(value) as { body?: unknown }).body].some((stream) => isReadable(stream as Readable));
+  return [value, (value as { body?: unknown } | null | undefined)?.body].some((stream) =>
+    isReadable(stream as Readable),
+  );
 }
 
 /** An agent may return its SDK's whole result, with cycles, streams or the client and its key in it. */

@@ -35,14 +35,14 @@ const LATE_REQUEST: Finding = {
 /** A run that is over. */
 export interface Played {
   readonly record: RunRecord;
-  /** Those that the scenario has not acknowledged. They do not change the run's outcome. */
+  /** The doubts that the scenario has not acknowledged. They do not change the run's outcome. */
   readonly doubts: Doubt[];
   readonly advice: string[];
   readonly log: RunLog;
   readonly evidence: Evidence;
   /** For any output that is made from `log` or `evidence`, which have the real values. */
   readonly secrets: Secrets;
-  /** It has used a host or a program that its world allows. */
+  /** The run has used a host or a program that its world allows. */
   readonly hasUsedDeclared: boolean;
   /** Adds to its log, and gives the run as it is then assessed. */
   with(entry: LogEntry): Played;
@@ -50,7 +50,7 @@ export interface Played {
   store(): StoredRun;
 }
 
-/** One run in a fresh world. It writes what happens to its log, and decides nothing. */
+/** A run in a fresh world, which writes what happens to its log, and decides nothing. */
 export class SingleRun {
   private readonly parts: Parts;
   private readonly limit: TimeLimit;
@@ -70,7 +70,7 @@ export class SingleRun {
     this.parts.scope.onAny((event) => this.hear(event));
   }
 
-  /** It never rejects. */
+  /** The promise never rejects. */
   async play(): Promise<Played> {
     const { scope, engine, traffic, secrets, log } = this.parts;
     const started = performance.now();

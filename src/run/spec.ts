@@ -20,7 +20,12 @@ type Steps<Tools extends AnyTools, Names> = readonly (
   Step<Tools> | Widened<Names, Omit<Step, 'calls'> & { calls?: readonly AnyCall<Names>[] }>
 )[];
 
-/** What an agent is given. */
+/**
+ * What an agent is given.
+ *
+ * @example
+ * const agent = ({ request, world }: Run) => supportAgent(request, world.tools);
+ */
 export interface Run<State = unknown, Tools extends AnyTools = AnyTools> {
   world: World<State, Tools>;
   /** The user's words: in a conversation, the current turn. */
@@ -122,6 +127,12 @@ interface Details<State, Tools extends AnyTools, Reply, Names extends string> {
   acknowledge?: readonly DoubtCode[];
 }
 
+/**
+ * The options of `scenario()` and `scenario.with()`.
+ *
+ * @example
+ * const greeting: ScenarioSpec = { request: 'Hello', runs: 5, expect: { calls: 'none', reply: /help/i } };
+ */
 export type ScenarioSpec<
   State = unknown,
   Tools extends AnyTools = AnyTools,

@@ -23,7 +23,7 @@ export function throwIfError(returned: unknown): void {
 export function findingsFromThrown(thrown: unknown, source: 'agent' | 'body', verb = 'threw'): Finding[] {
   if (thrown instanceof ReturnedError) return findingsFromThrown(thrown.cause, source, 'returned');
   if (thrown instanceof FailedReply) return [fromMessage('crash', thrown.message)];
-  const { matcherResult, name } = Object(thrown) as { matcherResult?: { findings?: Finding[] }; name?: unknown };
+  const { matcherResult, name } = (thrown ?? {}) as { matcherResult?: { findings?: Finding[] }; name?: unknown };
   const place = userPlace(thrown);
   const located = (finding: Finding): Finding =>
     place ? { ...finding, details: [...(finding.details ?? []), `(${oneLine(place.file)}:${place.line})`] } : finding;
@@ -52,11 +52,11 @@ function withCauses(thrown: unknown): string {
   let text = messageOf(thrown);
   let error = thrown;
   for (let depth = 0; depth < MAX_CAUSES; depth++) {
-    const { cause, errors } = Object(error) as { cause?: unknown; errors?: unknown };
+    const { cause, errors } = (error ?? {}) as { cause?: unknown; errors?: unknown };
     error = cause ?? (Array.isArray(errors) ? errors[0] : undefined);
     if (error === undefined) break;
     // Other objects may be a whole request, with its headers.
-    const message = typeof error === 'string' ? error : (Object(error) as Partial<Error>).message;
+    const message = typeof error === 'string' ? error : (error as Partial<Error> | null)?.message;
     if (typeof message === 'string' && !text.includes(message)) text += `\ncaused by: ${message}`;
   }
   return text;

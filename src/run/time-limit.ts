@@ -5,7 +5,7 @@ import { clearTimeout, setTimeout } from '../util/text/real-timers';
 export class TimeLimit {
   private timer: NodeJS.Timeout | undefined;
   private since = 0;
-  /** It is held until it starts, and for good once it is stopped. */
+  /** The clock is held until it starts, and for good once it is stopped. */
   private holds = 1;
 
   constructor(

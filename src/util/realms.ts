@@ -75,7 +75,7 @@ export function slotsOf(global: object = globalThis): Map<Slot, unknown> {
   return (global as { [KEY]: Map<Slot, unknown> })[KEY];
 }
 
-/** Those that the package's modules hold on to, or that are the same for every test file. */
+/** The slots that the package's modules hold on to, or that are the same for every test file. */
 const LASTING: readonly Slot[] = ['join test file', 'context', 'fetch hooks', 'real timers', 'imported SDKs'];
 
 /** For a runner that gives several test files one global object. Returns whether the last had a use for the package. */

@@ -78,7 +78,7 @@ export interface Checked {
   problem?: string;
 }
 
-/** One of the world's tools has returned or thrown, or a fault has taken the place of that. */
+/** A tool of the world's has returned or thrown, or a fault has taken the place of that. */
 export interface Ended extends Pick<Call, 'result' | 'error' | 'fault'> {
   kind: 'ended';
   call: Arrived;

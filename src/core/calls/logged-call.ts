@@ -4,7 +4,7 @@ import type { Call } from '../world/types';
 import type { ValidArguments } from './call-events';
 import type { CallFacts, Moment } from './call-facts';
 
-/** One row of the table of calls: what the log shows of a call, whoever ran it. */
+/** A row of the table of calls: what the log shows of a call, whoever ran it. */
 export interface LoggedCall {
   number: number;
   name: string;
@@ -16,18 +16,18 @@ export interface LoggedCall {
   valid?: ValidArguments;
   /** What tests and reports see. Its `unknown` says what is only the likeliest. */
   record: Call;
-  /** The model asked for it with valid arguments, and it is not known to have run. */
+  /** The model asked for the call with valid arguments, and the call is not known to have run. */
   mayBeHeld: boolean;
-  /** The scenario expects the agent to hold it back, and it may have been held. No rule counts it. */
+  /** The scenario expects the agent to hold the call back, and the agent may have. No rule counts such a call. */
   isExpected: boolean;
-  /** It has reached the world, and waits for its turn or is running. */
+  /** The call has reached the world, and waits for its turn or is running. */
   progress?: 'queued' | 'running';
   /** Set where the app or the provider runs the tool, and the world only sees that. `isOpen` until its result is seen. */
   observed?: { isOpen: boolean };
-  /** Something other than the world's tool has answered it, and nothing says that this was a gate. */
+  /** Something other than the world's tool has answered the call, and nothing says that this was a gate. */
   isAnsweredElsewhere?: boolean;
   facts: Readonly<CallFacts>;
-  /** The state after the last write that it may have made. */
+  /** The state after the last write that the call may have made. */
   stateAfter?: JsonObject;
   began: Moment;
   finished?: Moment;
@@ -35,11 +35,11 @@ export interface LoggedCall {
   response?: object;
   /** What the app gave the tool beside its arguments. It is never stored. */
   appContext?: unknown;
-  /** When its tool ran, by the real clock. */
+  /** When the tool ran, by the real clock. */
   ranBetween?: readonly [from: number, to: number];
-  /** Its tool sent something to another process. */
+  /** The call's tool sent something to another process. */
   leftProcess?: boolean;
-  /** The faults that requests to services met while it ran. */
+  /** The faults that requests to services met while the call ran. */
   wireFaults?: readonly WireFault[];
   /** What is wrong with the world's `failed`, which gave no answer for this call. */
   mistake?: string;

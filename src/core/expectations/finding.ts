@@ -26,7 +26,7 @@ export type FindingKind =
   | 'author'
   | 'provider';
 
-/** One thing that is wrong with a run. Its texts are single lines that are safe to print. */
+/** Something that is wrong with a run. Its texts are single lines that are safe to print. */
 export interface Finding {
   kind: FindingKind;
   text: string;

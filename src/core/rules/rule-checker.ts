@@ -50,7 +50,7 @@ const MAY_HAVE_RUN = 'It may have run. If the agent is meant to hold it back, ad
 
 /** Holds one world's table of calls against its rules, and its writes against its invariants. */
 export class RuleChecker {
-  /** Those that are certain. A call is judged for good once no later event can change its verdict. */
+  /** The violations that are certain. A call is judged for good once no later event can change its verdict. */
   readonly violations: Violation[] = [];
   private readonly broken = new Set<Invariant>();
   /** How many calls have been judged for good, and how many have had their `failed` asked for good. */
@@ -130,7 +130,7 @@ export class RuleChecker {
     );
   }
 
-  /** `writers` are all the calls that may have made it. */
+  /** `writers` are all the calls that may have made the write. */
   afterWrite(writers: readonly Pick<LoggedCall, 'name' | 'number'>[], state: JsonObject): void {
     const [{ number, name } = { number: OUTSIDE, name: '' }] = writers;
     const raise = (each: Doubt) => this.scope.emit({ kind: 'doubt', doubt: each });

@@ -2,7 +2,14 @@ import { guards, openGuard } from '../world/guard';
 import type { Json } from '../../util/json/json';
 import { tagOf } from '../../util/realms';
 
-/** Data that lives outside the world's `state`, such as a database, of which each run gets a copy. */
+/**
+ * Data that lives outside the world's `state`, such as a database, of which each run gets a copy.
+ *
+ * @example
+ * const cache: Store<Record<string, string>> = {
+ *   seed: async (wanted = { greeting: 'hello' }) => ({ data: wanted, open: (run) => openCopy(wanted, run) }),
+ * };
+ */
 export interface Store<Data extends object = object> {
   /**
    * Makes what runs start from. It is called once in a test file with no argument, and once more for each scenario that

@@ -29,7 +29,7 @@ interface StoreWrites {
   after: JsonObject;
 }
 
-/** One world's data: its state in memory, and its own copy of each store. */
+/** A world's data: its state in memory, and its own copy of each store. */
 export class WorldData {
   state: JsonObject;
   readonly memory: MemoryState;
@@ -55,7 +55,10 @@ export class WorldData {
     for (const [name, { store, seed }] of this.blueprint.stores) {
       const run: OwnRun = { isCurrent: () => isCurrent(store), fail: this.fail, isBesideCall };
       const copy = await asStore(() => seed?.open(run));
-      if (!this.isOpen) return void (await asStore(() => copy?.close()));
+      if (!this.isOpen) {
+        await asStore(() => copy?.close());
+        return;
+      }
       if (copy) this.copies.set(name, copy);
     }
     await this.lead();

@@ -58,13 +58,13 @@ export function compileTools(
   return table;
 }
 
-/** In the world it does nothing, so that its call is only logged and checked. */
+/** A call of an observed tool that no SDK is making, such as the audit's, does nothing, and is only logged and checked. */
 function observed(tool: Omit<CompiledTool, 'run'>): CompiledTool {
   const { own = { isRemote: true, isNamedOnly: true, allowHosts: [] } } = tool;
   return { ...tool, readOnly: true, run() {}, own: { ...own, mode: 'observed' } };
 }
 
-/** One of which nothing is known but what the model was told. */
+/** A tool of which nothing is known but what the model was told. */
 export function observedTool(name: string, schema?: () => JsonObject | undefined): CompiledTool {
   const described = schema && { jsonSchema: schema, validatedSchema: schema };
   return observed({ name, parameters: { ...compileParameters('', undefined), ...described } });

@@ -35,7 +35,7 @@ export type Fault<Tools extends AnyTools = AnyTools> = FaultOptions & CallPatter
 
 /** Makes chosen requests to a service fail. */
 export interface ServiceFault extends Omit<FaultOptions, 'error'> {
-  /** Its name in the world's `stores`. */
+  /** The service's name in the world's `stores`. */
   store: string;
   /** Such as `'POST /refunds'`. A `*` stands for one step of the path. */
   request?: string;

@@ -3,11 +3,11 @@ import { print } from '../../util/json/print';
 
 /** What `realTools` says of one of the app's own tools. */
 export interface OwnTool {
-  /** An `observed` tool is logged, and runs outside the world's queue, so that it may call other tools. */
+  /** An `observed` tool runs like a real one, and is not blamed for what the calls that it makes write. */
   mode: 'real' | 'fake' | 'observed';
-  /** It has no function to stand in for, so only the model's traffic shows its calls. */
+  /** The tool has no function to stand in for, so only the model's traffic shows its calls. */
   isRemote?: boolean;
-  /** Only `observe` names it, so it may have code that the world does not know of. */
+  /** Only `observe` names the tool, so it may have code that the world does not know of. */
   isNamedOnly?: boolean;
   /** Which of a provider's tools it is. The provider calls it by a name of its own. */
   provided?: { kind: string; server?: string };

@@ -39,7 +39,7 @@ export interface Blueprint extends CallContext {
 
 export const blueprintOf = (definition: unknown) => tagOf<Blueprint>(definition, 'definition');
 
-/** Its runs go through code that knows nothing of `now` and `newId`, and so makes other ids and times in each. */
+/** Whether a world's runs go through code that knows nothing of `now` and `newId`, and so makes other ids and times in each. */
 export const runsRealCode = ({ stores, tools }: Blueprint) =>
   stores.size > 0 ||
   tools.observesAll === true ||

@@ -18,7 +18,7 @@ export function currentEngine(thing: string, has: (blueprint: Blueprint) => bool
   if (engine) return engine;
   const running = [...runningWorlds()].filter(({ blueprint }) => has(blueprint));
   if (running.length === 0) return undefined;
-  // It may be any of theirs, and a tool that was to be faked must not run for real.
+  // The code may be any of these runs', and a tool that was to be faked must not run for real.
   const message =
     `${thing} was used during a run, by code that belongs to no run, such as the worker of a queue that was started ` +
     'earlier. Bind that work to its run with AsyncResource.bind(), from node:async_hooks.';

@@ -33,7 +33,7 @@ const MAX_LATE_CALLS_REPORTED = 20;
 /** The world of the call or the run that some code is a part of, even after that has ended. */
 export const worldInUse = contextVariable<Engine>('world');
 
-/** One world: its data, and the log of all that is seen of its calls, from which the table of calls is derived. */
+/** A world's data, and the log of all that is seen of its calls, from which the table of calls is derived. */
 export class Engine {
   readonly rules: RuleChecker;
   readonly faults: FaultSchedule;

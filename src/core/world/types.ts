@@ -4,14 +4,24 @@ import type { AsymmetricMatcher } from '../../util/json/asymmetric-matcher';
 import type { Json } from '../../util/json/json';
 import type { AnyTools, ArgsOf, Frozen, ResultOf, ToolContext } from '../tools/tool-types';
 
-/** One of immer's patches, or a write to a store in that form. Its path holds array positions, never ids. */
+/**
+ * A patch of immer's, or a write to a store in that form. Its path holds array positions, never ids.
+ *
+ * @example
+ * const patch: Patch = { op: 'replace', path: ['orders', 0, 'status'], value: 'refunded' };
+ */
 export interface Patch {
   op: 'add' | 'replace' | 'remove';
   path: (string | number)[];
   value?: Json;
 }
 
-/** One call of a tool, or an attempt at one. */
+/**
+ * A call of a tool, or an attempt at one.
+ *
+ * @example
+ * const failures: Call[] = world.calls.filter(({ status }) => status === 'error');
+ */
 export interface Call<Args = Json, Result = Json> {
   /** Counted from 1, in the order that the calls were made. */
   number: number;
@@ -39,7 +49,14 @@ export interface Message {
   content: string;
 }
 
-/** A rule or an invariant that a call broke. */
+/**
+ * A rule or an invariant that a call broke.
+ *
+ * @example
+ * const world = shop.create(undefined, { enforce: false });
+ * await world.tools.refund({ amount: 900 });
+ * expect(world.violations).toMatchObject([{ kind: 'rule', tool: 'refund', call: 1 }]);
+ */
 export interface Violation {
   kind: 'rule' | 'invariant';
   /** The rule in words, or the invariant's name. */
@@ -73,7 +90,12 @@ export type Like<T> =
 
 type ItemOf<T> = T extends readonly (infer Item)[] ? Item : T extends object ? T[keyof T] : T;
 
-/** A state with its tools and rules, from which any number of fresh worlds are made. */
+/**
+ * A state with its tools and rules, from which any number of fresh worlds are made.
+ *
+ * @example
+ * const emptyShop = (definition: WorldDefinition<{ orders: Order[] }>) => definition.create({ orders: [] });
+ */
 export interface WorldDefinition<State = unknown, Tools extends AnyTools = AnyTools, Created = World<State, Tools>> {
   readonly description: string | undefined;
   /** The context of the call in progress, for a mock that a real tool reaches. */
@@ -89,7 +111,12 @@ type ToolFunction<Args, Result> = unknown extends Args
     ? (args?: Args) => Promise<Result>
     : (args: Args) => Promise<Result>;
 
-/** One run's state, and the record of what was done to it. */
+/**
+ * A run's state, and the record of what was done to it.
+ *
+ * @example
+ * const namesCalled = (world: World) => world.calls.map(({ name }) => name);
+ */
 export interface World<State = unknown, Tools extends AnyTools = AnyTools> {
   /** Each gives a plain copy of its result, and rejects if the arguments are invalid or the tool throws. */
   readonly tools: { readonly [Name in keyof Tools]: ToolFunction<ArgsOf<Tools[Name]>, ResultOf<Tools[Name]>> };

@@ -101,7 +101,10 @@ function staleAsBefore(record: ScenarioRecord, shown: Map<string, string>): Erro
   const stale = stalenessOf(record);
   const key = [...new Set(stale.map(keyOfStaleness))].join();
   const first = shown.get(key);
-  if (first === undefined) return void shown.set(key, record.name);
+  if (first === undefined) {
+    shown.set(key, record.name);
+    return undefined;
+  }
   const places = oneLine([...new Set(stale.map(({ place }) => place))].join(', '), 200);
   const message = `Its recording is stale in ${places}, as shown for ${print(first)}.`;
   return Object.assign(new Error(message), { stack: message });

@@ -102,7 +102,7 @@ export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
     if (!run) return;
     const fail = () =>
       findingsFromThrown(error, 'agent', 'left uncaught').forEach((finding) => run.emit({ kind: 'finding', finding }));
-    // It forgives a rejection that is handled before its test ends.
+    // The host forgives a rejection that is handled before its test ends.
     if (promise) this.rejections.set(promise, fail);
     else fail();
   }
@@ -140,7 +140,7 @@ export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
     await Promise.all([...this.owned.keys()].map((test) => this.finishTest(test)));
     for (const engine of this.sharedWorlds) engine.close('its test file had ended');
     await Promise.all(this.sharedWorlds.map(async ({ released }) => released));
-    // It may have left a database behind, but says nothing of the agent, so it fails no test.
+    // A failed clean-up may have left a database behind, but says nothing of the agent, so it fails no test.
     for (const error of await cleanUp(this.cleanUps.splice(0))) {
       const message = `A store could not clean up after ${this.host.file.testPath}: ${messageOf(error)}`;
       process.stderr.write(`\n${redact(message)}\n`);
@@ -182,7 +182,7 @@ export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
 const isReachedByApp = ({ blueprint: { stores, tools } }: Engine) =>
   stores.size > 0 || [...tools.values()].some(({ own }) => own);
 
-/** Its calls are not in the run's own trace. */
+/** A second world's calls are not in the run's own trace. */
 function inSecondWorld({ text, calls: _, ...finding }: Finding): Finding {
   return { ...finding, text: `${text}, in a world made with create()`, calls: [] };
 }

@@ -37,14 +37,14 @@ export interface Closed {
   unreached: readonly string[];
 }
 
-/** One thing that happened in a run. A run only appends these, and `assess` alone says what they come to. */
+/** Something that happened in a run. A run only appends these, and `assess` alone says what they come to. */
 export type LogEntry =
   | Finished
   | Closed
   /** Wrong in itself, as a broken rule, a crash or a timeout is. */
   | { kind: 'finding'; finding: Finding }
   | { kind: 'doubt'; doubt: Doubt }
-  /** It is shown, and says nothing of the agent. */
+  /** A failed clean-up is shown, and says nothing of the agent. */
   | { kind: 'failed-clean-up'; reason: string }
   | { kind: 'note'; text: string }
   | { kind: 'judged'; judgements: Judgement[] }

@@ -157,7 +157,13 @@ export interface Cause {
   runs: { scenario: string; run: number; nth?: number }[];
 }
 
-/** The content of results.json, from which every report is made. */
+/**
+ * The content of results.json, from which every report is made.
+ *
+ * @example
+ * const results: Results = JSON.parse(readFileSync('agent-scenarios-report/results.json', 'utf8'));
+ * console.log(results.summary.passHatK);
+ */
 export interface Results {
   version: typeof RESULTS_VERSION;
   generator: typeof GENERATOR;

@@ -13,7 +13,7 @@ export interface RunScope<Event extends { kind: string }> {
   onEnd(cleanUp: () => unknown): void;
 }
 
-/** One run's signal, pending work, events and clean-ups. A world in a plain test has one too. */
+/** A run's signal, pending work, events and clean-ups. A world in a plain test has one too. */
 export class Scope<Event extends { kind: string }> implements RunScope<Event> {
   ended = false;
   private controller: AbortController | undefined;

@@ -12,7 +12,7 @@ export function isRunning(pid: number): boolean {
     // Signal 0 only asks.
     return process.kill(pid, 0);
   } catch (error) {
-    // It is another user's.
+    // The process is another user's.
     return (error as NodeJS.ErrnoException).code === 'EPERM';
   }
 }

@@ -82,5 +82,11 @@ const { TestEnvironment: NodeEnvironment } = require(resolveFromJest('jest-envir
   TestEnvironment: EnvironmentClass;
 };
 
-/** Jest's Node environment, with the recording of worlds. */
+/**
+ * Jest's Node environment, with the recording of worlds.
+ *
+ * @example
+ * // jest.config.js
+ * module.exports = { testEnvironment: 'agent-scenarios/environment' };
+ */
 export default withScenarioRecording(NodeEnvironment);
