@@ -21,47 +21,35 @@ export interface CallTable {
   now: Moment;
 }
 
-interface Derivation {
-  grouped: GroupedEvents;
-  rows: Map<CallFacts, LoggedCall>;
-  table?: CallTable;
-}
+/** A log only grows, so each derivation goes on from the last, and writes anew only the rows that have changed. */
+const earlier = new WeakMap<CallLog, { grouped: GroupedEvents; table: CallTable & { calls: LoggedCall[] } }>();
 
-/** A log only grows, so each derivation goes on from the last. That changes no result. */
-const earlier = new WeakMap<CallLog, Derivation>();
-
-/** The table of calls. It depends on nothing but the log and the world's definition. */
+/** The table of calls. It depends on nothing but the log and the world's definition, and holds until the log grows. */
 export function deriveCalls(log: CallLog, context: CallContext): CallTable {
-  const known: Derivation = earlier.get(log) ?? {
-    grouped: new GroupedEvents(context.tools, context.start),
-    rows: new Map(),
-  };
-  earlier.set(log, known);
-  const { grouped, rows } = known;
-  if (known.table?.now.index === log.length - 1) return known.table;
-  const { connected, reached } = grouped;
+  const { grouped = new GroupedEvents(context.tools, context.start), table: last } = earlier.get(log) ?? {};
+  if (last?.now.index === log.length - 1) return last;
+  const { numbered, changed, connected, reached } = grouped;
   const toolsHeld = connected.size + reached.size;
   grouped.read(log);
-  for (const facts of rows.keys())
-    if (grouped.changed.has(facts) || (!facts.arrived && connected.size + reached.size > toolsHeld)) rows.delete(facts);
-  grouped.changed.clear();
+  // What became of a call that did not arrive turns on whether the agent holds its tool.
+  if (connected.size + reached.size > toolsHeld) for (const facts of numbered) if (!facts.arrived) changed.add(facts);
+  const calls = last?.calls ?? [];
+  for (const facts of changed)
+    if (facts.number) calls[facts.number - 1] = describe(facts, facts.number, context, grouped);
+  changed.clear();
 
-  function rowOf(facts: CallFacts): LoggedCall {
-    const row = rows.get(facts) ?? describe(facts, facts.number ?? 0, context, grouped);
-    rows.set(facts, row);
-    return row;
-  }
-  const unnumbered = grouped.calls.filter(({ number }) => number === undefined);
-  const pending = unnumbered.filter((facts) => !grouped.isOfUnknownTool(facts));
-  const count = grouped.numbered.length;
-  known.table = {
-    calls: grouped.numbered.map(rowOf),
-    pending: pending.map((facts, at) => describe(facts, count + at + 1, context, grouped)),
-    active: [...grouped.active].map(rowOf),
-    unknownTools: [...new Set(unnumbered.filter((facts) => !pending.includes(facts)).map(({ name }) => name))],
+  const unnumbered = [...grouped.unnumbered];
+  const isUnknown = (facts: CallFacts) => grouped.isOfUnknownTool(facts);
+  const pending = unnumbered.filter((facts) => !isUnknown(facts));
+  const table = {
+    calls,
+    pending: pending.map((facts, at) => describe(facts, calls.length + at + 1, context, grouped)),
+    active: [...grouped.active].flatMap(({ number = 0 }) => calls[number - 1] ?? []),
+    unknownTools: [...new Set(unnumbered.filter(isUnknown).map(({ name }) => name))],
     now: grouped.now,
   };
-  return known.table;
+  earlier.set(log, { grouped, table });
+  return table;
 }
 
 function fateOf(facts: CallFacts, context: CallContext, { connected, reached }: GroupedEvents): Fate {

@@ -7,8 +7,8 @@ import { behindArrival, behindReport, behindResult, hasArgumentsOf, hasId, hasNa
 
 /** The events of a log, grouped by the call that each is about. It depends on nothing but the events, in their order. */
 export class GroupedEvents {
-  readonly calls: CallFacts[] = [];
   readonly numbered: CallFacts[] = [];
+  readonly unnumbered = new Set<CallFacts>();
   /** The calls that the app makes by itself, and that may be running. */
   readonly active = new Set<CallFacts>();
   /** The world's tools that the agent is known to hold, and those of them that it has called. */
@@ -18,6 +18,9 @@ export class GroupedEvents {
   readonly changed = new Set<CallFacts>();
   now: Moment;
 
+  private calls: CallFacts[] = [];
+  /** The calls that have neither arrived nor had a result sent back. */
+  private readonly open = new Set<CallFacts>();
   private readonly ids = new Set<string>();
   private readonly byEvent = new Map<Arrived | Asked, CallFacts>();
   private messages: readonly Message[] = [];
@@ -68,18 +71,15 @@ export class GroupedEvents {
       case 'requested':
         for (const call of this.active) if (call.sentBack) this.active.delete(call);
         return;
-      case 'answer-failed': {
-        const kept = this.calls.filter(({ answer, number }) => answer !== event.answer || number !== undefined);
-        this.calls.splice(0, Infinity, ...kept);
-        return;
-      }
+      case 'answer-failed':
+        return this.forget([...this.unnumbered].filter(({ answer }) => answer === event.answer));
       case 'connected':
         this.connected.add(event.name);
         return;
       case 'message':
         return this.addMessage(event.message);
       case 'closed':
-        for (const call of this.calls) this.giveNumber(call);
+        for (const call of this.unnumbered) this.giveNumber(call);
         this.active.clear();
     }
   }
@@ -93,7 +93,7 @@ export class GroupedEvents {
       return;
     }
     this.active.clear();
-    for (const call of this.calls) call.isLeftOver = !call.arrived && !call.sentBack;
+    for (const call of this.open) call.isLeftOver = true;
   }
 
   private addAsked(asked: Asked): void {
@@ -110,22 +110,22 @@ export class GroupedEvents {
     const { name, callId } = arrived;
     const isIdKnown = this.isKnown(callId);
     const mayArrive = (call: CallFacts) => {
-      if (call.arrived || call.sentBack) return false;
       // With no model in sight, a call that was turned down and the next one are two calls.
       if (!call.asked && call.reports.invalid) return isIdKnown;
       if (!call.asked && call.reports.held)
         return isIdKnown || (!call.reports.held.report.denied && hasArgumentsOf(call, arrived));
       return call.name === name || !isObserved(this.tools, call.name);
     };
-    const found = behindArrival(this.calls.filter(mayArrive), arrived, isIdKnown, (each) => this.tools.has(each));
+    const found = behindArrival([...this.open].filter(mayArrive), arrived, isIdKnown, (each) => this.tools.has(each));
     // A call that is made again, as after an interrupt, is still from the answer that asked for it.
     const first = isIdKnown ? this.calls.findLast((call) => hasId(call, arrived) && call.name === name) : undefined;
     const call = found ?? this.create(arrived, first?.answer);
     this.noteId(call, arrived);
     this.byEvent.set(arrived, call);
+    this.open.delete(call);
     this.active.delete(call);
     this.reached.add(name);
-    this.note(call, { name, arrived, checked: undefined, began: this.now, isLeftOver: false });
+    this.note(call, { name, arrived, checked: undefined, began: this.now });
     this.giveNumber(call);
   }
 
@@ -161,6 +161,7 @@ export class GroupedEvents {
   private addSentBack(sentBack: SentBack): void {
     const call = behindResult(this.calls, sentBack, this.isKnown(sentBack.callId)) ?? this.unasked(sentBack);
     if (!call) return;
+    this.open.delete(call);
     if (call.arrived) {
       call.sentBack = sentBack;
       return;
@@ -196,7 +197,14 @@ export class GroupedEvents {
   private create({ name }: { name: string }, answer: object | undefined): CallFacts {
     const call = { name, callIds: new Set<string>(), answer, reports: {}, writes: [], sent: [], began: this.now };
     this.calls.push(call);
+    this.unnumbered.add(call);
+    this.open.add(call);
     return call;
+  }
+
+  private forget(calls: readonly CallFacts[]): void {
+    this.calls = this.calls.filter((call) => !calls.includes(call));
+    for (const set of [this.unnumbered, this.open]) for (const call of calls) set.delete(call);
   }
 
   private note(call: CallFacts | undefined, facts: Partial<CallFacts>): void {
@@ -205,6 +213,7 @@ export class GroupedEvents {
 
   private giveNumber(call: CallFacts): void {
     if (call.number !== undefined || (!call.arrived && this.isOfUnknownTool(call))) return;
+    this.unnumbered.delete(call);
     this.note(call, { number: this.numbered.push(call) });
   }
 

@@ -102,7 +102,9 @@ export class RuleChecker {
     for (const call of calls.slice(this.ended)) {
       const isOver = isComplete || call.facts.ended !== undefined;
       if (call.number > this.judged && (isOver || call.progress === 'running')) {
-        const { violations, doubts, mistakes } = this.judge(call, calls.slice(0, this.judged++));
+        const earlier = this.rulesOn(call).length > 0 ? calls.slice(0, this.judged) : [];
+        const { violations, doubts, mistakes } = this.judge(call, earlier);
+        this.judged++;
         for (const violation of violations) this.record(violation);
         for (const each of doubts) this.scope.emit({ kind: 'doubt', doubt: each });
         for (const message of mistakes) this.mistake(message, call.number);

@@ -85,7 +85,7 @@ export class Observer {
 
   /** Has the world's schemas check the calls that did not reach its tools, so that a bad call is told from a held one. */
   async checkDropped(calls: readonly LoggedCall[]): Promise<void> {
-    for (const { name, observed, facts } of calls) {
+    for (const { name, observed, facts } of calls.filter((call) => !call.facts.arrived)) {
       const { asked, arrived, checked } = facts;
       const tool = this.engine.blueprint.tools.get(name);
       if (!tool || !asked || observed || arrived || checked || asked.problem !== undefined) continue;
