@@ -1,4 +1,5 @@
 import { absolute, isInside, placeOf, realPath, statsOf } from '../../src/edge/paths';
+import { disk } from '../../src/util/disk';
 import { make, useOwnDisk } from './support';
 
 useOwnDisk();
@@ -44,6 +45,12 @@ describe('with links', () => {
     ['/app/chain', '/real/new'],
     ['/app/loop', '/app/loop'],
   ])('%s leads to %s', (path, expected) => expect(realPath(path)).toBe(expected));
+
+  test('a loop is given up after 64 links', () => {
+    const readLink = jest.spyOn(disk, 'readlinkSync');
+    realPath('/app/loop');
+    expect(readLink).toHaveBeenCalledTimes(64);
+  });
 
   test.each([
     ['write to', '/app/file', '/real/deep/file'],

@@ -164,6 +164,7 @@ describe('a shell', () => {
   test.each([
     'echo a > file',
     'echo a >> file',
+    '            echo a > file',
     'echo a >/dev/null2',
     'echo a >&file',
     'node < file',

@@ -35,7 +35,7 @@ test('a temporary folder that is a link counts by where it leads', () => {
   expect(takes('/private/temp/new')).toBe(true);
 });
 
-const SHARED = 'tsx-501 tsx-cache-me jest_dx v8-compile-cache v8-compile-cache-501 node-compile-cache jiti node-jiti';
+const SHARED = 'tsx-501 tsx-cache-me jest_rs9 v8-compile-cache v8-compile-cache-501 node-compile-cache jiti node-jiti';
 test.each([
   ...[...SHARED.split(' '), 'pytest-of-me'].map((name) => [name, true] as const),
   ...['my-jiti', 'jiti-app', 'jest_project', 'tsx-my-app'].map((name) => [name, false] as const),
@@ -58,8 +58,9 @@ test('a later run may use a name that an earlier one took, and no other', () => 
 });
 
 test('only their user can read or add claims', () => {
+  jest.spyOn(process, 'getuid').mockReturnValue(501);
   takes('/temp/mine');
-  expect(statSync(onDisk(claimsIn('/temp'))).mode & 0o777).toBe(0o700);
+  expect(statSync(onDisk('/temp/agent-scenarios-claims-501')).mode & 0o777).toBe(0o700);
 });
 
 test('an entry that was born long after its name was claimed belongs to someone else', () => {
