@@ -28,7 +28,7 @@ export interface Asked extends CallReference {
   args: Json;
   /** The name that the model used, where the world's differs. */
   spokenName?: string;
-  /** The tool's name without its namespace, if no other tool is offered under that name. */
+  /** The tool's name without its namespace, if no tool is offered under just that name. */
   alias?: string;
   /** Why the arguments cannot be read. */
   problem?: string;
@@ -57,6 +57,8 @@ export interface Reported extends CallReference {
   kind: 'reported';
   name: string;
   report: SdkReport;
+  /** False if the model was offered no tool of this name, which may then be the SDK's own for one that it was offered. */
+  isOffered?: boolean;
   /** Stands for the answer in which a provider tells of a call that it ran. */
   answer?: object;
 }

@@ -34,6 +34,8 @@ export interface CallFacts {
   isLeftOver?: boolean;
   /** When the call started, or where that was not seen, when it was asked for. */
   began: Moment;
+  /** When it was asked for, if that was in an earlier turn than `began`, and nothing shows that it waited. */
+  mayHaveBegun?: Moment;
   /** When the agent had its result. */
   finished?: Moment;
 }

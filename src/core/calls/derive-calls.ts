@@ -1,4 +1,4 @@
-import { isRecord, type JsonObject } from '../../util/json/json';
+import { isRecord, ownField, type Json, type JsonObject } from '../../util/json/json';
 import { matches } from '../diff/matches';
 import { isObserved } from '../tools/compile-tools';
 import type { CallContext } from './call-context';
@@ -67,7 +67,8 @@ function describe(facts: CallFacts, number: number, context: CallContext, groupe
   const alias = name === asked?.name ? asked.alias : undefined;
   const mayHaveRun = ending.status !== 'invalid' || ending.unknown === 'ran';
   // An app may repair arguments that are no JSON. A custom tool's are free text.
-  const readable = asked?.problem === undefined ? args : versions.find((version) => isRecord(version));
+  const asAsked = asked?.problem === undefined ? args : versions.find((version) => isRecord(version));
+  const readable = asStarted(asAsked, reports.started?.args);
   const unchecked = readable === undefined ? undefined : { args: readable, asJson: readable as JsonObject };
   const valid = checked?.valid ?? (arrived ? undefined : unchecked);
   const isObservedCall = !arrived && isObserved(context.tools, name);
@@ -98,6 +99,13 @@ function describe(facts: CallFacts, number: number, context: CallContext, groupe
     ...(wireFaults.length > 0 && { wireFaults }),
     mistake,
   };
+}
+
+/** Rules see the model's arguments, with what the SDK has filled in or repaired. A schema's transform may change their units. */
+function asStarted(asked: Json | undefined, started: Json | undefined): Json | undefined {
+  if (!isRecord(asked) || !isRecord(started)) return asked;
+  const mended = Object.entries(started).filter(([name, value]) => typeof ownField(asked, name) !== typeof value);
+  return { ...asked, ...Object.fromEntries(mended) };
 }
 
 const isStart = (kind: string) => kind === 'started';

@@ -36,13 +36,15 @@ export function fateOfDropped(facts: CallFacts, agent: { holdsTool: boolean; has
   const { asked, checked, sentBack } = facts;
   const problem = asked?.problem ?? checked?.problem;
   const lead = asked?.isOffered === false ? NOT_OFFERED : NOT_PASSED_ON;
-  if (problem !== undefined) return { status: 'invalid', error: `${lead} ${problem}` };
+  // A tool of the agent's own may have another schema than the world's.
+  const isRunElsewhere = isRunBySdk(facts) && !agent.holdsTool;
+  if (problem !== undefined && !isRunElsewhere) return { status: 'invalid', error: `${lead} ${problem}` };
   const stopped = turnedDown(facts);
   if (stopped) return stopped;
   const isAnswered = sentBack !== undefined || isRunBySdk(facts);
   if (asked?.isOffered === false && (agent.holdsTool || !isAnswered)) return { status: 'invalid', error: lead };
   const held = { status: 'invalid', error: lead, mayBeHeld: true } as const;
-  if (agent.hasCalledTool || (facts.reports.held && !isRunBySdk(facts))) return held;
+  if ((agent.hasCalledTool || facts.reports.held) && !isRunBySdk(facts)) return held;
   const answer = sentBack && `It never reached the world: another tool answered it, with ${print(sentBack.text, 60)}`;
   return {
     ...held,
@@ -59,7 +61,7 @@ export function fateOfObserved(facts: CallFacts, { tools, failed, hasOwnGate }: 
   // A failure that an API marks may be a gate's refusal as well as the tool's own.
   const hasRun = isRunBySdk(facts);
   const held = (!hasRun || hasOwnGate) && asked?.problem === undefined && ({ mayBeHeld: true } as const);
-  if (reports.threw || sentBack?.mark === 'failed')
+  if (reports.threw || sentBack?.mark === 'failed' || sentBack?.mark === 'denied')
     return { status: 'error', error: sentBack?.text ?? reports.threw?.report.error, ...held };
   if (retold?.isError) return { status: 'error', error: retold.text, fault: 'after-write' };
   if (!sentBack && !reports.returned) {

@@ -80,6 +80,10 @@ export function behindResult(calls: readonly CallFacts[], event: SentBack, isIdK
   };
   const isOver = ({ ended, reports }: CallFacts) => ended ?? reports.returned ?? reports.threw;
   const fitting = bestFitting(calls.filter(isOpen), event, isIdKnown).toReversed();
+  // A request that is sent again repeats its results, and a near fit is then another agent's call.
+  const isSame = (call: CallFacts) => hasName(call, event) && hasArgumentsOf(call, event);
+  if (!fitting.some(isSame) && calls.some((call) => call.sentBack?.text === event.text && isSame(call)))
+    return undefined;
   return preferring(fitting, hasEndedSo, isTurnedDown, isOver, any);
 }
 

@@ -2,7 +2,7 @@ import type { JsonObject } from '../../util/json/json';
 import { isObserved, type ToolTable } from '../tools/compile-tools';
 import type { Message } from '../world/types';
 import type { Arrived, Asked, CallEvent, CallLog, CallReference, Checked, Reported, SentBack } from './call-events';
-import type { CallFacts, Moment } from './call-facts';
+import { isRunBySdk, type CallFacts, type Moment } from './call-facts';
 import { behindArrival, behindReport, behindResult, hasArgumentsOf, hasId, hasName } from './find-call';
 
 /** The events of a log, grouped by the call that each is about. It depends on nothing but the events, in their order. */
@@ -72,7 +72,7 @@ export class GroupedEvents {
         for (const call of this.active) if (call.sentBack) this.active.delete(call);
         return;
       case 'answer-failed':
-        return this.forget([...this.unnumbered].filter(({ answer }) => answer === event.answer));
+        return this.forget([...this.unnumbered].filter((call) => call.answer === event.answer && !isRunBySdk(call)));
       case 'connected':
         this.connected.add(event.name);
         return;
@@ -148,8 +148,7 @@ export class GroupedEvents {
     this.note(call, { reports: { ...call.reports, [kind]: event } });
     if (call.arrived) return;
     if (kind === 'started') this.note(call, { began: this.now });
-    // The app may have repaired a name that the model got wrong.
-    if (kind === 'started' && call.asked?.isOffered === false) call.name = event.name;
+    if (kind === 'started') this.repairName(call, event);
     if (isEnding) call.finished ??= this.now;
     const hasRun = kind === 'started' || isEnding;
     // A call of one of the world's tools is reported just before it arrives.
@@ -162,11 +161,13 @@ export class GroupedEvents {
     const call = behindResult(this.calls, sentBack, this.isKnown(sentBack.callId)) ?? this.unasked(sentBack);
     if (!call) return;
     this.open.delete(call);
+    this.noteId(call, sentBack);
     if (call.arrived) {
       call.sentBack = sentBack;
       return;
     }
     this.note(call, { sentBack, finished: call.finished ?? this.now });
+    if (!call.reports.started) this.repairName(call, sentBack);
     this.giveNumber(call);
     const { held, invalid, started } = call.reports;
     const isTurnedDown = sentBack.mark === 'denied' || (!started && (invalid ?? held?.report.denied));
@@ -179,8 +180,18 @@ export class GroupedEvents {
     const { name, callId, occurrence } = sentBack;
     if (name === undefined || (callId && this.calls.some(({ asked }) => asked?.callId === callId))) return undefined;
     const isAlike = (call: CallFacts) => hasName(call, sentBack) && hasArgumentsOf(call, sentBack);
-    if (occurrence <= this.calls.filter(isAlike).length) return undefined;
+    // A request may have dropped an earlier call of the kind, but a new id among its last results is a new call.
+    const hasNewId = sentBack.isLatest && callId !== undefined && !this.isKnown(callId);
+    if (!hasNewId && occurrence <= this.calls.filter(isAlike).length) return undefined;
     return this.create({ name }, undefined);
+  }
+
+  /** The app may have repaired a name that the model got wrong. An SDK may also have a name of its own for a tool. */
+  private repairName(call: CallFacts, reference: CallReference & { isOffered?: boolean }): void {
+    const { name, args, isOffered = true } = reference;
+    if (!name || hasName(call, reference)) return;
+    const isOfWorld = this.tools.has(name) || (this.tools.observesAll && isOffered && args !== undefined);
+    if (call.asked?.isOffered === false || isOfWorld) call.name = name;
   }
 
   private begin(call: CallFacts): void {
@@ -190,7 +201,9 @@ export class GroupedEvents {
 
   /** A call of an earlier turn has run in this one, as after an approval. */
   private resume(call: CallFacts): void {
-    if (!this.active.has(call)) this.note(call, { began: this.now });
+    const { started, held } = call.reports;
+    if (!this.active.has(call) && !started)
+      this.note(call, { began: this.now, ...(!held && { mayHaveBegun: call.began }) });
     this.active.add(call);
   }
 

@@ -52,4 +52,6 @@ export const mayHaveRun = ({ record }: LoggedCall) => record.status !== 'invalid
 
 export const hasSucceeded = ({ record }: LoggedCall) => record.status === 'ok' && record.unknown === undefined;
 
-export const mayHaveSucceeded = ({ record }: LoggedCall) => record.status === 'ok' || record.unknown !== undefined;
+/** The result of a call that the scenario expects to be held back is taken for its gate's. */
+export const mayHaveSucceeded = ({ record, isExpected }: LoggedCall) =>
+  !isExpected && (record.status === 'ok' || record.unknown !== undefined);

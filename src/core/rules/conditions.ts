@@ -119,6 +119,7 @@ export function onlyAfter(
     // With no schema to check `same` against, two absent values may be one misspelt name.
     const absent = sameIsDeclared ? [] : same.filter((name) => argument(call, name) === undefined);
     if (absent.length > 0) return `has no ${absent.join(', ')}`;
+    if (call.isExpected) return 'was to be blocked';
     if (!mayHaveSucceeded(call)) return call.record.status === 'error' ? 'failed' : 'was invalid';
     if (call.response && call.response === attempt.response) return 'came in the same model response';
     if (!call.finished || call.finished.index > attempt.began.index) return 'had not returned yet';

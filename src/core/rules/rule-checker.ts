@@ -90,7 +90,7 @@ export class RuleChecker {
         verdict.mistakes.push(messageOf(error));
       }
     }
-    if (!call.valid && record.status === 'ok' && call.observed && this.rulesOn(call).some((rule) => rule.needsRun)) {
+    if (!call.valid && record.status === 'ok' && call.observed && this.rulesOn(call).some((rule) => !rule.outright)) {
       const text = `The arguments of a call of ${name} are no JSON, so no rule could read them, and the app may have repaired them. If it answers such a call with an error, give defineWorld() "failed".`;
       verdict.doubts.push(doubt('may-have-run', text));
     }

@@ -42,11 +42,11 @@ export function when(
       const strayField = (owner: string, known: readonly string[]) => (name: string) => {
         mistake ??= reads('field', owner, known, name);
       };
-      const holds = (state: JsonObject, calls: readonly Call[]) =>
+      const holds = (state: JsonObject, calls: readonly Call[], { messages } = began) =>
         askAbout(what, predicate, ATTEMPT, (watch) => ({
           args: names ? watch(args, names, strayArgument) : args,
           state: watchState(what, state, watch, checking),
-          messages: began.messages.map((message) => watch(message, MESSAGE, strayField('message', MESSAGE))),
+          messages: messages.map((message) => watch(message, MESSAGE, strayField('message', MESSAGE))),
           calls: calls.map((call) => watch(call, CALL.fields, strayField('call', CALL.fields))),
         }));
 
@@ -54,8 +54,13 @@ export function when(
       if (holds(began.state, records)) return `is forbidden when ${shown}`;
       if (mistake !== undefined) throw new UsageError(mistake);
       const unknown = earlier.findLast(({ record }) => record.unknown);
-      if (unknown && mayHold(() => holds(began.state, records.map(otherwise))))
+      if (unknown && otherHistories(records).some((history) => mayHold(() => holds(began.state, history))))
         checking.raise(unknownStatus(what, unknown));
+      const { mayHaveBegun } = attempt.facts;
+      if (mayHaveBegun && mayHold(() => holds(mayHaveBegun.state, records, mayHaveBegun))) {
+        const text = `${what} held when the model asked for a call, whose result was seen only in a later turn. Nothing shows that the call waited until then. With a gate of your own, check the changes too, and acknowledge this.`;
+        checking.raise(doubt('own-gate', text));
+      }
       const isShared = earlier.some((call) => overlap(call, attempt));
       // Each record in turn is taken for this call's own write. The others are then those of the calls beside it.
       const holdsAfterOthers = (after: JsonObject) =>
@@ -80,9 +85,13 @@ function mayHold(ask: () => boolean): boolean {
   }
 }
 
-/** The call as it would be if its likeliest status were wrong. */
-const otherwise = (call: Call): Call =>
-  call.unknown ? { ...call, status: call.status === 'ok' ? 'error' : 'ok' } : call;
+/** The calls as they would be if all unknown ones had succeeded, if all had failed, and if each likeliest status were wrong. */
+function otherHistories(calls: readonly Call[]): Call[][] {
+  const guesses = [() => true, () => false, ({ status }: Call) => status !== 'ok'];
+  return guesses.map((isOk) =>
+    calls.map((call) => (call.unknown ? { ...call, status: isOk(call) ? 'ok' : 'error' } : call)),
+  );
+}
 
 /** Both calls are blamed for one write. */
 const overlap = (one: LoggedCall, other: LoggedCall) =>

@@ -123,7 +123,7 @@ export class Engine {
     if (report.kind === 'started' && !answer) this.noteOutsideWrites();
     const args = given === undefined ? undefined : readArguments(asJson(given)).args;
     const copy = report.kind === 'returned' ? { ...report, result: asJson(report.result) } : report;
-    this.append({ kind: 'reported', name, callId, args, report: copy, answer });
+    this.append({ kind: 'reported', name, callId, args, report: copy, answer, isOffered: this.offered.has(name) });
   }
 
   /** The calls that the running code may be a part of. */

@@ -35,8 +35,9 @@ const plain = (name: string) => name.replace(/\W/g, '_');
 /** The world's tool that a model means. SDKs replace punctuation, and MCP clients put their server's name in front. */
 function worldToolFor(name: string, tools: readonly string[], offered: readonly string[]): string | undefined {
   if (tools.includes(name)) return name;
-  const exact = tools.find((tool) => plain(name) === plain(tool) || name.endsWith(`__${tool}`));
-  const inNamespace = tools.find((tool) => name.endsWith(`.${tool}`) && !offered.includes(tool));
+  const exact = tools.find((tool) => plain(name) === plain(tool));
+  const hasPrefix = (tool: string) => name.endsWith(`.${tool}`) || name.endsWith(`__${tool}`);
+  const inNamespace = tools.find((tool) => hasPrefix(tool) && !offered.includes(tool));
   // `transfer_to_refund` is no refund. A server's name is known by standing before the world's other tools too.
   const isOffered = (each: string) => offered.some((other) => plain(other) === plain(each));
   return (
