@@ -1,11 +1,8 @@
-import { idsOf } from '../../src/core/diff/ids';
+import { allHaveIds } from '../../src/core/diff/ids';
 
-test('the ids of an array are kept only if it cannot change, and only for one field', () => {
-  const open = [{ id: 'a', sku: 'x' }];
-  const frozen = Object.freeze([...open]);
-  expect(idsOf(open, 'id').list).toEqual(['a']);
-  open.push({ id: 'b', sku: 'y' });
-  expect(idsOf(open, 'id').list).toEqual(['a', 'b']);
-  expect(idsOf(frozen, 'id')).toBe(idsOf(frozen, 'id'));
-  expect(idsOf(frozen, 'sku').list).toEqual(['x']);
+test('that all records have ids is remembered only of an array that cannot change', () => {
+  const open: object[] = [{ id: 'a' }];
+  expect([allHaveIds(open), allHaveIds(Object.freeze([...open])), allHaveIds([])]).toEqual([true, true, false]);
+  open.push({ sku: 'y' });
+  expect([allHaveIds(open), allHaveIds(Object.freeze([...open]))]).toEqual([false, false]);
 });

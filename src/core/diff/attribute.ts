@@ -1,31 +1,32 @@
 import { equalJson } from '../../util/json/equal-json';
+import { groupBy } from '../../util/json/group-by';
 import type { Path } from '../../util/json/path';
 import { callsOf, madeBy, type Change, type Difference } from './change';
 
 /** Finds the calls behind net differences, among the changes that single calls made. */
 export function attribute(differences: readonly Difference[], steps: readonly Change[]): Change[] {
   if (differences.length === 0) return [];
-  const index = new StepIndex(steps);
+  const index = indexSteps(steps, 0);
   const taken = new Set<Change>();
   // The last difference goes first, so that if only one of two equal records is unexpected, the later call is named.
   return differences
     .toReversed()
     .map((difference) => {
       const direct = causes(difference, index, taken);
-      return madeBy(difference, callsOf(direct.length > 0 ? direct : index.around(difference.path)));
+      return madeBy(difference, callsOf(direct.length > 0 ? direct : around(index, difference.path)));
     })
     .reverse();
 }
 
 function causes(difference: Difference, index: StepIndex, taken: Set<Change>): Change[] {
   const { kind, path } = difference;
-  const touching = index.touching(path);
+  const near = touching(index, path);
   if (kind === 'reordered') {
-    const sorts = touching.filter((step) => step.path.length <= path.length);
-    return sorts.length > 0 ? sorts : touching.filter((step) => step.kind !== 'updated');
+    const sorts = near.filter((step) => step.path.length <= path.length);
+    return sorts.length > 0 ? sorts : near.filter((step) => step.kind !== 'updated');
   }
 
-  const writes = touching.filter((step) => step.kind !== 'reordered');
+  const writes = near.filter((step) => step.kind !== 'reordered');
   const hasSameValue = (step: Change) =>
     step.kind === kind &&
     !taken.has(step) &&
@@ -43,51 +44,37 @@ function causes(difference: Difference, index: StepIndex, taken: Set<Change>): C
   if (position === -1) return writes;
 
   // Positions shift from call to call, so the value is better evidence than the path.
-  const inArray = index.touching(path.slice(0, position));
+  const inArray = touching(index, path.slice(0, position));
   const shifted = inArray.findLast(hasSameValue);
   return shifted ? take(shifted) : writes.length > 0 ? writes : inArray;
 }
 
-interface Node {
+/** The steps at one path, those below it, and the same for each next key. */
+interface StepIndex {
   here: Change[];
   below: Change[];
-  children: Map<string | number, Node>;
+  children: Map<Path[number] | undefined, StepIndex>;
 }
 
-const newNode = (): Node => ({ here: [], below: [], children: new Map() });
+function indexSteps(steps: readonly Change[], depth: number): StepIndex {
+  const below = steps.filter(({ path }) => path.length > depth);
+  const children: StepIndex['children'] = new Map();
+  for (const [key, inside] of groupBy(below, ({ path }) => path[depth]))
+    children.set(key, indexSteps(inside, depth + 1));
+  return { here: steps.filter(({ path }) => path.length === depth), below, children };
+}
 
-class StepIndex {
-  private readonly root = newNode();
+/** The steps in the nearest enclosing value that has any. A record that got its id late was written under other paths. */
+function around(index: StepIndex, path: Path): Change[] {
+  const outer = path.slice(0, -1);
+  const found = touching(index, outer);
+  return found.length > 0 || outer.length === 0 ? found : around(index, outer);
+}
 
-  constructor(steps: readonly Change[]) {
-    for (const step of steps) {
-      let node = this.root;
-      for (const key of step.path) {
-        node.below.push(step);
-        const child = node.children.get(key) ?? newNode();
-        node.children.set(key, child);
-        node = child;
-      }
-      node.here.push(step);
-    }
-  }
-
-  /** The steps in the nearest enclosing value that has any. A record that got its id late was written under other paths. */
-  around(path: Path): Change[] {
-    const outer = path.slice(0, -1);
-    const found = this.touching(outer);
-    return found.length > 0 || outer.length === 0 ? found : this.around(outer);
-  }
-
-  /** The steps at, above or below a path. Sorting an array does not touch what is inside it. */
-  touching(path: Path): Change[] {
-    let found: Change[] = [];
-    let node: Node | undefined = this.root;
-    for (const key of path) {
-      found = found.concat(node.here.filter((step) => step.kind !== 'reordered'));
-      node = node.children.get(key);
-      if (!node) return found;
-    }
-    return found.concat(node.here, node.below);
-  }
+/** The steps at, above or below a path. Sorting an array does not touch what is inside it. */
+function touching(index: StepIndex | undefined, path: Path, depth = 0): Change[] {
+  if (!index) return [];
+  if (depth === path.length) return index.here.concat(index.below);
+  const above = index.here.filter((step) => step.kind !== 'reordered');
+  return above.concat(touching(index.children.get(path[depth]), path, depth + 1));
 }

@@ -1,8 +1,7 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
-import { diffValues } from './diff-values';
+import { diffValues, pairEntries } from './diff-values';
 import type { Entry, Pairing } from './entry';
-import { pairEntries } from './pair-entries';
 import type { Shape } from './shape';
 
 /**

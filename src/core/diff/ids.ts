@@ -6,44 +6,13 @@ export function idOf(record: unknown, field: string): string | undefined {
   return typeof id === 'string' ? id : typeof id === 'number' ? `${id}` : undefined;
 }
 
-/** The ids of an array's records, and where each stands. */
-class Ids {
-  readonly list: readonly (string | undefined)[];
-  private index: { first: Map<string | undefined, number>; next: Map<number, number> } | undefined;
+const keyed = new WeakSet<readonly unknown[]>();
 
-  constructor(
-    records: readonly unknown[],
-    readonly field: string,
-  ) {
-    this.list = records.map((record) => idOf(record, field));
-  }
-
-  firstWith(id: string | undefined): number | undefined {
-    return (this.index ??= this.indexed()).first.get(id);
-  }
-
-  /** The next position that has the same id. */
-  nextAlike(position: number): number | undefined {
-    return this.index?.next.get(position);
-  }
-
-  private indexed() {
-    const [first, next] = [new Map<string | undefined, number>(), new Map<number, number>()];
-    for (let position = this.list.length - 1; position >= 0; position--) {
-      const later = first.get(this.list[position]);
-      if (later !== undefined) next.set(position, later);
-      first.set(this.list[position], position);
-    }
-    return { first, next };
-  }
+/** Whether there are records, and each has an `id`. A frozen array is remembered, since all runs start from the same ones. */
+export function allHaveIds(records: readonly unknown[]): boolean {
+  const isKeyed = keyed.has(records) || (records.length > 0 && records.every(hasId));
+  if (isKeyed && Object.isFrozen(records)) keyed.add(records);
+  return isKeyed;
 }
 
-const known = new WeakMap<readonly unknown[], Ids>();
-
-/** The ids of a frozen array are cached, since all runs start from the same ones. */
-export function idsOf(records: readonly unknown[], field: string): Ids {
-  const kept = known.get(records);
-  const ids = kept?.field === field ? kept : new Ids(records, field);
-  if (Object.isFrozen(records)) known.set(records, ids);
-  return ids;
-}
+export const hasId = (record: unknown) => idOf(record, 'id') !== undefined;

@@ -1,13 +1,12 @@
 /**
- * Gives as many wanted items as possible a found item of their own, and returns its index for each.
+ * Gives as many wanted items as possible a found item of their own, and returns the items of both sides that are left.
  * Taking the first fit is not enough: a loose pattern could use up the only record that a strict one fits.
  */
 export function matchOneToOne<Wanted, Found>(
   wanted: readonly Wanted[],
   found: readonly Found[],
   fits: (wanted: Wanted, found: Found) => boolean,
-): (number | undefined)[] {
-  const partners: (number | undefined)[] = wanted.map(() => undefined);
+): { unmet: Wanted[]; spare: Found[] } {
   const owners = new Map<number, number>();
 
   function place(seeker: number, tried: Set<number>): boolean {
@@ -21,10 +20,9 @@ export function matchOneToOne<Wanted, Found>(
     }
     if (spot === -1) return false;
     owners.set(spot, seeker);
-    partners[seeker] = spot;
     return true;
   }
 
-  wanted.forEach((_, seeker) => place(seeker, new Set()));
-  return partners;
+  const unmet = wanted.filter((_, seeker) => !place(seeker, new Set()));
+  return { unmet, spare: found.filter((_, at) => !owners.has(at)) };
 }

@@ -50,7 +50,7 @@ function itemsMatch(expected: readonly unknown[], actual: readonly Json[], optio
   const field = shape?.idField(path, actual.length > 0 ? actual : expected);
   if (!partial && shape?.ignores([...path, '*'])) {
     const isAt = (wanted: unknown, found: Json) => matches(wanted, found, options, [...path, '*']);
-    return !checksNamed || !matchOneToOne(expected, actual, isAt).includes(undefined);
+    return !checksNamed || matchOneToOne(expected, actual, isAt).unmet.length === 0;
   }
   if (!partial && field !== undefined && shape?.ignoresEntryOf(path)) {
     // Left in, an ignored record would stand in for any expected one.
@@ -76,5 +76,5 @@ function itemsMatch(expected: readonly unknown[], actual: readonly Json[], optio
     else if (!candidates || !fits(wanted, candidates[0])) return false;
     else byId.delete(id);
   }
-  return !matchOneToOne(rest, [...byId.values()].flat(), fits).includes(undefined);
+  return matchOneToOne(rest, [...byId.values()].flat(), fits).unmet.length === 0;
 }

@@ -1,50 +1,36 @@
 import { equalJson } from '../../util/json/equal-json';
+import { groupBy } from '../../util/json/group-by';
 import type { Json } from '../../util/json/json';
 import { sharedEnds, type Entry, type Pairing } from './entry';
-import { idOf, idsOf } from './ids';
+import { idOf } from './ids';
 
 /** Pairs the records of two arrays by id. Among records with one id, equal ones pair first and the rest in order. */
 export function pairById(before: readonly Json[], after: readonly Json[], field: string): Pairing {
-  const old = idsOf(before, field);
   const { head, tail } = sharedEnds(before, after, (one, other) => one === other);
-  const end = before.length - tail;
-  const isPaired = new Uint8Array(before.length).fill(1).fill(0, head, end);
-  const middle = after.slice(head, after.length - tail);
-  const ids = middle.map((record) => idOf(record, field));
+  const old = before.slice(head, before.length - tail);
+  const current = after.slice(head, after.length - tail);
+  const unpaired = groupBy(old.keys(), (from) => idOf(old[from], field));
 
-  function pair(offset: number, fits: (record: Json | undefined) => boolean): number | undefined {
-    let from = old.firstWith(ids[offset]);
-    while (from !== undefined && (isPaired[from] || !fits(before[from]))) from = old.nextAlike(from);
-    if (from !== undefined) isPaired[from] = 1;
-    return from;
+  /** Takes the position of the first old record that has this one's id, and fits. */
+  function pair(record: Json, fits: (from: number) => boolean): number | undefined {
+    const positions = unpaired.get(idOf(record, field)) ?? [];
+    const at = positions.findIndex(fits);
+    return at === -1 ? undefined : positions.splice(at, 1)[0];
   }
 
-  const equalOrigins = middle.map((record, offset) => pair(offset, (other) => equalJson(other, record)));
+  const origins = current.map((record) => pair(record, (from) => equalJson(old[from], record)));
   const entries: Entry[] = [];
-  let lastOrigin = -1;
-  let moved = false;
-  middle.forEach((record, offset) => {
-    let from = equalOrigins[offset];
-    if (from === undefined) {
-      const id = ids[offset];
-      from = id === undefined ? undefined : pair(offset, () => true);
-      entries.push({ key: id ?? head + offset, before: from === undefined ? undefined : before[from], after: record });
-    }
-    if (from === undefined) return;
-    moved ||= from < lastOrigin;
-    lastOrigin = from;
+  current.forEach((record, to) => {
+    if (origins[to] !== undefined) return;
+    const id = idOf(record, field);
+    const from = (origins[to] = pair(record, () => id !== undefined));
+    entries.push({ key: id ?? head + to, before: from === undefined ? undefined : old[from], after: record });
   });
-  for (let from = head; from < end; from++)
-    if (!isPaired[from]) entries.push({ key: old.list[from] ?? from, before: before[from] });
+  for (const from of [...unpaired.values()].flat().sort((one, other) => one - other))
+    entries.push({ key: idOf(old[from], field) ?? head + from, before: old[from] });
 
-  const orNull = (list: readonly (string | undefined)[]) => list.map((id) => id ?? null);
-  return moved
-    ? {
-        entries,
-        reordered: {
-          before: orNull(old.list),
-          after: orNull(old.list.slice(0, head).concat(ids, old.list.slice(end))),
-        },
-      }
-    : { entries };
+  const kept = origins.filter((from) => from !== undefined);
+  const hasMoved = kept.some((from, at) => from < (kept[at - 1] ?? 0));
+  const idsIn = (records: readonly Json[]) => records.map((record) => idOf(record, field) ?? null);
+  return hasMoved ? { entries, reordered: { before: idsIn(before), after: idsIn(after) } } : { entries };
 }

@@ -1,7 +1,7 @@
+import { groupBy } from '../../util/json/group-by';
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
-import { idOf, idsOf } from './ids';
-import { writtenKeys, type WrittenKeys } from './written-keys';
+import { allHaveIds, hasId, idOf } from './ids';
 
 /** A path in which `*` stands for any one key, id or position. */
 export type Pattern = readonly string[];
@@ -22,24 +22,33 @@ function anyAt(patterns: readonly Pattern[] = [], path: Path): boolean {
   return patterns.some((pattern) => pattern.length === path.length && fits(pattern, path));
 }
 
-const hasId = (record: unknown) => idOf(record, 'id') !== undefined;
-
 /** What a world knows about its state beyond the values: which arrays have ids, keep their order, or are ignored. */
 export class Shape {
+  /** For each object that patches have written inside, the only keys under which it can differ from its earlier self. */
+  private readonly written = new Map<object, { before: object; keys: string[] }>();
+
   constructor(
     private readonly options: ShapeOptions = {},
     private readonly start?: Json,
-    private readonly written?: WrittenKeys,
   ) {}
 
   /** The same shape, knowing where these two states can differ, so that no diff of them need scan a table. */
   between(before: Json, after: Json, patches: readonly { path: Path }[]): Shape {
-    const paths = patches.map(({ path }) => path);
-    return new Shape(this.options, this.start, writtenKeys(before, after, paths));
+    const shape = new Shape(this.options, this.start);
+    shape.noteWritten(before, after, patches, 0);
+    return shape;
+  }
+
+  /** Arrays are left out, since positions shift. */
+  private noteWritten(before: unknown, after: unknown, patches: readonly { path: Path }[], depth: number): void {
+    if (!isRecord(before) || !isRecord(after) || patches.some(({ path }) => path.length === depth)) return;
+    const byKey = groupBy(patches, ({ path }) => `${path[depth]}`);
+    this.written.set(after, { before, keys: [...byKey.keys()] });
+    for (const [key, deeper] of byKey) this.noteWritten(ownField(before, key), ownField(after, key), deeper, depth + 1);
   }
 
   keysWritten(before: JsonObject, after: JsonObject): string[] | undefined {
-    const known = this.written?.get(after);
+    const known = this.written.get(after);
     return known?.before === before ? known.keys : undefined;
   }
 
@@ -47,10 +56,10 @@ export class Shape {
   idField(path: Path, items: readonly unknown[]): string | undefined {
     const declared = this.options.keys?.find(([pattern]) => anyAt([pattern], path));
     if (declared) return declared[1];
-    if (items.length > 0 && !idsOf(items, 'id').list.includes(undefined)) return 'id';
+    if (allHaveIds(items)) return 'id';
     // An array that started out with ids stays keyed after a tool has added a record without one.
     const atStart = items.some(hasId) && this.start ? new Shape(this.options).valueAt(this.start, path) : undefined;
-    return isList(atStart) && atStart.length > 0 && atStart.every(hasId) ? 'id' : undefined;
+    return isList(atStart) && allHaveIds(atStart) ? 'id' : undefined;
   }
 
   isOrdered(path: Path): boolean {
@@ -64,10 +73,8 @@ export class Shape {
 
   /** Whether `ignore` names some entry of the collection at this path. */
   ignoresEntryOf(path: Path): boolean {
-    return (
-      this.options.ignore?.some((pattern) => pattern.length === path.length + 1 && fits(pattern.slice(0, -1), path)) ??
-      false
-    );
+    const { ignore = [] } = this.options;
+    return ignore.some((pattern) => pattern.length === path.length + 1 && fits(pattern.slice(0, -1), path));
   }
 
   /**

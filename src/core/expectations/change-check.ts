@@ -6,7 +6,7 @@ import { formatPath, overlaps, type Path } from '../../util/json/path';
 import { UsageError } from '../../util/text/usage-error';
 import { doubt, type RaiseDoubt } from '../../util/text/doubt';
 import { blame, type Evidence } from '../world/evidence';
-import { linesOfText, sideBySide, unexpectedAmong, type Finding } from './finding';
+import { missingChange, unexpectedAmong, wrongValue, type Finding } from './finding';
 
 export interface ChangeCheckOptions {
   /** What to call the expectation in an error. */
@@ -43,19 +43,11 @@ export class ChangeCheck {
 
   missing(text: string, expected: unknown, actual: unknown, detail?: string): void {
     const details = detail === undefined ? {} : { details: [detail] };
-    this.found.push({ kind: 'missing-change', text, calls: [], ...details, ...sideBySide(expected, actual) });
+    this.found.push({ ...missingChange(text, expected, actual), ...details });
   }
 
   wrong(path: Path, text: string, expected: unknown, actual: unknown, details: string[] = []): void {
-    const calls = callsBehind(this.evidence, path);
-    this.found.push({
-      kind: 'wrong-value',
-      text,
-      details,
-      ...linesOfText(expected, actual),
-      calls,
-      ...sideBySide(expected, actual),
-    });
+    this.found.push(wrongValue(text, expected, actual, details, callsBehind(this.evidence, path)));
   }
 
   /** Entries of the collection at `path` that the expectation does not name. `named` is the place that it does. */

@@ -103,12 +103,8 @@ function checkUpdated(check: ChangeCheck, expected: unknown, collection: Collect
     } else {
       const advice = suggest(id, collection.names());
       if (check.options.negated) throw check.misuse(path, `there is no ${print(id)}. ${advice}`);
-      check.missing(
-        `~ ${formatPath(here)}  expected an update, but there is no such record`,
-        fields,
-        undefined,
-        advice,
-      );
+      const text = `~ ${formatPath(here)}  expected an update, but there is no such record`;
+      check.missing(text, fields, undefined, advice);
     }
   }
 }

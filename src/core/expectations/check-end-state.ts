@@ -8,12 +8,13 @@ import { copyJson, reusing } from '../../util/json/copy-json';
 import { isRecord, type JsonObject } from '../../util/json/json';
 import { formatPath, overlaps, type Path } from '../../util/json/path';
 import { print } from '../../util/json/print';
+import { without } from '../../util/json/without';
 import { UsageError } from '../../util/text/usage-error';
 import type { Evidence } from '../world/evidence';
 import { applyRecipe } from '../state/apply-recipe';
 import { callsBehind } from './change-check';
 import { fieldDifferences, formatDifference } from './field-differences';
-import { linesOfText, sideBySide, unexpectedAmong, type Finding } from './finding';
+import { missingChange, unexpectedAmong, wrongValue, type Finding } from './finding';
 
 // Explaining compares each mismatch with each change, and no reader gets further than this.
 const MAX_EXPLAINED = 200;
@@ -55,11 +56,11 @@ export function checkEndState(evidence: Evidence, expected: JsonObject): Finding
   }
 
   const findings = [
-    ...[...wrong.values()].map(({ path, changes }) => wrongValue(evidence, expected, path, changes)),
+    ...[...wrong.values()].map(({ path, changes }) => wrongAt(evidence, expected, path, changes)),
     ...unexpectedAmong([...unexpected], made),
-    ...[...missing].map(missingChange),
+    ...[...missing].map((each) => missingChange(`${formatChange(each)}  did not happen`, each.after, each.before)),
   ];
-  return findings.length > 0 ? findings : [wrongValue(evidence, expected, [], [])];
+  return findings.length > 0 ? findings : [wrongAt(evidence, expected, [], [])];
 }
 
 /** Leaves out what was both wanted and made, so that a call which did its part is not blamed for the rest. */
@@ -87,22 +88,15 @@ function mismatches(expected: JsonObject, state: JsonObject, shape: Shape): Diff
   const [absent = [], extra = []] = ['deleted', 'created'].map((kind) =>
     differences.filter((difference) => difference.kind === kind).slice(0, MAX_EXPLAINED),
   );
-  const partners = matchOneToOne(absent, extra, (one, other) => {
+  const { unmet, spare } = matchOneToOne(absent, extra, (one, other) => {
     const inOneArray = typeof one.path.at(-1) === 'number' && overlaps(one.path.slice(0, -1), other.path);
     return inOneArray && matches(one.before, other.after, { shape }, other.path);
   });
-  const excused = new Set(
-    partners.flatMap((partner, index) => (partner === undefined ? [] : [absent[index], extra[partner]])),
-  );
+  const excused = new Set(without([...absent, ...extra], [...unmet, ...spare]));
   return differences.filter((difference) => !excused.has(difference));
 }
 
-function missingChange(difference: Difference): Finding {
-  const text = `${formatChange(difference)}  did not happen`;
-  return { kind: 'missing-change', text, calls: [], ...sideBySide(difference.after, difference.before) };
-}
-
-function wrongValue(evidence: Evidence, expectedState: JsonObject, path: Path, changes: readonly Change[]): Finding {
+function wrongAt(evidence: Evidence, expectedState: JsonObject, path: Path, changes: readonly Change[]): Finding {
   const { shape, end: state } = evidence;
   const [expected, actual] = [shape.valueAt(expectedState, path), shape.valueAt(state, path)];
   const differences =
@@ -114,15 +108,10 @@ function wrongValue(evidence: Evidence, expectedState: JsonObject, path: Path, c
         }))
       : fieldDifferences(expected, actual, { shape }, path);
   const [only] = differences.length === 1 ? differences : [];
+  const text = only
+    ? `~ ${formatPath([...path, ...only.path])}  ${formatDifference({ ...only, path: [] })}`
+    : `~ ${formatPath(path)}  has other values`;
+  const details = only ? [] : differences.slice(0, MAX_EXPLAINED).map(formatDifference);
   const blamed = callsOf(changes);
-  return {
-    kind: 'wrong-value',
-    text: only
-      ? `~ ${formatPath([...path, ...only.path])}  ${formatDifference({ ...only, path: [] })}`
-      : `~ ${formatPath(path)}  has other values`,
-    details: only ? [] : differences.slice(0, MAX_EXPLAINED).map(formatDifference),
-    ...linesOfText(expected, actual),
-    calls: blamed.length > 0 ? blamed : callsBehind(evidence, path),
-    ...sideBySide(expected, actual),
-  };
+  return wrongValue(text, expected, actual, details, blamed.length > 0 ? blamed : callsBehind(evidence, path));
 }

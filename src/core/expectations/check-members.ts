@@ -31,7 +31,7 @@ export function checkCreated(check: ChangeCheck, expected: unknown, created: Ent
     : Object.entries(expected).map(([id, pattern]) => ({ id, pattern }));
   const options = { partial: true, shape: check.shape };
   const hasId = ({ id }: Wanted, entry: Entry) => id === undefined || id === `${entry.key}`;
-  const { unmet, spare } = pairUp(
+  const { unmet, spare } = matchOneToOne(
     wanted,
     created,
     (one, entry) => hasId(one, entry) && matches(one.pattern, entry.after, options, [...path, entry.key]),
@@ -49,13 +49,9 @@ export function checkCreated(check: ChangeCheck, expected: unknown, created: Ent
       check.wrong([...path, key], text, one.pattern, after, near.differences.map(formatDifference));
     } else {
       const place = formatPath(one.id === undefined ? path : [...path, one.id]);
+      const text = `+ ${place}  ${print(one.pattern)} was not created`;
       const tally = `expected ${count(wanted.length, 'new record')}, found ${created.length}`;
-      check.missing(
-        `+ ${place}  ${print(one.pattern)} was not created`,
-        one.pattern,
-        undefined,
-        created.length > 0 ? tally : undefined,
-      );
+      check.missing(text, one.pattern, undefined, created.length > 0 ? tally : undefined);
     }
   }
   check.unlisted(spare, path, wanted.length);
@@ -68,7 +64,7 @@ export function checkDeleted(check: ChangeCheck, expected: unknown, deleted: Ent
   if (isMatcher(expected)) return checkTogether(check, expected, deleted.map(nameOf), '-', path);
   if (!isList(expected)) throw check.misuse(path, `"deleted" must be a list of ids, not ${print(expected)}.`);
 
-  const { unmet, spare } = pairUp(expected, deleted, (pattern, entry) => {
+  const { unmet, spare } = matchOneToOne(expected, deleted, (pattern, entry) => {
     const name = nameOf(entry);
     if (typeof pattern !== 'object') return typeof entry.key === 'string' ? String(pattern) === name : pattern === name;
     if (isMatcher(pattern)) return fitsNameOrValue(pattern, name, entry.before);
@@ -93,28 +89,10 @@ function checkTogether(
   sign: string,
   path: Path,
 ): void {
+  const label = `${sign} ${formatPath(path)}`;
   // An empty list is "anything" too, and would let an agent that did nothing pass.
-  if (actual.length === 0 && !isInverse(expected)) {
-    return check.missing(
-      `${sign} ${formatPath(path)}  expected ${print(expected)}, but there were none`,
-      expected,
-      actual,
-    );
-  }
-  if (expected.asymmetricMatch(actual)) return;
-  check.wrong(
-    path,
-    `${sign} ${formatPath(path)}  ${formatDifference({ path: [], expected, actual })}`,
-    expected,
-    actual,
-  );
-}
-
-function pairUp<T>(wanted: readonly T[], entries: Entry[], fits: (wanted: T, entry: Entry) => boolean) {
-  const partners = matchOneToOne(wanted, entries, fits);
-  const taken = new Set(partners);
-  return {
-    unmet: wanted.filter((_, index) => partners[index] === undefined),
-    spare: entries.filter((_, index) => !taken.has(index)),
-  };
+  if (actual.length === 0 && !isInverse(expected))
+    check.missing(`${label}  expected ${print(expected)}, but there were none`, expected, actual);
+  else if (!expected.asymmetricMatch(actual))
+    check.wrong(path, `${label}  ${formatDifference({ path: [], expected, actual })}`, expected, actual);
 }

@@ -12,7 +12,7 @@ import { sideBySide, type Finding } from './finding';
 
 export type TextCheck = string | RegExp | { number: number };
 
-export type Absence = { not: string | RegExp };
+type Absence = { not: string | RegExp };
 
 /** A substring, a pattern, a number, what must not be there, or a predicate. */
 export type ReplyCheck<Reply = unknown> = TextCheck | Absence | ((reply: Reply) => boolean);

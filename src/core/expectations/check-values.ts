@@ -1,7 +1,6 @@
-import { diffValues } from '../diff/diff-values';
+import { diffValues, pairEntries } from '../diff/diff-values';
 import type { Entry } from '../diff/entry';
 import { matches } from '../diff/matches';
-import { pairEntries } from '../diff/pair-entries';
 import { isMatcher } from '../../util/json/asymmetric-matcher';
 import { isRecord, ownField, type Json } from '../../util/json/json';
 import { formatPath, type Path } from '../../util/json/path';

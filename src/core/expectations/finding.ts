@@ -45,10 +45,21 @@ export function sideBySide(expected: unknown, actual: unknown): Pick<Finding, 'e
   return { expected: shown(expected), actual: shown(actual) };
 }
 
-/** The details of a finding about two texts of several lines. For any other values, nothing. */
-export function linesOfText(expected: unknown, actual: unknown): Pick<Finding, 'details'> {
+export function missingChange(text: string, expected: unknown, actual: unknown): Finding {
+  return { kind: 'missing-change', text, calls: [], ...sideBySide(expected, actual) };
+}
+
+/** For two texts of several lines, the lines that differ take the place of `fields`. */
+export function wrongValue(
+  text: string,
+  expected: unknown,
+  actual: unknown,
+  fields: string[],
+  calls: number[],
+): Finding {
   const lines = lineDiff(expected, actual);
-  return lines.length > 0 ? { details: ['- expected, + found', ...lines] } : {};
+  const details = lines.length > 0 ? ['- expected, + found', ...lines] : fields;
+  return { kind: 'wrong-value', text, details, calls, ...sideBySide(expected, actual) };
 }
 
 export function unexpectedChange(change: Change): Finding {

@@ -83,18 +83,14 @@ interface NearMiss {
 
 /** Lists each reference write that a failed run did not make, with the run's call that came nearest to it. */
 export function missedReferenceCalls({ writes, note }: Reference, calls: readonly Call[]): string[] {
-  const partners = matchOneToOne(writes, calls, makesTheWrite);
-  const missed = writes.filter((_, index) => partners[index] === undefined);
-  const explained = missed.slice(0, MAX_COMPARED);
-  const nearMisses = pairNearest(
-    explained,
-    calls.filter((_, index) => !partners.includes(index)),
-  );
+  const { unmet, spare } = matchOneToOne(writes, calls, makesTheWrite);
+  const explained = unmet.slice(0, MAX_COMPARED);
+  const nearMisses = pairNearest(explained, spare);
   const notes = explained.map((write) => {
     const nearMiss = nearMisses.find((pair) => pair.write === write);
     return nearMiss ? formatNearMiss(nearMiss) : `Reference call never made: ${write.name} ${print(write.args, 90)}`;
   });
-  const rest = missed.length - explained.length;
+  const rest = unmet.length - explained.length;
   if (rest > 0) notes.push(`… and ${count(rest, 'more reference call')}`);
   return note === undefined ? notes : [...notes, note];
 }

@@ -12,12 +12,10 @@ export interface WrongWrite {
 /** Classifies the writes of a run that missed the end state. A write is `wrong` where it has some of a missed call's arguments. */
 export function wrongWrites(reference: readonly Call[], calls: readonly Call[]): WrongWrite[] {
   const writes = calls.filter(({ changes }) => changes.length > 0);
-  const partners = matchOneToOne(reference, writes, makesTheWrite);
-  const spare = writes.filter((_, index) => !partners.includes(index));
-  const missed = reference.flatMap((write, index): WrongWrite[] => {
-    if (partners[index] !== undefined) return [];
+  const { unmet, spare } = matchOneToOne(reference, writes, makesTheWrite);
+  const missed = unmet.map((write): WrongWrite => {
     const [tool, at] = [write.name, spare.findLastIndex((call) => isAttemptAt(write, call))];
-    return [at === -1 ? { tool, how: 'missing' } : { tool, how: 'wrong', call: spare.splice(at, 1)[0]?.number }];
+    return at === -1 ? { tool, how: 'missing' } : { tool, how: 'wrong', call: spare.splice(at, 1)[0]?.number };
   });
   return [...missed, ...spare.map(({ name: tool, number: call }) => ({ tool, how: 'extra' as const, call }))];
 }

@@ -4,10 +4,9 @@ import type { Json, JsonObject } from '../../util/json/json';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
 import type { Patch } from '../world/types';
-import { Draft, reuseUnmodified } from './draft';
+import { Draft, reuseUnmodified, withoutDrafts } from './draft';
 import { guardDraft, namesFarPosition, namesInheritedKey } from './guard-draft';
 import { isRevokedDraft, type Written } from './validate-writes';
-import { withoutDrafts } from './without-drafts';
 
 const WRITE_TO_FROZEN = /read.only property|not extensible|Cannot delete property|trap returned falsish/;
 

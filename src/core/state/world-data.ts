@@ -6,17 +6,7 @@ import { messageOf } from '../../util/text/message-of';
 import { MemoryState } from './memory-state';
 import { applyWrites } from './apply-writes';
 import type { Blueprint } from '../world/blueprint';
-import {
-  asStore,
-  hostsOf,
-  type OwnCopy,
-  type OwnRun,
-  type OwnStore,
-  type OwnWrite,
-  type Store,
-  type StoreCopy,
-  type StoreRun,
-} from './store';
+import { asStore, hostsOf, type OwnCopy, type OwnRun, type OwnStore, type Store, type OwnWrite } from './store';
 import { isOutOfTurn } from '../world/turns';
 import type { Patch } from '../world/types';
 
@@ -36,16 +26,14 @@ export class WorldData {
   /** The part of `state` that is in no store. */
   private inMemory: JsonObject;
   private readonly copies = new Map<string, OwnCopy>();
-  private readonly stored: Record<string, JsonObject> = {};
   private isOpen = true;
 
   constructor(
     private readonly blueprint: Blueprint,
-    private readonly fail: StoreRun['fail'],
+    private readonly fail: OwnRun['fail'],
   ) {
     const { start, stores } = blueprint;
     const inMemory = Object.entries(start).filter(([name]) => !stores.has(name));
-    for (const name of stores.keys()) this.stored[name] = start[name] as JsonObject;
     this.inMemory = stores.size > 0 ? Object.freeze(Object.fromEntries(inMemory)) : start;
     this.memory = new MemoryState(this.inMemory);
     this.state = start;
@@ -64,7 +52,7 @@ export class WorldData {
     await this.lead();
   }
 
-  copyOf(store: Store): StoreCopy | undefined {
+  copyOf(store: Store): OwnCopy | undefined {
     for (const [name, entry] of this.blueprint.stores) if (entry.store === store) return this.copies.get(name);
     return undefined;
   }
@@ -95,7 +83,8 @@ export class WorldData {
       const remedy = 'which is the name of a store. Write to a store through its client or its path.';
       this.fail(`${tool} set ${print(name)} in the state, ${remedy}`);
     }
-    this.join();
+    const stored = [...blueprint.stores.keys()].map((name) => [name, this.state[name] as JsonObject] as const);
+    this.state = stored.length > 0 ? Object.freeze({ ...memory.state, ...Object.fromEntries(stored) }) : memory.state;
     return true;
   }
 
@@ -106,11 +95,14 @@ export class WorldData {
   /** Brings the state up to date with the stores. A store has no way back, so what a call wrote stands even if it threw. */
   takeWrites(): StoreWrites[] {
     if (!this.isOpen || this.copies.size === 0) return [];
-    const writes = this.collect();
+    const taken = [...this.copies].map(([name, copy]) => ({
+      name,
+      all: this.reading(name, () => copy.takeWrites() ?? []),
+    }));
     return [true, false].map((isBesideCall) => {
       const before = this.state;
-      const patches = this.apply(writes, (write) => (write.isBesideCall ?? false) === isBesideCall);
-      if (patches.length > 0) this.join();
+      const counts = (write: OwnWrite) => (write.isBesideCall ?? false) === isBesideCall;
+      const patches = taken.flatMap(({ name, all }) => this.reading(name, () => this.apply(name, all.filter(counts))));
       return { isBesideCall, before, patches, after: this.state };
     });
   }
@@ -128,19 +120,10 @@ export class WorldData {
       if (tagOf(store, 'own store')) await asStore(() => this.copies.get(name)?.lead?.(isForCall));
   }
 
-  private collect(): Map<string, readonly OwnWrite[]> {
-    const names = [...this.blueprint.stores.keys()];
-    return new Map(names.map((name) => [name, this.reading(name, () => this.copies.get(name)?.takeWrites() ?? [])]));
-  }
-
-  private apply(writes: ReturnType<WorldData['collect']>, counts: (write: OwnWrite) => boolean): Patch[] {
-    return [...writes].flatMap(([name, all]) =>
-      this.reading(name, () => {
-        const { data, patches } = applyWrites(this.stored[name] ?? {}, all.filter(counts), [name]);
-        this.stored[name] = data;
-        return patches;
-      }),
-    );
+  private apply(name: string, writes: readonly OwnWrite[]): Patch[] {
+    const { data, patches } = applyWrites(this.state[name] as JsonObject, writes, [name]);
+    if (patches.length > 0) this.state = Object.freeze({ ...this.state, [name]: data });
+    return patches;
   }
 
   private reading<T>(name: string, read: () => readonly T[]): readonly T[] {
@@ -150,9 +133,5 @@ export class WorldData {
       this.fail(`The store ${print(name)} could not be read. ${messageOf(error)}`);
       return [];
     }
-  }
-
-  private join(): void {
-    this.state = this.blueprint.stores.size > 0 ? Object.freeze({ ...this.inMemory, ...this.stored }) : this.inMemory;
   }
 }

@@ -1,4 +1,4 @@
-import { setImmediate } from '../text/real-timers';
+import { nextTurn } from '../text/real-timers';
 import { cleanUp } from './clean-up';
 
 /** What a part of a run may do with it. The parts hear of one another only through its events. */
@@ -49,7 +49,7 @@ export class Scope<Event extends { kind: string }> implements RunScope<Event> {
   async settle(): Promise<void> {
     do {
       while (this.isBusy) await Promise.race([this.aborted, Promise.all(this.pending)]);
-      await new Promise((resolve) => setImmediate(resolve));
+      await nextTurn();
     } while (this.isBusy);
   }
 
