@@ -1,12 +1,11 @@
 import type { PostgresTable } from '../../src/edge/stores/postgres/catalog';
-import type { LogEntry } from '../../src/edge/stores/postgres/change-log';
 import { NetWrites } from '../../src/edge/stores/postgres/net-writes';
 
 const ROW = { id: 1 };
-const entry = (table: number, count: 1 | -1): LogEntry => [`${table}`, `${count}`, '[1]'];
+const entry = (table: number, count: 1 | -1) => [`${table}`, `${count}`, '[1]'];
 
 /** The writes that a log stands for, where `open` has the row at first and `archive` has the same columns. */
-function writesOf(key: string[], ...log: LogEntry[]) {
+function writesOf(key: string[], ...log: string[][]) {
   const columns = [{ name: 'id', type: 'int4', isGenerated: false }];
   const tables = ['open', 'archive'].map((name) => ({ name, key, columns }) as unknown as PostgresTable);
   const start = key.length > 0 ? { open: { 1: ROW }, archive: {} } : { open: [ROW], archive: [] };

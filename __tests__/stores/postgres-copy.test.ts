@@ -4,9 +4,9 @@ import { ownFile, ownRun } from './own-file';
 
 const file = ownFile();
 const TEMPLATE: any = {
-  tables: [{ name: 'notes', key: ['id'], columns: [{ name: 'id', type: 'int4' }] }],
+  tables: [{ name: 'notes', key: ['id'], columns: [{ name: 'id', type: 'int4' }], parts: [{}] }],
   data: { notes: {} },
-  baseline: { digest: 'same', sizes: new Map() },
+  digest: 'same',
 };
 
 /** A copy on a stand-in for the proxy, which gives these answers and lists what it is asked. */

@@ -19,23 +19,19 @@ const TIME_STEP_MS = 2000;
 
 const stampOf = ({ size, mtimeNs, ctimeNs, ino }: BigIntStats) => `${size} ${mtimeNs} ${ctimeNs} ${ino}`;
 
-/** One run's folder. Any process may write to it, so it is looked through each time. */
+/** A run's folder. Any process may write to it, so it is looked through each time. */
 export class FolderCopy implements OwnCopy {
   readonly path = makeRunFolder();
   readonly folder = this.path;
   private readonly outwait = currentWatcher()?.followRun();
-  /** By path, what tells that a file is unchanged. A file with none is read again. */
-  private stamps = new Map<string, string | undefined>();
-
-  /** By path, each file as it was last reported. */
-  private readonly reported: Map<string, Json | undefined>;
+  /** By path, each file as it was last reported, and what tells that it is unchanged. A file with no stamp is read again. */
+  private known = new Map<string, { value: Json | undefined; stamp: string | undefined }>();
 
   constructor(
     { contents, folders }: FolderSeed,
     data: JsonObject,
     private readonly run: Pick<StoreRun, 'fail'>,
   ) {
-    this.reported = new Map(Object.entries(data));
     for (const folder of new Set([...folders, ...[...contents.keys()].map((path) => dirname(path))]))
       disk.mkdirSync(join(this.path, folder), { recursive: true });
     for (const [path, content] of contents) {
@@ -43,24 +39,23 @@ export class FolderCopy implements OwnCopy {
       if ('link' in content) disk.symlinkSync(content.link, file);
       else disk.writeFileSync(file, content.bytes, { mode: content.mode, flag: 'wx' });
       disk.lutimesSync(file, SEEDED_AT, SEEDED_AT);
-      this.stamps.set(path, stampOf(disk.lstatSync(file, { bigint: true })));
+      this.known.set(path, { value: data[path], stamp: stampOf(disk.lstatSync(file, { bigint: true })) });
     }
   }
 
   takeWrites(): StoreWrite[] {
     const settledBefore = realNow() - TIME_STEP_MS;
     const { files } = listFolder(this.path);
-    const gone = [...this.stamps.keys()].filter((path) => !files.has(path)).map((path) => ({ path: [path] }));
-    const written = [...files]
-      .filter(([path, stats]) => this.stamps.get(path) !== stampOf(stats))
-      .map(([path, stats]) => ({ path: [path], value: describeContent(readContent(join(this.path, path), stats)) }));
-    this.stamps = new Map(
-      [...files].map(([path, stats]) => [path, stats.mtimeMs < settledBefore ? stampOf(stats) : undefined]),
-    );
-    const writes: StoreWrite[] = [...gone, ...written];
-    const news = writes.filter(({ path: [path = ''], value }) => !equalJson(this.reported.get(path), value));
-    for (const { path, value } of news) this.reported.set(path[0] ?? '', value);
-    return news;
+    const writes: StoreWrite[] = [...this.known.keys()].flatMap((path) => (files.has(path) ? [] : { path: [path] }));
+    const known: typeof this.known = new Map();
+    for (const [path, stats] of files) {
+      const [old, stamp] = [this.known.get(path), stampOf(stats)];
+      const value = old?.stamp === stamp ? old.value : describeContent(readContent(join(this.path, path), stats));
+      if (!equalJson(old?.value, value)) writes.push({ path: [path], value });
+      known.set(path, { value, stamp: stats.mtimeMs < settledBefore ? stamp : undefined });
+    }
+    this.known = known;
+    return writes;
   }
 
   /** A timer, a stream or a child that nobody awaited may still write. */

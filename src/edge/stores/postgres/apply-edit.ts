@@ -5,7 +5,7 @@ import { literal, type Ask } from './sql';
 
 /** PostgreSQL reads each value from JSON as its column's type asks. */
 export async function applyEdit(ask: Ask, { table, kind, values, where }: RowEdit<PostgresTable>): Promise<void> {
-  const name = table.rootSqlName;
+  const name = table.sqlName;
   const isWritable = (column: string) => !table.columns.some((each) => each.name === column && each.isGenerated);
   const columns = Object.keys(values).filter(isWritable).map(quoted);
   const isRow = Object.keys(where).map((column) => `t.${quoted(column)} = given.${quoted(column)}`);

@@ -1,17 +1,13 @@
 import { copyJson } from '../../../util/json/copy-json';
-import { groupBy } from '../../../util/json/group-by';
 import { setField, type Json, type JsonObject } from '../../../util/json/json';
 import { checkSizes, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
 import { literal, type Ask } from './sql';
 
-/** A table that holds rows. The partitions of one table share its `name`. */
 export interface PostgresTable extends Table {
   sqlName: string;
-  /** Of the partitioned table that it is a part of, or else its own. */
-  rootSqlName: string;
   columns: Column[];
-  /** The table's policies bind its owner too. */
-  isForced: boolean;
+  /** The partitions that hold its rows, or else the table itself. The policies of one that is forced bind its owner too. */
+  parts: { sqlName: string; isForced: boolean }[];
 }
 
 interface Column {
@@ -28,9 +24,9 @@ const IS_THE_APPS = `n.nspname !~ '^pg_' and n.nspname not in ('information_sche
 const TABLES = `
   select json_build_object(
     'name', case when rn.nspname = 'public' then r.relname::text else rn.nspname || '.' || r.relname end,
-    'sqlName', format('%I.%I', n.nspname, c.relname),
-    'rootSqlName', format('%I.%I', rn.nspname, r.relname),
-    'isForced', c.relforcerowsecurity,
+    'sqlName', format('%I.%I', rn.nspname, r.relname),
+    'parts', json_agg(json_build_object(
+      'sqlName', format('%I.%I', n.nspname, c.relname), 'isForced', c.relforcerowsecurity) order by c.relname),
     'key', array(
       select attname from pg_constraint, unnest(conkey) with ordinality as k(number, place), pg_attribute
       where conrelid = r.oid and contype = 'p' and attrelid = r.oid and attnum = k.number order by k.place),
@@ -41,11 +37,11 @@ const TABLES = `
       where attrelid = r.oid and attnum > 0 and not attisdropped order by attnum))
   from pg_class c join pg_namespace n on n.oid = c.relnamespace
     join pg_class r on r.oid = coalesce(pg_partition_root(c.oid), c.oid) join pg_namespace rn on rn.oid = r.relnamespace
-  where c.relkind = 'r' and ${IS_THE_APPS} order by rn.nspname <> 'public', rn.nspname, r.relname, c.relname`;
+  where c.relkind = 'r' and ${IS_THE_APPS}
+  group by r.oid, r.relname, rn.nspname order by rn.nspname <> 'public', rn.nspname, r.relname`;
 
 export async function readTables(ask: Ask): Promise<PostgresTable[]> {
-  const [rows = []] = await ask(TABLES);
-  return rows.map(([json = '']) => JSON.parse(json) as PostgresTable);
+  return (await ask(TABLES)).flat(2).map((json) => JSON.parse(json) as PostgresTable);
 }
 
 /** With these, a value's text does not depend on what the app has set for its session. */
@@ -56,6 +52,8 @@ export const FIXED_SETTINGS = [
   `bytea_output = 'hex'`,
   `extra_float_digits = 1`,
 ];
+
+export const FIX_SETTINGS = FIXED_SETTINGS.map((setting) => `set local ${setting};`).join('');
 
 /** SQL for the row `alias` as JSON. Numbers that a double would round go as text. */
 export function jsonOfRow({ columns }: PostgresTable, alias: string): string {
@@ -86,37 +84,30 @@ function fromPostgres(value: Json, type: string): Json {
 /** SQL that lets the owner see every row, or that puts the policies back in force. */
 export const forcing = (tables: readonly PostgresTable[], isOn: boolean) =>
   tables
+    .flatMap(({ parts }) => parts)
     .filter(({ isForced }) => isForced)
     .map(({ sqlName }) => `alter table only ${sqlName} ${isOn ? '' : 'no'} force row level security;`)
     .join('');
 
 export async function readData(ask: Ask, tables: readonly PostgresTable[]): Promise<JsonObject> {
-  const counts = await ask(tables.map(({ sqlName }) => `select count(*) from only ${sqlName};`).join(''));
+  const parts = tables.flatMap((table) => table.parts);
+  const counts = await ask(parts.map(({ sqlName }) => `select count(*) from only ${sqlName};`).join(''));
   checkSizes(counts.flat(2).map(Number));
-  const settings = FIXED_SETTINGS.map((setting) => `set local ${setting};`).join('');
   const data: Record<string, Json> = {};
-  for (const [name, parts] of groupBy(tables, (table) => table.name)) {
-    const [table] = parts as [PostgresTable];
-    const selects = parts.map((part) => `select ${jsonOfRow(part, 'r')} from only ${part.sqlName} r`);
-    const rows = (await ask(settings + selects.join(' union all '))).flat();
-    setField(
-      data,
-      name,
-      tableOf(
-        table,
-        rows.map(([json = '']) => parseRow(table, json)),
-      ),
-    );
+  for (const table of tables) {
+    const selects = table.parts.map(({ sqlName }) => `select ${jsonOfRow(table, 'r')} from only ${sqlName} r`);
+    const rows = (await ask(FIX_SETTINGS + selects.join(' union all '))).flat(2).map((json) => parseRow(table, json));
+    setField(data, table.name, tableOf(table, rows));
   }
   return Object.freeze(data);
 }
 
 /** After rows were given their ids by hand, the next insert would otherwise draw one that is taken. */
 export async function advanceSequences(ask: Ask, tables: readonly PostgresTable[]): Promise<void> {
-  const candidates = tables.flatMap(({ rootSqlName, columns }) =>
+  const candidates = tables.flatMap(({ sqlName, columns }) =>
     columns
       .filter(({ type }) => /^(smallint|integer|bigint)$/.test(type))
-      .map(({ name }) => `(${literal(rootSqlName)}, ${literal(name)})`),
+      .map(({ name }) => `(${literal(sqlName)}, ${literal(name)})`),
   );
   if (candidates.length === 0) return;
   const owned = `select t, c, s from (values ${candidates.join()}) v(t, c), pg_get_serial_sequence(t, c) s where s is not null`;

@@ -1,9 +1,6 @@
 import { FIXED_SETTINGS, jsonOfRow, type PostgresTable } from './catalog';
 import { literal, type Ask } from './sql';
 
-/** A row that came (1) or went (-1). An update is one of each. */
-export type LogEntry = [table: string, count: string, json: string];
-
 /**
  * Has triggers log every row that comes or goes. The log is a table, so that a rollback takes its entries back.
  * Resolves to the SQL that takes the entries out, whatever the session has set.
@@ -18,15 +15,16 @@ export async function installLog(ask: Ask, tables: readonly PostgresTable[]): Pr
     `create table ${log} (id bigint generated always as identity, source int, count int, json text)`,
     // The app may take another role.
     `grant select, delete on ${log} to public`,
-    ...tables.flatMap((table, index) => triggersFor(log, table, index)),
+    ...tables.flatMap((table, index) =>
+      table.parts.flatMap(({ sqlName }, part) => triggersFor(log, table, index, sqlName, `${log}_${index}_${part}`)),
+    ),
   ];
   await ask(statements.join(';'));
   return `start transaction read write, isolation level read committed; set local client_encoding = 'UTF8';
     with taken as (delete from ${log} returning *) select source, count, json from taken order by id; commit`;
 }
 
-function triggersFor(log: string, table: PostgresTable, index: number): string[] {
-  const { sqlName } = table;
+function triggersFor(log: string, table: PostgresTable, index: number, sqlName: string, logger: string): string[] {
   const note = (count: number, row: string) =>
     `insert into ${log} (source, count, json) select ${index}, ${count}, ${jsonOfRow(table, row)}`;
   const body = `#variable_conflict use_variable
@@ -36,9 +34,9 @@ function triggersFor(log: string, table: PostgresTable, index: number): string[]
       if tg_op in ('UPDATE', 'INSERT') then ${note(1, 'new')}; end if;
       return null;
     end`;
-  const run = `execute function ${log}_${index}()`;
+  const run = `execute function ${logger}()`;
   return [
-    `create function ${log}_${index}() returns trigger language plpgsql security definer
+    `create function ${logger}() returns trigger language plpgsql security definer
        ${FIXED_SETTINGS.map((setting) => `set ${setting}`).join(' ')} as ${literal(body)}`,
     `create trigger agent_scenarios_rows after insert or update or delete on ${sqlName} for each row ${run}`,
     `create trigger agent_scenarios_truncate before truncate on ${sqlName} for each statement ${run}`,

@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../../../util/json/json';
 import type { OwnWrite } from '../../../core/state/store';
 import { keyOfRow } from '../tables';
 import { parseRow, type PostgresTable } from './catalog';
-import type { LogEntry } from './change-log';
+import type { Rows } from './proxy/wire';
 
 /** Turns a log into writes to the state. Entries are netted, since triggers do not fire in the order that rows were written. */
 export class NetWrites {
@@ -16,15 +16,11 @@ export class NetWrites {
     private readonly start: JsonObject,
   ) {}
 
-  add(entries: readonly LogEntry[], isBesideCall = false): void {
+  /** An entry has its table's index, 1 for a row that came or -1 for one that went, and the row. An update is one of each. */
+  add(entries: Rows, isBesideCall = false): void {
     for (const [source, count, json] of entries) {
-      const id = `${source} ${json}`;
-      const sum = this.net.get(id) ?? {
-        table: this.tables[Number(source)] as PostgresTable,
-        json,
-        count: 0,
-        isByCall: false,
-      };
+      const [id, table] = [`${source} ${json}`, this.tables[Number(source)] as PostgresTable];
+      const sum = this.net.get(id) ?? { table, json: `${json}`, count: 0, isByCall: false };
       this.net.set(id, { ...sum, count: sum.count + Number(count), isByCall: sum.isByCall || !isBesideCall });
     }
   }

@@ -51,12 +51,7 @@ export function routedPool(driver: Driver, current: () => Reachable): Pool {
     };
     // The store ends these connections, and a statement that needs one hears of that.
     const pool = new driver.Pool(config).on('error', () => {});
-    pool.on('connect', (client) =>
-      watch(
-        owner,
-        client.on('error', () => {}),
-      ),
-    );
+    pool.on('connect', (client) => watch(owner, client));
     // An app sets up each new connection in a listener.
     for (const event of ['connect', 'acquire', 'release', 'remove'] as const)
       pool.on(event as 'connect', (...args) => routed.emit(event, ...args));
@@ -85,7 +80,7 @@ export function routedPool(driver: Driver, current: () => Reachable): Pool {
       owner.urlFor('anyone');
       return own(...args);
     }
-    Object.assign(client, { query });
+    Object.assign(client, { query }).on('error', () => {});
   }
 
   async function using<T>(use: (pool: Pool) => Promise<T>): Promise<T> {
@@ -107,7 +102,7 @@ export function routedPool(driver: Driver, current: () => Reachable): Pool {
       connecting.then((connection) => callback(undefined, connection, connection.release), callback);
       return undefined;
     },
-    // Other runs still need it.
+    // Other runs still need the pool.
     end: async (callback?: () => void) => callback?.(),
   });
 }

@@ -4,12 +4,11 @@ import { nextTurn } from '../../../util/text/real-timers';
 import type { OwnCopy, OwnRun, OwnWrite } from '../../../core/state/store';
 import { currentWatcher } from '../../../core/world/watcher';
 import { LEFT_OPEN, writtenLate } from '../tables';
-import type { LogEntry } from './change-log';
 import { NetWrites } from './net-writes';
 import type { Reachable } from './pools';
 import { newPassword, type DatabaseEvent, type ProxyThread } from './proxy-thread';
 import type { Template } from './set-up';
-import { Witness } from './witness';
+import { checkWrites } from './witness';
 
 const LATE_MS = 2000;
 const UNFINISHED = {
@@ -17,11 +16,11 @@ const UNFINISHED = {
   statement: 'A statement was still in progress at the end, so its writes cannot be judged. Await it.',
 };
 
-/** One run's database. */
+/** A run's database. */
 export class PostgresCopy implements OwnCopy, Reachable {
   private readonly id = newPassword();
   private readonly writes: NetWrites;
-  private readonly witness: Witness;
+  private readonly taken: OwnWrite[][] = [];
   private readonly statements = new Set<Promise<unknown>>();
   /** The connections of the store's client whose last statement came from no part of the call in progress. */
   private readonly besideCall = new Set<number>();
@@ -31,19 +30,17 @@ export class PostgresCopy implements OwnCopy, Reachable {
 
   private constructor(
     private readonly proxy: ProxyThread,
-    { tables, data, baseline }: Template,
+    private readonly template: Template,
     private readonly run: OwnRun,
     private readonly hasEnv: boolean,
   ) {
-    this.writes = new NetWrites(tables, data);
-    this.witness = new Witness(tables, data, baseline);
+    this.writes = new NetWrites(template.tables, template.data);
     this.isExposed = hasEnv;
   }
 
   static async open(proxy: ProxyThread, template: Template, run: OwnRun, hasEnv: boolean): Promise<PostgresCopy> {
     const copy = new PostgresCopy(proxy, template, run, hasEnv);
-    const { id, takeLog, settings } = template;
-    await proxy.call('copy', copy.id, id, { takeLog, settings, isSpare: false });
+    await proxy.call('copy', copy.id, template.id);
     proxy.listeners.set(copy.id, (event) => copy.hear(event));
     return copy;
   }
@@ -87,7 +84,7 @@ export class PostgresCopy implements OwnCopy, Reachable {
   takeWrites(): OwnWrite[] {
     this.proxy.catchUp();
     const writes = this.writes.take();
-    this.witness.hear(writes);
+    this.taken.push(writes);
     return writes;
   }
 
@@ -102,7 +99,7 @@ export class PostgresCopy implements OwnCopy, Reachable {
         ? UNFINISHED[unfinished]
         : late.length > 0
           ? writtenLate(late)
-          : await this.witness.check(proxy.askOn(id));
+          : await checkWrites(proxy.askOn(id), this.template, this.taken.flat());
       if (problem !== undefined) this.fail(problem);
     } catch (error) {
       this.fail(`The run's writes could not be checked: ${messageOf(error)}`);
@@ -122,6 +119,6 @@ export class PostgresCopy implements OwnCopy, Reachable {
 
   private hear(event: DatabaseEvent): void {
     if (event.kind === 'failed') this.fail(event.message);
-    else this.writes.add(event.entries as LogEntry[], this.besideCall.has(event.client));
+    else this.writes.add(event.entries, this.besideCall.has(event.client));
   }
 }

@@ -110,12 +110,12 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
   }
 
   async function openSpare(): Promise<void> {
-    const [{ id, tables, takeLog, settings }, own] = [await template(), newPassword()];
+    const [{ id, tables }, own] = [await template(), newPassword()];
     proxy().listeners.set(own, (event) => {
       const names = event.kind === 'committed' && event.entries.map(([source]) => tables[Number(source)]?.name ?? '');
       if (names) currentWatcher()?.failFile(writtenOutsideRun(PLACE, [...new Set(names)]));
     });
-    await proxy().call('copy', own, id, { takeLog, settings, isSpare: true });
+    await proxy().call('copy', own, id, true);
   }
 
   async function seed(wanted?: object): Promise<OwnSeed> {

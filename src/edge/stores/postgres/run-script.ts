@@ -15,6 +15,10 @@ const ALTER_DATABASE = new RegExp(String.raw`^alter\s+database\s+${NAME}`, 'i');
 const CONTROLS_TRANSACTION = /^(begin|start|commit|end|rollback|abort)\b/i;
 const GRANTS = /^(grant|revoke|alter\s+default\s+privileges)\s/i;
 
+const FOR_PSQL = 'A line that starts with a backslash is for psql. Remove it.';
+
+const withDetail = (error: unknown, detail: string) => Object.assign(error as Error, { detail });
+
 export interface ScriptRunner {
   ask: Ask;
   isStoreRole(name: string): Promise<boolean>;
@@ -27,20 +31,13 @@ export async function runScript(runner: ScriptRunner, script: Script, leavesOut?
     .map(onOwnDatabase);
   // Migration tools run a file as one transaction, and psql runs each statement by itself. What fails in the first way
   // has left nothing, and in the second either works or shows its line.
-  if (
-    !statements.some(
-      ({ text, copied, isCommand }) => isCommand || copied !== undefined || CONTROLS_TRANSACTION.test(text),
-    )
-  ) {
+  if (!statements.some(standsAlone)) {
     const whole = statements.map(({ text }) => text).join('\n;');
     if (await runner.ask(whole).catch(() => false)) return;
   }
   for (const statement of statements) {
     try {
-      if (statement.isCommand)
-        throw Object.assign(new Error('This is no SQL'), {
-          detail: 'A line that starts with a backslash is for psql. Remove it.',
-        });
+      if (statement.isCommand) throw withDetail(new Error('This is no SQL'), FOR_PSQL);
       await runStatement(runner, statement, leavesOut !== undefined);
     } catch (error) {
       const { position = 1, detail = '' } = error as SqlError;
@@ -52,7 +49,10 @@ export async function runScript(runner: ScriptRunner, script: Script, leavesOut?
   }
 }
 
-/** By its name, it would alter a database of the developer's. */
+const standsAlone = ({ text, copied, isCommand }: Statement) =>
+  isCommand || copied !== undefined || CONTROLS_TRANSACTION.test(text);
+
+/** By its name, the statement would alter a database of the developer's. */
 function onOwnDatabase(statement: Statement): Statement {
   if (!ALTER_DATABASE.test(statement.text)) return statement;
   const rest = literal(statement.text.replace(ALTER_DATABASE, ''));
@@ -72,17 +72,13 @@ async function runStatement(runner: ScriptRunner, statement: Statement, isOfFile
     if (role === undefined) throw error;
     if (routine === 'CreateRole' && code === '42710') {
       if (await runner.isStoreRole(role)) return;
-      throw Object.assign(error as Error, {
-        detail: 'A role belongs to the whole server. Drop it there, or do not create it.',
-      });
+      throw withDetail(error, 'A role belongs to the whole server. Drop it there, or do not create it.');
     }
     if (routine !== 'get_role_oid' || !isOfFile) throw error;
     // A dump names roles, and does not make them. Where they cannot be made, nobody can use what they are granted.
     if (await runner.ask(`create role ${quoted(role)}`).catch(() => false))
       return runStatement(runner, statement, isOfFile);
     if (!GRANTS.test(text))
-      throw Object.assign(error as Error, {
-        detail: 'Create it before this line, or give the role in "url" CREATEROLE.',
-      });
+      throw withDetail(error, 'Create it before this line, or give the role in "url" CREATEROLE.');
   }
 }

@@ -5,7 +5,7 @@ import { applyEdits, editsBetween } from '../row-edits';
 import { isSupabase, readScripts, scriptOfSetup } from '../scripts/read-scripts';
 import { applyEdit } from './apply-edit';
 import { advanceSequences, forcing, readData, readTables, type PostgresTable } from './catalog';
-import { installLog, type LogEntry } from './change-log';
+import { installLog } from './change-log';
 import { NetWrites } from './net-writes';
 import { newPassword, type ProxyThread } from './proxy-thread';
 import type { Settings } from './proxy/host';
@@ -15,13 +15,10 @@ import { SUPABASE, SUPABASE_ONLY } from './supabase';
 import { takeBaseline, type Baseline } from './witness';
 
 /** A database that is frozen, and that runs start from. */
-export interface Template {
+export interface Template extends Baseline {
   id: string;
-  tables: readonly PostgresTable[];
-  data: JsonObject;
   takeLog: string;
   settings: Settings;
-  baseline: Baseline;
 }
 
 export interface Recipe {
@@ -52,6 +49,8 @@ const GIVE_UP_SUPERUSER = `
   grant pg_read_all_settings to current_user;
   update pg_authid set rolsuper = false, rolbypassrls = false where rolname = current_user`;
 
+const IS_OWNER_BOUND = `select bool_or(row_security_active(oid)) or not bool_or(relrowsecurity) from pg_class where relforcerowsecurity`;
+
 /** `extensions` has, by name, the error with which the setup asked for each. */
 export async function setUp(
   proxy: ProxyThread,
@@ -74,16 +73,14 @@ export async function setUp(
     const tables = await readTables(ask);
     const data = await unforced(ask, tables, () => readData(ask, tables));
     const takeLog = await installLog(ask, tables);
-    if (recipe.isEmbedded && tables.some(({ isForced }) => isForced)) await bindOwner(ask);
+    if (recipe.isEmbedded && forcing(tables, true) !== '') await bindOwner(ask);
     const settings = (await ask(SETTINGS)).flat() as unknown as Settings;
     return await freeze(proxy, { id, tables, data, takeLog, settings });
   } catch (error) {
     await proxy.call('drop', id);
     // An extension must be named as PGlite starts, and only the setup knows which it needs.
-    const [, name] =
-      /extension "([\w-]+)" is not available/.exec(
-        `${messageOf(error)} ${messageOf((error as Error | undefined)?.cause)}`,
-      ) ?? [];
+    const messages = `${messageOf(error)} ${messageOf((error as Error | undefined)?.cause)}`;
+    const [, name] = /extension "([\w-]+)" is not available/.exec(messages) ?? [];
     if (!recipe.isEmbedded || name === undefined || extensions.has(name)) throw error;
     return setUp(proxy, recipe, extensions.set(name, messageOf(error)));
   }
@@ -107,11 +104,7 @@ async function fill(proxy: ProxyThread, id: string, { from, setup }: Recipe): Pr
 
 async function bindOwner(ask: Ask): Promise<void> {
   await ask(GIVE_UP_SUPERUSER);
-  if (
-    `${await ask(`select bool_or(row_security_active(oid)) or not bool_or(relrowsecurity) from pg_class where relforcerowsecurity`)}` ===
-    't'
-  )
-    return;
+  if (`${await ask(IS_OWNER_BOUND)}` === 't') return;
   throw new Error(`Before 0.4, PGlite ignores FORCE ROW LEVEL SECURITY. Install a newer one, or else: ${NEEDS_SERVER}`);
 }
 
@@ -124,10 +117,10 @@ async function unforced<T>(ask: Ask, tables: readonly PostgresTable[], work: () 
   return result;
 }
 
-async function freeze(proxy: ProxyThread, template: Omit<Template, 'baseline'>): Promise<Template> {
-  const baseline = await takeBaseline(proxy.askOn(template.id), template.data);
-  await proxy.call('freeze', template.id);
-  return { ...template, baseline };
+async function freeze(proxy: ProxyThread, template: Omit<Template, 'digest' | 'firstTransaction'>): Promise<Template> {
+  const baseline = await takeBaseline(proxy.askOn(template.id));
+  await proxy.call('freeze', template.id, template.takeLog, template.settings);
+  return { ...template, ...baseline };
 }
 
 /** The data that a scenario starts from is written as the app would write it, with defaults, triggers and constraints. */
@@ -136,13 +129,13 @@ export async function edited(proxy: ProxyThread, template: Template, wanted: Jso
   const edits = editsBetween(tables, template.data, wanted);
   const id = newPassword();
   const ask = proxy.askOn(id);
-  await proxy.call('copy', id, template.id, { takeLog, settings, isSpare: false });
+  await proxy.call('copy', id, template.id);
   try {
     await ask(`select ${settings.map((setting) => `set_config(${setting.map(literal).join()}, false)`).join()}`);
     await unforced(ask, tables, () => applyEdits(edits, (edit) => applyEdit(ask, edit)));
     await ask('reset all');
     const net = new NetWrites(tables, template.data);
-    net.add((await ask(takeLog)).flat() as LogEntry[]);
+    net.add((await ask(takeLog)).flat());
     return await freeze(proxy, { ...template, id, data: applyWrites(template.data, net.take()).data });
   } catch (error) {
     await proxy.call('drop', id);

@@ -1,9 +1,9 @@
 import { equalJson } from '../../../util/json/equal-json';
-import { groupBy } from '../../../util/json/group-by';
-import { ownField, type Json, type JsonObject } from '../../../util/json/json';
+import { isList, ownField, type Json, type JsonObject } from '../../../util/json/json';
+import { keysOfFrozen } from '../../../util/json/tables';
 import type { StoreWrite } from '../../../core/state/store';
 import { keyOfRow, SCHEMA_CHANGED } from '../tables';
-import { FIXED_SETTINGS, forcing, jsonOfRow, parseRow, type PostgresTable } from './catalog';
+import { FIX_SETTINGS, forcing, jsonOfRow, parseRow, type PostgresTable } from './catalog';
 import type { Ask } from './sql';
 
 /** Differs after any change to what the app's schema holds. Objects from 16384 on are the user's. */
@@ -34,102 +34,67 @@ const SCHEMA_DIGEST = `
 
 /** How a database stood when it was frozen. */
 export interface Baseline {
+  tables: readonly PostgresTable[];
+  data: JsonObject;
   digest: string;
   /** Any row that a later transaction wrote has this or a newer one as its `xmin`. */
   firstTransaction: string;
-  sizes: ReadonlyMap<string, number>;
 }
 
-export async function takeBaseline(ask: Ask, data: JsonObject): Promise<Baseline> {
+export async function takeBaseline(ask: Ask): Promise<Pick<Baseline, 'digest' | 'firstTransaction'>> {
   const [digest, firstTransaction] = await ask(`${SCHEMA_DIGEST}; select pg_snapshot_xmax(pg_current_snapshot())::xid`);
-  const sizes = new Map(Object.entries(data).map(([name, rows]) => [name, Object.keys(rows as object).length]));
-  return { digest: `${digest}`, firstTransaction: `${firstTransaction}`, sizes };
+  return { digest: `${digest}`, firstTransaction: `${firstTransaction}` };
 }
 
-/** Holds the writes that a run was judged by against the database's own marks on its rows, which owe nothing to our triggers. */
-export class Witness {
-  /** By table and key, each row as it was last said to stand. A table with no key is one entry. */
-  private readonly told = new Map<string, Map<string | undefined, Json | undefined>>();
+/**
+ * Compares the writes that a run was judged by with the database's own marks on its rows, which owe nothing to our
+ * triggers. Resolves to what is wrong, if anything is.
+ */
+export async function checkWrites(ask: Ask, baseline: Baseline, writes: StoreWrite[]): Promise<string | undefined> {
+  const { tables, data } = baseline;
+  const writesTo = ({ name }: PostgresTable) => writes.filter(({ path }) => path[0] === name);
+  const isNew = `age(r.xmin) <= age('${baseline.firstTransaction}'::xid)`;
+  const selects = tables.flatMap((table) => {
+    // Rows with no key cannot be looked up, so all of them are read once any is in question.
+    const all = writesTo(table).length > 0 ? 'true' : `exists (select from ${table.sqlName} r where ${isNew})`;
+    const rows = `json_agg(${jsonOfRow(table, 'r')}) filter (where ${table.key.length > 0 ? isNew : all})`;
+    return table.parts.map(({ sqlName }) => `select count(*), ${rows} from only ${sqlName} r;`);
+  });
+  // In one message, since PGlite may have to bring this run's image back for each.
+  const sql = `${SCHEMA_DIGEST}; begin; ${forcing(tables, false)} ${FIX_SETTINGS} ${selects.join('')} rollback`;
+  const results = await ask(sql).catch(async (error: unknown) => {
+    const digests = await ask(`rollback; ${SCHEMA_DIGEST}`);
+    if (`${digests.flat()}` === baseline.digest) throw error;
+    return digests;
+  });
+  const [digest, ...found] = results.flat();
+  if (`${digest}` !== baseline.digest) return SCHEMA_CHANGED;
+  const missed = tables.filter(
+    (table) => !agrees(table, data[table.name] as Json, writesTo(table), found.splice(0, table.parts.length)),
+  );
+  return missed.length === 0 ? undefined : missedIn(missed.map(({ name }) => name));
+}
 
-  constructor(
-    private readonly tables: readonly PostgresTable[],
-    private readonly start: JsonObject,
-    private readonly baseline: Baseline,
-  ) {}
-
-  hear(writes: readonly StoreWrite[]): void {
-    for (const {
-      path: [name = '', key],
-      value,
-    } of writes)
-      this.told.set(name, (this.told.get(name) ?? new Map<string | undefined, Json | undefined>()).set(key, value));
+/** `found` has, for each part of the table, its size and the rows that are in question. */
+function agrees(table: PostgresTable, start: Json, writes: StoreWrite[], found: string[][]): boolean {
+  const size = found.reduce((sum, [count]) => sum + Number(count), 0);
+  const rows = found.flatMap(([, list]) => JSON.parse(list ?? '[]') as string[]).map((json) => parseRow(table, json));
+  if (isList(start)) {
+    if (writes.length === 0 && rows.length === 0) return size === start.length;
+    const texts = (list: readonly Json[]) => list.map((row) => JSON.stringify(row));
+    return equalJson(texts((writes.at(-1)?.value ?? start) as Json[]).sort(), texts(rows).sort());
   }
-
-  /** Resolves to what is wrong, if anything is. */
-  async check(ask: Ask): Promise<string | undefined> {
-    const isNew = `age(r.xmin) <= age('${this.baseline.firstTransaction}'::xid)`;
-    const selects = this.tables.map((table) => {
-      // Rows with no key cannot be looked up, so all of them are read once any is in question.
-      const all = this.told.has(table.name) ? 'true' : `exists (select from ${table.rootSqlName} r where ${isNew})`;
-      return `select count(*), json_agg(${jsonOfRow(table, 'r')}) filter (where ${table.key.length > 0 ? isNew : all}) from only ${table.sqlName} r;`;
-    });
-    const settings = FIXED_SETTINGS.map((setting) => `set local ${setting};`).join('');
-    // In one message, since PGlite may have to bring this run's image back for each.
-    const [digest, ...found] = await ask(
-      `${SCHEMA_DIGEST}; begin; ${forcing(this.tables, false)} ${settings} ${selects.join('')} rollback`,
-    ).then(
-      (results) => results.flat(),
-      async (error: unknown) => {
-        const digests = (await ask(`rollback; ${SCHEMA_DIGEST}`)).flat();
-        if (`${digests}` === this.baseline.digest) throw error;
-        return digests;
-      },
-    );
-    if (`${digest}` !== this.baseline.digest) return SCHEMA_CHANGED;
-    const parts = this.tables.map((table, at) => {
-      const [count, rows] = found[at] ?? [];
-      return {
-        table,
-        size: Number(count),
-        rows: (JSON.parse(rows ?? '[]') as string[]).map((json) => parseRow(table, json)),
-      };
-    });
-    const missed = [...groupBy(parts, ({ table }) => table.name).values()].flatMap((own) => {
-      const [{ table }] = own as [(typeof own)[number]];
-      const size = own.reduce((sum, part) => sum + part.size, 0);
-      return this.agrees(
-        table,
-        size,
-        own.flatMap(({ rows }) => rows),
-      )
-        ? []
-        : table.name;
-    });
-    return missed.length === 0 ? undefined : missedIn(missed);
+  const before = start as JsonObject;
+  const written = new Map(rows.map((row) => [keyOfRow(table, row), row]));
+  let expected = keysOfFrozen(before).length;
+  // The last write to each key counts.
+  for (const [key = '', row] of new Map(writes.map(({ path, value }) => [path[1], value]))) {
+    const old = ownField(before, key);
+    expected += Number(row !== undefined) - Number(old !== undefined);
+    if (!equalJson(row, written.get(key) ?? (row && old))) return false;
+    written.delete(key);
   }
-
-  private agrees(table: PostgresTable, size: number, rows: readonly JsonObject[]): boolean {
-    const told = this.told.get(table.name);
-    let expected = this.baseline.sizes.get(table.name) ?? 0;
-    if (table.key.length === 0) {
-      const sorted = (list: readonly Json[]) =>
-        list
-          .map((row) => JSON.stringify(row))
-          .sort()
-          .join();
-      if (!told && rows.length === 0) return size === expected;
-      return sorted((told?.get(undefined) ?? this.start[table.name]) as Json[]) === sorted(rows);
-    }
-    const start = this.start[table.name] as JsonObject;
-    const written = new Map(rows.map((row) => [keyOfRow(table, row), row]));
-    for (const [key = '', row] of told ?? []) {
-      const old = ownField(start, key);
-      expected += Number(row !== undefined) - Number(old !== undefined);
-      if (!equalJson(row, written.get(key) ?? (row && old))) return false;
-      written.delete(key);
-    }
-    return size === expected && [...written].every(([key, row]) => equalJson(row, ownField(start, key)));
-  }
+  return size === expected && [...written].every(([key, row]) => equalJson(row, ownField(before, key)));
 }
 
 const missedIn = (tables: readonly string[]) =>

@@ -1,31 +1,29 @@
 import { equalJson } from '../../../util/json/equal-json';
 import { isList, ownField, type Json, type JsonObject } from '../../../util/json/json';
 import type { StoreWrite } from '../../../core/state/store';
-import type { Driver, SqliteFile } from './sqlite-file';
-import { readSchema, readTable, type SqliteTable } from './sqlite-tables';
+import type { Image } from './memory-watch';
+import type { SqliteFile } from './sqlite-file';
+import { readSchema, readTable } from './sqlite-tables';
 
-/** Finds what has been written to a file by any connection. It has no log to miss anything: it reads the file again. */
+/** Finds what has been written to a file by any connection. The file is read again each time, so there is no log to miss anything. */
 export class FileWatch {
   constructor(
-    private readonly driver: Driver,
     readonly file: SqliteFile,
-    private readonly schema: { tables: readonly SqliteTable[]; source: string },
-    private data: JsonObject,
-    /** What the file held when it had `data`, if that is known. */
-    private bytes?: Buffer,
+    /** What the file held when it was last read. */
+    private last: Image,
   ) {}
 
   /** `undefined` if the schema has changed. */
   takeWrites(): StoreWrite[] | undefined {
+    const { schema, data: before } = this.last;
     const bytes = this.file.read();
-    if (this.bytes?.equals(bytes)) return [];
-    const db = new this.driver(bytes);
+    if (this.last.bytes.equals(bytes)) return [];
+    const db = new this.file.driver(bytes);
     try {
-      if (readSchema(db) !== this.schema.source) return undefined;
-      const before = this.data;
-      this.data = Object.fromEntries(this.schema.tables.map((table) => [table.name, readTable(db, table)]));
-      this.bytes = bytes;
-      return Object.entries(this.data).flatMap(([name, rows]) => writesBetween(name, before[name], rows));
+      if (readSchema(db) !== schema.source) return undefined;
+      const data = Object.fromEntries(schema.tables.map((table) => [table.name, readTable(db, table)]));
+      this.last = { schema, data, bytes };
+      return Object.entries(data).flatMap(([name, rows]) => writesBetween(name, before[name], rows));
     } finally {
       db.close();
     }

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../../util/json/json';
 import type { OwnWrite, StoreWrite } from '../../../core/state/store';
 import type { Database } from '../drivers';
 import { keyOf, keyOfRow, quoted, repeatedKey } from '../tables';
-import { fromSqlite, readSchema, readTable, rowReader, type SqliteTable } from './sqlite-tables';
+import { fromSqlite, readSchema, readTable, rowReader, valueOf, type SqliteTable } from './sqlite-tables';
 
 const REPLACE = /\breplace\b(?!\s*\()/i;
 
@@ -36,29 +36,25 @@ export function schemaOf(db: Database, tables: readonly SqliteTable[]): Schema {
   const triggers = tables.flatMap(({ name, key }, index) =>
     Object.entries({ insert: ['new'], update: ['old', 'new'], delete: ['old'] }).map(([event, sides]) => {
       const values = sides.flatMap((side) => key.map((column) => `${side}.${quoted(column)}`));
-      const [trigger, body] = [
-        `agent_scenarios_${event}_${index}`,
-        `agent_scenarios_wrote(${[index, ...values].join()})`,
-      ];
+      const trigger = `agent_scenarios_${event}_${index}`;
+      const body = `agent_scenarios_wrote(${[index, ...values].join()})`;
       const sql = `create temp trigger if not exists ${trigger} after ${event} on main.${quoted(name)} begin select ${body}; end;`;
       return [trigger, sql] as const;
     }),
   );
-  const pragmas = Object.entries(PRAGMAS).map(
-    ([name, read]) => `pragma ${name} = ${Number(db.prepare(read).pluck().get())};`,
-  );
+  const pragmas = Object.entries(PRAGMAS).map(([name, read]) => `pragma ${name} = ${Number(valueOf(db, read))};`);
   return { tables, source: readSchema(db), triggers: new Map(triggers), pragmas: pragmas.join('') };
 }
 
 interface Noted {
+  table: SqliteTable;
   key: unknown[];
   isBesideCall: boolean;
 }
 
 /** Finds what has been written to a database in memory. Triggers note the keys, and those rows are then read again. */
 export class MemoryWatch {
-  private readonly written = new Map<SqliteTable, Noted[]>();
-  private readonly readers = new Map<SqliteTable, ReturnType<typeof rowReader>>();
+  private readonly written: Noted[] = [];
   /** What SQLite itself has counted, which does not depend on the triggers. */
   private readonly count: () => [rows: number, schemaVersion: number];
   private counted: [rows: number, schemaVersion: number];
@@ -71,20 +67,15 @@ export class MemoryWatch {
     isBesideCall: () => boolean,
   ) {
     this.mayReplace = REPLACE.test(schema.source);
-    db.function(
-      'agent_scenarios_wrote',
-      { varargs: true, safeIntegers: true },
-      (index: unknown, ...values: unknown[]) => {
-        const table = schema.tables[Number(index)] as SqliteTable;
-        const keys = this.written.get(table) ?? [];
-        // An update gives its old key, and then its new one.
-        do keys.push({ key: values.splice(0, table.key.length), isBesideCall: isBesideCall() });
-        while (values.length > 0);
-        this.written.set(table, keys);
-        this.rowsNoted++;
-        return null;
-      },
-    );
+    const note = (index: unknown, ...values: unknown[]) => {
+      const table = schema.tables[Number(index)] as SqliteTable;
+      // An update gives its old key, and then its new one.
+      do this.written.push({ table, key: values.splice(0, table.key.length), isBesideCall: isBesideCall() });
+      while (values.length > 0);
+      this.rowsNoted++;
+      return null;
+    };
+    db.function('agent_scenarios_wrote', { varargs: true, safeIntegers: true }, note);
     db.exec(schema.pragmas);
     this.addTriggers();
     const counts = db.prepare('select total_changes(), schema_version from pragma_schema_version').raw();
@@ -104,8 +95,7 @@ export class MemoryWatch {
     const [rowsBefore, versionBefore] = this.counted;
     const [rows, version] = (this.counted = this.count());
     const [rowsWritten, wasRebuilt] = [rows - rowsBefore, version !== versionBefore];
-    const written = [...this.written];
-    this.written.clear();
+    const written = [...groupBy(this.written.splice(0), ({ table }) => table)];
     this.rowsNoted = 0;
     if (wasRebuilt && readSchema(db) !== schema.source) return undefined;
     if (!wasRebuilt && rowsWritten === rowsNoted && (rowsWritten === 0 || this.hasTriggers()))
@@ -130,8 +120,7 @@ export class MemoryWatch {
       return [
         { path: [table.name], value: readTable(this.db, table), isBesideCall: keys.every((each) => each.isBesideCall) },
       ];
-    const read = this.readers.get(table) ?? rowReader(this.db, table, table.key);
-    this.readers.set(table, read);
+    const read = rowReader(this.db, table, table.key);
     return [...groupBy(keys, ({ key }) => keyOf(key.map((value) => fromSqlite(value))))].map(([key, noted]) => {
       // Under a collation such as NOCASE, the row that is found may have another key.
       const [value, another] = read(noted.at(-1)?.key).filter((row) => keyOfRow(table, row) === key);

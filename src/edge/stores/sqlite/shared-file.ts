@@ -23,10 +23,7 @@ export class SharedFile {
   private spare: FileWatch | undefined;
   private queue: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    private readonly driver: Driver,
-    env: EnvOption,
-  ) {
+  constructor(driver: Driver, env: EnvOption) {
     this.file = new SqliteFile(driver);
     currentWatcher()?.onFileEnd(() => this.inOrder(async () => this.checkSpare()).finally(() => this.file.remove()));
     const names = (this.variables = setVariables('sqliteStore', env, this.file.path));
@@ -40,7 +37,7 @@ export class SharedFile {
   /** For a store whose setup has just left this in the file. */
   start(base: Image): void {
     this.base = base;
-    this.spare = new FileWatch(this.driver, this.file, base.schema, base.data, base.bytes);
+    this.spare = new FileWatch(this.file, base);
   }
 
   isWith(copy: object): boolean {

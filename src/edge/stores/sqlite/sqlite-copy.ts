@@ -11,7 +11,7 @@ import type { Connection } from './sqlite-client';
 import { SqliteFile, type Driver } from './sqlite-file';
 import { readData } from './sqlite-tables';
 
-/** One run's database. It is in memory, unless the app is to open it by its path. */
+/** A run's database, which is in memory unless the app is to open it by its path. */
 export class SqliteCopy implements OwnCopy {
   private watch: MemoryWatch | FileWatch;
   private own: Connection | undefined;
@@ -25,11 +25,10 @@ export class SqliteCopy implements OwnCopy {
     private readonly run: OwnRun,
     private readonly shared: SharedFile | undefined,
   ) {
-    const { bytes, data, schema } = image;
-    if (shared) this.watch = new FileWatch(driver, shared.file, schema, data, bytes);
+    if (shared) this.watch = new FileWatch(shared.file, image);
     else {
-      const db = new driver(bytes);
-      const watch = (this.watch = new MemoryWatch(db, schema, () => run.isBesideCall()));
+      const db = new driver(image.bytes);
+      const watch = (this.watch = new MemoryWatch(db, image.schema, () => run.isBesideCall()));
       this.own = { db, settingsApplied: 0, noteSql: (sql) => watch.noteSql(sql) };
     }
   }
@@ -57,8 +56,9 @@ export class SqliteCopy implements OwnCopy {
       throw new UsageError('Read the path of sqliteStore() before its client begins a transaction.');
     const { schema } = this.image;
     this.untaken.push(...this.takeWrites());
-    const file = new SqliteFile(this.driver, db.serialize());
-    this.watch = new FileWatch(this.driver, file, schema, readData(db, schema.tables));
+    const bytes = db.serialize();
+    const file = new SqliteFile(this.driver, bytes);
+    this.watch = new FileWatch(file, { schema, bytes, data: readData(db, schema.tables) });
     this.own = { db: file.connect().exec(schema.pragmas), settingsApplied: 0, ownNames };
     db.close();
     return file.path;

@@ -18,7 +18,7 @@ export class SqliteFile {
   private readonly writers = new Set<Database>();
 
   constructor(
-    private readonly driver: Driver,
+    readonly driver: Driver,
     bytes: Buffer = Buffer.alloc(0),
   ) {
     disk.writeFileSync(this.path, bytes);

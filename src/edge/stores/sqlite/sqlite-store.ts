@@ -79,11 +79,8 @@ export function sqliteStore(options: SqliteOptions): Store & Ways {
         if (typeof (filling as Partial<Promise<unknown>> | undefined)?.then === 'function') await filling;
         if (db.inTransaction) throw new Error('It left a transaction open. End it with COMMIT.');
         const tables = readTables(client);
-        const image = {
-          data: readData(client, tables),
-          schema: schemaOf(db, tables),
-          bytes: at?.file.read() ?? db.serialize(),
-        };
+        const data = readData(client, tables);
+        const image = { data, schema: schemaOf(db, tables), bytes: at?.file.read() ?? db.serialize() };
         at?.start(image);
         return image;
       });

@@ -12,8 +12,11 @@ export interface SqliteTable extends Table {
 
 const SCHEMA = `select json_group_array(sql) from (select sql from main.sqlite_master where name not glob 'sqlite_*' order by name)`;
 
+/** The first value that a query gives. */
+export const valueOf = (db: Database, sql: string): unknown => db.prepare(sql).pluck().get();
+
 /** The schema, without SQLite's own tables, which ANALYZE makes. */
-export const readSchema = (db: Database) => db.prepare(SCHEMA).pluck().get() as string;
+export const readSchema = (db: Database) => valueOf(db, SCHEMA) as string;
 
 /** Virtual tables can have no triggers, and so are left out. */
 export function readTables(db: Database): SqliteTable[] {
@@ -37,14 +40,7 @@ export function readTables(db: Database): SqliteTable[] {
 }
 
 export function readData(db: Database, tables: readonly SqliteTable[]): JsonObject {
-  const sizeOf = ({ name }: Table) =>
-    Number(
-      db
-        .prepare(`select count(*) from ${quoted(name)}`)
-        .pluck()
-        .get(),
-    );
-  checkSizes(tables.map(sizeOf));
+  checkSizes(tables.map(({ name }) => Number(valueOf(db, `select count(*) from ${quoted(name)}`))));
   return Object.freeze(Object.fromEntries(tables.map((table) => [table.name, readTable(db, table)])));
 }
 

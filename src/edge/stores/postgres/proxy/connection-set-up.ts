@@ -14,7 +14,7 @@ export class ConnectionSetUp {
   private readonly unanswered: Message[] = [];
   private tags: string[] = [];
 
-  begin(isOutsideRuns: boolean): void {
+  begin(isOutsideRuns = false): void {
     this.first = this.first ? 'over' : isOutsideRuns ? 'outside' : 'run';
   }
 

@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { messageOf as textOfError } from '../../../../util/text/message-of';
 import { ConnectionSetUp } from './connection-set-up';
@@ -23,18 +24,24 @@ export interface Target {
   database: Database;
   /** The settings that `setup` gave the database. */
   settings: Settings;
+  /** For its copies: the SQL that takes the entries out of the change log. */
+  takeLog?: string;
   /** The database is no run's: it answers what the app sends as it loads, and between runs. */
-  isSpare: boolean;
+  isSpare?: boolean;
+  /** The database takes no more connections. */
+  isClosed?: boolean;
 }
 
 /**
- * One of the app's connections. A pool keeps it from one run to the next, so before each transaction it asks where its
+ * A connection of the app's. A pool keeps it from one run to the next, so before each transaction it asks where its
  * address now leads, and takes a new session if that has changed.
  */
 export class Connection {
   target: Target | undefined;
   /** Counts all that the connection has sent and been sent. */
   activity = 0;
+  /** What the client must show in order to cancel a statement. */
+  private readonly key = randomInt(2 ** 31);
   private session: Session | undefined;
   private readonly inbox: Message[] = [];
   private isAttaching = false;
@@ -48,6 +55,7 @@ export class Connection {
 
   constructor(
     readonly id: number,
+    readonly password: string,
     private readonly socket: Socket,
     private readonly settings: Settings,
     /** Where its address leads at the moment. */
@@ -62,13 +70,13 @@ export class Connection {
     return this.status !== 'I' || this.isInBatch || this.unanswered.length > 0;
   }
 
-  /** For a client that has given its password. `key` is what it must show in order to cancel a statement. */
-  async start(key: number): Promise<void> {
+  /** For a client that has given its password. */
+  async start(): Promise<void> {
     const reader = new MessageReader();
     this.socket.on('close', () => void this.leave());
     await this.attach(this.route());
     const parameters = (this.session?.parameters ?? []).map((parameter) => messageOf('S', ...parameter));
-    this.write([messageOf('R', 0), ...parameters, messageOf('K', this.id, key), READY]);
+    this.write([messageOf('R', 0), ...parameters, messageOf('K', this.id, this.key), READY]);
     this.socket.on('data', (chunk) => {
       this.activity++;
       for (const message of reader.push(chunk)) this.inbox.push(message);
@@ -76,8 +84,8 @@ export class Connection {
     });
   }
 
-  cancel(): void {
-    this.session?.cancel();
+  cancel({ id, key }: { id: number; key: number }): void {
+    if (id === this.id && key === this.key) this.session?.cancel?.();
   }
 
   /** Ends the session. The connection stays open for the next, unless something of that session would be missed there. */

@@ -22,11 +22,8 @@ export async function greet(socket: Socket): Promise<Greeting> {
   socket.write(messageOf('R', CLEARTEXT_PASSWORD));
   await read(socket, 1);
   const password = (await readBody(socket)).toString().slice(0, -1);
-  const texts = body.toString('utf8', 4).split('\0');
-  const pairs = texts.flatMap((name, at) =>
-    at % 2 === 0 && name !== '' ? [[name, texts[at + 1] ?? ''] as const] : [],
-  );
-  const settings = pairs.flatMap(([name, value]): Settings => {
+  const pairs = [...body.toString('utf8', 4).matchAll(/([^\0]+)\0([^\0]*)\0/g)];
+  const settings = pairs.flatMap(([, name = '', value = '']): Settings => {
     if (name === 'options') return settingsIn(value);
     return ['user', 'database', 'replication'].includes(name) ? [] : [[name, value]];
   });

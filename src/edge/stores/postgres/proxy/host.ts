@@ -3,19 +3,13 @@ import { letterOf, queryOf, rowsOf, typeOf, type Message, type Rows } from './wi
 /** By name, in the order in which they are to be set. */
 export type Settings = readonly (readonly [name: string, value: string])[];
 
-export interface Extensions {
-  needed: readonly string[];
-  /** Loaded if they are installed. */
-  likely: readonly string[];
-}
-
 /** Where a store's databases are kept: in PGlite, or on a server. */
 export interface Host {
-  /** An empty database. PGlite must be told of extensions as it starts. */
-  create(extensions: Extensions, listener: Listener): Promise<Database>;
+  /** An empty database. PGlite must be told of extensions as it starts, and loads the likely ones if they are installed. */
+  create(listener: Listener, extensions: readonly string[], likely: readonly string[]): Promise<Database>;
   /** Whether a role that exists was made by a store, and not by the server's owner. */
-  isStoreRole(name: string): Promise<boolean>;
-  close(): Promise<void>;
+  isStoreRole?(name: string): Promise<boolean>;
+  close?(): Promise<void>;
 }
 
 export interface Listener {
@@ -51,7 +45,7 @@ export interface Session {
   /** What a server reports of itself to a new connection. */
   parameters: Settings;
   send(messages: readonly Message[]): void;
-  cancel(): void;
+  cancel?(): void;
   close(): Promise<void>;
 }
 
@@ -63,7 +57,7 @@ export class OwnSession {
   private waiting: { resolve(answer: Message[]): void; reject(error: Error): void } | undefined;
   private isLost = false;
 
-  constructor(private readonly database: Pick<Database, 'connect'>) {}
+  constructor(private readonly open: Database['connect']) {}
 
   ask(sql: string, copied?: string): Promise<Rows[]> {
     const asked = this.queue.then(async () => {
@@ -90,7 +84,7 @@ export class OwnSession {
         if (typeOf(message) === 'Z') this.waiting?.resolve(this.answer.splice(0));
       }
     };
-    return this.database.connect({ id: 0, settings: [], hear, lost: () => this.lose() });
+    return this.open({ id: 0, settings: [], hear, lost: () => this.lose() });
   }
 
   private lose(): void {

@@ -2,7 +2,7 @@
 // waits for could not be answered.
 import { workerData, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../../../../util/text/message-of';
-import { EmbeddedHost } from './pglite/embedded-host';
+import { embeddedHost } from './pglite/embedded-host';
 import { DatabaseProxy, type ProxyEvent } from './proxy';
 import { ServerHost } from './server/server-host';
 import type { SqlError } from './wire';
@@ -22,7 +22,7 @@ export type Reply = ProxyEvent | { kind: 'reply'; number: number; result?: unkno
 
 const { port, listening, sharedPassword, url, cacheFolder } = workerData as ThreadOptions;
 const reply = (message: Reply) => port.postMessage(message);
-const host = url === undefined ? new EmbeddedHost(cacheFolder) : new ServerHost(url);
+const host = url === undefined ? embeddedHost(cacheFolder) : new ServerHost(url);
 const proxy = new DatabaseProxy(host, sharedPassword, reply);
 
 async function answer([number, method, args]: Request): Promise<void> {

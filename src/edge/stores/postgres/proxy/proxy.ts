@@ -1,9 +1,9 @@
-import { randomInt } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { Connection, type Target } from './connection';
 import { greet } from './handshake';
-import type { Database, Host, Listener, Settings } from './host';
+import type { Host, Listener, Settings } from './host';
 import { errorMessage, type Rows } from './wire';
 
 const WRONG_PASSWORD = '28P01';
@@ -27,12 +27,13 @@ export type Unfinished = 'transaction' | 'statement' | undefined;
 export class DatabaseProxy {
   private readonly server = createServer({ noDelay: true }, (socket) => void this.accept(socket));
   private readonly databases = new Map<string, Target>();
-  /** The databases that take connections. */
-  private readonly open = new Set<Target>();
-  private readonly connections = new Map<Connection, { password: string; key: number }>();
+  private readonly connections = new Set<Connection>();
   private readonly greeting = new Set<Socket>();
   private leaders: Target[] = [];
-  private wanted: { target: Promise<Target>; settle(target: Target | Error): void; timer: NodeJS.Timeout } | undefined;
+  /** Tells the connections that wait at the shared address of a leader, or of an error. */
+  private readonly leading = new EventEmitter().on('error', () => {});
+  private wanted: Promise<Target> | undefined;
+  private noAnswer: NodeJS.Timeout | undefined;
   private accepted = 0;
 
   constructor(
@@ -41,53 +42,48 @@ export class DatabaseProxy {
     private readonly tell: (event: ProxyEvent) => void,
   ) {}
 
-  listen(): Promise<number> {
-    return new Promise((resolve, reject) =>
-      this.server
-        .on('error', reject)
-        .listen(0, '127.0.0.1', () => resolve((this.server.address() as { port: number }).port)),
-    );
+  async listen(): Promise<number> {
+    await once(this.server.on('error', () => {}).listen(0, '127.0.0.1'), 'listening');
+    return (this.server.address() as { port: number }).port;
   }
 
-  async create(id: string, needed: readonly string[], likely: readonly string[] = []): Promise<void> {
-    this.add(id, await this.host.create({ needed, likely }, this.listenerOf(id)), [], false);
+  async create(id: string, extensions: readonly string[], likely: readonly string[] = []): Promise<void> {
+    this.databases.set(id, { database: await this.host.create(this.listenerOf(id), extensions, likely), settings: [] });
   }
 
-  async copy(id: string, from: string, options: { takeLog: string; settings: Settings; isSpare: boolean }) {
-    const database = await this.find(from).database.copy({ ...this.listenerOf(id), takeLog: options.takeLog });
-    const target = this.add(id, database, options.settings, options.isSpare);
-    if (!options.isSpare) return;
+  async copy(id: string, from: string, isSpare = false): Promise<void> {
+    const { database, settings, takeLog } = this.find(from);
+    const target = { database: await database.copy({ ...this.listenerOf(id), takeLog }), settings, isSpare };
+    this.databases.set(id, target);
+    if (!isSpare) return;
     this.leaders.unshift(target);
-    this.wanted?.settle(this.leaders.at(-1) as Target);
+    this.leading.emit('leader', this.leaders.at(-1));
   }
 
   ask(id: string, sql: string, copied?: string): Promise<Rows[]> {
     return this.find(id).database.ask(sql, copied);
   }
 
-  isStoreRole(name: string): Promise<boolean> {
-    return this.host.isStoreRole(name);
+  async isStoreRole(name: string): Promise<boolean> {
+    return this.host.isStoreRole?.(name) ?? false;
   }
 
   lead(id: string): void {
     const target = this.find(id);
     this.leaders = [...this.leaders.filter((each) => each !== target), target];
-    this.wanted?.settle(target);
+    this.leading.emit('leader', target);
   }
 
   /** The answer to `wanted`: a database is being set up, or could not be. */
   answerWanted(failure?: string): void {
-    clearTimeout(this.wanted?.timer);
-    if (failure !== undefined) this.wanted?.settle(new Error(failure));
+    clearTimeout(this.noAnswer);
+    if (failure !== undefined) this.leading.emit('error', new Error(failure));
   }
 
   /** Waits for the statements that have arrived. The result differs from the last if anything was sent in between. */
   async settle(id: string, limitMs: number): Promise<number> {
     const deadline = performance.now() + limitMs;
-    const reaching = () =>
-      [...this.connections].flatMap(([each, { password }]) =>
-        [id, this.sharedPassword].includes(password) ? each : [],
-      );
+    const reaching = () => [...this.connections].filter(({ password }) => [id, this.sharedPassword].includes(password));
     // Sockets are read between two of these.
     await setImmediate();
     await setImmediate();
@@ -98,18 +94,19 @@ export class DatabaseProxy {
   /** Ends the sessions of all but us, and takes no more. */
   async hangUp(id: string): Promise<Unfinished> {
     const target = this.find(id);
-    this.open.delete(target);
+    target.isClosed = true;
     this.leaders = this.leaders.filter((each) => each !== target);
-    const own = [...this.connections.keys()].filter((connection) => connection.target === target);
+    const own = [...this.connections].filter((connection) => connection.target === target);
     const isBusy = own.some((connection) => connection.isBusy);
     const isInTransaction = own.some((connection) => connection.isInTransaction);
     const detached = own.map((connection) => connection.detach());
-    for (const [connection, { password }] of this.connections) if (password === id) connection.end();
+    for (const connection of this.connections) if (connection.password === id) connection.end();
     await Promise.all(detached);
     return isBusy ? 'statement' : isInTransaction ? 'transaction' : undefined;
   }
 
-  async freeze(id: string): Promise<void> {
+  async freeze(id: string, takeLog: string, settings: Settings): Promise<void> {
+    Object.assign(this.find(id), { takeLog, settings });
     await this.hangUp(id);
     await this.find(id).database.freeze();
   }
@@ -124,15 +121,8 @@ export class DatabaseProxy {
   async close(): Promise<void> {
     this.server.close();
     for (const socket of this.greeting) socket.destroy();
-    for (const connection of this.connections.keys()) connection.end();
-    await this.host.close();
-  }
-
-  private add(id: string, database: Database, settings: Settings, isSpare: boolean): Target {
-    const target = { database, settings, isSpare };
-    this.databases.set(id, target);
-    this.open.add(target);
-    return target;
+    for (const connection of this.connections) connection.end();
+    await this.host.close?.();
   }
 
   private find(id: string): Target {
@@ -155,40 +145,32 @@ export class DatabaseProxy {
     const greeting = await greet(socket).catch(() => undefined);
     this.greeting.delete(socket);
     if (!greeting || 'cancel' in greeting) {
-      for (const [connection, { key }] of this.connections)
-        if (connection.id === greeting?.cancel.id && key === greeting.cancel.key) connection.cancel();
+      if (greeting) for (const connection of this.connections) connection.cancel(greeting.cancel);
       socket.destroy();
       return;
     }
     const { password, settings } = greeting;
     const own = this.databases.get(password);
-    if (password !== this.sharedPassword && !(own && this.open.has(own))) {
+    if (password !== this.sharedPassword && (!own || own.isClosed)) {
       const text =
         'The run or the "setup" that this address was for has ended. Await every query, and read "url" of postgresStore() anew in each run.';
       socket.end(errorMessage('FATAL', WRONG_PASSWORD, text));
       return;
     }
-    const connection = new Connection(id, socket, settings, () => own ?? this.leaders.at(-1) ?? this.want());
-    const key = randomInt(2 ** 31);
-    this.connections.set(connection, { password, key });
+    const route = () => own ?? this.leaders.at(-1) ?? (this.wanted ??= this.want());
+    const connection = new Connection(id, password, socket, settings, route);
+    this.connections.add(connection);
     socket.on('close', () => this.connections.delete(connection));
-    await connection.start(key);
+    await connection.start();
   }
 
-  private want(): Promise<Target> {
-    if (this.wanted) return this.wanted.target;
-    let settle!: (target: Target | Error) => void;
-    const target = new Promise<Target>((resolve, reject) => {
-      settle = (outcome) => {
-        clearTimeout(timer);
-        this.wanted = undefined;
-        if (outcome instanceof Error) reject(outcome);
-        else resolve(outcome);
-      };
-    });
-    const timer = setTimeout(() => settle(new Error(BLOCKED)), NO_ANSWER_MS);
-    this.wanted = { target, settle, timer };
+  private async want(): Promise<Target> {
+    this.noAnswer = setTimeout(() => this.answerWanted(BLOCKED), NO_ANSWER_MS);
     this.tell({ kind: 'wanted' });
+    const [target] = (await once(this.leading, 'leader').finally(() => {
+      clearTimeout(this.noAnswer);
+      this.wanted = undefined;
+    })) as [Target];
     return target;
   }
 }

@@ -5,34 +5,32 @@ import { Images, type Emscripten, type Image } from './images';
 
 /** Nothing else can stop WebAssembly that is running. */
 const WITH_LIMIT = new Script('work()');
+const context: { work?: () => unknown } = createContext();
 
 /** What the backends of one PGlite share. */
 interface Machine {
   db: PGlite;
   images: Images;
-  context: { work?: () => unknown };
   /** The backend whose image is in place. */
   running?: Backend;
 }
 
-/** One PostgreSQL process, with its own data and its own session. The backends of one PGlite take turns between messages. */
+/** A PostgreSQL process, with its own data and its own session. The backends of one PGlite take turns between messages. */
 export class Backend {
   private constructor(
     private readonly machine: Machine,
     private image: Image | undefined,
-    private firstSql?: string,
   ) {}
 
   static of(db: PGlite): Backend {
-    const images = new Images((db as unknown as { Module: Emscripten }).Module);
-    const machine: Machine = { db, images, context: createContext() };
+    const machine: Machine = { db, images: new Images((db as unknown as { Module: Emscripten }).Module) };
     return (machine.running = new Backend(machine, undefined));
   }
 
-  /** A backend that starts as this one now is, and shares nothing with it from then on. The fork runs `firstSql` when it is first used. */
-  fork(firstSql?: string): Backend {
+  /** A backend that starts as this one now is, and shares nothing with it from then on. */
+  fork(): Backend {
     if (this.machine.running === this) this.putAway();
-    return new Backend(this.machine, this.image, firstSql);
+    return new Backend(this.machine, this.image);
   }
 
   /** Throws if the answer takes longer than the limit. The backend is then of no more use. */
@@ -43,11 +41,8 @@ export class Backend {
       machine.running?.putAway();
       machine.images.restore(this.image);
       machine.running = this;
-      const { firstSql } = this;
-      this.firstSql = undefined;
-      if (firstSql) this.ask(firstSql);
     }
-    const { db, context } = machine;
+    const { db } = machine;
     const [bytes, chunks] = [Buffer.concat(messages), [] as Buffer[]];
     const onRawData = (chunk: Uint8Array) => chunks.push(Buffer.from(chunk));
     // Both have answered by the time they return. Since 0.4, the second keeps all that it has ever answered.

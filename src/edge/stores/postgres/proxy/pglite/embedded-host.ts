@@ -1,4 +1,4 @@
-import { OwnSession, type Database, type Extensions, type Host, type Listener, type Settings } from '../host';
+import { OwnSession, type Database, type Host, type Listener, type Settings } from '../host';
 import { Backend } from './backend';
 import { NAMING_SETTINGS, SessionStates } from './session-states';
 import { SharedSession } from './shared-session';
@@ -16,24 +16,15 @@ const LOAD_LIBRARIES = `do $$ declare library text; begin
     begin execute format('load %L', library); exception when others then null; end;
   end loop; end $$`;
 
-/** All of a store's databases in one PGlite. */
-export class EmbeddedHost implements Host {
-  constructor(private readonly cacheFolder: string) {}
-
-  async create(extensions: Extensions, listener: Listener): Promise<Database> {
-    const backend = Backend.of(await startPglite(extensions, this.cacheFolder));
+/** All of a store's databases in one PGlite, whose memory goes with the thread. */
+export const embeddedHost = (cacheFolder: string): Host => ({
+  async create(listener, extensions, likely) {
+    const backend = Backend.of(await startPglite(extensions, likely, cacheFolder));
     backend.ask(LOAD_LIBRARIES);
     const [parameters, settings] = backend.ask(`${PARAMETERS}; ${FIRST_SETTINGS}`) as unknown as [Settings, Settings];
     return databaseOn(backend, { parameters, settings }, [], listener);
-  }
-
-  async isStoreRole(): Promise<boolean> {
-    return false;
-  }
-
-  /** PGlite's memory goes with the thread. */
-  async close(): Promise<void> {}
-}
+  },
+});
 
 function databaseOn(
   backend: Backend,
@@ -45,9 +36,8 @@ function databaseOn(
   const connect: Database['connect'] = async (client) => ({
     ...shared.connect({ ...client, settings: [...start.settings, ...client.settings] }),
     parameters: start.parameters,
-    cancel() {},
   });
-  const own = new OwnSession({ connect });
+  const own = new OwnSession(connect);
   return {
     ask: (sql, copied) => own.ask(sql, copied),
     connect,
@@ -57,11 +47,7 @@ function databaseOn(
       backend.ask(LOAD_LIBRARIES);
       schemaTexts = backend.ask(NAMING_SETTINGS).flat(2) as string[];
     },
-    async copy(next) {
-      // Or else random() would give each run the same numbers.
-      const copy = backend.fork(`select pg_catalog.setseed(${Math.random()})`);
-      return databaseOn(copy, start, schemaTexts, next);
-    },
+    copy: async (next) => databaseOn(backend.fork(), start, schemaTexts, next),
     async drop() {
       shared.close();
       backend.drop();

@@ -17,6 +17,8 @@ const POSSESSIONS = `select relname::text, 'temporary table' from pg_catalog.pg_
   union all select name, 'cursor' from pg_catalog.pg_cursors where is_holdable
   union all select 'advisory', 'lock' from pg_catalog.pg_locks where locktype = 'advisory'`;
 
+const RESET = 'reset session authorization; reset role; reset all';
+
 /** What one connection would have in a session of its own. */
 export interface SessionState {
   client: Client;
@@ -57,12 +59,10 @@ export class SessionStates {
       this.owners = new Map(possessions.map(([word, kind]) => [word, this.owners.get(word) ?? { kind, owner: last }]));
     }
     this.current = next;
-    if (last) backend.ask('reset session authorization; reset role; reset all');
-    if (
-      last &&
-      [...this.owners.values()].every(({ owner }) => owner.isClosed) &&
-      (last.isClosed || this.owners.size > 0)
-    ) {
+    // A new copy needs a seed, or else random() would give each run the same numbers.
+    backend.ask(last ? RESET : `select pg_catalog.setseed(${Math.random()})`);
+    const areOwnersGone = [...this.owners.values()].every(({ owner }) => owner.isClosed);
+    if (last && areOwnersGone && (last.isClosed || this.owners.size > 0)) {
       backend.ask('close all; deallocate all; select pg_catalog.pg_advisory_unlock_all(); discard temp');
       this.owners.clear();
       this.prepared.clear();

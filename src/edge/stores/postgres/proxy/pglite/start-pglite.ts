@@ -2,11 +2,10 @@ import { createHash } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import type { Extension, PGlite } from '@electric-sql/pglite';
+import type { Extension } from '@electric-sql/pglite';
 import writeFileAtomic from 'write-file-atomic';
-import { PGLITE } from '../../../drivers';
+import { isInstalled, PGLITE } from '../../../drivers';
 import { NEEDS_SERVER } from '../../sql';
-import type { Extensions } from '../host';
 
 /** Small buffers and a small log keep a copy small. The files are in memory anyway. */
 const EMPTY = {
@@ -18,7 +17,7 @@ const packageOf = (id: string) => `${PGLITE}-${id === 'vector' ? 'pgvector' : id
 const load = () => (require(PGLITE) as typeof import('@electric-sql/pglite')).PGlite;
 
 /** An empty database, which is able to create these extensions. */
-export async function startPglite({ needed, likely }: Extensions, cacheFolder: string): Promise<PGlite> {
+export async function startPglite(needed: readonly string[], likely: readonly string[], cacheFolder: string) {
   const names = [...needed, ...likely.filter(findExtension)];
   const extensions = Object.fromEntries(names.map((name) => [name, findExtension(name) ?? lacks(name)]));
   return load().create({ extensions, loadDataDir: new Blob([await emptyDatabase(cacheFolder)]) });
@@ -28,11 +27,7 @@ export async function startPglite({ needed, likely }: Extensions, cacheFolder: s
 function findExtension(name: string): Extension | undefined {
   const id = name.replaceAll('-', '_');
   for (const from of [`${PGLITE}/contrib/${id}`, `${PGLITE}/${id}`, packageOf(id)]) {
-    try {
-      require.resolve(from);
-    } catch {
-      continue;
-    }
+    if (!isInstalled(from)) continue;
     const extension = (require(from) as Record<string, Extension | undefined>)[id];
     if (extension) return extension;
   }

@@ -2,13 +2,12 @@ import { randomBytes } from 'node:crypto';
 import type { Client as DriverClient, ClientConfig } from 'pg';
 import { messageOf } from '../../../../../util/text/message-of';
 import { OwnSession, type Client, type Database, type Host, type Listener, type Session } from '../host';
-import { sqlOf, type Message, type SqlError } from '../wire';
+import { sqlOf, type SqlError } from '../wire';
 import { ServerRoles } from './server-roles';
-import { openSession } from './server-session';
+import { openSession, type Hooks } from './server-session';
 
 const CONNECT_MS = 5000;
 const IN_USE = '55006';
-const IGNORED = { onIdle: async () => {}, onSend() {}, cancel() {} };
 
 /** Ours by name and owner, and made by a process whose connection is gone. */
 const ABANDONED = `
@@ -22,7 +21,7 @@ const POOLER = 'If "url" is that of a pooler, such as PgBouncer, give the addres
 export class ServerHost implements Host {
   private readonly prefix = `agent_scenarios_${randomBytes(12).toString('hex')}`;
   private readonly databases = new Set<string>();
-  private readonly admin = new OwnSession({ connect: (client) => this.connect(undefined, client) });
+  private readonly admin = new OwnSession((client) => this.connect(client));
   private readonly roles = new ServerRoles(this.admin);
   private made = 0;
   private started: Promise<void> | undefined;
@@ -30,10 +29,10 @@ export class ServerHost implements Host {
 
   constructor(private readonly url: string) {}
 
-  async create(_extensions: unknown, listener: Listener): Promise<Database> {
+  async create(listener: Listener): Promise<Database> {
     await (this.started ??= this.start());
     const watch = await this.roles.watch();
-    const onSend = (messages: readonly Message[]) => messages.forEach((message) => watch.hear(sqlOf(message) ?? ''));
+    const onSend: Hooks['onSend'] = (messages) => messages.forEach((message) => watch.hear(sqlOf(message) ?? ''));
     const database = await this.createDatabase('template0', listener, onSend);
     await database.ask('').catch((error: unknown) => {
       throw new Error(`A database was made on ${this.place}, but gave no connection (${messageOf(error)}). ${POOLER}`);
@@ -79,11 +78,7 @@ export class ServerHost implements Host {
     await this.roles.dropUnused();
   }
 
-  private async createDatabase(
-    template: string,
-    listener: Listener,
-    onSend = IGNORED.onSend as (messages: readonly Message[]) => void,
-  ): Promise<Database> {
+  private async createDatabase(template: string, listener: Listener, onSend?: Hooks['onSend']): Promise<Database> {
     const name = `${this.prefix}_${this.made++}`;
     this.databases.add(name);
     await this.admin.ask(`create database ${name} template ${template}`).catch((error: unknown) => {
@@ -91,7 +86,7 @@ export class ServerHost implements Host {
       throw (error as SqlError).code === IN_USE ? new Error(`${messageOf(error)}. ${POOLER}`) : error;
     });
     // Our own session sees only what has been committed.
-    const own = new OwnSession({ connect: (client) => this.connect(name, client, { ...IGNORED, onSend }) });
+    const own = new OwnSession((client) => this.connect(client, name, { onSend }));
     let isClosed = false;
 
     async function readLog(client: number): Promise<void> {
@@ -110,18 +105,14 @@ export class ServerHost implements Host {
     }
     return {
       ask: (sql, copied) => own.ask(sql, copied),
-      connect: (client) => this.connect(name, client, { onIdle: () => readLog(client.id), onSend, cancel }),
+      connect: (client) => this.connect(client, name, { onIdle: () => readLog(client.id), onSend, cancel }),
       freeze,
       copy: (next) => this.createDatabase(name, next),
       drop: () => freeze().then(() => this.drop(name)),
     };
   }
 
-  private connect(
-    database: string | undefined,
-    client: Client,
-    hooks: Parameters<typeof openSession>[2] = IGNORED,
-  ): Promise<Session> {
+  private connect(client: Client, database?: string, hooks: Hooks = {}): Promise<Session> {
     const parsed = this.newClient(this.url) as DriverClient & { connectionParameters: ClientConfig };
     const { user, password, host, port, ssl } = parsed;
     const settings = client.settings.map((setting) => `-c ${setting.join('=').replace(/[\s\\]/g, '\\$&')}`);

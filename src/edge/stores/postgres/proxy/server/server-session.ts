@@ -4,11 +4,11 @@ import type { Client as DriverClient } from 'pg';
 import { isIdleAfter, type Client, type Session } from '../host';
 import { endsBatch, MessageReader, messageOf, typeOf, type Message } from '../wire';
 
-interface Hooks {
+export interface Hooks {
   /** A transaction has ended. Its client hears of that once this has resolved. */
-  onIdle(): Promise<void>;
-  onSend(messages: readonly Message[]): void;
-  cancel(backend: number): void;
+  onIdle?(): Promise<void>;
+  onSend?(messages: readonly Message[]): void;
+  cancel?(backend: number): void;
 }
 
 /** The driver logs in, with TLS and whatever the server asks for. From then on, its socket carries the app's own bytes. */
@@ -25,7 +25,7 @@ export async function openSession(driver: DriverClient, client: Client, hooks: H
 
   function release(isIdle: boolean): void {
     const messages = held.splice(0);
-    relayed = relayed.then(() => (isIdle ? hooks.onIdle() : undefined)).then(() => client.hear(messages));
+    relayed = relayed.then(() => (isIdle ? hooks.onIdle?.() : undefined)).then(() => client.hear(messages));
   }
   socket.removeAllListeners('data').on('data', (chunk: Buffer) => {
     for (const message of reader.push(chunk)) {
@@ -47,11 +47,11 @@ export async function openSession(driver: DriverClient, client: Client, hooks: H
   return {
     parameters,
     send(messages) {
-      hooks.onSend(messages);
+      hooks.onSend?.(messages);
       unanswered += messages.filter(endsBatch).length;
       socket.write(Buffer.concat(messages));
     },
-    cancel: () => hooks.cancel((driver as DriverClient & { processID: number }).processID),
+    cancel: () => hooks.cancel?.((driver as DriverClient & { processID: number }).processID),
     async close() {
       if (socket.destroyed) return;
       // A database cannot be copied until its sessions have gone. A busy session would not go soon.
