@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import { announce } from '../report/publish';
 import { compareResults, type Comparison } from '../report/results/compare';
 import { readResults } from '../report/results/read-results';
@@ -9,16 +8,10 @@ import { say } from './say';
 
 const EXIT_CODES: Record<Comparison['verdict'], number> = { 'no-worse': 0, worse: 1, inconclusive: 2 };
 
-export function addCompare(program: Command): void {
-  program
-    .command('compare')
-    .description('tell a regression from noise between two runs of a suite')
-    .argument('<base>', 'the output folder, or results.json, from before the change')
-    .argument('<head>', 'the same from after it')
-    .option('--allow-removed', 'accept that the head lacks scenarios of the base')
-    .action(async (base: string, head: string, { allowRemoved }: { allowRemoved?: boolean }) =>
-      report(compareResults(await readWhole(base), await readWhole(head), allowRemoved)),
-    );
+export async function compare(base: string, head: string, { allowRemoved }: { allowRemoved?: boolean }): Promise<void> {
+  const comparison = compareResults(await readWhole(base), await readWhole(head), allowRemoved);
+  announce(describeComparison(comparison), say);
+  process.exitCode = EXIT_CODES[comparison.verdict];
 }
 
 async function readWhole(path: string): Promise<Results> {
@@ -27,9 +20,4 @@ async function readWhole(path: string): Promise<Results> {
   if (shard && shard.count > 1)
     throw new UsageError(`${path} is shard ${shard.index}/${shard.count}. Merge the shards first.`);
   return results;
-}
-
-function report(comparison: Comparison): void {
-  announce(describeComparison(comparison), say);
-  process.exitCode = EXIT_CODES[comparison.verdict];
 }

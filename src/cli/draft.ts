@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { InvalidArgumentError, type Command } from 'commander';
 import { draftFromResults, type Choice } from '../commands/draft/draft-from-results';
 import { draftFromTrace } from '../commands/draft/draft-from-trace';
 import { readInput } from '../commands/draft/read-input';
@@ -9,24 +8,8 @@ import { isOurs } from '../report/output-folder';
 import { readResults } from '../report/results/read-results';
 import { oneLine } from '../util/text/one-line';
 import { isUsageError, UsageError } from '../util/text/usage-error';
-import { say } from './say';
 
-export function addDraft(program: Command): void {
-  program
-    .command('draft')
-    .description('print a scenario to paste, from a run in results.json or from a trace')
-    .argument('<file>', 'results.json or its folder, a trace, or a log of messages')
-    .option('-t, --name <name>', "the scenario's name or a part of it, or the trace's id")
-    .option('--run <number>', 'default: the first that passed', runNumber)
-    .action(async (file: string, choice: Choice) => say(await draft(file, choice)));
-}
-
-function runNumber(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Runs are counted from 1.');
-}
-
-async function draft(file: string, choice: Choice): Promise<string> {
+export async function draft(file: string, choice: Choice): Promise<string> {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats) throw new UsageError(`${file} does not exist. Give results.json, a trace, or a log of messages.`);
   const quoted = new Set<string>();

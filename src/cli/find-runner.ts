@@ -23,7 +23,7 @@ export const findVitestConfig = () => findUp([...withExtensions('vitest'), ...wi
 export const hasPlugin = (config: string | undefined) =>
   config !== undefined && existsSync(config) && readFileSync(config, 'utf8').includes('agent-scenarios/vitest');
 
-/** The runner of the project's scenarios. One with both has them under Jest, until its Vitest config has the plugin. */
+/** The runner of the project's scenarios. A project with both has them under Jest, until its Vitest config has the plugin. */
 export function findRunner(args: readonly string[]): Runner {
   const options = { config: { type: 'string', short: 'c' }, preset: { type: 'string' } } as const;
   const { config, preset } = parseArgs({ args: [...args], options, strict: false }).values;

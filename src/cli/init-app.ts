@@ -9,17 +9,7 @@ export interface Manifest {
 }
 
 /** What package.json says of the app. */
-export interface App {
-  isModule: boolean;
-  /** The packages of agents' SDKs that it has. */
-  sdks: string[];
-  /** How to connect the first of them. */
-  wiring: string | undefined;
-  /** What runs its tests, if that is not Jest. */
-  otherRunner: string | undefined;
-  /** The app's test script gives Node the flag for ES modules. */
-  hasEsmFlag: boolean;
-}
+export type App = ReturnType<typeof describeApp>;
 
 const ownTools = (entry: string) => `realTools() from 'agent-scenarios/${entry}'`;
 
@@ -41,7 +31,7 @@ const ENTRIES: Record<string, string> = { '@mastra/core': '/agent', '@langchain/
 
 export const entryOf = (sdk: string) => sdk + (ENTRIES[sdk] ?? '');
 
-export function describeApp({ type, scripts = {}, dependencies, devDependencies }: Manifest): App {
+export function describeApp({ type, scripts = {}, dependencies, devDependencies }: Manifest) {
   const installed = { ...dependencies, ...devDependencies };
   const sdks = Object.keys(SDKS).filter((name) => name in installed);
   const { test = '' } = scripts;
@@ -52,9 +42,13 @@ export function describeApp({ type, scripts = {}, dependencies, devDependencies 
   ];
   return {
     isModule: type === 'module',
+    /** The packages of agents' SDKs that it has. */
     sdks,
+    /** How to connect the first of them. */
     wiring: SDKS[sdks[0] ?? ''],
+    /** What runs its tests, if that is not Jest. */
     otherRunner: /\bjest\b/.test(test) ? undefined : runners[0],
+    /** The app's test script gives Node the flag for ES modules. */
     hasEsmFlag: test.includes(ESM_FLAG),
   };
 }

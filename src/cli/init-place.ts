@@ -30,14 +30,8 @@ function* candidates(config: ResolvedConfig, tests: string[]): Generator<string>
   const prefersTypeScript =
     tests.length > 0 ? tests.some((file) => /\.[cm]?tsx?$/.test(file)) : existsSync(join(rootDir, 'tsconfig.json'));
   const compilesTypeScript = config.transform.some(([pattern]) => new RegExp(pattern).test('a.ts'));
-  const extensions = [
-    ...(prefersTypeScript && compilesTypeScript ? ['ts', 'tsx'] : []),
-    'js',
-    'jsx',
-    'mjs',
-    'cjs',
-    'ts',
-  ];
+  const preferred = prefersTypeScript && compilesTypeScript ? ['ts', 'tsx'] : [];
+  const extensions = [...preferred, 'js', 'jsx', 'mjs', 'cjs', 'ts'];
 
   const patternFolders = testMatch.filter(isAbsolute).map((glob) => dirname(glob.replace(/[*?{(].*/, '_')));
   const usualFolders = roots.flatMap((root) => ['__tests__', 'test', 'tests', '.'].map((name) => join(root, name)));

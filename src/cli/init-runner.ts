@@ -2,12 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { relative } from 'node:path';
 import { UsageError } from '../util/text/usage-error';
 import type { Runner } from './find-runner';
-import type { App } from './init-app';
+import type { App, Manifest } from './init-app';
 import { RunnerTask } from './runner-task';
 
 /** What `init` knows before it asks the runner. */
 export interface InitRequest {
   manifestFile: string;
+  manifest: Manifest;
   app: App;
   /** The value of `--config`, and the same as arguments for the runner. */
   configFile: string | undefined;

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { Command } from 'commander';
 import { readJsonFile } from '../util/json/json-file';
 import { PACKAGE_ROOT } from '../util/text/package-root';
 import { UsageError } from '../util/text/usage-error';
@@ -10,21 +9,14 @@ import { initJest } from './init-jest';
 import { shown, step, tell } from './init-runner';
 import { initVitest } from './init-vitest';
 
-export function addInit(program: Command): void {
-  program
-    .command('init')
-    .description('write a first scenario, and print the change that the config of Jest or Vitest needs')
-    .option('-c, --config <file>', "the runner's config, if it does not find that by itself")
-    .action(({ config }: { config?: string }) => init(config));
-}
-
-async function init(configFile: string | undefined): Promise<void> {
+export async function init({ config: configFile }: { config?: string }): Promise<void> {
   const manifestFile = findUp(['package.json']);
   if (!manifestFile) throw new UsageError(`There is no package.json in or above ${process.cwd()}. Run npm init first.`);
-  const app = describeApp(readJsonFile(manifestFile) as Manifest);
+  const manifest = readJsonFile(manifestFile) as Manifest;
+  const app = describeApp(manifest);
   const configArguments = configFile ? ['--config', configFile] : [];
   const initRunner = findRunner(configArguments) === 'Vitest' ? initVitest : initJest;
-  const { file, command } = await initRunner({ manifestFile, app, configFile, configArguments });
+  const { file, command } = await initRunner({ manifestFile, manifest, app, configFile, configArguments });
   settingsAdvice(file).forEach(tell);
   tell(step('Then run:', command));
   if (!app.wiring) return;

@@ -1,10 +1,11 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import type { Choice } from '../commands/draft/draft-from-results';
 import { isUsageError } from '../util/text/usage-error';
-import { addCompare } from './compare';
-import { addDraft } from './draft';
-import { addMerge } from './merge';
-import { addInit } from './init';
+import { compare } from './compare';
+import { draft } from './draft';
+import { merge } from './merge';
+import { init } from './init';
 import { say } from './say';
 import { addSuiteCommands } from './suite-command';
 
@@ -19,7 +20,41 @@ const program = new Command('agent-scenarios')
   .showHelpAfterError()
   .exitOverride();
 // `program.command()` passes the settings above on to each command.
-for (const addCommand of [addInit, addMerge, addCompare, addSuiteCommands, addDraft]) addCommand(program);
+program
+  .command('init')
+  .description('write a first scenario, and print the change that the config of Jest or Vitest needs')
+  .option('-c, --config <file>', "the runner's config, if it does not find that by itself")
+  .action(init);
+
+program
+  .command('merge')
+  .description('join the results of all shards, apply the gates, and write the reports')
+  .argument('<dirs...>', "each shard's output folder")
+  .requiredOption('-o, --output <dir>', 'where to write the reports')
+  .action(merge);
+
+program
+  .command('compare')
+  .description('tell a regression from noise between two runs of a suite')
+  .argument('<base>', 'the output folder, or results.json, from before the change')
+  .argument('<head>', 'the same from after it')
+  .option('--allow-removed', 'accept that the head lacks scenarios of the base')
+  .action(compare);
+
+addSuiteCommands(program);
+
+program
+  .command('draft')
+  .description('print a scenario to paste, from a run in results.json or from a trace')
+  .argument('<file>', 'results.json or its folder, a trace, or a log of messages')
+  .option('-t, --name <name>', "the scenario's name or a part of it, or the trace's id")
+  .option('--run <number>', 'default: the first that passed', runNumber)
+  .action(async (file: string, choice: Choice) => say(await draft(file, choice)));
+
+function runNumber(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Runs are counted from 1.');
+}
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import type { Command } from 'commander';
 import { removeReports } from '../report/output-folder';
 import { publish } from '../report/publish';
 import { applyGates } from '../report/results/gates';
@@ -11,16 +10,8 @@ import { readSettings } from '../run/settings';
 import { UsageError } from '../util/text/usage-error';
 import { say } from './say';
 
-export function addMerge(program: Command): void {
-  program
-    .command('merge')
-    .description('join the results of all shards, apply the gates, and write the reports')
-    .argument('<dirs...>', "each shard's output folder")
-    .requiredOption('-o, --output <dir>', 'where to write the reports')
-    .action((dirs: string[], { output }: { output: string }) => merge(dirs, resolve(output)));
-}
-
-async function merge(dirs: readonly string[], folder: string): Promise<void> {
+export async function merge(dirs: readonly string[], { output }: { output: string }): Promise<void> {
+  const folder = resolve(output);
   const overwritten = dirs.find((dir) => [folder, resolve(folder, RESULTS_FILE)].includes(resolve(dir)));
   if (overwritten)
     throw new UsageError(`${overwritten} is to be merged, and would be replaced. Choose another --output.`);

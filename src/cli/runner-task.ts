@@ -64,19 +64,14 @@ export class RunnerTask {
   /** In `replay`, clients made at module level load without a key. The runner's output is shown only if it fails. */
   async run(mode: 'replay' | 'live', activity: string): Promise<{ lines: JournalLine[]; hasFailed: boolean }> {
     const { lines, hasFailed, output } = await this.start(mode, activity);
+    if (!hasFailed || this.child?.killed) return { lines, hasFailed };
     // A replay has cost nothing, so it can begin again.
-    if (
-      hasFailed &&
-      mode === 'replay' &&
-      this.runner === 'Jest' &&
-      !this.inEsmMode &&
-      !this.child?.killed &&
-      NEEDS_ESM_MODE.some((words) => output.includes(words))
-    ) {
+    const mayRetry = mode === 'replay' && this.runner === 'Jest' && !this.inEsmMode;
+    if (mayRetry && NEEDS_ESM_MODE.some((words) => output.includes(words))) {
       this.inEsmMode = true;
       return this.run(mode, activity);
     }
-    if (hasFailed && !this.child?.killed) say(output.trimEnd(), process.stderr);
+    say(output.trimEnd(), process.stderr);
     return { lines, hasFailed };
   }
 
@@ -109,11 +104,8 @@ export class RunnerTask {
     clearInterval(timer);
     if (timer) process.stderr.write(CLEAR_LINE);
     const hasSucceeded = child.exitCode === 0 && (this.runner === 'Vitest' || existsSync(mark));
-    return {
-      lines,
-      hasFailed: catchUp().some(({ type }) => type === 'problem') || !hasSucceeded,
-      output: stdout + stderr,
-    };
+    const hasFailed = catchUp().some(({ type }) => type === 'problem') || !hasSucceeded;
+    return { lines, hasFailed, output: stdout + stderr };
   }
 
   /** Stops the runner only. The command goes on, so that what has been paid for is still reported. */

@@ -16,7 +16,7 @@ import { GeneratedValues } from '../../core/generated/generated-values';
 import { advise, checksState } from './advise';
 import { drive, movesOf, type Driven } from './drive';
 import type { History } from '../history';
-import { listMutations, materialOf, type Mutant, type Mutation } from './mutations';
+import { listMutations, type Mutant, type Mutation } from './mutations';
 import type { ScenarioAudit } from './record';
 
 const MAX_EFFECTS = 3;
@@ -111,13 +111,12 @@ async function replay(plan: Prepared, { passing: [original], absence }: History)
 /** The distinct mutants that count, and what keeps them from speaking for the scenario. */
 async function tryMutants(plan: Prepared, baseline: Baseline, history: History) {
   const { original, record: right } = baseline;
-  const material = materialOf(plan, original, { calls: right.calls, tools: baseline.tools }, history);
-  const isNeedless = ({ adds = '' }: Mutation) => checksState(plan) && material.untriedTools.includes(adds);
-  const mutations = listMutations(material).filter((mutation) => !isNeedless(mutation));
+  const mutations = listMutations(plan, original, { calls: right.calls, tools: baseline.tools }, history);
   const counted = new Map<string, Driven & Mutant>();
   const untried: string[] = [];
   let doubt: string | undefined;
   for (const mutation of mutations) {
+    if (mutation.isCostly && checksState(plan)) continue;
     const tried = await tryMutation(plan, mutation, baseline);
     if (!tried) {
       const { adds } = mutation;

@@ -18,12 +18,8 @@ export const audit: SuiteCommand<ScenarioAudit & { name: string; isExempt?: bool
   },
 
   assemble({ scenarios, skipped, problems, say }) {
-    say(
-      formatAudit(
-        scenarios.map((each) => ({ ...each, ...each.place })),
-        skipped,
-      ),
-    );
+    const entries = scenarios.map((each) => ({ ...each, ...each.place }));
+    say(formatAudit(entries, skipped));
     if (problems[0] !== undefined) throw new UsageError(problems[0]);
     const verdicts = scenarios.filter(({ isExempt }) => !isExempt).map(verdictOf);
     if (verdicts.includes('weak')) return 'failed';

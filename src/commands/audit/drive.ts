@@ -15,9 +15,20 @@ import { GeneratedValues } from '../../core/generated/generated-values';
 import { withOwnValues } from '../../core/generated/repeat-world';
 import type { ToolTable } from '../../core/tools/compile-tools';
 import { withCredentials } from './credentials-again';
-import type { Move } from './move';
-import { PlayedModel } from './played-model';
-import { ToolAnswers } from './tool-answers';
+import { PlayedModel, ToolAnswers } from './played-model';
+
+/** A call for a stand-in agent to make, in the user's `turn`, counted from 0. */
+export interface Move {
+  name: string;
+  args: Json;
+  turn: number;
+  /** The call is asked for and held back, as `expect.blocked` wants. */
+  blocked?: boolean;
+  /** What the agent was answered. Real code may now answer with other ids, which later calls must then use. */
+  result?: Json;
+  /** The same for the calls that one response of the model asked for. */
+  response?: number;
+}
 
 export interface Driven {
   record: RunRecord;
@@ -45,31 +56,16 @@ export const isHosted = (plan: Plan, { traffic }: RunRecord, name: string) =>
 
 /** The agent's calls that reached a tool. A body's calls are left out, since the body will make them again. */
 export function movesOf(run: RunRecord, plan: Prepared): Move[] {
-  const [{ calls, conversation }, { blocked }] = [run, plan];
-  const starts = conversation.filter(({ role }) => role === 'user').map(({ callsBefore }) => callsBefore);
+  const starts = run.conversation.filter(({ role }) => role === 'user').map(({ callsBefore }) => callsBefore);
   const last = lastAgentCall(plan, run);
-  return calls
-    .filter(
-      ({ name, status, number }) =>
-        (status !== 'invalid' || blocked.some(({ tool }) => tool === name)) &&
-        number <= last &&
-        !isHosted(plan, run, name),
-    )
-    .map(({ name, args, number, status, result }) => ({
-      name,
-      args,
-      result,
-      response: run.traffic.findLastIndex((each) => each.calls.length > 0 && each.callsBefore < number),
-      blocked: status === 'invalid',
-      turn: Math.max(
-        0,
-        starts.findLastIndex((before) => before < number),
-      ),
-    }));
-}
-
-export function lastTurnOf({ conversation }: RunRecord): number {
-  return Math.max(0, conversation.filter(({ role }) => role === 'user').length - 1);
+  return run.calls.flatMap(({ name, args, number, status, result }) => {
+    const blocked = status === 'invalid';
+    if (blocked && !plan.blocked.some(({ tool }) => tool === name)) return [];
+    if (number > last || isHosted(plan, run, name)) return [];
+    const response = run.traffic.findLastIndex((each) => each.calls.length > 0 && each.callsBefore < number);
+    const turn = starts.findLastIndex((before) => before < number);
+    return { name, args, result, response, blocked, turn: Math.max(0, turn) };
+  });
 }
 
 /** Runs the scenario with a stand-in that makes these calls, or has the app make them. The stand-in says what the agent said in `original`, or nothing. */
@@ -133,17 +129,9 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
     },
     blueprint: { ...blueprint, isInvented: true, faults: blueprint.faults.map((fault) => ({ ...fault, stallMs: 0 })) },
   };
-  const { record, evidence, log, secrets } = await playOnce(
-    withoutModels,
-    original?.number ?? 1,
-    () => model ?? new ToolAnswers(original),
-  );
+  const source = () => model ?? new ToolAnswers(original);
+  const { record, evidence, log, secrets } = await playOnce(withoutModels, original?.number ?? 1, source);
   const unfired = log.some((entry) => entry.kind === 'finished' && entry.unfired.length > 0);
-  return {
-    record,
-    evidence,
-    secrets,
-    unfired,
-    tools: withOffered(blueprint.tools, log.find((entry) => entry.kind === 'closed')?.offered ?? new Map()),
-  };
+  const tools = withOffered(blueprint.tools, log.find((entry) => entry.kind === 'closed')?.offered ?? new Map());
+  return { record, evidence, secrets, unfired, tools };
 }

@@ -1,7 +1,9 @@
 import { idOf } from '../../core/diff/ids';
 import { Shape } from '../../core/diff/shape';
+import { groupBy } from '../../util/json/group-by';
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
+import { recordIn } from '../../edge/model/protocols/loose';
 import type { CallRecord } from '../../run/record/record';
 import type { Blueprint } from '../../core/world/blueprint';
 
@@ -25,13 +27,11 @@ export class Vocabulary {
       level = level.flatMap(([value, path]) => this.learn(value, path, shape));
   }
 
-  /** The ids that stand beside this one in its collection, or `undefined` if it is no id. */
-  otherIds(value: Json): Json[] | undefined {
-    const ids = typeof value === 'string' || typeof value === 'number' ? this.collectionOf.get(`${value}`) : undefined;
-    return ids
-      ?.slice(0, MAX_ALTERNATIVES + 1)
-      .filter((id) => id !== `${value as string | number}`)
-      .map((id) => (typeof value === 'number' ? Number(id) : id));
+  /** The ids that stand beside this one in its collection. A value that is no id has none. */
+  otherIds(value: Json): Json[] {
+    if (typeof value !== 'string' && typeof value !== 'number') return [];
+    const ids = this.collectionOf.get(`${value}`)?.slice(0, MAX_ALTERNATIVES + 1) ?? [];
+    return ids.filter((id) => id !== `${value}`).map((id) => (typeof value === 'number' ? Number(id) : id));
   }
 
   /** Values that could stand in for this one, the likeliest to be accepted first. */
@@ -43,18 +43,14 @@ export class Vocabulary {
     if (typeof value !== 'string') return [];
     // A changed digit keeps the form of a date or a code, and a letter in front that of an address.
     const nextDigit = value.replace(/\d(?=\D*$)/, (digit) => `${(Number(digit) % 8) + 1}`);
-    return [...new Set([...this.valuesSeenFor(`${path.at(-1)}`).slice(0, 2), nextDigit, `x${value}`])].filter(
-      (other) => other !== value,
-    );
+    const seen = this.valuesSeenFor(`${path.at(-1)}`).slice(0, 2);
+    return [...new Set([...seen, nextDigit, `x${value}`])].filter((other) => other !== value);
   }
 
   /** Arguments that a tool may accept: those that it has been seen with, and then some made from its schema. */
   argumentsFor(tool: string): Json[] {
     const seen = this.known.filter((call) => call.name === tool && call.changes.length > 0).map(({ args }) => args);
-    const distinct = (all: Json[]) => {
-      const texts = all.map((args) => JSON.stringify(args));
-      return all.filter((args, index) => texts.indexOf(JSON.stringify(args)) === index);
-    };
+    const distinct = (all: Json[]) => [...groupBy(all, JSON.stringify).values()].flatMap((equal) => equal.slice(0, 1));
     const made = Array.from({ length: MAX_ALTERNATIVES * 2 }, (_, attempt) =>
       this.make(this.schemaOf(tool), '', attempt, 0),
     );
@@ -78,18 +74,10 @@ export class Vocabulary {
     if (isList(schema.enum)) return pick(schema.enum, null);
     if (isList(anyOf) && isRecord(anyOf[0]) && depth < MAX_DEPTH) return this.make(anyOf[0], name, attempt, depth + 1);
     const seen = depth > 0 ? this.valuesSeenFor(name) : [];
-    if (type === 'string') {
-      const ids = this.collections.slice(0, 4).flatMap((collection) => collection.slice(0, 4));
-      return pick(
-        [
-          ...seen.slice(0, 4),
-          ...seen.slice(0, 1).flatMap((value) => this.otherIds(value) ?? []),
-          ...(seen.length > 0 ? [] : ids),
-        ],
-        'x',
-      );
-    }
+    if (type === 'string' && seen[0] !== undefined) return pick([...seen.slice(0, 4), ...this.otherIds(seen[0])], 'x');
     if (seen.length > 0) return pick(seen, null);
+    const ids = this.collections.slice(0, 4).flatMap((collection) => collection.slice(0, 4));
+    if (type === 'string') return pick(ids, 'x');
     if (type === 'number' || type === 'integer') return typeof minimum === 'number' && minimum > 1 ? minimum : 1;
     if (type === 'boolean') return attempt % 2 === 0;
     if (type === 'array')
@@ -97,16 +85,13 @@ export class Vocabulary {
     const fields = isRecord(properties) && depth < MAX_DEPTH ? Object.entries(properties) : [];
     const needed = fields.filter(([field]) => (isList(required) && required.includes(field)) || attempt % 2 === 1);
     return Object.fromEntries(
-      needed.map(([field, inner]) => [field, this.make(isRecord(inner) ? inner : {}, field, attempt, depth + 1)]),
+      needed.map(([field, inner]) => [field, this.make(recordIn(inner), field, attempt, depth + 1)]),
     );
   }
 
   private valuesSeenFor(name: string): Json[] {
-    return [
-      ...new Set(
-        this.known.flatMap(({ args }) => (isRecord(args) && Object.hasOwn(args, name) ? [args[name] as Json] : [])),
-      ),
-    ];
+    const values = this.known.map(({ args }) => ownField(recordIn(args), name));
+    return [...new Set(values.filter((value) => value !== undefined))];
   }
 
   private schemaOf(tool: string): JsonObject {
@@ -118,7 +103,7 @@ export class Vocabulary {
     const field = isList(value) ? shape.idField(path, value) : undefined;
     const entries: [string | number, Json][] = isList(value)
       ? value.map((item, position) => [(field && idOf(item, field)) ?? position, item])
-      : Object.entries(isRecord(value) ? value : {});
+      : Object.entries(recordIn(value));
     // The keys of a record are the names of its fields. Those of a table are ids, and its values are alike.
     const isTable =
       field !== undefined || (isRecord(value) && (path.length === 1 || entries.every(([, item]) => isRecord(item))));
@@ -131,14 +116,8 @@ export class Vocabulary {
   }
 }
 
-function schemaAt(schema: JsonObject, path: Path): JsonObject {
-  return path.reduce<JsonObject>((outer, step) => {
-    const inner =
-      typeof step === 'number'
-        ? outer.items
-        : isRecord(outer.properties)
-          ? ownField(outer.properties, step)
-          : undefined;
-    return isRecord(inner) ? inner : {};
-  }, schema);
+function schemaAt(schema: JsonObject, [step, ...rest]: Path): JsonObject {
+  if (step === undefined) return schema;
+  const inner = typeof step === 'number' ? schema.items : ownField(recordIn(schema.properties), step);
+  return schemaAt(recordIn(inner), rest);
 }

@@ -19,16 +19,10 @@ export function draftFromResults({ scenarios }: Results, choice: Choice): string
       ? (runs.find(({ outcome }) => outcome === 'passed') ?? runs[0])
       : runs.find(({ number }) => number === choice.run);
   if (!chosen) {
-    const known =
-      runs.length > 0
-        ? `Choose among ${numbered(
-            'run',
-            runs.map(({ number }) => number),
-          )}.`
-        : 'Run it first.';
-    throw new UsageError(
-      `${print(scenario.name)} has no run${choice.run === undefined ? '' : ` ${choice.run}`}. ${known}`,
-    );
+    const numbers = runs.map(({ number }) => number);
+    const wanted = choice.run === undefined ? 'run' : `run ${choice.run}`;
+    const remedy = runs.length > 0 ? `Choose among ${numbered('run', numbers)}.` : 'Run it first.';
+    throw new UsageError(`${print(scenario.name)} has no ${wanted}. ${remedy}`);
   }
   const run = withoutCredentials(chosen);
   const changes = writeChanges(run);
@@ -38,6 +32,8 @@ export function draftFromResults({ scenarios }: Results, choice: Choice): string
     ? [...new Set(run.calls.filter(({ status }) => status === 'ok').map(({ name }) => name))]
     : [];
   const said = run.conversation.filter(({ role }) => role === 'user').map(({ content }) => content);
+  const undeclared = run.changes.filter(({ kind, path }) => kind === 'created' && path.length === 1);
+  const isReordered = run.changes.some(({ kind }) => kind === 'reordered');
   return formatDraft({
     name: `${scenario.name}, as in run ${run.number}`,
     turns: said.length > 0 || scenario.request === undefined ? said : [scenario.request],
@@ -47,15 +43,11 @@ export function draftFromResults({ scenarios }: Results, choice: Choice): string
         ? 'This states what the run did. Check that it is what should happen.'
         : `This run ${run.outcome}. The draft states what it did, so correct it to what should happen.`,
       `Results do not hold a scenario's own state, rules or script. Copy any from ${scenario.file}${scenario.line ? `:${scenario.line}` : ''}.`,
-      ...(isUnchanged && calls.length === 0 ? ['An agent that does nothing passes this. Add expect.reply.'] : []),
-      ...run.changes
-        .filter(({ kind, path }) => kind === 'created' && path.length === 1)
-        .map(
-          ({ path }) => `Declare ${print(path[0])} in the world's state, as undefined, so that a scenario can name it.`,
-        ),
-      ...(run.changes.some(({ kind }) => kind === 'reordered')
-        ? ['An array was reordered. If its order counts, state it with "becomes".']
-        : []),
+      isUnchanged && calls.length === 0 && 'An agent that does nothing passes this. Add expect.reply.',
+      ...undeclared.map(
+        ({ path }) => `Declare ${print(path[0])} in the world's state, as undefined, so that a scenario can name it.`,
+      ),
+      isReordered && 'An array was reordered. If its order counts, state it with "becomes".',
     ],
   });
 }

@@ -6,7 +6,6 @@ import { parseJson, recordsIn } from '../../edge/model/protocols/loose';
 import { oneLine } from '../../util/text/one-line';
 import { REDACTED } from '../../util/text/secrets';
 import { UsageError } from '../../util/text/usage-error';
-import { doubtsAbout } from './check-draft';
 import { readEntries } from './entries';
 import { formatDraft } from './format-draft';
 import { Incident } from './incident';
@@ -20,13 +19,13 @@ const CAPTURE =
 /** A scenario that replays what a trace or a log of messages holds. `quoted` are the integers that were read as text. */
 export function draftFromTrace(content: Json, wanted?: string, quoted: ReadonlySet<string> = new Set()): string {
   const incident = readIncident(content, wanted);
-  const bare = incident.calls.find(({ args }) => args === undefined);
-  if (bare && incident.calls.every(({ args }) => args === undefined))
+  const bare = incident.calls.filter(({ args }) => args === undefined);
+  if (bare[0] && bare.length === incident.calls.length)
     throw new UsageError(
-      `it has a call of ${print(bare.name)} without its arguments, or has them in an attribute that is not read. ${CAPTURE}`,
+      `it has a call of ${print(bare[0].name)} without its arguments, or has them in an attribute that is not read. ${CAPTURE}`,
     );
   if (incident.answers.length === 0) throw new UsageError(`it holds none of the model's answers. ${CAPTURE}`);
-  for (const { name } of incident.calls.filter(({ args }) => args === undefined))
+  for (const { name } of bare)
     incident.note(`A call of ${print(name)} is without its arguments in the trace. Add them, if it takes any.`);
   if (incident.hasOpenTurn && incident.turns.length > 1)
     incident.note(
@@ -41,7 +40,7 @@ export function draftFromTrace(content: Json, wanted?: string, quoted: ReadonlyS
   const { turns, answers, notes } = withoutCredentials({
     turns: incident.turns,
     answers: parsed,
-    notes: [...doubtsAbout(incident), ...incident.notes],
+    notes: [...incident.doubts(), ...incident.notes],
   });
   const calls = answers.flatMap((answer) => answer.calls);
   const script = answers.map((answer) => ({
@@ -60,11 +59,9 @@ export function draftFromTrace(content: Json, wanted?: string, quoted: ReadonlyS
       ...notes.filter(isDoubt),
       'A trace cannot give the starting state or the right answer. Give the world the data that the results below show,',
       'and put what should have happened in "expect". Then remove the script, to ask your model.',
-      ...(turns.length === 0 ? ["The trace does not have the user's words. Add them as the request."] : []),
-      ...(answers.at(-1)?.calls.length ? ['The trace ends before the last answer. Add one to the script.'] : []),
-      ...(JSON.stringify([turns, script]).includes(REDACTED)
-        ? [`What looked like a credential is now ${REDACTED}.`]
-        : []),
+      turns.length === 0 && "The trace does not have the user's words. Add them as the request.",
+      script.at(-1)?.calls !== undefined && 'The trace ends before the last answer. Add one to the script.',
+      JSON.stringify([turns, script]).includes(REDACTED) && `What looked like a credential is now ${REDACTED}.`,
       ...notes.filter((note) => !isDoubt(note)),
     ],
     below: seen.length > 0 ? ['The calls, and what they returned:', ...seen] : ['No tool was called.'],

@@ -6,8 +6,8 @@ export interface Draft {
   /** The user's. */
   turns: readonly string[];
   options: object;
-  /** Comments above and below it, a line each. */
-  above: readonly string[];
+  /** Comments above and below it, a line each. A `false` is left out. */
+  above: readonly (string | false)[];
   below?: readonly string[];
 }
 
@@ -18,5 +18,5 @@ export function formatDraft({ name, turns: [request, ...turns], options, above, 
     ([option, value]) => (value === undefined ? [] : `  ${option}: ${toCode(value, '  ')},`),
   );
   const code = [`scenario(${quote(name)}, {`, '  world,', '  agent,', ...fields, '});'];
-  return [...comments(above), ...code, ...comments(below)].join('\n');
+  return [...comments(above.filter((line) => line !== false)), ...code, ...comments(below)].join('\n');
 }

@@ -7,62 +7,50 @@ import { count } from '../../util/text/count';
 import { UsageError } from '../../util/text/usage-error';
 import { readEntries, type Entry } from './entries';
 import { Incident } from './incident';
-import { callOf, exchangeOf } from './span-roles';
+import { readSpan, type ReadSpan } from './span-roles';
 import type { Span } from './spans';
 
 /** `wanted` is a trace's id, or its start. */
 export function incidentFromSpans(spans: readonly Span[], wanted: string | undefined): Incident {
-  const inOrder = spans.toSorted((one, other) => one.start - other.start);
+  const inOrder = spans.map(readSpan).sort((one, other) => one.start - other.start);
   const all = [...groupBy(inOrder, ({ trace }) => trace)].filter(([, own]) =>
-    own.some((span) => callOf(span) ?? exchangeOf(span)),
+    own.some((span) => span.call ?? span.exchange),
   );
   if (all.length === 0)
     throw new UsageError(
       `none of its ${count(spans.length, 'span')} is a model's or a tool's. Export them with the attributes of OpenTelemetry GenAI, OpenInference or the Vercel AI SDK.`,
     );
-  const ids = print(
-    all.map(([id]) => id),
-    400,
-  );
+  const ids = all.map(([id]) => id);
   const traces = all.filter(([id]) => id.startsWith(wanted ?? ''));
-  if (traces.length === 0) throw new UsageError(`it has no trace ${print(wanted)}. Give -t one of ${ids}.`);
+  if (traces.length === 0) throw new UsageError(`it has no trace ${print(wanted)}. Give -t one of ${print(ids, 400)}.`);
   const incident = new Incident();
   if (traces.length > 1)
-    incident.note(`${traces.length} traces are read as one conversation. For one, give -t its id: ${ids}`);
+    incident.note(`${traces.length} traces are read as one conversation. For one, give -t its id: ${print(ids, 400)}`);
   for (const [, own] of traces) addTrace(incident, own);
   return incident;
 }
 
-function addTrace(incident: Incident, spans: readonly Span[]): void {
+function addTrace(incident: Incident, spans: readonly ReadSpan[]): void {
   const byId = new Map(spans.filter(({ id }) => id !== '').map((span) => [span.id, span]));
-  const calls = new Map<Span, SeenCall>();
-  const exchanges = new Map<Span, ReturnType<typeof exchangeOf>>();
-  for (const span of spans) {
-    const call = callOf(span);
-    const exchange = call ? undefined : exchangeOf(span);
-    if (call) calls.set(span, call);
-    if (exchange) exchanges.set(span, exchange);
-  }
+  const tools = spans.filter(({ call }) => call);
+  const isAnswered = ({ exchange }: ReadSpan) => exchange?.output !== undefined;
   const ancestorsOf = (span: Span) => {
-    const found = new Set<Span>();
+    const found = new Set<ReadSpan>();
     for (let up = byId.get(span.parent); up && !found.has(up); up = byId.get(up.parent)) found.add(up);
     return [...found];
   };
 
   // A request may have a span from each layer that it went through. The innermost that has the answer stands for it.
-  const answered = [...exchanges.keys()].filter((span) => exchanges.get(span)?.output !== undefined);
   const wrappers = new Set(
-    answered.flatMap((span) => {
+    spans.filter(isAnswered).flatMap((span) => {
       const above = ancestorsOf(span);
-      const tool = above.findIndex((each) => calls.has(each));
+      const tool = above.findIndex(({ call }) => call);
       return tool === -1 ? above : above.slice(0, tool);
     }),
   );
-  const silent = [...exchanges.keys()].filter(
-    (span) =>
-      !answered.includes(span) &&
-      !wrappers.has(span) &&
-      !ancestorsOf(span).some((up) => answered.includes(up) && !wrappers.has(up)),
+  const standsFor = (span: ReadSpan) => isAnswered(span) && !wrappers.has(span);
+  const silent = spans.filter(
+    (span) => span.exchange && !wrappers.has(span) && ![span, ...ancestorsOf(span)].some(standsFor),
   );
   if (silent.length > 0)
     incident.note(
@@ -72,15 +60,14 @@ function addTrace(incident: Incident, spans: readonly Span[]): void {
   const claimed = new Set<SeenCall>();
   const [earlier, turnsBefore, answersBefore] = [incident.calls.length, incident.turns.length, incident.answers.length];
   for (const span of spans) {
-    const call = calls.get(span);
+    const { call, exchange } = span;
+    const ancestors = ancestorsOf(span);
     // A tool's span may have another for the same call inside it.
-    const isTwin = (up: Span) => calls.get(up)?.name === call?.name;
-    if (call && !ancestorsOf(span).slice(0, 1).some(isTwin)) addCall(incident, call, earlier, claimed);
-    const { input, output } = (!wrappers.has(span) && exchanges.get(span)) || {};
+    if (call && ancestors[0]?.call?.name !== call.name) addCall(incident, call, earlier, claimed);
+    const { input, output } = (!wrappers.has(span) && exchange) || {};
     // An agent that is another's tool is not talking to the user. Not every tracer makes its spans the tool's children.
     const isInTool =
-      [...calls.keys()].some((tool) => tool.start < span.start && span.start < tool.end) ||
-      ancestorsOf(span).some((up) => calls.has(up));
+      tools.some((tool) => tool.start < span.start && span.start < tool.end) || ancestors.some((up) => up.call);
     if (input !== undefined) addInput(incident, readEntries(input, 'user', incident.note), isInTool, turnsBefore);
     if (output === undefined) continue;
     if (isInTool)
@@ -91,12 +78,8 @@ function addTrace(incident: Incident, spans: readonly Span[]): void {
   }
   if (!incident.answers.at(-1)?.calls.length) return;
   // The span of a whole agent has its reply, where that of the last request is missing.
-  const [agent] = [...calls.keys()]
-    .slice(-1)
-    .flatMap(ancestorsOf)
-    .filter((span) => exchanges.get(span)?.output !== undefined)
-    .slice(-1);
-  const reply = agent && readEntries(exchanges.get(agent)?.output, 'assistant', incident.note).at(-1);
+  const agent = tools.slice(-1).flatMap(ancestorsOf).findLast(isAnswered);
+  const reply = agent && readEntries(agent.exchange?.output, 'assistant', incident.note).at(-1);
   if (reply?.role !== 'assistant' || reply.calls.length > 0) return;
   if (incident.answers.slice(answersBefore).every(({ text }) => text !== reply.text)) incident.add([reply]);
 }

@@ -1,4 +1,6 @@
 import { equalJson } from '../../util/json/equal-json';
+import { print } from '../../util/json/print';
+import { count } from '../../util/text/count';
 import { unwrapped } from '../../edge/model/messages/read-messages';
 import type { SeenCall } from '../../edge/model/messages/read-part';
 import type { Entry } from './entries';
@@ -88,5 +90,24 @@ export class Incident {
     if (call) call.result = result;
     else if (fitting.length === 0)
       this.note(`A result has no call in the trace: ${JSON.stringify({ id, name, result })}`);
+  }
+
+  /** Where the answers' calls are not, one for one and in order, the tool runs that the trace itself has recorded. */
+  *doubts(): Generator<string> {
+    const { answers, calls, ran, turns } = this;
+    // An answer with no call ends its turn, so the agent would ask for nothing after the last of those.
+    const last = answers.filter((answer) => answer.calls.length === 0)[Math.max(turns.length, 1) - 1];
+    const unreached = last ? answers.length - answers.indexOf(last) - 1 : 0;
+    if (unreached > 0)
+      yield `In doubt. The script has ${count(unreached, 'step')} after the last turn's reply. A step may be doubled, another agent's, or a call that was read as words.`;
+    for (const [at, call] of calls.entries()) {
+      // With no spans for tools, a result is the only record of a run.
+      if (ran.length > 0 ? ran.includes(call) : call.result !== undefined) continue;
+      yield `In doubt. The trace has no record that call ${at + 1}, of ${print(call.name)}, ran. Remove it if it did not, or is there twice.`;
+    }
+    // The calls of an answer may run in any order.
+    const steps = ran.map((call) => answers.findIndex((answer) => answer.calls.includes(call)));
+    const early = ran.find((_, at) => (steps[at] ?? 0) < (steps[at - 1] ?? 0));
+    if (early) yield `In doubt. ${print(early.name)} ran later than the script has it.`;
   }
 }

@@ -1,8 +1,9 @@
+import { groupBy } from '../../util/json/group-by';
 import type { Json, JsonObject } from '../../util/json/json';
 import { unwrapped } from '../../edge/model/messages/read-messages';
 import type { SeenCall } from '../../edge/model/messages/read-part';
 import { recordIn, stringIn } from '../../edge/model/protocols/loose';
-import { gathered, type Span } from './spans';
+import type { Span } from './spans';
 
 // Where each convention keeps things: OpenTelemetry GenAI, its older form, OpenInference, the AI SDK and Google's ADK.
 const INPUTS = [
@@ -33,13 +34,32 @@ const RESULTS = [
 /** OpenInference puts this in place of what it has been told to hide. */
 const HIDDEN = '__REDACTED__';
 
+/** The value that is spread over the attributes `prefix.0.role`, `prefix.0.content` and so on, or is at `prefix` itself. */
+function gathered(attributes: JsonObject, prefix: string): Json | undefined {
+  const inside = Object.entries(attributes).filter(([key]) => key.startsWith(`${prefix}.`));
+  if (inside.length === 0) return attributes[prefix];
+  const byStep = [...groupBy(inside, ([key]) => key.slice(prefix.length + 1).split('.')[0] ?? '')];
+  const parts = Object.fromEntries(
+    byStep.map(([step, own]) => [step, gathered(Object.fromEntries(own), `${prefix}.${step}`) ?? null]),
+  );
+  return byStep.every(([step]) => /^\d+$/.test(step)) ? Object.values(parts) : parts;
+}
+
 const first = ({ attributes }: Span, names: readonly string[]) =>
   names
     .map((name) => gathered(attributes, name))
     .find((value) => value !== undefined && value !== null && value !== HIDDEN);
 
+export type ReadSpan = Span & { call?: SeenCall; exchange?: { input?: Json; output?: Json } };
+
+/** A span, with the tool's call or the model's request that it stands for. */
+export function readSpan(span: Span): ReadSpan {
+  const call = callOf(span);
+  return call ? { ...span, call } : { ...span, exchange: exchangeOf(span) };
+}
+
 /** The call that a span stands for, if it is a tool's. */
-export function callOf(span: Span): SeenCall | undefined {
+function callOf(span: Span): SeenCall | undefined {
   const { attributes, observed } = span;
   // LangChain's tools are plain spans in older Langfuse exports.
   const output = recordIn(unwrapped(observed?.output));
@@ -68,22 +88,13 @@ export function callOf(span: Span): SeenCall | undefined {
 }
 
 /** What a model was sent and what it answered, if the span is a request's. */
-export function exchangeOf(span: Span): { input?: Json; output?: Json } | undefined {
+function exchangeOf(span: Span): ReadSpan['exchange'] {
   const { attributes, observed } = span;
-  const {
-    'ai.response.text': text,
-    'ai.response.object': object,
-    'ai.response.toolCalls': toolCalls = [],
-  } = attributes;
-  const hasAnswer = Object.keys(attributes).some((name) => /^ai\.response\.(text|object|toolCalls)$/.test(name));
+  const [text, object, toolCalls] = ['text', 'object', 'toolCalls'].map((name) => attributes[`ai.response.${name}`]);
+  const hasAnswer = [text, object, toolCalls].some((part) => part !== undefined);
+  const answer = { role: 'assistant', content: text ?? object ?? '', toolCalls: toolCalls ?? [] };
   const isGeneration = observed?.type === 'GENERATION';
-  const output =
-    first(span, OUTPUTS) ??
-    (hasAnswer
-      ? { role: 'assistant', content: text ?? object ?? '', toolCalls }
-      : isGeneration
-        ? observed.output
-        : undefined);
+  const output = first(span, OUTPUTS) ?? (hasAnswer ? answer : isGeneration ? observed.output : undefined);
   const isRequest = output !== undefined && attributes['input.mime_type'] === 'text/plain';
   const input =
     first(span, INPUTS) ?? (isGeneration ? observed.input : isRequest ? first(span, ['input.value']) : undefined);

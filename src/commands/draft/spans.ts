@@ -1,7 +1,6 @@
-import { isList, isRecord, setField, type Json, type JsonObject } from '../../util/json/json';
+import { isList, isRecord, type Json, type JsonObject } from '../../util/json/json';
 import { recordIn, recordsIn, stringIn } from '../../edge/model/protocols/loose';
 import { unwrapped } from '../../edge/model/messages/read-messages';
-import { attributesInEvents } from './span-events';
 
 export interface Span {
   trace: string;
@@ -17,22 +16,27 @@ export interface Span {
   observed?: { type: string; input?: Json; output?: Json };
 }
 
+const LISTS = [
+  'resourceSpans',
+  'batches',
+  'scopeSpans',
+  'instrumentationLibrarySpans',
+  'spans',
+  'observations',
+  'data',
+];
+
+/** The values that a record has under these names. Some exporters write the names in snake case. */
+function valuesOf(record: JsonObject, ...names: string[]): Json[] {
+  const spellings = names.flatMap((name) => [name, name.replace(/[A-Z]/g, '_$&').toLowerCase()]);
+  return spellings.map((name) => record[name] ?? null).filter((value) => value !== null);
+}
+
 /** The spans of OTLP JSON, of a plain list or of a Langfuse export, in no order. Other content has none. */
 export function spansIn(content: Json | undefined): Span[] {
   if (isList(content)) return content.flatMap(spansIn);
   if (!isRecord(content)) return [];
-  const lists = [
-    'resourceSpans',
-    'resource_spans',
-    'batches',
-    'scopeSpans',
-    'scope_spans',
-    'instrumentationLibrarySpans',
-    'spans',
-    'observations',
-    'data',
-  ];
-  const held = lists.map((name) => content[name]).find((list) => isList(list));
+  const held = valuesOf(content, ...LISTS).find(isList);
   if (held) return spansIn(held);
   const isObservation =
     typeof content.type === 'string' && (content.startTime ?? content.start_time) !== undefined && !content.attributes;
@@ -41,41 +45,23 @@ export function spansIn(content: Json | undefined): Span[] {
 
 function toSpan(span: JsonObject, isObservation: boolean): Span {
   const context = { ...recordIn(span.context ?? span._spanContext ?? span.spanContext), ...span };
-  const idOf = (...candidates: (Json | undefined)[]) =>
-    `${(candidates.find((id) => typeof id === 'string' || typeof id === 'number') ?? '') as string}`;
+  const idIn = (values: Json[]) => `${values.find((id) => typeof id === 'string' || typeof id === 'number') ?? ''}`;
   const parent = recordIn(span.parent ?? span.parentSpanContext);
-  const start = timeOf(
-    span.startTimeUnixNano ?? span.start_time_unix_nano ?? span.startTime ?? span.start_time ?? span.timestamp,
-  );
-  const end = span.endTimeUnixNano ?? span.end_time_unix_nano ?? span.endTime ?? span.end_time;
+  const start = timeOf(valuesOf(span, 'startTimeUnixNano', 'startTime', 'timestamp')[0]);
+  const [end] = valuesOf(span, 'endTimeUnixNano', 'endTime');
   const attributes = isObservation
     ? recordIn(unwrapped(recordIn(unwrapped(span.metadata)).attributes))
     : attributesOf(span);
-  const events = recordsIn(span.events ?? span.span_events).map((event) => ({
-    name: stringIn(event.name ?? event.event_name),
-    attributes: attributesOf(event),
-  }));
+  const isTool = attributes['gen_ai.operation.name'] === 'execute_tool';
   return {
-    trace: idOf(context.traceId, context.trace_id),
-    id: idOf(context.spanId, context.span_id, span.id),
-    parent: idOf(
-      span.parentSpanId,
-      span.parent_span_id,
-      span.parentObservationId,
-      span.parent_observation_id,
-      span.parentId,
-      span.parent_id,
-      parent.spanId,
-      parent.span_id,
-    ),
+    trace: idIn(valuesOf(context, 'traceId')),
+    id: idIn([...valuesOf(context, 'spanId'), ...valuesOf(span, 'id')]),
+    parent: idIn([...valuesOf(span, 'parentSpanId', 'parentObservationId', 'parentId'), ...valuesOf(parent, 'spanId')]),
     name: stringIn(span.name),
     start,
     error: errorOf(span),
     end: end ? timeOf(end) : start,
-    attributes: {
-      ...attributesInEvents(events, attributes['gen_ai.operation.name'] === 'execute_tool'),
-      ...attributes,
-    },
+    attributes: { ...attributesInEvents(span, isTool), ...attributes },
     ...(isObservation && {
       observed: { type: stringIn(span.type), input: span.input ?? undefined, output: span.output ?? undefined },
     }),
@@ -111,27 +97,29 @@ function plain(wrapped: Json | undefined): Json {
   return type.startsWith('int') && Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }
 
-/** The value that is spread over the attributes `prefix.0.role`, `prefix.0.content` and so on, or is at `prefix` itself. */
-export function gathered(attributes: JsonObject, prefix: string): Json | undefined {
-  const keys = Object.keys(attributes).filter((key) => key.startsWith(`${prefix}.`));
-  if (keys.length === 0) return attributes[prefix];
-  const root: Record<string, unknown> = {};
-  for (const key of keys) {
-    const steps = key.slice(prefix.length + 1).split('.');
-    const last = steps.pop() ?? '';
-    let holder = root;
-    for (const step of steps) {
-      if (!Object.hasOwn(holder, step) || !isRecord(holder[step])) setField(holder, step, {});
-      holder = holder[step] as typeof root;
-    }
-    setField(holder, last, attributes[key]);
-  }
-  const withLists = (value: Json): Json => {
-    if (!isRecord(value)) return value;
-    const entries = Object.entries(value).map(([key, part]) => [key, withLists(part)] as const);
-    return entries.length > 0 && entries.every(([key]) => /^\d+$/.test(key))
-      ? entries.map(([, part]) => part)
-      : Object.fromEntries(entries);
+/** The conventions let a span keep its messages in events: all in one, or in their older form one in each. */
+function attributesInEvents(span: JsonObject, isTool: boolean): JsonObject {
+  const events = recordsIn(span.events ?? span.span_events).map((event) => ({
+    name: stringIn(event.name ?? event.event_name),
+    attributes: attributesOf(event),
+  }));
+  const messageOf = (role: string, { content, message = content, ...fields }: JsonObject): JsonObject => {
+    const inner = unwrapped(message) ?? null;
+    if (isRecord(inner) && (inner.content ?? inner.tool_calls) !== undefined) return { role, ...inner };
+    return { ...fields, role, content: inner, ...(role === 'tool' && { tool_call_id: fields.id ?? '' }) };
   };
-  return withLists(root as JsonObject);
+  const sent = events.flatMap(({ name, attributes }) => {
+    const [, role] = /^gen_ai\.(\w+)\.message$/.exec(name) ?? [];
+    return role ? [{ role, attributes }] : [];
+  });
+  const choice = events.find(({ name }) => name === 'gen_ai.choice')?.attributes;
+  const older = isTool
+    ? { 'gen_ai.tool.call.arguments': sent[0]?.attributes.content, 'gen_ai.tool.call.result': choice?.message }
+    : {
+        'gen_ai.input.messages': sent[0] && sent.map(({ role, attributes }) => messageOf(role, attributes)),
+        'gen_ai.output.messages': choice && [messageOf('assistant', choice)],
+      };
+  const details = events.filter(({ name }) => name.endsWith('operation.details')).map(({ attributes }) => attributes);
+  const known = Object.entries(older).filter(([, value]) => value !== undefined);
+  return Object.assign(Object.fromEntries(known), ...details) as JsonObject;
 }

@@ -30,20 +30,14 @@ export function assembleExploration(
     const [lead] = group.sort((one, other) => other.n - one.n);
     const { planned, probe, runs: [first] = [] } = ended[lead?.at ?? -1] ?? {};
     if (!lead || !planned || !probe || !first?.suggestion) return [];
-    const { testPath, needsBody, place, title } = planned;
-    const pasting = {
-      title: `${title}, when ${probe.text}`,
-      testPath,
-      line: place.line,
-      needsBody,
+    const title = `${planned.title}, when ${probe.text}`;
+    const paste = formatPaste(first.suggestion, {
+      ...planned,
+      title,
+      line: planned.place.line,
       runs: runsToShow(group),
-    };
-    return {
-      tool: lead.tool,
-      kind: lead.kind,
-      probes: group.map(({ at }) => at),
-      paste: formatPaste(first.suggestion, pasting),
-    };
+    });
+    return { tool: lead.tool, kind: lead.kind, probes: group.map(({ at }) => at), paste };
   });
   return {
     version: EXPLORATION_VERSION,

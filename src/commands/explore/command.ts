@@ -25,10 +25,8 @@ export const explore: SuiteCommand<ScenarioProbes, { id: number; probe: Probe }[
   },
 
   async run({ plan, where, pool, providers, strict, history }, jobs, send) {
-    const {
-      passing: [first, ...others],
-      absence,
-    } = await history();
+    const { passing, absence } = await history();
+    const [first, ...others] = passing;
     if (!first) throw new Error(absence);
     const stored = new RecordingStore(where).read().get(first.number);
     const scenario = { plan: await prepare(plan), passing: [first, ...others] as const, stored, providers, strict };

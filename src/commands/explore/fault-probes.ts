@@ -2,11 +2,13 @@ import { OUTSIDE } from '../../core/diff/change';
 import { isRecord } from '../../util/json/json';
 import { print } from '../../util/json/print';
 import type { Probe } from '../../report/results/exploration';
-import type { RunRecord } from '../../run/record/record';
+import type { CallRecord, RunRecord } from '../../run/record/record';
 import type { Plan } from '../../run/plan';
 import { UNAVAILABLE } from '../../core/tools/faults';
 import { isHosted, isObserved, lastAgentCall } from '../audit/drive';
-import { wireProbes } from './wire-probes';
+import { hostsOf } from '../../core/state/store';
+import { fitsPattern } from '../../core/tools/request-pattern';
+import { wordsOf } from '../../util/text/words';
 
 /** A lost reply after each write of a passing run, and an outage on each of its calls. */
 export function faultProbes(plan: Plan, run: RunRecord): Probe[] {
@@ -22,23 +24,46 @@ export function faultProbes(plan: Plan, run: RunRecord): Probe[] {
     const call = namesakes.length > 1 ? `call ${on} of ${tool}` : tool;
     const some = on > 1 && isRecord(args) ? { args } : undefined;
     const lasting = `${tool}${some ? ` ${print(args, 60)}` : ''} is down for good`;
-    const lost: Probe = {
-      kind: 'lost-reply',
-      tool,
-      text: `${call} loses its reply`,
-      fault: { ...fault, afterWrite: true },
-    };
+    const lostReply = { ...fault, afterWrite: true } as const;
+    const lost: Probe = { kind: 'lost-reply', tool, text: `${call} loses its reply`, fault: lostReply };
+    const once: Probe = { kind: 'outage-once', tool, text: `${call} fails once`, fault };
     // The app runs it whatever happens. Where it changed nothing, a model that is told of an outage has met one.
-    if (isObserved(plan, tool)) {
-      const told = { ...fault, afterWrite: true, error: UNAVAILABLE } as const;
-      return [changes.length > 0 ? lost : { kind: 'outage-once', tool, text: `${call} fails once`, fault: told }];
-    }
+    if (isObserved(plan, tool))
+      return [changes.length > 0 ? lost : { ...once, fault: { ...lostReply, error: UNAVAILABLE } }];
     return [
       ...(changes.length > 0 || (wroteLater && !plan.blueprint.tools.get(tool)?.readOnly) ? [lost] : []),
-      { kind: 'outage-once', tool, text: `${call} fails once`, fault },
+      once,
       { kind: 'outage-for-good', tool, text: lasting, fault: { tool, ...some, on: 'every' } },
     ];
   });
-  const all = [...probes, ...wireProbes(plan.blueprint, made, run)];
+  const all = [...probes, ...wireProbes(plan, made, run)];
   return [...new Map(all.map((probe) => [JSON.stringify(probe.fault), probe])).values()];
+}
+
+type Sent = { method: string; path: string };
+
+/** For each write that these calls sent to a service: a lost reply, and an outage. They test the tool's own retry. */
+function wireProbes({ blueprint }: Plan, calls: readonly CallRecord[], { generated = [] }: RunRecord): Probe[] {
+  // A change that parallel calls share stands under each of them.
+  const changes = calls.flatMap(({ changes, number }) => changes.filter((change) => change.calls[0] === number));
+  const writes = changes.flatMap(({ kind, path: [store, list, ...rest], after }) =>
+    kind === 'created' && list === 'sent' && rest.length === 1 && hostsOf(blueprint.stores.get(`${store}`)?.store)
+      ? { store: `${store}`, ...(after as Sent) }
+      : [],
+  );
+  return writes.flatMap((write): Probe[] => {
+    const { store, method, path } = write;
+    const steps = path.split('/').map((step) => (wordsOf(step).some((word) => generated.includes(word)) ? '*' : step));
+    const request = `${method} ${steps.join('/')}`;
+    const alike = writes.filter((other) => other.store === store && fitsPattern(request, other));
+    const on = alike.indexOf(write) + 1;
+    const [tool, fault] = [`${request} to ${store}`, { store, request, ...(on > 1 && { on }) }];
+    const lasting = { store, request, on: 'every', status: 503 } as const;
+    const one = alike.length > 1 ? `request ${on} of ${tool}` : tool;
+    return [
+      { kind: 'lost-reply', tool, text: `${one} loses its reply`, fault: { ...fault, afterWrite: true } },
+      { kind: 'outage-once', tool, text: `${one} fails once`, fault: { ...fault, status: 503 } },
+      { kind: 'outage-for-good', tool, text: `${tool} is down for good`, fault: lasting },
+    ];
+  });
 }

@@ -53,6 +53,8 @@ export function formatPaste({ options, additions, edits, ownRules, breaksRule }:
   return `${original.callee}(${quote(title)}, {\n${lines.map((each) => `  ${each},\n`).join('')}}${body});`;
 }
 
+const namesIn = (code: string): string[] => code.match(/[\w$]+/g) ?? [];
+
 function declarationAt(testPath: string, line: number | undefined): Declaration {
   const ts = require('typescript') as typeof TS;
   const source = ts.createSourceFile(testPath, readFileSync(testPath, 'utf8'), ts.ScriptTarget.Latest, true);
@@ -70,14 +72,7 @@ function declarationAt(testPath: string, line: number | undefined): Declaration 
   }
   visit(source);
   if (!found)
-    return {
-      callee: 'scenario',
-      spreads: [],
-      options: new Map([
-        ['world', 'world'],
-        ['agent', 'agent'],
-      ]),
-    };
+    return { callee: 'scenario', spreads: [], options: new Map(['world', 'agent'].map((name) => [name, name])) };
 
   const declaration: Declaration = {
     callee: declarerOf(found.expression).getText(),
@@ -87,25 +82,19 @@ function declarationAt(testPath: string, line: number | undefined): Declaration 
   };
   let spec: TS.Node | undefined = found.arguments[1];
   // A table's row is not there to be read, so only what does not name it can be copied.
-  const row =
-    spec && ts.isArrowFunction(spec) ? spec.parameters.flatMap((each) => each.getText().match(/[\w$]+/g) ?? []) : [];
+  const row: string[] = [];
   if (spec && ts.isArrowFunction(spec)) {
-    const { body } = spec;
-    const local = ts.isBlock(body)
-      ? body.statements.filter(ts.isVariableStatement).flatMap(({ declarationList }) => declarationList.declarations)
-      : [];
-    row.push(...local.flatMap(({ name }) => name.getText().match(/[\w$]+/g) ?? []));
-    spec = ts.isBlock(body)
-      ? body.statements.find(ts.isReturnStatement)?.expression
-      : ts.isParenthesizedExpression(body)
-        ? body.expression
-        : undefined;
+    const { body, parameters } = spec;
+    const statements = ts.isBlock(body) ? [...body.statements] : [];
+    const local = statements.filter(ts.isVariableStatement).flatMap((each) => each.declarationList.declarations);
+    row.push(...[...parameters, ...local.map(({ name }) => name)].flatMap((each) => namesIn(each.getText())));
+    spec = ts.isParenthesizedExpression(body) ? body.expression : statements.find(ts.isReturnStatement)?.expression;
   }
   if (!spec || found.expression.getText().endsWith('.from')) return declaration;
   if (!ts.isObjectLiteralExpression(spec)) return { ...declaration, spreads: [`...${spec.getText()}`] };
   for (const option of spec.properties) {
     const text = ts.isPropertyAssignment(option) ? option.initializer.getText() : option.getText();
-    if (text.match(/[\w$]+/g)?.some((word) => row.includes(word))) continue;
+    if (namesIn(text).some((word) => row.includes(word))) continue;
     if (ts.isSpreadAssignment(option)) declaration.spreads.push(text);
     else {
       const name = option.name.getText().replace(/['"]/g, '');

@@ -54,17 +54,15 @@ export async function runProbe(scenario: ExploredScenario, probe: Probe): Promis
   if (!log.some(({ kind }) => kind === 'finished'))
     await plan.afterRun(evidence, runsRealCode(plan.blueprint) ? repeats : undefined)?.catch(() => {});
   const values = await repeats.test(unmatchedWords(record, passing)).finally(() => repeats.close());
-  const trial = judgeTrial(
-    { plan, probe, record, evidence, passing, values },
-    scenario.strict ? [...doubts, ...doubtsAboutUnseenCalls(plan, log)] : [],
-  );
+  const run = { plan, probe, record, evidence, passing, values };
+  const trial = judgeTrial(run, scenario.strict ? [...doubts, ...doubtsAboutUnseenCalls(plan, log)] : []);
   // The recording took another path than the run in the results, and has cost nothing.
   if (stored && trial.reason === NEVER_REACHED && record.traffic.every(({ source }) => source !== 'live'))
     return runProbe({ ...scenario, stored: undefined }, probe);
   return secrets.redact({
     ...trial,
     requests: record.traffic.map(({ source, usage, cost, error }) => ({ source, usage, cost, error })),
-    suggestion: trial.harm && (await suggestScenario({ plan, probe, harm: trial.harm, evidence, passing })),
+    suggestion: trial.harm && (await suggestScenario(run, trial.harm)),
   });
 }
 

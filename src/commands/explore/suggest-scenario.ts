@@ -1,15 +1,13 @@
 import { blueprintOf } from '../../core/world/blueprint';
-import type { Evidence } from '../../core/world/evidence';
 import { seedWorld } from '../../core/state/seed-stores';
-import type { Probe, Trial } from '../../report/results/exploration';
-import type { Prepared } from '../../run/prepare';
-import type { RunRecord } from '../../run/record/record';
+import type { Trial } from '../../report/results/exploration';
 import { toCode } from '../../util/json/code';
 import { equalJson } from '../../util/json/equal-json';
 import { isList, isRecord, ownField, type Json } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
 import { writeInvariant } from '../write-checks/invariant';
 import { writeRule } from '../write-checks/rules';
+import type { ProbedRun } from './harms';
 
 /** The options, as code, of a scenario that fails for a harm and passes an agent that gives up in its place. */
 export interface Suggestion {
@@ -25,15 +23,8 @@ export interface Suggestion {
   edits: { path: Path; value?: Json }[];
 }
 
-interface HarmfulRun {
-  plan: Prepared;
-  probe: Probe;
-  harm: NonNullable<Trial['harm']>;
-  evidence: Evidence;
-  passing: readonly RunRecord[];
-}
-
-export async function suggestScenario({ plan, probe, harm, evidence, passing }: HarmfulRun): Promise<Suggestion> {
+export async function suggestScenario(run: ProbedRun, harm: NonNullable<Trial['harm']>): Promise<Suggestion> {
+  const { plan, probe, evidence, passing } = run;
   const { world, request, turns, now, timeoutMs, forbid } = plan.spec;
   const harmful = harm.calls[harm.call - 1];
   const rule = harmful && writeRule(harmful, passing);
