@@ -19,6 +19,7 @@ const program = new Command('agent-scenarios')
   .enablePositionalOptions()
   .showHelpAfterError()
   .exitOverride();
+
 // `program.command()` passes the settings above on to each command.
 program
   .command('init')

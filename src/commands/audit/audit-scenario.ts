@@ -38,12 +38,8 @@ export function notAudited(reason: string): ScenarioAudit {
 /** Tries a scenario on agents that are wrong, and tells which of them it passes. */
 export async function auditScenario(plan: Plan, history: History): Promise<ScenarioAudit> {
   if (!plan.spec.agent) return notAudited('Its body drives the agent. Set "agent", for the audit to replace.');
-  let prepared: Prepared;
-  try {
-    prepared = await prepare(plan);
-  } catch (error) {
-    return notAudited(messageOf(error));
-  }
+  const prepared = await prepare(plan).catch(messageOf);
+  if (typeof prepared === 'string') return notAudited(prepared);
 
   const idleRun = await drive(prepared, []);
   const idle = await checkIdle(prepared, idleRun.record, history.passing[0]);

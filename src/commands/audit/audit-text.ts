@@ -1,3 +1,4 @@
+import { groupBy } from '../../util/json/group-by';
 import { count } from '../../util/text/count';
 import { oneLine } from '../../util/text/one-line';
 import { MAX_ADVICE, verdictOf, type AuditEntry, type Survivor } from './record';
@@ -48,14 +49,11 @@ function formatEntry(entry: AuditEntry): string[] {
 
 /** Survivors that the same advice catches are listed together, so that the advice is printed once. */
 function formatSurvivors(survivors: readonly Survivor[]): string[] {
-  return [...new Set(survivors.map(({ advice }) => advice))].flatMap((advice) => {
-    const group = survivors.filter((survivor) => survivor.advice === advice);
-    return [
-      ...group.flatMap(({ description, effects, unfired }) => [
-        `It passes an agent that ${description}${unfired ? `, ${UNFIRED}` : ''}`,
-        ...effects.map((effect) => `    ${effect}`),
-      ]),
-      `  To catch ${group.length === 1 ? 'it' : 'them'}: ${advice ?? 'assert on that difference in a body'}`,
-    ];
-  });
+  return [...groupBy(survivors, ({ advice }) => advice)].flatMap(([advice, group]) => [
+    ...group.flatMap(({ description, effects, unfired }) => [
+      `It passes an agent that ${description}${unfired ? `, ${UNFIRED}` : ''}`,
+      ...effects.map((effect) => `    ${effect}`),
+    ]),
+    `  To catch ${group.length === 1 ? 'it' : 'them'}: ${advice ?? 'assert on that difference in a body'}`,
+  ]);
 }
