@@ -67,7 +67,7 @@ function broadFall(scenarios: readonly ReviewedScenario[]): string[] {
   });
   const [before, now] = [sum(untested.map(({ recorded }) => recorded)), sum(untested.map(({ first }) => first))];
   const hasFallen =
-    shareOf(before) - shareOf(now) >= NOTABLE_FALL &&
+    shareOf(before) - shareOf(now) >= NOTABLE_FALL - 1e-9 &&
     chanceOf(...untested.map(({ recorded, first }): [Rate, Rate] => [recorded, first])) <= ALPHA;
   if (!hasFallen) return [];
   return [

@@ -26,7 +26,6 @@ export async function findCulprit(
     without: old,
     isOneOfSeveral,
   });
-  if (all.length === 1) return named(all, sides);
 
   const keeping = (kept: readonly string[]): TrialRequest => ['search', all.filter((id) => !kept.includes(id))];
   const [seldom, often] = [chanceToFail(sides.old), chanceToFail(sides.now)];

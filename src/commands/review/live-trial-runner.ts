@@ -10,7 +10,7 @@ import type { Prepared } from '../../run/prepare';
 import type { TrialRunner } from './trial-runner';
 import type { CommandScenario } from '../frame';
 import type { Job, Purpose, ReviewEvent, Trial } from './messages';
-import { trialOf } from './trial-of';
+import { doubtIn, trialOf } from './trial-of';
 
 const NOT_UNDONE = 'The edit was not found in any of its requests, and so could not be undone.';
 
@@ -67,8 +67,7 @@ export class LiveTrialRunner implements TrialRunner {
       ),
     );
     const judged = trialOf(played);
-    const doubt = strict && judged.outcome === 'passed' ? played.doubts[0] : undefined;
-    const error = judged.error ?? (purpose === 'old' && !wasUndone ? NOT_UNDONE : doubt);
+    const error = judged.error ?? (purpose === 'old' && !wasUndone ? NOT_UNDONE : doubtIn(played, strict));
     const trial: Trial = error === undefined ? judged : { ...judged, outcome: 'errored', error };
     const stored = purpose === 'first' && error === undefined ? played.store() : undefined;
     if (stored?.exchanges.length) new RecordingStore(where, 'reviewed').add(number, stored);

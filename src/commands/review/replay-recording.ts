@@ -6,7 +6,7 @@ import { replayOnce } from '../../run/answers/replay-runs';
 import type { Prepared } from '../../run/prepare';
 import type { CommandScenario } from '../frame';
 import type { Replayed, Trial } from './messages';
-import { trialOf } from './trial-of';
+import { doubtIn, trialOf } from './trial-of';
 
 type PreparedScenario = CommandScenario & { plan: Prepared };
 
@@ -58,7 +58,7 @@ export async function replayRecording(scenario: PreparedScenario): Promise<Repla
   const earlier = await Promise.all(
     numbers.filter((number) => reviewed.has(number)).map((number) => replay(scenario, number, reviewed)),
   );
-  const reused = earlier.filter(({ fits, trial }) => fits && trial.outcome !== 'errored');
+  const reused = earlier.filter(({ fits, trial, doubt }) => fits && trial.outcome !== 'errored' && !doubt);
   const edits = describeHunks(hunks);
   const others = missed[0]?.stale.filter(({ place }) => edits.every((edit) => edit.place !== place)) ?? [];
   return {
@@ -75,7 +75,7 @@ export async function replayRecording(scenario: PreparedScenario): Promise<Repla
 }
 
 async function replay(
-  { plan, pool }: PreparedScenario,
+  { plan, pool, strict }: PreparedScenario,
   number: number,
   recording: Recording,
   onEdit?: (hunks: Hunk[]) => void,
@@ -86,6 +86,7 @@ async function replay(
     number,
     fits: whyStale === undefined,
     trial: trialOf(played),
+    doubt: doubtIn(played, strict),
     stale: source.stale.length > 0 ? source.stale : unplaced,
   };
 }

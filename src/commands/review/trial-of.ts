@@ -47,6 +47,10 @@ export function trialOf({ record, evidence }: Played): Trial {
   };
 }
 
+/** A run that passes with a doubt cannot be judged, unless `strict` is off. */
+export const doubtIn = ({ record, doubts }: Played, strict: boolean | undefined) =>
+  strict && record.outcome === 'passed' ? doubts[0] : undefined;
+
 /** Without the record's key, so that it is the same in every scenario: "refund updates status in orders". */
 function kindOf({ kind, path, calls }: Change, run: RunRecord): string {
   const tool = run.calls[(calls.at(-1) ?? 0) - 1]?.name ?? 'the app';
