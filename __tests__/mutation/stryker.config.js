@@ -3,14 +3,17 @@ module.exports = {
   // The code that decides a verdict. README.md lists it too.
   mutate: [
     'src/core/{diff,expectations}/*.ts',
+    'src/core/generated/match-values.ts',
     'src/core/rules/{argument-pattern,ask,compile-rules}.ts',
     'src/core/{world/evidence,tools/returns-value}.ts',
     'src/report/results/{compare,exact-test,gates,merge,summarize}.ts',
     'src/run/record/verdict.ts',
-    'src/edge/model/recording/{version-1,mask,replay-source,request-delta}.ts',
+    'src/edge/model/recording/{mask,replay-source,request-delta}.ts',
     // These only word or explain a failure that other code has found.
     '!src/core/diff/format-change.ts',
     '!src/core/expectations/field-differences.ts',
+    // The configs in calls/ and runs/ mutate these files.
+    '!src/core/expectations/{check-calls,undefined-checks}.ts',
   ],
   thresholds: { high: 95, low: 90, break: 90 },
 

@@ -5,5 +5,7 @@ declare([
   ...inFolder('world'),
   ...inFolder('diff'),
   ...inFolder('expectations'),
-  ...inFolder('model/recording'),
+  'generated/match-values.test.ts',
+  // The folder's other tests play runs, and are in runs/suite.js.
+  ...['mask', 'replay-source', 'request-delta'].map((name) => `model/recording/${name}.test.ts`),
 ]);

@@ -9,15 +9,15 @@ require('../../model/stage');
 declare([
   ...inFolder('checks'),
   'world/origins.test.ts',
-  'model/offline-decisions.test.ts',
   'explore/harms.test.ts',
   'real-tools/declare-tools.test.ts',
   'suite/journaled.test.ts',
-  'jest/collector.test.ts',
-  ...['one-run', 'replay-runs', 'recorded-answers', 'kept-and-shown'].map((name) => `runner/${name}.test.ts`),
+  'suite/collector.test.ts',
+  ...['departure', 'one-run', 'recorded-answers', 'kept-and-shown'].map((name) => `runner/${name}.test.ts`),
   ...['other-records', 'judge-trial'].map((name) => `explore/${name}.test.ts`),
   ...['containment', 'ai'].map((name) => `real-tools/${name}.test.ts`),
   ...['unread-requests', 'recording'].map((name) => `model/${name}.test.ts`),
+  ...['version-1', 'unused-answers'].map((name) => `model/recording/${name}.test.ts`),
   // These two wait for time limits.
   ...inFolder('verdicts').filter((file) => !/recordings|unanswered/.test(file)),
   'real-tools/origins.test.ts',

@@ -5,10 +5,10 @@ module.exports = {
   ...base,
   // The code that finds a store's writes, and keeps runs apart. The proxy's thread runs from the build, and cannot be mutated.
   mutate: [
-    'src/stores/postgres/{net-writes,postgres-copy,witness}.ts',
-    'src/stores/sqlite/{file-watch,memory-watch,shared-file,sqlite-copy,sqlite-witness}.ts',
-    'src/stores/folder/folder-copy.ts',
-    'src/world/turns.ts',
+    'src/edge/stores/postgres/{net-writes,postgres-copy,witness}.ts',
+    'src/edge/stores/sqlite/{file-watch,memory-watch,shared-file,sqlite-copy}.ts',
+    'src/edge/stores/folder/folder-copy.ts',
+    'src/core/world/turns.ts',
   ],
   // What runs only as a file loads would need every test for each mutant, which takes a minute.
   ignoreStatic: true,
