@@ -67,7 +67,7 @@ export function behindReport(calls: readonly CallFacts[], event: Reported, isIdK
   // With no model in sight, a second report of one kind is of a second call, unless it adds the id that the first lacked.
   const mayBeToldAgain = ({ asked, callIds }: CallFacts) => isIdKnown || asked || (event.callId && callIds.size === 0);
   const isUntold = ({ reports }: CallFacts) => !reports.held && !reports.invalid;
-  const isWaiting = (call: CallFacts) => !isTurnedDown(call) && (kind === 'started' || !call.reports[kind]);
+  const isWaiting = (call: CallFacts) => !isTurnedDown(call) && !call.reports[kind];
   return preferring(bestFitting(calls.filter(isOpen), event, isIdKnown), isUntold, isWaiting, mayBeToldAgain);
 }
 

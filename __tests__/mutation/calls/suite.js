@@ -1,0 +1,3 @@
+const { declare, inFolder } = require('../quick-tests');
+
+declare(inFolder('calls'));
