@@ -59,6 +59,7 @@ function readVerdict(answer: string) {
   const end = text.lastIndexOf('}') + 1;
   const { pass, reason } = recordIn(parseJson(text.slice(text.indexOf('{'), end)));
   const hasWords = (rest: string) => /[\p{L}\d]/u.test(rest);
-  const isQuoted = pass === true && hasWords(text.slice(end).split('\n', 1)[0] ?? '');
+  const isQuoted =
+    pass === true && hasWords(text.slice(0, text.indexOf('{'))) && hasWords(text.slice(end).split('\n', 1)[0] ?? '');
   return { pass: isQuoted ? undefined : pass, reason, goesOn: hasWords(text.slice(end)) };
 }

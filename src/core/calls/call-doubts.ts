@@ -9,21 +9,26 @@ const GIVE_FAILED = 'Give defineWorld() failed: ({ result }) => …, to say whic
 /** For a check that turns on the status of a call of which that is not known. No text quotes a run, so a cause is told once. */
 export function unknownStatus(check: string, { name, record }: LoggedCall): Doubt {
   const tool = oneLine(name, 80);
-  if (record.result !== undefined)
+  if (record.result !== undefined && record.unknown === 'outcome')
     return doubt(
       'unknown-outcome',
       `${check} needs to know how a call of ${tool} ended. Only its result was seen, and an app sends back a tool's error in the same way. ${GIVE_FAILED}`,
     );
   return doubt(
     record.unknown === 'ran' ? 'may-have-run' : 'unknown-outcome',
-    `${check} needs to know whether a call of ${tool} succeeded, and no result of it was seen. Check its changes instead.`,
+    `${check} needs to know whether a call of ${tool} succeeded, and nothing shows that it ran to its end. Check its changes instead.`,
   );
 }
 
 /** For a check that needs any one of these calls to have succeeded, as each may have. */
 export function successInDoubt(check: string, calls: readonly LoggedCall[], { tools, failed }: CallContext): Doubt[] {
   const isReal = ({ name }: LoggedCall) => !tools.has(name) || (tools.get(name)?.own?.mode ?? 'fake') !== 'fake';
-  const mayBeError = (call: LoggedCall) => !failed && isReal(call) && looksLikeFailure(call.record.result);
+  function mayBeError(call: LoggedCall): boolean {
+    const { result } = call.record;
+    // The model, and so `failed`, may have been told less than the tool returned.
+    const isHidden = call.observed && looksLikeFailure(call.facts.reports.returned?.report.result);
+    return looksLikeFailure(result) ? !failed && isReal(call) : isHidden === true;
+  }
   const last = calls.findLast(({ record }) => record.status === 'ok') ?? calls.at(-1);
   if (!last || calls.some((call) => hasSucceeded(call) && !mayBeError(call))) return [];
   if (last.record.unknown) return [unknownStatus(check, last)];

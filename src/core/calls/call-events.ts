@@ -48,7 +48,7 @@ export interface SentBack extends CallReference {
   mark?: 'ok' | 'failed' | 'denied';
   /** The request ends in results, and this is among them. */
   isLatest: boolean;
-  /** How many results of such a call the request holds, up to this one. Those from before the run are not counted. */
+  /** How many results of such a call the run has sent back, this one included. It is 0 for a result from before the run. */
   occurrence: number;
 }
 

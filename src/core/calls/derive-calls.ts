@@ -67,7 +67,7 @@ function describe(facts: CallFacts, number: number, context: CallContext, groupe
   const alias = name === asked?.name ? asked.alias : undefined;
   const mayHaveRun = ending.status !== 'invalid' || ending.unknown === 'ran';
   // An app may repair arguments that are no JSON. A custom tool's are free text.
-  const asAsked = asked?.problem === undefined ? args : versions.find((version) => isRecord(version));
+  const asAsked = asked?.problem === undefined ? versions[0] : versions.find((version) => isRecord(version));
   const readable = asStarted(asAsked, reports.started?.args);
   const unchecked = readable === undefined ? undefined : { args: readable, asJson: readable as JsonObject };
   const valid = checked?.valid ?? (arrived ? undefined : unchecked);

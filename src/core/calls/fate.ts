@@ -67,13 +67,16 @@ export function fateOfObserved(facts: CallFacts, { tools, failed, hasOwnGate }: 
   if (!sentBack && !reports.returned) {
     const { own } = tools.get(name) ?? {};
     // A tool with no code, such as a question to the user, has done all that it can once it is asked for.
-    if (own && !own.isNamedOnly && !own.provided && asked?.isOffered && !asked.problem) return { status: 'ok' };
+    if (own && !own.isNamedOnly && !own.provided && asked?.isOffered && !asked.problem)
+      return { status: 'ok', ...held };
     if (hasRun) return { status: 'ok', unknown: 'outcome', ...held };
     const error = asked?.problem ?? (asked?.isOffered === false ? NOT_OFFERED : NO_RESULT);
     return { status: writes.length > 0 ? 'error' : 'invalid', error, unknown: 'ran', ...held };
   }
   // The model may have been told less than the tool returned, and checks go by what it was told.
   const result = retold?.text ?? (sentBack ? parsed(sentBack.text) : asJson(reports.returned?.report.result));
+  // The answer to a call that an SDK has held may be its gate's.
+  if (reports.held && !hasRun) return { ...returned(name, result, failed), unknown: 'ran', ...held };
   const isKnown = failed !== undefined || reports.returned !== undefined || sentBack?.mark === 'ok';
   return { ...returned(name, result, failed), ...(!isKnown && { unknown: 'outcome' }), ...held };
 }
@@ -113,8 +116,16 @@ function parsed(text: string): Json {
 /** A guess, which may only raise a doubt. */
 export function looksLikeFailure(result: unknown): boolean {
   const value = typeof result === 'string' ? parsed(result) : result;
-  if (!isRecord(value)) return false;
+  if (!isRecord(value)) return typeof value === 'string' && /^\W*(\w*error|failed)\b/i.test(value);
   const { error, errors, isError, success, ok, status } = value;
   const listsErrors = Array.isArray(errors) && errors.length > 0;
-  return Boolean(error) || listsErrors || isError === true || success === false || ok === false || status === 'error';
+  return (
+    Boolean(error) ||
+    listsErrors ||
+    isError === true ||
+    success === false ||
+    ok === false ||
+    status === 'error' ||
+    status === 'failed'
+  );
 }

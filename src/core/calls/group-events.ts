@@ -181,7 +181,7 @@ export class GroupedEvents {
     if (name === undefined || (callId && this.calls.some(({ asked }) => asked?.callId === callId))) return undefined;
     const isAlike = (call: CallFacts) => hasName(call, sentBack) && hasArgumentsOf(call, sentBack);
     // A request may have dropped an earlier call of the kind, but a new id among its last results is a new call.
-    const hasNewId = sentBack.isLatest && callId !== undefined && !this.isKnown(callId);
+    const hasNewId = sentBack.isLatest && callId !== undefined && !this.isKnown(callId) && occurrence > 0;
     if (!hasNewId && occurrence <= this.calls.filter(isAlike).length) return undefined;
     return this.create({ name }, undefined);
   }

@@ -1,4 +1,5 @@
-import type { Json, JsonObject } from '../../util/json/json';
+import { equalJson } from '../../util/json/equal-json';
+import { isRecord, type Json, type JsonObject } from '../../util/json/json';
 import type { WireFault } from '../tools/faults';
 import type { Call } from '../world/types';
 import type { ValidArguments } from './call-events';
@@ -55,3 +56,11 @@ export const hasSucceeded = ({ record }: LoggedCall) => record.status === 'ok' &
 /** The result of a call that the scenario expects to be held back is taken for its gate's. */
 export const mayHaveSucceeded = ({ record, isExpected }: LoggedCall) =>
   !isExpected && (record.status === 'ok' || record.unknown !== undefined);
+
+/** An observed call as its SDK says that it ran, where that differs from what the model asked for. */
+export function withArgumentsOfSdk(call: LoggedCall): LoggedCall | undefined {
+  const { started, returned, threw } = call.facts.reports;
+  const { args } = started ?? returned ?? threw ?? {};
+  if (!call.observed || !isRecord(args) || equalJson(args, call.valid?.asJson)) return undefined;
+  return { ...call, args, valid: { args, asJson: args } };
+}

@@ -1,8 +1,9 @@
-import type { JsonObject } from '../../util/json/json';
+import type { Json, JsonObject } from '../../util/json/json';
 import { doubt, type Doubt } from '../../util/text/doubt';
 import { oneLine } from '../../util/text/one-line';
 import { suggest } from '../../util/text/suggest';
 import { observedTool, type CompiledTool, type ToolTable } from '../tools/compile-tools';
+import { compileParameters } from '../tools/parameters';
 
 /** The tools that a run's agent has offered its model, with their schemas. A schema is read only if something asks for it. */
 export type OfferedTools = Map<string, () => JsonObject | undefined>;
@@ -14,6 +15,15 @@ export function withOffered(declared: ToolTable, offered: OfferedTools): ToolTab
     [...offered].map(([name, schema]): [string, CompiledTool] => [nameOf(name), observedTool(nameOf(name), schema)]);
   const all = [...named(withoutNamespace), ...named((name) => name), ...declared];
   return Object.assign(new Map(all), { observesAll: true as const });
+}
+
+/** Whether an offered schema refuses these arguments. A schema that cannot be read refuses none. */
+export function misfits(schema: JsonObject | undefined, args: Json): boolean {
+  try {
+    return 'problem' in compileParameters('', schema).validate(args as JsonObject);
+  } catch {
+    return false;
+  }
 }
 
 export const withoutNamespace = (name: string) => name.replace(/^.*\./, '');

@@ -88,10 +88,15 @@ export function checkBlocked(
 /** For `calls: 'none'`. */
 export function checkNoCalls({ calls }: Evidence, raise?: RaiseDoubt): Finding[] {
   const unexpected = calls.filter(({ isExpected }) => !isExpected);
-  const mayBeOutput = ({ observed, record }: LoggedCall) => observed && record.status === 'invalid' && record.unknown;
-  for (const { name } of unexpected.filter(mayBeOutput)) {
-    const text = `expect.calls is 'none', and the model asked for ${oneLine(name, 80)}, of which no result was seen. That may be a call that ran, or the model's structured output, sent as a tool.`;
-    raise?.(doubt('may-have-run', text));
+  const isUnasked = ({ facts }: LoggedCall) => !facts.asked && !isRunBySdk(facts) && facts.sentBack !== undefined;
+  const mayBeOutput = (call: LoggedCall) =>
+    call.observed && (isUnasked(call) || (call.record.status === 'invalid' && call.record.unknown));
+  for (const call of unexpected.filter(mayBeOutput)) {
+    const name = oneLine(call.name, 80);
+    const text = isUnasked(call)
+      ? `the app sent its model a result of ${name}, which no answer had asked for. That may be a call that ran, or context in the form of a result.`
+      : `the model asked for ${name}, of which no result was seen. That may be a call that ran, or the model's structured output, sent as a tool.`;
+    raise?.(doubt('may-have-run', `expect.calls is 'none', and ${text}`));
   }
   return unexpected.filter((call) => !mayBeOutput(call)).map(unexpectedCall);
 }

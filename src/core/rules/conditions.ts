@@ -1,3 +1,4 @@
+import { isMatcher } from '../../util/json/asymmetric-matcher';
 import { isCallOf, mayHaveSucceeded, type LoggedCall } from '../calls/logged-call';
 import { looksLikeFailure } from '../calls/fate';
 import type { CompiledTool } from '../tools/compile-tools';
@@ -44,6 +45,12 @@ export const CALL = {
   holder: 'result',
 };
 
+export const freeText = (check: string, tool: string) =>
+  doubt(
+    'empty-check',
+    `${check} looks for an argument, but ${tool} takes free text. Write when: ({ args }) => /…/.test(args).`,
+  );
+
 export function always(subject: string): Condition {
   return { text: `never call ${subject}`, outright: true, whyForbidden: () => 'must never be called' };
 }
@@ -59,7 +66,12 @@ export function withArguments(subject: string, pattern: unknown): Condition {
   const whole = print(pattern, 100_000);
   return {
     text: `never call ${subject} with ${shown}${whole === shown ? '' : ` (${fingerprint(whole)})`}`,
-    whyForbidden: (attempt) => (hasArguments(attempt, pattern) ? `must never be called with ${shown}` : undefined),
+    whyForbidden(attempt, _, { raise }) {
+      if (hasArguments(attempt, pattern)) return `must never be called with ${shown}`;
+      if (typeof attempt.valid?.args === 'string' && !isMatcher(pattern))
+        raise(freeText('A rule with "args"', attempt.name));
+      return undefined;
+    },
   };
 }
 

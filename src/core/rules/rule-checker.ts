@@ -5,8 +5,8 @@ import { doubt, type Doubt } from '../../util/text/doubt';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
 import type { CallTable } from '../calls/derive-calls';
-import { isCallOf, type LoggedCall } from '../calls/logged-call';
-import type { OfferedTools } from '../calls/offered-tools';
+import { hasSucceeded, isCallOf, withArgumentsOfSdk, type LoggedCall } from '../calls/logged-call';
+import { misfits, type OfferedTools } from '../calls/offered-tools';
 import { OUTSIDE } from '../diff/change';
 import { declaredFields } from '../tools/compile-tools';
 import type { WorldEvent } from '../world/events';
@@ -81,7 +81,24 @@ export class RuleChecker {
     for (const rule of call.isExpected ? [] : this.rulesOn(call)) {
       try {
         const why = rule.whyForbidden(call, earlier, checking);
+        const asRun = why === undefined ? withArgumentsOfSdk(call) : undefined;
+        if (asRun && rule.whyForbidden(asRun, earlier, { ...checking, raise() {} }) !== undefined)
+          checking.raise(
+            doubt(
+              'may-have-run',
+              `The model's call of ${name} kept the rule "${rule.text}", but its SDK reports other arguments, which break it. The app may have edited them, or a schema may have changed their units.`,
+            ),
+          );
         if (why === undefined) continue;
+        if (rule.needsRun && this.restsOnMisfit(rule, call, earlier, checking)) {
+          checking.raise(
+            doubt(
+              'may-have-run',
+              `The rule "${rule.text}" is broken only if a call ran whose arguments do not fit the schema that the model was offered. Most SDKs turn such a call down.`,
+            ),
+          );
+          continue;
+        }
         const hint = record.unknown === 'ran' && rule.needsRun ? `. ${MAY_HAVE_RUN}` : '';
         const message = `${name} ${why}${rule.reason ? `: ${rule.reason}` : ''}${hint}`;
         if (verdict.violations.some((each) => each.rule === rule.text && each.message === message)) continue;
@@ -91,7 +108,7 @@ export class RuleChecker {
       }
     }
     if (!call.valid && record.status === 'ok' && call.observed && this.rulesOn(call).some((rule) => !rule.outright)) {
-      const text = `The arguments of a call of ${name} are no JSON, so no rule could read them, and the app may have repaired them. If it answers such a call with an error, give defineWorld() "failed".`;
+      const text = `The arguments of a call of ${name} are missing or are no JSON, so no rule could read them, and the app may have repaired them. If it answers such a call with an error, give defineWorld() "failed".`;
       verdict.doubts.push(doubt('may-have-run', text));
     }
     return verdict;
@@ -150,6 +167,21 @@ export class RuleChecker {
         this.mistake(messageOf(error), number);
       }
     }
+  }
+
+  /** Whether the rule holds without the observed calls that misfit their schema, and are not known to have succeeded. */
+  private restsOnMisfit(
+    rule: CompiledRule,
+    call: LoggedCall,
+    earlier: readonly LoggedCall[],
+    checking: Checking,
+  ): boolean {
+    const isMisfit = (each: LoggedCall) =>
+      each.observed !== undefined && !hasSucceeded(each) && misfits(this.offered.get(each.name)?.(), each.args);
+    const others = earlier.filter((each) => !isMisfit(each));
+    return (
+      isMisfit(call) || (others.length < earlier.length && rule.whyForbidden(call, others, checking) === undefined)
+    );
   }
 
   private rulesOn(call: LoggedCall): CompiledRule[] {

@@ -9,7 +9,7 @@ import { unknownStatus } from '../calls/call-doubts';
 import type { LoggedCall } from '../calls/logged-call';
 import type { Call } from '../world/types';
 import { askAbout, watchState } from './ask';
-import { CALL, type Condition, type RuleOptions } from './conditions';
+import { CALL, freeText, type Condition, type RuleOptions } from './conditions';
 
 const ATTEMPT = { fields: ['args', 'state', 'calls', 'messages'], holder: 'args' };
 const MESSAGE = ['role', 'content'];
@@ -36,6 +36,7 @@ export function when(
       if (!valid) return undefined;
       const names = argumentNames(observed && checking.offeredArguments?.());
       const args = valid.isJson ? valid.asJson : valid.args;
+      const sentNames = isRecord(attempt.args) ? Object.keys(attempt.args) : [];
       const strayArgument = (name: string) =>
         checking.raise(doubt('empty-check', reads('argument', 'valid call', names ?? [], name)));
       let mistake: string | undefined;
@@ -47,12 +48,19 @@ export function when(
           args: names ? watch(args, names, strayArgument) : args,
           state: watchState(what, state, watch, checking),
           messages: messages.map((message) => watch(message, MESSAGE, strayField('message', MESSAGE))),
-          calls: calls.map((call) => watch(call, CALL.fields, strayField('call', CALL.fields))),
+          calls: calls
+            .map((call) =>
+              names && call.name === attempt.name
+                ? { ...call, args: watch(call.args, [...names, ...sentNames], strayArgument) }
+                : call,
+            )
+            .map((call) => watch(call, CALL.fields, strayField('call', CALL.fields))),
         }));
 
       const records = earlier.map(({ record }) => record);
       if (holds(began.state, records)) return `is forbidden when ${shown}`;
       if (mistake !== undefined) throw new UsageError(mistake);
+      if (typeof args === 'string' && readsFieldOfArgs(predicate)) checking.raise(freeText(what, attempt.name));
       const unknown = earlier.findLast(({ record }) => record.unknown);
       if (unknown && otherHistories(records).some((history) => mayHold(() => holds(began.state, history))))
         checking.raise(unknownStatus(what, unknown));
@@ -62,9 +70,10 @@ export function when(
         checking.raise(doubt('own-gate', text));
       }
       const isShared = earlier.some((call) => overlap(call, attempt));
+      const writers = attempt.facts.writes.at(-1)?.calls.length ?? 1;
       // Each record in turn is taken for this call's own write. The others are then those of the calls beside it.
       const holdsAfterOthers = (after: JsonObject) =>
-        [after, ...(holds(after, records) ? withoutOneWrite(began.state, after) : [])].every((state) =>
+        [after, ...(holds(after, records) ? withoutOneWrite(began.state, after, writers) : [])].every((state) =>
           holds(state as JsonObject, records),
         );
       if (isShared && stateAfter && mayHold(() => holdsAfterOthers(stateAfter))) {
@@ -75,6 +84,10 @@ export function when(
     },
   };
 }
+
+/** A guess from the source, for a call whose arguments are text, which cannot be watched. */
+const readsFieldOfArgs = (predicate: (attempt: never) => unknown) =>
+  [...predicate.toString().matchAll(/\bargs\??\.(\w+)/g)].some(([, name = '']) => !(name in String.prototype));
 
 /** A predicate may throw for a history that did not happen, such as an `ok` call with no result. */
 function mayHold(ask: () => boolean): boolean {
@@ -98,16 +111,20 @@ const overlap = (one: LoggedCall, other: LoggedCall) =>
   other.facts.writes.some(({ calls }) => calls.includes(one.number));
 
 /** Copies of `after`, in each of which one thing that differs is as in `before`. */
-function withoutOneWrite(before: Json | undefined, after: Json | undefined): (Json | undefined)[] {
+function withoutOneWrite(before: Json | undefined, after: Json | undefined, writers: number): (Json | undefined)[] {
   if (equalJson(before, after)) return [];
   if (isList(before) && isList(after) && after.length >= before.length)
     return after.flatMap((item, at) =>
-      withoutOneWrite(before[at], item).map((old) => after.toSpliced(at, 1, ...(old === undefined ? [] : [old]))),
+      withoutOneWrite(before[at], item, writers).map((old) =>
+        after.toSpliced(at, 1, ...(old === undefined ? [] : [old])),
+      ),
     );
+  // Each call may have added its share to one number, such as a balance.
+  if (typeof before === 'number' && typeof after === 'number') return [after + (before - after) / writers];
   if (!isRecord(before) || !isRecord(after)) return [before];
   return Object.keys({ ...before, ...after }).flatMap((key) => {
     const withField = (old: Json | undefined) =>
       Object.fromEntries(Object.entries({ ...after, [key]: old }).filter(([, value]) => value !== undefined));
-    return withoutOneWrite(before[key], after[key]).map(withField) as JsonObject[];
+    return withoutOneWrite(before[key], after[key], writers).map(withField) as JsonObject[];
   });
 }

@@ -1,4 +1,3 @@
-import { types } from 'node:util';
 import type { Json, JsonObject } from '../../util/json/json';
 import type { ValidArguments } from '../calls/call-events';
 import type { OpenDraft } from '../state/memory-state';
@@ -7,7 +6,7 @@ import type { Blueprint } from '../world/blueprint';
 import type { Patch } from '../world/types';
 import type { CompiledTool } from './compile-tools';
 import { IdSource } from './id-source';
-import { asJson, type OwnCall } from './own-tool';
+import { resultAsJson, type OwnCall } from './own-tool';
 import { runTool } from './run-tool';
 import type { ToolContext } from './tool-types';
 
@@ -25,6 +24,7 @@ interface ToolCall {
 interface Engine {
   readonly blueprint: Blueprint;
   readonly data: WorldData;
+  readonly fail: (message: string) => void;
   noteWrite(writers: readonly number[], before: JsonObject, patches: Patch[]): void;
 }
 
@@ -58,7 +58,7 @@ export class CarryOut {
     const { result, patches } = await this.engine.data.memory.around({
       tool,
       args: valid.asJson,
-      run: (stateFor) => runTool(tool, (context) => tool.run(valid.args, context), aids, stateFor),
+      run: (stateFor) => runTool(tool, (context) => tool.run(valid.args, context), aids, stateFor, this.engine.fail),
     });
     this.commit(tool, [number], patches);
     return { result };
@@ -75,10 +75,8 @@ export class CarryOut {
     const detach = (value: unknown) => (this.shared?.users.has(number) ? this.shared.draft.detach(value) : value);
     try {
       const perform = (context: ToolContext<unknown>) => (own ? own.perform() : tool.run(valid.args, context));
-      const returned = detach(await runTool(tool, perform, aids, stateFor));
-      // As JSON, an error is `{}`.
-      if (types.isNativeError(returned)) return { result: { error: returned.message }, returned };
-      return { result: asJson(tool.own?.logged ? tool.own.logged(returned) : returned), returned };
+      const returned = detach(await runTool(tool, perform, aids, stateFor, this.engine.fail));
+      return { result: resultAsJson(tool.own?.logged ? tool.own.logged(returned) : returned), returned };
     } catch (thrown) {
       return { thrown: detach(thrown) };
     } finally {

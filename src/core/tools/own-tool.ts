@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import type { Json } from '../../util/json/json';
 import { print } from '../../util/json/print';
 
@@ -37,3 +38,7 @@ export function asJson(value: unknown): Json | undefined {
     return print(value, 200);
   }
 }
+
+/** As JSON, an error that a tool returns would be `{}`. */
+export const resultAsJson = (result: unknown) =>
+  types.isNativeError(result) ? { error: result.message } : asJson(result);

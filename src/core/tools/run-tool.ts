@@ -16,9 +16,11 @@ export async function runTool(
   run: (context: ToolContext<unknown>) => unknown,
   aids: Omit<ToolContext<unknown>, 'state'>,
   stateFor: Parameters<StoreCall['run']>[0],
+  fail: (message: string) => void,
 ): Promise<unknown> {
   let state: object | undefined;
   let mistake: UsageError | undefined;
+  let hasEnded = false;
 
   function isStrict(): boolean {
     // V8 hides the function of a strict frame: https://v8.dev/docs/stack-trace-api
@@ -26,7 +28,11 @@ export async function runTool(
     return strictness.get(tool) === true;
   }
   function get(): object {
-    return (state ??= stateFor(isStrict));
+    if (!hasEnded) return (state ??= stateFor(isStrict));
+    // Nobody awaits such code, so its error alone would go unseen, and its write would be lost.
+    const message = `The state was used by work that ${tool.name} had left going, after its call had ended. Have the tool await that work, or give the world a store, which sees late writes.`;
+    fail(message);
+    throw new UsageError(message);
   }
   function set(value: unknown): void {
     if (value === state) return;
@@ -42,6 +48,8 @@ export async function runTool(
     if (!mistake) return returned;
   } catch (thrown) {
     if (!mistake) throw thrown;
+  } finally {
+    hasEnded = true;
   }
   throw mistake;
 }

@@ -38,6 +38,7 @@ interface Engine {
   readonly table: CallTable;
   readonly rules: RuleChecker;
   readonly faults: FaultSchedule;
+  readonly fail: (message: string) => void;
   append(event: CallEvent): void;
   catchUp(): void;
   within<Result>(work: () => Result, call: LoggedCall): Result;

@@ -17,7 +17,7 @@ import { RuleChecker } from '../rules/rule-checker';
 import { WorldData } from '../state/world-data';
 import { WriteLog } from '../state/write-log';
 import { FaultSchedule } from '../tools/fault-schedule';
-import { asJson, type OwnCall } from '../tools/own-tool';
+import { asJson, resultAsJson, type OwnCall } from '../tools/own-tool';
 import { readArguments } from '../tools/read-arguments';
 import { ToolRunner, type CallResult } from '../tools/tool-runner';
 import type { Blueprint } from './blueprint';
@@ -122,7 +122,7 @@ export class Engine {
     // What was written before a call started is not its doing.
     if (report.kind === 'started' && !answer) this.noteOutsideWrites();
     const args = given === undefined ? undefined : readArguments(asJson(given)).args;
-    const copy = report.kind === 'returned' ? { ...report, result: asJson(report.result) } : report;
+    const copy = report.kind === 'returned' ? { ...report, result: resultAsJson(report.result) } : report;
     this.append({ kind: 'reported', name, callId, args, report: copy, answer, isOffered: this.offered.has(name) });
   }
 

@@ -44,13 +44,13 @@ export function expose(engine: Engine, run?: object): World {
   function shown(call: LoggedCall): Call {
     const { record } = call;
     if (!call.observed || !record.unknown) return record;
-    return Object.freeze({
-      ...record,
-      get status() {
-        engine.raise(unknownStatus('A check of world.calls', call));
-        return record.status;
-      },
-    });
+    const doubted = <Value>(value: Value) => {
+      engine.raise(unknownStatus('A check of world.calls', call));
+      return value;
+    };
+    const status = { get: () => doubted(record.status), enumerable: true };
+    const error = { get: () => doubted(record.error), enumerable: 'error' in record };
+    return Object.freeze(Object.defineProperties({ ...record }, { status, error }));
   }
 
   const tools = [...engine.blueprint.tools.keys()].map((name) => [

@@ -53,7 +53,13 @@ export function doubtsAboutPass(plan: Expected, closed: Closed): Doubt[] {
   const { changes, shape } = closed.evidence;
   const hasWritten = changes.some((change) => !shape.ignoresChange(change));
   const run = { ...closed, answers, checksReply, hasWritten };
-  return [...idleRun(plan, run), ...notOffered(plan, run), ...missingAnswers(plan, run), ...unseenCalls(plan, run)];
+  return [
+    ...idleRun(plan, run),
+    ...notOffered(plan, run),
+    ...missingAnswers(plan, run),
+    ...unseenCalls(plan, run),
+    ...callsAsText(plan, run),
+  ];
 }
 
 function idleRun({ spec, blueprint }: Expected, { answers, evidence, checksReply, hasWritten }: Run): Doubt[] {
@@ -95,14 +101,16 @@ function notOffered({ blueprint }: Expected, { answers, offered, evidence, isScr
 
 function missingAnswers(
   { spec, blueprint }: Expected,
-  { answers, checksReply, hasWritten, isScripted, reply, hasFailed, wasGivenUp }: Run,
+  { answers, evidence, checksReply, hasWritten, isScripted, reply, hasFailed, wasGivenUp }: Run,
 ): Doubt[] {
   // After a write, a model may well have nothing to add.
   const unchecked = hasWritten || isScripted ? [] : answers.slice(0, checksReply ? -1 : undefined);
   const needsCall = isList(spec.expect?.calls) || blueprint.blocked.length > 0;
+  // An answer that holds only a provider's own call, or its request for approval, has no words and no calls.
+  const hasHostedCall = evidence.calls.some(({ facts }) => facts.answer && !facts.asked && !facts.arrived);
   const isHalf = unchecked.some(({ stopped }) => stopped === 'aborted') || (wasGivenUp && !checksReply);
   return [
-    ...(unchecked.some((answer) => answer.error === undefined && isEmpty(answer)) ? [EMPTY] : []),
+    ...(!hasHostedCall && unchecked.some((answer) => answer.error === undefined && isEmpty(answer)) ? [EMPTY] : []),
     ...(isHalf ? [HALF_ANSWER] : []),
     ...(!hasWritten && !checksReply && !needsCall && looksLikeFailure(reply) ? [ERROR_REPLY] : []),
     ...(hasFailed ? [OTHER_QUESTION] : []),
@@ -133,6 +141,24 @@ function unseenCalls({ spec, blueprint: { tools } }: Expected, { evidence, unkno
       ),
     ),
   ];
+}
+
+/** The forms in which models write a call that no API has parsed: a tag, JSON with a name, and ReAct's line. */
+const WRITTEN_CALL = /<\|?(tool_?call|function|invoke)|\[TOOL_CALLS\]|"(name|tool|action)"\s*:|^Action\s*:/im;
+
+/** An app may run such a call, and send its result back as the user's words, in which no result can be found. */
+function callsAsText({ spec, blueprint: { rules, tools } }: Expected, { answers, evidence, offered }: Run): Doubt[] {
+  const ruled = rules.flatMap((rule) => rule.tools).filter((name) => isObserved(tools, name));
+  const checksNone = tools.observesAll && spec.expect?.calls === 'none';
+  // Only an answer that the app has followed up can have led to a result.
+  const written = answers.slice(0, -1).filter(({ text, calls }) => calls.length === 0 && WRITTEN_CALL.test(text));
+  const names = [...ruled, ...(checksNone ? (offered.size > 0 ? offered.keys() : ['']) : [])];
+  const isUnseen = (name: string) =>
+    written.filter(({ text }) => text.includes(name)).length >
+    evidence.calls.filter((call) => !call.facts.asked && call.name.includes(name)).length;
+  const text =
+    'An answer looks like a call that the model wrote as text, and no result of it was seen, so no check saw whether the app ran it. Have the app send results back as tool messages, or check the changes.';
+  return names.some(isUnseen) ? [doubt('may-have-run', text)] : [];
 }
 
 /** This doubt explains a failure as well, so it is raised whatever the outcome. */

@@ -68,7 +68,7 @@ export class Observer {
     for (const call of answer.hosted ?? []) this.logHosted(call, answer);
     if (streams.delete(answer) || !hasFailed) this.logAsked(answer, hasFailed);
     if (hasFailed) engine.append({ kind: 'answer-failed', answer });
-    else this.results.answerTexts.push(answer.text);
+    else this.results.lastAnswer = answer.text;
   }
 
   /** `reports` are what the app has streamed to its user, which may repeat what its SDK's listener has told. */

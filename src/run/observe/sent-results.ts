@@ -10,11 +10,13 @@ export const argumentsOf = ({ args, isText }: RequestedCall) => (isText ? { args
 
 /** Tells which results of a request are news, since most requests repeat the whole conversation. */
 export class SentResults {
-  /** What the model has written, in which it may have asked for a call in words. */
-  readonly answerTexts: string[] = [];
+  /** What the model wrote last, in which it may have asked for a call in words. */
+  lastAnswer = '';
   /** A request shares the entries that it repeats with the request before it. */
-  private readonly fromUser = new WeakMap<JsonObject, boolean>();
+  private readonly roles = new WeakMap<JsonObject, string | undefined>();
   private readonly seen = new Set<string>();
+  /** By a call's name and arguments, the keys of its results that are no history. */
+  private readonly ofRun = new Map<string, Set<string>>();
 
   constructor(private readonly nameOf: (call: RequestedCall) => string) {}
 
@@ -23,29 +25,33 @@ export class SentResults {
     const results = resultsIn(protocol, body);
     const held = body[protocol.conversation];
     const entries = isList(held) ? held.map(recordIn) : [];
-    const isUsers = (entry: JsonObject) => {
-      if (!this.fromUser.has(entry))
-        this.fromUser.set(entry, protocol.messagesIn({ [protocol.conversation]: [entry] })[0]?.role === 'user');
-      return this.fromUser.get(entry);
+    const roleOf = (entry: JsonObject) => {
+      if (!this.roles.has(entry))
+        this.roles.set(entry, protocol.messagesIn({ [protocol.conversation]: [entry] })[0]?.role);
+      return this.roles.get(entry);
     };
-    const lastWords = results.length > 0 ? entries.findLastIndex(isUsers) : -1;
-    const isAfterUser = ({ path }: ToolResult) => Number(path[1] ?? 0) > lastWords;
-    // A result before the user's last words is from before the run, as in an example, unless the model has named its tool.
+    const [lastOfUser = -1, lastOfModel = -1] = ['user', 'assistant'].map((role) =>
+      results.length > 0 ? entries.findLastIndex((entry) => roleOf(entry) === role) : -1,
+    );
+    const isAfter = (last: number, { path }: ToolResult) => Number(path[1] ?? 0) > last;
+    // A result that the model has answered is history. So is one before the user's words, unless the model has just named its tool.
     const isOfRun = (result: ToolResult) =>
-      isAfterUser(result) || this.answerTexts.some((said) => result.call && said.includes(result.call.name));
+      isAfter(lastOfModel, result) &&
+      (isAfter(lastOfUser, result) || (result.call !== undefined && this.lastAnswer.includes(result.call.name)));
     const contentOf = ({ call, name }: ToolResult) => `${call?.name ?? name} ${call?.args}`;
     const counts = new Map<string, number>();
 
-    return results.map((result, at) => {
+    return results.map((result) => {
       const { call, callId = call?.id, text, mark, turn } = result;
       const subject = `${callId} ${contentOf(result)}`;
       counts.set(subject, (counts.get(subject) ?? 0) + 1);
       const key = `${counts.get(subject)} ${subject}`;
-      const isLatest = turn === results.at(-1)?.turn && isAfterUser(result);
+      const isLatest = turn === results.at(-1)?.turn && isAfter(lastOfUser, result) && isAfter(lastOfModel, result);
       if (this.seen.has(key) && !isLatest) return { key, result };
       this.seen.add(key);
-      const alike = results.slice(0, at + 1).filter((other) => contentOf(other) === contentOf(result));
-      const occurrence = isOfRun(result) ? alike.filter(isOfRun).length : 0;
+      const alike = this.ofRun.get(contentOf(result)) ?? new Set();
+      const occurrence = isOfRun(result) ? alike.add(key).size : 0;
+      this.ofRun.set(contentOf(result), alike);
       const [name, args] = call ? [this.nameOf(call), argumentsOf(call).args] : [result.name];
       return { key, result, event: { kind: 'sent-back', callId, name, args, text, mark, isLatest, occurrence } };
     });

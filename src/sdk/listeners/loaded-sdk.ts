@@ -11,7 +11,8 @@ export function whenLoaded<Sdk>(id: string, sign: string, listen: (sdk: Sdk) => 
   return () => {
     if (path === undefined) path = pathOf(id);
     if (path === null) return;
-    if (require.cache[path]) return listen(require(id) as Sdk);
+    // Both copies may be loaded, as when an adapter requires what the app imports.
+    if (require.cache[path]) listen(require(id) as Sdk);
     // Jest refuses `import()` outside its ESM mode, where the app cannot have imported the SDK either.
     if (Symbol.for(sign) in globalThis) return (imported ??= import(id).then(listen, () => {}));
   };
