@@ -1,8 +1,8 @@
 import { checkOptions, kinds } from '../../util/json/check-options';
 import { isList, isRecord, setField } from '../../util/json/json';
 import { print } from '../../util/json/print';
-import { problemAt, problemIn, renamed, type Case, type Source } from './case';
-import { CHECK_COLUMNS, expectationsOf, type Checks } from './flat-case';
+import { CHECK_COLUMNS, expectationsOf, problemAt, problemIn, renamed } from './case';
+import type { Case, Checks, Place, Problem, Source } from './case';
 
 /** The options of a spec that are data, and a case's own keys. */
 export const CASE_KEYS = [
@@ -32,8 +32,8 @@ const CASE_OPTIONS = {
   name: ['a string that is not blank', isText] as const,
 };
 
-/** One entry of a YAML or JSON document, with its keys renamed as `columns` says. */
-export function toCase(entry: unknown, source: Source, where: Pick<Case, 'line' | 'lineOfKey'>): Case {
+/** An entry of a YAML or JSON document, with its keys renamed as `columns` says. */
+export function toCase(entry: unknown, source: Source, where: Place): Case {
   const problem = (text: string) => problemAt(source.file, where.line, text);
   if (!isRecord(entry))
     throw problem(`a scenario has keys such as name, request and expect, but this is ${print(entry)}.`);
@@ -63,7 +63,7 @@ export function toCase(entry: unknown, source: Source, where: Pick<Case, 'line' 
   return { name: name.trim(), ...where, spec: { ...spec, expect }, rowTools };
 }
 
-function cellsOf(key: string, value: unknown, problem: (text: string) => Error): string[] {
+function cellsOf(key: string, value: unknown, problem: Problem): string[] {
   const cells = isList(value) ? value : value === null ? [] : [value];
   if (cells.every((cell) => typeof cell === 'string')) return [...cells];
   throw problem(`${print(key)} must be a text or a list of texts, not ${print(value)}.`);

@@ -4,9 +4,8 @@ import { files } from '../../util/json/json-file';
 import { print } from '../../util/json/print';
 import { suggest } from '../../util/text/suggest';
 import { UsageError } from '../../util/text/usage-error';
-import { plain, problemAt, type Case, type Source } from './case';
+import { CHECK_COLUMNS, plain, problemAt, type Case, type Source } from './case';
 import { CASE_KEYS } from './document-case';
-import { CHECK_COLUMNS } from './flat-case';
 
 const MAX_BYTES = 50 * 1024 * 1024;
 

@@ -15,7 +15,7 @@ import { isList, isRecord } from '../../util/json/json';
 import { print } from '../../util/json/print';
 import { grouped } from '../../util/text/count';
 import { messageOf } from '../../util/text/message-of';
-import { problemAt, renamed, type Case, type Source } from './case';
+import { problemAt, renamed, type Case, type Problem, type Source } from './case';
 import { toCase } from './document-case';
 
 const MAX_ALIAS_USES = 10_000;
@@ -45,6 +45,10 @@ function readDocuments(source: Source, schema: 'core' | 'json', linesAbove = 0):
   const { file, text } = source;
   const lineCounter = new LineCounter();
   const lineAt = (offset = 0) => linesAbove + Math.max(1, lineCounter.linePos(offset).line);
+  const problemAtOffset =
+    (offset?: number): Problem =>
+    (problem) =>
+      problemAt(file, lineAt(offset), problem);
   return parseAllDocuments(text, {
     lineCounter,
     schema,
@@ -55,16 +59,12 @@ function readDocuments(source: Source, schema: 'core' | 'json', linesAbove = 0):
   }).flatMap((document) => {
     const [fault] = [...document.errors, ...document.warnings];
     if (fault)
-      throw problemAt(
-        file,
-        lineAt(fault.pos[0]),
+      throw problemAtOffset(fault.pos[0])(
         `this is not valid ${schema === 'json' ? 'JSON' : 'YAML'}: ${fault.message}.${schema === 'core' && /^ *\t/m.test(text) ? ' Indent with spaces, not tabs.' : ''}`,
       );
     const firstLine = lineAt(document.contents?.range[0]);
-    keepTextAsTyped(document, source, schema === 'json' ? LONG_INTEGER : ID_LIKE, (offset, problem) =>
-      problemAt(file, lineAt(offset), problem),
-    );
-    const content = toData(document, text.length, (problem) => problemAt(file, firstLine, problem));
+    keepTextAsTyped(document, source, schema === 'json' ? LONG_INTEGER : ID_LIKE, problemAtOffset);
+    const content = toData(document, text.length, problemAtOffset(document.contents?.range[0]));
     if (content === null) return [];
 
     const isWrapped = isRecord(content) && ('scenarios' in content || '$schema' in content);
@@ -85,7 +85,7 @@ function readDocuments(source: Source, schema: 'core' | 'json', linesAbove = 0):
   });
 }
 
-function toData(document: Document, size: number, problem: (text: string) => Error): unknown {
+function toData(document: Document, size: number, problem: Problem): unknown {
   let content: unknown;
   try {
     content = document.toJS({ maxAliasCount: MAX_ALIAS_USES });
@@ -110,18 +110,12 @@ function offsetsOfKey(node: Node, name: string): number[] {
   return offsets;
 }
 
-function keepTextAsTyped(
-  document: Document,
-  file: Source,
-  idLike: RegExp,
-  problem: (offset: number | undefined, text: string) => Error,
-): void {
+function keepTextAsTyped(document: Document, file: Source, idLike: RegExp, at: (offset?: number) => Problem): void {
   visit(document, {
     Scalar(_, node, ancestors) {
       const { value, source = '' } = node;
       if (node.type === 'PLAIN' && node.comment && /^[ \t]+#\S/.test(file.text.slice(node.range?.[1], node.range?.[2])))
-        throw problem(
-          node.range?.[0],
+        throw at(node.range?.[0])(
           `YAML reads ${print(`#${node.comment}`)} as a comment, which cuts the value short. Put the value in quotes, or a space after the #.`,
         );
       if (typeof value !== 'number' && typeof value !== 'boolean') return;
@@ -139,10 +133,8 @@ function countValues(value: unknown, counted: Map<unknown, number>): number {
   if (typeof value !== 'object' || value === null) return 1;
   if (!counted.has(value)) {
     counted.set(value, Infinity);
-    counted.set(
-      value,
-      Object.values(value).reduce((sum: number, inner) => sum + countValues(inner, counted), 1),
-    );
+    const total = Object.values(value).reduce((sum: number, inner) => sum + countValues(inner, counted), 1);
+    counted.set(value, total);
   }
   return counted.get(value) ?? Infinity;
 }

@@ -2,8 +2,7 @@ import { CsvError, parse } from 'csv-parse/sync';
 import { print } from '../../util/json/print';
 import { count } from '../../util/text/count';
 import { suggest } from '../../util/text/suggest';
-import { plain, problemAt, renamed, type Case, type Source } from './case';
-import { CHECK_COLUMNS, expectationsOf, type Checks } from './flat-case';
+import { CHECK_COLUMNS, expectationsOf, plain, problemAt, renamed, type Case, type Checks, type Source } from './case';
 
 type Column = 'name' | 'request' | keyof Checks | 'notes';
 
@@ -27,15 +26,19 @@ interface Row {
   cells: string[];
 }
 
+interface Header extends Row {
+  delimiter: string;
+}
+
 const columnOf = (source: Source, heading: string) => HEADINGS.get(plain(renamed(source, heading) ?? heading));
 const knownIn = (source: Source, { cells }: Row) => cells.filter((cell) => columnOf(source, cell)).length;
 
 export function readTable(source: Source): Case[] {
   if (source.text.trim() === '') return [];
-  const { header, delimiter } = findHeader(source);
+  const header = findHeader(source);
   const columns = readHeader(source, header);
-  refuseRowsAbove(source, header, delimiter);
-  return rowsOf(source, delimiter, header.line)
+  refuseRowsAbove(source, header);
+  return rowsOf(source, header)
     .slice(1)
     .filter(({ cells }) => !repeats(header, cells))
     .map((row) => readRow(source, row, columns));
@@ -47,13 +50,13 @@ function repeats(header: Row, cells: readonly string[]): boolean {
 }
 
 /** Sorting a sheet can move its header down, and the rows above it must not pass for a title. */
-function refuseRowsAbove(source: Source, header: Row, delimiter: string): void {
+function refuseRowsAbove(source: Source, header: Header): void {
   const { file, text } = source;
   const first = header.cells.findIndex(Boolean);
   const request = header.cells.findIndex((cell) => columnOf(source, cell) === 'request');
   const width = header.cells.findLastIndex((cell) => cell !== '' && columnOf(source, cell) !== 'notes') + 1;
   text.split('\n', header.line - 1).forEach((content, index) => {
-    const cells = roughCells(content.replace(/"[^"]*"/g, 'quoted'), delimiter);
+    const cells = roughCells(content.replace(/"[^"]*"/g, 'quoted'), header.delimiter);
     if (cells.length < width || !cells[request] || !cells.slice(first + 1).some(Boolean)) return;
     throw problemAt(
       file,
@@ -65,26 +68,20 @@ function refuseRowsAbove(source: Source, header: Row, delimiter: string): void {
 
 /** Enough for headings and titles, which need not be valid CSV. */
 function roughCells(line: string, delimiter: string): string[] {
-  return line.split(delimiter).map((cell) =>
-    cell
-      .trim()
-      .replace(/^"(.*)"$/, '$1')
-      .trim(),
-  );
+  const cells = line.split(delimiter).map((cell) => cell.trim());
+  return cells.map((cell) => cell.replace(/^"(.*)"$/, '$1').trim());
 }
 
 /** The first line with the most known headings, by any delimiter. A title or a `sep=` line may stand above it. */
-function findHeader(source: Source): { header: Row; delimiter: string } {
+function findHeader(source: Source): Header {
   const { file, text } = source;
-  const candidates = text.split('\n', MAX_LINES_ABOVE_HEADER).flatMap((content, index) =>
-    DELIMITERS.map((delimiter) => ({
-      delimiter,
-      header: { line: index + 1, cells: roughCells(content, delimiter) },
-    })),
-  );
-  const [found] = candidates
-    .filter(({ header }) => knownIn(source, header) > 0 && header.cells.filter(Boolean).length > 1)
-    .sort((one, other) => knownIn(source, other.header) - knownIn(source, one.header));
+  const [found] = text
+    .split('\n', MAX_LINES_ABOVE_HEADER)
+    .flatMap((content, at) =>
+      DELIMITERS.map((delimiter) => ({ delimiter, line: at + 1, cells: roughCells(content, delimiter) })),
+    )
+    .filter((header) => knownIn(source, header) > 0 && header.cells.filter(Boolean).length > 1)
+    .sort((one, other) => knownIn(source, other) - knownIn(source, one));
   if (found) return found;
   throw problemAt(
     file,
@@ -112,7 +109,7 @@ function readHeader(source: Source, { line, cells }: Row): (Column | undefined)[
   return columns;
 }
 
-function rowsOf({ file, text }: Source, delimiter: string, firstLine: number): Row[] {
+function rowsOf({ file, text }: Source, { delimiter, line: firstLine }: Header): Row[] {
   const rows: Row[] = [];
   const textLines = text.split('\n');
   const dialect = { delimiter, record_delimiter: '\n', relax_column_count: true, trim: delimiter !== '\t' };
@@ -143,27 +140,20 @@ function rowsOf({ file, text }: Source, delimiter: string, firstLine: number): R
 }
 
 function readRow(source: Source, { line, cells }: Row, columns: readonly (Column | undefined)[]): Case {
-  const { file } = source;
+  const problem = (text: string) => problemAt(source.file, line, text);
   if (cells.filter(Boolean).length > 1 && cells.every((cell) => cell === '' || columnOf(source, cell)))
-    throw problemAt(file, line, 'this is a second header, unlike the first. Keep one table in a file.');
+    throw problem('this is a second header, unlike the first. Keep one table in a file.');
   const stray = cells.find((cell, position) => cell !== '' && !columns[position]);
   if (stray !== undefined)
-    throw problemAt(
-      file,
-      line,
-      `${print(stray)} is under no heading. If it belongs to the cell before it, put that cell in quotes.`,
-    );
+    throw problem(`${print(stray)} is under no heading. If it belongs to the cell before it, put that cell in quotes.`);
   const needed = columns.findLastIndex((column) => column && column !== 'notes') + 1;
   if (cells.length < needed)
-    throw problemAt(
-      file,
-      line,
+    throw problem(
       `the row has ${count(cells.length, 'cell')}, and the header has ${needed}. Add the rest, even if empty.`,
     );
 
   const cell = (column: Column) => cells[columns.indexOf(column)];
   const request = cell('request') ?? '';
-  const problem = (text: string) => problemAt(source.file, line, text);
   if (request === '') throw problem('the request is empty. Fill it in, or remove the row.');
   const present = CHECK_COLUMNS.filter((column) => columns.includes(column));
   const checks = present.map((column) => [column, cells.filter((_, at) => columns[at] === column)] as const);

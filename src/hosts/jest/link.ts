@@ -1,19 +1,11 @@
 import { slotsOf, tagOf } from '../../util/realms';
-import type { Host } from '../suite/host';
+import type { DeclaredTest, Host } from '../suite/host';
 
 // What the environment, outside Jest's sandbox, and the API, inside it, know of each other.
 
-/** The part of a host that follows and fails tests. The environment offers it. */
+/** The part of a host that follows and fails tests. The environment offers it, as own properties that need no `this`. */
 export type EnvironmentLink = Pick<Host, 'file' | 'currentTest' | 'originOfCode' | 'attach' | 'fail'>;
 
-/** What a scenario says of itself, on the function of its test. */
-export interface ScenarioTest {
-  index: number;
-  /** The stack that its test should have, so that editors find the user's line. */
-  stack(): string;
-  /** How many tests Jest must let run at once. */
-  concurrency: number;
-}
-
 export const environmentLink = () => slotsOf().get('environment') as EnvironmentLink | undefined;
-export const scenarioOf = (testFunction: unknown) => tagOf<ScenarioTest>(testFunction, 'scenario test');
+/** What a scenario says of itself, on the function of its test. */
+export const scenarioOf = (testFunction: unknown) => tagOf<DeclaredTest>(testFunction, 'scenario test');

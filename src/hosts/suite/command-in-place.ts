@@ -29,12 +29,8 @@ export async function commandInPlace(
   } else {
     const { name, line, variant = project } = header;
     const place = { scenario: name, file: relative(process.cwd(), testPath), line, variant };
-    journal({
-      type: 'command',
-      key,
-      stage: 'planned',
-      planned: { ...(await command.plan(scenario)), key, place, output },
-    });
+    const planned = { ...(await command.plan(scenario)), key, place, output };
+    journal({ type: 'command', key, stage: 'planned', planned });
   }
   journal({ type: 'command', key, stage: 'ended' });
 }

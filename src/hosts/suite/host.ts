@@ -1,6 +1,7 @@
 // What the suite and a test runner know of each other.
 import { INVOCATION_VARIABLE } from '../../util/realms';
 import type { Origin } from '../../edge/outside-guard';
+import type { WorldWatcher } from './world-watcher';
 
 /** A test runner, as one test file sees it. `Test` is whatever stands for one of its tests. */
 export interface Host<Test = unknown> {
@@ -13,14 +14,14 @@ export interface Host<Test = unknown> {
   /** `undefined` for a test's code, and for the runner's. */
   originOfCode(): Origin | undefined;
   /** Called once, as the suite joins the file. The host must then tell `failures` of each test's end, and of the file's. */
-  attach(failures: TestFailures<Test>): void;
+  attach(failures: WorldWatcher<Test>): void;
   /** Fails the whole suite, for what has gone wrong after the last chance to fail a test. */
   fail(error: Error): void;
   /** Gives the shell command that runs only this test, with a variable set. */
   rerunCommand(name: string): (variable: string) => string;
 }
 
-/** One test file in one of the runner's projects. */
+/** A test file in one of the runner's projects. */
 export interface TestPlace {
   testPath: string;
   /** Tells the project from others, in the journal. */
@@ -68,20 +69,6 @@ export interface DeclaredTest {
 export const WHOLE_FILE = 'the test file';
 
 export type TestOrFile<Test> = Test | typeof WHOLE_FILE;
-
-/** The failures that worlds have recorded for a file's tests. The host asks for them, since only it knows when a test can still be failed. */
-export interface TestFailures<Test = object> {
-  /** Lets the calls that the test did not await finish, and closes its worlds. */
-  finishTest(test: Test): Promise<void>;
-  /** Waits for the work that runs have left, which may take many seconds, and closes the rest. */
-  finishAll(): Promise<void>;
-  noteUncaught(error: unknown, promise: object | undefined): void;
-  noteHandled(promise: object): void;
-  /** All failures of a test, in any of its tries, so that a retry cannot hide one. */
-  errorsOf(target: TestOrFile<Test>): Error[];
-  /** The tests that have failures. From here on, whatever goes wrong is too late. */
-  end(): TestOrFile<Test>[];
-}
 
 /** The part of the runner's result for one test file that is checked against the journal. */
 export interface FileResult {

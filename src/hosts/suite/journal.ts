@@ -4,6 +4,7 @@ import type { CommandEvent } from '../../commands/frame';
 import { redact } from '../../util/text/secrets';
 import { files } from '../../util/json/json-file';
 import type { RunRecord, ScenarioHeader } from '../../run/record/record';
+import type { TestPlace } from './host';
 
 export type JournalEvent =
   | { type: 'declare'; index: number; title: string }
@@ -24,24 +25,16 @@ export interface Project {
   displayName?: { name: string };
 }
 
-/** One test file in one project, where the host can tell which. */
-export interface JournalSource {
-  testPath: string;
-  project?: string;
-}
-
-export type JournalLine = JournalEvent & JournalSource;
+export type JournalLine = JournalEvent & Omit<TestPlace, 'projectName'>;
 
 /** Each worker has a file of its own. It appends at once, so that a worker that is killed loses no finished run. */
-export function writeJournal(folder: string | undefined, source: JournalSource, event: JournalEvent): void {
+export function writeJournal(folder: string | undefined, { testPath, project }: TestPlace, event: JournalEvent): void {
   if (!folder) return;
   // The reporter finds a test by its title, and a file of cases by its path. It redacts what it shows of them.
   const shown = event.type === 'declare' || event.type === 'cases' ? event : redact(event);
+  const file = join(folder, `${process.pid}-${threadId}.jsonl`);
   try {
-    files.appendFileSync(
-      join(folder, `${process.pid}-${threadId}.jsonl`),
-      `${JSON.stringify({ ...source, ...shown })}\n`,
-    );
+    files.appendFileSync(file, `${JSON.stringify({ testPath, project, ...shown })}\n`);
   } catch (error) {
     // The reporter has finished, and has taken its folder with it.
     if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;

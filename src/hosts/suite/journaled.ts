@@ -2,7 +2,8 @@ import { relative, sep } from 'node:path';
 import type { RunRecord, ScenarioHeader, ScenarioRecord } from '../../run/record/record';
 import { shareTexts } from '../../run/record/share-texts';
 import { statusOf } from '../../run/record/verdict';
-import type { JournalLine, JournalSource } from './journal';
+import type { JournalLine } from './journal';
+import { getOrInsert } from '../memoize';
 
 const UNFINISHED = 'It did not finish: its worker was stopped, or its test file failed.';
 
@@ -49,7 +50,7 @@ export class Journaled {
   /** What went wrong outside any scenario. */
   readonly problems: string[] = [];
   /** The test files that their host has failed from outside. */
-  protected readonly failedFiles: JournalSource[] = [];
+  protected readonly failedFiles: JournalLine[] = [];
   private readonly byKey = new Map<string, JournaledScenario>();
 
   constructor(private readonly rootDir: string) {}
@@ -65,8 +66,7 @@ export class Journaled {
     if (line.type === 'problem' || line.type === 'failed' || line.type === 'command') return undefined;
     const { testPath, project } = line;
     const keyOf = (index: number | null) => JSON.stringify([project, testPath, index]);
-    const caseFiles = this.caseFiles.get(testPath) ?? new Set();
-    this.caseFiles.set(testPath, caseFiles);
+    const caseFiles = getOrInsert(this.caseFiles, testPath, () => new Set());
     if (line.type === 'cases') caseFiles.add(line.file);
     for (const [position, index] of line.type === 'positions' ? line.scenarios.entries() : []) {
       const placed = this.byKey.get(keyOf(index));

@@ -32,8 +32,7 @@ export class LeftWork {
         const run = currentRun.get();
         this.left.set(key, { ...work, run: work.unansweredBy && run, startedBy: run && new WeakRef(run) });
       },
-      has: (key) => this.left.has(key),
-      end: (key) => this.left.delete(key),
+      going: this.left,
     });
   }
 

@@ -53,38 +53,28 @@ const matcher = (place: string, check: Check) =>
 
 function aboutChanges({ changes }: Evidence, findings: Finding[], text: string): ReturnType<Check> {
   const calls = () => [...new Set(changes.flatMap((change) => change.calls))].sort((one, other) => one - other);
-  return {
-    findings,
-    negatedFindings: () => [
-      { kind: 'assertion', text, details: changes.slice(0, 50).map(formatChange), calls: calls() },
-    ],
-  };
+  const details = () => changes.slice(0, 50).map(formatChange);
+  return { findings, negatedFindings: () => [{ kind: 'assertion', text, details: details(), calls: calls() }] };
 }
 
-export const toHaveChangedOnly = matcher('toHaveChangedOnly', ({ evidence, ...options }, changes) =>
-  aboutChanges(evidence, checkChanges(evidence, changes, { ...options, only: true }), 'exactly these changes happened'),
-);
+const changesMatcher = (name: string, only: boolean, text: string) =>
+  matcher(name, ({ evidence, ...options }, changes) =>
+    aboutChanges(evidence, checkChanges(evidence, changes, { ...options, only }), text),
+  );
 
-export const toHaveChanged = matcher('toHaveChanged', ({ evidence, ...options }, changes) =>
-  aboutChanges(evidence, checkChanges(evidence, changes, { ...options, only: false }), 'these changes happened'),
-);
+export const toHaveChangedOnly = changesMatcher('toHaveChangedOnly', true, 'exactly these changes happened');
+export const toHaveChanged = changesMatcher('toHaveChanged', false, 'these changes happened');
 
 export const toBeUnchanged = matcher('toBeUnchanged', ({ evidence, place }, ...rest) => {
   if (rest.length > 0) throw new UsageError(`${place}() takes no argument: it is about the whole state.`);
-  return aboutChanges(
-    evidence,
-    checkChanges(evidence, {}, { place, only: true }),
-    'nothing changed that expectations count',
-  );
+  const findings = checkChanges(evidence, {}, { place, only: true });
+  return aboutChanges(evidence, findings, 'nothing changed that expectations count');
 });
 
-export const toEndLike = matcher('toEndLike', ({ evidence, place }, expected) =>
-  aboutChanges(
-    evidence,
-    checkEndState(evidence, expectedEndState(place, evidence.start, expected)),
-    'the state ended just like this',
-  ),
-);
+export const toEndLike = matcher('toEndLike', ({ evidence, place }, expected) => {
+  const findings = checkEndState(evidence, expectedEndState(place, evidence.start, expected));
+  return aboutChanges(evidence, findings, 'the state ended just like this');
+});
 
 const NOT_CALLED: Finding = { kind: 'missing-call', text: 'the tool was never called', calls: [] };
 

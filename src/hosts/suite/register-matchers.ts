@@ -1,4 +1,5 @@
 type Matchers = typeof import('./matchers');
+export type Matcher = (this: { isNot?: boolean }, ...args: unknown[]) => { pass: boolean; message(): string };
 
 const NAMES = [
   'toHaveChangedOnly',
@@ -9,10 +10,10 @@ const NAMES = [
 ] as const satisfies (keyof Matchers)[];
 
 /** Each matcher is loaded when it is first used, so that a test file with no world pays nothing for them. */
-export function registerMatchers(expect: { extend(matchers: object): void }): void {
-  const lazy = (name: keyof Matchers) =>
-    function (this: { isNot?: boolean }, ...args: unknown[]): unknown {
-      return Reflect.apply((require('./matchers') as Matchers)[name], this, args);
+export function registerMatchers(expect: { extend(matchers: object): void }, wrap = (each: Matcher) => each): void {
+  const lazy = (name: keyof Matchers): Matcher =>
+    function (world, ...args) {
+      return (require('./matchers') as Matchers)[name].call(this, world, ...args);
     };
-  expect.extend(Object.fromEntries(NAMES.map((name) => [name, lazy(name)])));
+  expect.extend(Object.fromEntries(NAMES.map((name) => [name, wrap(lazy(name))])));
 }

@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { files, readJsonFile } from '../../util/json/json-file';
 import { removeReports } from '../../report/output-folder';
 import { RESULTS_FILE, type Results } from '../../run/record/record';
-import type { Invocation } from './host';
-import { writeJournal, type JournalSource } from './journal';
+import type { Invocation, TestPlace } from './host';
+import { writeJournal } from './journal';
 
 /** Tells of a failure that came when no test could be failed any more. The reporter then fails the suite. */
-export function reportTooLate({ journal, reportFolder }: Invocation, { testPath }: JournalSource, error: Error): void {
+export function reportTooLate({ journal, reportFolder }: Invocation, { testPath }: TestPlace, error: Error): void {
   const message = `After the tests of ${testPath} had ended: ${error.message}`;
   writeJournal(journal, { testPath }, { type: 'problem', message });
   process.stderr.write(`\n${message}\n`);

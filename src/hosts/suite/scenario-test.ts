@@ -20,16 +20,14 @@ import { refuseIdleMocks } from './idle-mocks';
 import { folderWithoutReporter } from './shared-folder';
 import { pointingAt } from './pointing-at';
 import { testFile } from './test-file';
+import type { Declaration } from './declare-scenario';
 
-interface Declared {
+interface Declared extends Pick<Declaration, 'title' | 'origin' | 'failing'> {
   plan: Plan;
   settings: Settings;
   output: string;
   index: number;
-  title: string;
-  origin: Error;
-  failing: boolean | undefined;
-  /** `cases.csv:12`, for one that comes from a file. */
+  /** `cases.csv:12`, for a scenario that comes from a file. */
   place: string | undefined;
 }
 
@@ -95,7 +93,7 @@ export function scenarioTest(declared: Declared): DeclaredTest['run'] {
   };
 }
 
-/** One edit may make a whole file stale. Only the first failure shows it, and the others have no stack to print. */
+/** A single edit may make a whole file stale. Only the first failure shows it, and the others have no stack to print. */
 function staleAsBefore(record: ScenarioRecord, shown: Map<string, string>): Error | undefined {
   if (!isOnlyEdited(record)) return undefined;
   const stale = stalenessOf(record);

@@ -1,8 +1,7 @@
 import { checkSpec } from '../../run/check-spec';
 import type { FinishedRun } from '../../run/spec';
 import { captureOrigin } from '../../util/text/stack';
-import { declareFromFile } from './declare-from-file';
-import { declareScenario, type Modifiers } from './declare-scenario';
+import { declareFromFile, declareScenario, type Modifiers } from './declare-scenario';
 import type { Scenario } from './scenario-types';
 import { testFile } from './test-file';
 

@@ -4,6 +4,7 @@ import type { ClientRequest, IncomingMessage } from 'node:http';
 import { Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
 import { intercept } from '../../util/intercept';
+import { getOrInsert } from '../memoize';
 
 /** Something that has been started, and will call back. */
 export interface Work {
@@ -19,8 +20,7 @@ export interface WorkLog {
   /** Whether the code that is running is followed. */
   follows(): boolean;
   start(key: unknown, work: Work): void;
-  has(key: unknown): boolean;
-  end(key: unknown): void;
+  going: Pick<Map<unknown, Work>, 'has' | 'delete'>;
 }
 
 type Stop = () => void;
@@ -65,10 +65,10 @@ function followResources(log: WorkLog): Stop[] {
       else if (HOLDS_PROCESS.test(type)) log.start(reference, isGoing(holdsProcess));
       else if (type.endsWith('REQUEST')) log.start(id, isGoing(hasCallback));
     },
-    after: (id) => log.end(id),
+    after: (id) => log.going.delete(id),
   }).enable();
 
-  // A timer does not tell its delay. One that is set in another way counts as due at any moment.
+  // A timer does not tell its delay. A timer that is set in another way counts as due at any moment.
   const stops = (['setTimeout', 'setInterval'] as const).map((name) =>
     intercept(globalThis, name, (call, [, ms]) => {
       delay = typeof ms === 'number' && ms < 2 ** 31 ? ms : undefined;
@@ -102,31 +102,30 @@ function followRequests(log: WorkLog): Stop {
       log.start(request, { isGoing: () => true, unansweredBy });
     },
     'undici:request:headers': ({ request }: { request: object }) => answered.add(request),
-    'undici:request:trailers': ({ request }: { request: object }) => log.end(request),
-    'undici:request:error': ({ request }: { request: object }) => log.end(request),
+    'undici:request:trailers': ({ request }: { request: object }) => log.going.delete(request),
+    'undici:request:error': ({ request }: { request: object }) => log.going.delete(request),
     'http.client.request.start'({ request }: { request: ClientRequest }) {
       if (!log.follows()) return;
       const unansweredBy = () => `${request.protocol}//${String(request.getHeader('host') ?? request.host)}`;
       log.start(request, { isGoing: () => !request.destroyed, unansweredBy });
-      request.once('close', () => log.end(request));
+      request.once('close', () => log.going.delete(request));
     },
     // Despite its name, it is published when the answer begins.
     'http.client.response.finish'({ request, response }: { request: ClientRequest; response: IncomingMessage }) {
-      if (log.has(request)) log.start(request, { isGoing: () => !response.complete && !response.destroyed });
+      if (log.going.has(request)) log.start(request, { isGoing: () => !response.complete && !response.destroyed });
     },
   }) as [string, (message: unknown) => void][];
   for (const channel of channels) subscribe(...channel);
   return () => channels.forEach((channel) => unsubscribe(...channel));
 }
 
-/** A client that has spoken last awaits an answer, whoever opened its connection. One that is idle in a pool has not. */
+/** A client that has spoken last awaits an answer, whoever opened its connection. A client that is idle in a pool has not. */
 function followSockets(log: WorkLog): Stop {
   const references = new WeakMap<Socket, WeakRef<Socket>>();
   return intercept(Socket.prototype, 'write', (call, _, receiver) => {
     const socket = receiver as Socket & { server?: unknown };
     if (log.follows() && !socket.server && socket !== process.stdout && socket !== process.stderr) {
-      const reference = references.get(socket) ?? new WeakRef(socket);
-      references.set(socket, reference);
+      const reference = getOrInsert(references, socket, () => new WeakRef(socket));
       const { bytesRead } = socket;
       log.start(reference, { isGoing: asking(reference, (each) => each.readable && each.bytesRead === bytesRead) });
     }

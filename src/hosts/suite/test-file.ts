@@ -46,8 +46,8 @@ export function testFile(): TestFile {
 
 function hostedBy(host: Host): TestFile {
   hookFetch(globalThis);
-  const { testPath, project } = host.file;
-  const journal = (event: JournalEvent) => writeJournal(host.invocation.journal, { testPath, project }, event);
+  const { testPath } = host.file;
+  const journal = (event: JournalEvent) => writeJournal(host.invocation.journal, host.file, event);
   const watcher = new WorldWatcher(host);
   host.attach(watcher);
   slotsOf().set(

@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { TestFailures, Host, Invocation, TestPlace } from './host';
+import type { Host, Invocation, TestPlace } from './host';
 import { writeJournal } from './journal';
+import type { WorldWatcher } from './world-watcher';
 
 /** In the async context of a file's code. What a hook leaves going shares its mark, and so learns when the hook has ended. */
 export interface Mark<Test> {
@@ -11,7 +12,7 @@ export interface Mark<Test> {
 /** Follows the tests of one file. Each host extends this with its runner's events, and its way to fail a test. */
 export abstract class TestTracker<Test extends object> {
   /** Absent until the file has loaded the package, so that a file with no world pays nothing. */
-  failures: TestFailures<Test> | undefined;
+  failures: WorldWatcher<Test> | undefined;
   readonly running = new Set<Test>();
   /** By its test, each scenario's index. */
   readonly scenarios = new Map<Test, number>();
@@ -29,15 +30,14 @@ export abstract class TestTracker<Test extends object> {
 
   readonly originOfCode = (): Mark<Test>['origin'] => this.context.getStore()?.origin;
 
-  readonly attach = (failures: TestFailures<Test>): void => {
+  readonly attach = (failures: WorldWatcher<Test>): void => {
     this.failures = failures;
   };
 
   /** `tests` are in the order of the runner's results, since names cannot tell the reporter which result is whose. */
   protected journalEnd({ journal }: Invocation, tests: readonly Test[], hasFailedAny: boolean): void {
-    const source = { testPath: this.file.testPath, project: this.file.project };
     const scenarios = tests.map((test) => this.scenarios.get(test) ?? null);
-    if (this.scenarios.size > 0) writeJournal(journal, source, { type: 'positions', scenarios });
-    if (hasFailedAny) writeJournal(journal, source, { type: 'failed' });
+    if (this.scenarios.size > 0) writeJournal(journal, this.file, { type: 'positions', scenarios });
+    if (hasFailedAny) writeJournal(journal, this.file, { type: 'failed' });
   }
 }

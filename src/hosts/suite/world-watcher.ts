@@ -13,15 +13,19 @@ import { redact } from '../../util/text/secrets';
 import { errorAt } from '../../util/text/stack';
 import type { Engine } from '../../core/world/engine';
 import type { Watcher } from '../../core/world/watcher';
-import { WHOLE_FILE, type TestFailures, type TestOrFile, type Host } from './host';
+import { WHOLE_FILE, type TestOrFile, type Host } from './host';
 import { refuseIdleMocks } from './idle-mocks';
 import { LeftWork } from './left-work';
+import { getOrInsert } from '../memoize';
 
 const DRAIN_MS = 1000;
 const IF_MEANT = 'If that is meant, create the world with { enforce: false }, and check world.violations.';
 
-/** Knows every world made with `create()` in a test file, and which test or run each failure counts against. */
-export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
+/**
+ * Knows every world made with `create()` in a test file, and which test or run each failure counts against.
+ * The host asks for the failures, since only the host knows when a test can still be failed.
+ */
+export class WorldWatcher<Test> implements Watcher {
   private readonly owned = new Map<Test, Engine[]>();
   /** Errors are made when they are asked for, so that they show the calls that came after the violation too. */
   private readonly failures = new Map<TestOrFile<Test>, (() => Error)[]>();
@@ -36,7 +40,7 @@ export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
   watch(engine: Engine, { enforce, origin }: { enforce: boolean; origin: Error }): void {
     refuseIdleMocks();
     const owner = this.host.currentTest();
-    if (owner !== undefined) this.listFor(this.owned, owner).push(engine);
+    if (owner !== undefined) getOrInsert(this.owned, owner, () => []).push(engine);
     else if (isReachedByApp(engine)) this.sharedWorlds.push(engine);
     if (owner !== undefined && enforce) this.followWork();
     const findingsOf = new Map<TestOrFile<Test>, Finding[]>();
@@ -46,7 +50,7 @@ export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
       if (run) return run.emit({ kind: 'finding', finding: inSecondWorld(finding) });
       // A world made outside any test is shared, and what is done to it counts against the test that did it.
       const blamed = owner ?? this.host.currentTest() ?? WHOLE_FILE;
-      const findings = this.listFor(findingsOf, blamed);
+      const findings = getOrInsert(findingsOf, blamed, () => []);
       if (findings.some(({ text }) => text === finding.text && finding.calls.length === 0)) return;
       findings.push(finding);
       if (findings.length > 1 && !this.ended) return;
@@ -118,6 +122,7 @@ export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
     return (error) => this.failLater(blamed, () => error);
   }
 
+  /** Lets the calls that the test did not await finish, and closes its worlds. */
   async finishTest(test: Test): Promise<void> {
     this.failForRejections();
     const engines = this.owned.get(test) ?? [];
@@ -133,6 +138,7 @@ export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
     await Promise.all(engines.map(async ({ released }) => released));
   }
 
+  /** Waits for the work that runs have left, which may take many seconds, and closes the rest. */
   async finishAll(): Promise<void> {
     await this.leftWork.runOut();
     await gate().settleChildren();
@@ -147,11 +153,13 @@ export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
     }
   }
 
+  /** All failures of a test, in any of its tries, so that a retry cannot hide one. */
   errorsOf(blamed: TestOrFile<Test>): Error[] {
     const errors = (this.failures.get(blamed) ?? []).map((make) => make());
     return errors.filter((error, index) => errors.findIndex(({ message }) => message === error.message) === index);
   }
 
+  /** The tests that have failures. From here on, whatever goes wrong is too late. */
   end(): TestOrFile<Test>[] {
     this.ended = true;
     return [...this.failures.keys()];
@@ -169,13 +177,7 @@ export class WorldWatcher<Test> implements Watcher, TestFailures<Test> {
 
   private failLater(blamed: TestOrFile<Test>, make: () => Error): void {
     if (this.ended) unguarded(() => this.host.fail(make()));
-    else this.listFor(this.failures, blamed).push(make);
-  }
-
-  private listFor<Key, Item>(lists: Map<Key, Item[]>, key: Key): Item[] {
-    const list = lists.get(key) ?? [];
-    lists.set(key, list);
-    return list;
+    else getOrInsert(this.failures, blamed, () => []).push(make);
   }
 }
 

@@ -1,6 +1,7 @@
-import type { RunnerTask, RunnerTaskResultPack, RunnerTestCase, RunnerTestFile, RunnerTestSuite } from 'vitest' with {
+import type { RunnerTaskResultPack, RunnerTestCase, RunnerTestFile, RunnerTestSuite } from 'vitest' with {
   'resolution-mode': 'import',
 };
+import type { Invocation } from '../suite/host';
 
 export type Test = RunnerTestCase;
 export type Suite = RunnerTestSuite;
@@ -35,13 +36,15 @@ export interface Vitest {
   getFn(test: Test): () => unknown;
 }
 
-export const testsIn = (suite: Suite): Test[] =>
-  suite.tasks.flatMap((task) => (task.type === 'test' ? task : testsIn(task)));
-
-/** The groups that a task is in, the outermost first. */
-export const suitesAbove = ({ suite }: RunnerTask): Suite[] =>
-  suite && !('filepath' in suite) ? [...suitesAbove(suite), suite] : [];
-
 /** Vitest calls its runner's API experimental, so each use of it that could fail in silence is checked. */
 export const unsupported = (action: string) =>
   new Error(`agent-scenarios cannot ${action} in this version of Vitest. Use a version from 3.1 to 5.`);
+
+/** The key under which the main process provides the invocation to workers. */
+export const INVOCATION_KEY = 'agent-scenarios';
+
+export interface VitestInvocation extends Invocation {
+  pid: number;
+  /** The arguments that say which config to use, for the commands that messages print. */
+  configArguments: string[];
+}

@@ -4,7 +4,7 @@ import { readSettings } from '../../run/settings';
 import { announcedInvocation, type FileResult, type Invocation } from '../suite/host';
 import { Round } from '../suite/reporting/round';
 import { configArguments } from '../suite/rerun';
-import { INVOCATION_KEY, type VitestInvocation } from './invocation';
+import { INVOCATION_KEY, type VitestInvocation } from './api';
 
 /** Tells the workers how Vitest was started, and has the suite's report made. */
 export class Reporter {

@@ -4,14 +4,11 @@ import { hookFetch } from '../../edge/model/fetch-hook';
 import { intercept } from '../../util/intercept';
 import { forgetTestFile, slotsOf } from '../../util/realms';
 import { setPlaceholderKeys } from '../suite/placeholder-keys';
-import { registerMatchers } from '../suite/register-matchers';
+import { registerMatchers, type Matcher } from '../suite/register-matchers';
 import type { Mark } from '../suite/test-tracker';
 import { isRefusal } from '../../core/world/refusal';
-import type { File, Runner, Suite, Test, Vitest } from './api';
-import { INVOCATION_KEY, type VitestInvocation } from './invocation';
+import { INVOCATION_KEY, type File, type Runner, type Suite, type Test, type Vitest } from './api';
 import { VitestHost } from './vitest-host';
-
-type Matcher = (this: { isNot?: boolean }, ...args: unknown[]) => { pass: boolean; message(): string };
 
 /** Vitest's own error would drop the matcher's findings, which a scenario shows beside its own. */
 const throwing = (matcher: Matcher): Matcher =>
@@ -34,7 +31,7 @@ function watchUncaught(host: VitestHost): () => void {
   });
 }
 
-/** Vitest's runner of test files, with the recording of worlds. It is made before any of the user's files is loaded. */
+/** Vitest's runner of test files, with the recording of worlds. Vitest makes it before any of the user's files is loaded. */
 export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vitest): new (config: unknown) => Runner {
   return class extends Base {
     #host: VitestHost | undefined;
@@ -45,7 +42,7 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
     override onCollectStart(file: File): unknown {
       // `vitest list` starts no run, and so tells nothing.
       const listing = { rootDir: process.cwd(), pid: process.pid, configArguments: [] };
-      const given = (vitest.inject(INVOCATION_KEY) as VitestInvocation | undefined) ?? listing;
+      const given = (vitest.inject(INVOCATION_KEY) as VitestHost['invocation'] | undefined) ?? listing;
       const host = (this.#host = new VitestHost(vitest, this.config, file, given, this.#context));
       // A worker may be given one file after another.
       if (forgetTestFile()) vitest.vi.resetModules();
@@ -53,12 +50,7 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
       hookFetch(globalThis);
       this.#stops = [gate().watchFile(globalThis), watchUncaught(host)];
       setPlaceholderKeys(file.filepath, process.env);
-      registerMatchers({
-        extend: (matchers) =>
-          vitest.expect.extend(
-            Object.fromEntries(Object.entries(matchers).map(([name, each]) => [name, throwing(each as Matcher)])),
-          ),
-      });
+      registerMatchers(vitest.expect, throwing);
       return super.onCollectStart?.(file);
     }
 

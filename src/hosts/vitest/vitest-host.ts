@@ -5,18 +5,14 @@ import { reportTooLate } from '../suite/report-too-late';
 import { commandWith } from '../suite/rerun';
 import { TestTracker, type Mark } from '../suite/test-tracker';
 import { namePattern } from '../../util/text/shell';
-import {
-  suitesAbove,
-  testsIn,
-  unsupported,
-  type File,
-  type Hook,
-  type Runner,
-  type Suite,
-  type Test,
-  type Vitest,
-} from './api';
-import type { VitestInvocation } from './invocation';
+import { unsupported } from './api';
+import type { File, Hook, Runner, Suite, Test, Vitest, VitestInvocation } from './api';
+
+const testsIn = (suite: Suite): Test[] => suite.tasks.flatMap((task) => (task.type === 'test' ? task : testsIn(task)));
+
+/** The groups that a task is in, the outermost first. */
+const suitesAbove = ({ suite }: Test | Suite): Suite[] =>
+  suite && !('filepath' in suite) ? [...suitesAbove(suite), suite] : [];
 
 /** In place, since Vitest may be about to send that very object. */
 const markFailed = (task: Test | Suite) =>
@@ -78,11 +74,8 @@ export class VitestHost extends TestTracker<Test> implements Host<Test> {
 
   /** Fails a test, or the file, with all of its recorded failures. Returns the tasks that this has changed. */
   addFailures(target: Test | typeof WHOLE_FILE): (Test | Suite)[] {
-    const errors = (this.failures?.errorsOf(target) ?? []).map(({ name, message, stack }) => ({
-      name,
-      message,
-      stack,
-    }));
+    const recorded = this.failures?.errorsOf(target) ?? [];
+    const errors = recorded.map(({ name, message, stack }) => ({ name, message, stack }));
     if (errors.length === 0) return [];
     for (const error of errors) this.ourErrors.add(error);
     const task = target === WHOLE_FILE ? this.task : target;

@@ -2,9 +2,8 @@ import { tag } from '../../../util/realms';
 import { LONGEST_TIMER_MS } from '../../../run/check-spec';
 import type { DeclaredTest, Host, TestPlace } from '../../suite/host';
 import { registerMatchers } from '../../suite/register-matchers';
-import { userFrames } from '../../../util/text/stack';
 import { readInvocation } from '../invocation';
-import { environmentLink, type ScenarioTest } from '../link';
+import { environmentLink } from '../link';
 import { currentTestName, jestGlobals, type JestGlobals } from './jest-globals';
 import { noticeMissingParts } from './notice';
 import { outwaitWatcher } from './outwait-watcher';
@@ -20,15 +19,10 @@ export function jestHost(): Host | undefined {
   const globals = jestGlobals();
   if (!globals) return undefined;
   registerMatchers(globals.expect);
-  const { file, currentTest, originOfCode, attach, fail } =
-    environmentLink() ?? withoutEnvironment(globals, invocation, () => hasRunScenario);
-
+  const link = environmentLink() ?? withoutEnvironment(globals, invocation, () => hasRunScenario);
+  const { file } = link;
   return {
-    file,
-    currentTest,
-    originOfCode,
-    attach,
-    fail,
+    ...link,
     invocation,
     declare: (test) => declareTest(globals, file, test),
     todo: (title) => globals.test.todo(title),
@@ -37,16 +31,15 @@ export function jestHost(): Host | undefined {
 }
 
 function declareTest(globals: JestGlobals, { testPath, projectName }: TestPlace, declared: DeclaredTest): void {
-  const { title, index, mode, concurrency, origin, output } = declared;
+  const { title, mode, concurrency, output } = declared;
   const { journal: journalFolder, task } = invocation;
   if (!journalFolder) outwaitWatcher(globals, testPath, projectName, output);
   async function run(): Promise<void> {
     hasRunScenario = true;
-    if (!task) noticeMissingParts({ testPath, hasEnvironment: environmentLink() !== undefined, journalFolder });
+    if (!task) noticeMissingParts(testPath, journalFolder);
     await declared.run(currentTestName(globals) ?? title);
   }
-  const stack = () => ['Error', ...userFrames(origin)].join('\n');
-  tag(run, 'scenario test', { index, stack, concurrency } satisfies ScenarioTest);
+  tag(run, 'scenario test', declared);
   const test = concurrency > 0 ? globals.test.concurrent : globals.test;
   (mode ? test[mode] : test)(title, run, LONGEST_TIMER_MS);
 }

@@ -1,18 +1,13 @@
 import { relative } from 'node:path';
 import { files } from '../../../util/json/json-file';
 import { isFirstTo } from '../../suite/shared-folder';
+import { environmentLink } from '../link';
 
 const WRAP = "Wrap the Jest config in withAgentScenarios() from 'agent-scenarios/config'";
 
-interface Setting {
-  testPath: string;
-  hasEnvironment: boolean;
-  /** There is none without the reporter. */
-  journalFolder: string | undefined;
-}
-
-/** Says which part of the preset a scenario is running without, unless some worker has said so already. */
-export function noticeMissingParts({ testPath, hasEnvironment, journalFolder }: Setting): void {
+/** Says which part of the preset a scenario is running without, unless some worker has said so already. Without the reporter there is no journal. */
+export function noticeMissingParts(testPath: string, journalFolder: string | undefined): void {
+  const hasEnvironment = environmentLink() !== undefined;
   if ((hasEnvironment && journalFolder) || !isFirstTo('notice', journalFolder)) return;
   const missing = [...(hasEnvironment ? [] : ['environment']), ...(journalFolder ? [] : ['reporter'])];
   const lines = [`agent-scenarios is running without its ${missing.join(' and its ')}. Scenarios are still checked.`];

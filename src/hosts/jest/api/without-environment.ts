@@ -1,13 +1,14 @@
 import { dirname } from 'node:path';
 import { gate } from '../../../edge/gate';
 import { LONGEST_TIMER_MS } from '../../../run/check-spec';
-import { WHOLE_FILE, type TestFailures, type Invocation } from '../../suite/host';
+import { WHOLE_FILE, type Invocation } from '../../suite/host';
 import { setPlaceholderKeys } from '../../suite/placeholder-keys';
 import { reportTooLate } from '../../suite/report-too-late';
 import { UsageError } from '../../../util/text/usage-error';
 import { gatesWithoutReporter } from '../gates-without-reporter';
 import type { EnvironmentLink } from '../link';
 import { currentTestName, type JestGlobals } from './jest-globals';
+import type { WorldWatcher } from '../../suite/world-watcher';
 
 /** Without the environment, one test cannot be failed from outside, so the whole file is. */
 export function withoutEnvironment(
@@ -45,7 +46,7 @@ export function withoutEnvironment(
   };
 }
 
-async function finishFile(failures: TestFailures<unknown>): Promise<void> {
+async function finishFile(failures: WorldWatcher<unknown>): Promise<void> {
   await failures.finishAll();
   const errors = failures.end().flatMap((test) => failures.errorsOf(test).map((error) => ({ test, error })));
   const [first] = errors;

@@ -51,20 +51,18 @@ function asImported(request: string, options: ResolverOptions): string | undefin
   return firstOf([request], { ...options, conditions });
 }
 
-function first(requests: string[], find: (request: string) => string | undefined): string | undefined {
+/** The first of the requests that Jest can resolve, with any further export conditions. */
+function firstOf(requests: string[], options: ResolverOptions, ...more: string[]): string | undefined {
+  const given = more.length > 0 ? { ...options, conditions: [...(options.conditions ?? []), ...more] } : options;
   for (const request of requests) {
     try {
-      const found = find(request);
-      if (found !== undefined) return found;
+      return options.defaultResolver(request, given);
     } catch {
       // The next request may resolve.
     }
   }
   return undefined;
 }
-
-const firstOf = (requests: string[], options: ResolverOptions) =>
-  first(requests, (request) => options.defaultResolver(request, options));
 
 /** `x.ts` for `x.js`. */
 const sourceFor = (path: string, options: ResolverOptions) =>
@@ -73,22 +71,16 @@ const sourceFor = (path: string, options: ResolverOptions) =>
     : undefined;
 
 const aliased = (request: string, options: ResolverOptions) =>
-  first(
+  aliasesOf(request, options.basedir, options.rootDir)
+    .map((path) => firstOf([path], options) ?? sourceFor(path, options))
     // A path to a package's types says nothing about its code.
-    aliasesOf(request, options.basedir, options.rootDir),
-    (path) =>
-      [firstOf([path], options) ?? sourceFor(path, options)].find((found) => !/\.d\.[cm]?ts$/.test(found ?? '')),
-  );
+    .find((found) => found !== undefined && !/\.d\.[cm]?ts$/.test(found));
 
 /** A package that exports nothing to `require()`. Its files are converted as they load. */
-const forImport = (request: string, options: ResolverOptions) =>
-  firstOf([request], { ...options, conditions: [...(options.conditions ?? []), 'import', 'module-sync'] });
+const forImport = (request: string, options: ResolverOptions) => firstOf([request], options, 'import', 'module-sync');
 
 /** That package throws unless a bundler has said that this is the server. Next.js has its own copy, so apps need not install it. */
 const serverOnly = (options: ResolverOptions) =>
-  firstOf(['server-only', 'next/dist/compiled/server-only/empty.js'], {
-    ...options,
-    conditions: [...(options.conditions ?? []), 'react-server'],
-  });
+  firstOf(['server-only', 'next/dist/compiled/server-only/empty.js'], options, 'react-server');
 
 export = resolve;

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import type { SyncTransformer } from '@jest/transform';
 import { resolveFromJest } from '../from-jest';
 import type { TransformOptions } from './transform-ts-jest';
+import { memoize } from '../../memoize';
 
 type Loaded = { plugins: { key: string }[] } | null;
 
@@ -14,13 +15,11 @@ interface Babel {
 
 type BabelJest = Required<SyncTransformer>;
 
-let core: Babel | undefined;
-let transformer: BabelJest | undefined;
+const babel = memoize<void, Babel>(() => require(resolveFromJest('babel-jest', '@babel/core')) as Babel);
 
-const babel = () => (core ??= require(resolveFromJest('babel-jest', '@babel/core')) as Babel);
-
-export const babelJest = (): BabelJest =>
-  (transformer ??= (require(resolveFromJest('babel-jest')) as { createTransformer(): BabelJest }).createTransformer());
+export const babelJest = memoize<void, BabelJest>(() =>
+  (require(resolveFromJest('babel-jest')) as { createTransformer(): BabelJest }).createTransformer(),
+);
 
 export function babelCompilesTypeScript(path: string, options: TransformOptions): boolean {
   return mayHaveConfig(path, options) && hasTypeScript(babel().loadOptionsSync(asBabelJestAsks(path, options)));
@@ -58,19 +57,12 @@ function asBabelJestAsks(filename: string, options: TransformOptions): object {
 const mayHaveConfig = (path: string, { config }: TransformOptions) =>
   configAtOrAbove(dirname(path)) || configAtOrAbove(config.rootDir);
 
-const configured = new Map<string, boolean>();
-
-function configAtOrAbove(folder: string): boolean {
+const configAtOrAbove = memoize((folder: string): boolean => {
   const isConfig = (name: string) =>
     /^(\.babelrc|babel\.config\.)/.test(name) ||
     (name === 'package.json' && /"babel"\s*:/.test(readFileSync(join(folder, name), 'utf8')));
-  let found = configured.get(folder);
-  if (found === undefined) {
-    const names = readdirSync(folder);
-    // Babel looks no further up than the file's package.
-    const isTop = names.includes('package.json') || dirname(folder) === folder;
-    found = names.some(isConfig) || (!isTop && configAtOrAbove(dirname(folder)));
-    configured.set(folder, found);
-  }
-  return found;
-}
+  const names = readdirSync(folder);
+  // Babel looks no further up than the file's package.
+  const isTop = names.includes('package.json') || dirname(folder) === folder;
+  return names.some(isConfig) || (!isTop && configAtOrAbove(dirname(folder)));
+});

@@ -1,22 +1,23 @@
 import { dirname, join } from 'node:path';
-import vm from 'node:vm';
 import type { TsJestTransformer } from 'ts-jest';
 import type { CompilerOptions } from 'typescript';
 import { checkHelpers, editHelpers, type HelperEdit } from '../loading/helper-edits';
 import { isModuleForNode } from '../loading/manifests';
+import { getOrInsert } from '../../memoize';
+import { hasEsmFlag } from '../esm-mode';
+import { instrument } from './transform-babel';
+import type { ProjectConfig } from '../loading/compiled';
 
 export type TransformArguments = Parameters<TsJestTransformer['process']>;
 export type TransformOptions = TransformArguments[2];
-type ProjectConfig = TransformOptions['config'];
 
 const byProject = new Map<string, { transformer: TsJestTransformer; config: ProjectConfig }>();
 
 /** Loaded on first use, since loading TypeScript would slow a suite that has none. */
 export function tsJestFor(options: TransformOptions) {
-  const project = byProject.get(options.configString) ?? create(options.config, 'typescript');
-  byProject.set(options.configString, project);
+  const project = getOrInsert(byProject, options.configString, () => create(options.config, 'typescript'));
   // Jest asks for ES modules in any mode when it counts the lines of files that no test loaded.
-  const supportsStaticESM = options.supportsStaticESM && 'SourceTextModule' in vm;
+  const supportsStaticESM = options.supportsStaticESM && hasEsmFlag();
   const own = { ...options, supportsStaticESM, config: project.config };
   return {
     getCacheKey: (source: string, path: string) =>
@@ -28,7 +29,8 @@ export function tsJestFor(options: TransformOptions) {
         supportsStaticESM || !path.endsWith('.mts')
           ? project.transformer.process(source, path, own).code
           : mappedTo(path, project.transformer.process(source, `${path}.ts`, own).code);
-      return { code: isModuleForNode(path) ? withNodesDefaultImports(code) : code };
+      const edited = isModuleForNode(path) ? withNodesDefaultImports(code) : code;
+      return options.instrument ? instrument(edited, path, options) : { code: edited };
     },
   };
 }
@@ -69,9 +71,7 @@ const FOR_JAVASCRIPT = {
 
 /** Turns an ES module into CommonJS. `jest.mock()` goes above the imports, and `jest.spyOn()` can replace an export. */
 export function compileJavaScript(source: string, path: string, config: ProjectConfig): { code: string; map: string } {
-  const key = `JavaScript ${config.id}`;
-  const project = byProject.get(key) ?? create(config, 'javascript', FOR_JAVASCRIPT);
-  byProject.set(key, project);
+  const project = getOrInsert(byProject, `JavaScript ${config.id}`, () => create(config, 'javascript', FOR_JAVASCRIPT));
   const options = { config: project.config, cacheFS: new Map(), supportsStaticESM: false } as TransformOptions;
   // ts-jest treats node_modules apart, and TypeScript keeps .mjs as it is.
   const { code } = project.transformer.process(source, join(config.rootDir, 'module.js'), options);

@@ -2,28 +2,24 @@ import { dirname, join, resolve } from 'node:path';
 import type { TsConfigResult } from 'get-tsconfig';
 import type { CompilerOptions } from 'typescript';
 import { files } from '../../../util/json/json-file';
+import { memoize } from '../../memoize';
 
 interface Tsconfig extends TsConfigResult {
   matchPaths: ((request: string) => string[]) | null;
 }
 
 const NAMES = ['tsconfig.json', 'jsconfig.json'];
-const byFolder = new Map<string, Tsconfig[]>();
 
 /** The nearest tsconfig.json, and those that it refers to: in some layouts it has no options of its own. */
-function tsconfigsFrom(folder: string): Tsconfig[] {
-  let found = byFolder.get(folder);
-  if (!found) {
-    const file = NAMES.map((name) => join(folder, name)).find((each) => files.existsSync(each));
-    const nearest = file === undefined ? [] : read(file);
-    const referred = (nearest[0]?.config.references ?? []).map(({ path }) => resolve(folder, path));
-    // References to other folders are other projects, whose aliases are their own.
-    const parts = referred.filter((path) => path.endsWith('.json') && dirname(path) === folder).flatMap(read);
-    found = file !== undefined || dirname(folder) === folder ? [...nearest, ...parts] : tsconfigsFrom(dirname(folder));
-    byFolder.set(folder, found);
-  }
-  return found;
-}
+const tsconfigsFrom = memoize((folder: string): Tsconfig[] => {
+  const file = NAMES.map((name) => join(folder, name)).find((each) => files.existsSync(each));
+  if (file === undefined) return dirname(folder) === folder ? [] : tsconfigsFrom(dirname(folder));
+  const nearest = read(file);
+  const referred = (nearest[0]?.config.references ?? []).map(({ path }) => resolve(folder, path));
+  // References to other folders are other projects, whose aliases are their own.
+  const parts = referred.filter((path) => path.endsWith('.json') && dirname(path) === folder).flatMap(read);
+  return [...nearest, ...parts];
+});
 
 function read(path: string): Tsconfig[] {
   const { parseTsconfig, createPathsMatcher } = require('get-tsconfig') as typeof import('get-tsconfig');

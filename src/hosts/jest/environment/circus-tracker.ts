@@ -8,6 +8,7 @@ import { readInvocation } from '../invocation';
 import { scenarioOf } from '../link';
 import { addedTest, testsIn } from './circus';
 import { countOverlappingTests } from './overlapping-tests';
+import { userFrames } from '../../../util/text/stack';
 
 type Test = Circus.TestEntry;
 
@@ -69,7 +70,8 @@ export class CircusTracker extends TestTracker<Test> {
     const scenario = scenarioOf(addedTest(state)?.fn);
     if (!scenario) return;
     this.scenarios.set(addedTest(state), scenario.index);
-    asyncError.stack = scenario.stack();
+    // So that editors find the user's line.
+    asyncError.stack = ['Error', ...userFrames(scenario.origin)].join('\n');
     state.maxConcurrency = Math.max(state.maxConcurrency, scenario.concurrency);
     if (scenario.concurrency > 0) this.stopCounting ??= countOverlappingTests();
   }

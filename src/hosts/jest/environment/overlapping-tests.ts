@@ -6,9 +6,8 @@ import { resolveFromJest } from '../from-jest';
  * that still run. An agent that loads a module on first use would crash. This counts them, until its result is called.
  */
 export function countOverlappingTests(): () => void {
-  const { prototype } = (
-    require(resolveFromJest('jest-circus/package.json', 'jest-runtime')) as { default: { prototype: object } }
-  ).default;
+  const file = resolveFromJest('jest-circus/package.json', 'jest-runtime');
+  const { prototype } = (require(file) as { default: { prototype: object } }).default;
   let running = 0;
   const stops = [
     intercept(prototype, 'enterTestCode', (enter) => {

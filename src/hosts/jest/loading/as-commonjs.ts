@@ -11,23 +11,17 @@ import { inModuleScope, refusingToAwait } from './module-scope';
 /** Makes a file runnable by `require()`. A file that already is comes back as it is. */
 export function asCommonJs(compiled: Compiled, file: string, config: ProjectConfig): Compiled {
   // With Node's flag, `import()` works as it is.
-  const { code: replaced, hasStatements } = replaceImportExpressions(
-    compiled.code,
-    hasEsmFlag() ? 'native' : isDependency(file) ? 'dependency' : 'own',
-  );
+  const loader = hasEsmFlag() ? 'native' : isDependency(file) ? 'dependency' : 'own';
+  const { code: replaced, hasStatements } = replaceImportExpressions(compiled.code, loader);
   const isChanged = replaced !== compiled.code;
   const converts = hasStatements && !isLeftToJest(file, config);
   if (!converts && (hasStatements || (!isChanged && isDependency(file)))) return compiled;
 
-  const { code, sourceMapPath } = converts
+  const result = converts
     ? convertModule({ ...compiled, code: replaced }, file, config)
     : { ...compiled, code: inModuleScope(replaced, isModuleForNode(file)) };
-  if (code === compiled.code) return compiled;
-  return {
-    ...compiled,
-    sourceMapPath,
-    code: [code, helpers(lacksJest()), refusingToAwait(cannotAwait(file))].join('\n'),
-  };
+  if (result.code === compiled.code) return compiled;
+  return { ...result, code: [result.code, helpers(lacksJest()), refusingToAwait(cannotAwait(file))].join('\n') };
 }
 
 /** With Node's flag, Jest 30 tries a file as an ES module once it has failed as CommonJS, unless it knew it for one. */

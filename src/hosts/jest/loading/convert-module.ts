@@ -6,11 +6,6 @@ import { isDependency, type Compiled, type ProjectConfig } from './compiled';
 import { checkHelpers, editHelpers, type HelperEdit } from './helper-edits';
 import { inModuleScope } from './module-scope';
 
-interface Converted {
-  code: string;
-  map: string;
-}
-
 let toolsKey: string | undefined;
 
 /** Turns `import` and `export` statements into CommonJS. The result is kept in Jest's cache folder. */
@@ -43,8 +38,11 @@ const ESBUILD_EDITS: HelperEdit[] = [
   ['{ get: () => from[key], enumerable:', '{ get: () => from[key], configurable: true, enumerable:'],
 ];
 
+/** By this export, a module says what `require()` gives. */
+const OWN_EXPORTS = 'if ("module.exports" in module.exports) module.exports = module.exports["module.exports"];';
+
 /** Many times faster than TypeScript, which counts for megabytes of SDK. `undefined` for a top-level `await`. */
-function withEsbuild(source: string, file: string): Converted | undefined {
+function withEsbuild(source: string, file: string): { code: string; map: string } | undefined {
   const { transformSync } = require('esbuild') as typeof import('esbuild');
   checkHelpers('esbuild', ESBUILD_EDITS, (sample) => transformSync(sample, { format: 'cjs' }).code);
   try {
@@ -60,12 +58,7 @@ function withEsbuild(source: string, file: string): Converted | undefined {
       define: { module: 'undefined', exports: 'undefined' },
       logLevel: 'silent',
     });
-    const own = editHelpers(code, ESBUILD_EDITS);
-    // By this export, a module says what `require()` gives.
-    return {
-      code: `${own}if ("module.exports" in module.exports) module.exports = module.exports["module.exports"];`,
-      map,
-    };
+    return { code: editHelpers(code, ESBUILD_EDITS) + OWN_EXPORTS, map };
   } catch {
     return undefined;
   }

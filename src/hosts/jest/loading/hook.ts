@@ -4,18 +4,14 @@ import { resolveFromJest } from '../from-jest';
 import { asCommonJs } from './as-commonjs';
 import type { Compiled, ProjectConfig } from './compiled';
 import { watchingMocks } from './watching-mocks';
+import { getOrInsert } from '../../memoize';
 
-type Transform<Result> = (
-  this: ScriptTransformer,
-  file: string,
-  options: { supportsStaticESM?: boolean },
-  source?: string,
-) => Result;
+type Arguments = [file: string, options: { supportsStaticESM?: boolean }, source?: string];
 
 interface ScriptTransformer {
   _config: ProjectConfig;
-  transform: Transform<Compiled>;
-  transformAsync: Transform<Promise<Compiled>>;
+  transform: (this: ScriptTransformer, ...args: Arguments) => Compiled;
+  transformAsync: (this: ScriptTransformer, ...args: Arguments) => Promise<Compiled>;
 }
 
 let hooking: Promise<void> | undefined;
@@ -40,16 +36,13 @@ async function hook(): Promise<void> {
     throw new Error('agent-scenarios cannot load ES modules with this version of Jest. Use Jest 29.7 or 30.');
   if (tagOf(transform, 'loading hook')) return;
 
-  prototype.transform = tag(
-    function (file, options, source) {
-      return finish(transform.call(this, file, options, source), file, options.supportsStaticESM, this._config);
-    } satisfies Transform<Compiled>,
-    'loading hook',
-  );
-  prototype.transformAsync = async function (file, options, source) {
-    const compiled = await transformAsync.call(this, file, options, source);
-    return finish(compiled, file, options.supportsStaticESM, this._config);
+  prototype.transform = function (...args) {
+    return finish(transform.apply(this, args), args, this._config);
   };
+  prototype.transformAsync = async function (...args) {
+    return finish(await transformAsync.apply(this, args), args, this._config);
+  };
+  tag(prototype.transform, 'loading hook');
 }
 
 const TRANSFORMER = builtFile('transformer');
@@ -57,13 +50,11 @@ const TRANSFORMER = builtFile('transformer');
 /** By Jest's own result, which a worker keeps for all of its test files. */
 const finished = new WeakMap<Compiled, Compiled>();
 
-function finish(compiled: Compiled, file: string, isModule: boolean | undefined, config: ProjectConfig): Compiled {
+function finish(compiled: Compiled, [file, options]: Arguments, config: ProjectConfig): Compiled {
   // A worker may also run projects that have no scenarios.
   if (!config.transform.some(([, path]) => path === TRANSFORMER)) return compiled;
-  let result = finished.get(compiled);
-  if (!result) {
-    result = watchingMocks(isModule ? compiled : asCommonJs(compiled, file, config), file, Boolean(isModule), config);
-    finished.set(compiled, result);
-  }
-  return result;
+  const isModule = Boolean(options.supportsStaticESM);
+  return getOrInsert(finished, compiled, () =>
+    watchingMocks(isModule ? compiled : asCommonJs(compiled, file, config), file, isModule, config),
+  );
 }

@@ -35,12 +35,8 @@ export function replaceImportExpressions(code: string, dynamic: keyof typeof LOA
     if (!isMeta && Number(type) !== DYNAMIC_IMPORT) continue;
     hasMeta ||= isMeta;
     // The words of `import.meta` may be apart, even on two lines.
-    const rest = isMeta
-      ? code
-          .slice(start + 'import'.length, end)
-          .replace('.', ' ')
-          .replace(/meta$/, '()  ')
-      : '';
+    const after = isMeta ? code.slice(start + 'import'.length, end) : '';
+    const rest = after.replace('.', ' ').replace(/meta$/, '()  ');
     replaced += code.slice(done, start) + (isMeta ? '$m3ta$' : LOADERS[dynamic]) + rest;
     done = start + 'import'.length + rest.length;
   }

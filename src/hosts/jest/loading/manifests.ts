@@ -1,11 +1,10 @@
 import { dirname, join } from 'node:path';
 import { files, readJsonFile } from '../../../util/json/json-file';
+import { memoize } from '../../memoize';
 
 export type Manifest = { type?: string } & Partial<
   Record<'dependencies' | 'devDependencies' | 'peerDependencies' | 'optionalDependencies', Record<string, string>>
 >;
-
-const known = new Map<string, Manifest[]>();
 
 /** A damaged package.json may be no part of the project, as in a home folder. If it is, Jest says so. */
 function read(file: string): Manifest {
@@ -17,16 +16,11 @@ function read(file: string): Manifest {
 }
 
 /** Each package.json at or above a folder, the nearest first. */
-function manifestsFrom(folder: string): Manifest[] {
-  let found = known.get(folder);
-  if (!found) {
-    const file = join(folder, 'package.json');
-    const above = dirname(folder) === folder ? [] : manifestsFrom(dirname(folder));
-    found = files.existsSync(file) ? [read(file), ...above] : above;
-    known.set(folder, found);
-  }
-  return found;
-}
+const manifestsFrom = memoize((folder: string): Manifest[] => {
+  const file = join(folder, 'package.json');
+  const above = dirname(folder) === folder ? [] : manifestsFrom(dirname(folder));
+  return files.existsSync(file) ? [read(file), ...above] : above;
+});
 
 export const isModuleForNode = (file: string): boolean =>
   /\.m[jt]s$/.test(file) || (!/\.c[jt]s$/.test(file) && manifestsFrom(dirname(file))[0]?.type === 'module');

@@ -4,12 +4,7 @@ import type { FileResult } from '../../suite/host';
 import { count } from '../../../util/text/count';
 import { announceInvocation, readInvocation } from '../invocation';
 import { isFiltered } from './filters';
-import { watchMode } from './watch-mode';
-
-interface ReporterContext {
-  /** Starts a round in watch mode, unless one is running. */
-  startRun?(config: object): unknown;
-}
+import { roundEnded, roundStarted, watchCaseFile } from './watch-mode';
 
 /** Prints the closing summary and writes the output folder. Verdicts do not depend on it. */
 export default class AgentScenariosReporter {
@@ -20,15 +15,16 @@ export default class AgentScenariosReporter {
   constructor(
     private readonly config: Config.GlobalConfig,
     _options?: unknown,
-    private readonly context: ReporterContext = {},
+    /** `startRun` starts a round in watch mode, unless one is running. */
+    private readonly context: { startRun?(config: object): unknown } = {},
   ) {}
 
   onRunStart(): void {
-    const { rootDir, shard, collectCoverage = false } = this.config;
+    const { rootDir, shard, collectCoverage = false, watch, watchAll } = this.config;
     const { task, journal } = readInvocation();
     // A command reads the journal itself, and leaves the last report as it is.
     if (task) return announceInvocation({ rootDir, task, journal });
-    if (this.isWatching()) watchMode().roundStarted();
+    if (watch || watchAll) roundStarted();
     const round = (this.round = new Round({
       runner: 'Jest',
       rootDir,
@@ -37,7 +33,7 @@ export default class AgentScenariosReporter {
       isFiltered: () => isFiltered(this.config, process.argv.slice(2)),
       onEnd: () => {
         announceInvocation({ ...readInvocation(), journal: undefined });
-        if (this.isWatching()) this.awaitEdits(round);
+        if (watch || watchAll) this.awaitEdits(round);
       },
     }));
     announceInvocation(round.invocation);
@@ -53,17 +49,13 @@ export default class AgentScenariosReporter {
     this.round?.finish(left > 0 ? `stopped with ${count(left, 'test file')} not run` : undefined);
   }
 
-  private isWatching(): boolean {
-    return Boolean(this.config.watch || this.config.watchAll);
-  }
-
   private awaitEdits({ collector: { caseFiles }, invocation }: Round): void {
     for (const [testPath, project] of this.projects) {
-      for (const file of caseFiles.get(testPath) ?? []) watchMode().addCaseFile(file, project);
+      for (const file of caseFiles.get(testPath) ?? []) watchCaseFile(file, project);
     }
     // As in Jest's own rounds, an order to update snapshots holds for one only.
     const next = { ...this.config, ...(this.config.updateSnapshot === 'all' && { updateSnapshot: 'none' }) };
-    watchMode().roundEnded(invocation.reportFolder, caseFiles.keys(), () => this.context.startRun?.(next));
+    roundEnded(invocation.reportFolder, caseFiles.keys(), () => this.context.startRun?.(next));
   }
 
   getLastError(): Error | undefined {

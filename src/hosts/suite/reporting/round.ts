@@ -29,7 +29,7 @@ interface Options {
   onEnd?(): void;
 }
 
-/** One run of a suite, in the runner's main process. It prints the summary and writes the output folder. */
+/** A run of a suite, in the runner's main process, which prints the summary and writes the output folder. */
 export class Round {
   readonly collector: Collector;
   /** What the workers must be told. */

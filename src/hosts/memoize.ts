@@ -1,0 +1,17 @@
+interface Keyed<Key, Value> {
+  get(key: Key): Value | undefined;
+  set(key: Key, value: Value): unknown;
+}
+
+/** Does what `Map.prototype.getOrInsertComputed` does, which Node 20 lacks. */
+export function getOrInsert<Key, Value>(map: Keyed<Key, Value>, key: Key, make: (key: Key) => NoInfer<Value>): Value {
+  const value = map.get(key) ?? make(key);
+  map.set(key, value);
+  return value;
+}
+
+/** Keeps a function's result for each argument, for as long as the process lives. */
+export function memoize<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => getOrInsert(known, key, make);
+}
