@@ -31,6 +31,9 @@ describe('with links', () => {
       '/app/file': { link: '/real/deep/file' },
       '/app/dangling': { link: '../real/new' },
       '/app/chain': { link: 'dangling' },
+      '/app/past-folder': { link: 'folder/../new' },
+      '/app/to-absolute': { link: '/real/new' },
+      '/app/double-loop': { link: 'double-loop/../double-loop' },
       '/app/loop': { link: 'loop' },
     }),
   );
@@ -43,12 +46,14 @@ describe('with links', () => {
     ['/app/dangling', '/real/new'],
     ['/app/dangling/a', '/real/new/a'],
     ['/app/chain', '/real/new'],
+    ['/app/past-folder', '/real/new'],
+    ['/app/to-absolute', '/real/new'],
     ['/app/loop', '/app/loop'],
   ])('%s leads to %s', (path, expected) => expect(realPath(path)).toBe(expected));
 
-  test('a loop is given up after 64 links', () => {
+  test.each(['/app/loop', '/app/double-loop'])('%s is given up after 64 links', (path) => {
     const readLink = jest.spyOn(disk, 'readlinkSync');
-    realPath('/app/loop');
+    realPath(path);
     expect(readLink).toHaveBeenCalledTimes(64);
   });
 

@@ -84,6 +84,9 @@ describe('a program', () => {
     ['python3 -X dev -W ignore -I main', '-I'],
     ['python3 -mI-c -E', '-E'],
     ['node --run build', '--run'],
+    ['node --env-file .env --run build', '--run'],
+    ['node -r ./setup.js --import tsx --run build', '--run'],
+    ['node -c --run build', '--run'],
     ['node --no-warnings --run=build', '--run=build'],
   ])('cannot be watched as %s', (line, flag) => {
     const [file = '', ...args] = line.split(' ');
@@ -99,6 +102,10 @@ describe('a program', () => {
     'python3 -Xa-W main -I',
     'python3 -Wa-I main',
     'node main --run',
+    'node -r setup main --run',
+    'node --title=a-b main --run',
+    'node --env-file=.env main --run',
+    'node --no-warnings main --run',
     'node --runs',
     'node --title=--run',
   ])('is watched as %s', (line) => {
@@ -193,6 +200,10 @@ describe('a shell', () => {
 
   test('keeps an argument that looks like an assignment', () =>
     expect(inShell('git URL=https://a.test').unwatched[0]?.places).toEqual([]));
+
+  test.each(['cd', 'cd -', 'cd ~/repo', 'cd -P ..'])('does not take "%s" to stay in the folder', (move) =>
+    expect(inShell(`cd /store; ${move}; b`).unwatched.map(({ places }) => places)).toEqual([['/']]),
+  );
 
   test('runs each command where "cd" has led', () =>
     expect(inShell('a; cd /store; cd repo && b').unwatched.map(({ places }) => places)).toEqual([

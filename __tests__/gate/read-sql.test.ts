@@ -61,6 +61,7 @@ test.each([
   ["attach 'Data.db' as b", ['Data.db']],
   ['ATTACH DATABASE "a b.db" AS b', ['a b.db']],
   ["attach 'it''s.db' as b; attach '' as c", ["it's.db", '']],
+  [`attach "a""b''c" as b; attach 'a""b' as c`, [`a"b''c`, 'a""b']],
   ['attach ? as b', [undefined]],
   ["attach [it's] as b", [undefined]],
   ["attach 'a' || '.db' as b", [undefined]],

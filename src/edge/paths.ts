@@ -1,8 +1,8 @@
-import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, sep } from 'node:path';
 import { disk } from '../util/disk';
 import type { FileEffect } from '../core/world/effect';
 
-/** More than any system follows. */
+/** More than any system follows for one path. */
 const MAX_LINKS = 64;
 
 /** Not by `resolve`, which would drop a `..` that follows a link. */
@@ -24,7 +24,7 @@ export function statsOf(path: string) {
 export const placeOf = ({ path, action }: FileEffect) => realPath(path, action !== 'delete' && action !== 'move');
 
 /** Where an absolute path leads, even if nothing is there yet. With `follows`, a link at its end is followed too. */
-export function realPath(path: string, follows = true, links = 0): string {
+export function realPath(path: string, follows = true, followed = { links: 0 }): string {
   const parent = dirname(path);
   if (parent === path) return path;
   try {
@@ -32,7 +32,7 @@ export function realPath(path: string, follows = true, links = 0): string {
   } catch {
     // Nothing is there, or a link that leads nowhere, through which a write would still create a file.
   }
-  const place = join(realPath(parent, true, links), basename(path));
-  const isLink = follows && links < MAX_LINKS && statsOf(place)?.isSymbolicLink();
-  return isLink ? realPath(resolve(dirname(place), disk.readlinkSync(place)), true, links + 1) : place;
+  const place = join(realPath(parent, true, followed), basename(path));
+  const isLink = follows && statsOf(place)?.isSymbolicLink() && followed.links++ < MAX_LINKS;
+  return isLink ? realPath(absolute(disk.readlinkSync(place), dirname(place)), true, followed) : place;
 }

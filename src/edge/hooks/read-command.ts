@@ -24,6 +24,8 @@ const NODE = /^(node|nodejs)$/;
 const PYTHON = /^(python|pypy)[\d.]*$/;
 /** With these Python loads no `sitecustomize` of ours, and with `--run` Node hands straight over to a shell. */
 const UNWATCHABLE = { python: /^-[bBdiOPqRsuvx]*[IES]/, node: /^--run(=|$)/ };
+/** The flags whose value may be the next argument. Node has dozens and keeps adding more, so any of its flags may be one. */
+const TAKES_VALUE = { python: /^-[XW]$/, node: /^--?(?!no-)\w[^=]*$/ };
 /** These print, and end before any code is loaded. */
 const ONLY_PRINTS = /^(-[vVh]|-VV|--version|--help)$/;
 
@@ -79,7 +81,8 @@ function commandsIn({ args: [, script = ''], cwd: first, env }: Start): Start[] 
   }
   let cwd = first;
   const starts = lines.flatMap(([file, ...args]) => {
-    if (file === 'cd') cwd = resolve(cwd, args[0] ?? '');
+    // Only the shell knows where `cd`, `cd -` and `cd ~` lead, so the root, which is in no store, stands for that.
+    if (file === 'cd') cwd = resolve(cwd, /^[^-~]/.test(args[0] ?? '') ? args.join(' ') : '/');
     return file === undefined || file === 'cd' || BUILT_IN.test(file) ? [] : { file, args, cwd, env };
   });
   return starts.every(({ file }) => !file.includes('=')) ? starts : undefined;
@@ -100,7 +103,9 @@ function readProgram(start: Start): Command {
   const kind = PYTHON.test(interpreter) ? 'python' : isInterpreter || NODE.test(interpreter) ? 'node' : undefined;
   if (!kind) return { unwatched: [effectOf(start)] };
   const end = args.findIndex(
-    (arg, at) => /^-[cm]$/.test(arg) || !(arg.startsWith('-') || /^-[XW]$/.test(args[at - 1] ?? '')),
+    (arg, at) =>
+      (kind === 'python' && /^-[cm]$/.test(arg)) ||
+      !(arg.startsWith('-') || TAKES_VALUE[kind].test(args[at - 1] ?? '')),
   );
   const flag = args.slice(0, end === -1 ? undefined : end).find((arg) => UNWATCHABLE[kind].test(arg));
   if (flag) return { unwatched: [effectOf(start, `With ${flag}, it cannot be watched.`)] };

@@ -27,7 +27,8 @@ export function readSql(sql: string): SqlEffects {
   return effects;
 }
 
-const unquoted = (token: string) => token.replace(/^['"`[]([^]*).$/, '$1').replaceAll("''", "'");
+const unquoted = (token: string) =>
+  token.replace(/^(['"`[])([^]*).$/, (_, quote: string, text: string) => text.replaceAll(quote + quote, quote));
 
 function fileIn([token = '', ...more]: string[]): string | undefined {
   return /^['"]/.test(token) && more.length === 0 ? unquoted(token) : undefined;
