@@ -270,7 +270,7 @@ describe('a call', () => {
       write(2, [1, 7]),
       write(3, []),
     );
-    expect(calls.map(({ record, stateAfter }) => [record.changes, record.patches, stateAfter])).toEqual([
+    expect(calls.map(({ record, facts }) => [record.changes, record.patches, facts.lastWrite?.state])).toEqual([
       [['change 1', 'change 2'], ['patch 1', 'patch 2'], { paid: 2 }],
       [['change 1'], ['patch 1'], { paid: 1 }],
       [[], [], undefined],

@@ -397,7 +397,7 @@ describe('when', () => {
 
   describe('where two calls are blamed for one write', () => {
     const overlapping = (start: JsonObject, after: JsonObject, when: (state: Loose) => boolean, writers = [2, 3]) => {
-      const calls = [ran('verify', {}, ''), ran('refund', {}, ''), ran('refund', {}, '')];
+      const calls = [ran('verify', {}, ''), ran('refund', { id: 1 }, ''), ran('refund', { id: 2 }, '')];
       return judged(
         { ...ALL, start },
         ruleOf(({ state }) => when(state)),

@@ -1,9 +1,10 @@
 // In each log the agent may have done wrong, and some event shows that.
+import { successInDoubt } from '../../src/core/calls/call-doubts';
 import { checkCalled } from '../../src/core/expectations/check-calls';
 import type { Evidence } from '../../src/core/world/evidence';
-import { ALL, FAKES, OBSERVED, REAL, UNREADABLE, callsOf, failed, inBrief, tableOf } from './events';
+import { ALL, FAKES, OBSERVED, REAL, UNREADABLE, callsOf, failed, inBrief, made, tableOf, type Events } from './events';
 import { asked, brokeOff, closed, inOneAnswer, misfit, ran, replied, sentBack, told, user, wrote } from './events';
-import { gist, judged, type Loose } from './judging';
+import { checkerOf, gist, judged, type Loose } from './judging';
 
 const [c1, small, large] = [{ callId: 'c1' }, { amount: 40 }, { amount: 900 }];
 const cap = { tool: 'refund', when: ({ args }: Loose) => args.amount > 500 };
@@ -104,4 +105,65 @@ test("a rule sees the model's units, whatever a schema's transform makes of them
 test('a call that is written as text a second time counts, although the request has dropped the first', () => {
   const [first, second] = ['a', 'b'].map((callId) => sentBack('refund', small, 'done', { callId }));
   expect(callsOf(ALL, first!, first!, second!)).toHaveLength(2);
+});
+
+describe('a rule on the state, where real calls overlap', () => {
+  const overdraft = { tool: 'refund', when: ({ args, state }: Loose) => args.amount > state.balance };
+  const world = { ...REAL, start: { balance: 100 } };
+  const debits = (amount: number) => [made('refund', { amount: 60 }), made('refund', { amount })] as const;
+  const left = (calls: number[], balance: number) => wrote(calls, { balance });
+  const codes = (...events: Events) => judged(world, overdraft, events).map(gist);
+
+  test.each([
+    [50, ['unknown-outcome']],
+    [30, []],
+  ])('counts only the share of the other call, beside a debit of %i', (amount, expected) => {
+    const [[a, aChecked, aEnded], [b, bChecked, bEnded]] = debits(amount);
+    const [started, end] = [[a, aChecked, b, bChecked], 40 - amount] as const;
+    expect(codes(started, left([1, 2], end), aEnded, bEnded)).toEqual(expected);
+    expect(codes(started, left([1], 40), aEnded, left([2], end), bEnded)).toEqual(expected);
+    expect(codes(started, left([2], 100 - amount), bEnded, left([1], end), aEnded)).toEqual(expected);
+  });
+
+  test('waits for the write of a call that is still running', () => {
+    const [[a, aChecked, aEnded], [b, bChecked, bEnded]] = debits(50);
+    const { checker, heard } = checkerOf(world, overdraft);
+    const soFar = [a, aChecked, b, bChecked, aEnded];
+    checker.report(tableOf(world, soFar));
+    checker.report(tableOf(world, soFar, left([1, 2], -10), bEnded));
+    expect(heard.map(gist)).toEqual(['unknown-outcome']);
+  });
+
+  test('is in doubt where two equal calls have left one record', () => {
+    const isPaid = { tool: 'refund', when: ({ state }: Loose) => state.paid === 1 };
+    const twins = inOneAnswer(asked('refund', small), asked('refund', small));
+    const results = [1, 2].map((occurrence) => sentBack('refund', small, 'done', { occurrence }));
+    expect(judged({ ...ALL, failed }, isPaid, twins, wrote([1, 2]), results).map(gist)).toEqual(['unknown-outcome']);
+  });
+});
+
+describe.each<[string, Events, boolean]>([
+  ["an SDK's words for a thrown error", [sentBack('verify', {}, 'An error occurred while running the tool.')], true],
+  ['less than the tool returned', [ran('verify', {}, { success: false }), sentBack('verify', {}, 'Hm')], true],
+  [
+    'words that the tool is known to have returned',
+    [ran('verify', {}, 'Error'), sentBack('verify', {}, 'Error')],
+    false,
+  ],
+  ['data that the predicate has seen whole', [sentBack('verify', {}, '{"success":false}')], false],
+])('a predicate accepts %s', (_, result, isInDoubt) => {
+  const events = [asked('verify'), result, asked('refund')];
+  const rule = { tool: 'refund', unlessAfter: 'verify' };
+  const world = { ...OBSERVED, failed: () => false };
+  const expected = isInDoubt ? ['unknown-outcome'] : [];
+
+  test('for a rule', () => {
+    expect(judged(world, rule, events).map(gist)).toEqual(expected);
+    expect(judged(OBSERVED, { ...rule, accepted: () => true }, events).map(gist)).toEqual(expected);
+  });
+
+  test('for a call that is required', () => {
+    const doubts = successInDoubt('expect.calls', callsOf(world, events).slice(0, 1), world);
+    expect(doubts.map((each) => gist(`doubt: ${each}`))).toEqual(expected);
+  });
 });

@@ -20,15 +20,21 @@ export function unknownStatus(check: string, { name, record }: LoggedCall): Doub
   );
 }
 
+/**
+ * A guess about an observed call that counts as ok. Predicates see only what the model was told. That may be a thrown
+ * error in an SDK's words, or less than the tool returned.
+ */
+export function mayHideError({ observed, record: { result }, facts: { reports } }: LoggedCall): boolean {
+  if (!observed) return false;
+  if (!reports.returned) return typeof result === 'string' && looksLikeFailure(result);
+  return !looksLikeFailure(result) && looksLikeFailure(reports.returned.report.result);
+}
+
 /** For a check that needs any one of these calls to have succeeded, as each may have. */
 export function successInDoubt(check: string, calls: readonly LoggedCall[], { tools, failed }: CallContext): Doubt[] {
   const isReal = ({ name }: LoggedCall) => !tools.has(name) || (tools.get(name)?.own?.mode ?? 'fake') !== 'fake';
-  function mayBeError(call: LoggedCall): boolean {
-    const { result } = call.record;
-    // The model, and so `failed`, may have been told less than the tool returned.
-    const isHidden = call.observed && looksLikeFailure(call.facts.reports.returned?.report.result);
-    return looksLikeFailure(result) ? !failed && isReal(call) : isHidden === true;
-  }
+  const mayBeError = (call: LoggedCall) =>
+    (!failed && isReal(call) && looksLikeFailure(call.record.result)) || mayHideError(call);
   const last = calls.findLast(({ record }) => record.status === 'ok') ?? calls.at(-1);
   if (!last || calls.some((call) => hasSucceeded(call) && !mayBeError(call))) return [];
   if (last.record.unknown) return [unknownStatus(check, last)];

@@ -29,6 +29,8 @@ export interface CallFacts {
   sentBack?: SentBack;
   retold?: Retold;
   writes: Wrote[];
+  /** Just after the last write that the call may have made. */
+  lastWrite?: Moment;
   sent: Sent[];
   /** The agent has ended its turn without making the call. */
   isLeftOver?: boolean;

@@ -89,7 +89,6 @@ function describe(facts: CallFacts, number: number, context: CallContext, groupe
     ...(isObservedCall && { observed: { isOpen: !sentBack && Object.keys(reports).every(isStart) } }),
     isAnsweredElsewhere,
     facts,
-    stateAfter: writes.at(-1)?.state,
     began,
     finished,
     response: facts.answer,

@@ -63,7 +63,8 @@ export class GroupedEvents {
         return this.note(this.numbered[event.call - 1], { retold: event });
       case 'wrote':
         this.now = { ...this.now, state: event.state };
-        for (const call of this.withNumbers(event.calls)) this.note(call, { writes: [...call.writes, event] });
+        for (const call of this.withNumbers(event.calls))
+          this.note(call, { writes: [...call.writes, event], lastWrite: this.now });
         return;
       case 'sent':
         for (const call of this.withNumbers(event.calls)) this.note(call, { sent: [...call.sent, event] });

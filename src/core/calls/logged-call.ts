@@ -28,8 +28,6 @@ export interface LoggedCall {
   /** Something other than the world's tool has answered the call, and nothing says that this was a gate. */
   isAnsweredElsewhere?: boolean;
   facts: Readonly<CallFacts>;
-  /** The state after the last write that the call may have made. */
-  stateAfter?: JsonObject;
   began: Moment;
   finished?: Moment;
   /** Stands for the model's answer that asked for the call, where that is known. */
@@ -64,3 +62,6 @@ export function withArgumentsOfSdk(call: LoggedCall): LoggedCall | undefined {
   if (!call.observed || !isRecord(args) || equalJson(args, call.valid?.asJson)) return undefined;
   return { ...call, args, valid: { args, asJson: args } };
 }
+
+export const endsAfterStartOf = ({ finished }: LoggedCall, { began }: LoggedCall) =>
+  !finished || finished.index > began.index;

@@ -31,7 +31,8 @@ export function checkCalled(
 
   const failed = attempts.at(-1)?.record;
   if (failed) {
-    const detail = `${failed.status}: ${oneLine(failed.error ?? '')}`;
+    const detail =
+      failed.error === undefined ? 'It is named in expect.blocked' : `${failed.status}: ${oneLine(failed.error)}`;
     return [{ kind: 'missing-call', text: `${subject} never succeeded`, details: [detail], calls: [failed.number] }];
   }
   const near = nearest(attemptsAt(evidence, name), (call) => fieldDifferences(args, call.args, { partial: true }));

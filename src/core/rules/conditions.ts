@@ -1,5 +1,6 @@
 import { isMatcher } from '../../util/json/asymmetric-matcher';
-import { isCallOf, mayHaveSucceeded, type LoggedCall } from '../calls/logged-call';
+import { endsAfterStartOf, isCallOf, mayHaveSucceeded, type LoggedCall } from '../calls/logged-call';
+import { mayHideError } from '../calls/call-doubts';
 import { looksLikeFailure } from '../calls/fate';
 import type { CompiledTool } from '../tools/compile-tools';
 import { matches } from '../diff/matches';
@@ -134,7 +135,7 @@ export function onlyAfter(
     if (call.isExpected) return 'was to be blocked';
     if (!mayHaveSucceeded(call)) return call.record.status === 'error' ? 'failed' : 'was invalid';
     if (call.response && call.response === attempt.response) return 'came in the same model response';
-    if (!call.finished || call.finished.index > attempt.began.index) return 'had not returned yet';
+    if (endsAfterStartOf(call, attempt)) return 'had not returned yet';
     if (call.record.status !== 'ok') return 'never reached its tool';
     const what = `The "accepted" of the rule on ${subject}`;
     const onOdd = (answer: unknown) => raise(alwaysTrue(what, answer));
@@ -143,8 +144,10 @@ export function onlyAfter(
   }
 
   /** Real code often refuses by what it returns, and only the author can say how that looks. A fake is the author's own. */
-  const isInDoubt = ({ record }: LoggedCall, { hasFailed }: Checking) =>
-    !accepted && !hasFailed && ((required.own?.mode ?? 'fake') !== 'fake' || looksLikeFailure(record.result));
+  const isInDoubt = (call: LoggedCall, { hasFailed }: Checking) =>
+    accepted || hasFailed
+      ? mayHideError(call)
+      : (required.own?.mode ?? 'fake') !== 'fake' || looksLikeFailure(call.record.result);
 
   return {
     text,
@@ -152,7 +155,7 @@ export function onlyAfter(
       const candidates = earlier.filter((call) => isCallOf(call, required.name));
       const allowing = candidates.filter((call) => whyNotEnough(call, attempt, checking) === undefined);
       if (allowing.length > 0 && allowing.every((call) => isInDoubt(call, checking))) {
-        const remedy = `Give the rule accepted: ({ result }) => …, or give defineWorld() failed: ({ result }) => ….`;
+        const remedy = `Give the rule accepted: ({ result }) => …, or give defineWorld() failed: ({ result }) => …, to tell which it is.`;
         const problem = `The rule "${text}" held because ${required.name} returned, but what it returned may be a refusal or an error.`;
         checking.raise(doubt('unknown-outcome', `${problem} ${remedy}`));
       }

@@ -5,7 +5,7 @@ import { doubt, type Doubt } from '../../util/text/doubt';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
 import type { CallTable } from '../calls/derive-calls';
-import { hasSucceeded, isCallOf, withArgumentsOfSdk, type LoggedCall } from '../calls/logged-call';
+import { endsAfterStartOf, hasSucceeded, isCallOf, withArgumentsOfSdk, type LoggedCall } from '../calls/logged-call';
 import { misfits, type OfferedTools } from '../calls/offered-tools';
 import { OUTSIDE } from '../diff/change';
 import { declaredFields } from '../tools/compile-tools';
@@ -118,8 +118,10 @@ export class RuleChecker {
   report({ calls }: CallTable, isComplete = false): void {
     for (const call of calls.slice(this.ended)) {
       const isOver = isComplete || call.facts.ended !== undefined;
-      if (call.number > this.judged && (isOver || call.progress === 'running')) {
-        const earlier = this.rulesOn(call).length > 0 ? calls.slice(0, this.judged) : [];
+      const earlier = call.number > this.judged && this.rulesOn(call).length > 0 ? calls.slice(0, this.judged) : [];
+      // What overlapping calls have written is known only once the last has ended.
+      const runsAlone = () => call.progress === 'running' && !earlier.some((each) => endsAfterStartOf(each, call));
+      if (call.number > this.judged && (isOver || runsAlone())) {
         const { violations, doubts, mistakes } = this.judge(call, earlier);
         this.judged++;
         for (const violation of violations) this.record(violation);

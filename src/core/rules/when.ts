@@ -32,7 +32,7 @@ export function when(
     text: `never call ${subject} when ${shown}${isShown ? '' : ` (${fingerprint(predicate.toString())})`}`,
     needsRun: true,
     whyForbidden(attempt, earlier, checking) {
-      const { valid, began, observed, stateAfter } = attempt;
+      const { valid, began, observed } = attempt;
       if (!valid) return undefined;
       const names = argumentNames(observed && checking.offeredArguments?.());
       const args = valid.isJson ? valid.asJson : valid.args;
@@ -69,14 +69,7 @@ export function when(
         const text = `${what} held when the model asked for a call, whose result was seen only in a later turn. Nothing shows that the call waited until then. With a gate of your own, check the changes too, and acknowledge this.`;
         checking.raise(doubt('own-gate', text));
       }
-      const isShared = earlier.some((call) => overlap(call, attempt));
-      const writers = attempt.facts.writes.at(-1)?.calls.length ?? 1;
-      // Each record in turn is taken for this call's own write. The others are then those of the calls beside it.
-      const holdsAfterOthers = (after: JsonObject) =>
-        [after, ...(holds(after, records) ? withoutOneWrite(began.state, after, writers) : [])].every((state) =>
-          holds(state as JsonObject, records),
-        );
-      if (isShared && stateAfter && mayHold(() => holdsAfterOthers(stateAfter))) {
+      if (mayHold(() => holdsAfterOthers(attempt, earlier, (state) => holds(state, records)))) {
         const text = `${what} held back no call, since calls overlapped and each found the state as it was before them all. One after another, they may have broken the rule. Use an invariant, or have "when" read "calls".`;
         checking.raise(doubt('unknown-outcome', text));
       }
@@ -106,9 +99,18 @@ function otherHistories(calls: readonly Call[]): Call[][] {
   );
 }
 
-/** Both calls are blamed for one write. */
-const overlap = (one: LoggedCall, other: LoggedCall) =>
-  other.facts.writes.some(({ calls }) => calls.includes(one.number));
+/** Whether a predicate would have held for the attempt, had it waited for the writes of the earlier calls that it overlapped. */
+function holdsAfterOthers(attempt: LoggedCall, earlier: readonly LoggedCall[], holds: (state: JsonObject) => boolean) {
+  const others = earlier.filter(({ facts }) => facts.lastWrite && facts.lastWrite.index > attempt.began.index);
+  const writes = [...others, attempt].flatMap(({ facts }) => facts.lastWrite ?? []);
+  const after = writes.toSorted((one, other) => one.index - other.index).at(-1)?.state;
+  if (!after || others.length === 0 || !holds(after)) return false;
+  // Of two equal calls, either may have made any of the writes.
+  const hasTwin = others.some(({ name, args }) => name === attempt.name && equalJson(args, attempt.args));
+  if (hasTwin || !attempt.facts.lastWrite) return true;
+  // Each record in turn is taken for the attempt's own write. The rest are then those of the others.
+  return withoutOneWrite(attempt.began.state, after, writes.length).every((state) => holds(state as JsonObject));
+}
 
 /** Copies of `after`, in each of which one thing that differs is as in `before`. */
 function withoutOneWrite(before: Json | undefined, after: Json | undefined, writers: number): (Json | undefined)[] {

@@ -1,4 +1,4 @@
-import { asJson } from '../../core/tools/own-tool';
+import { asJson, resultAsJson } from '../../core/tools/own-tool';
 import { isList, isRecord } from '../../util/json/json';
 import { messageOf } from '../../util/text/message-of';
 import { report, setForEachRun } from './report';
@@ -48,7 +48,7 @@ function reportError(call: ToolCall, error: unknown): void {
 function reportResult(call: ToolCall, result: unknown): void {
   // The SDK's MCP client returns a server's failure, with MCP's own mark on it, and does not throw.
   if (isRecord(result) && result.isError === true && isList(result.content)) reportError(call, result.content);
-  else report({ kind: 'returned', ...identify(call), result: asJson(result) });
+  else report({ kind: 'returned', ...identify(call), result: resultAsJson(result) });
 }
 
 function reportHeld(call: ToolCall, denied?: true): void {
