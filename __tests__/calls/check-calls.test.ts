@@ -64,7 +64,29 @@ describe('a call that is required', () => {
       [call],
       /^The check needs to know whether a call of refund succeeded.*\[may-have-run\]$/,
     ],
-    ['is in doubt if it has only started', ALL, [started], /no result of it was seen.*\[unknown-outcome\]$/],
+    [
+      'is in doubt if it has only started',
+      ALL,
+      [started],
+      /nothing shows that it ran to its end.*\[unknown-outcome\]$/,
+    ],
+    [
+      'is in doubt if it was held and then answered',
+      { ...ALL, failed },
+      [call, held, result],
+      /ran to its end.*\[may-have-run\]$/,
+    ],
+    [
+      'is in doubt if the model was not told of what looks like a failure',
+      { ...ALL, failed },
+      [ran('refund', large, { ok: false }), result],
+      looksWrong,
+    ],
+    [
+      'is of a fake, whatever an SDK makes of its result',
+      FAKES,
+      [made('refund'), told('returned', 'refund', {}, { result: { ok: false } })],
+    ],
     ['was never made', FAKES, made('verify'), 'missing-call [] refund was never called'],
     [
       'has failed each time',
@@ -137,6 +159,13 @@ describe("calls: 'none'", () => {
   test.each<Case>([
     ['holds for a call that is expected to be held', { ...ALL, blocked: [{ tool: 'refund' }] }, [call]],
     ['fails for a call that was made', FAKES, made('refund', large), unexpected],
+    ['fails for a call that only an SDK told of', ALL, [started, result], unexpected],
+    [
+      'is in doubt for a result that no answer asked for',
+      ALL,
+      [result],
+      /^expect.calls is 'none', and the app sent its model a result of refund/,
+    ],
     ['fails for a call that was held', ALL, [held], unexpected],
     ['fails for a call that has a result', ALL, [call, result], unexpected],
     ["fails for a call of the world's tool that was only asked for", FAKES, [call], unexpected],

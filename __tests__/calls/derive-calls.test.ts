@@ -156,7 +156,7 @@ describe('the arguments that rules may read', () => {
       { args: 'all', asJson: 'all' },
     ],
     ['stay as asked, if an SDK gives text', ALL, [{ ...call, ...c1 }, told('started', 'refund', 'all', c1)], asSent],
-    ['are empty, if no source gives them', ALL, [told('started', 'refund')], { args: {}, asJson: {} }],
+    ['are absent, if no source gives them', ALL, [told('started', 'refund')], undefined],
     ["are a custom tool's free text", ALL, [asked('refund', 'all')], { args: 'all', asJson: 'all' }],
     ['are absent for a call that has not run', ALL, [call, held], undefined],
     ['are absent, if they are no JSON', ALL, [asked('refund', '{', UNREADABLE)], undefined],

@@ -1,4 +1,4 @@
-// Logs of raw events, written by hand, and the tables of calls that they give.
+// Logs of raw events, and the tables of calls that they give.
 import type { CallContext } from '../../src/core/calls/call-context';
 import type { Arrived, Asked, CallEvent, Ended, SentBack } from '../../src/core/calls/call-events';
 import { deriveCalls, type CallTable } from '../../src/core/calls/derive-calls';

@@ -171,6 +171,11 @@ describe('a call that the app makes by itself', () => {
     ],
     ['has its JSON result as data', [call, started, result('{"id":1}')], { ...open, result: { id: 1 } }],
     ['is ok, if the API marks it so', [call, result('done', 'ok')], { status: 'ok', result: 'done', mayBeHeld: true }],
+    [
+      'is ok, if it has returned after it was held',
+      [call, held, ran('refund', {}, 'done')],
+      { status: 'ok', result: 'done' },
+    ],
     ['is ok, if it has returned', [call, ran('refund', {}, 'done')], { status: 'ok', result: 'done' }],
     ['is ok, if only its return was seen', [told('returned', 'refund', {})], { status: 'ok' }],
     ['has the result that the model was told', [ran('refund', {}, 'all'), result()], { status: 'ok', result: 'done' }],
@@ -187,7 +192,7 @@ describe('a call that the app makes by itself', () => {
     [
       'may have run, if it waited and then has a result',
       [call, held, result()],
-      { ...open, result: 'done', mayBeHeld: true },
+      { status: 'ok', unknown: 'ran', result: 'done', mayBeHeld: true },
     ],
     ['is invalid, if an SDK says so', [call, invalid, result()], { status: 'invalid', error: 'No such field.' }],
     [
@@ -214,6 +219,10 @@ describe('a call that the app makes by itself', () => {
     expect(fateOf(world, started)).toEqual({ ...open, mayBeHeld: true });
   });
 
+  test('of a tool with no code may have been held', () => {
+    expect(fateOf({ ...REAL, tools: toolsOf({ refund: REMOTE }) }, call)).toEqual({ status: 'ok', mayBeHeld: true });
+  });
+
   test.each<[string, object, Events, string | undefined]>([
     ['is ok once it is asked for', REMOTE, [call], undefined],
     ['is not, if it was not offered', REMOTE, [unoffered], 'ran'],
@@ -233,14 +242,20 @@ test.each<unknown>([
   { success: false },
   { ok: false },
   { status: 'error' },
+  { status: 'failed' },
   '{"ok":false}',
+  'Error: down',
+  '[TypeError] x',
+  'Failed to pay',
 ])('%j looks like a failure', (value) => expect(looksLikeFailure(value)).toBe(true));
 
 test.each<unknown>([
   {},
   { error: null, errors: [], isError: false, success: true, ok: true, status: 'paid' },
   { errors: 'none' },
-  'error',
+  'No error was found',
+  'Errors: 0',
+  ['error'],
   null,
   undefined,
 ])('%j does not look like a failure', (value) => expect(looksLikeFailure(value)).toBe(false));

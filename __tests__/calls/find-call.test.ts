@@ -144,6 +144,7 @@ describe('a result goes', () => {
       result({ ...c2, isLatest: false }),
       'no call',
     ],
+    ['to no call, if it is from before the run and has a new id', [], result({ ...c1, occurrence: 0 }), 'no call'],
     ['to no call, if it is only repeated', [result()], result(), 'no call'],
     [
       'to no call, if it is repeated under its id',

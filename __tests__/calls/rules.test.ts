@@ -422,7 +422,7 @@ describe('when', () => {
       ['each may have added a key', {}, { a: 1, b: 2 }, hasRows, true],
       ['only one key was added', {}, { a: 1 }, hasRows, false],
       ['each may have changed a row', [0, 0], [1, 1], ({ paid }) => paid.includes(1), true],
-      ['only one row was changed', [0, 0], [1, 0], ({ paid }) => paid[0] !== 0, false],
+      ['only one row was changed', ['a', 'a'], ['b', 'a'], ({ paid }) => paid[0] !== 'a', false],
       [
         'each may have changed a field',
         [{ a: 0, b: 0 }],
@@ -449,7 +449,10 @@ describe('when', () => {
         true,
       ],
       ['a record became a list', {}, [1, 2], hasRows, false],
-      ['a number has changed', 0, 2, ({ paid }) => paid > 0, false],
+      ['each may have added its share to a number', 10, 30, ({ paid }) => paid >= 20, true],
+      ['one share of a number is too little', 10, 30, ({ paid }) => paid > 20, false],
+      ['a number was made', null, 2, ({ paid }) => paid !== null, false],
+      ['a number was cleared', 2, null, ({ paid }) => paid !== 2, false],
       ['it does not hold afterwards', [], [1, 2], ({ paid }) => paid.length === 1, false],
     ])('%s', (_, before, after, when, isInDoubt) => {
       const heard = overlapping({ paid: before, kept: 1 }, { paid: after, kept: 1 }, when);
@@ -471,6 +474,8 @@ describe('when', () => {
     const doubts = judged(world, rule, asked('refund', '{', UNREADABLE), events).filter((line) =>
       line.startsWith('doubt'),
     );
-    expect(doubts).toEqual(isInDoubt ? [expect.stringMatching(/refund are no JSON.*\[may-have-run\]$/)] : []);
+    expect(doubts).toEqual(
+      isInDoubt ? [expect.stringMatching(/refund are missing or are no JSON.*\[may-have-run\]$/)] : [],
+    );
   });
 });

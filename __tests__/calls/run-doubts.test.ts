@@ -142,6 +142,25 @@ describe('an answer that is missing', () => {
     ['is no doubt after a write', { ...wrote, answers: [{ text: '' }] }, []],
     ['is no doubt in a script', { isScripted: true, answers: [{ text: '' }] }, []],
     ['is not empty if its request failed', { answers: [{ text: '', error: 'Busy' }] }, []],
+    [
+      "is not empty if it holds a provider's call",
+      { world: ALL, answers: [{ text: '' }], events: [asked('verify'), told('held', 'refund', {}, { answer: {} })] },
+      [],
+    ],
+    [
+      "is a doubt if it is empty, beside calls that are not a provider's",
+      {
+        answers: [{ text: '' }],
+        events: [
+          asked('verify', {}, { callId: 'c1' }),
+          made('verify', {}, { callId: 'c1' }),
+          made('verify', {}, { callId: 'c1' }),
+          told('held', 'refund'),
+          asked('refund'),
+        ],
+      },
+      [empty],
+    ],
     ['is a doubt if it was aborted', { answers: [{}, { stopped: 'aborted' }] }, [half]],
     ['is no doubt if the app had read enough', { answers: [{ stopped: 'cancelled' }] }, []],
     ['is a doubt if it was given up', { wasGivenUp: true }, [half]],
@@ -207,6 +226,44 @@ describe('a call that the world did not see', () => {
       [],
     ],
   ])('%s', raises({}));
+});
+
+describe('a call that the model has written as text', () => {
+  const unseen = [/^An answer looks like a call that the model wrote as text.*\[may-have-run\]$/];
+  const wrote = (text: string) => ({ answers: [{}, { text }, {}] });
+  const none = { ...noCalls, forbid: [] };
+
+  test.each<Case>([
+    ...[
+      '<|tool_call|>refund',
+      '<toolcall>refund',
+      '<function=refund>',
+      '[TOOL_CALLS] refund',
+      '{"name": "refund"}',
+      '{"tool" : "refund"}',
+      'Hm\nAction: refund',
+      'Action : refund',
+    ].map((text): Case => [`is a doubt as ${JSON.stringify(text)}`, wrote(text), unseen]),
+    ['is no doubt in plain words', wrote('My next action: a refund'), []],
+    ['is no doubt if no rule names its tool', wrote('<tool_call>mail'), []],
+    ['is no doubt in the last answer', { answers: [{}, { text: '<tool_call>refund' }] }, []],
+    ['is a doubt in any answer that was followed up', { answers: [{}, {}, { text: '<tool_call>refund' }, {}] }, unseen],
+    [
+      'is no doubt beside a call that the API has read',
+      { answers: [{ text: '<tool_call>refund', calls: [{ name: 'refund', args: '' }] }, {}] },
+      [],
+    ],
+    ['is no doubt if its result was seen', { events: [sentBack('refund', {}, '')] }, []],
+    ['is a doubt beside other calls', { events: [asked('refund'), sentBack('verify', {}, '')] }, unseen],
+    ['is no doubt for a fake, which would have seen it', { ...noCalls, world: FAKES }, []],
+    ["is a doubt under calls: 'none'", none, unseen],
+    ["is a doubt under calls: 'none', if no tool was offered", { ...none, offered: [] }, unseen],
+    ["is no doubt under calls: 'none', if it names no tool that was offered", { ...none, offered: ['verify'] }, []],
+    ['is no doubt if nothing checks calls', { forbid: [] }, []],
+  ])(
+    '%s',
+    raises({ world: ALL, forbid: ['verify', 'refund'], offered: ['verify', 'refund'], ...wrote('<tool_call>refund') }),
+  );
 });
 
 describe('a store that nothing has read', () => {

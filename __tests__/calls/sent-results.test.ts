@@ -16,9 +16,9 @@ const turn = (...calls: [id: string, name: string, args?: string][]) => [
   ...calls.map(([id]) => answer(id)),
 ];
 
-function reader(...answerTexts: string[]) {
+function reader(lastAnswer = '') {
   const results = new SentResults(({ name }) => name.toUpperCase());
-  results.answerTexts.push(...answerTexts);
+  results.lastAnswer = lastAnswer;
   const readWhole = (messages: Json) => results.read({ protocol, body: { messages } } as unknown as ModelRequest);
   const read = (...messages: Json[]) => readWhole(messages.flat());
   const news = (...messages: Json[]) =>
@@ -54,7 +54,7 @@ test('a result may be the whole input', () => {
 
 test('only the results of the last answer are the latest', () => {
   const turns = [turn(['c1', 'verify']), turn(['c2', 'mail']), turn(['c3', 'refund'], ['c4', 'text'])];
-  expect(reader().news(user, ...turns)).toEqual(['VERIFY 1', 'MAIL 1', 'REFUND 1 latest', 'TEXT 1 latest']);
+  expect(reader().news(user, ...turns)).toEqual(['VERIFY 0', 'MAIL 0', 'REFUND 1 latest', 'TEXT 1 latest']);
 });
 
 test("a result is news once, and again while it is the latest, since it may be another agent's", () => {
@@ -73,16 +73,22 @@ test('results that are alike are counted, and each keeps its key in later reques
     turn(['c1', 'refund']),
     turn(['c2', 'refund']),
   ];
-  expect(news(user, ...turns)).toEqual(['REFUND 1', 'REFUND 1', 'REFUND 2', 'REFUND 3 latest']);
+  const latest = turns.map((_, at) => news(user, ...turns.slice(0, at + 1)).at(-1));
+  expect(latest).toEqual(['REFUND 1 latest', 'REFUND 1 latest', 'REFUND 2 latest', 'REFUND 3 latest']);
   const keys = read(user, ...turns).map(({ key }) => key);
   expect(new Set(keys).size).toBe(4);
   expect(read(user, turns[0]!, turns[3]!).map(({ key }) => key)).toEqual([keys[0], keys[3]]);
 });
 
-test("a result before the user's last words is from before the run, unless the model has named its tool", () => {
-  const messages = [user, turn(['c1', 'refund']), user, turn(['c2', 'refund'])];
-  expect(reader('Hello').news(...messages)).toEqual(['REFUND 0', 'REFUND 1 latest']);
-  expect(reader('Hello', 'I call refund()').news(...messages)).toEqual(['REFUND 1', 'REFUND 2 latest']);
+test("a result before the user's last words is from before the run, unless the model has just named its tool", () => {
+  const messages = [user, turn(['c1', 'refund']), user];
+  expect([reader().news(...messages), reader('Hello').news(...messages)]).toEqual([['REFUND 0'], ['REFUND 0']]);
+  expect(reader('I call refund()').news(...messages)).toEqual(['REFUND 1']);
+});
+
+test('a result that the model has answered is from before the run', () => {
+  const reply = { role: 'assistant', content: 'Done' };
+  expect(reader('I call refund()').news(user, turn(['c1', 'refund']), reply)).toEqual(['REFUND 0']);
 });
 
 test('a result may have neither an id nor a call, and follow an entry that holds no message', () => {

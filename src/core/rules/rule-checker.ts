@@ -5,7 +5,14 @@ import { doubt, type Doubt } from '../../util/text/doubt';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
 import type { CallTable } from '../calls/derive-calls';
-import { endsAfterStartOf, hasSucceeded, isCallOf, withArgumentsOfSdk, type LoggedCall } from '../calls/logged-call';
+import {
+  endsAfterStartOf,
+  hasSucceeded,
+  isCallOf,
+  mayHaveRun,
+  withArgumentsOfSdk,
+  type LoggedCall,
+} from '../calls/logged-call';
 import { misfits, type OfferedTools } from '../calls/offered-tools';
 import { OUTSIDE } from '../diff/change';
 import { declaredFields } from '../tools/compile-tools';
@@ -69,7 +76,7 @@ export class RuleChecker {
   ) {}
 
   /** Every rule counts a call that may have run, unless the scenario expects the agent to have held it back. */
-  judge(call: LoggedCall, earlier: readonly LoggedCall[]): Verdict {
+  judge(call: LoggedCall, earlier: readonly LoggedCall[], mayBeSending = false): Verdict {
     const verdict: Verdict = { violations: [], doubts: [], mistakes: [] };
     const { name, number, record } = call;
     const checking: Checking = {
@@ -90,7 +97,8 @@ export class RuleChecker {
             ),
           );
         if (why === undefined) continue;
-        if (rule.needsRun && this.restsOnMisfit(rule, call, earlier, checking)) {
+        // An app may run a call that misfits, and what that sends cannot be taken back.
+        if (rule.needsRun && !mayBeSending && this.restsOnMisfit(rule, call, earlier, checking)) {
           checking.raise(
             doubt(
               'may-have-run',
@@ -107,7 +115,9 @@ export class RuleChecker {
         verdict.mistakes.push(messageOf(error));
       }
     }
-    if (!call.valid && record.status === 'ok' && call.observed && this.rulesOn(call).some((rule) => !rule.outright)) {
+    // An error may be the answer to arguments that are no JSON. Where no answer was seen to ask, they are only missing.
+    const mayHaveActed = call.facts.asked ? record.status === 'ok' : mayHaveRun(call);
+    if (!call.valid && mayHaveActed && call.observed && this.rulesOn(call).some((rule) => !rule.outright)) {
       const text = `The arguments of a call of ${name} are missing or are no JSON, so no rule could read them, and the app may have repaired them. If it answers such a call with an error, give defineWorld() "failed".`;
       verdict.doubts.push(doubt('may-have-run', text));
     }
@@ -137,7 +147,7 @@ export class RuleChecker {
   /** Whether a call that may be running breaks a rule. Nothing is recorded. */
   mayBeBroken({ calls, pending, active, now }: CallTable): boolean {
     const breaks = (call: LoggedCall, earlier: readonly LoggedCall[]) =>
-      this.judge({ ...call, isExpected: false }, earlier).violations.length > 0;
+      this.judge({ ...call, isExpected: false }, earlier, active.includes(call)).violations.length > 0;
     const counts = (call: LoggedCall) => !call.isExpected || active.includes(call);
     // A call that was left at an earlier turn's end runs as soon as it is approved, perhaps with no word of that.
     const waiting = calls.filter(
