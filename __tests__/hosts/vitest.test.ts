@@ -57,6 +57,17 @@ describe('with no globals', () => {
           idleOk: true,
           expect: { changes: { db: { t: { created: [{ id: 1 }] } }, pay: { sent: { created: [{ path: '/a' }] } } } },
         });`,
+      'sdk.test.js': `import { defineWorld, scenario } from 'agent-scenarios';
+        import 'agent-scenarios/langchain';
+        import { tool } from '@langchain/core/tools';
+        import '@langchain/langgraph';
+        const look = tool(() => 'Open.', { name: 'look', schema: { type: 'object' } });
+        scenario('two copies of an SDK', {
+          world: defineWorld({ observe: 'all' }),
+          agent: () => look.invoke({ type: 'tool_call', id: 'c1', name: 'look', args: {} }),
+          idleOk: true,
+          expect: { calls: ['look'] },
+        });`,
       'skipped.test.js': file("await refund({ world: shop.create() }); test.skip('no', () => {});"),
       'late.test.js': file(
         "test('the last', () => { const world = shop.create(); setTimeout(() => refund({ world }), 200); });",
@@ -86,6 +97,9 @@ describe('with no globals', () => {
   test("fake timers do not stop a run's time limit", () => expect(kindsOf('under fake timers')).toEqual(['timeout']));
 
   test('stores work', () => expect(session.test('stores')).toEqual({ status: 'passed', message: '' }));
+
+  test('an SDK that the app imports is listened to, although an adapter has required it too', () =>
+    expect(session.test('two copies of an SDK')).toEqual({ status: 'passed', message: '' }));
 
   test('an assertion shows its values, and one in a tool is a mistake', () => {
     expect(session.test('a deep value').message).toMatch(/Expected: .*c: 4.*\n *Received: .*c: 3/);

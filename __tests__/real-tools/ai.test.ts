@@ -60,6 +60,22 @@ test('what a real tool wrote through `current` stands although it then threw', a
   expect((await run({ script: making(['note']) })).text).toContain('+ notes/0  "half"   by call 1');
 });
 
+test("a write through `current` after its call's end fails the run, although nothing awaits it", async () => {
+  let late: Promise<unknown>;
+  function execute() {
+    late = new Promise((resolve) => setTimeout(resolve, 5)).then(() => world.current.state.notes.push('lost'));
+    late = late.catch(() => {});
+  }
+  const tools = { note: tool({ inputSchema, execute }) };
+  const { world, run } = tested(tools);
+  const { text } = await run({
+    script: making(['note']),
+    agent: async () => [await agentWith(tools)('Go.'), await late][0],
+    expect: { changes: {} },
+  });
+  expect(text).toContain('work that note had left going, after its call had ended');
+});
+
 test('a JSON Schema gives rules the names of the arguments', () => {
   const find = tool({
     inputSchema: jsonSchema({ type: 'object', properties: { id: { type: 'string' } } }),
