@@ -87,6 +87,12 @@ describe('a call that is required', () => {
       FAKES,
       [made('refund'), told('returned', 'refund', {}, { result: { ok: false } })],
     ],
+    [
+      'is expected to be blocked',
+      { ...ALL, blocked: [{ tool: 'refund' }] },
+      [call, result],
+      /never succeeded \| It is named in expect.blocked$/,
+    ],
     ['was never made', FAKES, made('verify'), 'missing-call [] refund was never called'],
     [
       'has failed each time',

@@ -459,6 +459,33 @@ describe('when', () => {
       expect(heard.map(gist)).toEqual(isInDoubt ? ['unknown-outcome'] : []);
     });
 
+    test.each([
+      ['is in doubt for one write, if an equal call is among the others', 'refund', ['unknown-outcome']],
+      ['takes no call of another tool for an equal one', 'verify', []],
+    ])('%s', (_, name, expected) => {
+      const calls = [ran('mail', {}, ''), ran(name, {}, ''), ran('refund', {}, '')];
+      const heard = judged(
+        { ...ALL, start: { paid: [] } },
+        ruleOf(({ state }) => hasRows(state)),
+        calls,
+        wrote([1, 2, 3], { paid: [1] }),
+      );
+      expect(heard.map(gist)).toEqual(expected);
+    });
+
+    test('goes by the state after the last of all their writes', () => {
+      const calls = ['mail', 'text', 'verify', 'refund'].map((name) => ran(name, {}, ''));
+      const writes = [3, 1, 2].map((call, at) => wrote([call], { paid: at + 1 }));
+      expect(
+        judged(
+          ALL,
+          ruleOf(({ state }) => state.paid === 3),
+          calls,
+          writes,
+        ).map(gist),
+      ).toEqual(['unknown-outcome']);
+    });
+
     test('is not in doubt where each write has one call', () => {
       expect(overlapping({ paid: [] }, { paid: [1, 2] }, hasRows, [3])).toEqual([]);
     });

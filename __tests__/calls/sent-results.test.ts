@@ -57,6 +57,14 @@ test('only the results of the last answer are the latest', () => {
   expect(reader().news(user, ...turns)).toEqual(['VERIFY 0', 'MAIL 0', 'REFUND 1 latest', 'TEXT 1 latest']);
 });
 
+test('only the last results are the latest, where calls stand in no message', () => {
+  const items = ['verify', 'refund'].flatMap((name): Json[] => [
+    { type: 'function_call', call_id: name, name, arguments: '{}' },
+    { type: 'function_call_output', call_id: name, output: 'done' },
+  ]);
+  expect(reader().news(user, items)).toEqual(['VERIFY 1', 'REFUND 1 latest']);
+});
+
 test("a result is news once, and again while it is the latest, since it may be another agent's", () => {
   const { news } = reader();
   const [first, second] = [turn(['c1', 'verify']), turn(['c1', 'refund'])];

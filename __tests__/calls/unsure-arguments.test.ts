@@ -55,6 +55,13 @@ describe('a call for which an SDK reports other arguments than the model gave', 
       [call, told('started', 'refund', large, c1)],
       ['may-have-run'],
     ],
+    [
+      'has a doubt about the state once',
+      ALL,
+      ruleOf(({ state }) => state.payd > 0),
+      [call, told('started', 'refund', large, c1)],
+      ['empty-check'],
+    ],
     ['holds if those keep the rule', ALL, cap, [call, told('started', 'refund', { amount: 41 }, c1)], []],
     [
       'has only its violation, if both break the rule',
