@@ -1,5 +1,5 @@
 import { equalJson } from '../../util/json/equal-json';
-import { isRecord, type Json, type JsonObject } from '../../util/json/json';
+import { isRecord, type Json } from '../../util/json/json';
 import type { WireFault } from '../tools/faults';
 import type { Call } from '../world/types';
 import type { ValidArguments } from './call-events';
