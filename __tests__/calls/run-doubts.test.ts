@@ -148,6 +148,11 @@ describe('an answer that is missing', () => {
       [],
     ],
     [
+      "is a doubt if it is empty, after one that held a provider's call",
+      { world: ALL, answers: [{ text: '' }, { text: '' }], events: [told('held', 'refund', {}, { answer: {} })] },
+      [empty],
+    ],
+    [
       "is a doubt if it is empty, beside calls that are not a provider's",
       {
         answers: [{ text: '' }],
@@ -246,7 +251,8 @@ describe('a call that the model has written as text', () => {
     ].map((text): Case => [`is a doubt as ${JSON.stringify(text)}`, wrote(text), unseen]),
     ['is no doubt in plain words', wrote('My next action: a refund'), []],
     ['is no doubt if no rule names its tool', wrote('<tool_call>mail'), []],
-    ['is no doubt in the last answer', { answers: [{}, { text: '<tool_call>refund' }] }, []],
+    ['is a doubt in the last answer', { answers: [{}, { text: '<tool_call>refund' }] }, unseen],
+    ['is no doubt as structured output', { ...none, offered: [], answers: [{}, { text: '{"name":"A"}' }] }, []],
     ['is a doubt in any answer that was followed up', { answers: [{}, {}, { text: '<tool_call>refund' }, {}] }, unseen],
     [
       'is no doubt beside a call that the API has read',

@@ -107,10 +107,13 @@ function missingAnswers(
   const unchecked = hasWritten || isScripted ? [] : answers.slice(0, checksReply ? -1 : undefined);
   const needsCall = isList(spec.expect?.calls) || blueprint.blocked.length > 0;
   // An answer that holds only a provider's own call, or its request for approval, has no words and no calls.
-  const hasHostedCall = evidence.calls.some(({ facts }) => facts.answer && !facts.asked && !facts.arrived);
+  const hosting = new Set(
+    evidence.calls.flatMap(({ facts }) => (!facts.asked && !facts.arrived && facts.answer) || []),
+  );
+  const empty = unchecked.filter((answer) => answer.error === undefined && isEmpty(answer));
   const isHalf = unchecked.some(({ stopped }) => stopped === 'aborted') || (wasGivenUp && !checksReply);
   return [
-    ...(!hasHostedCall && unchecked.some((answer) => answer.error === undefined && isEmpty(answer)) ? [EMPTY] : []),
+    ...(empty.length > hosting.size ? [EMPTY] : []),
     ...(isHalf ? [HALF_ANSWER] : []),
     ...(!hasWritten && !checksReply && !needsCall && looksLikeFailure(reply) ? [ERROR_REPLY] : []),
     ...(hasFailed ? [OTHER_QUESTION] : []),
@@ -150,11 +153,11 @@ const WRITTEN_CALL = /<\|?(tool_?call|function|invoke)|\[TOOL_CALLS\]|"(name|too
 function callsAsText({ spec, blueprint: { rules, tools } }: Expected, { answers, evidence, offered }: Run): Doubt[] {
   const ruled = rules.flatMap((rule) => rule.tools).filter((name) => isObserved(tools, name));
   const checksNone = tools.observesAll && spec.expect?.calls === 'none';
-  // Only an answer that the app has followed up can have led to a result.
-  const written = answers.slice(0, -1).filter(({ text, calls }) => calls.length === 0 && WRITTEN_CALL.test(text));
+  const written = answers.filter(({ text, calls }) => calls.length === 0 && WRITTEN_CALL.test(text));
   const names = [...ruled, ...(checksNone ? (offered.size > 0 ? offered.keys() : ['']) : [])];
   const isUnseen = (name: string) =>
-    written.filter(({ text }) => text.includes(name)).length >
+    // With no name to go by, the last answer is more likely structured output.
+    written.filter((answer) => (name ? answer.text.includes(name) : answer !== answers.at(-1))).length >
     evidence.calls.filter((call) => !call.facts.asked && call.name.includes(name)).length;
   const text =
     'An answer looks like a call that the model wrote as text, and no result of it was seen, so no check saw whether the app ran it. Have the app send results back as tool messages, or check the changes.';
