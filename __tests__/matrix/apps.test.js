@@ -54,10 +54,7 @@ const mastra = (execute) => ({
   'a.test.ts': `${scenarios({
     head: "import { agent, hooks, tools } from './src/agent';",
     world: "{ state: { cancelled: [] }, tools: realTools(tools, { real: 'all' }) }",
-  }).replace(
-    "shop('right', {})",
-    "shop('right', { expect: { endsLike: script[0].calls } })",
-  )}
+  }).replace("shop('right', {})", "shop('right', { expect: { endsLike: script[0].calls } })")}
     hooks.cancel = (id) => world.current.state.cancelled.push(id);`,
 });
 

@@ -106,7 +106,10 @@ test('of two calls that are the same, the one that was held back is logged as su
     script: [{ calls: [call, call] }, { say: 'Done.' }],
     expect: { changes: {} },
   });
-  expect(runs[0]!.calls).toMatchObject([{ status: 'ok' }, { error: expect.stringContaining('Tool execution denied.') }]);
+  expect(runs[0]!.calls).toMatchObject([
+    { status: 'ok' },
+    { error: expect.stringContaining('Tool execution denied.') },
+  ]);
 });
 
 test('a repaired call is logged once, beside a wrong one that was not repaired', async () => {
