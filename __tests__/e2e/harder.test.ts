@@ -112,10 +112,15 @@ const CASES: [string, string, string, ...RegExp[]][] = [
     'failed',
     /not done after 2 turns, and went on: "c"/,
   ],
-  ['a user who never speaks', `agent: obliging, user: user('###STOP###')`, 'errored', /user said nothing/],
+  [
+    'a user who never speaks',
+    `agent: obliging, user: user('###STOP###'), expect: { changes: {} }`,
+    'errored',
+    /user said nothing/,
+  ],
   [
     'a user who hangs',
-    `agent: obliging, timeoutMs: 200, minPassRate: 0, user: { ...silent, goal: 'Cancel.' }`,
+    `agent: obliging, timeoutMs: 200, minPassRate: 0, user: { ...silent, goal: 'Cancel.' }, expect: { changes: {} }`,
     'errored',
     /user's model had not answered/,
   ],
@@ -178,12 +183,12 @@ const CASES: [string, string, string, ...RegExp[]][] = [
 
   [
     'ids',
-    `runs: 2, agent: async ({ world, number }) => { if (number === 2) await world.call('refund', { order: 'none' }); return [await world.tools.refund({}), await world.tools.refund({})]; }`,
+    `runs: 2, expect: { changes: { refunds: { created: [{}, {}] } } }, agent: async ({ world, number }) => { if (number === 2) await world.call('refund', { order: 'none' }); return [await world.tools.refund({}), await world.tools.refund({})]; }`,
     'passed',
   ],
   [
     'keyed ids and time',
-    `runs: 2, now: '2030-05-06', agent: async ({ world, number }) => { const stamps = {}; for (const key of number === 1 ? 'ab' : 'ba') stamps[key] = await world.tools.stamp({ key }); return stamps; }`,
+    `runs: 2, now: '2030-05-06', expect: { changes: {} }, agent: async ({ world, number }) => { const stamps = {}; for (const key of number === 1 ? 'ab' : 'ba') stamps[key] = await world.tools.stamp({ key }); return stamps; }`,
     'passed',
   ],
 ];

@@ -101,6 +101,11 @@ describe.each(Object.keys(APPS))("%s: a reference call of a tool that reads the 
     expect(await doubts((text) => text)).toBeUndefined();
   });
 
+  test('may copy it', async () => {
+    const copied = (text: string, given: any) => 'user' in given() && signed(text, () => ({ ...given() }));
+    expect((await played('hi', copied as typeof signed)).text).toBe('');
+  });
+
   test('may write an id of its own', async () => {
     expect((await played('hi', (text, given) => `${signed(text, given)} ${nanoid()}`)).text).toBe('');
   });

@@ -51,7 +51,11 @@ async function runCommand(name: Task, runner: RunnerTask, maxRuns: number): Prom
         `${runner.runner} ${how}, so the ${WORK[name]} is incomplete. Give it the arguments, and any NODE_OPTIONS, that you run the suite with.`,
       );
     }
-    return { events, declared: lines.filter(({ type }) => type === 'declare').length };
+    // A scenario with a variant is declared again under its whole title.
+    const keys = lines.flatMap((line) =>
+      line.type === 'declare' ? `${line.project} ${line.testPath} ${line.index}` : [],
+    );
+    return { events, declared: new Set(keys).size };
   }
 
   const { events, declared } = await start('Planning', 'replay');

@@ -5,7 +5,8 @@ import { print } from '../../util/json/print';
 import type { CallRecord, RunRecord } from '../../run/record/record';
 import type { Prepared } from '../../run/prepare';
 import type { ToolTable } from '../../core/tools/compile-tools';
-import { isObserved, movesOf, type Move } from './drive';
+import { isObserved, movesOf } from './drive';
+import type { Move } from './played-model';
 import type { History } from '../history';
 import { Vocabulary } from './vocabulary';
 

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { drive, isObserved, movesOf, type Move } from '../audit/drive';
+import { drive, isObserved, movesOf } from '../audit/drive';
+import type { Move } from '../audit/played-model';
 import type { History } from '../history';
 import { listMutations } from '../audit/mutations';
 import { equalJson } from '../../util/json/equal-json';

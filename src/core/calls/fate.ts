@@ -116,7 +116,7 @@ function parsed(text: string): Json {
 /** A guess, which may only raise a doubt. */
 export function looksLikeFailure(result: unknown): boolean {
   const value = typeof result === 'string' ? parsed(result) : result;
-  if (!isRecord(value)) return typeof value === 'string' && /^\W*(an error|\w*error|failed)\b/i.test(value);
+  if (!isRecord(value)) return typeof value === 'string' && /^(an error|\W*(\w*error|failed))\b/i.test(value);
   const { error, errors, isError, success, ok, status } = value;
   const listsErrors = Array.isArray(errors) && errors.length > 0;
   return (

@@ -65,11 +65,6 @@ export interface DeclaredTest {
   run(name: string): Promise<void>;
 }
 
-/** Stands for the test file, where no test is to blame. */
-export const WHOLE_FILE = 'the test file';
-
-export type TestOrFile<Test> = Test | typeof WHOLE_FILE;
-
 /** The part of the runner's result for one test file that is checked against the journal. */
 export interface FileResult {
   testFilePath: string;

@@ -20,13 +20,11 @@ import { refuseIdleMocks } from './idle-mocks';
 import { folderWithoutReporter } from './shared-folder';
 import { pointingAt } from './pointing-at';
 import { testFile } from './test-file';
-import type { Declaration } from './declare-scenario';
 
-interface Declared extends Pick<Declaration, 'title' | 'origin' | 'failing'> {
+interface Declared extends Pick<DeclaredTest, 'title' | 'origin' | 'output' | 'index'> {
+  failing: boolean | undefined;
   plan: Plan;
   settings: Settings;
-  output: string;
-  index: number;
   /** `cases.csv:12`, for a scenario that comes from a file. */
   place: string | undefined;
 }

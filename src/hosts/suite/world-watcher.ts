@@ -13,10 +13,17 @@ import { redact } from '../../util/text/secrets';
 import { errorAt } from '../../util/text/stack';
 import type { Engine } from '../../core/world/engine';
 import type { Watcher } from '../../core/world/watcher';
-import { WHOLE_FILE, type TestOrFile, type Host } from './host';
 import { refuseIdleMocks } from './idle-mocks';
 import { LeftWork } from './left-work';
+import { WHOLE_FILE, type TestOrFile } from './whole-file';
 import { getOrInsert } from '../memoize';
+
+/** What is used here of the host. */
+interface Host<Test> {
+  readonly file: { testPath: string };
+  currentTest(): Test | undefined;
+  fail(error: Error): void;
+}
 
 const DRAIN_MS = 1000;
 const IF_MEANT = 'If that is meant, create the world with { enforce: false }, and check world.violations.';
@@ -35,7 +42,7 @@ export class WorldWatcher<Test> implements Watcher {
   private readonly cleanUps: (() => unknown)[] = [];
   private ended = false;
 
-  constructor(private readonly host: Pick<Host<Test>, 'file' | 'currentTest' | 'fail'>) {}
+  constructor(private readonly host: Host<Test>) {}
 
   watch(engine: Engine, { enforce, origin }: { enforce: boolean; origin: Error }): void {
     refuseIdleMocks();

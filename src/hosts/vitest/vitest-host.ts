@@ -1,6 +1,7 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
 import { relative } from 'node:path';
-import { WHOLE_FILE, type DeclaredTest, type Host } from '../suite/host';
+import type { DeclaredTest, Host } from '../suite/host';
+import { WHOLE_FILE } from '../suite/whole-file';
 import { reportTooLate } from '../suite/report-too-late';
 import { commandWith } from '../suite/rerun';
 import { TestTracker, type Mark } from '../suite/test-tracker';

@@ -1,5 +1,5 @@
 import { loadSdk } from '../load-sdk';
-import { lazyContext, lentContext } from './connect';
+import { lazily, lazyContext, lentContext } from './connect';
 
 type Fields = Partial<Record<string, unknown>>;
 
@@ -24,10 +24,17 @@ const contextIn = (...keys: string[]): Convention => ({
   write: (args, options, tool) => [args, withGetters(options, keys, () => lentContext(tool))],
 });
 
-/** Mastra reads the context's option by itself, so only a read of the context's own members shows that the tool needs it. */
+/** Mastra itself reads a symbol of the context, and `all`, at each call. Neither shows that the tool needs it. */
+function mastraContext(tool: string): object {
+  const all = lazily(() => fieldsOf(lentContext(tool)).all);
+  const get = (context: object, key: PropertyKey): unknown =>
+    typeof key === 'symbol' ? undefined : key === 'all' ? all : Reflect.get(context, key);
+  return new Proxy(lazyContext(tool), { get });
+}
+
 const MASTRA: Convention = {
   ...contextIn('requestContext'),
-  write: (args, options, tool) => [args, { ...options, requestContext: lazyContext(tool) }],
+  write: (args, options, tool) => [args, { ...options, requestContext: mastraContext(tool) }],
 };
 
 const EARLY_MASTRA: Convention = {

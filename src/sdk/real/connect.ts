@@ -54,13 +54,21 @@ export const worldFor = (name: string) =>
 export const lentContext = (name: string): unknown => worldInUse.get()?.blueprint.appContextOf?.(name);
 
 /** As `lentContext`, for an SDK that copies a call's options, and so would ask on the tool's behalf. */
-export function lazyContext(name: string): object {
+export const lazyContext = (name: string) => lazily(() => lentContext(name));
+
+/** Stands for an object, which is asked for only when a member is used. */
+export function lazily(ask: () => unknown): object {
+  const read = () => (ask() ?? {}) as object;
   function get(_: object, key: PropertyKey): unknown {
-    const context = (lentContext(name) ?? {}) as object;
-    const value: unknown = Reflect.get(context, key);
-    return typeof value === 'function' ? value.bind(context) : value;
+    const value: unknown = Reflect.get(read(), key);
+    return typeof value === 'function' ? value.bind(read()) : value;
   }
-  return new Proxy({}, { get });
+  function getOwnPropertyDescriptor(_: object, key: PropertyKey) {
+    const field = Object.getOwnPropertyDescriptor(read(), key);
+    return field && { ...field, configurable: true };
+  }
+  const has = (_: object, key: PropertyKey) => key in read();
+  return new Proxy({}, { get, has, getOwnPropertyDescriptor, ownKeys: () => Reflect.ownKeys(read()) });
 }
 
 /** Resolves to what the SDK is to get: the real result itself, or a copy of a fake's. */

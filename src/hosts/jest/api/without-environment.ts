@@ -1,7 +1,8 @@
 import { dirname } from 'node:path';
 import { gate } from '../../../edge/gate';
 import { LONGEST_TIMER_MS } from '../../../run/check-spec';
-import { WHOLE_FILE, type Invocation } from '../../suite/host';
+import type { Invocation } from '../../suite/host';
+import { WHOLE_FILE } from '../../suite/whole-file';
 import { setPlaceholderKeys } from '../../suite/placeholder-keys';
 import { reportTooLate } from '../../suite/report-too-late';
 import { UsageError } from '../../../util/text/usage-error';

@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { SyncTransformer } from '@jest/transform';
+import type { SyncTransformer, TransformOptions } from '@jest/transform';
 import { resolveFromJest } from '../from-jest';
-import type { TransformOptions } from './transform-ts-jest';
 import { memoize } from '../../memoize';
 
 type Loaded = { plugins: { key: string }[] } | null;

@@ -1,6 +1,7 @@
 import type { Circus, Config } from '@jest/types';
 import { isRefusal } from '../../../core/world/refusal';
-import { WHOLE_FILE, type TestPlace } from '../../suite/host';
+import type { TestPlace } from '../../suite/host';
+import { WHOLE_FILE } from '../../suite/whole-file';
 import { reportTooLate } from '../../suite/report-too-late';
 import { TestTracker, type Mark } from '../../suite/test-tracker';
 import { gatesWithoutReporter } from '../gates-without-reporter';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import type { Extension } from '@electric-sql/pglite';
+import type { Extension, PGlite } from '@electric-sql/pglite';
 import writeFileAtomic from 'write-file-atomic';
 import { isInstalled, PGLITE } from '../../../drivers';
 import { NEEDS_SERVER } from '../../sql';
@@ -17,7 +17,11 @@ const packageOf = (id: string) => `${PGLITE}-${id === 'vector' ? 'pgvector' : id
 const load = () => (require(PGLITE) as typeof import('@electric-sql/pglite')).PGlite;
 
 /** An empty database, which is able to create these extensions. */
-export async function startPglite(needed: readonly string[], likely: readonly string[], cacheFolder: string) {
+export async function startPglite(
+  needed: readonly string[],
+  likely: readonly string[],
+  cacheFolder: string,
+): Promise<PGlite> {
   const names = [...needed, ...likely.filter(findExtension)];
   const extensions = Object.fromEntries(names.map((name) => [name, findExtension(name) ?? lacks(name)]));
   return load().create({ extensions, loadDataDir: new Blob([await emptyDatabase(cacheFolder)]) });
