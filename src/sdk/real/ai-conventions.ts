@@ -27,9 +27,9 @@ const contextIn = (...keys: string[]): Convention => ({
 /** Mastra itself reads a symbol of the context, and `all`, at each call. Neither shows that the tool needs it. */
 function mastraContext(tool: string): object {
   const all = lazily(() => fieldsOf(lentContext(tool)).all);
-  const get = (context: object, key: PropertyKey): unknown =>
-    typeof key === 'symbol' ? undefined : key === 'all' ? all : Reflect.get(context, key);
-  return new Proxy(lazyContext(tool), { get });
+  const get = (_: object, key: PropertyKey): unknown =>
+    typeof key === 'symbol' ? undefined : key === 'all' ? all : Reflect.get(lazyContext(tool), key);
+  return new Proxy({}, { get });
 }
 
 const MASTRA: Convention = {
