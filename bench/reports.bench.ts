@@ -69,14 +69,9 @@ test('merge and all reports', async () => {
     platform: 'node',
     packages: 'external',
   });
-  const load = `const program = new (require(${JSON.stringify(require.resolve('commander'))}).Command)();
-    require(${JSON.stringify(outfile)}).addMerge(program)`;
+  const load = `const { merge } = require(${JSON.stringify(outfile)})`;
   const merge = (shards: string[], score: string) => async () => {
-    const { ms, stdout } = timeInNode(
-      load,
-      `await program.parseAsync(['merge', ...args, '-o', 'merged'], { from: 'user' })`,
-      shards,
-    );
+    const { ms, stdout } = timeInNode(load, `await merge(args, { output: 'merged' })`, shards);
     expect(stdout).toContain(`${score} scenarios passed`);
     return ms;
   };

@@ -3,7 +3,7 @@ import type { RunRecord, ScenarioHeader, ScenarioRecord } from '../../run/record
 import { shareTexts } from '../../run/record/share-texts';
 import { statusOf } from '../../run/record/verdict';
 import type { JournalLine } from './journal';
-import { getOrInsert } from '../memoize';
+import { getOrInsert } from '../../util/memoize';
 
 const UNFINISHED = 'It did not finish: its worker was stopped, or its test file failed.';
 

@@ -4,7 +4,7 @@ import type { ClientRequest, IncomingMessage } from 'node:http';
 import { Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
 import { intercept } from '../../util/intercept';
-import { getOrInsert } from '../memoize';
+import { getOrInsert } from '../../util/memoize';
 
 /** Something that has been started, and will call back. */
 export interface Work {

@@ -16,7 +16,7 @@ import type { Watcher } from '../../core/world/watcher';
 import { refuseIdleMocks } from './idle-mocks';
 import { LeftWork } from './left-work';
 import { WHOLE_FILE, type TestOrFile } from './whole-file';
-import { getOrInsert } from '../memoize';
+import { getOrInsert } from '../../util/memoize';
 
 /** What is used here of the host. */
 interface Host<Test> {

@@ -1,6 +1,7 @@
 // A request's conversation, in every API: a list of messages that hold parts, or a flat list of such parts.
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../../util/json/json';
 import type { Path } from '../../../util/json/path';
+import { memoizeWeakly } from '../../../util/memoize';
 import { recordIn, stringIn, textIn } from './loose';
 import type { SentMessage } from './protocol';
 import { readResult, type ResultPart } from './result-parts';
@@ -29,9 +30,13 @@ const ROLES: Record<string, SentMessage['role']> = {
   text: 'user',
 };
 
+/** By its index, since a request shares the entries that it repeats with the request before it. */
+const itemsOf = memoizeWeakly<JsonObject, Record<number, Item>>(() => ({}));
+
 export function itemsIn(request: JsonObject, conversation: string): Item[] {
   const held = request[conversation];
-  if (isList(held)) return held.map((entry, at) => readItem(recordIn(entry), [conversation, at]));
+  if (isList(held))
+    return held.map((entry, at) => (itemsOf(recordIn(entry))[at] ??= readItem(recordIn(entry), [conversation, at])));
   if (isRecord(held)) return [readItem(held, [conversation])];
   return typeof held === 'string' ? [readItem({ content: held }, [conversation])] : [];
 }

@@ -1,4 +1,5 @@
 // The tools that a request makes known to its model, in every API.
+import { memoizeWeakly } from '../../../util/memoize';
 import { isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import { recordIn, recordsIn, stringIn } from './loose';
 
@@ -16,7 +17,7 @@ function offeredIn(request: JsonObject): OfferedTool[] {
  * Tools come with a tool search, an MCP server's listing, OpenAI's `additional_tools` and `configuration_update`,
  * Anthropic's and Bedrock's tool additions, and Gemini's `system_input`.
  */
-function addedBy(entry: JsonObject): JsonObject[] {
+const addedBy = memoizeWeakly((entry: JsonObject): JsonObject[] => {
   const { add, replace } = recordIn(entry.tools);
   const { tool } = entry.type === 'tool_addition' ? entry : recordIn(entry.toolAddition);
   const changes = recordsIn([add ?? replace ?? entry.added_tools ?? tool ?? null].flat());
@@ -26,7 +27,7 @@ function addedBy(entry: JsonObject): JsonObject[] {
     ...changes.map((each) => recordIn(each.definition ?? each.reference ?? each)),
     ...inParts,
   ];
-}
+});
 
 function readTool(tool: JsonObject): OfferedTool[] {
   const type = stringIn(tool.type);

@@ -1,8 +1,9 @@
 // Pairs each result in a request with the call that precedes it there.
 import type { JsonObject } from '../../../util/json/json';
 import type { Path } from '../../../util/json/path';
+import { memoizeWeakly } from '../../../util/memoize';
 import { asCall, chatEntriesIn, readCall } from './call-parts';
-import { itemsIn } from './conversation';
+import { itemsIn, type Item } from './conversation';
 import type { Protocol, RequestedCall } from './protocol';
 import type { ResultPart } from './result-parts';
 
@@ -22,25 +23,33 @@ export interface ToolResult extends Omit<ResultPart, 'isHosted' | 'isPartial'> {
 
 type OpenCall = { call: RequestedCall; turn: number; position?: number };
 
+const callsIn = memoizeWeakly(({ given, parts }: Item) => [
+  ...[given, ...parts].flatMap((part) => readCall(part) ?? []),
+  ...chatEntriesIn(given).map((entry) => ({ call: asCall(entry), isHosted: false })),
+]);
+
+const endingsIn = memoizeWeakly(({ results }: Item) =>
+  results.flatMap(({ isHosted: _, isPartial, ...result }) => (isPartial ? [] : result)),
+);
+
 /** The results that end a call, in order. One that says that its call is still running is left out. */
 export function resultsIn({ conversation }: Protocol, request: JsonObject): ToolResult[] {
   const results: ToolResult[] = [];
   /** By turn, the calls that have no result yet. */
   const turns: OpenCall[][] = [];
   let current: { turn: number; asked: number } | undefined;
-  for (const [at, { role, given, parts, results: held }] of itemsIn(request, conversation).entries()) {
-    if (held.length > 0 || (role && role !== 'assistant')) current = undefined;
-    const listed = chatEntriesIn(given).map((entry) => ({ call: asCall(entry), isHosted: false }));
-    for (const { call, isHosted } of [...[given, ...parts].flatMap((part) => readCall(part) ?? []), ...listed]) {
+  for (const [at, item] of itemsIn(request, conversation).entries()) {
+    if (item.results.length > 0 || (item.role && item.role !== 'assistant')) current = undefined;
+    for (const { call, isHosted } of callsIn(item)) {
       if (!current) turns.push([]);
       current ??= { turn: at, asked: 0 };
       turns.at(-1)?.push({ call, turn: current.turn, ...(!isHosted && { position: current.asked++ }) });
     }
-    for (const { isHosted: _, isPartial, ...result } of held) {
-      if (isPartial) continue;
+    for (const result of endingsIn(item)) {
       const open = takeCall(turns, result);
       // An app can deny a hosted call. Any other result of one is the provider's own, which the app only sends back.
-      if (!open || open.position !== undefined || result.mark === 'denied') results.push({ ...result, ...open });
+      if (!open || open.position !== undefined || result.mark === 'denied')
+        results.push(Object.assign({}, result, open));
     }
   }
   return results;

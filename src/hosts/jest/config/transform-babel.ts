@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { SyncTransformer, TransformOptions } from '@jest/transform';
 import { resolveFromJest } from '../from-jest';
-import { memoize } from '../../memoize';
+import { memoize } from '../../../util/memoize';
 
 type Loaded = { plugins: { key: string }[] } | null;
 

@@ -3,7 +3,7 @@ import type { TsJestTransformer } from 'ts-jest';
 import type { CompilerOptions } from 'typescript';
 import { checkHelpers, editHelpers, type HelperEdit } from '../loading/helper-edits';
 import { isModuleForNode } from '../loading/manifests';
-import { getOrInsert } from '../../memoize';
+import { getOrInsert } from '../../../util/memoize';
 import { hasEsmFlag } from '../esm-mode';
 import { instrument } from './transform-babel';
 import type { ProjectConfig } from '../loading/compiled';

@@ -2,7 +2,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { TsConfigResult } from 'get-tsconfig';
 import type { CompilerOptions } from 'typescript';
 import { files } from '../../../util/json/json-file';
-import { memoize } from '../../memoize';
+import { memoize } from '../../../util/memoize';
 
 interface Tsconfig extends TsConfigResult {
   matchPaths: ((request: string) => string[]) | null;

@@ -4,7 +4,7 @@ import { resolveFromJest } from '../from-jest';
 import { asCommonJs } from './as-commonjs';
 import type { Compiled, ProjectConfig } from './compiled';
 import { watchingMocks } from './watching-mocks';
-import { getOrInsert } from '../../memoize';
+import { getOrInsert } from '../../../util/memoize';
 
 type Arguments = [file: string, options: { supportsStaticESM?: boolean }, source?: string];
 

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { files, readJsonFile } from '../../../util/json/json-file';
-import { memoize } from '../../memoize';
+import { memoize } from '../../../util/memoize';
 
 export type Manifest = { type?: string } & Partial<
   Record<'dependencies' | 'devDependencies' | 'peerDependencies' | 'optionalDependencies', Record<string, string>>
