@@ -111,6 +111,24 @@ describe('Renaming', () => {
   });
 
   test.each([
+    ['hex', '139b1658821897b3c7ab2a5469c348e8'],
+    ['hex that starts with them', '1919723685a20f844134d804'],
+    ['hex that ends with them', 'd1d9c5110fb3be2126078643'],
+    ['the clock, and then base 36', '1714557600000kqzvjxwpa'],
+    ['base 36, and then the clock', 'k3j9x1714557600000'],
+  ])('digits that read as a time do not cut an id in two: %s', async (_, id) => {
+    const other = 'b3c7ab2a5469c348e8';
+    expect((await renaming(other)).fits(`id ${id}`, `id ${other}`)).toBe(true);
+    expect((await renaming(id)).fits(`id ${other}`, `id ${id}`)).toBe(true);
+  });
+
+  test.each(['ORD#', 'a1-#-9f3a', '#ms', 'at%3D#', 'line 1\n#'])('the clock is found in %j', async (form) => {
+    const [old, now, late] = ['1714557600', '1714816809', '1714557601'].map((time) => form.replace('#', time));
+    expect((await renaming(now, 3)).fits(old, now)).toBe(true);
+    expect((await renaming(late, 3)).fits(old, late)).toBe(false);
+  });
+
+  test.each([
     ['2024-05-01', '2024-05-04', true],
     ['2024-05-01', '2024-05-02', false],
     ['2024-05-01 10:00:00', '2024-05-04 10:00:09', true],
