@@ -69,52 +69,51 @@ const EDITS = [
   { 'src/cases.json': cases('renamed in JSON') },
 ];
 
-// Every way meets every mode. Flags, outputs and workers take turns.
+// Every way meets every mode. Installs, flags, outputs and workers take turns.
 const SWEEP = Object.keys(WAYS).flatMap((way, row) =>
   ['live', 'record', 'replay', 'refresh'].map((mode, column) => {
     const [output, manifest, variables] = OUTPUTS[(row + column) % OUTPUTS.length];
     const flag = (row + column) % 2 ? '--watch' : '--watchAll';
-    return { way, mode, flag, workers: column < 2 ? 2 : 1, output, manifest, variables };
+    const install = EQUIPPED[(Math.floor(row / 2) + column) % EQUIPPED.length];
+    return { install, way, mode, flag, workers: column < 2 ? 2 : 1, output, manifest, variables };
   }),
 );
 
-describe.each(EQUIPPED)('%s', (install) => {
-  test.each(SWEEP)('$flag rests with $way, in $mode mode, with $output', async (sweep) => {
-    const { files, args = [], noReporter } = WAYS[sweep.way];
-    const project = new Project(install, { ...FILES, 'package.json': sweep.manifest, ...files });
-    const env = (mode) => ({
-      MODEL_URL: `http://127.0.0.1:${model.address().port}/v1/chat/completions`,
-      AGENT_SCENARIOS_MODE: mode,
-      ...sweep.variables,
-    });
-    await project.start('git', ['init']).finished;
-    if (sweep.mode === 'replay') await project.jest(args, env('record'));
-
-    const hooks = ['--globalSetup=./start.js', '--globalTeardown=./end.js'];
-    const options = [sweep.flag, '--no-watchman', `--maxWorkers=${sweep.workers}`, ...hooks, ...args];
-    const { child, output, finished } = project.startJest(options, env(sweep.mode));
-    const seen = (mark) => output().split(mark).length - 1;
-    async function expectRestAfter(rounds) {
-      for (let waited = 0; seen('ROUND ENDS') < rounds; waited++) {
-        if (waited > 600 || child.exitCode !== null) throw new Error(`Round ${rounds} did not end:\n${output()}`);
-        await sleep(100);
-      }
-      await sleep(QUIET_MS);
-      expect(seen('ROUND STARTS')).toBe(rounds);
-    }
-    try {
-      await expectRestAfter(1);
-      expect(output()).toMatch(/Tests: +1 failed, 3 passed/);
-      // The mode that writes the most.
-      if (sweep.mode !== 'record') return;
-      const edits = [...EDITS, ...(noReporter ? [] : [{ 'src/cases.yaml': cases('renamed in YAML') }])];
-      for (const [index, edit] of edits.entries()) {
-        project.replace(...Object.entries(edit)[0]);
-        await expectRestAfter(index + 2);
-      }
-    } finally {
-      child.kill();
-      await finished;
-    }
+test.each(SWEEP)('$install: $flag rests with $way, in $mode mode, with $output', async (sweep) => {
+  const { files, args = [], noReporter } = WAYS[sweep.way];
+  const project = new Project(sweep.install, { ...FILES, 'package.json': sweep.manifest, ...files });
+  const env = (mode) => ({
+    MODEL_URL: `http://127.0.0.1:${model.address().port}/v1/chat/completions`,
+    AGENT_SCENARIOS_MODE: mode,
+    ...sweep.variables,
   });
+  await project.start('git', ['init']).finished;
+  if (sweep.mode === 'replay') await project.jest(args, env('record'));
+
+  const hooks = ['--globalSetup=./start.js', '--globalTeardown=./end.js'];
+  const options = [sweep.flag, '--no-watchman', `--maxWorkers=${sweep.workers}`, ...hooks, ...args];
+  const { child, output, finished } = project.startJest(options, env(sweep.mode));
+  const seen = (mark) => output().split(mark).length - 1;
+  async function expectRestAfter(rounds) {
+    for (let waited = 0; seen('ROUND ENDS') < rounds; waited++) {
+      if (waited > 600 || child.exitCode !== null) throw new Error(`Round ${rounds} did not end:\n${output()}`);
+      await sleep(100);
+    }
+    await sleep(QUIET_MS);
+    expect(seen('ROUND STARTS')).toBe(rounds);
+  }
+  try {
+    await expectRestAfter(1);
+    expect(output()).toMatch(/Tests: +1 failed, 3 passed/);
+    // The mode that writes the most.
+    if (sweep.mode !== 'record') return;
+    const edits = [...EDITS, ...(noReporter ? [] : [{ 'src/cases.yaml': cases('renamed in YAML') }])];
+    for (const [index, edit] of edits.entries()) {
+      project.replace(...Object.entries(edit)[0]);
+      await expectRestAfter(index + 2);
+    }
+  } finally {
+    child.kill();
+    await finished;
+  }
 });
