@@ -198,7 +198,6 @@ describe('files', () => {
   test.each([
     ['cut off', (text: string) => text.slice(0, 200)],
     ['empty', () => ''],
-    ['in conflict', (text: string) => `<<<<<<< HEAD\n${text}`],
     ['other JSON', () => '[]'],
     ['a run twice', (text: string) => text.replace('"number": 2', '"number": 1')],
     ['a request after itself', (text: string) => text.replace('"after": 1', '"after": 2')],

@@ -2,10 +2,12 @@ import { dirname, join, relative } from 'node:path';
 import { failedRunsPath } from '../../edge/model/recording/failed-runs';
 import {
   fileNameFor,
+  MergeConflict,
   NewerRecording,
   readRecording,
   recordingIn,
   recordingPath,
+  RECORDINGS_FOLDER,
   storedForm,
   writeRecording,
   type Recording,
@@ -51,17 +53,29 @@ export class RecordingStore {
 
   /** A damaged file throws, unless this `mode` is to replace it. A pending line that a kill has cut off is ignored. */
   read(mode: Settings['mode'] = 'replay'): Recording {
-    let runs: Recording = new Map();
+    const { file, pendingFile } = this;
+    const runs = this.readRuns(mode, () => (files.existsSync(file) ? [...readRecording(file).recording] : []));
+    let lines: JsonObject[] = [];
+    const added = this.readRuns(mode, () => {
+      if (this.hasPending) lines = [...new LineTail<JsonObject>(pendingFile).readNew()];
+      return lines.flatMap((line) => [...recordingIn(line, pendingFile).recording]);
+    });
+    return withRuns(runs, added, added.size > 0 && lines[0]?.anew === true);
+  }
+
+  /** The runs of one file, or none if it is unreadable and this `mode` is to replace it. */
+  private readRuns(mode: Settings['mode'], read: () => [number, StoredRun][]): Recording {
     try {
-      if (files.existsSync(this.file)) runs = readRecording(this.file).recording;
-      const lines = this.hasPending ? [...new LineTail<JsonObject>(this.pendingFile).readNew()] : [];
-      const added = lines.flatMap((line) => [...recordingIn(line, this.pendingFile).recording]);
-      return withRuns(runs, new Map(added), lines[0]?.anew === true);
+      return new Map(read());
     } catch (error) {
       if (error instanceof NewerRecording) throw error;
-      const again = error instanceof MissingPart ? 'refresh' : 'record';
-      if (mode === 'record' || mode === again) return runs;
-      const remedy = `Restore it from version control, or record it anew:\n${this.where.command(`AGENT_SCENARIOS_MODE=${again}`)}`;
+      const again = error instanceof MissingPart || error instanceof MergeConflict ? 'refresh' : 'record';
+      if (mode === 'record' || mode === again) return new Map();
+      const restore =
+        error instanceof MergeConflict
+          ? `To review the merge first, restore one branch's ${RECORDINGS_FOLDER} folder from version control. To mend the conflict,`
+          : 'Restore it from version control, or';
+      const remedy = `${restore} record it anew:\n${this.where.command(`AGENT_SCENARIOS_MODE=${again}`)}`;
       throw new UsageError(`${messageOf(error)}\n${this.kind === 'recording' ? remedy : 'Delete that file.'}`);
     }
   }

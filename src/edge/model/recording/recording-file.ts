@@ -56,15 +56,36 @@ export function writeRecording(file: string, scenario: string, recording: Record
 /** Thrown for a file that a later release wrote, which must not be taken for a damaged one and replaced. */
 export class NewerRecording extends UsageError {}
 
-export const readRecording = (file: string) => recordingIn(readJsonFile(file), file);
+/** Neither side can be taken, since a merge mixes the lines of both wherever they do not conflict. */
+export class MergeConflict extends UsageError {}
 
-export function recordingIn(content: Json, file: string): { scenario: Json | undefined; recording: Recording } {
-  const { version, scenario, runs: stored } = isRecord(content) ? content : ({} as Record<string, Json>);
+/** No line of JSON begins like one of these. A conflict that was resolved in part may have only some left. */
+const CONFLICT_MARKER = /^([<=>|])\1{6}/m;
+
+export function readRecording(file: string) {
+  let content: Json;
+  try {
+    content = readJsonFile(file);
+  } catch (error) {
+    const text = files.existsSync(file) && files.statSync(file).isFile() ? files.readFileSync(file, 'utf8') : '';
+    if (!CONFLICT_MARKER.test(text)) throw error;
+    for (const [, version] of text.matchAll(/^(?: {2}|\t)"version": (\d+)/gm)) refuseNewer(Number(version), file);
+    throw new MergeConflict(`${file} has a merge conflict.`);
+  }
+  return recordingIn(content, file);
+}
+
+function refuseNewer(version: Json | undefined, file: string): void {
   if (typeof version === 'number' && version > VERSION) {
     throw new NewerRecording(
       `${file} has format version ${version}, and this release reads up to version ${VERSION}. Upgrade agent-scenarios.`,
     );
   }
+}
+
+export function recordingIn(content: Json, file: string): { scenario: Json | undefined; recording: Recording } {
+  const { version, scenario, runs: stored } = isRecord(content) ? content : ({} as Record<string, Json>);
+  refuseNewer(version, file);
   const damaged = (problem: string) => new UsageError(`${file} is damaged: ${problem}.`);
   if ((version !== VERSION && version !== 1) || !isList(stored)) throw damaged('it lacks "version" or "runs"');
 
