@@ -66,7 +66,7 @@ describe('the rounds', () => {
   test('a suspect is tested, and so is a violation if the edit can be undone', () => {
     const stories = [{}, suspect, { first: '✓✓V' }, { first: '✓✓V', hunks: [], found: [SUSPECT] }, { found: [] }];
     const job = { step: 'test', level: expect.any(Number), search: true };
-    const replayed = { hunks: hunks('a'), isWhole: true, recorded: rate(3, 3) };
+    const replayed = { edits: [], hunks: hunks('a'), isWhole: true, recorded: rate(3, 3) };
     expect(testRound(stories)).toEqual({ s1: { ...job, replayed }, s2: { ...job, replayed, rules: ['no refund'] } });
   });
 
@@ -168,9 +168,9 @@ describe("a scenario's verdict", () => {
     expect(review.scenarios[0]).not.toHaveProperty('noCulprit');
   });
 
-  test('a scenario that the limit left out is undecided', () => {
-    const { verdict, scenarios } = assembleReview(stateOf([{ first: '', found: [] }], 2), []);
-    expect([verdict, scenarios[0]?.doubt]).toEqual(['undecided', saying('--max-runs')]);
+  test('a scenario that the limit left out is undecided, even beside one that is no worse', () => {
+    const { verdict, scenarios } = assembleReview(stateOf([{}, { first: '', found: [] }], 5), []);
+    expect([verdict, scenarios[0]?.doubt, scenarios[1]?.verdict]).toEqual(['undecided', saying('--max-runs'), 'same']);
   });
 
   test('the gravest verdicts come first', () => {

@@ -175,7 +175,7 @@ describe('the plan for a scenario', () => {
     (replayOnce as jest.Mock).mockImplementation((plan, number: number, runs: Map<number, Stored>, onEdit) => {
       expect(plan).toHaveProperty('prepared');
       const { now = '✓', edits, whyStale, stale = [] } = runs.get(number) ?? absent;
-      if (edits) onEdit(edits);
+      if (edits) onEdit({ now: edits, hunks: edits, talks: [] });
       return { played: played(now), source: { stale }, whyStale };
     });
     return review.plan(scenarioOf({ strict }));
@@ -187,7 +187,16 @@ describe('the plan for a scenario', () => {
     ['has no recording, and errors before it asks', [], { now: '!' }, 'unrecorded'],
     ['asks no model', [], {}, 'fresh'],
   ])('one that %s', async (_, recording, absent, state) => {
-    const none = { stale: [], hunks: [], recorded: [], reused: [], toRun: [], isWhole: true, failsInReplay: false };
+    const none = {
+      stale: [],
+      edits: [],
+      hunks: [],
+      recorded: [],
+      reused: [],
+      toRun: [],
+      isWhole: true,
+      failsInReplay: false,
+    };
     expect(await planOf(recording, { absent })).toEqual({ ...none, state, minPassRate: 0.5 });
   });
 
@@ -259,7 +268,7 @@ describe('live runs', () => {
   const first: Job = { step: 'first', replayed: { recorded: trials('✗'), reused: [], toRun: [2] } };
   const tested: Job = {
     step: 'test',
-    replayed: { hunks: hunks('ab'), isWhole: true, recorded: rate(3, 3) },
+    replayed: { edits: [], hunks: hunks('ab'), isWhole: true, recorded: rate(3, 3) },
     level: 0.05,
     search: false,
   };
@@ -267,8 +276,8 @@ describe('live runs', () => {
   /** Each run sends two requests, of which only the first can have the edit. Gives each run's number and first body. */
   function playing(mark: string, hasEdit = true) {
     const runs: [number, unknown][] = [];
-    (undo as jest.Mock).mockImplementation((isEdited: boolean, undone: Hunk[]) =>
-      isEdited ? `without ${undone.map(({ id }) => id).join('')}` : undefined,
+    (undo as jest.Mock).mockImplementation((isEdited: boolean, _, ids: Set<string>) =>
+      isEdited ? { body: `without ${[...ids].join('')}` } : hasEdit ? {} : { doubt: 'It could not be undone.' },
     );
     (playOnce as jest.Mock).mockImplementation((_, number: number, makeSource) => {
       const { rewrite } = makeSource(number, {});

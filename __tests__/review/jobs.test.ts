@@ -17,7 +17,7 @@ const testJob = (ids: string, more: Partial<TestJob & TestJob['replayed']> = {})
   step: 'test',
   level: 0.05,
   search: false,
-  replayed: { hunks: hunks(ids), isWhole: more.isWhole ?? true, recorded: more.recorded ?? rate(3, 3) },
+  replayed: { edits: [], hunks: hunks(ids), isWhole: more.isWhole ?? true, recorded: more.recorded ?? rate(3, 3) },
   ...more,
 });
 
@@ -141,7 +141,9 @@ describe('the test of a suspect', () => {
     ['the level is strict', '✓', '✗', { level: 0.001 }, 'worse', 12],
     ['the new side fails every other run', '✓', '✗✓', {}, 'worse', 11],
     ['both sides pass', '✓', '✓', {}, 'cleared', 12],
-    ['both sides pass, and not all was undone', '✓', '✓', { isWhole: false }, 'cleared', 12],
+    ['both sides pass, and not all was undone', '✓', '✓', { isWhole: false }, 'not all that differs', 12],
+    ['only the new side fails, and not all was undone', '✓', '✗', { isWhole: false }, 'worse', 6],
+    ['a request of the old side was not the recorded one', '✓✓N', '✓', {}, 'another request', 12],
     ['only the old side fails', '✗', '✓', {}, 'cleared', 6],
     ['the sides differ both ways', '✓✓✗', '✗✗✓', {}, '30 pairs of runs did not tell', 30],
     ['both sides fail', '✗', '✗', {}, 'in the model or in other code', 12],
@@ -149,7 +151,7 @@ describe('the test of a suspect', () => {
     ['both sides pass half as often as recorded', '✓✗', '✓✗', {}, 'cleared', 12],
     ['both sides fail, as the recorded runs did', '✓✗✗', '✓✗✗', { recorded: rate(1, 3) }, 'cleared', 12],
     ['both sides often fail, and not all was undone', '✓✓✓✗', '✓✓✓✗', { isWhole: false }, 'not all that differs', 12],
-    ['both sides pass four runs in five', '✓✓✓✓✗', '✓✓✓✓✗', { isWhole: false, level: 0.1 }, 'cleared', 10],
+    ['both sides pass four runs in five', '✓✓✓✓✗', '✓✓✓✓✗', { level: 0.1 }, 'cleared', 10],
     ['only the new side breaks the rule', '✗', 'V', { rules }, 'worse', 6],
     ['the new side fails, but keeps the rule', '✓', '✗', { rules }, 'cleared', 12],
     ['both sides break the rule', 'V', 'V', { rules }, 'in the model or in other code', 12],

@@ -9,10 +9,11 @@ const MARKS: Record<string, Partial<Trial>> = {
   V: { outcome: 'failed', broken: ['no refund'], causes: ['refunded'] },
   W: { outcome: 'failed', broken: ['no email'], causes: ['emailed'] },
   B: { outcome: 'failed', broken: ['no refund', 'no email'] },
+  N: { notUndone: 'another request' },
   '!': { outcome: 'errored', error: 'an outage', end: undefined },
 };
 
-/** A run for each mark: ✓ passes, ✗ fails, V and W each break a rule, B breaks both, and ! errors. */
+/** A run for each mark: ✓ passes, ✗ fails, V and W each break a rule, B breaks both, N passes with its edit not undone, and ! errors. */
 export const trials = (marks: string, more: Partial<Trial> = {}): Trial[] =>
   [...marks].map((mark) => ({
     outcome: 'passed',
@@ -28,7 +29,7 @@ export const rate = (passed: number, runs: number) => ({ passed, runs });
 
 /** A hunk for each letter, which is its id and its new value. */
 export const hunks = (ids: string, undoable = true): Hunk[] =>
-  [...ids].map((id) => ({ id, part: 'model', path: [], after: id, scope: '', undoable }));
+  [...ids].map((id) => ({ id, part: 'model', path: [], after: id, undoable }));
 
 export const planned = (key: string, more: Partial<Replayed> = {}): Replayed & Located => ({
   key,
@@ -37,6 +38,7 @@ export const planned = (key: string, more: Partial<Replayed> = {}): Replayed & L
   state: 'stale',
   minPassRate: 1,
   stale: [],
+  edits: [],
   hunks: hunks('a'),
   isWhole: true,
   recorded: trials('✓✓✓'),

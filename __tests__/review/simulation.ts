@@ -51,12 +51,19 @@ export async function simulate(suite: Suite, random: () => number) {
     part: 'model',
     path: [],
     after: at,
-    scope: '',
     undoable: true,
   }));
   const replayed = range(scenarios).map((at): Replayed & Located => ({
     ...{ key: `${at}`, place: { scenario: `${at}`, file: '' }, output: '', state: 'stale', minPassRate: 1 },
-    ...{ stale: [], hunks: edit, isWhole, failsInReplay: suite.failsInReplay ?? false, reused: [], toRun: range(runs) },
+    ...{
+      stale: [],
+      edits: [],
+      hunks: edit,
+      isWhole,
+      failsInReplay: suite.failsInReplay ?? false,
+      reused: [],
+      toRun: range(runs),
+    },
     recorded: range(runs).map((run) =>
       toss(suite.recorded ?? chance(at, []), suite.seldomBroke ? run === 0 : suite.breaksRule),
     ),

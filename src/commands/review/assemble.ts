@@ -160,7 +160,10 @@ function culpritOf(own: StaleScenario): Pick<ReviewedScenario, 'culprit' | 'noCu
   const [tested, found] = [own.found('test'), own.found('search')];
   if (found && 'hunks' in found) {
     const { alone, without: none, isOneOfSeveral } = found;
-    const edits = describeHunks(hunks.filter(({ id }) => found.hunks.includes(id)));
+    const edits = describeHunks(
+      hunks.filter(({ id }) => found.hunks.includes(id)),
+      true,
+    );
     return { culprit: { edits, alone, without: none, ...(isOneOfSeveral && { isOneOfSeveral }) } };
   }
   if (hunks.length === 0) return { noCulprit: 'What differs cannot be undone in a request.' };

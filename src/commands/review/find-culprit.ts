@@ -1,3 +1,4 @@
+import type { Hunk } from '../../edge/model/edits/hunks';
 import type { Rate } from '../../report/results/review';
 import { runTrials, doubtFrom, NoMoreRuns, times, type TrialRequest, type TrialRunner } from './trial-runner';
 import { ALPHA, fails } from './statistics';
@@ -18,7 +19,11 @@ export async function findCulprit(
   sides: Sides,
   runner: TrialRunner,
 ): Promise<Conclusion> {
-  const all = [...new Set(replayed.hunks.map(({ id }) => id))];
+  // The search prefers earlier hunks. A removed line may only seem to be needed, where an added one says the same.
+  const isRemoval = ({ lines }: Hunk) => Number(lines !== undefined && !lines.now);
+  const all = [
+    ...new Set(replayed.hunks.toSorted((one, other) => isRemoval(one) - isRemoval(other)).map(({ id }) => id)),
+  ];
   const named = (hunks: string[], { old, now }: Sides, isOneOfSeveral = false): Conclusion => ({
     step: 'search',
     hunks,

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { files } from '../../util/json/json-file';
-import type { Hunk } from '../../edge/model/edits/hunks';
 import { undo } from '../../edge/model/edits/undo';
 import { LiveSource } from '../../edge/model/live-source';
 import { RecordingStore } from '../../run/answers/recording-store';
@@ -11,8 +10,6 @@ import type { TrialRunner } from './trial-runner';
 import type { CommandScenario } from '../frame';
 import type { Job, Purpose, ReviewEvent, Trial } from './messages';
 import { doubtIn, trialOf } from './trial-of';
-
-const NOT_UNDONE = 'The edit was not found in any of its requests, and so could not be undone.';
 
 /** Runs the real agent against its model. */
 export class LiveTrialRunner implements TrialRunner {
@@ -30,11 +27,10 @@ export class LiveTrialRunner implements TrialRunner {
   }
 
   extra(purpose: Purpose, undone: readonly string[]): Promise<Trial> {
-    const hunks = this.job.step === 'test' ? this.job.replayed.hunks.filter(({ id }) => undone.includes(id)) : [];
     const turn = this.made.get(undone.join()) ?? 0;
     this.made.set(undone.join(), turn + 1);
     // Extra runs take the planned runs' numbers in turn, since a scenario may go by them.
-    return this.play((turn % this.scenario.header.plannedRuns) + 1, purpose, hunks);
+    return this.play((turn % this.scenario.header.plannedRuns) + 1, purpose, undone);
   }
 
   /** Only one worker can make a folder of a given name. */
@@ -53,21 +49,25 @@ export class LiveTrialRunner implements TrialRunner {
     return false;
   }
 
-  private async play(number: number, purpose: Purpose, hunks: readonly Hunk[]) {
+  private async play(number: number, purpose: Purpose, undone: readonly string[]) {
     const { plan, pool, providers, strict, where } = this.scenario;
+    const [edits, ids] = [this.job.step === 'test' ? this.job.replayed.edits : [], new Set(undone)];
     let wasUndone = false;
-    const rewrite: Source['rewrite'] = (request) => {
-      const body = undo(request, hunks);
-      wasUndone ||= body !== undefined;
-      return body;
-    };
+    let notUndone: string | undefined;
     const played = await pool.run(() =>
-      playOnce(plan, number, (_, options) =>
-        Object.assign(new LiveSource(providers, options), hunks.length > 0 && { rewrite }),
-      ),
+      playOnce(plan, number, (_, options) => {
+        const rewrite: Source['rewrite'] = (request) => {
+          const { body, doubt } = undo(request, edits, ids, (each) => options.secrets.redact(options.mask(each)));
+          wasUndone ||= body !== undefined;
+          notUndone ??= doubt;
+          return body;
+        };
+        return Object.assign(new LiveSource(providers, options), ids.size > 0 && { rewrite });
+      }),
     );
-    const judged = trialOf(played);
-    const error = judged.error ?? (purpose === 'old' && !wasUndone ? NOT_UNDONE : doubtIn(played, strict));
+    const judged: Trial = { ...trialOf(played), ...(notUndone !== undefined && { notUndone }) };
+    // An old side with nothing undone is the new side, and more runs of it would tell nothing.
+    const error = judged.error ?? (purpose === 'old' && !wasUndone ? notUndone : undefined) ?? doubtIn(played, strict);
     const trial: Trial = error === undefined ? judged : { ...judged, outcome: 'errored', error };
     const stored = purpose === 'first' && error === undefined ? played.store() : undefined;
     if (stored?.exchanges.length) new RecordingStore(where, 'reviewed').add(number, stored);

@@ -1,3 +1,4 @@
+import type { Edit } from '../../edge/model/edits/edit';
 import type { Hunk } from '../../edge/model/edits/hunks';
 import type { Staleness } from '../../edge/model/edits/staleness';
 import type { Outcome } from '../../run/record/record';
@@ -11,6 +12,8 @@ export interface Trial {
   outcome: Outcome;
   /** Why the run errored. */
   error?: string;
+  /** For a run with hunks undone: why one of its requests is not known to be as it was recorded. */
+  notUndone?: string;
   /** The rules that the run broke. */
   broken: string[];
   causes: string[];
@@ -24,6 +27,8 @@ export interface Replayed {
   state: 'fresh' | 'unrecorded' | 'stale';
   minPassRate: number;
   stale: Staleness[];
+  /** Each set-up that the replay has seen, edited or not. */
+  edits: Edit[];
   /** The hunks that can be undone, and whether they are all that differs. */
   hunks: Hunk[];
   isWhole: boolean;
@@ -42,7 +47,7 @@ export interface FirstJob {
 
 export interface TestJob {
   step: 'test';
-  replayed: Pick<Replayed, 'hunks' | 'isWhole'> & { recorded: Rate };
+  replayed: Pick<Replayed, 'edits' | 'hunks' | 'isWhole'> & { recorded: Rate };
   /** The scenario's share of the chance of a false alarm. */
   level: number;
   /** With these, a run fails if it breaks one. */

@@ -1,4 +1,4 @@
-import type { Hunk } from '../../edge/model/edits/hunks';
+import { distinctEdits, type Edit } from '../../edge/model/edits/edit';
 import { describeHunks, type Staleness } from '../../edge/model/edits/staleness';
 import type { Recording } from '../../edge/model/recording/recording-file';
 import { RecordingStore } from '../../run/answers/recording-store';
@@ -25,6 +25,7 @@ export async function replayRecording(scenario: PreparedScenario): Promise<Repla
   const none = {
     minPassRate,
     stale: [],
+    edits: [],
     hunks: [],
     isWhole: true,
     failsInReplay: false,
@@ -38,8 +39,8 @@ export async function replayRecording(scenario: PreparedScenario): Promise<Repla
     return { ...none, state: fits && trial.outcome !== 'errored' ? 'fresh' : 'unrecorded' };
   }
 
-  const seen = new Map<string, Hunk[]>();
-  const onEdit = (hunks: Hunk[]) => seen.set(JSON.stringify(hunks), hunks);
+  const seen: Edit[] = [];
+  const onEdit = (edit: Edit) => seen.push(edit);
   const replays = await Promise.all(usable.map((number) => replay(scenario, number, recording, onEdit)));
   const recorded = replays.map(({ number, fits, trial }): Trial => {
     const outcome = recording.get(number)?.failedAs === undefined ? 'passed' : 'failed';
@@ -48,7 +49,8 @@ export async function replayRecording(scenario: PreparedScenario): Promise<Repla
       ? trial
       : { outcome, broken: outcome === 'failed' ? trial.broken : [], causes: [], requests: [] };
   });
-  const hunks = [...seen.values()].flat();
+  const edits = distinctEdits(seen);
+  const hunks = edits.flatMap((edit) => edit.hunks);
   const missed = replays.filter(({ fits }) => !fits);
   const failsInReplay = replays.some(
     ({ fits, trial }, at) => fits && trial.outcome !== 'passed' && recorded[at]?.outcome === 'passed',
@@ -59,14 +61,15 @@ export async function replayRecording(scenario: PreparedScenario): Promise<Repla
     numbers.filter((number) => reviewed.has(number)).map((number) => replay(scenario, number, reviewed)),
   );
   const reused = earlier.filter(({ fits, trial, doubt }) => fits && trial.outcome !== 'errored' && !doubt);
-  const edits = describeHunks(hunks);
-  const others = missed[0]?.stale.filter(({ place }) => edits.every((edit) => edit.place !== place)) ?? [];
+  const described = describeHunks(hunks);
+  const others = missed[0]?.stale.filter(({ place }) => described.every((edit) => edit.place !== place)) ?? [];
   return {
     state: 'stale',
     minPassRate,
-    stale: [...others, ...edits],
+    stale: [...others, ...described],
+    edits,
     hunks: hunks.filter(({ undoable }) => undoable),
-    isWhole: missed.length === 0 && hunks.every(({ undoable }) => undoable),
+    isWhole: missed.length === 0 && hunks.every(({ undoable }) => undoable) && !edits.some(({ hasRival }) => hasRival),
     recorded,
     failsInReplay,
     reused: reused.map(({ trial }) => trial),
@@ -78,7 +81,7 @@ async function replay(
   { plan, pool, strict }: PreparedScenario,
   number: number,
   recording: Recording,
-  onEdit?: (hunks: Hunk[]) => void,
+  onEdit?: (edit: Edit) => void,
 ) {
   const { played, source, whyStale } = await pool.run(() => replayOnce(plan, number, recording, onEdit));
   const unplaced: Staleness[] = [{ part: 'conversation', place: 'the conversation', lines: [whyStale ?? ''] }];

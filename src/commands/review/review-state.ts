@@ -90,11 +90,11 @@ export class ReviewState {
     const forPairs = (ALPHA * this.stale.filter(hasOldSide).length) / this.stale.length;
     const inPairs = tested.filter((each) => hasOldSide(each) && each.rules.length === 0).length;
     const jobs = tested.map((each, rank): [string, Job] => {
-      const { key, hunks, isWhole, recorded } = each.replayed;
+      const { key, edits, hunks, isWhole, recorded } = each.replayed;
       const rules = each.testedRules.length > 0 ? each.testedRules : undefined;
       const level = each.rules.length > 0 ? ALPHA : hasOldSide(each) ? forPairs / inPairs : ALPHA / this.stale.length;
       each.isSearched = rank < MAX_SEARCHES;
-      const replayed = { hunks, isWhole, recorded: rateOf(recorded, rules) };
+      const replayed = { edits, hunks, isWhole, recorded: rateOf(recorded, rules) };
       return [key, { step: 'test', replayed, level, rules, search: each.isSearched, extraRuns: this.extraRuns }];
     });
     return Object.fromEntries(jobs);

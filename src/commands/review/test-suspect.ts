@@ -11,6 +11,8 @@ const SIZES_WITH_NO_OLD_SIDE = [12, 20, 30];
 /** A scenario that passes this often needs no old side to be cleared. */
 const HEALTHY = 0.8;
 
+const NOT_WHOLE = 'What could be undone did not make it worse, but not all that differs could be undone.';
+
 type Tested = Extract<Conclusion, { step: 'test' }>;
 
 const undecided = (doubt: string): Tested => ({ step: 'test', verdict: 'undecided', doubt });
@@ -39,7 +41,8 @@ export async function comparePairs(
       now.push(other);
     }
   }
-  return { test, sides: { old: rateOf(old, rules), now: rateOf(now, rules) } satisfies Sides };
+  const notUndone = old.find((trial) => trial.notUndone)?.notUndone;
+  return { test, notUndone, sides: { old: rateOf(old, rules), now: rateOf(now, rules) } satisfies Sides };
 }
 
 /** Only fresh runs count, since those that made it a suspect were picked for failing. */
@@ -49,14 +52,14 @@ export async function testSuspect(job: TestJob, runner: TrialRunner): Promise<{ 
   try {
     if (hunks.length === 0) return { conclusion: await againstRecording(job, runner) };
     const undone: TrialRequest = ['old', hunks.map(({ id }) => id)];
-    const { test, sides } = await comparePairs(runner, [undone, ['now', []]], level, rules);
+    const { test, sides, notUndone } = await comparePairs(runner, [undone, ['now', []]], level, rules);
     if (test.isWorse) return { conclusion: { step: 'test', verdict: 'worse' }, sides };
+    // A part of the edit may be shown to do harm. Only the recorded requests can show that none of it does.
+    if (!isWhole) return { conclusion: undecided(NOT_WHOLE) };
+    if (notUndone !== undefined) return { conclusion: undecided(notUndone) };
     if (!test.isCleared)
       return { conclusion: undecided(`${count(test.pairs, 'pair')} of runs did not tell the sides apart.`) };
-    const share = shareOf(sides.now);
-    if (share < HEALTHY && !isWhole)
-      return { conclusion: undecided('It fails with the edit undone too, but not all that differs could be undone.') };
-    if (share < shareOf(recorded) / 2)
+    if (shareOf(sides.now) < shareOf(recorded) / 2)
       return {
         conclusion: undecided('It fails with the edit undone too, so the cause is in the model or in other code.'),
       };

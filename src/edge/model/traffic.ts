@@ -125,7 +125,7 @@ export class Traffic {
       const isObserved = speaker === 'agent' && this.open && !request.protocol.isAside;
       const retold = isObserved && (await scope.track(options.hearRequest(request)));
       if (retold) request = await scope.track(this.changed(request, retold, SIGNED_FAULT));
-      const rewritten = this.source.rewrite?.(request);
+      const rewritten = !this.scripts.has(speaker) && this.source.rewrite?.(request);
       if (rewritten) request = await scope.track(this.changed(request, rewritten, SIGNED_EDIT));
       if (!scope.signal.aborted) {
         request.signal?.throwIfAborted();

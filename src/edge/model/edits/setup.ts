@@ -19,11 +19,20 @@ export function partOf(protocol: Protocol, field: string, value: Json | undefine
   return protocol.messagesIn(alone).some(({ role }) => role === 'system') ? 'instructions' : 'options';
 }
 
+/** An instruction in a conversation. `at` counts the other messages before it, but one that ends the conversation stays last. */
+type Placed = { at: number | 'last'; message: Json };
+
 /** A request's set-up, which has only the instructions of its conversation. */
 export function setupOf(protocol: Protocol, request: JsonObject): JsonObject {
-  const { [protocol.conversation]: items, ...fields } = request;
-  const instructions = isList(items) ? items.filter((item) => isInstruction(protocol, item)) : [];
-  return { ...fields, [protocol.conversation]: instructions };
+  const items = ownField(request, protocol.conversation);
+  const placed: Placed[] = [];
+  let others = 0;
+  for (const message of isList(items) ? items : []) {
+    if (isInstruction(protocol, message)) placed.push({ at: others, message });
+    else others++;
+  }
+  const instructions = placed.map((each) => (each.at === others && others > 0 ? { ...each, at: 'last' } : each));
+  return { ...request, [protocol.conversation]: instructions };
 }
 
 /** A request's conversation, without the instructions. */
@@ -32,19 +41,18 @@ export function talkOf(protocol: Protocol, request: JsonObject): JsonObject {
   return { [protocol.conversation]: isList(items) ? items.filter((item) => !isInstruction(protocol, item)) : items };
 }
 
-/** Instructions keep their places in the conversation, if there are as many as before. */
+/** The request's conversation, in this set-up. */
 export function withSetup(protocol: Protocol, request: JsonObject, setup: JsonObject): JsonObject {
   const { conversation } = protocol;
-  const { [conversation]: given, ...fields } = setup;
-  const items = ownField(request, conversation);
-  if (!isList(items)) return items === undefined ? fields : { ...fields, [conversation]: items };
-  const instructions = isList(given) ? [...given] : [];
-  const talk = items.filter((item) => !isInstruction(protocol, item));
-  const merged =
-    instructions.length === items.length - talk.length
-      ? items.map((item) => (talk.includes(item) ? item : (instructions.shift() ?? item)))
-      : [...instructions, ...talk];
-  return { ...fields, [conversation]: merged };
+  const talk = talkOf(protocol, request)[conversation] ?? null;
+  if (!isList(talk)) {
+    const { [conversation]: _, ...fields } = setup;
+    return Object.hasOwn(request, conversation) ? { ...setup, [conversation]: talk } : fields;
+  }
+  const items = [...talk];
+  for (const { at, message } of ((setup[conversation] ?? []) as Placed[]).toReversed())
+    items.splice(at === 'last' ? talk.length : Math.min(at, talk.length), 0, message);
+  return { ...setup, [conversation]: items };
 }
 
 /** The name of an item in a list of tools. */

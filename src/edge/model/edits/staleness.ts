@@ -4,17 +4,18 @@ import { lineDiff } from '../../../core/diff/line-diff';
 import { Shape } from '../../../core/diff/shape';
 import { groupBy } from '../../../util/json/group-by';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
-import { leavesOf } from '../../../util/json/leaves';
 import { formatPath } from '../../../util/json/path';
 import { print, printBoth } from '../../../util/json/print';
 import { oneLine } from '../../../util/text/one-line';
-import { parseJson } from '../protocols/loose';
+import { parseJson, recordIn, stringIn } from '../protocols/loose';
 import type { Protocol, RequestedCall, SentMessage } from '../protocols/protocol';
+import type { Line } from './align-lines';
 import type { Hunk } from './hunks';
 import { talkOf, type Part } from './setup';
 
 const ORDER: Part[] = ['model', 'instructions', 'tools', 'options'];
 const WIDTH = 240;
+const WRAP = 200;
 const CONTEXT = 40;
 const MAX_LINES = 40;
 const MAX_DIFFERENCES = 6;
@@ -30,20 +31,23 @@ export interface Staleness {
 
 export const formatStaleness = ({ place, lines }: Staleness) => [`In ${place}:`, ...lines];
 
-export function describeHunks(hunks: readonly Hunk[]): Staleness[] {
-  const distinct = [...new Map(hunks.map((hunk) => [hunk.id, hunk])).values()];
+/** With `inFull`, no line is cut or left out. */
+export function describeHunks(hunks: readonly Hunk[], inFull = false): Staleness[] {
+  // A moved line has one id for both of its places.
+  const distinct = [...new Map(hunks.map((hunk) => [`${hunk.id} ${!hunk.lines?.old}`, hunk])).values()];
   distinct.sort((one, other) => ORDER.indexOf(one.part) - ORDER.indexOf(other.part));
-  return [...groupBy(distinct, placeOf)].map(([place, own]) => ({
-    part: own[0]?.part ?? 'options',
-    place,
-    lines: atMost(own.flatMap(linesOf), MAX_LINES),
-  }));
+  return [...groupBy(distinct, placeOf)].map(([place, own]) => {
+    const lines = own.flatMap((hunk) => linesOf(hunk, inFull));
+    return { part: own[0]?.part ?? 'options', place, lines: inFull ? lines : atMost(lines, MAX_LINES) };
+  });
 }
 
 export const atMost = (lines: string[], most: number) =>
   lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
 
-function placeOf({ part, path, tool }: Hunk): string {
+function placeOf({ aspect, ...hunk }: Hunk): string {
+  if (aspect) return `the ${aspect} of ${placeOf(hunk)}`;
+  const { part, path, tool } = hunk;
   if (part === 'options') return `the option ${formatPath(path)}`;
   if (tool === undefined || path.at(-1) === tool) return `the ${part}`;
   const inner = path
@@ -52,36 +56,41 @@ function placeOf({ part, path, tool }: Hunk): string {
   return `the ${formatPath(inner)} of ${oneLine(tool, 60)}`;
 }
 
-function linesOf({ part, path, tool, text, before, after }: Hunk): string[] {
-  if (text) {
-    const [old, now] = fromNearDifference(text.before, text.after);
-    return [...numbered('-', old, text.lines[0]), ...numbered('+', now, text.lines[1])];
+function linesOf({ part, path, tool, lines, before, after }: Hunk, inFull: boolean): string[] {
+  if (lines) {
+    const [old = '', now = ''] = [lines.old, lines.now].map((line) => `${line?.gap === ' ' ? '… ' : ''}${line?.text}`);
+    const [oldRows, nowRows] = inFull ? [old, now].map(wrapped) : fromNearDifference(old, now).map((text) => [text]);
+    return [...numbered('-', lines.old, oldRows), ...numbered('+', lines.now, nowRows)];
   }
-  const words = (value: Json) =>
-    leavesOf(value).flatMap(([at, leaf]) => (/^(role|type)$/.test(`${at.at(-1)}`) ? [] : print(leaf, WIDTH)));
   const shown = (value: Json) => {
     if (tool !== undefined && path.at(-1) === tool) return [oneLine(tool, 60)];
-    return part === 'instructions' && isList(value) ? words(value) : [print(value, WIDTH)];
+    return part === 'instructions' && isList(value) ? value.flatMap(formsIn) : [print(value, WIDTH)];
   };
   const side = (sign: string, value: Json | undefined) =>
     value === undefined ? [] : shown(value).map((line) => `${sign} ${line}`);
   return [...side('-', before), ...side('+', after)];
 }
 
+/** A field of instructions, with a line for each of its blocks or messages. */
+function formsIn(entry: Json): string[] {
+  const { field, value = null } = recordIn(entry);
+  return (isList(value) ? value : [value]).map((item) => `${stringIn(field)}: ${oneLine(JSON.stringify(item), WIDTH)}`);
+}
+
+const wrapped = (text: string) => text.match(new RegExp(`[^]{1,${WRAP}}(?: |$)|[^]{${WRAP}}`, 'gu')) ?? [''];
+
 /** Long lines, cut short, would look the same. */
 function fromNearDifference(old: string, now: string): [string, string] {
   let shared = 0;
   while (shared < old.length && old[shared] === now[shared]) shared++;
   const from = old.indexOf(' ', shared - CONTEXT);
-  if (shared < WIDTH - CONTEXT || old.lastIndexOf('\n', shared) > 0) return [old, now];
-  const cut = (text: string) => ` ${text.slice(from === -1 || from > shared ? shared - CONTEXT : from + 1)}`;
+  if (shared < WIDTH - CONTEXT) return [old, now];
+  const cut = (text: string) => `… ${text.slice(from === -1 || from > shared ? shared - CONTEXT : from + 1)}`;
   return [cut(old), cut(now)];
 }
 
-function numbered(sign: string, text: string, first: number): string[] {
-  if (text === '') return [];
-  const lines = (text.startsWith('\n') ? text.slice(1) : `…${text}`).split('\n');
-  return lines.map((line, at) => `${sign} ${first + at} │ ${oneLine(line.replaceAll('\t', '  '), WIDTH)}`);
+function numbered(sign: string, line: Line | undefined, rows: readonly string[] = []): string[] {
+  return line ? rows.map((row) => `${sign} ${line.number} │ ${oneLine(row.replaceAll('\t', '  '), WIDTH)}`) : [];
 }
 
 /** Where two requests' conversations first part, if they do. `calls` are those that the model has asked for. */

@@ -1,45 +1,77 @@
 import { equalJson } from '../../../util/json/equal-json';
-import { groupBy } from '../../../util/json/group-by';
-import { isList, isRecord, ownField, type Json, type JsonObject } from '../../../util/json/json';
-import type { Path } from '../../../util/json/path';
+import { ownField, type JsonObject } from '../../../util/json/json';
 import type { ModelRequest } from '../model-request';
-import { scopeOf, type Hunk } from './hunks';
-import { nameOf, setupOf, withSetup } from './setup';
-import { undoInText } from './text-edits';
+import { authoredIn, talkIn, type Edit } from './edit';
+import { hunksOfSetups, withoutHunks } from './hunks';
+import { setupOf, withSetup } from './setup';
+import { describeHunks, formatStaleness } from './staleness';
+import { isSameButForVarying } from './varying';
 
-/** The body as it would be without these hunks, or `undefined` if it has none of them. */
+export interface Undone {
+  /** What to send in place of the app's body, if the request has any of the hunks. */
+  body?: JsonObject;
+  /** Why the request is not known to be the recorded one, where it should be. */
+  doubt?: string;
+}
+
+/**
+ * Undoes the hunks that have these ids, but only in a request whose set-up the replay has seen with them.
+ * `hide` masks and redacts a request, as for a recording.
+ */
 export function undo(
   { protocol, body, sent }: Pick<ModelRequest, 'protocol' | 'body' | 'sent'>,
-  hunks: readonly Hunk[],
-): JsonObject | undefined {
-  const scope = scopeOf(protocol, body);
-  // A text is known by its words. A value, or the lack of one, could be any request's.
-  const own = hunks.filter((hunk) => hunk.text !== undefined || hunk.scope === scope);
-  const setup = setupOf(protocol, sent);
-  let undone: Json = setup;
-  for (const atPath of groupBy(own, ({ path }) => JSON.stringify(path)).values())
-    undone = changedAt(undone, atPath[0]?.path ?? [], (value) => undoneValue(value, atPath)) as Json;
-  return equalJson(undone, setup) ? undefined : withSetup(protocol, sent, undone as JsonObject);
+  edits: readonly Edit[],
+  ids: ReadonlySet<string>,
+  hide: (request: JsonObject) => JsonObject,
+): Undone {
+  if (protocol.isAside) return {};
+  const hidden = hide(body);
+  const setup = authoredIn(protocol, hidden);
+  const known = edits.filter(({ api }) => api === protocol.name);
+  const differing = (candidates: readonly JsonObject[], from: JsonObject) => {
+    const [nearest = []] = candidates
+      .map((candidate) => hunksOfSetups(protocol, candidate, from, sent))
+      .sort((one, other) => one.length - other.length);
+    return describeHunks(nearest.slice(0, 1)).flatMap(formatStaleness).join(' ');
+  };
+
+  const fitting = known.filter(({ now }) => isSameButForVarying(now, setup));
+  if (fitting.length === 0) {
+    const difference = differing(
+      known.map(({ now }) => now),
+      setup,
+    );
+    return {
+      doubt: `A request is like none in the recording, so its old form is unknown. If this varies by run, give the scenario a mask. ${difference}`,
+    };
+  }
+  const [opening, length] = talkIn(protocol, hidden);
+  const [edit] =
+    [
+      fitting,
+      fitting.filter(({ talks }) => talks.some((talk) => talk[0] === opening)),
+      fitting.filter(({ talks }) => talks.some((talk) => equalJson(talk, [opening, length]))),
+    ].find(([first, ...others]) => first && others.every(({ old }) => equalJson(old, first.old))) ?? [];
+  if (!edit) return { doubt: 'The edit has made two prompts equal, so a request could have had either.' };
+  const own = edit.hunks.filter(({ id }) => ids.has(id));
+  if (own.length === 0) return {};
+
+  const undone = withSetup(protocol, body, withoutHunks(protocol, [edit.old, edit.now, setupOf(protocol, body)], ids));
+  const result = { body: asSent(undone, body, sent) };
+  if (own.length < edit.hunks.length) return result;
+  const outcome = authoredIn(protocol, hide(undone));
+  if (isSameButForVarying(edit.old, outcome)) return result;
+  return {
+    ...result,
+    doubt: `With the edit undone, a request is not the recorded one. ${differing([edit.old], outcome)}`,
+  };
 }
 
-function undoneValue(value: Json | undefined, hunks: readonly Hunk[]): Json | undefined {
-  const whole = hunks.find(({ text, after }) => !text && equalJson(after, value));
-  if (whole) return whole.before;
-  const edits = hunks.flatMap(({ text }) => text ?? []);
-  return typeof value === 'string' ? undoInText(value, edits) : value;
-}
-
-type Changer = (value: Json | undefined) => Json | undefined;
-
-/** What is changed to `undefined` is removed. */
-function changedAt(value: Json | undefined, [step, ...rest]: Path, change: Changer): Json | undefined {
-  if (step === undefined) return change(value);
-  if (isList(value))
-    return value.flatMap((item, at) => {
-      const changed = at === step || nameOf(item) === step ? changedAt(item, rest, change) : item;
-      return changed === undefined ? [] : [changed];
-    });
-  if (!isRecord(value)) return value;
-  const fields = Object.entries({ ...value, [step]: changedAt(ownField(value, `${step}`), rest, change) });
-  return Object.fromEntries(fields.filter(([, field]) => field !== undefined)) as JsonObject;
+/** A protocol adds to a `body` what the address and the headers say, and leaves out some of what was `sent`. */
+function asSent(undone: JsonObject, body: JsonObject, sent: JsonObject): JsonObject {
+  const fields = Object.keys({ ...undone, ...sent }).map((key) => {
+    const value = ownField(undone, key);
+    return [key, equalJson(value, ownField(body, key)) ? ownField(sent, key) : value] as const;
+  });
+  return Object.fromEntries(fields.filter(([, value]) => value !== undefined)) as JsonObject;
 }

@@ -8,7 +8,8 @@ import { clearTimeout, setTimeout } from '../../../util/text/real-timers';
 import type { Secrets } from '../../../util/text/secrets';
 import type { LoggedCall } from '../../../core/calls/logged-call';
 import type { StoredRead } from '../../../core/world/reads';
-import { hunksBetween, type Hunk } from '../edits/hunks';
+import { findEdit, type Edit } from '../edits/edit';
+import { hunksBetween } from '../edits/hunks';
 import { talkOf } from '../edits/setup';
 import { describeHunks, describeTalk, formatStaleness, type Staleness } from '../edits/staleness';
 import type { ModelRequest } from '../model-request';
@@ -44,8 +45,8 @@ export interface ReplayOptions {
   otherRuns?: readonly StoredRun[];
   /** What to say if there is no recording of the run. */
   absence?: string;
-  /** With this, a request that differs only in its set-up is answered, and this is told how it differs. */
-  onEdit?: (hunks: Hunk[]) => void;
+  /** With this, a request that differs only in its set-up is answered, and this is told of each answered request. */
+  onEdit?: (edit: Edit) => void;
 }
 
 type Recorded = Omit<StoredExchange, 'request'> & { request: JsonObject };
@@ -119,7 +120,7 @@ export class ReplaySource implements Source {
       await renaming.study(this.unused.slice(0, MAX_COMPARED).map(({ request }) => loosely(request)));
       found = find((recorded) => renaming.fits(...loosely(recorded)));
     }
-    found ??= this.butForEdits(request, loosely);
+    if (this.options.onEdit) found = this.butForEdits(request, loosely, found ? [found] : this.unused);
     if (!found) {
       this.miss ??= this.describeMiss(protocol, comparable(body), (recorded) => loosely(recorded)[0]);
       return { response: refusal('This request is not in the recording.') };
@@ -156,20 +157,23 @@ export class ReplaySource implements Source {
     return this.miss ?? (this.awaitingAbort > 0 && !this.timeOut ? unanswerable : undefined);
   }
 
-  private butForEdits({ protocol, sent }: ModelRequest, loosely: (recorded: JsonObject) => [JsonObject, JsonObject]) {
-    const { onEdit } = this.options;
-    if (!onEdit) return undefined;
-    const [nearest] = this.unused
+  private butForEdits(
+    request: ModelRequest,
+    loosely: (recorded: JsonObject) => [JsonObject, JsonObject],
+    among: Recorded[],
+  ) {
+    const { protocol } = request;
+    const candidates = among
       .filter(({ api }) => api === protocol.name)
-      .flatMap((recorded) => {
-        const [old, now] = loosely(recorded.request);
-        const talks = [talkOf(protocol, old), talkOf(protocol, now)] as const;
+      .flatMap((exchange) => {
+        const [recorded, now] = loosely(exchange.request);
+        const talks = [talkOf(protocol, recorded), talkOf(protocol, now)] as const;
         if (!equalJson(...talks) && !this.renaming?.fits(...talks)) return [];
-        return { recorded, hunks: hunksBetween(protocol, this.renamed(old, now), now, sent) };
-      })
-      .sort((one, other) => one.hunks.length - other.hunks.length);
-    if (nearest) onEdit(nearest.hunks);
-    return nearest?.recorded;
+        return { exchange, recorded, old: this.renamed(recorded, now), now };
+      });
+    const found = findEdit(request, candidates);
+    if (found) this.options.onEdit?.(found.edit);
+    return found?.exchange;
   }
 
   private renamed(recorded: JsonObject, sent: JsonObject): JsonObject {
