@@ -13,6 +13,7 @@ afterAll(() => provider.stop());
 
 const TESTS = `
 const { defineWorld, scenario } = require('agent-scenarios');
+require('agent-scenarios/stores').sqliteStore({ from: 'migrations', env: 'SHOP_DB' });
 const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content: 'Hello' }] });
 const agent = () => fetch(process.env.MODEL_URL, { method: 'POST', body }).then((response) => response.text());
 scenario.with({ world: defineWorld({ state: {}, tools: () => ({}) }), agent, runs: 1 }).from('./cases.yaml');`;
@@ -26,6 +27,7 @@ test("--watchAll starts one round for each edit, and none for what we write amon
     'package.json': JSON.stringify({ agentScenarios: { output: '.', mode: 'record' } }),
     'a.test.js': TESTS,
     'cases.yaml': cases('never said'),
+    'migrations/1.sql': 'create table a (id int)',
     'start.js': "module.exports = () => console.log('ROUND STARTS');",
   });
   const args = ['--preset=agent-scenarios', '--watchAll', '--no-watchman', '-i', '--globalSetup=./start.js'];
@@ -52,6 +54,8 @@ test("--watchAll starts one round for each edit, and none for what we write amon
     await expectRestAfter(2);
     project.replace('a.test.js', `${TESTS} // edited`);
     await expectRestAfter(3);
+    project.replace('migrations/1.sql', 'create table b (id int)');
+    await expectRestAfter(4);
     expect(project.results('.').summary).toMatchObject({ passed: 1 });
   } finally {
     child.kill();

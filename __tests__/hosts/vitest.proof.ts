@@ -240,11 +240,14 @@ test('after Ctrl-C the runs that had ended are reported, and are not paid for ag
   expect([(await project.vitest([], env)).code, provider.takeCount()]).toEqual([0, 2]);
 });
 
-test('watch mode rests after it has recorded, and follows a file of cases', async () => {
+test("watch mode rests after it has recorded, and follows a file of cases and a store's migrations", async () => {
   const cases = (name: string) => `- name: ${name}\n  request: Add\n`;
   const project = projectWith({
     'cases.yaml': cases('first'),
-    'a.test.js': file(`addsOne.with(${ASKING}).from('cases.yaml');`),
+    '../migrations/1.sql': 'create table a (id int)',
+    'a.test.js': file(`import { sqliteStore } from 'agent-scenarios/stores';
+      sqliteStore({ from: '../migrations', env: 'SHOP_DB' });
+      addsOne.with(${ASKING}).from('cases.yaml');`),
   });
   const vitest = start(project, ['--watch'], { ...live(), AGENT_SCENARIOS_MODE: 'record' });
   await vitest.until(() => vitest.rounds() > 0);
@@ -252,6 +255,8 @@ test('watch mode rests after it has recorded, and follows a file of cases', asyn
   const atRest = vitest.rounds();
   project.write({ 'cases.yaml': cases('second') });
   await vitest.until(() => vitest.rounds() > 1);
+  project.write({ '../migrations/2.sql': 'create table b (id int)' });
+  await vitest.until(() => vitest.rounds() > 2);
   await vitest.signal('SIGKILL');
   expect([atRest, project.results().scenarios[0]!.name]).toEqual([1, 'second']);
 });

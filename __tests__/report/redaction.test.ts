@@ -97,7 +97,7 @@ test("nor has the journal, a step's summary, a command's output or a test's erro
 test('a variable that happens to hold a name which files are found by leaves it be', () => {
   process.env.PROJECT_KEY = 'agent-scenarios';
   const testPath = '/agent-scenarios/a.test.ts';
-  writeJournal(folder, { testPath }, { type: 'cases', file: '/agent-scenarios/cases.csv' });
+  writeJournal(folder, { testPath }, { type: 'input', file: '/agent-scenarios/cases.csv' });
   expect(written().map((line) => JSON.parse(line))).toMatchObject([{ testPath, file: '/agent-scenarios/cases.csv' }]);
   publish(results, { folder, say() {}, coverage: false });
   expect(isOurs(join(folder, 'results.json'))).toBe(true);

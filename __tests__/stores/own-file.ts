@@ -19,6 +19,7 @@ export function ownFile() {
     newest: (fits) => file.engines.findLast(fits),
     currentTest: () => undefined,
     followRun: () => async () => void (await file.leftWork()),
+    noteInput() {},
     failFile: (message) => void file.failures.push(message),
     onFileEnd: (cleanUp) => void file.cleanUps.push(cleanUp),
   };

@@ -166,6 +166,20 @@ export function testPostgresEnv(url?: string): void {
     expect(world.state.other.made).toEqual([{ id: 1 }]);
   });
 
+  test("setup may run the project's migrator as a program, and then add rows", async () => {
+    const migrate = `const client = new (require('pg').Client)(process.env.TEST_MIGRATED_URL);
+      client.connect().then(() => client.query('create table made (id int)')).then(() => client.end())`;
+    const other = postgresStore({
+      env: 'TEST_MIGRATED_URL',
+      url,
+      async setup(client) {
+        execFileSync(process.execPath, ['-e', migrate]);
+        await client.query('insert into made values (1)');
+      },
+    });
+    expect(await startOf(other)).toEqual({ made: [{ id: 1 }] });
+  });
+
   test('an extension that the app creates as it connects is there for its migrations', async () => {
     const other = postgresStore({
       env: 'TEST_EXTENDED_URL',

@@ -47,6 +47,31 @@ test.each<[string, Record<string, string>]>([
     },
   ],
   ['Flyway', { 'm/V10__c.sql': step('b'), 'm/V9__b.sql': TABLE + step('é') }],
+  [
+    'Flyway, with parts of versions, and undo and repeatable migrations',
+    {
+      'm/R__a.sql': step('b'),
+      'm/U1.10__c.sql': step('no'),
+      'm/V1.10__c.sql': step('é'),
+      'm/V1_9__b.sql': TABLE,
+    },
+  ],
+  [
+    'dbmate, in the order of names',
+    {
+      'm/10_a.sql': `-- migrate:up transaction:false\n${TABLE + step('é')}\n-- migrate:down\n${step('no')}`,
+      'm/9_b.sql': `-- migrate:up\r\n${step('b')}\r\n-- migrate:down\r\n${step('no')}`,
+    },
+  ],
+  ['Atlas', { 'm/10_a.sql': TABLE + step('é'), 'm/9_b.sql': step('b'), 'm/atlas.sum': '' }],
+  [
+    'node-pg-migrate, with the way back first',
+    { 'm/1_a.sql': `-- Down Migration\n${step('no')}\n-- Up Migration\n${TABLE + step('é') + step('b')}` },
+  ],
+  [
+    'a name that only ends like a way back',
+    { 'm/1_a_up.sql': TABLE + step('é'), 'm/1_a_down.sql': step('no'), 'm/2_scale_down.sql': step('b') },
+  ],
   ['Diesel', { 'm/1_a/up.sql': TABLE + step('é'), 'm/1_a/down.sql': step('no'), 'm/2_b/up.sql': step('b') }],
   [
     'dbmate and goose',
@@ -109,11 +134,38 @@ test.each<[Record<string, string | Buffer>, RegExp]>([
   [{ 'a.db': new Database().exec(TABLE).serialize() }, /a\.db is a database of SQLite.*\.dump/],
   [{ 'a.dump': 'PGDMP\x01' }, /pg_restore/],
   [{ 'a.gz': gzipSync(TABLE) }, /gunzip/],
-  [{ 'm/1.ts': '' }, /has no \.sql file.*give "setup" a function/],
   [{ 'm/meta/_journal.json': '<<<<<<< HEAD' }, /_journal\.json is not a journal/],
   [{ 'm/meta/_journal.json': journal('0_gone') }, /"0_gone\.sql" is in the journal, but not in/],
 ])('bad input %# is refused with its cause', async (files, message) => {
   expect(await seedError(sqliteStore({ from: written(files) }))).toMatch(message);
+});
+
+test.each<[string, string[], string, string?]>([
+  ['Prisma 8', ['app/20270101_a/ops.json'], '20270101_a is a migration of Prisma 8'],
+  ['Knex', ['1.ts'], '1.ts is not SQL'],
+  ['goose with Go', ['1_a.sql', '2_b.go'], '2_b.go is not SQL'],
+  ['Alembic', ['env.py'], 'has no migration in SQL'],
+  ['Sqitch', ['a.sql', 'sqitch.plan'], 'sqitch.plan decides what is run'],
+  ['Liquibase', ['1.sql', 'db.changelog-master.yaml'], 'yaml decides what is run'],
+  ['Postgrator', ['1.do.sql', '1.undo.sql'], '1.undo.sql has the same number as 1.do.sql'],
+  ['a seed beside migrations', ['1.sql', 'seed.sql'], 'seed.sql has no number'],
+  ["Flyway's baseline", ['B2__a.sql', 'V1__a.sql'], 'B2__a.sql is none of'],
+  ["Flyway's callback", ['afterMigrate.sql', 'V1__a.sql'], 'afterMigrate.sql is none of'],
+  ["Flyway's folders", ['V1__a.sql', 'later/V2__b.sql'], 'later is a folder'],
+  ["Flyway's placeholder", ['V1__a.sql'], 'has a placeholder', step('${name}')],
+  ['a folder with no SQL', ['1_a/up.sql', '2_b/up.js'], '2_b has no up.sql'],
+  ['folders in two orders', ['9_a/up.sql', '10_b/up.sql'], 'one place by its number'],
+  ['sql-migrate', ['1.sql'], 'line 2 of', `${TABLE}\n-- +migrate Down\ndrop table steps;`],
+  ['tern', ['1.sql'], 'line 2 of', `${TABLE}\n---- create above / drop below ----\ndrop table steps;`],
+  ['MyBatis', ['1.sql'], 'line 2 of', `${TABLE}\n-- //@UNDO\ndrop table steps;`],
+  ['SQL before a section', ['1.sql'], 'there is SQL before it', `${TABLE}\n-- migrate:up\n`],
+  ['a second section of goose', ['1.sql'], 'is not one section', '-- +goose Up\n-- +goose Down\n-- +goose Up'],
+  ['a second section of dbmate', ['1.sql'], 'is not one section', '-- migrate:up\n-- migrate:down\n'.repeat(2)],
+])('from does not guess at %s', async (_, names, cause, text = TABLE) => {
+  const from = written(Object.fromEntries(names.map((name) => [`m/${name}`, text])));
+  const message = await seedError(sqliteStore({ from }));
+  expect(message).toContain(cause);
+  expect(message).toContain("run the project's own migrator");
 });
 
 test('a path that leads nowhere, and a file past the limit, are refused', async () => {

@@ -90,7 +90,7 @@ test('scenarios are kept apart by project, file and index, and what belongs to n
   add({ type: 'problem', message: 'outside' }, { testPath: '/task' });
   add(tried('')[1]!);
   for (const more of [{}, { project: 'p' }, { testPath: '/b' }, { index: 1 }]) add(tried('')[0]!, more);
-  for (const file of ['one.csv', 'two.csv']) add({ type: 'cases', file });
+  for (const file of ['one.csv', 'two.csv']) add({ type: 'input', file });
   add({ type: 'positions', scenarios: [1, null, 0] });
   expect(journaled.scenarios.map(({ position, tries }) => [position, tries.length])).toEqual([
     [2, 0],
@@ -98,7 +98,7 @@ test('scenarios are kept apart by project, file and index, and what belongs to n
     [undefined, 0],
     [0, 0],
   ]);
-  expect([journaled.problems, [...journaled.caseFiles]]).toEqual([
+  expect([journaled.problems, [...journaled.inputs]]).toEqual([
     ['outside'],
     [
       ['/a', new Set(['one.csv', 'two.csv'])],

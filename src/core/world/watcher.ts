@@ -11,6 +11,8 @@ export interface Watcher {
   currentTest(): unknown;
   /** Gives a function that waits, for a while, for the timers, files and processes that the current run has left going. */
   followRun(): () => Promise<void>;
+  /** Has watch mode run the test file again when this file or folder changes. */
+  noteInput(path: string): void;
   /** For what is wrong, and is no test's doing. */
   failFile(message: string): void;
   /** For what a store has set up. */

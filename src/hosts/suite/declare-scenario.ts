@@ -66,7 +66,7 @@ export function declareFromFile(
     const { path: testPath, journal } = testFile();
     const absolute = resolve(dirname(testPath), path);
     // First, so that watch mode follows a file that cannot be read yet.
-    journal({ type: 'cases', file: absolute });
+    journal({ type: 'input', file: absolute });
     const { readCases } = require('../files/read-cases') as typeof import('../files/read-cases');
     return readCases(absolute, (options as { columns?: Record<string, unknown> }).columns);
   });

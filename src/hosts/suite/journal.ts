@@ -8,7 +8,8 @@ import type { TestPlace } from './host';
 
 export type JournalEvent =
   | { type: 'declare'; index: number; title: string }
-  | { type: 'cases'; file: string }
+  /** A file or folder that the test file reads, and does not import. */
+  | { type: 'input'; file: string }
   | { type: 'start'; index: number; header: ScenarioHeader }
   | { type: 'run'; index: number; run: RunRecord }
   | { type: 'end'; index: number; problems: string[]; warnings?: string[] }
@@ -30,8 +31,8 @@ export type JournalLine = JournalEvent & Omit<TestPlace, 'projectName'>;
 /** Each worker has a file of its own. It appends at once, so that a worker that is killed loses no finished run. */
 export function writeJournal(folder: string | undefined, { testPath, project }: TestPlace, event: JournalEvent): void {
   if (!folder) return;
-  // The reporter finds a test by its title, and a file of cases by its path. It redacts what it shows of them.
-  const shown = event.type === 'declare' || event.type === 'cases' ? event : redact(event);
+  // The reporter finds a test by its title, and an input by its path. It redacts what it shows of them.
+  const shown = event.type === 'declare' || event.type === 'input' ? event : redact(event);
   const file = join(folder, `${process.pid}-${threadId}.jsonl`);
   try {
     files.appendFileSync(file, `${JSON.stringify({ testPath, project, ...shown })}\n`);

@@ -45,8 +45,8 @@ export class JournaledScenario {
 
 /** What the journal says of a suite, whichever host has run it. */
 export class Journaled {
-  /** By each test file that has scenarios: the files that it reads any from. */
-  readonly caseFiles = new Map<string, Set<string>>();
+  /** By test file: its files of cases, and what its stores are made from. */
+  readonly inputs = new Map<string, Set<string>>();
   /** What went wrong outside any scenario. */
   readonly problems: string[] = [];
   /** The test files that their host has failed from outside. */
@@ -66,8 +66,8 @@ export class Journaled {
     if (line.type === 'problem' || line.type === 'failed' || line.type === 'command') return undefined;
     const { testPath, project } = line;
     const keyOf = (index: number | null) => JSON.stringify([project, testPath, index]);
-    const caseFiles = getOrInsert(this.caseFiles, testPath, () => new Set());
-    if (line.type === 'cases') caseFiles.add(line.file);
+    const inputs = getOrInsert(this.inputs, testPath, () => new Set());
+    if (line.type === 'input') inputs.add(line.file);
     for (const [position, index] of line.type === 'positions' ? line.scenarios.entries() : []) {
       const placed = this.byKey.get(keyOf(index));
       if (placed) placed.position = position;

@@ -48,7 +48,7 @@ function hostedBy(host: Host): TestFile {
   hookFetch(globalThis);
   const { testPath } = host.file;
   const journal = (event: JournalEvent) => writeJournal(host.invocation.journal, host.file, event);
-  const watcher = new WorldWatcher(host);
+  const watcher = new WorldWatcher(host, (file) => journal({ type: 'input', file }));
   host.attach(watcher);
   slotsOf().set(
     'outside guard',

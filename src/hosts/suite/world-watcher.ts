@@ -42,7 +42,10 @@ export class WorldWatcher<Test> implements Watcher {
   private readonly cleanUps: (() => unknown)[] = [];
   private ended = false;
 
-  constructor(private readonly host: Host<Test>) {}
+  constructor(
+    private readonly host: Host<Test>,
+    readonly noteInput: (path: string) => void,
+  ) {}
 
   watch(engine: Engine, { enforce, origin }: { enforce: boolean; origin: Error }): void {
     refuseIdleMocks();

@@ -1,3 +1,4 @@
+import { resolve, sep } from 'node:path';
 import type { TestCase, TestModule, TestSuite, Vitest } from 'vitest/node' with { 'resolution-mode': 'import' };
 import { hasGates, unjudgedGates } from '../../report/results/gates';
 import { readSettings } from '../../run/settings';
@@ -6,15 +7,19 @@ import { Round } from '../suite/reporting/round';
 import { configArguments } from '../suite/rerun';
 import { INVOCATION_KEY, type VitestInvocation } from './api';
 
+const RERUN_MS = 100;
+
 /** Tells the workers how Vitest was started, and has the suite's report made. */
 export class Reporter {
   private round: Round | undefined;
   private isFiltered = true;
-  /** By each file of cases, the test files that read it. Vitest watches only what is imported. */
+  /** By each file or folder that is an input, the test files that read it. Vitest watches only what is imported. */
   private readonly readers = new Map<string, Set<string>>();
+  private readonly changed = new Set<string>();
+  private rerun: NodeJS.Timeout | undefined;
 
   constructor(private readonly main: Vitest) {
-    if (main.config.watch) main.vite.watcher.on('change', (file) => this.rerunFor(file));
+    if (main.config.watch) main.vite.watcher.on('all', (_, file) => this.noteChange(resolve(file)));
   }
 
   async onTestRunStart(specifications?: readonly unknown[]): Promise<void> {
@@ -41,8 +46,12 @@ export class Reporter {
       round.collector.addUncaught(error.message ?? '');
     round.finish(reason === 'interrupted' ? 'stopped before its tests had ended' : undefined);
     if (round.error) process.exitCode = 1;
-    for (const [testPath, files] of main.config.watch ? round.collector.caseFiles : [])
-      for (const file of files) this.readers.set(file, new Set(this.readers.get(file)).add(testPath));
+    for (const [testPath, files] of main.config.watch ? round.collector.inputs : [])
+      for (const file of files) {
+        // Vite watches only its root, and a monorepo's migrations may lie outside that.
+        if (!this.readers.has(file) && !file.startsWith(resolve(main.config.root) + sep)) main.vite.watcher.add(file);
+        this.readers.set(file, new Set(this.readers.get(file)).add(testPath));
+      }
   }
 
   private announce(invocation: Invocation): void {
@@ -52,11 +61,20 @@ export class Reporter {
     this.main.provide(INVOCATION_KEY as never, value as never);
   }
 
-  private rerunFor(file: string): void {
-    const specifications = [...(this.readers.get(file) ?? [])].flatMap((each) =>
-      this.main.getModuleSpecifications(each),
+  /** A migration tool writes several files at once, and they get one round. */
+  private noteChange(file: string): void {
+    const { main, changed } = this;
+    const testPaths = [...this.readers].flatMap(([input, each]) =>
+      (file + sep).startsWith(input + sep) ? [...each] : [],
     );
-    if (specifications.length > 0) void this.main.rerunTestSpecifications(specifications);
+    if (testPaths.length === 0) return;
+    for (const testPath of testPaths) changed.add(testPath);
+    clearTimeout(this.rerun);
+    this.rerun = setTimeout(() => {
+      const specifications = [...changed].flatMap((each) => main.getModuleSpecifications(each));
+      changed.clear();
+      if (specifications.length > 0) void main.rerunTestSpecifications(specifications);
+    }, RERUN_MS);
   }
 }
 

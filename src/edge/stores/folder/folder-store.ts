@@ -1,8 +1,10 @@
+import { resolve } from 'node:path';
 import { checkOptions, kinds } from '../../../util/json/check-options';
 import { tag } from '../../../util/realms';
 import { UsageError } from '../../../util/text/usage-error';
 import { spareFolder } from '../../../core/world/current-world';
 import type { OwnStore, Seed, Store } from '../../../core/state/store';
+import { currentWatcher } from '../../../core/world/watcher';
 import { currentCopy, wasReached } from '../current-copy';
 import { describeContent } from './files';
 import { FolderCopy } from './folder-copy';
@@ -34,6 +36,7 @@ export function folderStore(options: FolderOptions): Store<Files> & { readonly p
   let base: FolderSeed | undefined;
 
   async function seed(wanted?: Files): Promise<Seed<Files>> {
+    if (!base && !files) currentWatcher()?.noteInput(resolve(from));
     base ??= files ? withFiles(NO_FILES, files) : readSource(from);
     const made = wanted ? withFiles(base, wanted) : base;
     const described = [...made.contents].map(([path, content]) => [path, describeContent(content)]);

@@ -1,6 +1,5 @@
 import { messageOf } from '../../../util/text/message-of';
-import type { Script } from '../scripts/read-scripts';
-import { placeIn, splitStatements, type Statement } from '../scripts/split-statements';
+import { placeIn, splitStatements, type Script, type Statement } from '../scripts/split-statements';
 import { quoted } from '../tables';
 import type { SqlError } from './proxy/wire';
 import { literal, type Ask } from './sql';

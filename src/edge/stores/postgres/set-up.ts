@@ -2,7 +2,8 @@ import type { JsonObject } from '../../../util/json/json';
 import { messageOf } from '../../../util/text/message-of';
 import { applyWrites } from '../../../core/state/apply-writes';
 import { applyEdits, editsBetween } from '../row-edits';
-import { isSupabase, readScripts, scriptOfSetup } from '../scripts/read-scripts';
+import { isSupabase } from '../scripts/migration-files';
+import { readScripts, scriptOfSetup } from '../scripts/read-scripts';
 import { applyEdit } from './apply-edit';
 import { advanceSequences, forcing, readData, readTables, type PostgresTable } from './catalog';
 import { installLog } from './change-log';
@@ -90,7 +91,7 @@ async function fill(proxy: ProxyThread, id: string, { from, setup }: Recipe): Pr
   const runner = { ask: proxy.askOn(id), isStoreRole: (name: string) => proxy.call('isStoreRole', name) };
   if (from !== undefined) {
     const [first, leftOut] = isSupabase(from) ? [[SUPABASE], [SUPABASE_ONLY]] : [[], []];
-    for (const script of [...first, ...readScripts(from)]) {
+    for (const script of [...first, ...readScripts(from, 'postgres')]) {
       await runScript(runner, script, leftOut);
       // Each file, and then `setup`, starts as on a new connection.
       await runner.ask(

@@ -1,4 +1,4 @@
-import type { Script } from '../scripts/read-scripts';
+import type { Script } from '../scripts/split-statements';
 
 /** The extensions that only Supabase's own servers have. */
 export const SUPABASE_ONLY =

@@ -1,18 +1,16 @@
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { TextDecoder } from 'node:util';
 import { disk } from '../../../util/disk';
 import { checkOptions, kinds, type OptionKind } from '../../../util/json/check-options';
 import { print } from '../../../util/json/print';
 import { UsageError } from '../../../util/text/usage-error';
+import { currentWatcher } from '../../../core/world/watcher';
 import { ENV } from '../shared-address';
+import { layoutOf, notCertain, shown, type Layout } from './migration-files';
+import type { Dialect, Script } from './split-statements';
+import { toolOf, upSections } from './up-sections';
 
 const MAX_MEGABYTES = 200;
-
-/** SQL, and what to call it in an error. */
-export interface Script {
-  name: string;
-  text: string;
-}
 
 const SETUP: OptionKind = ['SQL, or a function of a client', (value) => ['string', 'function'].includes(typeof value)];
 
@@ -36,58 +34,43 @@ export function scriptOfSetup(setup: string): Script {
   return { name: '"setup"', text: setup.replace(/^\uFEFF/, '') };
 }
 
-/** Supabase's own tools know its migrations by this place. */
-export const isSupabase = (from: string) => resolve(from).split(/[\\/]/).slice(-2).join('/') === 'supabase/migrations';
-
 /** A dump, or the migrations in a folder in the order that their tool would run them. */
-export function readScripts(from: string): Script[] {
+export function readScripts(from: string, dialect: Dialect): Script[] {
+  currentWatcher()?.noteInput(resolve(from));
   const stats = disk.statSync(from, { throwIfNoEntry: false });
   if (!stats)
     throw new UsageError(
       `There is nothing at ${resolve(from)}. A relative "from" starts where the test runner was started.`,
     );
-  if (!stats.isDirectory()) return [readScript(from)];
+  if (!stats.isDirectory()) {
+    const script = readScript(from);
+    // A dump may hold any line in its data, so only a file that begins as a migration is read as one.
+    const start = script.text.slice(0, script.text.search(/^[ \t]*[^-\s]|$(?![^])/m));
+    return [toolOf({ ...script, text: start }) ? upSections(script, dialect) : script];
+  }
   const ofDrizzle = listedByDrizzle(from);
-  const files = ofDrizzle ?? foundIn(from);
-  if (files.length === 0)
-    throw new UsageError(
-      `${shown(from)} has no .sql file, and no folder with a migration.sql. To run migrations that are code, give "setup" a function.`,
-    );
-  // dbmate, goose and node-pg-migrate keep the way back in the same file.
-  const down = /^--\s*(migrate:down|\+goose down|down migration)\b[^]*/im;
+  const { files, tool }: Layout = ofDrizzle ? { files: ofDrizzle, tool: 'other' } : layoutOf(from);
+  if (files.length === 0) throw notCertain(`${shown(from)} has no migration in SQL`);
+  const scripts = files.map((file) => readScript(join(from, file)));
+  const withPlaceholder = scripts.find(({ text }) => tool === 'Flyway' && /\$\{.+\}/.test(text));
+  if (withPlaceholder) throw notCertain(`${withPlaceholder.name} has a placeholder of Flyway's`);
   // Drizzle ends a statement at its mark, whether or not a semicolon stands there.
-  const up = (text: string) => (ofDrizzle ? text.replaceAll('--> statement-breakpoint', ';') : text.replace(down, ''));
-  return files.map(readScript).map(({ name, text }) => ({ name, text: up(text) }));
+  if (tool) return scripts.map(({ name, text }) => ({ name, text: text.replaceAll('--> statement-breakpoint', ';') }));
+  // dbmate alone sorts by name, so that 10 comes before 2.
+  if (scripts.some((script) => toolOf(script) === 'dbmate'))
+    scripts.sort((one, next) => (one.name < next.name ? -1 : 1));
+  return scripts.map((script) => upSections(script, dialect));
 }
-
-const shown = (path: string) => relative(process.cwd(), path) || '.';
 
 function listedByDrizzle(folder: string): string[] | undefined {
   const journal = join(folder, 'meta', '_journal.json');
   if (!disk.existsSync(journal)) return undefined;
   const { name, text } = readScript(journal);
   try {
-    return (JSON.parse(text) as { entries: { tag: string }[] }).entries.map(({ tag }) => join(folder, `${tag}.sql`));
+    return (JSON.parse(text) as { entries: { tag: string }[] }).entries.map(({ tag }) => `${tag}.sql`);
   } catch {
     throw new UsageError(`${name} is not a journal of Drizzle's. If a merge left a conflict in it, resolve that.`);
   }
-}
-
-function foundIn(folder: string): string[] {
-  // By number first, so that 10 comes after 9, and then by code point, as these tools sort.
-  const numberOf = (name: string) => BigInt(/^\d+(?=\D)/.exec(name.replace(/^V/, ''))?.[0] ?? 0);
-  const names = disk
-    .readdirSync(folder)
-    .filter((name) => !name.startsWith('.'))
-    .sort();
-  const inFolders = names.flatMap((name) =>
-    ['migration.sql', 'up.sql'].map((file) => join(folder, name, file)).filter(disk.existsSync),
-  );
-  if (inFolders.length > 0) return inFolders;
-  return names
-    .filter((name) => /\.sql$/i.test(name) && !/[._]down\.sql$/i.test(name))
-    .sort((one, other) => Number(numberOf(one) - numberOf(other)))
-    .map((name) => join(folder, name));
 }
 
 /** By the bytes with which each begins. */

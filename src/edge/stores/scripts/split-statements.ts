@@ -1,5 +1,10 @@
 import { print } from '../../../util/json/print';
-import type { Script } from './read-scripts';
+
+/** SQL, and what to call it in an error. */
+export interface Script {
+  name: string;
+  text: string;
+}
 
 export interface Statement {
   /** From its first word to its end, with no semicolon. */
@@ -24,8 +29,10 @@ const HAS_BODY = {
   sqlite: /^create (temp |temporary )?trigger /,
 };
 
+export type Dialect = keyof typeof TOKENS;
+
 /** Cuts a script where psql or sqlite3 would. */
-export function splitStatements(sql: string, dialect: keyof typeof TOKENS): Statement[] {
+export function splitStatements(sql: string, dialect: Dialect): Statement[] {
   const statements: Statement[] = [];
   const tokens = new RegExp(TOKENS[dialect]);
   let [at, depth, words] = [-1, 0, ''];

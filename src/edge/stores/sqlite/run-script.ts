@@ -1,7 +1,6 @@
 import { messageOf } from '../../../util/text/message-of';
 import type { Database } from '../drivers';
-import type { Script } from '../scripts/read-scripts';
-import { placeIn, splitStatements } from '../scripts/split-statements';
+import { placeIn, splitStatements, type Script } from '../scripts/split-statements';
 
 /** `.schema` lists tables that SQLite makes by itself: its own, and those behind a virtual table. */
 const NAMES_TABLE = /^create\s+table\s+(?:if\s+not\s+exists\s+)?['"`[]?([^'"`\]\s(]+)/i;

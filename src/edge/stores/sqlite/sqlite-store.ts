@@ -93,7 +93,7 @@ export function sqliteStore(options: SqliteOptions): Store & Ways {
   function setUp(): Promise<Image> {
     const db = shared?.file.connect().exec('pragma synchronous = off') ?? new driver(':memory:');
     function fill(): unknown {
-      if (from !== undefined) runFiles(client, readScripts(from));
+      if (from !== undefined) runFiles(client, readScripts(from, 'sqlite'));
       return typeof setup === 'string' ? runScript(client, scriptOfSetup(setup)) : setup?.(client);
     }
     return imageAfter(db, fill, shared);

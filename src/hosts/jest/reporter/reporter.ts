@@ -4,7 +4,7 @@ import type { FileResult } from '../../suite/host';
 import { count } from '../../../util/text/count';
 import { announceInvocation, readInvocation } from '../invocation';
 import { isFiltered } from './filters';
-import { roundEnded, roundStarted, watchCaseFile } from './watch-mode';
+import { roundEnded, roundStarted, watchInput } from './watch-mode';
 
 /** Prints the closing summary and writes the output folder. Verdicts do not depend on it. */
 export default class AgentScenariosReporter {
@@ -49,13 +49,18 @@ export default class AgentScenariosReporter {
     this.round?.finish(left > 0 ? `stopped with ${count(left, 'test file')} not run` : undefined);
   }
 
-  private awaitEdits({ collector: { caseFiles }, invocation }: Round): void {
+  private awaitEdits({ collector: { inputs }, invocation }: Round): void {
     for (const [testPath, project] of this.projects) {
-      for (const file of caseFiles.get(testPath) ?? []) watchCaseFile(file, project);
+      for (const file of inputs.get(testPath) ?? []) watchInput(file, testPath, project);
     }
     // As in Jest's own rounds, an order to update snapshots holds for one only.
     const next = { ...this.config, ...(this.config.updateSnapshot === 'all' && { updateSnapshot: 'none' }) };
-    roundEnded(invocation.reportFolder, caseFiles.keys(), () => this.context.startRun?.(next));
+    // --watch runs only the tests that import what has changed. A round that was started here has paths in its config.
+    const only = (nonFlagArgs: string[]) =>
+      (next.onlyChanged || next.runTestsByPath) && { onlyChanged: false, runTestsByPath: true, nonFlagArgs };
+    roundEnded(invocation.reportFolder, inputs.keys(), (readers) =>
+      this.context.startRun?.({ ...next, ...only(readers) }),
+    );
   }
 
   getLastError(): Error | undefined {

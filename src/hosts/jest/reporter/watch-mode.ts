@@ -1,8 +1,9 @@
 // Has Jest's watch mode start a round for the user's edits, and for nothing that we write.
 // The state is the module's, since Jest makes new reporters for each round.
 import type { EventEmitter } from 'node:events';
-import { extname } from 'node:path';
+import { extname, join } from 'node:path';
 import type { Config } from '@jest/types';
+import { disk } from '../../../util/disk';
 import { intercept } from '../../../util/intercept';
 import { stampOf } from '../file-stamp';
 import { resolveFromJest } from '../from-jest';
@@ -11,8 +12,8 @@ import { OwnWrites } from './own-writes';
 const POLL_MS = 250;
 
 const ownWrites = new OwnWrites();
-/** A file stays here after a round that could not read it, so that mending it starts the next. */
-const caseFiles = new Set<string>();
+/** By each input, the test files that read it. A file stays here after a round that could not read it, so that mending it starts the next. */
+const inputs = new Map<string, Set<string>>();
 let poll: NodeJS.Timeout | undefined;
 let hook: unknown;
 
@@ -21,22 +22,41 @@ export function roundStarted(): void {
   clearInterval(poll);
 }
 
-/** Jest watches only what could be a module, which JSON is, and CSV and YAML are not. */
-export function watchCaseFile(file: string, project: Config.ProjectConfig): void {
+/** Jest watches only what could be a module, which JSON is, and SQL, CSV and YAML are not. */
+export function watchInput(file: string, testPath: string, project: Config.ProjectConfig): void {
   if (project.moduleFileExtensions.includes(extname(file).slice(1))) return;
-  if (!project.watchPathIgnorePatterns.some((pattern) => new RegExp(pattern).test(file))) caseFiles.add(file);
+  if (project.watchPathIgnorePatterns.some((pattern) => new RegExp(pattern).test(file))) return;
+  inputs.set(file, new Set(inputs.get(file)).add(testPath));
 }
 
-export function roundEnded(output: string | undefined, testPaths: Iterable<string>, startRound: () => void): void {
+/** `startRound` gets the test files whose inputs have changed. */
+export function roundEnded(
+  output: string | undefined,
+  testPaths: Iterable<string>,
+  startRound: (readers: string[]) => void,
+): void {
   ownWrites.noteRound(output, testPaths);
-  if (caseFiles.size === 0) return;
-  const stamps = () => [...caseFiles].map(stampOf).join();
+  if (inputs.size === 0) return;
+  const stamps = () => new Map([...inputs.keys()].map((path) => [path, stampOfTree(path)]));
   let known = stamps();
   poll = setInterval(() => {
     const before = known;
     known = stamps();
-    if (known !== before) startRound();
+    const readers = [...inputs].flatMap(([path, each]) => (known.get(path) === before.get(path) ? [] : [...each]));
+    if (readers.length > 0) startRound([...new Set(readers)]);
   }, POLL_MS).unref();
+}
+
+function stampOfTree(path: string): string {
+  try {
+    return disk
+      .readdirSync(path, { recursive: true, encoding: 'utf8' })
+      .map((name) => stampOf(join(path, name)))
+      .join();
+  } catch {
+    // It is a file, or is not there.
+    return stampOf(path) ?? '';
+  }
 }
 
 /**
