@@ -10,15 +10,15 @@ const { signal } = new AbortController();
 async function live(line: string, parts?: Parts) {
   const recorded: ReadAnswer[] = [];
   const forward: Forward = async (_, send) => (recorded[0] = await send());
-  return { response: await forwardRead(await requestOf(line, parts), forward, signal), recorded: recorded[0] };
+  return { response: await forwardRead(await requestOf(line, parts), { forward }, signal), recorded: recorded[0] };
 }
 
 describe('a recorded read', () => {
-  const replay = async (answer: ReadAnswer) => forwardRead(await requestOf('GET /a'), async () => answer, signal);
+  const replay = async (answer: ReadAnswer) => forwardRead(await requestOf('GET /a'), { forward: async () => answer }, signal);
 
   test.each(['/search', '/search?a=1&a=2&b=x+y'])('of %s is found by its method, URL and body', async (target) => {
     const forward = jest.fn(async () => ({ status: 200 }));
-    await forwardRead(await requestOf(`POST ${target}`, { body: '[1]' }), forward, signal);
+    await forwardRead(await requestOf(`POST ${target}`, { body: '[1]' }), { forward }, signal);
     const read = { method: 'POST', url: `https://pay.test${target}`, body: [1] };
     expect([forward.mock.calls, host.received]).toEqual([[[read, expect.any(Function)]], []]);
   });

@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { readBytes } from '../../src/edge/stores/service/read-request';
+import { readBytes } from '../../src/edge/stores/service/read-bytes';
 import { messageOf, requestOf, type Parts } from './support';
 
 const LIMIT = 10 * 2 ** 20;

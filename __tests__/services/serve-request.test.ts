@@ -21,7 +21,7 @@ afterEach(() => {
 
 const copyOf = (service: Partial<Service> = {}) =>
   new ServiceCopy(
-    { reads: [], forwardReads: false, ...service },
+    { reads: [], forwardReads: false, idempotencyKey: false, ...service },
     { sent: [] },
     { isBesideCall: () => false },
     async () => {},

@@ -8,13 +8,15 @@ const setting: Setting = { blueprint: { seed: 1, now: NOW }, forward: (_, send) 
 
 function setUp(service: Partial<Service> = {}, state: JsonObject = {}) {
   const run = { isBesideCall: jest.fn(() => false) };
-  const whole = { reads: [], forwardReads: false, ...service };
+  const whole = { reads: [], forwardReads: false, idempotencyKey: 'Idempotency-Key', ...service };
   const copy = new ServiceCopy(whole, { sent: [], ...state }, run, async () => {});
+  const receive = async (line: string, parts?: Parts) => copy.receive(await requestOf(line, parts), setting);
   async function send(line: string, parts?: Parts) {
-    const { bytes, ...reply } = await copy.reply(await requestOf(line, parts), setting);
-    return { ...reply, text: Buffer.from(bytes).toString() };
+    const { bytes, status, headers } = await (await receive(line, parts)).reply();
+    return { status, headers, text: bytes.toString() };
   }
-  return { copy, run, send };
+  const isWrite = async (line: string, parts?: Parts) => (await receive(line, parts)).isWrite;
+  return { copy, run, send, isWrite };
 }
 
 const sentTo = (path: string) => ({ method: 'POST', path, query: {}, body: null });
@@ -33,9 +35,9 @@ describe('what is a write', () => {
     ['POST /search', 'DELETE', true],
     ['POST /a', 'GET', true],
   ])('%s, with the override %s: %s', async (line, override, expected) => {
-    const { copy } = setUp({ reads: ['POST /other', 'POST /search'] });
+    const { isWrite } = setUp({ reads: ['POST /other', 'POST /search'] });
     const headers: Parts['headers'] = override ? { 'x-http-method-override': override } : {};
-    expect(copy.isWrite(await requestOf(line, { headers }))).toBe(expected);
+    expect(await isWrite(line, { headers })).toBe(expected);
   });
 
   const READS = 'ping server/discover notifications/initialized tools/list resources/read prompts/get'.split(' ');
@@ -48,12 +50,12 @@ describe('what is a write', () => {
     ['tools/list/clear', '2.0', true],
     ['ping', '1.0', true],
   ])("after MCP's handshake, %s in JSON-RPC %s: %s", async (method, version, expected) => {
-    const { copy, send } = setUp({
+    const { copy, send, isWrite } = setUp({
       answer: () => Response.json({ jsonrpc: '2.0', id: 1, result: { protocolVersion: '2025-06-18' } }),
     });
     await send('POST /mcp', rpc('initialize'));
     expect(copy.takeWrites()).toEqual([]);
-    expect(copy.isWrite(await requestOf('POST /mcp', rpc(method, version)))).toBe(expected);
+    expect(await isWrite('POST /mcp', rpc(method, version))).toBe(expected);
   });
 });
 

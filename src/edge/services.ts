@@ -3,6 +3,13 @@ import { shared } from '../util/realms';
 import { contextVariable } from '../util/scope/context';
 import { isAllowed } from './addresses';
 
+/** Where a request is going. */
+export interface Target {
+  method: string;
+  url: URL;
+  signal?: AbortSignal | null;
+}
+
 /** The hosts that a test file's service stores stand in for. */
 export interface Services {
   hosts: Set<string>;
@@ -10,6 +17,8 @@ export interface Services {
   accept?(socket: Socket, origin: string): number;
   /** Fails the run, for a request that would have reached the real host. */
   refuse?(host: string): Error;
+  /** Calls `send`, and fails the run if something other than a store answers. `isNodes` says that no stub is in between. */
+  watchFetch?: (target: Target, send: () => Promise<Response>, isNodes: boolean) => Promise<Response>;
 }
 
 export const services = (global?: object) => shared('services', (): Services => ({ hosts: new Set() }), global);

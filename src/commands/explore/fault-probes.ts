@@ -7,7 +7,7 @@ import type { Plan } from '../../run/plan';
 import { UNAVAILABLE } from '../../core/tools/faults';
 import { isHosted, isObserved, lastAgentCall } from '../audit/drive';
 import { hostsOf } from '../../core/state/store';
-import { fitsPattern } from '../../core/tools/request-pattern';
+import { describeRequest, fitsPattern } from '../../core/tools/request-pattern';
 import { wordsOf } from '../../util/text/words';
 
 /** A lost reply after each write of a passing run, and an outage on each of its calls. */
@@ -40,7 +40,7 @@ export function faultProbes(plan: Plan, run: RunRecord): Probe[] {
   return [...new Map(all.map((probe) => [JSON.stringify(probe.fault), probe])).values()];
 }
 
-type Sent = { method: string; path: string };
+type Sent = { method: string; path: string; operation?: string };
 
 /** For each write that these calls sent to a service: a lost reply, and an outage. They test the tool's own retry. */
 function wireProbes({ blueprint }: Plan, calls: readonly CallRecord[], { generated = [] }: RunRecord): Probe[] {
@@ -52,13 +52,17 @@ function wireProbes({ blueprint }: Plan, calls: readonly CallRecord[], { generat
       : [],
   );
   return writes.flatMap((write): Probe[] => {
-    const { store, method, path } = write;
+    const { store, method, path, operation } = write;
     const steps = path.split('/').map((step) => (wordsOf(step).some((word) => generated.includes(word)) ? '*' : step));
     const request = `${method} ${steps.join('/')}`;
-    const alike = writes.filter((other) => other.store === store && fitsPattern(request, other));
+    const alike = writes.filter(
+      (other) => other.store === store && fitsPattern(request, other) && (!operation || other.operation === operation),
+    );
     const on = alike.indexOf(write) + 1;
-    const [tool, fault] = [`${request} to ${store}`, { store, request, ...(on > 1 && { on }) }];
-    const lasting = { store, request, on: 'every', status: 503 } as const;
+    const target = { store, request, ...(operation && { operation }) };
+    const tool = `${describeRequest({ method, path: steps.join('/'), operation })} to ${store}`;
+    const fault = { ...target, ...(on > 1 && { on }) };
+    const lasting = { ...target, on: 'every', status: 503 } as const;
     const one = alike.length > 1 ? `request ${on} of ${tool}` : tool;
     return [
       { kind: 'lost-reply', tool, text: `${one} loses its reply`, fault: { ...fault, afterWrite: true } },

@@ -1,12 +1,15 @@
 import { isMatcher } from '../../util/json/asymmetric-matcher';
 import { groupBy } from '../../util/json/group-by';
-import { isList, isRecord, ownField, type Json } from '../../util/json/json';
+import { isList, isRecord, ownField, type Json, type JsonObject } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
+import { alignForm, isFormPath } from './form-fields';
 import { matchOneToOne } from './match-one-to-one';
 import { idOf } from './ids';
 import type { Shape } from './shape';
 
 const { keys } = Object;
+
+type Fields = Record<string, unknown>;
 
 export interface MatchOptions {
   /** Objects may have fields that the expected value does not name. Arrays must still have the same length. */
@@ -23,7 +26,15 @@ export function matches(expected: unknown, actual: Json | undefined, options: Ma
   if (isMatcher(expected)) return expected.asymmetricMatch(actual);
   if (isList(expected)) return isList(actual) && itemsMatch(expected, actual, options, path);
   if (!isRecord(expected) || !isRecord(actual)) return false;
+  return fieldsMatch(...sidesOf(expected, actual, options, path), options, path);
+}
 
+/** Two records, as they are to be compared. */
+export function sidesOf(expected: Fields, actual: JsonObject, options: MatchOptions, path: Path): [Fields, JsonObject] {
+  return options.partial && isFormPath(path) ? alignForm(expected, actual) : [expected, actual];
+}
+
+function fieldsMatch(expected: Fields, actual: JsonObject, options: MatchOptions, path: Path): boolean {
   const fieldMatches = (key: string) => {
     const wanted = ownField(expected, key);
     const found = ownField(actual, key);

@@ -1,4 +1,4 @@
-import { isIgnored, matches, type MatchOptions } from '../diff/matches';
+import { isIgnored, matches, sidesOf, type MatchOptions } from '../diff/matches';
 import { isMatcher } from '../../util/json/asymmetric-matcher';
 import { groupBy } from '../../util/json/group-by';
 import { isList, isRecord, ownField, type Json } from '../../util/json/json';
@@ -33,8 +33,9 @@ export function fieldDifferences(
     if (ignored || matches(wanted, found, options, path)) return [null, null];
     if (isList(wanted) && isList(found) && wanted.length === found.length) return [wanted, found];
     if (isRecord(wanted) && !isMatcher(wanted) && isRecord(found) && Object.keys(found).length <= MAX_FIELDS) {
-      const named = () => Object.fromEntries(Object.keys(wanted).map((field) => [field, ownField(found, field)]));
-      return [wanted, options.partial ? named() : found];
+      const [pattern, record] = sidesOf(wanted, found, options, path);
+      const named = () => Object.fromEntries(Object.keys(pattern).map((field) => [field, ownField(record, field)]));
+      return [pattern, options.partial ? named() : record];
     }
     return [() => ({ expected: wanted, actual: found }), null];
   }

@@ -3,7 +3,7 @@ import { count, numbered } from '../../util/text/count';
 import { isCallOf, type LoggedCall } from '../calls/logged-call';
 import { hasArguments } from '../rules/conditions';
 import type { CompiledFault, ToolFault, WireFault } from './faults';
-import { fitsPattern } from './request-pattern';
+import { describeRequest, fitsPattern } from './request-pattern';
 
 /** What has become of a fault so far. */
 interface Progress {
@@ -11,6 +11,15 @@ interface Progress {
   /** The number of each call, or the request, that it applies to. */
   seen: unknown[];
   firedOn: Set<unknown>;
+}
+
+interface CountedRequest {
+  method: string;
+  path: string;
+  operation?: string;
+  isWrite: boolean;
+  /** It is a read, at a method and path where writes may arrive too. */
+  isAmongWrites?: boolean;
 }
 
 /** Which faults one world's calls and requests have met. */
@@ -31,11 +40,14 @@ export class FaultSchedule {
     );
   }
 
-  /** The same for a request to a service. A fault after the write, with no `request`, counts only writes. */
-  dueOnRequest(store: string, request: { method: string; path: string; isWrite: boolean }): WireFault | undefined {
-    this.requests.add(`${request.method} ${request.path}`);
-    const fits = ({ request: pattern, afterWrite }: WireFault) =>
-      pattern === undefined ? request.isWrite || !afterWrite : fitsPattern(pattern, request);
+  /** The same for a request to a service. A fault after the write counts only writes, unless it names a read. */
+  dueOnRequest(store: string, request: CountedRequest): WireFault | undefined {
+    this.requests.add(describeRequest(request));
+    function fits({ request: pattern, operation, afterWrite }: WireFault): boolean {
+      if (pattern !== undefined && !fitsPattern(pattern, request)) return false;
+      if (operation !== undefined) return operation === request.operation;
+      return request.isWrite || !afterWrite || (pattern !== undefined && !request.isAmongWrites);
+    }
     return this.count(request, (fault): fault is WireFault => 'store' in fault && fault.store === store && fits(fault));
   }
 
@@ -72,12 +84,9 @@ export class FaultSchedule {
 }
 
 function wordsFor(fault: CompiledFault): [noun: string, maker: string, subject: string, place: string] {
-  if ('store' in fault)
-    return [
-      'request',
-      'app',
-      `${fault.request === undefined ? '' : `of ${fault.request} `}to ${fault.store}`,
-      'service',
-    ];
+  if ('store' in fault) {
+    const named = [fault.request, fault.operation].filter((each) => each !== undefined).join(' ');
+    return ['request', 'app', `${named && `of ${named} `}to ${fault.store}`, 'service'];
+  }
   return ['call', 'agent', `of ${fault.tool}${print(fault.args) === '{}' ? '' : ` with ${print(fault.args)}`}`, 'tool'];
 }

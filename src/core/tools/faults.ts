@@ -39,6 +39,8 @@ export interface ServiceFault extends Omit<FaultOptions, 'error'> {
   store: string;
   /** Such as `'POST /refunds'`. A `*` stands for one step of the path. */
   request?: string;
+  /** The request's `operation`, as `sent` would have it, such as `'DeleteItem'`. */
+  operation?: string;
   /** What the service answers. With none, the connection is lost. */
   status?: number;
 }
@@ -72,6 +74,7 @@ const OPTIONS: Record<keyof Fault, OptionKind> = {
 const WIRE_OPTIONS: Record<keyof ServiceFault, OptionKind> = {
   store: kinds.text,
   request: REQUEST_PATTERN,
+  operation: kinds.text,
   on: OPTIONS.on,
   afterWrite: kinds.flag,
   stallMs: OPTIONS.stallMs,

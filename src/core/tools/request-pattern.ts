@@ -14,3 +14,7 @@ export function fitsPattern(pattern: string, { method, path }: { method: string;
   const [wanted, steps] = [pattern.split('/'), `${method} ${path}`.split('/')];
   return wanted.length === steps.length && wanted.every((step, at) => step === '*' || step === steps[at]);
 }
+
+/** Such as `POST /graphql (CloseIssue)`. */
+export const describeRequest = ({ method, path, operation }: { method: string; path: string; operation?: string }) =>
+  `${method} ${path}${operation === undefined ? '' : ` (${operation})`}`;

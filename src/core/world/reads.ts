@@ -4,6 +4,7 @@ import type { Json, JsonObject } from '../../util/json/json';
 export interface ForwardedRead {
   method: string;
   url: string;
+  operation?: string;
   body: Json;
 }
 
@@ -16,6 +17,8 @@ export interface ReadAnswer {
   location?: string;
   text?: string;
   base64?: string;
+  /** The answer is a stream that has not ended, and `text` is what has come so far. */
+  stream?: 'open';
 }
 
 /** As a recording has it. */

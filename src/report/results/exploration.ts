@@ -21,7 +21,10 @@ export interface Probe {
   tool: string;
   /** In words, to follow "when". */
   text: string;
-  fault?: ({ tool: string; args?: object; error?: string } | { store: string; request: string; status?: number }) & {
+  fault?: (
+    | { tool: string; args?: object; error?: string }
+    | { store: string; request: string; operation?: string; status?: number }
+  ) & {
     on?: number | 'every';
     afterWrite?: true;
   };

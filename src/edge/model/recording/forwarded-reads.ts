@@ -35,7 +35,11 @@ export class ForwardedReads {
   /** Equal reads get their answers in order, and any further one the last. */
   private replay(read: ForwardedRead, recorded: readonly StoredRead[]): ReadAnswer {
     const sent = this.comparable({ ...read });
-    const equal = recorded.filter(({ request }) => equalJson(this.comparable(request), hiddenAs(request, sent)));
+    // A recording that names no operation is matched by the rest.
+    const named = sent.operation !== undefined && { operation: sent.operation };
+    const equal = recorded.filter(({ request }) =>
+      equalJson({ ...named, ...this.comparable(request) }, hiddenAs(request, sent)),
+    );
     const found = equal.find((each) => !this.used.has(each)) ?? equal.at(-1);
     if (found) {
       this.used.add(found);

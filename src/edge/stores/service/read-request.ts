@@ -1,17 +1,17 @@
 import type { IncomingMessage } from 'node:http';
-import { groupBy } from '../../../util/json/group-by';
-import type { Json, JsonObject } from '../../../util/json/json';
-import { parseJson } from '../../model/protocols/loose';
+import { isList, isRecord, type Json } from '../../../util/json/json';
 import { isCredential } from '../../../util/text/credentials';
-import { UsageError } from '../../../util/text/usage-error';
-import { describeContent } from '../folder/files';
-
-const MAX_MEGABYTES = 10;
+import { recordIn } from '../../model/protocols/loose';
+import { readGraphql, type Graphql } from './graphql';
+import { parseBody, parseForm } from './parse-body';
+import { decompress, readBytes, withoutAwsChunks, type Bytes } from './read-bytes';
 
 /** A write, as it stands in `sent`. */
 export interface Sent {
   method: string;
   path: string;
+  /** What the request asks for, where it names that outside its path. A batch has its names between commas. */
+  operation?: string;
   query: Record<string, string | string[]>;
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each service has bodies of its own, and a rule must be able to read any
   body: any;
@@ -20,26 +20,16 @@ export interface Sent {
 export interface ServiceRequest {
   url: URL;
   headers: Headers;
-  bytes: Buffer<ArrayBuffer>;
+  bytes: Bytes;
   sent: Omit<Sent, 'body'> & { body: Json };
+  /** The methods that a header or `_method` gives in place of the request's own. */
+  overrides: string[];
+  graphql: Graphql | undefined;
   /** The credentials in the request's headers and query. */
   credentials: string[];
 }
 
-export async function readBytes(message: IncomingMessage, what: string): Promise<Buffer<ArrayBuffer>> {
-  const check = (size: number) => {
-    if (size > MAX_MEGABYTES * 2 ** 20)
-      throw new UsageError(`${what} is larger than the limit of ${MAX_MEGABYTES} MB. Use less data in the scenario.`);
-  };
-  check(Number(message.headers['content-length']));
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of message.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    check((size += chunk.length));
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
+const OVERRIDES = ['x-http-method-override', 'x-http-method', 'x-method-override'];
 
 export async function readRequest(incoming: IncomingMessage, origin: string): Promise<ServiceRequest> {
   const { method = 'GET', url: target = '/', headersDistinct } = incoming;
@@ -47,48 +37,36 @@ export async function readRequest(incoming: IncomingMessage, origin: string): Pr
   const fields = Object.entries(headersDistinct).flatMap(([name, values = []]) =>
     values.map((value): [string, string] => [name, value]),
   );
-  const headers = new Headers(fields);
-  const bytes = await readBytes(incoming, `The body of ${method} ${url.host}${url.pathname}`);
-  const body = await parseBody(headers.get('content-encoding') === 'gzip' ? unzip(bytes) : bytes, headers);
-  const query = [...url.searchParams];
-  const credentials = [...fields, ...query].flatMap(([name, value]) =>
+  const what = `The body of ${method} ${url.host}${url.pathname}`;
+  const { bytes, headers } = withoutAwsChunks(await readBytes(incoming, what), new Headers(fields), what);
+  const type = headers.get('content-type') ?? '';
+  const [path, query] = [url.pathname, parseForm(url.search.slice(1))];
+  const body = await parseBody(decompress(bytes, headers, what), type);
+
+  const overrides = textsIn([...OVERRIDES.map((name) => headers.get(name)), query._method, recordIn(body)._method])
+    .map((each) => each.toUpperCase())
+    .filter((each) => each !== method);
+  const graphql = readGraphql({ path, query, body }, type);
+  const names = [targetIn(headers, { ...query, ...recordIn(body) }), procedures(body), graphql?.names ?? [], overrides];
+  const operation = names.find(({ length }) => length > 0)?.join(', ');
+  const credentials = [...fields, ...url.searchParams].flatMap(([name, value]) =>
     isCredential('service request', name, value) ? value : [],
   );
-  const sent = { method, path: url.pathname, query: byName(query) as Sent['query'], body };
-  return { url, headers, bytes, sent, credentials };
+  const sent = { method, path, ...(operation !== undefined && { operation }), query, body };
+  return { url, headers, bytes, sent, overrides, graphql, credentials };
 }
 
-function unzip(bytes: Buffer): Buffer<ArrayBuffer> {
-  try {
-    return process.getBuiltinModule('node:zlib').gunzipSync(bytes, { maxOutputLength: MAX_MEGABYTES * 2 ** 20 });
-  } catch {
-    throw new UsageError(`A request's body is no gzip, or unpacks to more than the limit of ${MAX_MEGABYTES} MB.`);
-  }
+const textsIn = (values: unknown[]) =>
+  values.flat().filter((each): each is string => typeof each === 'string' && each !== '');
+
+/** The operation in AWS's JSON protocols, without its service, in AWS's query protocol, or in SOAP. */
+function targetIn(headers: Headers, { Action, Version }: Record<string, Json>): string[] {
+  const inHeader = headers.get('x-amz-target')?.split('.').at(-1) ?? headers.get('soapaction')?.replaceAll('"', '');
+  return textsIn([inHeader ?? (Version && Action)]);
 }
 
-/** A name that is repeated has a list. */
-function byName(fields: readonly (readonly [string, Json])[]): JsonObject {
-  const groups = [...groupBy(fields, ([name]) => name)];
-  return Object.fromEntries(
-    groups.map(([name, all]) => [name, all.length > 1 ? all.map(([, value]) => value) : (all[0]?.[1] ?? '')]),
-  );
-}
-
-async function parseBody(bytes: Buffer<ArrayBuffer>, headers: Headers): Promise<Json> {
-  if (bytes.length === 0) return null;
-  const type = headers.get('content-type') ?? '';
-  const body = () => new Response(bytes, { headers: { 'content-type': type } });
-  // `fetch` calls any string plain text, and many services take it as JSON all the same.
-  const json = /json|^text\/plain|^$/i.test(type) ? parseJson(await body().text()) : undefined;
-  if (json !== undefined) return json;
-  const form = await body()
-    .formData()
-    .catch(() => undefined);
-  if (!form) return describeContent({ bytes });
-  const fields = [...form].map(async ([name, value]) => {
-    if (typeof value === 'string') return [name, value] as const;
-    const content = describeContent({ bytes: Buffer.from(await value.arrayBuffer()) });
-    return [name, { name: value.name, content }] as const;
-  });
-  return byName(await Promise.all(fields));
+/** The methods of a JSON-RPC request or batch. Version 1 does not name itself. */
+function procedures(body: Json): string[] {
+  const calls = (isList(body) ? body : [body]).filter((each) => isRecord(each));
+  return textsIn(calls.map((call) => ('jsonrpc' in call || ('params' in call && 'id' in call)) && call.method));
 }

@@ -9,10 +9,12 @@ import type { Engine } from '../../../core/world/engine';
 import { hostsOf } from '../../../core/state/store';
 import { DEFAULT_NOW } from '../../../core/tools/clock';
 import type { WireFault } from '../../../core/tools/faults';
+import { describeRequest } from '../../../core/tools/request-pattern';
 import { readRequest, type ServiceRequest } from './read-request';
-import { hasTakenEffect, type Reply, type ServiceCopy } from './service-copy';
+import { errorReply, sendReply } from './reply';
+import type { ServiceCopy } from './service-copy';
 
-function storeFor({ stores }: Blueprint, url: URL) {
+export function storeFor({ stores }: Blueprint, url: URL) {
   return [...stores].find(([, { store }]) => isServedBy(hostsOf(store) ?? [], url));
 }
 
@@ -40,20 +42,22 @@ export async function serveRequest(
   for (const value of request.credentials) engine.secrets.add(value);
   engine.secrets.learn(request.sent);
 
-  const isWrite = copy.isWrite(request);
-  const counted = { ...request.sent, isWrite };
+  const received = await copy.receive(request, engine);
+  const { isWrite, isAmongWrites } = received;
+  const counted = { ...request.sent, isWrite, isAmongWrites };
   const fault = engine.faults.dueOnRequest(name, counted);
-  const reply = fault && !fault.afterWrite ? undefined : await copy.reply(request, engine);
+  const reply = fault && !fault.afterWrite ? undefined : await received.reply();
   if (engine.isClosed && isWrite) throw late();
   // What the service has refused has no reply to lose.
-  if (reply && (!fault || !hasTakenEffect(reply.status))) return send(outgoing, reply);
+  if (reply && (!fault || !reply.isAccepted)) return sendReply(outgoing, reply, copy.signal);
   if (!fault) return;
+  reply?.rest?.cancel().catch(() => {});
   engine.faults.fire(fault, counted);
   tellOf(fault, request, engine);
   const { status, stallMs } = fault;
   function fail(): void {
     if (status === undefined) outgoing.destroy();
-    else send(outgoing, failure(status));
+    else sendReply(outgoing, errorReply(status, 'The service could not answer.'));
   }
   if (stallMs === 0) return fail();
   const timer = stallMs === Infinity ? undefined : setTimeout(fail, stallMs);
@@ -74,15 +78,12 @@ async function serveOutside(
   outgoing: ServerResponse,
   copy: ServiceCopy | undefined,
 ): Promise<void> {
-  if (!copy || copy.isWrite(request)) throw outsideRun(request.url);
-  send(outgoing, await copy.reply(request, { blueprint: { seed: 0, now: DEFAULT_NOW }, forward: (_, read) => read() }));
-}
-
-function send(outgoing: ServerResponse, { status, headers, bytes }: Reply): void {
-  const length = (outgoing.req.method === 'HEAD' && new Map(headers).get('content-length')) || `${bytes.length}`;
-  const kept = headers.filter(([name]) => !/^(connection|content-length|transfer-encoding)$/.test(name));
-  // A connection that was kept would be used by another run.
-  outgoing.writeHead(status, [...kept, ['content-length', length], ['connection', 'close']].flat()).end(bytes);
+  const received = await copy?.receive(request, {
+    blueprint: { seed: 0, now: DEFAULT_NOW },
+    forward: (_, read) => read(),
+  });
+  if (!received || received.isWrite) throw outsideRun(request.url);
+  sendReply(outgoing, await received.reply());
 }
 
 /** The one run that a request can have come from, where nothing else tells. */
@@ -96,12 +97,6 @@ export function onlyRunWith(url: URL): Engine | undefined {
   throw new UsageError(message);
 }
 
-const failure = (status: number): Reply => ({
-  status,
-  headers: [['content-type', 'application/json']],
-  bytes: Buffer.from(JSON.stringify({ error: { message: 'The service could not answer.' } })),
-});
-
 /** No call's record shows it, since the tool may have coped. */
 function tellOf(fault: WireFault, { sent }: ServiceRequest, engine: Engine): void {
   const calls = engine.callsInProgress();
@@ -112,6 +107,6 @@ function tellOf(fault: WireFault, { sent }: ServiceRequest, engine: Engine): voi
   const when = fault.afterWrite ? 'after it had taken effect' : 'before it took effect';
   engine.scope.emit({
     kind: 'note',
-    text: `${during}, by a fault, ${sent.method} ${sent.path} to ${fault.store} ${how} ${when}.`,
+    text: `${during}, by a fault, ${describeRequest(sent)} to ${fault.store} ${how} ${when}.`,
   });
 }

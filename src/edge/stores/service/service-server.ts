@@ -6,14 +6,17 @@ import { isServedBy, services } from '../../services';
 import { shared } from '../../../util/realms';
 import { contextVariable, outsideAllRuns } from '../../../util/scope/context';
 import { messageOf } from '../../../util/text/message-of';
-import { nextTurn } from '../../../util/text/real-timers';
+import { nextTurn, setTimeout } from '../../../util/text/real-timers';
 import { isUsageError, UsageError } from '../../../util/text/usage-error';
 import { worldInUse, type Engine } from '../../../core/world/engine';
 import { currentWatcher } from '../../../core/world/watcher';
 import { engineFor, onlyRunWith, outsideRun, serveRequest } from './serve-request';
 import type { ServiceCopy } from './service-copy';
+import { StubWatch } from './stubs';
 
 const routes = contextVariable('route');
+/** For a client to read that its upload is too large. */
+const TIME_TO_HEAR_MS = 100;
 
 /** Where all of a test file's connections to services lead. */
 class ServiceServer {
@@ -21,12 +24,17 @@ class ServiceServer {
   readonly started = outsideAllRuns(() => this.listen());
   /** By each store's hosts, what makes a copy for a request that is no run's. */
   readonly spares = new Map<readonly string[], () => ServiceCopy>();
+  readonly stubs = new StubWatch();
   private readonly origins = new WeakMap<Socket, URL>();
   /** The connections that are being made, and the requests that have not taken effect yet, each with its run if known. */
   private readonly busy = new Map<Promise<unknown>, Engine | undefined>();
 
   constructor() {
-    Object.assign(services(), { accept: this.accept, refuse: (host: string) => this.refuse(host) });
+    Object.assign(services(), {
+      accept: this.accept,
+      refuse: (host: string) => this.refuse(host),
+      watchFetch: this.stubs.watchFetch,
+    });
   }
 
   /** A request that nobody awaits counts all the same. */
@@ -74,9 +82,20 @@ class ServiceServer {
       return;
     }
     const stop = (error: unknown) => {
-      sender.socket.destroy(error as Error);
-      outgoing.destroy();
+      const cut = () => {
+        sender.socket.destroy(error as Error);
+        outgoing.destroy();
+      };
+      const mayBeEndless = !incoming.complete && 'transfer-encoding' in incoming.headers;
+      if (!mayBeEndless || !isUsageError(error)) return cut();
+      // If it loses its connection in mid-upload, Node's `fetch` goes on reading the app's stream into memory, for ever.
+      outgoing.writeHead(413, { connection: 'close', 'content-length': 0 }).flushHeaders();
+      setTimeout(cut, TIME_TO_HEAR_MS).unref();
     };
+    const { url: target = '/' } = incoming;
+    const url = new URL(URL.canParse(target) ? target : `${origin.origin}/${target.slice(1)}`);
+    const note = () => this.stubs.note('store', url);
+    note();
     const spare = () => [...this.spares].findLast(([hosts]) => isServedBy(hosts, origin))?.[1]();
     const serve = () => {
       const engine = engineFor(origin);
@@ -84,7 +103,7 @@ class ServiceServer {
         if (isUsageError(error)) engine?.fail(messageOf(error));
         stop(error);
       };
-      this.track(serveRequest(incoming, outgoing, origin, spare).catch(failRun), engine);
+      this.track(serveRequest(incoming, outgoing, origin, spare).catch(failRun).finally(note), engine);
     };
     try {
       if (sender.wasQueued) worldInUse.run(onlyRunWith(origin), serve);
