@@ -15,8 +15,13 @@ export interface Graphql {
 /** From the kind that decides a batch, to the kind that decides nothing. */
 const KINDS = ['write', 'hidden', 'unsure', 'read'] as const;
 const FIELDS = ['query', 'operationName', 'variables', 'extensions'];
+/** The fields in which clients other than Apollo's name a persisted query. */
+const DOCUMENT_IDS = ['id', 'doc_id', 'documentId', 'queryId'];
 /** Only for text that does not parse. A guess may make a write, and never a read. */
-const MUTATION = /\bmutation\s*(\w+\s*)?(\(\s*\$|[{@])/;
+const MUTATION = /\bmutation\b\s*(\w+\s*)?(\(\s*\$|[{@])/;
+
+/** The text may be JSON that has a key twice, with its line breaks escaped. */
+const mayBeMutation = (text: string) => MUTATION.test(text.replace(/\\[nrt]/g, ' '));
 
 export function readGraphql({ path, query, body }: { path: string; query: JsonObject; body: Json }, type: string) {
   const isEndpoint = /\b(graphql|gql)\b/i.test(path);
@@ -43,12 +48,13 @@ function readOne(body: Json, inUrl: JsonObject, isEndpoint: boolean): Graphql | 
   });
   const names = chosen.length > 0 ? [...new Set(chosen.flatMap(namesOf))] : wanted;
   const unread = [body, ...texts.filter((_, at) => !documents[at])].filter((text) => typeof text === 'string');
-  if (chosen.some(({ operation }) => `${operation}` === 'mutation') || unread.some((text) => MUTATION.test(text)))
+  if (chosen.some(({ operation }) => `${operation}` === 'mutation') || unread.some(mayBeMutation))
     return { kind: 'write', names };
   if (chosen.length === 0 || documents.includes(undefined)) {
-    const isPersisted = isRecord(fields.extensions) && 'persistedQuery' in fields.extensions;
-    const isMeant = isEndpoint || isPersisted || ('variables' in fields && !('query' in fields)) || wanted.length > 0;
-    return isMeant ? { kind: 'hidden', names } : undefined;
+    const isPersisted =
+      (isRecord(fields.extensions) && 'persistedQuery' in fields.extensions) ||
+      ('variables' in fields && DOCUMENT_IDS.some((name) => name in fields));
+    return isEndpoint || isPersisted || wanted.length > 0 ? { kind: 'hidden', names } : undefined;
   }
   const isOnlyGraphql = isRecord(body) && Object.keys(body).every((name) => FIELDS.includes(name));
   return { kind: isOnlyGraphql ? 'read' : 'unsure', names };

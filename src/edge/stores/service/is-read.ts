@@ -25,8 +25,8 @@ export function isRead(request: ServiceRequest, patterns: readonly string[], has
   if (isReadRoute(request, patterns)) return true;
   if (sent.method !== 'POST' || overrides.length > 0) return false;
   if (graphql) return graphql.kind === 'read';
-  // A client sends this header once it has shaken hands, which may have been before the run.
-  const isMcp = hasShakenHands || headers.has('mcp-protocol-version');
+  // A client sends these headers once it has shaken hands, which may have been before the run.
+  const isMcp = hasShakenHands || headers.has('mcp-protocol-version') || headers.has('mcp-session-id');
   const calls = isList(sent.body) ? sent.body : [sent.body];
   return calls.length > 0 && calls.every((call) => isMcpRead(call, isMcp));
 }

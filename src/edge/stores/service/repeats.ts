@@ -32,7 +32,7 @@ export class KeyedWrites {
 }
 
 /**
- * A run's writes that were answered with 301 or 302. A service may answer so after it has made the write, and clients
+ * A run's writes that were listed, though answered with 301 or 302. A service may answer so after it has made the write, and clients
  * differ in what they do next. So a write stays listed unless the client does send it again, to the new place.
  */
 export class MovedWrites {

@@ -111,9 +111,7 @@ export class ServiceCopy implements OwnCopy {
     const context = { state: this.state, newId, now: new Date(setting.blueprint.now) };
     const given = answer && (await askAnswer(answer, request, context));
     const response = given?.response ?? (isWrite ? Response.json({}) : await this.read(request, setting));
-    const { status } = response;
-    // With these two redirects, the service has done nothing, and the client must send the request again.
-    const reply = await readReply(response, status < 400 && status !== 307 && status !== 308 && !given?.isRefused);
+    const reply = await readReply(response, !given?.isRefused && isAccepted(request.sent.method, response.status));
     this.hasStreamed ||= reply.rest !== undefined;
     const isHandshake = typeof reads !== 'function' && shakesHands(request, reply.bytes);
     if (isHandshake) this.mcpPaths.add(endpointOf(request));
@@ -138,5 +136,9 @@ export class ServiceCopy implements OwnCopy {
     );
   }
 }
+
+/** With these redirects, the service has done nothing, and the client is to send the same request elsewhere. */
+const isAccepted = (method: string, status: number) =>
+  status < 400 && status !== 307 && status !== 308 && !(status === 301 && method !== 'POST' && method !== 'GET');
 
 const endpointOf = ({ url }: ServiceRequest) => url.host + url.pathname;
