@@ -14,7 +14,8 @@ async function live(line: string, parts?: Parts) {
 }
 
 describe('a recorded read', () => {
-  const replay = async (answer: ReadAnswer) => forwardRead(await requestOf('GET /a'), { forward: async () => answer }, signal);
+  const replay = async (answer: ReadAnswer) =>
+    forwardRead(await requestOf('GET /a'), { forward: async () => answer }, signal);
 
   test.each(['/search', '/search?a=1&a=2&b=x+y'])('of %s is found by its method, URL and body', async (target) => {
     const forward = jest.fn(async () => ({ status: 200 }));

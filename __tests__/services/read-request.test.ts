@@ -1,4 +1,4 @@
-import { gzipSync } from 'node:zlib';
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { readBytes } from '../../src/edge/stores/service/read-bytes';
 import { messageOf, requestOf, type Parts } from './support';
 
@@ -26,7 +26,39 @@ test('the credentials in its headers and its query are found', async () => {
   expect(credentials).toEqual(['Bearer dummy-1', 'dummy-2']);
 });
 
-test.each<[string | undefined, string, unknown]>([
+test.each<[string, Parts, string | undefined]>([
+  ['POST /', { headers: { 'x-amz-target': 'DynamoDB_20120810.DeleteItem' } }, 'DeleteItem'],
+  ['POST /?Action=SendEmail&Version=2010-12-01', {}, 'SendEmail'],
+  ['POST /', { headers: { soapaction: '"urn:Pay"' } }, 'urn:Pay'],
+  ['POST /', { body: '[{"jsonrpc":"2.0","method":"a"},{"jsonrpc":"2.0","id":1,"method":"b"}]' }, 'a, b'],
+  ['GET /?_method=delete', {}, 'DELETE'],
+  ['POST /', { headers: { 'x-http-method': 'MERGE' } }, 'MERGE'],
+  ['POST /', { body: '{"id":1,"method":"card","Action":"pay"}' }, undefined],
+])('%s with %j has the operation %s', async (line, parts, operation) =>
+  expect((await requestOf(line, parts)).sent.operation).toBe(operation),
+);
+
+const FORM = 'application/x-www-form-urlencoded';
+
+test.each<[string | undefined, string | Buffer, unknown]>([
+  [
+    'application/json',
+    '[9007199254740993,0.10000000000000000001,1e400,1.50]',
+    ['9007199254740993', '0.10000000000000000001', '1e400', 1.5],
+  ],
+  ['application/json', '{"a":4000,"a":40}', '{"a":4000,"a":40}'],
+  ['application/json', '{"__proto__":{"a":1}}', JSON.parse('{"__proto__":{"a":1}}')],
+  ['application/json', Buffer.from('"\xe9"', 'latin1'), { sha256: expect.any(String), size: 3 }],
+  ['application/json; charset=utf-16le', Buffer.from('["é"]', 'utf16le'), ['é']],
+  ['text/plain; charset="iso-8859-1"', Buffer.of(0xe9), 'é'],
+  [`${FORM}; charset=iso-8859-1`, 'a=%E9', { a: 'é' }],
+  [FORM, 'a=%E9&b=%E8&c=%C3%A9%2B', { a: '%E9', b: '%E8', c: 'é+' }],
+  [FORM, '{"a":"1+1"}', { a: '1+1' }],
+  [
+    'multipart/related; boundary=x',
+    '--x\r\nContent-Type: application/json\r\n\r\n[1]\r\n--x--',
+    [{ headers: 'Content-Type: application/json', body: [1] }],
+  ],
   ['application/json', '', null],
   ['application/vnd.api+JSON', '{"a":1}', { a: 1 }],
   ['application/json', 'null', null],
@@ -49,6 +81,25 @@ test('a file in a form has its name and its content', async () => {
     file: { name: 'a.txt', content: 'Hello' },
   });
 });
+
+test('a form keeps any number of fields', async () => {
+  const body = Array.from({ length: 2000 }, (_, at) => `a${at}=1`).join('&');
+  expect(Object.keys((await bodyOf({ headers: { 'content-type': FORM }, body })) as object)).toHaveLength(2000);
+});
+
+test.each([
+  ['br', brotliCompressSync('[1]')],
+  ['deflate', deflateSync('[1]')],
+  ['deflate', deflateRawSync('[1]')],
+  ['GZIP, br', brotliCompressSync(gzipSync('[1]'))],
+  ['aws-chunked', '2;chunk-signature=ab\r\n[1\r\n1\r\n]\r\n0\r\nx-amz-checksum-crc32:AAAA\r\n\r\n'],
+])('a body in %s is unpacked', async (coding, body) =>
+  expect(await bodyOf({ headers: { 'content-encoding': coding }, body })).toEqual([1]),
+);
+
+test.each(['plain', '5\r\nab\r\n0\r\n\r\n', '2\r\nab\r\n'])('%j is refused as aws-chunked', (body) =>
+  expect(bodyOf({ headers: { 'content-encoding': 'aws-chunked' }, body })).rejects.toThrow('aws-chunked framing'),
+);
 
 describe('a body in gzip', () => {
   const headers = { 'content-encoding': 'gzip' };

@@ -6,6 +6,10 @@ import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import { Octokit } from '@octokit/rest';
 import axios from 'axios';
 import Stripe from 'stripe';
@@ -86,6 +90,22 @@ describe('clients', () => {
     expect(sentIn(played)).toMatchObject([{ path: '/repos/o/r/issues', body: { title: 'T' } }]);
   });
 
+  test("MCP's, whose streams stay open, and of whose posts only the call is a write", async () => {
+    const server = new McpServer({ name: 'pay', version: '1' });
+    server.registerTool('refund', {}, () => sleep(5, { content: [] }));
+    const transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => 'one' });
+    await server.connect(transport);
+    async function app() {
+      const client = new Client({ name: 'app', version: '1' });
+      await client.connect(new StreamableHTTPClientTransport(new URL(PAY)));
+      await client.listTools();
+      await client.callTool({ name: 'refund' });
+    }
+    const world = withService({ answer: (request: Request) => transport.handleRequest(request) });
+    const played = await playCode(app, { world, ...ANY }).finally(() => server.close());
+    expect([played.text, sentIn(played)]).toMatchObject(['', [{ operation: 'tools/call' }]]);
+  });
+
   test("a request that has waited in undici's pool is not given to another run", async () => {
     const pool = new Pool(PAY, { connections: 1 });
     const send = () =>
@@ -145,13 +165,6 @@ describe('sent', () => {
     expect([sentIn(played).length, played.run.traffic]).toEqual([1, []]);
   });
 
-  test("has only the calls among an MCP client's posts", async () => {
-    const methods = ['initialize', 'notifications/initialized', 'tools/list', 'tools/call'];
-    const app = () => Promise.all(methods.map((method) => post('/', { jsonrpc: '2.0', method }))).then(() => '');
-    const played = await playCode(app, { world: withService({ answer: () => Response.json({}) }), ...ANY });
-    expect(sentIn(played)).toMatchObject([{ body: { method: 'tools/call' } }]);
-  });
-
   test('a field that is named like a credential can be checked', async () => {
     const expecting = (card_token: string) => ({
       expect: { changes: { pay: { sent: { created: [{ body: { card_token } }] } } } },
@@ -164,17 +177,6 @@ describe('sent', () => {
   test('has a read that a header turns into a write', async () => {
     const app = () => fetch(PAY, { headers: { 'x-http-method-override': 'delete' } });
     expect(sentIn(await playCode(app, ANY))).toHaveLength(1);
-  });
-
-  test('has a repeated Idempotency-Key once, unless the first was refused or was for another path', async () => {
-    const answer = (_: Request, { state }: any) => new Response(`${++state.n}`, { status: state.n === 1 ? 500 : 200 });
-    async function app() {
-      const send = async (path = '/a') => (await post(path, {}, { 'idempotency-key': 'k' })).text();
-      return [await send(), ...(await Promise.all([send(), send()])), await send('/b')].join();
-    }
-    const played = await playCode(app, { world: withService({ state: { n: 0 }, answer }), ...ANY });
-    expect(played.run.reply).toBe('1,2,2,3');
-    expect(sentIn(played).flatMap((each: any) => each.path ?? [])).toEqual(['/a', '/b']);
   });
 
   test.each([
@@ -247,6 +249,20 @@ describe('fails the run, even if the app catches the error', () => {
     );
   });
 
+  test.each([{}, { 'content-length': `${2 ** 40}` }])(
+    'an endless upload, which is read no further: %j',
+    async (headers) => {
+      let megabytes = 0;
+      async function* body() {
+        while (++megabytes < 200) yield new Uint8Array(2 ** 20);
+      }
+      const app = () => fetch(PAY, { method: 'PUT', body: body(), duplex: 'half', headers } as any).catch(() => '');
+      expect((await playCode(app, ANY)).text).toContain('limit of 10 MB');
+      await sleep(150);
+      expect(megabytes).toBeLessThan(50);
+    },
+  );
+
   test('a service that the world lacks', async () => {
     const { text } = await playCode(() => post('/a', {}).catch(() => ''), { world: wholeApp({ stores: {} }), ...ANY });
     expect(text).toContain('in a world that lacks its store');
@@ -263,6 +279,7 @@ test.each([
   [{ host: 'https://a.test' }, 'a host with no scheme'],
   [{ host: [] }, 'a host with no scheme'],
   [{ host: 'a.test', reads: ['/search'] }, 'such as "POST /refunds"'],
+  [{ host: 'a.test', idempotencyKey: true }, 'the name of a header'],
   [{ host: 'a.test', state: { sent: [] } }, 'Rename that key'],
 ])('the options %j are refused', (options, words) => {
   expect(() => serviceStore(options)).toThrow(words);
@@ -333,6 +350,26 @@ describe('faults', () => {
     expect(run.reply).toBe('200,200,lost');
   });
 
+  test.each([
+    [{ request: 'POST /graphql' }, '200,lost,200'],
+    [{ operation: 'Pay' }, '200,200,lost'],
+  ])('%j loses the reply of the right operation', async (fault, reply) => {
+    async function app() {
+      const ends = [];
+      for (const query of ['{ a }', 'mutation Hold { a }', 'mutation Pay { a }'])
+        ends.push(
+          await post('/graphql', { query }).then(
+            ({ status }) => status,
+            () => 'lost',
+          ),
+        );
+      return ends.join();
+    }
+    const world = withService({ answer: () => Response.json({}) });
+    const { run } = await playCode(app, { world, faults: [{ store: 'pay', afterWrite: true, ...fault }], ...ANY });
+    expect(run.reply).toBe(reply);
+  });
+
   test('one that never fires fails the run', async () => {
     const { text } = await playApp({ faults: [{ store: 'pay', request: 'POST /refund' }] });
     expect(text).toContain(
@@ -354,6 +391,12 @@ describe('forwardReads', () => {
   const reached: string[] = [];
   const real = http.createServer((request, response) => {
     reached.push(`${request.method} ${request.headers.authorization}`);
+    if (request.url === '/events') {
+      response
+        .writeHead(200, { 'content-type': 'text/event-stream' })
+        .write('data: {"access_token":"stream-value-12"}\n\n');
+      return;
+    }
     response
       .writeHead(200, { 'set-cookie': 'a=cookie-value' })
       .end(JSON.stringify({ n: reached.length, access_token: 'answer-value-12' }));
@@ -385,5 +428,17 @@ describe('forwardReads', () => {
     const missed = await playCode(app('/b'), spec, 'replay');
     expect([missed.outcomes, missed.text]).toEqual(['errored', expect.stringContaining('/b is not in the recording')]);
     expect(reached).toEqual(['GET Bearer header-value', 'GET Bearer header-value']);
+  });
+
+  test('a stream that stays open is passed on, and is replayed as far as it came', async () => {
+    const world = wholeApp({ stores: { pay: serviceStore({ host, forwardReads: true }) } });
+    async function app() {
+      const { value } = await (await fetch(`http://${host}/events`)).body!.getReader().read();
+      return Buffer.from(value).toString().slice(0, 5);
+    }
+    reached.length = 0;
+    for (const mode of ['record', 'replay'] as const)
+      expect((await playCode(app, { world, expect: { changes: {}, reply: 'data:' } }, mode)).text).toBe('');
+    expect([reached.length, readFileSync(recordingFile(), 'utf8').includes('-value')]).toEqual([1, false]);
   });
 });

@@ -10,6 +10,14 @@ export interface Target {
   signal?: AbortSignal | null;
 }
 
+/** Calls `next` through `send`, and fails the run if no store answers. `isNodes` says that `next` is Node's own `fetch`. */
+export type WatchFetch = (
+  target: Target,
+  next: object,
+  send: () => Promise<Response>,
+  isNodes: boolean,
+) => Promise<Response>;
+
 /** The hosts that a test file's service stores stand in for. */
 export interface Services {
   hosts: Set<string>;
@@ -17,8 +25,7 @@ export interface Services {
   accept?(socket: Socket, origin: string): number;
   /** Fails the run, for a request that would have reached the real host. */
   refuse?(host: string): Error;
-  /** Calls `send`, and fails the run if something other than a store answers. `isNodes` says that no stub is in between. */
-  watchFetch?: (target: Target, send: () => Promise<Response>, isNodes: boolean) => Promise<Response>;
+  watchFetch?: WatchFetch;
 }
 
 export const services = (global?: object) => shared('services', (): Services => ({ hosts: new Set() }), global);

@@ -32,10 +32,11 @@ export function fieldDifferences(
     const ignored = parents.length > 0 && isIgnored(wanted, options, path);
     if (ignored || matches(wanted, found, options, path)) return [null, null];
     if (isList(wanted) && isList(found) && wanted.length === found.length) return [wanted, found];
-    if (isRecord(wanted) && !isMatcher(wanted) && isRecord(found) && Object.keys(found).length <= MAX_FIELDS) {
+    if (isRecord(wanted) && !isMatcher(wanted) && isRecord(found)) {
       const [pattern, record] = sidesOf(wanted, found, options, path);
       const named = () => Object.fromEntries(Object.keys(pattern).map((field) => [field, ownField(record, field)]));
-      return [pattern, options.partial ? named() : record];
+      const shown = options.partial ? named() : record;
+      if (Object.keys(shown).length <= MAX_FIELDS) return [pattern, shown];
     }
     return [() => ({ expected: wanted, actual: found }), null];
   }

@@ -46,7 +46,7 @@ function hooked(current: Fetch | undefined, global: object): Fetch | undefined {
       const { watchFetch } = services(global);
       const target = watchFetch && targetOfFetch(request);
       if (target && isDiverted(target.url, global))
-        return watchFetch(target, () => next.apply(receiver, request), isLast);
+        return watchFetch(target, next, () => next.apply(receiver, request), isLast);
       const route = routes.get();
       // With no route inside, or a hook further down, as under msw, would handle the request again.
       return route ? routes.run(undefined, () => route(next, ...request)) : next.apply(receiver, request);

@@ -8,7 +8,7 @@ export const MAX_BYTES = MAX_MEGABYTES * 2 ** 20;
 export type Bytes = Buffer<ArrayBuffer>;
 
 /** `what` is such as "The body of POST a.test/b". */
-export const tooLarge = (what: string) =>
+const tooLarge = (what: string) =>
   new UsageError(`${what} is larger than the limit of ${MAX_MEGABYTES} MB. Use less data in the scenario.`);
 
 export async function* chunksOf(message: IncomingMessage, what: string): AsyncGenerator<Buffer> {

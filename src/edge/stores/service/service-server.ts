@@ -10,6 +10,7 @@ import { nextTurn, setTimeout } from '../../../util/text/real-timers';
 import { isUsageError, UsageError } from '../../../util/text/usage-error';
 import { worldInUse, type Engine } from '../../../core/world/engine';
 import { currentWatcher } from '../../../core/world/watcher';
+import { MAX_BYTES } from './read-bytes';
 import { engineFor, onlyRunWith, outsideRun, serveRequest } from './serve-request';
 import type { ServiceCopy } from './service-copy';
 import { StubWatch } from './stubs';
@@ -24,7 +25,7 @@ class ServiceServer {
   readonly started = outsideAllRuns(() => this.listen());
   /** By each store's hosts, what makes a copy for a request that is no run's. */
   readonly spares = new Map<readonly string[], () => ServiceCopy>();
-  readonly stubs = new StubWatch();
+  readonly stubs = new StubWatch((work, engine) => this.track(work, engine));
   private readonly origins = new WeakMap<Socket, URL>();
   /** The connections that are being made, and the requests that have not taken effect yet, each with its run if known. */
   private readonly busy = new Map<Promise<unknown>, Engine | undefined>();
@@ -86,16 +87,17 @@ class ServiceServer {
         sender.socket.destroy(error as Error);
         outgoing.destroy();
       };
-      const mayBeEndless = !incoming.complete && 'transfer-encoding' in incoming.headers;
+      const { headers, complete } = incoming;
+      const mayBeEndless =
+        !complete && ('transfer-encoding' in headers || Number(headers['content-length']) > MAX_BYTES);
       if (!mayBeEndless || !isUsageError(error)) return cut();
       // If it loses its connection in mid-upload, Node's `fetch` goes on reading the app's stream into memory, for ever.
       outgoing.writeHead(413, { connection: 'close', 'content-length': 0 }).flushHeaders();
-      setTimeout(cut, TIME_TO_HEAR_MS).unref();
+      setTimeout(() => void nextTurn().then(nextTurn).then(cut), TIME_TO_HEAR_MS).unref();
     };
     const { url: target = '/' } = incoming;
     const url = new URL(URL.canParse(target) ? target : `${origin.origin}/${target.slice(1)}`);
     const note = () => this.stubs.note('store', url);
-    note();
     const spare = () => [...this.spares].findLast(([hosts]) => isServedBy(hosts, origin))?.[1]();
     const serve = () => {
       const engine = engineFor(origin);

@@ -1,33 +1,39 @@
 // A stub of `fetch`, or a mock such as msw or nock, may answer a request that was meant for a store. The write would go unseen.
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { EventEmitter, once } from 'node:events';
 import type { ClientRequest } from 'node:http';
 import { worldInUse, type Engine } from '../../../core/world/engine';
 import { runningWorlds } from '../../../core/world/current-world';
 import { currentWatcher } from '../../../core/world/watcher';
 import { isList } from '../../../util/json/json';
+import { memoizeWeakly } from '../../../util/memoize';
 import { keepFetchHooked, targetOfFetch, type Fetch } from '../../model/fetch-hook';
-import { isDiverted, isServedBy, type Target } from '../../services';
+import { isDiverted, isServedBy, type Target, type WatchFetch } from '../../services';
 import { storeFor } from './serve-request';
 
-/** How far a request has come: to any of our hooks on `fetch`, to Node's own `fetch`, or to a store. */
+/** How far a request has come: to any of our hooks on `fetch`, to Node's own `fetch`, or to a store's answer. */
 type Stage = 'hook' | 'fetch' | 'store';
 
-const BY_STUB = 'a stub of fetch, or a mock such as msw or nock,';
+const BY_MOCK = 'a mock such as msw or nock';
+const BY_STUB = `a stub of fetch, or ${BY_MOCK},`;
 
 export class StubWatch {
-  /** When each path last reached each stage. A wrapper of `fetch` may change the query, and the context is not kept by all. */
-  private readonly reached = new Map<string, number>();
+  /** When each path reached each stage. A wrapper of `fetch` may change the query, and not every wrapper keeps the context. */
+  private readonly reached = new Map<string, number[]>();
+  private readonly events = new EventEmitter().setMaxListeners(0);
+  /** For each `fetch`, the arrivals at a store that have been counted for one of its calls. */
+  private readonly counted = memoizeWeakly((_: object) => new Set<number>());
   private clock = 0;
 
-  constructor() {
+  /** `awaitInRun` keeps a run from ending before some work has. */
+  constructor(private readonly awaitInRun: (work: Promise<unknown>, engine: Engine) => void) {
     const checks = new WeakMap<ClientRequest, () => void>();
     // msw and nock give Node's own client a socket that leads nowhere.
     const listeners = Object.entries({
       'http.client.request.start': ({ request }: { request: ClientRequest }) => {
         const address = `${request.protocol}//${String(request.getHeader('host'))}${request.path}`;
         const url = URL.canParse(address) && new URL(address);
-        if (url && isDiverted(url))
-          checks.set(request, this.expect({ method: request.method, url }, 'a mock such as msw or nock'));
+        if (url && isDiverted(url)) checks.set(request, this.expect({ method: request.method, url }, BY_MOCK));
       },
       'http.client.response.finish': ({ request }: { request: ClientRequest }) => checks.get(request)?.(),
     }) as [string, (message: unknown) => void][];
@@ -36,21 +42,34 @@ export class StubWatch {
   }
 
   note(stage: Stage, { pathname }: URL): void {
-    this.reached.set(`${stage} ${pathname}`, ++this.clock);
+    const key = `${stage} ${pathname}`;
+    if (!this.reached.has(key)) this.reached.set(key, []);
+    this.reached.get(key)?.push(++this.clock);
+    this.events.emit(key);
   }
 
-  readonly watchFetch = async (target: Target, send: () => Promise<Response>, isNodes: boolean): Promise<Response> => {
-    const [since, check] = [this.clock, this.expect(target, BY_STUB)];
-    this.note('hook', target.url);
-    if (isNodes) this.note('fetch', target.url);
-    try {
-      const response = await send();
-      check();
-      return response;
-    } catch (error) {
-      if (!this.hasReached('fetch', target.url, since) && !target.signal?.aborted) check();
-      throw error;
+  readonly watchFetch: WatchFetch = (target, next, request, isNodes) => {
+    const { url, signal } = target;
+    const [since, check] = [this.clock, this.expect(target, BY_STUB, this.counted(next))];
+    this.note('hook', url);
+    if (isNodes) this.note('fetch', url);
+    const send = async () => {
+      try {
+        const response = await request();
+        check();
+        return response;
+      } catch (error) {
+        if (this.timesAt('fetch', url, since).length === 0 && !signal?.aborted) check();
+        throw error;
+      }
+    };
+    const sending = send();
+    // A stub may be slow, and the app need not await it.
+    if (!isNodes) {
+      const known = Promise.race([sending.catch(() => {}), once(this.events, `store ${url.pathname}`)]);
+      for (const engine of sendersTo(url)) this.awaitInRun(known, engine);
     }
+    return sending;
   };
 
   /** An app may hold a mock of Jest's or Vitest's with no hook in front. Gives a function that reads such a mock's new calls. */
@@ -65,26 +84,32 @@ export class StubWatch {
     newCalls();
     return () => {
       for (const target of newCalls().map(targetOfFetch))
-        if (target && isServedBy(hosts, target.url) && !this.hasReached('hook', target.url, since))
+        if (target && isServedBy(hosts, target.url) && this.timesAt('hook', target.url, since).length === 0)
           fail(swallowed(target, BY_STUB));
     };
   }
 
-  /** Gives a function that fails the sender's run, unless the request has reached a store by then. */
-  private expect(target: Target, culprit: string): () => void {
-    const since = this.clock;
-    const hasStore = ({ blueprint }: Engine) => storeFor(blueprint, target.url) !== undefined;
-    const own = worldInUse.get() ?? currentWatcher()?.newest(hasStore);
-    const engines = (own ? [own] : [...runningWorlds()]).filter(hasStore);
+  /** Gives a function that fails the sender's run, unless a request that is not yet `counted` has reached a store by then. */
+  private expect(target: Target, culprit: string, counted = new Set<number>()): () => void {
+    const [since, engines] = [this.clock, sendersTo(target.url)];
     return () => {
-      if (!this.hasReached('store', target.url, since))
-        for (const each of engines) each.fail(swallowed(target, culprit));
+      const arrival = this.timesAt('store', target.url, since).find((time) => !counted.has(time));
+      if (arrival !== undefined) counted.add(arrival);
+      else for (const each of engines) each.fail(swallowed(target, culprit));
     };
   }
 
-  private hasReached(stage: Stage, { pathname }: URL, since: number): boolean {
-    return (this.reached.get(`${stage} ${pathname}`) ?? 0) > since;
+  private timesAt(stage: Stage, { pathname }: URL, since: number): number[] {
+    const times = this.reached.get(`${stage} ${pathname}`) ?? [];
+    return times.slice(times.findLastIndex((time) => time <= since) + 1);
   }
+}
+
+/** The run that is sending to a service now, or where that is not known, each run that may be. */
+function sendersTo(url: URL): Engine[] {
+  const hasStore = ({ blueprint }: Engine) => storeFor(blueprint, url) !== undefined;
+  const own = worldInUse.get() ?? currentWatcher()?.newest(hasStore);
+  return (own ? [own] : [...runningWorlds()]).filter(hasStore);
 }
 
 const swallowed = ({ method, url }: Target, culprit: string) =>
