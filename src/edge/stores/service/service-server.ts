@@ -97,7 +97,11 @@ class ServiceServer {
     };
     const { url: target = '/' } = incoming;
     const url = new URL(URL.canParse(target) ? target : `${origin.origin}/${target.slice(1)}`);
-    const note = () => this.stubs.note('store', url);
+    const onAnswered = () => {
+      this.stubs.note('store', url);
+      // A stream that the app never closes must not keep the runner from exiting.
+      if (!outgoing.writableEnded) for (const socket of [incoming.socket, sender.socket]) socket.unref();
+    };
     const spare = () => [...this.spares].findLast(([hosts]) => isServedBy(hosts, origin))?.[1]();
     const serve = () => {
       const engine = engineFor(origin);
@@ -105,7 +109,7 @@ class ServiceServer {
         if (isUsageError(error)) engine?.fail(messageOf(error));
         stop(error);
       };
-      this.track(serveRequest(incoming, outgoing, origin, spare).catch(failRun).finally(note), engine);
+      this.track(serveRequest(incoming, outgoing, origin, spare).catch(failRun).finally(onAnswered), engine);
     };
     try {
       if (sender.wasQueued) worldInUse.run(onlyRunWith(origin), serve);
