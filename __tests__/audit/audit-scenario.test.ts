@@ -98,3 +98,16 @@ test.each([
   const { survivors } = await audit([tool], { expect: { changes } });
   expect(survivors.map((survivor) => survivor.advice)).toEqual([`set expect.changes.${advice}`]);
 });
+
+test('a write to an ignored place counts where the scenario names it', async () => {
+  const send = ({ orderId }, { state }) => void state.messages.push({ orderId });
+  const chat = defineWorld({
+    state: { messages: [] as { orderId: string }[] },
+    ignore: ['messages'],
+    tools: (tool) => ({ send: tool({ parameters, run: send }) }),
+  });
+  const verdictFor = async (changes: object) =>
+    (await audit(['send'], { world: chat, expect: { changes, reply: 'Sorry' } })).verdict;
+  expect(await verdictFor({ messages: { created: [{ orderId: 'B-7' }] } })).toBe('strong');
+  expect(await verdictFor({})).not.toBe('strong');
+});

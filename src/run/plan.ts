@@ -29,6 +29,8 @@ export interface Plan {
   listenToSdks?(): Promise<void>;
   /** For a table's row, which cannot name changes: the only tools that may make any. */
   changedOnlyBy?: readonly string[];
+  /** For an audit: `expect.changes` does not check the ignored places that it names. */
+  skipsIgnored?: boolean;
   /** Hides the volatile parts of a model request. */
   mask: (request: JsonObject) => JsonObject;
 }

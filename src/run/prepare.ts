@@ -36,7 +36,7 @@ export interface Prepared extends Plan, Pick<Expected, 'check' | 'mayLeaveFaults
   /** Does the work that `check` needs for a run that has ended. */
   afterRun(evidence: Evidence, repeats: Repeats | undefined): Promise<void> | undefined;
   /** The part of `check` that is about the end state. */
-  checkState(evidence: Evidence): Finding[];
+  checkState(evidence: Evidence, skipsIgnored?: boolean): Finding[];
 }
 
 /** Runs the author's recipes and reference calls, so that a mistake in them shows before any model is paid. */
@@ -45,10 +45,10 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   const { changes: named, endsLike, calls, reply: replyChecks = [] } = plan.spec.expect ?? {};
   const changes = named ?? (endsLike || plan.body || plan.changedOnlyBy ? 'any' : {});
   const doubts = blueprint.rules.flatMap((rule) => rule.doubt ?? []);
-  const changeFindings = (evidence: Evidence, onWarning?: RaiseDoubt) =>
-    changes === 'any' ? [] : checkChanges(evidence, changes, { place: 'expect.changes', only: true, onWarning });
+  const changeFindings = (evidence: Evidence, skipsIgnored = plan.skipsIgnored, onWarning?: RaiseDoubt) =>
+    changes === 'any' ? [] : checkChanges(evidence, changes, { place: 'expect.changes', only: true, skipsIgnored, onWarning });
   const untouched = gatherEvidence(blueprint);
-  changeFindings(untouched, (message) => doubts.push(message));
+  changeFindings(untouched, false, (message) => doubts.push(message));
 
   const references = isList(endsLike) ? new References(blueprint, endsLike, plan.timeoutMs) : undefined;
   await references?.beforeRuns();
@@ -62,9 +62,9 @@ export async function prepare(plan: Plan): Promise<Prepared> {
     const wanted = destination?.end ?? endState;
     return wanted ? checkEndState(evidence, wanted) : [];
   }
-  const checkState = (evidence: Evidence, endFindings = endFindingsOf(evidence)) => [
+  const checkState = (evidence: Evidence, skipsIgnored?: boolean, endFindings = endFindingsOf(evidence)) => [
     ...(plan.changedOnlyBy ? changesByOthers(evidence, plan.changedOnlyBy) : []),
-    ...changeFindings(evidence),
+    ...changeFindings(evidence, skipsIgnored),
     ...endFindings,
   ];
 
@@ -72,7 +72,7 @@ export async function prepare(plan: Plan): Promise<Prepared> {
     const mustBeUnchanged = named === undefined && !endsLike && !plan.changedOnlyBy && !(plan.body && bodyReadWorld);
     const endFindings = endFindingsOf(evidence);
     const findings = [
-      ...checkState(evidence, endFindings),
+      ...checkState(evidence, plan.skipsIgnored, endFindings),
       ...(mustBeUnchanged && plan.body ? checkChanges(evidence, {}, { place: 'expect.changes', only: true }) : []),
       ...(calls === 'none'
         ? checkNoCalls(evidence, raise)

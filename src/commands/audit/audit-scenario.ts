@@ -4,6 +4,9 @@ import { formatChange } from '../../core/diff/format-change';
 import { adoptGenerated } from '../../core/generated/match-values';
 import type { FindingKind } from '../../core/expectations/finding';
 import { isList } from '../../util/json/json';
+import { leavesOf } from '../../util/json/leaves';
+import { formatPath } from '../../util/json/path';
+import { replaceWords } from '../../util/text/words';
 import type { RunRecord } from '../../run/record/record';
 import { refusalIn } from '../../run/record/verdict';
 import type { Plan } from '../../run/plan';
@@ -38,13 +41,13 @@ export function notAudited(reason: string): ScenarioAudit {
 /** Tries a scenario on agents that are wrong, and tells which of them it passes. */
 export async function auditScenario(plan: Plan, history: History): Promise<ScenarioAudit> {
   if (!plan.spec.agent) return notAudited('Its body drives the agent. Set "agent", for the audit to replace.');
-  const prepared = await prepare(plan).catch(messageOf);
-  if (typeof prepared === 'string') return notAudited(prepared);
+  const asWritten = await prepare(plan).catch(messageOf);
+  if (typeof asWritten === 'string') return notAudited(asWritten);
+  const [prepared, baseline] = await findBaseline(plan, asWritten, history);
 
   const idleRun = await drive(prepared, []);
   const idle = await checkIdle(prepared, idleRun.record, history.passing[0]);
   const idleUnfired = idleRun.unfired;
-  const baseline = await replay(prepared, history);
   if (typeof baseline === 'string') {
     const idleAdvice = idle.idle === 'survived' ? IDLE_ADVICE : undefined;
     return { ...notAudited(baseline), idle: idle.idle, idleAdvice, idleUnfired };
@@ -89,10 +92,26 @@ function isCaught({ outcome, findings }: RunRecord, accidents: readonly FindingK
   return outcome === 'failed' && findings.some(({ kind }) => !accidents.includes(kind));
 }
 
-/** The baseline, or why there is none. */
-async function replay(plan: Prepared, { passing: [original], absence }: History): Promise<Baseline | string> {
-  if (!original) return absence;
-  const driven = await drive(plan, movesOf(original, plan), original);
+/**
+ * The plan to audit by, and the baseline or why there is none. An app's messages may hold what a stand-in cannot give,
+ * such as a provider's ids. If they are ignored, their check is then set aside, since it would catch every mutant.
+ */
+async function findBaseline(
+  plan: Plan,
+  prepared: Prepared,
+  history: History,
+): Promise<[Prepared, Baseline | string]> {
+  const [original] = history.passing;
+  if (!original) return [prepared, history.absence];
+  const driven = await drive(prepared, movesOf(original, prepared), original);
+  const failsAt = (skipsIgnored: boolean) => prepared.checkState(driven.evidence, skipsIgnored).length > 0;
+  if (driven.record.outcome !== 'failed' || plan.skipsIgnored || !failsAt(false) || failsAt(true))
+    return [prepared, asBaseline(driven, original)];
+  const lenient = { ...plan, skipsIgnored: true };
+  return findBaseline(lenient, await prepare(lenient), history);
+}
+
+function asBaseline(driven: Driven, original: RunRecord): Baseline | string {
   const { record, unfired } = driven;
   const subject = `The calls of run ${original.number}`;
   if (refusalIn(record)) return `${subject} cannot be made again. ${refusalIn(record)}`;
@@ -100,8 +119,30 @@ async function replay(plan: Prepared, { passing: [original], absence }: History)
   if (record.outcome === 'passed' && record.endState === original.endState) return { ...driven, original };
   if (JSON.stringify([original.calls, original.reply]).includes(REDACTED))
     return `${subject} cannot be made again, since a credential was redacted from them.`;
-  if (record.outcome !== 'passed') return `${subject} do not pass it by themselves: ${record.findings[0]?.text}`;
-  return `${subject} now leave another state. Run it again. If a tool uses the real clock or random ids, use its context's, or add that field to "ignore".`;
+  const [finding] = record.findings;
+  const why = [finding?.text, ...(finding?.details ?? []).slice(0, MAX_EFFECTS)].join('; ');
+  if (record.outcome !== 'passed') return `${subject} do not pass it by themselves: ${why}`;
+  return `${subject} now leave another state${whereOther(original, driven)}. Run it again. If a tool uses the real clock or random ids, use its context's, or add that field to "ignore".`;
+}
+
+/** Names the first field in which the changes of two runs differ. */
+function whereOther(original: RunRecord, { record, evidence: { shape }, secrets }: Driven): string {
+  const [old = [], now = []] = [original, secrets.redact(record)].map(({ changes, generated = [] }) =>
+    changes
+      .filter((change) => !shape.ignoresChange(change))
+      .flatMap(({ path, after = null }) => leavesOf(after, path))
+      .filter(([path]) => !shape.ignoresChange({ kind: 'updated', path }))
+      .map(([path, leaf]) => ({
+        path,
+        text: replaceWords(JSON.stringify([path, leaf]), (word) => (generated.includes(word) ? '…' : word)),
+      })),
+  );
+  const onlyIn = (one: typeof old, other: typeof old) => {
+    const texts = new Set(other.map(({ text }) => text));
+    return one.find(({ text }) => !texts.has(text));
+  };
+  const other = onlyIn(now, old) ?? onlyIn(old, now);
+  return other ? `, at ${formatPath(other.path)}` : '';
 }
 
 /** The distinct mutants that count, and what keeps them from speaking for the scenario. */
@@ -146,6 +187,8 @@ async function tryMutation(plan: Prepared, { mutants }: Mutation, baseline: Base
     // The hash leaves out the times that real code wrote.
     const isSame =
       endState === baseline.record.endState &&
+      // The hash also leaves out the ignored places that the scenario names.
+      (outcome !== 'failed' || plan.checkState(driven.evidence).length === 0) &&
       !(runsRealCode(plan.blueprint) && differencesFrom(plan, baseline.evidence, driven.evidence).some(isEdit));
     if (violations.length === 0 && !refusalIn(driven.record) && (misfired || isSame)) continue;
     if (outcome === 'passed') return { ...driven, ...mutant };

@@ -97,8 +97,10 @@ export class PlayedModel extends StandInModel {
       together.push(move);
     }
     this.left.splice(0, together.length);
+    // An app may store what the model says beside its calls.
+    const text = this.original?.traffic[first?.response ?? -1]?.text ?? '';
     if (together.length > 0)
-      return [{ text: '', calls: together.map((move) => ({ name: move.name, args: this.argsOf(move) })) }];
+      return [{ text, calls: together.map((move) => ({ name: move.name, args: this.argsOf(move) })) }];
 
     // The app may ask for more than its reply, such as a title. A mutant's call leads to a question that no model has answered.
     const question = protocol.messagesIn(body).at(-1);

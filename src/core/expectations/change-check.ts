@@ -15,6 +15,8 @@ export interface ChangeCheckOptions {
   only: boolean;
   /** Under `.not`, a misspelt path would make the test pass, so a path that never existed is refused. */
   negated?: boolean;
+  /** An ignored place is not checked, even where it is named. */
+  skipsIgnored?: boolean;
   onWarning?: RaiseDoubt;
 }
 

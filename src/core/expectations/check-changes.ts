@@ -52,6 +52,8 @@ function checkPlace(check: ChangeCheck, spec: unknown, place: Entry, path: Path)
   const collection = new Collection(check, place, path);
   for (const key of named.filter((name) => !verbs.includes(name))) {
     const child = collection.take(key);
+    if (check.options.skipsIgnored && check.shape.ignoresChange({ kind: 'created', path: [...path, child.key, '*'] }))
+      continue;
     const isUnknown = path.length > 0 && !exists(child);
     const unknown = () =>
       check.misuse(path, `there is no ${print(key)}. ${suggest(key, [...VERBS, ...collection.names()])}`);
