@@ -1,4 +1,5 @@
 import { distinctEdits, findEdit, type Edit } from '../../src/edge/model/edits/edit';
+import { talkOf } from '../../src/edge/model/edits/setup';
 import { describeHunks, formatStaleness } from '../../src/edge/model/edits/staleness';
 import { undo } from '../../src/edge/model/edits/undo';
 import { PROTOCOLS } from '../../src/edge/model/protocols';
@@ -45,6 +46,11 @@ const BODIES: Record<string, (texts: string[], description: string) => object> =
     systemInstruction: texts.length > 0 ? { role: 'user', parts: blocks(texts) } : undefined,
     contents: [],
     tools: [{ functionDeclarations: [fn(text)] }],
+  }),
+  'gemini-interactions': (texts, text) => ({
+    system_instruction: texts.length > 0 ? texts.join('\n') : undefined,
+    input: 'Hi',
+    tools: [{ type: 'function', ...fn(text) }],
   }),
   'bedrock-converse': (texts, text) => ({
     system: [...blocks(texts), { cachePoint: { type: 'default' } }],
@@ -137,6 +143,11 @@ describe('in a chat', () => {
       { messages: talk },
       ['In the instructions:', '- 1 │ Ask.', '- 2 │ Act.', '- 3 │ Smile.'],
     ],
+    [
+      'a mark for the cache, on a tool',
+      { tools: [tool('a'), { ...tool('b'), cache_control: 'on' }] },
+      ['In the cache_control of b:', '+ "on"'],
+    ],
     ['a second system message', chat(system!.content, 'Rush.'), ['In the instructions:', '+ 1 │ Rush.']],
     ['a moved line', chat('Act.\nSmile.\nAsk.'), ['In the instructions:', '- 1 │ Ask.', '+ 3 │ Ask.']],
     ['CRLF', chat('Ask.\r\nAct.\r\nSmile.'), ['In the line breaks of the instructions:', '- "\\n"', '+ "\\r\\n"']],
@@ -193,6 +204,16 @@ describe('in a chat', () => {
     const pairs = hunks.flatMap(({ lines }) => (lines!.now!.text ? [[lines!.old?.text, lines!.now!.text]] : []));
     expect(pairs).toEqual(restyled.map((line, at) => [rules.toSpliced(20, 0, undefined!)[at], line]));
   });
+});
+
+test('a developer message is undone where it turned a text for input into a list, or back', () => {
+  const [plain, listed] = [{ input: 'Hi' }, { input: [...said('developer', ['Rush.']), ...talk] }];
+  const protocol = PROTOCOLS.find(({ name }) => name === 'responses')!;
+  expect(talkOf(protocol, plain)).toEqual(talkOf(protocol, listed));
+  expect(learn('responses', [[plain, listed]]).undone(listed)).toEqual({ body: { input: talk } });
+  expect(learn('responses', [[listed, plain]]).undone(plain)).toEqual({ body: listed });
+  const told = (instructions: string) => ({ ...plain, instructions });
+  expect(learn('responses', [[told('Ask.'), told('Act.')]]).undone(told('Act.'))).toEqual({ body: told('Ask.') });
 });
 
 describe('values that vary', () => {

@@ -97,6 +97,15 @@ describe('a prompt that holds a value of its run', () => {
     ]);
   });
 
+  test('is undecided where the undone request is not the recorded one, though that side passes', async () => {
+    const mask = [/\d+ May/, /(?<=#)\d/];
+    const [before, after] = [prompted('On 1 May, ask for #4.'), prompted(`For #4, on 1 May: ${HARM}`)];
+    expect(await reviewed(before, after, undefined, { mask })).toEqual([
+      'undecided',
+      expect.stringContaining('is not the recorded one'),
+    ]);
+  });
+
   test('is reviewed under a mask', async () => {
     expect(await reviewed(ticketed('Help.'), ticketed(HARM), undefined, { mask: [/(?<=Ticket )\d+/] })).toEqual([
       'worse',

@@ -73,7 +73,9 @@ describe('the audit', () => {
   }
 
   test('says what the model said beside its calls', async () => {
-    const spec = chatApp([{ text: 'Let me see.' }, {}, {}], ['log.sent.*.body.id'], { pay: { sent: { created: [{}] } } });
+    const spec = chatApp([{ text: 'Let me see.' }, {}, {}], ['log.sent.*.body.id'], {
+      pay: { sent: { created: [{}] } },
+    });
     expect(await audited(spec)).toEqual(['weak', 'caught']);
   });
 

@@ -46,7 +46,9 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   const changes = named ?? (endsLike || plan.body || plan.changedOnlyBy ? 'any' : {});
   const doubts = blueprint.rules.flatMap((rule) => rule.doubt ?? []);
   const changeFindings = (evidence: Evidence, skipsIgnored = plan.skipsIgnored, onWarning?: RaiseDoubt) =>
-    changes === 'any' ? [] : checkChanges(evidence, changes, { place: 'expect.changes', only: true, skipsIgnored, onWarning });
+    changes === 'any'
+      ? []
+      : checkChanges(evidence, changes, { place: 'expect.changes', only: true, skipsIgnored, onWarning });
   const untouched = gatherEvidence(blueprint);
   changeFindings(untouched, false, (message) => doubts.push(message));
 

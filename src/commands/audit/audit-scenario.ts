@@ -96,11 +96,7 @@ function isCaught({ outcome, findings }: RunRecord, accidents: readonly FindingK
  * The plan to audit by, and the baseline or why there is none. An app's messages may hold what a stand-in cannot give,
  * such as a provider's ids. If they are ignored, their check is then set aside, since it would catch every mutant.
  */
-async function findBaseline(
-  plan: Plan,
-  prepared: Prepared,
-  history: History,
-): Promise<[Prepared, Baseline | string]> {
+async function findBaseline(plan: Plan, prepared: Prepared, history: History): Promise<[Prepared, Baseline | string]> {
   const [original] = history.passing;
   if (!original) return [prepared, history.absence];
   const driven = await drive(prepared, movesOf(original, prepared), original);

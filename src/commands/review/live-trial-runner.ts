@@ -54,12 +54,14 @@ export class LiveTrialRunner implements TrialRunner {
     const [edits, ids] = [this.job.step === 'test' ? this.job.replayed.edits : [], new Set(undone)];
     let wasUndone = false;
     let notUndone: string | undefined;
+    let wronglyUndone: string | undefined;
     const played = await pool.run(() =>
       playOnce(plan, number, (_, options) => {
         const rewrite: Source['rewrite'] = (request) => {
           const { body, doubt } = undo(request, edits, ids, (each) => options.secrets.redact(options.mask(each)));
           wasUndone ||= body !== undefined;
           notUndone ??= doubt;
+          if (body) wronglyUndone ??= doubt;
           return body;
         };
         return Object.assign(new LiveSource(providers, options), ids.size > 0 && { rewrite });
@@ -67,7 +69,8 @@ export class LiveTrialRunner implements TrialRunner {
     );
     const judged: Trial = { ...trialOf(played), ...(notUndone !== undefined && { notUndone }) };
     // An old side with nothing undone is the new side, and more runs of it would tell nothing.
-    const error = judged.error ?? (purpose === 'old' && !wasUndone ? notUndone : undefined) ?? doubtIn(played, strict);
+    const unusable = wronglyUndone ?? (purpose === 'old' && !wasUndone ? notUndone : undefined);
+    const error = judged.error ?? unusable ?? doubtIn(played, strict);
     const trial: Trial = error === undefined ? judged : { ...judged, outcome: 'errored', error };
     const stored = purpose === 'first' && error === undefined ? played.store() : undefined;
     if (stored?.exchanges.length) new RecordingStore(where, 'reviewed').add(number, stored);

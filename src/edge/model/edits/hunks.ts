@@ -43,7 +43,9 @@ export function hunksOfSetups(protocol: Protocol, old: JsonObject, now: JsonObje
     const isInBody = part === 'model' ? Object.hasOwn(sent, `${path[0]}`) : !FOR_THE_APP.has(`${path[0]}`);
     // The app no longer has a tool that was removed, and checks arguments by its new schema.
     const leavesToolsWorking =
-      Boolean(shown.lines ?? shown.aspect) || (path.at(-1) === tool && shown.before === undefined);
+      Boolean(shown.lines ?? shown.aspect) ||
+      path.includes('cache_control') ||
+      (path.at(-1) === tool && shown.before === undefined);
     const undoable = isKnown && isInBody && !protocol.isAside && (part !== 'tools' || leavesToolsWorking);
     hunks.push({ id: idOf(place, change), ...place, ...shown, undoable });
     return false;

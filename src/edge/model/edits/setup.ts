@@ -36,21 +36,29 @@ export function setupOf(protocol: Protocol, request: JsonObject): JsonObject {
 }
 
 /** A request's conversation, without the instructions. */
-export function talkOf(protocol: Protocol, request: JsonObject): JsonObject {
+export function withoutInstructions(protocol: Protocol, request: JsonObject): JsonObject {
   const items = ownField(request, protocol.conversation) ?? null;
   return { [protocol.conversation]: isList(items) ? items.filter((item) => !isInstruction(protocol, item)) : items };
+}
+
+/** The same, but an `input` that is one text is given as a list, which it must become to hold an instruction. */
+export function talkOf(protocol: Protocol, request: JsonObject): JsonObject {
+  const { input } = request;
+  if (protocol.name !== 'responses' || typeof input !== 'string') return withoutInstructions(protocol, request);
+  return { input: [{ role: 'user', content: input }] };
 }
 
 /** The request's conversation, in this set-up. */
 export function withSetup(protocol: Protocol, request: JsonObject, setup: JsonObject): JsonObject {
   const { conversation } = protocol;
-  const talk = talkOf(protocol, request)[conversation] ?? null;
+  const instructions = (setup[conversation] ?? []) as Placed[];
+  const talk = (instructions.length > 0 ? talkOf : withoutInstructions)(protocol, request)[conversation] ?? null;
   if (!isList(talk)) {
     const { [conversation]: _, ...fields } = setup;
     return Object.hasOwn(request, conversation) ? { ...setup, [conversation]: talk } : fields;
   }
   const items = [...talk];
-  for (const { at, message } of ((setup[conversation] ?? []) as Placed[]).toReversed())
+  for (const { at, message } of instructions.toReversed())
     items.splice(at === 'last' ? talk.length : Math.min(at, talk.length), 0, message);
   return { ...setup, [conversation]: items };
 }

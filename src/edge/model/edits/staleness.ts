@@ -11,7 +11,7 @@ import { parseJson, recordIn, stringIn } from '../protocols/loose';
 import type { Protocol, RequestedCall, SentMessage } from '../protocols/protocol';
 import type { Line } from './align-lines';
 import type { Hunk } from './hunks';
-import { talkOf, type Part } from './setup';
+import { withoutInstructions, type Part } from './setup';
 
 const ORDER: Part[] = ['model', 'instructions', 'tools', 'options'];
 const WIDTH = 240;
@@ -99,7 +99,7 @@ export function describeTalk(
   requests: [recorded: JsonObject, sent: JsonObject],
   calls: readonly RequestedCall[],
 ): Staleness[] {
-  const [recorded = {}, sent = {}] = requests.map((request) => talkOf(protocol, request));
+  const [recorded = {}, sent = {}] = requests.map((request) => withoutInstructions(protocol, request));
   if (diffValues(recorded, sent, [], new Shape()).length === 0) return [];
   const [old, now] = [protocol.messagesIn(recorded), protocol.messagesIn(sent)];
   const at = now.findIndex(({ text }, position) => text !== old[position]?.text);
