@@ -222,6 +222,6 @@ describe.each(Object.entries(APPS))('%s', (name, build) => {
           .text;
       expect([await played({}, 'record'), await played({}, 'replay')]).toEqual(['', '']);
       expect(await played({ description: 'Mails' }, 'replay')).toContain('+ 1 │ Mails');
-      expect(await played({ to: z.string().describe('Who') }, 'replay')).toContain('"Who"');
+      expect(await played({ to: z.string().describe('Who') }, 'replay')).toContain('+ 1 │ Who');
     });
 });
