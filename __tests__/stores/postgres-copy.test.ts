@@ -1,12 +1,18 @@
 import { PostgresCopy } from '../../src/edge/stores/postgres/postgres-copy';
-import { SCHEMA_CHANGED, writtenLate } from '../../src/edge/stores/tables';
+import { schemaChanged, writtenLate } from '../../src/edge/stores/tables';
 import { ownFile, ownRun } from './own-file';
 
 const file = ownFile();
 const TEMPLATE: any = {
   tables: [{ name: 'notes', key: ['id'], columns: [{ name: 'id', type: 'int4' }], parts: [{}] }],
   data: { notes: {} },
-  digest: 'same',
+  baseline: {
+    readers: { schema: 'definitions' },
+    stamp: 'same',
+    schema: new Map([['table notes', 'same']]),
+    contents: new Map(),
+    sequences: [],
+  },
 };
 
 /** A copy on a stand-in for the proxy, which gives these answers and lists what it is asked. */
@@ -17,7 +23,7 @@ async function open(hasEnv: boolean, answers: Record<string, (...args: any[]) =>
     catchUp() {},
     urlOf: String,
     call: async (name: string, ...args: unknown[]) => (asked.push(name), answers[name]?.(...args) ?? 0),
-    askOn: () => async (sql: string) => answers.ask?.(sql) ?? [[['same']], [['0']]],
+    askOn: () => async (sql: string) => answers.ask?.(sql) ?? [[['same']], [], [['0']]],
   };
   const copy = await PostgresCopy.open(proxy, TEMPLATE, run, hasEnv);
   const write = () => proxy.listeners.forEach((hear: any) => hear({ entries: [['0', '1', '[1]']] }));
@@ -57,9 +63,10 @@ test('the shared address is led to it once, and only with env', async () => {
 
 test.each([
   ['same', "The run's writes could not be checked: Lost"],
-  ['other', SCHEMA_CHANGED],
-])('a witness that cannot read the rows fails the run, where the schema is the %s', async (digest, message) => {
-  const ask = (sql: string) => (/^rollback; .*md5/s.test(sql) ? [[[digest]]] : Promise.reject(new Error('Lost')));
+  ['other', schemaChanged(['table notes was altered'])],
+])('a witness that cannot read the rows fails the run, where the schema is the %s', async (form, message) => {
+  const ask = (sql: string) =>
+    /^(rollback|definitions)$/.test(sql) ? [[['table notes', form]]] : Promise.reject(new Error('Lost'));
   const { copy, run, asked } = await open(false, { ask });
   await copy.close();
   expect([run.failures, asked.at(-1)]).toEqual([[message], 'drop']);

@@ -119,6 +119,31 @@ export function testPostgresEnv(url?: string): void {
     expect(outcomes).toBe('failed passed');
   });
 
+  describe('a worker that has listened since the app loaded', () => {
+    const heard: string[] = [];
+    const worker = new Client(address).on('notification', ({ channel, payload }) => {
+      heard.push(`${channel} ${payload}`);
+      if (payload === 'return') void worker.query(RETURN);
+    });
+    const listening = worker.connect().then(() => worker.query('listen "Jobs"; listen old; unlisten old'));
+    const subscribed = sql.listen('news', (payload) => heard.push(`news ${payload}`));
+    beforeAll(() => Promise.all([listening, subscribed]));
+    afterAll(async () => void (await Promise.all([worker.end(), (await subscribed).unlisten()])));
+
+    test("is woken in each run, and what it writes is that run's", async () => {
+      const notify = () => pool.query(`notify old; select pg_notify('Jobs', 'return')`);
+      expect((await acting(notify, { runs: 3, expect: { changes: RETURNED } })).text).toBe('');
+      expect((await acting(notify)).text).toContain('db/orders/1/status');
+      expect(heard.splice(0)).toEqual(Array(4).fill('Jobs return'));
+    });
+
+    test('hears nothing of a transaction that is rolled back', async () => {
+      const notify = () => pool.query(`begin; notify news, 'undone'; rollback; notify news, 'kept'`);
+      expect((await acting(notify, { runs: 2 })).text).toBe('');
+      expect(heard.splice(0)).toEqual(['news kept', 'news kept']);
+    });
+  });
+
   test('reference calls have a copy of their own, and new ids match', async () => {
     const call = { name: 'sql', args: { text: `insert into notes (text) values ('a') returning id` } };
     const agent = ({ world }: any) => world.call(call.name, call.args);

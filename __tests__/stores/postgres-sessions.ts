@@ -4,6 +4,9 @@ import { calling, type sqlWorld } from './support';
 
 const Cursor = require('pg-cursor');
 
+const unlogged = (sql: string) => `${sql}; do $$ begin
+  execute 'delete from ' || (select oid::regclass from pg_class where relname = 'agent_scenarios_log'); end $$`;
+
 /** What a session keeps, and what it must not, on PGlite and on a server alike. */
 export function testSessions(pool: Pool, { definition, act, changesBy, run }: ReturnType<typeof sqlWorld>): void {
   const cell = async (client: Pool | PoolClient, sql: string) => Object.values((await client.query(sql)).rows[0])[0];
@@ -25,19 +28,14 @@ export function testSessions(pool: Pool, { definition, act, changesBy, run }: Re
     ['an update with no key', 'events', `update events set what = 'x'`],
     ['a delete with no key', 'events', `delete from events where what = 'opened'`],
   ])('%s that the log misses fails the run', async (_, table, statement) => {
-    const triggers = (how: string) => `alter table ${table} ${how} trigger agent_scenarios_rows`;
-    const agent = calling(triggers('disable'), statement, triggers('enable always'));
+    const agent = calling(unlogged(statement));
     const { text } = await run({ agent, expect: { changes: 'any', reply: () => true } });
     expect(text).toContain(`The run wrote to ${table} in a way that the change log missed`);
   });
 
   test('so does a missed write to a row that the log has, and a TRUNCATE of hidden rows', async () => {
-    const triggers = (how: string) => `alter table orders ${how} trigger agent_scenarios_rows`;
     const set = (status: string) => `update orders set status = '${status}' where id = 3`;
-    for (const agent of [
-      calling(set('x'), triggers('disable'), set('sent'), triggers('enable always')),
-      calling('truncate secrets'),
-    ])
+    for (const agent of [calling(set('x'), unlogged(set('sent'))), calling('truncate secrets')])
       expect((await run({ agent, expect: { changes: 'any', reply: () => true } })).text).toContain(
         'the change log missed',
       );

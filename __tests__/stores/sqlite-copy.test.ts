@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
-import { schemaOf } from '../../src/edge/stores/sqlite/memory-watch';
 import { SharedFile } from '../../src/edge/stores/sqlite/shared-file';
 import { SqliteCopy } from '../../src/edge/stores/sqlite/sqlite-copy';
-import { readData, readTables } from '../../src/edge/stores/sqlite/sqlite-tables';
+import { schemaOf } from '../../src/edge/stores/sqlite/sqlite-schema';
+import { readData } from '../../src/edge/stores/sqlite/sqlite-tables';
 import { LEFT_OPEN, writtenLate } from '../../src/edge/stores/tables';
 import { ownFile, ownRun } from './own-file';
 
@@ -16,8 +16,8 @@ const ADDED = { path: ['notes', '2'], value: { id: 2, text: 'new' } };
 
 function image() {
   const db = new Database(':memory:').exec(SETUP);
-  const tables = readTables(db);
-  return { bytes: db.serialize(), data: readData(db, tables), schema: schemaOf(db, tables) };
+  const schema = schemaOf(db);
+  return { bytes: db.serialize(), data: readData(db, schema.tables), schema };
 }
 
 function open(shared?: SharedFile) {
@@ -136,7 +136,7 @@ describe('in the file that runs share', () => {
 
   describe.each([
     [`${ADD}; delete from notes; insert into events values (1)`, 'events, notes'],
-    ['drop table events', 'its schema'],
+    ['drop table events', 'its schema (table events was dropped)'],
   ])('%s fails the file', (sql, where) => {
     const FAILED = [expect.stringContaining(`sqliteStore() was written to outside any run, in ${where}, and`)];
 

@@ -115,6 +115,7 @@ PRAGMA writable_schema=OFF;\nCOMMIT;`,
   const { changesBy } = sqlWorld(db, (sql) => db.client.exec(sql));
   expect(await changesBy(`insert into a default values; insert into words values ('hello')`)).toEqual([
     `+ db/a/${id}  { id: ${id} }`,
+    '+ db/words/1  { rowid: 1, text: "hello" }',
   ]);
   await expect(changesBy('insert into b values (1, 99)')).rejects.toMatchObject({
     code: 'SQLITE_CONSTRAINT_FOREIGNKEY',

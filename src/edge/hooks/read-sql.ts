@@ -1,6 +1,6 @@
 // What SQLite's statements do to files. Not every driver can say, so this goes by their text, and what it does not know writes.
 
-const TOKEN = /--[^\n]*|\/\*[^]*?(?:\*\/|$)|'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|[\w$]+|\S/g;
+export const TOKEN = /--[^\n]*|\/\*[^]*?(?:\*\/|$)|'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|[\w$]+|\S/g;
 const ONLY_READS = /^(select|values|explain|begin|commit|end|rollback|savepoint|release|detach)$/;
 const CHANGES_ROWS = /^(insert|update|delete)$/;
 /** The pragmas whose value is kept in the file, and those that rewrite it. The others last only for the connection. */
@@ -27,7 +27,7 @@ export function readSql(sql: string): SqlEffects {
   return effects;
 }
 
-const unquoted = (token: string) =>
+export const unquoted = (token: string) =>
   token.replace(/^(['"`[])([^]*).$/, (_, quote: string, text: string) => text.replaceAll(quote + quote, quote));
 
 function fileIn([token = '', ...more]: string[]): string | undefined {

@@ -1,19 +1,43 @@
 import type { Json, JsonObject } from '../../util/json/json';
-import { setField } from '../../util/json/json';
+import { ownField, setField } from '../../util/json/json';
 import { print } from '../../util/json/print';
 import { emptyTable } from '../../util/json/tables';
 import { grouped } from '../../util/text/count';
 
 export const MAX_ROWS = 500_000;
 
-export const SCHEMA_CHANGED =
-  'The database\'s schema was changed during the run, which its state cannot show. If that is meant, make the change in "setup".';
+const MAX_NAMED = 5;
+
+function named(places: readonly string[]): string {
+  const all = [...new Set(places)];
+  const rest = all.length > MAX_NAMED ? ` and ${grouped(all.length - MAX_NAMED)} more` : '';
+  return all.slice(0, MAX_NAMED).join(', ') + rest;
+}
+
+const USE_SETUP = 'If that is meant, make the change in "setup".';
+
+export const schemaChanged = (objects: readonly string[]) =>
+  `The database's schema was changed during the run, which its state cannot show: ${named(objects)}. ${USE_SETUP}`;
+
+export const changedOutsideState = (things: readonly string[]) =>
+  `The run changed what the database's state cannot show: ${named(things)}. ${USE_SETUP}`;
+
+export const missedIn = (tables: readonly string[]) =>
+  `The run wrote to ${named(tables)} in a way that the change log missed, so its changes cannot be judged.`;
+
+/** By the kind and name of each object in a schema, a text that differs if the object does. */
+export type Definitions = ReadonlyMap<string, string>;
+
+export const changedObjects = (before: Definitions, after: Definitions) =>
+  [...new Set([...before.keys(), ...after.keys()])]
+    .filter((name) => before.get(name) !== after.get(name))
+    .map((name) => `${name} was ${!before.has(name) ? 'created' : after.has(name) ? 'altered' : 'dropped'}`);
 
 export const LEFT_OPEN =
   'A transaction was still open at the end, so its writes cannot be judged. Commit it or roll it back.';
 
 export const writtenLate = (places: readonly string[]) =>
-  `The run's copy was written to after the run had ended, in ${[...new Set(places)].slice(0, 5).join(', ')}. ` +
+  `The run's copy was written to after the run had ended, in ${named(places)}. ` +
   'Await all work before the agent returns.';
 
 export interface Table {
@@ -47,6 +71,9 @@ export function keyOf(values: readonly (Json | undefined)[]): string {
 
 export const keyOfRow = ({ key }: Table, row: JsonObject) => keyOf(key.map((column) => row[column]));
 
+export const valueAt = (data: JsonObject, [table = '', key]: readonly string[]): Json | undefined =>
+  key === undefined ? data[table] : ownField(data[table] as JsonObject, key);
+
 export const repeatedKey = (table: Table, key: string) =>
   new Error(`Two rows of ${table.name} have the key ${print(key)}. Make its primary key NOT NULL.`);
 
@@ -78,3 +105,14 @@ export function checkSizes(sizes: readonly number[]): void {
 /** A number where that is exact. */
 export const wholeNumberOf = (value: bigint | string) =>
   Number.isSafeInteger(Number(value)) ? Number(value) : `${value}`;
+
+const significantDigits = (number: string) => number.replace(/e.*|[-.]/gi, '').replace(/^0+|(?<!0)0+$/g, '');
+
+/** A number that JavaScript would round is given as text, so that a change to its last digits shows. */
+export function parseColumn(json: string): Json {
+  const value = JSON.parse(json) as Json;
+  if (!/\d[\d.]{15}|\de[+-]?\d{3}/i.test(json)) return value;
+  const exact = (token: string) =>
+    token.startsWith('"') || significantDigits(token) === significantDigits(`${Number(token)}`) ? token : `"${token}"`;
+  return JSON.parse(json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi, exact)) as Json;
+}

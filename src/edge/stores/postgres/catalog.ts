@@ -1,13 +1,22 @@
 import { copyJson } from '../../../util/json/copy-json';
 import { setField, type Json, type JsonObject } from '../../../util/json/json';
-import { checkSizes, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
+import { checkSizes, parseColumn, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
 import { literal, type Ask } from './sql';
 
 export interface PostgresTable extends Table {
   sqlName: string;
   columns: Column[];
-  /** The partitions that hold its rows, or else the table itself. The policies of one that is forced bind its owner too. */
-  parts: { sqlName: string; isForced: boolean }[];
+  /** The partitions that hold its rows, or else the table itself. */
+  parts: Part[];
+}
+
+export interface Part {
+  sqlName: string;
+  oid: string;
+  /** Its policies bind its owner too. */
+  isForced: boolean;
+  /** By column, the SQL of each that is computed as it is read. */
+  virtual: [column: string, sql: string][];
 }
 
 interface Column {
@@ -18,15 +27,22 @@ interface Column {
 }
 
 /** Of `c`, a row of pg_class, and `n`, its namespace. */
-const IS_THE_APPS = `n.nspname !~ '^pg_' and n.nspname not in ('information_schema', 'agent_scenarios')
+const IS_THE_APPS = `n.nspname !~ '^pg_' and n.nspname <> 'information_schema'
   and not exists (select from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e')`;
+
+/** Of `r`, a row of pg_class, and `rn`, its namespace. */
+export const NAME_IN_STATE = `case when rn.nspname = 'public' then r.relname::text else rn.nspname || '.' || r.relname end`;
 
 const TABLES = `
   select json_build_object(
-    'name', case when rn.nspname = 'public' then r.relname::text else rn.nspname || '.' || r.relname end,
+    'name', ${NAME_IN_STATE},
     'sqlName', format('%I.%I', rn.nspname, r.relname),
     'parts', json_agg(json_build_object(
-      'sqlName', format('%I.%I', n.nspname, c.relname), 'isForced', c.relforcerowsecurity) order by c.relname),
+      'sqlName', format('%I.%I', n.nspname, c.relname), 'oid', c.oid, 'isForced', c.relforcerowsecurity,
+      'virtual', array(
+        select json_build_array(attname, format('(%s)::%s', pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod)))
+        from pg_attribute join pg_attrdef on (adrelid, adnum) = (attrelid, attnum)
+        where attrelid = c.oid and attgenerated = 'v')) order by c.relname),
     'key', array(
       select attname from pg_constraint, unnest(conkey) with ordinality as k(number, place), pg_attribute
       where conrelid = r.oid and contype = 'p' and attrelid = r.oid and attnum = k.number order by k.place),
@@ -55,15 +71,16 @@ export const FIXED_SETTINGS = [
 
 export const FIX_SETTINGS = FIXED_SETTINGS.map((setting) => `set local ${setting};`).join('');
 
-/** SQL for the row `alias` as JSON. Numbers that a double would round go as text. */
-export function jsonOfRow({ columns }: PostgresTable, alias: string): string {
+/** SQL for the row `r` as JSON. Numbers that a double would round go as text. */
+export function jsonOfRow({ columns }: PostgresTable, virtual: Part['virtual'] = []): string {
+  const computed = new Map(virtual);
   const cast = (type: string) => (/^(bigint|numeric)\b/.test(type) ? `::${type.replace(/^\w+/, 'text')}` : '');
-  const cells = columns.map(({ name, type }) => `to_json(${alias}.${quoted(name)}${cast(type)})`);
+  const cells = columns.map(({ name, type }) => `to_json(${computed.get(name) ?? `r.${quoted(name)}`}${cast(type)})`);
   return `to_json(array[${cells.join()}]::json[])::text`;
 }
 
 export function parseRow({ name, columns }: PostgresTable, json: string): JsonObject {
-  const cells = JSON.parse(json) as Json[];
+  const cells = parseColumn(json) as Json[];
   const row: Record<string, Json> = {};
   columns.forEach((column, at) => setField(row, column.name, fromPostgres(cells[at] ?? null, column.type)));
   return copyJson(row, { subject: `A row of ${name}`, frozen: true }) as JsonObject;
@@ -95,7 +112,7 @@ export async function readData(ask: Ask, tables: readonly PostgresTable[]): Prom
   checkSizes(counts.flat(2).map(Number));
   const data: Record<string, Json> = {};
   for (const table of tables) {
-    const selects = table.parts.map(({ sqlName }) => `select ${jsonOfRow(table, 'r')} from only ${sqlName} r`);
+    const selects = table.parts.map(({ sqlName }) => `select ${jsonOfRow(table)} from only ${sqlName} r`);
     const rows = (await ask(FIX_SETTINGS + selects.join(' union all '))).flat(2).map((json) => parseRow(table, json));
     setField(data, table.name, tableOf(table, rows));
   }

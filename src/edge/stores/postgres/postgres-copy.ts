@@ -8,7 +8,7 @@ import { NetWrites } from './net-writes';
 import type { Reachable } from './pools';
 import { newPassword, type DatabaseEvent, type ProxyThread } from './proxy-thread';
 import type { Template } from './set-up';
-import { checkWrites } from './witness';
+import { checkCopy } from './witness';
 
 const LATE_MS = 2000;
 const UNFINISHED = {
@@ -95,12 +95,12 @@ export class PostgresCopy implements OwnCopy, Reachable {
       if (this.isExposed) await this.outwait?.().then(() => this.untilQuiet(LATE_MS));
       const unfinished = await proxy.call('hangUp', id);
       const late = this.takeWrites().map(({ path }) => path.join('/'));
-      const problem = unfinished
-        ? UNFINISHED[unfinished]
+      const problems = unfinished
+        ? [UNFINISHED[unfinished]]
         : late.length > 0
-          ? writtenLate(late)
-          : await checkWrites(proxy.askOn(id), this.template, this.taken.flat());
-      if (problem !== undefined) this.fail(problem);
+          ? [writtenLate(late)]
+          : await checkCopy(proxy.askOn(id), this.template, this.taken.flat(), await proxy.call('maySetSequences', id));
+      for (const problem of problems) this.fail(problem);
     } catch (error) {
       this.fail(`The run's writes could not be checked: ${messageOf(error)}`);
     }

@@ -16,10 +16,14 @@ import { SUPABASE, SUPABASE_ONLY } from './supabase';
 import { takeBaseline, type Baseline } from './witness';
 
 /** A database that is frozen, and that runs start from. */
-export interface Template extends Baseline {
+export interface Template {
   id: string;
+  tables: readonly PostgresTable[];
+  data: JsonObject;
+  baseline: Baseline;
   takeLog: string;
   settings: Settings;
+  isEmbedded: boolean;
 }
 
 export interface Recipe {
@@ -76,7 +80,7 @@ export async function setUp(
     const takeLog = await installLog(ask, tables);
     if (recipe.isEmbedded && forcing(tables, true) !== '') await bindOwner(ask);
     const settings = (await ask(SETTINGS)).flat() as unknown as Settings;
-    return await freeze(proxy, { id, tables, data, takeLog, settings });
+    return await freeze(proxy, { id, tables, data, takeLog, settings, isEmbedded: recipe.isEmbedded });
   } catch (error) {
     await proxy.call('drop', id);
     // An extension must be named as PGlite starts, and only the setup knows which it needs.
@@ -118,10 +122,10 @@ async function unforced<T>(ask: Ask, tables: readonly PostgresTable[], work: () 
   return result;
 }
 
-async function freeze(proxy: ProxyThread, template: Omit<Template, 'digest' | 'firstTransaction'>): Promise<Template> {
-  const baseline = await takeBaseline(proxy.askOn(template.id));
+async function freeze(proxy: ProxyThread, template: Omit<Template, 'baseline'>): Promise<Template> {
+  const baseline = await takeBaseline(proxy.askOn(template.id), template.isEmbedded);
   await proxy.call('freeze', template.id, template.takeLog, template.settings);
-  return { ...template, ...baseline };
+  return { ...template, baseline };
 }
 
 /** The data that a scenario starts from is written as the app would write it, with defaults, triggers and constraints. */

@@ -1,78 +1,122 @@
 import { equalJson } from '../../../util/json/equal-json';
+import { groupBy } from '../../../util/json/group-by';
 import { isList, ownField, type Json, type JsonObject } from '../../../util/json/json';
 import { keysOfFrozen } from '../../../util/json/tables';
+import { applyWrites } from '../../../core/state/apply-writes';
 import type { StoreWrite } from '../../../core/state/store';
-import { keyOfRow, SCHEMA_CHANGED } from '../tables';
+import {
+  changedObjects,
+  changedOutsideState,
+  keyOfRow,
+  missedIn,
+  schemaChanged,
+  valueAt,
+  type Definitions,
+} from '../tables';
 import { FIX_SETTINGS, forcing, jsonOfRow, parseRow, type PostgresTable } from './catalog';
+import { definitionsIn, readersFor, type Readers } from './definitions';
+import { isMisplaced, positionsOf, readSequences, type Sequence } from './sequences';
 import type { Ask } from './sql';
 
-/** Differs after any change to what the app's schema holds. Objects from 16384 on are the user's. */
-const SCHEMA_DIGEST = `
-  with own as (
-    select oid, relname, relnamespace, relowner, relacl, relrowsecurity, relforcerowsecurity, reloptions, relpersistence
-    from pg_catalog.pg_class where oid >= 16384 and relpersistence <> 't' and relkind <> 't'),
-  spaces as (select * from pg_catalog.pg_namespace where nspname !~ '^pg_')
-  select md5(string_agg(part, ',' order by part)) from (
-    select own::text from own
-    union all select spaces::text from spaces
-    union all select (attrelid, attname, atttypid, atttypmod, attcollation, attnotnull, attidentity, attacl)::text from pg_catalog.pg_attribute where attrelid >= 16384 and attrelid in (select oid from own)
-    union all select (adrelid, adnum, adbin)::text from pg_catalog.pg_attrdef where adrelid in (select oid from own)
-    union all select (oid, conname, convalidated, condeferrable, condeferred)::text from pg_catalog.pg_constraint where oid >= 16384 and connamespace in (select oid from spaces)
-    union all select (oid, tgname, tgenabled, tgfoid, tgtype)::text from pg_catalog.pg_trigger where tgrelid in (select oid from own)
-    union all select p::text from pg_catalog.pg_policy p where polrelid in (select oid from own)
-    union all select (ev_class, rulename, ev_enabled, md5(ev_action::text))::text from pg_catalog.pg_rewrite where ev_class >= 16384 and ev_class in (select oid from own)
-    union all select (oid, proname, md5(prosrc), prosecdef, provolatile, proowner, proacl, proconfig)::text from pg_catalog.pg_proc where oid >= 16384 and pronamespace in (select oid from spaces)
-    union all select (oid, typname, typnotnull, typdefault)::text from pg_catalog.pg_type where oid >= 16384 and typnamespace in (select oid from spaces)
-    union all select (objoid, objsubid, description)::text from pg_catalog.pg_description where objoid >= 16384 and objoid in (select oid from own)
-    union all select s::text from pg_catalog.pg_sequence s where seqrelid in (select oid from own)
-    union all select i::text from pg_catalog.pg_inherits i where inhrelid in (select oid from own)
-    union all select e::text from pg_catalog.pg_enum e
-    union all select a::text from pg_catalog.pg_default_acl a
-    union all select (evtname, evtenabled)::text from pg_catalog.pg_event_trigger
-    union all select oid::text from pg_catalog.pg_largeobject_metadata
-  ) parts(part)`;
+const WHY_MISSED =
+  'A statement may have turned triggers off, made the table anew, or emptied one whose policies hide its rows.';
 
 /** How a database stood when it was frozen. */
 export interface Baseline {
-  tables: readonly PostgresTable[];
-  data: JsonObject;
-  digest: string;
+  readers: Readers;
+  stamp: string;
+  schema: Definitions;
+  contents: Definitions;
+  sequences: readonly Sequence[];
   /** Any row that a later transaction wrote has this or a newer one as its `xmin`. */
   firstTransaction: string;
 }
 
-export async function takeBaseline(ask: Ask): Promise<Pick<Baseline, 'digest' | 'firstTransaction'>> {
-  const [digest, firstTransaction] = await ask(`${SCHEMA_DIGEST}; select pg_snapshot_xmax(pg_current_snapshot())::xid`);
-  return { digest: `${digest}`, firstTransaction: `${firstTransaction}` };
+export async function takeBaseline(ask: Ask, isEmbedded: boolean): Promise<Baseline> {
+  const [readers, sequences] = [await readersFor(ask, isEmbedded), await readSequences(ask)];
+  // A server's copy of a database starts without its settings.
+  const isCopied = ([name = '']: string[]) => isEmbedded || !name.startsWith('the setting ');
+  const [stamp, contents, first, ...rest] = await ask(
+    `${readers.stamp}; ${readers.contents}; select pg_snapshot_xmax(pg_current_snapshot())::xid; ${readers.schema}`,
+  );
+  return {
+    readers,
+    stamp: `${stamp}`,
+    schema: definitionsIn(rest.at(-1)),
+    contents: definitionsIn(contents?.filter(isCopied)),
+    sequences,
+    firstTransaction: `${first}`,
+  };
 }
 
 /**
- * Compares the writes that a run was judged by with the database's own marks on its rows, which owe nothing to our
- * triggers. Resolves to what is wrong, if anything is.
+ * Compares all that a copy holds with what it held at its start, and with the writes that its run was judged by. It goes
+ * by the database's own marks on its rows, which owe nothing to our triggers. Resolves to what is wrong.
  */
-export async function checkWrites(ask: Ask, baseline: Baseline, writes: StoreWrite[]): Promise<string | undefined> {
-  const { tables, data } = baseline;
-  const writesTo = ({ name }: PostgresTable) => writes.filter(({ path }) => path[0] === name);
-  const isNew = `age(r.xmin) <= age('${baseline.firstTransaction}'::xid)`;
+export async function checkCopy(
+  ask: Ask,
+  { tables, data, baseline }: { tables: readonly PostgresTable[]; data: JsonObject; baseline: Baseline },
+  writes: StoreWrite[],
+  maySetSequences: boolean,
+): Promise<string[]> {
+  const { readers, sequences } = baseline;
+  const byTable = groupBy(writes, ({ path }) => path[0]);
   const selects = tables.flatMap((table) => {
+    // A table of the same name may be another.
+    const isNewIn = table.parts.map(
+      ({ oid }) => `age(r.xmin) <= age('${baseline.firstTransaction}'::xid) or r.tableoid <> ${oid}`,
+    );
     // Rows with no key cannot be looked up, so all of them are read once any is in question.
-    const all = writesTo(table).length > 0 ? 'true' : `exists (select from ${table.sqlName} r where ${isNew})`;
-    const rows = `json_agg(${jsonOfRow(table, 'r')}) filter (where ${table.key.length > 0 ? isNew : all})`;
-    return table.parts.map(({ sqlName }) => `select count(*), ${rows} from only ${sqlName} r;`);
+    const anyNew = table.parts.map(({ sqlName }, at) => `exists (select from only ${sqlName} r where ${isNewIn[at]})`);
+    const all = byTable.has(table.name) ? 'true' : anyNew.join(' or ');
+    return table.parts.map(
+      ({ sqlName }, at) =>
+        `select count(*), json_agg(${jsonOfRow(table)}) filter (where ${table.key.length > 0 ? isNewIn[at] : all}) from only ${sqlName} r;`,
+    );
   });
+  const changedSchema = async () => changedObjects(baseline.schema, definitionsIn((await ask(readers.schema)).at(-1)));
   // In one message, since PGlite may have to bring this run's image back for each.
-  const sql = `${SCHEMA_DIGEST}; begin; ${forcing(tables, false)} ${FIX_SETTINGS} ${selects.join('')} rollback`;
-  const results = await ask(sql).catch(async (error: unknown) => {
-    const digests = await ask(`rollback; ${SCHEMA_DIGEST}`);
-    if (`${digests.flat()}` === baseline.digest) throw error;
-    return digests;
-  });
-  const [digest, ...found] = results.flat();
-  if (`${digest}` !== baseline.digest) return SCHEMA_CHANGED;
-  const missed = tables.filter(
-    (table) => !agrees(table, data[table.name] as Json, writesTo(table), found.splice(0, table.parts.length)),
-  );
-  return missed.length === 0 ? undefined : missedIn(missed.map(({ name }) => name));
+  const sql = `${readers.stamp}; ${readers.contents}; begin; ${forcing(tables, false)} ${FIX_SETTINGS}
+    ${positionsOf(sequences)} ${selects.join('')} rollback`;
+  let results: string[][][];
+  try {
+    results = await ask(sql);
+  } catch (error) {
+    const objects = await ask('rollback').then(changedSchema);
+    if (objects.length === 0) throw error;
+    return [schemaChanged(objects)];
+  }
+  const [stamp, contents, ...rest] = results;
+  const objects = `${stamp}` === baseline.stamp ? [] : await changedSchema();
+  if (objects.length > 0) return [schemaChanged(objects)];
+
+  const found = rest.flat();
+  const run = { maySetSequences, data: () => applyWrites(data, writes).data };
+  const unseen = [
+    ...sequences
+      .filter((sequence) => isMisplaced(sequence, found.shift() ?? [], run))
+      .map(({ sqlName }) => `the next value of ${sqlName.replace(/^public\./, '')}`),
+    ...changedObjects(baseline.contents, definitionsIn(contents)).flatMap((change) => unshown(change, data, writes)),
+  ];
+  const missed = tables
+    .filter(
+      (table) =>
+        !agrees(table, data[table.name] as Json, byTable.get(table.name) ?? [], found.splice(0, table.parts.length)),
+    )
+    .map(({ name }) => name);
+  return [
+    ...(missed.length > 0 ? [`${missedIn(missed)} ${WHY_MISSED}`] : []),
+    ...(unseen.length > 0 ? [changedOutsideState(unseen)] : []),
+  ];
+}
+
+/** A materialized view may be filled from its query, and a large object may come or go with the row that names it. */
+function unshown(change: string, data: JsonObject, writes: readonly StoreWrite[]): string[] {
+  if (change.startsWith('materialized view '))
+    return change.endsWith('created') ? [] : [change.replace(/dropped$/, 'emptied')];
+  const [, oid] = /^large object (\d+) was (?:created|dropped)$/.exec(change) ?? [];
+  const isNamedIn = (value: Json | undefined) => JSON.stringify(value ?? null).includes(`"${oid}"`);
+  return oid && writes.some(({ path, value }) => isNamedIn(value) !== isNamedIn(valueAt(data, path))) ? [] : [change];
 }
 
 /** `found` has, for each part of the table, its size and the rows that are in question. */
@@ -96,7 +140,3 @@ function agrees(table: PostgresTable, start: Json, writes: StoreWrite[], found: 
   }
   return size === expected && [...written].every(([key, row]) => equalJson(row, ownField(before, key)));
 }
-
-const missedIn = (tables: readonly string[]) =>
-  `The run wrote to ${tables.join(', ')} in a way that the change log missed, so its changes cannot be judged. ` +
-  'A statement may have turned triggers off, or emptied a table whose policies hide its rows.';

@@ -1,8 +1,8 @@
 import { currentWatcher } from '../../../core/world/watcher';
 import { setVariables, watchVariables, writtenOutsideRun, type EnvOption } from '../shared-address';
 import { FileWatch } from './file-watch';
-import type { Image } from './memory-watch';
 import { SqliteFile, type Driver } from './sqlite-file';
+import type { Image } from './sqlite-schema';
 
 const neverRead = (names: readonly string[]) =>
   `Tools ran, and nothing read ${names.join(' or ')} after sqliteStore() had set it, so the app may have used your own database. ` +
@@ -70,8 +70,9 @@ export class SharedFile {
   }
 
   private checkSpare(): void {
-    const writes = this.spare ? (this.spare.takeWrites() ?? [{ path: ['its schema'] }]) : [];
-    const tables = writes.map(({ path: [table = ''] }) => table);
+    const tables = this.spare?.takeWrites().map(({ path: [table = ''] }) => table) ?? [];
+    const objects = this.spare?.changedObjects() ?? [];
+    if (objects.length > 0) tables.push(`its schema (${objects[0]})`);
     this.spare = undefined;
     if (tables.length > 0) currentWatcher()?.failFile(writtenOutsideRun('sqliteStore()', [...new Set(tables)]));
   }

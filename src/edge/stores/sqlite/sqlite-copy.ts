@@ -3,13 +3,16 @@ import { UsageError } from '../../../util/text/usage-error';
 import { asStore, type OwnCopy, type OwnRun, type OwnWrite } from '../../../core/state/store';
 import { currentWatcher } from '../../../core/world/watcher';
 import { wasReached } from '../current-copy';
-import { LEFT_OPEN, SCHEMA_CHANGED, writtenLate } from '../tables';
+import { LEFT_OPEN, writtenLate } from '../tables';
 import { FileWatch } from './file-watch';
-import { MemoryWatch, type Image } from './memory-watch';
+import { MemoryWatch } from './memory-watch';
 import type { SharedFile } from './shared-file';
 import type { Connection } from './sqlite-client';
 import { SqliteFile, type Driver } from './sqlite-file';
-import { readData } from './sqlite-tables';
+import type { Image } from './sqlite-schema';
+import { checkCopy } from './witness';
+
+const SETS_COUNTER = /\b(update|into)\W+(\w+\W+)?sqlite_sequence\b/i;
 
 /** A run's database, which is in memory unless the app is to open it by its path. */
 export class SqliteCopy implements OwnCopy {
@@ -17,7 +20,13 @@ export class SqliteCopy implements OwnCopy {
   private own: Connection | undefined;
   /** What was written before it moved to a file, or before another copy took the shared one. */
   private readonly untaken: OwnWrite[] = [];
+  private readonly taken: OwnWrite[][] = [];
   private readonly outwait = currentWatcher()?.followRun();
+  private maySetCounters = false;
+  private readonly noteSql = (sql: string) => {
+    this.maySetCounters ||= SETS_COUNTER.test(sql);
+    if (this.watch instanceof MemoryWatch) this.watch.noteSql(sql);
+  };
 
   constructor(
     private readonly driver: Driver,
@@ -28,8 +37,8 @@ export class SqliteCopy implements OwnCopy {
     if (shared) this.watch = new FileWatch(shared.file, image);
     else {
       const db = new driver(image.bytes);
-      const watch = (this.watch = new MemoryWatch(db, image.schema, () => run.isBesideCall()));
-      this.own = { db, settingsApplied: 0, noteSql: (sql) => watch.noteSql(sql) };
+      this.watch = new MemoryWatch(db, image, () => run.isBesideCall());
+      this.own = { db, settingsApplied: 0, noteSql: this.noteSql };
     }
   }
 
@@ -38,6 +47,7 @@ export class SqliteCopy implements OwnCopy {
     return (this.own ??= {
       db: (this.watch as FileWatch).file.connect().exec(this.image.schema.pragmas),
       settingsApplied: 0,
+      noteSql: this.noteSql,
     });
   }
 
@@ -54,12 +64,15 @@ export class SqliteCopy implements OwnCopy {
     const { db, ownNames } = this.connection;
     if (db.inTransaction)
       throw new UsageError('Read the path of sqliteStore() before its client begins a transaction.');
-    const { schema } = this.image;
-    this.untaken.push(...this.takeWrites());
-    const bytes = db.serialize();
-    const file = new SqliteFile(this.driver, bytes);
-    this.watch = new FileWatch(file, { schema, bytes, data: readData(db, schema.tables) });
-    this.own = { db: file.connect().exec(schema.pragmas), settingsApplied: 0, ownNames };
+    this.untaken.push(...this.watch.takeWrites(), ...(this.watch as MemoryWatch).comparePages());
+    const file = new SqliteFile(this.driver, db.serialize());
+    this.watch = new FileWatch(file, this.watch.last);
+    this.own = {
+      db: file.connect().exec(this.image.schema.pragmas),
+      settingsApplied: 0,
+      ownNames,
+      noteSql: this.noteSql,
+    };
     db.close();
     return file.path;
   }
@@ -71,9 +84,9 @@ export class SqliteCopy implements OwnCopy {
 
   takeWrites(): OwnWrite[] {
     const writes = !this.shared || this.shared.isWith(this) ? this.watch.takeWrites() : [];
-    if (!writes) this.run.fail(SCHEMA_CHANGED);
-    if (this.shared && (writes?.length !== 0 || wasReached(this))) this.shared.wasFound = true;
-    return [...this.untaken.splice(0), ...(writes ?? [])];
+    if (this.shared && (writes.length > 0 || wasReached(this))) this.shared.wasFound = true;
+    this.taken.push([...this.untaken.splice(0), ...writes]);
+    return this.taken.at(-1) ?? [];
   }
 
   async close(): Promise<void> {
@@ -82,19 +95,30 @@ export class SqliteCopy implements OwnCopy {
       run.fail(LEFT_OPEN);
       this.own.db.exec('rollback');
     }
-    if (watch instanceof MemoryWatch) {
-      this.own?.db.close();
-      return;
-    }
     try {
-      await this.outwait?.();
-      if (this.own) watch.file.disconnect(this.own.db);
-      const isLeftOpen = (!shared || shared.isWith(this)) && watch.file.isBeingWritten();
-      const late = isLeftOpen ? [] : this.takeWrites().map(({ path }) => path.join('/'));
-      if (isLeftOpen || late.length > 0) run.fail(isLeftOpen ? LEFT_OPEN : writtenLate(late));
+      const problems = watch instanceof MemoryWatch ? this.checkMemory(watch) : await this.checkFile(watch);
+      for (const problem of problems) run.fail(problem);
     } catch (error) {
       run.fail(`The run's writes could not be checked: ${messageOf(error)}`);
     }
-    await (shared ? shared.giveBack(this) : watch.file.remove());
+    if (watch instanceof MemoryWatch) watch.db.close();
+    else await (shared ? shared.giveBack(this) : watch.file.remove());
+  }
+
+  private checkMemory({ db }: MemoryWatch): string[] {
+    // A transaction that was left open has kept earlier writes from being taken.
+    this.takeWrites();
+    return checkCopy(this.image, { db, bytes: db.serialize() }, this.taken.flat(), this.maySetCounters);
+  }
+
+  private async checkFile(watch: FileWatch): Promise<string[]> {
+    await this.outwait?.();
+    if (this.own) watch.file.disconnect(this.own.db);
+    if ((!this.shared || this.shared.isWith(this)) && watch.file.isBeingWritten()) return [LEFT_OPEN];
+    const late = this.takeWrites().map(({ path }) => path.join('/'));
+    if (late.length > 0) return [writtenLate(late)];
+    const problems = watch.reading((now) => checkCopy(this.image, now, this.taken.flat(), this.maySetCounters));
+    if (this.shared && problems.length > 0) this.shared.wasFound = true;
+    return problems;
   }
 }

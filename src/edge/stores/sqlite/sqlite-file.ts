@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { disk } from '../../../util/disk';
 import type { Database } from '../drivers';
 import { makeRunFolder, removeFolder } from '../folder/run-folders';
+import { bytesOf } from './pages';
 
 export type Driver = typeof import('better-sqlite3');
 
@@ -14,7 +15,7 @@ export class SqliteFile {
   readonly folder = makeRunFolder();
   readonly path = join(this.folder, 'database.sqlite');
 
-  private kept: { reader: Database; log: bigint | undefined } | undefined;
+  private kept: { reader: Database; log: bigint | undefined; last?: { version: unknown; bytes: Buffer } } | undefined;
   private readonly writers = new Set<Database>();
 
   constructor(
@@ -26,9 +27,13 @@ export class SqliteFile {
 
   /** All that has been committed, as a database in memory takes it. */
   read(): Buffer {
-    const bytes = this.reader().serialize();
-    // These two say that it has a write-ahead log.
-    return bytes.length > 0 ? bytes.fill(1, 18, 20) : bytes;
+    const reader = this.reader();
+    const [kept, version] = [
+      this.kept as NonNullable<typeof this.kept>,
+      reader.pragma('data_version', { simple: true }),
+    ];
+    if (!kept.last || kept.last.version !== version) kept.last = { version, bytes: bytesOf(reader) };
+    return kept.last.bytes;
   }
 
   /** By way of SQLite, so that the app's open connections see it. */

@@ -7,13 +7,13 @@ import { applyEdits, editsBetween } from '../row-edits';
 import { checkDatabaseOptions, readScripts, scriptOfSetup } from '../scripts/read-scripts';
 import { whyOtherDatabase, type EnvOption } from '../shared-address';
 import type { TablesOf, UntypedTables } from '../tables';
-import { schemaOf, type Image } from './memory-watch';
 import { runFiles, runScript } from './run-script';
 import { SharedFile } from './shared-file';
 import { routedDatabase } from './sqlite-client';
 import { SqliteCopy } from './sqlite-copy';
 import type { Driver } from './sqlite-file';
-import { applyEdit, readData, readTables } from './sqlite-tables';
+import { schemaOf, type Image } from './sqlite-schema';
+import { applyEdit, readData } from './sqlite-tables';
 
 const CLIENT = 'The client of sqliteStore()';
 
@@ -78,9 +78,8 @@ export function sqliteStore(options: SqliteOptions): Store & Ways {
         const filling = fill();
         if (typeof (filling as Partial<Promise<unknown>> | undefined)?.then === 'function') await filling;
         if (db.inTransaction) throw new Error('It left a transaction open. End it with COMMIT.');
-        const tables = readTables(client);
-        const data = readData(client, tables);
-        const image = { data, schema: schemaOf(db, tables), bytes: at?.file.read() ?? db.serialize() };
+        const schema = schemaOf(client);
+        const image = { schema, data: readData(client, schema.tables), bytes: at?.file.read() ?? db.serialize() };
         at?.start(image);
         return image;
       });

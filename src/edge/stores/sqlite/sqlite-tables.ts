@@ -2,65 +2,44 @@ import { copyJson } from '../../../util/json/copy-json';
 import { setField, type Json, type JsonObject } from '../../../util/json/json';
 import type { Database } from '../drivers';
 import type { RowEdit } from '../row-edits';
-import { checkSizes, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
+import { checkSizes, parseColumn, quoted, tableOf, wholeNumberOf } from '../tables';
+import { valueOf, type SqliteTable } from './sqlite-schema';
+import { readWords } from './virtual-tables';
 
-export interface SqliteTable extends Table {
-  columns: { name: string; type: string }[];
-  /** Besides its primary key. */
-  hasUniqueIndex: boolean;
-}
-
-const SCHEMA = `select json_group_array(sql) from (select sql from main.sqlite_master where name not glob 'sqlite_*' order by name)`;
-
-/** The first value that a query gives. */
-export const valueOf = (db: Database, sql: string): unknown => db.prepare(sql).pluck().get();
-
-/** The schema, without SQLite's own tables, which ANALYZE makes. */
-export const readSchema = (db: Database) => valueOf(db, SCHEMA) as string;
-
-/** Virtual tables can have no triggers, and so are left out. */
-export function readTables(db: Database): SqliteTable[] {
-  const all = <Row>(sql: string, ...values: unknown[]) =>
-    db
-      .prepare(sql)
-      .safeIntegers(false)
-      .all(...values) as Row[];
-  const [attached] = all<{ name: string }>(`select name from pragma_database_list where name not in ('main', 'temp')`);
-  if (attached)
-    throw new Error(`It attaches ${attached.name}, and only one database is copied. Make a store for each.`);
-  const names = all<{ name: string }>(
-    `select name from pragma_table_list where schema = 'main' and type = 'table' and name not glob 'sqlite_*' order by name`,
-  );
-  return names.map(({ name }) => {
-    const columns = all<{ name: string; type: string; pk: number }>('select * from pragma_table_xinfo(?)', name);
-    const inKey = columns.filter(({ pk }) => pk > 0).sort((one, other) => one.pk - other.pk);
-    const unique = all(`select 1 from pragma_index_list(?) where "unique" and origin <> 'pk'`, name);
-    return { name, columns, key: inKey.map((column) => column.name), hasUniqueIndex: unique.length > 0 };
-  });
-}
+/** A row as the driver gives it, with integers as `bigint`. */
+export type Cells = unknown[];
 
 export function readData(db: Database, tables: readonly SqliteTable[]): JsonObject {
-  checkSizes(tables.map(({ name }) => Number(valueOf(db, `select count(*) from ${quoted(name)}`))));
+  const sizeOf = ({ name, virtual }: SqliteTable) =>
+    virtual?.content === 'none' ? 0 : Number(valueOf(db, `select count(*) from ${quoted(name)}`));
+  checkSizes(tables.map(sizeOf));
   return Object.freeze(Object.fromEntries(tables.map((table) => [table.name, readTable(db, table)])));
 }
 
-export const readTable = (db: Database, table: SqliteTable) => tableOf(table, rowReader(db, table, [])());
-
-/** Gives the rows that have the given values in the columns `by`. */
-export function rowReader(db: Database, table: SqliteTable, by: readonly string[]) {
-  const statement = db
-    .prepare(`select * from main.${quoted(table.name)}${whereClause(by)}`)
-    .raw()
-    .safeIntegers();
-  return (values: readonly unknown[] = []) =>
-    (statement.all(...values) as unknown[][]).map((cells) => {
-      const row: Record<string, Json> = {};
-      table.columns.forEach(({ name, type }, at) => setField(row, name, fromSqlite(cells[at], type)));
-      return Object.freeze(row);
-    });
+export function readTable(db: Database, table: SqliteTable): Json {
+  const rows = cellReader(db, table)().map((cells) => rowOf(table, cells));
+  return tableOf(table, rows);
 }
 
-const whereClause = (columns: readonly string[]) =>
+/** Gives the rows that meet the condition, given the values of its parameters. */
+export function cellReader(db: Database, table: SqliteTable, where = ''): (values?: readonly unknown[]) => Cells[] {
+  const { virtual } = table;
+  if (virtual?.content === 'none') return () => readWords(db, virtual);
+  const columns = table.columns.map(({ name }) => quoted(name));
+  const statement = db
+    .prepare(`select ${columns.join()} from main.${quoted(table.name)}${where || ' not indexed'}`)
+    .raw()
+    .safeIntegers();
+  return (values = []) => statement.all(...values) as Cells[];
+}
+
+export function rowOf({ columns }: SqliteTable, cells: Cells): JsonObject {
+  const row: Record<string, Json> = {};
+  columns.forEach(({ name, type }, at) => setField(row, name, fromSqlite(cells[at], type)));
+  return Object.freeze(row);
+}
+
+export const whereClause = (columns: readonly string[]) =>
   columns.length === 0 ? '' : ` where ${columns.map((column) => `${quoted(column)} is ?`).join(' and ')}`;
 
 export function fromSqlite(value: unknown, type = ''): Json {
@@ -69,7 +48,7 @@ export function fromSqlite(value: unknown, type = ''): Json {
   if (typeof value !== 'string') return value === null ? null : `\\x${(value as Buffer).toString('hex')}`;
   if (!/^json/i.test(type)) return value;
   try {
-    return copyJson(JSON.parse(value), { subject: 'The value', frozen: true });
+    return copyJson(parseColumn(value), { subject: 'The value', frozen: true });
   } catch {
     // SQLite lets any column hold any text.
     return value;

@@ -24,7 +24,7 @@ export class ConnectionSetUp {
 
   heard(message: Message): void {
     if (this.first === 'over') return;
-    if (typeOf(message) === 'C') this.tags.push(textOf(message));
+    if (typeOf(message) === 'C' && !textOf(message).endsWith('LISTEN')) this.tags.push(textOf(message));
     if (typeOf(message) !== 'Z') return;
     const batch = this.unanswered.splice(0, this.unanswered.findIndex(endsBatch) + 1);
     const callsSetConfig = batch.some((each) => /\bset_config\b/i.test(sqlOf(each) ?? ''));

@@ -1,8 +1,10 @@
 import { randomInt } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { messageOf as textOfError } from '../../../../util/text/message-of';
+import { quoted } from '../../tables';
 import { ConnectionSetUp } from './connection-set-up';
 import type { Database, Session, Settings } from './host';
+import { LogFilter } from './log-filter';
 import {
   dropsStatements,
   endsBatch,
@@ -11,6 +13,7 @@ import {
   MessageReader,
   messageOf,
   READY,
+  sqlRunBy,
   SYNC,
   textOf,
   typeOf,
@@ -18,6 +21,7 @@ import {
 } from './wire';
 
 const CANNOT_CONNECT = '08004';
+const SETS_SEQUENCE = /\b(setval|restart)\b/i;
 
 /** A database that connections can be led to. */
 export interface Target {
@@ -30,6 +34,8 @@ export interface Target {
   isSpare?: boolean;
   /** The database takes no more connections. */
   isClosed?: boolean;
+  /** A statement has said SETVAL or RESTART. */
+  maySetSequences?: boolean;
 }
 
 /**
@@ -52,6 +58,11 @@ export class Connection {
   /** A driver prepares a statement once for a connection, so each new session is given them all. */
   private readonly statements = new Map<string, Message>();
   private readonly setUp = new ConnectionSetUp();
+  private readonly filter = new LogFilter();
+  /** A worker says LISTEN once, so each new session listens on these too. Undefined if it has never listened. */
+  private channels: string[] | undefined;
+  /** Its address came to lead elsewhere while it was in a transaction. */
+  private isBehind = false;
 
   constructor(
     readonly id: number,
@@ -94,6 +105,27 @@ export class Connection {
     await this.leave();
   }
 
+  /** A connection that only listens sends nothing, and so must be taken to where its address now leads. */
+  async follow(): Promise<void> {
+    this.isBehind = false;
+    await this.readChannels();
+    this.isBehind = this.isAttaching || this.isInTransaction;
+    if (this.isBehind || !this.channels?.length || this.socket.destroyed) return;
+    const target = this.route();
+    if (target !== this.target) await this.attach(target).then(() => this.forward());
+  }
+
+  /** A server passes a notification on in its own time, unless it is asked something. */
+  async hearNotifications(): Promise<void> {
+    if (this.channels) await this.readChannels();
+  }
+
+  private async readChannels(session = this.session): Promise<void> {
+    if (!session || this.isInTransaction || this.socket.destroyed) return;
+    const channels = await session.channels();
+    if (channels && (this.channels || channels.length > 0)) this.channels = channels;
+  }
+
   end(): void {
     this.socket.destroy();
   }
@@ -101,11 +133,13 @@ export class Connection {
   private async leave(): Promise<void> {
     const { session } = this;
     this.session = this.target = undefined;
+    await this.readChannels(session);
     await session?.close();
   }
 
   private forward(): void {
-    if (this.isAttaching || this.inbox.length === 0 || this.socket.destroyed) return;
+    if (this.isAttaching || this.socket.destroyed) return;
+    if (this.inbox.length === 0) return this.isBehind && !this.isInTransaction ? void this.follow() : undefined;
     const goodbye = this.inbox.findIndex((message) => typeOf(message) === 'X');
     if (goodbye === 0) return this.isBusy ? undefined : this.end();
     const target = this.isInTransaction && this.target ? this.target : this.route();
@@ -120,6 +154,7 @@ export class Connection {
       if (!'dcf'.includes(type)) this.isInBatch = !endsBatch(message);
       if (endsBatch(message) || 'PC'.includes(type)) this.unanswered.push(message);
       this.setUp.sent(message);
+      if (this.target && SETS_SEQUENCE.test(sqlRunBy(this.statements, message))) this.target.maySetSequences = true;
     }
     this.session?.send(messages);
     if (goodbye > 0) this.forward();
@@ -131,7 +166,12 @@ export class Connection {
       const target = await next;
       await this.leave();
       this.setUp.begin(target.isSpare);
-      const again = [...this.setUp.again, ...[...this.statements.values()].flatMap((parse) => [parse, SYNC])];
+      const listen = this.channels?.map((channel) => `listen ${quoted(channel)};`).join('');
+      const again = [
+        ...this.setUp.again,
+        ...(listen === undefined ? [] : [messageOf('Q', `unlisten *; ${listen}`)]),
+        ...[...this.statements.values()].flatMap((parse) => [parse, SYNC]),
+      ];
       let [left, done] = [again.filter(endsBatch).length, () => {}];
       const hear = (messages: readonly Message[]) => {
         if (left === 0) return this.session === session ? this.hear(messages) : undefined;
@@ -158,7 +198,7 @@ export class Connection {
 
   private hear(messages: readonly Message[]): void {
     for (const message of messages) this.note(message);
-    this.write(messages);
+    this.write(messages.flatMap((message) => this.filter.pass(message)));
     this.forward();
   }
 
@@ -174,6 +214,7 @@ export class Connection {
     // A server ignores a Sync while it waits for the rows of a COPY.
     if (type === 'G') this.unanswered = unanswered.filter((each) => typeOf(each) !== 'S');
     if (dropsStatements(message)) statements.clear();
+    if (type === 'C' && textOf(message) === 'LISTEN') this.channels ??= [];
     if (type !== 'Z') return;
     unanswered.splice(0, unanswered.findIndex(endsBatch) + 1);
     this.status = letterOf(message);

@@ -45,6 +45,8 @@ export interface Session {
   /** What a server reports of itself to a new connection. */
   parameters: Settings;
   send(messages: readonly Message[]): void;
+  /** Those that it listens on, unless it is busy. Its client has then heard of all that was sent on them. */
+  channels(): Promise<string[] | undefined>;
   cancel?(): void;
   close(): Promise<void>;
 }

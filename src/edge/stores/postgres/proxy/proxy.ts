@@ -8,6 +8,7 @@ import { errorMessage, type Rows } from './wire';
 
 const WRONG_PASSWORD = '28P01';
 const NO_ANSWER_MS = 5000;
+const FOLLOW_MS = 1000;
 const BLOCKED =
   'The database of postgresStore() is not set up yet, and cannot be while the test waits for this process. Run it from "setup".';
 
@@ -68,10 +69,17 @@ export class DatabaseProxy {
     return this.host.isStoreRole?.(name) ?? false;
   }
 
-  lead(id: string): void {
+  async lead(id: string): Promise<void> {
     const target = this.find(id);
     this.leaders = [...this.leaders.filter((each) => each !== target), target];
     this.leading.emit('leader', target);
+    const shared = [...this.connections].filter(({ password }) => password === this.sharedPassword);
+    if (shared.some(({ isBusy }) => isBusy)) await this.settle(id, FOLLOW_MS);
+    await Promise.all(shared.map((connection) => connection.follow()));
+  }
+
+  maySetSequences(id: string): boolean {
+    return this.find(id).maySetSequences ?? false;
   }
 
   /** The answer to `wanted`: a database is being set up, or could not be. */
@@ -88,6 +96,7 @@ export class DatabaseProxy {
     await setImmediate();
     await setImmediate();
     while (reaching().some(({ isBusy }) => isBusy) && performance.now() < deadline) await sleep(1);
+    await Promise.all(reaching().map((connection) => connection.hearNotifications()));
     return reaching().reduce((sum, { activity }) => sum + activity, this.accepted + this.greeting.size);
   }
 

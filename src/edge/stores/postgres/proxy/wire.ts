@@ -89,7 +89,7 @@ export function rowsOf(answer: readonly Message[]): Rows[] {
   return results;
 }
 
-function cellsOf(row: Message): Rows[number] {
+export function cellsOf(row: Message): Rows[number] {
   let at = HEAD + 2;
   return Array.from({ length: row.readInt16BE(HEAD) }, () => {
     const length = row.readInt32BE(at);
@@ -116,4 +116,10 @@ export class MessageReader {
     [this.chunks, this.size] = [[rest], rest.length];
     return messages;
   }
+}
+
+/** The SQL that a message has, or binds values to. `statements` has the Parse of each prepared statement. */
+export function sqlRunBy(statements: ReadonlyMap<string, Message>, message: Message): string {
+  const statement = typeOf(message) === 'B' ? statements.get(textsOf(message, 2)[1] as string) : message;
+  return (statement && sqlOf(statement)) ?? '';
 }

@@ -1,6 +1,6 @@
 import { literal } from '../../sql';
 import type { Client, Settings } from '../host';
-import { dropsStatements, letterOf, messageOf, sqlOf, textOf, textsOf, typeOf, type Message } from '../wire';
+import { dropsStatements, letterOf, messageOf, sqlRunBy, textOf, textsOf, typeOf, type Message } from '../wire';
 import type { Backend } from './backend';
 
 /** The parts of a schema that may name a setting of the app's own. */
@@ -17,6 +17,8 @@ const POSSESSIONS = `select relname::text, 'temporary table' from pg_catalog.pg_
   union all select name, 'cursor' from pg_catalog.pg_cursors where is_holdable
   union all select 'advisory', 'lock' from pg_catalog.pg_locks where locktype = 'advisory'`;
 
+const DRAWS = /\b(insert|nextval)\b/i;
+
 const RESET = 'reset session authorization; reset role; reset all';
 
 /** What one connection would have in a session of its own. */
@@ -32,6 +34,7 @@ export interface SessionState {
 export class SessionStates {
   private current: SessionState | undefined;
   private wasReset = false;
+  private lastToDraw: SessionState | undefined;
   private readonly customNames = new Set<string>();
   private readonly prepared = new Map<string, Message>();
   private owners = new Map<string, { kind: string; owner: SessionState }>();
@@ -83,9 +86,11 @@ export class SessionStates {
 
   /** What of another connection's this message names, and so might find, where on a server it would not. */
   foreignIn(state: SessionState, message: Message): string | undefined {
+    const sql = sqlRunBy(state.statements, message);
+    if (this.lastToDraw && this.lastToDraw !== state && /\b(lastval|currval)\s*\(/i.test(sql) && !DRAWS.test(sql))
+      return 'inserted since, so lastval() and currval() may give its value';
     if (this.owners.size === 0) return undefined;
-    const statement = typeOf(message) === 'B' ? state.statements.get(textsOf(message, 2)[1] as string) : message;
-    const words = (statement && sqlOf(statement))?.toLowerCase().match(/[\w$]+/g) ?? [];
+    const words = sql.toLowerCase().match(/[\w$]+/g) ?? [];
     for (const [name, { kind, owner }] of this.owners) {
       const isNamed = (word: string) => (kind === 'lock' ? word.includes(name) : word === name.toLowerCase());
       if (owner !== state && words.some(isNamed)) return kind === 'lock' ? 'an advisory lock' : `the ${kind} ${name}`;
@@ -111,6 +116,7 @@ export class SessionStates {
   /** Notes what a message has done to the session. */
   note(backend: Backend, state: SessionState, message: Message, answer: readonly Message[]): void {
     const name = statementIn(message);
+    if (DRAWS.test(sqlRunBy(state.statements, message))) this.lastToDraw = state;
     for (const each of answer) {
       const type = typeOf(each);
       if (name !== undefined && type === '1')

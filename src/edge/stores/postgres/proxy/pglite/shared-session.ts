@@ -1,4 +1,5 @@
 import { messageOf as textOfError } from '../../../../../util/text/message-of';
+import { quoted } from '../../../tables';
 import { NEEDS_SERVER } from '../../sql';
 import { isIdleAfter, type Client, type Listener, type Session } from '../host';
 import {
@@ -8,7 +9,7 @@ import {
   letterOf,
   messageOf,
   READY,
-  sqlOf,
+  sqlRunBy,
   SYNC,
   textOf,
   typeOf,
@@ -34,7 +35,8 @@ interface Member extends SessionState {
   queue: Message[];
   /** A batch has been refused, and the rest of that is still to come. */
   isSkipping?: boolean;
-  /** The connection's statements that have LISTEN in them. */
+  channels: string[];
+  /** The statements of its transaction that have LISTEN in them. */
   listening: string[];
 }
 
@@ -48,6 +50,8 @@ export class SharedSession {
   private timer: NodeJS.Timeout | undefined;
   /** The members whose next batch cannot go beside the open transaction. */
   private readonly blocked = new Set<Member>();
+  /** What the one session listens on, for all of its members. */
+  private channels: string[] = [];
   private isWorking = false;
   private broken: string | undefined;
 
@@ -57,13 +61,14 @@ export class SharedSession {
     private readonly listener: Listener,
   ) {}
 
-  connect(client: Client): Pick<Session, 'send' | 'close'> {
+  connect(client: Client): Pick<Session, 'send' | 'channels' | 'close'> {
     const member = this.join({ client, settings: client.settings, statements: new Map() });
     return {
       send: (messages) => {
         for (const message of messages) member.queue.push(message);
         this.work();
       },
+      channels: async () => member.channels,
       close: async () => {
         member.isClosed = true;
         this.members.delete(member);
@@ -80,7 +85,7 @@ export class SharedSession {
   }
 
   private join(state: Omit<SessionState, 'isClosed'>): Member {
-    const member = { ...state, isClosed: false, queue: [], listening: [] };
+    const member = { ...state, isClosed: false, queue: [], channels: [], listening: [] };
     this.members.add(member);
     return member;
   }
@@ -128,9 +133,8 @@ export class SharedSession {
     this.heldSince = performance.now();
     // All of its connections listen in the one session, so a notification is passed to those that asked for it.
     for (const notification of answer.filter((message) => typeOf(message) === 'A')) {
-      const channel = textOf(notification, 4).toLowerCase();
-      for (const { listening, client } of this.members)
-        if (listening.some((sql) => sql.includes(channel))) client.hear([notification]);
+      for (const { channels, client } of this.members)
+        if (channels.includes(textOf(notification, 4))) client.hear([notification]);
     }
     member.client.hear(answer.filter((message) => typeOf(message) !== 'A'));
   }
@@ -144,8 +148,8 @@ export class SharedSession {
     this.holder = member;
     const foreign = states.foreignIn(member, message);
     if (foreign) throw new Error(`In PGlite a run's connections share one session, and another has ${foreign}.`);
-    const sql = sqlOf(message)?.toLowerCase();
-    if (sql?.includes('listen')) member.listening.push(sql);
+    const sql = sqlRunBy(member.statements, message);
+    if (/\blisten\b/i.test(sql)) member.listening.push(sql.toLowerCase());
 
     const prelude = states.prelude(member, message).flatMap((each) => backend.send([each]));
     const rest = member.queue.findIndex((each, at) => at > 0 && !'dcf'.includes(typeOf(each)));
@@ -179,7 +183,8 @@ export class SharedSession {
     return answer;
   }
 
-  private endBatch({ client }: Member, ready: Message): void {
+  private endBatch(member: Member, ready: Message): void {
+    const { client } = member;
     const { backend, listener, longestMs } = this;
     this.longestMs = 0;
     if (longestMs > NOTICED_MS && letterOf(ready) !== 'E') {
@@ -192,7 +197,20 @@ export class SharedSession {
     if (!isIdleAfter(ready)) return;
     const entries = client.id === 0 || listener.takeLog === undefined ? [] : backend.ask(listener.takeLog).flat();
     if (entries.length > 0) listener.committed(entries, client.id);
+    if (client.id !== 0) this.noteChannels(member);
     this.holder = undefined;
+  }
+
+  /** What the session has begun or ceased to listen on is this member's doing. Only its SQL shows that it has joined another. */
+  private noteChannels(member: Member): void {
+    const now = this.backend.ask('select pg_catalog.pg_listening_channels()').flat(2) as string[];
+    const words = member.listening.splice(0).flatMap((sql) => sql.match(/(?<=")[^"]+(?=")|[^\s;"']+/g) ?? []);
+    member.channels = now.filter(
+      (name) => member.channels.includes(name) || !this.channels.includes(name) || words.includes(name.toLowerCase()),
+    );
+    this.channels = [...new Set([...this.members].flatMap(({ channels }) => channels))];
+    if (this.channels.length !== now.length || this.channels.some((name) => !now.includes(name)))
+      this.backend.ask(`unlisten *; ${this.channels.map((name) => `listen ${quoted(name)};`).join('')}`);
   }
 
   private refuse(member: Member, problem: string): Message[] {

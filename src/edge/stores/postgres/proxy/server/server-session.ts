@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import type { Client as DriverClient } from 'pg';
 import { isIdleAfter, type Client, type Session } from '../host';
-import { endsBatch, MessageReader, messageOf, typeOf, type Message } from '../wire';
+import { endsBatch, MessageReader, messageOf, rowsOf, typeOf, type Message } from '../wire';
 
 export interface Hooks {
   /** A transaction has ended. Its client hears of that once this has resolved. */
@@ -22,6 +22,19 @@ export async function openSession(driver: DriverClient, client: Client, hooks: H
   const reader = new MessageReader();
   let [unanswered, relayed] = [0, Promise.resolve()];
   const held: Message[] = [];
+  /** Our own query on this session, whose answer is not the client's. */
+  let own: { answer: Message[]; end(): void } | undefined;
+  let channels = Promise.resolve<string[]>([]);
+
+  async function readChannels(): Promise<string[]> {
+    const answer: Message[] = [];
+    await new Promise<void>((end) => {
+      own = { answer, end };
+      socket.write(messageOf('Q', 'select pg_catalog.pg_listening_channels()'));
+    });
+    await relayed;
+    return rowsOf(answer.filter((message) => typeOf(message) !== 'E')).flat(2) as string[];
+  }
 
   function release(isIdle: boolean): void {
     const messages = held.splice(0);
@@ -29,8 +42,15 @@ export async function openSession(driver: DriverClient, client: Client, hooks: H
   }
   socket.removeAllListeners('data').on('data', (chunk: Buffer) => {
     for (const message of reader.push(chunk)) {
-      held.push(message);
       const type = typeOf(message);
+      if (own && type !== 'A') {
+        own.answer.push(message);
+        if (type !== 'Z') continue;
+        own.end();
+        own = undefined;
+        continue;
+      }
+      held.push(message);
       if (type === 'Z') unanswered = Math.max(0, unanswered - 1);
       // The server now waits for the rows of a COPY.
       if (type === 'G') unanswered = 0;
@@ -40,6 +60,7 @@ export async function openSession(driver: DriverClient, client: Client, hooks: H
     if (unanswered === 0 && held.length > 0) release(false);
   });
   socket.on('close', () => {
+    own?.end();
     release(false);
     void relayed.then(() => client.lost());
   });
@@ -51,6 +72,8 @@ export async function openSession(driver: DriverClient, client: Client, hooks: H
       unanswered += messages.filter(endsBatch).length;
       socket.write(Buffer.concat(messages));
     },
+    channels: async () =>
+      own ? channels : unanswered > 0 || socket.destroyed ? undefined : (channels = readChannels()),
     cancel: () => hooks.cancel?.((driver as DriverClient & { processID: number }).processID),
     async close() {
       if (socket.destroyed) return;

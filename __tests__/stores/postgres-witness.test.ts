@@ -1,0 +1,3 @@
+import { testPostgresWitness } from './postgres-witness';
+
+testPostgresWitness();
