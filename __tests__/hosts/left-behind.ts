@@ -22,6 +22,12 @@ export const LEFT_BEHIND = [
     'passed passed',
   ),
   fails(
+    "a call on an unref'd timer of a minute",
+    leaving('setTimeout(() => add(run).catch(() => {}), 60000).unref();'),
+    'passed failed',
+    'after the end',
+  ),
+  fails(
     'a throw from a timer',
     leaving("setTimeout(() => { throw new Error('Tick'); }); await sleep(20);"),
     'passed failed',
@@ -34,7 +40,7 @@ export const LEFT_BEHIND = [
     'Lost',
   ),
   passes(
-    'a timer that is cleared, or not due for long',
+    'a timer that is cleared, or does nothing',
     leaving('clearTimeout(setTimeout(() => refund(run), 50)); setTimeout(() => {}, 60000).unref();'),
     'passed passed',
   ),

@@ -90,13 +90,13 @@ export async function asForeign<T>(urls: string[], work: () => Promise<T>): Prom
   return work().finally(() => foreign.forEach((server) => ownServers().add(server)));
 }
 
-type Options = Pick<Settings, 'replay' | 'strict'> & { name?: string; body?: Body; providers?: Providers };
+type Options = Pick<Settings, 'replay' | 'strict'> & { name?: string; body?: Body; providers?: Providers; pool?: Pool };
 
 /** Runs a scenario as the preset does, but in this process, and gives its record with its failure text. */
 export async function play(
   spec: Partial<Record<keyof ScenarioSpec, unknown>> = {},
   mode: Settings['mode'] = 'live',
-  { name = 'adds', replay, strict, body, providers = new Providers() }: Options = {},
+  { name = 'adds', replay, strict, body, providers = new Providers(), pool = new Pool(50) }: Options = {},
 ) {
   const defaults = {
     world: counter(),
@@ -116,7 +116,7 @@ export async function play(
       header: { name, title: name, file: testPath, plannedRuns: runs, minPassRate },
       source: new RecordedAnswers({ ...where, command: rerunCommand(where, []) }, { mode, replay }, providers),
       onEvent: (event) => event.kind === 'run' && (latest[event.run.number - 1] = event.run),
-      pool: new Pool(50),
+      pool,
       strict,
     },
   );

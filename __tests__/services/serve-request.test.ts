@@ -32,8 +32,7 @@ function worldWith({ hosts = ['pay.test'], faults = [] as WireFault[], copy = co
   const stores = new Map(Object.entries({ db: { store: {} }, pay: { store } }));
   return {
     blueprint: { stores, seed: 1, now: '2025-03-14' },
-    data: { copyOf: jest.fn((wanted) => (wanted === store ? copy : undefined)) },
-    isClosed: false,
+    data: { copyOf: jest.fn((wanted) => (wanted === store ? copy : undefined)), isReachable: true },
     secrets: { add: jest.fn(), learn: jest.fn() },
     faults: new FaultSchedule(faults),
     callsInProgress: () => calls.map((number) => ({ number })),
@@ -101,7 +100,8 @@ describe('in a run', () => {
   });
 
   test('a request after the end is refused', async () => {
-    const world = Object.assign(enter(), { isClosed: true });
+    const world = enter();
+    world.data.isReachable = false;
     await expect(serve('POST /a')).rejects.toThrow('The service pay.test was used after its run had ended.');
     expect(world.copy.takeWrites()).toEqual([]);
     enter().data.copyOf.mockReturnValue(undefined);
@@ -110,8 +110,8 @@ describe('in a run', () => {
 
   test('a run that ends during the answer refuses a write, and not a read', async () => {
     function enterAndEnd() {
-      const world: { isClosed: boolean } = enter({
-        copy: copyOf({ answer: () => Response.json((world.isClosed = true)) }),
+      const world: { data: { isReachable: boolean } } = enter({
+        copy: copyOf({ answer: () => Response.json((world.data.isReachable = false)) }),
       });
     }
     enterAndEnd();

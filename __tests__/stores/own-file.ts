@@ -6,8 +6,6 @@ export function ownFile() {
   const file = {
     failures: [] as string[],
     cleanUps: [] as (() => unknown)[],
-    /** What runs have left going, which ends when it is waited for. */
-    leftWork: (): unknown => undefined,
     engines: [] as any[],
     async end() {
       for (const cleanUp of file.cleanUps.splice(0)) await cleanUp();
@@ -18,7 +16,10 @@ export function ownFile() {
     watch() {},
     newest: (fits) => file.engines.findLast(fits),
     currentTest: () => undefined,
-    followRun: () => async () => void (await file.leftWork()),
+    worldInPlace: () => undefined,
+    guardOfEarlyWork: () => undefined,
+    followWork() {},
+    finishWork: () => undefined,
     noteInput() {},
     failFile: (message) => void file.failures.push(message),
     onFileEnd: (cleanUp) => void file.cleanUps.push(cleanUp),
@@ -27,7 +28,7 @@ export function ownFile() {
   const names = ['test file', 'turns', 'variables', 'other servers'] as const;
   let before: unknown[];
   beforeEach(() => {
-    Object.assign(file, { failures: [], leftWork() {}, engines: [] });
+    Object.assign(file, { failures: [], engines: [] });
     before = names.map((name) => slots.get(name));
     for (const name of names) slots.delete(name);
     slots.set('test file', { ...(before[0] as object), watcher });

@@ -2,7 +2,7 @@ import { PostgresCopy } from '../../src/edge/stores/postgres/postgres-copy';
 import { schemaChanged, writtenLate } from '../../src/edge/stores/tables';
 import { ownFile, ownRun } from './own-file';
 
-const file = ownFile();
+ownFile();
 const TEMPLATE: any = {
   tables: [{ name: 'notes', key: ['id'], columns: [{ name: 'id', type: 'int4' }], parts: [{}] }],
   data: { notes: {} },
@@ -36,13 +36,10 @@ test.each([
   [false, ['anyone', 'client'], true],
   [true, [], true],
 ] as const)('with env %s and an address for %j, it waits for work that was left: %s', async (hasEnv, users, waits) => {
-  const { copy, run, asked, write } = await open(hasEnv);
+  const { copy, asked } = await open(hasEnv);
   for (const user of users) copy.urlFor(user);
   await copy.settle();
-  expect(asked.includes('settle')).toBe(waits);
-  file.leftWork = write;
-  await copy.close();
-  expect([run.failures, asked.at(-1)]).toEqual([waits ? [writtenLate(['notes/1'])] : [], 'drop']);
+  expect([asked.includes('settle'), copy.isExposed]).toEqual([waits, waits]);
 });
 
 test('at its end it waits until the connections have been quiet twice in a row', async () => {

@@ -140,13 +140,14 @@ export function testSessions(pool: Pool, { definition, act, changesBy, run }: Re
 
   test('a connection that is used late, or kept for the next run, fails the run although the error is caught', async () => {
     let kept!: PoolClient;
-    let late: Promise<unknown> | undefined;
+    let [late, start] = [] as any[];
     const { latest } = await run({
       async agent() {
         kept = await pool.connect();
-        late = sleep(100).then(() => kept.query('delete from events').catch(String));
+        late = new Promise((resolve) => (start = resolve)).then(() => kept.query('delete from events').catch(String));
       },
     });
+    start();
     await late;
     expect(latest()[0]?.findings).toMatchObject([{ text: expect.stringContaining('after its run had ended') }]);
     expect((await run({ agent: () => kept.query('select 1').catch(String) })).text).toContain(

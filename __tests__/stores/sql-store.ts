@@ -221,13 +221,11 @@ export function testSqlStore(db: any, query: (text: string, values: unknown[]) =
 
   test('outside a run the client refuses, and after its run it fails that run', async () => {
     await expect(sql('select 1')).rejects.toThrow('was used outside a run');
-    let late: Promise<unknown> | undefined;
+    let [late, start] = [] as any[];
     const { latest } = await run({
-      agent: () =>
-        void (late = sleep(300)
-          .then(() => sql(RETURN))
-          .catch(String)),
+      agent: () => void (late = new Promise((resolve) => (start = resolve)).then(() => sql(RETURN)).catch(String)),
     });
+    start();
     expect(await late).toContain('was used after its run had ended');
     expect(latest()[0]?.outcome).toBe('failed');
   });

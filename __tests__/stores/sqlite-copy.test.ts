@@ -85,7 +85,7 @@ describe('in a file of its own', () => {
   ])('%s fails the run, and the file is removed', async (_, work, message) => {
     const { copy, run } = open();
     const [path, own] = [copy.filePath, new Database(copy.filePath)];
-    file.leftWork = () => work(path, own);
+    work(path, own);
     await copy.close();
     own.close();
     expect([run.failures, existsSync(dirname(path))]).toEqual([[expect.stringContaining(message)], false]);

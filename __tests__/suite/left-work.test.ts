@@ -5,18 +5,16 @@ import { createReadStream, promises as files, readFile } from 'node:fs';
 import { Agent, createServer, get } from 'node:http';
 import { connect, createServer as createTcpServer, Socket, type AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { transformSync } from 'esbuild';
 import { currentRun, type RunEvent } from '../../src/run/run-context';
 import { Scope } from '../../src/util/scope/run-scope';
-import { LeftWork } from '../../src/hosts/suite/left-work';
+import { WorkInProgress } from '../../src/hosts/suite/late/work-in-progress';
 
 const SLOW_MS = 80;
 /** Longer than a test may take, so that a wait for what never ends fails it. */
 const PATIENT = { anyMs: 600_000, answerMs: 600_000 };
-const HOUR_MS = 3_600_000;
 
 const web = createServer(({ url }, response) => {
   if (url === '/never') return;
@@ -38,7 +36,6 @@ const open = () => {
   return socket;
 };
 const ask = (socket: Socket) => (socket.write('?'), once(socket, 'data'));
-const kept = (timer: NodeJS.Timeout) => opened.push(() => clearTimeout(timer));
 
 beforeAll(() => Promise.all([web, echo].map((server) => once(server.listen(0, '127.0.0.1'), 'listening'))));
 afterEach(() => opened.splice(0).forEach((close) => close()));
@@ -46,13 +43,13 @@ afterAll(() => (web.closeAllConnections(), web.close(), echo.close()));
 
 /** A run that does this, and the end of its file. Gives what is held against the run. */
 async function afterRun(work: (scope: Scope<RunEvent>) => unknown, limits = PATIENT): Promise<string[]> {
-  const left = new LeftWork(limits);
+  const left = new WorkInProgress(() => currentRun.get(), limits);
   const scope = new Scope<RunEvent>();
   const found: string[] = [];
   scope.on('finding', ({ finding }) => found.push(finding.text));
-  left.follow();
   await currentRun.run(scope, () => work(scope));
-  await left.runOut();
+  await left.outwait(() => true);
+  left.stop();
   return found;
 }
 
@@ -64,9 +61,6 @@ async function isWaitedFor(work: () => Promise<unknown>, limits = PATIENT): Prom
 
 test.each(
   Object.entries<() => Promise<unknown>>({
-    'a timer': () => new Promise((resolve) => setTimeout(resolve, SLOW_MS)),
-    'promised timers, one after the other': () => sleep(SLOW_MS).then(() => sleep(SLOW_MS)),
-    'the first tick of an interval': () => new Promise((resolve) => kept(setInterval(resolve, SLOW_MS))),
     'an immediate': () => new Promise((resolve) => setImmediate(resolve)),
     fetch: () => fetch(at('/slow')),
     'the body of a fetch': async () => (await fetch(at('/stream'))).text(),
@@ -97,12 +91,6 @@ test('a request is given longer than other work', async () => {
 
 test.each(
   Object.entries<() => unknown>({
-    'a cleared timer': () => clearTimeout(setTimeout(() => {}, 500_000)),
-    'an aborted timer': () => sleep(HOUR_MS, 0, { signal: AbortSignal.timeout(1) }).catch(() => {}),
-    "an unref'd timer": () => kept(setTimeout(() => {}, 500_000).unref()),
-    'a timer that is not due for long': () => kept(setTimeout(() => {}, HOUR_MS)),
-    'a slow interval': () => kept(setInterval(() => {}, HOUR_MS)),
-    'a quick interval': () => kept(setInterval(() => {}, 1)),
     'idle connections that are kept alive': () => Promise.all([download('/quick'), fetch(at('/quick'))]),
     'an answer of node:http that nobody reads': () => once(get(at('/quick')), 'response'),
     'an aborted request': () => fetch(at('/never'), { signal: AbortSignal.timeout(20) }).catch(() => {}),
@@ -121,7 +109,7 @@ test.each(
 });
 
 test('nor for what was started outside a run', async () => {
-  expect(await afterRun(() => currentRun.run(undefined, () => kept(setTimeout(() => {}, 500_000))))).toEqual([]);
+  expect(await afterRun(() => currentRun.run(undefined, () => void fetch(at('/never')).catch(() => {})))).toEqual([]);
 });
 
 describe('when the time is up', () => {
@@ -152,8 +140,8 @@ describe('when the time is up', () => {
 });
 
 test('all is put back afterwards', async () => {
-  const hooked = () => [setTimeout, setInterval, Socket.prototype.write];
+  const hooked = () => [Socket.prototype.write];
   const before = hooked();
   await afterRun(() => {});
-  expect(hooked().map((each, index) => each === before[index])).toEqual([true, true, true]);
+  expect(hooked().map((each, index) => each === before[index])).toEqual([true]);
 });

@@ -1,8 +1,18 @@
+import { TimerWatch } from '../../src/hosts/suite/late/timer-watch';
 import { WorldWatcher } from '../../src/hosts/suite/world-watcher';
 
 test('a clean-up that fails is shown, and stops no other and fails no test', async () => {
   const fail = jest.fn();
-  const watcher = new WorldWatcher({ file: { testPath: 'a.test.js' }, currentTest: () => undefined, fail }, () => {});
+  const watcher = new WorldWatcher(
+    {
+      file: { testPath: 'a.test.js' },
+      timers: new TimerWatch(),
+      currentTest() {},
+      originOfCode: () => undefined,
+      fail,
+    },
+    () => {},
+  );
   const other = jest.fn();
   watcher.onFileEnd(() => Promise.reject(new Error('The database is in use')));
   watcher.onFileEnd(other);

@@ -21,6 +21,11 @@ export function explain(refusal: Refusal | SilentChild, subject: string): string
   const tried = `${child ? `A ${child} of ${subject}` : capitalized(subject)} tried to ${describe(effect, reason)}`;
   if (reason === 'undeclared')
     return `${tried}, which its world does not declare, and was refused.\n${remedyFor(effect, child)}`;
+  if (reason === 'early')
+    return (
+      `${tried}, and was refused, because timers are run at once when a run ends.\n` +
+      "Await that work before the agent returns. If it is meant for later, give the scenario acknowledge: ['late-write']."
+    );
   const remedy =
     effect.kind === 'command'
       ? 'In such a run, a declared program must have its working directory or an argument in a folder store, and no URL.'

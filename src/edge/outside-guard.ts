@@ -85,6 +85,8 @@ export function outsideGuard(watcher: Watcher, originOf: () => Origin | undefine
   watcher.onFileEnd(() => latestWorlds().splice(0));
   return () => {
     const origin = originOf();
-    return origin === undefined ? ofTest : origin === 'background' && worlds().length > 0 ? ofRuns : waiting;
+    if (origin === 'background' && runningWorlds().size > 0) return ofRuns;
+    const usual = origin === undefined ? ofTest : origin === 'background' && worlds().length > 0 ? ofRuns : waiting;
+    return watcher.guardOfEarlyWork() ?? usual;
   };
 }

@@ -20,6 +20,7 @@ const MAX_REPORTED = 20;
 
 export class GateGuard implements WorldGuard {
   screen?: (effect: Effect) => void;
+  earlyTimer: WorldGuard['earlyTimer'] = undefined;
   hasUsedDeclared = false;
   private readonly since = gate().systemTime() + 1;
   private readonly reported = new Set<string>();
@@ -71,7 +72,8 @@ export class GateGuard implements WorldGuard {
 
   private whyReadOnly(): ReadOnlyReason | undefined {
     if (this.engine.blueprint.isInvented) return 'invented';
-    return this.engine.hasBrokenRule() ? 'broken' : this.outer?.policy()?.readOnly;
+    if (this.engine.hasBrokenRule()) return 'broken';
+    return this.earlyTimer ? 'early' : this.outer?.policy()?.readOnly;
   }
 
   private passed(effect: Effect, isDeclared: boolean, call: LoggedCall | undefined): void {
@@ -83,15 +85,19 @@ export class GateGuard implements WorldGuard {
   }
 
   private refuse(refusal: Refusal | SilentChild, calls: readonly LoggedCall[]): Error {
-    const { engine, reported } = this;
+    const { engine, reported, earlyTimer } = this;
+    const isEarly = 'effect' in refusal && refusal.reason === 'early';
     const names = [...new Set(calls.map(({ name }) => oneLine(name, 60)))];
     const isOwnThread = 'effect' in refusal && !refusal.child;
     const lines = [
-      explain(refusal, names.length > 0 ? `the tool ${names.join(' or ')}` : 'the app'),
+      explain(refusal, earlyTimer?.describe() ?? (names.length > 0 ? `the tool ${names.join(' or ')}` : 'the app')),
       ...('effect' in refusal && refusal.reason === 'undeclared' ? this.likelyCauses(refusal.effect) : []),
     ];
     const message = lines.join('\n');
-    if (!reported.has(message) && reported.size < MAX_REPORTED) {
+    if (isEarly) {
+      if (earlyTimer?.isRoutine === false)
+        engine.scope.emit({ kind: 'failure', failure: { kind: 'late-write', message } });
+    } else if (!reported.has(message) && reported.size < MAX_REPORTED) {
       reported.add(message);
       const place = isOwnThread && userPlace(new Error());
       const located = place ? `${message}\n(${place.file}:${place.line})` : message;

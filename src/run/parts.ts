@@ -84,13 +84,14 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
   const conversation = new Conversation(plan, scope, traffic, observer);
   runningWorlds().add(engine);
   gate().refreshChildren();
-  engine.onClose(() => {
+  function leave(): void {
     runningWorlds().delete(engine);
     // What an invented run has left may write nothing, and only the real run before it can still be failed.
     const real = latestWorlds().filter((each) => blueprint.isInvented && !each.blueprint.isInvented);
     latestWorlds().splice(0, Infinity, ...real, engine);
     gate().refreshChildren();
-  });
+  }
+  engine.onClose(() => engine.finishing?.then(leave) ?? leave());
   return {
     plan,
     number,

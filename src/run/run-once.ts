@@ -142,10 +142,11 @@ export class SingleRun {
     };
     await plan.listenToSdks?.();
     const finished = (await this.openStores()) && (await act(parts, run));
+    traffic.endAgent();
     engine.close('its run had ended');
     for (const call of engine.log) if (!call.facts.arrived && !call.observed) traffic.crossing.wentElsewhere(call);
-    if (plan.blueprint.stores.size > 0) {
-      // A store waits for what the run has left going, and checks its own log. Neither is the agent's time.
+    if (engine.finishing || plan.blueprint.stores.size > 0) {
+      // What the run has left going is finished, and each store checks its own log. Neither is the agent's time.
       this.limit.hold();
       await engine.released;
       this.limit.release();
@@ -166,15 +167,17 @@ export class SingleRun {
   }
 
   private hear(event: RunEvent): void {
-    const { scope, observer, log } = this.parts;
+    const { plan, scope, observer, log } = this.parts;
     switch (event.kind) {
       case 'call':
         return limitCalls(this.parts, event.number);
       case 'failure': {
         const { failure } = event;
         // An agent that was cut off cannot be blamed for going on, only for what it went on to try.
-        if (failure.kind === 'late' && scope.signal.aborted && failure.violations.length === 0) return;
-        if (failure.kind === 'setup-mistake' && scope.signal.aborted) return;
+        const isOnlyLate =
+          failure.kind === 'late-write' || (failure.kind === 'late' && failure.violations.length === 0);
+        if ((isOnlyLate || failure.kind === 'setup-mistake') && scope.signal.aborted) return;
+        if (isOnlyLate && plan.acknowledged.includes('late-write')) return;
         return this.note(fromFailure(failure));
       }
       case 'late-request':

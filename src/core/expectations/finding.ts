@@ -107,6 +107,7 @@ export function fromFailure(failure: WorldFailure): Finding {
       calls: [],
     };
   }
+  if (failure.kind === 'late-write') return fromMessage('late-call', failure.message);
   if (failure.kind === 'refused') return fromMessage('refused', failure.message, failure.calls);
   return fromMessage('rule' in failure ? 'violation' : 'author', failure.message, [failure.call ?? []].flat());
 }

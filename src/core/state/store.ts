@@ -91,6 +91,10 @@ export interface OwnCopy extends StoreCopy {
   takeWrites(): readonly OwnWrite[];
   /** Where its files are, which its run may write to. */
   readonly folder?: string;
+  /** Code may be using the copy by some other way than the store's client. Any copy with a `folder` is so. */
+  readonly isExposed?: boolean;
+  /** Ends the answers that are being held back or streamed, as the run ends. */
+  interrupt?(): void;
   /** Makes the address that runs share lead to this copy. */
   lead?(isForCall: boolean): Promise<void> | undefined;
 }

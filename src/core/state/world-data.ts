@@ -27,6 +27,10 @@ export class WorldData {
   private inMemory: JsonObject;
   private readonly copies = new Map<string, OwnCopy>();
   private isOpen = true;
+  /** How often code has been led to a store by its async context. */
+  uses = 0;
+  /** From the end until the stores are closed: the state with the late writes. */
+  private late: JsonObject | undefined;
 
   constructor(
     private readonly blueprint: Blueprint,
@@ -53,12 +57,23 @@ export class WorldData {
   }
 
   copyOf(store: Store): OwnCopy | undefined {
+    this.uses++;
     for (const [name, entry] of this.blueprint.stores) if (entry.store === store) return this.copies.get(name);
     return undefined;
   }
 
   get folders(): string[] {
     return [...this.copies.values()].flatMap(({ folder }) => folder ?? []);
+  }
+
+  /** A closed world's code can still use its stores while the work that it has left is finished. */
+  get isReachable(): boolean {
+    return this.isOpen || this.late !== undefined;
+  }
+
+  /** Whether code can write to a store by its address, which does not tell whose code that is. */
+  get isExposed(): boolean {
+    return [...this.copies.values()].some((copy) => copy.isExposed === true || copy.folder !== undefined);
   }
 
   /** Such as `db.client`, for each store, if the app can have reached none of them. */
@@ -94,7 +109,21 @@ export class WorldData {
 
   /** Brings the state up to date with the stores. A store has no way back, so what a call wrote stands even if it threw. */
   takeWrites(): StoreWrites[] {
-    if (!this.isOpen || this.copies.size === 0) return [];
+    return this.isOpen ? this.readCopies() : [];
+  }
+
+  /** As `takeWrites`, between `end` and `close`. */
+  takeLateWrites(): StoreWrites[] {
+    const { state, late } = this;
+    if (!late) return [];
+    this.state = late;
+    const writes = this.readCopies();
+    [this.late, this.state] = [this.state, state];
+    return writes;
+  }
+
+  private readCopies(): StoreWrites[] {
+    if (this.copies.size === 0) return [];
     const taken = [...this.copies].map(([name, copy]) => ({
       name,
       all: this.reading(name, () => copy.takeWrites() ?? []),
@@ -107,17 +136,29 @@ export class WorldData {
     });
   }
 
-  /** The state stays as it is from now on. Resolves to the errors of the stores that could not be closed. */
-  close(): Promise<unknown[]> {
+  /** The state stays as it is from now on. */
+  end(): void {
     this.isOpen = false;
+    this.late = this.state;
     this.memory.close();
+    for (const copy of this.ownCopies) asStore(() => copy.interrupt?.());
+  }
+
+  /** Resolves to the errors of the stores that could not be closed. */
+  close(): Promise<unknown[]> {
+    this.late = undefined;
     return cleanUp([...this.copies.values()].map((copy) => () => asStore(() => copy.close())));
   }
 
   async lead(isForCall = false): Promise<void> {
     if (isOutOfTurn()) throw new Error('Its run has ended, and another may now have the use of the stores.');
-    for (const [name, { store }] of this.blueprint.stores)
-      if (tagOf(store, 'own store')) await asStore(() => this.copies.get(name)?.lead?.(isForCall));
+    for (const copy of this.ownCopies) await asStore(() => copy.lead?.(isForCall));
+  }
+
+  /** A user's own copy may have a method of the same name as one of ours. */
+  private get ownCopies(): OwnCopy[] {
+    const own = [...this.blueprint.stores].filter(([, { store }]) => tagOf(store, 'own store'));
+    return own.flatMap(([name]) => this.copies.get(name) ?? []);
   }
 
   private apply(name: string, writes: readonly OwnWrite[]): Patch[] {

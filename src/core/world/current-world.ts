@@ -14,9 +14,11 @@ export const latestWorlds = () => shared('latest worlds', (): Engine[] => []);
 
 /** The world that the app's code is to reach: that of its call or run, or else its test's newest that `has` the thing. */
 export function currentEngine(thing: string, has: (blueprint: Blueprint) => boolean): Engine | undefined {
-  const engine = worldInUse.get() ?? currentWatcher()?.newest(({ blueprint }) => has(blueprint));
-  if (engine) return engine;
-  const running = [...runningWorlds()].filter(({ blueprint }) => has(blueprint));
+  const fits = ({ blueprint }: Engine) => has(blueprint);
+  const engine = worldInUse.get() ?? currentWatcher()?.newest(fits);
+  // A worker's loop keeps the async context of the run that started it, and goes on to serve later runs.
+  if (engine) return engine.data.isReachable ? engine : (currentWatcher()?.worldInPlace(fits) ?? engine);
+  const running = [...runningWorlds()].filter(fits);
   if (running.length === 0) return undefined;
   // The code may be any of these runs', and a tool that was to be faked must not run for real.
   const message =

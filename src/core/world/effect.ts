@@ -37,8 +37,8 @@ export interface CommandEffect {
 
 export type Effect = NetworkEffect | FileEffect | CommandEffect;
 
-/** Why nothing may be written to what is declared: this package made the run up, or the run has broken a rule. */
-export type ReadOnlyReason = 'invented' | 'broken';
+/** Why nothing may be written to what is declared: this package made the run up, the run has broken a rule, or a timer is run before its time. */
+export type ReadOnlyReason = 'invented' | 'broken' | 'early';
 
 /** What a run may do. A child gets it as JSON. */
 export interface Policy {

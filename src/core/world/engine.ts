@@ -23,10 +23,12 @@ import { ToolRunner, type CallResult } from '../tools/tool-runner';
 import type { Blueprint } from './blueprint';
 import type { WorldEvent } from './events';
 import type { Evidence } from './evidence';
+import { LateWork } from './late-work';
 import type { Forward } from './reads';
 import { refuse } from './refusal';
 import { secretsFor } from './supplied';
 import type { Call, Patch } from './types';
+import { workFollower } from './work-follower';
 
 const MAX_LATE_CALLS_REPORTED = 20;
 
@@ -42,6 +44,9 @@ export class Engine {
   readonly runner: ToolRunner;
   readonly guard: WorldGuard;
   readonly secrets: Secrets;
+  readonly lateWork: LateWork;
+  /** Set as the world closes, if its code has left work going. The stores stay open until this has settled. */
+  finishing: Promise<void> | undefined;
   /** Settles once what the world had open has been closed, to the errors of what could not be. */
   released: Promise<unknown[]> | undefined;
   /** A run puts its recording in the way. */
@@ -55,7 +60,6 @@ export class Engine {
   private readonly mistakes = new Set<string>();
   private closedBecause: string | undefined;
   private announced = 0;
-  private refused = 0;
 
   constructor(
     readonly blueprint: Blueprint,
@@ -63,11 +67,13 @@ export class Engine {
   ) {
     this.data = new WorldData(blueprint, this.fail);
     this.writes = new WriteLog(blueprint);
+    this.lateWork = new LateWork(blueprint, this.data);
     this.faults = new FaultSchedule(blueprint.faults);
     this.rules = new RuleChecker(blueprint, this.offered, scope);
     this.runner = new ToolRunner(this);
     this.secrets = secretsFor(blueprint);
     this.guard = blueprint.guardOf(this);
+    workFollower()?.followWork();
     scope.on('message', (event) => this.append(event));
     scope.on('connected', (event) => this.append(event));
     scope.on('reported', ({ report }) => this.report(report));
@@ -221,7 +227,16 @@ export class Engine {
     this.append({ kind: 'closed' });
     this.closedBecause = because;
     this.rules.report(this.table, true);
-    this.released = Promise.all([this.data.close(), cleanUp(this.cleanUps)]).then((errors) => errors.flat());
+    this.data.end();
+    this.finishing = workFollower<Engine>()?.finishWork(this);
+    const closed = this.finishing?.then(() => this.closeStores()) ?? this.closeStores();
+    this.released = Promise.all([closed, cleanUp(this.cleanUps)]).then((errors) => errors.flat());
+  }
+
+  private closeStores(): Promise<unknown[]> {
+    const message = this.lateWork.describe();
+    if (message !== undefined) this.scope.emit({ kind: 'failure', failure: { kind: 'late-write', message } });
+    return this.data.close();
   }
 
   private announce(number: number): void {
@@ -237,7 +252,7 @@ export class Engine {
 
   private refuseLate(arrived: Arrived): Promise<never> {
     const { name, args } = arrived;
-    if (this.refused < MAX_LATE_CALLS_REPORTED) {
+    if (this.lateWork.calls < MAX_LATE_CALLS_REPORTED) {
       const table = deriveCalls(
         [...this.events, { event: { ...arrived, callId: undefined }, time: 0 }],
         this.blueprint,
@@ -246,6 +261,6 @@ export class Engine {
       const { violations } = this.rules.judge(call, this.log);
       this.scope.emit({ kind: 'failure', failure: { kind: 'late', name, args, violations } });
     }
-    return refuse(`The call of ${oneLine(name)} was refused, because ${this.closedBecause}.`, this.refused++);
+    return refuse(`The call of ${oneLine(name)} was refused, because ${this.closedBecause}.`, this.lateWork.calls++);
   }
 }

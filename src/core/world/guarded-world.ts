@@ -22,6 +22,8 @@ export interface GuardedWorld<Definition> {
 export interface WorldGuard {
   /** Stops more than the policy does, by throwing. */
   screen?: (effect: Effect) => void;
+  /** Set while a timer is run long before it is due. A routine timer, such as a heartbeat, is refused its writes and fails nothing. */
+  earlyTimer?: { describe(): string; isRoutine: boolean };
   /** The run has used a real host or program, which a second run would use again. */
   readonly hasUsedDeclared: boolean;
   /** The guard of a call's tool, or with no call, of the rest of the run's code. `calls` are to be blamed. */

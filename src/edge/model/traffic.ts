@@ -60,6 +60,7 @@ export class Traffic {
   private readonly scripts = new Map<Speaker, ScriptSource>();
   private callsMade = 0;
   private open = true;
+  private hasAgentEnded = false;
 
   constructor(
     private readonly source: Source,
@@ -103,6 +104,11 @@ export class Traffic {
     if (!this.failures.latest(speaker)) this.failures.failed({ speaker, turn: this.userTurns.length }, message);
   }
 
+  /** Only the judge may ask from now on. */
+  endAgent(): void {
+    this.hasAgentEnded = true;
+  }
+
   close(): void {
     this.open = false;
     this.crossing.end();
@@ -117,19 +123,20 @@ export class Traffic {
 
   private routeFor(speaker: Speaker, isExplicit: boolean): Route {
     const { scope, options } = this;
+    const isOpen = () => this.open && !(speaker === 'agent' && this.hasAgentEnded);
     return async (next, ...args) => {
       let request = await readModelRequest(args, this.bodies.parse);
       // What is sent to a service may look like a model's request, and must not go out as one.
       if (!request || isDiverted(request.url)) return next(...args);
       // A fault on an observed call changes what the model is told of it.
-      const isObserved = speaker === 'agent' && this.open && !request.protocol.isAside;
+      const isObserved = speaker === 'agent' && isOpen() && !request.protocol.isAside;
       const retold = isObserved && (await scope.track(options.hearRequest(request)));
       if (retold) request = await scope.track(this.changed(request, retold, SIGNED_FAULT));
       const rewritten = !this.scripts.has(speaker) && this.source.rewrite?.(request);
       if (rewritten) request = await scope.track(this.changed(request, rewritten, SIGNED_EDIT));
       if (!scope.signal.aborted) {
         request.signal?.throwIfAborted();
-        if (this.open) return scope.track(this.exchange(speaker, request, next));
+        if (isOpen()) return scope.track(this.exchange(speaker, request, next));
         if (isExplicit || this.crossing.ownsLateRequest(request.protocol.messagesIn(request.body)))
           scope.emit({ kind: 'late-request' });
       }

@@ -21,7 +21,7 @@ export function findCopy<Copy>(thing: string, store: Store): Copy | undefined {
   const engine = currentEngine(thing, ({ stores }) => [...stores.values()].some((entry) => entry.store === store));
   if (!engine) return undefined;
   const copy = engine.data.copyOf(store);
-  if (copy && !engine.isClosed) {
+  if (copy && engine.data.isReachable) {
     reached.add(copy);
     return copy as Copy;
   }

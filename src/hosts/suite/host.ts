@@ -1,12 +1,14 @@
 // What the suite and a test runner know of each other.
 import { INVOCATION_VARIABLE } from '../../util/realms';
 import type { Origin } from '../../edge/outside-guard';
+import type { TimerWatch } from './late/timer-watch';
 import type { WorldWatcher } from './world-watcher';
 
 /** A test runner, as one test file sees it. `Test` is whatever stands for one of its tests. */
 export interface Host<Test = unknown> {
   readonly file: TestPlace;
   readonly invocation: Invocation;
+  readonly timers: TimerWatch;
   declare(test: DeclaredTest): void;
   todo(title: string): void;
   /** The test whose code is running, if that can be told. It throws if the host could not fail that test. */

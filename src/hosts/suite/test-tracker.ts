@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Host, Invocation, TestPlace } from './host';
 import { writeJournal } from './journal';
+import { TimerWatch } from './late/timer-watch';
 import type { WorldWatcher } from './world-watcher';
 
 /** In the async context of a file's code. What a hook leaves going shares its mark, and so learns when the hook has ended. */
@@ -13,6 +14,10 @@ export interface Mark<Test> {
 export abstract class TestTracker<Test extends object> {
   /** Absent until the file has loaded the package, so that a file with no world pays nothing. */
   failures: WorldWatcher<Test> | undefined;
+  readonly timers = new TimerWatch(() => {
+    const { test, origin } = this.context.getStore() ?? {};
+    return test !== undefined || origin !== undefined;
+  });
   readonly running = new Set<Test>();
   /** By its test, each scenario's index. */
   readonly scenarios = new Map<Test, number>();
@@ -33,6 +38,12 @@ export abstract class TestTracker<Test extends object> {
   readonly attach = (failures: WorldWatcher<Test>): void => {
     this.failures = failures;
   };
+
+  /** Async hooks slow every promise in the process. So they do not outlive the file, and a file with no world has none. */
+  stopFollowing(): void {
+    this.context.disable();
+    this.timers.stop();
+  }
 
   /** `tests` are in the order of the runner's results, since names cannot tell the reporter which result is whose. */
   protected journalEnd({ journal }: Invocation, tests: readonly Test[], hasFailedAny: boolean): void {

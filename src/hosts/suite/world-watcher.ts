@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { settingsIfValid } from '../../run/settings';
 import { gate } from '../../edge/gate';
-import { unguarded } from '../../core/world/guard';
+import { type Guard, guards, unguarded } from '../../core/world/guard';
 import { fromFailure, fromMessage, type Finding } from '../../core/expectations/finding';
 import { formatEvidence, headline } from '../../report/findings-text';
 import { currentRun } from '../../run/run-context';
@@ -14,14 +14,17 @@ import { errorAt } from '../../util/text/stack';
 import type { Engine } from '../../core/world/engine';
 import type { Watcher } from '../../core/world/watcher';
 import { refuseIdleMocks } from './idle-mocks';
-import { LeftWork } from './left-work';
+import { LeftWork } from './late/left-work';
+import type { TimerWatch } from './late/timer-watch';
 import { WHOLE_FILE, type TestOrFile } from './whole-file';
 import { getOrInsert } from '../../util/memoize';
 
 /** What is used here of the host. */
 interface Host<Test> {
   readonly file: { testPath: string };
+  readonly timers: TimerWatch;
   currentTest(): Test | undefined;
+  originOfCode(): string | undefined;
   fail(error: Error): void;
 }
 
@@ -36,7 +39,9 @@ export class WorldWatcher<Test> implements Watcher {
   private readonly owned = new Map<Test, Engine[]>();
   /** Errors are made when they are asked for, so that they show the calls that came after the violation too. */
   private readonly failures = new Map<TestOrFile<Test>, (() => Error)[]>();
-  private readonly leftWork = new LeftWork();
+  private readonly leftWork: LeftWork;
+  /** By each enforced world of a plain test, that test, whose own timers end with the world. */
+  private readonly testOf = new WeakMap<Engine, Test & object>();
   private readonly rejections = new Map<object, () => void>();
   private readonly sharedWorlds: Engine[] = [];
   private readonly cleanUps: (() => unknown)[] = [];
@@ -45,14 +50,21 @@ export class WorldWatcher<Test> implements Watcher {
   constructor(
     private readonly host: Host<Test>,
     readonly noteInput: (path: string) => void,
-  ) {}
+  ) {
+    this.leftWork = new LeftWork({
+      timers: host.timers,
+      testWithWorld: () => this.testWithWorld(),
+      isBackground: () => host.originOfCode() !== undefined,
+      hasOpenWorld: () => this.owned.size > 0,
+    });
+  }
 
   watch(engine: Engine, { enforce, origin }: { enforce: boolean; origin: Error }): void {
     refuseIdleMocks();
     const owner = this.host.currentTest();
     if (owner !== undefined) getOrInsert(this.owned, owner, () => []).push(engine);
     else if (isReachedByApp(engine)) this.sharedWorlds.push(engine);
-    if (owner !== undefined && enforce) this.followWork();
+    if (enforce && typeof owner === 'object' && owner) this.testOf.set(engine, owner);
     const findingsOf = new Map<TestOrFile<Test>, Finding[]>();
 
     const note = (finding: Finding) => {
@@ -74,7 +86,8 @@ export class WorldWatcher<Test> implements Watcher {
     };
     engine.scope.on('failure', ({ failure }) => {
       // A tool's mistake has reached its caller, and a test may expect it.
-      if (failure.kind !== 'tool-mistake' && (enforce || !('rule' in failure))) note(fromFailure(failure));
+      const isEnforced = enforce || !('rule' in failure || failure.kind === 'late-write');
+      if (failure.kind !== 'tool-mistake' && isEnforced) note(fromFailure(failure));
     });
     engine.scope.on('doubt', (event) => {
       const run = currentRun.get();
@@ -88,18 +101,28 @@ export class WorldWatcher<Test> implements Watcher {
   newest(fits: (engine: Engine) => boolean): Engine | undefined {
     const test = this.owned.size > 0 ? this.host.currentTest() : undefined;
     const own = (test !== undefined && this.owned.get(test)) || [];
-    return [...this.sharedWorlds, ...own].findLast((engine) => !engine.isClosed && fits(engine));
+    const open = [...this.sharedWorlds, ...own].findLast((engine) => !engine.isClosed && fits(engine));
+    return open ?? this.worldInPlace(fits);
+  }
+
+  worldInPlace(fits: (engine: Engine) => boolean): Engine | undefined {
+    return this.leftWork.worldInPlace(fits);
   }
 
   currentTest(): Test | undefined {
     return this.host.currentTest();
   }
 
-  followRun(): () => Promise<void> {
-    const run = currentRun.get();
-    if (run) this.followWork();
-    // As no part of the run, or it would wait for itself.
-    return async () => run && currentRun.run(undefined, () => this.leftWork.waitFor(run));
+  guardOfEarlyWork(): Guard | undefined {
+    return this.leftWork.guardOfEarlyWork(() => this.host.currentTest());
+  }
+
+  followWork(): void {
+    if (!this.ended) this.leftWork.follow();
+  }
+
+  finishWork(engine: Engine): Promise<void> | undefined {
+    return this.ended ? undefined : this.leftWork.finish(engine, this.testOf.get(engine));
   }
 
   failFile(message: string): void {
@@ -128,7 +151,6 @@ export class WorldWatcher<Test> implements Watcher {
   /** For a scenario that starts. Gives a function that fails its test, however much later it is called. */
   holdCurrentTest(): (error: Error) => void {
     const blamed = this.host.currentTest() ?? WHOLE_FILE;
-    this.followWork();
     return (error) => this.failLater(blamed, () => error);
   }
 
@@ -150,12 +172,13 @@ export class WorldWatcher<Test> implements Watcher {
 
   /** Waits for the work that runs have left, which may take many seconds, and closes the rest. */
   async finishAll(): Promise<void> {
-    await this.leftWork.runOut();
+    await this.leftWork.finishFile();
     await gate().settleChildren();
     this.failForRejections();
     await Promise.all([...this.owned.keys()].map((test) => this.finishTest(test)));
     for (const engine of this.sharedWorlds) engine.close('its test file had ended');
     await Promise.all(this.sharedWorlds.map(async ({ released }) => released));
+    this.leftWork.stop();
     // A failed clean-up may have left a database behind, but says nothing of the agent, so it fails no test.
     for (const error of await cleanUp(this.cleanUps.splice(0))) {
       const message = `A store could not clean up after ${this.host.file.testPath}: ${messageOf(error)}`;
@@ -175,9 +198,17 @@ export class WorldWatcher<Test> implements Watcher {
     return [...this.failures.keys()];
   }
 
-  /** That of runs, and of plain tests while they have a world. */
-  private followWork(): void {
-    this.leftWork.follow(() => this.owned.size > 0);
+  private testWithWorld(): object | undefined {
+    const { host, owned } = this;
+    if (owned.size === 0 || guards().get() === null || host.originOfCode() || !host.timers.isFileCode())
+      return undefined;
+    const test = host.currentTest();
+    return test === undefined
+      ? undefined
+      : owned
+          .get(test)
+          ?.map((engine) => this.testOf.get(engine))
+          .find(Boolean);
   }
 
   private failForRejections(): void {

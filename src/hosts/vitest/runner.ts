@@ -62,8 +62,7 @@ export function withScenarios(Base: new (config: unknown) => Runner, vitest: Vit
       // A file that throws as it loads, or has only skipped tests, is never run. It may have used worlds and stores by then.
       if (files.some(({ result, mode }) => result?.state === 'fail' || mode === 'skip' || mode === 'todo'))
         await this.#finish();
-      // Async hooks slow every promise, and a file with no world has no use for the mark.
-      if (!this.#host?.failures) this.#host?.context.disable();
+      if (!this.#host?.failures) this.#host?.stopFollowing();
       await super.onCollected?.(files);
     }
 

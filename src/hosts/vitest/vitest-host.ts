@@ -98,8 +98,7 @@ export class VitestHost extends TestTracker<Test> implements Host<Test> {
     const failed = (failures?.end() ?? []).flatMap((target) => this.addFailures(target));
     const around = failed.flatMap((each) => [task, ...suitesAbove(each)]);
     for (const suite of around) markFailed(suite);
-    // Async hooks slow every promise in the process, so they do not outlive the file.
-    this.context.disable();
+    this.stopFollowing();
     this.journalEnd(this.invocation, testsIn(task), failed.length > 0);
     return [...failed, ...around];
   }

@@ -14,6 +14,7 @@ export const DOUBT_CODES = [
   'tool-bug',
   'borrowed-context',
   'passes-in-replay',
+  'late-write',
 ] as const;
 
 export type DoubtCode = (typeof DOUBT_CODES)[number];

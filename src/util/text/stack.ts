@@ -4,6 +4,8 @@ import { redact } from './secrets';
 
 const LIBRARY = ['src', 'dist'].map((folder) => PACKAGE_ROOT + sep + folder + sep);
 
+export const isOwnFile = (path: string) => LIBRARY.some((folder) => path.includes(folder));
+
 /** The lines of a stack that are in the user's own code. */
 export function userFrames(error: unknown): string[] {
   const { stack, message } = (error ?? {}) as Partial<Error>;
@@ -13,12 +15,7 @@ export function userFrames(error: unknown): string[] {
   return stack
     .slice(end)
     .split('\n')
-    .filter(
-      (line) =>
-        /^\s+at .*:\d+:\d+\)?$/.test(line) &&
-        !/node_modules|\(?node:/.test(line) &&
-        !LIBRARY.some((folder) => line.includes(folder)),
-    );
+    .filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line) && !/node_modules|\(?node:/.test(line) && !isOwnFile(line));
 }
 
 /** The first place in the user's own code that an error passed through. */

@@ -6,7 +6,6 @@ import type { Json, JsonObject } from '../../../util/json/json';
 import { messageOf } from '../../../util/text/message-of';
 import { realNow } from '../../../util/text/real-now';
 import type { OwnCopy, StoreRun, StoreWrite } from '../../../core/state/store';
-import { currentWatcher } from '../../../core/world/watcher';
 import { writtenLate } from '../tables';
 import { describeContent, listFolder, readContent } from './files';
 import type { FolderSeed } from './folder-seed';
@@ -23,7 +22,6 @@ const stampOf = ({ size, mtimeNs, ctimeNs, ino }: BigIntStats) => `${size} ${mti
 export class FolderCopy implements OwnCopy {
   readonly path = makeRunFolder();
   readonly folder = this.path;
-  private readonly outwait = currentWatcher()?.followRun();
   /** By path, each file as it was last reported, and what tells that it is unchanged. A file with no stamp is read again. */
   private known = new Map<string, { value: Json | undefined; stamp: string | undefined }>();
 
@@ -58,9 +56,7 @@ export class FolderCopy implements OwnCopy {
     return writes;
   }
 
-  /** A timer, a stream or a child that nobody awaited may still write. */
   async close(): Promise<void> {
-    await this.outwait?.();
     try {
       const late = this.takeWrites().flatMap(({ path }) => path);
       if (late.length > 0) this.run.fail(writtenLate(late));

@@ -2,7 +2,6 @@ import { performance } from 'node:perf_hooks';
 import { messageOf } from '../../../util/text/message-of';
 import { nextTurn } from '../../../util/text/real-timers';
 import type { OwnCopy, OwnRun, OwnWrite } from '../../../core/state/store';
-import { currentWatcher } from '../../../core/world/watcher';
 import { LEFT_OPEN, writtenLate } from '../tables';
 import { NetWrites } from './net-writes';
 import type { Reachable } from './pools';
@@ -24,9 +23,8 @@ export class PostgresCopy implements OwnCopy, Reachable {
   private readonly statements = new Set<Promise<unknown>>();
   /** The connections of the store's client whose last statement came from no part of the call in progress. */
   private readonly besideCall = new Set<number>();
-  private readonly outwait = currentWatcher()?.followRun();
   /** Whether code may be using the database by some other way than the store's client. */
-  private isExposed: boolean;
+  isExposed: boolean;
 
   private constructor(
     private readonly proxy: ProxyThread,
@@ -92,7 +90,7 @@ export class PostgresCopy implements OwnCopy, Reachable {
     const { proxy, id } = this;
     try {
       // Or else it would go to the next run's copy.
-      if (this.isExposed) await this.outwait?.().then(() => this.untilQuiet(LATE_MS));
+      if (this.isExposed) await this.untilQuiet(LATE_MS);
       const unfinished = await proxy.call('hangUp', id);
       const late = this.takeWrites().map(({ path }) => path.join('/'));
       const problems = unfinished

@@ -38,7 +38,7 @@ export async function serveRequest(
   const request = await readRequest(incoming, origin.origin);
   const copy = engine.data.copyOf(entry.store) as ServiceCopy | undefined;
   const late = () => new UsageError(`${subject} after its run had ended. Await all work before the agent returns.`);
-  if (!copy || engine.isClosed) throw late();
+  if (!copy || !engine.data.isReachable) throw late();
   for (const value of request.credentials) engine.secrets.add(value);
   engine.secrets.learn(request.sent);
 
@@ -47,7 +47,7 @@ export async function serveRequest(
   const counted = { ...request.sent, isWrite, isAmongWrites };
   const fault = engine.faults.dueOnRequest(name, counted);
   const reply = fault && !fault.afterWrite ? undefined : await received.reply();
-  if (engine.isClosed && isWrite) throw late();
+  if (!engine.data.isReachable && isWrite) throw late();
   // What the service has refused has no reply to lose.
   if (reply && (!fault || !reply.isAccepted)) return sendReply(outgoing, reply, copy.signal);
   if (!fault) return;

@@ -49,7 +49,7 @@ export class ServiceCopy implements OwnCopy {
   private hasStreamed = false;
   private readonly keyed = new KeyedWrites();
   private readonly mcpPaths = new Set<string>();
-  private readonly closing = new AbortController();
+  private closing = new AbortController();
   private ids: IdSource | undefined;
 
   constructor(
@@ -98,6 +98,12 @@ export class ServiceCopy implements OwnCopy {
     const keys = [...new Set([...this.keys, ...(this.keys = Object.keys(state))])];
     const isBesideCall = answered.length > 0 && answered.every((each) => each.isBesideCall);
     return [...writes, ...keys.map((key) => ({ path: [key], value: state[key], isBesideCall }))];
+  }
+
+  /** Work that the run has left may still send requests. */
+  interrupt(): void {
+    this.closing.abort();
+    this.closing = new AbortController();
   }
 
   close(): void {

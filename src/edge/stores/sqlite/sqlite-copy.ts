@@ -1,7 +1,6 @@
 import { messageOf } from '../../../util/text/message-of';
 import { UsageError } from '../../../util/text/usage-error';
 import { asStore, type OwnCopy, type OwnRun, type OwnWrite } from '../../../core/state/store';
-import { currentWatcher } from '../../../core/world/watcher';
 import { wasReached } from '../current-copy';
 import { LEFT_OPEN, writtenLate } from '../tables';
 import { FileWatch } from './file-watch';
@@ -21,7 +20,6 @@ export class SqliteCopy implements OwnCopy {
   /** What was written before it moved to a file, or before another copy took the shared one. */
   private readonly untaken: OwnWrite[] = [];
   private readonly taken: OwnWrite[][] = [];
-  private readonly outwait = currentWatcher()?.followRun();
   private maySetCounters = false;
   private readonly noteSql = (sql: string) => {
     this.maySetCounters ||= SETS_COUNTER.test(sql);
@@ -112,7 +110,6 @@ export class SqliteCopy implements OwnCopy {
   }
 
   private async checkFile(watch: FileWatch): Promise<string[]> {
-    await this.outwait?.();
     if (this.own) watch.file.disconnect(this.own.db);
     if ((!this.shared || this.shared.isWith(this)) && watch.file.isBeingWritten()) return [LEFT_OPEN];
     const late = this.takeWrites().map(({ path }) => path.join('/'));

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { gate } from '../../../edge/gate';
 import { LONGEST_TIMER_MS } from '../../../run/check-spec';
 import type { Invocation } from '../../suite/host';
+import { TimerWatch } from '../../suite/late/timer-watch';
 import { WHOLE_FILE } from '../../suite/whole-file';
 import { setPlaceholderKeys } from '../../suite/placeholder-keys';
 import { reportTooLate } from '../../suite/report-too-late';
@@ -21,8 +22,11 @@ export function withoutEnvironment(
   setPlaceholderKeys(testPath, process.env);
   // Hooks cannot be added any more, and a world that nobody watches would let violations pass.
   const isTooLate = currentTestName(globals) !== undefined;
+  const timers = new TimerWatch();
+  if (isTooLate) timers.stop();
   return {
     file: { testPath },
+    timers,
     currentTest() {
       if (!isTooLate) return currentTestName(globals);
       throw new UsageError(

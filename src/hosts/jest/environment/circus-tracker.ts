@@ -42,8 +42,7 @@ export class CircusTracker extends TestTracker<Test> {
 
     if (event.name === 'add_test') this.noteScenario(event.asyncError, state);
     else if (event.name === 'run_start') {
-      // Async hooks slow every promise, and a file with no world has no use for the mark.
-      if (!failures) this.context.disable();
+      if (!failures) this.stopFollowing();
       // Now, since Jest 29 starts concurrent tests before their `test_start`.
       for (const test of testsIn(state.rootDescribeBlock))
         if (failures || test.concurrent) this.enclose(test, () => ({ test }));
@@ -62,8 +61,7 @@ export class CircusTracker extends TestTracker<Test> {
   async dispose(): Promise<void> {
     // A file that throws as it loads is never run, but its stores have set variables and made files by then.
     if (!this.hasRun) await this.failures?.finishAll();
-    // Async hooks slow every promise in the process, so they do not outlive the file.
-    this.context.disable();
+    this.stopFollowing();
     this.stopCounting?.();
   }
 

@@ -2,15 +2,13 @@ import { createHook } from 'node:async_hooks';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import { Socket } from 'node:net';
-import { performance } from 'node:perf_hooks';
-import { intercept } from '../../util/intercept';
-import { getOrInsert } from '../../util/memoize';
+import { intercept } from '../../../util/intercept';
+import { getOrInsert } from '../../../util/memoize';
 
 /** Something that has been started, and will call back. */
 export interface Work {
   isGoing(): boolean;
-  /** For a timer, where its delay is known. */
-  dueAt?: number;
+  isRequest?: boolean;
   /** For an HTTP request: its server, until that begins to answer. */
   unansweredBy?(): string | undefined;
 }
@@ -20,14 +18,14 @@ export interface WorkLog {
   /** Whether the code that is running is followed. */
   follows(): boolean;
   start(key: unknown, work: Work): void;
-  going: Pick<Map<unknown, Work>, 'has' | 'delete'>;
+  going: Pick<Map<unknown, Work>, 'get' | 'delete'>;
 }
 
 type Stop = () => void;
 
 /** Tells the log of all that the followed code starts, until the result is called. */
 export function followWork(log: WorkLog): Stop {
-  const stops = [...followResources(log), followRequests(log), followSockets(log)];
+  const stops = [followResources(log), followRequests(log), followSockets(log)];
   return () => stops.forEach((stop) => stop());
 }
 
@@ -51,45 +49,20 @@ function asking<T extends object>(reference: WeakRef<T>, question: (target: T) =
   };
 }
 
-/** Timers, files, look-ups, child processes and threads. There is no `destroy` hook, since it slows every promise. */
-function followResources(log: WorkLog): Stop[] {
-  let delay: number | undefined;
+/** Files, look-ups, child processes and threads. There is no `destroy` hook, since it slows every promise. */
+function followResources(log: WorkLog): Stop {
   const hook = createHook({
     init(id, type, _trigger, resource: Resource) {
-      if (type === 'PROMISE' || type === 'TickObject' || !log.follows()) return;
+      if (type === 'PROMISE' || type === 'TickObject' || type === 'Timeout' || !log.follows()) return;
       const reference = new WeakRef(resource);
       const isGoing = (question: (each: Resource) => boolean) => ({ isGoing: asking(reference, question) });
-      // An interval ends here at its first tick.
-      if (type === 'Timeout') log.start(id, { ...isGoing(isSet), dueAt: delay && performance.now() + delay });
-      else if (CALLS_BACK_ONCE.test(type)) log.start(id, { isGoing: () => true });
+      if (CALLS_BACK_ONCE.test(type)) log.start(id, { isGoing: () => true });
       else if (HOLDS_PROCESS.test(type)) log.start(reference, isGoing(holdsProcess));
       else if (type.endsWith('REQUEST')) log.start(id, isGoing(hasCallback));
     },
     after: (id) => log.going.delete(id),
   }).enable();
-
-  // A timer does not tell its delay. A timer that is set in another way counts as due at any moment.
-  const stops = (['setTimeout', 'setInterval'] as const).map((name) =>
-    intercept(globalThis, name, (call, [, ms]) => {
-      delay = typeof ms === 'number' && ms < 2 ** 31 ? ms : undefined;
-      try {
-        return call();
-      } finally {
-        delay = undefined;
-      }
-    }),
-  );
-  return [() => hook.disable(), ...stops];
-}
-
-/** A timer does not tell that it was cleared. But Node counts the timers that keep the process alive. */
-function isSet(timer: NodeJS.Timeout): boolean {
-  if (!timer.hasRef()) return false;
-  const withIt = process.getActiveResourcesInfo().length;
-  timer.unref();
-  const without = process.getActiveResourcesInfo().length;
-  timer.ref();
-  return without < withIt;
+  return () => hook.disable();
 }
 
 /** A request lasts until its answer is whole, on whatever connection. */
@@ -99,7 +72,7 @@ function followRequests(log: WorkLog): Stop {
     'undici:request:create'({ request }: { request: { origin: unknown; upgrade?: unknown } }) {
       if (!log.follows() || request.upgrade) return;
       const unansweredBy = () => (answered.has(request) ? undefined : String(request.origin));
-      log.start(request, { isGoing: () => true, unansweredBy });
+      log.start(request, { isGoing: () => true, isRequest: true, unansweredBy });
     },
     'undici:request:headers': ({ request }: { request: object }) => answered.add(request),
     'undici:request:trailers': ({ request }: { request: object }) => log.going.delete(request),
@@ -107,12 +80,13 @@ function followRequests(log: WorkLog): Stop {
     'http.client.request.start'({ request }: { request: ClientRequest }) {
       if (!log.follows()) return;
       const unansweredBy = () => `${request.protocol}//${String(request.getHeader('host') ?? request.host)}`;
-      log.start(request, { isGoing: () => !request.destroyed, unansweredBy });
+      log.start(request, { isGoing: () => !request.destroyed, isRequest: true, unansweredBy });
       request.once('close', () => log.going.delete(request));
     },
     // Despite its name, it is published when the answer begins.
     'http.client.response.finish'({ request, response }: { request: ClientRequest; response: IncomingMessage }) {
-      if (log.going.has(request)) log.start(request, { isGoing: () => !response.complete && !response.destroyed });
+      const isGoing = () => !response.complete && !response.destroyed;
+      Object.assign(log.going.get(request) ?? {}, { isGoing, unansweredBy: undefined });
     },
   }) as [string, (message: unknown) => void][];
   for (const channel of channels) subscribe(...channel);
