@@ -82,6 +82,11 @@ test('a file in a form has its name and its content', async () => {
   });
 });
 
+test.each([197, 4000])('JSON that is %i levels deep stays text', async (depth) => {
+  const body = '['.repeat(depth) + ']'.repeat(depth);
+  expect(await bodyOf({ body })).toBe(body);
+});
+
 test('a form keeps any number of fields', async () => {
   const body = Array.from({ length: 2000 }, (_, at) => `a${at}=1`).join('&');
   expect(Object.keys((await bodyOf({ headers: { 'content-type': FORM }, body })) as object)).toHaveLength(2000);

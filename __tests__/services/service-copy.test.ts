@@ -269,6 +269,9 @@ describe('an idempotency key', () => {
     [{ body: '{"a":9007199254740992}' }, { body: '{"a":9007199254740993}' }, 2],
     [{ body: Buffer.of(254) }, { body: Buffer.of(255) }, 2],
     [{ headers: { 'stripe-account': 'a' } }, { headers: { 'stripe-account': 'b' } }, 2],
+    [{ headers: { authorization: 'Bearer a' } }, { headers: { authorization: 'Bearer b' } }, 2],
+    [{ headers: { 'x-api-key': 'a' } }, { headers: { 'x-api-key': 'b' } }, 2],
+    [{ headers: { authorization: 'AWS4 Signature=a' } }, { headers: { authorization: 'AWS4 Signature=b' } }, 1],
     [{ body: '{"a":1,"b":2}', headers: { 'x-try': '1' } }, { body: '{"b":2, "a":1}', headers: { 'x-try': '2' } }, 1],
   ])('with %j and then %j, lists %i', async (first, second, count) => {
     const { copy, send } = setUp();
@@ -278,7 +281,7 @@ describe('an idempotency key', () => {
   });
 
   test.each([
-    [500, 'b', 500],
+    [500, 'a', 500],
     [401, 'a', 401],
     [401, 'b', 200],
   ])('after %i for the login a, gives the login %s %i', async (first, login, second) => {

@@ -5,7 +5,7 @@ module.exports = {
   ...base,
   // The code that reads a request to a service, answers it, lists its write and makes it fail.
   mutate: [
-    'src/edge/stores/service/{service-copy,read-request,serve-request,forward-read}.ts',
+    'src/edge/stores/service/{service-copy,read-request,parse-body,graphql,is-read,repeats,serve-request,forward-read}.ts',
     'src/core/tools/{fault-schedule,request-pattern}.ts',
   ],
   jest: { ...base.jest, configFile: '__tests__/mutation/services/jest.config.js' },

@@ -1,5 +1,6 @@
 // A form or a query in a service's `sent` keeps its names flat, as in `items[0][price]`, so that none of it is lost.
 // Its lists must still be compared as JSON's are.
+import { MAX_DEPTH } from '../../util/json/copy-json';
 import type { JsonObject } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
 
@@ -39,10 +40,10 @@ export function alignForm(pattern: Pattern, form: JsonObject): [Pattern, JsonObj
   ];
 }
 
-/** With none of the limits by which qs drops or moves data. A gap in a list stays one, and a far position makes a record. */
+/** Nothing is dropped or moved: a gap in a list stays one, a far position makes a record, and past `depth` a name stays flat. */
 function nest(fields: JsonObject): JsonObject {
   const { parse } = require('qs') as typeof import('qs');
   const arrayLimit = Object.values(fields).flat().length;
-  const options = { depth: Infinity, arrayLimit, allowSparse: true, plainObjects: true, allowPrototypes: true };
+  const options = { depth: MAX_DEPTH, arrayLimit, allowSparse: true, plainObjects: true, allowPrototypes: true };
   return parse(fields as Record<string, string>, options) as JsonObject;
 }

@@ -6,7 +6,7 @@ import { emptyTable, WIDE } from './tables';
 
 const { freeze, keys } = Object;
 const { isFinite } = Number;
-const MAX_DEPTH = 200;
+export const MAX_DEPTH = 200;
 
 export interface CopyOptions {
   /** What to call the value in an error: "The starting state". */

@@ -1,8 +1,12 @@
 // A body as it stands in `sent`. Whatever cannot be parsed with no loss stays text, or becomes a digest of its bytes.
+import { MAX_DEPTH } from '../../../util/json/copy-json';
 import { groupBy } from '../../../util/json/group-by';
 import type { Json, JsonObject } from '../../../util/json/json';
 import { describeContent } from '../folder/files';
 import type { Bytes } from './read-bytes';
+
+/** Deeper JSON stays text, since a state could not hold it under `sent`. */
+const MAX_BODY_DEPTH = MAX_DEPTH - 4;
 
 export async function parseBody(bytes: Bytes, type: string): Promise<Json> {
   if (bytes.length === 0) return null;
@@ -40,11 +44,15 @@ function decode(bytes: Uint8Array, charset = 'utf-8', ignoreBOM = false): string
 export function parseExactJson(text: string): Json | undefined {
   const { parse, isSafeNumber } = require('lossless-json') as typeof import('lossless-json');
   try {
-    return parse(text, null, (digits) => (isSafeNumber(digits) ? Number(digits) : digits)) as Json;
+    const json = parse(text, null, (digits) => (isSafeNumber(digits) ? Number(digits) : digits)) as Json;
+    return fitsIn(MAX_BODY_DEPTH, json) ? json : undefined;
   } catch {
     return undefined;
   }
 }
+
+const fitsIn = (depth: number, value: Json): boolean =>
+  typeof value !== 'object' || value === null || (depth > 0 && Object.values(value).every((each) => fitsIn(depth - 1, each)));
 
 /** A query or a form, with a character for each byte. A value that is no text in the charset keeps its escapes. */
 export function parseForm(encoded: string, charset?: string): Record<string, string | string[]> {

@@ -5,29 +5,24 @@ import type { ServiceRequest } from './read-request';
 import { copyOfReply, type Reply } from './reply';
 
 /** Headers that say whose request it is, such as `Stripe-Account`. The others may differ between two tries. */
-const OWNER = /account|tenant|organization|^stripe-context$/;
+const OWNER = /account|tenant|organization|api-?key|^(authorization|stripe-context)$/;
+/** A client that signs its requests, as for AWS or OAuth 1, signs each try anew. */
+const SIGNED = /signature=/i;
 
 /** Writes that were sent with an idempotency key, and their answers. */
 export class KeyedWrites {
-  private readonly byKey = new Map<string, { identity: Json; reply: Promise<Reply>; login: string | null }[]>();
+  private readonly byKey = new Map<string, { identity: Json; reply: Promise<Reply> }[]>();
 
   /** The same request under the same key gets the first answer, which may still be on its way. */
   async replyTo(request: ServiceRequest, key: string, answer: () => Promise<Reply>): Promise<Reply> {
     const { url, sent, overrides, headers } = request;
-    const identity = [url.host, sent, overrides, [...headers].filter(([name]) => OWNER.test(name))];
-    const login = headers.get('authorization');
+    const owner = [...headers].filter(([name, value]) => OWNER.test(name) && !SIGNED.test(value));
+    const identity = [url.host, sent, overrides, owner];
     const earlier = this.byKey.get(key) ?? [];
     this.byKey.set(key, earlier);
-    // This loop also meets the writes that are added while it waits.
-    for (const each of earlier) {
-      if (!equalJson(each.identity, identity)) continue;
-      const reply = await each.reply;
-      // A client that was turned away, and has signed in anew, is heard anew.
-      if (reply.status !== 401 || each.login === login) return copyOfReply(reply);
-    }
-    const reply = answer();
-    earlier.push({ identity, reply, login });
-    return copyOfReply(await reply);
+    let first = earlier.find((each) => equalJson(each.identity, identity));
+    if (!first) earlier.push((first = { identity, reply: answer() }));
+    return copyOfReply(await first.reply);
   }
 }
 

@@ -83,7 +83,7 @@ async function serveOutside(
     forward: (_, read) => read(),
   });
   if (!received || received.isWrite) throw outsideRun(request.url);
-  sendReply(outgoing, await received.reply());
+  sendReply(outgoing, await received.reply(), copy?.signal);
 }
 
 /** The one run that a request can have come from, where nothing else tells. */

@@ -26,6 +26,7 @@ class ServiceServer {
   /** By each store's hosts, what makes a copy for a request that is no run's. */
   readonly spares = new Map<readonly string[], () => ServiceCopy>();
   readonly stubs = new StubWatch((work, engine) => this.track(work, engine));
+  private readonly outsideCopies: ServiceCopy[] = [];
   private readonly origins = new WeakMap<Socket, URL>();
   /** The connections that are being made, and the requests that have not taken effect yet, each with its run if known. */
   private readonly busy = new Map<Promise<unknown>, Engine | undefined>();
@@ -56,7 +57,12 @@ class ServiceServer {
       sender?.socket.destroy(sender.inContext(() => this.refuse(this.origins.get(sender.socket)?.host ?? '')));
       socket.destroy();
     });
-    currentWatcher()?.onFileEnd(() => server.close().closeAllConnections());
+    // Open streams are left silent. If they were cut, their clients would connect again, with no store in the way.
+    currentWatcher()?.onFileEnd(() => {
+      server.close();
+      for (const copy of this.outsideCopies) copy.close();
+      services().watchFetch = ({ url }) => Promise.reject(outsideRun(url));
+    });
     await once(server.listen(0, '127.0.0.1').unref(), 'listening');
     this.port = (server.address() as AddressInfo).port;
   }
@@ -102,7 +108,11 @@ class ServiceServer {
       // A stream that the app never closes must not keep the runner from exiting.
       if (!outgoing.writableEnded) for (const socket of [incoming.socket, sender.socket]) socket.unref();
     };
-    const spare = () => [...this.spares].findLast(([hosts]) => isServedBy(hosts, origin))?.[1]();
+    const spare = () => {
+      const copy = [...this.spares].findLast(([hosts]) => isServedBy(hosts, origin))?.[1]();
+      if (copy) this.outsideCopies.push(copy);
+      return copy;
+    };
     const serve = () => {
       const engine = engineFor(origin);
       const failRun = (error: unknown) => {
