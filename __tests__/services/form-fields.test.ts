@@ -1,3 +1,4 @@
+import { writeChanges } from '../../src/commands/write-checks/changes';
 import { matches } from '../../src/core/diff/matches';
 import { fieldDifferences, formatDifference } from '../../src/core/expectations/field-differences';
 import type { JsonObject } from '../../src/util/json/json';
@@ -38,4 +39,12 @@ test.each<[string, object, JsonObject, boolean]>([
 test('the further item is named, in a long form too', () => {
   const differences = fieldDifferences({ 'items[0][price]': 'a' }, { ...formOf(600), ...TWO }, { partial: true }, PATH);
   expect(differences.map(formatDifference)).toEqual(['items[1][price]: expected nothing, found "b"']);
+});
+
+test('a drafted check fits its own run, where an item has only a generated value', () => {
+  const formWith = (id: string) => ({ ...ONE, 'items[1][ref]': id });
+  const id = crypto.randomUUID();
+  const changes = [{ kind: 'created' as const, path: PATH.slice(0, 3), after: { body: formWith(id) }, calls: [] }];
+  const { pay } = writeChanges({ calls: [], changes, generated: [id] }) as any;
+  expect(matches(pay.sent.created[0].body, formWith('another'), { partial: true }, PATH)).toBe(true);
 });

@@ -60,6 +60,18 @@ describe('explore', () => {
     expect(await under('POST /refunds/* to pay fails once')).toMatchObject({ outcome: 'gave-up' });
   });
 
+  test('probes each operation that shares a path', async () => {
+    const send = (query: string) => post('/graphql', { query });
+    async function execute() {
+      await send('mutation Hold { a }');
+      return (await send('mutation Pay { a }').catch(() => send('mutation Pay { a }'))).status;
+    }
+    const changes = { pay: { sent: { created: [{ operation: 'Hold' }, { operation: 'Pay' }] } } };
+    const { under } = await explored(spec({ agent: agent({ refund: { execute } }), expect: { changes } }));
+    expect(await under('POST /graphql (Hold) to pay loses')).toMatchObject({ outcome: 'gave-up' });
+    expect(await under('POST /graphql (Pay) to pay loses')).toMatchObject({ outcome: 'harm' });
+  });
+
   test('loses a reply by changing what the model is told', async () => {
     const { under } = await explored(spec());
     expect(await under('refund loses')).toMatchObject({ outcome: 'coped' });

@@ -1,4 +1,5 @@
 import type { Change } from '../../core/diff/change';
+import { namesItem } from '../../core/diff/form-fields';
 import { idOf } from '../../core/diff/ids';
 import type { Shape } from '../../core/diff/shape';
 import type { Evidence } from '../../core/world/evidence';
@@ -47,8 +48,9 @@ export function writeChanges(run: Pick<RunRecord, 'calls' | 'changes' | 'generat
     if (isList(value)) return value.map((item) => open(item, field, partial));
     if (!isRecord(value)) return value;
     if (!partial && Object.keys(value).some((key) => isGenerated(key, ''))) return ANYTHING;
+    // The pattern of a form must name every item of a list.
     const kept = Object.entries(value).filter(
-      ([key, part]) => !partial || !(isGenerated(part, key) || isGenerated(key, '')),
+      ([key, part]) => !partial || !((isGenerated(part, key) && !namesItem(key)) || isGenerated(key, '')),
     );
     return Object.fromEntries(kept.map(([key, part]) => [key, open(part, key, partial)]));
   }

@@ -19,6 +19,8 @@ const itemsIn = (name: string) =>
     item: name.slice(0, index + position.length),
   }));
 
+export const namesItem = (name: string) => itemsIn(name).length > 0;
+
 /**
  * The two sides of a partial match. A pattern that names one item of a list rules out the items that it does not name,
  * and a pattern may be nested where the form is flat.
