@@ -52,7 +52,9 @@ export function parseExactJson(text: string): Json | undefined {
 }
 
 const fitsIn = (depth: number, value: Json): boolean =>
-  typeof value !== 'object' || value === null || (depth > 0 && Object.values(value).every((each) => fitsIn(depth - 1, each)));
+  typeof value !== 'object' ||
+  value === null ||
+  (depth > 0 && Object.values(value).every((each) => fitsIn(depth - 1, each)));
 
 /** A query or a form, with a character for each byte. A value that is no text in the charset keeps its escapes. */
 export function parseForm(encoded: string, charset?: string): Record<string, string | string[]> {

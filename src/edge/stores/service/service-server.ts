@@ -51,6 +51,7 @@ class ServiceServer {
   private async listen(): Promise<void> {
     const { createServer } = process.getBuiltinModule('node:http');
     const server = createServer({ maxHeaderSize: 2 ** 20 }, (incoming, outgoing) => this.handle(incoming, outgoing));
+    server.on('connection', (socket) => socket.unref());
     server.on('clientError', (error: NodeJS.ErrnoException, socket: Socket) => {
       const isGarbled = error.code?.startsWith('HPE_') === true && error.code !== 'HPE_INVALID_EOF_STATE';
       const sender = isGarbled ? gate().senderOf(socket) : undefined;
@@ -106,7 +107,7 @@ class ServiceServer {
     const onAnswered = () => {
       this.stubs.note('store', url);
       // A stream that the app never closes must not keep the runner from exiting.
-      if (!outgoing.writableEnded) for (const socket of [incoming.socket, sender.socket]) socket.unref();
+      if (!outgoing.writableEnded) sender.socket.unref();
     };
     const spare = () => {
       const copy = [...this.spares].findLast(([hosts]) => isServedBy(hosts, origin))?.[1]();
