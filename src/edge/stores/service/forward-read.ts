@@ -3,20 +3,21 @@ import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { unguarded } from '../../../core/world/guard';
 import { isDirect } from '../../services';
-import type { ReadAnswer } from '../../../core/world/reads';
+import type { Forward, ReadAnswer } from '../../../core/world/reads';
 import { chunksOf, readBytes } from './read-bytes';
 import type { ServiceRequest } from './read-request';
-import type { Setting } from './service-copy';
+
+/** What a forwarded read needs of its world. */
+export interface Forwarder {
+  forward: Forward;
+  secrets?: { learn(data: unknown): void };
+}
 
 /** The types of the answers that may stay open. */
 const STREAM = /^(text\/event-stream|application\/(x-)?ndjson)/i;
 
 /** Gives the real host's answer to a read, or the recorded one. */
-export async function forwardRead(
-  request: ServiceRequest,
-  setting: Omit<Setting, 'blueprint'>,
-  signal: AbortSignal,
-): Promise<Response> {
+export async function forwardRead(request: ServiceRequest, setting: Forwarder, signal: AbortSignal): Promise<Response> {
   const { method, path, operation, query, body } = request.sent;
   const search = new URLSearchParams(
     Object.entries(query).flatMap(([name, values]) => [values].flat().map((value): [string, string] => [name, value])),

@@ -2,11 +2,10 @@ import { copyJson } from '../../../util/json/copy-json';
 import type { Json, JsonObject } from '../../../util/json/json';
 import { memoizeWeakly } from '../../../util/memoize';
 import { UsageError } from '../../../util/text/usage-error';
-import type { Forward } from '../../../core/world/reads';
 import type { OwnCopy, OwnRun, OwnWrite } from '../../../core/state/store';
 import { IdSource } from '../../../core/tools/id-source';
 import { describeRequest } from '../../../core/tools/request-pattern';
-import { forwardRead } from './forward-read';
+import { forwardRead, type Forwarder } from './forward-read';
 import { isRead, isReadRoute, shakesHands } from './is-read';
 import type { ServiceRequest } from './read-request';
 import { KeyedWrites, MovedWrites } from './repeats';
@@ -21,10 +20,8 @@ export interface Service {
 }
 
 /** What a copy needs of the world that it is in. */
-export interface Setting {
+export interface Setting extends Forwarder {
   blueprint: { seed: number; now: string };
-  forward: Forward;
-  secrets?: { learn(data: unknown): void };
 }
 
 /** A request that the service has received, and has not answered yet. */
