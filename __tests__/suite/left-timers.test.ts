@@ -174,7 +174,9 @@ describe('what is real', () => {
   });
 
   test('a watchdog does not end the process', async () => {
-    const { outcomes, text } = await leaving(() => setTimeout(() => process.exit(1), 60_000));
+    const work = () => setTimeout(() => process.exit(1), 60_000);
+    expect((await leaving(work, {}, { acknowledge: ['late-write'] })).text).toBe('');
+    const { outcomes, text } = await leaving(work);
     expect([outcomes, text]).toEqual(['failed passed', expect.stringContaining('process.exit() was called')]);
   });
 });

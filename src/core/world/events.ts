@@ -12,7 +12,7 @@ export type WorldFailure =
   | { kind: 'refused'; message: string; calls: number[] }
   /** Real code tried what a store cannot show, or what must not happen in a test. */
   | { kind: 'setup-mistake'; message: string; call?: number }
-  /** Work that was left going has written to a store. */
+  /** Work that was left going has written, or one of its timers has thrown. */
   | { kind: 'late-write'; message: string }
   /** A call that came after the world had closed. It did not run. */
   | { kind: 'late'; name: string; args: Json; violations: Violation[] };

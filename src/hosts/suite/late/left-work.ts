@@ -184,8 +184,11 @@ export class LeftWork {
       // A plain test's own code has no world in its async context.
       timer.context.runInAsyncScope(() => worldInUse.run(isOwn ? engine : undefined, () => timer.fire()));
     } catch (error) {
+      const message =
+        `After the end, ${describe(timer)} threw: ${messageOf(error)}\n` +
+        "Clear it when its work is done. If it is meant for later, give the scenario acknowledge: ['late-write'].";
       if (!isRefusal(error) && !engine.hasFailedWith(messageOf(error)))
-        engine.fail(`After the end, ${describe(timer)} threw: ${messageOf(error)}\nClear it when its work is done.`);
+        engine.scope.emit({ kind: 'failure', failure: { kind: 'late-write', message } });
     } finally {
       restoreExit();
     }
