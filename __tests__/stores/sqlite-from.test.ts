@@ -133,6 +133,7 @@ test.each<[Record<string, string | Buffer>, RegExp]>([
   [{ 'a.sql': Buffer.from(TABLE, 'utf16le') }, /a\.sql is not text in UTF-8/],
   [{ 'a.sql': Buffer.from(TABLE + step('é'), 'latin1') }, /a\.sql is not text in UTF-8/],
   [{ 'a.db': new Database().exec(TABLE).serialize() }, /a\.db is a database of SQLite.*\.dump/],
+  [{ 'a.sql': `${TABLE}\r-- two\r${step('a')}` }, /a\.sql ends its lines with CR alone/],
   [{ 'a.dump': 'PGDMP\x01' }, /pg_restore/],
   [{ 'a.gz': gzipSync(TABLE) }, /gunzip/],
   [{ 'm/meta/_journal.json': '<<<<<<< HEAD' }, /_journal\.json is not a journal/],

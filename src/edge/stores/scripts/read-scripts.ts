@@ -89,6 +89,9 @@ function readScript(file: string): Script {
   const bytes = disk.readFileSync(file);
   const [, remedy] = NOT_SQL.find(([start]) => bytes.toString('latin1', 0, start.length) === start) ?? [];
   if (remedy) throw new UsageError(`${name} ${remedy}.`);
+  // SQLite would take all that follows the first comment for a part of it.
+  if (bytes.includes('\r') && !bytes.includes('\n'))
+    throw new UsageError(`${name} ends its lines with CR alone. Save it with LF or CRLF.`);
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
     if (!text.includes('\0')) return { name, text };
