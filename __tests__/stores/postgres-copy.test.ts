@@ -12,6 +12,7 @@ const TEMPLATE: any = {
     schema: new Map([['table notes', 'same']]),
     contents: new Map(),
     sequences: [],
+    jsonNulls: '[]',
   },
 };
 
@@ -23,7 +24,7 @@ async function open(hasEnv: boolean, answers: Record<string, (...args: any[]) =>
     catchUp() {},
     urlOf: String,
     call: async (name: string, ...args: unknown[]) => (asked.push(name), answers[name]?.(...args) ?? 0),
-    askOn: () => async (sql: string) => answers.ask?.(sql) ?? [[['same']], [], [['0']]],
+    askOn: () => async (sql: string) => answers.ask?.(sql) ?? [[['same']], [], [['[]']], [['0']]],
   };
   const copy = await PostgresCopy.open(proxy, TEMPLATE, run, hasEnv);
   const write = () => proxy.listeners.forEach((hear: any) => hear({ entries: [['0', '1', '[1]']] }));

@@ -12,10 +12,10 @@ const SETUP = `
   create view ones as select id from items where n = 1;
   create materialized view totals as select 1 as id, sum(n) from items;
   create unique index on totals (id);
-  create sequence tickets;
+  create sequence tickets cycle;
   create schema other;
   create unlogged table other.cache (key text primary key, doc jsonb);
-  insert into other.cache values ('a', '{"n": 0.12345678901234567890}');
+  insert into other.cache values ('a', '{"n": 0.12345678901234567890}'), ('b', null), ('c', 'null');
   create table files (id int primary key, content oid);
   insert into files values (1, lo_from_bytea(70001, 'kept'));
   create table logs (year int primary key, next int generated always as (year + 1)) partition by list (year);
@@ -43,8 +43,11 @@ export function testPostgresWitness(url?: string, isSuperuser = true): void {
     ['update items set n = 5 where id = 1', ['~ db/items/1/n  1 → 5', '~ db/items/1/twice  2 → 10']],
     ['truncate logs_1', ['- db/logs/1  { year: 1, next: 2 }']],
     ['delete from animals', [expect.stringContaining('- db/cats/0')]],
-    ['truncate other.cache', [expect.stringMatching(/^- .*other\.cache/)]],
-    [`update other.cache set doc = '{"n": 0.12345678901234567891}'`, [expect.stringContaining('567891')]],
+    ['truncate other.cache', Array(3).fill(expect.stringMatching(/^- .*other\.cache/))],
+    [
+      `update other.cache set doc = '{"n": 0.12345678901234567891}' where key = 'a'`,
+      [expect.stringContaining('567891')],
+    ],
   ])('"%s" shows in the state', async (sql, changes) => {
     expect(await changesBy(sql)).toEqual(changes);
     expect(await after(sql)).toBe('');
@@ -64,6 +67,9 @@ export function testPostgresWitness(url?: string, isSuperuser = true): void {
     [`select setval('items_id_seq', 700)`, 'the next value of items_id_seq'],
     ['alter sequence tickets restart 500', 'the next value of tickets'],
     [`select lo_put(70001, 0, 'lost')`, 'large object 70001 was altered'],
+    [`update other.cache set doc = 'null' where key = 'b'`, "other.cache/b/doc, from NULL to JSON's null"],
+    [`update other.cache set doc = null where key = 'c'`, "other.cache/c/doc, from JSON's null to NULL"],
+    [`comment on schema public is 'x'`, 'schema public was altered'],
     ['select lo_unlink(70001)', 'large object 70001 was dropped'],
     ['select lo_create(70002)', 'large object 70002 was created'],
     [`do $$ begin execute format('alter database %I set work_mem = 999', current_database()); end $$`, 'work_mem'],
@@ -77,11 +83,20 @@ export function testPostgresWitness(url?: string, isSuperuser = true): void {
     'alter table items drop constraint positive, add constraint positive check (n > 0)',
     'begin; delete from items where id = 1; refresh materialized view totals; commit',
     'refresh materialized view concurrently totals',
+    `update other.cache set doc = 'null' where key = 'a'; insert into other.cache values ('d', 'null')`,
     'reindex table items; cluster items using items_pkey; alter table items set without cluster',
     `select nextval('tickets'); select setval('items_id_seq', max(id)) from items`,
     'truncate items restart identity; insert into items (n) values (1)',
     `insert into files values (2, lo_from_bytea(0, 'new')); select lo_unlink(70001); delete from files where id = 1`,
   ])('"%s" does not', async (sql) => expect(await after(sql)).toBe(''));
+
+  test.each([
+    'alter table cats disable trigger all; delete from cats; alter table cats enable trigger all',
+    ...(isSuperuser ? ['set session_replication_role = replica; delete from cats'] : []),
+  ])('"%s" is logged for a superuser, and otherwise fails the run', async (sql) => {
+    const { text } = await run({ agent: calling(sql) });
+    expect(text).toContain(isSuperuser ? '- db/cats/0' : 'wrote to cats in a way that the change log missed');
+  });
 
   test("lastval(), currval() and the count of rows are the app's own", async () => {
     await definition.create();

@@ -19,11 +19,25 @@ export async function installLog(ask: Ask, tables: readonly PostgresTable[]): Pr
     ...tables.flatMap((table, index) =>
       table.parts.flatMap((part, at) => triggersFor(log, table, index, part, `${log}_${index}_${at}`)),
     ),
-    ...(canHide ? [`update pg_trigger set tgisinternal = true where tgname ~ '^${LOG_NAME}'`] : []),
+    ...(canHide ? guardTriggers(log) : []),
   ];
   await ask(statements.join(';'));
   return `start transaction read write, isolation level read committed; set local client_encoding = 'UTF8';
     with taken as (delete from ${log} returning *) select source, count, json from taken order by place; commit`;
+}
+
+/** Hides the triggers, and turns them on again after DISABLE TRIGGER ALL. */
+function guardTriggers(log: string): string[] {
+  const body = `declare statement text; begin
+    for statement in select format('alter table only %s enable always trigger %I', tgrelid::regclass, tgname)
+      from pg_catalog.pg_trigger where tgname ~ '^${LOG_NAME}' and tgenabled <> 'A'
+    loop execute statement; end loop; end`;
+  return [
+    `update pg_trigger set tgisinternal = true where tgname ~ '^${LOG_NAME}'`,
+    `create function ${log}_guard() returns event_trigger language plpgsql security definer as ${literal(body)}`,
+    `create event trigger ${LOG_NAME} on ddl_command_end when tag in ('ALTER TABLE') execute function ${log}_guard()`,
+    `alter event trigger ${LOG_NAME} enable always`,
+  ];
 }
 
 function triggersFor(log: string, table: PostgresTable, index: number, part: Part, logger: string): string[] {

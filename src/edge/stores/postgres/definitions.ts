@@ -83,9 +83,9 @@ export interface Readers {
 
 export async function readersFor(ask: Ask, isEmbedded: boolean): Promise<Readers> {
   const [catalogs = [], extensionsTables = []] = await ask(`${CATALOGS}; ${EXTENSIONS_TABLES}`);
-  // The schema "public" is older than the user's objects.
+  // The schema "public", with the id 2200, is older than the user's objects.
   const own = (name: string, id: string) =>
-    `from pg_catalog.${name} o where ${id} >= ${name === 'pg_namespace' ? 0 : 16384}`;
+    `from pg_catalog.${name} o where (${id} >= 16384 ${/^pg_(namespace|description)$/.test(name) ? `or ${id} = 2200` : ''})`;
   const marks = catalogs.map(([name = '', id = '']) => `select xmin::text || ctid::text ${own(name, id)}`);
   const objects = [
     ...new Set([...Object.keys(DEFINED_BY), ...catalogs.flatMap(([name = '', id]) => (id === 'oid' ? name : []))]),

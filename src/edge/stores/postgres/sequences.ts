@@ -3,17 +3,18 @@ import { NAME_IN_STATE } from './catalog';
 import type { Ask } from './sql';
 
 const SEQUENCES = `
-  select format('%s.%I', s.relnamespace::regnamespace, s.relname), seqincrement, ${NAME_IN_STATE}, attname,
+  select format('%s.%I', s.relnamespace::regnamespace, s.relname), seqincrement, seqcycle, ${NAME_IN_STATE}, attname,
     exists (select from pg_proc where oid >= 16384 and prosrc ~* '\\m(setval|restart)\\M')
   from pg_sequence join pg_class s on s.oid = seqrelid
     left join pg_depend on classid = 'pg_class'::regclass and objid = seqrelid and refobjsubid > 0
     left join pg_attribute on (attrelid, attnum) = (refobjid, refobjsubid)
     left join pg_class r on r.oid = attrelid left join pg_namespace rn on rn.oid = r.relnamespace
-  where has_sequence_privilege(seqrelid, 'select') and not seqcycle`;
+  where has_sequence_privilege(seqrelid, 'select')`;
 
 export interface Sequence {
   sqlName: string;
   step: bigint;
+  cycles: boolean;
   /** The column that it numbers, if it belongs to one. */
   table: string;
   column: string;
@@ -31,9 +32,10 @@ export const positionsOf = (sequences: readonly Omit<Sequence, 'next'>[]) =>
 
 export async function readSequences(ask: Ask): Promise<Sequence[]> {
   const found = (await ask(SEQUENCES)).flat();
-  const sequences = found.map(([sqlName = '', step = '', table = '', column = '', mayBeSet]) => ({
+  const sequences = found.map(([sqlName = '', step = '', cycles, table = '', column = '', mayBeSet]) => ({
     sqlName,
     step: BigInt(step),
+    cycles: cycles === 't',
     table,
     column,
     mayBeSet: mayBeSet === 't',
@@ -47,12 +49,12 @@ export async function readSequences(ask: Ask): Promise<Sequence[]> {
  * ids in its table, as after TRUNCATE with RESTART IDENTITY.
  */
 export function isMisplaced(
-  { step, table, column, mayBeSet, next: was }: Sequence,
+  { step, cycles, table, column, mayBeSet, next: was }: Sequence,
   [position = '', isFresh]: readonly string[],
   run: { maySetSequences: boolean; data(): JsonObject },
 ): boolean {
   const next = BigInt(position);
-  const isBack = (next - was) * step < 0;
+  const isBack = !cycles && (next - was) * step < 0;
   if (next === was || !(isBack || ((mayBeSet || run.maySetSequences) && isFresh === 't'))) return false;
   const rows = run.data()[table];
   if (!rows) return true;

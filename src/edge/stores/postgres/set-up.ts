@@ -123,7 +123,7 @@ async function unforced<T>(ask: Ask, tables: readonly PostgresTable[], work: () 
 }
 
 async function freeze(proxy: ProxyThread, template: Omit<Template, 'baseline'>): Promise<Template> {
-  const baseline = await takeBaseline(proxy.askOn(template.id), template.isEmbedded);
+  const baseline = await takeBaseline(proxy.askOn(template.id), template.tables, template.isEmbedded);
   await proxy.call('freeze', template.id, template.takeLog, template.settings);
   return { ...template, baseline };
 }

@@ -15,11 +15,13 @@ import {
 } from '../tables';
 import { FIX_SETTINGS, forcing, jsonOfRow, parseRow, type PostgresTable } from './catalog';
 import { definitionsIn, readersFor, type Readers } from './definitions';
+import { jsonNullsOf, swappedNulls } from './json-nulls';
 import { isMisplaced, positionsOf, readSequences, type Sequence } from './sequences';
 import type { Ask } from './sql';
 
 const WHY_MISSED =
-  'A statement may have turned triggers off, made the table anew, or emptied one whose policies hide its rows.';
+  'A statement may have made the table anew, emptied one whose policies hide its rows, or turned triggers off, ' +
+  'which only the "url" of a superuser allows for.';
 
 /** How a database stood when it was frozen. */
 export interface Baseline {
@@ -28,11 +30,17 @@ export interface Baseline {
   schema: Definitions;
   contents: Definitions;
   sequences: readonly Sequence[];
+  jsonNulls: string;
   /** Any row that a later transaction wrote has this or a newer one as its `xmin`. */
   firstTransaction: string;
 }
 
-export async function takeBaseline(ask: Ask, isEmbedded: boolean): Promise<Baseline> {
+/** SQL in which no policy hides a row. */
+const onAllRows = (tables: readonly PostgresTable[], sql: string) =>
+  `begin; ${forcing(tables, false)} ${FIX_SETTINGS} ${sql} rollback`;
+
+export async function takeBaseline(ask: Ask, tables: readonly PostgresTable[], isEmbedded: boolean): Promise<Baseline> {
+  const jsonNulls = (await ask(onAllRows(tables, jsonNullsOf(tables)))).flat(2).join('');
   const [readers, sequences] = [await readersFor(ask, isEmbedded), await readSequences(ask)];
   // A server's copy of a database starts without its settings.
   const isCopied = ([name = '']: string[]) => isEmbedded || !name.startsWith('the setting ');
@@ -45,6 +53,7 @@ export async function takeBaseline(ask: Ask, isEmbedded: boolean): Promise<Basel
     schema: definitionsIn(rest.at(-1)),
     contents: definitionsIn(contents?.filter(isCopied)),
     sequences,
+    jsonNulls,
     firstTransaction: `${first}`,
   };
 }
@@ -76,8 +85,8 @@ export async function checkCopy(
   });
   const changedSchema = async () => changedObjects(baseline.schema, definitionsIn((await ask(readers.schema)).at(-1)));
   // In one message, since PGlite may have to bring this run's image back for each.
-  const sql = `${readers.stamp}; ${readers.contents}; begin; ${forcing(tables, false)} ${FIX_SETTINGS}
-    ${positionsOf(sequences)} ${selects.join('')} rollback`;
+  const sql = `${readers.stamp}; ${readers.contents};
+    ${onAllRows(tables, jsonNullsOf(tables) + positionsOf(sequences) + selects.join(''))}`;
   let results: string[][][];
   try {
     results = await ask(sql);
@@ -93,6 +102,7 @@ export async function checkCopy(
   const found = rest.flat();
   const run = { maySetSequences, data: () => applyWrites(data, writes).data };
   const unseen = [
+    ...swappedNulls(tables, [baseline.jsonNulls, `${found.shift()}`], () => [data, run.data()]),
     ...sequences
       .filter((sequence) => isMisplaced(sequence, found.shift() ?? [], run))
       .map(({ sqlName }) => `the next value of ${sqlName.replace(/^public\./, '')}`),
