@@ -173,6 +173,40 @@ describe.each(['in memory', 'in a file'])('%s', (where) => {
     expect((await play(() => db.client.unsafeMode(true).exec(sql).unsafeMode(false))).text).toContain(message),
   );
 
+  test.each(['', 'without rowid'])(
+    'writes all over a table of many pages %s end as in a plain database',
+    async (kind) => {
+      const numbers = (count: number) =>
+        `with recursive n(i) as (select 1 union all select i + 1 from n limit ${count})`;
+      const setup = `pragma page_size = 512;
+      create table t (a text collate nocase, b int, body text, primary key (b desc, a)) ${kind}; create index by_body on t (body);
+      ${numbers(800)} insert into t select 'k' || i, i % 40, printf('%.*c', iif(i % 97, 9, 900), 'x') from n`;
+      const { db, play } = worldOn(setup);
+      const write = fc
+        .tuple(fc.nat(3), fc.nat(40), fc.nat(120))
+        .map(
+          ([which, b, size]) =>
+            [
+              `delete from t where b between ${b} and ${b + size / 10}`,
+              `update t set body = replace(body, 'x', 'y') where b = ${b}`,
+              `${numbers(size)} replace into t select 'K' || i, ${b}, 'new' from n`,
+              `update or replace t set b = ${size} where b = ${b}`,
+            ][which]!,
+        );
+      async function check(writes: string[]) {
+        const plain = new Database(':memory:').exec(setup).exec(writes.join(';'));
+        let rows: unknown[] = [];
+        const { text } = await play((world) => {
+          for (const sql of writes) rows = (db.client.exec(sql), Object.values(world.state.db.t));
+        });
+        expect([text, sorted(rows)]).toEqual(['', sorted(plain.prepare('select * from t').all())]);
+      }
+      const numRuns = Number(process.env.PROPERTY_RUNS ?? 6);
+      await fc.assert(fc.asyncProperty(fc.array(write, { minLength: 1, maxLength: 4 }), check), { seed: 19, numRuns });
+    },
+    600_000,
+  );
+
   test('a full-text table that keeps no text shows its words', async () => {
     const { db, play } = worldOn(
       `create virtual table words using fts5(body, content = ''); insert into words (rowid, body) values (1, 'Red mug')`,

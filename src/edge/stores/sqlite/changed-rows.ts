@@ -3,7 +3,7 @@ import { ownField, type JsonObject } from '../../../util/json/json';
 import { applyWrites } from '../../../core/state/apply-writes';
 import type { StoreWrite } from '../../../core/state/store';
 import { changedObjects, keyOfRow, repeatedKey, tableOf } from '../tables';
-import { PageDiff, withCopy, type Snapshot } from './pages';
+import { PageDiff, withCopy, type Range, type Snapshot } from './pages';
 import { readDefinitions, type Image, type SqliteTable } from './sqlite-schema';
 import { cellReader, rowOf, type Cells } from './sqlite-tables';
 
@@ -18,20 +18,29 @@ export interface ChangedRows {
 
 export function changedRows(diff: PageDiff, tables: readonly SqliteTable[]): ChangedRows[] {
   return tables.flatMap((table) => {
-    const { name, key, columns, virtual } = table;
-    if (!diff.touches(virtual?.shadows ?? [name])) return [];
-    const rowid = ['rowid', '_rowid_', 'oid'].find((each) => columns.every(({ name }) => name.toLowerCase() !== each));
-    // An R*Tree keeps its coordinates apart from its rowids.
-    const rowsIn = !virtual ? name : virtual.module === 'rtree' ? undefined : virtual.rowsIn;
-    const byRowid = virtual ? 'rowid' : rowid;
-    const ranges = key.length === 0 || !rowsIn || !byRowid ? 'all' : diff.rangesIn(rowsIn);
-    const read = ({ db }: Snapshot, part: SqliteTable) =>
-      ranges === 'all'
-        ? cellReader(db, part)()
-        : ranges.flatMap(cellReader(db, part, ` where ${byRowid} between ? and ?`));
-    const stored = { ...table, columns: columns.filter(({ isComputed }) => !isComputed) };
-    return { table, stored, before: read(diff.before, stored), after: read(diff.after, table) };
+    if (!diff.touches(table.virtual?.shadows ?? [table.name])) return [];
+    const [where, old, now] = whereChanged(diff, table) ?? ['', [[]], [[]]];
+    const stored = { ...table, columns: table.columns.filter(({ isComputed }) => !isComputed) };
+    const before = old.flatMap(cellReader(diff.before.db, stored, where));
+    return { table, stored, before, after: now.flatMap(cellReader(diff.after.db, table, where)) };
   });
+}
+
+/** A clause that finds the rows in question, and its lists of values for each side. Nothing, if all must be read. */
+function whereChanged(diff: PageDiff, table: SqliteTable): [string, bigint[][], bigint[][]] | undefined {
+  const { name, key, columns, virtual, order } = table;
+  if (order !== undefined) {
+    const places = diff.placesIn(name);
+    const clause = ` order by ${order} limit ? offset ?`;
+    const limits = (ranges: Range[]) => ranges.map(([first, last]) => [last - first + 1n, first]);
+    return places === 'all' ? undefined : [clause, limits(places[0]), limits(places[1])];
+  }
+  const isFree = (alias: string) => columns.every((column) => column.name.toLowerCase() !== alias);
+  const rowid = virtual ? 'rowid' : ['rowid', '_rowid_', 'oid'].find(isFree);
+  // An R*Tree keeps its coordinates apart from its rowids.
+  const rowsIn = !virtual ? name : virtual.module === 'rtree' ? undefined : virtual.rowsIn;
+  const ranges = key.length === 0 || !rowsIn || !rowid ? 'all' : diff.rangesIn(rowsIn);
+  return ranges === 'all' ? undefined : [` where ${rowid} between ? and ?`, ranges, ranges];
 }
 
 /** `data` is the state that the earlier rows were part of. */

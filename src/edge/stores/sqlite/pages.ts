@@ -5,6 +5,8 @@ import type { Database } from '../drivers';
 type Driver = typeof import('better-sqlite3');
 
 const [INDEX_INTERIOR, TABLE_INTERIOR, TABLE_LEAF] = [2, 5, 13];
+/** SQLite finds a place by counting up to it, so with more ranges it is quicker to read every row. */
+const MAX_RANGES = 500;
 
 /** A database, and its bytes at this moment. */
 export interface Snapshot {
@@ -12,7 +14,8 @@ export interface Snapshot {
   bytes: Buffer;
 }
 
-export type RowidRange = [first: bigint, last: bigint];
+/** Of rowids, or of places in a table's order. */
+export type Range = [first: bigint, last: bigint];
 
 /** As a database in memory takes them. */
 export function bytesOf(db: Database): Buffer {
@@ -60,7 +63,7 @@ export class PageDiff {
   }
 
   /** Where the table's rows may differ. With no range, none does. */
-  rangesIn(table: string): RowidRange[] | 'all' {
+  rangesIn(table: string): Range[] | 'all' {
     const [oldRoot, newRoot] = this.roots.map((roots) => roots.get(table));
     if (!oldRoot || !newRoot) return oldRoot === newRoot ? [] : 'all';
     if (this.overwritten.has(table)) return 'all';
@@ -75,25 +78,58 @@ export class PageDiff {
     return merged(pages.filter((page) => page[0] === TABLE_LEAF && page.readUInt16BE(3) > 0).map(rowidsOn));
   }
 
+  /** For a table WITHOUT ROWID: the places of the rows that may differ, as it was and as it is. */
+  placesIn(table: string): [Range[], Range[]] | 'all' {
+    const [oldRoot, newRoot] = this.roots.map((roots) => roots.get(table));
+    if (!oldRoot || !newRoot || this.overwritten.has(table)) return 'all';
+    const changedIn = ({ bytes }: Snapshot, root: number, other: Set<number>) =>
+      placesOn(bytes, root, (page) => !other.has(page) || this.isChanged[page] === true);
+    const old = changedIn(this.before, oldRoot, treeOf(this.after.bytes, newRoot));
+    const now = changedIn(this.after, newRoot, treeOf(this.before.bytes, oldRoot));
+    return old.length + now.length > MAX_RANGES ? 'all' : [old, now];
+  }
+
   touches(tables: readonly string[]): boolean {
     return tables.some((table) => this.rangesIn(table).length > 0);
   }
 }
 
+/** In order. A leaf has none. */
+function childrenOf(bytes: Buffer, page: number): number[] {
+  const at = (page - 1) * pageSizeOf(bytes);
+  if (bytes[at] !== TABLE_INTERIOR && bytes[at] !== INDEX_INTERIOR) return [];
+  const leftOf = (_: unknown, cell: number) => bytes.readUInt32BE(at + bytes.readUInt16BE(at + 12 + 2 * cell));
+  return [...Array.from({ length: bytes.readUInt16BE(at + 3) }, leftOf), bytes.readUInt32BE(at + 8)];
+}
+
 /** The numbers of a b-tree's pages. */
 function treeOf(bytes: Buffer, root: number): Set<number> {
-  const [size, found] = [pageSizeOf(bytes), new Set([root])];
-  for (const page of found) {
-    const at = (page - 1) * size;
-    if (bytes[at] !== TABLE_INTERIOR && bytes[at] !== INDEX_INTERIOR) continue;
-    for (let cell = bytes.readUInt16BE(at + 3); cell-- > 0;)
-      found.add(bytes.readUInt32BE(at + bytes.readUInt16BE(at + 12 + 2 * cell)));
-    found.add(bytes.readUInt32BE(at + 8));
-  }
+  const found = new Set([root]);
+  for (const page of found) for (const child of childrenOf(bytes, page)) found.add(child);
   return found;
 }
 
-function rowidsOn(leaf: Buffer): RowidRange {
+/** The places of an index's rows that are on the wanted pages. An interior page has a row between each two children. */
+function placesOn(bytes: Buffer, root: number, isWanted: (page: number) => boolean): Range[] {
+  const ranges: Range[] = [];
+  let place = 0;
+  function pass(page: number, rows: number): void {
+    if (rows > 0 && isWanted(page)) ranges.push([BigInt(place), BigInt(place + rows - 1)]);
+    place += rows;
+  }
+  function visit(page: number): void {
+    const children = childrenOf(bytes, page);
+    if (children.length === 0) pass(page, bytes.readUInt16BE((page - 1) * pageSizeOf(bytes) + 3));
+    for (const [at, child] of children.entries()) {
+      if (at > 0) pass(page, 1);
+      visit(child);
+    }
+  }
+  visit(root);
+  return merged(ranges);
+}
+
+function rowidsOn(leaf: Buffer): Range {
   // A cell starts with its size, and then has its rowid.
   const rowidOf = (cell: number) => readVarint(leaf, readVarint(leaf, leaf.readUInt16BE(8 + 2 * cell)).end).value;
   return [rowidOf(0), rowidOf(leaf.readUInt16BE(3) - 1)];
@@ -108,8 +144,8 @@ function readVarint(page: Buffer, start: number): { value: bigint; end: number }
   }
 }
 
-function merged(ranges: RowidRange[]): RowidRange[] {
-  const result: RowidRange[] = [];
+function merged(ranges: Range[]): Range[] {
+  const result: Range[] = [];
   for (const range of ranges.sort(([one], [other]) => Number(one - other))) {
     const last = result.at(-1);
     if (!last || range[0] > last[1] + 1n) result.push(range);

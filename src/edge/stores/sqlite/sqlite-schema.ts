@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../../util/json/json';
 import { TOKEN, unquoted } from '../../hooks/read-sql';
 import type { Database } from '../drivers';
-import type { Definitions, Table } from '../tables';
+import { quoted, type Definitions, type Table } from '../tables';
 import { readVirtualTable, type VirtualTable } from './virtual-tables';
 
 /** Settings of a connection, which its file does not keep. Not `foreign_keys`, which dumps and migrations turn off. */
@@ -24,6 +24,8 @@ export interface SqliteTable extends Table {
   uniqueBy: [column: string, collation: string][][];
   /** It has a unique index that cannot be searched by its columns alone. */
   hasOtherUnique?: boolean;
+  /** For a table WITHOUT ROWID, the SQL for the order in which its rows are stored. */
+  order?: string;
   /** The table on which triggers see its writes, and the key there. */
   watched?: { name: string; key: readonly string[] };
   virtual?: VirtualTable;
@@ -102,9 +104,16 @@ function describeTable(db: Database, name: string): SqliteTable {
       !index.partial && parts.every((part) => columns.some((each) => each.name === part.name && !each.hidden));
     return [isPlain ? parts.map((part): [string, string] => [`${part.name}`, part.coll]) : undefined];
   });
+  // Given a table's name, this pragma answers only for one WITHOUT ROWID.
+  const order = all<{ name: string; coll: string; desc: number }>(
+    db,
+    'select * from pragma_index_xinfo(?) where key',
+    name,
+  ).map((part) => `${quoted(part.name)} collate ${quoted(part.coll)} ${part.desc ? 'desc' : 'asc'}`);
   return {
     name,
     columns,
+    order: order.join() || undefined,
     key: inKey.map((column) => column.name),
     uniqueBy: uniqueBy.filter((parts) => parts !== undefined),
     hasOtherUnique: uniqueBy.includes(undefined),
