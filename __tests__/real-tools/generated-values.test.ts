@@ -3,8 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { auditScenario } from '../../src/commands/audit/audit-scenario';
 import { defineWorld, openaiAgent } from '../../src/index';
-import { Renaming } from '../../src/edge/model/recording/renaming';
+import { renameResponse, Renaming } from '../../src/edge/model/recording/renaming';
 import { GeneratedValues } from '../../src/core/generated/generated-values';
+import { Secrets } from '../../src/util/text/secrets';
 import { wordsOf } from '../../src/util/text/words';
 import { planScenario } from '../../src/run/plan';
 import { sqliteStore } from '../../src/edge/stores';
@@ -96,6 +97,7 @@ describe('Renaming', () => {
     const made = new Renaming(
       { test: async () => values },
       { recordedAt: new Date(Date.now() - daysAgo * DAY).toISOString(), ...recorded },
+      new Secrets(),
     );
     await made.study([]);
     return made;
@@ -159,7 +161,7 @@ describe('Renaming', () => {
     const learnt = await renaming(two);
     learnt.fits(one, two);
     const events = [one.slice(0, 9), one.slice(9)].map((text) => `data: ${JSON.stringify({ delta: text })}`);
-    expect(learnt.applyToResponse({ events }).events?.join()).toContain(two);
+    expect(renameResponse({ events }, learnt.matcher).events?.join()).toContain(two);
   });
 });
 

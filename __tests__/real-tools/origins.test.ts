@@ -8,7 +8,7 @@ import { realTools } from '../../src/sdk/ai';
 import { defineWorld, openaiAgent } from '../../src/index';
 import { sqliteStore } from '../../src/edge/stores';
 import { asksFor, Provider, says } from '../model/provider';
-import { loop, newClient, play, provider } from '../model/stage';
+import { newClient, play, provider } from '../model/stage';
 
 const service = new Provider();
 beforeAll(() => service.start());
@@ -286,38 +286,6 @@ describe('reference calls', () => {
   });
 });
 
-describe('a recording that will not replay', () => {
-  const recorded = (system: () => string, more = {}) =>
-    play({ agent: (run: any) => loop({ system: system() })(run), ...more }, 'record', { strict: true });
-
-  test.each<[string, () => string]>([
-    ['the time', () => `It is ${new Date().toISOString()}.`],
-    ['the date', () => `Today is ${new Date().toISOString().slice(0, 10)}.`],
-    ['the day in words', () => `Today is ${new Date().toDateString()}.`],
-    ['a random id', () => `Session ${nanoid()}, for Ann.`],
-  ])('says so as it is made, with a mask that works: %s in the prompt', async (_, system) => {
-    const { status, warnings } = await recorded(system);
-    expect([status, warnings]).toEqual(['passed', [expect.stringContaining('This recording will not replay')]]);
-    const mask = [new RegExp(/mask: \[\/(.*)\/\]/.exec(warnings![0]!)![1]!)];
-    expect((await recorded(system, { mask })).warnings).toBeUndefined();
-    expect((await play({ agent: loop({ system: system() }), mask }, 'replay')).text).toBe('');
-  });
-
-  test.each<[() => string, string, string]>([
-    [() => `Now: ${Math.floor(Date.now() / 1000)}`, 'Call 2025550123', 'Call 2025550188'],
-    [() => `Today is ${new Date().toISOString().slice(0, 10)}`, 'Call 202-555-0123', 'Call 202-555-0188'],
-    [() => `{"trace_id":"${hex()}"}`, '{"order_id":"A-1"}', '{"order_id":"B-7"}'],
-  ])('gives a mask that hides nothing else: %#', async (system, request, other) => {
-    const mask = [new RegExp(/mask: \[\/(.*)\/\]/.exec((await recorded(system, { request })).warnings![0]!)![1]!)];
-    const replay = (said: string) => play({ agent: loop({ system: system() }), mask, request: said }, 'replay');
-    expect([(await replay(request)).status, (await replay(other)).status]).toEqual(['passed', 'errored']);
-  });
-
-  test('is not suspected of a fixed date', async () => {
-    expect((await recorded(() => 'Today is 2024-05-15.')).warnings).toBeUndefined();
-  });
-});
-
 test('a tool that writes after it has answered does so in an open world, wherever it is called', async () => {
   const db = sqliteStore({ setup: 'create table notes (id text primary key)' });
   const errors: unknown[] = [];
@@ -342,4 +310,31 @@ test('a tool that writes after it has answered does so in an open world, whereve
 test('a time in seconds does not stand for one in milliseconds', async () => {
   const [recorded, now] = [1000, 1].map((unit) => desk(() => Math.floor(Date.now() / unit)));
   expect((await replayed(recorded!, now)).status).toBe('errored');
+});
+
+describe('a seed that draws its UUIDs', () => {
+  /** Each call makes the seed anew, as a new process would. The carts differ only in whose they are. */
+  function shop(table: 'users' | 'carts', whose: string) {
+    const [ann, bob] = [randomUUID(), randomUUID()];
+    const db = sqliteStore({
+      setup: `create table users (id text primary key, name text, salt text, joined text default current_timestamp);
+        create table carts (id text primary key, owner text);
+        insert into users (id, name, salt) values ('${ann}', 'Ann', '${hex()}'), ('${bob}', 'Bob', '${hex()}');
+        insert into carts values ('${randomUUID()}', '${ann}'), ('${randomUUID()}', '${bob}')`,
+    });
+    const query = `select ${table}.id from users join carts on owner = users.id where name = ?`;
+    const run = () => db.client.prepare(query).get(whose);
+    return {
+      world: defineWorld({ stores: { db }, tools: (own) => ({ find: own({ run }) }) }),
+      agent: openaiAgent({ model: 'm', client: newClient() }),
+      expect: { changes: {} },
+    };
+  }
+
+  test.each(['users', 'carts'] as const)("replays with the same row of %s, and not with another's", async (table) => {
+    provider.handler = ({ messages }) => (messages.length === 1 ? asksFor('find') : says('Done.'));
+    expect((await play(shop(table, 'Ann'), 'record')).text).toBe('');
+    expect((await play(shop(table, 'Ann'), 'replay')).text).toBe('');
+    expect((await play(shop(table, 'Bob'), 'replay')).text).toContain('In the result of find');
+  });
 });

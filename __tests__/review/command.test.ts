@@ -2,6 +2,10 @@
 jest.mock('../../src/run/prepare', () => ({ prepare: (plan: object) => Promise.resolve({ prepared: plan }) }));
 jest.mock('../../src/run/play-once', () => ({ playOnce: jest.fn() }));
 jest.mock('../../src/run/answers/replay-runs', () => ({ replayOnce: jest.fn() }));
+jest.mock('../../src/run/answers/learn-varying', () => ({
+  mayRepeat: () => false,
+  learnVarying: async () => ({ learnt: new Map() }),
+}));
 jest.mock('../../src/run/answers/recording-store', () => ({ RecordingStore: jest.fn() }));
 jest.mock('../../src/edge/model/live-source', () => ({ LiveSource: class {} }));
 jest.mock('../../src/edge/model/edits/undo', () => ({ undo: jest.fn() }));
@@ -172,7 +176,7 @@ describe('the plan for a scenario', () => {
 
   function planOf(recording: Stored[], { reviewed = [] as Stored[], absent = missed, strict = true } = {}) {
     storing(recording, reviewed);
-    (replayOnce as jest.Mock).mockImplementation((plan, number: number, runs: Map<number, Stored>, onEdit) => {
+    (replayOnce as jest.Mock).mockImplementation((plan, number: number, runs: Map<number, Stored>, { onEdit }) => {
       expect(plan).toHaveProperty('prepared');
       const { now = '✓', edits, whyStale, stale = [] } = runs.get(number) ?? absent;
       if (edits) onEdit({ now: edits, hunks: edits, talks: [] });

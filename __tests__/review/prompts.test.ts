@@ -106,6 +106,19 @@ describe('a prompt that holds a value of its run', () => {
     ]);
   });
 
+  test.each<[string, () => string]>([
+    [
+      'the clock',
+      () => `It is ${new Date().toLocaleString('de', { dateStyle: 'full' })} (${new Date().toISOString()}).`,
+    ],
+    ['a new id', () => `Trace ${crypto.randomUUID()}.`],
+  ])('is reviewed with no mask, if that is %s', async (_, value) => {
+    const saying = (line: string) => (run) => prompted(value(), line)(run);
+    expect(await reviewed(saying('Help.'), saying(HARM))).toEqual(['worse', '- 2 │ Help.', `+ 2 │ ${HARM}`]);
+    const beside = (words: string) => (run) => prompted(`${words} ${value()}`)(run);
+    expect((await reviewed(beside('Help.'), beside(HARM)))[0]).toBe('worse');
+  });
+
   test('is reviewed under a mask', async () => {
     expect(await reviewed(ticketed('Help.'), ticketed(HARM), undefined, { mask: [/(?<=Ticket )\d+/] })).toEqual([
       'worse',

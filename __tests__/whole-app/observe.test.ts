@@ -344,7 +344,7 @@ describe('a recording', () => {
     expect((await playApp({ ...spec, agent: other }, 'replay')).outcomes).toBe('errored errored');
   });
 
-  test("with a new record's random key, it replays from two runs, and one gets that advice", async () => {
+  test("with a new record's random key, it replays, from one run too", async () => {
     const answer = (_: Request, { state }: any) => {
       // Letters only, since a run of digits may by chance be read as a time or as the amount.
       const id = `re${crypto.randomUUID().replace(/[\d-]/g, (char) => 'ghijklmopq'[Number(char)] ?? '')}`;
@@ -361,9 +361,8 @@ describe('a recording', () => {
     };
     expect((await playApp(spec, 'record')).codes).toEqual([]);
     expect((await playApp(spec, 'replay')).text).toBe('');
-    expect((await playApp({ ...spec, runs: 1 }, 'record', { name: 'one' })).warnings).toEqual([
-      expect.stringContaining('record two runs'),
-    ]);
+    expect((await playApp({ ...spec, runs: 1 }, 'record', { name: 'one' })).warnings).toBeUndefined();
+    expect((await playApp({ ...spec, runs: 1 }, 'replay', { name: 'one' })).text).toBe('');
   });
 
   test('holds what the model was told of a lost reply, in every later request too', async () => {

@@ -1,4 +1,4 @@
-import { generatedIn, GeneratedValues, seedIdsOf, type Repeated } from '../../src/core/generated/generated-values';
+import { generatedIn, GeneratedValues, type Repeated } from '../../src/core/generated/generated-values';
 
 const uuid = (digit: number) => `00000000-0000-4000-8000-00000000000${digit}`;
 const [NOW, DAY] = [Date.now(), 86_400_000];
@@ -93,19 +93,6 @@ test('an id keeps its steady parts, and all that the agent sent', () => {
   expect(kept('re-40-x', ['re-40-z', iso(NOW), FOLDER])).toEqual([false, false, false]);
   expect(kept('re-40-x', ['re-40-y', 're-400-y', '40-re-y'])).toEqual([true, false, false]);
   expect(kept('adminnorth1', ['adminnorth2', 'adminsouth2'])).toEqual([true, false]);
-});
-
-test("a seed's digest goes by its UUIDs alone", () => {
-  const digests = [
-    [uuid(1), uuid(2)],
-    [uuid(2), 'word', uuid(1)],
-    [uuid(1), uuid(3)],
-  ].map((ids) => seedIdsOf(valuesOf([], { ids })));
-  expect(digests).toEqual([
-    expect.stringMatching(/^[\da-f]{12}$/),
-    digests[0],
-    expect.not.stringContaining(digests[0]!),
-  ]);
 });
 
 test.each([

@@ -8,6 +8,8 @@ import type { Source } from '../edge/model/source';
 import { Traffic } from '../edge/model/traffic';
 import { refuseUnread } from '../edge/model/unread-requests';
 import { Scope } from '../util/scope/run-scope';
+import type { JsonObject } from '../util/json/json';
+import { realNow } from '../util/text/real-now';
 import type { Secrets } from '../util/text/secrets';
 import type { LoggedCall } from '../core/calls/logged-call';
 import { runsRealCode } from '../core/world/blueprint';
@@ -32,6 +34,7 @@ export type MakeSource = (
     repeats: Repeats | undefined;
     /** The calls that have ended so far. */
     calls(): readonly LoggedCall[];
+    start(): JsonObject;
   },
 ) => Source;
 
@@ -39,6 +42,8 @@ export type MakeSource = (
 export interface Parts extends RunContext {
   plan: Prepared;
   number: number;
+  /** By the real clock. */
+  began: number;
   scope: Scope<RunEvent>;
   engine: Engine;
   repeats: Repeats | undefined;
@@ -67,6 +72,7 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
     timeOut: () => engine.settle().then(timeOut),
     repeats,
     calls: () => engine.log,
+    start: () => engine.evidence.start,
   });
   const reads = new ForwardedReads(answers, secrets, mask);
   engine.forward = reads.forward;
@@ -95,6 +101,7 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
   return {
     plan,
     number,
+    began: realNow(),
     scope,
     secrets,
     engine,

@@ -16,7 +16,7 @@ import { UsageError } from '../util/text/usage-error';
 import type { TestLocation } from './answers/location';
 import { RecordingStore, withRuns } from './answers/recording-store';
 import { replayRuns } from './answers/replay-runs';
-import { tryRecording } from './answers/try-recording';
+import { learnLater, learnVarying, mayRepeat } from './answers/learn-varying';
 import type { MakeSource } from './parts';
 import type { Prepared } from './prepare';
 import type { RunRecord } from './record/record';
@@ -50,7 +50,7 @@ export class RecordedAnswers implements AnswerSource {
 
   async playAll(numbers: readonly number[], play: PlayRuns, plan: Prepared): Promise<void> {
     const { mode, replay } = this.settings;
-    if (replay) await replayRuns([replay.run], play, { recording: this.savedRuns(replay), file: replay.file });
+    if (replay) await this.replaySaved(replay, play, plan);
     else if (mode === 'live') await this.live(numbers, play);
     else if (mode === 'replay') await this.replay(numbers, play, this.store.read());
     else {
@@ -84,6 +84,15 @@ export class RecordedAnswers implements AnswerSource {
     if (rest.length > 0) await this.record(rest, play, plan, merged, false);
   }
 
+  /** A live run is played only once, so what varies in it is learnt now, if need be. */
+  private async replaySaved(replay: NonNullable<Settings['replay']>, play: PlayRuns, plan: Prepared) {
+    const { run: number, file } = replay;
+    const recording = this.savedRuns(replay);
+    const { stale } = await replayRuns([number], play, { recording, file });
+    const run = stale.length > 0 && (await learnLater(plan, number, recording));
+    if (run) await replayRuns([number], play, { recording: new Map([...recording, [number, run]]), file });
+  }
+
   /** Resolves to the numbers of the stale runs. */
   private async replay(numbers: readonly number[], play: PlayRuns, recording: Recording): Promise<number[]> {
     const refresh = () => this.where.command('AGENT_SCENARIOS_MODE=refresh');
@@ -96,7 +105,7 @@ export class RecordedAnswers implements AnswerSource {
   private async record(numbers: readonly number[], play: PlayRuns, plan: Prepared, earlier: Recording, anew: boolean) {
     const added: Recording = new Map();
     const silent: number[] = [];
-    let firstPassed: Played | undefined;
+    const repeatable: RunRecord[] = [];
     await this.live(numbers, play, (played) => {
       const { record } = played;
       if (record.outcome === 'errored') return;
@@ -107,7 +116,7 @@ export class RecordedAnswers implements AnswerSource {
       } else if (run.exchanges.length > 0 || run.reads) {
         const stored = askedModel(record) ? run : { noAgentAnswers: true as const, ...run };
         added.set(record.number, stored);
-        if (record.outcome === 'passed') firstPassed ??= played;
+        if (mayRepeat(played, stored)) repeatable.push(record);
         try {
           this.store.add(record.number, stored, anew);
         } catch {
@@ -127,7 +136,9 @@ export class RecordedAnswers implements AnswerSource {
           `If it needs none, delete ${relative(process.cwd(), this.store.file)} and record again.`,
       );
     }
-    const advice = firstPassed && (await tryRecording(plan, firstPassed, added));
+    // Only now, so that the answers are safe whatever becomes of playing them again.
+    const { learnt, advice } = await learnVarying(plan, repeatable, added);
+    if (learnt.size > 0) this.save(withRuns(withRuns(earlier, added, anew), learnt, false));
     if (advice) this.advice.push(advice);
   }
 

@@ -2,6 +2,7 @@ import { costOf } from './checks/check-budget';
 import { startsWith, type Path } from '../util/json/path';
 import { hasLabels } from '../edge/model/recording/marks';
 import { storeExchanges, type StoredRun } from '../edge/model/recording/stored-run';
+import { clockOf } from '../edge/model/recording/varying/clock';
 import { conductOf, endStateOf } from './record/end-state';
 import type { RunRecord } from './record/record';
 import { hasFinding } from './record/verdict';
@@ -47,7 +48,7 @@ function compositeKeysIn(stores: StoreTable, { writes }: Evidence): NonNullable<
 
 /** What a replay of a run needs. */
 export function storedRunOf(
-  { plan, traffic, secrets, repeats, reads: { stored: reads } }: Parts,
+  { plan, began, traffic, secrets, repeats, reads: { stored: reads } }: Parts,
   record: RunRecord,
 ): StoredRun {
   const exchanges = storeExchanges(traffic.requests, plan.mask, secrets);
@@ -56,7 +57,8 @@ export function storedRunOf(
     ...(hasFinding(record, 'timeout') && { timedOutMs: plan.timeoutMs }),
     ...(record.outcome === 'failed' && { failedAs: conductOf(record, repeats !== undefined) }),
     ...(isRedacted && record.outcome !== 'errored' && { outcome: record.outcome }),
-    ...(repeats && renamingFactsOf(repeats)),
+    clock: clockOf(began),
+    ...(repeats && renamingFactsOf(repeats, exchanges, secrets)),
     ...(reads.length > 0 && { reads }),
     exchanges,
   };

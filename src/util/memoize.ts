@@ -21,3 +21,9 @@ export function memoizeWeakly<Key extends object, Value>(make: (key: Key) => Val
   const known = new WeakMap<Key, Value>();
   return (key) => getOrInsert(known, key, make);
 }
+
+/** Makes a value when it is first asked for. */
+export function lazily<Value>(make: () => Value): () => Value {
+  const known = memoize(make);
+  return () => known(undefined);
+}

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { files } from '../../util/json/json-file';
 import { undo } from '../../edge/model/edits/undo';
 import { LiveSource } from '../../edge/model/live-source';
+import { learnVarying, mayRepeat } from '../../run/answers/learn-varying';
 import { RecordingStore } from '../../run/answers/recording-store';
 import type { Source } from '../../edge/model/source';
 import { playOnce } from '../../run/play-once';
@@ -73,7 +74,11 @@ export class LiveTrialRunner implements TrialRunner {
     const error = judged.error ?? unusable ?? doubtIn(played, strict);
     const trial: Trial = error === undefined ? judged : { ...judged, outcome: 'errored', error };
     const stored = purpose === 'first' && error === undefined ? played.store() : undefined;
-    if (stored?.exchanges.length) new RecordingStore(where, 'reviewed').add(number, stored);
+    if (stored?.exchanges.length) {
+      const runs = mayRepeat(played, stored) ? [played.record] : [];
+      const { learnt } = await pool.run(() => learnVarying(plan, runs, new Map([[number, stored]])));
+      new RecordingStore(where, 'reviewed').add(number, learnt.get(number) ?? stored);
+    }
     this.send({ purpose, trial });
     return trial;
   }

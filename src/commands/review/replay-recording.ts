@@ -83,7 +83,7 @@ async function replay(
   recording: Recording,
   onEdit?: (edit: Edit) => void,
 ) {
-  const { played, source, whyStale } = await pool.run(() => replayOnce(plan, number, recording, onEdit));
+  const { played, source, whyStale } = await pool.run(() => replayOnce(plan, number, recording, { onEdit }));
   const unplaced: Staleness[] = [{ part: 'conversation', place: 'the conversation', lines: [whyStale ?? ''] }];
   return {
     number,

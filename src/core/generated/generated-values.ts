@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { JsonObject } from '../../util/json/json';
 import { realNow } from '../../util/text/real-now';
 import { DAY_MS, haveSameLead, isWithin, readTime, type Span } from '../../util/text/times';
@@ -28,16 +27,10 @@ export const outputWords = (call: Call) => [...new Set([...wordsOf([call.result,
 const seeds = new WeakMap<JsonObject, Set<string>>();
 
 /** The words are cached, since all runs start from the same state, which may be large. */
-function wordsAtStart(start: JsonObject): ReadonlySet<string> {
+export function wordsAtStart(start: JsonObject): ReadonlySet<string> {
   const words = seeds.get(start) ?? new Set(wordsOf(start));
   seeds.set(start, words);
   return words;
-}
-
-/** The digest is the same for two seeds with the same UUIDs, which the seed therefore did not generate. */
-export function seedIdsOf({ evidence }: GeneratedValues): string {
-  const ids = [...wordsAtStart(evidence.start)].filter(isUuid).sort();
-  return createHash('sha256').update(ids.join()).digest('hex').slice(0, 12);
 }
 
 /** The words in a run's net changes that seem generated, for reports and advice. */

@@ -1,6 +1,7 @@
 import { copyJson, type CopyOptions } from '../../util/json/copy-json';
 import { isList, isRecord, ownField, setField, type Json, type JsonObject } from '../../util/json/json';
-import { formatPath, type Path } from '../../util/json/path';
+import { valueAt } from '../../util/json/leaves';
+import { formatPath } from '../../util/json/path';
 import { print } from '../../util/json/print';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
@@ -91,11 +92,4 @@ function asValidated({ op, path }: Patch, state: JsonObject): Patch | [] {
   const value = op === 'remove' ? undefined : valueAt(state, path);
   if (value !== undefined) return { op, path, value };
   return op === 'add' ? [] : { op: 'remove', path };
-}
-
-function valueAt(state: Json, path: Path): Json | undefined {
-  return path.reduce<Json | undefined>(
-    (value, key) => (isList(value) || isRecord(value) ? ownField(value as JsonObject, key as string) : undefined),
-    state,
-  );
 }

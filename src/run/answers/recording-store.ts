@@ -14,7 +14,8 @@ import {
 } from '../../edge/model/recording/recording-file';
 import { MissingPart } from '../../edge/model/recording/shared-parts';
 import type { StoredRun } from '../../edge/model/recording/stored-run';
-import type { JsonObject } from '../../util/json/json';
+import { equalJson } from '../../util/json/equal-json';
+import type { Json, JsonObject } from '../../util/json/json';
 import { files } from '../../util/json/json-file';
 import { LineTail } from '../../util/json/line-reader';
 import { messageOf } from '../../util/text/message-of';
@@ -101,7 +102,13 @@ export class RecordingStore {
 /** With `anew`, all runs were to be recorded again, so the earlier ones that remain are marked as outdated. */
 export function withRuns(earlier: Recording, added: Recording, anew: boolean): Recording {
   const kept = [...earlier].map(([number, run]) => [number, anew ? { outdated: true as const, ...run } : run] as const);
-  return new Map([...kept, ...added]);
+  // The same answers leave the same bytes, so that recording again shows no change.
+  const fresh = [...added].map(([number, run]) => {
+    const old = earlier.get(number);
+    const isSame = old?.clock && equalJson({ ...run, clock: old.clock } as unknown as Json, old as unknown as Json);
+    return [number, isSame ? old : run] as const;
+  });
+  return new Map([...kept, ...fresh]);
 }
 
 function pathOf({ name, testPath, project, output }: TestLocation, kind: Kind): string {

@@ -23,12 +23,12 @@ export async function replayOnce(
   plan: Prepared,
   number: number,
   recording: Recording,
-  onEdit?: ReplayOptions['onEdit'],
+  purpose: Pick<ReplayOptions, 'onEdit' | 'isLearning'>,
 ) {
   // `playOnce` makes the source before anything else.
   let source!: ReplaySource;
   const played = await playOnce(plan, number, (_, options) => {
-    source = sourceFor(recording, number, { ...options, onEdit });
+    source = sourceFor(recording, number, { ...options, ...purpose });
     return source;
   });
   return { played, source, whyStale: source.error() ?? departureFrom(source, played.record) };

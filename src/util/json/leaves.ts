@@ -1,4 +1,4 @@
-import { isList, isRecord, type Json } from './json';
+import { isList, isRecord, ownField, type Json } from './json';
 import type { Path } from './path';
 
 /** Each plain value inside this one, with its path by keys and positions. */
@@ -20,3 +20,9 @@ export function withLeaf(value: Json, [step, ...rest]: Path, leaf: Json): Json {
     ]),
   );
 }
+
+export const valueAt = (value: Json | undefined, path: Path) =>
+  path.reduce<Json | undefined>(
+    (inner, step) => (isList(inner) ? inner[Number(step)] : isRecord(inner) ? ownField(inner, `${step}`) : undefined),
+    value,
+  );

@@ -12,6 +12,7 @@ type Name =
   | 'way into run'
   | 'store setup'
   | 'spare folder'
+  | 'clock'
   | 'turn';
 
 const storageOf = (global?: object) =>

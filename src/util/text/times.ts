@@ -1,4 +1,3 @@
-import { maskAfter } from './mask-code';
 import { realNow } from './real-now';
 
 export const ISO_TIME = String.raw`(?<!\d)\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?(?!\d)`;
@@ -54,37 +53,4 @@ export function haveSameLead(
   const isSameUnit = time.form !== 'digits' || word.length === other.length;
   // A clock may count in whole seconds.
   return isSameUnit && later >= otherSpan[0] - span[1] - 1000 && later <= otherSpan[1] - span[0] + 1000;
-}
-
-/** The places where a text gives the present time or day, each with a pattern that would match it on any day. */
-export function clockReadings(text: string, sinceMs: number): { value: string; mask: string }[] {
-  const now = realNow();
-  const plain = (text.match(new RegExp(`${ISO_TIME}|${EPOCH}`, 'g')) ?? []).filter((value) => {
-    const time = readTime(value);
-    return time && isWithin(time, [Math.min(now - sinceMs, now - process.uptime() * 1000), now]);
-  });
-  const today = new Date(now);
-  const spelt = [
-    today.toDateString(),
-    today.toUTCString().slice(0, 16),
-    today.toLocaleDateString(),
-    ...['en-US', 'en-GB'].map((locale) => today.toLocaleDateString(locale, { dateStyle: 'long' })),
-  ].flatMap(
-    (day) => new RegExp(String.raw`(?<!\d)${day.replaceAll('.', '\\.')}(,? \d+:\d\d:\d\d)?`).exec(text)?.[0] ?? [],
-  );
-  // Digits before it may be of another reading.
-  const before = (value: string) =>
-    text
-      .slice(0, text.indexOf(value))
-      .slice(-100)
-      .replace(/^[^]*\d/, '');
-  return [...plain, ...spelt].map((value) => ({ value, mask: maskAfter(before(value), patternOf(value)) }));
-}
-
-function patternOf(value: string): string {
-  if (/^\d+$/.test(value)) return String.raw`\d{${value.length}}\b`;
-  const parts = value.match(/\d+|[A-Za-z]{3,}|[^]/g) ?? [];
-  const pattern = (part: string) =>
-    /^\d/.test(part) ? '\\d+' : part.length > 1 ? '\\w+' : part.replace(/[./+]/, '\\$&');
-  return parts.map(pattern).join('');
 }

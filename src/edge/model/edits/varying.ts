@@ -4,7 +4,7 @@ import { replaceWords, wordsOf } from '../../../util/text/words';
 
 // A request that a replay has seen has a mark in each place that is known to differ from run to run.
 
-const VARIES = '[varies]';
+export const VARIES = '[varies]';
 const MARK = /\[masked\]|\[redacted\]|\[varies\]/;
 /** A mask can be applied to any later request, so its mark must be met there. These others cannot. */
 const OPEN_MARK = /\[redacted\]|\[varies\]/;

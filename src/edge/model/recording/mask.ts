@@ -1,13 +1,13 @@
 import type { Difference } from '../../../core/diff/change';
 import { print } from '../../../util/json/print';
-import { pairWords, splitWords } from '../../../util/text/words';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
-import { maskAfter } from '../../../util/text/mask-code';
+import { commonLength } from './varying/fill-text';
 
 /** A pattern for text anywhere in a request, or the path of one of its fields, such as `metadata.traceId`. */
-type Mask = RegExp | string;
+export type Mask = RegExp | string;
 
 const MASKED = '[masked]';
+const LEAD_LENGTH = 24;
 
 /** A function that hides the volatile parts of a request. Applying it twice is the same as applying it once. */
 export function compileMasks(masks: readonly Mask[]): (request: JsonObject) => JsonObject {
@@ -35,16 +35,25 @@ export function compileMasks(masks: readonly Mask[]): (request: JsonObject) => J
   return (request) => masked(request, paths) as JsonObject;
 }
 
-/** How a request differs from its recording, and the code of a mask that would cover it. */
-export function maskFor({ path, before, after }: Difference): { text: string; mask: string } {
-  const [pair] = (typeof before === 'string' && typeof after === 'string' && pairWords(before, after)) || [];
-  if (!pair) {
-    const field = path.join('.');
-    return { text: `${field} was ${print(after, 60)}, and not ${print(before, 60)}`, mask: JSON.stringify(field) };
-  }
-  const parts = splitWords(after as string);
-  return {
-    text: `a request held ${print(pair[1])}, and not ${print(pair[0])}`,
-    mask: maskAfter(parts.slice(0, parts.indexOf(pair[1])).join(''), String.raw`[\w:.-]+`),
-  };
+/** How a request differs from its recording, and the masks that might cover that, the narrowest first. */
+export interface Unmasked {
+  text: string;
+  masks: Mask[];
+}
+
+export function masksFor({ path, before, after }: Difference): Unmasked {
+  const field = path.join('.');
+  const [old, now] = [before, after].map((value) => (typeof value === 'string' ? value : ''));
+  if (!old || !now || !/\s|"/.test(old + now))
+    return { text: `${field} was ${print(after, 60)}, and not ${print(before, 60)}`, masks: [field] };
+
+  const same = now.slice(0, commonLength(old, now));
+  const start = same.length - (/[^\s"]*$/.exec(same.slice(-200))?.[0].length ?? 0);
+  const [was, is] = [old, now].map((text) => print(text.slice(start).split('\n', 1)[0], 60));
+  // The words before the difference tie a mask to its place. Any with a digit may be of the clock or an id.
+  const lead = /(?:\d\S*|\n|^)([^\d\n]*)$/.exec(same.slice(Math.max(0, start - LEAD_LENGTH), start))?.[1] ?? '';
+  const isTied = /\S/.test(lead) && !lead.includes(MASKED.slice(-3));
+  const behind = `(?<=${lead.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')})`;
+  const masks = isTied ? [String.raw`[^\s"]+`, '[^"\\n.]+', '.+'].map((pattern) => new RegExp(behind + pattern)) : [];
+  return { text: `a request held ${is}, and not ${was}`, masks };
 }

@@ -98,6 +98,10 @@ export function recordingIn(content: Json, file: string): { scenario: Json | und
       throw damaged(`entry ${index + 1} of "runs" lacks "exchanges", or a number of its own`);
     const bad = run.exchanges.findIndex((exchange, earlier) => !isExchange(exchange, earlier));
     if (bad !== -1) throw damaged(`exchange ${bad + 1} of run ${number} is not a request with its response`);
+    const varying = (run.exchanges as JsonObject[]).findIndex(
+      ({ varies = [] }) => !isList(varies) || !varies.every(isPlace),
+    );
+    if (varying !== -1) throw damaged(`exchange ${varying + 1} of run ${number} has a bad "varies"`);
     const [field] = Object.entries(FIELDS).find(([name, fits]) => run[name] !== undefined && !fits(run[name])) ?? [];
     if (field) throw damaged(`run ${number} has a bad "${field}"`);
     recording.set(number, (version === 1 ? { fromVersion: 1, ...run } : run) as unknown as StoredRun);
@@ -112,6 +116,7 @@ function isWhole(value: Json | undefined, least: number, most = Infinity): value
 const isText = (value: Json) => typeof value === 'string';
 const isTextList = (value: Json) => isList(value) && value.every(isText);
 const isTime = (value: Json) => isText(value) && !Number.isNaN(Date.parse(value));
+const isOffset = (value: Json | undefined) => isWhole(value, -1440, 1440);
 
 /** The optional fields of a run. */
 const FIELDS: Record<string, (value: Json) => boolean> = {
@@ -120,7 +125,12 @@ const FIELDS: Record<string, (value: Json) => boolean> = {
   recordedAt: isTime,
   startedAt: isTime,
   loadedAt: isTime,
-  utcOffset: (value) => isWhole(value, -1440, 1440),
+  utcOffset: isOffset,
+  clock: (value) => {
+    const { at = 0, runMs, processMs, zone, utcOffset } = isRecord(value) ? value : ({} as JsonObject);
+    return isTime(at) && isWhole(runMs, 0) && isWhole(processMs, 0) && typeof zone === 'string' && isOffset(utcOffset);
+  },
+  seedRows: (value) => isRecord(value) && isTextList(Object.values(value)),
   reads: (value) => isList(value) && value.every(isRead),
 };
 
@@ -128,6 +138,12 @@ function isRead(read: Json): boolean {
   if (!isRecord(read) || !isRecord(read.request) || !isRecord(read.response)) return false;
   const { status, ...texts } = read.response;
   return isWhole(status, 200, 599) && isTextList(Object.values(texts));
+}
+
+function isPlace(place: Json): boolean {
+  const { path, was, occurrence = 1, clock, again, daysAhead = 0 }: JsonObject = isRecord(place) ? place : {};
+  const hasTexts = isTextList([was ?? 0, clock ?? again ?? 0]) && was !== '';
+  return isList(path) && hasTexts && isWhole(occurrence, 1) && isWhole(daysAhead, -1000, 1000);
 }
 
 function isExchange(exchange: Json, earlier: number): boolean {

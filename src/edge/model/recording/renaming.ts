@@ -1,9 +1,11 @@
 import { performance } from 'node:perf_hooks';
-import { seedIdsOf, type GeneratedValues } from '../../../core/generated/generated-values';
+import type { GeneratedValues } from '../../../core/generated/generated-values';
 import { isId, ValueMatcher } from '../../../core/generated/match-values';
 import type { Repeats } from '../../../core/generated/repeats';
+import { SeedRows } from '../../../core/generated/seed-rows';
 import type { Json } from '../../../util/json/json';
 import { realNow } from '../../../util/text/real-now';
+import type { Secrets } from '../../../util/text/secrets';
 import { DAY_MS, haveSameLead, readTime, utcOffsetMs, type Span } from '../../../util/text/times';
 import { differingWords, isUuid, partsOf, SHORTEST, wordsOf, type Pair } from '../../../util/text/words';
 import { formatEvent, joinEvents, parseEvents } from '../protocols/event-stream';
@@ -16,15 +18,27 @@ const SLACK_MS = 15 * 3_600_000;
 const DRIFT_MS = 1000;
 
 /** What a replay needs to know of a run of real code that has just ended. */
-export function renamingFactsOf({ values }: Repeats) {
+export function renamingFactsOf({ values }: Repeats, exchanges: readonly StoredExchange[], secrets: Secrets) {
   const startedAt = [...values.spans.values()].reduce((first, [from]) => Math.min(first, from), realNow());
   return {
     recordedAt: new Date(realNow()).toISOString(),
     startedAt: new Date(startedAt).toISOString(),
     loadedAt: new Date(performance.timeOrigin).toISOString(),
     utcOffset: utcOffsetMs() / 60_000 || 0,
-    seedIds: seedIdsOf(values),
+    seedRows: seedRowsOf(values, secrets).store(wordsOf(exchanges.map(({ request }) => request))),
   };
+}
+
+const seedRowsOf = ({ evidence }: GeneratedValues, secrets: Secrets) =>
+  new SeedRows(evidence.start, (row) => secrets.redact(row));
+
+/** A recorded answer with today's ids and times. */
+export function renameResponse(response: StoredExchange['response'], matcher: ValueMatcher | undefined) {
+  if (!matcher?.partners.size) return response;
+  // A stream may have cut an id in two.
+  const events =
+    response.events && joinSplitSecrets(parseEvents(joinEvents(response.events)), () => [...matcher.partners.keys()]);
+  return matcher.rename<typeof response>({ ...response, events: events?.map(formatEvent) });
 }
 
 /**
@@ -32,13 +46,15 @@ export function renamingFactsOf({ values }: Repeats) {
  * puts them in the model's answers, so that a later call reaches the record that an earlier one made.
  */
 export class Renaming {
-  private readonly matcher = new ValueMatcher((pair) => this.mayPair(pair));
+  readonly matcher = new ValueMatcher((pair) => this.mayPair(pair));
   private values: GeneratedValues | undefined;
+  private seedRows: SeedRows | undefined;
   private inOtherRuns: Set<string> | undefined;
 
   constructor(
     private readonly repeats: Pick<Repeats, 'test'>,
-    private readonly run: Pick<StoredRun, 'recordedAt' | 'startedAt' | 'loadedAt' | 'utcOffset' | 'seedIds'>,
+    private readonly run: Pick<StoredRun, 'recordedAt' | 'startedAt' | 'loadedAt' | 'utcOffset' | 'seedRows'>,
+    private readonly secrets: Secrets,
     /** The other runs of the same recording. */
     private readonly otherRuns: readonly StoredRun[] = [],
   ) {}
@@ -67,27 +83,26 @@ export class Renaming {
     return this.matcher.rename(recorded, new Map(differingWords(recorded, sent).filter(this.matcher.allows)));
   }
 
-  applyToResponse(response: StoredExchange['response']): StoredExchange['response'] {
-    const { partners } = this.matcher;
-    if (partners.size === 0) return response;
-    // A stream may have cut an id in two.
-    const events =
-      response.events && joinSplitSecrets(parseEvents(joinEvents(response.events)), () => [...partners.keys()]);
-    return this.matcher.rename({ ...response, events: events?.map(formatEvent) });
-  }
-
   private mayPair([old, word]: Pair): boolean {
     const { values, otherRuns } = this;
     if (!values) return false;
     if (readTime(word)) return this.followsClock(old, word, values);
-    // A seed is made once for all runs, and so cannot be repeated. It may hold `gen_random_uuid()`.
-    if (values.isSeed(word))
-      return isUuid(word) && isUuid(old) && !values.isSeed(old) && this.run.seedIds !== seedIdsOf(values);
+    if (values.isSeed(word)) return this.isSameRow(old, word, values);
     if (!values.mayStandFor(word, old, undefined)) return false;
     // With no repeat and no other run to go by, a new record's key may as well be a name.
     if (otherRuns.length === 0) return values.originOf(word) === 'generated' || isUuid(word);
     this.inOtherRuns ??= new Set(wordsOf(otherRuns.map(({ exchanges }) => exchanges.map(({ request }) => request))));
     return !this.inOtherRuns.has(old);
+  }
+
+  /** A seed is made once for all runs, and so cannot be repeated. It may hold `gen_random_uuid()`. */
+  private isSameRow(old: string, word: string, values: GeneratedValues): boolean {
+    if (!isUuid(word) || !isUuid(old) || values.isSeed(old)) return false;
+    const { seedRows: stored } = this.run;
+    const row = stored?.[old];
+    this.seedRows ??= seedRowsOf(values, this.secrets);
+    // An older recording does not say which row an id was of.
+    return !stored || (row !== undefined && this.seedRows.isLikest(word, row));
   }
 
   private followsClock(old: string, word: string, values: GeneratedValues): boolean {

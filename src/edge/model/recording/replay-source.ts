@@ -18,8 +18,13 @@ import { readAnswer, refusal, type RawResponse } from '../raw-response';
 import type { Served, Source } from '../source';
 import { renumber, withoutStacks } from './langchain';
 import { hasLabels, Marks } from './marks';
-import { maskFor } from './mask';
-import { Renaming } from './renaming';
+import { masksFor, type Unmasked } from './mask';
+import { renameResponse, Renaming } from './renaming';
+import { inRecordedOrder } from './result-order';
+import { Varying, withMarks, type Filled } from './varying/varying';
+import { VARIES } from '../edits/varying';
+import { memoize } from '../../../util/memoize';
+import { wordsAtStart } from '../../../core/generated/generated-values';
 import { rebuildRequests } from './request-delta';
 import { restoreResponse, type StoredExchange, type StoredRun } from './stored-run';
 import { fromVersion1 } from './version-1';
@@ -41,6 +46,10 @@ export interface ReplayOptions {
   repeats?: ConstructorParameters<typeof Renaming>[0];
   /** The calls that have ended so far. */
   calls?(): readonly LoggedCall[];
+  /** The state that the run began with. */
+  start?(): JsonObject;
+  /** The run has just been recorded, and is played again to learn what varies by itself. */
+  isLearning?: boolean;
   /** The recording's other runs. */
   otherRuns?: readonly StoredRun[];
   /** What to say if there is no recording of the run. */
@@ -49,7 +58,11 @@ export interface ReplayOptions {
   onEdit?: (edit: Edit) => void;
 }
 
-type Recorded = Omit<StoredExchange, 'request'> & { request: JsonObject };
+type Recorded = Omit<StoredExchange, 'request'> & { request: JsonObject; index: number };
+
+/** A recorded request with today's clock and ids, beside today's request. */
+type Compared = Filled & { exchange: Recorded; now: JsonObject };
+type Compare = (exchange: Recorded) => Compared;
 
 /** Answers a run's requests from its own recording, and only those that are the same as the recorded ones. */
 export class ReplaySource implements Source {
@@ -64,14 +77,15 @@ export class ReplaySource implements Source {
   readonly unused: Recorded[];
   private readonly absence: string;
   private readonly renaming: Renaming | undefined;
+  readonly varying: Varying | undefined;
   private readonly timeOut: ReplayOptions['timeOut'];
   private readonly given: [Protocol, RawResponse][] = [];
   private lastSame: { recorded: JsonObject; sent: JsonObject } = { recorded: {}, sent: {} };
   private asked = 0;
   private miss: string | undefined;
   private awaitingAbort = 0;
-  /** Where the first request that missed parts from the recorded one, and a mask that would cover it. */
-  difference: { text: string; mask: string } | undefined;
+  /** Where the first request that missed parts from the recorded one. */
+  difference: Unmasked | undefined;
   stale: Staleness[] = [];
 
   constructor(
@@ -85,47 +99,63 @@ export class ReplaySource implements Source {
       : absence;
     this.run = isRaised ? undefined : run;
     this.timeOut = run?.timedOutMs === undefined ? undefined : options.timeOut;
-    this.renaming = repeats && run?.recordedAt !== undefined ? new Renaming(repeats, run, otherRuns) : undefined;
+    this.renaming =
+      repeats && run?.recordedAt !== undefined ? new Renaming(repeats, run, secrets, otherRuns) : undefined;
     this.marks = new Marks(secrets);
     this.absentSecrets = this.marks.absent;
     const { exchanges = [], reads = [] } = this.run ?? {};
     this.recordedReads = reads;
     this.hasMarks = exchanges.some(({ request }) => hasLabels(request));
     const requests = rebuildRequests(exchanges.map(({ request }) => request));
-    this.unused = exchanges.map((exchange, index) => ({ ...exchange, request: requests[index] as JsonObject }));
+    this.unused = exchanges.map((exchange, index) => ({ ...exchange, index, request: requests[index] as JsonObject }));
+    this.varying =
+      run?.clock &&
+      new Varying({
+        clock: run.clock,
+        exchanges: [...this.unused],
+        isSeed: (word) => wordsAtStart(options.start?.() ?? {}).has(word),
+        isLearning: options.isLearning === true,
+        handsOnTimes: this.renaming !== undefined,
+      });
   }
 
   async serve(request: ModelRequest): Promise<Served> {
-    const { protocol, body: unmasked, signal } = request;
-    const { mask, secrets } = this.options;
-    const { renaming, timeOut } = this;
-    const body = mask(unmasked);
+    const { protocol, signal } = request;
+    const { renaming, varying, timeOut } = this;
+    const body = this.options.mask(request.body);
     this.asked++;
-    const find = (fits: (recorded: JsonObject) => boolean) =>
-      this.unused.find(({ api, request }) => api === protocol.name && fits(request));
-    const comparable = (request: JsonObject) => secrets.redact(withoutStacks(protocol.steady?.(request) ?? request));
-    let redacted: JsonObject | undefined;
-    const loosely = (recorded: JsonObject): [JsonObject, JsonObject] => {
-      // Today's calls and request first, since they may show a credential that the recorded one holds bare.
-      if (!redacted) secrets.learn(this.options.calls?.().map(({ record: { args, result } }) => [args, result]));
-      redacted ??= comparable(body);
-      const filled = mask(this.hasMarks ? this.marks.fill(recorded, body) : recorded);
-      const old = renumber(comparable(filled), recorded, body);
-      return [this.run?.fromVersion === 1 ? (fromVersion1(old, redacted) as JsonObject) : old, redacted];
-    };
-    // In any order, since an agent may make several requests at once. A mask may be newer than the recording.
-    const same = find((recorded) => this.isSame(recorded, body));
-    let found = same ?? find((recorded) => equalJson(...loosely(recorded)));
-    if (!found && renaming) {
-      await renaming.study(this.unused.slice(0, MAX_COMPARED).map(({ request }) => loosely(request)));
-      found = find((recorded) => renaming.fits(...loosely(recorded)));
+    // In any order, since an agent may make several requests at once.
+    const candidates = () => this.unused.filter(({ api }) => api === protocol.name);
+    const same = candidates().find(({ request }) => this.isSame(request, body));
+    const prepared = this.preparer(protocol, body);
+    const comparer = (findsIds: boolean) =>
+      memoize((exchange: Recorded): Compared => {
+        const [old, now] = prepared(exchange);
+        return {
+          exchange,
+          now,
+          ...(varying?.fill(protocol, exchange.index, [old, now], findsIds) ?? { old, leaves: [] }),
+        };
+      });
+    const compare = comparer(false);
+    const match = same ? undefined : await this.matchOf(candidates, compare, this.options.isLearning && comparer(true));
+    let kept = match;
+    if (this.options.onEdit) {
+      const known = same ?? match?.exchange;
+      kept = this.butForEdits(request, (known ? [known] : candidates()).map(compare));
     }
-    if (this.options.onEdit) found = this.butForEdits(request, loosely, found ? [found] : this.unused);
+    const found = kept?.exchange ?? same;
     if (!found) {
-      this.miss ??= this.describeMiss(protocol, comparable(body), (recorded) => loosely(recorded)[0]);
+      this.miss ??= this.describeMiss(
+        protocol,
+        candidates()
+          .slice(0, MAX_COMPARED)
+          .map(this.options.isLearning ? comparer(true) : compare),
+      );
       return { response: refusal('This request is not in the recording.') };
     }
-    if (this.hasMarks) this.marks.keep(found.request, body);
+    if (kept) varying?.keep(found.index, kept);
+    if (this.hasMarks) this.marks.keep(found.request, inRecordedOrder(protocol, found.request, body));
     const { status = 200, broken, aborted } = found.response;
     // A failure is given again to each of the SDK's retries.
     const isUsedUp =
@@ -134,7 +164,7 @@ export class ReplaySource implements Source {
     if (isUsedUp) this.unused.splice(this.unused.indexOf(found), 1);
     if (!aborted || found.response.events) {
       const named = same ? found.response : renumber(found.response, found.request, body);
-      const stored = this.marks.restore(renaming?.applyToResponse(named) ?? named);
+      const stored = this.marks.restore(renameResponse(renameResponse(named, varying?.matcher), renaming?.matcher));
       const response = restoreResponse(stored, protocol);
       this.given.push([protocol, response]);
       return { response, rest: aborted && this.untilStopped() };
@@ -157,23 +187,56 @@ export class ReplaySource implements Source {
     return this.miss ?? (this.awaitingAbort > 0 && !this.timeOut ? unanswerable : undefined);
   }
 
-  private butForEdits(
-    request: ModelRequest,
-    loosely: (recorded: JsonObject) => [JsonObject, JsonObject],
-    among: Recorded[],
-  ) {
-    const { protocol } = request;
-    const candidates = among
-      .filter(({ api }) => api === protocol.name)
-      .flatMap((exchange) => {
-        const [recorded, now] = loosely(exchange.request);
-        const talks = [talkOf(protocol, recorded), talkOf(protocol, now)] as const;
-        if (!equalJson(...talks) && !this.renaming?.fits(...talks)) return [];
-        return { exchange, recorded, old: this.renamed(recorded, now), now };
-      });
+  /** Gives a recorded request and today's without what does not count. A mask may be newer than the recording. */
+  private preparer(protocol: Protocol, body: JsonObject) {
+    const { mask, secrets } = this.options;
+    const comparable = (request: JsonObject) => secrets.redact(withoutStacks(protocol.steady?.(request) ?? request));
+    const today = memoize((sent: JsonObject) => {
+      secrets.learn(this.options.calls?.().map(({ record: { args, result } }) => [args, result]));
+      return comparable(sent);
+    });
+    return memoize(({ request: recorded }: Recorded): [old: JsonObject, now: JsonObject] => {
+      const sent = inRecordedOrder(protocol, recorded, body);
+      // Today's calls and request first, since they may show a credential that the recorded one holds bare.
+      const now = today(sent);
+      const old = renumber(
+        comparable(mask(this.hasMarks ? this.marks.fill(recorded, sent) : recorded)),
+        recorded,
+        sent,
+      );
+      return [this.run?.fromVersion === 1 ? (fromVersion1(old, now) as JsonObject) : old, now];
+    });
+  }
+
+  /** The request that differs only in what varies. Another request may take one of the `candidates` meanwhile. */
+  private async matchOf(candidates: () => Recorded[], compare: Compare, withNewIds: Compare | false | undefined) {
+    const { renaming } = this;
+    const find = (by: Compare, fits: (old: JsonObject, now: JsonObject) => boolean) => {
+      const found = candidates().find((exchange) => fits(by(exchange).old, by(exchange).now));
+      return found && by(found);
+    };
+    const equal = find(compare, equalJson);
+    if (equal) return equal;
+    await renaming?.study(
+      candidates()
+        .slice(0, MAX_COMPARED)
+        .map(compare)
+        .map(({ old, now }) => [old, now]),
+    );
+    const fits = (old: JsonObject, now: JsonObject) => renaming?.fits(old, now) ?? equalJson(old, now);
+    return find(compare, fits) ?? (withNewIds ? find(withNewIds, fits) : undefined);
+  }
+
+  private butForEdits(request: ModelRequest, compared: readonly Compared[]): Compared | undefined {
+    const candidates = compared.flatMap((each) => {
+      const [recorded, now] = withMarks(each, each.now, VARIES);
+      const talks = [talkOf(request.protocol, recorded), talkOf(request.protocol, now)] as const;
+      if (!equalJson(...talks) && !this.renaming?.fits(...talks)) return [];
+      return { each, recorded, old: this.renamed(recorded, now), now };
+    });
     const found = findEdit(request, candidates);
     if (found) this.options.onEdit?.(found.edit);
-    return found?.exchange;
+    return found?.each;
   }
 
   private renamed(recorded: JsonObject, sent: JsonObject): JsonObject {
@@ -216,22 +279,20 @@ export class ReplaySource implements Source {
     return new ReadableStream({ cancel });
   }
 
-  private describeMiss(protocol: Protocol, body: JsonObject, comparable: (recorded: JsonObject) => JsonObject): string {
+  private describeMiss(protocol: Protocol, compared: readonly Compared[]): string {
     if (!this.run) return this.absence;
     const { exchanges } = this.run;
     const { name: api } = protocol;
     if (exchanges.length > 0 && exchanges.every((exchange) => exchange.api !== api))
       return `Request ${this.asked} is to the API ${print(api)}, and the recording has no request to it.`;
-    const [nearest] = this.unused
-      .filter((recorded) => recorded.api === api)
-      .slice(0, MAX_COMPARED)
-      .map(({ request }) => this.renamed(comparable(request), body))
-      .map((recorded) => ({ recorded, differences: diffValues(recorded, body, [], new Shape()) }))
+    const [nearest] = compared
+      .map(({ old, now }) => ({ recorded: this.renamed(old, now), body: now }))
+      .map((sides) => ({ ...sides, differences: diffValues(sides.recorded, sides.body, [], new Shape()) }))
       .sort((one, other) => one.differences.length - other.differences.length);
     if (!nearest)
       return `The agent made request ${this.asked}, but the recording has ${count(exchanges.length, 'request')}.`;
-    const { recorded, differences } = nearest;
-    this.difference = differences[0] && maskFor(differences[0]);
+    const { recorded, body, differences } = nearest;
+    this.difference = differences[0] && masksFor(differences[0]);
     const calls = this.given.flatMap((given) => readAnswer(...given).calls);
     this.stale = [
       ...describeTalk(protocol, [recorded, body], calls),

@@ -10,6 +10,8 @@ import type { Protocol } from '../protocols/protocol';
 import { causeOf, type RawResponse } from '../raw-response';
 import { DeltaWriter, rebuildRequests, type RequestDelta } from './request-delta';
 import { joinSplitSecrets } from './split-secrets';
+import type { Clock } from './varying/clock';
+import type { Place } from './varying/explain';
 
 /** No header is kept: credentials travel in too many of them, and an answer needs none. */
 interface StoredResponse {
@@ -31,11 +33,15 @@ export interface StoredExchange {
   response: StoredResponse;
   /** The same messages were sent a moment earlier, and had no answer yet. */
   raced?: true;
+  /** The places that vary by themselves. A later request that repeats a text has the same places in it. */
+  varies?: Place[];
 }
 
 /** What a replay of one run needs. */
 export interface StoredRun {
   exchanges: StoredExchange[];
+  /** When and in which zone the run ended. */
+  clock?: Clock;
   /** The `timeoutMs` that ended the run. A replay takes no time, and so would not find that out. */
   timedOutMs?: number;
   /** For a failed run, a digest of its calls and reply. Timing is not kept, so a replay may do something else. */
@@ -49,8 +55,8 @@ export interface StoredRun {
   /** With `recordedAt`: when the process began, before which no state was made, and the minutes by which its zone was ahead. */
   loadedAt?: string;
   utcOffset?: number;
-  /** With `recordedAt`: a digest of the UUIDs that the state began with, which tells whether its set-up makes them anew. */
-  seedIds?: string;
+  /** With `recordedAt`: for each of the seed's UUIDs that a request holds, digests of the fields of its row. */
+  seedRows?: Record<string, string>;
   /** The reads that service stores forwarded to the real hosts. */
   reads?: StoredRead[];
   /** Other runs have been recorded anew since, so if this one no longer fits, that says nothing of them. */

@@ -1,0 +1,94 @@
+import { performance } from 'node:perf_hooks';
+import { memoize } from '../../../../util/memoize';
+import { realNow } from '../../../../util/text/real-now';
+import type { Span } from '../../../../util/text/times';
+
+const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+
+/** The clock as the app sees it, which a test may have faked. */
+export interface Clock {
+  at: string;
+  /** How long before `at` the run began, and its process. */
+  runMs: number;
+  processMs: number;
+  zone: string;
+  /** The minutes by which the zone is ahead. */
+  utcOffset: number;
+}
+
+/** `runBegan` is by the real clock. */
+export function clockOf(runBegan: number, now = Date.now()): Clock {
+  return {
+    at: new Date(now).toISOString(),
+    runMs: Math.ceil(realNow() - runBegan),
+    processMs: Math.ceil(performance.now()),
+    // A zone that is given as an offset has no name.
+    zone: (new Intl.DateTimeFormat().resolvedOptions().timeZone as string | undefined) ?? 'UTC',
+    utcOffset: -new Date(now).getTimezoneOffset() || 0,
+  };
+}
+
+export const isClockFaked = () => Math.abs(Date.now() - realNow()) > MINUTE_MS;
+
+/** When a clock may have been read, and the zone in which it was. */
+export interface Moment {
+  span: Span;
+  offsetMs: number;
+  /** Left out where the zone's name is the same at both moments. */
+  zone?: string;
+}
+
+/** The moment of a recorded run, and that of its replay. */
+export type Moments = readonly [then: Moment, now: Moment];
+
+export function momentOf({ at, runMs, processMs, zone, utcOffset }: Clock, since: 'run' | 'process'): Moment {
+  const end = Date.parse(at);
+  return {
+    span: [end - (since === 'run' ? runMs : processMs), end],
+    offsetMs: utcOffset * MINUTE_MS,
+    zone,
+  };
+}
+
+export const inUtc = ([then, now]: Moments): Moments => [
+  { span: then.span, offsetMs: 0 },
+  { span: now.span, offsetMs: 0 },
+];
+
+const zoneFormat = memoize((key: string) => {
+  const [locale, timeZone, timeZoneName] = key.split(' ') as [string, string, ZoneStyle];
+  return new Intl.DateTimeFormat(locale, { timeZone, timeZoneName });
+});
+
+export type ZoneStyle = Intl.DateTimeFormatOptions['timeZoneName'];
+
+export const nameOfZone = (locale: string, zone: string, style: ZoneStyle, ms: number) =>
+  zoneFormat(`${locale} ${zone} ${style}`)
+    .formatToParts(ms)
+    .find(({ type }) => type === 'timeZoneName')?.value ?? '';
+
+function offsetOf(zone: string, ms: number): number {
+  const [, sign, hours = 0, minutes = 0] = /([+-])(\d+):(\d+)/.exec(nameOfZone('en', zone, 'longOffset', ms)) ?? [];
+  return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE_MS;
+}
+
+/** One zone for each pair of offsets at two hours since 1970. Where those differ, one for each name too. */
+const distinctZones = memoize((hours: string) => {
+  const times = hours.split(' ').map((hour) => Number(hour) * HOUR_MS);
+  const zones = Intl.supportedValuesOf('timeZone').map((zone) => {
+    const [then = 0, now = 0] = times.map((ms) => offsetOf(zone, ms));
+    const name = then === now ? '' : nameOfZone('en', zone, 'long', times[0] ?? 0);
+    return [`${then} ${now} ${name}`, { then, now, ...(name && { zone }) }] as const;
+  });
+  return [...new Map(zones).values()];
+});
+
+/** The same moments in each zone that an app may name. */
+export const inEveryZone = (moments: Moments) =>
+  distinctZones(moments.map(({ span }) => Math.floor(span[1] / HOUR_MS)).join(' ')).map(
+    ({ then, now, zone }): Moments => [
+      { span: moments[0].span, offsetMs: then, zone },
+      { span: moments[1].span, offsetMs: now, zone },
+    ],
+  );
