@@ -10,7 +10,7 @@ import { DAY_MS, haveSameLead, readTime, utcOffsetMs, type Span } from '../../..
 import { differingWords, isUuid, partsOf, SHORTEST, wordsOf, type Pair } from '../../../util/text/words';
 import { formatEvent, joinEvents, parseEvents } from '../protocols/event-stream';
 import { joinSplitSecrets } from './split-secrets';
-import type { StoredExchange, StoredRun } from './stored-run';
+import type { StoredExchange, StoredResponse, StoredRun } from './stored-run';
 
 /** The allowance for a recording that does not say when its process began, or in which zone. */
 const SLACK_MS = 15 * 3_600_000;
@@ -33,12 +33,12 @@ const seedRowsOf = ({ evidence }: GeneratedValues, secrets: Secrets) =>
   new SeedRows(evidence.start, (row) => secrets.redact(row));
 
 /** A recorded answer with today's ids and times. */
-export function renameResponse(response: StoredExchange['response'], matcher: ValueMatcher | undefined) {
+export function renameResponse(response: StoredResponse, matcher: ValueMatcher | undefined): StoredResponse {
   if (!matcher?.partners.size) return response;
   // A stream may have cut an id in two.
   const events =
     response.events && joinSplitSecrets(parseEvents(joinEvents(response.events)), () => [...matcher.partners.keys()]);
-  return matcher.rename<typeof response>({ ...response, events: events?.map(formatEvent) });
+  return matcher.rename({ ...response, events: events?.map(formatEvent) });
 }
 
 /**

@@ -14,7 +14,7 @@ import type { Clock } from './varying/clock';
 import type { Place } from './varying/explain';
 
 /** No header is kept: credentials travel in too many of them, and an answer needs none. */
-interface StoredResponse {
+export interface StoredResponse {
   /** Left out for 200. */
   status?: number;
   json?: Json;
