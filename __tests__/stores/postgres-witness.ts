@@ -1,9 +1,12 @@
+import { formatChange } from '../../src/core/diff/format-change';
 import { postgresStore } from '../../src/edge/stores';
 import { calling, sqlWorld } from './support';
 
 const TRIGGER = `
   create or replace function touch() returns trigger language plpgsql as $$ begin return new; end $$;
   drop trigger if exists touch on items; create trigger touch before update on items for each row execute function touch()`;
+const DRAFTS = 'create table drafts (id serial primary key, text text)';
+const NOTES = 'create table notes (text text)';
 const SETUP = `
   create table items (id serial primary key, n int constraint positive check (n > 0), twice int generated always as (n * 2));
   insert into items (n) select 1 from generate_series(1, 40);
@@ -20,6 +23,9 @@ const SETUP = `
   insert into files values (1, lo_from_bytea(70001, 'kept'));
   create table logs (year int primary key, next int generated always as (year + 1)) partition by list (year);
   create table logs_1 partition of logs for values in (1);
+  ${DRAFTS}; ${NOTES};
+  insert into drafts (text) values ('a'), ('b');
+  insert into notes values ('a'), ('b');
   create table animals (name text primary key);
   create table cats (lives int) inherits (animals);
   insert into logs values (1);
@@ -62,7 +68,7 @@ export function testPostgresWitness(url?: string, isSuperuser = true): void {
     ['alter table logs detach partition logs_1', 'table logs_1 was altered'],
     ['alter table other.cache set logged', 'table other.cache was altered'],
     [`comment on table items is 'x'`, 'table items was altered'],
-    ['drop table files; create table files (id int primary key, content oid)', 'wrote to files'],
+    ['drop table files; create table files (id int primary key)', 'table column files.content was dropped'],
     [`select setval('items_id_seq', 7)`, 'the next value of items_id_seq'],
     [`select setval('items_id_seq', 700)`, 'the next value of items_id_seq'],
     ['alter sequence tickets restart 500', 'the next value of tickets'],
@@ -96,6 +102,24 @@ export function testPostgresWitness(url?: string, isSuperuser = true): void {
   ])('"%s" is logged for a superuser, and otherwise fails the run', async (sql) => {
     const { text } = await run({ agent: calling(sql) });
     expect(text).toContain(isSuperuser ? '- db/cats/0' : 'wrote to cats in a way that the change log missed');
+  });
+
+  const [ANEW, INSERT] = [`drop table drafts; ${DRAFTS}`, `insert into drafts (text) values ('a')`];
+  const LOST = '- db/drafts/2  { id: 2, text: "b" }';
+  test.each<[string[], unknown[]]>([
+    [[ANEW], ['- db/drafts/1  { id: 1, text: "a" }', LOST]],
+    [[`${ANEW}; ${INSERT}`], [LOST]],
+    [[INSERT, `${INSERT}; drop table drafts`, DRAFTS, INSERT], [LOST]],
+    [[`begin; ${ANEW}; rollback`, 'delete from drafts where id = 2'], [LOST]],
+    [[`drop table notes; ${NOTES}; insert into notes values ('a')`], ['- db/notes/1  { text: "b" }']],
+    [
+      [`create table next as table notes limit 1; drop table notes; alter table next rename to notes`],
+      ['- db/notes/1  { text: "b" }'],
+    ],
+  ])('a table that is made anew by %j is logged for a superuser', async (steps, changes) => {
+    const { text, runs } = await run({ agent: calling(...steps), expect: { changes: 'any', reply: () => true } });
+    expect(text).toEqual(isSuperuser ? '' : expect.stringContaining('give "url" a superuser'));
+    if (isSuperuser) expect(runs[0]?.changes.map(formatChange)).toEqual(changes);
   });
 
   test("lastval(), currval() and the count of rows are the app's own", async () => {

@@ -20,8 +20,8 @@ import { isMisplaced, positionsOf, readSequences, type Sequence } from './sequen
 import type { Ask } from './sql';
 
 const WHY_MISSED =
-  'A statement may have made the table anew, emptied one whose policies hide its rows, or turned triggers off, ' +
-  'which only the "url" of a superuser allows for.';
+  'A statement may have made the table anew, rewritten a column, turned its triggers off, or emptied it while policies hide its rows. ' +
+  'On a server, give "url" a superuser, for whom most of that is logged. Otherwise give the world a fake of the tool that does it.';
 
 /** How a database stood when it was frozen. */
 export interface Baseline {
