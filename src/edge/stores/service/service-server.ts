@@ -25,7 +25,10 @@ class ServiceServer {
   readonly started = outsideAllRuns(() => this.listen());
   /** By each store's hosts, what makes a copy for a request that is no run's. */
   readonly spares = new Map<readonly string[], () => ServiceCopy>();
-  readonly stubs = new StubWatch((work, engine) => this.track(work, engine));
+  readonly stubs = new StubWatch(
+    (work, engine) => this.track(work, engine),
+    (socket) => this.origins.has(socket),
+  );
   private readonly outsideCopies: ServiceCopy[] = [];
   private readonly origins = new WeakMap<Socket, URL>();
   /** The connections that are being made, and the requests that have not taken effect yet, each with its run if known. */
@@ -104,6 +107,7 @@ class ServiceServer {
     };
     const { url: target = '/' } = incoming;
     const url = new URL(URL.canParse(target) ? target : `${origin.origin}/${target.slice(1)}`);
+    this.stubs.note('client', url);
     const onAnswered = () => {
       this.stubs.note('store', url);
       // A stream that the app never closes must not keep the runner from exiting.

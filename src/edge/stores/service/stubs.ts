@@ -2,19 +2,22 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { EventEmitter, once } from 'node:events';
 import type { ClientRequest } from 'node:http';
+import type { Socket } from 'node:net';
 import { worldInUse, type Engine } from '../../../core/world/engine';
 import { runningWorlds } from '../../../core/world/current-world';
 import { currentWatcher } from '../../../core/world/watcher';
+import { intercept } from '../../../util/intercept';
 import { isList } from '../../../util/json/json';
 import { memoizeWeakly } from '../../../util/memoize';
 import { keepFetchHooked, targetOfFetch, type Fetch } from '../../model/fetch-hook';
 import { isDiverted, isServedBy, type Target, type WatchFetch } from '../../services';
 import { storeFor } from './serve-request';
+import { SilentMocks } from './silent-mocks';
 
-/** How far a request has come: to any of our hooks on `fetch`, to Node's own `fetch`, or to a store's answer. */
-type Stage = 'hook' | 'fetch' | 'store';
+/** How far a request has come: to any of our hooks on `fetch`, to a client that really sends it, or to a store's answer. */
+type Stage = 'hook' | 'client' | 'store';
 
-const BY_MOCK = 'a mock such as msw or nock';
+const BY_MOCK = 'a mock such as msw, nock or MockAgent';
 const BY_STUB = `a stub of fetch, or ${BY_MOCK},`;
 
 export class StubWatch {
@@ -23,22 +26,26 @@ export class StubWatch {
   private readonly events = new EventEmitter().setMaxListeners(0);
   /** For each `fetch`, the arrivals at a store that have been counted for one of its calls. */
   private readonly counted = memoizeWeakly((_: object) => new Set<number>());
+  private readonly silentMocks = new SilentMocks({
+    swallowed: (target) => this.expect(target, BY_STUB)(),
+    taken: (request, origin) => this.watchRequest(request, origin),
+  });
   private clock = 0;
 
   /** `awaitInRun` keeps a run from ending before some work has. */
-  constructor(private readonly awaitInRun: (work: Promise<unknown>, engine: Engine) => void) {
-    const checks = new WeakMap<ClientRequest, () => void>();
-    // msw and nock give Node's own client a socket that leads nowhere.
-    const listeners = Object.entries({
-      'http.client.request.start': ({ request }: { request: ClientRequest }) => {
-        const address = `${request.protocol}//${String(request.getHeader('host'))}${request.path}`;
-        const url = URL.canParse(address) && new URL(address);
-        if (url && isDiverted(url)) checks.set(request, this.expect({ method: request.method, url }, BY_MOCK));
-      },
-      'http.client.response.finish': ({ request }: { request: ClientRequest }) => checks.get(request)?.(),
-    }) as [string, (message: unknown) => void][];
-    for (const [name, listener] of listeners) subscribe(name, listener);
-    currentWatcher()?.onFileEnd(() => listeners.forEach(([name, listener]) => unsubscribe(name, listener)));
+  constructor(
+    private readonly awaitInRun: (work: Promise<unknown>, engine: Engine) => void,
+    private readonly leadsToStore: (socket: Socket) => boolean,
+  ) {
+    const onStart = (message: unknown) => {
+      const { request } = message as { request: ClientRequest };
+      this.watchRequest(request, `${request.protocol}//${String(request.getHeader('host'))}`);
+    };
+    subscribe('http.client.request.start', onStart);
+    currentWatcher()?.onFileEnd(() => {
+      unsubscribe('http.client.request.start', onStart);
+      this.silentMocks.stop();
+    });
   }
 
   note(stage: Stage, { pathname }: URL): void {
@@ -52,23 +59,23 @@ export class StubWatch {
     const { url, signal } = target;
     const [since, check] = [this.clock, this.expect(target, BY_STUB, this.counted(next))];
     this.note('hook', url);
-    if (isNodes) this.note('fetch', url);
+    if (isNodes) this.note('client', url);
     const send = async () => {
       try {
         const response = await request();
         check();
         return response;
       } catch (error) {
-        if (this.timesAt('fetch', url, since).length === 0 && !signal?.aborted) check();
+        if (this.timesAt('client', url, since).length === 0 && !signal?.aborted) check();
         throw error;
       }
     };
     const sending = send();
-    // A stub may be slow, and the app need not await it.
-    if (!isNodes) {
-      const known = Promise.race([sending.catch(() => {}), once(this.events, `store ${url.pathname}`)]);
-      for (const engine of sendersTo(url)) this.awaitInRun(known, engine);
-    }
+    if (!isNodes)
+      this.awaitEnd(
+        sending.catch(() => {}),
+        url,
+      );
     return sending;
   };
 
@@ -82,11 +89,34 @@ export class StubWatch {
       return (calls as Parameters<Fetch>[]).filter((call) => isList(call) && !seen.has(call) && seen.add(call));
     }
     newCalls();
+    this.silentMocks.hookLoaded();
     return () => {
       for (const target of newCalls().map(targetOfFetch))
         if (target && isServedBy(hosts, target.url) && this.timesAt('hook', target.url, since).length === 0)
           fail(swallowed(target, BY_STUB));
     };
+  }
+
+  /** msw and nock give Node's own client a socket that leads nowhere. */
+  private watchRequest(request: ClientRequest, origin: string): void {
+    const url = URL.canParse(origin + request.path) && new URL(origin + request.path);
+    if (!url || !isDiverted(url) || (request.socket && this.leadsToStore(request.socket))) return;
+    const [since, check] = [this.clock, this.expect({ method: request.method, url }, BY_MOCK)];
+    const ended = new Promise<void>((resolve) => {
+      // A listener for "response" would keep Node from discarding an answer that the app does not read.
+      intercept(request, 'emit', (call, [event]) => {
+        if (event === 'response' || (event === 'error' && this.timesAt('client', url, since).length === 0)) check();
+        if (event === 'response' || event === 'error' || event === 'close') resolve();
+        return call();
+      });
+    });
+    this.awaitEnd(ended, url);
+  }
+
+  /** A stub may be slow, and the app need not await it. */
+  private awaitEnd(ended: Promise<unknown>, url: URL): void {
+    const known = Promise.race([ended, once(this.events, `store ${url.pathname}`)]);
+    for (const engine of sendersTo(url)) this.awaitInRun(known, engine);
   }
 
   /** Gives a function that fails the sender's run, unless a request that is not yet `counted` has reached a store by then. */
