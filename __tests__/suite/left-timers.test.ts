@@ -36,6 +36,10 @@ function leaving(work: () => unknown, options: object = {}, spec: object = {}, p
   return play({ world, agent, runs: 2, expect: { changes: {} }, ...spec }, 'live', { pool });
 }
 
+function debounce(work: () => unknown, now: () => number, dueAt = now() + 5000): unknown {
+  return now() < dueAt ? setTimeout(debounce, dueAt - now(), work, now, dueAt) : work();
+}
+
 describe.each([
   ['its client', own, () => void own.client.exec(WIPE)],
   ["the app's connection", shared, () => void connection.exec(WIPE)],
@@ -52,10 +56,9 @@ describe.each([
         for await (const step of ticks(5000, 1)) if ((left -= step) === 0) return write();
       },
       'an abort signal': () => AbortSignal.timeout(60_000).addEventListener('abort', write),
-      'a debounce that reads the clock'(dueAt = Date.now() + 5000) {
-        const check = (): unknown => (Date.now() < dueAt ? setTimeout(check, dueAt - Date.now()) : write());
-        check();
-      },
+      'a debounce that reads Date.now()': () => debounce(write, () => Date.now()),
+      'a debounce that reads new Date()': () => debounce(write, () => new Date().getTime()),
+      'a debounce that reads performance.now()': () => debounce(write, () => performance.now()),
     }),
   )('after %s fails its own run alone', async (_, work) => {
     const { outcomes, text } = await leaving(work, { stores: { db } });
@@ -179,4 +182,12 @@ describe('what is real', () => {
     const { outcomes, text } = await leaving(work);
     expect([outcomes, text]).toEqual(['failed passed', expect.stringContaining('process.exit() was called')]);
   });
+});
+
+test('a run that a limiter holds up until the time that an earlier timer saw is told why', async () => {
+  let freeAt = 0;
+  const take = () => sleep(Math.max(0, freeAt - Date.now())).then(() => void (freeAt = Date.now()));
+  await leaving(() => setTimeout(take, 60_000));
+  const { text } = await leaving(() => {}, {}, { agent: take, runs: 1, timeoutMs: 100 });
+  expect(text).toMatch(/timed out[^]*An earlier run's timer was run [\d,]+ ms early/);
 });

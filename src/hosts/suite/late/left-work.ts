@@ -1,4 +1,3 @@
-import { performance } from 'node:perf_hooks';
 import { runningWorlds } from '../../../core/world/current-world';
 import { worldInUse, type Engine } from '../../../core/world/engine';
 import { guards, type Guard } from '../../../core/world/guard';
@@ -10,6 +9,7 @@ import { getOrInsert } from '../../../util/memoize';
 import { outsideAllRuns } from '../../../util/scope/context';
 import { grouped } from '../../../util/text/count';
 import { messageOf } from '../../../util/text/message-of';
+import { realElapsed } from '../../../util/text/real-now';
 import { userPlace } from '../../../util/text/stack';
 import { PendingTimers, type Pending } from './pending-timers';
 import type { Timer, TimerWatch } from './timer-watch';
@@ -98,6 +98,7 @@ export class LeftWork {
   /** For a world that has just closed. `test` is the plain test that made it. Gives nothing if there is nothing to wait for. */
   finish(engine: Engine, test?: object): Promise<void> | undefined {
     const isOwn = ({ owner }: { owner: unknown }) => owner === engine.guard || (test !== undefined && owner === test);
+    this.noteWaitForClock(engine);
     const hasTimers = this.pending.list((each) => isOwn(each) || this.isShared(each)).length > 0;
     if (hasTimers || engine.data.isExposed) return outsideAllRuns(() => this.runOut(engine, test));
     if (this.follow().going(isOwn).length > 0) this.putOff.push([engine, test]);
@@ -118,6 +119,20 @@ export class LeftWork {
     this.work?.stop();
     this.work = undefined;
     this.file.timers.stop();
+  }
+
+  /** A rate limiter that has seen the clock ahead makes its next user wait until then. */
+  private noteWaitForClock(engine: Engine): void {
+    const { seenAheadMs } = this.pending;
+    const isWait = ({ owner, timer: { repeats, delayMs } }: Pending) =>
+      owner === engine.guard && !repeats && delayMs > SOON_MS && delayMs < seenAheadMs + SOON_MS;
+    const [wait] = seenAheadMs > SOON_MS ? this.pending.list(isWait) : [];
+    if (!wait) return;
+    const text =
+      `The run was cut off with ${describe(wait.timer)} still set. An earlier run's timer was run ${grouped(seenAheadMs)} ms early, and read the clock. ` +
+      'If a rate limiter that runs share has kept that time, clear that timer before the agent returns, or make a limiter for each run.';
+    // A run that is cut off is aborted just after its world has closed.
+    engine.scope.signal.addEventListener('abort', () => engine.scope.emit({ kind: 'note', text }));
   }
 
   private async runOut(engine: Engine, test: object | undefined): Promise<void> {
@@ -154,7 +169,7 @@ export class LeftWork {
     const drain = async () => {
       // Only a run can be failed for another's job, so no other world may take one.
       if (!runningWorlds().has(engine) && (others().length > 0 || this.file.hasOpenWorld())) return;
-      const [standIn, deadline] = [{ engine, wasUsed: false }, performance.now() + this.limits.anyMs];
+      const [standIn, deadline] = [{ engine, wasUsed: false }, realElapsed() + this.limits.anyMs];
       const repeated = leftAgain(this.pending.list(takes));
       const pass = {
         takes: (pending: Pending) => !repeated.has(pending) && takes(pending),
@@ -162,7 +177,7 @@ export class LeftWork {
         run: (pending: Pending, aheadMs: number) => this.runTimer(pending, aheadMs, engine, false),
       };
       this.standIn = standIn;
-      while ((await checkAfter(engine, await this.pending.runEarly(pass))) && performance.now() < deadline)
+      while ((await checkAfter(engine, await this.pending.runEarly(pass))) && realElapsed() < deadline)
         if (standIn.wasUsed && others().length > 0) for (const each of runningWorlds()) each.fail(UNKNOWN_WRITER);
       this.standIn = undefined;
     };
@@ -171,7 +186,7 @@ export class LeftWork {
 
   /** `isOwn` tells the world's own timers from the app's. Resolves to the number of steps that the timer counts as. */
   private async runTimer({ timer, owner }: Pending, aheadMs: number, engine: Engine, isOwn: boolean): Promise<number> {
-    const [since, { uses }] = [performance.now(), engine.data];
+    const [since, { uses }] = [realElapsed(), engine.data];
     // A timer that an earlier run has left still has that run's guard.
     const barred = aheadMs > SOON_MS ? [engine.guard, ...(isGuard(owner) ? [owner] : [])] : [];
     const isRoutine = !isOwn || timer.repeats || timer.isOfPackage;

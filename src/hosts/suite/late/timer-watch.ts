@@ -1,7 +1,7 @@
 import { AsyncResource, createHook } from 'node:async_hooks';
-import { performance } from 'node:perf_hooks';
 import { clearTimeout } from 'node:timers';
 import { intercept } from '../../../util/intercept';
+import { realElapsed } from '../../../util/text/real-now';
 import { callSitesAbove, captureOrigin, isOwnFile } from '../../../util/text/stack';
 
 /** A timeout or an interval of the app's, on the real clock or a fake one. */
@@ -104,7 +104,7 @@ export class TimerWatch {
     if (POOLS.test(setter ?? '') && (controls.repeats || controls.delayMs > POOL_STEP_MS)) return;
     const context = new AsyncResource('AGENT_SCENARIOS_TIMER');
     const isOfPackage = /[\\/]node_modules[\\/]/.test(setter ?? '');
-    this.listener({ ...controls, isOfPackage, setAt: performance.now(), origin: captureOrigin(this.note), context });
+    this.listener({ ...controls, isOfPackage, setAt: realElapsed(), origin: captureOrigin(this.note), context });
   }
 }
 

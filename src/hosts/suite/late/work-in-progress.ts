@@ -1,7 +1,7 @@
-import { performance } from 'node:perf_hooks';
 import { currentRun, type RunEvent } from '../../../run/run-context';
 import type { RunScope } from '../../../util/scope/run-scope';
 import { grouped } from '../../../util/text/count';
+import { realElapsed } from '../../../util/text/real-now';
 import { nextTurn, sleep } from '../../../util/text/real-timers';
 import { followWork, type Work } from './started-work';
 
@@ -37,7 +37,7 @@ export class WorkInProgress {
       follows: () => ownerOfCode() !== undefined,
       start: (key, work) => {
         const run = work.unansweredBy && currentRun.get();
-        this.started.set(key, { ...work, owner: ownerOfCode(), startedAt: performance.now(), run });
+        this.started.set(key, { ...work, owner: ownerOfCode(), startedAt: realElapsed(), run });
       },
       going: this.started,
     });
@@ -50,11 +50,11 @@ export class WorkInProgress {
 
   /** Waits for this work, and for what it starts in turn. Resolves to whether there was any. */
   async waitFor(counts: Counts, limitMs = this.limits.anyMs): Promise<boolean> {
-    const deadline = performance.now() + limitMs;
+    const deadline = realElapsed() + limitMs;
     // Streams and node:http begin on the next tick.
     await nextTurn();
     let [hasWaited, hasSeenRequest] = [false, false];
-    while (performance.now() < deadline) {
+    while (realElapsed() < deadline) {
       const going = this.going(counts);
       if (going.length === 0 && !hasSeenRequest) break;
       hasWaited = true;
