@@ -7,6 +7,7 @@ import { defineWorld } from '../../src/index';
 import { planScenario } from '../../src/run/plan';
 import { serviceStore } from '../../src/edge/stores/service/service-store';
 import { sqliteStore } from '../../src/edge/stores/sqlite/sqlite-store';
+import { print, printBoth } from '../../src/util/json/print';
 import { Secrets } from '../../src/util/text/secrets';
 import { asksFor, says } from '../model/provider';
 import { newClient, play, provider, recordingFile } from '../model/stage';
@@ -170,6 +171,49 @@ test.each([
 test('a private key is one even if it is cut off or encrypted', () => {
   const key = `-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\nMIIEow${fresh()}`;
   expect(new Secrets().redact([key, JSON.stringify(key)])).toEqual(['[redacted]', '"[redacted]"']);
+});
+
+test.each<[string, (secret: string) => unknown]>([
+  ['its field', (api_key) => ({ api_key })],
+  ['a URL', (password) => `postgres://app:${password}@db.test/shop`],
+  ['its prefix', (rest) => `sk_live_${rest}`],
+])('no cut leaves the start of one that only %s shows', (_, holding) => {
+  for (let width = 5; width < 60; width++)
+    expect(new Secrets(() => false).redact(print(holding('Zq7hunter2hunter2'), width))).not.toContain('Z');
+});
+
+test('no cut leaves a part of one that is known only afterwards, and a recording keeps its own "…"', () => {
+  const [secret, secrets] = ['ZQ7/XWVU-9876"5432JKZQ', new Secrets()];
+  secrets.add(secret);
+  const cuts = Array.from({ length: 60 }, (_, at) => [
+    print({ note: `it is ${secret}` }, at + 2),
+    ...printBoth(`${'a '.repeat(30)}${secret}${' '.repeat(at)}b`, `${'a '.repeat(30)}${secret}${' '.repeat(at)}c`),
+    `…${secret.slice(3, 9 + (at % 9))}…`,
+  ]);
+  expect(secrets.redactMessages(cuts).join()).not.toMatch(/[A-Z\d]/);
+  expect([secrets.redact('Plan Z…', true), secrets.redactMessages('quiZ… and so')]).toEqual([
+    'Plan Z…',
+    'quiZ… and so',
+  ]);
+});
+
+test("a finding that cuts a result's credential shows none of it", async () => {
+  const api_key = 'Zq7hunter2hunter2';
+  const agent = async ({ world }: any) => {
+    const given = await world.tools.get();
+    for (let length = 0; length < 120; length += 4)
+      await world.tools.use({ a: `${'-'.repeat(length)}${given.api_key}` });
+    return 'Done.';
+  };
+  const played = await play({
+    world: shop(() => ({ api_key })),
+    agent,
+    maxCalls: 50,
+    expect: { calls: ['get'], changes: 'any' },
+    forbid: ['use'],
+  });
+  expect(played.text).toContain('…');
+  expect(JSON.stringify(played)).not.toMatch(/-Z/);
 });
 
 test('a password of plain words that a result holds bare still replays', async () => {

@@ -84,7 +84,7 @@ export class SingleRun {
     traffic.close();
     const reason = traffic.error(finished);
     const { isCrossed } = traffic.crossing;
-    if (reason !== undefined) log.push({ kind: 'no-answer', reason: secrets.redact(reason), isCrossed });
+    if (reason !== undefined) log.push({ kind: 'no-answer', reason: secrets.redactMessages(reason), isCrossed });
     const errors = [...(await Promise.all([engine.released, this.parts.repeats?.close()])), await scope.end()];
     for (const error of errors.flatMap((some) => some ?? []))
       log.push({ kind: 'failed-clean-up', reason: messageOf(error) });
@@ -109,7 +109,7 @@ export class SingleRun {
   private assessed(facts: ReturnType<typeof factsOf>, evidence: Evidence): Played {
     const { parts } = this;
     const { plan, number, secrets, log } = parts;
-    const { doubts, advice, outcome, ...assessment } = secrets.redact(assess(log, plan));
+    const { doubts, advice, outcome, ...assessment } = secrets.redactMessages(assess(log, plan));
     const record: RunRecord = { number, outcome, ...facts, ...assessment };
     return {
       record,
@@ -209,6 +209,6 @@ export class SingleRun {
     log.push({ kind: 'finding', finding });
     const { assessAgain } = this;
     // The code that went wrong is the run's, and the reports that this writes are not.
-    if (assessAgain) unguarded(() => this.onLate(secrets.redact(finding), assessAgain()));
+    if (assessAgain) unguarded(() => this.onLate(secrets.redactMessages(finding), assessAgain()));
   }
 }

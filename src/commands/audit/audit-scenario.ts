@@ -54,7 +54,7 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
   }
 
   const adviceOn = (wrong: Driven) =>
-    baseline.secrets.redact(advise({ plan, right: baseline, wrong, passing: history.passing }));
+    baseline.secrets.redactMessages(advise({ plan, right: baseline, wrong, passing: history.passing }));
   // A doubt is no finding, so a mutant that only raises one has not been caught.
   const { counted, doubt } = await tryMutants(prepared, baseline, history);
   const survivors = counted
@@ -62,7 +62,7 @@ export async function auditScenario(plan: Plan, history: History): Promise<Scena
     .map((mutant) => {
       const { description, evidence, unfired, secrets } = mutant;
       const effects = effectsOf(baseline.secrets.redact(differencesFrom(prepared, baseline.evidence, evidence)));
-      return secrets.redact({ description, effects, unfired, advice: adviceOn(mutant) });
+      return secrets.redactMessages({ description, effects, unfired, advice: adviceOn(mutant) });
     });
 
   const audit = { ...idle, mutants: counted.length, survivors, notAudited: idle.notAudited ?? doubt };

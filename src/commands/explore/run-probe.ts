@@ -60,7 +60,7 @@ export async function runProbe(scenario: ExploredScenario, probe: Probe): Promis
   if (stored && trial.reason === NEVER_REACHED && record.traffic.every(({ source }) => source !== 'live'))
     return runProbe({ ...scenario, stored: undefined }, probe);
   return secrets.redact({
-    ...trial,
+    ...secrets.redactMessages(trial),
     requests: record.traffic.map(({ source, usage, cost, error }) => ({ source, usage, cost, error })),
     suggestion: trial.harm && (await suggestScenario(run, trial.harm)),
   });

@@ -47,7 +47,7 @@ const matcher = (place: string, check: Check) =>
     // A scenario shows these beside its own, in place of the message.
     const findings = pass && negated ? checked.negatedFindings() : checked.findings;
     const heading = `expect(world).${pass ? 'not.' : ''}${place}(): ${headline(findings)}`;
-    const message = () => [heading, ...formatEvidence(secrets.redact({ findings, calls }))].join('\n');
+    const message = () => [heading, ...formatEvidence(secrets.redactMessages({ findings, calls }))].join('\n');
     return { pass, message, findings };
   };
 

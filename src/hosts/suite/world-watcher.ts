@@ -9,7 +9,7 @@ import { findingsFromThrown } from '../../run/thrown';
 import { cleanUp } from '../../util/scope/clean-up';
 import { messageOf } from '../../util/text/message-of';
 import { clearTimeout, setImmediate, setTimeout } from '../../util/text/real-timers';
-import { redact } from '../../util/text/secrets';
+import { redactMessage } from '../../util/text/secrets';
 import { errorAt } from '../../util/text/stack';
 import type { Engine } from '../../core/world/engine';
 import type { Watcher } from '../../core/world/watcher';
@@ -79,7 +79,7 @@ export class WorldWatcher<Test> implements Watcher {
       this.failLater(blamed, () => {
         const lines = [
           `This test's world saw ${headline(findings)}`,
-          ...formatEvidence(engine.secrets.redact({ findings, calls: engine.calls })),
+          ...formatEvidence(engine.secrets.redactMessages({ findings, calls: engine.calls })),
         ];
         return errorAt(origin, lines.join('\n'));
       });
@@ -94,7 +94,7 @@ export class WorldWatcher<Test> implements Watcher {
       if (run) run.emit(event);
       else if (enforce && settingsIfValid(dirname(this.host.file.testPath))?.strict !== false)
         note(fromMessage('author', `${event.doubt}\n${IF_MEANT}`));
-      else if (enforce) process.stderr.write(`Doubt:\n  ${redact(event.doubt)}\n`);
+      else if (enforce) process.stderr.write(`Doubt:\n  ${redactMessage(event.doubt)}\n`);
     });
   }
 
@@ -126,7 +126,9 @@ export class WorldWatcher<Test> implements Watcher {
   }
 
   failFile(message: string): void {
-    this.failLater(WHOLE_FILE, () => Object.assign(new Error(redact(message)), { stack: redact(message) }));
+    this.failLater(WHOLE_FILE, () =>
+      Object.assign(new Error(redactMessage(message)), { stack: redactMessage(message) }),
+    );
   }
 
   onFileEnd(cleanUp: () => unknown): void {
@@ -182,7 +184,7 @@ export class WorldWatcher<Test> implements Watcher {
     // A failed clean-up may have left a database behind, but says nothing of the agent, so it fails no test.
     for (const error of await cleanUp(this.cleanUps.splice(0))) {
       const message = `A store could not clean up after ${this.host.file.testPath}: ${messageOf(error)}`;
-      process.stderr.write(`\n${redact(message)}\n`);
+      process.stderr.write(`\n${redactMessage(message)}\n`);
     }
   }
 

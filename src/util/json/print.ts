@@ -1,5 +1,5 @@
 import { asSkimmed, spelledOut } from '../text/look-alike';
-import { oneLine } from '../text/one-line';
+import { oneLine, PAST_CUT } from '../text/one-line';
 import { isMatcher } from './asymmetric-matcher';
 import { isList, isRecord } from './json';
 
@@ -32,7 +32,7 @@ export function printBoth(one: unknown, other: unknown, width = 60): [string, st
 
 function* pieces(value: unknown, width: number): Generator<string> {
   if (typeof value === 'string') {
-    yield JSON.stringify(value.slice(0, width));
+    yield JSON.stringify(value.slice(0, width + PAST_CUT));
   } else if (isMatcher(value)) {
     const { sample, toAsymmetricMatcher } = value as { sample?: unknown; toAsymmetricMatcher?: () => string };
     yield toAsymmetricMatcher?.call(value) ?? `${String(value)}(${print(sample, width)})`;

@@ -1,5 +1,4 @@
 // Which names make a value a credential. A name says more in some places than in others, so each place has its own test.
-import { isAbsolute } from 'node:path';
 
 /** How the name of a credential ends. */
 const SURE_NAME = String.raw`(?:api|access|account|private|secret)[_-]?keys?|secret(?:[_-]?(?:string|value))?|(?:db|smtp|mail|redis|pg|admin|user)[_-]?pass|passw(?:or)?d|pwd|passphrase|(?:access|auth|refresh|bearer|session|api|bot|id)[_-]?token`;
@@ -46,7 +45,7 @@ function isNamedAsVariable(name: string, value: string): boolean {
 }
 
 /** `PWD` and `GOOGLE_APPLICATION_CREDENTIALS` hold paths. */
-const isPath = (name: string, value: string) => /pwd$|credentials$/i.test(name) && isAbsolute(value);
+const isPath = (name: string, value: string) => /pwd$|credentials$/i.test(name) && /^([a-z]:)?[\\/]/i.test(value);
 
 const PLACES = {
   variable: (name, value) =>

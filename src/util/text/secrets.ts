@@ -1,6 +1,7 @@
 import { shared } from '../realms';
 import { isCredential, withoutScheme } from './credentials';
 import { HINT_OF_FORM, HINT_OF_NAME, replaceCredentials } from './credentials-in-text';
+import { widenCuts } from './cut-credentials';
 import { mapTexts } from './map-texts';
 import { TextSet } from './text-set';
 
@@ -43,6 +44,9 @@ export const isDistinct = (secret: string) =>
 export function redact<T extends string | object>(data: T): T {
   return new Secrets().redact(data);
 }
+
+/** As `redact`, for a message, in which values may have been cut. */
+export const redactMessage = (text: string) => new Secrets().redactMessages(text);
 
 /** The credentials that a run has come across, and those in the environment. */
 export class Secrets {
@@ -94,6 +98,14 @@ export class Secrets {
       const rest = this.replaceKnown(each, name, markOf);
       return mayShowOne ? this.replaceShown(rest, name, markOf) : rest;
     });
+  }
+
+  /** As `redact`, for our own messages, in which values may have been cut. Never for a recording, where "…" is the app's or the model's. */
+  redactMessages<T>(data: T): T {
+    const redacted = this.redact(data);
+    let widen: ((text: string) => string) | undefined;
+    const known = () => [...this.labels.keys()].filter((form) => !this.plain.has(form));
+    return mapTexts(redacted, (text) => (text.includes('…') ? (widen ??= widenCuts(known()))(text) : text));
   }
 
   /** The parts of a text that hold a credential, with the name before it where only that tells. */

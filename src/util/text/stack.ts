@@ -1,6 +1,6 @@
 import { relative, sep } from 'node:path';
 import { PACKAGE_ROOT } from './package-root';
-import { redact } from './secrets';
+import { redactMessage } from './secrets';
 
 const LIBRARY = ['src', 'dist'].map((folder) => PACKAGE_ROOT + sep + folder + sep);
 
@@ -27,7 +27,7 @@ export function userPlace(error: unknown, inFile?: string): { file: string; line
 
 /** An error that points at the user's line, where `origin` was made, and nowhere else. */
 export function errorAt(origin: Error, text: string): Error {
-  const message = redact(text);
+  const message = redactMessage(text);
   const error = new Error(message);
   error.stack = [`Error: ${message}`, ...userFrames(origin)].join('\n');
   return error;
