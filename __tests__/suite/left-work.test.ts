@@ -86,7 +86,7 @@ test('and for an answer on a connection that was open before the run', async () 
 });
 
 test('a request is given longer than other work', async () => {
-  expect(await isWaitedFor(() => fetch(at('/slow')), { ...PATIENT, anyMs: 1 })).toBe(true);
+  expect(await isWaitedFor(() => fetch(at('/slow')), { ...PATIENT, anyMs: 0 })).toBe(true);
 });
 
 test.each(

@@ -54,13 +54,14 @@ export class WorkInProgress {
     // Streams and node:http begin on the next tick.
     await nextTurn();
     let [hasWaited, hasSeenRequest] = [false, false];
-    while (realElapsed() < deadline) {
+    // At least once, since on a busy machine that turn may outlast the limit.
+    do {
       const going = this.going(counts);
       if (going.length === 0 && !hasSeenRequest) break;
       hasWaited = true;
       hasSeenRequest = going.length > 0 && (hasSeenRequest || going.some((work) => work.isRequest));
       await sleep(going.length > 0 ? 1 : UNSEEN_STEP_MS);
-    }
+    } while (realElapsed() < deadline);
     return hasWaited;
   }
 
