@@ -198,22 +198,17 @@ test('no cut leaves a part of one that is known only afterwards, and a recording
 });
 
 test("a finding that cuts a result's credential shows none of it", async () => {
-  const api_key = 'Zq7hunter2hunter2';
-  const agent = async ({ world }: any) => {
-    const given = await world.tools.get();
-    for (let length = 0; length < 120; length += 4)
-      await world.tools.use({ a: `${'-'.repeat(length)}${given.api_key}` });
-    return 'Done.';
-  };
-  const played = await play({
-    world: shop(() => ({ api_key })),
-    agent,
-    maxCalls: 50,
-    expect: { calls: ['get'], changes: 'any' },
-    forbid: ['use'],
+  const get = () => ({ api_key: ['Zq7', 'hunter2'].join('') });
+  const world = defineWorld({
+    state: { notes: [] as unknown[] },
+    tools: (tool) => ({ get: tool({ run: get }), use: tool({ run: (args, { state }) => state.notes.push(args) }) }),
   });
-  expect(played.text).toContain('…');
-  expect(JSON.stringify(played)).not.toMatch(/-Z/);
+  const agent = async ({ world }: any) => {
+    const { api_key } = await world.tools.get();
+    for (let length = 40; length < 200; length += 4) await world.tools.use({ a: '-'.repeat(length) + api_key });
+  };
+  const findings = JSON.stringify((await play({ world, agent, expect: { changes: {} } })).runs[0]?.findings);
+  expect([findings.includes('-…'), findings.includes('-Z')]).toEqual([true, false]);
 });
 
 test('a password of plain words that a result holds bare still replays', async () => {

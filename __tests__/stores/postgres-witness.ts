@@ -110,7 +110,7 @@ export function testPostgresWitness(url?: string, isSuperuser = true): void {
     [[ANEW], ['- db/drafts/1  { id: 1, text: "a" }', LOST]],
     [[`${ANEW}; ${INSERT}`], [LOST]],
     [[INSERT, `${INSERT}; drop table drafts`, DRAFTS, INSERT], [LOST]],
-    [[`begin; ${ANEW}; rollback`, 'delete from drafts where id = 2'], [LOST]],
+    [[`${ANEW}; ${INSERT}`, `begin; ${ANEW}; rollback`], [LOST]],
     [[`drop table notes; ${NOTES}; insert into notes values ('a')`], ['- db/notes/1  { text: "b" }']],
     [
       [`create table next as table notes limit 1; drop table notes; alter table next rename to notes`],
