@@ -192,6 +192,16 @@ describe('an id that the app makes', () => {
     expect((await later(titled(() => 'm1', wrong))).text).toContain('In the result of make');
   });
 
+  test('lets each of several parallel requests have an answer of its own', async () => {
+    let answers = 0;
+    provider.handler = () => says(`Title ${++answers}`);
+    const title = async () => (await ask(newClient(), `Title of ${randomUUID()}`)).choices[0]!.message.content;
+    const agent = async () => (await Promise.all([title(), title(), title()])).sort().join();
+    const spec = { agent, expect: { reply: 'Title 1,Title 2,Title 3' } };
+    await play(spec, 'record');
+    expect((await later(spec)).text).toBe('');
+  });
+
   test('stands for one id only', async () => {
     await record(titled(randomUUID, randomUUID));
     const same = randomUUID();

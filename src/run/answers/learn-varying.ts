@@ -85,7 +85,7 @@ async function learnFrom(plan: Prepared, number: number, recording: Recording, m
     // A child has sent a write the first time, and was refused it now, which says nothing of the recording.
     const miss = hasFinding(record, 'refused') ? undefined : source.difference;
     const hasBroken = source.hasMissed || hasFinding(record, 'crash', 'timeout');
-    return { places: secrets.redact(source.varying?.learnt ?? []), miss, hasBroken };
+    return { places: secrets.redact(source.matcher.varying?.learnt ?? []), miss, hasBroken };
   };
   // A test that fakes the clock has chosen its date. An app may also refuse a clock that has gone back.
   const shifted = isClockFaked() ? undefined : await withClockShifted(SHIFT_MS, play);

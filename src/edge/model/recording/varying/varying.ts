@@ -52,7 +52,6 @@ export class Varying {
   /** The last text that each path was matched with, since a request repeats those before it. */
   private readonly matched = new Map<string, Leaf>();
   private readonly recordedWords = lazily(() => new Set(wordsOf(this.options.exchanges.map(({ request }) => request))));
-
   private readonly paths: Set<string>;
 
   constructor(private readonly options: VaryingOptions) {
@@ -63,7 +62,7 @@ export class Varying {
   fill(protocol: Protocol, index: number, [old, sent]: readonly [JsonObject, JsonObject], findsIds = false): Filled {
     const results = itemsIn(sent, protocol.conversation).flatMap((item) => item.results);
     const now = lazily(() => [clockOf(this.began), ...(isClockFaked() ? [clockOf(this.began, realNow())] : [])]);
-    const found = new Map<string, string>();
+    const found = new ValueMatcher(() => true);
     const leaves: Leaf[] = [];
     const visit = (one: Json, other: Json | undefined, path: Path, sentPath: Path): Json => {
       if (one === other && !this.paths.has(path.join())) return one;
@@ -109,7 +108,7 @@ export class Varying {
     { path, old, sent }: Pick<Leaf, 'path' | 'old' | 'sent'>,
     index: number,
     clocks: Clocks,
-    found: Map<string, string>,
+    found: ValueMatcher,
     findsIds: boolean,
   ): Explained[] {
     const places = this.placesIn(index, path, old);
@@ -117,7 +116,7 @@ export class Varying {
     const explain = (parting: Parting): Explained | undefined => {
       const { at, floor } = parting;
       const words = wordsAt(parting);
-      const partner = words && (this.matcher.partners.get(words.pair[0]) ?? found.get(words.pair[0]));
+      const partner = words && (this.matcher.partners.get(words.pair[0]) ?? found.partners.get(words.pair[0]));
       const isHandedOn = words && partner === words.text;
       let fill: Explained | undefined;
       for (const place of places)
@@ -135,13 +134,10 @@ export class Varying {
   }
 
   /** Each id stands for just one other, and is no word that the seed or the recording has. A short number tells nothing. */
-  private pairIds([old, word]: Pair, found: Map<string, string>): boolean {
+  private pairIds([old, word]: Pair, found: ValueMatcher): boolean {
     if (Math.min(old.length, word.length) < SHORTEST) return true;
-    if (found.has(old)) return found.get(old) === word;
-    const isTaken = found.has(`\n${word}`) || !this.matcher.allows([old, word]);
-    if (isTaken || this.options.isSeed(word) || (this.recordedWords().has(word) && !/^\d+$/.test(word))) return false;
-    found.set(old, word).set(`\n${word}`, old);
-    return true;
+    if (this.options.isSeed(word) || (this.recordedWords().has(word) && !/^\d+$/.test(word))) return false;
+    return this.matcher.allows([old, word]) && found.match(old, word);
   }
 
   /** A place is stored once, for the requests that repeat its text. */
