@@ -338,3 +338,39 @@ describe('a seed that draws its UUIDs', () => {
     expect((await play(shop(table, 'Bob'), 'replay')).text).toContain('In the result of find');
   });
 });
+
+test("a new record's id does not stand for another's, or for one of no record", async () => {
+  const db = sqliteStore({
+    setup: 'create table chats (id text primary key); create table notes (id text primary key, chat text, text text)',
+  });
+  function notes(given: (ids: Record<string, string>) => string) {
+    function run() {
+      const [chat, draft, note] = [randomUUID(), randomUUID(), randomUUID()];
+      db.client.prepare('insert into chats values (?)').run(chat);
+      db.client.prepare("insert into notes values (?, ?, 'draft'), (?, ?, 'final')").run(draft, chat, note, chat);
+      return { id: given({ chat, draft, note }) };
+    }
+    return {
+      world: defineWorld({ stores: { db }, tools: (own) => ({ add: own({ run }) }) }),
+      agent: openaiAgent({ model: 'm', client: newClient() }),
+      expect: { changes: 'any', calls: ['add'] },
+    };
+  }
+  await play(
+    notes(({ note }) => note!),
+    'record',
+  );
+  const replay = async (name: string) =>
+    (
+      await play(
+        notes((ids) => ids[name] ?? randomUUID()),
+        'replay',
+      )
+    ).text;
+  expect([await replay('note'), await replay('chat'), await replay('draft'), await replay('none')]).toEqual([
+    '',
+    expect.stringMatching(/which is of a record in db\/chats\..* a record in db\/notes/s),
+    expect.stringContaining('another record in db/notes'),
+    expect.stringContaining('which is of no record'),
+  ]);
+});

@@ -123,7 +123,7 @@ export class SingleRun {
         log.push(entry);
         return this.assessed(facts, evidence);
       },
-      store: () => storedRunOf(parts, record),
+      store: () => storedRunOf(parts, record, evidence),
     };
   }
 

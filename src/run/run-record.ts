@@ -7,7 +7,10 @@ import { conductOf, endStateOf } from './record/end-state';
 import type { RunRecord } from './record/record';
 import { hasFinding } from './record/verdict';
 import type { Evidence } from '../core/world/evidence';
-import { generatedIn } from '../core/generated/generated-values';
+import { IdRows } from '../core/generated/id-rows';
+import type { Json } from '../util/json/json';
+import { isUuid, wordsOf } from '../util/text/words';
+import { generatedIn, wordsAtStart } from '../core/generated/generated-values';
 import { renamingFactsOf } from '../edge/model/recording/renaming';
 import type { OwnSeed, StoreTable } from '../core/state/store';
 import type { Parts } from './parts';
@@ -50,15 +53,25 @@ function compositeKeysIn(stores: StoreTable, { writes }: Evidence): NonNullable<
 export function storedRunOf(
   { plan, began, traffic, secrets, repeats, reads: { stored: reads } }: Parts,
   record: RunRecord,
+  evidence: Evidence,
 ): StoredRun {
   const exchanges = storeExchanges(traffic.requests, plan.mask, secrets);
   const isRedacted = exchanges.some(({ response }) => hasLabels(response));
+  const words = wordsOf(exchanges.map(({ request }) => request));
+  const redact = (row: Json) => secrets.redact(row);
+  const isSeed = (word: string) => wordsAtStart(evidence.start).has(word);
+  const written = IdRows.ofChanges(evidence, redact);
+  const writtenRows = written.store(words.filter((word) => written.placeOf(word) !== undefined && !isSeed(word)));
   return {
     ...(hasFinding(record, 'timeout') && { timedOutMs: plan.timeoutMs }),
     ...(record.outcome === 'failed' && { failedAs: conductOf(record, repeats !== undefined) }),
     ...(isRedacted && record.outcome !== 'errored' && { outcome: record.outcome }),
     clock: clockOf(began),
-    ...(repeats && renamingFactsOf(repeats, exchanges, secrets)),
+    ...(repeats && {
+      ...renamingFactsOf(repeats),
+      seedRows: IdRows.ofSeed(evidence, redact).store(words.filter(isUuid)),
+    }),
+    ...(Object.keys(writtenRows).length > 0 && { writtenRows }),
     ...(reads.length > 0 && { reads }),
     exchanges,
   };

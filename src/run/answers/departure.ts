@@ -1,3 +1,10 @@
+import { wordsAtStart } from '../../core/generated/generated-values';
+import { IdRows } from '../../core/generated/id-rows';
+import { isId } from '../../core/generated/match-values';
+import { ownField } from '../../util/json/json';
+import { print } from '../../util/json/print';
+import type { Pair } from '../../util/text/words';
+import type { Played } from '../run-once';
 import { isTurn } from '../../edge/model/exchange';
 import type { ReplaySource } from '../../edge/model/recording/replay-source';
 import type { StoredExchange, StoredRun } from '../../edge/model/recording/stored-run';
@@ -7,13 +14,32 @@ import { conductOf } from '../record/end-state';
 import type { RunRecord } from '../record/record';
 import { hasFinding, isUnforgivable } from '../record/verdict';
 
-/** Why a replay's verdict cannot stand for the live one, although every request matched. */
-export function departureFrom(source: ReplaySource, record: RunRecord): string | undefined {
-  const { run } = source;
+/** Why a replay's verdict cannot stand for the live one, apart from any request that missed. */
+export function departureFrom(source: ReplaySource, played: Played): string | undefined {
+  const [{ run }, { record }] = [source, played];
+  const stray = run && strayId(run, source.matcher.partners, played);
+  if (stray !== undefined) return stray;
   if (!run || record.outcome === 'errored' || source.error() !== undefined) return undefined;
   if (run.timedOutMs !== undefined && record.outcome === 'passed')
     return `The recorded run timed out after ${grouped(run.timedOutMs)} ms, which a replay does not show.`;
   return lackedCredentials(run, record, [...source.absentSecrets]) ?? unusedAnswers(run, record, source.unused);
+}
+
+/** Any new id looks as good as another, until the run's writes show which record it is of. */
+function strayId(run: StoredRun, partners: readonly Pair[], { record, evidence, secrets }: Played): string | undefined {
+  const ids = partners.filter(([old, id]) => isId(old) && old !== id && !wordsAtStart(evidence.start).has(id));
+  // An older recording does not say, and a run that has failed by itself is reported as that.
+  if (ids.length === 0 || !run.clock || record.outcome === 'failed') return undefined;
+  const rows = IdRows.ofChanges(evidence, (row) => secrets.redact(row));
+  for (const [old, id] of ids) {
+    const [was, place] = [ownField(run.writtenRows ?? {}, old), rows.placeOf(id)];
+    // A run that was cut off may not have come to its write.
+    if (place === undefined ? !was || record.outcome !== 'passed' : was && rows.isLikest(id, was)) continue;
+    const of = (at: string | undefined) => (at === undefined ? 'no record' : `a record in ${at}`);
+    const whose = was?.at === place ? `another record in ${place}` : of(place);
+    return `The model was told the id ${print(id)}, which is of ${whose}. In its place, the recorded run had the id of ${of(was?.at)}.`;
+  }
+  return undefined;
 }
 
 function lackedCredentials({ outcome }: StoredRun, record: RunRecord, absent: string[]): string | undefined {

@@ -31,7 +31,7 @@ export async function replayOnce(
     source = sourceFor(recording, number, { ...options, ...purpose });
     return source;
   });
-  return { played, source, whyStale: source.error() ?? departureFrom(source, played.record) };
+  return { played, source, whyStale: source.error() ?? departureFrom(source, played) };
 }
 
 export interface Replayed {
@@ -58,7 +58,7 @@ export async function replayRuns(
   await play(numbers, makeSource, (played) => {
     const { record } = played;
     const source = sources.get(record.number) as ReplaySource;
-    const reason = departureFrom(source, record);
+    const reason = departureFrom(source, played);
     if (reason === undefined && source.error() === undefined) {
       replayed.passesOtherwise ||= passesOtherwise(source.run, record);
       return played;

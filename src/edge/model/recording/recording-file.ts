@@ -117,6 +117,8 @@ const isText = (value: Json) => typeof value === 'string';
 const isTextList = (value: Json) => isList(value) && value.every(isText);
 const isTime = (value: Json) => isText(value) && !Number.isNaN(Date.parse(value));
 const isOffset = (value: Json | undefined) => isWhole(value, -1440, 1440);
+const areRows = (rows: Json) =>
+  isRecord(rows) && Object.values(rows).every((row) => isRecord(row) && isTextList([row.at ?? 0, row.fields ?? 0]));
 
 /** The optional fields of a run. */
 const FIELDS: Record<string, (value: Json) => boolean> = {
@@ -130,7 +132,8 @@ const FIELDS: Record<string, (value: Json) => boolean> = {
     const { at = 0, runMs, processMs, zone, utcOffset } = isRecord(value) ? value : ({} as JsonObject);
     return isTime(at) && isWhole(runMs, 0) && isWhole(processMs, 0) && typeof zone === 'string' && isOffset(utcOffset);
   },
-  seedRows: (value) => isRecord(value) && isTextList(Object.values(value)),
+  seedRows: areRows,
+  writtenRows: areRows,
   reads: (value) => isList(value) && value.every(isRead),
 };
 

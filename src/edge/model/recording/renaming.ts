@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import type { GeneratedValues } from '../../../core/generated/generated-values';
 import { isId, ValueMatcher } from '../../../core/generated/match-values';
 import type { Repeats } from '../../../core/generated/repeats';
-import { SeedRows } from '../../../core/generated/seed-rows';
+import { IdRows } from '../../../core/generated/id-rows';
 import type { Json } from '../../../util/json/json';
 import { realNow } from '../../../util/text/real-now';
 import type { Secrets } from '../../../util/text/secrets';
@@ -10,7 +10,7 @@ import { DAY_MS, haveSameLead, readTime, utcOffsetMs, type Span } from '../../..
 import { differingWords, isUuid, partsOf, SHORTEST, wordsOf, type Pair } from '../../../util/text/words';
 import { formatEvent, joinEvents, parseEvents } from '../protocols/event-stream';
 import { joinSplitSecrets } from './split-secrets';
-import type { StoredExchange, StoredResponse, StoredRun } from './stored-run';
+import type { StoredResponse, StoredRun } from './stored-run';
 
 /** The allowance for a recording that does not say when its process began, or in which zone. */
 const SLACK_MS = 15 * 3_600_000;
@@ -18,19 +18,15 @@ const SLACK_MS = 15 * 3_600_000;
 const DRIFT_MS = 1000;
 
 /** What a replay needs to know of a run of real code that has just ended. */
-export function renamingFactsOf({ values }: Repeats, exchanges: readonly StoredExchange[], secrets: Secrets) {
+export function renamingFactsOf({ values }: Repeats) {
   const startedAt = [...values.spans.values()].reduce((first, [from]) => Math.min(first, from), realNow());
   return {
     recordedAt: new Date(realNow()).toISOString(),
     startedAt: new Date(startedAt).toISOString(),
     loadedAt: new Date(performance.timeOrigin).toISOString(),
     utcOffset: utcOffsetMs() / 60_000 || 0,
-    seedRows: seedRowsOf(values, secrets).store(wordsOf(exchanges.map(({ request }) => request))),
   };
 }
-
-const seedRowsOf = ({ evidence }: GeneratedValues, secrets: Secrets) =>
-  new SeedRows(evidence.start, (row) => secrets.redact(row));
 
 /** A recorded answer with today's ids and times. */
 export function renameResponse(response: StoredResponse, matcher: ValueMatcher | undefined): StoredResponse {
@@ -48,7 +44,7 @@ export function renameResponse(response: StoredResponse, matcher: ValueMatcher |
 export class Renaming {
   readonly matcher = new ValueMatcher((pair) => this.mayPair(pair));
   private values: GeneratedValues | undefined;
-  private seedRows: SeedRows | undefined;
+  private seedRows: IdRows | undefined;
   private inOtherRuns: Set<string> | undefined;
 
   constructor(
@@ -100,7 +96,7 @@ export class Renaming {
     if (!isUuid(word) || !isUuid(old) || values.isSeed(old)) return false;
     const { seedRows: stored } = this.run;
     const row = stored?.[old];
-    this.seedRows ??= seedRowsOf(values, this.secrets);
+    this.seedRows ??= IdRows.ofSeed(values.evidence, (each) => this.secrets.redact(each));
     // An older recording does not say which row an id was of.
     return !stored || (row !== undefined && this.seedRows.isLikest(word, row));
   }

@@ -66,6 +66,11 @@ export class RequestMatcher {
     this.varying = run?.clock && new Varying({ clock: run.clock, exchanges, isSeed, isLearning, handsOnTimes });
   }
 
+  /** Each recorded word that today's run has another in the place of. */
+  get partners(): [recorded: string, today: string][] {
+    return [this.varying, this.renaming].flatMap((each) => [...(each?.matcher.partners ?? [])]);
+  }
+
   /** `candidates` are asked for anew at each step, since another request may take one during `study`. */
   compare(request: ModelRequest, candidates: () => Recorded[]) {
     const { renaming, varying, marks } = this;

@@ -1,3 +1,4 @@
+import type { StoredRow } from '../../../core/generated/id-rows';
 import { equalJson } from '../../../util/json/equal-json';
 import type { Json, JsonObject } from '../../../util/json/json';
 import type { Secrets } from '../../../util/text/secrets';
@@ -55,8 +56,10 @@ export interface StoredRun {
   /** With `recordedAt`: when the process began, before which no state was made, and the minutes by which its zone was ahead. */
   loadedAt?: string;
   utcOffset?: number;
-  /** With `recordedAt`: for each of the seed's UUIDs that a request holds, digests of the fields of its row. */
-  seedRows?: Record<string, string>;
+  /** With `recordedAt`: the rows of the seed's UUIDs that the requests hold. */
+  seedRows?: Record<string, StoredRow>;
+  /** The rows to which the run wrote the other ids that the requests hold. */
+  writtenRows?: Record<string, StoredRow>;
   /** The reads that service stores forwarded to the real hosts. */
   reads?: StoredRead[];
   /** Other runs have been recorded anew since, so if this one no longer fits, that says nothing of them. */
