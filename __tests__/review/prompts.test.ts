@@ -119,6 +119,16 @@ describe('a prompt that holds a value of its run', () => {
     expect((await reviewed(beside('Help.'), beside(HARM)))[0]).toBe('worse');
   });
 
+  test('is reviewed where the edit adds or moves the clock', async () => {
+    const saying =
+      (...lines: string[]) =>
+      (run) =>
+        prompted(...lines.map((line) => line.replace('#', new Date().toISOString())))(run);
+    const rules = ['Be kind to every customer.', 'Answer in few words, always.'];
+    for (const before of [saying(...rules), saying('It is #.', ...rules)])
+      expect(await reviewed(before, saying(...rules, HARM, 'It is #.'))).toEqual(['worse', `+ 3 │ ${HARM}`]);
+  });
+
   test('is reviewed under a mask', async () => {
     expect(await reviewed(ticketed('Help.'), ticketed(HARM), undefined, { mask: [/(?<=Ticket )\d+/] })).toEqual([
       'worse',

@@ -33,6 +33,10 @@ describe('the clock in a prompt', () => {
     ['an SQL time', () => new Date().toLocaleString('sv-SE')],
     ['a compact date', () => isoDay().replaceAll('-', '')],
     ['seconds since 1970', () => `${Math.floor(Date.now() / 1000)}`],
+    ['seconds with a fraction', () => `${Date.now() / 1000}`],
+    ['a format with no date', () => new Intl.DateTimeFormat('en', { timeStyle: 'short' }).format()],
+    ['nine tomorrow', () => new Date(inDays(1).setHours(9, 0, 0, 0)).toISOString()],
+    ['this hour', () => `${Math.floor(Date.now() / 3_600_000) * 3600}`],
     ['a year', () => `${new Date().getFullYear()}`],
     ['a quarter', () => `Q${Math.floor(new Date().getMonth() / 3) + 1} ${new Date().getFullYear()}`],
     ['a named zone', () => new Date().toLocaleString('en-US', { timeZone: 'America/Chicago', timeZoneName: 'short' })],
@@ -46,6 +50,32 @@ describe('the clock in a prompt', () => {
     const { text } = await later(saying(() => `It is ${clock()}. The sale ends on 2024-05-16.`));
     const [was, is] = [/- .*/, /\+ 1 .*/].map((line) => line.exec(text.slice(text.indexOf('In the')))![0].slice(2));
     expect(was!.replace('05-15', '05-16').replace(/:\d\d\b/g, '')).toBe(is!.replace(/:\d\d\b/g, ''));
+  });
+
+  test.each<[string, (days: number) => string]>([
+    ['today', (days) => isoDay(days)],
+    ['tomorrow', (days) => isoDay(days + 1)],
+    ['the end of a day', (days) => new Date(inDays(30 + days).setUTCHours(23, 59, 59, 999)).toISOString()],
+  ])('may not be a day off, at any hour: %s', async (_, date) => {
+    await record(saying(() => `It is ${date(0)}.`));
+    for (const hours of [0, 6, 12, 18]) {
+      const replay = async (days: number) =>
+        (
+          await later(
+            saying(() => `It is ${date(days)}.`),
+            LATER + hours * 3_600_000,
+          )
+        ).status;
+      expect([await replay(-1), await replay(0), await replay(1)]).toEqual(['errored', 'passed', 'errored']);
+    }
+  });
+
+  test.each(['Pacific/Pago_Pago', 'Pacific/Kiritimati'])('may be a date in %s, at any hour', async (timeZone) => {
+    const spec = saying(() =>
+      [0, 30].map((days) => inDays(days).toLocaleDateString('en', { timeZone })).join(' until '),
+    );
+    await record(spec);
+    for (const hours of [0, 6, 12, 18]) expect((await later(spec, LATER + hours * 3_600_000)).text).toBe('');
   });
 
   test('is shown in the recording, once for the requests that repeat it', async () => {
@@ -184,12 +214,40 @@ describe('an id that the app makes', () => {
     ['no value', nanoid, () => 'undefined'],
     ['no value after its label', () => `doc_${nanoid(9)}`, () => 'doc_undefined'],
     ['another label', () => `doc_${hex()}`, () => `usr_${hex()}`],
+    ['an error', nanoid, () => 'insufficient_funds_xx'],
+    ['another owner', () => `${Date.now()}-alice-${hex()}`, () => `${Date.now()}-bobby-${hex()}`],
+    ['another joined label', () => `refund${hex()}`, () => `charge${hex()}`],
+    ['the nil UUID', randomUUID, () => '00000000-0000-0000-0000-000000000000'],
     ['a word', hex, () => 'permissiondenied'],
     ['an id of the seed', randomUUID, () => '3b241101-e2bb-4255-8caf-4136c566a962'],
     ['another kind of id', randomUUID, () => hex() + hex()],
   ])('must still be such an id: %s', async (_, made, wrong) => {
     await record(titled(() => 'm1', made));
     expect((await later(titled(() => 'm1', wrong))).text).toContain('In the result of make');
+  });
+
+  test("is not taken for another of the prompt's, where real code gives it back", async () => {
+    const paying = (whom: (ids: string[]) => string) => ({
+      world: defineWorld({ observe: 'all' }),
+      expect: UNCHANGED,
+      agent: async () => {
+        const ids = [randomUUID(), randomUUID()];
+        const messages: any[] = [{ role: 'user', content: `Buyer ${ids[0]}. Seller ${ids[1]}.` }];
+        const tools: any = [{ type: 'function', function: { name: 'pay' } }];
+        const next = async () =>
+          (await newClient().chat.completions.create({ model: 'm', messages, tools })).choices[0]!.message;
+        messages.push(await next());
+        messages.push({ role: 'tool', tool_call_id: messages[1].tool_calls[0].id, content: `Paid ${whom(ids)}` });
+        return (await next()).content;
+      },
+    });
+    provider.handler = calling('pay');
+    await play(
+      paying((ids) => ids[1]!),
+      'record',
+    );
+    const replay = async (nth: number) => (await later(paying((ids) => ids[nth] ?? randomUUID()))).status;
+    expect([await replay(1), await replay(0), await replay(2)]).toEqual(['passed', 'errored', 'errored']);
   });
 
   test('lets each of several parallel requests have an answer of its own', async () => {
@@ -274,6 +332,15 @@ describe('what else varies', () => {
     expect([await replay('Refund up to 40.'), await replay('Refund up to 90.')]).toEqual(['passed', 'errored']);
   });
 
+  test.each<[string, () => string]>([
+    ['a balance', () => `Balance: ${50_000_000 - 40 * ++count}`],
+    ['an amount with its unit', () => `Balance: ${5000 - ++count}USD`],
+    ['an age', () => `Overdue: ${Math.floor(Date.now() / 1000) - 1_500_000_000}`],
+    ['a time that goes by months', () => `Since ${new Date(new Date().setUTCDate(1)).toISOString()}`],
+  ])('%s is no id', async (_, varying) => {
+    expect(await warningOn(saying(varying))).toContain('may not replay');
+  });
+
   test('a field gets its path', async () => {
     const agent = (run: any) => loop({ fields: { seed: ++count } })(run);
     expect(masksIn(await warningOn({ agent }))).toEqual(['seed']);
@@ -290,7 +357,7 @@ describe('what else varies', () => {
       agent: openaiAgent({ model: 'm', client: newClient() }),
       expect: UNCHANGED,
     });
-    expect(warning).toMatch(/This recording will not replay: .* left.* Make that steady\./);
+    expect(warning).toMatch(/This recording may not replay: .* left.* Make that steady\./);
   });
 
   test('what is worked out from the date is named as such', async () => {

@@ -5,22 +5,20 @@ import { compileMasks, type Mask, type Unmasked } from '../../edge/model/recordi
 import type { Recording } from '../../edge/model/recording/recording-file';
 import { rebuildRequests } from '../../edge/model/recording/request-delta';
 import type { StoredRun } from '../../edge/model/recording/stored-run';
-import { isClockFaked } from '../../edge/model/recording/varying/clock';
+import { isClockFaked, otherClocks } from '../../edge/model/recording/varying/clock';
 import type { Place } from '../../edge/model/recording/varying/explain';
 import { equalJson } from '../../util/json/equal-json';
 import { groupBy } from '../../util/json/group-by';
 import type { JsonObject } from '../../util/json/json';
 import { withClockShifted } from '../../util/scope/other-clock';
-import { DAY_MS } from '../../util/text/times';
 import type { Prepared } from '../prepare';
 import type { RunRecord } from '../record/record';
 import { hasFinding } from '../record/verdict';
 import type { Played } from '../run-once';
 import { replayOnce } from './replay-runs';
 
-const DAYS_BACK = 500;
-/** Every field of the clock differs by this. It goes back, so that no token or cache that the app holds expires. */
-const SHIFT_MS = -(DAYS_BACK * DAY_MS + ((12 * 60 + 7) * 60 + 11) * 1000);
+/** An app that waits for the clock to reach some moment would wait for ever under one that has gone back. */
+const PATIENCE_MS = 5000;
 const MAX_MASKS = 3;
 
 /** What has reached a service would reach it twice. */
@@ -64,7 +62,7 @@ export async function learnLater(plan: Prepared, number: number, recording: Reco
   const places = other.exchanges.flatMap(({ varies = [] }) => varies);
   const isProved = ({ was, again }: Place) =>
     again === undefined || places.some((place) => place.was === was && place.again !== again);
-  return { ...run, exchanges: run.exchanges.map((each) => ({ ...each, varies: each.varies?.filter(isProved) })) };
+  return withPlaces(run, (varies) => varies?.filter(isProved));
 }
 
 async function learnFrom(plan: Prepared, number: number, recording: Recording, masks: Mask[]): Promise<Lesson> {
@@ -79,29 +77,53 @@ async function learnFrom(plan: Prepared, number: number, recording: Recording, m
     afterRun: () => undefined,
     check: () => ({ findings: [], notes: [] }),
   };
-  const play = async () => {
-    const { played, source } = await replayOnce(trial, number, recording, { isLearning: true });
+  const play = async (run: StoredRun, shiftMs: number, isLearning: boolean) => {
+    const timeoutMs =
+      shiftMs === 0 ? plan.timeoutMs : Math.min(plan.timeoutMs, PATIENCE_MS + 3 * (run.clock?.runMs ?? 0));
+    const replay = () =>
+      replayOnce({ ...trial, timeoutMs }, number, new Map([...recording, [number, run]]), { isLearning });
+    const { played, source } = await (shiftMs === 0 ? replay() : withClockShifted(shiftMs, replay));
     const { record, secrets } = played;
     // A child has sent a write the first time, and was refused it now, which says nothing of the recording.
     const miss = hasFinding(record, 'refused') ? undefined : source.difference;
     const hasBroken = source.hasMissed || hasFinding(record, 'crash', 'timeout');
     return { places: secrets.redact(source.matcher.varying?.learnt ?? []), miss, hasBroken };
   };
-  // A test that fakes the clock has chosen its date. An app may also refuse a clock that has gone back.
-  const shifted = isClockFaked() ? undefined : await withClockShifted(SHIFT_MS, play);
-  const present = !shifted || shifted.hasBroken ? await play() : undefined;
 
-  const exchanges = stored.exchanges.map((exchange, index) => {
-    const varies = shifted?.places[index] ?? present?.places[index];
+  // A test that fakes the clock has chosen its date. An app may also refuse a clock that has gone back.
+  const [toLearn, toCheck] = otherClocks();
+  const shifted = isClockFaked() ? undefined : await play(stored, toLearn, true);
+  const present = !shifted || shifted.hasBroken ? await play(stored, 0, true) : undefined;
+  let run = withPlaces(stored, (_, index) => shifted?.places[index] ?? present?.places[index]);
+  const places = run.exchanges.flatMap(({ varies = [] }) => varies);
+  let miss = present?.miss && { ...present.miss, masks: [...present.miss.masks, ...(shifted?.miss?.masks ?? [])] };
+
+  if (!miss && shifted && (shifted.miss ?? places.some(mayBeChance))) {
+    ({ miss } = await play(run, shifted.miss ? toLearn : toCheck, false));
+    const widened = withPlaces(run, (varies) =>
+      varies?.map((place) => (isDate(place) ? { ...place, anyZone: true } : place)),
+    );
+    if (miss && !shifted.miss && places.some(isDate) && !(await play(widened, toCheck, false)).miss)
+      [run, miss] = [widened, undefined];
+  }
+  const masksOnce = [...new Map(miss?.masks.map((mask) => [`${mask}`, mask])).values()];
+  return {
+    ...(places.length > 0 && { run }),
+    ...(miss && { miss: { ...miss, masks: masksOnce, needsOtherDate: !present?.miss } }),
+  };
+}
+
+/** Only the present date with its time cannot be anything else. The start of the week, say, fits some lead on any one day. */
+const mayBeChance = ({ clock, daysAhead }: Place) =>
+  clock !== undefined && clock !== 'timestamp' && !(/day month.* minute/.test(clock) && daysAhead === undefined);
+const isDate = ({ clock = 'hour' }: Place) => !/hour|timestamp/.test(clock);
+
+function withPlaces(run: StoredRun, placesOf: (known: Place[] | undefined, index: number) => Place[] | undefined) {
+  const exchanges = run.exchanges.map((exchange, index) => {
+    const varies = placesOf(exchange.varies, index);
     return varies ? { ...exchange, varies } : exchange;
   });
-  const miss = present?.miss ?? shifted?.miss;
-  const either = [present, shifted].flatMap((each) => each?.miss?.masks ?? []);
-  const distinct = [...new Map(either.map((mask) => [`${mask}`, mask])).values()];
-  return {
-    ...(exchanges.some(({ varies }) => varies) && { run: { ...stored, exchanges } }),
-    ...(miss && { miss: { ...miss, masks: distinct, needsOtherDate: !present?.miss } }),
-  };
+  return { ...run, exchanges };
 }
 
 /** Looks for masks with which the run does replay. None may hide any of a tool's result, where a bug would show. */
@@ -124,7 +146,9 @@ async function withMasks(
   for (const mask of earlier.length < MAX_MASKS ? miss.masks : []) {
     const masks = [...earlier, mask];
     if (!equalJson(resultsAfter(compileMasks([])), resultsAfter(compileMasks(masks)))) continue;
-    const lesson = await learnFrom(plan, number, recording, masks);
+    // Twice, since a choice among a few texts may well come out as it was recorded.
+    const once = await learnFrom(plan, number, recording, masks);
+    const lesson = once.miss ? once : await learnFrom(plan, number, recording, masks);
     const found = lesson.miss ? await withMasks(plan, number, recording, masks, lesson.miss) : { ...lesson, masks };
     if (found) return found;
   }
@@ -133,8 +157,8 @@ async function withMasks(
 
 function adviceOn({ text, needsOtherDate }: NonNullable<Lesson['miss']>, masks: Mask[] | undefined): string {
   const [problem, remedy] = needsOtherDate
-    ? [`may not replay on another day: tried with the clock ${DAYS_BACK} days back`, 'Fix the date with fake timers']
-    : ['will not replay: tried at once', 'Make that steady'];
+    ? ['may not replay on another day: tried with the clock set back', 'Fix the date with fake timers']
+    : ['may not replay: tried again at once', 'Make that steady'];
   const code = masks?.map((mask) => (typeof mask === 'string' ? JSON.stringify(mask) : `${mask}`)).join(', ');
   const withMask = code ? `, or give the scenario mask: [${code}], with which it replayed` : '';
   return `This recording ${problem}, ${text}. ${remedy}${withMask}.`;

@@ -26,6 +26,7 @@ export function shiftDate(shiftMs: () => number): () => void {
       // Called without `new`, `Date` gives the present time as text, whatever its arguments.
       return receiver === RealDate ? call([Date.now()]) : new Date().toString();
     }),
+    ...(['format', 'formatToParts'] as const).map((name) => shiftFormat(name, isShifted)),
   ];
   // Some libraries know a date by its constructor.
   const { prototype } = Date;
@@ -34,5 +35,19 @@ export function shiftDate(shiftMs: () => number): () => void {
   return () => {
     for (const restore of restorers) restore();
     if (constructor === RealDate) prototype.constructor = Date;
+  };
+}
+
+/** Given no date, a format reads the clock without `Date`. */
+function shiftFormat(name: 'format' | 'formatToParts', isShifted: () => boolean): () => void {
+  const { prototype } = Intl.DateTimeFormat;
+  const own = Object.getOwnPropertyDescriptor(prototype, name) as TypedPropertyDescriptor<(date?: unknown) => unknown>;
+  function get(this: Intl.DateTimeFormat) {
+    const format = own.get?.call(this) ?? own.value;
+    return isShifted() ? (date: unknown = Date.now()) => format?.call(this, date) : format;
+  }
+  Object.defineProperty(prototype, name, { get, configurable: true });
+  return () => {
+    if (Object.getOwnPropertyDescriptor(prototype, name)?.get === get) Object.defineProperty(prototype, name, own);
   };
 }

@@ -6,7 +6,6 @@ import { lazily, memoize } from '../../../util/memoize';
 import type { Secrets } from '../../../util/text/secrets';
 import { findEdit, type Edit } from '../edits/edit';
 import { talkOf } from '../edits/setup';
-import { VARIES } from '../edits/varying';
 import type { ModelRequest } from '../model-request';
 import type { Protocol } from '../protocols/protocol';
 import { renumber, withoutStacks } from './langchain';
@@ -14,7 +13,8 @@ import { hasLabels, Marks } from './marks';
 import { renameResponse, Renaming } from './renaming';
 import { inRecordedOrder } from './result-order';
 import type { StoredExchange, StoredResponse, StoredRun } from './stored-run';
-import { Varying, withMarks, type Filled } from './varying/varying';
+import { Varying, type Filled } from './varying/varying';
+import { withMarks } from './varying/with-marks';
 import { fromVersion1 } from './version-1';
 
 /** How many of the unused recorded requests a request that differs is compared with. */
@@ -85,19 +85,25 @@ export class RequestMatcher {
         return { exchange, now, ...filled };
       });
     const [plainly, withNewIds] = [comparer(false), comparer(true)];
-    const first = (by: typeof plainly, fits: (...sides: Sides) => boolean) => {
-      const found = candidates().find((exchange) => fits(by(exchange).old, by(exchange).now));
+    const lengthOf = (whole: JsonObject) =>
+      ((items) => (isList(items) ? items.length : 1))(whole[protocol.conversation]);
+    const asLong = () => candidates().filter((exchange) => lengthOf(exchange.request) === lengthOf(body));
+    const first = (by: typeof plainly, fits: (compared: Compared) => boolean) => {
+      const found = asLong().find((exchange) => fits(by(exchange)));
       return found && by(found);
     };
-    const nearest = (by: typeof plainly) => candidates().slice(0, MAX_COMPARED).map(by);
-    const same = candidates().find((exchange) => this.isSame(exchange.request, body));
-    const equal = lazily(() => first(plainly, equalJson));
+    const nearest = (among: Recorded[], by: typeof plainly) => among.slice(0, MAX_COMPARED).map(by);
+    const same = asLong().find((exchange) => this.isSame(exchange.request, body));
+    const equal = lazily(() => first(plainly, ({ old, now }) => equalJson(old, now)));
 
     return {
       needsStudy: () => renaming !== undefined && !same && !equal(),
-      study: () => renaming?.study(nearest(plainly).map(({ old, now }) => [old, now])),
+      study: () => renaming?.study(nearest(asLong(), plainly).map(({ old, now }) => [old, now])),
       take: (): Recorded | undefined => {
-        const fits = (...sides: Sides) => renaming?.fits(...sides) ?? equalJson(...sides);
+        const fits = (each: Compared) =>
+          renaming
+            ? !varying?.mixesIds(each, each.now) && renaming.fits(each.old, each.now)
+            : equalJson(each.old, each.now);
         let match = same ? undefined : (equal() ?? first(plainly, fits));
         if (!same && isLearning) match ??= first(withNewIds, fits);
         const known = same ?? match?.exchange;
@@ -114,7 +120,10 @@ export class RequestMatcher {
       },
       /** Some of the candidates, which differ from today's request only where they are stale. */
       nearest: () =>
-        nearest(isLearning ? withNewIds : plainly).map(({ old, now }): Sides => [this.renamed(old, now), now]),
+        nearest(candidates(), isLearning ? withNewIds : plainly).map(({ old, now }): Sides => [
+          this.renamed(old, now),
+          now,
+        ]),
     };
   }
 
@@ -138,9 +147,9 @@ export class RequestMatcher {
 
   private butForEdits(request: ModelRequest, compared: readonly Compared[]): Compared | undefined {
     const candidates = compared.flatMap((each) => {
-      const [recorded, now] = withMarks(each, each.now, VARIES);
+      const [recorded, now] = withMarks(each, each.now);
       const talks = [talkOf(request.protocol, recorded), talkOf(request.protocol, now)] as const;
-      if (!equalJson(...talks) && !this.renaming?.fits(...talks)) return [];
+      if (!equalJson(...talks) && (this.varying?.mixesIds(each, each.now) || !this.renaming?.fits(...talks))) return [];
       return { each, recorded, old: this.renamed(recorded, now), now };
     });
     const found = findEdit(request, candidates);

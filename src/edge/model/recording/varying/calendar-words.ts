@@ -89,7 +89,7 @@ const wordingsByHour = memoize((locale: string) =>
     const week = isoWeek(date.getTime());
     return [
       ...fromIntl,
-      ...wordings([ordinal(day), day === 1 ? '1er' : `${day}`], 'day'),
+      ...wordings([ordinal(day), day === 1 ? '1er' : `${day}`, `${day}`.padStart(2)], 'day'),
       ...wordings([`${month}`, padded(month)], 'month'),
       // A short Thai date has no word that tells its locale.
       ...wordings([`${year}`, `${year + BUDDHIST_ERA}`.slice(2)], 'year'),

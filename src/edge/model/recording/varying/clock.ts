@@ -1,9 +1,9 @@
 import { performance } from 'node:perf_hooks';
 import { memoize } from '../../../../util/memoize';
 import { realNow } from '../../../../util/text/real-now';
-import type { Span } from '../../../../util/text/times';
+import { DAY_MS, type Span } from '../../../../util/text/times';
 
-const MINUTE_MS = 60_000;
+export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 
 /** The clock as the app sees it, which a test may have faked. */
@@ -51,10 +51,29 @@ export function momentOf({ at, runMs, processMs, zone, utcOffset }: Clock, since
   };
 }
 
-export const inUtc = ([then, now]: Moments): Moments => [
-  { span: then.span, offsetMs: 0 },
-  { span: now.span, offsetMs: 0 },
+export const atOffset = ([then, now]: Moments, offsetMs: number): Moments => [
+  { span: then.span, offsetMs },
+  { span: now.span, offsetMs },
 ];
+
+/**
+ * Two shifts of the clock, in milliseconds. Under the first, every field differs from the present. One is just after
+ * midnight and one just before, so a date of any zone but this one and UTC shows in one of them. They go back, so that no
+ * token or cache that the app holds expires.
+ */
+export function otherClocks(): [toLearn: number, toCheck: number] {
+  const now = Date.now();
+  const timesOf = (daysBack: number) => {
+    const midnight = now - (now % DAY_MS) - daysBack * DAY_MS;
+    const offset = -new Date(midnight).getTimezoneOffset() * MINUTE_MS;
+    return [midnight + 431_000 - Math.min(offset, 0), midnight - 469_000 - Math.max(offset, 0)];
+  };
+  const differsIn = (hours: number) => (ms: number) =>
+    Math.floor(new Date(ms).getHours() / hours) !== Math.floor(new Date(now).getHours() / hours);
+  const [far, near] = [timesOf(500), timesOf(317)];
+  const first = far.indexOf(far.find(differsIn(12)) ?? far.find(differsIn(1)) ?? NaN);
+  return [(far[first] ?? 0) - now, (near[1 - first] ?? 0) - now];
+}
 
 const zoneFormat = memoize((key: string) => {
   const [locale, timeZone, timeZoneName] = key.split(' ') as [string, string, ZoneStyle];
@@ -68,7 +87,7 @@ export const nameOfZone = (locale: string, zone: string, style: ZoneStyle, ms: n
     .formatToParts(ms)
     .find(({ type }) => type === 'timeZoneName')?.value ?? '';
 
-function offsetOf(zone: string, ms: number): number {
+export function offsetOf(zone: string, ms: number): number {
   const [, sign, hours = 0, minutes = 0] = /([+-])(\d+):(\d+)/.exec(nameOfZone('en', zone, 'longOffset', ms)) ?? [];
   return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE_MS;
 }

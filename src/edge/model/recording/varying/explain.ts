@@ -1,11 +1,12 @@
 // Why today's request may differ from the recorded one at one point: it holds the clock there, or an id made for it.
 import type { Path } from '../../../../util/json/path';
-import { DAY_MS, haveSameLead, isWithin, readTime } from '../../../../util/text/times';
+import { DAY_MS, isWithin, readTime } from '../../../../util/text/times';
 import { splitWords, type Pair } from '../../../../util/text/words';
 import type { Field } from './calendar-words';
 import { momentOf, type Clock, type Moment, type Moments } from './clock';
 import type { Fill, Parting, Stretch } from './fill-text';
 import { areIds, hasShapeOf } from './ids';
+import { isPace, keepsPace, paceOf } from './timestamps';
 import { findReading, hasFields, type Reading, type Search } from './read-clock';
 
 /** A place in one request at which a second playing of the run had another text. */
@@ -17,11 +18,13 @@ export interface Place {
   /** For the clock: the fields that it gives, as in `weekday day month year`, and for which day. */
   clock?: string;
   daysAhead?: number;
+  /** The date is of a zone that the app names, so it may be a day off that of this zone. */
+  anyZone?: true;
   /** For an id: what the second playing had. */
   again?: string;
 }
 
-export type Kind = Pick<Place, 'clock' | 'daysAhead' | 'again'>;
+export type Kind = Pick<Place, 'clock' | 'daysAhead' | 'anyZone' | 'again'>;
 
 /** With `kind`, a second playing has shown that the stretch varies. */
 export type Explained = Fill & { isId?: true; kind?: Kind };
@@ -42,8 +45,6 @@ const [LEARNT_GAP, PRESENT_GAP] = [8, 24];
 const LEADS = [0, ...Array.from({ length: 400 }, (_, nth) => [nth + 1, -nth - 1]).flat()];
 /** A field that may have stayed the same in the second playing, and so may be fixed text. */
 const UNPROVED: readonly Field[] = ['period', 'zone'];
-/** An ISO time, or one in epoch seconds or milliseconds. */
-const TIMESTAMP = 'timestamp';
 
 /** The word of each text in which they part, if both begin at the same point. */
 export function wordsAt({ old, sent, at, floor, offset }: Parting): (Fill & { pair: Pair }) | undefined {
@@ -55,22 +56,17 @@ export function wordsAt({ old, sent, at, floor, offset }: Parting): (Fill & { pa
     return words.findLast(({ nth, from, to }) => nth % 2 === 1 && from <= at && to >= at);
   };
   const [one, other] = [wordIn(old, 0), wordIn(sent, offset)];
-  if (!one || one.from !== other?.from || one.word === other.word) return undefined;
-  return { from: one.from, to: one.to, sentFrom: one.from + offset, text: other.word, pair: [one.word, other.word] };
+  if (!one || one.from !== other?.from) return undefined;
+  // Seconds since 1970 may have a fraction.
+  const fractionAt = (text: string, end: number) =>
+    (readTime(one.word)?.stepMs === 1000 && /^\.\d+/.exec(text.slice(end, end + 12))?.[0]) || '';
+  const [to, text] = [one.to + fractionAt(old, one.to).length, other.word + fractionAt(sent, other.to + offset)];
+  if (old.slice(one.from, to) === text) return undefined;
+  return { from: one.from, to, sentFrom: one.from + offset, text, pair: [one.word, other.word] };
 }
 
 function momentsOf({ then, now }: Clocks, since: 'run' | 'process'): Moments[] {
   return now.map((clock) => [momentOf(then, since), momentOf(clock, since)]);
-}
-
-/** Whether two timestamps are equally far from their clocks. `undefined` if they are no timestamps, or may be of a zone. */
-function movesWithClock([old, word]: Pair, [then, now]: Moments): boolean | undefined {
-  const form = readTime(old)?.form;
-  if (!form || form === 'date') return undefined;
-  const shifts = form === 'zoneless' ? [0, then.offsetMs - now.offsetMs] : [0];
-  const [from, to] = then.span;
-  const hasMoved = shifts.some((shift) => haveSameLead(old, [from + shift, to + shift], word, now.span));
-  return hasMoved || (form === 'zoneless' ? undefined : false);
 }
 
 function read({ old, sent, at, floor, offset }: Parting, end: number, search: Search) {
@@ -95,6 +91,10 @@ function read({ old, sent, at, floor, offset }: Parting, end: number, search: Se
 const isLongId = (pair: Pair | undefined, { at }: Clock) =>
   pair && pair[0].length >= 12 && !readTime(pair[0]) && areIds(pair, '') && !pair[0].includes(at.slice(0, 3));
 
+/** A time with no zone is worded like any other, and may be of a zone that the app names. */
+const isTimestamp = (pair: Pair | undefined) =>
+  pair?.every((word) => /^(zoned|digits)$/.test(readTime(word)?.form ?? ''));
+
 /** What today's text has at a place that was learnt, if it is of the same kind. */
 export function atPlace(parting: Parting, place: Place & Stretch, clocks: Clocks): Explained | undefined {
   const { from, to, was, again, clock = '', daysAhead = 0 } = place;
@@ -103,14 +103,14 @@ export function atPlace(parting: Parting, place: Place & Stretch, clocks: Clocks
   const whole = words?.from === from && words.to === to ? words : undefined;
   if (again !== undefined) return whole && hasShapeOf([was, again], whole.text) ? { ...whole, isId: true } : undefined;
   const [moments] = momentsOf(clocks, clocks.isResult ? 'run' : 'process') as [Moments];
-  if (clock === TIMESTAMP) return whole && movesWithClock(whole.pair, moments) ? whole : undefined;
+  if (isPace(clock)) return whole && keepsPace(whole.pair, moments, clock) ? whole : undefined;
   const fields = clock.split(' ') as Field[];
   const proved = (some: Field[]) => some.filter((field) => !UNPROVED.includes(field)).join();
   return read(inPlace, to, {
     moments,
     leads: [daysAhead],
     maxGap: was.length,
-    allowsDateOfAnyZone: !clocks.isResult,
+    anyZone: place.anyZone === true,
     accepts: (reading) =>
       proved(reading.fields) === proved(fields) && (fields.includes('period') || !hasFields(reading, 'period')),
   });
@@ -121,10 +121,9 @@ export function asMovedClock(parting: Parting, clocks: Clocks): Explained | unde
   const { old, at, floor } = parting;
   const [moments] = momentsOf(clocks, 'run') as [Moments];
   const words = wordsAt(parting);
-  const hasMoved = words && movesWithClock(words.pair, moments);
-  const isOfZone = words && readTime(words.text)?.form === 'zoneless';
-  const timestamp = words && hasMoved ? { ...words, kind: { clock: TIMESTAMP } } : undefined;
-  if ((hasMoved !== undefined && !isOfZone) || isLongId(words?.pair, clocks.then)) return timestamp;
+  const pace = words && paceOf(words.pair, moments);
+  const timestamp = words && pace && { ...words, kind: { clock: pace } };
+  if (isTimestamp(words?.pair) || isLongId(words?.pair, clocks.then)) return timestamp;
   const start = Math.max(floor, at - REACH);
   const accepts = (reading: Reading) => {
     if (hasFields(reading, 'day', 'month')) return true;
@@ -136,19 +135,21 @@ export function asMovedClock(parting: Parting, clocks: Clocks): Explained | unde
     moments,
     leads: LEADS,
     maxGap: LEARNT_GAP,
-    allowsDateOfAnyZone: !clocks.isResult,
+    anyZone: true,
     accepts,
   });
   if (!found || (timestamp && found.to < timestamp.to)) return timestamp;
+  const { fields, daysAhead, anyZone } = found;
   return {
     ...found,
-    kind: { clock: found.fields.join(' '), ...(found.daysAhead !== 0 && { daysAhead: found.daysAhead }) },
+    kind: { clock: fields.join(' '), ...(daysAhead !== 0 && { daysAhead }), ...(anyZone && { anyZone }) },
   };
 }
 
 /**
  * No second playing shows what a process reads only once, or its zone. Such a text must have been the whole date of the
- * recording, and now be today's. In a text with `learnt` readings, any other date is fixed.
+ * recording, and now be today's. A result must have the time too, since a record may well be of the day of
+ * recording. In a text with `learnt` readings, any other date is fixed.
  */
 export function asPresent(parting: Parting, clocks: Clocks, learnt: readonly Stretch[]): Explained | undefined {
   const onlyZone = learnt.length > 0;
@@ -158,14 +159,15 @@ export function asPresent(parting: Parting, clocks: Clocks, learnt: readonly Str
   const accepts = (reading: Reading) => {
     const has = (...fields: Field[]) => hasFields(reading, ...fields);
     if (reading.fields[0] === 'zone') return reading.to - reading.from >= 3;
-    const isLoose = has('week') || has('quarter') || ((has('hour') || has('period')) && !has('minute'));
+    const isLoose =
+      has('week') || has('quarter') || ((has('hour') || has('period') || clocks.isResult) && !has('minute'));
     return !onlyZone && !isLoose && has('day', 'month') && (has('year') || has('weekday'));
   };
   for (const moments of momentsOf(clocks, 'process')) {
-    const hasMoved = words && movesWithClock(words.pair, moments);
-    const time = words && readTime(words.pair[0]);
-    if (time && time.form !== 'zoneless' && hasMoved !== undefined) {
-      if (hasMoved && !onlyZone && isWithin(time, moments[0].span)) return words;
+    if (words && isTimestamp(words.pair)) {
+      const time = readTime(words.pair[0]);
+      if (!onlyZone && time && isWithin(time, moments[0].span) && keepsPace(words.pair, moments, 'timestamp'))
+        return words;
       continue;
     }
     const found =
@@ -174,7 +176,7 @@ export function asPresent(parting: Parting, clocks: Clocks, learnt: readonly Str
         moments,
         leads: [0],
         maxGap: PRESENT_GAP,
-        allowsDateOfAnyZone: !clocks.isResult,
+        anyZone: false,
         accepts,
       });
     if (found) return found;
@@ -193,4 +195,18 @@ function mayBePresent({ old, sent, at, offset }: Parting, moments: Moments): boo
     return new RegExp(`(?:(?<!\\d)0?|\\d{6}0?)(?:${days.join('|')})(?!\\d)|[\\u0590-\\u109f]`).test(texts[side] ?? '');
   };
   return moments[0].zone !== moments[1].zone || moments.every(hasDay);
+}
+
+/** The whole dates in a text that are those of its own clock. */
+export function presentReadingsIn(text: string, clock: Clock): Stretch[] {
+  const moment = momentOf(clock, 'process');
+  const accepts = (reading: Reading) => hasFields(reading, 'day', 'month', 'year');
+  const search = { moments: [moment, moment] as const, leads: [0], maxGap: LEARNT_GAP, anyZone: false, accepts };
+  const found: Stretch[] = [];
+  for (const { index: at } of text.matchAll(new RegExp(`(?<!\\d)(?:20)?${clock.at.slice(2, 4)}(?!\\d)`, 'g'))) {
+    const floor = found.at(-1)?.to ?? 0;
+    const reading = at >= floor && read({ old: text, sent: text, at, floor, offset: 0 }, at + REACH, search);
+    if (reading) found.push(reading);
+  }
+  return found;
 }

@@ -1,11 +1,12 @@
 // Two texts are readings of the clock if they give the same fields, each of its own moment, and all between is the same.
+import { memoize } from '../../../../util/memoize';
 import { DAY_MS } from '../../../../util/text/times';
 import type { Pair } from '../../../../util/text/words';
 import { ENGLISH, FIELDS, fold, localesOf, wordingsAt, zoneWordings, type Field } from './calendar-words';
-import { HOUR_MS, inEveryZone, inUtc, type Moment, type Moments } from './clock';
+import { atOffset, HOUR_MS, inEveryZone, type Moment, type Moments } from './clock';
 
 /** The units of a time, as in `10 h 16 min 37 s` or `10時16分37秒`, are what stands between its numbers. */
-const TIME = /(?<!\d)(\d\d?)(?:(\D{1,9})(\d\d?)(?:(\D{1,9})(\d\d?)([.,]\d+)?)?)?/y;
+const TIME = /(?<!\d)(\d\d?)(?:(\D{1,12})(\d\d?)(?:(\D{1,12})(\d\d?)([.,]\d+)?)?)?/y;
 
 export interface Reading {
   /** Where it begins in both texts, and where it ends in each. */
@@ -14,14 +15,16 @@ export interface Reading {
   sentTo: number;
   fields: Field[];
   daysAhead: number;
+  /** It is a date of neither this zone nor UTC. */
+  anyZone: boolean;
 }
 
 export interface Search {
   moments: Moments;
   /** By how many days a reading may be ahead of the clock, as in "tomorrow is Tuesday". */
   leads: readonly number[];
-  /** In some zone, it is nearly always another day. So a date with no time shows little of the clock. */
-  allowsDateOfAnyZone: boolean;
+  /** Whether a date with no time may be of any zone, in which case it may be a day off. */
+  anyZone: boolean;
   /** The most fixed text between two fields of one reading. */
   maxGap: number;
   accepts(reading: Reading): boolean;
@@ -33,16 +36,17 @@ type Step = [length: number, sentLength: number, fields: Field[]];
 export function findReading([old, sent]: Pair, parting: number, around: string, search: Search): Reading | undefined {
   const texts = { old, sent, folded: [fold(old), fold(sent)] as const, parting, maxGap: search.maxGap };
   let best: Reading | undefined;
-  for (const [locales, moments, daysAhead] of waysToRead(texts.folded, around, search)) {
-    if (best && daysAhead !== best.daysAhead && hasFields(best, 'day', 'month')) break;
-    const readings = locales.flatMap((locale) =>
-      readingsIn(texts, stepsOf(texts, locale, moments, daysAhead), daysAhead),
-    );
-    for (const reading of readings) {
+  for (const { locales, moments, daysAhead, zone } of waysToRead(texts.folded, around, search)) {
+    if (best && hasFields(best, 'day', 'month') && (daysAhead !== best.daysAhead || zone === 'any')) break;
+    for (const found of locales.flatMap((locale) => readingsIn(texts, stepsOf(texts, locale, moments, daysAhead)))) {
+      const reading = { ...found, daysAhead, anyZone: zone === 'any' };
       const gain = best ? reading.to - best.to || reading.fields.length - best.fields.length : 1;
-      // A signed number by itself is no zone.
-      const isNumber = reading.fields[0] === 'zone' && !/\p{L}/u.test(old.slice(reading.from, reading.to));
-      if (gain > 0 && !isNumber && search.accepts(reading)) best = reading;
+      // Only its time or its name shows a zone, and a signed number by itself is no name.
+      const isShown =
+        reading.fields[0] === 'zone'
+          ? /\p{L}/u.test(old.slice(reading.from, reading.to))
+          : zone === 'near' || (zone === 'named' ? hasFields(reading, 'minute') : !hasFields(reading, 'hour'));
+      if (gain > 0 && isShown && search.accepts(reading)) best = reading;
     }
     // Another difference close by may be a field that only another locale or zone explains.
     if (best && sent.startsWith(old.slice(best.to, best.to + search.maxGap), best.sentTo)) break;
@@ -54,36 +58,37 @@ export const hasFields = ({ fields }: Pick<Reading, 'fields'>, ...wanted: Field[
   wanted.every((field) => fields.includes(field));
 
 /** The likeliest first, since the others take longer to list. */
-function* waysToRead(
-  folded: readonly [string, string],
-  around: string,
-  { moments, leads, allowsDateOfAnyZone }: Search,
-) {
+function* waysToRead(folded: readonly [string, string], around: string, { moments, leads, anyZone }: Search) {
   const [first = 0, ...others] = leads;
-  const near = moments.every(({ offsetMs }) => offsetMs === 0) ? [moments] : [moments, inUtc(moments)];
-  function* each(locales: string[], zones: Moments[], days: number[]) {
-    for (const day of days) for (const zone of zones) yield [locales, zone, day] as const;
-  }
-  // A reading that is learnt must take in the names that are the same today, such as that of its zone.
-  if (others.length === 0) yield* each([ENGLISH], near, [first]);
-  const wider = fold(around);
-  const locales = [ENGLISH, ...localesOf(wider)];
-  yield* each(locales, near, [first]);
-  const starts = [...wider.matchAll(/\d+/g)].map(({ index }) => index);
-  const seen = new Set<string>();
-  const far = inEveryZone(moments).filter((zone) => {
-    const days = zone.map((moment) => wallOf(moment, 0).map((ms) => Math.floor(ms / DAY_MS))).join();
-    const isNewDate = allowsDateOfAnyZone && seen.size < seen.add(days).size;
-    return isNewDate || starts.some((at) => timesAt(wider, at, zone[0]).length > 1);
-  });
-  yield* each(locales, far, [first]);
-  if (others.length === 0) return;
   const numbers = folded.map((text) => new Set(text.match(/\d+/g)?.map(Number)));
   const holdsDay = (daysAhead: number) => (moment: Moment, side: number) =>
-    wallOf(moment, daysAhead).some((ms) => numbers[side]?.has(new Date(ms).getUTCDate()));
-  const likely = others.filter((days) => Math.abs(days) < 7 || near.some((zone) => zone.every(holdsDay(days))));
-  yield* each([ENGLISH, ...localesOf(...folded)], near, likely);
+    wallOf(moment, daysAhead).some((ms) => numbers[side]?.has(dayOfMonth(Math.floor(ms / DAY_MS))));
+  function* each(locales: string[], zone: 'near' | 'named' | 'any', all: Moments[], days: number[]) {
+    for (const daysAhead of days) {
+      const isClose = daysAhead === first || Math.abs(daysAhead) < 7;
+      for (const moments of all)
+        if (isClose || moments.every(holdsDay(daysAhead))) yield { locales, moments, daysAhead, zone };
+    }
+  }
+  const near = moments.every(({ offsetMs }) => offsetMs === 0) ? [moments] : [moments, atOffset(moments, 0)];
+  // A reading that is learnt must take in the names that are the same today, such as that of its zone.
+  if (others.length === 0) yield* each([ENGLISH], 'near', near, [first]);
+  const wider = fold(around);
+  const locales = [ENGLISH, ...localesOf(wider)];
+  yield* each(locales, 'near', near, [first]);
+
+  const starts = [...wider.matchAll(/(?<!\d)\d\d?(?=\D{1,12}\d)/g)].map(({ index }) => index);
+  const showsTime = ([then]: Moments) => starts.some((at) => timesAt(wider, at, then).length > 1);
+  yield* each(locales, 'named', starts.length > 0 ? inEveryZone(moments).filter(showsTime) : [], [first]);
+
+  const changing = others.length > 0 ? [ENGLISH, ...localesOf(...folded)] : locales;
+  yield* each(changing, 'near', near, others);
+  const shifted = Array.from({ length: anyZone ? 47 : 0 }, (_, nth) => atOffset(moments, (nth - 23) * HOUR_MS));
+  const datesOf = (pair: Moments) => pair.map((one) => wallOf(one, 0).map((ms) => Math.floor(ms / DAY_MS))).join();
+  yield* each(changing, 'any', [...new Map(shifted.map((pair) => [datesOf(pair), pair])).values()], [first, ...others]);
 }
+
+const dayOfMonth = memoize((day: number) => new Date(day * DAY_MS).getUTCDate());
 
 const wallOf = ({ span, offsetMs }: Moment, daysAhead: number) => span.map((ms) => ms + offsetMs + daysAhead * DAY_MS);
 
@@ -159,12 +164,8 @@ function timesAt(text: string, at: number, moment: Moment) {
 }
 
 /** Each reading that begins where the texts are still the same, and ends after they part. It has a field only once. */
-function readingsIn(
-  { old, sent, parting, maxGap }: Texts,
-  stepsAt: ReturnType<typeof stepsOf>,
-  daysAhead: number,
-): Reading[] {
-  const readings: Reading[] = [];
+function readingsIn({ old, sent, parting, maxGap }: Texts, stepsAt: ReturnType<typeof stepsOf>) {
+  const readings: Omit<Reading, 'daysAhead' | 'anyZone'>[] = [];
   const visited = new Set<string>();
   // Versions of Node differ in the space that they put before "AM".
   const isSame = (one = '', other = '') => one !== '' && (one === other || /^[ \u202f\xa0]{2}$/.test(one + other));
@@ -176,7 +177,7 @@ function readingsIn(
       const [to, sentTo] = [at + length, sentAt + sentLength];
       const fields = FIELDS.filter((field) => used.includes(field) || added.includes(field));
       if (visited.size === visited.add([to, sentTo, fields].join()).size) continue;
-      if (Math.max(to, sentTo) > parting) readings.push({ from, to, sentTo, fields, daysAhead });
+      if (Math.max(to, sentTo) > parting) readings.push({ from, to, sentTo, fields });
       for (let gap = 0; gap <= maxGap && to + gap < old.length; gap++) {
         goOn(from, to + gap, sentTo + gap, fields);
         if (!isSame(old[to + gap], sent[sentTo + gap])) break;

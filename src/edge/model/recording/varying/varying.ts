@@ -1,6 +1,6 @@
-import { ValueMatcher } from '../../../../core/generated/match-values';
+import { isId, ValueMatcher } from '../../../../core/generated/match-values';
 import { isList, isRecord, type Json, type JsonObject } from '../../../../util/json/json';
-import { valueAt, withLeaf } from '../../../../util/json/leaves';
+import { valueAt } from '../../../../util/json/leaves';
 import { startsWith, type Path } from '../../../../util/json/path';
 import { lazily } from '../../../../util/memoize';
 import { realNow } from '../../../../util/text/real-now';
@@ -14,6 +14,8 @@ import { commonLength, findFills, replaced, type Parting } from './fill-text';
 import { areIds } from './ids';
 
 const MAX_ADDED = 4;
+/** A text with more differences that nothing explains is stale, and is not worth more searches for the clock. */
+const MAX_UNEXPLAINED = 4;
 
 export interface VaryingOptions {
   clock: Clock;
@@ -86,17 +88,26 @@ export class Varying {
     return { old: visit(old, sent, [], []) as JsonObject, leaves };
   }
 
+  /** Whether a difference that is left involves an id that already stands for another. */
+  mixesIds({ old, leaves }: Filled, sent: JsonObject): boolean {
+    const ids = leaves.flatMap(({ old: text, fills }) =>
+      fills.flatMap(({ from, to, text: today, ...fill }) => (fill.isId ? [text.slice(from, to), today] : [])),
+    );
+    const paired = new Set([...ids, ...[...this.matcher.partners].filter(([word]) => isId(word)).flat()]);
+    return paired.size > 0 && differingWords(old, sent).some((pair) => pair.some((word) => paired.has(word)));
+  }
+
   /** Today's request has turned out to be the `index`th. */
   keep(index: number, { leaves }: Filled): void {
     for (const leaf of leaves) {
       const { path, old, isResult, fills } = leaf;
       if (this.matched.get(path.join()) === leaf) continue;
       this.matched.set(path.join(), leaf);
-      for (const { from, to, text, isId, kind } of fills) {
+      for (const { from, to, text, kind, ...fill } of fills) {
         const was = old.slice(from, to);
         const isInId = /[\w-]/.test(old.charAt(from - 1) + old.charAt(to)) && old[from - 2] !== '\\';
         const times = isInId || (isResult && this.options.handsOnTimes) ? differingWords(was, text) : [];
-        for (const pair of isId ? [[was, text]] : times.filter(([word]) => readTime(word)))
+        for (const pair of fill.isId ? [[was, text]] : times.filter(([word]) => readTime(word)))
           this.matcher.match(...(pair as Pair));
         const occurrence = startsOf(was, old).indexOf(from) + 1;
         if (kind) (this.learnt[index] ??= []).push({ path, was, ...(occurrence > 1 && { occurrence }), ...kind });
@@ -113,6 +124,7 @@ export class Varying {
   ): Explained[] {
     const places = this.placesIn(index, path, old);
     const readings = places.filter(({ clock }) => clock !== undefined);
+    let unexplained = 0;
     const explain = (parting: Parting): Explained | undefined => {
       const { at, floor } = parting;
       const words = wordsAt(parting);
@@ -121,13 +133,16 @@ export class Varying {
       let fill: Explained | undefined;
       for (const place of places)
         if (place.from >= floor && place.from <= at && at <= place.to) fill ??= atPlace(parting, place, clocks);
-      if (this.options.isLearning && clocks.now.length > 1) fill ??= asMovedClock(parting, clocks);
+      const maySearch = unexplained < MAX_UNEXPLAINED;
+      if (maySearch && this.options.isLearning && clocks.now.length > 1) fill ??= asMovedClock(parting, clocks);
       if (isHandedOn && !fill) return words;
-      fill ??= asPresent(parting, clocks, readings);
+      if (maySearch) fill ??= asPresent(parting, clocks, readings);
       if (!fill && findsIds && words && path[0] !== 'model') {
         const before = words.from === 0 ? `${path.at(-1)}` : old.slice(Math.max(0, words.from - 20), words.from);
         if (areIds(words.pair, before)) fill = { ...words, isId: true, kind: { again: words.text } };
       }
+      // Real code's ids and times are paired later.
+      if (!fill && !(words && (areIds(words.pair, '') || words.pair.every(readTime)))) unexplained++;
       return fill?.isId && !this.pairIds([old.slice(fill.from, fill.to), fill.text], found) ? undefined : fill;
     };
     return findFills([old, sent], explain, places);
@@ -169,16 +184,4 @@ function startsOf(part: string, text: string): number[] {
   const starts: number[] = [];
   for (let at = text.indexOf(part); at !== -1; at = text.indexOf(part, at + 1)) starts.push(at);
   return starts;
-}
-
-/** The recorded request and today's, each with a mark wherever it varies. */
-export function withMarks({ old: request, leaves }: Filled, sent: JsonObject, mark: string): [JsonObject, JsonObject] {
-  let sides: Json[] = [request, sent];
-  for (const { path, sentPath, old, sent: text, fills } of leaves.filter(({ fills }) => fills.length > 0)) {
-    const inOld = fills.map(({ from, to }) => ({ from, to, text: mark }));
-    const inSent = fills.map(({ sentFrom: from, text: { length } }) => ({ from, to: from + length, text: mark }));
-    const texts = [replaced(old, inOld), replaced(text, inSent)];
-    sides = sides.map((side, nth) => withLeaf(side, nth === 0 ? path : sentPath, texts[nth] ?? ''));
-  }
-  return sides as [JsonObject, JsonObject];
 }
