@@ -89,7 +89,7 @@ export class RecordedAnswers implements AnswerSource {
     const { run: number, file } = replay;
     const recording = this.savedRuns(replay);
     const { stale } = await replayRuns([number], play, { recording, file });
-    const run = stale.length > 0 && (await learnLater(plan, number, recording));
+    const run = stale.length > 0 && recording.get(number)?.clock && (await learnLater(plan, number, recording));
     if (run) await replayRuns([number], play, { recording: new Map([...recording, [number, run]]), file });
   }
 

@@ -26,7 +26,7 @@ export function shiftDate(shiftMs: () => number): () => void {
       // Called without `new`, `Date` gives the present time as text, whatever its arguments.
       return receiver === RealDate ? call([Date.now()]) : new Date().toString();
     }),
-    ...(['format', 'formatToParts'] as const).map((name) => shiftFormat(name, isShifted)),
+    ...(['format', 'formatToParts'] as const).map((name) => shiftFormat(name, () => shiftMs() !== 0)),
   ];
   // Some libraries know a date by its constructor.
   const { prototype } = Date;
