@@ -142,6 +142,13 @@ describe('the clock in a prompt', () => {
     expect([...seen]).toEqual([isoDay(-30)]);
   });
 
+  test('is learnt under fake timers that show the present', async () => {
+    jest.useFakeTimers({ advanceTimers: true });
+    const spec = saying(() => `It is ${new Date().toLocaleDateString('en', { weekday: 'long' })}.`);
+    await record(spec).finally(() => jest.useRealTimers());
+    expect((await later(spec)).text).toBe('');
+  });
+
   test('is true for other code while a run is played again, and afterwards', async () => {
     const RealDate = Date;
     const shifted = withClockShifted(-DAY, async () => (await sleep(5), [isoDay(), new Date().constructor === Date]));

@@ -42,6 +42,8 @@ export function shiftDate(shiftMs: () => number): () => void {
 function shiftFormat(name: 'format' | 'formatToParts', isShifted: () => boolean): () => void {
   const { prototype } = Intl.DateTimeFormat;
   const own = Object.getOwnPropertyDescriptor(prototype, name) as TypedPropertyDescriptor<(date?: unknown) => unknown>;
+  // Fake timers have a format of their own, which reads their clock.
+  if (!Object.hasOwn(prototype, name)) return () => {};
   function get(this: Intl.DateTimeFormat) {
     const format = own.get?.call(this) ?? own.value;
     return isShifted() ? (date: unknown = Date.now()) => format?.call(this, date) : format;

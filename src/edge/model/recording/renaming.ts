@@ -81,7 +81,7 @@ export class Renaming {
 
   private mayPair([old, word]: Pair): boolean {
     const { values, otherRuns } = this;
-    if (!values) return false;
+    if (!values || /^0[0-]+$/.test(word)) return false;
     if (readTime(word)) return this.followsClock(old, word, values);
     if (values.isSeed(word)) return this.isSameRow(old, word, values);
     if (!values.mayStandFor(word, old, undefined)) return false;

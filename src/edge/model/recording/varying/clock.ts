@@ -68,10 +68,13 @@ export function otherClocks(): [toLearn: number, toCheck: number] {
     const offset = -new Date(midnight).getTimezoneOffset() * MINUTE_MS;
     return [midnight + 431_000 - Math.min(offset, 0), midnight - 469_000 - Math.max(offset, 0)];
   };
-  const differsIn = (hours: number) => (ms: number) =>
-    Math.floor(new Date(ms).getHours() / hours) !== Math.floor(new Date(now).getHours() / hours);
   const [far, near] = [timesOf(500), timesOf(317)];
-  const first = far.indexOf(far.find(differsIn(12)) ?? far.find(differsIn(1)) ?? NaN);
+  // A fixed number beside a date would pass for an hour that has stayed the same on a dial of 12.
+  const [early = 0, late = 0] = far.map((ms) => {
+    const [hour, present] = [new Date(ms).getHours(), new Date(now).getHours()];
+    return 2 * Number(hour % 12 !== present % 12) + Number(hour < 12 !== present < 12);
+  });
+  const first = early >= late ? 0 : 1;
   return [(far[first] ?? 0) - now, (near[1 - first] ?? 0) - now];
 }
 

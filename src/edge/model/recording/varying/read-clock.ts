@@ -37,7 +37,7 @@ export function findReading([old, sent]: Pair, parting: number, around: string, 
   const texts = { old, sent, folded: [fold(old), fold(sent)] as const, parting, maxGap: search.maxGap };
   let best: Reading | undefined;
   for (const { locales, moments, daysAhead, zone } of waysToRead(texts.folded, around, search)) {
-    if (best && hasFields(best, 'day', 'month') && (daysAhead !== best.daysAhead || zone === 'any')) break;
+    if (best && hasFields(best, 'day', 'month') && (daysAhead !== best.daysAhead || zone === 'any')) continue;
     for (const found of locales.flatMap((locale) => readingsIn(texts, stepsOf(texts, locale, moments, daysAhead)))) {
       const reading = { ...found, daysAhead, anyZone: zone === 'any' };
       const gain = best ? reading.to - best.to || reading.fields.length - best.fields.length : 1;
@@ -81,8 +81,10 @@ function* waysToRead(folded: readonly [string, string], around: string, { moment
   const showsTime = ([then]: Moments) => starts.some((at) => timesAt(wider, at, then).length > 1);
   yield* each(locales, 'named', starts.length > 0 ? inEveryZone(moments).filter(showsTime) : [], [first]);
 
-  const changing = others.length > 0 ? [ENGLISH, ...localesOf(...folded)] : locales;
-  yield* each(changing, 'near', near, others);
+  // Dozens of locales have these two words, which say nothing of the day.
+  const withoutPeriods = folded.map((text) => text.replace(/\b[ap]m\b/g, '')) as Pair;
+  const changing = others.length > 0 ? [ENGLISH, ...localesOf(...withoutPeriods)] : locales;
+  for (const some of [[ENGLISH], changing.slice(1)]) yield* each(some, 'near', near, others);
   const shifted = Array.from({ length: anyZone ? 47 : 0 }, (_, nth) => atOffset(moments, (nth - 23) * HOUR_MS));
   const datesOf = (pair: Moments) => pair.map((one) => wallOf(one, 0).map((ms) => Math.floor(ms / DAY_MS))).join();
   yield* each(changing, 'any', [...new Map(shifted.map((pair) => [datesOf(pair), pair])).values()], [first, ...others]);
