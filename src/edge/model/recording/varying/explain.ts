@@ -7,7 +7,7 @@ import { momentOf, type Clock, type Moment, type Moments } from './clock';
 import type { Fill, Parting, Stretch } from './fill-text';
 import { areIds, hasShapeOf } from './ids';
 import { isPace, keepsPace, paceOf } from './timestamps';
-import { findReading, hasFields, type Reading, type Search } from './read-clock';
+import { findReading, hasFields, isWholeDate, type Reading, type Search } from './read-clock';
 
 /** A place in one request at which a second playing of the run had another text. */
 export interface Place {
@@ -102,7 +102,7 @@ export function atPlace(parting: Parting, place: Place & Stretch, clocks: Clocks
   const words = wordsAt(inPlace);
   const whole = words?.from === from && words.to === to ? words : undefined;
   if (again !== undefined) return whole && hasShapeOf([was, again], whole.text) ? { ...whole, isId: true } : undefined;
-  const [moments] = momentsOf(clocks, clocks.isResult ? 'run' : 'process') as [Moments];
+  const [moments] = momentsOf(clocks, 'run') as [Moments];
   if (isPace(clock)) return whole && keepsPace(whole.pair, moments, clock) ? whole : undefined;
   const fields = clock.split(' ') as Field[];
   const proved = (some: Field[]) => some.filter((field) => !UNPROVED.includes(field)).join();
@@ -161,7 +161,7 @@ export function asPresent(parting: Parting, clocks: Clocks, learnt: readonly Str
     if (reading.fields[0] === 'zone') return reading.to - reading.from >= 3;
     const isLoose =
       has('week') || has('quarter') || ((has('hour') || has('period') || clocks.isResult) && !has('minute'));
-    return !onlyZone && !isLoose && has('day', 'month') && (has('year') || has('weekday'));
+    return !onlyZone && !isLoose && isWholeDate(reading);
   };
   for (const moments of momentsOf(clocks, 'process')) {
     if (words && isTimestamp(words.pair)) {

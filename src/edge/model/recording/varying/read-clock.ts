@@ -37,7 +37,7 @@ export function findReading([old, sent]: Pair, parting: number, around: string, 
   const texts = { old, sent, folded: [fold(old), fold(sent)] as const, parting, maxGap: search.maxGap };
   let best: Reading | undefined;
   for (const { locales, moments, daysAhead, zone } of waysToRead(texts.folded, around, search)) {
-    if (best && hasFields(best, 'day', 'month') && (daysAhead !== best.daysAhead || zone === 'any')) continue;
+    if (best && isWholeDate(best) && (daysAhead !== best.daysAhead || zone === 'any')) continue;
     for (const found of locales.flatMap((locale) => readingsIn(texts, stepsOf(texts, locale, moments, daysAhead)))) {
       const reading = { ...found, daysAhead, anyZone: zone === 'any' };
       const gain = best ? reading.to - best.to || reading.fields.length - best.fields.length : 1;
@@ -56,6 +56,9 @@ export function findReading([old, sent]: Pair, parting: number, around: string, 
 
 export const hasFields = ({ fields }: Pick<Reading, 'fields'>, ...wanted: Field[]) =>
   wanted.every((field) => fields.includes(field));
+
+export const isWholeDate = (reading: Reading) =>
+  hasFields(reading, 'day', 'month', 'year') || hasFields(reading, 'weekday', 'day', 'month');
 
 /** The likeliest first, since the others take longer to list. */
 function* waysToRead(folded: readonly [string, string], around: string, { moments, leads, anyZone }: Search) {
