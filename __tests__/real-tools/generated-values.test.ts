@@ -114,6 +114,7 @@ describe('Renaming', () => {
 
   test.each([
     ['hex', '139b1658821897b3c7ab2a5469c348e8'],
+    ['hex with only letters around them', 'dadab1925047454d'],
     ['hex that starts with them', '1919723685a20f844134d804'],
     ['hex that ends with them', 'd1d9c5110fb3be2126078643'],
     ['the clock, and then base 36', '1714557600000kqzvjxwpa'],

@@ -61,7 +61,9 @@ async function recorded(parts: Part[], at: number, zone: string, named?: string)
     const filled = learner.fill(chat, 0, [request, sent], true);
     expect(filled.old).toEqual(sent);
     learner.keep(0, filled);
-    return learner.learnt[0];
+    // The check under a second clock does this for the date of a zone that the app names.
+    const isAnyZone = ({ clock = 'hour' }) => named !== undefined && !clock.includes('hour');
+    return learner.learnt[0]?.map((place) => (isAnyZone(place) ? { ...place, anyZone: true as const } : place));
   });
   return (texts: string[], later: number) =>
     under(later, () => {

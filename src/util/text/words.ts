@@ -7,7 +7,7 @@ const FOLDER = String.raw`(?:\b[A-Z]:)?(?:(?:/|\\+)[\w.~-]{1,100}){0,12}?(?:/|\\
 const UUID = String.raw`[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}`;
 
 /** Digits in a random id may read as a time by chance, so a time may touch only a label, an escape or a unit: `ORD…`, `%3D…`, `…ms`. */
-const LONE_EPOCH = String.raw`${EPOCH}(?<!(?<!%)\d[a-zA-Z]{1,64}\d+)(?![a-zA-Z]{1,3}\d|[a-zA-Z]{4})`;
+const LONE_EPOCH = String.raw`${EPOCH}(?<!(?<!%)\d[a-zA-Z]{1,64}\d+)(?<!(?<![a-zA-Z\d%\\])[a-f]{1,64}\d+)(?![a-zA-Z]{1,3}\d|[a-zA-Z]{4}|[a-f]+\b)`;
 
 /** A folder, a UUID and a time are words even inside a longer name, such as `ticket-<UUID>`. */
 const INNER = new RegExp(`(${FOLDER}|${UUID}|${ISO_TIME}|${LONE_EPOCH})`);

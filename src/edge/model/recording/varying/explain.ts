@@ -127,9 +127,10 @@ export function asMovedClock(parting: Parting, clocks: Clocks): Explained | unde
   const start = Math.max(floor, at - REACH);
   const accepts = (reading: Reading) => {
     if (hasFields(reading, 'day', 'month')) return true;
-    // A number by itself may be the start of an id, and is bound to be the date of some day.
+    // A number or a letter by itself may be the start of an id, and is bound to be the date of some day.
     const isWhole = !/[a-z\d]{2}/i.test(old.slice(start + reading.to - 1, start + reading.to + 1));
-    return isWhole && (reading.daysAhead === 0 || hasFields(reading, 'weekday'));
+    const isLetter = /^[a-z]$/i.test(old.slice(start + reading.from, start + reading.to));
+    return isWhole && !isLetter && (reading.daysAhead === 0 || hasFields(reading, 'weekday'));
   };
   const found = read(parting, at + REACH, {
     moments,
