@@ -411,6 +411,16 @@ test('a stored recording of another day and zone replays', async () => {
   expect((await play(spec, 'replay')).text).toBe('');
 });
 
+test('a recording of a zone that has no known name replays', async () => {
+  const spec = saying(() => `It is ${new Date().toLocaleString()}.`);
+  await record(spec);
+  writeFileSync(
+    recordingFile(),
+    readFileSync(recordingFile(), 'utf8').replace(/"zone": ".*"/, '"zone": "Etc/Unknown"'),
+  );
+  expect((await later(spec)).text).toBe('');
+});
+
 test.each([
   ['clock', (run: any) => (run.clock.at = 'soon')],
   ['varies', (run: any) => (run.exchanges[0].varies[0].was = '')],

@@ -80,14 +80,19 @@ export function otherClocks(): [toLearn: number, toCheck: number] {
 
 const zoneFormat = memoize((key: string) => {
   const [locale, timeZone, timeZoneName] = key.split(' ') as [string, string, ZoneStyle];
-  return new Intl.DateTimeFormat(locale, { timeZone, timeZoneName });
+  try {
+    return new Intl.DateTimeFormat(locale, { timeZone, timeZoneName });
+  } catch {
+    // An empty TZ gives `Etc/Unknown`, and a recording may name a zone that is newer than this Node.
+    return undefined;
+  }
 });
 
 export type ZoneStyle = Intl.DateTimeFormatOptions['timeZoneName'];
 
 export const nameOfZone = (locale: string, zone: string, style: ZoneStyle, ms: number) =>
   zoneFormat(`${locale} ${zone} ${style}`)
-    .formatToParts(ms)
+    ?.formatToParts(ms)
     .find(({ type }) => type === 'timeZoneName')?.value ?? '';
 
 export function offsetOf(zone: string, ms: number): number {
