@@ -35,6 +35,13 @@ test.each<[string, object, object, typeof passed, RegExp | undefined]>([
   ['times out early, as it had', { failedAs: 'x', timedOutMs: 1 }, left(), failedBy('timeout'), undefined],
   ['times out early, where it had not', { failedAs: 'x' }, left(), failedBy('timeout'), UNUSED],
 ])('a replay that %s', (_, run, facts, record, reason) => {
-  const source = { run: { exchanges: [ANSWER], ...run }, error() {}, unused: [], ...absent(), ...facts };
-  expect(departureFrom(source as never, record)).toEqual(reason && expect.stringMatching(reason));
+  const source = {
+    run: { exchanges: [ANSWER], ...run },
+    error() {},
+    unused: [],
+    matcher: { partners: [] },
+    ...absent(),
+    ...facts,
+  };
+  expect(departureFrom(source as never, { record } as never)).toEqual(reason && expect.stringMatching(reason));
 });
