@@ -24,7 +24,8 @@ interface Index {
 }
 
 function indexOf(tables: Iterable<[place: string, rows: Json]>, isId: (word: string) => boolean): Index {
-  const [keyed, others]: [Index['holders'], Index['holders']] = [new Map(), new Map()];
+  const keyed: Index['holders'] = new Map();
+  const others: Index['holders'] = new Map();
   const steadyPart = (text: string) =>
     replaceWords(text, (word) => (isId(word) || (readTime(word)?.form ?? 'date') !== 'date' ? '' : word));
   const add = (holders: typeof keyed, text: string, place: string, row: Json) => {
