@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { defineWorld, openaiAgent } from '../../../src/index';
 import { withClockShifted } from '../../../src/util/scope/other-clock';
 import { asksFor, calling, says } from '../provider';
-import { ask, loop, newClient, play, provider, recordingFile, UNCHANGED } from '../stage';
+import { ask, loop, newClient, play, provider, recordingFile, stage, UNCHANGED } from '../stage';
 
 const DAY = 86_400_000;
 const LATER = 400 * DAY + 5.3 * 3_600_000;
@@ -298,6 +298,12 @@ describe('an id that the app makes', () => {
     const fixed = randomUUID();
     const edited = { ...titled(randomUUID, () => fixed), expect: UNCHANGED };
     expect((await play(edited, 'live', { replay: { file, run: 1 } })).outcomes).toBe('errored');
+  });
+
+  test('is not looked for in a run that was refused an effect, which is not tried again', async () => {
+    const write = jest.fn(() => writeFileSync(`${stage.folder}/out.txt`, 'x'));
+    const agent = (run: any) => loop()(run).then(write).catch(String);
+    expect([(await play({ agent }, 'record')).outcomes, write.mock.calls.length]).toEqual(['failed', 1]);
   });
 
   test('is learnt from an app that refuses a clock which goes back', async () => {

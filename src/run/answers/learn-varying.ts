@@ -17,13 +17,16 @@ import { hasFinding } from '../record/verdict';
 import type { Played } from '../run-once';
 import { replayOnce } from './replay-runs';
 
-/** An app that waits for the clock to reach some moment would wait for ever under one that has gone back. */
+/** A second playing may stall, as where an app waits for a clock that has gone back to reach some moment. */
 const PATIENCE_MS = 5000;
 const MAX_MASKS = 3;
 
-/** What has reached a service would reach it twice. */
-export const mayRepeat = ({ evidence, hasUsedDeclared }: Played, { timedOutMs }: StoredRun) =>
-  !hasUsedDeclared && timedOutMs === undefined && !evidence.calls.some(({ leftProcess }) => leftProcess);
+/** What has reached a service would reach it twice, and what was refused is not tried again. */
+export const mayRepeat = ({ record, evidence, hasUsedDeclared }: Played, { timedOutMs }: StoredRun) =>
+  !hasUsedDeclared &&
+  !hasFinding(record, 'refused') &&
+  timedOutMs === undefined &&
+  !evidence.calls.some(({ leftProcess }) => leftProcess);
 
 interface Lesson {
   /** The run with the places that vary, if it has any. */
@@ -74,14 +77,12 @@ async function learnFrom(plan: Prepared, number: number, recording: Recording, m
     blueprint: { ...plan.blueprint, isInvented: true },
     body: plan.spec.agent ? undefined : plan.body,
     mask: (request) => added(plan.mask(request)),
+    timeoutMs: Math.min(plan.timeoutMs, PATIENCE_MS + 3 * (stored.clock?.runMs ?? 0)),
     afterRun: () => undefined,
     check: () => ({ findings: [], notes: [] }),
   };
   const play = async (run: StoredRun, shiftMs: number, isLearning: boolean) => {
-    const timeoutMs =
-      shiftMs === 0 ? plan.timeoutMs : Math.min(plan.timeoutMs, PATIENCE_MS + 3 * (run.clock?.runMs ?? 0));
-    const replay = () =>
-      replayOnce({ ...trial, timeoutMs }, number, new Map([...recording, [number, run]]), { isLearning });
+    const replay = () => replayOnce(trial, number, new Map([...recording, [number, run]]), { isLearning });
     const { played, source } = await (shiftMs === 0 ? replay() : withClockShifted(shiftMs, replay));
     const { record, secrets } = played;
     // A child has sent a write the first time, and was refused it now, which says nothing of the recording.
