@@ -301,6 +301,7 @@ describe('an id that the app makes', () => {
   });
 
   test('is not looked for in a run that was refused an effect, which is not tried again', async () => {
+    provider.handler = calling('add');
     const write = jest.fn(() => writeFileSync(`${stage.folder}/out.txt`, 'x'));
     const agent = (run: any) => loop()(run).then(write).catch(String);
     expect([(await play({ agent }, 'record')).outcomes, write.mock.calls.length]).toEqual(['failed', 1]);
