@@ -58,6 +58,7 @@ export function storedRunOf(
   const exchanges = storeExchanges(traffic.requests, plan.mask, secrets);
   const isRedacted = exchanges.some(({ response }) => hasLabels(response));
   const words = wordsOf(exchanges.map(({ request }) => request));
+  const uuids = words.filter(isUuid);
   const redact = (row: Json) => secrets.redact(row);
   const isSeed = (word: string) => wordsAtStart(evidence.start).has(word);
   const written = IdRows.ofChanges(evidence, redact);
@@ -69,7 +70,7 @@ export function storedRunOf(
     clock: clockOf(began),
     ...(repeats && {
       ...renamingFactsOf(repeats),
-      seedRows: IdRows.ofSeed(evidence, redact).store(words.filter(isUuid)),
+      seedRows: uuids.length > 0 ? IdRows.ofSeed(evidence, redact).store(uuids) : {},
     }),
     ...(Object.keys(writtenRows).length > 0 && { writtenRows }),
     ...(reads.length > 0 && { reads }),

@@ -144,9 +144,10 @@ async function withMasks(
           ?.messagesIn(mask(request))
           .flatMap(({ role, text }) => (role === 'tool' ? text : [])) ?? [],
     );
+  const unmasked = resultsAfter((request) => request);
   for (const mask of earlier.length < MAX_MASKS ? miss.masks : []) {
     const masks = [...earlier, mask];
-    if (!equalJson(resultsAfter(compileMasks([])), resultsAfter(compileMasks(masks)))) continue;
+    if (!equalJson(unmasked, resultsAfter(compileMasks(masks)))) continue;
     // Twice, since a choice among a few texts may well come out as it was recorded.
     const once = await learnFrom(plan, number, recording, masks);
     const lesson = once.miss ? once : await learnFrom(plan, number, recording, masks);

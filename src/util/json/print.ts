@@ -1,3 +1,4 @@
+import { commonLength } from '../text/common-length';
 import { asSkimmed, spelledOut } from '../text/look-alike';
 import { oneLine, PAST_CUT } from '../text/one-line';
 import { isMatcher } from './asymmetric-matcher';
@@ -16,8 +17,7 @@ export function print(value: unknown, width = 80): string {
 /** Two values that differ. Long texts are shown from where they part, and with escapes where they part at characters that look alike. */
 export function printBoth(one: unknown, other: unknown, width = 60): [string, string] {
   if (typeof one !== 'string' || typeof other !== 'string') return [print(one, width), print(other, width)];
-  let shared = 0;
-  while (shared < one.length && one[shared] === other[shared]) shared++;
+  const shared = commonLength(one, other);
   const [oneEnd = '', otherEnd = ''] = [one, other].map((text) =>
     asSkimmed(text.slice(Math.max(0, shared - 1), shared + 4)),
   );

@@ -6,6 +6,7 @@ import { groupBy } from '../../../util/json/group-by';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import { formatPath } from '../../../util/json/path';
 import { print, printBoth } from '../../../util/json/print';
+import { commonLength } from '../../../util/text/common-length';
 import { oneLine } from '../../../util/text/one-line';
 import { parseJson, recordIn, stringIn } from '../protocols/loose';
 import type { Protocol, RequestedCall, SentMessage } from '../protocols/protocol';
@@ -81,8 +82,7 @@ const wrapped = (text: string) => text.match(new RegExp(`[^]{1,${WRAP}}(?: |$)|[
 
 /** Long lines, cut short, would look the same. */
 function fromNearDifference(old: string, now: string): [string, string] {
-  let shared = 0;
-  while (shared < old.length && old[shared] === now[shared]) shared++;
+  const shared = commonLength(old, now);
   const from = old.indexOf(' ', shared - CONTEXT);
   if (shared < WIDTH - CONTEXT) return [old, now];
   const cut = (text: string) => `… ${text.slice(from === -1 || from > shared ? shared - CONTEXT : from + 1)}`;

@@ -1,7 +1,7 @@
 import type { Difference } from '../../../core/diff/change';
 import { print } from '../../../util/json/print';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
-import { commonLength } from './varying/fill-text';
+import { commonLength } from '../../../util/text/common-length';
 
 /** A pattern for text anywhere in a request, or the path of one of its fields, such as `metadata.traceId`. */
 export type Mask = RegExp | string;

@@ -85,8 +85,7 @@ export class RequestMatcher {
         return { exchange, now, ...filled };
       });
     const [plainly, withNewIds] = [comparer(false), comparer(true)];
-    const lengthOf = (whole: JsonObject) =>
-      ((items) => (isList(items) ? items.length : 1))(whole[protocol.conversation]);
+    const lengthOf = ({ [protocol.conversation]: items }: JsonObject) => (isList(items) ? items.length : 1);
     const asLong = () => candidates().filter((exchange) => lengthOf(exchange.request) === lengthOf(body));
     const first = (by: typeof plainly, fits: (compared: Compared) => boolean) => {
       const found = asLong().find((exchange) => fits(by(exchange)));
@@ -104,7 +103,7 @@ export class RequestMatcher {
           renaming
             ? !varying?.mixesIds(each, each.now) && renaming.fits(each.old, each.now)
             : equalJson(each.old, each.now);
-        let match = same ? undefined : (equal() ?? first(plainly, fits));
+        let match = same ? undefined : (equal() ?? (renaming && first(plainly, fits)));
         if (!same && isLearning) match ??= first(withNewIds, fits);
         const known = same ?? match?.exchange;
         if (onEdit) match = this.butForEdits(request, (known ? [known] : candidates()).map(plainly));

@@ -1,6 +1,7 @@
 // The two ways in which one write reaches a service twice.
 import { equalJson } from '../../../util/json/equal-json';
 import type { Json } from '../../../util/json/json';
+import { getOrInsert } from '../../../util/memoize';
 import type { ServiceRequest } from './read-request';
 import { copyOfReply, type Reply } from './reply';
 
@@ -18,8 +19,7 @@ export class KeyedWrites {
     const { url, sent, overrides, headers } = request;
     const owner = [...headers].filter(([name, value]) => OWNER.test(name) && !SIGNED.test(value));
     const identity = [url.host, sent, overrides, owner];
-    const earlier = this.byKey.get(key) ?? [];
-    this.byKey.set(key, earlier);
+    const earlier = getOrInsert(this.byKey, key, () => []);
     let first = earlier.find((each) => equalJson(each.identity, identity));
     if (!first) earlier.push((first = { identity, reply: answer() }));
     return copyOfReply(await first.reply);

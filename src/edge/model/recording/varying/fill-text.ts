@@ -1,3 +1,5 @@
+import { commonLength } from '../../../../util/text/common-length';
+
 export interface Stretch {
   from: number;
   to: number;
@@ -83,12 +85,6 @@ export function findFills<T extends Fill>(
     fills.push(fill);
     [floor, offset] = [fill.to, fill.sentFrom + fill.text.length - fill.to];
   }
-}
-
-export function commonLength(one: string, other: string): number {
-  let length = 0;
-  while (length < one.length && one[length] === other[length]) length++;
-  return length;
 }
 
 function endOfWord(text: string, at: number): number {

@@ -3,6 +3,7 @@ import { isList, isRecord, type Json, type JsonObject } from '../../../../util/j
 import { valueAt } from '../../../../util/json/leaves';
 import { startsWith, type Path } from '../../../../util/json/path';
 import { lazily } from '../../../../util/memoize';
+import { commonLength } from '../../../../util/text/common-length';
 import { realNow } from '../../../../util/text/real-now';
 import { readTime } from '../../../../util/text/times';
 import { differingWords, SHORTEST, wordsOf, type Pair } from '../../../../util/text/words';
@@ -10,7 +11,7 @@ import { itemsIn } from '../../protocols/conversation';
 import type { Protocol } from '../../protocols/protocol';
 import { clockOf, isClockFaked, type Clock } from './clock';
 import { asMovedClock, asPresent, atPlace, wordsAt, type Clocks, type Explained, type Place } from './explain';
-import { commonLength, findFills, replaced, type Parting } from './fill-text';
+import { findFills, replaced, type Parting } from './fill-text';
 import { areIds } from './ids';
 
 const MAX_ADDED = 4;
