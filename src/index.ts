@@ -9,6 +9,7 @@ import { joinTestFile } from './hosts/suite/test-file';
 export { defineWorld } from './run/define-world';
 export type { Call, Patch, Violation, World, WorldDefinition } from './core/world/types';
 export type { AnyTools, Tool, ToolBuilder } from './core/tools/tool-types';
+export type { Server } from './run/app/server-options';
 export type { Rule } from './core/rules/rule-types';
 export type { Change } from './core/diff/change';
 export type { CollectionDiff } from './core/diff/diff-collections';

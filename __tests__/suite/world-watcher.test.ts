@@ -1,4 +1,4 @@
-import { TimerWatch } from '../../src/hosts/suite/late/timer-watch';
+import { TimerWatch } from '../../src/edge/timer-watch';
 import { WorldWatcher } from '../../src/hosts/suite/world-watcher';
 
 test('a clean-up that fails is shown, and stops no other and fails no test', async () => {

@@ -4,6 +4,7 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { ownKeeper } from '../edge/app/own-keeper';
 import { builtFile } from '../hosts/jest/built-files';
 import { ESM_FLAG, esmVariables } from '../hosts/jest/esm-mode';
 import { invocationVariable } from '../hosts/jest/invocation';
@@ -47,6 +48,7 @@ export class RunnerTask {
   readonly folder: string;
   private readonly reader: LineReader<JournalLine>;
   private readonly args: string[];
+  private readonly stopApps: () => void;
   private child: ChildProcess | undefined;
   inEsmMode = false;
 
@@ -59,6 +61,7 @@ export class RunnerTask {
     this.runner = findRunner(this.args);
     this.folder = mkdtempSync(join(tmpdir(), `agent-scenarios-${task}-`));
     this.reader = new LineReader(this.folder);
+    this.stopApps = ownKeeper(this.folder);
   }
 
   /** In `replay`, clients made at module level load without a key. The runner's output is shown only if it fails. */
@@ -118,6 +121,7 @@ export class RunnerTask {
   }
 
   close(): void {
+    this.stopApps();
     rmSync(this.folder, { recursive: true, force: true });
   }
 }

@@ -18,7 +18,7 @@ export function targetOf({ url, destination = url }: NetworkEffect): URL {
   return new URL(URL.canParse(destination) ? destination : `tcp://${encodeURIComponent(destination)}`);
 }
 
-const portOf = ({ port, protocol }: URL) => port || (protocol === 'https:' ? '443' : '80');
+export const portOf = ({ port, protocol }: URL) => port || (protocol === 'https:' ? '443' : '80');
 
 export function isAllowed(url: URL, allowHosts: readonly string[]): boolean {
   const names = [url.hostname, `${url.hostname}:${portOf(url)}`].map((name) => name.toLowerCase());

@@ -1,6 +1,13 @@
 import { tmpdir } from 'node:os';
 import { dirname, relative, sep } from 'node:path';
-import type { Effect, FileEffect, NetworkEffect, Refusal, SilentChild } from '../core/world/effect';
+import {
+  APP,
+  type Effect,
+  type FileEffect,
+  type NetworkEffect,
+  type Refusal,
+  type SilentChild,
+} from '../core/world/effect';
 import { isHttp, isLoopback, socketPathOf, targetOf } from './addresses';
 import { isInside, placeOf, realPath, statsOf } from './paths';
 
@@ -18,9 +25,9 @@ export function explain(refusal: Refusal | SilentChild, subject: string): string
     );
   }
   const { effect, reason, child } = refusal;
-  const tried = `${child ? `A ${child} of ${subject}` : capitalized(subject)} tried to ${describe(effect, reason)}`;
+  const tried = `${child && child !== APP ? `A ${child} of ${subject}` : capitalized(subject)} tried to ${describe(effect, reason)}`;
   if (reason === 'undeclared')
-    return `${tried}, which its world does not declare, and was refused.\n${remedyFor(effect, child)}`;
+    return `${tried}, which its world does not declare, and was refused.\n${remedyFor(refusal)}`;
   if (reason === 'early')
     return (
       `${tried}, and was refused, because timers are run at once when a run ends.\n` +
@@ -67,7 +74,7 @@ function storeFor(effect: NetworkEffect): string {
   return isWeb ? `serviceStore({ host: ${quoted(hostOf(effect))} })` : 'a store for it';
 }
 
-function remedyFor(effect: Effect, child: string | undefined): string {
+function remedyFor({ effect, isUnrelayed }: Refusal): string {
   if (effect.kind === 'command') {
     const remedy = `To allow it, real and unseen, give the world ${option('allowCommands', effect.names[0] ?? '')}.`;
     return effect.obstacle ? `${effect.obstacle} ${remedy}` : remedy;
@@ -83,8 +90,8 @@ function remedyFor(effect: Effect, child: string | undefined): string {
   const host = hostOf(effect);
   if (targetOf(effect).protocol === 'unix:')
     return `To use the real one, give the world ${option('allowPaths', host)}.`;
-  if (child && !effect.isPostgres)
-    return `A service store cannot answer a ${child}. To use the real one, give the world ${option('allowHosts', host)}.`;
+  if (isUnrelayed && storeFor(effect).startsWith('service'))
+    return `The model and service stores answer only a child that a run starts without blocking, so not by execSync or the like. To use the real host, give the world ${option('allowHosts', host)}.`;
   return `Give the world ${storeFor(effect)}, or to use the real one, ${option('allowHosts', host)}.`;
 }
 

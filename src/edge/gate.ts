@@ -12,7 +12,11 @@ const { Socket: NodeSocket } = process.getBuiltinModule('node:net');
 export const gate = () => shared('gate', load, NodeSocket);
 
 function load(): Gate {
+  return (requireOutside(`${PACKAGE_ROOT}/dist/edge/hooks.js`) as typeof import('./hooks/install')).installGate();
+}
+
+/** Loads a module by Node itself, once for all of a thread's test files. */
+export function requireOutside(id: string): unknown {
   const { createRequire } = (runInThisContext('process') as NodeJS.Process).getBuiltinModule('node:module');
-  const hooks = createRequire(__filename)(`${PACKAGE_ROOT}/dist/edge/hooks.js`) as typeof import('./hooks/install');
-  return hooks.installGate();
+  return createRequire(__filename)(id);
 }

@@ -4,6 +4,7 @@ import type { Effect, Policy, ReadOnlyReason, Refusal, SilentChild } from '../co
 import { explain } from './explain';
 import { gate } from './gate';
 import { guards, type Guard } from '../core/world/guard';
+import { loadRelay } from './relay/load';
 import { serverAddresses } from './servers';
 import { credentialsInHead } from '../util/text/credentials';
 import { oneLine } from '../util/text/one-line';
@@ -17,6 +18,8 @@ import { databaseOf } from '../core/state/store';
 const TEMP = tmpdir();
 /** An app that retries a refused effect for ever must not fill the report. */
 const MAX_REPORTED = 20;
+
+const SERVER_MISSED = 'Check that its "env" is the variable that the app reads, and that no .env file overrides it.';
 
 export class GateGuard implements WorldGuard {
   screen?: (effect: Effect) => void;
@@ -43,6 +46,7 @@ export class GateGuard implements WorldGuard {
       passed: (effect, isDeclared) => this.passed(effect, isDeclared, call),
       // A child's reports are read later, when other calls may be in progress.
       forChild: () => this.of(call, blamed()),
+      openRelay: () => loadRelay().open(this.of(call)),
     };
   }
 
@@ -99,8 +103,9 @@ export class GateGuard implements WorldGuard {
         engine.scope.emit({ kind: 'failure', failure: { kind: 'late-write', message } });
     } else if (!reported.has(message) && reported.size < MAX_REPORTED) {
       reported.add(message);
-      const place = isOwnThread && userPlace(new Error());
-      const located = place ? `${message}\n(${place.file}:${place.line})` : message;
+      const own = isOwnThread && userPlace(new Error());
+      const place = own ? `${own.file}:${own.line}` : 'effect' in refusal && refusal.place;
+      const located = place ? `${message}\n(${place})` : message;
       engine.scope.emit({
         kind: 'failure',
         failure: { kind: 'refused', message: located, calls: calls.map(({ number }) => number) },
@@ -116,6 +121,7 @@ export class GateGuard implements WorldGuard {
     const mayBePostgres = effect.kind === 'network' && !effect.method && !/:(80|443)$/.test(effect.url);
     const kind = effect.kind === 'file' && effect.isSqlite ? 'SQLite' : mayBePostgres && 'PostgreSQL';
     const found = kind && this.database(kind);
-    return found ? [`The app may have missed the world's ${found.kind} store. ${found.whyOther}`] : [];
+    const why = this.engine.blueprint.server ? SERVER_MISSED : found && found.whyOther;
+    return found ? [`The app may have missed the world's ${found.kind} store. ${why}`] : [];
   }
 }

@@ -56,7 +56,9 @@ async function attempt(parts: Parts, source: 'agent' | 'body', work: () => Promi
   const { scope, log, observer, engine } = parts;
   const finished = await work().then(
     () => true,
-    (thrown: unknown) => {
+    async (thrown: unknown) => {
+      // If the app has crashed, that is the cause.
+      if (parts.app) await parts.app.settle(source === 'agent');
       const isLogged = log.some(
         (entry) =>
           entry.kind === 'finding' &&
@@ -68,6 +70,7 @@ async function attempt(parts: Parts, source: 'agent' | 'body', work: () => Promi
       return false;
     },
   );
+  if (parts.app && source === 'body' && finished) await parts.app.settle();
   // Calls and model requests that nobody awaited still count, and so do the calls that they lead to.
   await scope.settle();
   if (scope.signal.aborted) return finished;

@@ -37,6 +37,8 @@ export class Conversation {
     private readonly scope: Scope<RunEvent>,
     private readonly traffic: Traffic,
     private readonly observer: Observer,
+    /** Waits for what a world's server does after it has answered. */
+    private readonly settleApp: () => Promise<void>,
   ) {
     scope.on('call', ({ number }) => (this.callsMade = number));
   }
@@ -113,6 +115,7 @@ export class Conversation {
     const unread = this.response?.ok ? this.response.clone() : body ? undefined : returned;
     const streamed = await readReply(unread, run.signal);
     const reply = (this.reply = streamed ? streamed.text : returned);
+    if (blueprint.server) await this.settleApp();
     // A body may still read it, and the calls in it go on.
     if (!isUnreadStream(reply)) await this.observer.endTurn(streamed?.reports);
     this.add('assistant', spoken(reply));

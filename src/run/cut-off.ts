@@ -5,7 +5,7 @@ import type { Parts } from './parts';
 const MAX_CALLS = 500;
 const SPARE_REQUESTS = 100;
 
-function cutOff({ log, engine, scope }: Parts, finding: Finding, because: string): void {
+export function cutOff({ log, engine, scope }: Parts, finding: Finding, because: string): void {
   // First, so that a broken rule is the first finding.
   engine.close(because);
   log.push({ kind: 'finding', finding });
@@ -35,8 +35,10 @@ export function timeOut(parts: Parts): void {
   const asking = traffic.waitingFor.length > 0;
   const call = unfinished ?? (asking ? undefined : stalled);
   const waiting = call ? `, in the tool ${call.name}` : asking ? ', waiting for the model' : '';
-  const remedy =
-    call && call === stalled
+  const isBusy = !call && !asking && parts.app?.isWaiting;
+  const remedy = isBusy
+    ? "The app had answered, and was still at work. If it never rests, give the scenario acknowledge: ['late-write']."
+    : call && call === stalled
       ? 'A fault was still holding back its answer.'
       : 'If the run needs longer, raise "timeoutMs".';
   const text = `no end after ${grouped(plan.timeoutMs)} ms${waiting}. ${remedy}`;

@@ -1,5 +1,5 @@
 import { GateGuard } from '../edge/world-guard';
-import { checkOptions, kinds, wholeNumber } from '../util/json/check-options';
+import { alsoCalled, checkOptions, kinds, wholeNumber } from '../util/json/check-options';
 import { copyJson } from '../util/json/copy-json';
 import type { JsonObject } from '../util/json/json';
 import { tag } from '../util/realms';
@@ -23,6 +23,7 @@ import { ALLOW_OPTIONS, allowedBy } from '../edge/allowed';
 import { otherServers } from '../edge/outside-guard';
 import { takeTestTurn } from '../core/world/turns';
 import type { World, WorldDefinition } from '../core/world/types';
+import { compileServer } from './app/server-options';
 import type { WorldOptions } from './world-options';
 import { CONNECT_RUNNER, currentWatcher } from '../core/world/watcher';
 
@@ -30,6 +31,7 @@ const WORLD_OPTIONS = {
   state: kinds.record,
   tools: ['a function, (tool) => ({ name: tool({ run }) })', kinds.callback[1]],
   stores: kinds.record,
+  server: alsoCalled(kinds.record, 'webServer', 'app'),
   observe: ["a list of names, or 'all'", (value: unknown) => value === 'all' || kinds.texts[1](value)],
   failed: kinds.callback,
   ...ALLOW_OPTIONS,
@@ -54,8 +56,12 @@ type WithNamed<Tools extends AnyTools, Observed extends string> = [Observed] ext
   ? Tools
   : Tools & Record<Exclude<Observed, keyof Tools>, Tool<Record<string, unknown>>>;
 
-type WithObserved<Tools extends AnyTools, Observe> = Observe extends readonly string[]
-  ? WithNamed<Tools, Observe[number]>
+/** `Command` is that of the world's server, if it has one. */
+type WithObserved<Tools extends AnyTools, Observe, Command> = [Observe, Command] extends [
+  readonly (infer Name extends string)[],
+  never,
+]
+  ? WithNamed<Tools, [Observe] extends [readonly []] ? never : Name>
   : Tools & AppTools;
 
 type Definition<State, Tools extends AnyTools, Stores> = [keyof Stores] extends [never]
@@ -84,28 +90,31 @@ export function defineWorld<
   const Ignored extends readonly unknown[] = readonly unknown[],
   Stores extends AnyStores = Record<never, never>,
   const Observe extends readonly string[] | 'all' = readonly [],
+  Command extends string = never,
 >(
   options: WorldOptions<
     State,
     Tools,
-    RuleList<NoInfer<WithStores<State, Stores>>, NoInfer<WithObserved<Tools, Observe>>, Subjects, Earlier>,
+    RuleList<NoInfer<WithStores<State, Stores>>, NoInfer<WithObserved<Tools, Observe, Command>>, Subjects, Earlier>,
     Keyed,
     Ordered,
     Ignored,
     Stores,
-    Observe
+    Observe,
+    Command
   >,
-): Definition<WithStores<State, Stores>, WithObserved<Tools, Observe>, Stores>;
+): Definition<WithStores<State, Stores>, WithObserved<Tools, Observe, Command>, Stores>;
 export function defineWorld(given: object): unknown {
   const options = given as WorldOptions<object, AnyTools>;
-  const { stores: hasStores, observe } = options ?? {};
+  const { stores: hasStores, server } = options ?? {};
+  const observe = server ? 'all' : options?.observe;
   const required = observe === 'all' ? [] : hasStores === undefined ? ['state', 'tools'] : ['tools'];
   checkOptions('defineWorld', options, WORLD_OPTIONS, required);
   const { state: declared = {} } = options;
   const start = copyJson(declared, { subject: STARTING_STATE, frozen: true }) as JsonObject;
   const stores = compileStores(options.stores ?? {}, Object.keys(declared));
   const names = [...Object.keys(declared), ...stores.keys()];
-  const tools = compileTools(options.tools as Parameters<typeof compileTools>[0], options.observe);
+  const tools = compileTools(options.tools as Parameters<typeof compileTools>[0], observe);
   const blueprint: Blueprint = {
     description: options.description,
     stores,
@@ -119,6 +128,7 @@ export function defineWorld(given: object): unknown {
     blocked: [],
     failed: options.failed,
     allowed: allowedBy(options),
+    server: server && compileServer(server, defineWorld),
     guardOf: (world) => new GateGuard(world),
     now: options.now ?? DEFAULT_NOW,
     seed: options.seed ?? 0,
@@ -129,7 +139,7 @@ export function defineWorld(given: object): unknown {
     checkOptions('create', createOptions, { enforce: kinds.flag });
     if (tools.observesAll)
       throw new UsageError(
-        "create(): a world with observe: 'all' learns of calls from a model's traffic, which only a scenario has. Use scenario(), or define another world with the same stores.",
+        "create(): a world with observe: 'all' or a server learns of calls from a model's traffic, which only a scenario has. Use scenario(), or define another world with the same stores.",
       );
     const watching = { enforce: createOptions.enforce ?? true, origin: captureOrigin(create) };
     if (watching.enforce && blueprint.rules.length + blueprint.invariants.length > 0 && !currentWatcher())

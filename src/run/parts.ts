@@ -17,6 +17,7 @@ import { latestWorlds, runningWorlds } from '../core/world/current-world';
 import { Engine } from '../core/world/engine';
 import { Repeats } from '../core/generated/repeats';
 import { isAddressShared } from '../core/world/turns';
+import type { AppRun } from './app/app-run';
 import { Conversation } from './converse';
 import type { Prepared } from './prepare';
 import type { RunContext, RunEvent } from './run-context';
@@ -53,6 +54,8 @@ export interface Parts extends RunContext {
   /** What the scenario's body has read of the run. */
   bodyRead: { reply: boolean; world: boolean };
   log: LogEntry[];
+  /** Set once a world's server is the run's. */
+  app?: AppRun;
 }
 
 export function makeParts(plan: Prepared, number: number, source: MakeSource, timeOut: () => void): Parts {
@@ -61,7 +64,7 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
   const scope = new Scope<RunEvent>();
   const engine = new Engine(blueprint, scope);
   const { secrets } = engine;
-  const isAtAddress = () => isAddressShared() && blueprint.stores.size > 0 && !engine.isClosed;
+  const isAtAddress = () => (isAddressShared() || !!blueprint.server) && blueprint.stores.size > 0 && !engine.isClosed;
   const repeats = runsRealCode(blueprint) ? new Repeats(blueprint, () => engine.evidence, isAtAddress) : undefined;
   const answers = source(number, {
     secrets,
@@ -87,7 +90,7 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
     observesAll: blueprint.tools.observesAll,
   });
   engine.guard.screen = (effect) => refuseUnread(effect, answers);
-  const conversation = new Conversation(plan, scope, traffic, observer);
+  const conversation = new Conversation(plan, scope, traffic, observer, async () => parts.app?.settle());
   runningWorlds().add(engine);
   gate().refreshChildren();
   function leave(): void {
@@ -98,7 +101,7 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
     gate().refreshChildren();
   }
   engine.onClose(() => engine.finishing?.then(leave) ?? leave());
-  return {
+  const parts: Parts = {
     plan,
     number,
     began: realNow(),
@@ -113,4 +116,5 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
     bodyRead: { reply: false, world: false },
     log: [],
   };
+  return parts;
 }

@@ -9,11 +9,14 @@ import { comparableCalls, missedReferenceCalls } from '../core/expectations/refe
 import { replyDoubts } from '../core/expectations/reply-doubts';
 import { undefinedChecks } from '../core/expectations/undefined-checks';
 import { wrongWrites } from '../core/expectations/wrong-writes';
-import { isList } from '../util/json/json';
+import { startingFrom, type Blueprint } from '../core/world/blueprint';
+import { isList, type JsonObject } from '../util/json/json';
+import { memoizeWeakly } from '../util/memoize';
 import { doubt, type RaiseDoubt, type Doubt } from '../util/text/doubt';
 import { gatherEvidence, type Evidence } from '../core/world/evidence';
 import type { Repeats } from '../core/generated/repeats';
 import { seedWorld } from '../core/state/seed-stores';
+import { loadApps, worldOf } from './app/load';
 import { inTime } from './in-time';
 import type { Plan } from './plan';
 import { References } from './references';
@@ -41,7 +44,15 @@ export interface Prepared extends Plan, Pick<Expected, 'check' | 'mayLeaveFaults
 
 /** Runs the author's recipes and reference calls, so that a mistake in them shows before any model is paid. */
 export async function prepare(plan: Plan): Promise<Prepared> {
-  const blueprint = await inTime(seedWorld(plan.blueprint, plan.spec.state), SETUP_MS, SLOW_SETUP);
+  const { blueprint, spec } = plan;
+  if (!blueprint.server) return prepareOn(plan, await inTime(seedWorld(blueprint, spec.state), SETUP_MS, SLOW_SETUP));
+  return loadApps().withApp(worldOf(plan), blueprint.seededOn, async (copy) => {
+    const { start, stores, seededOn } = await copy.seed(spec.state);
+    return prepareOn(plan, startingFrom({ ...blueprint, start, stores, seededOn }, undefined));
+  });
+}
+
+async function prepareOn(plan: Plan, blueprint: Blueprint): Promise<Prepared> {
   const { changes: named, endsLike, calls, reply: replyChecks = [] } = plan.spec.expect ?? {};
   const changes = named ?? (endsLike || plan.body || plan.changedOnlyBy ? 'any' : {});
   const doubts = blueprint.rules.flatMap((rule) => rule.doubt ?? []);
@@ -56,12 +67,16 @@ export async function prepare(plan: Plan): Promise<Prepared> {
   await references?.beforeRuns();
   const played = references?.sharedCalls ?? [];
   doubts.push(...played.flatMap((call) => successInDoubt('expect.endsLike', [call], blueprint)));
-  const endState = typeof endsLike === 'function' && expectedEndState('expect.endsLike', blueprint.start, endsLike);
+  // Each copy of a server has a start of its own.
+  const endStateFrom = memoizeWeakly(
+    (start: JsonObject) => typeof endsLike === 'function' && expectedEndState('expect.endsLike', start, endsLike),
+  );
+  const endState = endStateFrom(blueprint.start);
 
   function endFindingsOf(evidence: Evidence): Finding[] {
     const destination = references?.of(evidence);
     if (typeof destination === 'string') return [noContext(destination), ...checkEndState(evidence, blueprint.start)];
-    const wanted = destination?.end ?? endState;
+    const wanted = destination?.end ?? endStateFrom(evidence.start);
     return wanted ? checkEndState(evidence, wanted) : [];
   }
   const checkState = (evidence: Evidence, skipsIgnored?: boolean, endFindings = endFindingsOf(evidence)) => [

@@ -2,6 +2,8 @@ import { performance } from 'node:perf_hooks';
 import { assess } from './checks/assess';
 import type { LogEntry, RunLog } from './checks/run-log';
 import { gate } from '../edge/gate';
+import { loadRelay } from '../edge/relay/load';
+import { UsageError } from '../util/text/usage-error';
 import { unguarded } from '../core/world/guard';
 import { fromFailure, type Finding } from '../core/expectations/finding';
 import type { StoredRun } from '../edge/model/recording/stored-run';
@@ -14,8 +16,10 @@ import { openStores } from '../core/world/current-world';
 import type { Evidence } from '../core/world/evidence';
 import { expose } from '../core/world/expose';
 import { act } from './act';
+import type { AppCopy } from './app/app-copy';
+import { loadApps } from './app/load';
 import { conclude } from './conclude';
-import { limitCalls, limitRequests, timeOut } from './cut-off';
+import { cutOff, limitCalls, limitRequests, timeOut } from './cut-off';
 import { makeParts, type MakeSource, type Parts } from './parts';
 import type { Prepared } from './prepare';
 import { currentRun, type RunEvent } from './run-context';
@@ -30,6 +34,12 @@ const LATE_REQUEST: Finding = {
     'Await every request before the agent returns. If a queue that runs share sent it, give the client `fetch: run.fetch`.',
   ],
   calls: [],
+};
+
+const NO_SERVER: Run['server'] = {
+  url: '',
+  fetch: () =>
+    Promise.reject(new UsageError('run.server needs a world with a server. Give defineWorld() server: { command }.')),
 };
 
 /** A run that is over. */
@@ -63,6 +73,7 @@ export class SingleRun {
     number: number,
     source: MakeSource,
     private readonly onLate: (finding: Finding, played: Played) => void,
+    private readonly copy?: AppCopy,
   ) {
     const expire = () => timeOut(this.parts);
     this.limit = new TimeLimit(plan.timeoutMs, expire);
@@ -139,9 +150,10 @@ export class SingleRun {
       number,
       signal: scope.signal,
       fetch: traffic.fetchFor('agent'),
+      server: NO_SERVER,
     };
     await plan.listenToSdks?.();
-    const finished = (await this.openStores()) && (await act(parts, run));
+    const finished = (await this.openEdges(run)) && (await act(parts, run));
     traffic.endAgent();
     engine.close('its run had ended');
     for (const call of engine.log) if (!call.facts.arrived && !call.observed) traffic.crossing.wentElsewhere(call);
@@ -155,10 +167,20 @@ export class SingleRun {
     return finished;
   }
 
-  private async openStores(): Promise<boolean> {
-    const { engine } = this.parts;
+  private async openEdges(run: Run): Promise<boolean> {
+    const { parts, copy } = this;
+    const { engine } = parts;
     try {
       await openStores(engine);
+      // A program that cannot be watched is given the relay's address and certificate as it starts.
+      if (engine.blueprint.allowed.commands.length > 0)
+        await Promise.all([loadRelay().started, gate().authority.start()]);
+      if (copy && !engine.isClosed) {
+        parts.app = await loadApps().AppRun.begin(copy, parts, (finding) =>
+          cutOff(parts, finding, 'the app had crashed'),
+        );
+        run.server = parts.app.server;
+      }
       return !engine.isClosed;
     } catch (error) {
       engine.fail(`The run could not be given its own copy of a store: ${messageOf(error)}`);

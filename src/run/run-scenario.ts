@@ -7,12 +7,12 @@ import { messageOf } from '../util/text/message-of';
 import { redact } from '../util/text/secrets';
 import { codeOf, shortened, type Doubt } from '../util/text/doubt';
 import type { Evidence } from '../core/world/evidence';
-import { inTurn } from '../core/world/turns';
 import type { MakeSource } from './parts';
 import type { Plan } from './plan';
+import { playOnce } from './play-once';
 import type { Pool } from './pool';
 import { prepare, type Prepared } from './prepare';
-import { SingleRun, type Played } from './run-once';
+import type { Played } from './run-once';
 
 const MAX_DOUBTS = 20;
 
@@ -69,7 +69,7 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
         let late: Played | undefined;
         let isTaken = false;
         const onLate = (finding: Finding, again: Played) => (isTaken ? noteLate(finding, again) : (late = again));
-        const first = await inTurn(() => new SingleRun(ready, number, makeSource, onLate).play());
+        const first = await playOnce(ready, number, makeSource, onLate);
         const { record, doubts, advice, evidence } = review(late ?? first);
         isTaken = true;
         played.set(number, { record, doubts, advice });

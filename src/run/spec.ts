@@ -8,6 +8,7 @@ import type { CallPattern, Fault, ServiceFault } from '../core/tools/faults';
 import type { Rule } from '../core/rules/rule-types';
 import type { AnyTools } from '../core/tools/tool-types';
 import type { Invariants, Message, Recipe, StartingState, World, WorldDefinition } from '../core/world/types';
+import type { Server } from './app/server-options';
 import type { Read } from './read-reply';
 
 /**
@@ -38,6 +39,8 @@ export interface Run<State = unknown, Tools extends AnyTools = AnyTools> {
   signal: AbortSignal;
   /** A `fetch` whose model requests belong to this run, wherever it is called from. */
   fetch: typeof fetch;
+  /** The app, in a world with a `server`. */
+  server: Server;
 }
 
 /** What a scenario's body is given. */

@@ -3,6 +3,7 @@ import type { Rule } from '../core/rules/rule-types';
 import type { AnyStores, WithStores } from '../core/state/store';
 import type { AnyTools, ToolBuilder } from '../core/tools/tool-types';
 import type { Invariants } from '../core/world/types';
+import type { ServerOptions } from './app/server-options';
 
 /** The parameters after `Tools` are what `defineWorld` infers in order to check rules and paths. */
 export interface WorldOptions<
@@ -14,12 +15,15 @@ export interface WorldOptions<
   Ignored = readonly unknown[],
   Stores extends AnyStores = Record<never, never>,
   Observe = readonly string[] | 'all',
+  Command extends string = string,
 > {
   /** JSON data with an object at the top. It is copied, and never changed or frozen. With `stores`, it is optional. */
   state?: State;
   /** Databases and folders. Each stands in the state under its name. */
   stores?: Stores;
-  /** With `observe: 'all'`, it is optional. */
+  /** An app that runs in its own process. Such a world observes all. */
+  server?: ServerOptions & { command: Command };
+  /** With `observe: 'all'` or a `server`, it is optional. */
   tools?: (tool: ToolBuilder<NoInfer<State>>) => Tools;
   /**
    * Tools that the agent or the provider runs by itself. Their calls are logged, so that rules can name them. With `'all'`,

@@ -2,6 +2,7 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { addDirectServer } from '../edge/servers';
 import { contextOf } from '../run/run-context';
 import type { Run } from '../run/spec';
 import { messageOf } from '../util/text/message-of';
@@ -82,12 +83,14 @@ export async function serve(run: Pick<Run, 'world' | 'fetch' | 'signal'>): Promi
   // A run that was cut off has cleaned up already.
   if (run.signal.aborted) server.close();
   run.signal.throwIfAborted();
+  const { port } = server.address() as AddressInfo;
+  context.scope.onEnd(addDirectServer('127.0.0.1', port));
   context.scope.onEnd(() => {
     server.close().closeAllConnections();
     return once(server, 'close');
   });
 
-  const base = `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}`;
+  const base = `http://127.0.0.1:${port}/${token}`;
   const [mcpUrl, openaiBaseUrl, anthropicBaseUrl] = [`${base}/mcp`, `${base}/v1`, `${base}/anthropic`];
   const addresses = { MCP_URL: mcpUrl, OPENAI_BASE_URL: openaiBaseUrl, ANTHROPIC_BASE_URL: anthropicBaseUrl };
   return {

@@ -29,6 +29,9 @@ type Slot =
   /** The hosts that service stores stand in for, and the server that answers for them. */
   | 'services'
   | 'service server'
+  /** The server that answers children's connections, and the file's connection to the process that keeps apps running. */
+  | 'relay'
+  | 'apps'
   /** The ports on which stores listen, and what decides on a connection to any other PostgreSQL. */
   | 'store addresses'
   | 'other servers'

@@ -1,13 +1,18 @@
 import { copyJson } from '../../util/json/copy-json';
 import { isRecord, type Json, type JsonObject } from '../../util/json/json';
 import { print } from '../../util/json/print';
+import { getOrInsert } from '../../util/memoize';
 import { tagOf } from '../../util/realms';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
 import { resolveState, startingFrom, STARTING_STATE, type Blueprint } from '../world/blueprint';
 import { asStore, hostsOf, type Seed, type Store, type StoreTable } from './store';
 
-const seeds = new WeakMap<Store, Promise<Seed>>();
+/** By store, what is asked in place of its own `seed`. */
+type Seeders = ReadonlyMap<Store, Store['seed']>;
+
+/** By what has made each. */
+const seeds = new WeakMap<object, Promise<Seed>>();
 
 export function compileStores(stores: Record<string, unknown>, stateNames: readonly string[]): StoreTable {
   const all = Object.values(stores);
@@ -28,19 +33,20 @@ export function compileStores(stores: Record<string, unknown>, stateNames: reado
 }
 
 /** Does what `startingFrom` does, for a world that may have stores. Their data is known only once they have been set up. */
-export async function seedWorld(blueprint: Blueprint, state: unknown): Promise<Blueprint> {
+export async function seedWorld(blueprint: Blueprint, state: unknown, seeders?: Seeders): Promise<Blueprint> {
   if (blueprint.stores.size === 0) return startingFrom(blueprint, state);
-  const base = await withSeeds(blueprint, blueprint.start, (name, store) => {
-    if (!seeds.has(store)) seeds.set(store, seedOf(`The store ${print(name)} could not be set up`, store));
-    return seeds.get(store);
-  });
+  const usual = (name: string, store: Store) =>
+    getOrInsert(seeds, seeders?.get(store) ?? store, () =>
+      seedOf(`The store ${print(name)} could not be set up`, store, seeders),
+    );
+  const base = await withSeeds(blueprint, blueprint.start, usual);
   const wanted = state === undefined ? base.start : resolveState(base, state);
   const seeded = await withSeeds(base, wanted, (name, store) => {
     const data = wanted[name];
-    if (data === base.start[name]) return seeds.get(store);
+    if (data === base.start[name]) return usual(name, store);
     if (!isRecord(data))
       throw new UsageError(`${STARTING_STATE} has ${print(data)} for the store ${print(name)}. Give it an object.`);
-    return seedOf(`${STARTING_STATE} does not fit the store ${print(name)}`, store, data);
+    return seedOf(`${STARTING_STATE} does not fit the store ${print(name)}`, store, seeders, data);
   });
   return startingFrom(seeded, undefined);
 }
@@ -60,11 +66,12 @@ async function withSeeds(
   return { ...blueprint, stores, start: Object.freeze(start) };
 }
 
-async function seedOf(failure: string, store: Store, wanted?: JsonObject): Promise<Seed> {
+async function seedOf(failure: string, store: Store, seeders?: Seeders, wanted?: JsonObject): Promise<Seed> {
+  const make = () => seeders?.get(store)?.(wanted) ?? store.seed(wanted);
   try {
     // Our own stores give frozen JSON, which may be large.
-    if (tagOf(store, 'own store')) return await store.seed(wanted);
-    const seed = await asStore(() => store.seed(wanted));
+    if (tagOf(store, 'own store')) return await make();
+    const seed = await asStore(make);
     if (!isRecord(seed.data)) throw new Error(`Its data must be an object, not ${print(seed.data)}.`);
     return {
       data: copyJson(seed.data, { subject: 'Its data', frozen: true }) as object,

@@ -27,6 +27,10 @@ export interface Blueprint extends CallContext {
   now: string;
   seed: number;
   allowed: Allowed;
+  /** The app that runs in its own process, as src/run/app reads it. */
+  server?: object;
+  /** The copy of that app whose starting data this has. */
+  seededOn?: string;
   /** Makes the guard of one world's code. */
   guardOf(world: GuardedWorld<Blueprint>): WorldGuard;
   /** What the scenario's author wrote beside the state. No value in it is a credential by its field's name. */

@@ -31,6 +31,8 @@ export interface CommandEffect {
   names: string[];
   /** The program's working directory and the absolute paths among its arguments, unless it is given a URL. */
   places: string[];
+  /** Where the program was found. */
+  path?: string;
   /** Why the program cannot be watched, as a sentence. */
   obstacle?: string;
 }
@@ -54,6 +56,23 @@ export interface Policy {
   since: number;
   temp: string;
   readOnly?: ReadOnlyReason;
+  /** For a child, unless the run's thread is blocked until that child ends. */
+  relay?: RelayAddress;
+  /** For a child of a run that is played under another clock. */
+  clockShiftMs?: number;
+  /** For the processes of a world's `server`. */
+  app?: 'starting' | 'started';
+}
+
+/** Where a child sends its connections, so that its run can answer them. */
+export interface RelayAddress {
+  /** Absent for the moment that it takes to listen. */
+  port?: number;
+  token: string;
+  /** The addresses of stores, and of other servers of this package's, which a child reaches by itself. */
+  direct: readonly string[];
+  /** In PEM, what signs for the hosts that the relay stands in for, once that has been made. */
+  authority?: string;
 }
 
 /** What a world declares to be real and unseen. */
@@ -64,7 +83,14 @@ export interface Refusal {
   reason: 'undeclared' | ReadOnlyReason;
   /** Such as "Node child", where the effect was not tried by the test's own thread. */
   child?: string;
+  /** The child's line that tried. */
+  place?: string;
+  /** The child had no relay, so neither the model nor a service could answer it. */
+  isUnrelayed?: boolean;
 }
+
+/** The `child` of a refusal in a world's `server`, which messages call the app. */
+export const APP = 'app';
 
 /** A child that should have been watched, and never said that it was. */
 export interface SilentChild {

@@ -5,6 +5,7 @@ import { cleanUp } from '../../util/scope/clean-up';
 import { contextVariable } from '../../util/scope/context';
 import { Scope, type RunScope } from '../../util/scope/run-scope';
 import type { Doubt } from '../../util/text/doubt';
+import { messageOf } from '../../util/text/message-of';
 import { oneLine } from '../../util/text/one-line';
 import { realNow } from '../../util/text/real-now';
 import type { Secrets } from '../../util/text/secrets';
@@ -53,6 +54,9 @@ export class Engine {
   forward: Forward = (_, send) => send();
   /** Logs the calls in answers that are still streaming, which the app may be making already. */
   catchUp = (): void => {};
+
+  /** Finishes what an app in its own process has left going. */
+  finishApp: (() => Promise<void>) | undefined;
 
   private readonly events: CallLog[number][] = [];
   private readonly writes: WriteLog;
@@ -228,7 +232,9 @@ export class Engine {
     this.closedBecause = because;
     this.rules.report(this.table, true);
     this.data.end();
-    this.finishing = workFollower<Engine>()?.finishWork(this);
+    const finishHere = () => workFollower<Engine>()?.finishWork(this);
+    this.finishing =
+      this.finishApp?.().then(finishHere, (error: unknown) => this.fail(messageOf(error))) ?? finishHere();
     const closed = this.finishing?.then(() => this.closeStores()) ?? this.closeStores();
     this.released = Promise.all([closed, cleanUp(this.cleanUps)]).then((errors) => errors.flat());
   }

@@ -1,5 +1,5 @@
 import { contextVariable } from '../../util/scope/context';
-import type { Effect, Policy, Refusal, SilentChild } from './effect';
+import type { Effect, Policy, Refusal, RelayAddress, SilentChild } from './effect';
 
 /** What the gate asks about the code that is running. */
 export interface Guard {
@@ -15,8 +15,23 @@ export interface Guard {
   world?: object;
   /** The guard for a child that is started or sent a message now. With none, the child is left alone. */
   forChild?(kind: 'process' | 'thread'): Guard;
+  /** Has the running code's run answer a child's connections. */
+  openRelay?(): ChildRelay;
+  /** Asked before a refusal. True for what is no doing of the app's, such as a compiler's cache. */
+  excuses?(effect: Effect): boolean;
+  /** In a child: where a new connection is to go. With `undefined`, it is checked as any other effect is. */
+  route?(destination: string): RelayAddress | 'direct' | undefined;
   /** The code is a store's, so whatever it connects to is that store. */
   isStore?: boolean;
+}
+
+/** One child's use of the relay. */
+export interface ChildRelay {
+  /** What is added to the child's policy. */
+  terms(): Partial<Policy>;
+  /** Called before each of the child's requests is answered. */
+  onRequest?: () => void;
+  close(): void;
 }
 
 /** Set in a run, and anew for each call. `null` is this package's own work, for which nothing is asked. */

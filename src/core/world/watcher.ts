@@ -16,6 +16,8 @@ export interface Watcher extends WorkFollower<Engine> {
   currentTest(): unknown;
   /** Has watch mode run the test file again when this file or folder changes. */
   noteInput(path: string): void;
+  /** Where all workers of the runner meet. */
+  sharedFolder(): string;
   /** For what is wrong, and is no test's doing. */
   failFile(message: string): void;
   /** For what a store has set up. */

@@ -2,11 +2,18 @@ import { disk } from '../../util/disk';
 import type { Policy } from '../../core/world/effect';
 import { explain } from '../explain';
 import type { Guard } from '../../core/world/guard';
+import { memoize } from '../../util/memoize';
+import { userPlace } from '../../util/text/stack';
+import { isLoopback, isServedAt } from '../addresses';
+import { isOfBuild } from '../app/build';
+import { listenersOn } from '../app/process-table';
 import { unchecked } from '../hooks/checkpoint';
 import { serverAddresses } from '../servers';
-import { policyFile, readReports, report, serversIn } from './link';
+import { policyFile, readReports, report, serversIn, watchedIn } from './link';
 
 const NOTHING: Policy = { hosts: [], paths: [], commands: [], folders: [], servers: [], since: Infinity, temp: '/tmp' };
+/** The usual ports of mail, SSH, DNS and databases. No model or service is there, and some of those servers speak first. */
+const NOT_HTTP = [21, 22, 25, 53, 465, 587, 993, 1433, 3306, 5432, 5672, 6379, 6543, 9092, 11211, 27017];
 
 /** The guard of all the code in a child. `child` is what messages call it. */
 export function childGuard(folder: string, child: string): Guard {
@@ -16,8 +23,11 @@ export function childGuard(folder: string, child: string): Guard {
   function policy(): Policy | undefined {
     try {
       const given = JSON.parse(disk.readFileSync(policyFile(folder), 'utf8')) as Policy | null;
-      last = given ? { ...given, servers: [] } : undefined;
-      return given ? { ...given, servers: [...given.servers, ...serversIn(readReports(folder))] } : undefined;
+      last = given ? { ...given, servers: [], relay: undefined } : undefined;
+      if (!given) return undefined;
+      const own = serversIn(readReports(folder));
+      const relay = given.relay && { ...given.relay, direct: [...given.relay.direct, ...own] };
+      return { ...given, servers: [...given.servers, ...(relay?.direct ?? own)], relay };
     } catch {
       // The test file has ended. A child that outlives it stays as closed as it was.
       return last && { ...last, servers: serverAddresses() };
@@ -25,11 +35,28 @@ export function childGuard(folder: string, child: string): Guard {
   }
   policy();
 
+  /** Native code, such as Turbopack's, listens where no hook hears of it. */
+  const isOwnPort = memoize((port: string) => listenersOn(Number(port), watchedIn(readReports(folder))).length > 0);
+
   const guard: Guard = {
     policy,
     forChild: () => guard,
+    excuses: (effect) => last?.app !== undefined && isOfBuild(effect, last.app),
+    route(destination) {
+      const url = destination.startsWith('tcp:') && URL.canParse(destination) ? new URL(destination) : undefined;
+      let { relay, app } = (url && policy()) ?? {};
+      while (relay && relay.port === undefined) {
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+        ({ relay, app } = policy() ?? {});
+      }
+      if (!url || !relay) return undefined;
+      if (isServedAt(url, relay.direct) || (app && isLoopback(url) && isOwnPort(url.port))) return 'direct';
+      return NOT_HTTP.includes(Number(url.port)) ? undefined : relay;
+    },
     refuse(given) {
-      const refusal = 'effect' in given ? { ...given, child } : given;
+      const line = userPlace(new Error());
+      const about = { child, place: line && `${line.file}:${line.line}`, isUnrelayed: !policy()?.relay };
+      const refusal = 'effect' in given ? { ...about, ...given } : given;
       if ('effect' in refusal) unchecked(() => report(folder, { kind: 'refused', refusal }));
       return Object.assign(new Error(explain(refusal, 'the run')), { code: 'EACCES' });
     },

@@ -1,16 +1,17 @@
 // A watched child and its run share a folder. The run writes its policy there, and the child appends its reports.
 // Files need no turn of the event loop, so this works while the run waits in `execSync`.
 import { randomUUID } from 'node:crypto';
+import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { disk } from '../../util/disk';
 import { PACKAGE_ROOT } from '../../util/text/package-root';
 import { isRunning } from '../../util/text/processes';
-import type { Refusal } from '../../core/world/effect';
+import type { Policy, Refusal } from '../../core/world/effect';
 
 /** The variable that holds a child's link. python/sitecustomize.py reads it too. */
 export const LINK_VARIABLE = 'AGENT_SCENARIOS_LINK';
 export const PRELOAD = join(PACKAGE_ROOT, 'dist', 'edge', 'preload.js');
-const PYTHON_FOLDER = join(PACKAGE_ROOT, 'dist', 'edge', 'python');
+export const PYTHON_FOLDER = join(PACKAGE_ROOT, 'dist', 'edge', 'python');
 
 export interface Link {
   folder: string;
@@ -18,6 +19,11 @@ export interface Link {
   id: string;
   /** The program that decides for Python. */
   node: string;
+  /** The child's connections go to the relay, so it is to use no proxy. */
+  isRelayed: boolean;
+  clockShiftMs?: number;
+  /** The child is a part of a world's `server`, and connects to the socket `control` in the folder. */
+  isApp: boolean;
 }
 
 export type Report =
@@ -28,7 +34,17 @@ export type Report =
 
 export type Variables = Record<string, string | undefined>;
 
-export const newLink = (folder: string): Link => ({ folder, id: randomUUID(), node: process.execPath });
+export function newLink(folder: string, { relay, clockShiftMs, app }: Partial<Policy> = {}): Link {
+  return { folder, id: randomUUID(), node: process.execPath, isRelayed: !!relay, clockShiftMs, isApp: !!app };
+}
+
+export function makeLinkFolder(): string {
+  const folder = disk.mkdtempSync(join(tmpdir(), 'agent-scenarios-child-'));
+  disk.writeFileSync(reportsFile(folder), '');
+  return folder;
+}
+
+export const controlSocket = (folder: string) => join(folder, 'control');
 export const policyFile = (folder: string) => join(folder, 'policy.json');
 export const reportsFile = (folder: string) => join(folder, 'reports.jsonl');
 
@@ -46,6 +62,9 @@ export function readReports(folder: string): Report[] {
   const lines = disk.readFileSync(reportsFile(folder), 'utf8').split('\n').slice(0, -1);
   return lines.map((line) => JSON.parse(line) as Report);
 }
+
+export const watchedIn = (reports: readonly Report[]) =>
+  reports.flatMap((each) => (each.kind === 'watched' ? each.pid : []));
 
 export function serversIn(reports: readonly Report[]): string[] {
   const latest = new Map(reports.flatMap((each) => (each.kind === 'server' ? [[each.address, each] as const] : [])));

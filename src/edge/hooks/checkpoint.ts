@@ -63,7 +63,8 @@ export function check(effect: Effect, guard = currentGuard()): void {
   if (policy && effect.kind === 'network' && decision === 'undeclared')
     decision = decideBy({ ...policy, servers: [...childServers].flatMap((list) => list()) });
   if (decision === 'own' || decision === 'declared') guard.passed?.(effect, decision === 'declared');
-  else if (!isCompiling() && !isOnMockedDisk(effect)) throw guard.refuse({ effect, reason: decision });
+  else if (!isCompiling() && !isOnMockedDisk(effect) && !unchecked(() => guard.excuses?.(effect)))
+    throw guard.refuse({ effect, reason: decision });
 }
 
 /** Tells of each that is refused, so that one try shows all that must be declared. */

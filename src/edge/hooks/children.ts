@@ -1,6 +1,6 @@
 // What processes and worker threads have in common.
 import { newLink, report, type Link } from '../child/link';
-import type { CommandEffect } from '../../core/world/effect';
+import type { CommandEffect, Policy } from '../../core/world/effect';
 import type { Guard } from '../../core/world/guard';
 import { check, currentGuard, unchecked, watched } from './checkpoint';
 import { WatchedChild } from './watched-child';
@@ -10,21 +10,23 @@ export const STARTED_UNWATCHED =
 
 interface Watching {
   link: Link;
+  policy: Policy | undefined;
   /** Absent within a child, whose own children report to the same run. */
   child?: WatchedChild;
   started(expected: string | undefined): void;
 }
 
-export function startWatching(guard: Guard): Watching {
+export function startWatching(guard: Guard, isBlocking = false): Watching {
   const inherited = [...watched].find((each) => each.guard() === guard)?.folder;
-  const child = inherited === undefined ? new WatchedChild(guard) : undefined;
-  const link = newLink(inherited ?? child?.folder ?? '');
+  const child = inherited === undefined ? new WatchedChild(guard, { isBlocking }) : undefined;
+  const policy = child ? child.policy : guard.policy();
+  const link = newLink(inherited ?? child?.folder ?? '', policy);
   function started(program: string | undefined): void {
     if (program === undefined) return;
     unchecked(() => report(link.folder, { kind: 'started', id: link.id, program }));
     if (child) child.ownId = link.id;
   }
-  return { link, child, started };
+  return { link, policy, child, started };
 }
 
 /** A message makes a child act, so it is held to the policy as a start is. */

@@ -2,19 +2,24 @@
 import { syncBuiltinESMExports } from 'node:module';
 import { Socket } from 'node:net';
 import { slotsOf } from '../../util/realms';
+import { APP } from '../../core/world/effect';
+import { shiftDate } from '../../util/scope/other-clock';
+import { followKeeper } from '../app/follow-keeper';
+import { PROXY_VARIABLES } from '../child/proxy-variables';
+import { Authority } from '../relay/authority';
 import { childGuard } from '../child/child-guard';
 import { report, type Link } from '../child/link';
 import { guards, type Guard } from '../../core/world/guard';
 import type { OwnServer } from '../servers';
 import { systemTime } from '../temp-files';
-import { check, unchecked, watched } from './checkpoint';
+import { check, checkAll, unchecked, watched } from './checkpoint';
 import { hookFiles } from './files';
 import { hookServers } from './own-servers';
 import { hookProcesses } from './processes';
 import { Senders } from './senders';
 import { hookDatagrams, hookSockets, hookTls } from './sockets';
 import { hookSqlite } from './sqlite';
-import { closeChildren, refreshChildren, settleChildren } from './watched-child';
+import { closeChildren, refreshChildren, settleChildren, WatchedChild, type ChildOptions } from './watched-child';
 import { hookWorkers } from './workers';
 
 export type Gate = ReturnType<typeof installGate>;
@@ -52,9 +57,13 @@ export function installGate() {
 
   /** Holds all that this process or thread does against the policy of the run that started it. */
   function watchChild(link: string, name: string): void {
-    const { folder, id } = JSON.parse(link) as Link;
-    const [guard, { pid }] = [childGuard(folder, name), process];
+    const { folder, id, isRelayed, isApp, clockShiftMs } = JSON.parse(link) as Link;
+    const [guard, { pid }] = [childGuard(folder, isApp ? APP : name), process];
     report(folder, { kind: 'watched', id, pid });
+    if (isApp) followKeeper(folder);
+    else if (clockShiftMs) shiftDate(() => clockShiftMs);
+    if (isRelayed) for (const variable of PROXY_VARIABLES) delete process.env[variable];
+    if (isRelayed) hookTls();
     watched.add({ global: globalThis, guard: () => guard, folder });
     onServer = ({ address, isUp }) => unchecked(() => report(folder, { kind: 'server', address, pid, isUp: isUp() }));
   }
@@ -63,12 +72,17 @@ export function installGate() {
     watchFile,
     watchChild,
     check,
+    checkAll,
     /** Who sent what a server in this process has received on this socket. */
     senderOf: (socket: Socket) => senders.of(socket),
     /** Whether a mock such as nock now answers connections themselves. Only at the socket can it then be told what leaves. */
     areSocketsMocked: () => Socket.prototype.connect !== connect,
     systemTime,
     hookTls,
+    /** One for all test files of this thread, since it is slow to make. */
+    authority: new Authority(),
+    /** Holds a running app against this guard, until the result is closed. */
+    watchApp: (guard: Guard, kept: ChildOptions['kept']) => new WatchedChild(guard, { kept }),
     refreshChildren,
     settleChildren,
   };

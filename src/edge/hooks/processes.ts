@@ -2,9 +2,11 @@ import childProcess, { ChildProcess } from 'node:child_process';
 import { devNull } from 'node:os';
 import { intercept } from '../../util/intercept';
 import { isRunning } from '../../util/text/processes';
+import { asPlainCommands, keepingHooks } from '../app/start-script';
+import { proxyVariables } from '../child/proxy-variables';
 import { linkVariables, type Variables } from '../child/link';
 import type { CommandEffect } from '../../core/world/effect';
-import { check, checkAll, currentGuard, isCompiling, refusalOf, watched } from './checkpoint';
+import { check, checkAll, currentGuard, isCompiling, refusalOf, unchecked, watched } from './checkpoint';
 import { checkMessage, STARTED_UNWATCHED, startWatching } from './children';
 import { pathOf } from './files';
 import { effectOf, readCommand, type Start } from './read-command';
@@ -18,19 +20,20 @@ const isCompiler = ({ file, args }: Start) => /[\\/]@esbuild[\\/]/.test(file) &&
 const ASKS_TO_BUILD = /command[^]{5}build/;
 
 /** Throws if the command must not start. `undefined` if it is to be left alone. */
-function admit(start: Start, takesMessages: boolean) {
+function admit(start: Start, isBlocking: boolean) {
   const guard = currentGuard();
   const ofChild = guard?.forChild?.('process');
   if (!guard || !ofChild || isCompiling()) return undefined;
   const policy = ofChild.policy();
-  const { unwatched, expected } = readCommand(start, policy);
+  const { unwatched, expected } = readCommand(policy?.app === 'starting' ? asPlainCommands(start) : start, policy);
   checkAll(unwatched, guard);
   // Where nothing is closed yet, a child is watched only for the runs that may send it work later.
-  if (!policy && (!takesMessages || unwatched.length > 0)) return undefined;
-  const watching = startWatching(ofChild);
-  const env: Variables = { ...start.env, ...linkVariables(watching.link, start.env) };
+  if (!policy && (isBlocking || unwatched.length > 0)) return undefined;
+  const watching = startWatching(ofChild, isBlocking);
+  const proxy = unwatched.length > 0 && unchecked(() => proxyVariables(watching.link.folder, watching.policy?.relay));
+  const env: Variables = { ...start.env, ...linkVariables(watching.link, start.env), ...proxy };
   for (const name of policy ? GIT_VARIABLES : []) if (env[name] === process.env[name]) delete env[name];
-  return { ...watching, env, unwatched, expected };
+  return { ...watching, env, unwatched, expected, isOfApp: policy?.app !== undefined };
 }
 
 /** The processes that this thread has started. */
@@ -56,14 +59,15 @@ function hookSpawn(): void {
       env: Object.fromEntries(pairs) as Variables,
     });
     let admitted: ReturnType<typeof admit>;
-    const refusal = refusalOf(() => (admitted = isCompiler(start) ? undefined : admit(start, true)));
+    const refusal = refusalOf(() => (admitted = isCompiler(start) ? undefined : admit(start, false)));
     if (refusal) {
       // As a start fails: with streams that end, and an error that comes later.
       intercept(child, 'emit', (emit, [event]) => emit(event === 'error' ? [event, refusal] : undefined));
       return call([{ ...options, file: devNull }]);
     }
     const envPairs = admitted && Object.entries(admitted.env).map(([name, value]) => `${name}=${value}`);
-    const result = call([envPairs ? { ...options, envPairs } : options]);
+    const args = admitted?.isOfApp && options.args?.at(-2) === '-c' ? options.args.map(keepingHooks) : options.args;
+    const result = call([envPairs ? { ...options, args, envPairs } : options]);
     if (child.pid === undefined) admitted?.child?.close();
     else followProcess(child, child.pid, start, admitted);
     return result;
@@ -110,7 +114,7 @@ function hookSyncSpawn(name: 'spawnSync' | 'execFileSync' | 'execSync'): void {
     const start = shell
       ? startOf(shell === true ? usual : shell, ['-c', [file, ...(args as string[])].join(' ')], options as object)
       : startOf(file, args, options as object);
-    const admitted = admit(start, false);
+    const admitted = admit(start, true);
     if (!admitted) return call();
     const watching = { ...options, env: admitted.env };
     let outcome: unknown;

@@ -101,7 +101,7 @@ function readProgram(start: Start): Command {
   // A script's first line names its interpreter, as for npx and uvicorn.
   const [interpreter = '', ...args] = isInterpreter ? [name, ...start.args] : interpreterOf(path);
   const kind = PYTHON.test(interpreter) ? 'python' : isInterpreter || NODE.test(interpreter) ? 'node' : undefined;
-  if (!kind) return { unwatched: [effectOf(start)] };
+  if (!kind) return { unwatched: [{ ...effectOf(start), path }] };
   const end = args.findIndex(
     (arg, at) =>
       (kind === 'python' && /^-[cm]$/.test(arg)) ||

@@ -10,8 +10,11 @@ const HEAD_BYTES = 16_384;
 /** On a socket: where it was told to connect. A session of HTTP/2 takes requests before it has. */
 export const DESTINATION = Symbol('destination');
 
+/** On a child's socket that leads to the relay, where its run checks what is sent. */
+export const IS_RELAYED = Symbol('is relayed');
+
 /** A socket that was wrapped in TLS once it had connected has a parent. */
-export type Connected = Socket & { [DESTINATION]?: string; _parent?: Connected | null };
+export type Connected = Socket & { [DESTINATION]?: string; [IS_RELAYED]?: true; _parent?: Connected | null };
 
 export function destinationOf(args: unknown[]): string | undefined {
   // net.connect() passes its arguments on as one list.
@@ -25,8 +28,9 @@ export function destinationOf(args: unknown[]): string | undefined {
     : undefined;
 }
 
-/** `undefined` for the console and for pipes. */
+/** `undefined` for the console, pipes and the relay. */
 function peerOf(socket: Connected): string | undefined {
+  if (socket[IS_RELAYED] ?? socket._parent?.[IS_RELAYED]) return undefined;
   const given = socket[DESTINATION] ?? socket._parent?.[DESTINATION];
   return given ?? (socket.remoteAddress ? addressOf('tcp', socket.remoteAddress, socket.remotePort) : undefined);
 }

@@ -6,11 +6,12 @@ import { PassThrough } from 'node:stream';
 import { intercept } from '../../util/intercept';
 import { setImmediate } from '../../util/text/real-timers';
 import { addressOf, isLoopback } from '../addresses';
+import { tunnelRequest } from '../child/proxy-variables';
 import { storePorts } from '../servers';
 import { isDiverted, plainSocket, services } from '../services';
-import { check, currentGuard, refusalOf, watched, type Watched } from './checkpoint';
+import { check, currentGuard, refusalOf, unchecked, watched, type Watched } from './checkpoint';
 import { endQuietly, isGoodbye, speaksPostgres } from './postgres-sockets';
-import { DESTINATION, destinationOf, requestIn, requestOn } from './read-socket';
+import { DESTINATION, destinationOf, IS_RELAYED, requestIn, requestOn } from './read-socket';
 import type { Senders } from './senders';
 
 type Chunk = string | Buffer;
@@ -33,6 +34,11 @@ function checkBypass(url = ''): void {
   if (refusal) throw refusal;
 }
 
+const routeTo = (destination: string | undefined) => {
+  const guard = currentGuard();
+  return destination === undefined ? undefined : unchecked(() => guard?.route?.(destination));
+};
+
 const isStore = (destination: string | undefined) =>
   [...watched].some(({ global }) =>
     [...storePorts(global)].some((port) => destination === addressOf('tcp', '127.0.0.1', port)),
@@ -52,6 +58,10 @@ export function hookSockets(senders: Senders): unknown {
     const port = services(global).accept?.(socket, origin);
     toServices.add(socket);
     senders.follow(socket);
+    return connectTo(socket, port, args);
+  }
+
+  function connectTo(socket: Socket, port: number | undefined, args: unknown[]): Socket {
     const given = args.flat();
     const { signal } = (given[0] ?? {}) as { signal?: AbortSignal };
     return connect.call(
@@ -64,9 +74,18 @@ export function hookSockets(senders: Senders): unknown {
   prototype.connect = function (...args) {
     const destination = destinationOf(args);
     Object.defineProperty(this, DESTINATION, { value: destination, configurable: true });
-    if (isStore(destination)) endQuietly(this);
-    if (isStore(destination) || currentGuard()?.isStore) toStores.add(this);
+    const route = routeTo(destination);
+    if (isStore(destination) || route === 'direct') endQuietly(this);
+    if (isStore(destination) || route === 'direct' || currentGuard()?.isStore) toStores.add(this);
     if (toStores.has(this) || destination === undefined) return connect.apply(this, args);
+    // TLS that has not been left out is of some other protocol than HTTP.
+    if (typeof route === 'object' && !('getTLSTicket' in this)) {
+      toStores.add(this);
+      connectTo(this, route.port, args).write(
+        tunnelRequest(destination, route, 'encrypted' in this ? 'node-tls' : 'node'),
+      );
+      return Object.assign(this, { [IS_RELAYED]: true });
+    }
     if (watched.size > 0) hookHttp2();
     try {
       const file = diverting(destination);
@@ -133,9 +152,18 @@ export function hookDatagrams(): void {
   });
 }
 
+type TlsOptions = TcpNetConnectOpts & { socket?: Socket; ALPNProtocols?: unknown };
+
+/** HTTP/1.1, or the one API of a model whose client speaks only HTTP/2. */
+function isForRelay(options: TlsOptions): boolean {
+  const { ALPNProtocols: protocols, port, host = '' } = options;
+  if (protocols) return String(protocols).includes('http/1.1') || host.startsWith('bedrock');
+  return Number(port) === 443 || '_agentKey' in options || 'headers' in options;
+}
+
 let isTlsHooked = false;
 
-/** That module is slow to load, so this waits for the first service store. */
+/** That module is slow to load, so this waits for the first service store, or for a child with a relay. */
 export function hookTls(): void {
   if (isTlsHooked) return;
   isTlsHooked = true;
@@ -144,8 +172,10 @@ export function hookTls(): void {
     const options = Object.assign(
       typeof first === 'object' ? {} : { port: first, host: second },
       ...args.filter((each) => typeof each === 'object'),
-    ) as TcpNetConnectOpts & { socket?: Socket };
-    if (options.socket || !diverting(destinationOf([options]))) return call();
+    ) as TlsOptions;
+    const destination = destinationOf([options]);
+    const isRelayed = () => isForRelay(options) && typeof routeTo(destination) === 'object';
+    if (options.socket || !(diverting(destination) ?? isRelayed())) return call();
     return plainSocket(options, args.at(-1)).connect(options);
   });
   syncBuiltinESMExports();

@@ -1,23 +1,31 @@
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { disk } from '../../util/disk';
 import { isRunning } from '../../util/text/processes';
 import { realNow } from '../../util/text/real-now';
 import { sleep } from '../../util/text/real-timers';
-import { policyFile, readReports, reportsFile, serversIn, type Report } from '../child/link';
-import type { Guard } from '../../core/world/guard';
+import { makeLinkFolder, policyFile, readReports, serversIn, type Report } from '../child/link';
+import type { Policy } from '../../core/world/effect';
+import type { ChildRelay, Guard } from '../../core/world/guard';
 import { childServers, unchecked } from './checkpoint';
 
 /** How long the end of a run waits for a child that is still starting. */
 const START_MS = 5000;
 
+export interface ChildOptions {
+  /** The run's thread waits for the child, and so cannot answer it. */
+  isBlocking?: boolean;
+  /** For an app that outlives the test file. */
+  kept?: { folder: string; heard: number };
+}
+
 const children = new Set<WatchedChild>();
 
 /** A child or a worker thread, with all that it starts in turn, as its test file sees it. */
 export class WatchedChild {
-  readonly folder = unchecked(() => disk.mkdtempSync(join(tmpdir(), 'agent-scenarios-child-')));
+  readonly folder: string;
+  /** How many of its reports have been acted on. */
+  heard: number;
+  private relay: ChildRelay | undefined;
   private written: string | undefined;
-  private heard = 0;
   private hasExited = false;
   /** By the id of their start, the programs that have not said that they are watched. */
   private readonly silent = new Map<string, string>();
@@ -26,22 +34,32 @@ export class WatchedChild {
   /** The id of the child's own start, where that child is sure to be Node or Python. */
   ownId: string | undefined;
 
-  constructor(private guard: Guard) {
-    unchecked(() => disk.writeFileSync(reportsFile(this.folder), ''));
+  constructor(
+    private guard: Guard,
+    private readonly options: ChildOptions = {},
+  ) {
+    this.folder = options.kept?.folder ?? unchecked(makeLinkFolder);
+    this.heard = options.kept?.heard ?? 0;
     children.add(this);
     childServers.add(this.servers);
-    this.refresh();
+    this.openRelay();
+  }
+
+  get policy(): Policy | undefined {
+    const policy = this.guard.policy();
+    const terms = this.relay?.terms();
+    return policy && { ...policy, ...terms, folders: [...policy.folders, ...(terms?.folders ?? [])] };
   }
 
   /** A child works for whoever has sent it the last message. */
   follow(guard: Guard): void {
     this.hear();
     this.guard = guard;
-    this.refresh();
+    this.openRelay();
   }
 
   refresh(): void {
-    const text = JSON.stringify(this.guard.policy() ?? null);
+    const text = JSON.stringify(this.policy ?? null);
     if (text === this.written || !children.has(this)) return;
     this.written = text;
     // In one step, since the child may be reading.
@@ -71,7 +89,17 @@ export class WatchedChild {
   close(): void {
     children.delete(this);
     childServers.delete(this.servers);
-    unchecked(() => disk.rmSync(this.folder, { recursive: true, force: true }));
+    this.relay?.close();
+    if (!this.options.kept) unchecked(() => disk.rmSync(this.folder, { recursive: true, force: true }));
+  }
+
+  /** The child's connections are answered in the async context of the running code. */
+  private openRelay(): void {
+    this.relay?.close();
+    this.relay = this.options.isBlocking ? undefined : unchecked(() => this.guard.openRelay?.());
+    // A request to the model ends the calls before it, which are to be blamed for what has been refused so far.
+    if (this.relay) this.relay.onRequest = () => this.hear();
+    this.refresh();
   }
 
   private get isClosed(): boolean {
@@ -85,7 +113,7 @@ export class WatchedChild {
     return children.has(this) ? readReports(this.folder) : [];
   }
 
-  private hear(): void {
+  hear(): void {
     const news = this.reports().slice(this.heard);
     this.heard += news.length;
     for (const report of news) {

@@ -15,6 +15,9 @@ export const CHAT_CLIENT: OptionKind = [
   (value) => typeof (value as Partial<ChatClient> | null)?.chat?.completions?.create === 'function',
 ];
 
+/** Stands for each provider's key in a replay. */
+export const PLACEHOLDER_KEY = 'placeholder-for-replay';
+
 interface Asker {
   speaker: Speaker;
   client: ChatClient | undefined;

@@ -19,6 +19,12 @@ export interface ModelRequest {
   signal: AbortSignal | undefined;
 }
 
+/** The protocols that a request may be of, by all but its body. */
+export function protocolsFor(method: string, url: URL): Protocol[] {
+  const path = pathOf(url);
+  return PROTOCOLS.filter((each) => (method === 'POST' || each.anyMethod) && each.path.test(path));
+}
+
 /** Reads the arguments of `fetch`, if they are for a model's provider. */
 export async function readModelRequest(
   args: Parameters<Fetch>,
@@ -30,8 +36,7 @@ export async function readModelRequest(
   const method = (init?.method ?? request?.method ?? 'GET').toUpperCase();
   if (!URL.canParse(address)) return undefined;
   const url = new URL(address);
-  const path = pathOf(url);
-  const candidates = PROTOCOLS.filter((each) => (method === 'POST' || each.anyMethod) && each.path.test(path));
+  const candidates = protocolsFor(method, url);
   if (!candidates[0]) return undefined;
 
   const sent = init?.body;

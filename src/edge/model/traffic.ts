@@ -1,7 +1,7 @@
 import type { Effect } from '../../core/world/effect';
 import { guards, openGuard } from '../../core/world/guard';
-import { targetOf } from '../addresses';
-import { isOwnServer, wayIntoRun, type InContext } from '../servers';
+import { isServedAt, targetOf } from '../addresses';
+import { directAddresses, isOwnServer, wayIntoRun, type InContext } from '../servers';
 import { isDiverted } from '../services';
 import type { JsonObject } from '../../util/json/json';
 import { contextVariable } from '../../util/scope/context';
@@ -127,7 +127,7 @@ export class Traffic {
     return async (next, ...args) => {
       let request = await readModelRequest(args, this.bodies.parse);
       // What is sent to a service may look like a model's request, and must not go out as one.
-      if (!request || isDiverted(request.url)) return next(...args);
+      if (!request || isDiverted(request.url) || isServedAt(request.url, directAddresses())) return next(...args);
       // A fault on an observed call changes what the model is told of it.
       const isObserved = speaker === 'agent' && isOpen() && !request.protocol.isAside;
       const retold = isObserved && (await scope.track(options.hearRequest(request)));

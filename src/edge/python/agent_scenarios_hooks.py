@@ -7,6 +7,7 @@ import sys
 from functools import partial
 
 import agent_scenarios_link as link
+import agent_scenarios_network as network
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # By audit event, each file that it changes: the action, the place of the path, and the place of its folder's descriptor.
@@ -28,10 +29,6 @@ FILE_EVENTS = {
 # These modules of the standard library start programs such as uname, only to learn about the machine.
 ASKS_MACHINE = {"platform", "ctypes.util", "uuid"}
 
-# By an address that was looked up, the name that it was asked for by, which is what allowHosts has.
-names = {}
-# By descriptor, where the sockets to declared hosts lead. Python's HTTP is not read, so all that they send is a write.
-declared = {}
 # By thread, the descriptor of the folder in which it is opening a file.
 opening_in = {}
 
@@ -93,78 +90,6 @@ def caller():
     return frame and frame.f_globals.get("__name__")
 
 
-def url_of(kind, address):
-    if not isinstance(address, tuple):
-        from urllib.parse import quote
-
-        return "unix:" + quote(path_of(address), safe="")
-    host, port = os.fsdecode(address[0]) if isinstance(address[0], bytes) else str(address[0]), address[1]
-    protocol = "udp" if kind == _socket.SOCK_DGRAM else "tcp"
-    return f"{protocol}://[{host}]:{port}" if ":" in host else f"{protocol}://{host or '0.0.0.0'}:{port}"
-
-
-def check_socket(kind, address, **more):
-    if isinstance(address, tuple):
-        address = (names.get(address[:2], address[0]), address[1])
-    url = url_of(kind, address)
-    return url if link.ask(effect={"kind": "network", "url": url, **more})["isDeclared"] else None
-
-
-def on_connect(sock, address):
-    declared[sock.fileno()] = check_socket(sock.type, address, isConnecting=True)
-
-
-def on_send_to(sock, address):
-    if address is not None:
-        check_socket(sock.type, address)
-
-
-def checking(method):
-    def send(sock, *args, **options):
-        if declared.get(sock.fileno()):
-            link.ask(effect={"kind": "network", "url": declared[sock.fileno()]})
-        return method(sock, *args, **options)
-
-    return send
-
-
-def hook_socket_module():
-    import socket
-
-    listen, close, look_up = socket.socket.listen, socket.socket._real_close, socket.getaddrinfo
-    servers = {}
-
-    def listening(sock, *args):
-        listen(sock, *args)
-        servers[sock.fileno()] = url_of(sock.type, sock.getsockname())
-        link.report(kind="server", address=servers[sock.fileno()], isUp=True)
-
-    def closing(sock, *args):
-        declared.pop(sock.fileno(), None)
-        if sock.fileno() in servers:
-            link.report(kind="server", address=servers.pop(sock.fileno()), isUp=False)
-        close(sock, *args)
-
-    def getaddrinfo(host, port, family=0, type=0, proto=0, flags=0):
-        name = os.fsdecode(host) if isinstance(host, bytes) else host
-        # Now, since with no network the lookup fails, and no connection is ever tried.
-        if name and str(port).isdigit() and int(port) and not flags & socket.AI_PASSIVE:
-            link.ask(effect={"kind": "network", "url": url_of(type, (name, port)), "isConnecting": True})
-        found = look_up(host, port, family, type, proto, flags)
-        names.update({address[:2]: name for *_, address in found if name and not flags & socket.AI_PASSIVE})
-        return found
-
-    def hook_class(cls):
-        for name in ("send", "sendall", "sendmsg", "sendfile", "write"):
-            if name in vars(cls) or (cls is socket.socket and hasattr(cls, name)):
-                setattr(cls, name, checking(getattr(cls, name)))
-
-    hook_class(socket.socket)
-    # ssl.SSLSocket has methods of its own, and is slow to import.
-    socket.socket.__init_subclass__ = classmethod(hook_class)
-    socket.socket.listen, socket.socket._real_close, socket.getaddrinfo = listening, closing, getaddrinfo
-
-
 def check_start(file, args, cwd, env, can_set=True):
     if caller() in ASKS_MACHINE:
         return
@@ -202,9 +127,9 @@ def on_kill(pid, signal):
 
 HANDLERS = {
     "open": on_open,
-    "socket.connect": on_connect,
-    "socket.sendto": on_send_to,
-    "socket.sendmsg": on_send_to,
+    "socket.connect": network.on_connect,
+    "socket.sendto": network.on_send_to,
+    "socket.sendmsg": network.on_send_to,
     "subprocess.Popen": on_popen,
     "os.system": lambda command: check_start("/bin/sh", ["-c", command], None, None),
     "os.exec": on_exec,
@@ -215,7 +140,7 @@ HANDLERS = {
 
 
 def audit(event, args):
-    if (event not in HANDLERS and event not in FILE_EVENTS) or _thread.get_ident() in link.busy:
+    if (event not in HANDLERS and event not in FILE_EVENTS) or link.is_busy():
         return
     if event in HANDLERS:
         return HANDLERS[event](*args)
@@ -228,9 +153,13 @@ def install():
     import agent_scenarios_sqlite
 
     hook_open()
-    hook_socket_module()
+    network.install()
     # What libpq sends is never seen, so a connection counts as a write.
-    agent_scenarios_postgres.install(lambda address: check_socket(_socket.SOCK_STREAM, address, isPostgres=True))
+    agent_scenarios_postgres.install(lambda address: network.check(_socket.SOCK_STREAM, address, isPostgres=True))
     HANDLERS["sqlite3.connect"] = agent_scenarios_sqlite.install(lambda file: check_file("write to", path_of(file), isSqlite=True))
     link.announce()
+    if link.told["isApp"]:
+        __import__("agent_scenarios_app").install()
+    elif link.told.get("clockShiftMs"):
+        __import__("agent_scenarios_clock").shift(link.told["clockShiftMs"])
     sys.addaudithook(audit)

@@ -1,7 +1,8 @@
 """psycopg and psycopg2 open their sockets in libpq, where no audit hook sees them, so each is hooked as it is imported."""
 
 import os
-import sys
+
+from agent_scenarios_imports import after_import
 
 
 def addresses_of(options):
@@ -39,29 +40,10 @@ def hook_psycopg(module, check):
         setattr(module, name, checking(getattr(module, name)))
 
 
-HOOKS = {"psycopg2._psycopg": hook_psycopg2, "psycopg.conninfo": hook_psycopg}
-
-
-class Finder:
-    def __init__(self, check_address):
-        self.check = lambda options: [check_address(address) for address in addresses_of(options)]
-
-    def find_spec(self, name, path, _target=None):
-        if name not in HOOKS:
-            return None
-        from importlib.machinery import PathFinder
-
-        spec = PathFinder.find_spec(name, path)
-        if spec:
-            execute = spec.loader.exec_module
-
-            def exec_module(module):
-                execute(module)
-                HOOKS[name](module, self.check)
-
-            spec.loader.exec_module = exec_module
-        return spec
-
-
 def install(check_address):
-    sys.meta_path.insert(0, Finder(check_address))
+    def check(options):
+        for address in addresses_of(options):
+            check_address(address)
+
+    after_import("psycopg2._psycopg", lambda module: hook_psycopg2(module, check))
+    after_import("psycopg.conninfo", lambda module: hook_psycopg(module, check))

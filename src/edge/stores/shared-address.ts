@@ -29,8 +29,7 @@ export const whyOtherDatabase = (place: string, variables: readonly string[]) =>
     ? `Give ${place} "env", the variable that holds the address. If a mock is to hand over its client, that mock has not taken effect.`
     : `Import the file that makes the store before the app, so that it has set ${variables.join(' and ')} by then. Check that the app reads no other variable, and that no .env file overrides it.`;
 
-/** Gives the app one address for all of this file's runs, which therefore take turns. Returns the variables' names. */
-export function setVariables(place: string, env: EnvOption, address: string): string[] {
+export function variablesFor(place: string, env: EnvOption, address: string): Record<string, string> {
   const values: unknown = typeof env === 'string' ? { [env]: address } : env(address);
   const entries = isRecord(values) ? Object.entries(values) : [];
   // The values are not quoted, since they hold a password.
@@ -38,11 +37,17 @@ export function setVariables(place: string, env: EnvOption, address: string): st
     throw new UsageError(
       `${place}: the function "env" must return the variables' texts, as in { DATABASE_URL: address }.`,
     );
+  return values as Record<string, string>;
+}
+
+/** Gives the app one address for all of this file's runs, which therefore take turns. Returns the variables' names. */
+export function setVariables(place: string, env: EnvOption, address: string): string[] {
+  const entries = Object.entries(variablesFor(place, env, address));
   shareAddress(() => currentWatcher()?.currentTest());
   // A test file has a copy of the variables, and a child process inherits the real ones.
   const real = realVariables();
   const first = shared('variables', () => new Set<string>());
-  for (const [name, value] of entries as [string, string][]) {
+  for (const [name, value] of entries) {
     for (const variables of new Set([process.env, real])) {
       const old = variables[name];
       const putBack = () => (old === undefined ? delete variables[name] : (variables[name] = old));

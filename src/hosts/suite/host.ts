@@ -1,7 +1,7 @@
 // What the suite and a test runner know of each other.
 import { INVOCATION_VARIABLE } from '../../util/realms';
 import type { Origin } from '../../edge/outside-guard';
-import type { TimerWatch } from './late/timer-watch';
+import type { TimerWatch } from '../../edge/timer-watch';
 import type { WorldWatcher } from './world-watcher';
 
 /** A test runner, as one test file sees it. `Test` is whatever stands for one of its tests. */

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { PLACEHOLDER_KEY } from '../../edge/model/chat-client';
 import { settingsIfValid } from '../../run/settings';
 
 const KEY_VARIABLES = [
@@ -18,5 +19,5 @@ const KEY_VARIABLES = [
 /** In a replay no key is needed, but a client that is made at module level throws without one. */
 export function setPlaceholderKeys(testPath: string, env: NodeJS.ProcessEnv): void {
   if (settingsIfValid(dirname(testPath))?.mode !== 'replay') return;
-  for (const name of KEY_VARIABLES) env[name] ||= 'placeholder-for-replay';
+  for (const name of KEY_VARIABLES) env[name] ||= PLACEHOLDER_KEY;
 }

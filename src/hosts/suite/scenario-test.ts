@@ -17,7 +17,6 @@ import { redact } from '../../util/text/secrets';
 import { errorAt, userPlace } from '../../util/text/stack';
 import type { DeclaredTest } from './host';
 import { refuseIdleMocks } from './idle-mocks';
-import { folderWithoutReporter } from './shared-folder';
 import { pointingAt } from './pointing-at';
 import { testFile } from './test-file';
 
@@ -41,7 +40,7 @@ export function scenarioTest(declared: Declared): DeclaredTest['run'] {
   async function play(name: string): Promise<Error | undefined> {
     pointingAt(origin, refuseIdleMocks);
     const header = headerOf(declared, name, file.path);
-    const providers = () => (file.providers ??= new Providers(settings, invocation.journal ?? folderWithoutReporter()));
+    const providers = () => (file.providers ??= new Providers(settings, file.watcher.sharedFolder()));
     const pool = (file.pool ??= new Pool(settings.concurrency));
     const where = { name, testPath: file.path, project, output, command: host.rerunCommand(name) };
     const { task } = invocation;

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Host, Invocation, TestPlace } from './host';
 import { writeJournal } from './journal';
-import { TimerWatch } from './late/timer-watch';
+import { TimerWatch } from '../../edge/timer-watch';
 import type { WorldWatcher } from './world-watcher';
 
 /** In the async context of a file's code. What a hook leaves going shares its mark, and so learns when the hook has ended. */

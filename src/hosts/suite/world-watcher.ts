@@ -15,7 +15,8 @@ import type { Engine } from '../../core/world/engine';
 import type { Watcher } from '../../core/world/watcher';
 import { refuseIdleMocks } from './idle-mocks';
 import { LeftWork } from './late/left-work';
-import type { TimerWatch } from './late/timer-watch';
+import type { TimerWatch } from '../../edge/timer-watch';
+import { folderWithoutReporter } from './shared-folder';
 import { WHOLE_FILE, type TestOrFile } from './whole-file';
 import { getOrInsert } from '../../util/memoize';
 
@@ -23,6 +24,7 @@ import { getOrInsert } from '../../util/memoize';
 interface Host<Test> {
   readonly file: { testPath: string };
   readonly timers: TimerWatch;
+  readonly invocation?: { journal?: string };
   currentTest(): Test | undefined;
   originOfCode(): string | undefined;
   fail(error: Error): void;
@@ -123,6 +125,10 @@ export class WorldWatcher<Test> implements Watcher {
 
   finishWork(engine: Engine): Promise<void> | undefined {
     return this.ended ? undefined : this.leftWork.finish(engine, this.testOf.get(engine));
+  }
+
+  sharedFolder(): string {
+    return this.host.invocation?.journal ?? folderWithoutReporter();
   }
 
   failFile(message: string): void {

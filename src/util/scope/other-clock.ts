@@ -3,6 +3,8 @@ import { contextVariable } from './context';
 
 const shiftInForce = contextVariable<{ ms: number }>('clock');
 
+export const clockShiftMs = () => shiftInForce.get()?.ms;
+
 /** For `work` and all that it starts, `Date` is off by so much. Other code that runs meanwhile has the true time. */
 export async function withClockShifted<T>(ms: number, work: () => Promise<T>): Promise<T> {
   const shift = { ms };

@@ -20,8 +20,8 @@ const stampOf = ({ size, mtimeNs, ctimeNs, ino }: BigIntStats) => `${size} ${mti
 
 /** A run's folder. Any process may write to it, so it is looked through each time. */
 export class FolderCopy implements OwnCopy {
-  readonly path = makeRunFolder();
-  readonly folder = this.path;
+  readonly path: string;
+  readonly folder: string;
   /** By path, each file as it was last reported, and what tells that it is unchanged. A file with no stamp is read again. */
   private known = new Map<string, { value: Json | undefined; stamp: string | undefined }>();
 
@@ -29,7 +29,12 @@ export class FolderCopy implements OwnCopy {
     { contents, folders }: FolderSeed,
     data: JsonObject,
     private readonly run: Pick<StoreRun, 'fail'>,
+    /** The folder that a server's runs have in turn. */
+    private readonly shared?: string,
   ) {
+    this.path = this.folder = shared ?? makeRunFolder();
+    for (const name of disk.readdirSync(this.path))
+      disk.rmSync(join(this.path, name), { recursive: true, force: true });
     for (const folder of new Set([...folders, ...[...contents.keys()].map((path) => dirname(path))]))
       disk.mkdirSync(join(this.path, folder), { recursive: true });
     for (const [path, content] of contents) {
@@ -63,6 +68,6 @@ export class FolderCopy implements OwnCopy {
     } catch (error) {
       this.run.fail(`The run's folder could not be read. ${messageOf(error)}`);
     }
-    await removeFolder(this.path);
+    if (this.shared === undefined) await removeFolder(this.path);
   }
 }

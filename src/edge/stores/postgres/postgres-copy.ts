@@ -5,7 +5,7 @@ import type { OwnCopy, OwnRun, OwnWrite } from '../../../core/state/store';
 import { LEFT_OPEN, writtenLate } from '../tables';
 import { NetWrites } from './net-writes';
 import type { Reachable } from './pools';
-import { newPassword, type DatabaseEvent, type ProxyThread } from './proxy-thread';
+import { newPassword, type DatabaseEvent, type ProxyAccess } from './proxy-thread';
 import type { Template } from './set-up';
 import { checkCopy } from './witness';
 
@@ -27,7 +27,7 @@ export class PostgresCopy implements OwnCopy, Reachable {
   isExposed: boolean;
 
   private constructor(
-    private readonly proxy: ProxyThread,
+    private readonly proxy: ProxyAccess,
     private readonly template: Template,
     private readonly run: OwnRun,
     private readonly hasEnv: boolean,
@@ -36,7 +36,7 @@ export class PostgresCopy implements OwnCopy, Reachable {
     this.isExposed = hasEnv;
   }
 
-  static async open(proxy: ProxyThread, template: Template, run: OwnRun, hasEnv: boolean): Promise<PostgresCopy> {
+  static async open(proxy: ProxyAccess, template: Template, run: OwnRun, hasEnv: boolean): Promise<PostgresCopy> {
     const copy = new PostgresCopy(proxy, template, run, hasEnv);
     await proxy.call('copy', copy.id, template.id);
     proxy.listeners.set(copy.id, (event) => copy.hear(event));

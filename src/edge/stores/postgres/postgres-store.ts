@@ -1,4 +1,5 @@
 import { kinds } from '../../../util/json/check-options';
+import { copyJson } from '../../../util/json/copy-json';
 import type { JsonObject } from '../../../util/json/json';
 import { outsideAllRuns } from '../../../util/scope/context';
 import { messageOf } from '../../../util/text/message-of';
@@ -8,14 +9,16 @@ import type { OwnRun, OwnSeed, Store } from '../../../core/state/store';
 import { currentWatcher } from '../../../core/world/watcher';
 import { currentCopy, duringSetup } from '../current-copy';
 import { isInstalled, loadDriver, PGLITE, requireInstalled, type Pool } from '../drivers';
+import type { Hosting } from '../hosting';
 import { storeWith } from '../own-store';
 import { checkDatabaseOptions } from '../scripts/read-scripts';
-import { setVariables, whyOtherDatabase, writtenOutsideRun, type EnvOption } from '../shared-address';
+import { setVariables, variablesFor, whyOtherDatabase, writtenOutsideRun, type EnvOption } from '../shared-address';
 import type { TablesOf, UntypedTables } from '../tables';
+import { KeptProxy } from './kept-proxy';
 import { routedPool, type Reachable } from './pools';
 import { PostgresCopy } from './postgres-copy';
-import { newPassword, ProxyThread } from './proxy-thread';
-import { edited, setUp, type Template } from './set-up';
+import { newPassword, ProxyThread, type ProxyAccess } from './proxy-thread';
+import { edited, setUp, type Recipe, type Template } from './set-up';
 
 const PLACE = 'postgresStore()';
 
@@ -65,13 +68,14 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
     (client ??= routedPool(loadDriver(`The client of ${PLACE}`, 'pg'), () =>
       currentCopy(`The client of ${PLACE}`, store),
     ));
-  const template = () =>
-    (base ??= setUp(proxy(), {
-      from,
-      setup: typeof setup === 'function' ? callSetup : setup,
-      isEmbedded: !url,
-      isOpenToApp: hasEnv && typeof setup === 'function',
-    }));
+  const recipeOn = (at: ProxyAccess): Recipe => ({
+    from,
+    setup: typeof setup === 'function' ? (id) => callSetup(at, id) : setup,
+    isEmbedded: !url,
+    isOpenToApp: hasEnv && typeof setup === 'function',
+  });
+  const template = () => (base ??= setUp(proxy(), recipeOn(proxy())));
+  const variablesAt = (at: ProxyAccess) => variablesFor('postgresStore', env ?? '', at.urlOf(at.sharedPassword));
 
   function proxy(): ProxyThread {
     if (thread) return thread;
@@ -82,10 +86,11 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
   }
 
   /** The user's `setup` may run the app's own migrations, on the app's own connection. */
-  async function callSetup(id: string): Promise<unknown> {
+  async function callSetup(at: ProxyAccess, id: string): Promise<unknown> {
     const run = setup as (client: Pool | undefined) => unknown;
-    if (hasEnv) await proxy().call('lead', id);
-    const reachable: Reachable = { urlFor: () => proxy().urlOf(id) };
+    if (hasEnv) await at.call('lead', id);
+    const reachable: Reachable = { urlFor: () => at.urlOf(id) };
+    if (at !== thread && env) setVariables('postgresStore', env, at.urlOf(at.sharedPassword));
     const stopGuarding = guardOutsideRuns(whyOther);
     try {
       // An app with another driver need not install pg for a function that takes no client.
@@ -94,6 +99,7 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
       );
     } finally {
       stopGuarding();
+      if (at !== thread && env) setVariables('postgresStore', env, proxy().urlOf(proxy().sharedPassword));
     }
   }
 
@@ -118,21 +124,46 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
     await proxy().call('copy', own, id, true);
   }
 
-  async function seed(wanted?: object): Promise<OwnSeed> {
-    const own = wanted ? await edited(proxy(), await template(), wanted as JsonObject) : await template();
-    return {
-      data: own.data,
-      tables: own.tables,
-      open: (run) => PostgresCopy.open(proxy(), own, run as OwnRun, hasEnv),
-    };
-  }
+  const seedOf = (at: ProxyAccess, own: Template): OwnSeed => ({
+    data: own.data,
+    tables: own.tables,
+    open: (run) => PostgresCopy.open(at, own, run as OwnRun, hasEnv),
+  });
+  const seed = async (wanted?: object) =>
+    seedOf(proxy(), wanted ? await edited(proxy(), await template(), wanted as JsonObject) : await template());
+
+  const hosting: Hosting<{ address: KeptProxy['address']; template: Template }> = {
+    madeFrom: ['PostgreSQL', from, setup, url, String(env)],
+    async setUp(keeper, startApp) {
+      const kept = new KeptProxy(keeper, await keeper.stores.openPostgres(url));
+      async function start(id: string): Promise<void> {
+        await kept.call('lead', id);
+        await startApp({ variables: variablesAt(kept), port: kept.port });
+      }
+      const made = await setUp(kept, { ...recipeOn(kept), isOpenToApp: true, startApp: start });
+      await kept.call('copy', newPassword(), made.id, true);
+      return { address: kept.address, template: made };
+    },
+    resume(keeper, saved) {
+      const kept = new KeptProxy(keeper, saved.address);
+      const first = {
+        ...saved.template,
+        data: copyJson(saved.template.data, { subject: 'Its data', frozen: true }) as JsonObject,
+      };
+      return async (wanted) => {
+        const own = wanted ? await edited(kept, first, wanted as JsonObject) : first;
+        if (wanted) keeper.onFileEnd(() => kept.call('drop', own.id));
+        return seedOf(kept, own);
+      };
+    },
+  };
 
   const variables = hasEnv ? setVariables('postgresStore', env, proxy().urlOf(proxy().sharedPassword)) : [];
   const whyOther = whyOtherDatabase(PLACE, variables);
   if (hasEnv) guardOutsideRuns(whyOther);
   const store: Store & Ways = storeWith<Ways>(
     seed,
-    { hasEnv, database: { kind: 'PostgreSQL', whyOther } },
+    { hosting: hasEnv ? hosting : undefined, database: { kind: 'PostgreSQL', whyOther } },
     { client: getClient, url: () => currentCopy<Reachable>(`The url of ${PLACE}`, store).urlFor('anyone') },
   );
   return store;

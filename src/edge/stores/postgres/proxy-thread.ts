@@ -14,14 +14,37 @@ export type DatabaseEvent = Exclude<ProxyEvent, { kind: 'wanted' }>;
 
 export const newPassword = () => randomBytes(16).toString('hex');
 
-/** A store's proxy, as the test's thread reaches it. A database's id is its password. */
-export class ProxyThread {
-  readonly sharedPassword = newPassword();
-  readonly port: number;
-  /** By database. */
-  readonly listeners = new Map<string, (event: DatabaseEvent) => void>();
+export type Called<Name extends Method> = Promise<Awaited<ReturnType<DatabaseProxy[Name]>>>;
+
+/** A store's proxy, as a test file reaches it. A database's id is its password. */
+export abstract class ProxyAccess {
+  port = 0;
   /** The database to which the shared address was last told to lead. */
   leader: string | undefined;
+
+  /** `listeners` are by database. */
+  constructor(
+    readonly sharedPassword = newPassword(),
+    readonly listeners = new Map<string, (event: DatabaseEvent) => void>(),
+  ) {}
+
+  abstract call<Name extends Method>(method: Name, ...args: Parameters<DatabaseProxy[Name]>): Called<Name>;
+
+  /** Hears at once of all that the proxy has said. It tells of a commit before it answers the app. */
+  abstract catchUp(): void;
+
+  urlOf(password: string): string {
+    return `postgresql://postgres:${password}@127.0.0.1:${this.port}/postgres`;
+  }
+
+  askOn(database: string): Ask {
+    return (sql, copied) => this.call('ask', database, sql, copied) as ReturnType<Ask>;
+  }
+}
+
+/** A proxy in a thread of this process. */
+export class ProxyThread extends ProxyAccess {
+  onEvent = (event: DatabaseEvent): void => this.listeners.get(event.database)?.(event);
   private readonly worker: Worker;
   private readonly channel: MessagePort;
   private readonly waiting = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
@@ -33,6 +56,7 @@ export class ProxyThread {
     url: string | undefined,
     private readonly onWanted: () => void,
   ) {
+    super();
     const { port1, port2 } = new MessageChannel();
     const listening = new Int32Array(new SharedArrayBuffer(4));
     const cacheFolder = join(process.cwd(), 'node_modules', '.cache', 'agent-scenarios');
@@ -48,25 +72,13 @@ export class ProxyThread {
     storePorts().add(this.port);
   }
 
-  urlOf(password: string): string {
-    return `postgresql://postgres:${password}@127.0.0.1:${this.port}/postgres`;
-  }
-
-  call<Name extends Method>(
-    method: Name,
-    ...args: Parameters<DatabaseProxy[Name]>
-  ): Promise<Awaited<ReturnType<DatabaseProxy[Name]>>> {
+  call<Name extends Method>(method: Name, ...args: Parameters<DatabaseProxy[Name]>): Called<Name> {
     if (this.failure) return Promise.reject(this.failure);
     this.channel.ref();
     this.channel.postMessage([++this.sent, method, args] satisfies Request);
     return new Promise((resolve, reject) => this.waiting.set(this.sent, { resolve, reject }));
   }
 
-  askOn(database: string): Ask {
-    return (sql, copied) => this.call('ask', database, sql, copied) as ReturnType<Ask>;
-  }
-
-  /** Hears at once of all that the proxy has said. It tells of a commit before it answers the app. */
   catchUp(): void {
     for (let next; !this.failure && (next = receiveMessageOnPort(this.channel));) this.hear(next.message as Reply);
   }
@@ -87,7 +99,7 @@ export class ProxyThread {
 
   private hear(reply: Reply): void {
     if (reply.kind === 'wanted') return this.onWanted();
-    if (reply.kind !== 'reply') return this.listeners.get(reply.database)?.(reply);
+    if (reply.kind !== 'reply') return this.onEvent(reply);
     const { number, result, error } = reply;
     const caller = this.waiting.get(number);
     this.waiting.delete(number);

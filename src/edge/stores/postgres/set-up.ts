@@ -8,7 +8,7 @@ import { applyEdit } from './apply-edit';
 import { advanceSequences, forcing, readData, readTables, type PostgresTable } from './catalog';
 import { installLog } from './change-log';
 import { NetWrites } from './net-writes';
-import { newPassword, type ProxyThread } from './proxy-thread';
+import { newPassword, type ProxyAccess } from './proxy-thread';
 import type { Settings } from './proxy/host';
 import { runScript } from './run-script';
 import { literal, NEEDS_SERVER, type Ask } from './sql';
@@ -30,6 +30,8 @@ export interface Recipe {
   from: string | undefined;
   /** SQL, or what runs the user's function on the database with this id. */
   setup: string | ((database: string) => Promise<unknown>) | undefined;
+  /** Starts an app on the database with this id, once that has been filled. */
+  startApp?(database: string): Promise<void>;
   isEmbedded: boolean;
   /** The app's own connection takes part, and would not send its statements again for a second try. */
   isOpenToApp?: boolean;
@@ -58,7 +60,7 @@ const IS_OWNER_BOUND = `select bool_or(row_security_active(oid)) or not bool_or(
 
 /** `extensions` has, by name, the error with which the setup asked for each. */
 export async function setUp(
-  proxy: ProxyThread,
+  proxy: ProxyAccess,
   recipe: Recipe,
   extensions = new Map<string, string>(),
 ): Promise<Template> {
@@ -71,6 +73,7 @@ export async function setUp(
     });
   try {
     await fill(proxy, id, recipe);
+    await recipe.startApp?.(id);
     const [isOpen] = (await ask('select pg_current_xact_id_if_assigned()')).flat(2);
     if (isOpen || (await proxy.call('hangUp', id))) throw new Error('It left a transaction open. End it with COMMIT.');
     // A dump clears the search path.
@@ -91,7 +94,7 @@ export async function setUp(
   }
 }
 
-async function fill(proxy: ProxyThread, id: string, { from, setup }: Recipe): Promise<void> {
+async function fill(proxy: ProxyAccess, id: string, { from, setup }: Recipe): Promise<void> {
   const runner = { ask: proxy.askOn(id), isStoreRole: (name: string) => proxy.call('isStoreRole', name) };
   if (from !== undefined) {
     const [first, leftOut] = isSupabase(from) ? [[SUPABASE], [SUPABASE_ONLY]] : [[], []];
@@ -122,14 +125,14 @@ async function unforced<T>(ask: Ask, tables: readonly PostgresTable[], work: () 
   return result;
 }
 
-async function freeze(proxy: ProxyThread, template: Omit<Template, 'baseline'>): Promise<Template> {
+async function freeze(proxy: ProxyAccess, template: Omit<Template, 'baseline'>): Promise<Template> {
   const baseline = await takeBaseline(proxy.askOn(template.id), template.tables, template.isEmbedded);
   await proxy.call('freeze', template.id, template.takeLog, template.settings);
   return { ...template, baseline };
 }
 
 /** The data that a scenario starts from is written as the app would write it, with defaults, triggers and constraints. */
-export async function edited(proxy: ProxyThread, template: Template, wanted: JsonObject): Promise<Template> {
+export async function edited(proxy: ProxyAccess, template: Template, wanted: JsonObject): Promise<Template> {
   const { tables, takeLog, settings } = template;
   const edits = editsBetween(tables, template.data, wanted);
   const id = newPassword();

@@ -16,7 +16,7 @@ const SETUP: OptionKind = ['SQL, or a function of a client', (value) => ['string
 
 export function checkDatabaseOptions(
   place: string,
-  options: { from?: unknown } | undefined,
+  options: { from?: unknown; env?: unknown } | undefined,
   more: Record<string, OptionKind> = {},
 ): void {
   const from: OptionKind = [
@@ -24,7 +24,9 @@ export function checkDatabaseOptions(
     kinds.text[1],
     ['migrations', 'dump', 'schema'],
   ];
-  checkOptions(place, options, { setup: SETUP, from, env: ENV, ...more }, options?.from === undefined ? ['setup'] : []);
+  // An app that is given the address may make its own tables as it starts.
+  const required = (options?.from ?? options?.env) === undefined ? ['setup'] : [];
+  checkOptions(place, options, { setup: SETUP, from, env: ENV, ...more }, required);
 }
 
 export function scriptOfSetup(setup: string): Script {

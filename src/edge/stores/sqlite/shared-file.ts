@@ -1,7 +1,7 @@
 import { currentWatcher } from '../../../core/world/watcher';
 import { setVariables, watchVariables, writtenOutsideRun, type EnvOption } from '../shared-address';
 import { FileWatch } from './file-watch';
-import { SqliteFile, type Driver } from './sqlite-file';
+import type { SqliteFile } from './sqlite-file';
 import type { Image } from './sqlite-schema';
 
 const neverRead = (names: readonly string[]) =>
@@ -10,9 +10,6 @@ const neverRead = (names: readonly string[]) =>
 
 /** The one file that the app opens for all runs. Each copy that is open has it in turn, and keeps its bytes meanwhile. */
 export class SharedFile {
-  readonly file: SqliteFile;
-  /** The names of those that hold its path. */
-  readonly variables: string[];
   hasSeenCall = false;
   /** Something has written to it, or has asked the store for it. */
   wasFound = false;
@@ -23,15 +20,18 @@ export class SharedFile {
   private spare: FileWatch | undefined;
   private queue: Promise<unknown> = Promise.resolve();
 
-  constructor(driver: Driver, env: EnvOption) {
-    this.file = new SqliteFile(driver);
+  constructor(readonly file: SqliteFile) {}
+
+  /** For an app in this process. Returns the names of the variables that now hold the file's path. */
+  setVariables(env: EnvOption): string[] {
     currentWatcher()?.onFileEnd(() => this.inOrder(async () => this.checkSpare()).finally(() => this.file.remove()));
-    const names = (this.variables = setVariables('sqliteStore', env, this.file.path));
+    const names = setVariables('sqliteStore', env, this.file.path);
     const wasRead = watchVariables(names);
     // Not before the end, since an app may open its database only when a tool needs it.
     currentWatcher()?.onFileEnd(() => {
       if (this.hasSeenCall && !this.wasFound && !wasRead()) currentWatcher()?.failFile(neverRead(names));
     });
+    return names;
   }
 
   /** For a store whose setup has just left this in the file. */

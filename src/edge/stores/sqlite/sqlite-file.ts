@@ -12,8 +12,7 @@ export type Driver = typeof import('better-sqlite3');
  * of ours stays open, which cannot write, and is opened anew when the log is another.
  */
 export class SqliteFile {
-  readonly folder = makeRunFolder();
-  readonly path = join(this.folder, 'database.sqlite');
+  readonly path: string;
 
   private kept: { reader: Database; log: bigint | undefined; last?: { version: unknown; bytes: Buffer } } | undefined;
   private readonly writers = new Set<Database>();
@@ -21,8 +20,10 @@ export class SqliteFile {
   constructor(
     readonly driver: Driver,
     bytes: Buffer = Buffer.alloc(0),
+    readonly folder = makeRunFolder(),
   ) {
-    disk.writeFileSync(this.path, bytes);
+    this.path = join(folder, 'database.sqlite');
+    if (!disk.existsSync(this.path)) disk.writeFileSync(this.path, bytes);
   }
 
   /** All that has been committed, as a database in memory takes it. */
@@ -73,8 +74,13 @@ export class SqliteFile {
     }
   }
 
-  remove(): Promise<void> {
+  close(): void {
     this.kept?.reader.close();
+    this.kept = undefined;
+  }
+
+  remove(): Promise<void> {
+    this.close();
     return removeFolder(this.folder);
   }
 

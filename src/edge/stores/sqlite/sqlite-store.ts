@@ -2,16 +2,17 @@ import type { JsonObject } from '../../../util/json/json';
 import type { OwnRun, OwnSeed, Store } from '../../../core/state/store';
 import { currentCopy, duringSetup, findCopy } from '../current-copy';
 import { loadDriver, type Database } from '../drivers';
+import type { Hosting } from '../hosting';
 import { storeWith } from '../own-store';
 import { applyEdits, editsBetween } from '../row-edits';
 import { checkDatabaseOptions, readScripts, scriptOfSetup } from '../scripts/read-scripts';
-import { whyOtherDatabase, type EnvOption } from '../shared-address';
+import { variablesFor, whyOtherDatabase, type EnvOption } from '../shared-address';
 import type { TablesOf, UntypedTables } from '../tables';
 import { runFiles, runScript } from './run-script';
 import { SharedFile } from './shared-file';
 import { routedDatabase } from './sqlite-client';
 import { SqliteCopy } from './sqlite-copy';
-import type { Driver } from './sqlite-file';
+import { SqliteFile, type Driver } from './sqlite-file';
 import { schemaOf, type Image } from './sqlite-schema';
 import { applyEdit, readData } from './sqlite-tables';
 
@@ -53,12 +54,30 @@ export function sqliteStore(options: SqliteOptions): Store & Ways {
     find: () => findCopy<Reachable>(CLIENT, store)?.connection,
     current: () => currentCopy<Reachable>(CLIENT, store).connection,
   });
-  const shared = env === undefined ? undefined : new SharedFile(driver, env);
+  const shared = env === undefined ? undefined : new SharedFile(new SqliteFile(driver));
+  const variables = (env !== undefined && shared?.setVariables(env)) || [];
+  const hosting: Hosting<{ folder: string; bytes: Buffer }> = {
+    madeFrom: ['SQLite', from, setup, String(env)],
+    async setUp(keeper, startApp) {
+      const file = new SqliteFile(driver, (await (base ??= setUp())).bytes, await keeper.stores.makeFolder());
+      const { folder, path } = file;
+      await startApp({ variables: variablesFor('sqliteStore', env ?? '', path), folder });
+      const bytes = file.read();
+      file.close();
+      return { folder, bytes };
+    },
+    resume(keeper, { folder, bytes }) {
+      const kept = new SharedFile(new SqliteFile(driver, undefined, folder));
+      keeper.onFileEnd(async () => kept.file.close());
+      const first = imageAfter(new driver(bytes), () => {});
+      return async (wanted) => seedFrom(await first, wanted, kept);
+    },
+  };
   const store: Store & Ways = storeWith<Ways>(
-    seed,
+    async (wanted) => seedFrom(await (base ??= setUp()), wanted, shared),
     {
-      hasEnv: env !== undefined,
-      database: { kind: 'SQLite', whyOther: whyOtherDatabase('sqliteStore()', shared?.variables ?? []) },
+      hosting: shared && hosting,
+      database: { kind: 'SQLite', whyOther: whyOtherDatabase('sqliteStore()', variables) },
     },
     { client: () => client, path: () => currentCopy<Reachable>('The path of sqliteStore()', store).filePath },
   );
@@ -98,15 +117,14 @@ export function sqliteStore(options: SqliteOptions): Store & Ways {
     return imageAfter(db, fill, shared);
   }
 
-  async function seed(wanted?: object): Promise<OwnSeed> {
-    const first = await (base ??= setUp());
+  async function seedFrom(first: Image, wanted: object | undefined, file: SharedFile | undefined): Promise<OwnSeed> {
     const edits = editsBetween(first.schema.tables, first.data, (wanted ?? {}) as JsonObject);
     const edit = () => applyEdits(edits, (each) => applyEdit(client, each));
     const image = edits.length > 0 ? await imageAfter(new driver(first.bytes).exec(first.schema.pragmas), edit) : first;
     return {
       data: image.data,
       tables: image.schema.tables,
-      open: (run) => new SqliteCopy(driver, image, run as OwnRun, shared),
+      open: (run) => new SqliteCopy(driver, image, run as OwnRun, file),
     };
   }
 

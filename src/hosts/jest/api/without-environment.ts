@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { gate } from '../../../edge/gate';
 import { LONGEST_TIMER_MS } from '../../../run/check-spec';
 import type { Invocation } from '../../suite/host';
-import { TimerWatch } from '../../suite/late/timer-watch';
+import { TimerWatch } from '../../../edge/timer-watch';
 import { WHOLE_FILE } from '../../suite/whole-file';
 import { setPlaceholderKeys } from '../../suite/placeholder-keys';
 import { reportTooLate } from '../../suite/report-too-late';

@@ -12,7 +12,7 @@ import { messageOf } from '../../../util/text/message-of';
 import { realElapsed } from '../../../util/text/real-now';
 import { userPlace } from '../../../util/text/stack';
 import { PendingTimers, type Pending } from './pending-timers';
-import type { Timer, TimerWatch } from './timer-watch';
+import type { Timer, TimerWatch } from '../../../edge/timer-watch';
 import { WorkInProgress, type Limits } from './work-in-progress';
 
 /** How far an interval or a chain is followed with no write. A tick that uses a file or a socket is slower, and counts as more. */

@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import { intercept } from '../../../util/intercept';
 import { shiftDate } from '../../../util/scope/other-clock';
 import { realElapsed } from '../../../util/text/real-now';
-import type { Timer } from './timer-watch';
+import type { Timer } from '../../../edge/timer-watch';
 
 /** A timer, and whose it is. */
 export interface Pending {

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { LineReader } from '../../../util/json/line-reader';
+import { ownKeeper } from '../../../edge/app/own-keeper';
 import { pruneFailedRuns } from '../../../edge/model/recording/failed-runs';
 import { formatAnnotations } from '../../../report/annotations';
 import { removeReports } from '../../../report/output-folder';
@@ -37,6 +38,7 @@ export class Round {
   /** Why the runner must not exit with 0. */
   error: Error | undefined;
   private readonly reader = new LineReader<JournalLine>(mkdtempSync(join(tmpdir(), 'agent-scenarios-')));
+  private readonly stopApps = ownKeeper(this.reader.folder);
   private readonly timer: NodeJS.Timeout;
   private hasEnded = false;
 
@@ -80,6 +82,7 @@ export class Round {
     process.off('exit', this.onExit);
     for (const signal of SIGNALS) process.off(signal, this.onSignal);
     clearInterval(this.timer);
+    this.stopApps();
     try {
       for (const line of reader.readNew()) collector.add(line);
       if (collector.failedAfterTests) this.error = new Error('A tool was called after its test file had ended.');

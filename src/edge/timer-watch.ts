@@ -1,8 +1,8 @@
 import { AsyncResource, createHook } from 'node:async_hooks';
 import { clearTimeout } from 'node:timers';
-import { intercept } from '../../../util/intercept';
-import { realElapsed } from '../../../util/text/real-now';
-import { callSitesAbove, captureOrigin, isOwnFile } from '../../../util/text/stack';
+import { intercept } from '../util/intercept';
+import { realElapsed } from '../util/text/real-now';
+import { callSitesAbove, captureOrigin, isOwnFile } from '../util/text/stack';
 
 /** A timeout or an interval of the app's, on the real clock or a fake one. */
 export interface Timer {
@@ -11,6 +11,8 @@ export interface Timer {
   repeats: boolean;
   /** The timer was set by a package, and not by the project's own code. */
   isOfPackage: boolean;
+  /** The line that set the timer, and its next callers, with " < " between. */
+  site: string;
   /** Has the stack of the line that set the timer. */
   origin: Error;
   /** The async context in which the timer was set. */
@@ -96,19 +98,23 @@ export class TimerWatch {
   /** `plumbing` matches the files that stand between this method and the code that sets the timer. */
   private note(read: () => Controls, plumbing: RegExp): void {
     if (!this.isOn || !this.isFileCode()) return;
-    const files = callSitesAbove(this.note, MAX_FRAMES).flatMap((site) => site.getFileName() ?? []);
-    const below = files.findIndex((file) => plumbing.test(file));
-    const setter = files.slice(below + 1).find((file) => !plumbing.test(file));
+    const sites = callSitesAbove(this.note, MAX_FRAMES).filter((site) => site.getFileName());
+    const isPlumbing = (site: NodeJS.CallSite) => plumbing.test(site.getFileName() ?? '');
+    const callers = sites.slice(sites.findIndex(isPlumbing) + 1).filter((site) => !isPlumbing(site));
+    const setter = callers[0]?.getFileName() ?? undefined;
     if (setter !== undefined && (NOT_THE_APPS.test(setter) || isOwnFile(setter))) return;
     const controls = read();
     if (POOLS.test(setter ?? '') && (controls.repeats || controls.delayMs > POOL_STEP_MS)) return;
     const context = new AsyncResource('AGENT_SCENARIOS_TIMER');
     const isOfPackage = /[\\/]node_modules[\\/]/.test(setter ?? '');
-    this.listener({ ...controls, isOfPackage, setAt: realElapsed(), origin: captureOrigin(this.note), context });
+    const lines = callers.slice(0, 2).map((each) => `${each.getFileName()}:${each.getLineNumber()}`);
+    // Node calls a loop's first turn in another way than its later ones.
+    const site = lines.filter((line) => !line.startsWith('node:')).join(' < ');
+    this.listener({ ...controls, isOfPackage, site, setAt: realElapsed(), origin: captureOrigin(this.note), context });
   }
 }
 
-type Controls = Omit<Timer, 'setAt' | 'isOfPackage' | 'origin' | 'context'>;
+type Controls = Omit<Timer, 'setAt' | 'site' | 'isOfPackage' | 'origin' | 'context'>;
 
 function ofNode(timeout: NodeTimeout): Controls {
   const { _onTimeout, _idleTimeout, _repeat, _destroyed } = timeout;

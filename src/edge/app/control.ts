@@ -1,0 +1,19 @@
+// Each watched process of an app connects to its keeper, and they speak in lines of JSON. See also ../python/agent_scenarios_app.py.
+
+export interface AppTimer {
+  id: string;
+  delayMs: number;
+  dueInMs: number;
+  repeats: boolean;
+  /** A timer that has fired or been cleared is listed once more. */
+  isPending: boolean;
+  isOfPackage: boolean;
+  /** The line that set the timer, and then its callers, with " < " between. */
+  site: string;
+}
+
+/** Only `list` is answered, with the timers. */
+export type Order = { do: 'list' } | { do: 'fire'; id: string } | { do: 'shift clock'; ms: number };
+
+/** A package's slower timers are its housekeeping, or limits that are never reached. */
+export const PACKAGE_TIMER_MS = 2000;

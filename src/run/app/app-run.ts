@@ -1,0 +1,111 @@
+import type { Finding } from '../../core/expectations/finding';
+import type { AppTimer } from '../../edge/app/control';
+import { gate } from '../../edge/gate';
+import { oneLine } from '../../util/text/one-line';
+import { realElapsed } from '../../util/text/real-now';
+import type { Parts } from '../parts';
+import { attach, type AppCopy, type AppStart, type Attached } from './app-copy';
+import { AppWork, describeTimer } from './app-work';
+import { serverClient } from './server-client';
+import type { Server } from './server-options';
+
+/** For an app that is known never to rest, and for what its slow timers lead to. */
+const LIMIT_MS = { acknowledged: 2000, late: 15_000 };
+/** An answer from a host in `allowHosts` that does not speak HTTP is waited for so long. */
+const REAL_HOST_MS = 200;
+
+export const quietMsOf = ({ blueprint }: Parts['engine']) => (blueprint.allowed.hosts.length > 0 ? REAL_HOST_MS : 0);
+export const outputLines = (lines: readonly string[]) =>
+  lines.length > 0
+    ? ["The end of the app's output:", ...lines.map((line) => `| ${oneLine(line, 300)}`)]
+    : ['The app has printed nothing.'];
+
+/** One run's use of an app in its own process. */
+export class AppRun {
+  readonly server: Server;
+  /** The run is waiting for the app to be idle. */
+  isWaiting = false;
+  private readonly work: AppWork;
+  private showsOutput = false;
+
+  /** To be called from the run's code. `onCrash` is to end the run. */
+  static async begin(copy: AppCopy, parts: Parts, onCrash: (finding: Finding) => void): Promise<AppRun> {
+    const attached = await attach(copy, parts.engine, (copy.facts.start as AppStart).ways, 'started');
+    return new AppRun(copy, attached, parts, onCrash);
+  }
+
+  private constructor(
+    private readonly copy: AppCopy,
+    private readonly attached: Attached,
+    private readonly parts: Parts,
+    private readonly onCrash: (finding: Finding) => void,
+  ) {
+    const { engine, scope, secrets } = parts;
+    const { signIn, failures } = copy.facts.start as AppStart;
+    this.work = new AppWork(copy, attached, quietMsOf(engine));
+    const onSent = (_: string, response: Promise<Response>) => {
+      void scope
+        .track(response.then(({ status }) => status >= 500, Boolean))
+        .then((hasFailed) => (this.showsOutput ||= hasFailed));
+    };
+    ({ server: this.server } = serverClient(copy.facts.port, signIn, { secrets, signal: scope.signal, onSent }));
+    for (const failure of failures) scope.emit({ kind: 'note', text: `In the server's "setup", ${failure}` });
+    engine.finishApp = () => this.finish().finally(() => attached.detach());
+  }
+
+  /** Resolves once the app has done all that the run has led to. If the agent has failed, the app's output may say why. */
+  async settle(hasAgentFailed = false): Promise<void> {
+    this.showsOutput ||= hasAgentFailed;
+    const { engine, scope, plan } = this.parts;
+    const deadline = realElapsed() + (plan.acknowledged.includes('late-write') ? LIMIT_MS.acknowledged : Infinity);
+    let writes = engine.evidence.writes.length;
+    async function hasWritten(): Promise<boolean> {
+      await engine.settle();
+      return writes < (writes = engine.evidence.writes.length);
+    }
+    await scope.settle();
+    this.isWaiting = true;
+    const isOver = () => scope.signal.aborted || (realElapsed() > deadline && !scope.isBusy);
+    await this.work.finish({ isOver, hasWritten });
+    this.isWaiting = false;
+    if (this.work.ending !== undefined && !scope.signal.aborted) this.onCrash(await this.crash());
+  }
+
+  /** Once the run has ended, its slow timers show what they would have done in a later one. */
+  private async finish(): Promise<void> {
+    const { engine, scope } = this.parts;
+    const { copy, work } = this;
+    // A run that is cut off is aborted just after its world has closed.
+    await Promise.resolve();
+    if (work.ending === undefined && (this.showsOutput || scope.signal.aborted)) {
+      const { lines } = await copy.app.output();
+      if (lines.length > 0) scope.emit({ kind: 'note', text: outputLines(lines).join('\n') });
+    }
+    if (scope.signal.aborted) {
+      copy.isFit = false;
+      return;
+    }
+    const [fired, deadline] = [new Set<string>(), realElapsed() + LIMIT_MS.late];
+    function onTimer(timer: AppTimer): void {
+      fired.add(describeTimer(timer));
+      engine.guard.earlyTimer = { isRoutine: timer.repeats, describe: () => describeTimer(timer) };
+      gate().refreshChildren();
+    }
+    const hasWritten = () => engine.lateWork.check(true, () => [...fired].slice(-3));
+    const isOver = () => realElapsed() > deadline;
+    if (work.hasSlowTimers) copy.isFit = await work.finish({ isLate: true, isOver, hasWritten, onTimer });
+    engine.guard.earlyTimer = undefined;
+    if (work.ending === undefined) return;
+    const { text, details = [] } = await this.crash();
+    const message = [
+      `After the run's end, ${[...fired].at(-1) ?? 'nothing'} was run early, and ${text}`,
+      ...details,
+    ].join('\n');
+    scope.emit({ kind: 'failure', failure: { kind: 'late-write', message } });
+  }
+
+  private async crash(): Promise<Finding> {
+    const details = outputLines((await this.copy.app.output()).lines);
+    return { kind: 'crash', text: `the app ${this.work.ending}`, details, calls: [] };
+  }
+}

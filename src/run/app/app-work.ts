@@ -1,0 +1,96 @@
+import type { AppTimer } from '../../edge/app/control';
+import { getOrInsert } from '../../util/memoize';
+import { grouped } from '../../util/text/count';
+import { realElapsed } from '../../util/text/real-now';
+import { sleep } from '../../util/text/real-timers';
+import type { AppCopy, Attached } from './app-copy';
+
+/** What a timer up to this long does is a part of its run. A slower one is meant for later, as an expiry is. */
+const SOON_MS = 10_000;
+/** Slower timers from before a run are the app's schedule, and no queue's. */
+const SCHEDULE_MS = 60_000;
+/** How often the timers from one line are run: the run's own, and a poller's, which gets more turns while it finds work. */
+const STEPS = { own: 100, idlePoller: 2, poller: 10 };
+const LOOK_MS = 1000;
+
+interface Pass {
+  /** Slow timers are run too. */
+  isLate?: boolean;
+  /** Says when to give up. */
+  isOver(): boolean;
+  /** Whether the world has been written to since this was last asked. */
+  hasWritten(): Promise<boolean>;
+  onTimer?(timer: AppTimer): void;
+}
+
+export const describeTimer = ({ repeats, delayMs, site }: AppTimer) =>
+  `${repeats ? 'an interval' : 'a timer'} of ${grouped(Math.round(delayMs))} ms (${site.split(' < ')[0]?.replace(`${process.cwd()}/`, '')})`;
+
+/** Waits for what an app has left going. When nothing else is left, its timers are run at once, in the order in which they are due. */
+export class AppWork {
+  /** How the app has ended, once that has been seen. */
+  ending: string | undefined;
+  hasSlowTimers = false;
+  /** The lines whose timers were set before this began, such as a queue's poller. */
+  private readonly polling: Set<string>;
+  private readonly steps = new Map<string, { all: number; idle: number }>();
+
+  /** `quietMs` is for answers from real hosts, which nothing here sees on their way. */
+  constructor(
+    private readonly copy: AppCopy,
+    private readonly attached: Attached,
+    private readonly quietMs: number,
+  ) {
+    this.polling = new Set(attached.timers.flatMap(({ isPending, site }) => (isPending ? site : [])));
+  }
+
+  /** Resolves to whether the app has become idle. */
+  async finish({ isLate, isOver, hasWritten, onTimer }: Pass): Promise<boolean> {
+    const { app } = this.copy;
+    const { session, child } = this.attached;
+    const { steps } = this;
+    // A late pass goes on from the last, so that a poller is not run all over again.
+    if (!isLate) steps.clear();
+    const stepsOf = ({ site }: AppTimer) => getOrInsert(steps, site, () => ({ all: 0, idle: 0 }));
+    const dueAt = new Map<string, number>();
+    const counts = (timer: AppTimer) => {
+      const { all, idle } = stepsOf(timer);
+      if (!this.polling.has(timer.site)) return all < STEPS.own;
+      return !timer.isOfPackage && timer.delayMs <= SCHEDULE_MS && all < STEPS.poller && idle < STEPS.idlePoller;
+    };
+
+    for (let now = 0, quietSince = Infinity; !isOver();) {
+      const { activity } = session;
+      const { timers, ending } = await app.idle(LOOK_MS);
+      child.hear();
+      if ((this.ending ??= ending) !== undefined) return false;
+      const isQuiet = timers && session.activity === activity && session.waiting.size === 0;
+      if (!isQuiet) {
+        quietSince = Infinity;
+        await sleep(1);
+        continue;
+      }
+      const isSlow = ({ delayMs }: AppTimer) => delayMs > SOON_MS;
+      const counted = timers.filter((timer) => counts(timer) && (isLate ?? !isSlow(timer)));
+      this.hasSlowTimers = timers.some((timer) => timer.isPending && isSlow(timer) && counts(timer));
+      const dueOf = ({ id, dueInMs }: AppTimer) => getOrInsert(dueAt, id, () => now + dueInMs);
+      const [next] = counted.filter(({ isPending }) => isPending).sort((one, other) => dueOf(one) - dueOf(other));
+      // What a timer has done by itself since the last look may not have ended.
+      for (const timer of counted.filter(({ isPending, id }) => !isPending && !dueAt.has(id))) stepsOf(timer).all++;
+      if (counted.length > 0) quietSince = Infinity;
+      if (dueAt.size > 0 && (await hasWritten())) for (const each of steps.values()) each.idle = 0;
+      else if (counted.length === 0) {
+        if (realElapsed() - (quietSince = Math.min(quietSince, realElapsed())) >= this.quietMs) return true;
+        await sleep(this.quietMs / 4);
+      }
+      if (!next) continue;
+      now = Math.max(now, dueOf(next));
+      dueAt.set(next.id, now + next.delayMs);
+      stepsOf(next).all++;
+      stepsOf(next).idle++;
+      onTimer?.(next);
+      await app.fire(next.id);
+    }
+    return false;
+  }
+}

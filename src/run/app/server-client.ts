@@ -1,0 +1,63 @@
+import type { SerializedCookieJar } from 'tough-cookie';
+import { requireOutside } from '../../edge/gate';
+import { parseJson } from '../../edge/model/protocols/loose';
+import { print } from '../../util/json/print';
+import type { Secrets } from '../../util/text/secrets';
+import { UsageError } from '../../util/text/usage-error';
+import type { Server } from './server-options';
+
+/** What goes with a user's requests. */
+export interface SignIn {
+  cookies?: SerializedCookieJar;
+  headers?: Record<string, string>;
+}
+
+interface Options {
+  secrets: Secrets;
+  signal: AbortSignal;
+  /** Hears of each request as it is sent. */
+  onSent(name: string, response: Promise<Response>): void;
+}
+
+/** One user's requests to an app, with cookies of their own. */
+export function serverClient(port: number, signIn: SignIn, { secrets, signal, onSent }: Options) {
+  const { default: withCookies } = requireOutside('fetch-cookie') as typeof import('fetch-cookie');
+  const { CookieJar } = withCookies.toughCookie;
+  const jar = signIn.cookies ? CookieJar.deserializeSync(signIn.cookies) : new CookieJar();
+  const url = `http://localhost:${port}`;
+  const cookies = () => jar.serializeSync();
+  function noteSecrets(): void {
+    const values = [...(cookies()?.cookies ?? []).map(({ value }) => value), ...Object.values(signIn.headers ?? {})];
+    for (const value of values) if (typeof value === 'string' && /^(\w+ )?[^\s/]{16,}$/.test(value)) secrets.add(value);
+  }
+
+  async function send(path: string, init: RequestInit): Promise<Response> {
+    const target = URL.canParse(path, url) ? new URL(path, url) : undefined;
+    if (typeof path !== 'string' || target?.origin !== url)
+      throw new UsageError(`server.fetch() takes a path of the app, such as "/api/chat", and not ${print(path)}.`);
+    const headers = new Headers(signIn.headers);
+    // As a browser does. Frameworks refuse a write with cookies and no origin.
+    if (!/^(GET|HEAD)$/i.test(init.method ?? 'GET')) headers.set('origin', url);
+    if (typeof init.body === 'string' && /^\s*[{[]/.test(init.body) && parseJson(init.body) !== undefined)
+      headers.set('content-type', 'application/json');
+    for (const [name, value] of new Headers(init.headers)) headers.set(name, value);
+    const response = await withCookies(fetch, jar)(target.href, {
+      signal,
+      ...init,
+      headers: Object.fromEntries(headers),
+    });
+    noteSecrets();
+    return response;
+  }
+
+  noteSecrets();
+  const server: Server = {
+    url,
+    fetch(path, init = {}) {
+      const response = send(path, init);
+      onSent(`${init.method?.toUpperCase() ?? 'GET'} ${String(path).split('?')[0]}`, response);
+      return response;
+    },
+  };
+  return { server, cookies };
+}

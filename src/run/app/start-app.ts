@@ -1,0 +1,226 @@
+import { delimiter, join } from 'node:path';
+import { seedWorld } from '../../core/state/seed-stores';
+import type { Store } from '../../core/state/store';
+import type { Blueprint } from '../../core/world/blueprint';
+import { openStores } from '../../core/world/current-world';
+import { Engine, worldInUse } from '../../core/world/engine';
+import type { WorldEvent } from '../../core/world/events';
+import { unguarded } from '../../core/world/guard';
+import { isOfBuild, QUIET_VARIABLES } from '../../edge/app/build';
+import { asPlainCommands, keepingHooks } from '../../edge/app/start-script';
+import { linkVariables, newLink, type Variables } from '../../edge/child/link';
+import { proxyVariables } from '../../edge/child/proxy-variables';
+import { gate } from '../../edge/gate';
+import { readCommand } from '../../edge/hooks/read-command';
+import { statsOf } from '../../edge/paths';
+import { hostingOf, type WayToStore } from '../../edge/stores/hosting';
+import { isRecord, type JsonObject } from '../../util/json/json';
+import { print } from '../../util/json/print';
+import { Scope } from '../../util/scope/run-scope';
+import { grouped } from '../../util/text/count';
+import { messageOf } from '../../util/text/message-of';
+import { oneLine } from '../../util/text/one-line';
+import { realElapsed } from '../../util/text/real-now';
+import { sleep } from '../../util/text/real-timers';
+import { UsageError } from '../../util/text/usage-error';
+import { attach, type AppCopy, type AppStart, type Attached } from './app-copy';
+import { outputLines, quietMsOf } from './app-run';
+import { AppWork } from './app-work';
+import { serverClient } from './server-client';
+import type { CompiledServer } from './server-options';
+
+const START_MS = 120_000;
+/** An app that is still busy then is taken as it is. */
+const IDLE_MS = 15_000;
+/** So that a service gives a run none of the ids that it gave as the app started. */
+const OTHER_SEED = 1_000_003;
+/** With these, an app may take itself to be imported by a unit test, and not listen. */
+const OF_RUNNER = /^(JEST_\w+|VITEST\w*|TEST|AGENT_SCENARIOS_\w+)$/;
+
+/** Starts a new copy of the app on its stores, and runs `setup`. */
+export async function startApp(world: Blueprint, server: CompiledServer, copy: AppCopy): Promise<AppStart> {
+  const hosted = [...world.stores].flatMap(([name, { store }]) => (hostingOf(store) ? [{ name, store }] : []));
+  const saved: AppStart['saved'] = {};
+  let started!: Omit<AppStart, 'saved'>;
+  async function setUp([first, ...rest]: typeof hosted, ways: WayToStore[]): Promise<void> {
+    if (!first) {
+      started = await new AppStarter(await worldAtStart(world), server, copy, ways).start();
+      return;
+    }
+    let hasFilled = false;
+    const startRest = (way: WayToStore) => ((hasFilled = true), setUp(rest, [...ways, way]));
+    saved[first.name] = await hostingOf(first.store)
+      ?.setUp(copy.keeper, startRest)
+      .catch((error: unknown) => {
+        throw hasFilled
+          ? error
+          : new UsageError(`The store ${print(first.name)} could not be set up: ${messageOf(error)}`);
+      });
+  }
+  await setUp(hosted, []);
+  return { ...started, saved };
+}
+
+/** The stores that are the test file's own, such as services, are opened as for a run. No rule holds yet. */
+export async function worldAtStart(world: Blueprint): Promise<Blueprint> {
+  const isOwn = ([, { store }]: [string, { store: Store }]) => !hostingOf(store);
+  const bare = { ...world, rules: [], invariants: [], seed: world.seed + OTHER_SEED };
+  const seeded = await seedWorld({ ...bare, stores: new Map([...world.stores].filter(isOwn)) }, undefined);
+  return { ...seeded, stores: new Map([...world.stores, ...seeded.stores]) };
+}
+
+class AppStarter {
+  private readonly engine: Engine;
+  private readonly scope = new Scope<WorldEvent>();
+  private readonly refusals: string[] = [];
+  private readonly failures: string[] = [];
+  private readonly ended = new AbortController();
+
+  constructor(
+    world: Blueprint,
+    private readonly server: CompiledServer,
+    private readonly copy: AppCopy,
+    private readonly ways: readonly WayToStore[],
+  ) {
+    this.engine = new Engine(world, this.scope);
+    this.scope.on('failure', ({ failure }) => 'message' in failure && this.refusals.push(failure.message));
+    this.engine.secrets.learn([server.env, ways.map(({ variables }) => variables)]);
+  }
+
+  async start(): Promise<Omit<AppStart, 'saved'>> {
+    const { engine, server, copy } = this;
+    const ways = this.ways.map(({ variables: _, ...way }) => way);
+    await worldInUse.run(engine, () => openStores(engine));
+    const attached = await engine.within(() => attach(copy, engine, ways, 'starting'));
+    try {
+      const signIn = await Promise.race([this.run(attached), this.watch(attached)]);
+      await engine.settle();
+      const { state, blueprint } = engine;
+      const changed = [...blueprint.stores.keys()].flatMap((name) =>
+        state[name] === blueprint.start[name] ? [] : [[name, state[name]]],
+      );
+      if (this.refusals.length > 0) throw new Error();
+      return {
+        signIn,
+        ways,
+        changed: Object.fromEntries(changed) as Record<string, JsonObject>,
+        failures: this.failures,
+      };
+    } catch (error) {
+      attached.child.hear();
+      const causes = this.refusals.length > 0 ? this.refusals : [messageOf(error)];
+      const { lines } = await copy.app.output();
+      const head = `The server ${print(server.command)} could not be started.`;
+      const output = lines.length > 0 || this.refusals.length === 0 ? outputLines(lines) : [];
+      throw new UsageError(engine.secrets.redactMessages([head, ...causes, ...this.failures, ...output].join('\n')));
+    } finally {
+      this.ended.abort();
+      attached.detach();
+      engine.close('the app had started');
+      await engine.released;
+    }
+  }
+
+  /** Rejects at the first refusal, or when the time is up. */
+  private async watch({ child }: Attached): Promise<never> {
+    const { startTimeoutMs = START_MS } = this.server;
+    for (const deadline = realElapsed() + startTimeoutMs; realElapsed() < deadline; await sleep(50)) {
+      if (!this.ended.signal.aborted) child.hear();
+      if (this.ended.signal.aborted || this.refusals.length > 0) throw new Error();
+    }
+    const { progress } = await this.copy.app.output();
+    throw new Error(
+      `It was not ready after ${grouped(startTimeoutMs)} ms. ${progress}\nIf it needs longer, raise "startTimeoutMs".`,
+    );
+  }
+
+  private async run(attached: Attached): Promise<AppStart['signIn']> {
+    const { engine, server, copy, ended } = this;
+    const { cwd, ready, command } = server;
+    if (!statsOf(cwd))
+      throw new Error(`There is no folder at ${cwd}. A relative "cwd" starts where the test runner was started.`);
+    const env = this.variables(attached);
+    await copy.app.launch(keepingHooks(command), { cwd, env, ready, allowed: engine.blueprint.allowed.commands });
+    await this.untilIdle(attached);
+
+    const onSent = (name: string, sent: Promise<Response>) =>
+      void this.scope.track(
+        sent
+          .then(async (response) => {
+            if (response.status < 400) return;
+            this.failures.push(
+              `${name} was answered with ${response.status}: ${oneLine(await response.clone().text(), 300)}`,
+            );
+          })
+          .catch(() => {}),
+      );
+    const client = serverClient(copy.facts.port, {}, { secrets: engine.secrets, signal: ended.signal, onSent });
+    const given = await Promise.resolve()
+      .then(() => engine.within(() => server.setup?.(client.server)))
+      .catch(async (error: unknown) => {
+        await this.scope.settle();
+        throw new Error(`Its "setup" failed: ${messageOf(error)}`);
+      });
+    await this.scope.settle();
+    if (server.setup) await this.untilIdle(attached);
+    await gate().settleChildren(engine.guard);
+    this.failures.splice(0, Infinity, ...engine.secrets.redactMessages(this.failures.slice(0, 5)));
+    return { cookies: client.cookies(), headers: headersIn(given) };
+  }
+
+  /** The command is held to the policy as a child's is, but for the build's own programs. */
+  private variables({ child }: Attached): Variables {
+    const { server, copy, ways, engine } = this;
+    const { port, folder } = copy.facts;
+    const inherited = Object.entries(process.env).filter(
+      ([name, value]) => !OF_RUNNER.test(name) && `${name}=${value}` !== 'NODE_ENV=test',
+    );
+    const own = Object.entries(server.env ?? {}).map(([name, value]) => [
+      name,
+      value?.replace(/\$PORT\b|\$\{PORT\}/g, `${port}`),
+    ]);
+    const env = Object.assign(
+      Object.fromEntries(inherited),
+      QUIET_VARIABLES,
+      Object.fromEntries(own),
+      ...ways.map(({ variables }) => variables),
+    ) as Variables;
+    // As in a script of package.json.
+    env.PATH = [join(server.cwd, 'node_modules', '.bin'), env.PATH].join(delimiter);
+    env.PORT = `${port}`;
+    const { policy } = child;
+    const { unwatched } = readCommand(
+      asPlainCommands({ file: '/bin/sh', args: ['-c', server.command], cwd: server.cwd, env }),
+      policy,
+    );
+    gate().checkAll(
+      unwatched.filter((effect) => !isOfBuild(effect, 'starting')),
+      engine.guard.of(),
+    );
+    const proxy = unwatched.length > 0 && unguarded(() => proxyVariables(folder, policy?.relay));
+    return { ...env, ...linkVariables(newLink(folder, policy), env), ...proxy };
+  }
+
+  private async untilIdle(attached: Attached): Promise<void> {
+    const { copy, engine, ended } = this;
+    const [work, deadline] = [new AppWork(copy, attached, quietMsOf(engine)), realElapsed() + IDLE_MS];
+    await work.finish({
+      isOver: () => ended.signal.aborted || realElapsed() > deadline,
+      hasWritten: async () => false,
+    });
+    if (work.ending !== undefined) throw new Error(`It ${work.ending} just after it was up.`);
+  }
+}
+
+/** A `setup` that ends in a request returns that request's response without meaning to. */
+function headersIn(given: unknown): Record<string, string> | undefined {
+  if (given === undefined || given === null || (typeof given === 'object' && 'status' in given && 'body' in given))
+    return undefined;
+  const headers = given instanceof Headers ? Object.fromEntries(given) : given;
+  if (isRecord(headers) && Object.values(headers).every((value) => typeof value === 'string'))
+    return headers as Record<string, string>;
+  // The value is not quoted, since it may be a credential.
+  throw new Error(
+    'Its "setup" must return nothing, or headers whose values are all strings, as in { authorization: `Bearer ${token}` }.',
+  );
+}
