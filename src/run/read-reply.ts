@@ -40,7 +40,7 @@ export async function readReply(returned: unknown, signal: AbortSignal): Promise
   const type = headers.get('content-type') ?? '';
   return interpret(
     content,
-    /event-stream/.test(type) ? 'events' : /nd-?json|jsonl|json-seq/.test(type) ? 'json lines' : undefined,
+    /event-stream/.test(type) ? 'events' : /nd-?json|jsonl|json-seq|ag-ui/.test(type) ? 'json lines' : undefined,
   );
 }
 
@@ -80,11 +80,11 @@ function interpret({ text, events }: Content, declared?: 'events' | 'json lines'
           .map((data): StreamEvent => ({ data }));
   const failure = inText.find(({ event }) => event === 'error');
   if (failure) return { text: '', error: failure.data };
-  const all = [...inText.map(({ data }) => data), ...events];
+  const all = [...inText, ...events.map((data) => ({ data }))];
   const streamed = readEvents(all);
   if (streamed) return streamed;
   throw new UsageError(
-    `The agent returned a stream of events that is cut short, or of a kind that is not known. It begins ${print(all[0] ?? '', 120)}. ` +
-      "Plain text, the Vercel AI SDK's streams and a model API's events are read. Read this one in the agent, and return its text.",
+    `The agent returned a stream of events that is cut short, has none of the assistant's words, or is of a kind that is not known. It begins ${print(all[0]?.data ?? '', 120)}. ` +
+      "Plain text, the streams of the Vercel AI SDK, AG-UI and LangGraph, and a model API's events are read. Read this one in the agent, and return its text.",
   );
 }

@@ -2,9 +2,12 @@ import type { Json, JsonObject } from '../../../util/json/json';
 import { print } from '../../../util/json/print';
 import type { SdkReport } from '../../../core/calls/sdk-report';
 import { PROTOCOLS } from '../protocols';
+import type { StreamEvent } from '../protocols/event-stream';
 import { asEventStream } from '../protocols/frames';
 import { parseJson, recordIn, stringIn, wordsIn } from '../protocols/loose';
 import { CUT_STREAM } from '../protocols/protocol';
+import { readAgUi } from './read-ag-ui';
+import { readLangGraph } from './read-langgraph';
 
 /** What an app has streamed to its user. */
 export interface Streamed {
@@ -18,10 +21,11 @@ export interface Streamed {
 const UI_PART =
   /^((start|finish)(-step)?|reset-step|abort|error|file|custom|raw|message-metadata|steering-message|source(-\w+)?|(text|reasoning|tool|data)-.+)$/;
 
-/** Reads the events of the Vercel AI SDK or of a model's API. `undefined` for any others. */
-export function readEvents(data: readonly string[]): Streamed | undefined {
-  const events = data.filter((each) => each.trim() !== '[DONE]').map((each) => recordIn(parseJson(each)));
-  return readUiParts(events) ?? readModelEvents(events);
+/** Reads the events of the Vercel AI SDK, AG-UI, LangGraph or a model's API. `undefined` for any others. */
+export function readEvents(all: readonly StreamEvent[]): Streamed | undefined {
+  const sent = all.filter(({ data }) => data.trim() !== '[DONE]');
+  const events = sent.map(({ data }) => recordIn(parseJson(data)));
+  return readUiParts(events) ?? readAgUi(events) ?? readLangGraph(sent) ?? readModelEvents(events);
 }
 
 function readUiParts(parts: readonly JsonObject[]): Streamed | undefined {
