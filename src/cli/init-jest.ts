@@ -4,11 +4,11 @@ import { shellWord } from '../util/text/shell';
 import { configAdvice, isConnected, OWN_TESTS, takesPreset } from './init-advice';
 import { isOurs, readProject } from './init-jest-project';
 import { choosePlace, isBrowser } from './init-place';
-import { requireLoading, tell, tellPlace, type InitRequest } from './init-runner';
+import { requireLoading, tell, tellPlace, type InitRequest, type Placed } from './init-runner';
 import { FIRST_SCENARIO, firstScenario, writeScenario } from './init-scenario';
 
-/** Writes the scenario and advises on Jest's config. Returns the scenario's file, and the command that runs it. */
-export async function initJest(request: InitRequest): Promise<{ file: string; command: string }> {
+/** Writes the scenario and advises on Jest's config. */
+export async function initJest(request: InitRequest): Promise<Placed> {
   const { app, configArguments } = request;
   const project = readProject(request);
   const { file, config } = choosePlace(project);
@@ -34,5 +34,6 @@ export async function initJest(request: InitRequest): Promise<{ file: string; co
 
   const args = [FIRST_SCENARIO, ...configArguments];
   const flag = app.hasEsmFlag ? `NODE_OPTIONS=${ESM_FLAG} ` : '';
-  return { file, command: loaded?.inEsmMode ? inEsmMode(args) : `${flag}npx jest ${args.map(shellWord).join(' ')}` };
+  const command = loaded?.inEsmMode ? inEsmMode(args) : `${flag}npx jest ${args.map(shellWord).join(' ')}`;
+  return { file, command, isTest: (other) => project.configs.some((each) => project.isTestFile(each, other)) };
 }

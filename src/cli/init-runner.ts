@@ -15,6 +15,9 @@ export interface InitRequest {
   configArguments: string[];
 }
 
+/** The first scenario's file, the command that runs it, and whether the runner takes a file that exists for a test. */
+export type Placed = { file: string; command: string; isTest: (file: string) => boolean };
+
 export const shown = (file: string) => relative(process.cwd(), file);
 export const step = (text: string, ...code: string[]) => `${text}\n\n${code.join('\n').replace(/^(?=.)/gm, '  ')}`;
 

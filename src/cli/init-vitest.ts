@@ -4,13 +4,13 @@ import { shellWord } from '../util/text/shell';
 import { UsageError } from '../util/text/usage-error';
 import { findVitestConfig, hasPlugin, vitestProgram } from './find-runner';
 import type { App } from './init-app';
-import { askRunner, requireLoading, shown, step, tell, tellPlace, type InitRequest } from './init-runner';
+import { askRunner, requireLoading, shown, step, tell, tellPlace, type InitRequest, type Placed } from './init-runner';
 import { FIRST_SCENARIO, firstScenario, writeScenario } from './init-scenario';
 
 const IMPORT = "import { agentScenarios } from 'agent-scenarios/vitest';";
 
-/** Writes the scenario and advises on Vitest's config. Returns the scenario's file, and the command that runs it. */
-export async function initVitest({ manifestFile, app, configFile, configArguments }: InitRequest) {
+/** Writes the scenario and advises on Vitest's config. */
+export async function initVitest({ manifestFile, app, configFile, configArguments }: InitRequest): Promise<Placed> {
   const tests = listTests(configArguments);
   const earlier = tests.find((file) => basename(file).startsWith(`${FIRST_SCENARIO}.`));
   const file = earlier ?? writeAsTest(candidates(dirname(manifestFile), tests), app, configArguments);
@@ -22,7 +22,8 @@ export async function initVitest({ manifestFile, app, configFile, configArgument
     tell('The Vitest config needs no change.');
   } else if (config) tell(step(`In ${shown(config)}, add the plugin:`, IMPORT, '', 'plugins: [agentScenarios()],'));
   else tell(step('Write vitest.config.mjs:', IMPORT, '', 'export default { plugins: [agentScenarios()] };'));
-  return { file, command: `npx vitest run ${[FIRST_SCENARIO, ...configArguments].map(shellWord).join(' ')}` };
+  const command = `npx vitest run ${[FIRST_SCENARIO, ...configArguments].map(shellWord).join(' ')}`;
+  return { file, command, isTest: (other) => listTests(configArguments).includes(other) };
 }
 
 function listTests(given: readonly string[]): string[] {

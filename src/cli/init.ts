@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { readJsonFile } from '../util/json/json-file';
 import { PACKAGE_ROOT } from '../util/text/package-root';
 import { UsageError } from '../util/text/usage-error';
@@ -8,6 +8,7 @@ import { describeApp, type Manifest } from './init-app';
 import { initJest } from './init-jest';
 import { shown, step, tell } from './init-runner';
 import { initVitest } from './init-vitest';
+import { initWorld } from './init-world';
 
 export async function init({ config: configFile }: { config?: string }): Promise<void> {
   const manifestFile = findUp(['package.json']);
@@ -16,10 +17,10 @@ export async function init({ config: configFile }: { config?: string }): Promise
   const app = describeApp(manifest);
   const configArguments = configFile ? ['--config', configFile] : [];
   const initRunner = findRunner(configArguments) === 'Vitest' ? initVitest : initJest;
-  const { file, command } = await initRunner({ manifestFile, manifest, app, configFile, configArguments });
-  settingsAdvice(file).forEach(tell);
-  tell(step('Then run:', command));
-  if (!app.wiring) return;
+  const placed = await initRunner({ manifestFile, manifest, app, configFile, configArguments });
+  settingsAdvice(placed.file).forEach(tell);
+  tell(step('Then run:', placed.command));
+  if (initWorld(dirname(manifestFile), manifest, placed) || !app.wiring) return;
   const [whole, fakes] = ['whole-app.md', 'agents.md'].map((page) => shown(join(PACKAGE_ROOT, 'docs', page)));
   tell(`To put your own app in as it is, see ${whole}. To fake its tools, use ${app.wiring}. See ${fakes}.`);
 }

@@ -23,7 +23,9 @@ const program = new Command('agent-scenarios')
 // `program.command()` passes the settings above on to each command.
 program
   .command('init')
-  .description('write a first scenario, and print the change that the config of Jest or Vitest needs')
+  .description(
+    "write a first scenario and a world for the app's server, and print the change that the config of Jest or Vitest needs",
+  )
   .option('-c, --config <file>', "the runner's config, if it does not find that by itself")
   .action(init);
 
