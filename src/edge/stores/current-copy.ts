@@ -3,7 +3,7 @@ import { UsageError } from '../../util/text/usage-error';
 import { currentEngine } from '../../core/world/current-world';
 import type { Store } from '../../core/state/store';
 
-const beingSetUp = contextVariable<{ store: Store; copy: unknown }>('store setup');
+const beingSetUp = contextVariable<ReadonlyMap<Store, unknown>>('store setup');
 
 const reached = new WeakSet<object>();
 
@@ -12,12 +12,12 @@ export const wasReached = (copy: object) => reached.has(copy);
 
 /** While `setup` runs, the store's client reaches the data being made, so that the app's own migrations can run. */
 export const duringSetup = <Result>(store: Store, copy: unknown, setup: () => Result) =>
-  beingSetUp.run({ store, copy }, setup);
+  beingSetUp.run(new Map(beingSetUp.get()).set(store, copy), setup);
 
 /** The copy that the running code is to reach, if it is part of a run or of a test with a world. */
 export function findCopy<Copy>(thing: string, store: Store): Copy | undefined {
   const setup = beingSetUp.get();
-  if (setup?.store === store) return setup.copy as Copy;
+  if (setup?.has(store)) return setup.get(store) as Copy;
   const engine = currentEngine(thing, ({ stores }) => [...stores.values()].some((entry) => entry.store === store));
   if (!engine) return undefined;
   const copy = engine.data.copyOf(store);

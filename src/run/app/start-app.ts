@@ -47,12 +47,13 @@ export async function startApp(world: Blueprint, server: CompiledServer, copy: A
       started = await new AppStarter(await worldAtStart(world), server, copy, ways).start();
       return;
     }
-    let hasFilled = false;
-    const startRest = (way: WayToStore) => ((hasFilled = true), setUp(rest, [...ways, way]));
+    let ofRest: unknown;
+    const startRest = (way: WayToStore) =>
+      setUp(rest, [...ways, way]).catch((error: unknown) => Promise.reject((ofRest = error)));
     saved[first.name] = await hostingOf(first.store)
       ?.setUp(copy.keeper, startRest)
       .catch((error: unknown) => {
-        throw hasFilled
+        throw error === ofRest
           ? error
           : new UsageError(`The store ${print(first.name)} could not be set up: ${messageOf(error)}`);
       });

@@ -5,7 +5,7 @@ import { UsageError } from '../../../util/text/usage-error';
 import { spareFolder } from '../../../core/world/current-world';
 import type { Seed, Store } from '../../../core/state/store';
 import { currentWatcher } from '../../../core/world/watcher';
-import { currentCopy, wasReached } from '../current-copy';
+import { currentCopy, duringSetup, wasReached } from '../current-copy';
 import type { Hosting } from '../hosting';
 import { ENV, variablesFor, type EnvOption } from '../shared-address';
 import { describeContent } from './files';
@@ -63,8 +63,11 @@ export function folderStore(options: FolderOptions): Store<Files> & { readonly p
     madeFrom: ['folder', files, from, String(env)],
     async setUp(keeper, startApp) {
       const folder = await keeper.stores.makeFolder();
-      new FolderCopy(source(), {}, { fail() {} }, folder);
-      await startApp({ variables: variablesFor('folderStore', env ?? '', folder), folder });
+      const [copy, variables] = [
+        new FolderCopy(source(), {}, { fail() {} }, folder),
+        variablesFor('folderStore', env ?? '', folder),
+      ];
+      await duringSetup(store, copy, () => startApp({ variables, folder }));
       return { folder, made: readSource(folder) };
     },
     resume:

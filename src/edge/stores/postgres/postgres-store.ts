@@ -138,7 +138,8 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
       const kept = new KeptProxy(keeper, await keeper.stores.openPostgres(url));
       async function start(id: string): Promise<void> {
         await kept.call('lead', id);
-        await startApp({ variables: variablesAt(kept), port: kept.port });
+        const reachable: Reachable = { urlFor: () => kept.urlOf(id) };
+        await duringSetup(store, reachable, () => startApp({ variables: variablesAt(kept), port: kept.port }));
       }
       const made = await setUp(kept, { ...recipeOn(kept), isOpenToApp: true, startApp: start });
       await kept.call('copy', newPassword(), made.id, true);

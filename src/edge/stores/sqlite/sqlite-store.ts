@@ -59,11 +59,11 @@ export function sqliteStore(options: SqliteOptions): Store & Ways {
   const hosting: Hosting<{ folder: string; bytes: Buffer }> = {
     madeFrom: ['SQLite', from, setup, String(env)],
     async setUp(keeper, startApp) {
-      const file = new SqliteFile(driver, (await (base ??= setUp())).bytes, await keeper.stores.makeFolder());
+      const first = (from ?? setup) === undefined ? undefined : (await (base ??= setUp())).bytes;
+      const file = new SqliteFile(driver, first, await keeper.stores.makeFolder());
       const { folder, path } = file;
-      await startApp({ variables: variablesFor('sqliteStore', env ?? '', path), folder });
-      const bytes = file.read();
-      file.close();
+      const start = () => startApp({ variables: variablesFor('sqliteStore', env ?? '', path), folder });
+      const { bytes } = await imageAfter(file.connect(), start, new SharedFile(file)).finally(() => file.close());
       return { folder, bytes };
     },
     resume(keeper, { folder, bytes }) {
