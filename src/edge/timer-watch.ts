@@ -2,7 +2,7 @@ import { AsyncResource, createHook } from 'node:async_hooks';
 import { clearTimeout } from 'node:timers';
 import { intercept } from '../util/intercept';
 import { realElapsed } from '../util/text/real-now';
-import { callSitesAbove, captureOrigin, isOwnFile } from '../util/text/stack';
+import { callSitesAbove, captureOrigin, fileOf, isOwnFile } from '../util/text/stack';
 
 /** A timeout or an interval of the app's, on the real clock or a fake one. */
 export interface Timer {
@@ -98,16 +98,18 @@ export class TimerWatch {
   /** `plumbing` matches the files that stand between this method and the code that sets the timer. */
   private note(read: () => Controls, plumbing: RegExp): void {
     if (!this.isOn || !this.isFileCode()) return;
-    const sites = callSitesAbove(this.note, MAX_FRAMES).filter((site) => site.getFileName());
-    const isPlumbing = (site: NodeJS.CallSite) => plumbing.test(site.getFileName() ?? '');
+    const sites = callSitesAbove(this.note, MAX_FRAMES).filter(fileOf);
+    const isPlumbing = (site: NodeJS.CallSite) => plumbing.test(fileOf(site) ?? '');
     const callers = sites.slice(sites.findIndex(isPlumbing) + 1).filter((site) => !isPlumbing(site));
-    const setter = callers[0]?.getFileName() ?? undefined;
+    const setter = callers[0] && fileOf(callers[0]);
     if (setter !== undefined && (NOT_THE_APPS.test(setter) || isOwnFile(setter))) return;
     const controls = read();
     if (POOLS.test(setter ?? '') && (controls.repeats || controls.delayMs > POOL_STEP_MS)) return;
     const context = new AsyncResource('AGENT_SCENARIOS_TIMER');
     const isOfPackage = /[\\/]node_modules[\\/]/.test(setter ?? '');
-    const lines = callers.slice(0, 2).map((each) => `${each.getFileName()}:${each.getLineNumber()}`);
+    const lines = callers
+      .slice(0, 2)
+      .map((each) => `${fileOf(each)}:${each.getLineNumber()}:${each.getColumnNumber()}`);
     // Node calls a loop's first turn in another way than its later ones.
     const site = lines.filter((line) => !line.startsWith('node:')).join(' < ');
     this.listener({ ...controls, isOfPackage, site, setAt: realElapsed(), origin: captureOrigin(this.note), context });

@@ -1,7 +1,7 @@
 // What a server's build and its development tools do is none of the app's effects, and needs no declaration.
 import { dirname, join } from 'node:path';
 import type { Effect, Policy } from '../../core/world/effect';
-import { callSitesAbove, isOwnFile } from '../../util/text/stack';
+import { callSitesAbove, fileOf, isOwnFile } from '../../util/text/stack';
 import { placeOf, statsOf } from '../paths';
 
 const inPackage = (names: string) => new RegExp(String.raw`node_modules/(${names.replaceAll(' ', '|')})/`);
@@ -22,7 +22,7 @@ const IN_NODE = /^node:|graceful-fs/;
 
 /** The nearest code on the stack, since a development server is further up the stack of all the app's own. */
 function caller(): string {
-  const files = callSitesAbove(caller, 40).map((site) => site.getFileName() ?? 'node:');
+  const files = callSitesAbove(caller, 40).flatMap((site) => fileOf(site) ?? []);
   return files.find((file) => !IN_NODE.test(file) && !isOwnFile(file)) ?? '';
 }
 

@@ -7,7 +7,7 @@ import { shellWord } from '../../util/text/shell';
 const HOOK_VARIABLES = /(?<=^|[\s;&|])(NODE_OPTIONS|PYTHONPATH)=/g;
 const VARIABLE = /\$(?:(\w+)|\{(\w+)(?::?-([\w.:/-]*))?\})/g;
 /** What may stand before a program, or in its place, and starts none. */
-const NO_PROGRAM = /(?<=(?:^|[;&|\n])\s*)(?:(?:exec|env|export) +|wait\b|set -\w+|(?:\.|source) +\S*\/activate\b)/g;
+const NO_PROGRAM = /(?<=^|[\s;&|])(?:(?:exec|env|export) +|wait\b|set -\w+|(?:\.|source) +\S*\/activate\b)/g;
 
 /** The same programs, in a script that `readCommand` can follow. It is only read, and never run. */
 export function asPlainCommands(start: Start): Start {
@@ -15,7 +15,7 @@ export function asPlainCommands(start: Start): Start {
   if (flag !== '-c' || script === undefined) return start;
   const plain = script
     .replace(HOOK_VARIABLES, '_=')
-    .replace(/(?<=_=\S*)\$\{?(NODE_OPTIONS|PYTHONPATH|PWD)\}?/g, '')
+    .replace(/\$\{?(NODE_OPTIONS|PYTHONPATH)\}?/g, '')
     .replace(VARIABLE, (whole, bare?: string, braced?: string, usual = '') => {
       const value = start.env[bare ?? braced ?? ''] || (usual as string);
       return /^[\w.:/@=+,-]*$/.test(value) ? value : whole;

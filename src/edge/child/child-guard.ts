@@ -54,7 +54,11 @@ export function childGuard(folder: string, child: string): Guard {
       return NOT_HTTP.includes(Number(url.port)) ? undefined : relay;
     },
     refuse(given) {
+      const { stackTraceLimit } = Error;
+      // The hooks' own frames would fill the usual limit.
+      Error.stackTraceLimit = 40;
       const line = userPlace(new Error());
+      Error.stackTraceLimit = stackTraceLimit;
       const about = { child, place: line && `${line.file}:${line.line}`, isUnrelayed: !policy()?.relay };
       const refusal = 'effect' in given ? { ...about, ...given } : given;
       if ('effect' in refusal) unchecked(() => report(folder, { kind: 'refused', refusal }));

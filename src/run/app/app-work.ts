@@ -1,4 +1,5 @@
 import type { AppTimer } from '../../edge/app/control';
+import { groupBy } from '../../util/json/group-by';
 import { getOrInsert } from '../../util/memoize';
 import { grouped } from '../../util/text/count';
 import { realElapsed } from '../../util/text/real-now';
@@ -23,6 +24,12 @@ interface Pass {
   onTimer?(timer: AppTimer): void;
 }
 
+const pendingBySite = (timers: readonly AppTimer[]) =>
+  groupBy(
+    timers.filter(({ isPending }) => isPending),
+    ({ site }) => site,
+  );
+
 export const describeTimer = ({ repeats, delayMs, site }: AppTimer) =>
   `${repeats ? 'an interval' : 'a timer'} of ${grouped(Math.round(delayMs))} ms (${site.split(' < ')[0]?.replace(`${process.cwd()}/`, '')})`;
 
@@ -31,8 +38,8 @@ export class AppWork {
   /** How the app has ended, once that has been seen. */
   ending: string | undefined;
   hasSlowTimers = false;
-  /** The lines whose timers were set before this began, such as a queue's poller. */
-  private readonly polling: Set<string>;
+  /** By the line that set them, the timers from before the run, such as a queue's poller. A line that has set more since is the run's. */
+  private readonly polling: Map<string, AppTimer[]>;
   private readonly steps = new Map<string, { all: number; idle: number }>();
 
   /** `quietMs` is for answers from real hosts, which nothing here sees on their way. */
@@ -41,7 +48,7 @@ export class AppWork {
     private readonly attached: Attached,
     private readonly quietMs: number,
   ) {
-    this.polling = new Set(attached.timers.flatMap(({ isPending, site }) => (isPending ? site : [])));
+    this.polling = pendingBySite(attached.timers);
   }
 
   /** Resolves to whether the app has become idle. */
@@ -70,6 +77,8 @@ export class AppWork {
         await sleep(1);
         continue;
       }
+      for (const [site, { length }] of pendingBySite(timers))
+        if (length > (this.polling.get(site)?.length ?? 0)) this.polling.delete(site);
       const isSlow = ({ delayMs }: AppTimer) => delayMs > SOON_MS;
       const counted = timers.filter((timer) => counts(timer) && (isLate ?? !isSlow(timer)));
       this.hasSlowTimers = timers.some((timer) => timer.isPending && isSlow(timer) && counts(timer));

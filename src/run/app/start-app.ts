@@ -83,7 +83,8 @@ class AppStarter {
     private readonly copy: AppCopy,
     private readonly ways: readonly WayToStore[],
   ) {
-    this.engine = new Engine(world, this.scope);
+    const paths = [...world.allowed.paths, ...ways.flatMap(({ folder }) => folder ?? [])];
+    this.engine = new Engine({ ...world, allowed: { ...world.allowed, paths } }, this.scope);
     this.scope.on('failure', ({ failure }) => 'message' in failure && this.refusals.push(failure.message));
     this.engine.secrets.learn([server.env, ways.map(({ variables }) => variables)]);
   }

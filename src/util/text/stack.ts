@@ -42,6 +42,10 @@ export function captureOrigin(entry: Callee): Error {
 
 type Callee = (...args: never[]) => unknown;
 
+/** `undefined` for the engine's own functions. A bundler's development build is evaluated text, which has no file name. */
+export const fileOf = (site: NodeJS.CallSite) =>
+  site.getLineNumber() ? (site.getScriptNameOrSourceURL() ?? 'evaluated code') : undefined;
+
 /** `limit` replaces `Error.stackTraceLimit`, which an app may have set to 0. */
 export function callSitesAbove(callee: Callee, limit = Error.stackTraceLimit): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
