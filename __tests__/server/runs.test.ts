@@ -21,7 +21,7 @@ test("the app's calls, writes and refusals are blamed as in process", async () =
     changes: [{ calls: [1] }],
     findings: [{ kind: 'refused', calls: [1] }],
   });
-  expect(text).toMatch(/The tool act tried to delete .*agent\.js[^]*\(agent\.js:\d+\)/);
+  expect(text).toMatch(/The tool act tried to delete .*agent\.js[^]*\(__tests__.*agent\.js:\d+\)/);
 });
 
 test("the app's own route is not taken for a model's", async () => {

@@ -1,5 +1,6 @@
 import type { GuardedWorld, WorldGuard } from '../core/world/guarded-world';
 import { tmpdir } from 'node:os';
+import { sep } from 'node:path';
 import type { Effect, Policy, ReadOnlyReason, Refusal, SilentChild } from '../core/world/effect';
 import { explain } from './explain';
 import { gate } from './gate';
@@ -104,7 +105,7 @@ export class GateGuard implements WorldGuard {
     } else if (!reported.has(message) && reported.size < MAX_REPORTED) {
       reported.add(message);
       const own = isOwnThread && userPlace(new Error());
-      const place = own ? `${own.file}:${own.line}` : 'effect' in refusal && refusal.place;
+      const place = own ? `${own.file}:${own.line}` : 'effect' in refusal && refusal.place?.replace(process.cwd() + sep, '');
       const located = place ? `${message}\n(${place})` : message;
       engine.scope.emit({
         kind: 'failure',

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { disk } from '../../util/disk';
 import type { Policy } from '../../core/world/effect';
 import { explain } from '../explain';
@@ -59,7 +60,7 @@ export function childGuard(folder: string, child: string): Guard {
       Error.stackTraceLimit = 40;
       const line = userPlace(new Error());
       Error.stackTraceLimit = stackTraceLimit;
-      const about = { child, place: line && `${line.file}:${line.line}`, isUnrelayed: !policy()?.relay };
+      const about = { child, place: line && `${resolve(line.file)}:${line.line}`, isUnrelayed: !policy()?.relay };
       const refusal = 'effect' in given ? { ...about, ...given } : given;
       if ('effect' in refusal) unchecked(() => report(folder, { kind: 'refused', refusal }));
       return Object.assign(new Error(explain(refusal, 'the run')), { code: 'EACCES' });

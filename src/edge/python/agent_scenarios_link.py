@@ -49,7 +49,7 @@ def _place():
     frame = sys._getframe()
     while frame and is_of_package(frame.f_code.co_filename):
         frame = frame.f_back
-    return frame and f"{frame.f_code.co_filename}:{frame.f_lineno}".replace(os.getcwd() + os.sep, "")
+    return frame and f"{frame.f_code.co_filename}:{frame.f_lineno}"
 
 
 def report(**entry):
