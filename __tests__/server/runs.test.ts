@@ -24,6 +24,13 @@ test("the app's calls, writes and refusals are blamed as in process", async () =
   expect(text).toMatch(/The tool act tried to delete .*agent\.js[^]*\(__tests__.*agent\.js:\d+\)/);
 });
 
+test('a sign-in page does not pass for a reply', async () => {
+  const agent = ({ server }: any) => send(server, "response.writeHead(303, { location: '/sign-in' })");
+  const spec = { world, agent, expect: { changes: {}, reply: { not: /refunded/ } } };
+  expect((await play(spec, 'live', { strict: true })).text).toContain('The app asked no model');
+  expect((await play({ ...spec, expect: paid('/a') })).text).toContain('The app redirected POST / to /sign-in.');
+});
+
 test("the app's own route is not taken for a model's", async () => {
   const body = JSON.stringify({ model: 'm', messages: [] });
   const agent = ({ server }: any) =>

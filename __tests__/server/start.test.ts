@@ -187,6 +187,13 @@ describe('an app that does not start', () => {
     );
   });
 
+  test('fails for an error that its setup has not looked at, and for no other', async () => {
+    const refused = (server: Server) => send(server, 'response.statusCode = 409');
+    const setups = [refused, async (server: Server) => void (await refused(server)).ok];
+    expect((await asking(appWith({ setup: setups[0] }), '')).text).toContain('POST / was answered with 409');
+    expect((await asking(appWith({ setup: setups[1] }), '')).text).toBe('');
+  });
+
   test.each([
     [{ cwd: at('none') }, 'There is no folder at'],
     [{ command: 'no-such-program' }, 'no-such-program'],

@@ -105,7 +105,9 @@ export class GateGuard implements WorldGuard {
     } else if (!reported.has(message) && reported.size < MAX_REPORTED) {
       reported.add(message);
       const own = isOwnThread && userPlace(new Error());
-      const place = own ? `${own.file}:${own.line}` : 'effect' in refusal && refusal.place?.replace(process.cwd() + sep, '');
+      const place = own
+        ? `${own.file}:${own.line}`
+        : 'effect' in refusal && refusal.place?.replace(process.cwd() + sep, '');
       const located = place ? `${message}\n(${place})` : message;
       engine.scope.emit({
         kind: 'failure',

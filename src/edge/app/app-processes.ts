@@ -11,7 +11,9 @@ import type { AppTimer, Order } from './control';
 import { accepts } from './ports';
 import { activityOf, listenersOn, nameOfProcess, processesOf } from './process-table';
 
-const OUTPUT = { characters: 20_000, lines: 30 };
+const OUTPUT = { characters: 20_000, lines: 20 };
+/** Empty lines, and the frames of a stack that are not the app's. */
+const NOISE = /^\s*$|^\s+at .*(node:|node_modules)/;
 const READY_LOOK_MS = 20;
 /** An app that has listened only elsewhere for so long has not heeded PORT. */
 const OTHER_PORT_MS = 10_000;
@@ -137,7 +139,7 @@ export class AppProcesses {
     const lines = stripVTControlCharacters(this.text)
       .split(/\r?\n/)
       .slice(this.text.length < OUTPUT.characters ? 0 : 1);
-    return lines.filter((line) => line.trim() !== '').slice(-OUTPUT.lines);
+    return lines.filter((line) => !NOISE.test(line)).slice(-OUTPUT.lines);
   }
 
   async stop(): Promise<void> {

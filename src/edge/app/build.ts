@@ -18,6 +18,8 @@ const CACHES =
 const CACHES_AT_START = /\/(\.cache|\.npm|Library\/Caches)(\/|$)/;
 /** These only find the project's packages, and start another program. */
 const LAUNCHERS = /^(npm|npx|pnpm|yarn|corepack|uv|poetry|pdm|pipenv|sleep)$/;
+/** Packages run these in order to choose their native code. */
+const ASKS_MACHINE = /^(getconf|ldd|uname|arch|nproc|which|whoami|sw_vers|lsb_release)$/;
 const IN_NODE = /^node:|graceful-fs/;
 
 /** The nearest code on the stack, since a development server is further up the stack of all the app's own. */
@@ -34,11 +36,11 @@ export function isOfBuild(effect: Effect, stage: NonNullable<Policy['app']>): bo
     if (CACHES.test(path) || (isStarting && CACHES_AT_START.test(path))) return true;
     return !effect.isSqlite && (BUILD_TOOLS.test(file) || SCRIPT_RUNNERS.test(file));
   }
-  if (BUILD_TOOLS.test(caller())) return true;
   const {
     names: [name = ''],
     path = '',
   } = effect;
+  if (ASKS_MACHINE.test(name) || BUILD_TOOLS.test(caller())) return true;
   // A package manager may wrap a program of Node's or Python's in a shell script, as pnpm and pyenv do.
   const isInstalled = /\/(node_modules|shims)\//.test(path) || statsOf(join(dirname(path), '..', 'pyvenv.cfg'));
   return isStarting && (LAUNCHERS.test(name) || Boolean(isInstalled));

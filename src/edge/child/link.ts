@@ -74,8 +74,14 @@ export function serversIn(reports: readonly Report[]): string[] {
 const leading = (first: string, separator: string, rest = '') =>
   rest.startsWith(first) ? rest : [first, rest].filter(Boolean).join(separator);
 
-export const withPreload = (options: string | undefined) =>
-  leading(`--require ${JSON.stringify(PRELOAD)}`, ' ', options);
+/** Next writes the options anew, with "=", and joins the files of two `--require` as if they were one path. */
+export function withPreload(options = ''): string {
+  const quoted = JSON.stringify(PRELOAD);
+  const others = [`--require=${quoted}`, `--require=${PRELOAD}`]
+    .reduce((text, ours) => text.replace(ours, ''), options)
+    .replace(`--require=${quoted.slice(0, -1)} `, '--require="');
+  return leading(`--require ${quoted}`, ' ', others.replaceAll(`--require ${quoted}`, '').trim());
+}
 
 /** The variables to set, so that any Node or Python below a child with these is watched. */
 export const linkVariables = (link: Link, env: Variables) => ({

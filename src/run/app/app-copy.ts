@@ -22,8 +22,6 @@ export interface AppStart {
   /** By store: what a store with `env` has saved, or else its data, if the app has changed that. */
   saved: Record<string, unknown>;
   changed: Record<string, JsonObject>;
-  /** The requests of `setup` that were answered with an error. */
-  failures: string[];
 }
 
 /** One copy of an app, while this test file has it. */

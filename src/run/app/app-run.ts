@@ -41,15 +41,20 @@ export class AppRun {
     private readonly onCrash: (finding: Finding) => void,
   ) {
     const { engine, scope, secrets } = parts;
-    const { signIn, failures } = copy.facts.start as AppStart;
+    const { signIn } = copy.facts.start as AppStart;
     this.work = new AppWork(copy, attached, quietMsOf(engine));
-    const onSent = (_: string, response: Promise<Response>) => {
-      void scope
-        .track(response.then(({ status }) => status >= 500, Boolean))
-        .then((hasFailed) => (this.showsOutput ||= hasFailed));
+    const onAnswer = (name: string, { status, redirected, url }: Response) => {
+      this.showsOutput ||= status >= 500;
+      if (redirected) scope.emit({ kind: 'note', text: `The app redirected ${name} to ${new URL(url).pathname}.` });
     };
+    const onSent = (name: string, response: Promise<Response>) =>
+      scope.track(
+        response.then(
+          (each) => onAnswer(name, each),
+          () => (this.showsOutput = true),
+        ),
+      );
     ({ server: this.server } = serverClient(copy.facts.port, signIn, { secrets, signal: scope.signal, onSent }));
-    for (const failure of failures) scope.emit({ kind: 'note', text: `In the server's "setup", ${failure}` });
     engine.finishApp = () => this.finish().finally(() => attached.detach());
   }
 

@@ -16,7 +16,7 @@ interface Options {
   secrets: Secrets;
   signal: AbortSignal;
   /** Hears of each request as it is sent. */
-  onSent(name: string, response: Promise<Response>): void;
+  onSent(name: string, response: Promise<Response>): unknown;
 }
 
 /** One user's requests to an app, with cookies of their own. */

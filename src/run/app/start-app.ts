@@ -4,7 +4,6 @@ import type { Store } from '../../core/state/store';
 import type { Blueprint } from '../../core/world/blueprint';
 import { openStores } from '../../core/world/current-world';
 import { Engine, worldInUse } from '../../core/world/engine';
-import type { WorldEvent } from '../../core/world/events';
 import { unguarded } from '../../core/world/guard';
 import { isOfBuild, QUIET_VARIABLES } from '../../edge/app/build';
 import { asPlainCommands, keepingHooks } from '../../edge/app/start-script';
@@ -14,19 +13,17 @@ import { gate } from '../../edge/gate';
 import { readCommand } from '../../edge/hooks/read-command';
 import { statsOf } from '../../edge/paths';
 import { hostingOf, type WayToStore } from '../../edge/stores/hosting';
-import { isRecord, type JsonObject } from '../../util/json/json';
+import type { JsonObject } from '../../util/json/json';
 import { print } from '../../util/json/print';
-import { Scope } from '../../util/scope/run-scope';
 import { grouped } from '../../util/text/count';
 import { messageOf } from '../../util/text/message-of';
-import { oneLine } from '../../util/text/one-line';
 import { realElapsed } from '../../util/text/real-now';
 import { sleep } from '../../util/text/real-timers';
 import { UsageError } from '../../util/text/usage-error';
 import { attach, type AppCopy, type AppStart, type Attached } from './app-copy';
 import { outputLines, quietMsOf } from './app-run';
 import { AppWork } from './app-work';
-import { serverClient } from './server-client';
+import { runSetup } from './run-setup';
 import type { CompiledServer } from './server-options';
 
 const START_MS = 120_000;
@@ -72,9 +69,7 @@ export async function worldAtStart(world: Blueprint): Promise<Blueprint> {
 
 class AppStarter {
   private readonly engine: Engine;
-  private readonly scope = new Scope<WorldEvent>();
   private readonly refusals: string[] = [];
-  private readonly failures: string[] = [];
   private readonly ended = new AbortController();
 
   constructor(
@@ -84,8 +79,8 @@ class AppStarter {
     private readonly ways: readonly WayToStore[],
   ) {
     const paths = [...world.allowed.paths, ...ways.flatMap(({ folder }) => folder ?? [])];
-    this.engine = new Engine({ ...world, allowed: { ...world.allowed, paths } }, this.scope);
-    this.scope.on('failure', ({ failure }) => 'message' in failure && this.refusals.push(failure.message));
+    this.engine = new Engine({ ...world, allowed: { ...world.allowed, paths } });
+    this.engine.scope.on('failure', ({ failure }) => 'message' in failure && this.refusals.push(failure.message));
     this.engine.secrets.learn([server.env, ways.map(({ variables }) => variables)]);
   }
 
@@ -106,15 +101,13 @@ class AppStarter {
         signIn,
         ways,
         changed: Object.fromEntries(changed) as Record<string, JsonObject>,
-        failures: this.failures,
       };
     } catch (error) {
       attached.child.hear();
       const causes = this.refusals.length > 0 ? this.refusals : [messageOf(error)];
-      const { lines } = await copy.app.output();
       const head = `The server ${print(server.command)} could not be started.`;
-      const output = lines.length > 0 || this.refusals.length === 0 ? outputLines(lines) : [];
-      throw new UsageError(engine.secrets.redactMessages([head, ...causes, ...this.failures, ...output].join('\n')));
+      const output = this.refusals.length > 0 ? [] : outputLines((await copy.app.output()).lines);
+      throw new UsageError(engine.secrets.redactMessages([head, ...causes, ...output].join('\n')));
     } finally {
       this.ended.abort();
       attached.detach();
@@ -144,30 +137,10 @@ class AppStarter {
     const env = this.variables(attached);
     await copy.app.launch(keepingHooks(command), { cwd, env, ready, allowed: engine.blueprint.allowed.commands });
     await this.untilIdle(attached);
-
-    const onSent = (name: string, sent: Promise<Response>) =>
-      void this.scope.track(
-        sent
-          .then(async (response) => {
-            if (response.status < 400) return;
-            this.failures.push(
-              `${name} was answered with ${response.status}: ${oneLine(await response.clone().text(), 300)}`,
-            );
-          })
-          .catch(() => {}),
-      );
-    const client = serverClient(copy.facts.port, {}, { secrets: engine.secrets, signal: ended.signal, onSent });
-    const given = await Promise.resolve()
-      .then(() => engine.within(() => server.setup?.(client.server)))
-      .catch(async (error: unknown) => {
-        await this.scope.settle();
-        throw new Error(`Its "setup" failed: ${messageOf(error)}`);
-      });
-    await this.scope.settle();
+    const signIn = await runSetup(server, copy.facts.port, engine, ended.signal);
     if (server.setup) await this.untilIdle(attached);
     await gate().settleChildren(engine.guard);
-    this.failures.splice(0, Infinity, ...engine.secrets.redactMessages(this.failures.slice(0, 5)));
-    return { cookies: client.cookies(), headers: headersIn(given) };
+    return signIn;
   }
 
   /** The command is held to the policy as a child's is, but for the build's own programs. */
@@ -212,17 +185,4 @@ class AppStarter {
     });
     if (work.ending !== undefined) throw new Error(`It ${work.ending} just after it was up.`);
   }
-}
-
-/** A `setup` that ends in a request returns that request's response without meaning to. */
-function headersIn(given: unknown): Record<string, string> | undefined {
-  if (given === undefined || given === null || (typeof given === 'object' && 'status' in given && 'body' in given))
-    return undefined;
-  const headers = given instanceof Headers ? Object.fromEntries(given) : given;
-  if (isRecord(headers) && Object.values(headers).every((value) => typeof value === 'string'))
-    return headers as Record<string, string>;
-  // The value is not quoted, since it may be a credential.
-  throw new Error(
-    'Its "setup" must return nothing, or headers whose values are all strings, as in { authorization: `Bearer ${token}` }.',
-  );
 }

@@ -16,6 +16,11 @@ const IDLE = doubt(
   'A run asked no model and called no tool, and nothing checks its reply, so an agent that could not start would pass. ' +
     'Check its key and any error that it catches. If it needs no model, add expect.reply, or idleOk: true.',
 );
+const NO_TRAFFIC_OF_SERVER = doubt(
+  'idle-run',
+  'The app asked no model in a run, so its reply may be a sign-in page or an error, and no check on calls saw anything. ' +
+    'Check the path, the body and the sign-in of the request. If the app is right to ask no model, add idleOk: true.',
+);
 const NO_TRAFFIC = doubt(
   'idle-run',
   "The app's calls are read from its model's traffic, and a run had none, so no check on calls saw anything. " +
@@ -65,7 +70,8 @@ export function doubtsAboutPass(plan: Expected, closed: Closed): Doubt[] {
 function idleRun({ spec, blueprint }: Expected, { answers, evidence, checksReply, hasWritten }: Run): Doubt[] {
   // An SDK's listener tells of calls even where its model is a mock.
   if (spec.idleOk || answers.length > 0 || evidence.calls.some(({ observed }) => observed)) return [];
-  const { rules, tools } = blueprint;
+  const { rules, tools, server } = blueprint;
+  if (server) return [NO_TRAFFIC_OF_SERVER];
   const checksCalls =
     rules.some((rule) => rule.tools.some((name) => isObserved(tools, name))) ||
     (tools.observesAll && (spec.expect?.calls === 'none' || !(checksReply || hasWritten)));

@@ -15,7 +15,10 @@ export function userFrames(error: unknown): string[] {
   return stack
     .slice(end)
     .split('\n')
-    .filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line) && !/node_modules|\(?node:|\(eval at /.test(line) && !isOwnFile(line));
+    .filter(
+      (line) =>
+        /^\s+at .*:\d+:\d+\)?$/.test(line) && !/node_modules|\(?node:|\(eval at /.test(line) && !isOwnFile(line),
+    );
 }
 
 /** The first place in the user's own code that an error passed through. */
