@@ -36,6 +36,7 @@ const ENTRIES = {
   'edge/python-judge': 'edge/child/python-judge',
   'edge/stores/index': 'edge/stores/index',
   'edge/stores/postgres-proxy': 'edge/stores/postgres/proxy/main',
+  'edge/stores/redis-thread': 'edge/stores/redis/main',
   'sdk/list-mcp-tools': 'sdk/real/list-mcp-tools',
   'sdk/import-sdks': 'sdk/import-sdks',
   'hosts/files/read-cases': 'hosts/files/read-cases',

@@ -70,6 +70,7 @@ const storeForFile = ({ isSqlite }: FileEffect) => (isSqlite ? 'a sqliteStore()'
 function storeFor(effect: NetworkEffect): string {
   const { port } = targetOf(effect);
   if (effect.isPostgres || port === '5432') return 'a postgresStore()';
+  if (port === '6379') return 'a redisStore()';
   const isWeb = (URL.canParse(effect.url) && isHttp(new URL(effect.url))) || ['80', '443'].includes(port);
   return isWeb ? `serviceStore({ host: ${quoted(hostOf(effect))} })` : 'a store for it';
 }

@@ -1,9 +1,10 @@
 import { groupBy } from '../../util/json/group-by';
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
+import { memoize } from '../../util/memoize';
 import { allHaveIds, hasId, idOf } from './ids';
 
-/** A path in which `*` stands for any one key, id or position. */
+/** A path in which `*` stands for any one key, id or position, or for any text within one. */
 export type Pattern = readonly string[];
 
 export interface ShapeOptions {
@@ -12,8 +13,13 @@ export interface ShapeOptions {
   ignore?: readonly Pattern[];
 }
 
+const wildcardOf = memoize(
+  (step: string) => new RegExp(`^${step.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`, 's'),
+);
+const fitsStep = (step: string, key: string) => step === key || (step.includes('*') && wildcardOf(step).test(key));
+
 function fits(pattern: Pattern, path: Path): boolean {
-  return pattern.every((step, index) => step === '*' || step === `${path[index]}`);
+  return pattern.every((step, index) => step === '*' || fitsStep(step, `${path[index]}`));
 }
 
 const covers = (pattern: Pattern, path: Path) => pattern.length <= path.length && fits(pattern, path);

@@ -21,7 +21,7 @@ export function compileStores(stores: Record<string, unknown>, stateNames: reado
       const refuse = (problem: string) => new UsageError(`defineWorld: ${print(name)} in "stores" ${problem}`);
       if (typeof (store as Partial<Store> | undefined)?.seed !== 'function')
         throw refuse(
-          'is not a store. Give what postgresStore(), sqliteStore(), folderStore() or serviceStore() returns.',
+          'is not a store. Give what postgresStore(), sqliteStore(), redisStore(), folderStore() or serviceStore() returns.',
         );
       if (stateNames.includes(name)) throw refuse('is a key of "state" too. Rename one of them.');
       if (all.indexOf(store) < index) throw refuse('is there under another name too. Make a store for each name.');

@@ -84,6 +84,8 @@ export interface OwnSeed extends Seed {
 export interface OwnRun extends StoreRun {
   /** Whether a call is in progress, and the code that asks is no part of it. */
   isBesideCall(): boolean;
+  /** Whether the world's `ignore` covers this path of the store's data. */
+  ignores(path: readonly string[]): boolean;
 }
 
 /** What the copies of this package's stores may have besides. */

@@ -3,6 +3,7 @@ import { print } from '../../util/json/print';
 import { tagOf } from '../../util/realms';
 import { cleanUp } from '../../util/scope/clean-up';
 import { messageOf } from '../../util/text/message-of';
+import { Shape } from '../diff/shape';
 import { MemoryState } from './memory-state';
 import { applyWrites } from './apply-writes';
 import type { Blueprint } from '../world/blueprint';
@@ -44,8 +45,10 @@ export class WorldData {
   }
 
   async open(isCurrent: (store: Store) => boolean, isBesideCall: () => boolean): Promise<void> {
+    const shape = new Shape(this.blueprint.shape);
     for (const [name, { store, seed }] of this.blueprint.stores) {
-      const run: OwnRun = { isCurrent: () => isCurrent(store), fail: this.fail, isBesideCall };
+      const ignores: OwnRun['ignores'] = (path) => shape.ignoresChange({ kind: 'updated', path: [name, ...path] });
+      const run: OwnRun = { isCurrent: () => isCurrent(store), fail: this.fail, isBesideCall, ignores };
       const copy = await asStore(() => seed?.open(run));
       if (!this.isOpen) {
         await asStore(() => copy?.close());

@@ -1,5 +1,6 @@
 export { folderStore } from './folder/folder-store';
 export { postgresStore } from './postgres/postgres-store';
+export { redisStore } from './redis/redis-store';
 export { serviceStore } from './service/service-store';
 export { sqliteStore } from './sqlite/sqlite-store';
 export type { Store } from '../../core/state/store';

@@ -1,0 +1,90 @@
+import { checkOptions, type OptionKind } from '../../../util/json/check-options';
+import { isList } from '../../../util/json/json';
+import { lazily } from '../../../util/memoize';
+import { tag } from '../../../util/realms';
+import type { OwnRun, OwnStore, Store } from '../../../core/state/store';
+import { currentWatcher } from '../../../core/world/watcher';
+import { currentCopy, wasReached } from '../current-copy';
+import { ENV, setVariables, writtenOutsideRun, type EnvOption } from '../shared-address';
+import type { UntypedTables } from '../tables';
+import type { RedisSnapshot } from './keyspace';
+import { countedKeys, RedisServer, type RedisCopy } from './redis-copy';
+import { threadForFile } from './redis-thread';
+import { findRedis, redisUrl } from './start-redis';
+
+interface RedisOptions {
+  /** The commands that make the starting data, each as a list of words. */
+  setup?: readonly (readonly (string | number)[])[];
+  /** The variable from which the app reads the server's URL. It is set at once, so make the store before the app loads. */
+  env?: EnvOption;
+}
+
+const isCommand = (words: unknown) =>
+  isList(words) && words.length > 0 && words.every((word) => typeof word === 'string' || typeof word === 'number');
+
+const SETUP: OptionKind = [
+  "a list of commands, each a list of words, as in [['SET', 'greeting', 'hello']]",
+  (value) => isList(value) && value.every(isCommand),
+];
+
+/** An app that is given only a host and a port cannot log in. */
+export function passesPassword(env: EnvOption | undefined): boolean {
+  const sample = 'password0of0a0sample';
+  return (
+    typeof env !== 'function' ||
+    Object.values(env(redisUrl(1, sample)) ?? {}).some((text) => `${text}`.includes(sample))
+  );
+}
+
+/** A server that something else has started, and that runs use in turn. */
+export const redisAt = (url: string) => new RedisServer(threadForFile(), url);
+
+/**
+ * A private Redis server, on which each run starts from the same keys. It needs `redis-server` or `valkey-server` on PATH.
+ *
+ * @example
+ * // Make the store before the app loads, since it sets REDIS_URL.
+ * const cache = redisStore({ setup: [['HSET', 'cart:1', 'mug', 2]], env: 'REDIS_URL' });
+ * const shop = defineWorld({ stores: { cache }, observe: 'all' });
+ */
+export function redisStore(options: RedisOptions = {}): Store<UntypedTables> & { readonly url: string } {
+  checkOptions('redisStore', options, { setup: SETUP, env: ENV });
+  const { setup = [], env } = options;
+  const settings = { program: findRedis(), hasPassword: passesPassword(env) };
+  let base: Promise<RedisSnapshot> | undefined;
+  let resting: RedisSnapshot = [];
+  /** The run that last had the server that all share. */
+  let lastRun: OwnRun | undefined;
+
+  const thread = lazily(() => threadForFile(() => lastRun && checkIdle(lastRun)));
+  const first = lazily(() => {
+    const idle = { ends: checkIdle, begins: () => server.reset(resting) };
+    const server: RedisServer = new RedisServer(thread(), thread().call('start', settings), idle);
+    server.setUp(setup);
+    return server;
+  });
+
+  /** A queue's worker keeps its books between runs too, so what a world ignores does not count. */
+  function checkIdle(next: OwnRun): void {
+    const keys = countedKeys(first().takeWrites(), [next, lastRun ?? next]);
+    lastRun = next;
+    if (keys.length > 0) currentWatcher()?.failFile(writtenOutsideRun('redisStore()', keys.slice(0, 5)));
+  }
+
+  function ownServer(): RedisServer {
+    const url = thread().call('start', settings);
+    return new RedisServer(thread(), url, { begins: () => thread().stop(url) });
+  }
+
+  async function seed(wanted?: object) {
+    // Not taken sooner, so that it has what the app has written as it loaded, such as a queue's settings.
+    resting = await (base ??= first().snapshot());
+    return first().seed(resting, wanted, env === undefined ? ownServer : undefined);
+  }
+
+  if (env !== undefined) setVariables('redisStore', env, first().url);
+  const own: OwnStore = { unreached: (copy) => (env !== undefined || wasReached(copy) ? undefined : 'url') };
+  const store: Store = tag({ seed }, 'own store', own);
+  const get = () => currentCopy<RedisCopy>('The url of redisStore()', store).url;
+  return Object.defineProperty(store, 'url', { get }) as Store<UntypedTables> & { url: string };
+}
