@@ -12,7 +12,7 @@ const cache = redisStore({
     ['SET', 'stock', 5],
     ['HSET', 'cart', 'mug', 1],
     ['SADD', 'tags', 'b', 'a'],
-    ['SET', 'session', 'ann', 'PX', 400],
+    ['SET', 'session', 'ann', 'EX', 3600],
     ['XGROUP', 'CREATE', 'feed', 'readers', '$', 'MKSTREAM'],
   ],
 });
@@ -82,6 +82,14 @@ test('a key that takes another type and reads the same fails the run', async () 
 });
 
 describe('expiry', () => {
+  const setup = [
+    ['SET', 'session', 'ann', 'PX', 400],
+    ['SET', 'stock', 5],
+    ['HSET', 'cart', 'mug', 1],
+  ];
+  const { changesBy, acting } = redisWorld(redisStore({ env: 'TEST_EXPIRING_URL', setup }));
+  const io = new Redis(process.env.TEST_EXPIRING_URL!);
+  afterAll(() => io.disconnect());
   const outlive = () => sleep(420).then(() => io.multi().incr('stock').decr('stock').exec());
 
   test('is no change, and each run has the whole time to live', async () => {
@@ -179,10 +187,10 @@ describe("a scenario's state", () => {
 test('a failure shows the key and its call, and no credential', async () => {
   const [token, password] = ['zq81Lk2mPw93xYt0', new URL(url).password];
   const { text, runs } = await acting(() =>
-    Promise.all([io.hset('user', 'accessToken', token), io.set('at', url), io.set('user:1:password', `x${token}`)]),
+    Promise.all([io.hset('user', 'accessToken', token), io.set('at', url), io.set('user:1:password', 'Hx7pQ2mVr5')]),
   );
   expect(text).toMatch(/\+ cache\/user +\{ accessToken: "\[redacted\]" \}.*1/);
-  for (const secret of [token, password]) expect(text + JSON.stringify(runs)).not.toContain(secret);
+  for (const secret of [token, password, 'Hx7pQ2mVr5']) expect(text + JSON.stringify(runs)).not.toContain(secret);
 });
 
 test('random commands leave the state that plain commands read', async () => {

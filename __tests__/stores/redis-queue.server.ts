@@ -30,7 +30,6 @@ describe('a job that a tool adds', () => {
   test('fails the run if it is added twice', async () => {
     const { text } = await acting(() => add().then(add), { expect: { changes } });
     expect(text).toContain('+ cache/bull:later:2');
-    process.stdout.write(text);
   });
 });
 

@@ -9,6 +9,7 @@ import { Redis } from 'ioredis';
 import { redisStore } from '../../src/edge/stores';
 import { redisAt } from '../../src/edge/stores/redis/redis-store';
 import { findRedis, startRedis } from '../../src/edge/stores/redis/start-redis';
+import { tag } from '../../src/util/realms';
 import { audit, blocksOf } from '../audit/support';
 import { Project } from '../support/project';
 import { isListening, redisWorld } from './redis';
@@ -21,7 +22,7 @@ async function using<T>(url: string, work: (redis: Redis) => Promise<T>): Promis
 
 describe('with no env', () => {
   const cache = redisStore({ setup: [['SET', 'stock', 5]] });
-  const { acting } = redisWorld(cache);
+  const { acting } = redisWorld(cache, { allowCommands: ['kill'] });
 
   test('runs overlap, each on a server of its own, which ends with it', async () => {
     const urls = new Set<string>();
@@ -124,7 +125,7 @@ test('a server that was started elsewhere is reset from a snapshot that has been
   const work = () => using(url, (redis) => redis.decr('stock'));
   // Each stands for a test file, which finds the server as another has left it.
   const [one, two] = [first, redisAt(url)].map((server) =>
-    redisWorld({ seed: async (wanted?: object) => server.seed(snapshot, wanted) }),
+    redisWorld(tag({ seed: async (wanted?: object) => server.seed(snapshot, wanted) }, 'own store', {})),
   );
   const sold = (becomes: string) => ({ expect: { changes: { cache: { stock: { becomes } } } } });
   expect((await one!.acting(work, sold('4'))).text).toBe('');
@@ -152,8 +153,8 @@ describe('in a project', () => {
   test('audit tells a strong scenario from a weak one', async () => {
     const loose = `selling('loose', { expect: { changes: { cache: { stock: { becomes: expect.any(String) } } } } });`;
     const project = new Project({ 'a.test.js': HEAD + loose, 'jest.config.json': '{ "preset": "agent-scenarios" }' });
+    await project.jest([]);
     const finished = await audit(project, []);
-    process.stdout.write(finished.output);
     expect(blocksOf(finished)).toMatchObject({ exact: { verdict: 'strong' }, loose: { verdict: 'WEAK' } });
   });
 });

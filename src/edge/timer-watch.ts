@@ -47,8 +47,8 @@ const NODE_TIMERS = /^node:(internal\/)?(async_hooks|timers|abort_controller)/;
 const FAKE_TIMERS = /node_modules[\\/](@sinonjs|vitest)[\\/]/;
 const NOT_THE_APPS =
   /^node:|node_modules[\\/](jest-(?!mock)[\w-]+|@jest|@sinonjs|vitest|@vitest[\\/]runner|undici)[\\/]/;
-/** A pool's limits serve all runs, and running them early would time out another run's query. Its short timers make connections. */
-const POOLS = /node_modules[\\/](pg-pool|postgres|tarn)[\\/]/;
+/** The limits of a pool or a client serve all runs, and running them early would time out another run's query. Its short timers make connections. */
+const POOLS = /node_modules[\\/](pg-pool|postgres|tarn|ioredis|@redis|bullmq)[\\/]/;
 const POOL_STEP_MS = 50;
 const MAX_FRAMES = 12;
 

@@ -93,15 +93,20 @@ function followRequests(log: WorkLog): Stop {
   return () => channels.forEach((channel) => unsubscribe(...channel));
 }
 
+/** Redis answers these only once there is something to read, and a queue's worker sends one whenever it is idle. */
+const BLOCKING_READ = /^\*\d+\r\n\$\d+\r\n(b\w+pop\w*|blmove|xread(group)?\r\n[^]*\nblock)\r\n/i;
+
 /** A client that has spoken last awaits an answer, whoever opened its connection. A client that is idle in a pool has not. */
 function followSockets(log: WorkLog): Stop {
   const references = new WeakMap<Socket, WeakRef<Socket>>();
-  return intercept(Socket.prototype, 'write', (call, _, receiver) => {
+  return intercept(Socket.prototype, 'write', (call, [chunk], receiver) => {
     const socket = receiver as Socket & { server?: unknown };
     if (log.follows() && !socket.server && socket !== process.stdout && socket !== process.stderr) {
       const reference = getOrInsert(references, socket, () => new WeakRef(socket));
       const { bytesRead } = socket;
-      log.start(reference, { isGoing: asking(reference, (each) => each.readable && each.bytesRead === bytesRead) });
+      const isGoing = asking(reference, (each) => each.readable && each.bytesRead === bytesRead);
+      if (typeof chunk === 'string' && BLOCKING_READ.test(chunk)) log.going.delete(reference);
+      else log.start(reference, { isGoing });
     }
     return call();
   });
