@@ -144,9 +144,22 @@ describe('in a project', () => {
     selling('exact', { expect: { changes: { cache: { stock: { becomes: '4' } } } } });`;
 
   test('a write outside any run fails the file, unless it is ignored', async () => {
-    const project = new Project({ 'a.test.js': `${HEAD} test('writes', () => redis.mset('seen:1', 1, 'stray', 1));` });
+    const project = new Project({
+      'a.test.js': `${HEAD} test('writes', () => redis.mset('seen:1', 1, 'stray', 1));
+        const own = require('agent-scenarios/stores').redisStore();
+        let kept;
+        afterAll(() => kept.quit());
+        scenario('keeps the client of its first run', {
+          world: defineWorld({ stores: { own }, tools: () => ({}) }),
+          runs: 1, request: 'Look', idleOk: true, expect: { changes: {} },
+          agent: () => (kept = new (require('ioredis').Redis)(own.url)).ping(),
+        });
+        test('uses it', () => kept.set('old', 1));`,
+    });
     const { code, output } = await project.jest();
     expect(output).toContain('The address of redisStore() was written to outside any run, in stray, and');
+    expect(output).toContain('outside any run, in old, and');
+    expect(output).toContain('2/2 scenarios passed');
     expect(code).toBe(1);
   });
 

@@ -156,6 +156,10 @@ export class Keyspace {
     return numberIn(info, 'total_commands_processed') + numberIn(info, 'total_connections_received');
   }
 
+  async hasOtherClients(): Promise<boolean> {
+    return numberIn(await this.client.info('clients'), 'connected_clients') > 2;
+  }
+
   close(): void {
     for (const connection of [this.client, this.listener]) connection.disconnect();
   }

@@ -15,7 +15,7 @@ export class RedisServer {
   constructor(
     readonly thread: RedisThread,
     readonly url: string,
-    private readonly idle?: { ends?(run: OwnRun): void; begins(): void },
+    private readonly idle?: { ends?(run: OwnRun): void; begins(run: OwnRun): unknown },
   ) {
     thread.admit(url);
   }
@@ -66,7 +66,7 @@ export class RedisServer {
     this.holders = this.holders.filter((each) => each !== copy);
     const last = this.holders.at(-1);
     if (hadIt && last) this.reset(last.snapshot);
-    else if (hadIt) this.idle?.begins();
+    else if (hadIt) this.idle?.begins(copy.run);
   }
 }
 

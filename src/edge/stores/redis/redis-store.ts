@@ -53,27 +53,33 @@ export function redisStore(options: RedisOptions = {}): Store<UntypedTables> & {
   const settings = { program: findRedis(), hasPassword: passesPassword(env) };
   let base: Promise<RedisSnapshot> | undefined;
   let resting: RedisSnapshot = [];
-  /** The run that last had the server that all share. */
-  let lastRun: OwnRun | undefined;
+  /** The servers on which a write may be no run's, each with the run that had it last. */
+  const lastRuns = new Map<RedisServer, OwnRun>();
 
-  const thread = lazily(() => threadForFile(() => lastRun && checkIdle(lastRun)));
+  const thread = lazily(() => threadForFile(() => lastRuns.forEach((run, server) => checkIdle(server, run))));
   const first = lazily(() => {
-    const idle = { ends: checkIdle, begins: () => server.reset(resting) };
-    const server: RedisServer = new RedisServer(thread(), thread().call('start', settings), idle);
+    const server: RedisServer = new RedisServer(thread(), thread().call('start', settings), {
+      ends: (run) => checkIdle(server, run),
+      begins: () => server.reset(resting),
+    });
     server.setUp(setup);
     return server;
   });
 
   /** A queue's worker keeps its books between runs too, so what a world ignores does not count. */
-  function checkIdle(next: OwnRun): void {
-    const keys = countedKeys(first().takeWrites(), [next, lastRun ?? next]);
-    lastRun = next;
+  function checkIdle(server: RedisServer, next: OwnRun): void {
+    const keys = countedKeys(server.takeWrites(), [next, lastRuns.get(server) ?? next]);
+    lastRuns.set(server, next);
     if (keys.length > 0) currentWatcher()?.failFile(writtenOutsideRun('redisStore()', keys.slice(0, 5)));
   }
 
+  /** A client that is left open would go on trying to reach a server that has ended, so that server lasts as long as the file. */
   function ownServer(): RedisServer {
     const url = thread().call('start', settings);
-    return new RedisServer(thread(), url, { begins: () => thread().stop(url) });
+    const server: RedisServer = new RedisServer(thread(), url, {
+      begins: (run) => (thread().call('hasOtherClients', url) ? lastRuns.set(server, run) : thread().stop(url)),
+    });
+    return server;
   }
 
   async function seed(wanted?: object) {
