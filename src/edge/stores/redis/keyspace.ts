@@ -55,6 +55,7 @@ export class Keyspace {
   private expired = new Set<string>();
   /** The server's count of changes, as of `known`. */
   private changes = NaN;
+  private polls = 0;
 
   constructor(url: string) {
     const connect = () => new Redis(url, { protocol: 2, retryStrategy: () => null }).on('error', () => {});
@@ -150,10 +151,10 @@ export class Keyspace {
     await this.takeExpired();
   }
 
-  /** Grows by one for this call, and by one for each command and each connection of any client. */
+  /** Grows with each command and each connection, but for this method's own commands. */
   async activity(): Promise<number> {
     const info = await this.client.info('stats');
-    return numberIn(info, 'total_commands_processed') + numberIn(info, 'total_connections_received');
+    return numberIn(info, 'total_commands_processed') + numberIn(info, 'total_connections_received') - this.polls++;
   }
 
   async hasOtherClients(): Promise<boolean> {

@@ -36,7 +36,10 @@ const methods = {
   edited: (url: string, base: number, wanted: JsonObject) => at(url).edited(kept[base] ?? [], wanted),
   reset: (url: string, snapshot: number) => at(url).reset(kept[snapshot] ?? []),
   takeWrites: (url: string) => at(url).takeWrites(),
-  hasOtherClients: (url: string) => at(url).hasOtherClients().catch(() => false),
+  hasOtherClients: (url: string) =>
+    at(url)
+      .hasOtherClients()
+      .catch(() => false),
   activity: (url: string) => at(url).activity(),
 };
 

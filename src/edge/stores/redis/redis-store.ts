@@ -36,7 +36,7 @@ export function passesPassword(env: EnvOption | undefined): boolean {
   );
 }
 
-/** A server that something else has started, and that runs use in turn. */
+/** A server that something else has started. Its copies need `lead`, so the store that gives them must have the tag 'own store'. */
 export const redisAt = (url: string) => new RedisServer(threadForFile(), url);
 
 /**

@@ -66,7 +66,7 @@ export class RedisThread {
     for (let [last, quiet] = [this.call('activity', url), 0]; quiet < QUIET_LOOKS && realElapsed() < deadline;) {
       await sleep(1);
       const now = this.call('activity', url);
-      [last, quiet] = [now, now === last + 1 ? quiet + 1 : 0];
+      [last, quiet] = [now, now === last ? quiet + 1 : 0];
     }
   }
 
