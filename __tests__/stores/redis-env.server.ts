@@ -88,7 +88,7 @@ describe('expiry', () => {
     ['HSET', 'cart', 'mug', 1],
   ];
   const { changesBy, acting } = redisWorld(redisStore({ env: 'TEST_EXPIRING_URL', setup }));
-  const io = new Redis(process.env.TEST_EXPIRING_URL!);
+  const io = new Redis(process.env.TEST_EXPIRING_URL!, { lazyConnect: true });
   afterAll(() => io.disconnect());
   const outlive = () => sleep(420).then(() => io.multi().incr('stock').decr('stock').exec());
 
