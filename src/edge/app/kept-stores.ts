@@ -1,6 +1,7 @@
 import { makeRunFolder, removeFolder } from '../stores/folder/run-folders';
 import type { Method } from '../stores/postgres/proxy/main';
 import { ProxyThread, type DatabaseEvent } from '../stores/postgres/proxy-thread';
+import { startRedis } from '../stores/redis/start-redis';
 
 /** What one copy of an app has at a fixed address, in the keeper, so that its connections last from one test file to the next. */
 export class KeptStores {
@@ -22,6 +23,13 @@ export class KeptStores {
 
   postgres(port: number, method: Method, args: unknown[]): Promise<unknown> | undefined {
     return this.proxies.get(port)?.call(method, ...(args as []));
+  }
+
+  async startRedis(options: Parameters<typeof startRedis>[0]): Promise<string> {
+    const { url, pid, stop } = await startRedis(options);
+    this.pids.push(pid);
+    this.cleanUps.push(stop);
+    return url;
   }
 
   makeFolder(): string {

@@ -2,10 +2,11 @@ import { checkOptions, type OptionKind } from '../../../util/json/check-options'
 import { isList } from '../../../util/json/json';
 import { lazily } from '../../../util/memoize';
 import { tag } from '../../../util/realms';
-import type { OwnRun, OwnStore, Store } from '../../../core/state/store';
+import type { OwnRun, Store } from '../../../core/state/store';
 import { currentWatcher } from '../../../core/world/watcher';
-import { currentCopy, wasReached } from '../current-copy';
-import { ENV, setVariables, writtenOutsideRun, type EnvOption } from '../shared-address';
+import { currentCopy, duringSetup, wasReached } from '../current-copy';
+import type { Hosting } from '../hosting';
+import { ENV, setVariables, variablesFor, writtenOutsideRun, type EnvOption } from '../shared-address';
 import type { UntypedTables } from '../tables';
 import type { RedisSnapshot } from './keyspace';
 import { countedKeys, RedisServer, type RedisCopy } from './redis-copy';
@@ -28,16 +29,13 @@ const SETUP: OptionKind = [
 ];
 
 /** An app that is given only a host and a port cannot log in. */
-export function passesPassword(env: EnvOption | undefined): boolean {
+function passesPassword(env: EnvOption | undefined): boolean {
   const sample = 'password0of0a0sample';
   return (
     typeof env !== 'function' ||
     Object.values(env(redisUrl(1, sample)) ?? {}).some((text) => `${text}`.includes(sample))
   );
 }
-
-/** A server that something else has started. Its copies need `lead`, so the store that gives them must have the tag 'own store'. */
-export const redisAt = (url: string) => new RedisServer(threadForFile(), url);
 
 /**
  * A private Redis server, on which each run starts from the same keys. It needs `redis-server` or `valkey-server` on PATH.
@@ -88,8 +86,24 @@ export function redisStore(options: RedisOptions = {}): Store<UntypedTables> & {
     return first().seed(resting, wanted, env === undefined ? ownServer : undefined);
   }
 
+  const hosting: Hosting<{ url: string; snapshot: RedisSnapshot }> = {
+    madeFrom: ['Redis', setup, String(env)],
+    async setUp(keeper, startApp) {
+      const url = await keeper.stores.startRedis(settings);
+      const server = new RedisServer(thread(), url);
+      server.setUp(setup);
+      const way = { variables: variablesFor('redisStore', env ?? '', url), port: Number(new URL(url).port) };
+      await duringSetup(store, { url }, () => startApp(way));
+      return { url, snapshot: await server.snapshot() };
+    },
+    resume(_, { url, snapshot }) {
+      const server = new RedisServer(thread(), url);
+      return async (wanted) => server.seed(snapshot, wanted);
+    },
+  };
+
   if (env !== undefined) setVariables('redisStore', env, first().url);
-  const own: OwnStore = { unreached: (copy) => (env !== undefined || wasReached(copy) ? undefined : 'url') };
+  const own = env === undefined ? { unreached: (copy: object) => (wasReached(copy) ? undefined : 'url') } : { hosting };
   const store: Store = tag({ seed }, 'own store', own);
   const get = () => currentCopy<RedisCopy>('The url of redisStore()', store).url;
   return Object.defineProperty(store, 'url', { get }) as Store<UntypedTables> & { url: string };
