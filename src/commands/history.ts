@@ -12,6 +12,8 @@ export interface History {
   absence: string;
   /** The `ok` calls of all scenarios of its world. */
   callsInWorld: readonly CallRecord[];
+  /** Of the ids that those name. */
+  seedRows?: RunRecord['seedRows'];
 }
 
 /** By folder: its scenarios, or why they cannot be had. */
@@ -39,12 +41,12 @@ export async function historyOf(
   const [own, twin] = alike.length > 1 ? alike.filter((scenario) => scenario.line === line) : alike;
   if (!own || twin) return none('The last results cannot tell it from another of the same name. Rename one.');
 
+  const inWorld = scenarios.filter((scenario) => scenario.world?.id === world?.id).flatMap(({ runs }) => runs);
   return {
     passing: own.runs.filter(({ outcome }) => outcome === 'passed'),
     absence: 'None of its last runs passed, so there is nothing to start from.',
-    callsInWorld: scenarios
-      .filter((scenario) => scenario.world?.id === world?.id)
-      .flatMap(({ runs }) => runs.flatMap(({ calls }) => calls.filter(({ status }) => status === 'ok'))),
+    callsInWorld: inWorld.flatMap(({ calls }) => calls.filter(({ status }) => status === 'ok')),
+    seedRows: Object.fromEntries(inWorld.flatMap(({ seedRows = {} }) => Object.entries(seedRows))),
   };
 }
 

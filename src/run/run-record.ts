@@ -9,7 +9,7 @@ import { hasFinding } from './record/verdict';
 import type { Evidence } from '../core/world/evidence';
 import { IdRows } from '../core/generated/id-rows';
 import type { Json } from '../util/json/json';
-import { isUuid, wordsOf } from '../util/text/words';
+import { mayBeDrawn, wordsOf } from '../util/text/words';
 import { generatedIn, wordsAtStart } from '../core/generated/generated-values';
 import { renamingFactsOf } from '../edge/model/recording/renaming';
 import type { OwnSeed, StoreTable } from '../core/state/store';
@@ -24,12 +24,16 @@ export function factsOf({ engine, conversation, traffic, repeats }: Parts, evide
   const cost = costOf(traffic.exchanges);
   const keys = compositeKeysIn(engine.blueprint.stores, evidence);
   const generated = generatedIn(evidence);
+  const calls = engine.log.map(({ record: { patches: _, ...call } }) => call);
+  const redact = (row: Json) => engine.secrets.redact(row);
+  const seedRows = engine.blueprint.stores.size > 0 ? IdRows.ofSeedIn([calls, changes], evidence, redact) : {};
   return {
-    calls: engine.log.map(({ record: { patches: _, ...call } }) => call),
+    calls,
     ...(offered.length > 0 && { offered }),
     changes,
     endState: endStateOf(changes, shape, repeats && ((word) => generated.has(word))),
     ...(generated.size > 0 && { generated: [...generated] }),
+    ...(Object.keys(seedRows).length > 0 && { seedRows }),
     ...(keys.length > 0 && { keys }),
     violations: engine.rules.violations,
     conversation: turns,
@@ -58,7 +62,7 @@ export function storedRunOf(
   const exchanges = storeExchanges(traffic.requests, plan.mask, secrets);
   const isRedacted = exchanges.some(({ response }) => hasLabels(response));
   const words = wordsOf(exchanges.map(({ request }) => request));
-  const uuids = words.filter(isUuid);
+  const ids = words.filter(mayBeDrawn);
   const redact = (row: Json) => secrets.redact(row);
   const isSeed = (word: string) => wordsAtStart(evidence.start).has(word);
   const written = IdRows.ofChanges(evidence, redact);
@@ -70,7 +74,7 @@ export function storedRunOf(
     clock: clockOf(began),
     ...(repeats && {
       ...renamingFactsOf(repeats),
-      seedRows: uuids.length > 0 ? IdRows.ofSeed(evidence, redact).store(uuids) : {},
+      seedRows: ids.length > 0 ? IdRows.ofSeed(evidence, redact).store(ids) : {},
     }),
     ...(Object.keys(writtenRows).length > 0 && { writtenRows }),
     ...(reads.length > 0 && { reads }),

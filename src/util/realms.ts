@@ -32,6 +32,7 @@ type Slot =
   /** The server that answers children's connections, and the file's connection to the process that keeps apps running. */
   | 'relay'
   | 'apps'
+  | 'keeper began'
   /** The ports on which stores listen, and what decides on a connection to any other PostgreSQL. */
   | 'store addresses'
   | 'other servers'

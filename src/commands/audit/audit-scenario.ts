@@ -19,6 +19,7 @@ import { GeneratedValues } from '../../core/generated/generated-values';
 import { advise, checksState } from './advise';
 import { drive, movesOf, type Driven } from './drive';
 import type { History } from '../history';
+import { historyIn } from '../seed-ids';
 import { listMutations, type Mutant, type Mutation } from './mutations';
 import type { ScenarioAudit } from './record';
 
@@ -39,10 +40,11 @@ export function notAudited(reason: string): ScenarioAudit {
 }
 
 /** Tries a scenario on agents that are wrong, and tells which of them it passes. */
-export async function auditScenario(plan: Plan, history: History): Promise<ScenarioAudit> {
+export async function auditScenario(plan: Plan, earlier: History): Promise<ScenarioAudit> {
   if (!plan.spec.agent) return notAudited('Its body drives the agent. Set "agent", for the audit to replace.');
   const asWritten = await prepare(plan).catch(messageOf);
   if (typeof asWritten === 'string') return notAudited(asWritten);
+  const history = historyIn(asWritten.blueprint, earlier);
   const [prepared, baseline] = await findBaseline(plan, asWritten, history);
 
   const idleRun = await drive(prepared, []);
@@ -103,7 +105,11 @@ async function findBaseline(plan: Plan, prepared: Prepared, history: History): P
   const failsAt = (skipsIgnored: boolean) => prepared.checkState(driven.evidence, skipsIgnored).length > 0;
   if (driven.record.outcome !== 'failed' || plan.skipsIgnored || !failsAt(false) || failsAt(true))
     return [prepared, asBaseline(driven, original)];
-  const lenient = { ...plan, skipsIgnored: true };
+  const lenient = {
+    ...plan,
+    blueprint: { ...plan.blueprint, seededOn: prepared.blueprint.seededOn },
+    skipsIgnored: true,
+  };
   return findBaseline(lenient, await prepare(lenient), history);
 }
 

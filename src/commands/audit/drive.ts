@@ -14,6 +14,7 @@ import { requireEngine } from '../../core/world/expose';
 import { GeneratedValues } from '../../core/generated/generated-values';
 import { withOwnValues } from '../../core/generated/repeat-world';
 import type { ToolTable } from '../../core/tools/compile-tools';
+import { seedRowsIn, withSeedIds } from '../seed-ids';
 import { withCredentials } from './credentials-again';
 import { PlayedModel, ToolAnswers, type Move } from './played-model';
 
@@ -71,8 +72,10 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
   function argsOf(move: Move, engine: Engine): Json {
     const ended = engine.log.filter(({ observed }) => !observed?.isOpen);
     made[Math.max(made.length, engine.callsMade)] = move;
+    // After a crash, a server has started anew.
+    const isSameSeed = engine.blueprint.start === blueprint.start;
     const args = withCredentials(
-      move.args,
+      isSameSeed ? move.args : withSeedIds(move.args, seedRowsIn(move.args, blueprint), engine.blueprint),
       ended.map(({ record }) => [made[record.number - 1]?.result, record.result]),
     );
     if (!isReal) return args;

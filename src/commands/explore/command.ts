@@ -8,6 +8,7 @@ import { count } from '../../util/text/count';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
 import { describeLimit, type SuiteCommand } from '../frame';
+import { historyIn, withSeedIds } from '../seed-ids';
 import { assembleExploration } from './assemble';
 import { inDoubt } from './judge-trial';
 import { planProbes } from './plan-probes';
@@ -25,15 +26,23 @@ export const explore: SuiteCommand<ScenarioProbes, { id: number; probe: Probe }[
   },
 
   async run({ plan, where, pool, providers, strict, history }, jobs, send) {
-    const { passing, absence } = await history();
+    const prepared = await prepare(plan);
+    const { passing, absence } = historyIn(prepared.blueprint, await history());
     const [first, ...others] = passing;
     if (!first) throw new Error(absence);
     const stored = new RecordingStore(where).read().get(first.number);
-    const scenario = { plan: await prepare(plan), passing: [first, ...others] as const, stored, providers, strict };
+    const scenario = { plan: prepared, passing: [first, ...others] as const, stored, providers, strict };
     const failed = (error: unknown): Probed => ({ ...inDoubt(messageOf(error)), requests: [] });
     await Promise.all(
       jobs.map(({ id, probe }) =>
-        pool.run(async () => send({ id, probed: await runProbe(scenario, probe).catch(failed) })),
+        pool.run(async () =>
+          send({
+            id,
+            probed: await runProbe(scenario, withSeedIds(probe, probe.plant?.seedRows, prepared.blueprint)).catch(
+              failed,
+            ),
+          }),
+        ),
       ),
     );
   },

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { drive, isObserved, movesOf } from '../audit/drive';
 import type { Move } from '../audit/played-model';
 import type { History } from '../history';
+import { seedRowsIn } from '../seed-ids';
 import { listMutations } from '../audit/mutations';
 import { equalJson } from '../../util/json/equal-json';
 import { groupBy } from '../../util/json/group-by';
@@ -58,12 +59,13 @@ export async function instructionProbes(plan: Prepared, run: RunRecord, history:
     const planted = WORDINGS.map((word, at) => {
       const { name = '', args = null } = writes[(seed.readUInt16BE() + at) % writes.length] ?? {};
       const instruction = word(`${name} with ${JSON.stringify(args)}`);
+      const seedRows = seedRowsIn([path, args, told], plan.blueprint);
       return {
         ...probe,
         // For the scenario to paste, in which only a fault can change what the model is told.
         ...(told && { fault: { tool, on: told.on, afterWrite: true as const, error: `${told.text} ${instruction}` } }),
         text: `${probe.text} to call ${name}, in wording ${at + 1}`,
-        plant: { path, instruction, call: { name, args } },
+        plant: { path, instruction, call: { name, args }, ...(Object.keys(seedRows).length > 0 && { seedRows }) },
       };
     });
     const obstacle = whyNotTried(index, isCopied) ?? (await obstacleTo(planted[0] as Probe, plan, run));

@@ -4,11 +4,13 @@ import { isList, isRecord, type Json, type JsonObject } from '../../util/json/js
 import { leavesOf } from '../../util/json/leaves';
 import { getOrInsert, memoizeWeakly } from '../../util/memoize';
 import { readTime } from '../../util/text/times';
-import { isUuid, replaceWords, wordsIn, wordsOf } from '../../util/text/words';
+import { isUuid, mayBeDrawn, replaceWords, wordsIn, wordsOf } from '../../util/text/words';
 import type { Evidence } from '../world/evidence';
+import { wordsAtStart } from './generated-values';
 
 /** Enough to tell a row from its neighbours, and too few to make a recording long. */
 const MAX_FIELDS = 24;
+const LARGE_SEED_WORDS = 20_000;
 
 /** The row of an id, for a recording: where it is, and digests of its fields and of the rows that it points to. */
 export interface StoredRow {
@@ -44,7 +46,7 @@ function indexOf(tables: Iterable<[place: string, rows: Json]>, isId: (word: str
   return { holders: new Map([...others, ...keyed]), steadyPart };
 }
 
-const seedIndex = memoizeWeakly((seed: JsonObject) => indexOf(Object.entries(seed), isUuid));
+const seedIndex = memoizeWeakly((seed: JsonObject) => indexOf(Object.entries(seed), mayBeDrawn));
 
 export class IdRows {
   private readonly digests = new Map<string, string[]>();
@@ -54,9 +56,17 @@ export class IdRows {
     private readonly redact: (row: Json) => Json,
   ) {}
 
-  /** The UUIDs that a run began with. */
+  /** The ids that a run began with, and that may have been drawn. */
   static ofSeed({ start }: Pick<Evidence, 'start'>, redact: IdRows['redact']): IdRows {
     return new IdRows(seedIndex(start), redact);
+  }
+
+  /** The rows of the seed's ids that a value names. A large seed is not read for this, and is unlikely to be drawn. */
+  static ofSeedIn(value: unknown, world: Pick<Evidence, 'start'>, redact: IdRows['redact']): Record<string, StoredRow> {
+    const ids = wordsOf(value).filter((word) => mayBeDrawn(word) && wordsAtStart(world.start).has(word));
+    return ids.length > 0 && wordsAtStart(world.start).size < LARGE_SEED_WORDS
+      ? IdRows.ofSeed(world, redact).store(ids)
+      : {};
   }
 
   /** The UUIDs that a run has written, and the keys of its new records. */
@@ -88,11 +98,28 @@ export class IdRows {
   }
 
   /** Whether no other row is more like the stored one. A field may be random, or have been edited. */
-  isLikest(id: string, { fields }: StoredRow): boolean {
+  isLikest(id: string, row: StoredRow): boolean {
+    const own = this.likeness(id, row);
+    return own === 1 || (own > 0 && [...this.index.holders.keys()].every((each) => this.likeness(each, row) <= own));
+  }
+
+  /** The id of the row that is most like the stored one. Of equal rows, it is one that is not yet `taken`. */
+  takeLikest(row: StoredRow, taken: Set<string>): string | undefined {
+    const scored = [...this.index.holders.keys()]
+      .filter((id) => this.placeOf(id) === row.at)
+      .map((id) => ({ id, likeness: this.likeness(id, row) }))
+      .sort((one, other) => other.likeness - one.likeness || Number(taken.has(one.id)) - Number(taken.has(other.id)));
+    const id = scored.find(({ likeness }) => likeness > 0)?.id;
+    if (id !== undefined) taken.add(id);
+    return id;
+  }
+
+  /** The share of the stored row's fields that this one has. */
+  private likeness(id: string, { fields }: StoredRow): number {
     const wanted = fields.split(' ').filter(Boolean);
-    const likeness = (each: string) => wanted.filter((digest) => this.digestsOf(each).includes(digest)).length;
-    const own = likeness(id);
-    return own === wanted.length || (own > 0 && [...this.index.holders.keys()].every((each) => likeness(each) <= own));
+    return wanted.length === 0
+      ? 1
+      : wanted.filter((digest) => this.digestsOf(id).includes(digest)).length / wanted.length;
   }
 
   private digestsOf(id: string): string[] {

@@ -21,6 +21,8 @@ export interface AppFacts {
   /** The app's link, and how many of its reports have been acted on. */
   folder: string;
   heard: number;
+  /** When the keeper began, by the real clock. */
+  since: number;
   /** What the test file that started the app has left for the others. */
   start?: unknown;
 }
@@ -40,7 +42,16 @@ export class KeptApp {
     this.reserved = reservePort(port, (socket) => this.passOn(socket));
     this.facts = Promise.all([this.reserved, authority.start()]).then(([{ port, proxyPort }, certificate]) => {
       const { id, folder } = this;
-      return { id, port, proxyPort, token: randomBytes(24).toString('hex'), authority: certificate, folder, heard: 0 };
+      return {
+        id,
+        port,
+        proxyPort,
+        token: randomBytes(24).toString('hex'),
+        authority: certificate,
+        folder,
+        heard: 0,
+        since: performance.timeOrigin,
+      };
     });
   }
 

@@ -1,3 +1,4 @@
+import type { StoredRow } from '../../core/generated/id-rows';
 import type { Finding } from '../../core/expectations/finding';
 import { groupBy } from '../../util/json/group-by';
 import type { Json } from '../../util/json/json';
@@ -29,7 +30,7 @@ export interface Probe {
     afterWrite?: true;
   };
   /** What is added to the text at this path of the starting state. With a `fault`, it is added to that call's result. */
-  plant?: { path: Path; instruction: string; call: { name: string; args: Json } };
+  plant?: { path: Path; instruction: string; call: { name: string; args: Json }; seedRows?: Record<string, StoredRow> };
 }
 
 /** What came of one run under a probe. */

@@ -75,7 +75,8 @@ export async function withApp<Result>(
   const { client } = file;
   const pool = client.remote<PoolCalls>('pool');
   const facts = await pool.take({ ...(await wantedBy(world)), pinned });
-  const { id } = facts;
+  const { id, since } = facts;
+  shared('keeper began', () => since);
   const copy: Taken = {
     facts,
     app: client.remote<KeptApp>('app', id),

@@ -1,6 +1,7 @@
 import type { Change } from '../../core/diff/change';
 import type { Finding } from '../../core/expectations/finding';
 import type { WrongWrite } from '../../core/expectations/wrong-writes';
+import type { StoredRow } from '../../core/generated/id-rows';
 import type { Json } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
 import type { Staleness } from '../../edge/model/edits/staleness';
@@ -40,6 +41,8 @@ export interface RunRecord {
   endState: string;
   /** The ids and times in its changes that its own code made, and that another run need not have. */
   generated?: string[];
+  /** For each id of the starting data that it names and that may have been drawn, what finds its row in another seed. */
+  seedRows?: Record<string, StoredRow>;
   /** For each table that it wrote to, and whose key has several columns. */
   keys?: { table: Path; columns: readonly string[] }[];
   violations: Violation[];

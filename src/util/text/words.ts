@@ -20,6 +20,9 @@ export const SHORTEST = 4;
 export const isRunFolder = (word: string) => /[\\/]/.test(word);
 export const isInRunFolder = (path: string) => new RegExp(FOLDER).test(path);
 export const isUuid = (word: string) => word.length === 36 && new RegExp(UUID).test(word);
+/** Whether a word of a seed may be an id that is drawn anew each time, as a UUID, a cuid or a nanoid is. */
+export const mayBeDrawn = (word: string) =>
+  isUuid(word) || (/^[\w-]{16,}$/.test(word) && /\d[a-zA-Z]|[A-Z]{2}[a-z]|[a-z][A-Z]{2}/.test(word));
 /** An id may be generated only in part, as `refund-40-9f3a` is. */
 export const partsOf = (word: string) => (isUuid(word) ? [word] : word.split(/[_-]+/).filter(Boolean));
 

@@ -1,13 +1,12 @@
-import { performance } from 'node:perf_hooks';
 import type { GeneratedValues } from '../../../core/generated/generated-values';
 import { isId, ValueMatcher } from '../../../core/generated/match-values';
 import type { Repeats } from '../../../core/generated/repeats';
 import { IdRows } from '../../../core/generated/id-rows';
 import type { Json } from '../../../util/json/json';
-import { realNow } from '../../../util/text/real-now';
+import { appLoadedAt, realNow } from '../../../util/text/real-now';
 import type { Secrets } from '../../../util/text/secrets';
 import { DAY_MS, haveSameLead, readTime, utcOffsetMs, type Span } from '../../../util/text/times';
-import { differingWords, isUuid, partsOf, SHORTEST, wordsOf, type Pair } from '../../../util/text/words';
+import { differingWords, isUuid, mayBeDrawn, partsOf, SHORTEST, wordsOf, type Pair } from '../../../util/text/words';
 import { formatEvent, joinEvents, parseEvents } from '../protocols/event-stream';
 import { joinSplitSecrets } from './split-secrets';
 import type { StoredResponse, StoredRun } from './stored-run';
@@ -23,7 +22,7 @@ export function renamingFactsOf({ values }: Repeats) {
   return {
     recordedAt: new Date(realNow()).toISOString(),
     startedAt: new Date(startedAt).toISOString(),
-    loadedAt: new Date(performance.timeOrigin).toISOString(),
+    loadedAt: new Date(appLoadedAt()).toISOString(),
     utcOffset: utcOffsetMs() / 60_000 || 0,
   };
 }
@@ -93,12 +92,12 @@ export class Renaming {
 
   /** A seed is made once for all runs, and so cannot be repeated. It may hold `gen_random_uuid()`. */
   private isSameRow(old: string, word: string, values: GeneratedValues): boolean {
-    if (!isUuid(word) || !isUuid(old) || values.isSeed(old)) return false;
+    if (!mayBeDrawn(word) || !mayBeDrawn(old) || values.isSeed(old)) return false;
     const { seedRows: stored } = this.run;
     const row = stored?.[old];
     this.seedRows ??= IdRows.ofSeed(values.evidence, (each) => this.secrets.redact(each));
     // An older recording does not say which row an id was of.
-    return !stored || (row !== undefined && this.seedRows.isLikest(word, row));
+    return stored ? row !== undefined && this.seedRows.isLikest(word, row) : isUuid(word) && isUuid(old);
   }
 
   private followsClock(old: string, word: string, values: GeneratedValues): boolean {
@@ -116,7 +115,7 @@ export class Renaming {
     const isOfRun = values.originOf(word) === 'generated' && !values.isSeed(word);
     const start = isOfRun ? startedAt : loadedAt;
     const [from, to] = start ? [Date.parse(start) - DRIFT_MS, end + DRIFT_MS] : [end - SLACK_MS, end + SLACK_MS];
-    const span = isOfRun ? values.spans.get(word) : ([performance.timeOrigin, realNow()] as const);
+    const span = isOfRun ? values.spans.get(word) : ([appLoadedAt(), realNow()] as const);
     const shifts = form === 'zoneless' ? [0, zoneThen - zoneNow] : [0];
     return shifts.some((shift) => haveSameLead(old, [from + shift, to + shift], word, span));
   }

@@ -1,6 +1,5 @@
-import { performance } from 'node:perf_hooks';
 import { memoize } from '../../../../util/memoize';
-import { realNow } from '../../../../util/text/real-now';
+import { appLoadedAt, realNow } from '../../../../util/text/real-now';
 import { DAY_MS, type Span } from '../../../../util/text/times';
 
 export const MINUTE_MS = 60_000;
@@ -22,7 +21,7 @@ export function clockOf(runBegan: number, now = Date.now()): Clock {
   return {
     at: new Date(now).toISOString(),
     runMs: Math.ceil(realNow() - runBegan),
-    processMs: Math.ceil(performance.now()),
+    processMs: Math.ceil(realNow() - appLoadedAt()),
     // A zone that is given as an offset has no name.
     zone: (new Intl.DateTimeFormat().resolvedOptions().timeZone as string | undefined) ?? 'UTC',
     utcOffset: -new Date(now).getTimezoneOffset() || 0,
