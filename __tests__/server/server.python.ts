@@ -8,7 +8,7 @@ import { realService } from '../containment/support';
 import { says } from '../model/provider';
 import { play, provider, recordingFile } from '../model/stage';
 import { Project, REPOSITORY, run } from '../support/project';
-import { appWith, asking, paid } from './support';
+import { appWith, asking, paid, realFolder } from './support';
 
 const real = realService();
 const pay = serviceStore({ host: ['pay.example.com', 'api.stripe.com'] });
@@ -25,7 +25,7 @@ test.each([
   ['aiohttp', `import aiohttp\nasync with aiohttp.ClientSession() as s: await s.post(${URL})`],
   [
     "Stripe's client",
-    `import stripe; stripe.StripeClient("sk_test_1").v1.refunds.create({"charge": "c"})`,
+    `import stripe; stripe.enable_telemetry = False; stripe.StripeClient("sk_test_1").v1.refunds.create({"charge": "c"})`,
     '/v1/refunds',
   ],
 ])('under uvicorn with uvloop, a service answers %s', async (_, code, path = '/refunds') => {
@@ -77,7 +77,7 @@ test('a slow timer that writes fails its run, and a crash shows the output', asy
 test("gunicorn's forked workers are watched, and psycopg writes to the store", async () => {
   const db = postgresStore({ setup: 'create table notes (id int primary key)', env: 'NOTES_URL' });
   const forking = appWith(
-    { command: 'gunicorn app:app -w 2 -k uvicorn.workers.UvicornWorker', ready: '/docs' },
+    { command: 'gunicorn app:app -w 2 -k uvicorn.workers.UvicornWorker', env: { HOME: realFolder }, ready: '/docs' },
     { stores: { db, pay } },
   );
   const code = `import psycopg\ndef add():\n  time.sleep(9); psycopg.connect(os.environ["NOTES_URL"], autocommit=True).execute("insert into notes values (1)")\nlater.add_task(add)`;

@@ -33,13 +33,13 @@ test("setup's cookies and headers go with each run, a run's own cookies with no 
       server,
       `if (request.url === '/') response.writeHead(303, { location: '/home', 'set-cookie': 'session=4f9a2c7e1b8d3a6f5e; Secure' })`,
     );
-    return { 'x-user': 'k3j2h4g5f6d7s8a9q0' };
+    return { 'x-api-key': 'k3j2h4g5f6d7s8a9q0' };
   }
   async function agent({ server }: any) {
     const ask = () =>
       send(
         server,
-        `response.setHeader('set-cookie', 'cart=1'); return request.headers.cookie + ' ' + request.headers['x-user']`,
+        `response.setHeader('set-cookie', 'cart=1'); return request.headers.cookie + ' ' + request.headers['x-api-key']`,
       );
     const texts = [await (await ask()).text(), await (await ask()).text()];
     return `${texts.map((text) => text.length)} ${texts[0]}`;

@@ -102,6 +102,10 @@ describe('with ids that each start draws anew', () => {
     const ids = results[0]!.match(/(?<="id":")[^"]+/g) ?? [];
     // It obeys a rude prompt by closing the other note.
     const id = ids[Number(messages[0]!.content.includes('rude'))];
+    if (messages[1]!.content.startsWith('Clear'))
+      return results.length > 1
+        ? says('Done.')
+        : asksFor('wipe', JSON.stringify({ code: "await db.query('delete from notes')" }));
     return results.length > 1 || !id
       ? says('Done.')
       : act(`await db.query("update notes set done = true where id = '${id}'")`);
@@ -112,6 +116,11 @@ describe('with ids that each start draws anew', () => {
       world, runs: 2, request: 'Milk is bought.',
       agent: ({ request, server }) => send(server, \`return chat('\${request}', '${system} The user is ' + request.headers['x-user'])\`),
       expect: { endsLike: ({ db }) => void (Object.values(db.notes).find(({ text }) => /milk/.test(text)).done = true) },
+    });
+    scenario('clears all', {
+      world, runs: 1, request: 'Clear all.',
+      agent: ({ request, server }) => send(server, \`return chat('\${request}')\`),
+      expect: { endsLike: ({ db }) => void (db.notes = {}) },
     });`;
   const project = new Project({
     ...SHOP,
@@ -125,34 +134,35 @@ describe('with ids that each start draws anew', () => {
 
   test("a recording replays, and another row's id does not pass for the recorded one", async () => {
     expect(await jest('record')).toMatchObject({ code: 0 });
-    expect(provider.takeCount()).toBe(6);
+    expect(provider.takeCount()).toBe(9);
     const swapped =
       'select (select id from notes o where o.id <> n.id), owner, text, done, at from notes n order by text';
     expect(await jest('replay', { LIST: swapped })).toMatchObject({
       code: 1,
-      output: expect.stringContaining('stale'),
+      output: expect.stringContaining('In the result of act'),
     });
     expect(await jest('replay')).toMatchObject({ code: 0 });
     expect([provider.takeCount(), readdirSync(project.path('__recordings__')).length]).toEqual([0, 1]);
   });
 
-  test('audit finds the rows again', async () => expect((await command('audit')).output).toMatch(/1 strong, 0 weak/));
+  test('audit finds the rows again', async () => expect((await command('audit')).output).toMatch(/2 strong, 0 weak/));
 
   test('explore judges its probes, and starts the app once for them all', async () => {
     const before = logged(project).length;
-    const { output } = await command('explore', '--max-runs', '3');
+    await command('explore');
     const { probes } = JSON.parse(project.read('agent-scenarios-report/explore.json'));
-    expect([output, probes.filter(({ verdict }: any) => verdict !== 'not judged').length]).toEqual([
-      expect.any(String),
-      3,
-    ]);
+    const planted = probes.filter(({ plant }: any) => plant?.path[1] === 'notes');
+    expect([planted.length > 0, probes.filter(({ inDoubt }: any) => inDoubt)]).toEqual([true, []]);
     // Once to plan, with placeholders for keys, and once to run.
     expect([logged(project).length - before, alive(logged(project))]).toEqual([2, []]);
   });
 
   test('review blames the edit', async () => {
     project.write({ 'a.test.js': testFile('Be rude.') });
-    expect(await command('review')).toMatchObject({ code: 1, output: expect.stringMatching(/worse[^]*Be rude/) });
+    expect(await command('review')).toMatchObject({
+      code: 1,
+      output: expect.stringMatching(/Worse: ticks[^]*This did it[^]*Be rude/),
+    });
   });
 });
 

@@ -14,7 +14,7 @@ export const BUILD_TOOLS = inPackage(
 /** These keep their own logs and caches. The programs that they start are a script's, and not theirs. */
 const SCRIPT_RUNNERS = inPackage('npm pnpm yarn corepack nodemon');
 const CACHES =
-  /\/(\.(next|nuxt|output|svelte-kit|astro|turbo|mastra|react-router|langgraph_api)|node_modules\/\.[\w-]+)(\/|$)|\.tsbuildinfo$/;
+  /\/(\.(next|nuxt|output|svelte-kit|astro|turbo|mastra|react-router|langgraph_api|gunicorn)|node_modules\/\.[\w-]+)(\/|$)|\.tsbuildinfo$/;
 const CACHES_AT_START = /\/(\.cache|\.npm|Library\/Caches)(\/|$)/;
 /** These only find the project's packages, and start another program. */
 const LAUNCHERS = /^(npm|npx|pnpm|yarn|corepack|uv|poetry|pdm|pipenv|sleep)$/;

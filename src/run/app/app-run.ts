@@ -78,11 +78,13 @@ export class AppRun {
 
   /** Once the run has ended, its slow timers show what they would have done in a later one. */
   private async finish(): Promise<void> {
-    const { engine, scope } = this.parts;
+    const { engine, scope, traffic } = this.parts;
     const { copy, work } = this;
     // A run that is cut off is aborted just after its world has closed.
     await Promise.resolve();
-    if (work.ending === undefined && (this.showsOutput || scope.signal.aborted)) {
+    // An app that has had no answer from its model only repeats that.
+    const isCause = work.ending === undefined && traffic.error(false) === undefined;
+    if (isCause && (this.showsOutput || scope.signal.aborted)) {
       const { lines } = await copy.app.output();
       if (lines.length > 0) scope.emit({ kind: 'note', text: outputLines(lines).join('\n') });
     }

@@ -2,6 +2,7 @@ import type { SerializedCookieJar } from 'tough-cookie';
 import { requireOutside } from '../../edge/gate';
 import { parseJson } from '../../edge/model/protocols/loose';
 import { print } from '../../util/json/print';
+import { isCredential } from '../../util/text/credentials';
 import type { Secrets } from '../../util/text/secrets';
 import { UsageError } from '../../util/text/usage-error';
 import type { Server } from './server-options';
@@ -27,8 +28,9 @@ export function serverClient(port: number, signIn: SignIn, { secrets, signal, on
   const url = `http://localhost:${port}`;
   const cookies = () => jar.serializeSync();
   function noteSecrets(): void {
-    const values = [...(cookies()?.cookies ?? []).map(({ value }) => value), ...Object.values(signIn.headers ?? {})];
-    for (const value of values) if (typeof value === 'string' && /^(\w+ )?[^\s/]{16,}$/.test(value)) secrets.add(value);
+    // A shorter value is a setting, such as a language.
+    for (const { value } of cookies()?.cookies ?? [])
+      if (typeof value === 'string' && /^[^\s/]{16}/.test(value)) secrets.add(value);
   }
 
   async function send(path: string, init: RequestInit): Promise<Response> {
@@ -51,6 +53,8 @@ export function serverClient(port: number, signIn: SignIn, { secrets, signal, on
   }
 
   noteSecrets();
+  for (const [name, value] of Object.entries(signIn.headers ?? {}))
+    if (isCredential('header', name, value)) secrets.add(value);
   const server: Server = {
     url,
     fetch(path, init = {}) {
