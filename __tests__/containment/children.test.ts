@@ -106,6 +106,11 @@ test('a program that only has the name of Node fails the run, unless it is decla
   expect((await acting(start, { allowCommands: ['node'] })).text).toBe('');
 });
 
+('execve' in process ? test : test.skip)('a program that a child puts in its own place is checked too', async () => {
+  const { text } = await acting(() => node(`process.execve('/bin/sh', ['sh', '-c', 'touch ${at('a')}'])`));
+  expect([text, existsSync(at('a'))]).toEqual([expect.stringContaining("allowCommands: ['touch']"), false]);
+});
+
 test('all the programs of a command are named at once', async () => {
   const { text } = await acting(() => promisify(exec)('cat a | sort'));
   expect(text.match(/allowCommands: .*\.$/gm)).toEqual(["allowCommands: ['cat'].", "allowCommands: ['sort']."]);
@@ -181,6 +186,9 @@ describe('a command', () => {
     ['test -e a && node a || echo "no a" # a comment', ''],
     ['node a#;rm b', 'sh'],
     ['exec node a', 'exec'],
+    ['command -v rg || type rg', ''],
+    ['command rm a', 'command'],
+    ['"echo a" b', 'echo a'],
     ['env -i node a', 'env'],
   ])('%j in a shell needs: %s', (line, needs) => expect(read('/bin/sh', '-c', line)).toBe(needs));
 

@@ -125,7 +125,7 @@ test("a child's loop is cut off at maxCalls", async () => {
 
 test('any other host is refused, even if the child hides that, and the remedy is a store', async () => {
   const { text, result } = await acting(() => node(`return (await fetch('${real.url}', { method: 'POST' })).status`));
-  expect([result, real.got]).toEqual(['403', []]);
+  expect([result, real.got]).toEqual(['400', []]);
   expect(text).toMatch(/A Node child of the tool act tried to reach 127.*\n.*Give the world serviceStore/);
 });
 

@@ -25,7 +25,21 @@ test('its model and its services are answered over TLS', async () => {
   ).toBe('');
 });
 
-test('so are those of a program that a server starts', async () => {
+test('it never learns of a forbidden call, which nothing could keep it from making', async () => {
+  const tools = [{ type: 'function', function: { name: 'wipe' } }];
+  const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content: 'Hi' }], tools, stream: true });
+  const agent = curl('-d', body, 'https://api.openai.com/v1/chat/completions');
+  const { runs } = await play({
+    world,
+    agent,
+    script: [{ calls: [{ name: 'wipe' }] }],
+    forbid: ['wipe'],
+    expect: { changes: {} },
+  });
+  expect(runs[0]).toMatchObject({ outcome: 'failed', reply: expect.not.stringContaining('wipe') });
+});
+
+test('the services of a program that a server starts are answered too', async () => {
   const code = `require('child_process').execSync('curl -sS -d a=1 https://pay.example.com/a')`;
   expect((await asking(appWith({}, options), code, { expect: paid('/a') })).text).toBe('');
 });

@@ -91,7 +91,12 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
     const turn = turns++;
     const own = moves.filter((move) => move.turn === turn);
     if (model) {
-      model.beginTurn(own, (move) => argsOf(move, engine) as string, replies[turn] ?? '');
+      // A custom tool's input is text, and not JSON.
+      const textOf = (move: Move) =>
+        typeof move.args === 'string'
+          ? (JSON.parse(argsOf(move, engine) as string) as string)
+          : (argsOf(move, engine) as string);
+      model.beginTurn(own, textOf, replies[turn] ?? '');
       return spec.agent?.(run);
     }
     for (const move of own) {

@@ -91,7 +91,8 @@ export class AppPool {
 
   async stop(): Promise<void> {
     this.waiting = [];
-    await Promise.all([...this.copies.values()].map((copy) => (this.discard(copy), copy.stopped)));
+    for (const copy of this.copies.values()) this.discard(copy);
+    await Promise.all([...this.copies.values()].flatMap(({ stopped }) => stopped ?? []));
   }
 
   private factsFor({ file, wanted }: Waiter): Promise<AppFacts> | undefined {

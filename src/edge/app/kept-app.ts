@@ -8,6 +8,7 @@ import { AppProcesses } from './app-processes';
 import type { AppTimer } from './control';
 import { KeptStores } from './kept-stores';
 import { reservePort } from './ports';
+import { untilReady, type Readiness } from './until-ready';
 
 const authority = new Authority();
 
@@ -35,6 +36,7 @@ export class KeptApp {
   private readonly folder = makeLinkFolder();
   private readonly reserved: ReturnType<typeof reservePort>;
   private processes: AppProcesses | undefined;
+  private progress = '';
   private relayPort: number | undefined;
 
   constructor(port: [number, boolean], onEvent: (event: DatabaseEvent) => void) {
@@ -55,11 +57,11 @@ export class KeptApp {
     });
   }
 
-  /** Resolves once the app is up. `allowed` are the programs that may serve it unwatched. */
-  async launch(command: string, options: { cwd: string; env: Variables; ready?: string; allowed: readonly string[] }) {
+  /** Resolves once the app is up. */
+  async launch(command: string, options: { cwd: string; env: Variables }, readiness: Readiness): Promise<void> {
     await this.processes?.stop();
     this.processes = new AppProcesses(command, options, this.folder);
-    await this.processes.untilReady((await this.facts).port, options);
+    await untilReady(this.processes, readiness, (progress) => (this.progress = progress));
   }
 
   async keep(start: unknown): Promise<void> {
@@ -69,12 +71,14 @@ export class KeptApp {
   /** For a run that begins. Resolves to the timers that the app already has. */
   async lead(relayPort: number | undefined, clockShiftMs = 0): Promise<AppTimer[]> {
     this.relayPort = relayPort;
-    return (await this.processes?.begin(clockShiftMs)) ?? [];
+    this.processes?.begin();
+    this.processes?.followers.shiftClock(clockShiftMs);
+    return (await this.processes?.timers()) ?? [];
   }
 
   leave(heard: number): void {
     this.relayPort = undefined;
-    this.processes?.shiftClock(0);
+    this.processes?.followers.shiftClock(0);
     void this.facts.then((facts) => (facts.heard = heard));
   }
 
@@ -92,12 +96,12 @@ export class KeptApp {
   }
 
   fire(id: string): void {
-    this.processes?.fire(id);
+    this.processes?.followers.fire(id);
   }
 
   /** The end of what the app has written since its run began, and how far it has come with starting. */
   output(): { lines: string[]; progress: string } {
-    return { lines: this.processes?.output() ?? [], progress: this.processes?.progress ?? '' };
+    return { lines: this.processes?.output() ?? [], progress: this.progress };
   }
 
   issue(host: string) {

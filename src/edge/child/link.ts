@@ -52,8 +52,8 @@ export function report(folder: string, entry: Report): void {
   try {
     disk.appendFileSync(reportsFile(folder), `${JSON.stringify(entry)}\n`);
   } catch (error) {
-    // The test file has ended, and has taken the folder with it.
-    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    // The test file has ended, and has taken the folder with it. Or a program in `allowCommands` has put this child in a sandbox.
+    if (!['ENOENT', 'EROFS', 'EACCES', 'EPERM'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
   }
 }
 

@@ -142,8 +142,20 @@ function hookSignals(): void {
   });
 }
 
+/** From Node 22, a process can put another program in its own place. */
+function hookExecve(): void {
+  intercept(process, 'execve', (call, [file, args = [], env]) => {
+    const start =
+      typeof file === 'string' && Array.isArray(args) && startOf(file, args.slice(1), { env: env as Variables });
+    const admitted = start && admit(start, true);
+    if (admitted) admitted.started(admitted.expected);
+    return call(admitted ? [file, args, admitted.env] : undefined);
+  });
+}
+
 export function hookProcesses(): void {
   hookSpawn();
+  hookExecve();
   for (const name of ['spawnSync', 'execFileSync', 'execSync'] as const) hookSyncSpawn(name);
   hookSignals();
 }

@@ -36,7 +36,7 @@ const SHELL_TOKEN = new RegExp(
   'gy',
 );
 /** The shell does these itself, and they change nothing. */
-const BUILT_IN = /^(echo|true|false|pwd|test|\[|:|exit)$/;
+const BUILT_IN = /^(echo|true|false|pwd|test|\[|:|exit|type|command -[vV])(\s|$)/;
 const OWN_DOING =
   'A shell is followed only through plain commands, with no redirect to a file, variable or substitution.';
 const ASSIGNMENT = /^(?!(NODE_OPTIONS|PYTHON(PATH|HOME)|PATH|AGENT_SCENARIOS_\w+)=)\w+=/;
@@ -53,7 +53,7 @@ export function readCommand(start: Start, policy: Policy | undefined): Command {
     .flatMap((each) => each.unwatched)
     .map((each) => ({ ...each, names: [...each.names, ...shell] }));
   // A later command runs only if the first has ended in some way. One that is declared may run unwatched.
-  const isSureToStart = !BUILT_IN.test(script?.trim().split(/\s/, 1)[0] ?? '') && statsOf(parts?.[0]?.cwd ?? start.cwd);
+  const isSureToStart = !BUILT_IN.test(script?.trim() ?? '') && statsOf(parts?.[0]?.cwd ?? start.cwd);
   const { expected } = (isSureToStart && commands[0]) || {};
   return { unwatched, ...(expected !== undefined && !policy?.commands.includes(expected) && { expected }) };
 }
@@ -83,7 +83,9 @@ function commandsIn({ args: [, script = ''], cwd: first, env }: Start): Start[] 
   const starts = lines.flatMap(([file, ...args]) => {
     // Only the shell knows where `cd`, `cd -` and `cd ~` lead, so the root, which is in no store, stands for that.
     if (file === 'cd') cwd = resolve(cwd, /^[^-~]/.test(args[0] ?? '') ? args.join(' ') : '/');
-    return file === undefined || file === 'cd' || BUILT_IN.test(file) ? [] : { file, args, cwd, env };
+    return file === undefined || file === 'cd' || (!/\s/.test(file) && BUILT_IN.test(`${file} ${args[0]}`))
+      ? []
+      : { file, args, cwd, env };
   });
   return starts.every(({ file }) => !file.includes('=')) ? starts : undefined;
 }

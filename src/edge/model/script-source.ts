@@ -1,5 +1,6 @@
 import { count } from '../../util/text/count';
 import type { ModelRequest } from './model-request';
+import { asOffered } from './protocols/offered-tools';
 import type { Answer } from './protocols/protocol';
 import { readWhole, refusal } from './raw-response';
 import type { Outlet, Served } from './source';
@@ -20,7 +21,9 @@ export class ScriptSource {
     const step = this.steps[this.asked++];
     if (!step) return { response: refusal('The script has no more steps.') };
     const id = `${this.serial}_${this.asked}`;
-    const calls = step.calls.map(({ name, args }, index) => ({ name, args, id: `call_${id}_${index + 1}` }));
+    const calls = step.calls
+      .map(({ name, args }, index) => ({ name, args, id: `call_${id}_${index + 1}` }))
+      .map((call) => (protocol.name === 'responses' ? asOffered(call, request) : call));
     const answer = { ...step, calls };
     return { response: { status: 200, body: protocol.encode(answer, request, id) }, answer };
   }

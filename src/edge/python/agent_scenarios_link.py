@@ -56,8 +56,10 @@ def report(**entry):
     try:
         with own_work(), open(os.path.join(told["folder"], "reports.jsonl"), "a") as reports:
             reports.write(json.dumps({**entry, "pid": os.getpid()}) + "\n")
-    except FileNotFoundError:
-        pass  # The test file has ended, and has taken the folder with it.
+    except OSError as error:
+        # As in ../child/link.ts.
+        if error.errno not in (errno.ENOENT, errno.EROFS, errno.EACCES, errno.EPERM):
+            raise
 
 
 def announce():

@@ -2,10 +2,12 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import { guards } from '../../core/world/guard';
+import { gate } from '../gate';
 import { protocolsFor, readModelRequest } from '../model/model-request';
 import { headOf, refusal } from '../model/raw-response';
 import { isDiverted } from '../services';
-import { join, refusalOf } from './open-tunnel';
+import { join } from './open-tunnel';
 import type { Connection } from './session';
 
 /** These describe one connection, and not the request. */
@@ -30,8 +32,13 @@ export function answerRequest(connection: Connection, incoming: IncomingMessage,
   // An app outlives its run, and a connection that it kept would still lead to that run.
   outgoing.shouldKeepAlive = false;
   session.onRequest?.();
-  // What is cut on its way here is cut on its way on.
-  session.within(client, () => answer(connection, incoming, outgoing)).catch(() => outgoing.destroy());
+  session
+    .within(client, () => answer(connection, incoming, outgoing))
+    .catch((error: NodeJS.ErrnoException) => {
+      if (error.code === 'EACCES' && !outgoing.headersSent) refuse(outgoing, error.message);
+      // What is cut on its way here is cut on its way on.
+      else outgoing.destroy();
+    });
 }
 
 async function answer(connection: Connection, incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
@@ -43,18 +50,10 @@ async function answer(connection: Connection, incoming: IncomingMessage, outgoin
 
   const forFetch = headers.filter(([name]) => !OF_FETCH.test(name));
   const init = { method, headers: forFetch, signal, ...(body?.length && { body: body.toString() }) };
-  if (body && (await readModelRequest([url, init]))) {
-    const response = await fetch(url, init).catch((error: unknown) => refusedBy(error, outgoing));
-    if (!response) return;
-    const kept = headOf(response).headers?.filter(([name]) => !OF_CONNECTION.test(name) && !OF_FETCH.test(name));
-    outgoing.writeHead(response.status, Object.fromEntries(kept ?? [])).flushHeaders?.();
-    return pipeline(Readable.from(response.body ?? []), outgoing);
-  }
+  if (body && (await readModelRequest([url, init]))) return sendAnswer(connection, await fetch(url, init), outgoing);
 
-  const isNeedless = !isService && connection.session.options.isNeedless?.(method, url);
-  if (isNeedless) return void outgoing.writeHead(503).end();
-  const error = !isService && refusalOf({ kind: 'network', url: url.href, method });
-  if (error) return refusedBy(error, outgoing);
+  if (!isService && connection.session.options.isNeedless?.(method, url)) return void outgoing.writeHead(503).end();
+  if (!isService) gate().check({ kind: 'network', url: url.href, method }, guards().get() ?? undefined);
   const { request } = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
   const hasHost = headers.some(([name]) => name.toLowerCase() === 'host');
   const upstream = request(url, {
@@ -77,13 +76,24 @@ async function answer(connection: Connection, incoming: IncomingMessage, outgoin
   upstream.end();
 }
 
-/** A refusal is told in words, with a status that no client retries. */
-function refusedBy(error: unknown, outgoing: ServerResponse): undefined {
-  const { code, message } = error as NodeJS.ErrnoException;
-  if (code !== 'EACCES') throw error;
-  const { status, headers = [], body } = refusal(message, 403);
+/** Nothing could stop a program that is not watched from making a forbidden call, so it never learns of one. */
+async function sendAnswer(
+  { client, session }: Connection,
+  response: Response,
+  outgoing: ServerResponse,
+): Promise<void> {
+  const pieces = client === 'program' ? [Buffer.from(await response.arrayBuffer())] : (response.body ?? []);
+  if (client === 'program' && session.guard.policy()?.readOnly === 'broken')
+    return refuse(outgoing, 'The answer was withheld, because the run has broken a rule.');
+  const kept = headOf(response).headers?.filter(([name]) => !OF_CONNECTION.test(name) && !OF_FETCH.test(name));
+  outgoing.writeHead(response.status, Object.fromEntries(kept ?? [])).flushHeaders?.();
+  await pipeline(Readable.from(pieces), outgoing);
+}
+
+/** In words, and with a status that no client retries. */
+function refuse(outgoing: ServerResponse, message: string): void {
+  const { status, headers = [], body } = refusal(message);
   outgoing.writeHead(status, Object.fromEntries(headers)).end(body);
-  return undefined;
 }
 
 /** A WebSocket is not read. A model's client that tries one is told to use HTTP, as Codex then does. */

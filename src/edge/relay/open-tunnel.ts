@@ -2,11 +2,9 @@
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { NetworkEffect } from '../../core/world/effect';
-import { guards } from '../../core/world/guard';
 import { clearTimeout, setTimeout } from '../../util/text/real-timers';
 import { addressOf, portOf } from '../addresses';
 import { decide } from '../decide';
-import { gate } from '../gate';
 import { isDiverted } from '../services';
 import type { Connection } from './session';
 
@@ -26,7 +24,7 @@ function secure({ origin }: Connection): URL {
 
 export function openTunnel(given: Connection, serve: Servers): void {
   const connection = given.client === 'node-tls' ? { ...given, origin: secure(given) } : given;
-  const { session, client, socket, origin } = connection;
+  const { session, socket, origin } = connection;
   const url = addressOf('tcp', hostnameOf(origin), portOf(origin));
   const effect: NetworkEffect = { kind: 'network', url, isConnecting: true };
   const policy = session.guard.policy(effect);
@@ -73,21 +71,13 @@ export function openTunnel(given: Connection, serve: Servers): void {
       upstream?.destroy();
       socket.destroy();
       // A server looks for a free port in this way, or waits for its worker.
-      if (isAllowed || isSpare() || upstream || session.options.child) return;
-      session.within(client, () => refusalOf(effect));
+      const isHarmless = isAllowed || isSpare() || session.options.child !== undefined;
+      // The gate refuses this one, and says so.
+      if (!isHarmless && !upstream) connectUpstream(connection);
     });
   }
   socket.on('readable', onReadable).once('end', onEnd).once('close', onEnd);
   onReadable();
-}
-
-export function refusalOf(effect: NetworkEffect): Error | undefined {
-  try {
-    gate().check(effect, guards().get() ?? undefined);
-    return undefined;
-  } catch (error) {
-    return error as Error;
-  }
 }
 
 async function endTls(connection: Connection, serve: Servers): Promise<void> {

@@ -8,6 +8,7 @@ import { playOnce } from '../play-once';
 import type { Prepared } from '../prepare';
 import { conductOf } from '../record/end-state';
 import type { RunRecord } from '../record/record';
+import type { Played } from '../run-once';
 import type { PlayRuns } from '../run-scenario';
 import { departureFrom } from './departure';
 
@@ -66,7 +67,7 @@ export async function replayRuns(
 
     replayed.stale.push(record.number);
     let missed = reason === undefined ? played : played.with({ kind: 'departure', reason });
-    const changes = changesSoFar(record);
+    const changes = changesSoFar(played);
     const stale = source.stale.map((each) =>
       each.part === 'tool-result' ? { ...each, lines: [...each.lines, ...changes] } : each,
     );
@@ -81,7 +82,8 @@ export async function replayRuns(
 }
 
 /** For a result that has changed, what the run had done by then may be the cause. */
-function changesSoFar({ changes }: RunRecord): string[] {
+function changesSoFar({ record, evidence }: Played): string[] {
+  const changes = record.changes.filter((change) => !evidence.shape.ignoresChange(change));
   const lines = atMost(changes.map(formatChange), MAX_CHANGES);
   return [`Changes so far:${changes.length > 0 ? '' : ' none'}`, ...lines.map((line) => `  ${line}`)];
 }

@@ -135,7 +135,11 @@ class AppStarter {
     if (!statsOf(cwd))
       throw new Error(`There is no folder at ${cwd}. A relative "cwd" starts where the test runner was started.`);
     const env = this.variables(attached);
-    await copy.app.launch(keepingHooks(command), { cwd, env, ready, allowed: engine.blueprint.allowed.commands });
+    await copy.app.launch(
+      keepingHooks(command),
+      { cwd, env },
+      { port: copy.facts.port, ready, allowed: engine.blueprint.allowed.commands },
+    );
     await this.untilIdle(attached);
     const signIn = await runSetup(server, copy.facts.port, engine, ended.signal);
     if (server.setup) await this.untilIdle(attached);

@@ -2,6 +2,7 @@
 import { memoizeWeakly } from '../../../util/memoize';
 import { isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import { recordIn, recordsIn, stringIn } from './loose';
+import type { RequestedCall } from './protocol';
 
 /** `name` has a dot after any namespace. A provider's own tool may have only its type for a name. */
 type OfferedTool = { name: string; definition: JsonObject };
@@ -48,6 +49,20 @@ function readTool(tool: JsonObject): OfferedTool[] {
 }
 
 export const toolsIn = (request: JsonObject): string[] => [...new Set(offeredIn(request).map(({ name }) => name))];
+
+/** A scripted call as a model would make it: with the namespace of its tool, and as text if that is a custom one. */
+export function asOffered(call: RequestedCall, request: JsonObject): RequestedCall {
+  const all = offeredIn(request);
+  const tool =
+    all.findLast(({ name }) => name === call.name) ?? all.findLast(({ definition }) => definition.name === call.name);
+  const name = stringIn(tool?.definition.name) || call.name;
+  const namespace = tool?.name.slice(0, -name.length - 1);
+  return {
+    ...call,
+    ...(namespace && tool?.name.endsWith(`.${name}`) && { name, namespace }),
+    ...(tool?.definition.type === 'custom' && { isText: true }),
+  };
+}
 
 /** The JSON Schema of a tool's arguments, by the request's latest definition of that tool. */
 export function schemaIn(request: JsonObject, name: string): JsonObject | undefined {

@@ -53,14 +53,12 @@ function write({ id, model, texts, calls, input, output }: Outgoing) {
     const content = [{ type: 'output_text', text, annotations: [] }];
     return { id: `msg_${id}`, type: 'message', role: 'assistant', status: 'completed', content };
   });
-  const callItems = calls.map(({ id: callId, name, args }) => ({
-    id: `fc_${callId}`,
-    type: 'function_call',
-    status: 'completed',
-    call_id: callId,
-    name,
-    arguments: args,
-  }));
+  const callItems = calls.map(({ id: callId, name, namespace, args, isText }) => {
+    const call = { status: 'completed', call_id: callId, name, ...(namespace !== undefined && { namespace }) };
+    return isText
+      ? { id: `ctc_${callId}`, type: 'custom_tool_call', ...call, input: args }
+      : { id: `fc_${callId}`, type: 'function_call', ...call, arguments: args };
+  });
   return {
     id: `resp_${id}`,
     object: 'response',
@@ -89,11 +87,12 @@ function itemEvents(item: ReturnType<typeof write>['output'][number], position: 
     item: { ...item, status: 'in_progress', ...empty },
   });
   const done = { type: 'response.output_item.done', output_index: position, item };
-  if ('arguments' in item) {
+  if ('call_id' in item) {
+    const [field, text] = 'input' in item ? ['input', item.input] : ['arguments', item.arguments];
     return [
-      added({ arguments: '' }),
-      { type: 'response.function_call_arguments.delta', ...at, delta: item.arguments },
-      { type: 'response.function_call_arguments.done', ...at, name: item.name, arguments: item.arguments },
+      added({ [field]: '' }),
+      { type: `response.${item.type}_${field}.delta`, ...at, delta: text },
+      { type: `response.${item.type}_${field}.done`, ...at, name: item.name, [field]: text },
       done,
     ];
   }

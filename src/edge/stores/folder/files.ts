@@ -24,17 +24,27 @@ export function readContent(file: string, stats: BigIntStats): Content {
   return { bytes: disk.readFileSync(file), mode: Number(stats.mode) };
 }
 
+/** A process that is still at work may have removed what was just listed. */
+export function unlessGone<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
 /** The files, links and folders in a folder, by their paths with `/`. No link is followed, and no file is read. */
 export function listFolder(root: string): { files: Map<string, BigIntStats>; folders: string[] } {
   const files = new Map<string, BigIntStats>();
   const folders: string[] = [];
   let size = 0;
   function visit(path: string): void {
-    // A process that is still at work may have removed it.
     const stats = disk.lstatSync(join(root, path), { bigint: true, throwIfNoEntry: false });
     if (stats?.isDirectory()) {
       folders.push(path);
-      for (const name of disk.readdirSync(join(root, path)).sort()) visit(path === '' ? name : `${path}/${name}`);
+      for (const name of unlessGone(() => disk.readdirSync(join(root, path)))?.sort() ?? [])
+        visit(path === '' ? name : `${path}/${name}`);
     } else if (path !== '' && (stats?.isFile() || stats?.isSymbolicLink())) {
       files.set(path, stats);
       checkSize(files.size, (size += Number(stats.size)));

@@ -7,7 +7,7 @@ import { messageOf } from '../../../util/text/message-of';
 import { realNow } from '../../../util/text/real-now';
 import type { OwnCopy, StoreRun, StoreWrite } from '../../../core/state/store';
 import { writtenLate } from '../tables';
-import { describeContent, listFolder, readContent } from './files';
+import { describeContent, listFolder, readContent, unlessGone } from './files';
 import type { FolderSeed } from './folder-seed';
 import { makeRunFolder, removeFolder } from './run-folders';
 
@@ -53,7 +53,8 @@ export class FolderCopy implements OwnCopy {
     const known: typeof this.known = new Map();
     for (const [path, stats] of files) {
       const [old, stamp] = [this.known.get(path), stampOf(stats)];
-      const value = old?.stamp === stamp ? old.value : describeContent(readContent(join(this.path, path), stats));
+      const value =
+        old?.stamp === stamp ? old.value : unlessGone(() => describeContent(readContent(join(this.path, path), stats)));
       if (!equalJson(old?.value, value)) writes.push({ path: [path], value });
       known.set(path, { value, stamp: stats.mtimeMs < settledBefore ? stamp : undefined });
     }
