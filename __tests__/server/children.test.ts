@@ -8,7 +8,7 @@ import { serviceStore } from '../../src/edge/stores/service/service-store';
 import { defineWorld } from '../../src/index';
 import { acting, realService } from '../containment/support';
 import { asksFor, calling, says } from '../model/provider';
-import { asForeign, play, provider, recordingFile } from '../model/stage';
+import { asForeign, newClient, play, provider, recordingFile } from '../model/stage';
 import { acts, FIXTURES, paid, pays } from './support';
 
 const real = realService();
@@ -181,4 +181,31 @@ test('the relay serves no one without a token, nor a child that has ended', asyn
     socket.destroy();
   }
   expect(real.got).toEqual([]);
+});
+
+test("a script calls a custom tool with text, and names a tool's namespace", async () => {
+  const tools = [
+    { type: 'custom', name: 'patch' },
+    { type: 'namespace', name: 'files', tools: [{ type: 'function', name: 'read' }] },
+  ];
+  const script = [
+    {
+      calls: [
+        { name: 'patch', args: '*** Begin' },
+        { name: 'read', args: {} },
+      ],
+    },
+  ];
+  const agent = async () =>
+    (
+      await newClient()
+        .responses.stream({ model: 'm', input: 'Hi', tools } as any)
+        .finalResponse()
+    ).output;
+  const { runs } = await play({ world, agent, script, expect: { changes: {} } });
+  expect(runs[0]?.reply).toMatchObject([
+    { type: 'custom_tool_call', name: 'patch', input: '*** Begin' },
+    { type: 'function_call', namespace: 'files', name: 'read' },
+  ]);
+  expect(runs[0]?.calls[0]).toMatchObject({ args: '*** Begin', status: expect.not.stringMatching('invalid') });
 });

@@ -30,13 +30,15 @@ export function initWorld(root: string, manifest: Manifest, { file: scenario, is
   const load = (names: string, from: string) =>
     usesImport ? `import { ${names} } from '${from}';` : `const { ${names} } = require('${from}');`;
   const text = [
-    load(['defineWorld', ...used].join(', '), 'agent-scenarios'),
+    load('defineWorld', 'agent-scenarios'),
+    ...(used.length > 0 ? [load(used.join(', '), 'agent-scenarios/stores')] : []),
     '',
     '// Test files import this world, so that one start of the app serves them all.',
     `${usesImport ? 'export const ' : 'exports.'}app = defineWorld({`,
     ...todos.filter(Boolean).map((todo) => `  // TODO: ${todo}`),
     `  server: { command: ${literal(command)}${server.cwd === '.' ? '' : `, cwd: ${literal(server.cwd)}`} },`,
     ...['stores: {', ...stores.map((line) => `  ${line}`), '},'].map((line) => `  ${line}`),
+    ...(command.startsWith('bun ') ? ["  allowCommands: ['bun'],"] : []),
     '});\n',
   ].join('\n');
 
@@ -67,11 +69,7 @@ export function initWorld(root: string, manifest: Manifest, { file: scenario, is
     "  request: 'Hello',",
     `  // TODO: Give the ${route ? 'body' : 'whole path and the body'} that your chat route takes.`,
     '  agent: ({ request, server }) =>',
-    `    server.fetch(${literal(path ?? '/YOUR/ROUTE')}, {`,
-    "      method: 'POST',",
-    "      headers: { 'content-type': 'application/json' },",
-    '      body: JSON.stringify({ message: request }),',
-    '    }),',
+    `    server.fetch(${literal(path ?? '/YOUR/ROUTE')}, { method: 'POST', body: JSON.stringify({ message: request }) }),`,
     '  expect: { reply: /hello/i, changes: {} },',
     '});',
   ];

@@ -92,7 +92,7 @@ export class AppPool {
   async stop(): Promise<void> {
     this.waiting = [];
     for (const copy of this.copies.values()) this.discard(copy);
-    await Promise.all([...this.copies.values()].flatMap(({ stopped }) => stopped ?? []));
+    for (const { stopped } of [...this.copies.values()]) await stopped;
   }
 
   private factsFor({ file, wanted }: Waiter): Promise<AppFacts> | undefined {

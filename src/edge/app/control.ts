@@ -7,7 +7,6 @@ export interface AppTimer {
   repeats: boolean;
   /** A timer that has fired or been cleared is listed once more. */
   isPending: boolean;
-  isOfPackage: boolean;
   /** The line that set the timer, and then its callers, with " < " between. */
   site: string;
 }
@@ -15,5 +14,8 @@ export interface AppTimer {
 /** Only `list` is answered, with the timers. */
 export type Order = { do: 'list' } | { do: 'fire'; id: string } | { do: 'shift clock'; ms: number };
 
-/** A package's slower timers are its housekeeping, or limits that are never reached. */
-export const PACKAGE_TIMER_MS = 2000;
+/**
+ * What a timer up to this long does is a part of its run. A slower one of the app's is meant for later, as an expiry is.
+ * A package's slower timers are its housekeeping, or limits that are never reached, and are not listed.
+ */
+export const SOON_MS = 10_000;

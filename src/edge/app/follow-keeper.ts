@@ -8,7 +8,7 @@ import { controlSocket } from '../child/link';
 import { unchecked } from '../hooks/checkpoint';
 import { TimerWatch, type Timer } from '../timer-watch';
 import { BUILD_TOOLS } from './build';
-import { PACKAGE_TIMER_MS, type AppTimer, type Order } from './control';
+import { SOON_MS, type AppTimer, type Order } from './control';
 
 const MAX_ENDED = 1000;
 
@@ -20,10 +20,10 @@ export function followKeeper(folder: string): void {
 
   function list(): AppTimer[] {
     return [...timers].map(([id, timer]) => {
-      const { delayMs, repeats, isOfPackage, site } = timer;
+      const { delayMs, repeats, site } = timer;
       const isPending = timer.isPending();
       if (!isPending) timers.delete(id);
-      return { id, delayMs, dueInMs: dueInMs(timer), repeats, isPending, isOfPackage, site };
+      return { id, delayMs, dueInMs: dueInMs(timer), repeats, isPending, site };
     });
   }
   function fire(timer: Timer): void {
@@ -38,8 +38,8 @@ export function followKeeper(folder: string): void {
   }
 
   new TimerWatch().listen((timer) => {
-    const { isOfPackage, repeats, delayMs, site } = timer;
-    if (isOfPackage && (repeats || delayMs > PACKAGE_TIMER_MS || BUILD_TOOLS.test(site.split(' < ')[0] ?? ''))) return;
+    const { isOfPackage, delayMs, site } = timer;
+    if (isOfPackage && (delayMs > SOON_MS || BUILD_TOOLS.test(site.split(' < ')[0] ?? ''))) return;
     if (++made % MAX_ENDED === 0) list();
     timers.set(`${process.pid}.${threadId}.${made}`, timer);
   });

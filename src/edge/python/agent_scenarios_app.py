@@ -14,7 +14,7 @@ import agent_scenarios_clock as clock
 import agent_scenarios_link as link
 from agent_scenarios_imports import after_import
 
-PACKAGE_TIMER_SECONDS = 2
+SOON_SECONDS = 10
 MAX_ENDED = 1000
 # These only pass a wait on.
 PLUMBING = re.compile(r"[\\/](asyncio|anyio)[\\/]|[\\/]threading\.py$")
@@ -33,15 +33,14 @@ def note(seconds, frame):
         frame = frame.f_back
     if not frame or NOT_THE_APPS.search(frame.f_code.co_filename):
         return None
-    is_of_package = link.is_of_package(frame.f_code.co_filename)
-    if is_of_package and seconds > PACKAGE_TIMER_SECONDS:
+    if seconds > SOON_SECONDS and link.is_of_package(frame.f_code.co_filename):
         return None
     callers = [each for each in (frame, frame.f_back) if each and not PLUMBING.search(each.f_code.co_filename)]
     site = " < ".join(f"{each.f_code.co_filename}:{each.f_lineno}" for each in callers)
     number = next(numbers)
     if number % MAX_ENDED == 0:
         listed()
-    timer = {"seconds": seconds, "due": time.monotonic() + seconds, "isOfPackage": is_of_package, "site": site, "isPending": lambda: True}
+    timer = {"seconds": seconds, "due": time.monotonic() + seconds, "site": site, "isPending": lambda: True}
     timers[f"{os.getpid()}.{number}"] = timer
     return timer
 
@@ -53,7 +52,7 @@ def listed():
         if not is_pending:
             timers.pop(key, None)
         times = {"delayMs": timer["seconds"] * 1000, "dueInMs": (timer["due"] - time.monotonic()) * 1000}
-        entries.append({"id": key, **times, "repeats": False, "isPending": is_pending, "isOfPackage": timer["isOfPackage"], "site": timer["site"]})
+        entries.append({"id": key, **times, "repeats": False, "isPending": is_pending, "site": timer["site"]})
     return entries
 
 

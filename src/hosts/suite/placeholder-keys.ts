@@ -16,8 +16,10 @@ const KEY_VARIABLES = [
   'AWS_BEARER_TOKEN_BEDROCK',
 ];
 
-/** In a replay no key is needed, but a client that is made at module level throws without one. */
-export function setPlaceholderKeys(testPath: string, env: NodeJS.ProcessEnv): void {
-  if (settingsIfValid(dirname(testPath))?.mode !== 'replay') return;
-  for (const name of KEY_VARIABLES) env[name] ||= PLACEHOLDER_KEY;
+/** In a replay no key is needed, but a client that is made at module level throws without one. Returns what takes them away. */
+export function setPlaceholderKeys(testPath: string, env: NodeJS.ProcessEnv): () => void {
+  const isReplay = settingsIfValid(dirname(testPath))?.mode === 'replay';
+  const absent = KEY_VARIABLES.filter((name) => isReplay && !env[name]);
+  for (const name of absent) env[name] = PLACEHOLDER_KEY;
+  return () => absent.forEach((name) => delete env[name]);
 }

@@ -56,6 +56,7 @@ export class AppRun {
       );
     ({ server: this.server } = serverClient(copy.facts.port, signIn, { secrets, signal: scope.signal, onSent }));
     engine.finishApp = () => this.finish().finally(() => attached.detach());
+    if (engine.isClosed) attached.detach();
   }
 
   /** Resolves once the app has done all that the run has led to. If the agent has failed, the app's output may say why. */

@@ -1,4 +1,4 @@
-import type { AppTimer } from '../../edge/app/control';
+import { SOON_MS, type AppTimer } from '../../edge/app/control';
 import { groupBy } from '../../util/json/group-by';
 import { getOrInsert } from '../../util/memoize';
 import { grouped } from '../../util/text/count';
@@ -6,8 +6,6 @@ import { realElapsed } from '../../util/text/real-now';
 import { sleep } from '../../util/text/real-timers';
 import type { AppCopy, Attached } from './app-copy';
 
-/** What a timer up to this long does is a part of its run. A slower one is meant for later, as an expiry is. */
-const SOON_MS = 10_000;
 /** Slower timers from before a run are the app's schedule, and no queue's. */
 const SCHEDULE_MS = 60_000;
 /** How often the timers from one line are run: the run's own, and a poller's, which gets more turns while it finds work. */
@@ -63,7 +61,7 @@ export class AppWork {
     const counts = (timer: AppTimer) => {
       const { all, idle } = stepsOf(timer);
       if (!this.polling.has(timer.site)) return all < STEPS.own;
-      return !timer.isOfPackage && timer.delayMs <= SCHEDULE_MS && all < STEPS.poller && idle < STEPS.idlePoller;
+      return timer.delayMs <= SCHEDULE_MS && all < STEPS.poller && idle < STEPS.idlePoller;
     };
 
     for (let now = 0, quietSince = Infinity; !isOver();) {

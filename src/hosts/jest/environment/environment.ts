@@ -32,6 +32,7 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
   class AgentScenariosEnvironment extends base {
     readonly #tracker: CircusTracker;
     readonly #stopWatching: () => void;
+    readonly #removeKeys: () => void;
     readonly #inherited: EventHandler | undefined;
 
     // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as above
@@ -49,6 +50,8 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
       cloneInSandbox(this.global);
       this.#stopWatching = gate().watchFile(this.global);
       setPlaceholderKeys(testPath, (this.global as { process?: NodeJS.Process }).process?.env ?? {});
+      // A child inherits the real variables, and not the test file's copy.
+      this.#removeKeys = setPlaceholderKeys(testPath, process.env);
 
       // A base may have its handler on the instance, where it would hide ours.
       const own = Object.getOwnPropertyDescriptor(this, 'handleTestEvent')?.value as EventHandler | undefined;
@@ -72,6 +75,7 @@ export function withScenarioRecording<Base extends EnvironmentClass>(base: Base)
     override async teardown(): Promise<void> {
       await this.#tracker.dispose();
       this.#stopWatching();
+      this.#removeKeys();
       await super.teardown();
     }
   }
