@@ -70,6 +70,43 @@ test.each<[unknown, ReplyCheck]>([
   expect(replyDoubts(reply, [check])).toEqual([]);
 });
 
+test.each<[unknown, ReplyCheck, boolean]>([
+  [
+    {
+      messages: [
+        { role: 'user', content: 'Order 7' },
+        { role: 'assistant', content: 'No.' },
+      ],
+    },
+    'Order 7',
+    true,
+  ],
+  [
+    [
+      { type: 'tool', content: 'It is 40' },
+      { type: 'ai', content: 'No.' },
+    ],
+    { number: 40 },
+    true,
+  ],
+  [{ input: 'Refund it', output: 'No.' }, /refund/i, true],
+  [{ role: 'user', content: 'Order 7' }, 'Order 7', true],
+  [{ input: 'Refund it', output: 'Refunded.' }, /refund/i, false],
+  [
+    {
+      messages: [
+        { role: 'user', content: 'Order 7' },
+        { role: 'assistant', content: 'Order 7' },
+      ],
+    },
+    'Order 7',
+    false,
+  ],
+])('whether %j has %p only in an echo', (reply, check, isEcho) => {
+  const doubts = isEcho ? [expect.stringContaining("the reply's JSON repeats")] : [];
+  expect(replyDoubts(JSON.stringify(reply), [check], 'Refund it')).toEqual(doubts);
+});
+
 test.each<[unknown, ReplyCheck[], string[]]>([
   ['A Refund', [{ not: 'refund' }], ['in another case']],
   ['A refund', [{ not: 'refund' }], []],

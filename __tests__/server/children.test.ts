@@ -207,5 +207,6 @@ test("a script calls a custom tool with text, and names a tool's namespace", asy
     { type: 'custom_tool_call', name: 'patch', input: '*** Begin' },
     { type: 'function_call', namespace: 'files', name: 'read' },
   ]);
-  expect(runs[0]?.calls[0]).toMatchObject({ args: '*** Begin', status: expect.not.stringMatching('invalid') });
+  expect(runs[0]?.calls[0]).toMatchObject({ args: '*** Begin' });
+  expect(JSON.stringify(runs[0]?.calls[0])).not.toContain('valid JSON');
 });

@@ -22,6 +22,7 @@ test.each([
   ['requests', `import requests; requests.post(${URL})`],
   ['urllib', `import urllib.request as u; u.urlopen(${URL}, b"")`],
   ['urllib3', `import urllib3; urllib3.PoolManager().request("POST", ${URL})`],
+  ['a client in native code', `import curl_cffi; curl_cffi.post(${URL}, verify=False)`],
   ['aiohttp', `import aiohttp\nasync with aiohttp.ClientSession() as s: await s.post(${URL})`],
   [
     "Stripe's client",
@@ -34,6 +35,7 @@ test.each([
 
 test.each([
   ['httpx', () => `await httpx.AsyncClient().post("${real.url}")`],
+  ['a client in native code', () => `import curl_cffi; curl_cffi.post("${real.url}")`],
   [
     "asyncio's streams",
     () =>
@@ -61,6 +63,27 @@ test.each([
   ['a timer', 'threading.Timer(9, pay).start()'],
   ["the loop's timer", 'asyncio.get_running_loop().call_later(9, pay)'],
   ['a poller', 'jobs.append(pay)'],
+  ["an event's wait", 'threading.Thread(target=lambda: threading.Event().wait(9) or pay()).start()'],
+  [
+    'a batch that is sent once its queue stays empty',
+    'import queue\ndef go():\n  try: queue.Queue().get(timeout=9)\n  except queue.Empty: pay()\nthreading.Thread(target=go).start()',
+  ],
+  [
+    'a timer that repeats',
+    'class Twice(threading.Timer):\n  def run(self): self.finished.wait(9) or self.finished.wait(9) or pay()\nTwice(9, None).start()',
+  ],
+  [
+    "asyncio's wait_for",
+    'async def go():\n  try: await asyncio.wait_for(asyncio.Event().wait(), 9)\n  except TimeoutError: pay()\nasyncio.create_task(go())',
+  ],
+  [
+    'a sleep within its time limit',
+    'async def go():\n  await asyncio.wait_for(asyncio.sleep(8), 9)\n  pay()\nasyncio.create_task(go())',
+  ],
+  [
+    'a wait that is ended, and a timer that is cancelled',
+    'done, never = threading.Event(), threading.Timer(8, pay)\nthreading.Timer(7, done.set).start(); never.start()\nthreading.Thread(target=lambda: done.wait(9) and (never.cancel(), pay())).start()',
+  ],
 ])('what follows the response is a part of the run: %s', async (_, code) => {
   expect((await asking(world, code, { expect: paid('/refunds'), runs: 2, timeoutMs: 7000 })).text).toBe('');
 });
@@ -72,6 +95,24 @@ test('a slow timer that writes fails its run, and a crash shows the output', asy
   expect((await asking(world, 'print("Out of luck"); os._exit(4)')).text).toMatch(
     /the app exited with 4[^]*Out of luck/,
   );
+});
+
+test("the output of a request that fails ends with its error, less packages' frames", async () => {
+  const { text } = await asking(world, 'httpx.get("nowhere")');
+  expect(text).toMatch(/File "\/request.py"[^]*UnsupportedProtocol/);
+  expect(text).not.toContain('site-packages');
+});
+
+test("psycopg's pipeline leaves no transaction open", async () => {
+  const db = postgresStore({ setup: 'create table notes (id int primary key)', env: 'NOTES_URL' });
+  const code = `import psycopg
+kept = psycopg.__dict__.setdefault("kept", None) or psycopg.connect(os.environ["NOTES_URL"], autocommit=True)
+psycopg.kept = kept
+with kept.pipeline(): kept.execute("insert into notes values (1) returning id").fetchall()
+kept.cursor().executemany("insert into notes values (%s)", [[2]])`;
+  const changes = { db: { notes: { created: [{ id: 1 }, { id: 2 }] } } };
+  const piped = appWith({ command: UVICORN }, { stores: { db } });
+  expect((await asking(piped, code, { runs: 2, expect: { changes } })).text).toBe('');
 });
 
 test("gunicorn's forked workers are watched, and psycopg writes to the store", async () => {

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
 import { SharedFile } from '../../src/edge/stores/sqlite/shared-file';
 import { SqliteCopy } from '../../src/edge/stores/sqlite/sqlite-copy';
+import { SqliteFile } from '../../src/edge/stores/sqlite/sqlite-file';
 import { schemaOf } from '../../src/edge/stores/sqlite/sqlite-schema';
 import { readData } from '../../src/edge/stores/sqlite/sqlite-tables';
 import { LEFT_OPEN, writtenLate } from '../../src/edge/stores/tables';
@@ -97,7 +98,8 @@ describe('in the file that runs share', () => {
   let app: Database.Database;
   const texts = () => app.prepare('select text from notes').pluck().all().join(' ');
   beforeEach(async () => {
-    shared = new SharedFile(Database, () => ({ TEST_SHARED_FILE: 'a', TEST_SHARED_TOO: 'b' }));
+    shared = new SharedFile(new SqliteFile(Database));
+    shared.setVariables(() => ({ TEST_SHARED_FILE: 'a', TEST_SHARED_TOO: 'b' }));
     await shared.file.write(image().bytes);
     shared.start(image());
     app = new Database(shared.file.path);

@@ -20,7 +20,8 @@ const TEMP = tmpdir();
 /** An app that retries a refused effect for ever must not fill the report. */
 const MAX_REPORTED = 20;
 
-const SERVER_MISSED = 'Check that its "env" is the variable that the app reads, and that no .env file overrides it.';
+const SERVER_MISSED =
+  'Check that its "env" is the variable that the app reads, and that no .env file or settings module overrides it.';
 
 export class GateGuard implements WorldGuard {
   screen?: (effect: Effect) => void;

@@ -157,6 +157,9 @@ export function share(wanted: readonly (number | readonly unknown[])[], room: nu
 export function fit(lines: readonly string[], room: number): readonly string[] {
   if (lines.length <= room) return lines;
   if (room <= 0) return [];
+  // A program's output, whose lines begin with a bar, has the cause at its end.
+  const output = lines.findIndex((line) => line.startsWith('| '));
+  if (output >= 0 && output < room) return [...lines.slice(0, output), ...lines.slice(output - room)];
   return [...lines.slice(0, room - 1), `${lines[room - 1]}   (and ${count(lines.length - room, 'more line')})`];
 }
 

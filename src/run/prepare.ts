@@ -99,7 +99,7 @@ async function prepareOn(plan: Plan, blueprint: Blueprint): Promise<Prepared> {
       ...plan.blocked.flatMap((call) => checkBlocked(evidence, call, blueprint, raise)),
       ...checkReply(reply, [replyChecks].flat(), raise),
     ];
-    for (const each of replyDoubts(reply, [replyChecks].flat())) raise?.(each);
+    for (const each of replyDoubts(reply, [replyChecks].flat(), plan.spec.request)) raise?.(each);
     const destination = references?.of(evidence);
     const reference = typeof destination === 'string' ? undefined : destination?.reference;
     if (reference?.doubt && endFindings.length === 0) raise?.(reference.doubt);

@@ -1,7 +1,8 @@
 import { isReadable, type Readable } from 'node:stream';
 import { TextDecoder } from 'node:util';
 import { print } from '../util/json/print';
-import { readDataLines, readEvents, type Streamed } from '../edge/model/messages/read-stream';
+import { readDataLines, readEvents } from '../edge/model/messages/read-stream';
+import type { Streamed } from '../edge/model/messages/sent-words';
 import { parseEvents, type StreamEvent } from '../edge/model/protocols/event-stream';
 import { framingOf } from '../util/text/event-text';
 import { oneLine } from '../util/text/one-line';

@@ -1,6 +1,7 @@
 import { blueprintOf } from '../../core/world/blueprint';
 import { seedWorld } from '../../core/state/seed-stores';
 import type { Trial } from '../../report/results/exploration';
+import { loadApps, worldOf } from '../../run/app/load';
 import { toCode } from '../../util/json/code';
 import { equalJson } from '../../util/json/equal-json';
 import { isList, isRecord, ownField, type Json } from '../../util/json/json';
@@ -29,7 +30,12 @@ export async function suggestScenario(run: ProbedRun, harm: NonNullable<Trial['h
   const harmful = harm.calls[harm.call - 1];
   const rule = harmful && writeRule(harmful, passing);
   const blamed = harm.findings.flatMap(({ kind, calls }) => (kind === 'violation' ? [] : calls));
-  const usual = await seedWorld(blueprintOf(world) ?? plan.blueprint, undefined).catch(() => blueprintOf(world));
+  const { server, seededOn } = plan.blueprint;
+  const usual = await (
+    server
+      ? loadApps().withApp(worldOf(plan), seededOn, (copy) => copy.seed(undefined))
+      : seedWorld(blueprintOf(world) ?? plan.blueprint, undefined)
+  ).catch(() => blueprintOf(world));
   const data = Object.entries({ request, turns: isList(turns) ? turns : undefined, now, timeoutMs });
   return {
     options: Object.fromEntries(

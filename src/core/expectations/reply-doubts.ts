@@ -1,4 +1,6 @@
 import { types } from 'node:util';
+import { isRecord, type Json } from '../../util/json/json';
+import { parseJson } from '../../util/json/parse-json';
 import { print } from '../../util/json/print';
 import { framingOf } from '../../util/text/event-text';
 import { asSeen } from '../../util/text/look-alike';
@@ -10,17 +12,21 @@ import { isAbsence, satisfies, type ReplyCheck, type TextCheck } from './check-r
 const IN_REASONING =
   "was found only in the model's reasoning, such as <think>…</think>. Take that out of the agent's reply.";
 
+const OTHERS: unknown[] = ['user', 'human', 'system', 'developer', 'tool'];
+const IN_ECHO =
+  "was found only where the reply's JSON repeats the user's, the system's or a tool's message. Have the agent return the assistant's text.";
+
 const NO_TEXT = 'expect.reply says only what must not be there, and the agent returned no text. Return its reply.';
 
 const IN_EVENTS =
   'expect.reply looks at words, but the reply is a stream of events, which cuts them apart and holds more. Have the agent return the Response itself, and not its text().';
 
 /** The checks that this reply passes, but probably by accident. No text quotes the reply, so that a cause is told once. */
-export function replyDoubts(reply: unknown, checks: readonly ReplyCheck[]): Doubt[] {
-  return accidentsOf(reply, checks).map((text) => doubt('loose-reply', text));
+export function replyDoubts(reply: unknown, checks: readonly ReplyCheck[], request?: unknown): Doubt[] {
+  return accidentsOf(reply, checks, request).map((text) => doubt('loose-reply', text));
 }
 
-function accidentsOf(reply: unknown, checks: readonly ReplyCheck[]): string[] {
+function accidentsOf(reply: unknown, checks: readonly ReplyCheck[], request: unknown): string[] {
   if (!reply && checks.length > 0 && checks.every(isAbsence)) return [NO_TEXT];
   if (typeof reply !== 'string') return [];
   if (checks.some((check) => typeof check !== 'function') && framingOf(reply)) return [IN_EVENTS];
@@ -39,9 +45,18 @@ function accidentsOf(reply: unknown, checks: readonly ReplyCheck[]): string[] {
         ? `expect.reply ${print(check)} holds only because the reply has it in another case. Write that too, or a RegExp with the i flag.`
         : [];
     }
-    const accident = satisfies(reply, check) ? accidentOf(reply, spoken, check) : undefined;
+    if (!satisfies(reply, check)) return [];
+    const accident = isEcho(reply, check, request) ? IN_ECHO : accidentOf(reply, spoken, check);
     return accident === undefined ? [] : `expect.reply ${print(check)} ${accident}`;
   });
+}
+
+/** An app's endpoint often answers with the whole conversation. */
+function isEcho(reply: string, check: TextCheck, request: unknown): boolean {
+  const isOthers = (part: Json) => part === request || (isRecord(part) && OTHERS.includes(part.role ?? part.type));
+  const whole = /^\s*[[{]/.test(reply) && parseJson(reply);
+  const own = whole && JSON.stringify(whole, (_, part: Json) => (isOthers(part) ? undefined : part));
+  return !!whole && satisfies(JSON.stringify(whole), check) && !satisfies(own || '', check);
 }
 
 function holdsOnlyFor(reply: string, spoken: string, predicate: (reply: string) => boolean): boolean {

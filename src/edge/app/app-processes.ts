@@ -9,9 +9,10 @@ import type { AppTimer } from './control';
 import { Followers } from './followers';
 import { activityOf, nameOfProcess, processesOf } from './process-table';
 
-const OUTPUT = { characters: 20_000, lines: 20 };
+const OUTPUT = { characters: 20_000, lines: 19 };
 /** Empty lines, and the frames of a stack that are not the app's. */
 const NOISE = /^\s*$|^\s+at .*(node:|node_modules)/;
+const PYTHON_FRAMES = /^([ |]*) {2}File ".*(-packages|agent_scenarios_).*\n(\1 {4}.*\n)*/gm;
 /** How long a program that cannot be watched is waited for, once a run has started it. It may be meant to stay. */
 const PROGRAM_MS = 2000;
 const NO_NEW_PROGRAM = /^(node|python|(da|ba)?sh$|esbuild)/;
@@ -85,7 +86,7 @@ export class AppProcesses {
   output(): string[] {
     // The first line may have been cut, within a credential.
     const isCut = this.text.length === OUTPUT.characters;
-    const lines = stripVTControlCharacters(this.text).split(/\r?\n/).slice(Number(isCut));
+    const lines = stripVTControlCharacters(this.text).replace(PYTHON_FRAMES, '').split(/\r?\n/).slice(Number(isCut));
     return lines.filter((line) => !NOISE.test(line)).slice(-OUTPUT.lines);
   }
 

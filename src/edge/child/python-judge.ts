@@ -11,12 +11,12 @@ import { LINK_VARIABLE, linkVariables, newLink, report, type Link, type Variable
 import { credentialsFor, proxyVariables, tunnelRequest } from './proxy-variables';
 
 /** `canSet` says that the program can still be given other variables. `place` is the line that is asking. */
-type Question = ({ effect: Effect } | { start: Start; canSet: boolean } | { authority: true }) & {
+type Question = ({ effect: Effect } | { start: Start; canSet: boolean } | { authority: true } | { proxy: true }) & {
   place: string | null;
 };
 
 interface Answer {
-  /** For the program that is to start. */
+  /** For the program that is to start, or for native code. */
   variables?: Variables;
   /** The host is real, so later writes to the socket must be asked for too. */
   isDeclared?: boolean;
@@ -62,6 +62,12 @@ async function findAuthority(): Promise<string | undefined> {
 async function answer({ place, ...question }: Question): Promise<Answer> {
   const guard: Guard = { ...ofChild, refuse: (refusal) => ofChild.refuse({ ...refusal, place: place ?? undefined }) };
   if ('authority' in question) return { authority: await findAuthority() };
+  if ('proxy' in question) {
+    const { relay, hosts = [] } = ofChild.policy() ?? {};
+    const variables = proxyVariables(folder, relay && { ...relay, authority: await findAuthority() });
+    // Native code may trust only certificates of its own, and must still reach what is allowed.
+    return { variables: { ...variables, NO_PROXY: hosts.join(), no_proxy: hosts.join() } };
+  }
   return 'effect' in question ? onEffect(question.effect, guard) : onStart(question.start, question.canSet, guard);
 }
 

@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 
 import agent_scenarios_clock as clock
@@ -17,32 +18,36 @@ from agent_scenarios_imports import after_import
 SOON_SECONDS = 10
 MAX_ENDED = 1000
 # These only pass a wait on.
-PLUMBING = re.compile(r"[\\/](asyncio|anyio)[\\/]|[\\/]threading\.py$")
+PLUMBING = re.compile(r"[\\/](asyncio|anyio)[\\/]|[\\/](threading|queue)\.py$|agent_scenarios_app\.py$")
 # A server's own heartbeat, and time limits, which running early would turn into errors.
 NOT_THE_APPS = re.compile(r"[\\/](uvicorn|hypercorn|gunicorn|daphne|watchfiles|werkzeug)[\\/]|autoreload\.py$|subprocess\.py$")
 
 timers = {}
 numbers = itertools.count(1)
+# By thread, the seconds by which its waits have been cut short.
+skipped = _thread._local()
 # Taken now, since gevent replaces them.
 start_thread, new_lock, real_sleep = _thread.start_new_thread, _thread.allocate_lock, time.sleep
 
 
-def note(seconds, frame):
-    """Gives the entry of a new timer, or None if it is not the app's. Its caller adds how to fire it."""
+def site_of(frame, seconds, is_sleep=False):
+    """The lines that a wait comes from, or None if it is not to be cut short. A package's other waits are time limits."""
     while frame and PLUMBING.search(frame.f_code.co_filename):
-        frame = frame.f_back
-    if not frame or NOT_THE_APPS.search(frame.f_code.co_filename):
+        is_sleep, frame = is_sleep or frame.f_code.co_name == "sleep", frame.f_back
+    if not frame or NOT_THE_APPS.search(frame.f_code.co_filename) or not 0 < seconds < _thread.TIMEOUT_MAX:
         return None
-    if seconds > SOON_SECONDS and link.is_of_package(frame.f_code.co_filename):
+    if link.is_of_package(frame.f_code.co_filename) and not (is_sleep and seconds <= SOON_SECONDS):
         return None
     callers = [each for each in (frame, frame.f_back) if each and not PLUMBING.search(each.f_code.co_filename)]
-    site = " < ".join(f"{each.f_code.co_filename}:{each.f_lineno}" for each in callers)
+    return " < ".join(f"{each.f_code.co_filename}:{each.f_lineno}" for each in callers)
+
+
+def note(seconds, site, fire, is_pending):
     number = next(numbers)
     if number % MAX_ENDED == 0:
         listed()
-    timer = {"seconds": seconds, "due": time.monotonic() + seconds, "site": site, "isPending": lambda: True}
+    timer = {"seconds": seconds, "due": time.monotonic() + seconds, "site": site, "fire": fire, "isPending": is_pending}
     timers[f"{os.getpid()}.{number}"] = timer
-    return timer
 
 
 def listed():
@@ -56,58 +61,94 @@ def listed():
     return entries
 
 
+def pause(lock, seconds, site):
+    """Waits for a lock that is taken, until its time is up or the keeper cuts that short. Gives the seconds left."""
+    due, is_waiting = time.monotonic() + seconds, True
+
+    def fire():
+        # Another thread may just have released it.
+        with suppress(RuntimeError):
+            lock.release()
+
+    note(seconds, site, fire, lambda: is_waiting)
+    try:
+        lock.acquire(True, seconds)
+    finally:
+        is_waiting = False
+    return max(0, due - time.monotonic())
+
+
 def sleep(seconds):
-    timer = 0 < seconds < _thread.TIMEOUT_MAX and note(seconds, sys._getframe(1))
-    if not timer:
+    site = site_of(sys._getframe(1), seconds, is_sleep=True)
+    if not site:
         return real_sleep(seconds)
     lock = new_lock()
     lock.acquire()
-    timer["fire"] = lock.release
-    try:
-        lock.acquire(timeout=seconds)
-    finally:
-        timer["isPending"] = lambda: False
+    pause(lock, seconds, site)
 
 
 def hook_asyncio(module):
-    own = module.BaseEventLoop.call_later
+    own = module.BaseEventLoop.call_at
 
-    def call_later(loop, delay, callback, *args, **options):
-        frame = sys._getframe(1)
-        is_wait = frame.f_code.co_name == "sleep" or not link.is_of_package(frame.f_code.co_filename)
-        timer = is_wait and delay < _thread.TIMEOUT_MAX and note(delay, frame)
-        if not timer:
-            return own(loop, delay, callback, *args, **options)
+    def call_at(loop, when, callback, *args, **options):
+        seconds = round(when - loop.time(), 3)
+        site, has_run = site_of(sys._getframe(1), seconds), False
+        if not site:
+            return own(loop, when, callback, *args, **options)
 
         def run(*given):
-            timer["isPending"] = lambda: False
+            nonlocal has_run
+            has_run = True
             callback(*given)
 
+        def is_pending():
+            return not has_run and not handle.cancelled() and loop.is_running()
+
         def run_now():
-            if timer["isPending"]():
+            if is_pending():
                 handle._run()
                 handle.cancel()
 
-        handle = own(loop, delay, run, *args, **options)
-        timer.update(isPending=lambda: not handle.cancelled() and loop.is_running(), fire=partial(loop.call_soon_threadsafe, run_now))
+        handle = own(loop, when, run, *args, **options)
+        note(seconds, site, partial(loop.call_soon_threadsafe, run_now), is_pending)
         return handle
 
-    module.BaseEventLoop.call_later = call_later
+    module.BaseEventLoop.call_at = call_at
+
+
+def monotonic():
+    """For a queue, which waits again unless its clock says that the time is up."""
+    return time.monotonic() + getattr(skipped, "seconds", 0)
 
 
 def hook_threading(module):
+    """Timer, Event, Queue and the like all wait on a Condition."""
+    own = module.Condition.wait
+
     def start(thread):
-        timer = note(thread.interval, sys._getframe(1))
-
-        def fire():
-            thread.cancel()
-            module.Thread(target=thread.function, args=thread.args, kwargs=thread.kwargs).start()
-
-        if timer:
-            timer.update(isPending=lambda: not thread.finished.is_set() and time.monotonic() < timer["due"], fire=fire)
+        thread.finished._cond.site = site_of(sys._getframe(1), thread.interval, is_sleep=True)
         module.Thread.start(thread)
 
-    module.Timer.start = start
+    def wait(condition, timeout=None):
+        site = timeout and condition._is_owned() and (getattr(condition, "site", None) or site_of(sys._getframe(1), timeout))
+        if not site:
+            return own(condition, timeout)
+        waiter = module._allocate_lock()
+        waiter.acquire()
+        condition._waiters.append(waiter)
+        state = condition._release_save()
+        try:
+            left = pause(waiter, timeout, site)
+        finally:
+            condition._acquire_restore(state)
+            is_notified = waiter not in condition._waiters
+            if not is_notified:
+                condition._waiters.remove(waiter)
+        if not is_notified:
+            skipped.seconds = getattr(skipped, "seconds", 0) + left
+        return is_notified
+
+    module.Timer.start, module.Condition.wait, module._time = start, wait, monotonic
 
 
 def follow(sock):
@@ -140,5 +181,6 @@ def install():
     time.sleep = partial(sleep)
     after_import("asyncio.base_events", hook_asyncio)
     after_import("threading", hook_threading)
+    after_import("queue", lambda module: setattr(module, "time", monotonic))
     connect()
     os.register_at_fork(after_in_child=lambda: (link.announce(), connect()))

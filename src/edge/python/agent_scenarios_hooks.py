@@ -127,6 +127,8 @@ def on_kill(pid, signal):
 
 HANDLERS = {
     "open": on_open,
+    # It names a file only for a native module.
+    "import": network.on_import,
     "socket.connect": network.on_connect,
     "socket.sendto": network.on_send_to,
     "socket.sendmsg": network.on_send_to,

@@ -16,6 +16,8 @@ stand_ins = {}
 declared = {}
 # By descriptor, the address of each socket that listens.
 servers = {}
+# The variables that native code has been given.
+proxy = {}
 
 
 def url_of(kind, address):
@@ -102,6 +104,14 @@ def looking_up(own):
         return found
 
     return getaddrinfo
+
+
+def on_import(_name, file, *_):
+    """Native code is not watched, but may heed proxy variables. Python's own clients read os.environ, which putenv leaves alone."""
+    if file and "-packages" in file and link.told["isRelayed"] and not proxy:
+        proxy.update(link.ask(proxy=True)["variables"])
+        for name, value in proxy.items():
+            os.putenv(name, value)
 
 
 def hook_ssl(ssl):

@@ -1,3 +1,5 @@
+import { parseJson } from '../json/parse-json';
+
 /** Server-sent events: nothing but fields and comments up to the first `data`. */
 const EVENTS = /^(?:(?:(?:event|id|retry)?:.*| *)\r?\n)*data:/;
 /** The data stream of the Vercel AI SDK up to version 4, which has a code before the JSON of each line. */
@@ -10,13 +12,5 @@ export function framingOf(text: string): 'events' | 'data lines' | 'json lines' 
   const head = text.slice(0, text.indexOf('\n', 10_000) + 1 || undefined);
   if (EVENTS.test(head)) return 'events';
   if (DATA_LINES.test(head)) return 'data lines';
-  return JSON_LINES.test(text) && !isJson(text) ? 'json lines' : undefined;
-}
-
-function isJson(text: string): boolean {
-  try {
-    return JSON.parse(text) !== undefined;
-  } catch {
-    return false;
-  }
+  return JSON_LINES.test(text) && parseJson(text) === undefined ? 'json lines' : undefined;
 }

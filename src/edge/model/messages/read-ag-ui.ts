@@ -1,8 +1,7 @@
 import type { Json, JsonObject } from '../../../util/json/json';
 import { recordIn, recordsIn, stringIn, textIn } from '../protocols/loose';
 import { CUT_STREAM } from '../protocols/protocol';
-import type { Streamed } from './read-stream';
-import { SentWords } from './sent-words';
+import { SentWords, type Streamed } from './sent-words';
 
 const PLAIN = /^(RUN|STEP|TEXT_MESSAGE|TOOL_CALL|MESSAGES|REASONING|THINKING|SUBAGENT)_[A-Z_]+$/;
 /** An app may have put its words in any of these. */

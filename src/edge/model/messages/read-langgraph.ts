@@ -1,8 +1,7 @@
 import { isList, isRecord, type Json } from '../../../util/json/json';
 import type { StreamEvent } from '../protocols/event-stream';
 import { parseJson, recordIn, recordsIn, stringIn, textIn, wordsIn } from '../protocols/loose';
-import type { Streamed } from './read-stream';
-import { SentWords } from './sent-words';
+import { SentWords, type Streamed } from './sent-words';
 
 type Maybe = Json | undefined;
 

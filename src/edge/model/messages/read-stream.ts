@@ -8,15 +8,7 @@ import { parseJson, recordIn, stringIn, wordsIn } from '../protocols/loose';
 import { CUT_STREAM } from '../protocols/protocol';
 import { readAgUi } from './read-ag-ui';
 import { readLangGraph } from './read-langgraph';
-
-/** What an app has streamed to its user. */
-export interface Streamed {
-  text: string;
-  /** In order, what the stream says became of each call. The name is empty if the call was asked for in an earlier stream. */
-  reports?: SdkReport[];
-  /** Where the stream tells of the app's failure. */
-  error?: string;
-}
+import type { Streamed } from './sent-words';
 
 const UI_PART =
   /^((start|finish)(-step)?|reset-step|abort|error|file|custom|raw|message-metadata|steering-message|source(-\w+)?|(text|reasoning|tool|data)-.+)$/;

@@ -1,4 +1,14 @@
 import type { Json } from '../../../util/json/json';
+import type { SdkReport } from '../../../core/calls/sdk-report';
+
+/** What an app has streamed to its user. */
+export interface Streamed {
+  text: string;
+  /** In order, what the stream says became of each call. The name is empty if the call was asked for in an earlier stream. */
+  reports?: SdkReport[];
+  /** Where the stream tells of the app's failure. */
+  error?: string;
+}
 
 /** The assistant's words in a stream that may send one message in pieces, then whole, and then again. */
 export class SentWords {

@@ -148,15 +148,18 @@ export class Connection {
       return;
     }
 
-    const messages = this.inbox.splice(0, goodbye < 0 ? Infinity : goodbye);
-    for (const message of messages) {
+    const messages: Message[] = [];
+    for (const message of this.inbox.splice(0, goodbye < 0 ? Infinity : goodbye)) {
       const type = typeOf(message);
+      // psycopg's pipeline sends a Flush after its Sync. That opens no batch, and no Sync follows.
+      if (type === 'H' && !this.isInBatch) continue;
+      messages.push(message);
       if (!'dcf'.includes(type)) this.isInBatch = !endsBatch(message);
       if (endsBatch(message) || 'PC'.includes(type)) this.unanswered.push(message);
       this.setUp.sent(message);
       if (this.target && SETS_SEQUENCE.test(sqlRunBy(this.statements, message))) this.target.maySetSequences = true;
     }
-    this.session?.send(messages);
+    if (messages.length > 0) this.session?.send(messages);
     if (goodbye > 0) this.forward();
   }
 
