@@ -15,7 +15,14 @@ describe('a program', () => {
   test('that is neither Node nor Python must be declared, by its name or as it was given', () =>
     expect(read('/bin/git', ['-c', 'status'])).toStrictEqual({
       unwatched: [
-        { kind: 'command', action: 'start', names: ['git', '/bin/git'], places: ['/app'], obstacle: undefined },
+        {
+          kind: 'command',
+          action: 'start',
+          names: ['git', '/bin/git'],
+          path: '/bin/git',
+          places: ['/app'],
+          obstacle: undefined,
+        },
       ],
     }));
 

@@ -418,7 +418,7 @@ describe("the reports of the AI SDK's stream", () => {
       ...[input('c'), { type: 'tool-output-error', errorText: 'Down' }],
       ...[input('d'), { type: 'tool-approval-request' }],
     ];
-    expect(readEvents(parts.map((part) => JSON.stringify({ ...part, toolCallId: 'c' })))?.reports).toEqual([
+    expect(readEvents(parts.map((part) => ({ data: JSON.stringify({ ...part, toolCallId: 'c' }) })))?.reports).toEqual([
       { name: '', callId: 'c', kind: 'held', denied: true },
       { ...call('a'), kind: 'returned', result: 1 },
       { ...call('b'), kind: 'invalid', error: 'Bad' },

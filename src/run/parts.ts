@@ -17,7 +17,7 @@ import { latestWorlds, runningWorlds } from '../core/world/current-world';
 import { Engine } from '../core/world/engine';
 import { Repeats } from '../core/generated/repeats';
 import { isAddressShared } from '../core/world/turns';
-import type { Server } from './app/server-options';
+import type { AppRun } from './app/app-run';
 import { Conversation } from './converse';
 import type { Prepared } from './prepare';
 import type { RunContext, RunEvent } from './run-context';
@@ -55,7 +55,7 @@ export interface Parts extends RunContext {
   bodyRead: { reply: boolean; world: boolean };
   log: LogEntry[];
   /** Set once a world's server is the run's. */
-  app?: { server: Server; isWaiting: boolean; settle(hasAgentFailed?: boolean): Promise<void> };
+  app?: AppRun;
 }
 
 export function makeParts(plan: Prepared, number: number, source: MakeSource, timeOut: () => void): Parts {

@@ -1,9 +1,12 @@
 import type { Finding } from '../../core/expectations/finding';
+import type { Engine } from '../../core/world/engine';
 import type { AppTimer } from '../../edge/app/control';
 import { gate } from '../../edge/gate';
+import type { Scope } from '../../util/scope/run-scope';
 import { oneLine } from '../../util/text/one-line';
 import { realElapsed } from '../../util/text/real-now';
-import type { Parts } from '../parts';
+import type { Plan } from '../plan';
+import type { RunContext, RunEvent } from '../run-context';
 import { attach, type AppCopy, type AppStart, type Attached } from './app-copy';
 import { AppWork, describeTimer } from './app-work';
 import { serverClient } from './server-client';
@@ -14,11 +17,13 @@ const LIMIT_MS = { acknowledged: 2000, late: 15_000 };
 /** An answer from a host in `allowHosts` that does not speak HTTP is waited for so long. */
 const REAL_HOST_MS = 200;
 
-export const quietMsOf = ({ blueprint }: Parts['engine']) => (blueprint.allowed.hosts.length > 0 ? REAL_HOST_MS : 0);
+export const quietMsOf = ({ blueprint }: Engine) => (blueprint.allowed.hosts.length > 0 ? REAL_HOST_MS : 0);
 export const outputLines = (lines: readonly string[]) =>
   lines.length > 0
     ? ["The end of the app's output:", ...lines.map((line) => `| ${oneLine(line, 300)}`)]
     : ['The app has printed nothing.'];
+
+type Parts = RunContext & { scope: Scope<RunEvent>; engine: Engine; plan: Pick<Plan, 'acknowledged'> };
 
 /** One run's use of an app in its own process. */
 export class AppRun {
