@@ -97,6 +97,11 @@ const postgres = { kind: 'postgres', env: 'DATABASE_URL' };
 test.each<[string, Files, object]>([
   ['Drizzle', drizzle, { db: { kind: 'postgres', from: 'db/out', env: 'MAIN' } }],
   ['Prisma', prisma('sqlite'), { db: { kind: 'sqlite', from: 'prisma/migrations', env: { MAIN: 'file:x://a' } } }],
+  [
+    "Prisma's directUrl",
+    { 'schema.prisma': 'datasource db {\n provider = "postgresql"\n url = env("MAIN")\n directUrl = env("DIRECT")\n}' },
+    { db: { kind: 'postgres', env: { MAIN: 'x://a', DIRECT: 'x://a' } } },
+  ],
   ['MySQL', prisma('mysql'), {}],
   [
     'Supabase',

@@ -46,6 +46,14 @@ test.each([
     'a loop that waits for a timer',
     `let done; setTimeout(() => (done = true), 3000); (async () => { while (!done) await sleep(100); ${pays()} })()`,
   ],
+  [
+    'a loop that waits for the date',
+    `const due = Date.now() + 9000; (async () => { while (Date.now() < due) await sleep(500); ${pays()} })()`,
+  ],
+  [
+    'a debounce that reads a clock',
+    `const due = performance.now() + 9000; (function wait() { performance.now() < due ? setTimeout(wait, due - performance.now()) : ${pays()} })()`,
+  ],
   ['work in the thread pool', `require('crypto').pbkdf2('a', 'b', 300000, 32, 'sha512', () => ${pays()})`],
   ['work on the thread', `setImmediate(() => { for (const end = Date.now() + 300; Date.now() < end; ); ${pays()} })`],
   [
@@ -68,6 +76,47 @@ test('a slow timer fails its own run unless that is acknowledged, and never reac
   expect((await asking(world, code)).text).toMatch(/written to after the run had ended[^]*a timer of 900,000 ms/);
   expect((await asking(world, code, { acknowledge: ['late-write'] })).text).toBe('');
   expect((await asking(world, 'setTimeout(String, 900000)')).text).toBe('');
+});
+
+test('a loop that outlasts its turns raises a doubt, and does not reach the next run', async () => {
+  const code = `(async () => { for (let n = 0; n < 120; n++) await sleep(30); ${pays()} })()`;
+  expect((await asking(world, code, {}, 'live', { strict: true })).text).toContain('had not ended after 100 turns');
+  expect((await asking(world, 'await sleep(1000)')).text).toBe('');
+});
+
+test('a timer that is run early sees the true date, and a slow one its own', async () => {
+  const ahead = (ms: number) => `const at = Date.now(); setTimeout(() => Date.now() - at > 8000 && ${pays()}, ${ms})`;
+  expect((await asking(world, ahead(9000))).text).toBe('');
+  expect((await asking(world, ahead(900_000))).text).toContain('a timer of 900,000 ms');
+});
+
+test('work that is acknowledged does not reach the next run', async () => {
+  const code = `const end = Date.now() + 2600; (function go() { Date.now() < end ? setImmediate(go) : ${pays()} })()`;
+  expect((await asking(world, code, { acknowledge: ['late-write'] })).text).toBe('');
+  expect((await asking(world, 'await sleep(1000)')).text).toBe('');
+});
+
+test('what setup has left for the next minute is a part of the starting data', async () => {
+  const setup = (server: any) => send(server, `setTimeout(() => ${pays('/welcome')}, 30000)`);
+  const { text, runs } = await asking(appWith({ setup }, { stores: { pay } }), '');
+  expect([text, runs[0]?.changes]).toEqual(['', []]);
+});
+
+test("a worker's crash is the app's, and a failed child of the run is none", async () => {
+  const node = (code: string) => `require('child_process').spawn(process.execPath, ['-e', '${code}'])`;
+  const working = appWith({
+    env: { START: `globalThis.worker = ${node('process.stdin.on("data", () => process.exit(3))')}` },
+  });
+  expect((await asking(working, `void ${node('process.exit(3)')}`)).text).toBe('');
+  expect((await asking(working, 'worker.stdin.write("job")')).text).toContain('the app has lost a process');
+  expect((await asking(working, 'return String(worker.exitCode)')).replies).toEqual(['null']);
+});
+
+test('an app is started anew when the variables that it inherits have changed', async () => {
+  const read = async () => (await asking(world, 'return String(process.env.DRY_RUN)')).replies[0];
+  process.env.DRY_RUN = '1';
+  const first = await read().finally(() => delete process.env.DRY_RUN);
+  expect([first, await read()]).toEqual(['1', 'undefined']);
 });
 
 test('a slow timer writes to nothing real', async () => {

@@ -63,6 +63,11 @@ test.each([
   ['a timer', 'threading.Timer(9, pay).start()'],
   ["the loop's timer", 'asyncio.get_running_loop().call_later(9, pay)'],
   ['a poller', 'jobs.append(pay)'],
+  ['a scheduler', 'import sched\ns = sched.scheduler(); s.enter(9, 1, pay); threading.Thread(target=s.run).start()'],
+  [
+    'a loop that waits for the date',
+    'from datetime import datetime, timedelta\ndue = datetime.now() + timedelta(seconds=9)\ndef go():\n  while datetime.now() < due: time.sleep(1)\n  pay()\nlater.add_task(go)',
+  ],
   ["an event's wait", 'threading.Thread(target=lambda: threading.Event().wait(9) or pay()).start()'],
   [
     'a batch that is sent once its queue stays empty',
@@ -101,6 +106,18 @@ test("the output of a request that fails ends with its error, less packages' fra
   const { text } = await asking(world, 'httpx.get("nowhere")');
   expect(text).toMatch(/File "\/request.py"[^]*UnsupportedProtocol/);
   expect(text).not.toContain('site-packages');
+});
+
+test.each(['', ', env=os.environ'])('a service answers after subprocess.run(["ls"]%s)', async (more) => {
+  const listing = appWith({ command: UVICORN }, { stores: { pay }, allowCommands: ['ls'] });
+  const code = `import subprocess; subprocess.run(["ls"]${more}); pay()`;
+  expect((await asking(listing, code, { expect: paid('/refunds'), runs: 2 })).text).toBe('');
+});
+
+test("a crash is seen below uvicorn's reloader", async () => {
+  const reloading = appWith({ command: `${UVICORN} --reload` });
+  expect((await asking(reloading, 'threading.Timer(1, lambda: os._exit(3)).start()')).text).toContain('lost a process');
+  expect((await asking(reloading, 'return 1')).text).toBe('');
 });
 
 test("psycopg's pipeline leaves no transaction open", async () => {

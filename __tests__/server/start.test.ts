@@ -1,12 +1,15 @@
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { processesOf } from '../../src/edge/app/process-table';
 import { folderStore } from '../../src/edge/stores/folder/folder-store';
 import { serviceStore } from '../../src/edge/stores/service/service-store';
+import { sqliteStore } from '../../src/edge/stores/sqlite/sqlite-store';
 import { defineWorld, type Server } from '../../src/index';
 import { realService } from '../containment/support';
-import { play } from '../model/stage';
+import { says } from '../model/provider';
+import { play, provider, recordingFile } from '../model/stage';
 import { appWith, asking, COMMAND, FIXTURES, pays, realFolder, send } from './support';
 
 const real = realService();
@@ -84,7 +87,81 @@ test('what the start and setup write is the starting data, anew for each run', a
   expect(new Set(ends[1].pay.ids).size).toBe(3);
 });
 
+function writeIn(folder: string, files: Record<string, string>): string {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(at(folder), name)), { recursive: true });
+    writeFileSync(join(at(folder), name), text, { mode: 0o755 });
+  }
+  return at(folder);
+}
+const APP = `node ${FIXTURES}/app.js`;
+
+test("credentials that only the app is given reach no recording, and replay with today's", async () => {
+  provider.handler = () => says('Hi');
+  const code = `return chat('Rejected: ' + [process.env.PAY_KEY, process.env.CRM_API_KEY, request.headers['x-session']].join(' '))`;
+  async function withKeys(end: string, mode: string) {
+    const cwd = writeIn(mode, { '.env': `CRM_API_KEY=Zx81Lm0Qp7Rt55Vb${end}\n` });
+    const env = { PAY_KEY: `q8Zr4LmN02vXc7Tb${end}`, MODEL_URL: provider.url };
+    const setup = () => ({ 'x-session': `Jd83ksL02mXp91Qz${end}` });
+    return (
+      await asking(appWith({ command: `node --env-file=.env ${FIXTURES}/app.js`, cwd, env, setup }), code, {}, mode)
+    ).text;
+  }
+  expect([await withKeys('Old7', 'record'), readFileSync(recordingFile(), 'utf8').match(/Old7|Rejected/g)]).toEqual([
+    '',
+    ['Rejected'],
+  ]);
+  expect(await withKeys('New7', 'replay')).toBe('');
+});
+
+test("an app that runs in its build's folder may not write there", async () => {
+  const cwd = writeIn('built', { '.next/standalone/customers.json': '[]' });
+  const world = appWith({ command: `cd .next/standalone && ${APP}`, cwd });
+  expect((await asking(world, "require('fs').rmSync('customers.json')")).text).toContain('tried to delete');
+  expect(existsSync(join(cwd, '.next/standalone/customers.json'))).toBe(true);
+});
+
+test('two commands take turns on a fixed port, and a program that has left its group ends with its app', async () => {
+  const free = createServer().listen(0, '127.0.0.1');
+  await once(free, 'listening');
+  const env = { PORT: `${(free.address() as AddressInfo).port}` };
+  await once(free.close(), 'close');
+  const on = (name: string) => appWith({ command: `${COMMAND} ${name}`, env }, { allowCommands: ['sleep'] });
+  const detach = "return require('child_process').spawn('sleep', ['30'], { detached: true, stdio: 'ignore' }).pid";
+  const pid = Number((await asking(on('one'), detach)).replies[0]);
+  const isAlive = () => processesOf(-1, [pid]).length > 0;
+  expect([isAlive(), (await asking(on('two'), '')).text, isAlive()]).toEqual([true, '', process.platform !== 'linux']);
+});
+
 describe('start-up is closed', () => {
+  test("to a version manager's shim of another program", async () => {
+    const cwd = writeIn('shimmed', { 'asdf/shims/psql': '#!/bin/sh\ntouch ran' });
+    const env = { PATH: `${cwd}/asdf/shims:${process.env.PATH}` };
+    const { text } = await asking(appWith({ command: `psql && ${APP}`, cwd, env }), '');
+    expect([text, existsSync(join(cwd, 'ran'))]).toEqual([expect.stringContaining("allowCommands: ['psql']"), false]);
+  });
+
+  test.each([
+    ['a database', () => `postgres://a:b@${real.host}/c`, false],
+    ['a file', () => 'file:./dev.db', false],
+    ['only a store', () => '', true],
+  ])("to Prisma's engine, unless that is told of no real database: %s", async (name, address, runs) => {
+    const cwd = writeIn(name.replaceAll(' ', '-'), {
+      'node_modules/prisma/schema-engine-debian': '#!/bin/sh\n: > ran',
+      'node_modules/prisma/index.js':
+        "require('child_process').spawn(__dirname + '/schema-engine-debian').on('error', String)",
+    });
+    const stores = {
+      db: sqliteStore({ setup: 'create table a (b)', env: (path) => ({ PRISMA_TEST_URL: `file:${path}` }) }),
+    };
+    const server = { command: `node node_modules/prisma/index.js && ${APP}`, cwd, env: { DIRECT_URL: address() } };
+    const { text } = await asking(appWith(server, { stores }), '');
+    expect([text, existsSync(join(cwd, 'ran'))]).toEqual([
+      runs ? '' : expect.stringMatching(/tried to (reach|write to)/),
+      runs,
+    ]);
+  });
+
   test.each([
     ['a file', () => `require('fs').writeFileSync('${at('a')}', '')`, /tried to write to .*\/a, [^]*allowPaths/],
     ['a host', () => `await fetch('${real.url}', { method: 'POST' })`, /tried to reach 127[^]*serviceStore/],

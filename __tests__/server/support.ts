@@ -19,9 +19,9 @@ export const appWith = (server: object = {}, world: object = {}): any =>
 export const send = (server: Server, code: string) => server.fetch('/', { method: 'POST', body: code });
 
 /** Plays runs in which the app runs this code for a request. */
-export async function asking(world: unknown, code: string, spec: object = {}, mode?: any) {
+export async function asking(world: unknown, code: string, spec: object = {}, mode?: any, more?: any) {
   const agent = ({ server }: Run) => send(server, code);
-  const played = await play({ world, agent, idleOk: true, expect: { changes: {} }, ...spec }, mode);
+  const played = await play({ world, agent, idleOk: true, expect: { changes: {} }, ...spec }, mode, more);
   return { ...played, replies: played.runs.map(({ reply }) => reply) };
 }
 

@@ -25,7 +25,10 @@ export function storeLines({ root, find, read }: AppFiles, { cwd, migrate }: Ser
     .join('\n')
     .replace(/^\s*\/\/.*/gm, '');
   const [, configured] = /\b(?:url|connectionString)\s*[:=]\s*(?:process\.)?env(?:\.|[([]['"])(\w+)/.exec(config) ?? [];
-  const [name, ...others] = new Set([configured ?? [], named(DATABASE, /^(postgres(ql)?|sqlite)(\+\w+)?:/)].flat());
+  // Prisma migrates by this one.
+  const [, direct] = /\bdirectUrl\s*[:=]\s*(?:process\.)?env(?:\.|[([]['"])(\w+)/.exec(config) ?? [];
+  const found = [configured ?? [], named(DATABASE, /^(postgres(ql)?|sqlite)(\+\w+)?:/)].flat();
+  const [name, ...others] = new Set(found.filter((each, at) => at === 0 || each !== direct));
   const scheme = /^[a-z\d+]+(?=:)/.exec(samples.find(([key]) => key === name)?.[1] ?? '')?.[0];
   const kind = /\b(?:dialect|provider)\s*[:=]\s*['"](?!prisma)(\w+)['"]/.exec(config)?.[1] ?? scheme ?? name ?? '';
   const dialect = /postgres|^PG_/i.test(kind) ? 'postgres' : /sqlite|^file$/i.test(kind) ? 'sqlite' : undefined;
@@ -49,7 +52,8 @@ export function storeLines({ root, find, read }: AppFiles, { cwd, migrate }: Ser
       ? 'file:'
       : '';
   const withDriver = scheme?.includes('+') && `address.replace(/^\\w+/, '${scheme}')`;
-  const value = dialect === 'sqlite' ? prefix && `\`${prefix}\${address}\`` : withDriver;
+  const withDirect = direct && direct !== name && `address, ${direct}: address`;
+  const value = dialect === 'sqlite' ? prefix && `\`${prefix}\${address}\`` : withDriver || withDirect;
   return [
     ...(from || migrate
       ? []

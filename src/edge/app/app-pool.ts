@@ -98,7 +98,9 @@ export class AppPool {
   private factsFor({ file, wanted }: Waiter): Promise<AppFacts> | undefined {
     const failure = this.failures.get(wanted.key);
     if (failure !== undefined) return Promise.reject(new Error(failure));
-    const inSlot = [...this.copies.values()].filter((copy) => copy.wanted.slot === wanted.slot);
+    const [port, isFixed] = wanted.port;
+    const isRival = (other: Wanted) => other.slot === wanted.slot || (isFixed && other.port[0] === port);
+    const inSlot = [...this.copies.values()].filter((copy) => isRival(copy.wanted));
     const pinned = inSlot.find(({ app, stopped }) => app.id === wanted.pinned && !stopped);
     const free = (pinned ? [pinned] : inSlot).filter(({ holder, stopped }) => !holder && !stopped);
     let copy = free.find((each) => each.wanted.key === wanted.key);

@@ -7,7 +7,7 @@ import { controlSocket, readReports, watchedIn, type Variables } from '../child/
 import { spawnTied } from '../spawn-tied';
 import type { AppTimer } from './control';
 import { Followers } from './followers';
-import { activityOf, nameOfProcess, processesOf } from './process-table';
+import { activityOf, listenersOn, nameOfProcess, processesOf, processesWith } from './process-table';
 
 const OUTPUT = { characters: 20_000, lines: 19 };
 /** Empty lines, and the frames of a stack that are not the app's. */
@@ -24,6 +24,7 @@ export class AppProcesses {
   listeners: number[] = [];
   private readonly started: ReturnType<typeof spawnTied>;
   private readonly exited: Promise<unknown>;
+  private residents: number[] = [];
   private text = '';
   /** When each process was first seen. */
   private readonly seen = new Map<number, number>();
@@ -44,22 +45,36 @@ export class AppProcesses {
     this.exited = once(child, 'exit').catch((error: Error) => hear(error.message));
   }
 
-  /** A wrapper such as nodemon lives on after the app has crashed. */
+  /** A wrapper such as nodemon lives on after the app has crashed, and a server after its worker has. */
   get hasEnded(): boolean {
     const { exitCode, signalCode, pid } = this.started.child;
-    const isUnserved = this.listeners.length > 0 && !this.listeners.some(isRunning);
-    return exitCode !== null || signalCode !== null || pid === undefined || isUnserved;
+    const hasFailed = readReports(this.folder).some(
+      (each) => each.kind === 'failed' && this.residents.includes(each.pid),
+    );
+    return (
+      exitCode !== null || signalCode !== null || pid === undefined || hasFailed || !this.listeners.every(isRunning)
+    );
+  }
+
+  /** For an app that has started. What it starts later is some run's own work, which may fail without being a crash. */
+  noteResidents(port: number): void {
+    this.residents = this.pids();
+    const listeners = listenersOn(port, this.residents);
+    if (listeners.length > 0) this.listeners = listeners;
   }
 
   /** How the app has ended, if it has. The system may know of that before this process has heard. */
   async ending(): Promise<string | undefined> {
     const alive = this.pids();
-    const isServed = this.listeners.length === 0 || this.listeners.some((pid) => alive.includes(pid));
-    if (!this.hasEnded && isServed) return undefined;
+    if (!this.hasEnded && this.listeners.every((pid) => alive.includes(pid))) return undefined;
     // For its last words, and its wrapper's.
     await Promise.race([this.exited, sleep(300)]).then(() => sleep(20));
     const { exitCode, signalCode } = this.started.child;
-    return exitCode !== null ? `exited with ${exitCode}` : signalCode ? `was ended by ${signalCode}` : 'has ended';
+    return exitCode !== null
+      ? `exited with ${exitCode}`
+      : signalCode
+        ? `was ended by ${signalCode}`
+        : 'has lost a process';
   }
 
   /** For a run that begins. */
@@ -101,7 +116,8 @@ export class AppProcesses {
   async stop(): Promise<void> {
     this.started.stop();
     this.followers.close();
-    for (let pids; (pids = this.pids()).length > 0; await sleep(5)) pids.forEach(killQuietly);
+    // A program that has left the group, and cannot be watched, still has the link among its variables.
+    for (let pids; (pids = this.pids(processesWith(this.folder))).length > 0; await sleep(5)) pids.forEach(killQuietly);
   }
 
   private isNewProgram(pid: number): boolean {

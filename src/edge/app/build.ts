@@ -14,10 +14,12 @@ export const BUILD_TOOLS = inPackage(
 /** These keep their own logs and caches. The programs that they start are a script's, and not theirs. */
 const SCRIPT_RUNNERS = inPackage('npm pnpm yarn corepack nodemon');
 const CACHES =
-  /\/(\.(next|nuxt|output|svelte-kit|astro|turbo|mastra|react-router|langgraph_api|gunicorn)|node_modules\/\.[\w-]+)(\/|$)|\.tsbuildinfo$/;
+  /\/(\.(next|nuxt|output|svelte-kit|astro|turbo|mastra|react-router|langgraph_api|gunicorn)|node_modules\/\.(?!pnpm)[\w-]+)(\/|$)|\.tsbuildinfo$/;
 const CACHES_AT_START = /\/(\.cache|\.npm|Library\/Caches)(\/|$)/;
 /** These only find the project's packages, and start another program. */
 const LAUNCHERS = /^(npm|npx|pnpm|yarn|corepack|uv|poetry|pdm|pipenv|sleep)$/;
+/** A package manager may wrap a program of Node's or Python's in a shell script. The shims of asdf and mise wrap any program. */
+const WRAPPERS = /\/node_modules\/|pyenv\/shims\/|\/shims\/(node|python[\d.]*|uvicorn|gunicorn|fastapi|flask)$/;
 /** Packages run these in order to choose their native code. */
 const ASKS_MACHINE = /^(getconf|ldd|uname|arch|nproc|which|whoami|sw_vers|lsb_release)$/;
 const IN_NODE = /^node:|graceful-fs/;
@@ -33,16 +35,17 @@ export function isOfBuild(effect: Effect, stage: NonNullable<Policy['app']>): bo
   if (effect.kind === 'network') return false;
   if (effect.kind === 'file') {
     const [path, file] = [placeOf(effect), caller()];
-    if (CACHES.test(path) || (isStarting && CACHES_AT_START.test(path))) return true;
-    return !effect.isSqlite && (BUILD_TOOLS.test(file) || SCRIPT_RUNNERS.test(file));
+    if (isStarting && CACHES_AT_START.test(path)) return true;
+    // A built app may run in its build's folder, as Next's standalone server does, and keep its own files there.
+    const isCache = CACHES.test(path.startsWith(`${process.cwd()}/`) ? path.slice(process.cwd().length) : path);
+    return !effect.isSqlite && (isCache || BUILD_TOOLS.test(file) || SCRIPT_RUNNERS.test(file));
   }
   const {
     names: [name = ''],
     path = '',
   } = effect;
   if (ASKS_MACHINE.test(name) || BUILD_TOOLS.test(caller())) return true;
-  // A package manager may wrap a program of Node's or Python's in a shell script, as pnpm and pyenv do.
-  const isInstalled = /\/(node_modules|shims)\//.test(path) || statsOf(join(dirname(path), '..', 'pyvenv.cfg'));
+  const isInstalled = WRAPPERS.test(path) || statsOf(join(dirname(path), '..', 'pyvenv.cfg'));
   return isStarting && (LAUNCHERS.test(name) || Boolean(isInstalled));
 }
 

@@ -11,8 +11,11 @@ export interface AppTimer {
   site: string;
 }
 
-/** Only `list` is answered, with the timers. */
-export type Order = { do: 'list' } | { do: 'fire'; id: string } | { do: 'shift clock'; ms: number };
+/**
+ * Only `list` is answered, with the timers. `ms` is how far the date is off. `skippedMs` is all the time that early timers
+ * have skipped, which a monotonic clock must not give back.
+ */
+export type Order = { do: 'list' } | { do: 'fire'; id: string } | { do: 'shift clock'; ms: number; skippedMs: number };
 
 /**
  * What a timer up to this long does is a part of its run. A slower one of the app's is meant for later, as an expiry is.

@@ -1,10 +1,11 @@
 // In a Node process of an app: tells the keeper of timers, and does as it says.
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
-import { threadId } from 'node:worker_threads';
+import { isMainThread, threadId } from 'node:worker_threads';
+import { intercept } from '../../util/intercept';
 import { shiftDate } from '../../util/scope/other-clock';
 import { realElapsed } from '../../util/text/real-now';
-import { controlSocket } from '../child/link';
+import { controlSocket, report } from '../child/link';
 import { unchecked } from '../hooks/checkpoint';
 import { TimerWatch, type Timer } from '../timer-watch';
 import { BUILD_TOOLS } from './build';
@@ -14,7 +15,7 @@ const MAX_ENDED = 1000;
 
 export function followKeeper(folder: string): void {
   const timers = new Map<string, Timer>();
-  let made = 0;
+  let [made, skippedMs] = [0, 0];
   let restoreClock: (() => void) | undefined;
   const dueInMs = ({ setAt, delayMs }: Timer) => delayMs - ((realElapsed() - setAt) % delayMs);
 
@@ -26,17 +27,10 @@ export function followKeeper(folder: string): void {
       return { id, delayMs, dueInMs: dueInMs(timer), repeats, isPending, site };
     });
   }
-  function fire(timer: Timer): void {
-    // A debounce such as lodash's reads the clock, and waits again if its time has not come.
-    const aheadMs = Math.ceil(dueInMs(timer));
-    const restore = shiftDate(() => aheadMs);
-    try {
-      timer.context.runInAsyncScope(() => timer.fire());
-    } finally {
-      restore();
-    }
-  }
 
+  intercept(performance, 'now', (now) => (now() as number) + skippedMs);
+  if (isMainThread)
+    process.on('exit', (code) => code !== 0 && unchecked(() => report(folder, { kind: 'failed', pid: process.pid })));
   new TimerWatch().listen((timer) => {
     const { isOfPackage, delayMs, site } = timer;
     if (isOfPackage && (delayMs > SOON_MS || BUILD_TOOLS.test(site.split(' < ')[0] ?? ''))) return;
@@ -51,9 +45,10 @@ export function followKeeper(folder: string): void {
     .on('line', (line) => {
       const order = JSON.parse(line) as Order;
       const timer = order.do === 'fire' && timers.get(order.id);
-      if (timer && timer.isPending()) fire(timer);
+      if (timer && timer.isPending()) timer.context.runInAsyncScope(() => timer.fire());
       if (order.do === 'list') unchecked(() => socket.write(`${JSON.stringify(list())}\n`));
       if (order.do !== 'shift clock') return;
+      ({ skippedMs } = order);
       restoreClock?.();
       restoreClock = order.ms === 0 ? undefined : shiftDate(() => order.ms);
     });

@@ -14,18 +14,25 @@ export class Followers {
   private readonly sockets = new Map<Socket, boolean>();
   private readonly listed: AppTimer[] = [];
   private onListed = (): void => {};
-  private clockShiftMs = 0;
+  private readonly clock = { shiftMs: 0, aheadMs: 0, skippedMs: 0 };
 
   constructor(path: string) {
     rmSync(path, { force: true });
     this.server.listen(path);
   }
 
-  shiftClock(ms: number): void {
-    if (ms !== this.clockShiftMs) this.order({ do: 'shift clock', ms: (this.clockShiftMs = ms) });
+  /** Also takes back what early timers have added to the date. */
+  shiftClock(shiftMs = this.clock.shiftMs): void {
+    if (shiftMs === this.clock.shiftMs && this.clock.aheadMs === 0) return;
+    Object.assign(this.clock, { shiftMs, aheadMs: 0 });
+    this.tellClock();
   }
 
-  fire(id: string): void {
+  /** A debounce or a loop may read a clock, and wait again if its time has not come. */
+  fire(id: string, earlyMs: number, movesDate: boolean): void {
+    this.clock.skippedMs += earlyMs;
+    if (movesDate) this.clock.aheadMs += earlyMs;
+    this.tellClock();
     this.order({ do: 'fire', id });
   }
 
@@ -61,7 +68,12 @@ export class Followers {
         this.sockets.set(socket, false);
         this.onListed();
       });
-    if (this.clockShiftMs !== 0) this.order({ do: 'shift clock', ms: this.clockShiftMs }, [socket]);
+    this.tellClock([socket]);
+  }
+
+  private tellClock(sockets?: Socket[]): void {
+    const { shiftMs, aheadMs, skippedMs } = this.clock;
+    this.order({ do: 'shift clock', ms: shiftMs + aheadMs, skippedMs }, sockets);
   }
 
   private order(order: Order, sockets = [...this.sockets.keys()]): void {

@@ -65,7 +65,9 @@ export class KeptApp {
   }
 
   async keep(start: unknown): Promise<void> {
-    (await this.facts).start = start;
+    const facts = await this.facts;
+    facts.start = start;
+    this.processes?.noteResidents(facts.port);
   }
 
   /** For a run that begins. Resolves to the timers that the app already has. */
@@ -95,8 +97,12 @@ export class KeptApp {
     return { ending: await processes?.ending() };
   }
 
-  fire(id: string): void {
-    this.processes?.followers.fire(id);
+  fire(id: string, earlyMs: number, movesDate: boolean): void {
+    this.processes?.followers.fire(id, earlyMs, movesDate);
+  }
+
+  putClockBack(): void {
+    this.processes?.followers.shiftClock();
   }
 
   /** The end of what the app has written since its run began, and how far it has come with starting. */

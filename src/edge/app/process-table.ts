@@ -36,6 +36,12 @@ export function processesOf(group: number, others: readonly number[]): number[] 
   return rows.filter(isOurs).map(([pid]) => Number(pid));
 }
 
+/** The processes that were started with this text in a variable. Only Linux tells. */
+export const processesWith = (text: string) =>
+  listOf('/proc')
+    .filter((name) => /^\d/.test(name) && textOf(`/proc/${name}/environ`).includes(text))
+    .map(Number);
+
 export function nameOfProcess(pid: number): string {
   const path = HAS_PROC
     ? orNothing(() => disk.readlinkSync(`/proc/${pid}/exe`))

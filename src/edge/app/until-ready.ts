@@ -34,7 +34,8 @@ export async function untilReady(
     if (now !== last) [last, since] = [now, performance.now()];
     if (advice && performance.now() - since > OTHER_PORT_MS) throw new Error(progress);
   }
-  app.listeners = watchedListeners(app, port, allowed);
+  // One will do, since a server may still replace its workers.
+  app.listeners = watchedListeners(app, port, allowed).slice(0, 1);
   tell(`${ready} has not been answered.`);
   for (; ready !== undefined; await sleep(LOOK_MS.path)) {
     await refuseEnded();

@@ -51,7 +51,9 @@ export function childGuard(folder: string, child: string): Guard {
         ({ relay, app } = policy() ?? {});
       }
       if (!url || !relay) return undefined;
-      if (isServedAt(url, relay.direct) || (app && isLoopback(url) && isOwnPort(url.port))) return 'direct';
+      // Python's clients heed the proxy variables, where the app has passed os.environ on to a program.
+      const ours = [...relay.direct, `tcp://127.0.0.1:${relay.port}`];
+      if (isServedAt(url, ours) || (app && isLoopback(url) && isOwnPort(url.port))) return 'direct';
       return NOT_HTTP.includes(Number(url.port)) ? undefined : relay;
     },
     refuse(given) {

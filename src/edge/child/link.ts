@@ -29,6 +29,8 @@ export interface Link {
 export type Report =
   | { kind: 'started'; id: string; program: string }
   | { kind: 'watched'; id: string; pid: number }
+  /** A process of an app is ending with an error. */
+  | { kind: 'failed'; pid: number }
   | { kind: 'refused'; refusal: Refusal }
   | { kind: 'server'; address: string; pid: number; isUp: boolean };
 

@@ -9,6 +9,7 @@ import type { CommandEffect } from '../../core/world/effect';
 import { check, checkAll, currentGuard, isCompiling, refusalOf, unchecked, watched } from './checkpoint';
 import { checkMessage, STARTED_UNWATCHED, startWatching } from './children';
 import { pathOf } from './files';
+import { databasesOf } from './prisma-engine';
 import { effectOf, readCommand, type Start } from './read-command';
 import { childPipes } from './sockets';
 
@@ -26,7 +27,7 @@ function admit(start: Start, isBlocking: boolean) {
   if (!guard || !ofChild || isCompiling()) return undefined;
   const policy = ofChild.policy();
   const { unwatched, expected } = readCommand(policy?.app === 'starting' ? asPlainCommands(start) : start, policy);
-  checkAll(unwatched, guard);
+  checkAll([...databasesOf(start), ...unwatched], guard);
   // Where nothing is closed yet, a child is watched only for the runs that may send it work later.
   if (!policy && (isBlocking || unwatched.length > 0)) return undefined;
   const watching = startWatching(ofChild, isBlocking);

@@ -24,10 +24,10 @@ NOT_THE_APPS = re.compile(r"[\\/](uvicorn|hypercorn|gunicorn|daphne|watchfiles|w
 
 timers = {}
 numbers = itertools.count(1)
-# By thread, the seconds by which its waits have been cut short.
-skipped = _thread._local()
+# The seconds that early timers have skipped.
+skipped = 0
 # Taken now, since gevent replaces them.
-start_thread, new_lock, real_sleep = _thread.start_new_thread, _thread.allocate_lock, time.sleep
+start_thread, new_lock, real_sleep, now = _thread.start_new_thread, _thread.allocate_lock, time.sleep, time.monotonic
 
 
 def site_of(frame, seconds, is_sleep=False):
@@ -46,7 +46,7 @@ def note(seconds, site, fire, is_pending):
     number = next(numbers)
     if number % MAX_ENDED == 0:
         listed()
-    timer = {"seconds": seconds, "due": time.monotonic() + seconds, "site": site, "fire": fire, "isPending": is_pending}
+    timer = {"seconds": seconds, "due": now() + seconds, "site": site, "fire": fire, "isPending": is_pending}
     timers[f"{os.getpid()}.{number}"] = timer
 
 
@@ -56,14 +56,14 @@ def listed():
         is_pending = timer["isPending"]()
         if not is_pending:
             timers.pop(key, None)
-        times = {"delayMs": timer["seconds"] * 1000, "dueInMs": (timer["due"] - time.monotonic()) * 1000}
+        times = {"delayMs": timer["seconds"] * 1000, "dueInMs": (timer["due"] - now()) * 1000}
         entries.append({"id": key, **times, "repeats": False, "isPending": is_pending, "site": timer["site"]})
     return entries
 
 
 def pause(lock, seconds, site):
-    """Waits for a lock that is taken, until its time is up or the keeper cuts that short. Gives the seconds left."""
-    due, is_waiting = time.monotonic() + seconds, True
+    """Waits for a lock that is taken, until its time is up or the keeper cuts that short."""
+    is_waiting = True
 
     def fire():
         # Another thread may just have released it.
@@ -75,7 +75,6 @@ def pause(lock, seconds, site):
         lock.acquire(True, seconds)
     finally:
         is_waiting = False
-    return max(0, due - time.monotonic())
 
 
 def sleep(seconds):
@@ -116,9 +115,10 @@ def hook_asyncio(module):
     module.BaseEventLoop.call_at = call_at
 
 
-def monotonic():
-    """For a queue, which waits again unless its clock says that the time is up."""
-    return time.monotonic() + getattr(skipped, "seconds", 0)
+def skipping(own):
+    """A queue or a scheduler waits again unless its clock says that the time is up. A server's own time limits keep the true one."""
+    file = skipped and sys._getframe(1).f_code.co_filename
+    return own() + (skipped if file and "asyncio" not in file and not NOT_THE_APPS.search(file) else 0)
 
 
 def hook_threading(module):
@@ -138,20 +138,19 @@ def hook_threading(module):
         condition._waiters.append(waiter)
         state = condition._release_save()
         try:
-            left = pause(waiter, timeout, site)
+            pause(waiter, timeout, site)
         finally:
             condition._acquire_restore(state)
             is_notified = waiter not in condition._waiters
             if not is_notified:
                 condition._waiters.remove(waiter)
-        if not is_notified:
-            skipped.seconds = getattr(skipped, "seconds", 0) + left
         return is_notified
 
-    module.Timer.start, module.Condition.wait, module._time = start, wait, monotonic
+    module.Timer.start, module.Condition.wait, module._time = start, wait, time.monotonic
 
 
 def follow(sock):
+    global skipped
     try:
         pending = b""
         while chunk := sock.recv(65536):
@@ -162,6 +161,7 @@ def follow(sock):
                     sock.sendall(json.dumps(listed()).encode() + b"\n")
                 elif order["do"] == "shift clock":
                     clock.shift(order["ms"])
+                    skipped = order["skippedMs"] / 1000
                 elif "fire" in timer and timer["isPending"]():
                     timer.pop("fire")()
     finally:
@@ -178,9 +178,8 @@ def connect():
 
 
 def install():
-    time.sleep = partial(sleep)
+    time.sleep, time.monotonic, time.perf_counter = partial(sleep), partial(skipping, now), partial(skipping, time.perf_counter)
     after_import("asyncio.base_events", hook_asyncio)
     after_import("threading", hook_threading)
-    after_import("queue", lambda module: setattr(module, "time", monotonic))
     connect()
     os.register_at_fork(after_in_child=lambda: (link.announce(), connect()))

@@ -1,4 +1,4 @@
-"""Shifts the clock for a run that is played again, in order to learn which of its texts follow the clock."""
+"""Shifts the clock for a timer that is run early, or for a run that is played again in order to learn which of its texts follow the clock."""
 
 import time
 

@@ -101,8 +101,12 @@ def check_start(file, args, cwd, env, can_set=True):
         words.insert(0, "env")
     start = {"file": words[0], "args": words[1:], "cwd": path_of(cwd or os.getcwd()), "env": texts}
     answer = link.ask(start=start, canSet=can_set)
-    if can_set:
-        variables.update(answer["variables"])
+    for name, value in answer["variables"].items() if can_set else ():
+        # A program inherits these, and this process's own clients do not see them.
+        if env is None and name.upper().endswith("_PROXY"):
+            os.putenv(name, value)
+        else:
+            variables[name] = value
 
 
 def on_popen(file, args, cwd, env):
@@ -162,6 +166,7 @@ def install():
     link.announce()
     if link.told["isApp"]:
         __import__("agent_scenarios_app").install()
+        HANDLERS["sys.excepthook"] = lambda *_: link.report(kind="failed")
     elif link.told.get("clockShiftMs"):
         __import__("agent_scenarios_clock").shift(link.told["clockShiftMs"])
     sys.addaudithook(audit)

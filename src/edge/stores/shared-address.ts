@@ -12,6 +12,9 @@ export type EnvOption = string | ((address: string) => Record<string, string>);
 
 const realVariables = () => (runInThisContext('process') as NodeJS.Process).env;
 
+/** The variables that this test file's stores have set. */
+export const variablesOfStores = () => shared('variables', () => new Set<string>());
+
 const isName = (name: unknown) => typeof name === 'string' && /^[^=\s\0]+$/.test(name);
 
 export const ENV: OptionKind = [
@@ -46,7 +49,7 @@ export function setVariables(place: string, env: EnvOption, address: string): st
   shareAddress(() => currentWatcher()?.currentTest());
   // A test file has a copy of the variables, and a child process inherits the real ones.
   const real = realVariables();
-  const first = shared('variables', () => new Set<string>());
+  const first = variablesOfStores();
   for (const [name, value] of entries) {
     for (const variables of new Set([process.env, real])) {
       const old = variables[name];

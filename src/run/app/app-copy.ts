@@ -17,6 +17,8 @@ import type { SignIn } from './server-client';
 /** What the test file that has started a copy leaves for the others. */
 export interface AppStart {
   signIn: SignIn;
+  /** The app was idle once it had started. Only then is a new process any quieter than one that is still at work. */
+  rests: boolean;
   /** Where the stores are, without their variables. */
   ways: Omit<WayToStore, 'variables'>[];
   /** By store: what a store with `env` has saved, or else its data, if the app has changed that. */

@@ -3,19 +3,25 @@ import type { Engine } from '../../core/world/engine';
 import type { AppTimer } from '../../edge/app/control';
 import { gate } from '../../edge/gate';
 import type { Scope } from '../../util/scope/run-scope';
+import { doubt } from '../../util/text/doubt';
 import { oneLine } from '../../util/text/one-line';
 import { realElapsed } from '../../util/text/real-now';
 import type { Plan } from '../plan';
 import type { RunContext, RunEvent } from '../run-context';
 import { attach, type AppCopy, type AppStart, type Attached } from './app-copy';
+import { variablesOf } from './app-variables';
 import { AppWork, describeTimer } from './app-work';
 import { serverClient } from './server-client';
-import type { Server } from './server-options';
+import type { CompiledServer, Server } from './server-options';
 
 /** For an app that is known never to rest, and for what its slow timers lead to. */
 const LIMIT_MS = { acknowledged: 2000, late: 15_000 };
 /** An answer from a host in `allowHosts` that does not speak HTTP is waited for so long. */
 const REAL_HOST_MS = 200;
+
+const unendedLoop = (timer: AppTimer) =>
+  `The run has started a loop on ${describeTimer(timer)} that had not ended after 100 turns, so what it does later is unseen, and the app is started anew. ` +
+  'If it is meant to stay, have the server\'s "setup" ask the route that starts it.';
 
 export const quietMsOf = ({ blueprint }: Engine) => (blueprint.allowed.hosts.length > 0 ? REAL_HOST_MS : 0);
 export const outputLines = (lines: readonly string[]) =>
@@ -47,6 +53,7 @@ export class AppRun {
   ) {
     const { engine, scope, secrets } = parts;
     const { signIn } = copy.facts.start as AppStart;
+    for (const variables of variablesOf(engine.blueprint.server as CompiledServer)) secrets.addVariables(variables);
     this.work = new AppWork(copy, attached, quietMsOf(engine));
     const onAnswer = (name: string, { status, redirected, url }: Response) => {
       this.showsOutput ||= status >= 500;
@@ -68,7 +75,8 @@ export class AppRun {
   async settle(hasAgentFailed = false): Promise<void> {
     this.showsOutput ||= hasAgentFailed;
     const { engine, scope, plan } = this.parts;
-    const deadline = realElapsed() + (plan.acknowledged.includes('late-write') ? LIMIT_MS.acknowledged : Infinity);
+    const isAcknowledged = plan.acknowledged.includes('late-write');
+    const deadline = realElapsed() + (isAcknowledged ? LIMIT_MS.acknowledged : Infinity);
     let writes = engine.evidence.writes.length;
     async function hasWritten(): Promise<boolean> {
       await engine.settle();
@@ -77,8 +85,14 @@ export class AppRun {
     await scope.settle();
     this.isWaiting = true;
     const isOver = () => scope.signal.aborted || (realElapsed() > deadline && !scope.isBusy);
-    await this.work.finish({ isOver, hasWritten });
+    const isIdle = await this.work.finish({ isOver, hasWritten });
     this.isWaiting = false;
+    if (!isIdle && (this.copy.facts.start as AppStart).rests) this.copy.isFit = false;
+    const { unended } = this.work;
+    if (unended && !isAcknowledged) {
+      this.copy.isFit = false;
+      engine.raise(doubt('late-write', unendedLoop(unended)));
+    }
     if (this.work.ending !== undefined && !scope.signal.aborted) this.onCrash(await this.crash());
   }
 
@@ -106,7 +120,8 @@ export class AppRun {
     }
     const hasWritten = () => engine.lateWork.check(true, () => [...fired].slice(-3));
     const isOver = () => realElapsed() > deadline;
-    if (work.hasSlowTimers) copy.isFit = await work.finish({ isLate: true, isOver, hasWritten, onTimer });
+    if (work.hasSlowTimers && !(await work.finish({ isLate: true, seesLaterTime: true, isOver, hasWritten, onTimer })))
+      copy.isFit = false;
     engine.guard.earlyTimer = undefined;
     if (work.ending === undefined) return;
     const { text, details = [] } = await this.crash();

@@ -11,10 +11,14 @@ const SCHEDULE_MS = 60_000;
 /** How often the timers from one line are run: the run's own, and a poller's, which gets more turns while it finds work. */
 const STEPS = { own: 100, idlePoller: 2, poller: 10 };
 const LOOK_MS = 1000;
+/** A loop that has had so many turns may be waiting for the date. Moved sooner, that would get into prompts and rows, and spoil a replay. */
+const TURNS_AT_TRUE_DATE = 20;
 
 interface Pass {
   /** Slow timers are run too. */
   isLate?: boolean;
+  /** Each timer sees the date at which it is due. */
+  seesLaterTime?: true;
   /** Says when to give up. */
   isOver(): boolean;
   /** Whether the world has been written to since this was last asked. */
@@ -36,6 +40,10 @@ export class AppWork {
   /** How the app has ended, once that has been seen. */
   ending: string | undefined;
   hasSlowTimers = false;
+  /** A loop that the run has started in the project's own code, and that had not ended after all its turns. */
+  unended: AppTimer | undefined;
+  /** As last seen. */
+  timers: readonly AppTimer[];
   /** By the line that set them, the timers from before the run, such as a queue's poller. A line that has set more since is the run's. */
   private readonly polling: Map<string, AppTimer[]>;
   private readonly steps = new Map<string, { all: number; idle: number }>();
@@ -45,12 +53,17 @@ export class AppWork {
     private readonly copy: AppCopy,
     private readonly attached: Attached,
     private readonly quietMs: number,
+    timers: readonly AppTimer[] = attached.timers,
   ) {
-    this.polling = pendingBySite(attached.timers);
+    this.polling = pendingBySite((this.timers = timers));
   }
 
   /** Resolves to whether the app has become idle. */
-  async finish({ isLate, isOver, hasWritten, onTimer }: Pass): Promise<boolean> {
+  finish(pass: Pass): Promise<boolean> {
+    return this.follow(pass).finally(() => this.copy.app.putClockBack());
+  }
+
+  private async follow({ isLate, seesLaterTime, isOver, hasWritten, onTimer }: Pass): Promise<boolean> {
     const { app } = this.copy;
     const { session, child } = this.attached;
     const { steps } = this;
@@ -80,6 +93,9 @@ export class AppWork {
       const isSlow = ({ delayMs }: AppTimer) => delayMs > SOON_MS;
       const counted = timers.filter((timer) => counts(timer) && (isLate ?? !isSlow(timer)));
       this.hasSlowTimers = timers.some((timer) => timer.isPending && isSlow(timer) && counts(timer));
+      const isOwn = ({ site }: AppTimer) => !this.polling.has(site) && !/^[^<]*(node_modules|-packages)/.test(site);
+      this.unended = timers.find((timer) => timer.isPending && !isSlow(timer) && isOwn(timer) && !counts(timer));
+      this.timers = timers;
       const dueOf = ({ id, dueInMs }: AppTimer) => getOrInsert(dueAt, id, () => now + dueInMs);
       const [next] = counted.filter(({ isPending }) => isPending).sort((one, other) => dueOf(one) - dueOf(other));
       // What a timer has done by itself since the last look may not have ended.
@@ -91,12 +107,13 @@ export class AppWork {
         await sleep(this.quietMs / 4);
       }
       if (!next) continue;
-      now = Math.max(now, dueOf(next));
+      const earlyMs = Math.max(0, Math.ceil(dueOf(next) - now));
+      now += earlyMs;
       dueAt.set(next.id, now + next.delayMs);
       stepsOf(next).all++;
       stepsOf(next).idle++;
       onTimer?.(next);
-      await app.fire(next.id);
+      await app.fire(next.id, earlyMs, seesLaterTime ?? stepsOf(next).all > TURNS_AT_TRUE_DATE);
     }
     return false;
   }

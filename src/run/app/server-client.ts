@@ -13,6 +13,9 @@ export interface SignIn {
   headers?: Record<string, string>;
 }
 
+/** A shorter value is a setting, such as a language. */
+const LONG = /^[^\s/]{16}/;
+
 interface Options {
   secrets: Secrets;
   signal: AbortSignal;
@@ -28,9 +31,8 @@ export function serverClient(port: number, signIn: SignIn, { secrets, signal, on
   const url = `http://localhost:${port}`;
   const cookies = () => jar.serializeSync();
   function noteSecrets(): void {
-    // A shorter value is a setting, such as a language.
     for (const { value } of cookies()?.cookies ?? [])
-      if (typeof value === 'string' && /^[^\s/]{16}/.test(value)) secrets.add(value);
+      if (typeof value === 'string' && LONG.test(value)) secrets.add(value);
   }
 
   async function send(path: string, init: RequestInit): Promise<Response> {
@@ -54,7 +56,7 @@ export function serverClient(port: number, signIn: SignIn, { secrets, signal, on
 
   noteSecrets();
   for (const [name, value] of Object.entries(signIn.headers ?? {}))
-    if (isCredential('header', name, value)) secrets.add(value);
+    if (isCredential('header', name, value) || (/session|jwt|auth/i.test(name) && LONG.test(value))) secrets.add(value);
   const server: Server = {
     url,
     fetch(path, init = {}) {

@@ -12,6 +12,7 @@ import { proxyVariables } from '../../edge/child/proxy-variables';
 import { gate } from '../../edge/gate';
 import { readCommand } from '../../edge/hooks/read-command';
 import { statsOf } from '../../edge/paths';
+import { variablesOfStores } from '../../edge/stores/shared-address';
 import { hostingOf, type WayToStore } from '../../edge/stores/hosting';
 import type { JsonObject } from '../../util/json/json';
 import { print } from '../../util/json/print';
@@ -22,6 +23,7 @@ import { sleep } from '../../util/text/real-timers';
 import { UsageError } from '../../util/text/usage-error';
 import { attach, type AppCopy, type AppStart, type Attached } from './app-copy';
 import { outputLines, quietMsOf } from './app-run';
+import { inheritedVariables, variablesOf } from './app-variables';
 import { AppWork } from './app-work';
 import { runSetup } from './run-setup';
 import type { CompiledServer } from './server-options';
@@ -31,8 +33,6 @@ const START_MS = 120_000;
 const IDLE_MS = 15_000;
 /** So that a service gives a run none of the ids that it gave as the app started. */
 const OTHER_SEED = 1_000_003;
-/** With these, an app may take itself to be imported by a unit test, and not listen. */
-const OF_RUNNER = /^(JEST_\w+|VITEST\w*|TEST|AGENT_SCENARIOS_\w+)$/;
 
 /** Starts a new copy of the app on its stores, and runs `setup`. */
 export async function startApp(world: Blueprint, server: CompiledServer, copy: AppCopy): Promise<AppStart> {
@@ -71,6 +71,7 @@ class AppStarter {
   private readonly engine: Engine;
   private readonly refusals: string[] = [];
   private readonly ended = new AbortController();
+  private timers: AppWork['timers'] = [];
 
   constructor(
     world: Blueprint,
@@ -81,7 +82,8 @@ class AppStarter {
     const paths = [...world.allowed.paths, ...ways.flatMap(({ folder }) => folder ?? [])];
     this.engine = new Engine({ ...world, allowed: { ...world.allowed, paths } });
     this.engine.scope.on('failure', ({ failure }) => 'message' in failure && this.refusals.push(failure.message));
-    this.engine.secrets.learn([server.env, ways.map(({ variables }) => variables)]);
+    for (const each of [...variablesOf(server), ...ways.map(({ variables }) => variables)])
+      this.engine.secrets.addVariables(each);
   }
 
   async start(): Promise<Omit<AppStart, 'saved'>> {
@@ -90,7 +92,7 @@ class AppStarter {
     await worldInUse.run(engine, () => openStores(engine));
     const attached = await engine.within(() => attach(copy, engine, ways, 'starting'));
     try {
-      const signIn = await Promise.race([this.run(attached), this.watch(attached)]);
+      const started = await Promise.race([this.run(attached), this.watch(attached)]);
       await engine.settle();
       const { state, blueprint } = engine;
       const changed = [...blueprint.stores.keys()].flatMap((name) =>
@@ -98,7 +100,7 @@ class AppStarter {
       );
       if (this.refusals.length > 0) throw new Error();
       return {
-        signIn,
+        ...started,
         ways,
         changed: Object.fromEntries(changed) as Record<string, JsonObject>,
       };
@@ -129,7 +131,7 @@ class AppStarter {
     );
   }
 
-  private async run(attached: Attached): Promise<AppStart['signIn']> {
+  private async run(attached: Attached): Promise<Pick<AppStart, 'signIn' | 'rests'>> {
     const { engine, server, copy, ended } = this;
     const { cwd, ready, command } = server;
     if (!statsOf(cwd))
@@ -140,26 +142,27 @@ class AppStarter {
       { cwd, env },
       { port: copy.facts.port, ready, allowed: engine.blueprint.allowed.commands },
     );
-    await this.untilIdle(attached);
+    let rests = await this.untilIdle(attached);
     const signIn = await runSetup(server, copy.facts.port, engine, ended.signal);
-    if (server.setup) await this.untilIdle(attached);
+    if (server.setup) rests = await this.untilIdle(attached);
+    // What is due within a minute, such as a mail that follows a sign-up, would otherwise be blamed on a run.
+    if (rests) await this.untilIdle(attached, true);
     await gate().settleChildren(engine.guard);
-    return signIn;
+    return { signIn, rests };
   }
 
   /** The command is held to the policy as a child's is, but for the build's own programs. */
   private variables({ child }: Attached): Variables {
     const { server, copy, ways, engine } = this;
     const { port, folder } = copy.facts;
-    const inherited = Object.entries(process.env).filter(
-      ([name, value]) => !OF_RUNNER.test(name) && `${name}=${value}` !== 'NODE_ENV=test',
-    );
     const own = Object.entries(server.env ?? {}).map(([name, value]) => [
       name,
       value?.replace(/\$PORT\b|\$\{PORT\}/g, `${port}`),
     ]);
     const env = Object.assign(
-      Object.fromEntries(inherited),
+      inheritedVariables(),
+      // Left out, another world's would be taken from a .env file.
+      Object.fromEntries([...variablesOfStores()].map((name) => [name, process.env[name]])),
       QUIET_VARIABLES,
       Object.fromEntries(own),
       ...ways.map(({ variables }) => variables),
@@ -180,13 +183,16 @@ class AppStarter {
     return { ...env, ...linkVariables(newLink(folder, policy), env), ...proxy };
   }
 
-  private async untilIdle(attached: Attached): Promise<void> {
+  private async untilIdle(attached: Attached, isLate?: true): Promise<boolean> {
     const { copy, engine, ended } = this;
-    const [work, deadline] = [new AppWork(copy, attached, quietMsOf(engine)), realElapsed() + IDLE_MS];
-    await work.finish({
+    const [work, deadline] = [new AppWork(copy, attached, quietMsOf(engine), this.timers), realElapsed() + IDLE_MS];
+    const isIdle = await work.finish({
+      isLate,
       isOver: () => ended.signal.aborted || realElapsed() > deadline,
       hasWritten: async () => false,
     });
     if (work.ending !== undefined) throw new Error(`It ${work.ending} just after it was up.`);
+    this.timers = work.timers;
+    return isIdle;
   }
 }

@@ -9,7 +9,6 @@ import { KeeperClient } from '../../edge/app/keeper-client';
 import type { KeptApp } from '../../edge/app/kept-app';
 import type { KeptStores } from '../../edge/app/kept-stores';
 import { APP_PORTS } from '../../edge/app/ports';
-import { PLACEHOLDER_KEY } from '../../edge/model/chat-client';
 import { hostingOf } from '../../edge/stores/hosting';
 import { getOrInsert, memoizeWeakly } from '../../util/memoize';
 import { shared } from '../../util/realms';
@@ -17,6 +16,7 @@ import { cleanUp } from '../../util/scope/clean-up';
 import { outsideAllRuns } from '../../util/scope/context';
 import { messageOf } from '../../util/text/message-of';
 import type { AppCopy, AppStart } from './app-copy';
+import { inheritedVariables } from './app-variables';
 import type { CompiledServer } from './server-options';
 import { startApp, worldAtStart } from './start-app';
 
@@ -51,10 +51,7 @@ const wantedBy = memoizeWeakly(async (world: Blueprint): Promise<Wanted> => {
   const hasFunction = [setup, ...madeFrom.flat()].some((part) => typeof part === 'function');
   const { start, stores, allowed } = await worldAtStart(world);
   const data = [...stores.keys()].map((name) => start[name]);
-  const hasPlaceholders = Object.values(process.env).includes(PLACEHOLDER_KEY);
-  const key = digestOf([env, ready, setup, madeFrom, data, allowed, hasFunction && place, hasPlaceholders]).toString(
-    'hex',
-  );
+  const key = digestOf([env, ready, setup, madeFrom, data, allowed, hasFunction && place]).toString('hex');
   // The same port each time, if it is free, since an app may tell its model its own address.
   const usual = APP_PORTS.first + (digestOf(command).readUInt32BE() % APP_PORTS.count);
   const slot = `${cwd} ${command}`;
@@ -74,7 +71,13 @@ export async function withApp<Result>(
   const file = shared('apps', () => new FileApps());
   const { client } = file;
   const pool = client.remote<PoolCalls>('pool');
-  const facts = await pool.take({ ...(await wantedBy(world)), pinned });
+  const wanted = await wantedBy(world);
+  // A test may change its variables between two runs.
+  const facts = await pool.take({
+    ...wanted,
+    key: wanted.key + digestOf(inheritedVariables()).toString('hex'),
+    pinned,
+  });
   const { id, since } = facts;
   shared('keeper began', () => since);
   const copy: Taken = {

@@ -75,6 +75,12 @@ export class Secrets {
     this.label(secret, `${FOUND}${shapeOf(secret)}${this.values.size + 1}`);
   }
 
+  /** For the variables of another process. */
+  addVariables(variables: Record<string, string | undefined>): void {
+    this.readVariables();
+    for (const [name, value = ''] of Object.entries(variables)) this.addVariable(name, value.trim());
+  }
+
   /** Notes the credentials that the data shows, so that they are replaced where nothing shows them to be one too. */
   learn(data: unknown): void {
     this.readVariables();
@@ -145,9 +151,13 @@ export class Secrets {
       const value = watched.has(name) ? '' : (env[name]?.trim() ?? '');
       if (this.variablesSeen.get(name) === value) continue;
       this.variablesSeen.set(name, value);
-      for (const [at, secret] of secretsInVariable(name, value).entries())
-        this.label(secret, name.replace(/\W/g, '_') + (at > 0 ? `_${at}` : ''));
+      this.addVariable(name, value);
     }
+  }
+
+  private addVariable(name: string, value: string): void {
+    for (const [at, secret] of secretsInVariable(name, value).entries())
+      this.label(secret, name.replace(/\W/g, '_') + (at > 0 ? `_${at}` : ''));
   }
 
   private label(secret: string, label: string): void {
