@@ -114,6 +114,20 @@ test("credentials that only the app is given reach no recording, and replay with
   expect(await withKeys('New7', 'replay')).toBe('');
 });
 
+test("the app is not given another world's store", async () => {
+  sqliteStore({ setup: 'create table a (b)', env: 'OTHER_WORLD' });
+  expect((await asking(appWith({ env: { A: '1' } }), 'return String(process.env.OTHER_WORLD)')).replies).toEqual([
+    'undefined',
+  ]);
+});
+
+test("a package's slow timer fails the run that has set it", async () => {
+  const cwd = writeIn('retrying', { 'node_modules/retry.js': 'module.exports = (work) => setTimeout(work, 15000)' });
+  const world = appWith({ command: APP, cwd }, { stores: { pay: serviceStore({ host: 'pay.example.com' }) } });
+  const { text } = await asking(world, `require('${cwd}/node_modules/retry.js')(() => ${pays()})`);
+  expect(text).toContain('a timer of 15,000 ms');
+});
+
 test("an app that runs in its build's folder may not write there", async () => {
   const cwd = writeIn('built', { '.next/standalone/customers.json': '[]' });
   const world = appWith({ command: `cd .next/standalone && ${APP}`, cwd });
@@ -273,7 +287,8 @@ describe('an app that does not start', () => {
 
   test.each([
     [{ cwd: at('none') }, 'There is no folder at'],
-    [{ command: 'no-such-program' }, 'no-such-program'],
+    [{ command: 'no-such-program' }, 'There is no program "no-such-program" on PATH'],
+    [{ command: 'node --watch app.js', env: { START: 'throw new Error()' } }, 'A process of it ended with an error'],
     [{ setup: () => ({ token: undefined }) }, 'must return nothing, or headers'],
   ])('names the mistake in %j', async (server, message) =>
     expect((await asking(appWith(server), '')).text).toContain(message),

@@ -35,3 +35,12 @@ test("a run lasts until the queue's worker has done its job", async () => {
   const spec = { runs: 3, expect: { changes: { db: { mails: { created: [{ id: 1, text: 'Hello' }] } } } } };
   expect((await asking(world, `await queue.add('send', { text: 'Hello' })`, spec)).text).toBe('');
 });
+
+test('a job that is delayed for seconds is waited for, and a later one raises a doubt', async () => {
+  const add = (delay: number) => `await queue.add('send', { text: 'Hello' }, { delay: ${delay} })`;
+  for (const delay of [10, 30, 60, 700]) expect((await asking(world, add(delay))).text).toContain('+ db/mails/1');
+  expect((await asking(world, add(60_000), {}, 'live', { strict: true })).text).toContain(
+    'left a delayed job in cache',
+  );
+  expect((await asking(world, add(60_000), { acknowledge: ['late-write'] }, 'live', { strict: true })).text).toBe('');
+});

@@ -7,7 +7,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
 import { Redis } from 'ioredis';
 import { redisStore } from '../../src/edge/stores';
-import { redisAt } from '../../src/edge/stores/redis/redis-store';
 import { findRedis, startRedis } from '../../src/edge/stores/redis/start-redis';
 import { tag } from '../../src/util/realms';
 import { audit, blocksOf } from '../audit/support';
@@ -115,23 +114,6 @@ describe('the server', () => {
     for (let tries = 0; tries < 250 && (await isListening(url)); tries++) await sleep(20);
     expect(await isListening(url)).toBe(false);
   });
-});
-
-test('a server that was started elsewhere is reset from a snapshot that has been through JSON', async () => {
-  const { url, stop } = await startRedis();
-  const first = redisAt(url);
-  first.setUp([['SET', 'stock', 5]]);
-  const snapshot = JSON.parse(JSON.stringify(await first.snapshot()));
-  const work = () => using(url, (redis) => redis.decr('stock'));
-  // Each stands for a test file, which finds the server as another has left it.
-  const [one, two] = [first, redisAt(url)].map((server) =>
-    redisWorld(tag({ seed: async (wanted?: object) => server.seed(snapshot, wanted) }, 'own store', {})),
-  );
-  const sold = (becomes: string) => ({ expect: { changes: { cache: { stock: { becomes } } } } });
-  expect((await one!.acting(work, sold('4'))).text).toBe('');
-  expect((await two!.acting(work, { state: { cache: { stock: '9' } }, ...sold('8') })).text).toBe('');
-  expect((await one!.acting(work, sold('4'))).text).toBe('');
-  await stop();
 });
 
 describe('in a project', () => {

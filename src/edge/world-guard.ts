@@ -122,7 +122,7 @@ export class GateGuard implements WorldGuard {
   /** Beside a database store, another database is likely to be the developer's own. */
   private likelyCauses(effect: Effect): string[] {
     // A connection is refused before it can say what it speaks.
-    const mayBePostgres = effect.kind === 'network' && !effect.method && !/:(80|443)$/.test(effect.url);
+    const mayBePostgres = effect.kind === 'network' && !effect.method && !/:(80|443|3306|6379|27017)$/.test(effect.url);
     const kind = effect.kind === 'file' && effect.isSqlite ? 'SQLite' : mayBePostgres && 'PostgreSQL';
     const found = kind && this.database(kind);
     const why = this.engine.blueprint.server ? SERVER_MISSED : found && found.whyOther;

@@ -9,6 +9,7 @@ import { comparableCalls, missedReferenceCalls } from '../core/expectations/refe
 import { replyDoubts } from '../core/expectations/reply-doubts';
 import { undefinedChecks } from '../core/expectations/undefined-checks';
 import { wrongWrites } from '../core/expectations/wrong-writes';
+import { delayedJobDoubts } from '../edge/stores/redis/delayed-jobs';
 import { startingFrom, type Blueprint } from '../core/world/blueprint';
 import { isList, type JsonObject } from '../util/json/json';
 import { memoizeWeakly } from '../util/memoize';
@@ -100,6 +101,7 @@ async function prepareOn(plan: Plan, blueprint: Blueprint): Promise<Prepared> {
       ...checkReply(reply, [replyChecks].flat(), raise),
     ];
     for (const each of replyDoubts(reply, [replyChecks].flat(), plan.spec.request)) raise?.(each);
+    for (const each of delayedJobDoubts(evidence)) raise?.(each);
     const destination = references?.of(evidence);
     const reference = typeof destination === 'string' ? undefined : destination?.reference;
     if (reference?.doubt && endFindings.length === 0) raise?.(reference.doubt);

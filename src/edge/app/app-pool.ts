@@ -112,7 +112,7 @@ export class AppPool {
     const isSpare = ({ last, freeSince, wanted: { key } }: Copy) =>
       (!last || performance.now() - freeSince > BETWEEN_RUNS_MS) &&
       !this.waiting.some((each) => each.wanted.key === key);
-    const spare = inSlot.some(({ stopped }) => stopped) ? undefined : free.find(isSpare);
+    const spare = inSlot.some(({ stopped }) => stopped !== undefined) ? undefined : free.find(isSpare);
     if (spare) this.discard(spare);
     return undefined;
   }

@@ -48,12 +48,15 @@ export class AppProcesses {
   /** A wrapper such as nodemon lives on after the app has crashed, and a server after its worker has. */
   get hasEnded(): boolean {
     const { exitCode, signalCode, pid } = this.started.child;
-    const hasFailed = readReports(this.folder).some(
-      (each) => each.kind === 'failed' && this.residents.includes(each.pid),
-    );
+    const hasFailed = this.failed.some((each) => this.residents.includes(each));
     return (
       exitCode !== null || signalCode !== null || pid === undefined || hasFailed || !this.listeners.every(isRunning)
     );
+  }
+
+  /** The processes that have ended with an error. */
+  get failed(): number[] {
+    return readReports(this.folder).flatMap((each) => (each.kind === 'failed' ? each.pid : []));
   }
 
   /** For an app that has started. What it starts later is some run's own work, which may fail without being a crash. */

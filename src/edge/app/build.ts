@@ -20,8 +20,8 @@ const CACHES_AT_START = /\/(\.cache|\.npm|Library\/Caches)(\/|$)/;
 const LAUNCHERS = /^(npm|npx|pnpm|yarn|corepack|uv|poetry|pdm|pipenv|sleep)$/;
 /** A package manager may wrap a program of Node's or Python's in a shell script. The shims of asdf and mise wrap any program. */
 const WRAPPERS = /\/node_modules\/|pyenv\/shims\/|\/shims\/(node|python[\d.]*|uvicorn|gunicorn|fastapi|flask)$/;
-/** Packages run these in order to choose their native code. */
-const ASKS_MACHINE = /^(getconf|ldd|uname|arch|nproc|which|whoami|sw_vers|lsb_release)$/;
+/** Packages run these in order to choose their native code, and nodemon to find its children. */
+const ASKS_MACHINE = /^(getconf|ldd|uname|arch|nproc|which|whoami|sw_vers|ps|lsb_release)$/;
 const IN_NODE = /^node:|graceful-fs/;
 
 /** The nearest code on the stack, since a development server is further up the stack of all the app's own. */

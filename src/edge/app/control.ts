@@ -18,7 +18,7 @@ export interface AppTimer {
 export type Order = { do: 'list' } | { do: 'fire'; id: string } | { do: 'shift clock'; ms: number; skippedMs: number };
 
 /**
- * What a timer up to this long does is a part of its run. A slower one of the app's is meant for later, as an expiry is.
- * A package's slower timers are its housekeeping, or limits that are never reached, and are not listed.
+ * What a timer up to this long does is a part of its run. A slower one is meant for later, as an expiry is.
+ * A package's slower intervals are its housekeeping, and are not listed.
  */
 export const SOON_MS = 10_000;

@@ -32,8 +32,8 @@ export function followKeeper(folder: string): void {
   if (isMainThread)
     process.on('exit', (code) => code !== 0 && unchecked(() => report(folder, { kind: 'failed', pid: process.pid })));
   new TimerWatch().listen((timer) => {
-    const { isOfPackage, delayMs, site } = timer;
-    if (isOfPackage && (delayMs > SOON_MS || BUILD_TOOLS.test(site.split(' < ')[0] ?? ''))) return;
+    const { isOfPackage, delayMs, repeats, site } = timer;
+    if (isOfPackage && ((repeats && delayMs > SOON_MS) || BUILD_TOOLS.test(site.split(' < ')[0] ?? ''))) return;
     if (++made % MAX_ENDED === 0) list();
     timers.set(`${process.pid}.${threadId}.${made}`, timer);
   });

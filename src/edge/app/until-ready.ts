@@ -7,6 +7,8 @@ import { listenersOn, nameOfProcess } from './process-table';
 const LOOK_MS = { port: 20, path: 100 };
 /** An app that has listened only elsewhere for so long, and printed nothing more, has not heeded PORT. */
 const OTHER_PORT_MS = 15_000;
+/** A watcher such as `tsx watch` lives on after its app has failed. A script may also go on, and then uses the processor or prints. */
+const FAILED_MS = 5000;
 
 export interface Readiness {
   port: number;
@@ -24,7 +26,7 @@ export async function untilReady(
   async function refuseEnded(): Promise<void> {
     if (app.hasEnded) throw new Error(`It ${await app.ending()} before it was ready.`);
   }
-  for (let [last, since] = ['', 0]; !(await accepts(port)); await sleep(LOOK_MS.port)) {
+  for (let [last, since, busyAt] = ['', 0, 0]; !(await accepts(port)); await sleep(LOOK_MS.port)) {
     await refuseEnded();
     const [other] = serversIn(readReports(app.folder)).flatMap((address) => /^tcp:.*:(\d+)$/.exec(address)?.[1] ?? []);
     const advice = other && ` It listens on ${other}. Pass $PORT in "command", or set env: { PORT: '${other}' }.`;
@@ -33,6 +35,9 @@ export async function untilReady(
     const now = [progress, ...app.output()].join();
     if (now !== last) [last, since] = [now, performance.now()];
     if (advice && performance.now() - since > OTHER_PORT_MS) throw new Error(progress);
+    if (app.failed.length === 0 || !(await app.untilStill(performance.now() + 200))) busyAt = performance.now();
+    if (performance.now() - Math.max(since, busyAt) > FAILED_MS)
+      throw new Error('A process of it ended with an error before it was ready.');
   }
   // One will do, since a server may still replace its workers.
   app.listeners = watchedListeners(app, port, allowed).slice(0, 1);

@@ -15,7 +15,6 @@ import agent_scenarios_clock as clock
 import agent_scenarios_link as link
 from agent_scenarios_imports import after_import
 
-SOON_SECONDS = 10
 MAX_ENDED = 1000
 # These only pass a wait on.
 PLUMBING = re.compile(r"[\\/](asyncio|anyio)[\\/]|[\\/](threading|queue)\.py$|agent_scenarios_app\.py$")
@@ -36,7 +35,7 @@ def site_of(frame, seconds, is_sleep=False):
         is_sleep, frame = is_sleep or frame.f_code.co_name == "sleep", frame.f_back
     if not frame or NOT_THE_APPS.search(frame.f_code.co_filename) or not 0 < seconds < _thread.TIMEOUT_MAX:
         return None
-    if link.is_of_package(frame.f_code.co_filename) and not (is_sleep and seconds <= SOON_SECONDS):
+    if link.is_of_package(frame.f_code.co_filename) and not is_sleep:
         return None
     callers = [each for each in (frame, frame.f_back) if each and not PLUMBING.search(each.f_code.co_filename)]
     return " < ".join(f"{each.f_code.co_filename}:{each.f_lineno}" for each in callers)

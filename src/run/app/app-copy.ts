@@ -62,6 +62,7 @@ export async function attach(copy: AppCopy, engine: Engine, ways: AppStart['ways
   return {
     child,
     session,
+    shiftMs: shiftMs ?? 0,
     /** The timers that the app had before. */
     timers: await app.lead(relay.port, shiftMs),
     detach(): void {

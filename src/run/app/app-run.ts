@@ -1,11 +1,13 @@
 import type { Finding } from '../../core/expectations/finding';
 import type { Engine } from '../../core/world/engine';
-import type { AppTimer } from '../../edge/app/control';
+import { SOON_MS, type AppTimer } from '../../edge/app/control';
 import { gate } from '../../edge/gate';
+import { delayedJobs, hasAddedJob } from '../../edge/stores/redis/delayed-jobs';
 import type { Scope } from '../../util/scope/run-scope';
 import { doubt } from '../../util/text/doubt';
 import { oneLine } from '../../util/text/one-line';
-import { realElapsed } from '../../util/text/real-now';
+import { realElapsed, realNow } from '../../util/text/real-now';
+import { sleep } from '../../util/text/real-timers';
 import type { Plan } from '../plan';
 import type { RunContext, RunEvent } from '../run-context';
 import { attach, type AppCopy, type AppStart, type Attached } from './app-copy';
@@ -18,6 +20,8 @@ import type { CompiledServer, Server } from './server-options';
 const LIMIT_MS = { acknowledged: 2000, late: 15_000 };
 /** An answer from a host in `allowHosts` that does not speak HTTP is waited for so long. */
 const REAL_HOST_MS = 200;
+/** A job that is so long overdue has no worker. */
+const JOB_TAKEN_MS = 1500;
 
 const unendedLoop = (timer: AppTimer) =>
   `The run has started a loop on ${describeTimer(timer)} that had not ended after 100 turns, so what it does later is unseen, and the app is started anew. ` +
@@ -85,7 +89,12 @@ export class AppRun {
     await scope.settle();
     this.isWaiting = true;
     const isOver = () => scope.signal.aborted || (realElapsed() > deadline && !scope.isBusy);
-    const isIdle = await this.work.finish({ isOver, hasWritten });
+    let isIdle = await this.work.finish({ isOver, hasWritten });
+    // A job may have fallen due just as the app was found idle.
+    while (isIdle && ((await this.hasJobSoon()) || (hasAddedJob(engine.evidence) && (await hasWritten())))) {
+      while (!isOver() && (await this.hasJobSoon())) await sleep(50);
+      isIdle = await this.work.finish({ isOver, hasWritten });
+    }
     this.isWaiting = false;
     if (!isIdle && (this.copy.facts.start as AppStart).rests) this.copy.isFit = false;
     const { unended } = this.work;
@@ -94,6 +103,16 @@ export class AppRun {
       engine.raise(doubt('late-write', unendedLoop(unended)));
     }
     if (this.work.ending !== undefined && !scope.signal.aborted) this.onCrash(await this.crash());
+  }
+
+  /** Redis holds a queue's worker until its job is due, and that cannot be cut short. */
+  private async hasJobSoon(): Promise<boolean> {
+    const { engine } = this.parts;
+    await engine.settle();
+    // The job's time is on the app's clock.
+    const now = realNow() + this.attached.shiftMs;
+    const isSoon = (inMs: number) => inMs > -JOB_TAKEN_MS && inMs <= SOON_MS;
+    return delayedJobs(engine.evidence).some(({ dueAt }) => isSoon(dueAt - now));
   }
 
   /** Once the run has ended, its slow timers show what they would have done in a later one. */
@@ -125,10 +144,8 @@ export class AppRun {
     engine.guard.earlyTimer = undefined;
     if (work.ending === undefined) return;
     const { text, details = [] } = await this.crash();
-    const message = [
-      `After the run's end, ${[...fired].at(-1) ?? 'nothing'} was run early, and ${text}`,
-      ...details,
-    ].join('\n');
+    const cause = fired.size > 0 ? `${[...fired].at(-1)} was run early, and ` : '';
+    const message = [`After the run's end, ${cause}${text}`, ...details].join('\n');
     scope.emit({ kind: 'failure', failure: { kind: 'late-write', message } });
   }
 

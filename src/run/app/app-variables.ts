@@ -11,7 +11,7 @@ const OF_RUNNER = /^(JEST_\w+|TS_JEST|_*VITEST\w*|TINYPOOL_\w+|TEST|FORCE_COLOR|
 /** In the order in which frameworks let one override another. */
 const FILES = ['.env', '.env.development', '.env.production', '.env.test', '.env.local', '.env.development.local'];
 
-/** A store's variable holds an address that ends with the test file. */
+/** A store's variable may be another world's, which would take the app's writes unseen. */
 export function inheritedVariables(): Variables {
   const isKept = ([name, value]: [string, string | undefined]) =>
     !OF_RUNNER.test(name) && `${name}=${value}` !== 'NODE_ENV=test' && !variablesOfStores().has(name);

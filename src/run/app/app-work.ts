@@ -26,6 +26,8 @@ interface Pass {
   onTimer?(timer: AppTimer): void;
 }
 
+const isOfPackage = ({ site }: AppTimer) => /^[^<]*(node_modules|-packages)/.test(site);
+
 const pendingBySite = (timers: readonly AppTimer[]) =>
   groupBy(
     timers.filter(({ isPending }) => isPending),
@@ -74,7 +76,9 @@ export class AppWork {
     const counts = (timer: AppTimer) => {
       const { all, idle } = stepsOf(timer);
       if (!this.polling.has(timer.site)) return all < STEPS.own;
-      return timer.delayMs <= SCHEDULE_MS && all < STEPS.poller && idle < STEPS.idlePoller;
+      return (
+        timer.delayMs <= (isOfPackage(timer) ? SOON_MS : SCHEDULE_MS) && all < STEPS.poller && idle < STEPS.idlePoller
+      );
     };
 
     for (let now = 0, quietSince = Infinity; !isOver();) {
@@ -93,7 +97,7 @@ export class AppWork {
       const isSlow = ({ delayMs }: AppTimer) => delayMs > SOON_MS;
       const counted = timers.filter((timer) => counts(timer) && (isLate ?? !isSlow(timer)));
       this.hasSlowTimers = timers.some((timer) => timer.isPending && isSlow(timer) && counts(timer));
-      const isOwn = ({ site }: AppTimer) => !this.polling.has(site) && !/^[^<]*(node_modules|-packages)/.test(site);
+      const isOwn = (timer: AppTimer) => !this.polling.has(timer.site) && !isOfPackage(timer);
       this.unended = timers.find((timer) => timer.isPending && !isSlow(timer) && isOwn(timer) && !counts(timer));
       this.timers = timers;
       const dueOf = ({ id, dueInMs }: AppTimer) => getOrInsert(dueAt, id, () => now + dueInMs);

@@ -12,7 +12,6 @@ import { proxyVariables } from '../../edge/child/proxy-variables';
 import { gate } from '../../edge/gate';
 import { readCommand } from '../../edge/hooks/read-command';
 import { statsOf } from '../../edge/paths';
-import { variablesOfStores } from '../../edge/stores/shared-address';
 import { hostingOf, type WayToStore } from '../../edge/stores/hosting';
 import type { JsonObject } from '../../util/json/json';
 import { print } from '../../util/json/print';
@@ -161,8 +160,6 @@ class AppStarter {
     ]);
     const env = Object.assign(
       inheritedVariables(),
-      // Left out, another world's would be taken from a .env file.
-      Object.fromEntries([...variablesOfStores()].map((name) => [name, process.env[name]])),
       QUIET_VARIABLES,
       Object.fromEntries(own),
       ...ways.map(({ variables }) => variables),
@@ -175,10 +172,13 @@ class AppStarter {
       asPlainCommands({ file: '/bin/sh', args: ['-c', server.command], cwd: server.cwd, env }),
       policy,
     );
-    gate().checkAll(
-      unwatched.filter((effect) => !isOfBuild(effect, 'starting')),
-      engine.guard.of(),
+    const others = unwatched.filter((effect) => !isOfBuild(effect, 'starting'));
+    const missing = others.find(
+      (each) => 'path' in each && !each.path && !policy?.commands.includes(each.names[0] ?? ''),
     );
+    if (missing)
+      throw new Error(`There is no program ${print(missing.names[0])} on PATH. Correct "command", or install that.`);
+    gate().checkAll(others, engine.guard.of());
     const proxy = unwatched.length > 0 && unguarded(() => proxyVariables(folder, policy?.relay));
     return { ...env, ...linkVariables(newLink(folder, policy), env), ...proxy };
   }
