@@ -8,7 +8,6 @@ import { buildSync } from 'esbuild';
 import { Redis } from 'ioredis';
 import { redisStore } from '../../src/edge/stores';
 import { findRedis, startRedis } from '../../src/edge/stores/redis/start-redis';
-import { tag } from '../../src/util/realms';
 import { audit, blocksOf } from '../audit/support';
 import { Project } from '../support/project';
 import { isListening, redisWorld } from './redis';
