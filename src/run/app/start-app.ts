@@ -177,7 +177,9 @@ class AppStarter {
       (each) => 'path' in each && !each.path && !policy?.commands.includes(each.names[0] ?? ''),
     );
     if (missing)
-      throw new Error(`There is no program ${print(missing.names[0])} on PATH. Correct "command", or install that.`);
+      throw new Error(
+        `There is no program ${print(missing.names[0])} on PATH. Correct "command", or install it. If the command itself makes it or changes PATH, name it in allowCommands.`,
+      );
     gate().checkAll(others, engine.guard.of());
     const proxy = unwatched.length > 0 && unguarded(() => proxyVariables(folder, policy?.relay));
     return { ...env, ...linkVariables(newLink(folder, policy), env), ...proxy };
