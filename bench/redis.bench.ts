@@ -31,7 +31,7 @@ const CASES = [10, 10_000].flatMap((keys) => [[keys, 'with'] as const, [keys, 'w
   });
   afterAll(() => {
     shared?.disconnect();
-    report({ work: `Redis ${way} env: a run of 3 reads and a write, ${keys} keys`, ours: duration(median(taken)) });
+    report({ work: `Redis ${way} env: a run of 4 calls, ${keys} keys`, ours: duration(median(taken)) });
   });
 
   test.each(Array.from({ length: 22 }, (_, at) => at))('run %i', async () => {

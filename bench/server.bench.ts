@@ -61,7 +61,7 @@ test('a replayed run', async () => {
   );
   const added = ms.ours - ms.baseline;
   report({
-    work: 'A server: a replayed run of 4 calls',
+    work: 'An app by its command: a replayed run of 4 calls',
     against: 'The same app in process',
     baseline: duration(ms.baseline),
     ours: duration(ms.ours),
@@ -81,7 +81,7 @@ test('one start', async () => {
     { baseline: timing({ EACH_FILE: '1' }), ours: timing({}) },
     { rounds: 1, warmUps: 0 },
   ).finally(model.close);
-  reportSpeedUp({ work: 'A server that takes 5 s to start: 10 test files', against: 'A start for each', ...ms }, 5);
+  reportSpeedUp({ work: 'An app that takes 5 s to start: 10 test files', against: 'A start for each', ...ms }, 5);
 });
 
 test('copies', async () => {
@@ -91,5 +91,5 @@ test('copies', async () => {
   const ms = await medians({ baseline: timing('1'), ours: timing('4') }, { rounds: 3, warmUps: 0 }).finally(
     model.close,
   );
-  reportSpeedUp({ work: 'A server: 12 runs on 4 copies, 200 ms model', against: 'On one', ...ms }, 3);
+  reportSpeedUp({ work: 'An app: 12 runs on 4 copies, 200 ms model', against: 'On one', ...ms }, 3);
 });
