@@ -44,3 +44,8 @@ test('a job that is delayed for seconds is waited for, and a later one raises a 
   );
   expect((await asking(world, add(60_000), { acknowledge: ['late-write'] }, 'live', { strict: true })).text).toBe('');
 });
+
+// Last, since an app keeps its database for the whole suite, and other files count the server's stores.
+test('a crash fails its run', async () => {
+  expect((await asking(world, 'process.exit(1)')).text).toContain('exited with 1');
+});
