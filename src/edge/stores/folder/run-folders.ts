@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { unguarded } from '../../../core/world/guard';
 import { disk } from '../../../util/disk';
 import { isRunning } from '../../../util/text/processes';
 
@@ -27,4 +28,6 @@ export function makeRunFolder(): string {
   return path;
 }
 
-export const removeFolder = (path: string) => disk.promises.rm(path, { recursive: true, force: true, maxRetries: 2 });
+/** A store may first need a folder within a run, and its tidying is not that run's doing. */
+export const removeFolder = (path: string) =>
+  unguarded(() => disk.promises.rm(path, { recursive: true, force: true, maxRetries: 2 }));
