@@ -24,10 +24,10 @@ export function makeRunFolder(): string {
   hasSwept = true;
   const id = process.pid.toString(16).padStart(8, '0') + machine() + randomBytes(8).toString('hex');
   const path = join(root, `agent-scenarios-${id}`);
-  disk.mkdirSync(path, { mode: 0o700 });
+  unguarded(() => disk.mkdirSync(path, { mode: 0o700 }));
   return path;
 }
 
-/** A store may first need a folder within a run, and its tidying is not that run's doing. */
+/** Tidying is no doing of the run that is going meanwhile. */
 export const removeFolder = (path: string) =>
   unguarded(() => disk.promises.rm(path, { recursive: true, force: true, maxRetries: 2 }));
