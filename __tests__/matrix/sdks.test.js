@@ -10,7 +10,7 @@ async function installBeside(name, packages) {
   rmSync(cwd, { recursive: true, force: true });
   mkdirSync(cwd);
   writeFileSync(join(cwd, 'package.json'), '{ "private": true }');
-  const flags = ['--prefix', cwd, '--no-audit', '--no-fund', '--prefer-offline'];
+  const flags = ['--prefix', cwd, '--no-audit', '--no-fund'];
   const npm = (...args) => promisify(execFile)('npm', ['install', ...flags, ...args], { cwd });
   await npm('--save-exact', 'jest@30', ...packages);
   expect((await npm('../package.tgz')).stderr).not.toContain('ERESOLVE');

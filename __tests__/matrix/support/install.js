@@ -23,8 +23,9 @@ async function install(name, { manager = 'npm', packages, flags = [], source }) 
   mkdirSync(cwd, { recursive: true });
   writeFileSync(join(cwd, 'package.json'), '{ "private": true }');
   const wanted = ['--save-dev', ...flags, ...packages, (await source?.()) ?? tarball];
+  // With --prefer-offline, npm may read a tag from a fresh list and miss that version in a cached one.
   return manager === 'npm'
-    ? run(cwd, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...wanted)
+    ? run(cwd, 'npm', 'install', '--no-audit', '--no-fund', ...wanted)
     : pnpm(cwd, 'add', ...wanted);
 }
 

@@ -11,7 +11,7 @@ module.exports = async () => {
   mkdirSync(chosen, { recursive: true });
   const folder = (process.env.MATRIX_FOLDER = realpathSync(chosen));
   await pack(folder);
-  await run(folder, 'npm', 'install', '--no-audit', '--prefer-offline', '--prefix', 'tools', 'pnpm@10');
+  await run(folder, 'npm', 'install', '--no-audit', '--prefix', 'tools', 'pnpm@10');
   await Promise.all(
     Object.entries({ ...INSTALLS, ...VITEST_INSTALLS }).map(([name, { fromGit, ...options }]) =>
       install(name, { ...options, source: fromGit && (() => gitUrl(folder)) }),
