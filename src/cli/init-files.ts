@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { orElse } from '../util/or-else';
 
 const NOT_THE_APP = /^(\..*|node_modules|venv|site-packages|dist|build|docs?|examples?|(__)?tests?(__)?|fixtures)$/;
 
-/** The files of the app in `root`, as paths from there. The nearest come first. */
+/** The files of the app in `root`, as paths from there. The nearest come first. What cannot be read counts as not found. */
 export function appFiles(root: string) {
   const paths: string[] = [];
   const folders = ['.'];
@@ -25,15 +26,6 @@ export function appFiles(root: string) {
 }
 
 export type AppFiles = ReturnType<typeof appFiles>;
-
-/** What cannot be read counts as not found. */
-export function orElse<T>(read: () => T, fallback: T): T {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
-}
 
 /** A string literal of JavaScript. */
 export const literal = (text: string) => (/^[^'\\\n\r]*$/.test(text) ? `'${text}'` : JSON.stringify(text));

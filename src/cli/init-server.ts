@@ -34,9 +34,10 @@ export function nodeServer(
 export function pythonServers({ root, find, read }: AppFiles): Server[] {
   const projects = find(/(^|\/)(pyproject\.toml|requirements\.txt|manage\.py)$/).map(posix.dirname);
   return find(/(?<!(^|\/)(test_\w*|conftest))\.py$/).flatMap((file): Server | [] => {
-    const [, name, kind] = /^(\w+)(?: *: *\w+)? *= *(?:\w+\.)?(FastAPI|Flask)\(/m.exec(read(file)) ?? [];
-    const [, factory] = /^def (create_app)\([^]*?\b(?:FastAPI|Flask)\(/m.exec(read(file)) ?? [];
-    const isDjango = basename(file) === 'manage.py' && read(file).includes('django');
+    const code = read(file);
+    const [, name, kind] = /^(\w+)(?: *: *\w+)? *= *(?:\w+\.)?(FastAPI|Flask)\(/m.exec(code) ?? [];
+    const [, factory] = /^def (create_app)\([^]*?\b(?:FastAPI|Flask)\(/m.exec(code) ?? [];
+    const isDjango = basename(file) === 'manage.py' && code.includes('django');
     if (!name && !factory && !isDjango) return [];
     const cwd = projects.findLast((folder) => file.startsWith(`${folder}/`)) ?? '.';
     const has = (path: string) => [cwd, '.'].find((folder) => existsSync(join(root, folder, path)));
@@ -47,7 +48,7 @@ export function pythonServers({ root, find, read }: AppFiles): Server[] {
       return { command: `${python} manage.py runserver $PORT --noreload`, cwd, migrate: `${python} manage.py migrate` };
     const module = posix.relative(cwd, file).replace(/(\/__init__)?\.py$/, '');
     const app = shellWord(`${module.replaceAll('/', '.')}:${name ?? factory}`);
-    const isFlask = kind ? kind === 'Flask' : !read(file).includes('FastAPI(');
+    const isFlask = kind ? kind === 'Flask' : !code.includes('FastAPI(');
     const flask = `${python} -m flask --app ${app}`;
     const start = isFlask ? `${flask} run` : `${python} -m uvicorn ${app}${name ? '' : ' --factory'}`;
     const alembic = has('alembic.ini') === cwd ? `${python} -m alembic upgrade head` : undefined;

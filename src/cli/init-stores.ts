@@ -1,7 +1,8 @@
 import { dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { readScripts } from '../edge/stores/scripts/read-scripts';
-import { literal, orElse, type AppFiles } from './init-files';
+import { orElse } from '../util/or-else';
+import { literal, type AppFiles } from './init-files';
 import type { Server } from './init-server';
 
 const SAMPLE = /(^|\/)(\.?env(\.\w+)?[.-](example|sample|template|dist)|(example|sample)\.env)$/;

@@ -1,5 +1,6 @@
 import { print } from '../util/json/print';
-import { parseJson, recordIn, stringIn } from '../edge/model/protocols/loose';
+import { parseJson } from '../util/json/parse-json';
+import { recordIn, stringIn } from '../edge/model/protocols/loose';
 import type { Judgement, Turn } from './record/record';
 import { withoutReasoning } from '../util/text/reasoning';
 import { doubt, type RaiseDoubt } from '../util/text/doubt';

@@ -1,8 +1,9 @@
 import { isList, isRecord, type Json } from '../../util/json/json';
 import { print } from '../../util/json/print';
+import { parseJson } from '../../util/json/parse-json';
 import { unwrapped } from '../../edge/model/messages/read-messages';
 import type { SeenCall } from '../../edge/model/messages/read-part';
-import { parseJson, recordsIn } from '../../edge/model/protocols/loose';
+import { recordsIn } from '../../edge/model/protocols/loose';
 import { oneLine } from '../../util/text/one-line';
 import { REDACTED } from '../../util/text/secrets';
 import { UsageError } from '../../util/text/usage-error';

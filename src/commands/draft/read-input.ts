@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { TextDecoder } from 'node:util';
 import type { Json } from '../../util/json/json';
-import { parseJson } from '../../edge/model/protocols/loose';
+import { parseJson } from '../../util/json/parse-json';
 import { messageOf } from '../../util/text/message-of';
 import { UsageError } from '../../util/text/usage-error';
 import { withoutCredentials } from './redact';

@@ -1,4 +1,5 @@
 import { disk } from '../../util/disk';
+import { sleepSync } from '../../util/text/real-timers';
 import { keeperFile } from './channel';
 
 const STOP_MS = 5000;
@@ -15,7 +16,6 @@ export function ownKeeper(folder: string): () => void {
       return;
     }
     // With no turn of the event loop, since the process may be exiting.
-    for (let waited = 0; waited < STOP_MS && disk.existsSync(file); waited += 5)
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    for (let waited = 0; waited < STOP_MS && disk.existsSync(file); waited += 5) sleepSync(5);
   };
 }

@@ -1,20 +1,15 @@
 // What the system knows of an app's processes, whatever their language. Linux has it in /proc, and the others in `ps` and `lsof`.
 import { basename } from 'node:path';
 import { disk } from '../../util/disk';
+import { orElse } from '../../util/or-else';
 
 const HAS_PROC = process.platform === 'linux';
 
-/** A process may end at any moment. */
-function orNothing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
-const textOf = (file: string) => orNothing(() => disk.readFileSync(file, 'latin1')) ?? '';
-const listOf = (folder: string) => orNothing(() => disk.readdirSync(folder)) ?? [];
+// A process may end at any moment.
+const textOf = (file: string) => orElse(() => disk.readFileSync(file, 'latin1'), '');
+const listOf = (folder: string) => orElse(() => disk.readdirSync(folder), []);
+const targetOf = (link: string) => orElse(() => disk.readlinkSync(link), '');
+const allProcesses = () => listOf('/proc').filter((name) => /^\d/.test(name));
 
 function rowsOf(program: string, args: string[]): string[][] {
   const { stdout } = process.getBuiltinModule('node:child_process').spawnSync(program, args, { encoding: 'utf8' });
@@ -24,12 +19,10 @@ function rowsOf(program: string, args: string[]): string[][] {
 /** The living processes of a group, and those of `others` that are alive. */
 export function processesOf(group: number, others: readonly number[]): number[] {
   const rows = HAS_PROC
-    ? listOf('/proc')
-        .filter((name) => /^\d/.test(name))
-        .map((pid) => {
-          const [state = 'Z', , , session] = textOf(`/proc/${pid}/stat`).split(') ').at(-1)?.split(' ') ?? [];
-          return [pid, session, state];
-        })
+    ? allProcesses().map((pid) => {
+        const [state = 'Z', , , session] = textOf(`/proc/${pid}/stat`).split(') ').at(-1)?.split(' ') ?? [];
+        return [pid, session, state];
+      })
     : rowsOf('ps', ['-A', '-o', 'pid=,pgid=,state=']);
   const isOurs = ([pid, own, state]: (string | undefined)[]) =>
     /^[^ZX]/.test(state ?? '') && (Number(own) === group || others.includes(Number(pid)));
@@ -38,14 +31,12 @@ export function processesOf(group: number, others: readonly number[]): number[] 
 
 /** The processes that were started with this text in a variable. Only Linux tells. */
 export const processesWith = (text: string) =>
-  listOf('/proc')
-    .filter((name) => /^\d/.test(name) && textOf(`/proc/${name}/environ`).includes(text))
+  allProcesses()
+    .filter((pid) => textOf(`/proc/${pid}/environ`).includes(text))
     .map(Number);
 
 export function nameOfProcess(pid: number): string {
-  const path = HAS_PROC
-    ? orNothing(() => disk.readlinkSync(`/proc/${pid}/exe`))
-    : rowsOf('ps', ['-o', 'comm=', '-p', `${pid}`])[0]?.join(' ');
+  const path = HAS_PROC ? targetOf(`/proc/${pid}/exe`) : rowsOf('ps', ['-o', 'comm=', '-p', `${pid}`])[0]?.join(' ');
   return basename(path ?? '');
 }
 
@@ -77,8 +68,6 @@ export function listenersOn(port: number, pids: readonly number[]): number[] {
     return state === LISTENING && parseInt(local.slice(-4), 16) === port ? `socket:[${inode}]` : [];
   });
   const holds = (pid: number) =>
-    listOf(`/proc/${pid}/fd`).some((fd) =>
-      sockets.includes(orNothing(() => disk.readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? ''),
-    );
+    listOf(`/proc/${pid}/fd`).some((fd) => sockets.includes(targetOf(`/proc/${pid}/fd/${fd}`)));
   return sockets.length > 0 ? pids.filter(holds) : [];
 }

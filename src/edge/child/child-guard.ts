@@ -4,6 +4,7 @@ import type { Policy } from '../../core/world/effect';
 import { explain } from '../explain';
 import type { Guard } from '../../core/world/guard';
 import { memoize } from '../../util/memoize';
+import { sleepSync } from '../../util/text/real-timers';
 import { userPlace } from '../../util/text/stack';
 import { isLoopback, isServedAt } from '../addresses';
 import { isOfBuild } from '../app/build';
@@ -47,7 +48,7 @@ export function childGuard(folder: string, child: string): Guard {
       const url = destination.startsWith('tcp:') && URL.canParse(destination) ? new URL(destination) : undefined;
       let { relay, app } = (url && policy()) ?? {};
       while (relay && relay.port === undefined) {
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+        sleepSync(5);
         ({ relay, app } = policy() ?? {});
       }
       if (!url || !relay) return undefined;

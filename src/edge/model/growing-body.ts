@@ -1,5 +1,5 @@
 import { isList, isRecord, type Json, type JsonObject } from '../../util/json/json';
-import { parseJson } from './protocols/loose';
+import { parseJson } from '../../util/json/parse-json';
 
 interface Known {
   body: JsonObject;

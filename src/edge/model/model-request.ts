@@ -1,9 +1,10 @@
 import { isRecord, type Json, type JsonObject } from '../../util/json/json';
+import { parseJson } from '../../util/json/parse-json';
 import { isCredential, withoutScheme, type Place } from '../../util/text/credentials';
 import type { Fetch } from './fetch-hook';
 import { PROTOCOLS } from './protocols';
 import { pathOf } from './protocols/address';
-import { parseJson, recordIn, recordsIn } from './protocols/loose';
+import { recordIn, recordsIn } from './protocols/loose';
 import type { Protocol } from './protocols/protocol';
 
 export interface ModelRequest {

@@ -1,6 +1,7 @@
 import { messageOf } from '../../util/text/message-of';
 import { contentTypeOf, framesIn } from './protocols/frames';
-import { failedWith, hostedIn, parseJson, textOf, wordsIn } from './protocols/loose';
+import { parseJson } from '../../util/json/parse-json';
+import { failedWith, hostedIn, textOf, wordsIn } from './protocols/loose';
 import { CUT_STREAM, type Answer, type Bytes, type Protocol } from './protocols/protocol';
 
 /** A response as data, with as much of its body as has come. */

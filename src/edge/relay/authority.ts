@@ -2,6 +2,7 @@ import { KeyObject, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { Extension } from '@peculiar/x509';
 import { getOrInsert } from '../../util/memoize';
+import { realNow } from '../../util/text/real-now';
 import { DAY_MS } from '../../util/text/times';
 
 type Library = typeof import('@peculiar/x509');
@@ -49,8 +50,7 @@ export class Authority {
       extensions.push(new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]));
       extensions.push(new x509.SubjectAlternativeNameExtension([{ type: isIP(host) ? 'ip' : 'dns', value: host }]));
     }
-    // Not by `Date`, which a test may have faked.
-    const now = performance.timeOrigin + performance.now();
+    const now = realNow();
     const certificate = await x509.X509CertificateGenerator.create(
       {
         subject: leaf ? `${NAME} relay` : NAME,

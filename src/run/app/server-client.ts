@@ -1,7 +1,7 @@
 import type { SerializedCookieJar } from 'tough-cookie';
 import { requireOutside } from '../../edge/gate';
-import { parseJson } from '../../edge/model/protocols/loose';
 import { print } from '../../util/json/print';
+import { parseJson } from '../../util/json/parse-json';
 import { isCredential } from '../../util/text/credentials';
 import type { Secrets } from '../../util/text/secrets';
 import { UsageError } from '../../util/text/usage-error';

@@ -7,3 +7,5 @@ export const { setTimeout, clearTimeout, setImmediate } = shared('real timers', 
 export const sleep = (ms: number) => new Promise<void>((resolve) => setTimeout(resolve, ms));
 /** Resolves in the next turn of the event loop. */
 export const nextTurn = () => new Promise<void>((resolve) => setImmediate(resolve));
+/** Waits with no turn of the event loop. */
+export const sleepSync = (ms: number) => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);

@@ -1,5 +1,6 @@
 import { realNow } from '../../../util/text/real-now';
-import { parseJson, recordIn, recordsIn, stringIn, textOf } from '../protocols/loose';
+import { parseJson } from '../../../util/json/parse-json';
+import { recordIn, recordsIn, stringIn, textOf } from '../protocols/loose';
 import type { RawResponse } from '../raw-response';
 
 /** What a failed request says of the next: it would fail too, it may pass after a wait, or nothing. */

@@ -1,6 +1,7 @@
 import { isList, isRecord, type Json } from '../../../util/json/json';
+import { parseJson } from '../../../util/json/parse-json';
 import type { StreamEvent } from '../protocols/event-stream';
-import { parseJson, recordIn, recordsIn, stringIn, textIn, wordsIn } from '../protocols/loose';
+import { recordIn, recordsIn, stringIn, textIn, wordsIn } from '../protocols/loose';
 import { SentWords, type Streamed } from './sent-words';
 
 type Maybe = Json | undefined;

@@ -1,5 +1,6 @@
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../../util/json/json';
-import { parseJson, recordIn, recordsIn, stringIn } from '../protocols/loose';
+import { parseJson } from '../../../util/json/parse-json';
+import { recordIn, recordsIn, stringIn } from '../protocols/loose';
 import { isBareCall, readCall, readPart, type Part, type SeenCall } from './read-part';
 
 /** A recorded message, whoever's format it came in. Nothing is left out, so that the caller decides what to refuse or pass over. */

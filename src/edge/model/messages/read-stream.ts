@@ -1,10 +1,11 @@
 import type { Json, JsonObject } from '../../../util/json/json';
 import { print } from '../../../util/json/print';
+import { parseJson } from '../../../util/json/parse-json';
 import type { SdkReport } from '../../../core/calls/sdk-report';
 import { PROTOCOLS } from '../protocols';
 import type { StreamEvent } from '../protocols/event-stream';
 import { asEventStream } from '../protocols/frames';
-import { parseJson, recordIn, stringIn, wordsIn } from '../protocols/loose';
+import { recordIn, stringIn, wordsIn } from '../protocols/loose';
 import { CUT_STREAM } from '../protocols/protocol';
 import { readAgUi } from './read-ag-ui';
 import { readLangGraph } from './read-langgraph';

@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib';
 import type { StreamEvent } from './event-stream';
-import { parseJson, recordIn, stringIn, textOf } from './loose';
+import { parseJson } from '../../../util/json/parse-json';
+import { recordIn, stringIn, textOf } from './loose';
 import type { Bytes } from './protocol';
 
 // AWS's binary event stream: https://smithy.io/2.0/aws/amazon-eventstream.html. AWS's own codec would bring the core of

@@ -1,8 +1,9 @@
 import { isRecord, type JsonObject } from '../../../util/json/json';
+import { parseJson } from '../../../util/json/parse-json';
 import { withDeployment } from './address';
 import { asCall, chatEntriesIn } from './call-parts';
 import { defineProtocol, type Outgoing } from './define-protocol';
-import { noAnswer, parseJson, recordIn, recordsIn, stringIn, textIn, truncatedBy, usageIn, wordsIn } from './loose';
+import { noAnswer, recordIn, recordsIn, stringIn, textIn, truncatedBy, usageIn, wordsIn } from './loose';
 import type { Answer, RequestedCall } from './protocol';
 
 /** An assistant message of OpenAI's Chat Completions API. */

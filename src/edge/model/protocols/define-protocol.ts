@@ -1,8 +1,9 @@
 import { isRecord, type Json, type JsonObject } from '../../../util/json/json';
+import { parseJson } from '../../../util/json/parse-json';
 import { continues, messagesIn } from './conversation';
 import type { StreamEvent } from './event-stream';
 import { eventsIn, writeEvents } from './frames';
-import { failedWith, parseJson, recordIn, stringIn, textOf, wordsIn } from './loose';
+import { failedWith, recordIn, stringIn, textOf, wordsIn } from './loose';
 import { toolsIn } from './offered-tools';
 import { CUT_STREAM, type Answer, type Protocol, type RequestedCall } from './protocol';
 

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
+import { parseJson } from '../../../util/json/parse-json';
 import { INVOKE_PATH, pathOf, withDeployment } from './address';
-import { argumentsIn, noAnswer, parseJson, recordIn, recordsIn, sumOf, textIn, textOf } from './loose';
+import { argumentsIn, noAnswer, recordIn, recordsIn, sumOf, textIn, textOf } from './loose';
 import type { Protocol } from './protocol';
 
 const GOOGLE_PATH = /\/models\/([^/]+):(embedContent|batchEmbedContents|predict)$/;

@@ -1,7 +1,8 @@
 import type { Json } from '../../../util/json/json';
+import { parseJson } from '../../../util/json/parse-json';
 import { AWS_CONTENT_TYPE, awsFramesIn, isAwsStream, readAwsFrame, writeAwsFrame } from './aws-frames';
 import { formatEvent, isEventStream, joinEvents, parseEvents, type StreamEvent } from './event-stream';
-import { parseJson, recordIn, textOf } from './loose';
+import { recordIn, textOf } from './loose';
 import type { Bytes, Protocol } from './protocol';
 
 // A stream is sent as server-sent events, as lines of JSON or in AWS's binary frames. All other code sees only events.

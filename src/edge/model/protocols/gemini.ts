@@ -1,11 +1,11 @@
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
+import { parseJson } from '../../../util/json/parse-json';
 import { pathOf } from './address';
 import { callsAmong } from './call-parts';
 import { defineProtocol, type Outgoing } from './define-protocol';
 import {
   hostedIn,
   noAnswer,
-  parseJson,
   recordIn,
   recordsIn,
   requestedCall,

@@ -1,6 +1,5 @@
 import { TextDecoder } from 'node:util';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
-import { parseJson } from '../../../util/json/parse-json';
 import type { Answer, Bytes, HostedCall, RequestedCall, Usage } from './protocol';
 
 // Readers for JSON whose shape nobody guarantees. What is absent, or of another kind, reads as empty.
@@ -13,8 +12,6 @@ export const stringIn = (value: Maybe): string => (typeof value === 'string' ? v
 
 const decoder = new TextDecoder();
 export const textOf = (bytes: Bytes): string => decoder.decode(bytes);
-
-export { parseJson };
 
 /** Content that is a string, or a list of parts of which some have text. A model's reasoning is no part of it. */
 export function textIn(content: Maybe): string {

@@ -1,6 +1,7 @@
 import { isRecord } from '../../../util/json/json';
+import { parseJson } from '../../../util/json/parse-json';
 import { isGoogle } from './gemini-interactions';
-import { failedWith, parseJson, stringIn, textOf } from './loose';
+import { failedWith, stringIn, textOf } from './loose';
 import type { Protocol } from './protocol';
 
 const OF_OPENAI =

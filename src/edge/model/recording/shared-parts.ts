@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { isList, isRecord, type Json, type JsonObject } from '../../../util/json/json';
 import { files, readJsonFile, writeAtomically } from '../../../util/json/json-file';
+import { parseJson } from '../../../util/json/parse-json';
 import { UsageError } from '../../../util/text/usage-error';
 import { isInstruction, nameOf, partOf } from '../edits/setup';
 import { PROTOCOLS } from '../protocols';
-import { parseJson } from '../protocols/loose';
 import type { Protocol } from '../protocols/protocol';
 import type { StoredExchange } from './stored-run';
 

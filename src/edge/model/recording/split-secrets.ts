@@ -1,7 +1,7 @@
 import { groupBy } from '../../../util/json/group-by';
 import { isRecord, type Json } from '../../../util/json/json';
+import { parseJson } from '../../../util/json/parse-json';
 import type { StreamEvent } from '../protocols/event-stream';
-import { parseJson } from '../protocols/loose';
 
 /** A string in one event, which continues those at the same `place` in earlier events. */
 type Piece = { holder: Record<string, Json>; key: string; place: string; event: number };

@@ -1,12 +1,13 @@
 import type { StoredRow } from '../../../core/generated/id-rows';
 import { equalJson } from '../../../util/json/equal-json';
 import type { Json, JsonObject } from '../../../util/json/json';
+import { parseJson } from '../../../util/json/parse-json';
 import type { Secrets } from '../../../util/text/secrets';
 import type { StoredRead } from '../../../core/world/reads';
 import { formatEvent, joinEvents, parseEvents } from '../protocols/event-stream';
 import { PROTOCOLS } from '../protocols';
 import { eventsIn, writeEvents } from '../protocols/frames';
-import { parseJson, textOf } from '../protocols/loose';
+import { textOf } from '../protocols/loose';
 import type { Protocol } from '../protocols/protocol';
 import { causeOf, type RawResponse } from '../raw-response';
 import { DeltaWriter, rebuildRequests, type RequestDelta } from './request-delta';

@@ -75,7 +75,6 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
     isOpenToApp: hasEnv && typeof setup === 'function',
   });
   const template = () => (base ??= setUp(proxy(), recipeOn(proxy())));
-  const variablesAt = (at: ProxyAccess) => variablesFor('postgresStore', env ?? '', at.urlOf(at.sharedPassword));
 
   function proxy(): ProxyThread {
     if (thread) return thread;
@@ -90,7 +89,7 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
     const run = setup as (client: Pool | undefined) => unknown;
     if (hasEnv) await at.call('lead', id);
     const reachable: Reachable = { urlFor: () => at.urlOf(id) };
-    if (at !== thread && env) setVariables('postgresStore', env, at.urlOf(at.sharedPassword));
+    if (at !== thread && env) setVariables('postgresStore', env, at.sharedUrl);
     const stopGuarding = guardOutsideRuns(whyOther);
     try {
       // An app with another driver need not install pg for a function that takes no client.
@@ -99,7 +98,7 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
       );
     } finally {
       stopGuarding();
-      if (at !== thread && env) setVariables('postgresStore', env, proxy().urlOf(proxy().sharedPassword));
+      if (at !== thread && env) setVariables('postgresStore', env, proxy().sharedUrl);
     }
   }
 
@@ -139,7 +138,8 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
       async function start(id: string): Promise<void> {
         await kept.call('lead', id);
         const reachable: Reachable = { urlFor: () => kept.urlOf(id) };
-        await duringSetup(store, reachable, () => startApp({ variables: variablesAt(kept), port: kept.port }));
+        const way = { variables: variablesFor('postgresStore', env ?? '', kept.sharedUrl), port: kept.port };
+        await duringSetup(store, reachable, () => startApp(way));
       }
       const made = await setUp(kept, { ...recipeOn(kept), isOpenToApp: true, startApp: start });
       await kept.call('copy', newPassword(), made.id, true);
@@ -159,7 +159,7 @@ export function postgresStore(options: PostgresOptions): Store & Ways {
     },
   };
 
-  const variables = hasEnv ? setVariables('postgresStore', env, proxy().urlOf(proxy().sharedPassword)) : [];
+  const variables = hasEnv ? setVariables('postgresStore', env, proxy().sharedUrl) : [];
   const whyOther = whyOtherDatabase(PLACE, variables);
   if (hasEnv) guardOutsideRuns(whyOther);
   const store: Store & Ways = storeWith<Ways>(

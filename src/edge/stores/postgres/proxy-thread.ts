@@ -37,6 +37,10 @@ export abstract class ProxyAccess {
     return `postgresql://postgres:${password}@127.0.0.1:${this.port}/postgres`;
   }
 
+  get sharedUrl(): string {
+    return this.urlOf(this.sharedPassword);
+  }
+
   askOn(database: string): Ask {
     return (sql, copied) => this.call('ask', database, sql, copied) as ReturnType<Ask>;
   }
