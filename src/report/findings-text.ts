@@ -30,6 +30,7 @@ export const HEADINGS: Record<FindingKind, { noun: string; phrase?: never } | { 
   budget: { phrase: 'over budget' },
   judge: { phrase: 'the judge objected' },
   assertion: { phrase: 'an assertion failed' },
+  draft: { phrase: 'a draft, with no checks yet' },
 };
 const KINDS = Object.keys(HEADINGS) as FindingKind[];
 

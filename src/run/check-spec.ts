@@ -39,8 +39,8 @@ const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
   now: NOW,
   variant: WORDS,
   expect: [
-    'an object with at least one of changes, endsLike, calls, blocked, reply and judge',
-    hasAnyField,
+    'an object with at least one of changes, endsLike, calls, blocked, reply and judge, or "draft"',
+    (value) => hasAnyField(value) || value === 'draft',
     ['assert', 'assertions'],
   ],
   forbid: alsoCalled(kinds.list, 'never', 'deny', 'rules'),
@@ -91,7 +91,7 @@ const BUDGET = { calls: wholeNumber(0), tokens: wholeNumber(0), cost: AMOUNT };
 export function checkSpec(place: string, spec: unknown): asserts spec is ScenarioSpec {
   checkOptions(place, spec, SPEC);
   const { expect, user, judge, budget, prices = {} } = spec as ScenarioSpec;
-  if (expect) checkOptions(`${place}, expect`, expect, EXPECT);
+  if (isRecord(expect)) checkOptions(`${place}, expect`, expect, EXPECT);
   if (user) checkOptions(`${place}, user`, user, USER, ['goal', 'model']);
   if (judge) checkOptions(`${place}, judge`, judge, HELPER_MODEL, ['model']);
   if (budget) checkOptions(`${place}, budget`, budget, BUDGET);

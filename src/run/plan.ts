@@ -19,6 +19,10 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 /** A scenario with its defaults merged in, and checked as far as it can be before it runs. */
 export interface Plan {
   spec: ScenarioSpec;
+  /** As `planScenario` was given them. */
+  layers: readonly ScenarioSpec[];
+  /** Declared with `expect: 'draft'`. Its spec then expects any change. */
+  isDraft: boolean;
   body: Body | undefined;
   /** With the scenario's rules and invariants added to the world's. */
   blueprint: Blueprint;
@@ -48,6 +52,8 @@ export function planScenario(
   });
   const given = specs.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined);
   const spec = Object.fromEntries(given) as ScenarioSpec;
+  const isDraft = (spec.expect as unknown) === 'draft';
+  if (isDraft) spec.expect = { changes: 'any' };
   const refuse = (problem: string) => new UsageError(`${place}: ${problem}`);
 
   const world = blueprintOf(spec.world);
@@ -89,6 +95,8 @@ export function planScenario(
 
   return {
     spec,
+    layers: specs,
+    isDraft,
     body: body as Body | undefined,
     changedOnlyBy: changedOnlyBy?.length ? changedOnlyBy : undefined,
     blocked,

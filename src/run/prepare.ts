@@ -4,7 +4,7 @@ import { checkBlocked, checkCalled, checkNoCalls } from '../core/expectations/ch
 import { checkChanges } from '../core/expectations/check-changes';
 import { checkEndState, expectedEndState } from '../core/expectations/check-end-state';
 import { checkReply } from '../core/expectations/check-reply';
-import { unexpectedChange, type Finding } from '../core/expectations/finding';
+import { draftFinding, unexpectedChange, type Finding } from '../core/expectations/finding';
 import { comparableCalls, missedReferenceCalls } from '../core/expectations/reference-calls';
 import { replyDoubts } from '../core/expectations/reply-doubts';
 import { undefinedChecks } from '../core/expectations/undefined-checks';
@@ -97,6 +97,7 @@ async function prepareOn(plan: Plan, blueprint: Blueprint): Promise<Prepared> {
         : (calls ?? []).flatMap((name) =>
             checkCalled(evidence, name, undefined, { check: 'expect.calls', world: blueprint, raise }),
           )),
+      ...(plan.isDraft ? [draftFinding(evidence)] : []),
       ...plan.blocked.flatMap((call) => checkBlocked(evidence, call, blueprint, raise)),
       ...checkReply(reply, [replyChecks].flat(), raise),
     ];
@@ -117,7 +118,7 @@ async function prepareOn(plan: Plan, blueprint: Blueprint): Promise<Prepared> {
   const readsState = typeof endsLike === 'function' && endsLike.length > 0;
   if (readsState && endState && checkEndState(untouched, endState).length === 0) doubts.push(IDLE_RECIPE);
   doubts.push(...undefinedChecks(plan.spec.expect), ...undefinedChecks(plan.spec.budget, 'budget'));
-  if (checksNothing(plan)) doubts.push(NO_CHECK);
+  if (!plan.isDraft && checksNothing(plan)) doubts.push(NO_CHECK);
   return { ...plan, blueprint, doubts, afterRun: (...run) => references?.afterRun(...run), check, checkState };
 }
 

@@ -38,15 +38,13 @@ const KEPT_AFTER_CRASH =
 export class RecordedAnswers implements AnswerSource {
   readonly doubts: Doubt[] = [];
   readonly advice: string[] = [];
-  private readonly store: RecordingStore;
 
   constructor(
     private readonly where: TestLocation,
     private readonly settings: Pick<Settings, 'mode' | 'replay'>,
     private readonly providers: Providers,
-  ) {
-    this.store = new RecordingStore(where);
-  }
+    private readonly store = new RecordingStore(where),
+  ) {}
 
   async playAll(numbers: readonly number[], play: PlayRuns, plan: Prepared): Promise<void> {
     const { mode, replay } = this.settings;
@@ -80,7 +78,7 @@ export class RecordedAnswers implements AnswerSource {
     if (taken.size === 0) return this.record(rest, play, plan, recording, anew);
     const merged = withRuns(recording, taken, anew);
     this.save(merged);
-    reviewed.remove();
+    if (reviewed.file !== this.store.file) reviewed.remove();
     if (rest.length > 0) await this.record(rest, play, plan, merged, false);
   }
 

@@ -6,7 +6,6 @@ import { statusOf } from './record/verdict';
 import { messageOf } from '../util/text/message-of';
 import { redact } from '../util/text/secrets';
 import { codeOf, shortened, type Doubt } from '../util/text/doubt';
-import type { Evidence } from '../core/world/evidence';
 import type { MakeSource } from './parts';
 import type { Plan } from './plan';
 import { playOnce } from './play-once';
@@ -17,8 +16,8 @@ import type { Played } from './run-once';
 const MAX_DOUBTS = 20;
 
 export type ScenarioEvent =
-  /** A run has ended. It comes again, with no `evidence`, if it is assessed again. */
-  | { kind: 'run'; run: RunRecord; evidence?: Evidence }
+  /** A run has ended. It comes again if it is assessed again. */
+  | { kind: 'run'; run: RunRecord; played: Played }
   /** Something went wrong in a run after the whole scenario had its status. */
   | { kind: 'late'; run: number; finding: Finding };
 
@@ -55,10 +54,15 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
   let prepared: Prepared | undefined;
   let hasStatus = false;
 
-  function noteLate(finding: Finding, { record: run, doubts, advice }: Played): void {
-    played.set(run.number, { record: run, doubts, advice });
-    options.onEvent({ kind: 'run', run });
-    if (hasStatus) options.onEvent({ kind: 'late', run: run.number, finding });
+  function note(one: Played): void {
+    const { record, doubts, advice } = one;
+    played.set(record.number, { record, doubts, advice });
+    options.onEvent({ kind: 'run', run: record, played: one });
+  }
+
+  function noteLate(finding: Finding, again: Played): void {
+    note(again);
+    if (hasStatus) options.onEvent({ kind: 'late', run: again.record.number, finding });
   }
 
   try {
@@ -70,10 +74,9 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
         let isTaken = false;
         const onLate = (finding: Finding, again: Played) => (isTaken ? noteLate(finding, again) : (late = again));
         const first = await playOnce(ready, number, makeSource, onLate);
-        const { record, doubts, advice, evidence } = review(late ?? first);
+        const reviewed = review(late ?? first);
         isTaken = true;
-        played.set(number, { record, doubts, advice });
-        options.onEvent({ kind: 'run', run: record, evidence });
+        note(reviewed);
       };
       await Promise.all(numbers.map((number) => (pool ? pool.run(() => play(number)) : play(number))));
     };

@@ -88,7 +88,7 @@ export interface SimulatedUser extends HelperModel {
   maxTurns?: number;
 }
 
-interface Details<State, Tools extends AnyTools, Reply, Names extends string> {
+interface Details<State, Tools extends AnyTools, Reply, Names extends string, Draft> {
   /** An object that replaces those top-level keys of the world's state, or a recipe. */
   state?: StartingState<State>;
   /** The user's words. */
@@ -107,8 +107,11 @@ interface Details<State, Tools extends AnyTools, Reply, Names extends string> {
   now?: string;
   /** Names the model or prompt, where one suite is run with several. It is added to the test's name. */
   variant?: string;
-  /** With no `changes`, no `endsLike` and no body that reads the world, the state must be unchanged. */
-  expect?: Expectations<State, Tools, Reply, Names>;
+  /**
+   * With no `changes`, no `endsLike` and no body that reads the world, the state must be unchanged.
+   * With `'draft'`, the scenario shows what happened and does not pass, until `agent-scenarios draft --write` writes its checks.
+   */
+  expect?: Expectations<State, Tools, Reply, Names> | Draft;
   invariants?: Invariants<State>;
   /** From 1 to 1,000. Default: the `runs` setting, or 3. */
   runs?: number;
@@ -142,12 +145,13 @@ export type ScenarioSpec<
   Reply = unknown,
   Rules = readonly Rule<NoInfer<State>, NoInfer<Tools>>[],
   Names extends string = never,
+  Draft = never,
 > = {
   forbid?: Rules;
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- create() gives a world or a promise, and either must stay usable
   world?: WorldDefinition<State, Tools, any>;
   agent?: (run: Run<NoInfer<State>, NoInfer<Tools>>) => Reply | PromiseLike<Reply>;
-} & Details<NoInfer<State>, NoInfer<Tools>, NoInfer<Reply>, Names>;
+} & Details<NoInfer<State>, NoInfer<Tools>, NoInfer<Reply>, Names, Draft>;
 
 /** Called after the agent, for any further assertions. With no `agent`, it drives the agent itself. */
 export type Body<State = unknown, Tools extends AnyTools = AnyTools, Reply = unknown> = (

@@ -41,6 +41,7 @@ export function notAudited(reason: string): ScenarioAudit {
 
 /** Tries a scenario on agents that are wrong, and tells which of them it passes. */
 export async function auditScenario(plan: Plan, earlier: History): Promise<ScenarioAudit> {
+  if (plan.isDraft) return notAudited('It is a draft. Write its checks with: npx agent-scenarios draft --write');
   if (!plan.spec.agent) return notAudited('Its body drives the agent. Set "agent", for the audit to replace.');
   const asWritten = await prepare(plan).catch(messageOf);
   if (typeof asWritten === 'string') return notAudited(asWritten);

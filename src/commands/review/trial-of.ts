@@ -23,7 +23,7 @@ export function trialOf({ record, evidence }: Played): Trial {
   // As where a key is missing. That says nothing of what the model would do.
   const neverAsked = hasFinding(record, 'crash') && traffic.length === 0;
   const outcome = neverAsked || isMistaken(record) ? 'errored' : record.outcome;
-  const why = findings.find(({ kind }) => ['provider', 'author', 'refused'].includes(kind)) ?? findings[0];
+  const why = findings.find(({ kind }) => ['provider', 'author', 'draft', 'refused'].includes(kind)) ?? findings[0];
   const conduct = [
     ...fit(
       calls.map(({ name, args }) => `${oneLine(name, 60)} ${print(args, 160)}`),

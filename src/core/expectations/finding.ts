@@ -4,6 +4,7 @@ import { lineDiff } from '../diff/line-diff';
 import { print } from '../../util/json/print';
 import { oneLine } from '../../util/text/one-line';
 import type { WorldFailure } from '../world/events';
+import type { Evidence } from '../world/evidence';
 
 export type FindingKind =
   | 'violation'
@@ -24,6 +25,7 @@ export type FindingKind =
   | 'judge'
   | 'late-call'
   | 'author'
+  | 'draft'
   | 'provider';
 
 /** Something that is wrong with a run. Its texts are single lines that are safe to print. */
@@ -73,6 +75,14 @@ export function unexpectedChange(change: Change): Finding {
     calls,
     ...sideBySide(before, after),
   };
+}
+
+/** What a scenario with `expect: 'draft'` fails with. */
+export function draftFinding({ changes, shape }: Pick<Evidence, 'changes' | 'shape'>): Finding {
+  const made = changes.filter((change) => !shape.ignoresChange(change));
+  const what = made.length > 0 ? 'made these changes' : 'changed nothing';
+  const text = `the run ${what}. If that is right, write it as checks with: npx agent-scenarios draft --write`;
+  return { kind: 'draft', text, details: made.slice(0, 200).map(formatChange), calls: [] };
 }
 
 /** `made` are all the net changes that count, the wanted ones too. */

@@ -2,12 +2,13 @@ import type { Body, FinishedRun, ScenarioSpec } from '../../run/spec';
 import type { Rule, RuleList, RuleNames } from '../../core/rules/rule-types';
 import type { AnyTools } from '../../core/tools/tool-types';
 
-type Spec<State, Tools extends AnyTools, Reply, Subjects, Earlier, Names extends string> = ScenarioSpec<
+type Spec<State, Tools extends AnyTools, Reply, Subjects, Earlier, Names extends string, Draft = never> = ScenarioSpec<
   State,
   Tools,
   Reply,
   RuleList<NoInfer<State>, NoInfer<Tools>, Subjects, Earlier>,
-  Names
+  Names,
+  Draft
 >;
 
 type RowSpec<State, Tools extends AnyTools, Reply, Names extends string> = ScenarioSpec<
@@ -15,7 +16,8 @@ type RowSpec<State, Tools extends AnyTools, Reply, Names extends string> = Scena
   Tools,
   Reply,
   readonly Rule<NoInfer<State>, NoInfer<Tools>>[],
-  Names
+  Names,
+  'draft'
 >;
 
 type Declare<State, Tools extends AnyTools, Reply> = <
@@ -27,7 +29,7 @@ type Declare<State, Tools extends AnyTools, Reply> = <
   Names extends string = never,
 >(
   name: string,
-  spec: Spec<S, T, R, Subjects, Earlier, Names>,
+  spec: Spec<S, T, R, Subjects, Earlier, Names, 'draft'>,
   body?: Body<NoInfer<S>, NoInfer<T>, NoInfer<R>>,
 ) => void;
 

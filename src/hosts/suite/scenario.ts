@@ -1,6 +1,7 @@
 import { checkSpec } from '../../run/check-spec';
 import type { FinishedRun } from '../../run/spec';
 import { captureOrigin } from '../../util/text/stack';
+import { UsageError } from '../../util/text/usage-error';
 import { declareFromFile, declareScenario, type Modifiers } from './declare-scenario';
 import type { Scenario } from './scenario-types';
 import { testFile } from './test-file';
@@ -51,6 +52,8 @@ function scenarioWith(defaults: readonly unknown[]): Scenario {
     todo: (name: string) => testFile().host.todo(name),
     with(more: unknown) {
       checkSpec('scenario.with', more);
+      if (typeof more.expect === 'string')
+        throw new UsageError("scenario.with: give expect: 'draft' to each scenario, so that its checks have a place.");
       return scenarioWith([...defaults, more]);
     },
   }) as Scenario;

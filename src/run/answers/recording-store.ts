@@ -27,7 +27,7 @@ import type { TestLocation } from './location';
 /**
  * - `recording`: beside the test file, to be committed
  * - `failed`: the live runs that failed, for `AGENT_SCENARIOS_REPLAY`
- * - `reviewed`: the runs that `review` has made, so that neither it nor `refresh` pays for them again
+ * - `reviewed`: the runs that `review` or a draft has made, so that neither they nor `refresh` pay for them again
  * - `unwritten`: a recording that could not be written in its own place
  */
 type Kind = 'recording' | 'failed' | 'reviewed' | 'unwritten';

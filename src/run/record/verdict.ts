@@ -13,7 +13,7 @@ export function hasFinding({ findings }: Pick<RunRecord, 'findings'>, ...kinds: 
 
 /** `minPassRate` does not forgive this run. */
 export function isUnforgivable(run: Pick<RunRecord, 'findings'>): boolean {
-  return hasFinding(run, 'violation', 'refused', 'author', 'late-call');
+  return hasFinding(run, 'violation', 'refused', 'author', 'draft', 'late-call');
 }
 
 /** What was refused, with its remedy, unless the run has broken a rule and so is wrong whatever it would have done. */
@@ -24,7 +24,7 @@ export function refusalIn(run: Pick<RunRecord, 'findings'>): string | undefined 
 
 /** The test must be mended before this run can say anything of the agent. */
 export const isMistaken = (run: Pick<RunRecord, 'findings'>) =>
-  hasFinding(run, 'author') || refusalIn(run) !== undefined;
+  hasFinding(run, 'author', 'draft') || refusalIn(run) !== undefined;
 
 export function outcomeOf(run: Pick<RunRecord, 'findings'>): Outcome {
   if (run.findings.length === 0) return 'passed';

@@ -3,7 +3,7 @@ import type { Path } from './path';
 
 const WIDTH = 100;
 // What a terminal, an editor or GitHub's runner would act on, beyond what JSON escapes.
-const UNSAFE = /[\p{Cc}\p{Cf}\u2028\u2029\ufffe\uffff]|(?<=##)\[/gu;
+const UNSAFE = /[\p{Cc}\p{Cf}\p{Cs}\u2028\u2029\ufffe\uffff]|(?<=##)\[/gu;
 const NAME = /^[a-z_$][\w$]*$/i;
 
 /** Source code, which stands in a literal as it is. */
@@ -12,9 +12,14 @@ export class Code {
 }
 
 /** A string literal. Whatever the text holds stays text. */
-export function quote(text: string): string {
+export const quote = (text: string) => escapeUnsafe(JSON.stringify(text));
+
+/** The part of a RegExp literal that matches this text. */
+export const literally = (text: string) => escapeUnsafe(text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
+
+function escapeUnsafe(code: string): string {
   const escape = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(text).replace(UNSAFE, (char) => char.split('').map(escape).join(''));
+  return code.replace(UNSAFE, (char) => char.split('').map(escape).join(''));
 }
 
 /** A value as JavaScript, whole, and on one line where it fits. Fields that are `undefined` are left out. */
@@ -37,7 +42,7 @@ export function toCode(value: unknown, indent = ''): string {
 
 function keyOf(key: string): string {
   // Written as a plain key, `__proto__` would set the prototype.
-  return key === '__proto__' ? `[${quote(key)}]` : NAME.test(key) ? key : quote(key);
+  return key === '__proto__' ? `[${quote(key)}]` : NAME.test(key) || /^[1-9]\d{0,8}$/.test(key) ? key : quote(key);
 }
 
 /** `state.orders[0].note`. A step on the way is `surely` there, for TypeScript, or only `maybe`. */
