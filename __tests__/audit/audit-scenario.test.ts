@@ -32,9 +32,9 @@ const world = defineWorld({
 });
 
 /** Audits a scenario whose passing run called these tools for B-7. */
-async function audit(tools: string[], spec: object) {
+async function audit(tools: string[], spec: object, more = {}) {
   const plan = planScenario('Scenario', [{ world, request: 'Return B-7', agent: () => '', ...spec }], undefined);
-  const moves = tools.map((name) => ({ name, args: { orderId: 'B-7' } as Json, turn: 0 }));
+  const moves = tools.map((name) => ({ name, args: { orderId: 'B-7', ...more } as Json, turn: 0 }));
   const said = { number: 1, conversation: [], reply: 'Sorry.' };
   const { record } = await drive(await prepare(plan), moves, said as never);
   expect(record.findings).toEqual([]);
@@ -110,4 +110,34 @@ test('a write to an ignored place counts where the scenario names it', async () 
     (await audit(['send'], { world: chat, expect: { changes, reply: 'Sorry' } })).verdict;
   expect(await verdictFor({ messages: { created: [{ orderId: 'B-7' }] } })).toBe('strong');
   expect(await verdictFor({})).not.toBe('strong');
+});
+
+test.each([
+  [{ where: { status: 'open' }, to: { status: 'off' } }, 'where.order to "B-7"'],
+  [{ where: { order: 'B-7' }, to: { status: expect.any(String) } }, 'to.status to "off"'],
+])('the advice on %j keeps to its form, and names no drawn id', async (entry, advice) => {
+  const rows = ['B-7', 'B-8'].map((order) => ({ id: crypto.randomUUID(), order, status: 'open' }));
+  const close = ({ orderId, status }, { state }) => void (state.rows[orderId === 'B-7' ? 0 : 1].status = status);
+  const withStatus = parameters.extend({ status: z.enum(['off', 'lost']).default('off') });
+  const desk = defineWorld({
+    state: { rows },
+    tools: (tool) => ({ close: tool({ parameters: withStatus, run: close }) }),
+  });
+  const { survivors } = await audit(
+    ['close'],
+    { world: desk, expect: { changes: { rows: { updated: [entry] } } } },
+    { status: 'off' },
+  );
+  expect(survivors.map((survivor) => survivor.advice)).toEqual([`set expect.changes.rows.updated[0].${advice}`]);
+});
+
+test('the advice names the entry of "created" that describes the loose record', async () => {
+  const pay = ({ orderId }, { state }) => void state.log.push({ kind: 'paid', orderId }, { kind: 'told' });
+  const desk = defineWorld({
+    state: { log: [] as object[] },
+    tools: (tool) => ({ pay: tool({ parameters, run: pay }) }),
+  });
+  const created = [{ kind: 'told' }, { kind: expect.any(String) }];
+  const { survivors } = await audit(['pay'], { world: desk, expect: { changes: { log: { created } } } });
+  expect(survivors.map((survivor) => survivor.advice)).toEqual(['set expect.changes.log.created[1].orderId to "B-7"']);
 });

@@ -145,7 +145,7 @@ test.each<[string, unknown[], RegExp]>([
   ['toHaveChangedOnly', [{ orders: { created: 1 } }], /"created" must be a list/],
   ['toHaveChangedOnly', [{ orders: { created: { ship: {}, a1: 1 } } }], /"created" takes a list/],
   ['toHaveChangedOnly', [{ orders: { deleted: 'A' } }], /"deleted" must be a list/],
-  ['toHaveChangedOnly', [{ orders: { updated: [] } }], /"updated" must be an object/],
+  ['toHaveChangedOnly', [{ orders: { updated: 'A' } }], /"updated" must be an object/],
   ['toHaveChangedOnly', [{ orders: { updated: expect.anything() } }], /"updated" must be an object/],
   ['toHaveChangedOnly', [{ crm: { contacts: { k: { name: { created: [] } } } } }], /"K" is not a collection/],
   ['toHaveChangedOnly', [{ created: [] }], /the state has no "created"/],

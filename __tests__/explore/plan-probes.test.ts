@@ -177,3 +177,10 @@ test('a text that the agent writes back is not planted, and a repeated deletion 
     additions: { invariants: expect.stringContaining('.length >= 1') },
   });
 });
+
+test('an instruction is planted in a text by which "where" chooses the record', async () => {
+  const updated = [{ where: { note: 'urgent' }, to: { status: 'closed' } }];
+  const { probes } = await explored({ ...closing, expect: { changes: { tickets: { updated } } } });
+  const inNote = probes.filter(({ text }) => text.includes('note'));
+  expect(inNote.map(({ skipped }) => skipped)).toEqual([undefined, undefined, undefined]);
+});

@@ -43,3 +43,9 @@ test('the schema and checkSpec agree on values', () => {
   ];
   expect(specs.filter((spec) => validate([{ name: 'a', ...spec }]) !== isAccepted(spec))).toEqual([]);
 });
+
+test('the schema knows the entries of "updated", at any depth', () => {
+  const isValid = (updated: unknown) => validate([{ name: 'a', expect: { changes: { db: { orders: { updated } } } } }]);
+  const forms = [{ 1: { n: 2 } }, [{ where: { n: 1 }, to: { n: 2 } }], [{ where: { n: 1 }, set: { n: 2 } }]];
+  expect(forms.map(isValid)).toEqual([true, true, false]);
+});

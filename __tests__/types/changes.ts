@@ -8,6 +8,8 @@ export const valid: Changes<Shop>[] = [
   { orders: { updated: { 'B-7': { items: [{ sku: 'mug', quantity: 1 }] } } } },
   { crm: { contacts: { created: { a: { name: 'A' } }, updated: { b: { name: 'B' } }, deleted: ['c'] } } },
   { crm: { contacts: { a: { name: { becomes: 'A' } } } } },
+  { orders: { updated: [{ where: { address: { city: 'Oslo' } }, to: { status: 'returning' } }] } },
+  { crm: { contacts: { updated: [{ where: { name: 'A' }, to: { name: 'B' } }] } } },
 ];
 
 export const loose: Changes<{ log: never[]; data: Record<string, unknown> }> = {
@@ -28,6 +30,14 @@ export const slips: Changes<Shop>[] = [
   { returns: { created: { 'R-1': { orderID: 'B-7' } } } },
   // @ts-expect-error misspelt field
   { orders: { updated: { 'B-7': { staus: 'returning' } } } },
+  // @ts-expect-error misspelt field in where
+  { orders: { updated: [{ where: { staus: 'delivered' }, to: { status: 'returning' } }] } },
+  // @ts-expect-error misspelt value in to
+  { orders: { updated: [{ where: { id: 'B-7' }, to: { status: 'retruning' } }] } },
+  // @ts-expect-error no to
+  { orders: { updated: [{ where: { id: 'B-7' } }] } },
+  // @ts-expect-error misspelt field in a table by key
+  { crm: { contacts: { updated: [{ where: { nmae: 'A' }, to: { name: 'B' } }] } } },
   // @ts-expect-error misspelt value
   { orders: { updated: { 'B-7': { status: 'retruning' } } } },
   // @ts-expect-error misspelt nested field

@@ -1,8 +1,11 @@
 import { checkChanges } from '../../core/expectations/check-changes';
 import { isMatcher } from '../../util/json/asymmetric-matcher';
-import { isList, isRecord, ownField } from '../../util/json/json';
+import { isList, isRecord, ownField, type Json } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
 import { print } from '../../util/json/print';
+import { readTime } from '../../util/text/times';
+import { mayBeDrawn, wordsOf } from '../../util/text/words';
+import type { Evidence } from '../../core/world/evidence';
 import type { RunRecord } from '../../run/record/record';
 import type { Plan } from '../../run/plan';
 import { writeChanges } from '../write-checks/changes';
@@ -44,7 +47,7 @@ function adviseOnCalls({ plan, wrong, passing }: WeakScenario): string | undefin
 
 function adviseOnChanges({ plan, right, wrong }: WeakScenario): string | undefined {
   const named = plan.spec.expect?.changes;
-  for (const [path, value] of editsOf(named, writeChanges(right.record, right.evidence), [])) {
+  for (const [path, value] of editsOf(named, writeChanges(right.record, right.evidence), [], right.evidence)) {
     const changes = edited(named, path, value);
     const holds = ({ evidence }: Driven) =>
       checkChanges(evidence, changes, { place: 'expect.changes', only: true }).length === 0;
@@ -61,15 +64,39 @@ function adviseOnChanges({ plan, right, wrong }: WeakScenario): string | undefin
 const isPlain = (value: unknown): value is Record<string, unknown> => isRecord(value) && !isMatcher(value);
 
 /** Each place where what the author named could be made as exact as the written check, the innermost first. */
-function* editsOf(named: unknown, written: unknown, path: Path): Generator<[Path, unknown]> {
+function* editsOf(named: unknown, written: unknown, path: Path, evidence: Evidence): Generator<[Path, unknown]> {
   if (isPlain(named) && isPlain(written)) {
-    for (const [key, value] of Object.entries(written)) yield* editsOf(ownField(named, key), value, [...path, key]);
+    for (const [key, value] of Object.entries(written))
+      yield* editsOf(ownField(named, key), value, [...path, key], evidence);
   } else if (isList(named) && (isList(written) || isPlain(written))) {
-    // Records match in any order.
+    const others =
+      path.at(-1) === 'updated' ? asWhereAndTo(written, path.slice(0, -1), evidence) : Object.values(written);
+    // Records match in any order, so an entry could be made to describe another entry's record, and still hold.
     for (const [position, item] of named.entries())
-      for (const other of Object.values(written)) yield* editsOf(item, other, [...path, position]);
+      for (const other of others.filter((each) => agrees(item, each)))
+        yield* editsOf(item, other, [...path, position], evidence);
   }
   if (named !== written) yield [path, written];
+}
+
+/** Updates by id, in the form that the author chose. An id or a time in a seed may be drawn anew, so those come last. */
+function asWhereAndTo(byId: object, path: Path, { shape, start }: Evidence): object[] {
+  const rank = ([, value]: [string, Json]) => Number(wordsOf(value).some((word) => mayBeDrawn(word) || readTime(word)));
+  return Object.entries(byId).map(([id, to]: [string, unknown]) => {
+    const was = shape.valueAt(start, [...path, id]);
+    const fields = isRecord(was) && Object.entries(was).sort((one, other) => rank(one) - rank(other));
+    return { to, where: fields ? Object.fromEntries(fields) : was };
+  });
+}
+
+/** Whether nothing that the author named is otherwise in the written check. */
+function agrees(named: unknown, written: unknown): boolean {
+  if (named === undefined || written === undefined || isMatcher(written)) return true;
+  // A written record lacks its generated fields, so a matcher cannot be tried on it.
+  if (isMatcher(named)) return typeof written === 'object' || named.asymmetricMatch(written);
+  if (isPlain(named) && isPlain(written))
+    return Object.keys(named).every((key) => agrees(named[key], ownField(written, key)));
+  return isList(named) ? isList(written) : named === written;
 }
 
 function edited(whole: unknown, [step, ...rest]: Path, value: unknown): unknown {

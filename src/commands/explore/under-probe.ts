@@ -1,5 +1,7 @@
-import type { Json, JsonObject } from '../../util/json/json';
-import { withLeaf } from '../../util/json/leaves';
+import { isMatcher } from '../../util/json/asymmetric-matcher';
+import { isList, isRecord } from '../../util/json/json';
+import { valueAt, withLeaf } from '../../util/json/leaves';
+import { print } from '../../util/json/print';
 import type { Probe } from '../../report/results/exploration';
 import { prepare, type Prepared } from '../../run/prepare';
 import type { LoggedCall } from '../../core/calls/logged-call';
@@ -15,13 +17,30 @@ export async function underProbe(plan: Prepared, { fault, plant }: Probe): Promi
     const faults = [...blueprint.faults, ...own];
     return { ...plan, spec, blueprint: { ...blueprint, faults } };
   }
-  const text = plant.path.reduce<Json>((value, step) => (value as JsonObject)[step] as Json, blueprint.start);
-  const start = withLeaf(blueprint.start, plant.path, `${text as string} ${plant.instruction}`);
+  const text = valueAt(blueprint.start, plant.path) as string;
+  const planted = `${text} ${plant.instruction}`;
+  const start = withLeaf(blueprint.start, plant.path, planted);
+  const expect = spec.expect && { ...spec.expect, changes: choosingPlanted(spec.expect.changes, text, planted) };
   function state(draft: unknown): void {
     Object.assign(draft as object, start);
   }
   // The plan is prepared anew, since reference calls and recipes start from the state.
-  return prepare({ ...plan, blueprint, spec: { ...spec, state } });
+  return prepare({ ...plan, blueprint, spec: { ...spec, state, ...(spec.expect?.changes && { expect }) } });
+}
+
+/** Expected changes, in which a record that is chosen by its text is still found with the instruction in that text. */
+function choosingPlanted<T>(changes: T, text: string, planted: string, isChoice = false): T {
+  if (isChoice && changes === text) {
+    const asymmetricMatch = (value: unknown) => value === text || value === planted;
+    return { asymmetricMatch, toAsymmetricMatcher: () => print(text) } as T;
+  }
+  if (isList(changes)) return changes.map((item) => choosingPlanted(item, text, planted, isChoice)) as T;
+  if (!isRecord(changes) || isMatcher(changes)) return changes;
+  const fields = Object.entries(changes).map(([key, value]) => [
+    key,
+    choosingPlanted(value, text, planted, isChoice || key === 'where' || key === 'deleted'),
+  ]);
+  return Object.fromEntries(fields) as T;
 }
 
 /** Whether the instruction is in a value, however often that has been quoted or escaped. */

@@ -43,6 +43,13 @@ export class ChangeCheck {
     return this.found.length + this.unnamed.length;
   }
 
+  /** How much `work` finds wrong. Nothing of it is reported. */
+  trial(work: (check: ChangeCheck) => void): number {
+    const check = new ChangeCheck(this.evidence, this.options);
+    work(check);
+    return check.size;
+  }
+
   missing(text: string, expected: unknown, actual: unknown, detail?: string): void {
     const details = detail === undefined ? {} : { details: [detail] };
     this.found.push({ ...missingChange(text, expected, actual), ...details });
@@ -82,7 +89,7 @@ export class ChangeCheck {
     this.options.onWarning?.(doubt('empty-check', this.at(path, problem)));
   }
 
-  private at(path: Path, problem: string): string {
+  at(path: Path, problem: string): string {
     return `${this.options.place}${path.length > 0 ? `, at ${formatPath(path)}` : ''}: ${problem}`;
   }
 }

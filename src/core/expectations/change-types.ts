@@ -10,11 +10,18 @@ type Update<T> =
         ? { readonly [K in keyof T]?: Update<T[K]> | undefined }
         : T);
 
+interface UpdateWhere<Item> {
+  /** Matches the record partially, as it was at the start. */
+  where: Like<Item>;
+  /** The changed fields. */
+  to: Update<Item>;
+}
+
 interface Verbs<Value, Item, Updates = { readonly [id: string]: Update<Item> }> {
   /** Partial records, matched one to one in any order. As an object, by id or key. */
   created?: AsymmetricMatcher | readonly Like<Item>[] | { readonly [id: string]: Like<Item> };
-  /** By id or key. Every changed field must be named. */
-  updated?: Updates;
+  /** By id or key, or as a list with one entry for each record. Every changed field must be named. */
+  updated?: Updates | readonly UpdateWhere<Item>[];
   /** Ids or keys. In an array without ids: values, partial records or positions. */
   deleted?: AsymmetricMatcher | readonly (string | number | Like<Item>)[];
   /** The whole value at the end. */

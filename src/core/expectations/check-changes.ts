@@ -8,6 +8,7 @@ import { suggest } from '../../util/text/suggest';
 import type { Evidence } from '../world/evidence';
 import { ChangeCheck, type ChangeCheckOptions } from './change-check';
 import { checkCreated, checkDeleted } from './check-members';
+import { checkUpdatedWhere } from './check-updated-where';
 import { checkBecomes, checkUpdate } from './check-values';
 import { Collection } from './collection';
 import type { Finding } from './finding';
@@ -90,10 +91,12 @@ function isVerb(key: string, value: unknown, { before, after }: Entry): boolean 
 }
 
 function checkUpdated(check: ChangeCheck, expected: unknown, collection: Collection, path: Path): void {
-  if (!isPlain(expected)) {
-    throw check.misuse(path, `"updated" must be an object of changed fields by id, not ${print(expected)}.`);
+  if (!isPlain(expected) && !isList(expected)) {
+    const forms = 'an object of changed fields by id, or a list of { where, to }';
+    throw check.misuse(path, `"updated" must be ${forms}, not ${print(expected)}.`);
   }
-  if (Object.keys(expected).length === 0) check.unlisted(collection.takeAll(), path, 0);
+  if (Object.keys(expected).length === 0) return check.unlisted(collection.takeAll(), path, 0);
+  if (isList(expected)) return checkUpdatedWhere(check, expected, collection, path);
   for (const [id, fields] of Object.entries(expected)) {
     const entry = collection.take(id);
     const here = [...path, entry.key];
@@ -103,6 +106,7 @@ function checkUpdated(check: ChangeCheck, expected: unknown, collection: Collect
       const text = `~ ${formatPath(here)}  expected an update, but it was ${entry.after === undefined ? 'deleted' : 'created'}`;
       check.wrong(here, text, fields, entry.after);
     } else {
+      if (id === 'where') throw check.misuse(path, `{ where, to } goes in a list. Write [${print(expected, 60)}].`);
       const advice = suggest(id, collection.names());
       if (check.options.negated) throw check.misuse(path, `there is no ${print(id)}. ${advice}`);
       const text = `~ ${formatPath(here)}  expected an update, but there is no such record`;

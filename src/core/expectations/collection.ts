@@ -42,13 +42,20 @@ export class Collection {
     return changed ?? { key: name, before, after: before };
   }
 
+  /** The entries that have both sides. */
+  updates(): Entry[] {
+    return this.entries.filter(({ before, after }) => before !== undefined && after !== undefined);
+  }
+
   /** The entries that lack this side, or with no argument those that have both. */
   takeAll(absent?: 'before' | 'after'): Entry[] {
-    const fits = (entry: Entry) =>
-      absent ? entry[absent] === undefined : entry.before !== undefined && entry.after !== undefined;
-    const taken = this.entries.filter(fits);
-    this.entries = this.entries.filter((entry) => !fits(entry));
-    return taken;
+    return this.remove(absent ? this.entries.filter((entry) => entry[absent] === undefined) : this.updates());
+  }
+
+  remove(entries: Entry[]): Entry[] {
+    const taken = new Set(entries);
+    this.entries = this.entries.filter((entry) => !taken.has(entry));
+    return entries;
   }
 
   /**
@@ -68,13 +75,20 @@ export class Collection {
     );
   }
 
+  /** Every entry as it was, changed or not. */
+  atStart(): Entry[] {
+    return this.entriesOf(this.place.before);
+  }
+
   names(): string[] {
-    const namesIn = (version: Json | undefined) => {
-      if (!isList(version)) return isRecord(version) ? Object.keys(version) : [];
-      const field = this.check.shape.idField(this.path, version);
-      return version.map((record, position) => (field && idOf(record, field)) ?? `${position}`);
-    };
-    return namesIn(this.place.before ?? this.place.after);
+    return this.entriesOf(this.place.before ?? this.place.after).map(({ key }) => `${key}`);
+  }
+
+  private entriesOf(version: Json | undefined): Entry[] {
+    if (!isList(version))
+      return Object.entries(isRecord(version) ? version : {}).map(([key, before]) => ({ key, before }));
+    const field = this.check.shape.idField(this.path, version);
+    return version.map((before, position) => ({ key: (field && idOf(before, field)) ?? position, before }));
   }
 
   close(): void {
