@@ -244,7 +244,7 @@ describe('what comes late', () => {
     expect([status, events]).toMatchObject([
       'passed',
       [
-        { kind: 'run', run: { outcome: 'passed' }, evidence: { calls: [] } },
+        { kind: 'run', run: { outcome: 'passed' }, played: { evidence: { calls: [] } } },
         { kind: 'run', run: { outcome: 'failed' } },
         { kind: 'late', run: 1, finding },
         { kind: 'run', run: { findings: { length: 2 } } },

@@ -7,7 +7,7 @@ import { draft } from './draft';
 import { merge } from './merge';
 import { init } from './init';
 import { say } from './say';
-import { addSuiteCommands } from './suite-command';
+import { addSuiteCommands, WRITE_DRAFTS } from './suite-command';
 
 /** Exit code 1 is left to the commands, for a verdict. */
 const BAD_USAGE = 2;
@@ -59,7 +59,14 @@ function runNumber(text: string): number {
   throw new InvalidArgumentError('Runs are counted from 1.');
 }
 
-program.parseAsync().catch((error: unknown) => {
+// With --write, `draft` takes the runner's arguments in place of its own, so to Commander it is another command.
+const [name, ...rest] = process.argv.slice(2);
+const args =
+  name === 'draft' && rest.includes('--write')
+    ? [WRITE_DRAFTS, ...rest.filter((word) => word !== '--write')]
+    : process.argv.slice(2);
+
+program.parseAsync(args, { from: 'user' }).catch((error: unknown) => {
   if (error instanceof CommanderError) {
     // Commander has printed it.
     process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;

@@ -17,6 +17,7 @@ import { findRunner, vitestProgram, type Runner } from './find-runner';
 import { say } from './say';
 
 const PROGRESS_INTERVAL_MS = 500;
+const EVENT_INTERVAL_MS = 50;
 const CLEAR_LINE = '\r\u001b[K';
 
 /** Node's errors name the flag, as ours do. The other is Jest's, where it has the flag and no more. */
@@ -55,6 +56,8 @@ export class RunnerTask {
   constructor(
     private readonly task: Task,
     given: readonly string[],
+    /** The one test file to run. */
+    private readonly file?: string,
   ) {
     this.args = given.filter((word) => word !== '--');
     checkNamePattern(this.args);
@@ -65,8 +68,12 @@ export class RunnerTask {
   }
 
   /** In `replay`, clients made at module level load without a key. The runner's output is shown only if it fails. */
-  async run(mode: 'replay' | 'live', activity: string): Promise<{ lines: JournalLine[]; hasFailed: boolean }> {
-    const { lines, hasFailed, output } = await this.start(mode, activity);
+  async run(
+    mode: 'replay' | 'live',
+    activity: string,
+    onEvent?: (event: unknown) => void,
+  ): Promise<{ lines: JournalLine[]; hasFailed: boolean }> {
+    const { lines, hasFailed, output } = await this.start(mode, activity, onEvent);
     if (!hasFailed || this.child?.killed) return { lines, hasFailed };
     // A replay has cost nothing, so it can begin again.
     const mayRetry = mode === 'replay' && this.runner === 'Jest' && !this.inEsmMode;
@@ -78,8 +85,8 @@ export class RunnerTask {
     return { lines, hasFailed };
   }
 
-  private async start(mode: 'replay' | 'live', activity: string) {
-    const { task, args, folder } = this;
+  private async start(mode: 'replay' | 'live', activity: string, onEvent?: (event: unknown) => void) {
+    const { task, args, folder, file } = this;
     const mark = join(folder, 'succeeded');
     rmSync(mark, { force: true });
     const env = {
@@ -91,21 +98,33 @@ export class RunnerTask {
     };
     const own =
       this.runner === 'Jest'
-        ? [require.resolve('jest/bin/jest'), ...args, ...JEST_OVERRIDES]
-        : [vitestProgram(), 'run', ...args.slice(Number(args[0] === 'run')), ...VITEST_OVERRIDES];
+        ? [require.resolve('jest/bin/jest'), ...(file ? [file, '--runTestsByPath'] : []), ...args, ...JEST_OVERRIDES]
+        : [
+            vitestProgram(),
+            'run',
+            ...(file ? [file] : []),
+            ...args.slice(Number(args[0] === 'run')),
+            ...VITEST_OVERRIDES,
+          ];
     const command = [...process.execArgv, ...own];
     const child = (this.child = spawn(process.execPath, command, { env, stdio: ['ignore', 'pipe', 'pipe'] }));
     const lines: JournalLine[] = [];
     const catchUp = () => {
-      for (const line of this.reader.readNew()) lines.push(line);
+      for (const line of this.reader.readNew()) {
+        lines.push(line);
+        if (line.type === 'command' && line.stage === 'sent') onEvent?.(line.event);
+      }
       return lines;
     };
     const done = () => catchUp().filter((line) => line.type === 'command' && /planned|sent/.test(line.stage)).length;
     const show = () => process.stderr.write(`${CLEAR_LINE}${activity}: ${done()} done`);
-    const timer = process.stderr.isTTY ? setInterval(show, PROGRESS_INTERVAL_MS) : undefined;
+    const showsProgress = process.stderr.isTTY && !onEvent;
+    const timer = showsProgress
+      ? setInterval(show, PROGRESS_INTERVAL_MS)
+      : onEvent && setInterval(catchUp, EVENT_INTERVAL_MS);
     const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
     clearInterval(timer);
-    if (timer) process.stderr.write(CLEAR_LINE);
+    if (showsProgress) process.stderr.write(CLEAR_LINE);
     const hasSucceeded = child.exitCode === 0 && (this.runner === 'Vitest' || existsSync(mark));
     const hasFailed = catchUp().some(({ type }) => type === 'problem') || !hasSucceeded;
     return { lines, hasFailed, output: stdout + stderr };

@@ -1,5 +1,5 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { statSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Command } from 'commander';
 import { EXIT_CODES, JOBS_FILE, type CommandEvent, type CommandVerdict } from '../commands/frame';
@@ -13,23 +13,26 @@ import { UsageError } from '../util/text/usage-error';
 import { RunnerTask } from './runner-task';
 import { say } from './say';
 
-const WORK = { audit: 'audit', explore: 'exploration', review: 'review' };
+const WORK = { audit: 'audit', explore: 'exploration', review: 'review', draft: 'drafting', capture: 'capture' };
+export const WRITE_DRAFTS = 'draft --write';
 const MAX_RUNS_HELP = '  --max-runs N    make at most N runs. With 0, only print the plan.';
 
 export function addSuiteCommands(program: Command): void {
   for (const name of Object.keys(SUITE_COMMANDS) as Task[]) {
-    const asksModel = 'run' in SUITE_COMMANDS[name];
+    const takesFile = name === 'capture';
+    const asksModel = 'run' in SUITE_COMMANDS[name] && !takesFile;
     program
       .command(name)
+      .name(name === 'draft' ? WRITE_DRAFTS : name)
       .description(SUITE_COMMANDS[name].description)
-      .usage(`${asksModel ? '[--max-runs N] ' : ''}[runner arguments...]`)
+      .usage(`${takesFile ? 'FILE ' : asksModel ? '[--max-runs N] ' : ''}[runner arguments...]`)
       .argument('[runner arguments...]', "those that you run the suite with, such as Jest's --preset agent-scenarios")
       .addHelpText('after', asksModel ? MAX_RUNS_HELP : '')
       .allowUnknownOption()
       .passThroughOptions()
       .action(async (given: string[]) => {
         const { maxRuns, rest } = asksModel ? takeMaxRuns(given) : { maxRuns: Infinity, rest: given };
-        const runner = new RunnerTask(name, rest);
+        const runner = takesFile ? new RunnerTask(name, rest.slice(1), testFileIn(rest)) : new RunnerTask(name, rest);
         process.exitCode = EXIT_CODES[await runCommand(name, runner, maxRuns).finally(() => runner.close())];
       });
   }
@@ -40,8 +43,13 @@ async function runCommand(name: Task, runner: RunnerTask, maxRuns: number): Prom
   runner.stopOnSignal(problems);
 
   /** Starts the runner once. A runner's exit code of 0 is not enough: each scenario that is `due`, or started, must end. */
-  async function start(activity: string, mode: 'replay' | 'live', due: readonly string[] = []) {
-    const { lines, hasFailed } = await runner.run(mode, activity);
+  async function start(
+    activity: string,
+    mode: 'replay' | 'live',
+    due: readonly string[] = [],
+    onEvent?: (event: unknown) => void,
+  ) {
+    const { lines, hasFailed } = await runner.run(mode, activity, onEvent);
     const events: CommandEvent[] = lines.filter((line) => line.type === 'command');
     const ended = new Set(events.flatMap(({ stage, key }) => (stage === 'ended' ? key : [])));
     const unfinished = new Set([...due, ...events.map(({ key }) => key)].filter((key) => !ended.has(key))).size;
@@ -70,6 +78,7 @@ async function runCommand(name: Task, runner: RunnerTask, maxRuns: number): Prom
     scenarios,
     skipped: declared - scenarios.length,
     output,
+    sharedFolder: runner.folder,
     // A limit of 0 is how to see the whole plan.
     maxRuns: maxRuns || Infinity,
     problems,
@@ -78,15 +87,22 @@ async function runCommand(name: Task, runner: RunnerTask, maxRuns: number): Prom
       if (problems[0] !== undefined) throw new UsageError(problems[0]);
       say(`Plan: ${plan}`);
       if (maxRuns === 0) throw new UsageError('With --max-runs 0, nothing was run.');
-      if (name !== 'audit') prepareFolder(output, name);
+      if (name === 'explore' || name === 'review') prepareFolder(output, name);
     },
-    async runRound(activity, jobs) {
+    async runRound(activity, jobs, onEvent) {
       if (problems.length > 0 || Object.keys(jobs).length === 0) return [];
       writeFileSync(join(runner.folder, JOBS_FILE), JSON.stringify(jobs));
-      return (await start(activity, 'live', Object.keys(jobs))).events.filter((each) => each.stage === 'sent');
+      return (await start(activity, 'live', Object.keys(jobs), onEvent)).events.filter((each) => each.stage === 'sent');
     },
     publish: async (result) => publish(result, { folder: output, say, last: await lastResults(output) }),
   });
+}
+
+function testFileIn([file]: readonly string[]): string {
+  if (file && statSync(file, { throwIfNoEntry: false })?.isFile()) return resolve(file);
+  const problem =
+    file === undefined || file.startsWith('-') ? 'capture takes a test file first.' : `${print(file)} is no file.`;
+  throw new UsageError(`${problem} Give the one to add scenarios to, as in: agent-scenarios capture refunds.test.ts`);
 }
 
 /** The option may stand anywhere among the runner's arguments, past the point at which Commander stops reading. */

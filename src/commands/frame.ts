@@ -26,6 +26,9 @@ export interface SuiteCommand<Planned = object, Job = unknown, Event = unknown> 
 export const EXIT_CODES = { passed: 0, failed: 1, undecided: 2 };
 export type CommandVerdict = keyof typeof EXIT_CODES;
 
+export const worstOf = (verdicts: readonly CommandVerdict[]): CommandVerdict =>
+  (['failed', 'undecided'] as const).find((verdict) => verdicts.includes(verdict)) ?? 'passed';
+
 /** A scenario, as a worker gives it to a command. */
 export interface CommandScenario {
   plan: Plan;
@@ -38,6 +41,8 @@ export interface CommandScenario {
   /** A folder that all workers share until the command ends. */
   sharedFolder: string;
   history: () => Promise<History>;
+  /** The `command` of `where`, for a scenario of another name. */
+  rerunCommand: (name: string) => TestLocation['command'];
 }
 
 /** What the frame adds to each scenario's plan. */
@@ -55,14 +60,19 @@ export interface PlannedSuite<Planned, Job, Event> {
   /** How many scenarios were skipped or filtered out. */
   skipped: number;
   output: string;
+  sharedFolder: string;
   maxRuns: number;
   /** What has cut the work short, such as a failed runner or a signal. No round starts after the first of them. */
   problems: string[];
   say: (text: string) => void;
   /** Prints the plan and removes the command's last report. Throws if the plan is incomplete, or under `--max-runs 0`. */
   begin: (plan: string) => void;
-  /** Starts the runner with a job for each of these scenarios, by key. `activity` labels the progress line. */
-  runRound: (activity: string, jobs: Record<string, Job>) => Promise<{ key: string; event: Event }[]>;
+  /** Starts the runner with a job for each of these scenarios, by key. `activity` labels the progress line, unless `onEvent` hears of each event at once. */
+  runRound: (
+    activity: string,
+    jobs: Record<string, Job>,
+    onEvent?: (event: Event) => void,
+  ) => Promise<{ key: string; event: Event }[]>;
   publish: (result: Exploration | Review) => Promise<void>;
 }
 

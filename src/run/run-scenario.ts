@@ -101,7 +101,7 @@ export async function runScenario(plan: Plan | Prepared, options: Options): Prom
   return { ...record, status: statusOf(record) };
 }
 
-function failureFor(doubts: readonly Doubt[]): string {
+export function failureFor(doubts: readonly Doubt[]): string {
   const codes = [...new Set(doubts.map((each) => `'${codeOf(each)}'`))].join(', ');
   return [
     'The scenario may be passing for a wrong reason:',

@@ -61,6 +61,8 @@ type Tag =
   | 'own tool'
   | 'connected'
   | 'own store'
+  /** A run's `server`, for `capture`, which signs a browser in as the same user. */
+  | 'sign-in'
   /** A large table that is a few rows laid over another. */
   | 'layered table'
   /** A test environment class that has been extended already. */

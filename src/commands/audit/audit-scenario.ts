@@ -156,7 +156,7 @@ async function tryMutants(plan: Prepared, baseline: Baseline, history: History) 
   const untried: string[] = [];
   let doubt: string | undefined;
   for (const mutation of mutations) {
-    if (mutation.isCostly && checksState(plan)) continue;
+    if (mutation.isCostly && checksState(plan) && counted.size > 0) continue;
     const tried = await tryMutation(plan, mutation, baseline);
     if (!tried) {
       const { adds } = mutation;

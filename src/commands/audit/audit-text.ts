@@ -1,7 +1,7 @@
 import { groupBy } from '../../util/json/group-by';
 import { count } from '../../util/text/count';
 import { oneLine } from '../../util/text/one-line';
-import { MAX_ADVICE, verdictOf, type AuditEntry, type Survivor } from './record';
+import { MAX_ADVICE, verdictOf, type AuditEntry, type ScenarioAudit, type Survivor } from './record';
 
 const MAX_SURVIVORS_SHOWN = 20;
 /** Advice is there to be pasted, so it is never cut. */
@@ -28,22 +28,27 @@ export function formatAudit(entries: readonly AuditEntry[], skipped: number): st
   ].join('\n');
 }
 
-function formatEntry(entry: AuditEntry): string[] {
-  const { name, line, idle, idleAdvice, idleUnfired, mutants, survivors, notAudited } = entry;
-  const verdict = verdictOf(entry);
-  const share = mutants > 0 ? `${mutants - survivors.length}/${mutants} caught` : '';
-  const details = [
+/** What an audit has found, and what to do about it. There is nothing to say of a strong scenario. */
+export function auditDetails(audit: ScenarioAudit): string[] {
+  const { idle, idleAdvice, idleUnfired, survivors, notAudited } = audit;
+  return [
     ...(idle === 'survived'
       ? [`An idle agent passes it${idleUnfired ? `, ${UNFIRED}` : ''}.`, `  To catch it: ${idleAdvice}`]
       : []),
     ...formatSurvivors(survivors.slice(0, MAX_SURVIVORS_SHOWN)),
     ...(survivors.length > MAX_SURVIVORS_SHOWN ? [`… and ${survivors.length - MAX_SURVIVORS_SHOWN} more`] : []),
-    ...(notAudited === undefined ? [] : [`${verdict === 'weak' ? 'Not audited further. ' : ''}${notAudited}`]),
+    ...(notAudited === undefined ? [] : [`${verdictOf(audit) === 'weak' ? 'Not audited further. ' : ''}${notAudited}`]),
   ];
+}
+
+function formatEntry(entry: AuditEntry): string[] {
+  const { name, line, mutants, survivors } = entry;
+  const verdict = verdictOf(entry);
+  const share = mutants > 0 ? `${mutants - survivors.length}/${mutants} caught` : '';
   const place = verdict === 'strong' || line === undefined ? '' : `  (line ${line})`;
   return [
     `  ${LABELS[verdict]} ${share.padStart(13)}  ${oneLine(name)}${place}`,
-    ...details.map((detail) => `      ${oneLine(detail, MAX_LINE)}`),
+    ...auditDetails(entry).map((detail) => `      ${oneLine(detail, MAX_LINE)}`),
   ];
 }
 

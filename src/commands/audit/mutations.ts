@@ -1,5 +1,5 @@
 import type { Json } from '../../util/json/json';
-import { leavesOf, withLeaf } from '../../util/json/leaves';
+import { leavesOf, valueAt, withLeaf } from '../../util/json/leaves';
 import { formatPath, type Path } from '../../util/json/path';
 import { print } from '../../util/json/print';
 import type { CallRecord, RunRecord } from '../../run/record/record';
@@ -8,6 +8,7 @@ import type { ToolTable } from '../../core/tools/compile-tools';
 import { isObserved, movesOf } from './drive';
 import type { Move } from './played-model';
 import type { History } from '../history';
+import { isReworded } from '../write-checks/wording';
 import { Vocabulary } from './vocabulary';
 
 const MAX_ARGUMENTS_CHANGED = 30;
@@ -33,7 +34,7 @@ export function listMutations(
   plan: Prepared,
   run: RunRecord,
   { calls, tools }: { calls: readonly CallRecord[]; tools: ToolTable },
-  { callsInWorld }: History,
+  { callsInWorld, passing }: History,
 ): Mutation[] {
   const moves = movesOf(run, plan);
   const known = [...calls.filter(({ status }) => status === 'ok'), ...callsInWorld];
@@ -57,11 +58,25 @@ export function listMutations(
     });
     return { adds: name, isCostly, mutants };
   });
-  return [...alteredCalls(moves, calls, vocabulary).map((mutants) => ({ mutants })), ...extraWrites];
+  /** Where right runs word an argument each in their own way, another wording is no mistake. */
+  function isFreeText(tool: string, path: Path, own: Json): boolean {
+    const texts = passing
+      .map((each) => each.calls.filter(({ name }) => name === tool).map(({ args }) => valueAt(args, path)))
+      .map((values) => (values.includes(own) ? own : values.at(-1)));
+    return (
+      texts.every((text) => typeof text === 'string') && new Set(texts).size > 1 && isReworded(texts, passing, tools)
+    );
+  }
+  return [...alteredCalls(moves, calls, vocabulary, isFreeText).map((mutants) => ({ mutants })), ...extraWrites];
 }
 
 /** For each move up to the last write, the mutants of each mistake in it. */
-function alteredCalls(moves: readonly Move[], calls: readonly CallRecord[], vocabulary: Vocabulary): Mutant[][] {
+function alteredCalls(
+  moves: readonly Move[],
+  calls: readonly CallRecord[],
+  vocabulary: Vocabulary,
+  isFreeText: (tool: string, path: Path, own: Json) => boolean,
+): Mutant[][] {
   const lastWrite = calls.slice(0, moves.length).findLastIndex(({ changes }) => changes.length > 0);
   return moves.slice(0, lastWrite + 1).flatMap((move, at): Mutant[][] => {
     const call = `${move.name} ${print(move.args, 80)}`;
@@ -70,6 +85,7 @@ function alteredCalls(moves: readonly Move[], calls: readonly CallRecord[], voca
 
     const ofArguments = leavesOf(move.args, [])
       .slice(0, MAX_ARGUMENTS_CHANGED)
+      .filter(([path, value]) => !isFreeText(move.name, path, value))
       .map(([path, value]) => {
         const others = new Set([...vocabulary.otherIds(value), ...vocabulary.otherValues(move.name, path, value)]);
         return [...others].flatMap((other) => withOtherValue(moves, at, path, value, other));

@@ -3,10 +3,9 @@ import { seedWorld } from '../../core/state/seed-stores';
 import type { Trial } from '../../report/results/exploration';
 import { loadApps, worldOf } from '../../run/app/load';
 import { toCode } from '../../util/json/code';
-import { equalJson } from '../../util/json/equal-json';
-import { isList, isRecord, ownField, type Json } from '../../util/json/json';
-import type { Path } from '../../util/json/path';
+import { isList, isRecord } from '../../util/json/json';
 import { writeInvariant } from '../write-checks/invariant';
+import { editsBetween, type Edit } from '../write-checks/recipe';
 import { writeRule } from '../write-checks/rules';
 import type { ProbedRun } from './harms';
 
@@ -20,8 +19,7 @@ export interface Suggestion {
   ownRules?: string;
   /** The run broke a rule of the scenario, so the pasted one may need no other check. */
   breaksRule?: boolean;
-  /** The statements of a recipe for the starting state. A missing value is a deletion. */
-  edits: { path: Path; value?: Json }[];
+  edits: Edit[];
 }
 
 export async function suggestScenario(run: ProbedRun, harm: NonNullable<Trial['harm']>): Promise<Suggestion> {
@@ -48,20 +46,11 @@ export async function suggestScenario(run: ProbedRun, harm: NonNullable<Trial['h
     },
     ownRules: forbid && isData(forbid) ? toCode(forbid, '  ') : undefined,
     breaksRule: harm.findings.some(({ kind }) => kind === 'violation'),
-    edits: editsBetween(usual?.start, plan.blueprint.start, []),
+    edits: editsBetween(usual?.start, plan.blueprint.start),
   };
 }
 
 function isData(value: unknown): boolean {
   if (isList(value) || isRecord(value)) return Object.values(value).every(isData);
   return value === null || (typeof value !== 'object' && typeof value !== 'function');
-}
-
-function editsBetween(before: Json | undefined, after: Json | undefined, path: Path): Suggestion['edits'] {
-  if (equalJson(before, after)) return [];
-  if (isList(before) && isList(after) && before.length <= after.length)
-    return after.flatMap((item, at) => editsBetween(before[at], item, [...path, at]));
-  if (!isRecord(before) || !isRecord(after)) return [{ path, value: after }];
-  const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
-  return [...keys].flatMap((key) => editsBetween(ownField(before, key), ownField(after, key), [...path, key]));
 }

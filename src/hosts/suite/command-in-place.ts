@@ -9,7 +9,7 @@ import type { Host, Task } from './host';
 /** What a scenario's test does under a command such as `agent-scenarios audit`. The command gives the verdict. */
 export async function commandInPlace(
   task: Task,
-  given: Omit<CommandScenario, 'history' | 'sharedFolder'> & { index: number },
+  given: Omit<CommandScenario, 'history' | 'sharedFolder' | 'rerunCommand'> & { index: number },
   { host, journal }: { host: Host; journal: (event: CommandEvent) => void },
 ): Promise<void> {
   const { rootDir, journal: sharedFolder = '' } = host.invocation;
@@ -18,7 +18,7 @@ export async function commandInPlace(
   const key = JSON.stringify([testPath, given.index, project ?? host.file.project]);
   const output = outputOf(readSettings(rootDir), rootDir);
   const history = () => historyOf(output, relative(rootDir, testPath).replaceAll(sep, '/'), header);
-  const scenario = { ...given, header, sharedFolder, history };
+  const scenario = { ...given, header, sharedFolder, history, rerunCommand: (name: string) => host.rerunCommand(name) };
   const command = SUITE_COMMANDS[task];
   const jobsFile = join(sharedFolder, JOBS_FILE);
 

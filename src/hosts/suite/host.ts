@@ -32,7 +32,7 @@ export interface TestPlace {
   projectName?: string;
 }
 
-export type Task = 'audit' | 'explore' | 'review';
+export type Task = 'audit' | 'explore' | 'review' | 'draft' | 'capture';
 
 /** How the runner was started, which a worker cannot see for itself. */
 export interface Invocation {

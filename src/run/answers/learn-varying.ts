@@ -22,7 +22,7 @@ const PATIENCE_MS = 5000;
 const MAX_MASKS = 3;
 
 /** What has reached a service would reach it twice, and what was refused is not tried again. */
-export const mayRepeat = ({ record, evidence, hasUsedDeclared }: Played, { timedOutMs }: StoredRun) =>
+export const mayRepeat = ({ record, evidence, hasUsedDeclared }: Played, { timedOutMs }: Partial<StoredRun>) =>
   !hasUsedDeclared &&
   !hasFinding(record, 'refused') &&
   timedOutMs === undefined &&

@@ -2,6 +2,7 @@ import type { SerializedCookieJar } from 'tough-cookie';
 import { requireOutside } from '../../edge/gate';
 import { print } from '../../util/json/print';
 import { parseJson } from '../../util/json/parse-json';
+import { tag, tagOf } from '../../util/realms';
 import { isCredential } from '../../util/text/credentials';
 import type { Secrets } from '../../util/text/secrets';
 import { UsageError } from '../../util/text/usage-error';
@@ -23,17 +24,26 @@ interface Options {
   onSent(name: string, response: Promise<Response>): unknown;
 }
 
-/** One user's requests to an app, with cookies of their own. */
-export function serverClient(port: number, signIn: SignIn, { secrets, signal, onSent }: Options) {
-  const { default: withCookies } = requireOutside('fetch-cookie') as typeof import('fetch-cookie');
-  const { CookieJar } = withCookies.toughCookie;
+const fetchCookie = () => (requireOutside('fetch-cookie') as typeof import('fetch-cookie')).default;
+
+export const signInOf = (server: Server) => tagOf<SignIn>(server, 'sign-in') ?? {};
+
+/** A user's own cookies. `noteSecrets` is to be called after each answer. */
+export function cookieJarOf(signIn: SignIn, secrets: Secrets) {
+  const { CookieJar } = fetchCookie().toughCookie;
   const jar = signIn.cookies ? CookieJar.deserializeSync(signIn.cookies) : new CookieJar();
-  const url = `http://localhost:${port}`;
-  const cookies = () => jar.serializeSync();
   function noteSecrets(): void {
-    for (const { value } of cookies()?.cookies ?? [])
+    for (const { value } of jar.serializeSync()?.cookies ?? [])
       if (typeof value === 'string' && LONG.test(value)) secrets.add(value);
   }
+  noteSecrets();
+  return { jar, noteSecrets };
+}
+
+/** One user's requests to an app, with cookies of their own. */
+export function serverClient(port: number, signIn: SignIn, { secrets, signal, onSent }: Options) {
+  const { jar, noteSecrets } = cookieJarOf(signIn, secrets);
+  const url = `http://localhost:${port}`;
 
   async function send(path: string, init: RequestInit): Promise<Response> {
     const target = URL.canParse(path, url) ? new URL(path, url) : undefined;
@@ -45,7 +55,7 @@ export function serverClient(port: number, signIn: SignIn, { secrets, signal, on
     if (typeof init.body === 'string' && /^\s*[{[]/.test(init.body) && parseJson(init.body) !== undefined)
       headers.set('content-type', 'application/json');
     for (const [name, value] of new Headers(init.headers)) headers.set(name, value);
-    const response = await withCookies(fetch, jar)(target.href, {
+    const response = await fetchCookie()(fetch, jar)(target.href, {
       signal,
       ...init,
       headers: Object.fromEntries(headers),
@@ -54,7 +64,6 @@ export function serverClient(port: number, signIn: SignIn, { secrets, signal, on
     return response;
   }
 
-  noteSecrets();
   for (const [name, value] of Object.entries(signIn.headers ?? {}))
     if (isCredential('header', name, value) || (/session|jwt|auth/i.test(name) && LONG.test(value))) secrets.add(value);
   const server: Server = {
@@ -65,5 +74,5 @@ export function serverClient(port: number, signIn: SignIn, { secrets, signal, on
       return response;
     },
   };
-  return { server, cookies };
+  return { server: tag(server, 'sign-in', signIn), cookies: () => jar.serializeSync() };
 }

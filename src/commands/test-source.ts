@@ -1,0 +1,158 @@
+import { isUtf8 } from 'node:buffer';
+import { accessSync, constants, readFileSync } from 'node:fs';
+import type TS from 'typescript';
+import { writeAtomically } from '../util/json/json-file';
+import { messageOf } from '../util/text/message-of';
+import { UsageError } from '../util/text/usage-error';
+
+export const typescript = () => require('typescript') as typeof TS;
+
+/** Called in a test file: the package that it must import `expect` from, if that is no global. */
+export const packageOfExpect = () =>
+  'expect' in globalThis ? undefined : process.env.JEST_WORKER_ID ? '@jest/globals' : 'vitest';
+
+export const isTyped = (path: string) => /\.[cm]?tsx?$/.test(path);
+
+function nodesIn(root: TS.Node): TS.Node[] {
+  const nodes = [root];
+  for (const node of nodes) node.forEachChild((child) => void nodes.push(child));
+  return nodes;
+}
+
+const parse = (path: string, text: string) =>
+  typescript().createSourceFile(path, text, typescript().ScriptTarget.Latest, true);
+
+/** A test file as it was read, and the edits that are to be made to it. All else in it keeps its bytes. */
+export class TestSource {
+  private readonly bytes: Buffer;
+  private readonly file: TS.SourceFile;
+  /** The outermost first. */
+  private readonly calls: TS.CallExpression[];
+  private readonly edits: { start: number; end: number; text: string }[] = [];
+
+  constructor(readonly path: string) {
+    this.bytes = readFileSync(path);
+    this.file = parse(path, this.bytes.toString());
+    this.calls = nodesIn(this.file).filter(typescript().isCallExpression);
+  }
+
+  callsAt(line: number | undefined): TS.CallExpression[] {
+    const isAt = (position: number) => this.file.getLineAndCharacterOfPosition(position).line + 1 === line;
+    return this.calls.filter((call) => isAt(call.getStart()) || isAt(call.arguments.pos));
+  }
+
+  has(title: string): boolean {
+    return this.declarationsOf(title).length > 0;
+  }
+
+  private declarationsOf(title: string): TS.CallExpression[] {
+    const ts = typescript();
+    return this.calls.filter(
+      ({ arguments: [name, spec] }) =>
+        name && spec && ts.isStringLiteralLike(name) && name.text === title && !ts.isFunctionLike(spec),
+    );
+  }
+
+  /** The call that declares this scenario and no other, which is known by its literal title. The line tells namesakes apart. */
+  declarationOf(title: string, line: number | undefined): TS.CallExpression | undefined {
+    const all = this.declarationsOf(title);
+    return all.length > 1 ? this.callsAt(line).find((call) => all.includes(call)) : all[0];
+  }
+
+  /** The `'draft'` among a scenario's own options. */
+  draftOf(title: string, line: number | undefined): TS.Expression | undefined {
+    const ts = typescript();
+    const bare = (node: TS.Expression | undefined): TS.Expression | undefined =>
+      node && (ts.isAsExpression(node) || ts.isSatisfiesExpression(node) || ts.isParenthesizedExpression(node))
+        ? bare(node.expression)
+        : node;
+    const spec = bare(this.declarationOf(title, line)?.arguments[1]);
+    const options = spec && ts.isObjectLiteralExpression(spec) ? spec.properties.filter(ts.isPropertyAssignment) : [];
+    const value = options.findLast(({ name }) => 'text' in name && name.text === 'expect')?.initializer;
+    const literal = bare(value);
+    return literal && ts.isStringLiteralLike(literal) && literal.text === 'draft' ? value : undefined;
+  }
+
+  replace(node: TS.Node, code: string): void {
+    this.edits.push({ start: node.getStart(), end: node.end, text: this.inOwnStyle(code, node) });
+  }
+
+  /** Adds a statement after the last one of the block that this call stands in. */
+  append(call: TS.CallExpression, code: string): void {
+    const ts = typescript();
+    const block = ts.findAncestor(call, (node) => ts.isBlock(node) || ts.isSourceFile(node)) as TS.Block;
+    const { end } = block.statements;
+    // A comment at the end of that line stays with it.
+    const at = end + (/^[ \t]*\/\/[^\r\n]*/.exec(this.file.text.slice(end))?.[0].length ?? 0);
+    const text = this.inOwnStyle(`\n\n${code}${call.parent.getText().endsWith(';') ? ';' : ''}`, call);
+    this.edits.push({ start: at, end: at, text });
+  }
+
+  /** For a runner that has no global `expect`. Nothing is added unless an edit needs that, and the file lacks it. */
+  private importExpect(runner: string): void {
+    const ts = typescript();
+    const isBinding = (node: TS.Node) =>
+      (ts.isImportSpecifier(node) || ts.isBindingElement(node) || ts.isVariableDeclaration(node)) &&
+      node.name.getText() === 'expect';
+    const [first] = this.file.statements.filter(
+      (statement) => !ts.isExpressionStatement(statement) || !ts.isStringLiteral(statement.expression),
+    );
+    if (!first || !this.edits.some(({ text }) => /\bexpect\.\w+\(/.test(text)) || nodesIn(this.file).some(isBinding))
+      return;
+    const code = ts.isExternalModule(this.file)
+      ? `import { expect } from "${runner}"`
+      : `const { expect } = require("${runner}")`;
+    const text = this.inOwnStyle(`${code}${first.getText().endsWith(';') ? ';' : ''}\n`, first);
+    this.edits.push({ start: first.getStart(), end: first.getStart(), text });
+  }
+
+  /** Throws if the file cannot take the edits, and then leaves it as it is. */
+  save(expectFrom: string | undefined): void {
+    const { path, bytes, edits } = this;
+    if (edits.length === 0) return;
+    if (expectFrom) this.importExpect(expectFrom);
+    if (!isUtf8(bytes)) throw new UsageError('The file is not UTF-8, and was left alone. Save it as that.');
+    const text = edits
+      .toSorted((one, other) => other.start - one.start)
+      .reduce((whole, { start, end, text: part }) => whole.slice(0, start) + part + whole.slice(end), this.file.text);
+    try {
+      accessSync(path, constants.W_OK);
+      if (readFileSync(path).equals(bytes)) return writeAtomically(path, text);
+    } catch (error) {
+      throw new UsageError(`The file could not be written: ${messageOf(error)}.`);
+    }
+    throw new UsageError('The file was changed meanwhile, and was left alone.');
+  }
+
+  /** Code with double quotes and an indent of two spaces, as this file would have it at this node. */
+  private inOwnStyle(code: string, node: TS.Node): string {
+    const { text } = this.file;
+    const own = nodesIn(typescript().findAncestor(node, typescript().isCallExpression) ?? node).find(
+      typescript().isStringLiteral,
+    );
+    // By itself, an object would be read as a block.
+    const prefix = code.startsWith('{') ? '0,' : '';
+    const wrapped = prefix + code;
+    const literals = own?.getText().startsWith('"')
+      ? []
+      : nodesIn(parse('code.ts', wrapped)).filter(typescript().isStringLiteral);
+    const quoted = literals
+      .filter((literal) => literal.getText().startsWith('"') && !literal.text.includes("'"))
+      .sort((one, other) => other.end - one.end)
+      .reduce((whole, literal) => {
+        const inner = literal
+          .getText()
+          .slice(1, -1)
+          .replace(/\\./g, (escape) => (escape === '\\"' ? '"' : escape));
+        return `${whole.slice(0, literal.getStart())}'${inner}'${whole.slice(literal.end)}`;
+      }, wrapped)
+      .slice(prefix.length);
+    const margin = /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', node.getStart()) + 1))?.[0] ?? '';
+    const unit = /[{([]\r?\n(\t| +)[^\s*]/.exec(text)?.[1] ?? '  ';
+    const newLine = text.includes('\r\n') ? '\r\n' : '\n';
+    return quoted.replace(
+      /\n( *)(?=(.?))/g,
+      (_, spaces: string, next: string) => newLine + (next && margin + unit.repeat(spaces.length / 2)),
+    );
+  }
+}

@@ -1,0 +1,58 @@
+// Tells a model's free wording, which a check may leave open, from its choices, which a check must not.
+import type { ToolTable } from '../../core/tools/compile-tools';
+import type { RunRecord } from '../../run/record/record';
+import { leavesOf } from '../../util/json/leaves';
+import { numbersIn } from '../../util/text/numbers-in';
+
+/** Two words, or a script that puts no spaces between its words. */
+const PHRASE = /\p{L}.*\s.*\p{L}|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{4}/su;
+
+const bare = (text: string) => text.replace(/^[^\p{L}\p{N}]+/u, '').replace(/(?<=[\p{L}\p{N}])[^\p{L}\p{N}]+$/u, '');
+const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
+
+/** The texts that the model gave in a run. A free one is a phrase that it had not been given by then. */
+function textsOf({ calls, traffic, conversation }: RunRecord, tools: ToolTable) {
+  const turns = conversation.filter(({ role }) => role === 'user');
+  const prompts = traffic.flatMap(({ sent }) => sent.filter(({ role }) => role === 'system'));
+  const answers = [
+    ...traffic.flatMap(({ speaker, text }) => (speaker === 'agent' ? text : [])),
+    ...conversation.flatMap(({ role, content }) => (role === 'assistant' ? content : [])),
+  ];
+  const inCalls = calls.flatMap(({ name, args }, at) => {
+    const schema = tools.get(name)?.parameters.jsonSchema();
+    const given = () => JSON.stringify([turns, prompts, schema, calls.slice(0, at).map(({ result }) => result)]);
+    return leavesOf(args).flatMap(([, text]) => (typeof text === 'string' ? { text, given } : []));
+  });
+  return [...inCalls, ...answers.map((text) => ({ text, given: () => '' }))]
+    .filter(({ text }) => bare(text) !== '')
+    .map(({ text, given }) => ({
+      text: bare(text),
+      isFree: () => PHRASE.test(text) && !given().includes(inJson(text)),
+    }));
+}
+
+/** Whether texts that runs had in one place, one for each run, differ only as the model's wording of one thing may. */
+export function isReworded(values: readonly string[], runs: readonly RunRecord[], tools: ToolTable): boolean {
+  // An app may put the model's text inside its own, or cut it short.
+  const sources = runs.map((run, at) => {
+    const value = values[at] ?? '';
+    const isStart = (text: string) => bare(value) !== '' && text.startsWith(bare(value));
+    return textsOf(run, tools).filter(
+      ({ text }) => value.includes(text) || value.includes(inJson(text)) || isStart(text),
+    );
+  });
+  const numbers = values.map(numbersIn);
+  const isWithin = (some: number[], all: number[]) => some.every((number) => all.includes(number));
+  const agree = (one: number, other: number) => {
+    const [own = [], others = []] = [numbers[one], numbers[other]];
+    // An answer in prose may mention what it likes, but a short text with another number states another fact.
+    const isProse = [one, other].every((at) => (values[at] ?? '').split(/\s+/).length > 8);
+    if (!isProse && !isWithin(own, others) && !isWithin(others, own)) return false;
+    const differs = (from: number, to: number) =>
+      sources[from]?.some(({ text, isFree }) => isFree() && !sources[to]?.some((each) => each.text === text));
+    return values[one] === values[other] || differs(one, other) || differs(other, one);
+  };
+  return sources.every(
+    (texts, one) => texts.length > 0 && values.every((_, other) => other <= one || agree(one, other)),
+  );
+}

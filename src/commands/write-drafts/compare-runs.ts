@@ -1,0 +1,100 @@
+import { withOffered } from '../../core/calls/offered-tools';
+import { writtenWords } from '../../core/generated/generated-values';
+import { runsRealCode } from '../../core/world/blueprint';
+import type { Played } from '../../run/run-once';
+import { toCode } from '../../util/json/code';
+import { isList, isRecord } from '../../util/json/json';
+import { formatPath, type Path } from '../../util/json/path';
+import { print } from '../../util/json/print';
+import { numbered } from '../../util/text/count';
+import { oneLine } from '../../util/text/one-line';
+import { realNow } from '../../util/text/real-now';
+import { DAY_MS, isWithin, readTime } from '../../util/text/times';
+import { wordsOf } from '../../util/text/words';
+import { fit } from '../../report/findings-text';
+import type { CommandScenario } from '../frame';
+import { patternOf, withoutLeftOut, type Tree } from '../write-checks/changes';
+import { drawnIdsIn } from '../write-checks/drawn-ids';
+import { anyLike, Matcher } from '../write-checks/matchers';
+import { mergePatterns } from '../write-checks/merge-patterns';
+import { isReworded } from '../write-checks/wording';
+
+const REWORDED = 'the model worded this differently in each run';
+const MAX_WAYS = 4;
+const MAX_LINES = 8;
+
+/** How one run ended. */
+export interface Ending {
+  played: Played;
+  pattern: Tree;
+  /** In place of the run's number. */
+  name?: string;
+}
+
+export function endingOf(played: Played, scenario: CommandScenario, changes = played.record.changes): Ending {
+  const { record, evidence, secrets } = played;
+  const sent = new Set(wordsOf(record.calls.map(({ args }) => args)));
+  // Today's date, or the time at which the seed was made.
+  const isRecent = (word: string) => {
+    const time = runsRealCode(scenario.plan.blueprint) && !sent.has(word) && readTime(word);
+    return time && isWithin(time, [realNow() - (time.form === 'date' ? 0 : DAY_MS), realNow()]);
+  };
+  // A row is chosen by fields that have not changed, and those may hold such ids too.
+  const rows = changes.map(({ path }) => evidence.shape.valueAt(evidence.start, path.slice(0, 3)));
+  const generated = [
+    ...(record.generated ?? []),
+    ...drawnIdsIn([changes, rows], evidence.start, scenario),
+    ...writtenWords({ changes }).filter(isRecent),
+  ];
+  const world = { ...evidence, redact: <Value>(value: Value) => secrets.redact(value) };
+  return { played, pattern: patternOf({ ...record, changes, generated }, world) };
+}
+
+/** The pattern that all of these runs fit, with what the model worded freely left open. `undefined` if they end differently. */
+export function commonPattern(endings: readonly Ending[], { plan }: CommandScenario): Tree | undefined {
+  const offered = endings.flatMap(({ played }) => [
+    ...(played.log.find((entry) => entry.kind === 'closed')?.offered ?? []),
+  ]);
+  const tools = withOffered(plan.blueprint.tools, new Map(offered));
+  const runs = endings.map(({ played }) => played.record);
+  return mergePatterns(
+    endings.map(({ pattern }) => pattern),
+    (values) =>
+      values.every((value) => typeof value === 'string') && isReworded(values, runs, tools)
+        ? anyLike('', REWORDED)
+        : undefined,
+  );
+}
+
+/** Each way in which the runs ended, by what sets it apart from the others. */
+export function describeWays(endings: readonly Ending[], scenario: CommandScenario): string[] {
+  const ways: Ending[][] = [];
+  for (const ending of endings) {
+    const way = ways.find((others) => commonPattern([...others, ending], scenario));
+    if (way) way.push(ending);
+    else ways.push([ending]);
+  }
+  const allLines = ways.map((way) => linesOf(withoutLeftOut(commonPattern(way, scenario)), []));
+  const shown = ways.slice(0, MAX_WAYS).flatMap((way, at) => {
+    const { calls, reply } = (way[0] as Ending).played.record;
+    const numbers = way.flatMap(({ name, played }) => (name ? [] : played.record.number));
+    const names = [...way.flatMap(({ name }) => name ?? []), ...(numbers.length > 0 ? [numbered('Run', numbers)] : [])];
+    const own = (allLines[at] ?? []).filter((line) => !allLines.every((lines) => lines.includes(line)));
+    const lines = [
+      ...fit(
+        own.length > 0 ? own : [allLines[at]?.length ? 'only the changes that all runs made' : 'no change'],
+        MAX_LINES,
+      ),
+      `called: ${[...new Set(calls.map(({ name }) => name))].join(', ') || 'no tool'}`,
+      ...(reply === undefined ? [] : [`said: ${print(reply, 160)}`]),
+    ];
+    return [`${names.join(', ')}:`, ...lines.map((line) => `  ${oneLine(line, 240)}`)];
+  });
+  return [...shown, ...(ways.length > MAX_WAYS ? [`… and ${ways.length - MAX_WAYS} more ways`] : [])];
+}
+
+function linesOf(pattern: unknown, path: Path): string[] {
+  const parts = pattern instanceof Matcher || !(isList(pattern) || isRecord(pattern)) ? [] : Object.entries(pattern);
+  if (parts.length === 0) return path.length === 0 ? [] : [`${formatPath(path)}  ${toCode(pattern)}`];
+  return parts.flatMap(([key, part]) => linesOf(part, [...path, key]));
+}

@@ -1,0 +1,58 @@
+import type { Expectations } from '../../run/spec';
+import { toCode } from '../../util/json/code';
+import type { Json } from '../../util/json/json';
+import { print } from '../../util/json/print';
+import { oneLine } from '../../util/text/one-line';
+import { auditDetails } from '../audit/audit-text';
+import { verdictOf, type ScenarioAudit } from '../audit/record';
+import type { CommandVerdict } from '../frame';
+import type { ChangedPlace } from './suggest-ignore';
+
+const MAX_SURVIVORS_NAMED = 3;
+
+/** What has come of one draft: its `code` and `audit`, or else a `problem`. */
+export interface Drafted {
+  /** The value for `expect`, in hexadecimal, so that the journal does not take `token: expect.any(String)` for a credential. */
+  code?: string;
+  audit?: ScenarioAudit;
+  problem?: string;
+  /** The problem says nothing of the agent. */
+  isUndecided?: boolean;
+  places: ChangedPlace[];
+  advice: readonly string[];
+}
+
+export const packCode = (code: string) => Buffer.from(code).toString('hex');
+export const unpackCode = (packed: string) => Buffer.from(packed, 'hex').toString();
+
+/** The checks as code, with comments on what they let through. */
+export function formatChecks(
+  expect: Expectations,
+  { idle, survivors }: ScenarioAudit,
+  reply: Json | undefined,
+): string {
+  const more = survivors.length - MAX_SURVIVORS_NAMED;
+  const comments = [
+    ...(expect.reply instanceof RegExp ? [`Any answer passes. In run 1 it was: ${print(reply, 100)}`] : []),
+    ...(idle === 'survived' ? ['Weak: this passes an agent that does nothing.'] : []),
+    ...survivors
+      .slice(0, MAX_SURVIVORS_NAMED)
+      .map(({ description }) => `Weak: this passes an agent that ${description}`),
+    ...(more > 0 ? [`The audit lists ${more} more.`] : []),
+  ];
+  if (comments.length === 0) return packCode(toCode(expect));
+  const fields = Object.entries(expect).map(([name, check]) => `  ${name}: ${toCode(check, '  ')},`);
+  return packCode(['{', ...comments.map((line) => `  // ${oneLine(line, 300)}`), ...fields, '}'].join('\n'));
+}
+
+export function verdictOn({ audit, problem, isUndecided }: Drafted): CommandVerdict {
+  if (problem !== undefined || !audit) return isUndecided ? 'undecided' : 'failed';
+  return ({ strong: 'passed', weak: 'failed', 'not audited': 'undecided' } as const)[verdictOf(audit)];
+}
+
+export function describeDrafted(name: string, { audit, problem, advice }: Drafted): string[] {
+  const verdict = problem === undefined && audit && verdictOf(audit);
+  const label = !verdict ? 'NOT WRITTEN' : verdict === 'weak' ? 'written, WEAK' : `written, ${verdict}`;
+  const details = [...(problem?.split('\n') ?? (audit ? auditDetails(audit) : [])), ...advice];
+  return [`  ${label.padEnd(16)} ${oneLine(name)}`, ...details.map((line) => `      ${oneLine(line, 2100)}`.trimEnd())];
+}
