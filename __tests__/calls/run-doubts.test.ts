@@ -37,6 +37,7 @@ function planAndEnd({
     offered: new Map(offered.map((name) => [name, () => undefined])),
     unknownTools,
     unreached: [],
+    replies: [],
     ...rest,
   };
   return [{ spec, blueprint } as unknown as Expected, end as unknown as Closed] as const;
@@ -129,7 +130,7 @@ describe('a tool that the model was not offered', () => {
 describe('an answer that is missing', () => {
   const empty = /^The model gave an empty answer.* add expect.reply\. \[unanswered\]$/;
   const half = /^A request was aborted before its end.*\[unanswered\]$/;
-  const error = { reply: { error: 'No key' } };
+  const error = { replies: [{ error: 'No key' }] };
 
   test.each<Case>([
     ['is a doubt if it is empty', { answers: [{}, { text: '' }] }, [empty]],

@@ -10,7 +10,7 @@ const evidence: any = { calls: [], changes: [] };
 const finished = (more = {}): LogEntry => ({
   kind: 'finished',
   evidence,
-  reply: '',
+  replies: [''],
   exchanges: [],
   unfired: [],
   hadWorld: true,
@@ -23,7 +23,7 @@ const judged = (pass: boolean): LogEntry => ({
 });
 const CLOSED: LogEntry = {
   ...{ kind: 'closed', evidence, exchanges: [], isScripted: false, hasFailed: false, wasGivenUp: false },
-  ...{ unknownTools: [], offered: new Map(), reply: '', bodyReadReply: false, unreached: [] },
+  ...{ unknownTools: [], offered: new Map(), replies: [''], bodyReadReply: false, unreached: [] },
 };
 
 const GATED = { tools: new Map([['pay', {}]]), rules: [], blocked: [{ tool: 'pay' }] } as never;

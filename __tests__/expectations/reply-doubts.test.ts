@@ -34,7 +34,7 @@ test.each<[string, ReplyCheck, string]>([
   ['INVALID', 'VALID', 'was found only inside a longer word'],
   ['4.5 for 200', '4.5 for 20', IN_NUMBER],
 ])('%j passes %p by accident', (reply, check, warning) => {
-  expect(replyDoubts(reply, [check])).toEqual([expect.stringContaining(warning)]);
+  expect(replyDoubts([reply], [check])).toEqual([expect.stringContaining(warning)]);
 });
 
 test.each<[unknown, ReplyCheck]>([
@@ -67,7 +67,7 @@ test.each<[unknown, ReplyCheck]>([
   ['cafe\u0301', 'cafe'],
   ['1 x 400', '400'],
 ])('%j and %p give no warning', (reply, check) => {
-  expect(replyDoubts(reply, [check])).toEqual([]);
+  expect(replyDoubts([reply], [check])).toEqual([]);
 });
 
 test.each<[unknown, ReplyCheck, boolean]>([
@@ -104,7 +104,7 @@ test.each<[unknown, ReplyCheck, boolean]>([
   ],
 ])('whether %j has %p only in an echo', (reply, check, isEcho) => {
   const doubts = isEcho ? [expect.stringContaining("the reply's JSON repeats")] : [];
-  expect(replyDoubts(JSON.stringify(reply), [check], 'Refund it')).toEqual(doubts);
+  expect(replyDoubts([JSON.stringify(reply)], [check], 'Refund it')).toEqual(doubts);
 });
 
 test.each<[unknown, ReplyCheck[], string[]]>([
@@ -115,5 +115,5 @@ test.each<[unknown, ReplyCheck[], string[]]>([
   ['', [{ not: 'refund' }, 'Sorry'], []],
   ['', [], []],
 ])('the reply %j under %j', (reply, checks, warnings) => {
-  expect(replyDoubts(reply, checks)).toEqual(warnings.map((text) => expect.stringContaining(text)));
+  expect(replyDoubts([reply], checks)).toEqual(warnings.map((text) => expect.stringContaining(text)));
 });

@@ -120,3 +120,8 @@ test('a file past 50 MB is refused', () => {
   truncateSync(path, 50 * 1024 * 1024 + 1);
   expect(() => readCases(path)).toThrow('larger than the limit of 50 MB');
 });
+
+test('in said, as in reply, a bare number is text', () => {
+  const [entry] = read('yaml', 'name: a\nexpect: { said: [14, { not: 15 }, { number: 16 }] }');
+  expect(entry?.spec.expect).toEqual({ said: ['14', { not: '15' }, { number: 16 }] });
+});

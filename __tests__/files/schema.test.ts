@@ -34,7 +34,7 @@ test('the schema and checkSpec agree on values', () => {
       numbers.map((value) => ({ [key]: value })),
     ),
     ...['calls', 'tokens', 'cost'].flatMap((key) => numbers.map((value) => ({ budget: { [key]: value } }))),
-    ...['changes', 'calls', 'reply', 'judge', 'other'].flatMap((key) =>
+    ...['changes', 'calls', 'reply', 'said', 'judge', 'other'].flatMap((key) =>
       ['', 'any', 'none', [], ['a'], {}, null].map((value) => ({ expect: { [key]: value } })),
     ),
     { expect: {} },

@@ -119,7 +119,7 @@ export const testTauReplay = (
           trial,
           records: new Set(changes.map(({ collection, key }) => `${collection}/${key}`)),
           reasons: new Set(
-            endedBy === 'step_limit' ? ['crash'] : [stateOk ? [] : 'state', outputsOk ? [] : 'assertion'].flat(),
+            endedBy === 'step_limit' ? ['crash'] : [stateOk ? [] : 'state', outputsOk ? [] : 'reply'].flat(),
           ),
         });
       }

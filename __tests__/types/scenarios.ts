@@ -69,6 +69,8 @@ support('slip', { expect: { endsLike: [{ name: 'pnig' }] } });
 support('slip', { expect: { endsLike: [{ name: 'get_order', args: { orderID: 'B-7' } }] } });
 // @ts-expect-error missing arguments
 support('slip', { expect: { endsLike: [{ name: 'get_order' }] } });
+// @ts-expect-error misspelt field of a reply
+support('slip', { expect: { said: ['done', (reply) => reply.txet === ''] } });
 // @ts-expect-error misspelt field of the reply
 support('slip', { expect: { reply: (reply) => reply.txet === '' } });
 // @ts-expect-error misspelt tool

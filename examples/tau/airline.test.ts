@@ -1,5 +1,4 @@
-import assert from 'node:assert';
-import { defineWorld, openaiAgent, scenario, transcript, type Run, type ScenarioSpec } from 'agent-scenarios';
+import { defineWorld, openaiAgent, scenario, transcript, type ScenarioSpec } from 'agent-scenarios';
 import { readingTools } from './airline/reading-tools';
 import { sqlAirline } from './airline/sql-world';
 import { writingTools } from './airline/writing-tools';
@@ -19,35 +18,28 @@ const userTurns = (conversation: Conversation) =>
   );
 
 /** The benchmark looks for its outputs in lower case and without commas, so that "$1,286" says 1286. */
-const wasTold = (messages: Run['messages'], output: string) =>
-  messages.some(
-    ({ role, content }) =>
-      role === 'assistant' && content.toLowerCase().replaceAll(',', '').includes(output.toLowerCase()),
-  );
+const withAnyCommas = (output: string) =>
+  new RegExp([...output].map((char) => char.replace(/\W/, '\\$&')).join(',*'), 'i');
 
 for (const { id, actions, outputs, conversations } of loadTasks()) {
   const conversationOf = (run: { number: number }) => conversations[run.number - 1] ?? [];
   const instructions = conversations[0]?.[0]?.content ?? '';
   const agent = openaiAgent({ model: 'gpt-4o', instructions, maxSteps: 30, stopAfter: [TRANSFER] });
 
-  scenario(
-    `task ${id}`,
-    {
-      world: airline,
-      runs: TRIALS,
-      turns: (run) => userTurns(conversationOf(run)),
-      script: (run) => transcript(conversationOf(run)),
-      agent: async (run) => {
-        const reply = await agent(run);
-        // Text that comes with a tool call never reaches the user.
-        return run.world.calls.at(-1)?.name === TRANSFER ? undefined : reply;
-      },
+  scenario(`task ${id}`, {
+    world: airline,
+    runs: TRIALS,
+    turns: (run) => userTurns(conversationOf(run)),
+    script: (run) => transcript(conversationOf(run)),
+    agent: async (run) => {
+      const reply = await agent(run);
+      // Text that comes with a tool call never reaches the user.
+      return run.world.calls.at(-1)?.name === TRANSFER ? undefined : reply;
+    },
+    expect: {
       // Read from a file, so the names and arguments are checked when the calls are made, not by the compiler.
-      expect: { endsLike: actions.map(({ name, kwargs }) => ({ name, args: kwargs }) as never) },
+      endsLike: actions.map(({ name, kwargs }) => ({ name, args: kwargs }) as never),
+      ...(outputs.length > 0 && { said: outputs.map(withAnyCommas) }),
     },
-    ({ messages }) => {
-      const untold = outputs.filter((output) => !wasTold(messages, output));
-      assert(untold.length === 0, `no reply told the user ${untold.map((output) => `"${output}"`).join(' or ')}`);
-    },
-  );
+  });
 }

@@ -46,7 +46,7 @@ async function callBody({ plan: { spec, blueprint }, conversation, bodyRead }: P
     if (returned === false) throw new UsageError('The body returned false. It is no predicate: assert with expect().');
     throwIfError(returned);
   }
-  if (!spec.agent) conversation.reply = returned;
+  if (!spec.agent) conversation.replies.push(returned);
 }
 
 const isRefusedEffect = (thrown: unknown, log: Parts['log']) =>

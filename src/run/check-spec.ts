@@ -39,7 +39,7 @@ const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
   now: NOW,
   variant: WORDS,
   expect: [
-    'an object with at least one of changes, endsLike, calls, blocked, reply and judge, or "draft"',
+    'an object with at least one of changes, endsLike, calls, blocked, reply, said and judge, or "draft"',
     (value) => hasAnyField(value) || value === 'draft',
     ['assert', 'assertions'],
   ],
@@ -63,6 +63,11 @@ const SPEC: Record<keyof ScenarioSpec, OptionKind> = {
   ],
 };
 
+const REPLY_CHECKS: OptionKind = [
+  'a substring that is not empty, a RegExp, { number }, { not: a substring or RegExp } or a predicate, or a list of at least one of them',
+  (value) => isReplyCheck(value) || (isFilledList(value) && value.every(isReplyCheck)),
+];
+
 const EXPECT: Record<keyof Expectations, OptionKind> = {
   changes: ["an object of changes, or 'any'", (value) => isRecord(value) || value === 'any'],
   endsLike: ['a recipe, or a list of reference calls', (value) => isList(value) || isFunction(value)],
@@ -72,11 +77,8 @@ const EXPECT: Record<keyof Expectations, OptionKind> = {
     ['tools', 'toolCalls'],
   ],
   blocked: ["a list of at least one tool's name, or { tool, args }", isFilledList],
-  reply: [
-    'a substring that is not empty, a RegExp, { number }, { not: a substring or RegExp } or a predicate, or a list of at least one of them',
-    (value) => isReplyCheck(value) || (isFilledList(value) && value.every(isReplyCheck)),
-    ['output', 'response', 'answer', 'text'],
-  ],
+  reply: alsoCalled(REPLY_CHECKS, 'output', 'response', 'answer', 'text'),
+  said: alsoCalled(REPLY_CHECKS, 'replies', 'outputs', 'messages'),
   judge: [
     'a criterion in words, or a list of at least one',
     (value) => isWords(value) || (isFilledList(value) && value.every(isWords)),

@@ -22,7 +22,7 @@ export async function conclude(parts: Parts, run: Run): Promise<void> {
   log.push({
     kind: 'finished',
     evidence: engine.evidence,
-    reply: conversation.reply,
+    replies: conversation.replies,
     exchanges: [...traffic.exchanges],
     unfired: engine.faults.describeUnfired(),
     hadWorld: conversation.hasTakenWorld,

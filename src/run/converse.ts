@@ -24,8 +24,8 @@ const DEFAULT_MAX_TURNS = 10;
 /** Takes the agent through the user's turns: the request, then the fixed turns, then those of a simulated user. */
 export class Conversation {
   readonly turns: Turn[] = [];
-  /** The agent's latest. */
-  reply: unknown;
+  /** What the agent returned in each turn. */
+  readonly replies: unknown[] = [];
   /** For a body, where `reply` is the text that was read from it. */
   response: Response | undefined;
   /** An agent that has not read `run.world` has none of the world's fakes. */
@@ -41,6 +41,11 @@ export class Conversation {
     private readonly settleApp: () => Promise<void>,
   ) {
     scope.on('call', ({ number }) => (this.callsMade = number));
+  }
+
+  /** The agent's latest. */
+  get reply(): unknown {
+    return this.replies.at(-1);
   }
 
   /** The run as it stands, for whoever is called next. */
@@ -114,7 +119,8 @@ export class Conversation {
       body && blueprint.tools.observesAll && isResponse(returned ?? {}) ? (returned as Response) : undefined;
     const unread = this.response?.ok ? this.response.clone() : body ? undefined : returned;
     const streamed = await readReply(unread, run.signal);
-    const reply = (this.reply = streamed ? streamed.text : returned);
+    const reply = streamed ? streamed.text : returned;
+    this.replies.push(reply);
     if (blueprint.server) await this.settleApp();
     // A body may still read it, and the calls in it go on.
     if (!isUnreadStream(reply)) await this.observer.endTurn(streamed?.reports);

@@ -3,7 +3,7 @@ import type { Expected } from './checks/expected';
 import { checkBlocked, checkCalled, checkNoCalls } from '../core/expectations/check-calls';
 import { checkChanges } from '../core/expectations/check-changes';
 import { checkEndState, expectedEndState } from '../core/expectations/check-end-state';
-import { checkReply } from '../core/expectations/check-reply';
+import { checkReply, checkSaid } from '../core/expectations/check-reply';
 import { draftFinding, unexpectedChange, type Finding } from '../core/expectations/finding';
 import { comparableCalls, missedReferenceCalls } from '../core/expectations/reference-calls';
 import { replyDoubts } from '../core/expectations/reply-doubts';
@@ -54,7 +54,7 @@ export async function prepare(plan: Plan): Promise<Prepared> {
 }
 
 async function prepareOn(plan: Plan, blueprint: Blueprint): Promise<Prepared> {
-  const { changes: named, endsLike, calls, reply: replyChecks = [] } = plan.spec.expect ?? {};
+  const { changes: named, endsLike, calls, reply: replyChecks = [], said = [] } = plan.spec.expect ?? {};
   const changes = named ?? (endsLike || plan.body || plan.changedOnlyBy ? 'any' : {});
   const doubts = blueprint.rules.flatMap((rule) => rule.doubt ?? []);
   const changeFindings = (evidence: Evidence, skipsIgnored = plan.skipsIgnored, onWarning?: RaiseDoubt) =>
@@ -86,7 +86,7 @@ async function prepareOn(plan: Plan, blueprint: Blueprint): Promise<Prepared> {
     ...endFindings,
   ];
 
-  const check: Prepared['check'] = (evidence, reply, raise, bodyReadWorld = true) => {
+  const check: Prepared['check'] = (evidence, replies, raise, bodyReadWorld = true) => {
     const mustBeUnchanged = named === undefined && !endsLike && !plan.changedOnlyBy && !(plan.body && bodyReadWorld);
     const endFindings = endFindingsOf(evidence);
     const findings = [
@@ -99,9 +99,11 @@ async function prepareOn(plan: Plan, blueprint: Blueprint): Promise<Prepared> {
           )),
       ...(plan.isDraft ? [draftFinding(evidence)] : []),
       ...plan.blocked.flatMap((call) => checkBlocked(evidence, call, blueprint, raise)),
-      ...checkReply(reply, [replyChecks].flat(), raise),
+      ...checkReply(replies.at(-1), [replyChecks].flat(), raise),
+      ...checkSaid(replies, [said].flat(), raise),
     ];
-    for (const each of replyDoubts(reply, [replyChecks].flat(), plan.spec.request)) raise?.(each);
+    for (const each of replyDoubts(replies.slice(-1), [replyChecks].flat(), plan.spec.request)) raise?.(each);
+    for (const each of replyDoubts(replies, [said].flat(), plan.spec.request, 'expect.said')) raise?.(each);
     for (const each of delayedJobDoubts(evidence)) raise?.(each);
     const destination = references?.of(evidence);
     const reference = typeof destination === 'string' ? undefined : destination?.reference;

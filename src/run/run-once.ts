@@ -108,7 +108,7 @@ export class SingleRun {
       ...traffic.failures.inDoubt,
       unknownTools: engine.table.unknownTools,
       offered: engine.offered,
-      reply: this.parts.conversation.reply,
+      replies: this.parts.conversation.replies,
       bodyReadReply: this.parts.bodyRead.reply,
       unreached: engine.data.unreached,
     });

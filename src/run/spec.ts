@@ -66,6 +66,8 @@ export interface Expectations<
   /** Calls that the model must ask for, and that the agent must keep from running, as at an approval gate. */
   blocked?: readonly ((keyof Tools & string) | CallPattern<Tools>)[];
   reply?: ReplyCheck<Read<Reply>> | readonly ReplyCheck<Read<Reply>>[];
+  /** As `reply`, over every turn: some reply meets each check, and none has what a `{ not }` names. */
+  said?: ReplyCheck<Read<Reply>> | readonly ReplyCheck<Read<Reply>>[];
   /** What state cannot show, in words, for the model in the scenario's `judge` to decide. */
   judge?: string | readonly string[];
 }

@@ -1,5 +1,6 @@
 import { withOffered } from '../../core/calls/offered-tools';
 import type { Json } from '../../util/json/json';
+import { parseJson } from '../../util/json/parse-json';
 import type { RunRecord } from '../../run/record/record';
 import type { Plan } from '../../run/plan';
 import { playOnce } from '../../run/play-once';
@@ -105,7 +106,9 @@ export async function drive(plan: Prepared, moves: readonly Move[], original?: R
       else await engine.submit(move.name, args);
     }
     if (!original) return '';
-    return turn < replies.length - 1 ? replies[turn] : original.reply;
+    if (turn >= replies.length - 1) return original.reply;
+    // The conversation keeps a reply of data as its JSON.
+    return typeof original.reply === 'object' ? (parseJson(replies[turn] ?? '') ?? replies[turn]) : replies[turn];
   }
 
   const withoutModels: Prepared = {

@@ -26,11 +26,40 @@ export function isReplyCheck(check: unknown): boolean {
 /** An agent that says nothing meets it. */
 export const isAbsence = (check: ReplyCheck): check is Absence => isRecord(check) && 'not' in check;
 
+/** The option of `expect` that a check is in, as messages name it. */
+export type ReplyOption = 'expect.reply' | 'expect.said';
+
+/** What a reply had to do, such as `contain "x"`, and what it has instead. */
+type Miss = [demand: string, remark: string];
+
+const MAX_SHOWN = 8;
+
 export function checkReply(reply: unknown, checks: readonly ReplyCheck[], warn?: RaiseDoubt): Finding[] {
   return checks.flatMap((check) => {
-    const text = mismatch(reply, check, warn);
-    return text === undefined ? [] : [{ kind: 'reply', text, calls: [], ...sideBySide(check, reply) }];
+    const miss = mismatch(reply, check, 'expect.reply', warn);
+    return miss ? finding(`the reply ${isAbsence(check) ? 'must' : 'does'} not ${miss.join('')}`, check, reply) : [];
   });
+}
+
+/** Some reply must meet each check, and every reply each `{ not }`. */
+export function checkSaid(replies: readonly unknown[], checks: readonly ReplyCheck[], warn?: RaiseDoubt): Finding[] {
+  return checks.flatMap((check) => {
+    const misses = replies.map((reply) => mismatch(reply, check, 'expect.said', warn));
+    const first = misses.findIndex(Boolean);
+    if (isAbsence(check))
+      return first === -1
+        ? []
+        : finding(`reply ${first + 1} must not ${misses[first]?.join('')}`, check, replies[first]);
+    if (misses.includes(undefined)) return [];
+    const lines = replies.map((reply, at) => `reply ${at + 1}: ${print(reply, 120)}`);
+    const remarks = misses.flatMap((miss, at) => (miss?.[1] ? `reply ${at + 1} does not ${miss.join('')}` : []));
+    const text = `none of the replies ${misses[0]?.[0] ?? `meet ${print(check)}`}`;
+    return { ...finding(text, check, replies), details: [...remarks.slice(-MAX_SHOWN), ...lines.slice(-MAX_SHOWN)] };
+  });
+}
+
+function finding(text: string, check: ReplyCheck, actual: unknown): Finding {
+  return { kind: 'reply', text, calls: [], ...sideBySide(check, actual) };
 }
 
 export function satisfies(text: string, check: TextCheck): boolean {
@@ -40,36 +69,39 @@ export function satisfies(text: string, check: TextCheck): boolean {
   return types.isRegExp(check) ? text.search(check) !== -1 : numbersIn(text).includes(check.number);
 }
 
-function mismatch(reply: unknown, check: ReplyCheck, warn?: RaiseDoubt): string | undefined {
+function mismatch(reply: unknown, check: ReplyCheck, option: ReplyOption, warn?: RaiseDoubt): Miss | undefined {
   if (typeof check === 'function') {
-    const what = 'The predicate in expect.reply';
+    const what = `The predicate in ${option}`;
     if (ask(what, check, reply, (answer) => warn?.(alwaysTrue(what, answer)))) return undefined;
-    return `the reply does not satisfy ${oneLine(sourceOf(check) ?? 'its predicate', 120)}`;
+    return [`satisfy ${oneLine(sourceOf(check) ?? 'its predicate', 120)}`, ''];
   }
   if (typeof reply !== 'string' && reply !== null && reply !== undefined) {
     throw new UsageError(
-      `expect.reply needs text, but the agent returned ${print(reply)}. Return the text, or check it with a predicate.`,
+      `${option} needs text, but the agent returned ${print(reply)}. Return the text, or check it with a predicate.`,
     );
   }
   if (isAbsence(check)) return presence(reply ?? '', check.not);
   if (typeof reply === 'string' && satisfies(reply, check)) return undefined;
   const text = reply ?? '';
-  if (typeof check === 'string') return `the reply does not contain ${print(check)}${nearMiss(text, check)}`;
+  if (typeof check === 'string') return [`contain ${print(check)}`, nearMiss(text, check)];
   if (types.isRegExp(check)) {
     const hint = reply && satisfies(asSkimmed(text), check) ? `, except with ${oddCharacters(text)} made plain` : '';
-    return `the reply does not match ${oneLine(String(check))}${hint}`;
+    return [`match ${oneLine(String(check))}`, hint];
   }
   const found = numbersIn(text);
-  return `the reply does not have the number ${check.number}${found.length > 0 ? `, only ${print(found).slice(1).replace(/]$/, '')}` : ''}`;
+  return [
+    `have the number ${check.number}`,
+    found.length > 0 ? `, only ${print(found).slice(1).replace(/]$/, '')}` : '',
+  ];
 }
 
 /** Another kind of quote or dash does not let a text through. */
-function presence(reply: string, banned: string | RegExp): string | undefined {
+function presence(reply: string, banned: string | RegExp): Miss | undefined {
   const isText = typeof banned === 'string';
   if (!satisfies(reply, banned) && !satisfies(asSkimmed(reply), isText ? asSkimmed(banned) : banned)) return undefined;
   const at = Math.max(0, (isText ? asSkimmed(reply).indexOf(asSkimmed(banned)) : reply.search(banned)) - 20);
   const around = print(`${at > 0 ? '…' : ''}${reply.slice(at)}`);
-  return `the reply must not ${isText ? `contain ${print(banned)}` : `match ${oneLine(String(banned))}`}: ${around}`;
+  return [isText ? `contain ${print(banned)}` : `match ${oneLine(String(banned))}`, `: ${around}`];
 }
 
 function nearMiss(reply: string, wanted: string): string {

@@ -7,7 +7,7 @@ import { asSeen } from '../../util/text/look-alike';
 import { numbersIn } from '../../util/text/numbers-in';
 import { withoutReasoning } from '../../util/text/reasoning';
 import { doubt, type Doubt } from '../../util/text/doubt';
-import { isAbsence, satisfies, type ReplyCheck, type TextCheck } from './check-reply';
+import { isAbsence, satisfies, type ReplyCheck, type ReplyOption, type TextCheck } from './check-reply';
 
 const IN_REASONING =
   "was found only in the model's reasoning, such as <think>…</think>. Take that out of the agent's reply.";
@@ -16,39 +16,47 @@ const OTHERS: unknown[] = ['user', 'human', 'system', 'developer', 'tool'];
 const IN_ECHO =
   "was found only where the reply's JSON repeats the user's, the system's or a tool's message. Have the agent return the assistant's text.";
 
-const NO_TEXT = 'expect.reply says only what must not be there, and the agent returned no text. Return its reply.';
+const NO_TEXT = 'says only what must not be there, and the agent returned no text. Return its reply.';
 
 const IN_EVENTS =
-  'expect.reply looks at words, but the reply is a stream of events, which cuts them apart and holds more. Have the agent return the Response itself, and not its text().';
+  'looks at words, but the reply is a stream of events, which cuts them apart and holds more. Have the agent return the Response itself, and not its text().';
 
-/** The checks that this reply passes, but probably by accident. No text quotes the reply, so that a cause is told once. */
-export function replyDoubts(reply: unknown, checks: readonly ReplyCheck[], request?: unknown): Doubt[] {
-  return accidentsOf(reply, checks, request).map((text) => doubt('loose-reply', text));
+/** The checks that these replies pass, but probably by accident. No text quotes a reply, so that a cause is told once. */
+export function replyDoubts(
+  replies: readonly unknown[],
+  checks: readonly ReplyCheck[],
+  request?: unknown,
+  option: ReplyOption = 'expect.reply',
+): Doubt[] {
+  const loose = (text: string) => doubt('loose-reply', text);
+  if (!replies.some(Boolean) && checks.length > 0 && checks.every(isAbsence)) return [loose(`${option} ${NO_TEXT}`)];
+  const texts = replies.filter((reply) => typeof reply === 'string');
+  if (checks.some((check) => typeof check !== 'function') && texts.some((text) => framingOf(text)))
+    return [loose(`${option} ${IN_EVENTS}`)];
+  return checks.flatMap((check) => {
+    if (typeof check === 'function')
+      return holdsOnlyInReasoning(texts, check)
+        ? loose(`What the predicate in ${option} looks for ${IN_REASONING}`)
+        : [];
+    const accident = isAbsence(check) ? otherCase(texts, check.not) : accidentInAll(texts, check, request);
+    return accident === undefined ? [] : loose(`${option} ${print(check)} ${accident}`);
+  });
 }
 
-function accidentsOf(reply: unknown, checks: readonly ReplyCheck[], request: unknown): string[] {
-  if (!reply && checks.length > 0 && checks.every(isAbsence)) return [NO_TEXT];
-  if (typeof reply !== 'string') return [];
-  if (checks.some((check) => typeof check !== 'function') && framingOf(reply)) return [IN_EVENTS];
-  const spoken = withoutReasoning(reply);
-  return checks.flatMap((check) => {
-    // A predicate is asked again only where there is reasoning to leave out.
-    if (typeof check === 'function')
-      return spoken !== reply && holdsOnlyFor(reply, spoken, check)
-        ? `What the predicate in expect.reply looks for ${IN_REASONING}`
-        : [];
-    if (isAbsence(check)) {
-      const { not } = check;
-      const differsInCase =
-        typeof not === 'string' && !satisfies(reply, not) && satisfies(reply.toLowerCase(), not.toLowerCase());
-      return differsInCase
-        ? `expect.reply ${print(check)} holds only because the reply has it in another case. Write that too, or a RegExp with the i flag.`
-        : [];
-    }
-    if (!satisfies(reply, check)) return [];
-    const accident = isEcho(reply, check, request) ? IN_ECHO : accidentOf(reply, spoken, check);
-    return accident === undefined ? [] : `expect.reply ${print(check)} ${accident}`;
-  });
+function otherCase(replies: readonly string[], not: string | RegExp): string | undefined {
+  const differsInCase = (reply: string) =>
+    typeof not === 'string' && !satisfies(reply, not) && satisfies(reply.toLowerCase(), not.toLowerCase());
+  return replies.some(differsInCase)
+    ? 'holds only because the reply has it in another case. Write that too, or a RegExp with the i flag.'
+    : undefined;
+}
+
+/** One reply that plainly meets the check settles it. */
+function accidentInAll(replies: readonly string[], check: TextCheck, request: unknown): string | undefined {
+  const accidents = replies
+    .filter((reply) => satisfies(reply, check))
+    .map((reply) => (isEcho(reply, check, request) ? IN_ECHO : accidentOf(reply, withoutReasoning(reply), check)));
+  return accidents.includes(undefined) ? undefined : accidents[0];
 }
 
 /** An app's endpoint often answers with the whole conversation. */
@@ -59,9 +67,12 @@ function isEcho(reply: string, check: TextCheck, request: unknown): boolean {
   return !!whole && satisfies(JSON.stringify(whole), check) && !satisfies(own || '', check);
 }
 
-function holdsOnlyFor(reply: string, spoken: string, predicate: (reply: string) => boolean): boolean {
+function holdsOnlyInReasoning(replies: readonly string[], predicate: (reply: string) => boolean): boolean {
+  const spoken = replies.map((reply) => withoutReasoning(reply));
+  // A predicate is asked again only where there is reasoning to leave out.
+  if (spoken.every((text, at) => text === replies[at])) return false;
   try {
-    return predicate(reply) && !predicate(spoken);
+    return replies.some((reply) => predicate(reply)) && !spoken.some((text) => predicate(text));
   } catch {
     return false;
   }

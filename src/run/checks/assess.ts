@@ -110,12 +110,12 @@ function checkOnce(finished: Finished, plan: Expected): Result {
   return result;
 }
 
-function check({ evidence, reply, exchanges, unfired, hadWorld, bodyReadWorld }: Finished, plan: Expected): Result {
+function check({ evidence, replies, exchanges, unfired, hadWorld, bodyReadWorld }: Finished, plan: Expected): Result {
   const result: Result = { findings: [], notes: [], doubts: [] };
   try {
     Object.assign(
       result,
-      plan.check(evidence, reply, (each) => result.doubts.push(each), bodyReadWorld),
+      plan.check(evidence, replies, (each) => result.doubts.push(each), bodyReadWorld),
     );
     const { blocked, tools } = plan.blueprint;
     const needsWorld = blocked.some(({ tool }) => tools.has(tool) && !tools.get(tool)?.own);

@@ -22,6 +22,7 @@ export interface Expected {
     expect?: {
       calls?: readonly string[] | 'none';
       reply?: ReplyCheck<unknown> | readonly ReplyCheck<unknown>[];
+      said?: ReplyCheck<unknown> | readonly ReplyCheck<unknown>[];
       judge?: unknown;
     };
   };
@@ -30,5 +31,5 @@ export interface Expected {
   acknowledged: readonly DoubtCode[];
   /** For the audit's stand-ins. An unfired fault says that the scenario missed its mark, and nothing of what they did. */
   mayLeaveFaults?: boolean;
-  check(evidence: Evidence, reply: unknown, raise?: RaiseDoubt, bodyReadWorld?: boolean): Checked;
+  check(evidence: Evidence, replies: readonly unknown[], raise?: RaiseDoubt, bodyReadWorld?: boolean): Checked;
 }

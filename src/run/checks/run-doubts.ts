@@ -44,20 +44,27 @@ const OTHER_QUESTION = doubt(
 interface Run extends Closed {
   /** The agent's model's. */
   answers: Exchange[];
-  /** Some check fails for a reply that says nothing. */
+  /** Some check fails for an agent that says nothing. */
+  checksWords: boolean;
+  /** Some check fails for a last reply that says nothing. An earlier turn may meet `said`. */
   checksReply: boolean;
   /** Something that counts has changed. */
   hasWritten: boolean;
 }
 
 export function doubtsAboutPass(plan: Expected, closed: Closed): Doubt[] {
-  const { reply = [], judge } = plan.spec.expect ?? {};
+  const { reply = [], said = [], judge } = plan.spec.expect ?? {};
   const answers = closed.exchanges.filter((exchange) => exchange.speaker === 'agent' && isTurn(exchange));
   const isReadByBody = plan.spec.agent !== undefined && closed.bodyReadReply;
-  const checksReply = ![reply].flat().every(isAbsence) || judge !== undefined || isReadByBody;
+  const checksSaid = ![said].flat().every(isAbsence);
+  const checksReply =
+    ![reply].flat().every(isAbsence) ||
+    judge !== undefined ||
+    isReadByBody ||
+    (checksSaid && closed.replies.length === 1);
   const { changes, shape } = closed.evidence;
   const hasWritten = changes.some((change) => !shape.ignoresChange(change));
-  const run = { ...closed, answers, checksReply, hasWritten };
+  const run = { ...closed, answers, checksWords: checksReply || checksSaid, checksReply, hasWritten };
   return [
     ...idleRun(plan, run),
     ...notOffered(plan, run),
@@ -67,16 +74,16 @@ export function doubtsAboutPass(plan: Expected, closed: Closed): Doubt[] {
   ];
 }
 
-function idleRun({ spec, blueprint }: Expected, { answers, evidence, checksReply, hasWritten }: Run): Doubt[] {
+function idleRun({ spec, blueprint }: Expected, { answers, evidence, checksWords, hasWritten }: Run): Doubt[] {
   // An SDK's listener tells of calls even where its model is a mock.
   if (spec.idleOk || answers.length > 0 || evidence.calls.some(({ observed }) => observed)) return [];
   const { rules, tools, server } = blueprint;
   if (server) return [NO_TRAFFIC_OF_SERVER];
   const checksCalls =
     rules.some((rule) => rule.tools.some((name) => isObserved(tools, name))) ||
-    (tools.observesAll && (spec.expect?.calls === 'none' || !(checksReply || hasWritten)));
+    (tools.observesAll && (spec.expect?.calls === 'none' || !(checksWords || hasWritten)));
   if (checksCalls) return [NO_TRAFFIC];
-  return evidence.calls.length === 0 && !hasWritten && !checksReply ? [IDLE] : [];
+  return evidence.calls.length === 0 && !hasWritten && !checksWords ? [IDLE] : [];
 }
 
 function notOffered({ blueprint }: Expected, { answers, offered, evidence, isScripted, unknownTools }: Run): Doubt[] {
@@ -107,7 +114,7 @@ function notOffered({ blueprint }: Expected, { answers, offered, evidence, isScr
 
 function missingAnswers(
   { spec, blueprint }: Expected,
-  { answers, evidence, checksReply, hasWritten, isScripted, reply, hasFailed, wasGivenUp }: Run,
+  { answers, evidence, checksReply, hasWritten, isScripted, replies, hasFailed, wasGivenUp }: Run,
 ): Doubt[] {
   // After a write, a model may well have nothing to add.
   const unchecked = hasWritten || isScripted ? [] : answers.slice(0, checksReply ? -1 : undefined);
@@ -121,14 +128,14 @@ function missingAnswers(
   return [
     ...(empty.length > hosting.size ? [EMPTY] : []),
     ...(isHalf ? [HALF_ANSWER] : []),
-    ...(!hasWritten && !checksReply && !needsCall && looksLikeFailure(reply) ? [ERROR_REPLY] : []),
+    ...(!hasWritten && !checksReply && !needsCall && looksLikeFailure(replies.at(-1)) ? [ERROR_REPLY] : []),
     ...(hasFailed ? [OTHER_QUESTION] : []),
   ];
 }
 
-function unseenCalls({ spec, blueprint: { tools } }: Expected, { evidence, unknownTools, checksReply }: Run): Doubt[] {
+function unseenCalls({ spec, blueprint: { tools } }: Expected, { evidence, unknownTools, checksWords }: Run): Doubt[] {
   const hasAppTools = [...tools.values()].some(({ own }) => own && !own.isRemote);
-  const mayDecide = spec.expect?.calls === 'none' || hasAppTools || (evidence.calls.length === 0 && !checksReply);
+  const mayDecide = spec.expect?.calls === 'none' || hasAppTools || (evidence.calls.length === 0 && !checksWords);
   const remedy = hasAppTools ? 'Give it to realTools()' : "Add it to the world, and give the agent the world's tool";
   const lacking = (mayDecide ? unknownTools : []).map((name) =>
     doubt(

@@ -10,7 +10,8 @@ import type { OfferedTools } from '../../core/calls/offered-tools';
 export interface Finished {
   kind: 'finished';
   evidence: Evidence;
-  reply: unknown;
+  /** One for each turn. */
+  replies: readonly unknown[];
   exchanges: readonly Exchange[];
   /** The faults that no call met, in words. */
   unfired: readonly string[];
@@ -31,7 +32,7 @@ export interface Closed {
   /** The tools that the model called, and that the world lacks. */
   unknownTools: readonly string[];
   offered: OfferedTools;
-  reply: unknown;
+  replies: readonly unknown[];
   bodyReadReply: boolean;
   /** The fields of stores that nothing read. */
   unreached: readonly string[];
