@@ -24,6 +24,15 @@ test("the app's calls, writes and refusals are blamed as in process", async () =
   expect(text).toMatch(/The tool act tried to delete .*agent\.js[^]*\(__tests__.*agent\.js:\d+\)/);
 });
 
+test("a script's steps are chosen by the app's requests, and use its results", async () => {
+  const args = ({ results }: any) => ({ code: `await ${pays(`/${results[0].id}`)}` });
+  const [first, last] = acts("return { id: 'R-9' }");
+  const script = [first, { calls: [{ name: 'act', args }] }, last, { when: 'Name it', say: 'A refund' }];
+  const code = 'return Promise.all([chat("Name it"), chat("Refund")]).then(String)';
+  const { text, replies } = await asking(world, code, { script, expect: paid('/R-9') }, 'live', { strict: true });
+  expect([text, replies]).toEqual(['', [expect.stringContaining('A refund,Done.')]]);
+});
+
 test('a sign-in page does not pass for a reply', async () => {
   const agent = ({ server }: any) => send(server, "response.writeHead(303, { location: '/sign-in' })");
   const spec = { world, agent, expect: { changes: {}, reply: { not: /refunded/ } } };

@@ -1,4 +1,4 @@
-import { defineWorld, openaiAgent, scenario, transcript, type Run } from 'agent-scenarios';
+import { defineWorld, openaiAgent, scenario, transcript, type Run, type Step } from 'agent-scenarios';
 import { shop, typeOf } from './shop';
 
 export const support = scenario.with({ world: shop, agent: async ({ request }) => ({ text: request }) });
@@ -120,3 +120,23 @@ const keptFaults = [{ tool: 'get_order', afterWrite: true }];
 support('kept', { script: keptScript, faults: keptFaults, expect: { endsLike: keptCalls } });
 support.each([1])('kept', () => ({ script: () => keptScript }));
 support.with({ script: [...keptScript, { say: 'And again.' }] });
+
+support('arguments from results', {
+  script: [
+    { when: /title/, say: 'A title' },
+    { calls: [{ name: 'get_order', args: ({ results }) => ({ orderId: results[0].id }) }] },
+  ],
+});
+support('by run', {
+  script: () => [{ calls: [{ name: 'get_order', args: ({ results }) => ({ orderId: results[0] }) }] }],
+});
+scenario('observed', {
+  world: defineWorld({ observe: 'all' }),
+  agent: () => '',
+  script: [{ calls: [{ name: 'any', args: ({ results }) => ({ id: results[0].id }) }] }],
+});
+export const steps: Step[] = [{ calls: [{ name: 'any', args: ({ results }) => ({ id: results[0].id }) }] }];
+// @ts-expect-error misspelt argument
+support('slip', { script: [{ calls: [{ name: 'get_order', args: ({ results }) => ({ orderID: results[0] }) }] }] });
+// @ts-expect-error a reference call takes no function
+support('slip', { expect: { endsLike: [{ name: 'get_order', args: () => ({ orderId: 'B-7' }) }] } });

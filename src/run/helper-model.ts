@@ -1,3 +1,6 @@
+import type { LoggedCall } from '../core/calls/logged-call';
+import { groupBy } from '../util/json/group-by';
+import { parseJson } from '../util/json/parse-json';
 import { print } from '../util/json/print';
 import { chatWith } from '../edge/model/chat-client';
 import type { Speaker } from '../edge/model/exchange';
@@ -12,6 +15,17 @@ export function loadScript(traffic: Traffic, speaker: Speaker, script: ScenarioS
   if (!script) return;
   const place = speaker === 'agent' ? 'script' : `${speaker}.script`;
   traffic.script(compileScript(place, forRun(place, script, run)), speaker);
+}
+
+/** What a step's function is given. The calls of one answer are in the order asked for, however the app ran them. */
+export function resultsOf(calls: readonly LoggedCall[]): unknown[] {
+  const byAnswer = [...groupBy(calls, (call) => call.response ?? call).values()];
+  const positionOf = ({ facts }: LoggedCall) => facts.asked?.position ?? 0;
+  return byAnswer
+    .flatMap((together) => together.sort((one, other) => positionOf(one) - positionOf(other)))
+    .map(({ record: { error, result = error } }) =>
+      typeof result === 'string' && /^\s*[[{]/.test(result) ? (parseJson(result) ?? result) : result,
+    );
 }
 
 /** An option that is given as it is, or as a function of the run. */

@@ -1,4 +1,5 @@
 import type { ModelRequest } from '../edge/model/model-request';
+import { resultsOf } from './helper-model';
 import { Observer } from './observe/observer';
 import type { LogEntry } from './checks/run-log';
 import { gate } from '../edge/gate';
@@ -87,6 +88,7 @@ export function makeParts(plan: Prepared, number: number, source: MakeSource, ti
     secrets,
     prices,
     hearRequest,
+    results: () => resultsOf(engine.log),
     observesAll: blueprint.tools.observesAll,
   });
   engine.guard.screen = (effect) => refuseUnread(effect, answers);

@@ -96,6 +96,7 @@ export class SingleRun {
     const reason = traffic.error(finished);
     const { isCrossed } = traffic.crossing;
     if (reason !== undefined) log.push({ kind: 'no-answer', reason: secrets.redactMessages(reason), isCrossed });
+    for (const doubt of traffic.doubtsAboutScripts(finished)) log.push({ kind: 'doubt', doubt });
     const errors = [...(await Promise.all([engine.released, this.parts.repeats?.close()])), await scope.end()];
     for (const error of errors.flatMap((some) => some ?? []))
       log.push({ kind: 'failed-clean-up', reason: messageOf(error) });

@@ -1,5 +1,5 @@
 import { matchOneToOne } from '../diff/match-one-to-one';
-import { checkOptions, kinds } from '../../util/json/check-options';
+import { checkOptions, kinds, type OptionKind } from '../../util/json/check-options';
 import { equalJson } from '../../util/json/equal-json';
 import { isRecord, ownField, type JsonObject } from '../../util/json/json';
 import { print } from '../../util/json/print';
@@ -16,6 +16,8 @@ import { fieldDifferences, formatDifference, type FieldDifference } from './fiel
 
 // Each missed write is compared with each attempt, and no reader gets further than this.
 const MAX_COMPARED = 20;
+
+const ARGUMENTS: OptionKind = ['data, since only a script takes a function', (value) => typeof value !== 'function'];
 
 /** The reference calls of `endsLike`, once made. They are one way to reach the right end state. */
 export interface Reference {
@@ -63,7 +65,7 @@ export const comparableCalls = ({ tools }: Blueprint, { calls }: Evidence): Call
 
 async function makeCalls(place: string, engine: Engine, calls: readonly unknown[]): Promise<void> {
   for (const [index, call] of calls.entries()) {
-    checkOptions(`${place}[${index}]`, call, { name: kinds.text, args: kinds.anything }, ['name']);
+    checkOptions(`${place}[${index}]`, call, { name: kinds.text, args: ARGUMENTS }, ['name']);
     const { name, args } = call as { name: string; args?: unknown };
     const { record } = await engine.submit(name, args);
     if (record.status !== 'ok') {

@@ -7,6 +7,7 @@ import type { JsonObject } from '../../util/json/json';
 import { contextVariable } from '../../util/scope/context';
 import type { RunScope } from '../../util/scope/run-scope';
 import { setImmediate } from '../../util/text/real-timers';
+import type { Doubt } from '../../util/text/doubt';
 import type { Secrets } from '../../util/text/secrets';
 import { UsageError } from '../../util/text/usage-error';
 import type { WorldEvent } from '../../core/world/events';
@@ -25,6 +26,7 @@ import type { Answer } from './protocols/protocol';
 import { refusal, toResponse } from './raw-response';
 import { addedBy, DeltaWriter } from './recording/request-delta';
 import type { Ending, SentRequest } from './recording/stored-run';
+import type { CompiledStep } from './script';
 import { ScriptSource } from './script-source';
 import type { Outlet, Source } from './source';
 
@@ -41,6 +43,8 @@ interface Options {
   prices: Prices;
   /** Hears each of the agent's requests before it goes out. Resolves to the body that is to go in its place, if any. */
   hearRequest(request: ModelRequest): Promise<JsonObject | undefined>;
+  /** Those of the run's calls so far, for a script. */
+  results: () => unknown[];
   /** The app's own servers are to handle requests as a part of the run. */
   observesAll?: boolean;
 }
@@ -73,8 +77,8 @@ export class Traffic {
   }
 
   /** Has a stand-in model answer this speaker, whatever the mode. */
-  script(steps: readonly Answer[], speaker: Speaker = 'agent'): void {
-    this.scripts.set(speaker, new ScriptSource(steps));
+  script(steps: readonly CompiledStep[], speaker: Speaker = 'agent'): void {
+    this.scripts.set(speaker, new ScriptSource(steps, this.options.results));
   }
 
   /** None of this speaker's requests reaches a provider, so none needs a key. */
@@ -119,6 +123,10 @@ export class Traffic {
     if (this.crossing.isCrossed) return CROSSED;
     const ofScripts = [...this.scripts].map(([speaker, script]) => script.error(agentFinished && speaker === 'agent'));
     return [this.source.error?.(), ...ofScripts, this.failures.latest('agent'), this.failures.latest()].find(Boolean);
+  }
+
+  doubtsAboutScripts(agentFinished: boolean): Doubt[] {
+    return [...this.scripts.values()].flatMap((script) => script.doubts(agentFinished));
   }
 
   private routeFor(speaker: Speaker, isExplicit: boolean): Route {

@@ -23,7 +23,7 @@ const MAX_VALUES_FROM_ALIASES = 2_000_000;
 
 /** Where only text makes sense, `42` and `true` are text. */
 const TEXT_PLACE =
-  /^(name|request|turns|tool|reply( lacks| number)?|expect\.((reply|said)(\.not)?|judge)|script\.say|user\.(goal|facts)|forbid\.reason)$/;
+  /^(name|request|turns|tool|reply( lacks| number)?|expect\.((reply|said)(\.not)?|judge)|script\.(say|when)|user\.(goal|facts)|forbid\.reason)$/;
 /** Forms that a number would not keep: 007, +4420, 0x1F, 12e3, and more digits than it can hold. */
 const ID_LIKE = /^(-?0[\dxo]|\+|\d+e\d+$|-?\d{16,}$)/i;
 
