@@ -4,6 +4,7 @@ import { PACKAGE_ROOT } from '../util/text/package-root';
 import { UsageError } from '../util/text/usage-error';
 import { findRunner, findUp } from './find-runner';
 import { settingsAdvice } from './init-advice';
+import { agentsAdvice } from './init-agents';
 import { describeApp, type Manifest } from './init-app';
 import { initJest } from './init-jest';
 import { shown, step, tell } from './init-runner';
@@ -19,6 +20,7 @@ export async function init({ config: configFile }: { config?: string }): Promise
   const initRunner = findRunner(configArguments) === 'Vitest' ? initVitest : initJest;
   const placed = await initRunner({ manifestFile, manifest, app, configFile, configArguments });
   settingsAdvice(placed.file).forEach(tell);
+  agentsAdvice(dirname(manifestFile), configArguments).forEach(tell);
   tell(step('Then run:', placed.command));
   if (initWorld(dirname(manifestFile), manifest, placed) || !app.wiring) return;
   const [whole, fakes] = ['whole-app.md', 'agents.md'].map((page) => shown(join(PACKAGE_ROOT, 'docs', page)));
