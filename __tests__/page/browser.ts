@@ -8,7 +8,7 @@ import { formatPage } from '../../src/report/page/format-page';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'chrome.exe'];
 
-const executablePath =
+export const executablePath =
   process.env.CHROMIUM_PATH ||
   (process.env.PATH ?? '')
     .split(delimiter)

@@ -1,11 +1,13 @@
 // A shop's support chat. It knows nothing of its tests.
 const { randomUUID } = require('node:crypto');
+const { readFileSync } = require('node:fs');
 const { createServer } = require('node:http');
 const { json } = require('node:stream/consumers');
 const { chat } = require('./chat');
 const { db, migrate } = require('./db');
 
 const routes = {
+  'GET /': (_, __, response) => response.setHeader('content-type', 'text/html').end(readFileSync('index.html')),
   async 'POST /signup'({ name }, _, response) {
     const session = randomUUID();
     await db.query(
@@ -13,6 +15,10 @@ const routes = {
       [name, session],
     );
     response.setHeader('set-cookie', `session=${session}; HttpOnly`).end();
+  },
+  async 'GET /orders'(_, user, response) {
+    const { rows } = await db.query('select id, total, status from orders where user_id = $1 order by id', [user]);
+    response.end(JSON.stringify(rows));
   },
   async 'POST /orders'({ total }, user, response) {
     await db.query('insert into orders (user_id, total) values ($1, $2)', [user, total]);
@@ -30,7 +36,8 @@ async function answer(request, response) {
   const route = routes[`${request.method} ${request.url}`];
   const session = /session=([\w-]+)/.exec(request.headers.cookie ?? '')?.[1];
   const [{ user_id: user } = {}] = (await db.query('select user_id from sessions where id = $1', [session])).rows;
-  if (route && (user || request.url === '/signup')) await route(await json(request), user, response);
+  const body = route && request.method === 'POST' ? await json(request) : undefined;
+  if (route && (user || ['/', '/signup'].includes(request.url))) await route(body, user, response);
   else response.writeHead(route ? 401 : 404).end();
 }
 
