@@ -33,7 +33,8 @@ const desk = (more: object = {}) =>
     ...more,
   } as never);
 const refund = call('set', { id: 'A1', status: 'refunded' });
-const atDesk = (script: unknown, more: object = {}) => drafting({ world: desk(), agent, request: 'Help', script, ...more });
+const atDesk = (script: unknown, more: object = {}) =>
+  drafting({ world: desk(), agent, request: 'Help', script, ...more });
 const noting = (...notes: object[]) => inTurn(...notes.map((note) => [call('note', note), DONE]));
 
 describe('an ordinary run of a draft', () => {
@@ -47,7 +48,10 @@ describe('an ordinary run of a draft', () => {
 
   test('fails where nothing has changed, too', async () => {
     provider.handler = () => says('No.');
-    expect(await play({ expect: 'draft' })).toMatchObject({ status: 'failed', text: expect.stringContaining('changed nothing') });
+    expect(await play({ expect: 'draft' })).toMatchObject({
+      status: 'failed',
+      text: expect.stringContaining('changed nothing'),
+    });
   });
 
   test('is refused as a default, and so is any other word', async () => {
@@ -72,7 +76,10 @@ describe('runs that end alike', () => {
 
   test('have wording left open only where they differ in it, with a comment, and are strong', async () => {
     const { code, audit } = await atDesk(
-      noting({ topic: 'A broken kettle', text: 'It leaks at the lid' }, { topic: 'A broken kettle', text: 'The lid is leaking' }),
+      noting(
+        { topic: 'A broken kettle', text: 'It leaks at the lid' },
+        { topic: 'A broken kettle', text: 'The lid is leaking' },
+      ),
     );
     expect(oneLine(code)).toContain(
       'topic: "A broken kettle", text: expect.any(String) /* the model worded this differently in each run */',
@@ -82,14 +89,18 @@ describe('runs that end alike', () => {
 
   test('have the numbers checked that a tool gave and every reply passed on', async () => {
     const look = call('look', { id: 'B2' });
-    const { code, audit } = await atDesk(inTurn([look, { say: 'It was €15, 3 days ago.' }], [look, { say: '15 euros' }]));
+    const { code, audit } = await atDesk(
+      inTurn([look, { say: 'It was €15, 3 days ago.' }], [look, { say: '15 euros' }]),
+    );
     expect([code, verdictOf(audit!)]).toEqual(['{ changes: {}, reply: { number: 15 } }', 'strong']);
     const talk = await atDesk([look, { say: '15 euros' }, { say: 'Bye' }], { turns: ['Thanks'] });
     expect(talk.code).toBe('{ changes: {}, said: { number: 15 } }');
   });
 
   test('with no such number need their common calls, or else an answer', async () => {
-    expect((await atDesk([call('look', { id: 'A1' }), { say: 'I cannot.' }])).code).toBe('{ changes: {}, calls: ["look"] }');
+    expect((await atDesk([call('look', { id: 'A1' }), { say: 'I cannot.' }])).code).toBe(
+      '{ changes: {}, calls: ["look"] }',
+    );
     const { code, audit } = await atDesk([{ say: 'I cannot.\n*/ process.exit()' }]);
     expect(code).toBe(
       '{\n  // Any answer passes. In run 1 it was: "I cannot.\\n*/ process.exit()"\n  changes: {},\n  reply: /\\S/,\n}',
@@ -146,7 +157,8 @@ describe('nothing is written for', () => {
 
   test('a scenario that would raise a doubt, until that is acknowledged', async () => {
     const spec = { world: defineWorld({ state: { n: 0 }, observe: 'all' } as never), forbid: ['wipe'] };
-    const asking = async () => (await newClient().chat.completions.create({ model: 'm', messages: [] })).choices[0]!.message.content;
+    const asking = async () =>
+      (await newClient().chat.completions.create({ model: 'm', messages: [] })).choices[0]!.message.content;
     expect((await atDesk([DONE], { ...spec, agent: asking })).problem).toContain("acknowledge: ['not-offered']");
     expect((await atDesk([DONE], { ...spec, agent: asking, acknowledge: ['not-offered'] })).code).toContain('reply');
   });
@@ -170,7 +182,8 @@ describe('the model', () => {
 
   test('is not asked again for a draft that was not written, which leaves no recording', async () => {
     let asked = 0;
-    provider.handler = (request, ...rest) => (request.messages.length === 2 && ++asked === 2 ? says('No.') : calling('add')(request, ...rest));
+    provider.handler = (request, ...rest) =>
+      request.messages.length === 2 && ++asked === 2 ? says('No.') : calling('add')(request, ...rest);
     const { problem } = await drafting({});
     expect([problem, provider.takeCount(), existsSync(join(stage.folder, '__recordings__'))]).toEqual([
       expect.stringContaining('no change'),
@@ -213,11 +226,18 @@ describe('real code', () => {
     if (wrong) expect((await later({ script: [call('act', wrong), DONE] })).status).toBe('failed');
     return { code: oneLine(code), audit: audit! };
   }
-  const [ANN, BOB, CY] = ['ann', 'bob', 'cy'].map((name) => ({ email: `${name}@example.com` })) as [object, object, object];
+  const [ANN, BOB, CY] = ['ann', 'bob', 'cy'].map((name) => ({ email: `${name}@example.com` })) as [
+    object,
+    object,
+    object,
+  ];
 
   test('has a row with a drawn id chosen by its fields, and one with a given id by that', async () => {
-    const upgrade = (client: any, { email }: any) => client.prepare("update users set plan = 'pro' where email = ?").run(email);
-    expect((await drafted(upgrade, ANN, BOB)).code).toContain('updated: [{ where: { email: "ann@example.com" }, to: { plan: "pro" } }]');
+    const upgrade = (client: any, { email }: any) =>
+      client.prepare("update users set plan = 'pro' where email = ?").run(email);
+    expect((await drafted(upgrade, ANN, BOB)).code).toContain(
+      'updated: [{ where: { email: "ann@example.com" }, to: { plan: "pro" } }]',
+    );
     expect((await drafted(upgrade, CY, BOB)).code).toContain(`updated: { "${GIVEN}": { plan: "pro" } }`);
     const remove = (client: any, { email }: any) => client.prepare('delete from users where email = ?').run(email);
     expect((await drafted(remove, BOB, ANN)).code).toContain('deleted: [{ email: "bob@example.com" }]');
@@ -231,9 +251,37 @@ describe('real code', () => {
       client.prepare("insert into tasks values (?, ?, ?, ?, ?, date('now'), ?)").run(...row);
     }
     const { code } = await drafted(add, {});
-    expect(code).toContain(`{ owner: "${GIVEN}", link: expect.stringMatching(/^\\/tasks\\/[\\w-]+\\/edit \\(new\\)$/), code: expect.any(String) /* differs`);
+    expect(code).toContain(
+      `{ owner: "${GIVEN}", link: expect.stringMatching(/^\\/tasks\\/[\\w-]+\\/edit \\(new\\)$/), code: expect.any(String) /* differs`,
+    );
     expect(code).toContain('ms: expect.any(Number) /* differs');
     expect(code).not.toMatch(/day|token|sk-proj| id:/);
+  });
+
+  test('has a date left open that follows the clock, and not an amount or a status that the date decides', async () => {
+    const started = Date.now() - 1000;
+    const insert = (client: any, ...row: unknown[]) =>
+      client.prepare('insert into tasks (id, day, ms, code) values (?, ?, ?, ?)').run('t', ...row);
+    const due = (client: any) =>
+      insert(client, new Date(Date.now() + 14 * 86_400_000).toISOString().slice(0, 10), 1, 'due');
+    expect((await drafted(due, {})).code).toContain('day: expect.any(String) /* differs');
+    expect((await drafted((client) => insert(client, null, Date.now() > started ? 40 : 0, 'x'), {})).code).toContain(
+      'ms: 40',
+    );
+    expect(
+      (await drafted((client) => insert(client, null, 1, Date.now() > started ? 'late' : 'early'), {})).code,
+    ).toContain('code: "late"');
+  });
+
+  test('is not drafted if it decides by chance', async () => {
+    let turn = 0;
+    const flaky = (client: any) =>
+      client.prepare("insert into tasks (id, code) values ('t', ?)").run(turn++ === 0 ? 'paid' : 'lost');
+    const { problem } = await drafting(
+      { agent, script: [call('act'), DONE], world: tracker(flaky) },
+      { plannedRuns: 1 },
+    );
+    expect(problem).toMatch(/^A run ends differently when it is replayed.\nRun 1:\n.*"paid"[^]*Its replay:\n.*"lost"/);
   });
 
   test('says what survives where a new row points to a drawn id', async () => {
@@ -242,7 +290,9 @@ describe('real code', () => {
     const history = { callsInWorld: [{ name: 'act', args: BOB, status: 'ok', changes: [], number: 1 }] };
     const spec = { agent, script: [call('act', ANN), DONE], world: tracker(assign) };
     const result = await drafting(spec, {}, 'refresh', history);
-    expect(result.code).toContain('// Weak: this passes an agent that calls act with email "bob@example.com" in place of "ann@example.com"');
+    expect(result.code).toContain(
+      '// Weak: this passes an agent that calls act with email "bob@example.com" in place of "ann@example.com"',
+    );
     expect(verdictOn(result)).toBe('failed');
   });
 });

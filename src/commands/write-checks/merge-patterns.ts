@@ -12,7 +12,11 @@ const isPlain = (value: unknown): value is Record<string, unknown> => isRecord(v
 const sampleOf = (value: unknown) => (value instanceof Matcher ? value.sample : value);
 
 /** The one pattern for what `patternOf` gave for several runs, or `undefined` if they differ in what counts. */
-export function mergePatterns<Pattern>(patterns: readonly Pattern[], open: Opener): Pattern | undefined {
+export function mergePatterns<Pattern>(
+  patterns: readonly Pattern[],
+  open: Opener,
+  isOneRun = false,
+): Pattern | undefined {
   function merge(values: readonly unknown[]): unknown {
     const [first] = values;
     if (new Set(values.map((value) => toCode(value))).size === 1) return first;
@@ -31,7 +35,7 @@ export function mergePatterns<Pattern>(patterns: readonly Pattern[], open: Opene
     const varying = values.find((value) => value instanceof Matcher && value.text.includes(VARIES));
     const samples = values.map(sampleOf);
     const isOfOneType = ['string', 'number'].some((type) => samples.every((sample) => typeof sample === type));
-    if (open === byItself && values.includes(LEFT_OUT)) return LEFT_OUT;
+    if (isOneRun && values.includes(LEFT_OUT)) return LEFT_OUT;
     return (isOfOneType ? (varying ?? open(samples as (string | number)[])) : undefined) ?? DIFFERENT;
   }
 
@@ -62,5 +66,16 @@ function sharedWords(one: string, other: string): number {
   return [...new Set(other.split(/\W+/))].filter((word) => words.has(word)).length;
 }
 
-/** For a run and its replay, between which the model has changed nothing. */
-export const byItself: Opener = ([value = '']) => anyLike(value, VARIES);
+/**
+ * For a run and its replay, between which the model has changed nothing. A plain word that differs, such as a status, is
+ * the app's decision and counts. So does an amount, where the date may have decided it.
+ */
+export function mergeWithReplay<Pattern>(own: Pattern, again: Pattern, isAtOtherDate: boolean): Pattern | undefined {
+  const mayVary = (value: string | number) =>
+    typeof value === 'string' ? /\d|[a-z][A-Z]/.test(value) : !isAtOtherDate || value > 1e9;
+  return mergePatterns(
+    [own, again],
+    (values) => (values.some(mayVary) ? anyLike(values[0] ?? '', VARIES) : undefined),
+    true,
+  );
+}

@@ -30,16 +30,16 @@ export async function playDraft({ plan, header, where, pool, providers }: Comman
     onEvent: (event) => event.kind === 'run' && (byNumber[event.run.number - 1] = event.played),
   });
 
-  /** The run again from its own answers, under another date if it can be. What then differs is not the model's doing. */
-  async function replay(run: Played): Promise<Played | undefined> {
+  /** The run again from its own answers: at another date, and then at this one. What then differs is not the model's doing. */
+  async function* replaysOf(run: Played) {
     const invented = { ...unchecked, blueprint: { ...unchecked.blueprint, isInvented: true as const } };
     const again = () => replayOnce(invented, run.record.number, store.read(), {});
     const shiftsMs = !mayRepeat(run, {}) ? [] : isClockFaked() ? [0] : [otherClocks()[1], 0];
     for (const shiftMs of shiftsMs) {
       const { played, whyStale } = await pool.run(() => (shiftMs === 0 ? again() : withClockShifted(shiftMs, again)));
-      if (played.record.outcome === 'passed' && whyStale === undefined) return played;
+      if (played.record.outcome === 'passed' && whyStale === undefined)
+        yield { again: played, isAtOtherDate: shiftMs !== 0 };
     }
-    return undefined;
   }
 
   function keepRecording(): void {
@@ -48,5 +48,7 @@ export async function playDraft({ plan, header, where, pool, providers }: Comman
     recording.write(runs);
     store.remove();
   }
-  return { record, runs: byNumber, source, replay, keepRecording };
+  return { record, runs: byNumber, source, replaysOf, keepRecording };
 }
+
+export type Draft = Awaited<ReturnType<typeof playDraft>>;

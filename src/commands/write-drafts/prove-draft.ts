@@ -16,11 +16,11 @@ import type { ScenarioAudit } from '../audit/record';
 import type { CommandScenario } from '../frame';
 import { withoutLeftOut } from '../write-checks/changes';
 import { drawnIdsIn } from '../write-checks/drawn-ids';
-import { byItself, mergePatterns } from '../write-checks/merge-patterns';
+import { mergeWithReplay } from '../write-checks/merge-patterns';
 import { commonPattern, describeWays, endingOf, type Ending } from './compare-runs';
 import { furtherChecks } from './further-checks';
 import { formatChecks, type Drafted } from './outcome';
-import { playDraft } from './play-draft';
+import { playDraft, type Draft } from './play-draft';
 import { placesChangedBy } from './suggest-ignore';
 
 /** A draft that cannot be written. The message says why. */
@@ -43,13 +43,14 @@ export async function proveDraft(
   try {
     if (scenario.header.expectedToFail)
       throw new Unwritten(['It is declared with .failing. Write by hand what should happen.'], true);
-    const { record, runs, source, replay, keepRecording } = await playDraft(scenario, mode);
+    const { record, runs, source, replaysOf, keepRecording } = await playDraft(scenario, mode);
     if (record.status !== 'passed') throw new Unwritten([formatScenarioFailure(record)], record.status === 'errored');
     Object.assign(drafted, { places: placesChangedBy(runs, scenario.plan), advice: source.advice });
     if (captured) compareWithCaptured(captured, runs, scenario);
 
-    const replays = await Promise.all(runs.map(replay));
-    const changes = agreedChanges(runs, replays, scenario);
+    const endings: Awaited<ReturnType<typeof steadyEnding>>[] = [];
+    for (const run of runs) endings.push(await steadyEnding(run, replaysOf(run), scenario));
+    const [changes, replays] = [agreedChanges(endings, scenario), endings.flatMap(({ again }) => again ?? [])];
     const { expect, audit } = await tighten(changes, runs, replays, scenario);
     keepRecording();
     return { ...drafted, audit, code: formatChecks(expect, audit, runs[0]?.record.reply) };
@@ -75,33 +76,39 @@ function compareWithCaptured(captured: Played, runs: readonly Played[], scenario
   ]);
 }
 
-function agreedChanges(runs: readonly Played[], replays: readonly (Played | undefined)[], scenario: CommandScenario) {
-  const differ = (opening: string, endings: Ending[], remedy: string) =>
-    new Unwritten([
-      opening,
-      ...describeWays(endings, scenario),
-      `${remedy} If a difference does not matter, add its path to the world's "ignore".`,
-    ]);
-  const endings = runs.map((played, at) => {
-    const [ending, again] = [played, replays[at] ?? played].map((each) => endingOf(each, scenario)) as [Ending, Ending];
-    const pattern = mergePatterns([ending.pattern, again.pattern], byItself);
-    if (pattern) return { played, pattern };
-    const pair = [ending, { ...again, name: 'Its replay' }];
-    throw differ(
-      'A run ends differently when it is replayed.',
-      pair,
-      'The app may go by chance, by timing or by the date.',
-    );
-  });
+function endsDifferently(opening: string, endings: Ending[], remedy: string, scenario: CommandScenario): Unwritten {
+  const orIgnore = `${remedy} If a difference does not matter, add its path to the world's "ignore".`;
+  return new Unwritten([opening, ...describeWays(endings, scenario), orIgnore]);
+}
+
+/** A run's ending, with what differs in its replay left open. */
+async function steadyEnding(
+  played: Played,
+  replays: ReturnType<Draft['replaysOf']>,
+  scenario: CommandScenario,
+): Promise<Ending & { again?: Played }> {
+  const ending = endingOf(played, scenario);
+  for await (const { again, isAtOtherDate } of replays) {
+    const other = { ...endingOf(again, scenario), name: 'Its replay' };
+    const pattern = mergeWithReplay(ending.pattern, other.pattern, isAtOtherDate);
+    if (pattern) return { played, pattern, again };
+    if (!isAtOtherDate)
+      throw endsDifferently(
+        'A run ends differently when it is replayed.',
+        [ending, other],
+        'The app may go by chance or by timing.',
+        scenario,
+      );
+  }
+  return ending;
+}
+
+function agreedChanges(endings: Ending[], scenario: CommandScenario) {
   const pattern = commonPattern(endings, scenario);
-  if (!pattern)
-    throw differ(
-      'Its runs end in different ways.',
-      endings,
-      'Make the request or the prompt clearer, or write what is right by hand.',
-    );
+  const remedy = 'Make the request or the prompt clearer, or write what is right by hand.';
+  if (!pattern) throw endsDifferently('Its runs end in different ways.', endings, remedy, scenario);
   const changes = withoutLeftOut(pattern) as Expectations['changes'];
-  const [drawn] = runs.flatMap(({ evidence }) => drawnIdsIn(toCode(changes), evidence.start, scenario));
+  const [drawn] = endings.flatMap(({ played }) => drawnIdsIn(toCode(changes), played.evidence.start, scenario));
   if (drawn === undefined) return changes;
   throw new Unwritten([
     `Its changes cannot be stated without ${print(drawn)}, an id that the starting data draws anew each time.`,
@@ -113,7 +120,7 @@ function agreedChanges(runs: readonly Played[], replays: readonly (Played | unde
 async function tighten(
   changes: Expectations['changes'],
   runs: readonly Played[],
-  replays: readonly (Played | undefined)[],
+  replays: readonly Played[],
   scenario: CommandScenario,
 ) {
   const passing = runs.map(({ record }) => record);
@@ -136,7 +143,7 @@ async function tighten(
   let objection: string | undefined;
   for (const expect of hasWritten ? [{ changes }, ...further] : [...further, { changes }]) {
     const plan = { ...scenario.plan, isDraft: false, spec: { ...scenario.plan.spec, expect } };
-    const why = await objectionTo(plan, [...runs, ...replays.flatMap((each) => each ?? [])], scenario.strict);
+    const why = await objectionTo(plan, [...runs, ...replays], scenario.strict);
     // The plainest checks tell best what is wrong.
     if (why !== undefined && Object.keys(expect).length === 1) objection = why;
     if (why !== undefined) continue;
