@@ -1,41 +1,14 @@
-import { defineWorld, openaiAgent, scenario, transcript, type ScenarioSpec } from 'agent-scenarios';
-import { readingTools } from './airline/reading-tools';
-import { sqlAirline } from './airline/sql-world';
-import { writingTools } from './airline/writing-tools';
-import { loadDatabase, loadTasks, TRIALS, type Conversation } from './load';
-
-const TRANSFER = 'transfer_to_human_agents';
-
-const store = process.env.TAU_STORE;
-const airline: ScenarioSpec['world'] = store
-  ? sqlAirline(store, loadDatabase())
-  : defineWorld({ state: loadDatabase(), tools: (tool) => ({ ...readingTools(tool), ...writingTools(tool) }) });
-
-/** The benchmark ends at the user's stop mark, and does not show that message to the agent. */
-const userTurns = (conversation: Conversation) =>
-  conversation.flatMap(({ role, content }) =>
-    role === 'user' && !content?.includes('###STOP###') ? [content ?? ''] : [],
-  );
+import { scenario } from 'agent-scenarios';
+import { loadTasks } from './load';
+import { replaying } from './replay';
 
 /** The benchmark looks for its outputs in lower case and without commas, so that "$1,286" says 1286. */
 const withAnyCommas = (output: string) =>
   new RegExp([...output].map((char) => char.replace(/\W/, '\\$&')).join(',*'), 'i');
 
 for (const { id, actions, outputs, conversations } of loadTasks()) {
-  const conversationOf = (run: { number: number }) => conversations[run.number - 1] ?? [];
-  const instructions = conversations[0]?.[0]?.content ?? '';
-  const agent = openaiAgent({ model: 'gpt-4o', instructions, maxSteps: 30, stopAfter: [TRANSFER] });
-
   scenario(`task ${id}`, {
-    world: airline,
-    runs: TRIALS,
-    turns: (run) => userTurns(conversationOf(run)),
-    script: (run) => transcript(conversationOf(run)),
-    agent: async (run) => {
-      const reply = await agent(run);
-      // Text that comes with a tool call never reaches the user.
-      return run.world.calls.at(-1)?.name === TRANSFER ? undefined : reply;
-    },
+    ...replaying(conversations),
     expect: {
       // Read from a file, so the names and arguments are checked when the calls are made, not by the compiler.
       endsLike: actions.map(({ name, kwargs }) => ({ name, args: kwargs }) as never),

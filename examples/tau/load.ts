@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { Database } from './airline/database';
 
-export const TRIALS = 4;
+const TRIALS = 4;
 
 const REMEDY =
   'TAU_BENCH_DIR must name a checkout of github.com/sierra-research/tau-bench at commit 7362a17. ' +

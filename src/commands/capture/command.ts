@@ -1,6 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { unguarded } from '../../core/world/guard';
 import { prepare } from '../../run/prepare';
 import { quote } from '../../util/json/code';
 import { files } from '../../util/json/json-file';
@@ -30,7 +31,7 @@ interface Planned {
   copied: string[] | undefined;
 }
 
-type Event = { text: string } | { name: string; options: string; drafted: Drafted };
+type Event = { text: string } | { problem: string } | { name: string; options: string; drafted: Drafted };
 
 export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
   description:
@@ -53,7 +54,8 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
       [] as ReturnType<Terminal['decision']>[],
     ];
     const terminal: Terminal = {
-      say: (text) => send({ text }),
+      // The journal is no file of the run's.
+      say: (text) => unguarded(() => send({ text })),
       decision() {
         if (!isRunning(pid) || !files.existsSync(file)) return 'end';
         waiting.push(...tail.readNew());
@@ -74,6 +76,8 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
           send({ name: outcome.name, ...(await keep(outcome, scenario, plan.blueprint)) });
         }
       }
+    } catch (error) {
+      send({ problem: messageOf(error) });
     } finally {
       proxy.close();
     }
@@ -110,6 +114,10 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
     const kept: Drafted[] = [];
     function add(event: Event): void {
       if ('text' in event) return tell(event.text);
+      if ('problem' in event) {
+        problems.push(event.problem);
+        return;
+      }
       const { name, options, drafted } = event;
       const lost = addScenario(model, name, unpackCode(options));
       kept.push(lost === undefined ? drafted : { ...drafted, problem: lost, isUndecided: true });

@@ -46,21 +46,21 @@ export async function converse(
   terminal: Terminal,
 ): Promise<Kept | 'drop' | 'end'> {
   const finder = new TurnFinder<Evidence>();
-  let engine: Engine;
+  let engine: Engine | undefined;
   let decision: ReturnType<Terminal['decision']>;
 
   async function agent({ world, server, signal }: Run): Promise<void> {
-    engine = requireEngine('capture', world);
+    const own = (engine = requireEngine('capture', world));
     const context = contextOf(world) as RunContext;
-    const show = followRun(engine, context, () => finder.turns.map(({ words }) => words), terminal);
+    const show = followRun(own, context, () => finder.turns.map(({ words }) => words), terminal);
     proxy.leadTo({
       url: server.url,
       signIn: signInOf(server),
-      secrets: engine.secrets,
+      secrets: own.secrets,
       async onRequest(request, body) {
         const texts = await textsIn(request, body);
-        if (texts.length > 0) await engine.settle();
-        finder.hearPage(texts, engine.evidence);
+        if (texts.length > 0) await own.settle();
+        finder.hearPage(texts, own.evidence);
       },
     });
     terminal.say(
@@ -68,7 +68,7 @@ export async function converse(
     );
     while (!decision && !signal.aborted) {
       await sleep(POLL_MS);
-      await engine.settle();
+      await own.settle();
       show();
       decision = terminal.decision();
       if (typeof decision !== 'object' || finder.turns.length > 0) continue;
@@ -98,7 +98,7 @@ export async function converse(
     return {
       offline: false,
       serve: (request, outlet) => {
-        finder.hearModel(request, engine.evidence);
+        if (engine) finder.hearModel(request, engine.evidence);
         return live.serve(request, outlet);
       },
     };
@@ -107,8 +107,13 @@ export async function converse(
   proxy.disconnect();
   const [first] = finder.turns;
   if (typeof decision === 'string') return decision;
-  // The app has crashed, or a store could not be opened.
-  if (!decision || !first) throw new UsageError(formatEvidence(played.record).join('\n'));
+  if (!decision || !first) {
+    const cause = formatEvidence(played.record).join('\n');
+    // A store could not be opened. After a crash, the app is started anew.
+    if (!engine) throw new UsageError(cause);
+    terminal.say(cause);
+    return 'drop';
+  }
 
   const { record, secrets, evidence: whole } = played;
   const writes = whole.writes.slice(first.before.writes.length);
@@ -118,13 +123,13 @@ export async function converse(
   };
   const turns = secrets.redact(finder.turns.map(({ words }) => words));
   const conversation = turns.map((content) => ({ role: 'user' as const, content, callsBefore: 0 }));
-  const own = {
+  const since = {
     changes: secrets.redact(evidence.changes),
     generated: [...generatedIn(evidence)],
     conversation,
     reply: undefined,
   };
-  return { name: decision.name, turns, played: { ...played, evidence, record: { ...record, ...own } } };
+  return { name: decision.name, turns, played: { ...played, evidence, record: { ...record, ...since } } };
 }
 
 /** Gives a function that shows what has happened since it was last called. */

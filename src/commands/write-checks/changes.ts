@@ -111,7 +111,8 @@ export function patternOf(run: KnownRun, world?: KnownWorld): Tree {
     );
     const nameOf = (change: Change) => {
       const name = typeof keyOf(change) === 'number' ? change.before : keyOf(change);
-      const mayVary = (word: string) => isGenerated(word, '') || (isRecord(name) && readTime(word));
+      const mayVary = (word: string) =>
+        isGenerated(word, '') || (isRecord(name) && (readTime(word)?.form ?? 'date') !== 'date');
       return (wordsOf(name).some(mayVary) && chosen(change.path)?.where) || name;
     };
     const [created = [], updated = [], deleted = []] = ['created', 'updated', 'deleted'].map((kind) =>

@@ -31,11 +31,11 @@ export function furtherChecks(runs: readonly RunRecord[]): Expectations[] {
   const facts = inAll(runs.map(factsIn)).map((number) => ({ number }));
   const calls = inAll(runs.map((run) => run.calls.flatMap(({ name, status }) => (status === 'ok' ? name : []))));
   const hasTurns = runs.some(({ conversation }) => conversation.filter(({ role }) => role === 'user').length > 1);
+  const ofReplies = (check: unknown) => ({ [hasTurns ? 'said' : 'reply']: check });
   return [
-    ...(facts.length > 0 && facts.length <= MAX_FACTS
-      ? [{ [hasTurns ? 'said' : 'reply']: facts.length > 1 ? facts : facts[0] }]
-      : []),
-    ...(calls.length > 0 ? [{ calls }] : []),
-    { reply: /\S/ },
+    ...(facts.length > 0 && facts.length <= MAX_FACTS ? [ofReplies(facts.length > 1 ? facts : facts[0])] : []),
+    // The last call is what the others have led up to, and a right agent may get there by another way.
+    ...(calls.length > 0 ? [{ calls: calls.slice(-1) }] : []),
+    ofReplies(/\S/),
   ];
 }

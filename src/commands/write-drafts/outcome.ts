@@ -1,6 +1,6 @@
+import type { RunRecord } from '../../run/record/record';
 import type { Expectations } from '../../run/spec';
 import { toCode } from '../../util/json/code';
-import type { Json } from '../../util/json/json';
 import { print } from '../../util/json/print';
 import { oneLine } from '../../util/text/one-line';
 import { auditDetails } from '../audit/audit-text';
@@ -29,11 +29,14 @@ export const unpackCode = (packed: string) => Buffer.from(packed, 'hex').toStrin
 export function formatChecks(
   expect: Expectations,
   { idle, survivors }: ScenarioAudit,
-  reply: Json | undefined,
+  { conversation }: RunRecord,
 ): string {
+  const reply = conversation.find(({ role, content }) => role === 'assistant' && content)?.content;
   const more = survivors.length - MAX_SURVIVORS_NAMED;
   const comments = [
-    ...(expect.reply instanceof RegExp ? [`Any answer passes. In run 1 it was: ${print(reply, 100)}`] : []),
+    ...((expect.reply ?? expect.said) instanceof RegExp
+      ? [`Any answer passes. In run 1 it was: ${print(reply, 100)}`]
+      : []),
     ...(idle === 'survived' ? ['Weak: this passes an agent that does nothing.'] : []),
     ...survivors
       .slice(0, MAX_SURVIVORS_NAMED)

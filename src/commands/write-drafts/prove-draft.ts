@@ -4,6 +4,7 @@ import { formatScenarioFailure } from '../../report/scenario-text';
 import { assess, unacknowledged } from '../../run/checks/assess';
 import type { Plan } from '../../run/plan';
 import { prepare } from '../../run/prepare';
+import type { RunRecord } from '../../run/record/record';
 import type { Played } from '../../run/run-once';
 import { failureFor } from '../../run/run-scenario';
 import type { Settings } from '../../run/settings';
@@ -53,7 +54,7 @@ export async function proveDraft(
     const [changes, replays] = [agreedChanges(endings, scenario), endings.flatMap(({ again }) => again ?? [])];
     const { expect, audit } = await tighten(changes, runs, replays, scenario);
     keepRecording();
-    return { ...drafted, audit, code: formatChecks(expect, audit, runs[0]?.record.reply) };
+    return { ...drafted, audit, code: formatChecks(expect, audit, record.runs[0] as RunRecord) };
   } catch (error) {
     return { ...drafted, problem: messageOf(error), isUndecided: !(error instanceof Unwritten) || error.isUndecided };
   }

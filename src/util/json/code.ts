@@ -42,7 +42,7 @@ export function toCode(value: unknown, indent = ''): string {
 
 function keyOf(key: string): string {
   // Written as a plain key, `__proto__` would set the prototype.
-  return key === '__proto__' ? `[${quote(key)}]` : NAME.test(key) || /^[1-9]\d{0,8}$/.test(key) ? key : quote(key);
+  return key === '__proto__' ? `[${quote(key)}]` : NAME.test(key) || /^(0|[1-9]\d{0,8})$/.test(key) ? key : quote(key);
 }
 
 /** `state.orders[0].note`. A step on the way is `surely` there, for TypeScript, or only `maybe`. */
