@@ -75,6 +75,11 @@ export type WithStores<State, Stores extends AnyStores> = [keyof Stores] extends
   ? State
   : State & { [Name in keyof Stores]: Stores[Name] extends Store<infer Data> ? Data : never };
 
+/** Marks the type of a database's data. The field is private so that it is no key of that type. */
+export declare class Tables {
+  private readonly areTables: true;
+}
+
 /** What the seeds of this package's databases have besides. */
 export interface OwnSeed extends Seed {
   tables?: readonly { name: string; key: readonly string[] }[];

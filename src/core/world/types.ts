@@ -2,6 +2,7 @@ import type { Change } from '../diff/change';
 import type { CollectionDiff } from '../diff/diff-collections';
 import type { AsymmetricMatcher } from '../../util/json/asymmetric-matcher';
 import type { Json } from '../../util/json/json';
+import type { Tables } from '../state/store';
 import type { AnyTools, ArgsOf, Frozen, ResultOf, ToolContext } from '../tools/tool-types';
 
 /**
@@ -72,7 +73,23 @@ export interface Violation {
 export type Recipe<State> = (state: State) => unknown;
 
 /** An object that replaces those top-level keys, or a recipe. */
-export type StartingState<State> = Partial<Frozen<State>> | Recipe<State>;
+export type StartingState<State> =
+  | Partial<Frozen<{ [Name in keyof State]: State[Name] extends Tables ? GivenTables<State[Name]> : State[Name] }>>
+  // As a method, so that a recipe which is typed for whole rows fits too.
+  | {
+      recipe(state: {
+        [Name in keyof State]: State[Name] extends Tables ? DraftTables<State[Name]> : State[Name];
+      }): unknown;
+    }['recipe'];
+
+/** A database fills in the columns that a row leaves out. */
+type DraftTables<Data> = {
+  [Name in keyof Data]: Data[Name] extends readonly (infer Row)[]
+    ? Partial<Row>[]
+    : Record<string, Partial<ItemOf<Data[Name]>>>;
+};
+
+type GivenTables<Data> = { [Name in keyof Data]?: DraftTables<Data>[Name] | Partial<ItemOf<Data[Name]>>[] };
 
 export type Invariants<State> = Record<string, (state: Frozen<State>) => boolean>;
 

@@ -2,9 +2,8 @@ import { equalJson } from '../../util/json/equal-json';
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../util/json/json';
 import { formatPath } from '../../util/json/path';
 import { print } from '../../util/json/print';
-import { messageOf } from '../../util/text/message-of';
 import { suggest } from '../../util/text/suggest';
-import { keyOfRow, type Table } from './tables';
+import { keyOfRow, valuesOfKey, type Table } from './tables';
 
 /** A statement that brings a database nearer to a scenario's starting data. */
 export interface RowEdit<Of extends Table> {
@@ -62,33 +61,12 @@ function checkedRow(table: Table, at: string, given: Json, isByKey: boolean): Js
   const columns = table.columns.map(({ name }) => name);
   const stray = Object.keys(given).find((name) => !columns.includes(name));
   if (stray !== undefined) throw refuse(`sets ${print(stray)}, which is no column. ${suggest(stray, columns)}`);
-  const [first, second] = table.key;
-  if (!isByKey || first === undefined) return given;
-  const row = second === undefined && !Object.hasOwn(given, first) ? { [first]: at, ...given } : given;
+  if (!isByKey || table.key.length === 0) return given;
+  const parts = table.key.length > 1 ? valuesOfKey(at) : [at];
+  const row = {
+    ...Object.fromEntries(table.key.slice(0, parts.length).map((name, place) => [name, `${parts[place]}`])),
+    ...given,
+  };
   if (keyOfRow(table, row) === at) return row;
   throw refuse(`stands under a key that is not its own. Make it agree with ${table.key.join(' and ')}.`);
-}
-
-/** Foreign keys decide the order, so an edit that is refused is tried again once others have been made. */
-export async function applyEdits<Edit extends RowEdit<Table>>(
-  edits: readonly Edit[],
-  apply: (edit: Edit) => unknown,
-): Promise<void> {
-  for (let left = edits; left.length > 0;) {
-    const refused = new Map<Edit, unknown>();
-    const uncleared = new Set<Table>();
-    for (const edit of left) {
-      try {
-        // A later clearing of its table would take the row away again.
-        if (uncleared.has(edit.table)) throw new Error('Its table could not be cleared.');
-        await apply(edit);
-      } catch (error) {
-        refused.set(edit, error);
-        if (edit.kind === 'delete' && edit.table.key.length === 0) uncleared.add(edit.table);
-      }
-    }
-    const [[first, error] = []] = refused;
-    if (refused.size === left.length) throw new Error(`${first?.place}: ${messageOf(error)}`);
-    left = [...refused.keys()];
-  }
 }

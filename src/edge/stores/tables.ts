@@ -1,3 +1,4 @@
+import type { Tables } from '../../core/state/store';
 import type { Json, JsonObject } from '../../util/json/json';
 import { ownField, setField } from '../../util/json/json';
 import { print } from '../../util/json/print';
@@ -45,7 +46,31 @@ export interface Table {
   name: string;
   /** The columns of its primary key. With none, it is a list of rows in the state. */
   key: readonly string[];
-  columns: readonly { name: string }[];
+  columns: readonly Column[];
+  constraints?: readonly Constraint[];
+}
+
+export interface Column {
+  name: string;
+  type: string;
+  /** A new row must be given a value for it. */
+  isRequired?: boolean;
+  /** The type of a value that is filled in, where `type` says too little. */
+  fillAs?: string;
+  /** Of an enum. */
+  labels?: readonly string[] | null;
+}
+
+export interface Constraint {
+  /** As the database's errors have it. */
+  name: string;
+  columns: readonly string[];
+  /** The SQL of a check. */
+  check?: string | null;
+  /** `partly`: only in some rows, or by an expression. */
+  unique?: 'wholly' | 'partly' | null;
+  /** What a foreign key points to. */
+  parent?: { table: string; columns: readonly string[] } | null;
 }
 
 /** What a column of this type holds in the state. */
@@ -54,7 +79,7 @@ type Stored<Value> = Value extends Date | Uint8Array ? string : Value extends bi
 /** The state of a database, from the type of each table's row. A list of rows stands for a table with no primary key. */
 export type TablesOf<Rows> = {
   [Name in keyof Rows]: Rows[Name] extends readonly (infer Row)[] ? RowOf<Row>[] : Record<string, RowOf<Rows[Name]>>;
-};
+} & Tables;
 
 type RowOf<Row> = { [Column in keyof Row]: Stored<Row[Column]> };
 
@@ -68,6 +93,11 @@ export function keyOf(values: readonly (Json | undefined)[]): string {
   const texts = values.map((value) => (typeof value === 'string' ? value : JSON.stringify(value)));
   return texts.map((text) => (texts.length > 1 && /[,"]/.test(text) ? JSON.stringify(text) : text)).join(',');
 }
+
+export const valuesOfKey = (key: string): string[] =>
+  [...`${key},`.matchAll(/"((?:[^"\\]|\\["\\])*)",|([^,]*),/g)].map(
+    ([, inQuotes = '', plain]) => plain ?? inQuotes.replace(/\\(.)/g, '$1'),
+  );
 
 export const keyOfRow = ({ key }: Table, row: JsonObject) => keyOf(key.map((column) => row[column]));
 

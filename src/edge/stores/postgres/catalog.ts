@@ -1,11 +1,11 @@
 import { copyJson } from '../../../util/json/copy-json';
 import { setField, type Json, type JsonObject } from '../../../util/json/json';
-import { checkSizes, parseColumn, quoted, tableOf, wholeNumberOf, type Table } from '../tables';
+import { checkSizes, parseColumn, quoted, tableOf, wholeNumberOf, type Column, type Table } from '../tables';
 import { literal, type Ask } from './sql';
 
 export interface PostgresTable extends Table {
   sqlName: string;
-  columns: Column[];
+  columns: PostgresColumn[];
   /** The partitions that hold its rows, or else the table itself. */
   parts: Part[];
 }
@@ -19,8 +19,7 @@ export interface Part {
   virtual: [column: string, sql: string][];
 }
 
-interface Column {
-  name: string;
+interface PostgresColumn extends Column {
   /** Of a domain, that of its base. */
   type: string;
   isGenerated: boolean;
@@ -33,6 +32,53 @@ const IS_THE_APPS = `n.nspname !~ '^pg_' and n.nspname <> 'information_schema'
 /** Of `r`, a row of pg_class, and `rn`, its namespace. */
 export const NAME_IN_STATE = `case when rn.nspname = 'public' then r.relname::text else rn.nspname || '.' || r.relname end`;
 
+/** SQL for the names of a table's columns with these numbers, in their order. */
+const namesOf = (table: string, numbers: string) => `array(
+  select attname from unnest(${numbers}) with ordinality as k(number, place), pg_attribute
+  where attrelid = ${table} and attnum = k.number order by k.place)`;
+
+/** The type of `a`, a row of pg_attribute, and each that lies under it if it is a domain. */
+const TYPES = `(
+  with recursive chain(type, size) as (
+    select a.atttypid, a.atttypmod
+    union all select typbasetype, typtypmod from chain join pg_type on oid = type where typtype = 'd')
+  select * from chain join pg_type on oid = type)`;
+
+const RANDOM_UUID = String.raw`'^\(?(\w+\.)?(gen_random_uuid|uuid_generate_v4|uuidv4)\(\)\)?(::[\w ]+)?$'`;
+
+/** A random UUID is as good as a steady one, so it gives way. What a trigger assigns to is left to that trigger. */
+const COLUMNS = String.raw`
+  select json_build_object('name', attname, 'isGenerated', attgenerated <> '',
+    'type', format_type(coalesce(nullif(t.typbasetype, 0), t.oid), null),
+    'fillAs', case when fallback ~ ${RANDOM_UUID} then 'uuid' else format_type(base.type, base.size) end,
+    'labels', (select json_agg(enumlabel order by enumsortorder) from pg_enum where enumtypid = base.type),
+    'isRequired', coalesce(fallback ~ ${RANDOM_UUID}, false) or (
+      (attnotnull or exists (select from ${TYPES} d where typnotnull)) and attidentity = ''
+      and coalesce(fallback, 'NULL') ~ '^(NULL\M|auth\.uid\(\)$)'
+      and not exists (
+        select from pg_trigger join pg_proc p on p.oid = tgfoid,
+          regexp_matches(prosrc, '(?:^|;|\m(?:begin|then|else|loop)\M|--[^\n]*\n)\s*new\."?(\w+)"?\s*:?=|\minto\s+new\."?(\w+)', 'gi') m
+        where tgrelid = r.oid and tgtype & 7 = 7 and tgenabled <> 'D' and lower(coalesce(m[1], m[2])) = lower(attname))))
+  from pg_attribute a join pg_type t on t.oid = atttypid left join pg_attrdef on (adrelid, adnum) = (attrelid, attnum),
+    coalesce(pg_get_expr(adbin, adrelid), t.typdefault) fallback, lateral (select * from ${TYPES} d where typtype <> 'd') base
+  where attrelid = r.oid and attnum > 0 and not attisdropped order by attnum`;
+
+const CONSTRAINTS = `
+  select json_build_object('name', conname, 'columns', ${namesOf('conrelid', 'conkey')}, 'check', pg_get_expr(conbin, conrelid),
+    'parent', (select json_build_object('table', ${NAME_IN_STATE}, 'columns', ${namesOf('confrelid', 'confkey')})
+      from pg_class r join pg_namespace rn on rn.oid = r.relnamespace where r.oid = confrelid))
+  from (select * from pg_constraint order by conname) own where conrelid = r.oid and contype in ('c', 'f') and conparentid = 0
+  union all
+  select json_build_object('name', conname, 'columns', array[attname], 'check', pg_get_expr(conbin, 0))
+  from pg_attribute a, lateral ${TYPES} d, pg_constraint where attrelid = r.oid and contypid = d.type and contype = 'c'
+  union all
+  select json_build_object('name', relname,
+    'unique', case when indisunique and indpred is null and indexprs is null then 'wholly' else 'partly' end,
+    'columns', array(
+      select attname from pg_attribute where attrelid = r.oid and (attnum = any((indkey::int2[])[:indnkeyatts - 1])
+        or attname = any(regexp_split_to_array(pg_get_expr(indexprs, indrelid), '\\W'))) order by attnum))
+  from pg_index join pg_class i on i.oid = indexrelid where indrelid = r.oid and (indisunique or indisexclusion)`;
+
 const TABLES = `
   select json_build_object(
     'name', ${NAME_IN_STATE},
@@ -43,14 +89,8 @@ const TABLES = `
         select json_build_array(attname, format('(%s)::%s', pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod)))
         from pg_attribute join pg_attrdef on (adrelid, adnum) = (attrelid, attnum)
         where attrelid = c.oid and attgenerated = 'v')) order by c.relname),
-    'key', array(
-      select attname from pg_constraint, unnest(conkey) with ordinality as k(number, place), pg_attribute
-      where conrelid = r.oid and contype = 'p' and attrelid = r.oid and attnum = k.number order by k.place),
-    'columns', array(
-      select json_build_object('name', attname, 'isGenerated', attgenerated <> '',
-        'type', format_type(coalesce(nullif(t.typbasetype, 0), t.oid), null))
-      from pg_attribute join pg_type t on t.oid = atttypid
-      where attrelid = r.oid and attnum > 0 and not attisdropped order by attnum))
+    'key', ${namesOf('r.oid', `(select conkey from pg_constraint where conrelid = r.oid and contype = 'p')`)},
+    'columns', array(${COLUMNS}), 'constraints', array(${CONSTRAINTS}))
   from pg_class c join pg_namespace n on n.oid = c.relnamespace
     join pg_class r on r.oid = coalesce(pg_partition_root(c.oid), c.oid) join pg_namespace rn on rn.oid = r.relnamespace
   where c.relkind = 'r' and ${IS_THE_APPS}

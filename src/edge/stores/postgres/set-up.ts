@@ -1,15 +1,16 @@
 import type { JsonObject } from '../../../util/json/json';
 import { messageOf } from '../../../util/text/message-of';
 import { applyWrites } from '../../../core/state/apply-writes';
-import { applyEdits, editsBetween } from '../row-edits';
+import { editsBetween } from '../row-edits';
+import { writeEdits } from '../write-edits';
 import { isSupabase } from '../scripts/migration-files';
 import { readScripts, scriptOfSetup } from '../scripts/read-scripts';
-import { applyEdit } from './apply-edit';
 import { advanceSequences, forcing, readData, readTables, type PostgresTable } from './catalog';
 import { installLog } from './change-log';
 import { NetWrites } from './net-writes';
 import { newPassword, type ProxyAccess } from './proxy-thread';
 import type { Settings } from './proxy/host';
+import { rowAccess } from './row-access';
 import { runScript } from './run-script';
 import { literal, NEEDS_SERVER, type Ask } from './sql';
 import { SUPABASE, SUPABASE_ONLY } from './supabase';
@@ -140,7 +141,7 @@ export async function edited(proxy: ProxyAccess, template: Template, wanted: Jso
   await proxy.call('copy', id, template.id);
   try {
     await ask(`select ${settings.map((setting) => `set_config(${setting.map(literal).join()}, false)`).join()}`);
-    await unforced(ask, tables, () => applyEdits(edits, (edit) => applyEdit(ask, edit)));
+    await unforced(ask, tables, () => writeEdits(tables, template.data, edits, rowAccess(ask)));
     await ask('reset all');
     const net = new NetWrites(tables, template.data);
     net.add((await ask(takeLog)).flat());

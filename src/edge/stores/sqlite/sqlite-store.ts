@@ -4,17 +4,18 @@ import { currentCopy, duringSetup, findCopy } from '../current-copy';
 import { loadDriver, type Database } from '../drivers';
 import type { Hosting } from '../hosting';
 import { storeWith } from '../own-store';
-import { applyEdits, editsBetween } from '../row-edits';
+import { editsBetween } from '../row-edits';
 import { checkDatabaseOptions, readScripts, scriptOfSetup } from '../scripts/read-scripts';
 import { variablesFor, whyOtherDatabase, type EnvOption } from '../shared-address';
 import type { TablesOf, UntypedTables } from '../tables';
+import { writeEdits } from '../write-edits';
 import { runFiles, runScript } from './run-script';
 import { SharedFile } from './shared-file';
 import { routedDatabase } from './sqlite-client';
 import { SqliteCopy } from './sqlite-copy';
 import { SqliteFile, type Driver } from './sqlite-file';
 import { schemaOf, type Image } from './sqlite-schema';
-import { applyEdit, readData } from './sqlite-tables';
+import { readData, rowAccess } from './sqlite-tables';
 
 const CLIENT = 'The client of sqliteStore()';
 
@@ -119,7 +120,7 @@ export function sqliteStore(options: SqliteOptions): Store & Ways {
 
   async function seedFrom(first: Image, wanted: object | undefined, file: SharedFile | undefined): Promise<OwnSeed> {
     const edits = editsBetween(first.schema.tables, first.data, (wanted ?? {}) as JsonObject);
-    const edit = () => applyEdits(edits, (each) => applyEdit(client, each));
+    const edit = () => writeEdits(first.schema.tables, first.data, edits, rowAccess(client));
     const image = edits.length > 0 ? await imageAfter(new driver(first.bytes).exec(first.schema.pragmas), edit) : first;
     return {
       data: image.data,

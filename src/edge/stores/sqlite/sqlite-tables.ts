@@ -3,6 +3,7 @@ import { setField, type Json, type JsonObject } from '../../../util/json/json';
 import type { Database } from '../drivers';
 import type { RowEdit } from '../row-edits';
 import { checkSizes, parseColumn, quoted, tableOf, wholeNumberOf } from '../tables';
+import type { RowAccess } from '../write-edits';
 import { valueOf, type SqliteTable } from './sqlite-schema';
 import { readWords } from './virtual-tables';
 
@@ -62,9 +63,12 @@ function toSqlite(value: Json, type = ''): unknown {
   return isBytes ? Buffer.from(value.slice(2), 'hex') : value;
 }
 
-export function applyEdit(db: Database, { table, kind, values, where }: RowEdit<SqliteTable>): void {
-  const bound = (row: JsonObject) =>
-    Object.entries(row).map(([name, value]) => toSqlite(value, table.columns.find((each) => each.name === name)?.type));
+const bound = ({ columns }: SqliteTable, row: JsonObject) =>
+  Object.entries(row).map(([name, value]) => toSqlite(value, columns.find((each) => each.name === name)?.type));
+
+function applyEdit(db: Database, { table, kind, values: given, where }: RowEdit<SqliteTable>): void {
+  const isWritable = (name: string) => !table.columns.some((each) => each.name === name && each.isGenerated);
+  const values = Object.fromEntries(Object.entries(given).filter(([name]) => isWritable(name)));
   const [name, columns] = [quoted(table.name), Object.keys(values).map(quoted)];
   const condition = whereClause(Object.keys(where));
   const inserted =
@@ -74,5 +78,15 @@ export function applyEdit(db: Database, { table, kind, values, where }: RowEdit<
     update: `update ${name} set ${columns.map((column) => `${column} = ?`).join()}${condition}`,
     delete: `delete from ${name}${condition}`,
   }[kind];
-  db.prepare(sql).run(...bound(values), ...(kind === 'insert' ? [] : bound(where)));
+  if (kind !== 'update' || columns.length > 0)
+    db.prepare(sql).run(...bound(table, values), ...(kind === 'insert' ? [] : bound(table, where)));
 }
+
+export const rowAccess = (db: Database): RowAccess<SqliteTable> => ({
+  apply: db.transaction((edits: readonly RowEdit<SqliteTable>[]) => {
+    if (edits.length > 1) db.exec('pragma defer_foreign_keys = on');
+    for (const edit of edits) applyEdit(db, edit);
+  }),
+  find: (table, where) =>
+    cellReader(db, table, whereClause(Object.keys(where)))(bound(table, where)).map((cells) => rowOf(table, cells)),
+});

@@ -1,0 +1,4 @@
+import { testPostgresSeeds } from './postgres-seeds';
+import { serverUrl } from './support';
+
+testPostgresSeeds(serverUrl());
