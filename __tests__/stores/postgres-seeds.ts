@@ -72,6 +72,8 @@ export function testPostgresSeeds(url?: string): void {
       name: 'Bo',
       slug: 'new',
     });
+    const whole = await start((db) => ((db.posts = [{}]), (db['auth.users'] = [{}])));
+    expect(await start((db) => Object.assign(db, whole))).toEqual(whole);
   });
 
   test('a partial index does not make a key one-to-one, and a partitioned table has its keys', async () => {

@@ -19,9 +19,9 @@ export const seedSchema = (serial: string, ownerKey: string, later = '') => `
   create table accounts (id text primary key, name text not null);
   create table notes (id text primary key, account_id text not null references accounts, body text not null);
   create table odd (id int primary key, name text not null, size int not null, constraint is_even check (size % 2 = 0));
-  create table spans (id int primary key, starts date not null, ends date not null, check (ends > starts),
+  create table spans (id int primary key, starts date not null, ends date not null,
     share numeric(3, 2) not null check (share > 0 and share < 1), debt int not null check (debt between -9 and -5),
-    pin text not null check (length(pin) = 20));
+    pin text not null check (length(pin) = 20), check (ends > starts));
   ${later}`;
 
 /** What holds of a scenario's rows in every SQL store. `more` is a store with this SQL after the schema. */
@@ -43,7 +43,18 @@ export function testSeeds(storeWith: (more: string) => any) {
 
   test('required columns get values that are the same everywhere, and the others are left alone', async () => {
     const { orders, users } = await empty((db) => (db.orders[7] = { total: 40 }));
-    expect({ ...orders[7], paid: Number(orders[7].paid) }).toEqual(ORDER);
+    expect({ ...orders[7], paid: Number(orders[7].paid) }).toEqual({
+      id: 7,
+      user_id: 1,
+      total: 40,
+      status: "it's new",
+      code: '80',
+      place: 495655,
+      paid: 0,
+      helper_id: null,
+      kind: 'plain',
+      twice: 80,
+    });
     expect(users).toEqual({ 1: { id: 1, email: 'email-44136f@example.com', name: 'name-44136f', note: null } });
   });
 
@@ -175,5 +186,3 @@ export function testSeeds(storeWith: (more: string) => any) {
 
   return starter;
 }
-
-const ORDER = {};

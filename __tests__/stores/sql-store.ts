@@ -204,7 +204,7 @@ export function testSqlStore(db: any, query: (text: string, values: unknown[]) =
     [(db) => (db.order = {}), 'There is no table "order". Did you mean "orders"?'],
     [(db) => (db.orders[1].staus = 'x'), 'orders/1 sets "staus", which is no column. Did you mean "status"?'],
     [(db) => (db.orders[9] = { id: 8 }), 'orders/9 stands under a key that is not its own'],
-    [(db) => (db.orders[9] = { customer_id: 99 }), /does not fit the store "db": orders\/9: .*foreign key/i],
+    [(db) => (db.orders[9] = { customer_id: 11 }), /does not fit the store "db": orders\/9 .* no such row/],
   ])('starting data that does not fit is refused: %#', async (edit, message) => {
     await expect(definition.create(({ db }: any) => void edit(db))).rejects.toThrow(message);
   });

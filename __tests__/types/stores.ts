@@ -90,6 +90,26 @@ support('fits', {
     },
   },
 });
+support('rows in part', {
+  state({ db }) {
+    db.orders[7] = { status: 'paid' };
+    db.orders = { a: {} };
+    db.log.push({});
+    // @ts-expect-error misspelt column
+    db.orders[8] = { stauts: 'paid' };
+    // @ts-expect-error no such status
+    db.orders[8] = { status: 'lost' };
+  },
+  // @ts-expect-error an expectation sees whole rows
+  expect: { endsLike: ({ db }) => void (db.orders[7] = { status: 'paid' }) },
+});
+support('a list of rows in part', { state: { db: { orders: [{ status: 'paid' }] }, untyped: { any: [{}] } } });
+// @ts-expect-error misspelt column
+support('a list with a mistake', { state: { db: { orders: [{ stauts: 'paid' }] } } });
+// @ts-expect-error only a database fills in what is left out
+support('plain state', { state: { emails: [undefined] } });
+support('a recipe for whole rows', { state: (state: { db: { log: { what: string }[] } }) => void state.db.log.pop() });
+void world.create({ db: { orders: { 7: {} } } });
 support('default', { expect: { endsLike: [{ name: 'get_order', args: {} }] } });
 // @ts-expect-error misspelt table
 support('table', { expect: { changes: { db: { ordrs: { deleted: ['1'] } } } } });

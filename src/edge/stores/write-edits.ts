@@ -40,6 +40,7 @@ export async function writeEdits<Of extends Table>(
     new Map<Of, Row[]>(),
     new Map<Constraint, Map<string, Row>>(),
   ];
+  const owners = new Map<string, Row>();
 
   const find = async (table: Of, where: JsonObject) =>
     (await db.find(table, where)).map(rowOf).filter((row) => table.key.length === 0 || !plan.isDeleted(table, row));
@@ -130,17 +131,21 @@ export async function writeEdits<Of extends Table>(
 
     const planned = 'table' in parent ? (parent as Planned) : undefined;
     for (const column of theirs) planned?.pointedTo.add(column);
-    const isNew = planned && isStranger.has(planned) && todoOf(table).has(planned);
     if (planned) await write(planned);
     for (const column of left) {
       const their = `${theirs[columns.indexOf(column)]}`;
       row.values[column] = planned ? plan.fill(planned, their) : (parent.values[their] as Json);
       row.filled.push(column);
     }
-    // The new parent's trigger may have made this row, as one that gives each user a profile does.
-    const own = Object.fromEntries(columns.map((column) => [column, row.values[column] as Json]));
-    const [there] = isOneToOne && row.kind === 'insert' && isNew ? await find(row.table, own) : [];
-    if (there) Object.assign(row, { kind: 'update', where: own });
+    if (isOneToOne && row.kind === 'insert') await takeOver(row, columns);
+  }
+
+  /** A parent's trigger may have made the row already, as one that gives each user a profile does. */
+  async function takeOver(row: Planned, columns: readonly string[]): Promise<void> {
+    const where = Object.fromEntries(columns.map((column) => [column, row.values[column] as Json]));
+    const owner = getOrInsert(owners, keyOf([row.table.name, keyOf(columns), keyIn(row, columns)]), () => row);
+    if (owner !== row || matching(plan.baseOf(row.table), where).length > 0) return;
+    if ((await find(row.table, where)).length > 0) Object.assign(row, { kind: 'update', where });
   }
 
   async function write(row: Planned): Promise<void> {
