@@ -76,6 +76,12 @@ export function testPostgresSeeds(url?: string): void {
     expect(await start((db) => Object.assign(db, whole))).toEqual(whole);
   });
 
+  test('a key of the wrong form is named', async () => {
+    await expect(start((db) => (db.posts = [{ member_id: 'bo' }]))).rejects.toThrow(
+      /posts\/0: .*uuid.* Correct its member_id\.$/,
+    );
+  });
+
   test('a partial index does not make a key one-to-one, and a partitioned table has its keys', async () => {
     const { users } = await start((db) => ((db.cards = { 1: {}, 2: {} }), (db.logs = [{}, {}])));
     expect(Object.keys(users)).toEqual(['1']);

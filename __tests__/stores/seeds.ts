@@ -14,8 +14,9 @@ export const seedSchema = (serial: string, ownerKey: string, later = '') => `
   create table profiles (id ${serial}, user_id int not null unique references users, bio text not null);
   create table mails (id ${serial}, email varchar(40) not null references users (email));
   create table nodes (id int primary key, root_id int not null references nodes, next_id int references nodes);
-  create table teams (id ${serial}, owner_id int not null ${ownerKey});
-  create table players (id ${serial}, team_id int not null references teams);
+  create table teams (id ${serial}, owner_id int not null unique ${ownerKey});
+  create table players (id ${serial}, team_id int not null unique references teams);
+  create table goals (id ${serial}, player_id int not null references players);
   create table accounts (id text primary key, name text not null);
   create table notes (id text primary key, account_id text not null references accounts, body text not null);
   create table odd (id int primary key, name text not null, size int not null, constraint is_even check (size % 2 = 0));
@@ -111,7 +112,7 @@ export function testSeeds(storeWith: (more: string) => any) {
 
   test('rows may point to themselves and to each other', async () => {
     const db = await empty(
-      (db) => ((db.nodes = { 1: { next_id: 2 }, 2: { next_id: 1 }, 3: { next_id: 40 } }), (db.players = [{}])),
+      (db) => ((db.nodes = { 1: { next_id: 2 }, 2: { next_id: 1 }, 3: { next_id: 40 } }), (db.goals = [{}])),
     );
     expect(Object.values(db.nodes).map((node: any) => Object.values(node).join())).toEqual([
       '1,1,2',
@@ -120,6 +121,11 @@ export function testSeeds(storeWith: (more: string) => any) {
       '40,40,',
     ]);
     expect([db.players, db.teams]).toEqual([{ 1: { id: 1, team_id: 1 } }, { 1: { id: 1, owner_id: 1 } }]);
+  });
+
+  test('a parent that is made does not take an id that the database has given', async () => {
+    const db = await empty((db) => ((db.users = [{}, {}]), (db.mails[1] = { email: 'someone@else.org' })));
+    expect(Object.keys(db.users)).toEqual(['1', '2', '3']);
   });
 
   test('a row that is moved to a new parent outlives the old one', async () => {

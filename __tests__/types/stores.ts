@@ -108,7 +108,6 @@ support('a list of rows in part', { state: { db: { orders: [{ status: 'paid' }] 
 support('a list with a mistake', { state: { db: { orders: [{ stauts: 'paid' }] } } });
 // @ts-expect-error only a database fills in what is left out
 support('plain state', { state: { emails: [undefined] } });
-support('a recipe for whole rows', { state: (state: { db: { log: { what: string }[] } }) => void state.db.log.pop() });
 void world.create({ db: { orders: { 7: {} } } });
 support('default', { expect: { endsLike: [{ name: 'get_order', args: {} }] } });
 // @ts-expect-error misspelt table

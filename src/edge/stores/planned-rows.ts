@@ -17,7 +17,7 @@ export interface PlannedRow<Of extends Table> extends Omit<RowEdit<Of>, 'values'
   name: string;
   filled: string[];
   /** The columns that other rows point to. The database may not choose these, since it would not say what it chose. */
-  pointedTo: Set<string>;
+  pointedTo: readonly string[];
 }
 
 export const rowOf = (values: JsonObject): Row => ({
@@ -50,8 +50,9 @@ export class PlannedRows<Of extends Table> {
   readonly baseOf = memoize((table: Of) =>
     Object.values(this.base[table.name] as Record<string, JsonObject>).map(rowOf),
   );
-  private readonly deletedOf = memoize(
-    (table: Of) => new Set(this.editsOf(table).map(({ kind, where }) => kind === 'delete' && keyOfRow(table, where))),
+  private readonly deletionsOf = memoize(
+    (table: Of) =>
+      new Map(this.editsOf(table).flatMap((row) => (row.kind === 'delete' ? [[keyOfRow(table, row.where), row]] : []))),
   );
   private readonly namesakes = new Map<string, number>();
   private readonly taken = new Map<Constraint, Set<string>>();
@@ -76,12 +77,18 @@ export class PlannedRows<Of extends Table> {
       ...rowOf(values),
       name: count === 1 ? name : `${name}-${count}`,
       filled: [],
-      pointedTo: new Set(),
+      pointedTo: [],
     };
   }
 
-  isDeleted(table: Of, row: Row): boolean {
-    return this.deletedOf(table).has(keyIn(row, table.key));
+  deletionOf(table: Of, row: Row): PlannedRow<Of> | undefined {
+    return this.deletionsOf(table).get(keyIn(row, table.key));
+  }
+
+  /** For rows whose values the database has chosen. */
+  avoid(table: Of, rows: readonly Row[]): void {
+    for (const unique of table.constraints?.filter(({ unique }) => unique) ?? [])
+      for (const key of rows.map((row) => keyIn(row, unique.columns))) if (key) this.takenIn(table, unique).add(key);
   }
 
   /** The row's value for a column, which is made if it has none. */
@@ -108,7 +115,7 @@ export class PlannedRows<Of extends Table> {
     const pointsHere = ({ parent }: Constraint) =>
       parent?.table === table.name && `${parent.columns}` === `${unique.columns}`;
     return getOrInsert(this.taken, unique, () => {
-      const rows = [...this.baseOf(table).filter((row) => !this.isDeleted(table, row)), ...this.writesOf(table)];
+      const rows = [...this.baseOf(table).filter((row) => !this.deletionOf(table, row)), ...this.writesOf(table)];
       const named = this.all.flatMap((row) =>
         (row.table.constraints ?? []).filter(pointsHere).map(({ columns }) => keyIn(row, columns)),
       );

@@ -20,6 +20,11 @@ const slipsOf = (key: string) =>
     ? ['(drawn)']
     : [key, ...[...key].map((_, at) => key.slice(0, at) + key.slice(at + 1))].map((slip) => slip.toLowerCase());
 
+const idOf = (table: Table, where: JsonObject) => keyOf([table.name, ...Object.entries(where).flat()]);
+
+const withKnownKey = <Each extends PlannedRow<Table>>(row: Each) =>
+  Object.assign(row, { pointedTo: [...row.pointedTo, ...row.table.key] });
+
 /** Writes a scenario's edits, each after the parents that it needs. Those that are missing are made. */
 export async function writeEdits<Of extends Table>(
   tables: readonly Of[],
@@ -35,37 +40,39 @@ export async function writeEdits<Of extends Table>(
   const [begun, awaited, held] = [new Set<Planned>(), new Set<Planned>(), new Set<Planned>()];
   /** Each row that was made, and whether a key named it, so that it is nobody who was there before. */
   const isStranger = new Map<Row, boolean>();
-  const [parents, ownRows, slips] = [
-    new Map<string, Row>(),
-    new Map<Of, Row[]>(),
-    new Map<Constraint, Map<string, Row>>(),
-  ];
+  const parents = new Map<string, Row>();
   const owners = new Map<string, Row>();
+  const ownRows = new Map<Of, Row[]>();
+  const slips = new Map<Constraint, Map<string, Row>>();
 
-  const find = async (table: Of, where: JsonObject) =>
-    (await db.find(table, where)).map(rowOf).filter((row) => table.key.length === 0 || !plan.isDeleted(table, row));
+  async function tried<Result>(rows: Planned[], work: () => Result): Promise<Awaited<Result>> {
+    try {
+      return await work();
+    } catch (error) {
+      throw new Error(explain(rows, messageOf(error)));
+    }
+  }
+
+  /** A row whose deletion is still to come does not count. */
+  async function find(table: Of, where: JsonObject, child: Planned): Promise<Row[]> {
+    const rows = (await tried([child], () => db.find(table, where))).map(rowOf);
+    return rows.filter((row) => !todoOf(table).has(plan.deletionOf(table, row) as Planned));
+  }
 
   /** The rows that `setup` and the scenario give a table. This is first asked before any parent is made there. */
   async function ownRowsOf(table: Of, child: Planned): Promise<Row[]> {
     for (const row of table === child.table ? [] : todoOf(table)) if (row.kind !== 'delete') await write(row);
-    if (!ownRows.has(table)) {
-      const coming = plan
-        .writesOf(table)
-        .filter((row) => row.kind === 'insert' && (begun.has(row) || todoOf(table).has(row)));
-      for (const row of coming) for (const column of table.key) row.pointedTo.add(column);
-      ownRows.set(table, [...(await find(table, {})), ...coming]);
-    }
-    return ownRows.get(table) as Row[];
+    if (ownRows.has(table)) return ownRows.get(table) as Row[];
+    const isComing = (row: Planned) => row.kind === 'insert' && (begun.has(row) || todoOf(table).has(row));
+    const rows = [...(await find(table, {}, child)), ...plan.writesOf(table).filter(isComing).map(withKnownKey)];
+    plan.avoid(table, rows);
+    ownRows.set(table, rows);
+    return rows;
   }
 
   function make(table: Of, values: JsonObject, child: Planned): Planned {
-    const row = plan.plan({
-      table,
-      kind: 'insert',
-      values,
-      where: {},
-      place: `the row of ${table.name} that was made for ${child.place}`,
-    });
+    const place = `the row of ${table.name} that was made for ${child.place}`;
+    const row = withKnownKey(plan.plan({ table, kind: 'insert', values, where: {}, place }));
     isStranger.set(row, Object.keys(values).length > 0);
     todoOf(table).add(row);
     return row;
@@ -73,7 +80,7 @@ export async function writeEdits<Of extends Table>(
 
   /** It is not made where its key may be a mistake, since a row with the wrong owner can pass a test wrongly. */
   async function namedParent(child: Planned, key: Constraint, table: Of, where: JsonObject): Promise<Row> {
-    const known = matching(plan.writesOf(table), where)[0] ?? (await find(table, where))[0];
+    const known = matching(plan.writesOf(table), where)[0] ?? (await find(table, where, child))[0];
     if (known) return known;
     const own = await ownRowsOf(table, child);
     const [late] = matching(own, where);
@@ -96,13 +103,22 @@ export async function writeEdits<Of extends Table>(
     );
   }
 
-  /** Of several rows none is chosen, for the same reason. */
-  async function onlyParent(child: Planned, left: string, table: Of, where: JsonObject): Promise<Row> {
+  /** For a key that is left out. Of several rows none is chosen, for the same reason. */
+  async function onlyParent(
+    child: Planned,
+    left: string,
+    table: Of,
+    where: JsonObject,
+    isOneToOne: boolean,
+  ): Promise<Row> {
+    // Where tables need each other, making one more row would never end.
+    const closing = [...(isStranger.has(child) ? begun : [child])].findLast((row) => row.table === table);
+    if (closing) return closing;
     const rows = matching(await ownRowsOf(table, child), where);
-    if (rows.length < 2) return rows[0] ?? make(table, where, child);
-    throw new Error(
-      `${child.place} leaves out ${left}, which could point to any of ${grouped(rows.length)} rows of ${table.name}. Give ${left}.`,
-    );
+    if (isOneToOne && (rows.length === 0 || isStranger.get(child))) return make(table, where, child);
+    if (rows.length < 2) return rows[0] ?? getOrInsert(parents, idOf(table, where), () => make(table, where, child));
+    const choice = `could point to any of ${grouped(rows.length)} rows of ${table.name}`;
+    throw new Error(`${child.place} leaves out ${left}, which ${choice}. Give ${left}.`);
   }
 
   async function link(row: Planned, key: Constraint): Promise<void> {
@@ -114,23 +130,17 @@ export async function writeEdits<Of extends Table>(
     const isLeftToDatabase = row.table.columns.some((each) => left.includes(each.name) && !each.isRequired);
     if (!table || isLeftToDatabase || values.includes(null) || (old && !columns.some((column) => column in row.values)))
       return;
-    const where = Object.fromEntries(
-      theirs.map((column, at) => [column, values[at]]).filter(([, value]) => value !== undefined),
-    ) as JsonObject;
-    const isOneToOne = row.table.constraints?.some(
-      (each) => each.unique === 'wholly' && each.columns.every((column) => columns.includes(column)),
-    );
-    const id = keyOf([table.name, keyOf(Object.keys(where)), ...Object.values(where)]);
-    let parent: Row;
-    if (left.length === 0) parent = parents.get(id) ?? (await namedParent(row, key, table, where));
-    else if (table === row.table) parent = row;
-    else if (isOneToOne && isStranger.get(row))
-      parent = await ownRowsOf(table, row).then(() => make(table, where, row));
-    else parent = (!isOneToOne && parents.get(id)) || (await onlyParent(row, left.join(' and '), table, where));
-    if (left.length === 0 || (!isOneToOne && parent !== row)) parents.set(id, parent);
+    const given = theirs.flatMap((column, at) => (values[at] === undefined ? [] : [[column, values[at]] as const]));
+    const where = Object.fromEntries(given);
+    const isWithin = (each: Constraint) => each.columns.every((column) => columns.includes(column));
+    const isOneToOne = (row.table.constraints ?? []).some((each) => each.unique === 'wholly' && isWithin(each));
+    const parent = await (left.length > 0
+      ? onlyParent(row, left.join(' and '), table, where, isOneToOne)
+      : (parents.get(idOf(table, where)) ?? namedParent(row, key, table, where)));
+    if (left.length === 0) parents.set(idOf(table, where), parent);
 
     const planned = 'table' in parent ? (parent as Planned) : undefined;
-    for (const column of theirs) planned?.pointedTo.add(column);
+    if (planned && left.length > 0) planned.pointedTo = [...new Set([...planned.pointedTo, ...theirs])];
     if (planned) await write(planned);
     for (const column of left) {
       const their = `${theirs[columns.indexOf(column)]}`;
@@ -143,9 +153,9 @@ export async function writeEdits<Of extends Table>(
   /** A parent's trigger may have made the row already, as one that gives each user a profile does. */
   async function takeOver(row: Planned, columns: readonly string[]): Promise<void> {
     const where = Object.fromEntries(columns.map((column) => [column, row.values[column] as Json]));
-    const owner = getOrInsert(owners, keyOf([row.table.name, keyOf(columns), keyIn(row, columns)]), () => row);
+    const owner = getOrInsert(owners, idOf(row.table, where), () => row);
     if (owner !== row || matching(plan.baseOf(row.table), where).length > 0) return;
-    if ((await find(row.table, where)).length > 0) Object.assign(row, { kind: 'update', where });
+    if ((await find(row.table, where, row)).length > 0) Object.assign(row, { kind: 'update', where });
   }
 
   async function write(row: Planned): Promise<void> {
@@ -163,24 +173,17 @@ export async function writeEdits<Of extends Table>(
       const keys = (table.constraints ?? []).filter(({ parent }) => parent && row.kind !== 'delete');
       for (const key of keys.sort((one, other) => given(other) - given(one))) await link(row, key);
       for (const { name, isRequired } of row.kind === 'insert' ? table.columns : [])
-        if (isRequired || row.pointedTo.has(name)) plan.fill(row, name);
+        if (isRequired || row.pointedTo.includes(name)) plan.fill(row, name);
       held.add(row);
       awaited.delete(row);
-      if (awaited.size === 0) await writeHeld();
+      if (awaited.size > 0) return;
+      await tried([...held], () => db.apply([...held]));
+      for (const each of held) begun.delete(each);
+      held.clear();
     } catch (error) {
       refused.set(row, error);
       throw error;
     }
-  }
-
-  async function writeHeld(): Promise<void> {
-    try {
-      await db.apply([...held]);
-    } catch (error) {
-      throw new Error(explain([...held], messageOf(error)));
-    }
-    for (const row of held) begun.delete(row);
-    held.clear();
   }
 
   /** A constraint or a trigger may ask for another order, so what is refused is tried again once others have been made. */
@@ -198,36 +201,29 @@ export async function writeEdits<Of extends Table>(
 
   // A row is moved to another parent before the old one's deletion can cascade to it.
   const ofKind = (kind: Planned['kind']) => plan.all.filter((row) => row.kind === kind);
-  const [first] = await writeAll([
-    ...(await writeAll([...ofKind('update'), ...ofKind('delete')])),
-    ...ofKind('insert'),
-  ]);
+  const stuck = await writeAll([...ofKind('update'), ...ofKind('delete')]);
+  const [first] = await writeAll([...stuck, ...ofKind('insert')]);
   if (first) throw refused.get(first);
 }
 
 /** A database's message may name only a constraint, and does not know which values were the scenario's. */
 function explain(rows: PlannedRow<Table>[], message: string): string {
   const isNamed = (name: string) => message.includes(`"${name}"`) || message.endsWith(`: ${name}`);
-  const blamed = rows.map(({ table }) => [
-    ...(table.constraints ?? []).flatMap(({ name, columns }) => (isNamed(name) ? columns : [])),
-    ...table.columns.flatMap(({ name }) =>
-      message.includes(`column "${name}"`) || isNamed(`${table.name}.${name}`) ? name : [],
-    ),
-  ]);
-  const at = Math.max(
-    0,
-    blamed.findIndex((columns) => columns.length > 0),
-  );
-  const [{ place, filled }, columns] = [rows[at] as PlannedRow<Table>, [...new Set(blamed[at])]];
-  const suspects = columns.length > 0 ? filled.filter((column) => columns.includes(column)) : filled;
-  const values = suspects
-    .map((column) => `${column} was left out, and filled in with ${print(rows[at]?.values[column])}. `)
+  function blamedIn({ table, values }: PlannedRow<Table>): string[] {
+    const named = (table.constraints ?? []).flatMap(({ name, columns }) => (isNamed(name) ? columns : []));
+    const isQuoted = (name: string) =>
+      message.includes(`column "${name}"`) || message.endsWith(`: ${print(`${values[name]}`)}`);
+    return table.columns
+      .map(({ name }) => name)
+      .filter((name) => named.includes(name) || isQuoted(name) || isNamed(`${table.name}.${name}`));
+  }
+  const row = (rows.find((each) => blamedIn(each).length > 0) ?? rows[0]) as PlannedRow<Table>;
+  const blamed = blamedIn(row);
+  const filled = row.filled.filter((column) => blamed.length === 0 || blamed.includes(column));
+  const told = filled
+    .map((column) => ` ${column} was left out, and filled in with ${print(row.values[column])}.`)
     .join('');
-  const remedy =
-    suspects.length > 0
-      ? ` ${values}Give the row its ${suspects.join(' or ')}.`
-      : columns.length > 0
-        ? ` Correct its ${columns.join(' or ')}.`
-        : '';
-  return `${place}: ${message.replace(/\.?$/, '.')}${remedy}`;
+  const [verb, columns] = filled.length > 0 ? ['Give the row', filled] : ['Correct', blamed];
+  const remedy = columns.length > 0 ? ` ${verb} its ${columns.join(' or ')}.` : '';
+  return `${row.place}: ${message.replace(/\.?$/, '.')}${told}${remedy}`;
 }
