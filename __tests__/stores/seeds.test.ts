@@ -1,4 +1,6 @@
-import { sqliteStore } from '../../src/edge/stores';
+import { postgresStore, sqliteStore } from '../../src/edge/stores';
+import { defineWorld } from '../../src/index';
+import { loop, play, provider } from '../model/stage';
 import { testPostgresSeeds } from './postgres-seeds';
 import { seedSchema, testSeeds } from './seeds';
 
@@ -28,4 +30,22 @@ describe('SQLite', () => {
       },
     ]);
   });
+});
+
+test('a recording of rows in part replays on a database that is made anew, with one more row', async () => {
+  const setup = `create table users (id uuid primary key default gen_random_uuid(), name text not null);
+    create table orders (id uuid primary key default gen_random_uuid(), user_id uuid not null references users,
+      code text not null unique, total int not null, at timestamptz not null default now());
+    insert into users (name) values ('Ann')`;
+  function scenarioWith(orders: object[]) {
+    const db = postgresStore({ setup });
+    const run = async () => JSON.stringify((await db.client.query('select * from orders where total = 40')).rows);
+    const world = defineWorld({ stores: { db }, tools: (tool) => ({ add: tool({ run }) }) });
+    return { world, agent: loop(), state: { db: { orders } }, expect: { changes: {}, calls: ['add'] } };
+  }
+  expect((await play(scenarioWith([{ total: 40 }]), 'record')).text).toBe('');
+  provider.takeCount();
+  expect((await play(scenarioWith([{}, { total: 40 }]), 'replay')).text).toBe('');
+  expect(provider.takeCount()).toBe(0);
+  expect((await play(scenarioWith([{ total: 40, code: 'other' }]), 'replay')).text).not.toBe('');
 });

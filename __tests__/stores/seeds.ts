@@ -150,6 +150,11 @@ export function testSeeds(storeWith: (more: string) => any) {
       'orders/7 has "55" for user_id, but users has no such row. Did you mean "5"?',
     ],
     ['a mistyped key in an update', (db) => (db.orders[1].helper_id = 6), 'orders/1 has "6" for helper_id'],
+    [
+      'a mistyped part of a key',
+      (db) => ((db.items['1,mug'] = {}), (db.parcels[1] = { sku: 'mugs' })),
+      'Did you mean "mug"?',
+    ],
     ['an id of an earlier start', (db) => (db.notes.a = { account_id: randomUUID() }), `Did you mean "${ANN}"?`],
     [
       'a deleted parent',

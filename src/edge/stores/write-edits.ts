@@ -6,12 +6,22 @@ import { messageOf } from '../../util/text/message-of';
 import { mayBeDrawn } from '../../util/text/words';
 import { keyIn, matching, PlannedRows, rowOf, type PlannedRow, type Row } from './planned-rows';
 import type { RowEdit } from './row-edits';
-import { keyOf, type Constraint, type Table } from './tables';
+import { keyOf, keyOfRow, valueAt, type Constraint, type Table } from './tables';
 
 export interface RowAccess<Of extends Table> {
   /** Makes all of these or none, and checks their foreign keys at the end. */
   apply(edits: readonly RowEdit<Of>[]): unknown;
   find(table: Of, where: JsonObject): JsonObject[] | Promise<JsonObject[]>;
+}
+
+/** A row's foreign key to `table`. `where` has the columns that are `given`, under the parent's names for them. */
+interface Link<Of extends Table> {
+  child: PlannedRow<Of>;
+  table: Of;
+  where: JsonObject;
+  given: string[];
+  left: string[];
+  isOneToOne: boolean;
 }
 
 /** Two keys share one of these if they are one slip apart, or if one may be the other from an earlier start. */
@@ -43,7 +53,7 @@ export async function writeEdits<Of extends Table>(
   const parents = new Map<string, Row>();
   const owners = new Map<string, Row>();
   const ownRows = new Map<Of, Row[]>();
-  const slips = new Map<Constraint, Map<string, Row>>();
+  const slips = new Map<string, Map<string, Row>>();
 
   async function tried<Result>(rows: Planned[], work: () => Result): Promise<Awaited<Result>> {
     try {
@@ -70,81 +80,73 @@ export async function writeEdits<Of extends Table>(
     return rows;
   }
 
-  function make(table: Of, values: JsonObject, child: Planned): Planned {
-    const place = `the row of ${table.name} that was made for ${child.place}`;
-    const row = withKnownKey(plan.plan({ table, kind: 'insert', values, where: {}, place }));
-    isStranger.set(row, Object.keys(values).length > 0);
-    todoOf(table).add(row);
-    return row;
-  }
-
-  /** It is not made where its key may be a mistake, since a row with the wrong owner can pass a test wrongly. */
-  async function namedParent(child: Planned, key: Constraint, table: Of, where: JsonObject): Promise<Row> {
+  async function namedParent({ child, table, where }: Link<Of>): Promise<Row | undefined> {
     const known = matching(plan.writesOf(table), where)[0] ?? (await find(table, where, child))[0];
-    if (known) return known;
-    const own = await ownRowsOf(table, child);
-    const [late] = matching(own, where);
-    if (late) return late;
-    const [columns, value] = [Object.keys(where), keyOf(Object.values(where))];
-    const refuse = (problem: string) =>
-      new Error(`${child.place} has ${print(value)} for ${key.columns.join(' and ')}, but ${problem}`);
-    if (matching(plan.baseOf(table), where).length > 0) throw refuse(`the scenario deletes that row of ${table.name}.`);
-    const bySlip = getOrInsert(
-      slips,
-      key,
-      () => new Map(own.flatMap((row) => slipsOf(keyIn(row, columns)).map((slip) => [slip, row]))),
-    );
-    const near = slipsOf(value)
-      .map((slip) => bySlip.get(slip))
-      .find((row) => row && row !== child);
-    if (!near) return make(table, where, child);
-    throw refuse(
-      `${table.name} has no such row. Did you mean ${print(keyIn(near, columns))}? If not, add that row to ${table.name}. Its key is enough.`,
-    );
+    return known ?? matching(await ownRowsOf(table, child), where)[0];
   }
 
-  /** For a key that is left out. Of several rows none is chosen, for the same reason. */
-  async function onlyParent(
-    child: Planned,
-    left: string,
-    table: Of,
-    where: JsonObject,
-    isOneToOne: boolean,
-  ): Promise<Row> {
+  /** For a key that is left out. Of several rows none is chosen, since a row with the wrong owner can pass a test wrongly. */
+  async function onlyParent({ child, table, where, left, isOneToOne }: Link<Of>): Promise<Row | undefined> {
     // Where tables need each other, making one more row would never end.
     const closing = [...(isStranger.has(child) ? begun : [child])].findLast((row) => row.table === table);
     if (closing) return closing;
     const rows = matching(await ownRowsOf(table, child), where);
-    if (isOneToOne && (rows.length === 0 || isStranger.get(child))) return make(table, where, child);
-    if (rows.length < 2) return rows[0] ?? getOrInsert(parents, idOf(table, where), () => make(table, where, child));
+    if (isOneToOne && isStranger.get(child)) return undefined;
+    if (rows.length < 2) return rows[0];
     const choice = `could point to any of ${grouped(rows.length)} rows of ${table.name}`;
-    throw new Error(`${child.place} leaves out ${left}, which ${choice}. Give ${left}.`);
+    throw new Error(`${child.place} leaves out ${left.join(' and ')}, which ${choice}. Give ${left.join(' and ')}.`);
+  }
+
+  /** None is made where its key may be a mistake, for the same reason. */
+  function newParent({ child, table, where, given }: Link<Of>): Planned {
+    const [columns, value] = [Object.keys(where), keyOf(Object.values(where))];
+    const problem = `${child.place} has ${print(value)} for ${given.join(' and ')}, but`;
+    if (given.length > 0) {
+      if (matching(plan.baseOf(table), where).length > 0)
+        throw new Error(`${problem} the scenario deletes that row of ${table.name}.`);
+      const index = () =>
+        (ownRows.get(table) ?? []).flatMap((row) => slipsOf(keyIn(row, columns)).map((slip) => [slip, row] as const));
+      const bySlip = getOrInsert(slips, keyOf([table.name, ...columns]), () => new Map(index()));
+      const near = slipsOf(value)
+        .map((slip) => bySlip.get(slip))
+        .find((row) => row && row !== child);
+      const remedy = `If not, add that row to ${table.name}. Its key is enough.`;
+      if (near)
+        throw new Error(
+          `${problem} ${table.name} has no such row. Did you mean ${print(keyIn(near, columns))}? ${remedy}`,
+        );
+    }
+    const place = `the row of ${table.name} that was made for ${child.place}`;
+    const row = withKnownKey(plan.plan({ table, kind: 'insert', values: where, where: {}, place }));
+    isStranger.set(row, given.length > 0);
+    todoOf(table).add(row);
+    return row;
   }
 
   async function link(row: Planned, key: Constraint): Promise<void> {
     const [{ columns }, theirs] = [key, key.parent?.columns ?? []];
     const table = tables.find(({ name }) => name === key.parent?.table);
-    const [old] = row.kind === 'update' ? matching(plan.baseOf(row.table), row.where) : [];
-    const values = columns.map((column) => (column in row.values ? row : old)?.values[column]);
-    const left = columns.filter((_, at) => values[at] === undefined);
+    if (!table || (row.kind === 'update' && !columns.some((column) => column in row.values))) return;
+    const old = row.kind === 'update' ? valueAt(base, [row.table.name, keyOfRow(row.table, row.where)]) : undefined;
+    const { values } = rowOf({ ...(old as JsonObject | undefined), ...row.values });
+    const [given, left] = [columns.filter((each) => each in values), columns.filter((each) => !(each in values))];
     const isLeftToDatabase = row.table.columns.some((each) => left.includes(each.name) && !each.isRequired);
-    if (!table || isLeftToDatabase || values.includes(null) || (old && !columns.some((column) => column in row.values)))
-      return;
-    const given = theirs.flatMap((column, at) => (values[at] === undefined ? [] : [[column, values[at]] as const]));
-    const where = Object.fromEntries(given);
+    if (isLeftToDatabase || given.some((column) => values[column] === null)) return;
+    const theirOf = (column: string) => `${theirs[columns.indexOf(column)]}`;
+    const where = Object.fromEntries(given.map((column) => [theirOf(column), values[column] as Json]));
     const isWithin = (each: Constraint) => each.columns.every((column) => columns.includes(column));
     const isOneToOne = (row.table.constraints ?? []).some((each) => each.unique === 'wholly' && isWithin(each));
-    const parent = await (left.length > 0
-      ? onlyParent(row, left.join(' and '), table, where, isOneToOne)
-      : (parents.get(idOf(table, where)) ?? namedParent(row, key, table, where)));
-    if (left.length === 0) parents.set(idOf(table, where), parent);
+    const [wanted, id] = [{ child: row, table, where, given, left, isOneToOne }, idOf(table, where)];
+    const found = await (left.length > 0 ? onlyParent(wanted) : (parents.get(id) ?? namedParent(wanted)));
+    const parent =
+      found ?? (isOneToOne && left.length > 0 ? newParent(wanted) : getOrInsert(parents, id, () => newParent(wanted)));
+    if (left.length === 0) parents.set(id, parent);
 
     const planned = 'table' in parent ? (parent as Planned) : undefined;
     if (planned && left.length > 0) planned.pointedTo = [...new Set([...planned.pointedTo, ...theirs])];
     if (planned) await write(planned);
     for (const column of left) {
-      const their = `${theirs[columns.indexOf(column)]}`;
-      row.values[column] = planned ? plan.fill(planned, their) : (parent.values[their] as Json);
+      row.values[column] = planned ? plan.fill(planned, theirOf(column)) : (parent.values[theirOf(column)] as Json);
       row.filled.push(column);
     }
     if (isOneToOne && row.kind === 'insert') await takeOver(row, columns);
