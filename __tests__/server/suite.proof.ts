@@ -19,7 +19,7 @@ const SHOP = {
   'start.js': `require('fs').appendFileSync('pids.log', process.pid + '\\n');
     globalThis.db = new (require('pg').Pool)({ connectionString: process.env.DATABASE_URL });
     await db.query(\`create table users (id text primary key, name text);
-      create table notes (id uuid primary key default gen_random_uuid(), owner text references users, text text, done bool default false, at timestamptz default now())\`)`,
+      create table notes (id uuid primary key default gen_random_uuid(), owner text not null references users, text text, done bool default false, at timestamptz default now())\`)`,
   'world.cjs': `const { defineWorld, scenario } = require('agent-scenarios');
     const { postgresStore } = require('agent-scenarios/stores');
     const send = (server, body) => server.fetch('/', { method: 'POST', body });
@@ -46,10 +46,10 @@ describe.each(HOSTS.slice(1, 3))('under $name', (host) => {
       scenario('adds a note', {
         world: shop.world,
         idleOk: true,
-        state: ({ db }) => void (Object.values(db.users)[0].name = 'Bo'),
+        state: ({ db }) => void ((Object.values(db.users)[0].name = 'Bo'), (db.notes[crypto.randomUUID()] = {})),
         agent: ({ server }) => shop.send(server, \`await db.query("insert into notes (owner) values ($1)", [request.headers['x-user']]);
           return (await db.query('select name, count(*) from notes join users on users.id = owner group by name')).rows.map(Object.values)\`),
-        expect: { changes: { db: { notes: { created: [{}] } } }, reply: 'Bo,3' },
+        expect: { changes: { db: { notes: { created: [{}] } } }, reply: 'Bo,4' },
       });`;
     const files = Object.fromEntries(['a', 'b', 'c'].map((name) => [`${name}.test.js`, file]));
     const project = new Project({ ...SHOP, ...host.files, ...files });

@@ -28,7 +28,8 @@ const MORE = `
   create domain tiny_code as short check (char_length(value) >= 3);
   create domain big as numeric check (value > 100);
   create table kinds (id int primary key, ${columns.join()}, implied short,
-    state varchar(9) not null check (state in ('on', 'off')), low numeric not null check (low <= -2.5));
+    state varchar(9) not null check (state in ('on', 'off')), low numeric not null check (low <= -2.5),
+    feeling mood not null, why text, check ((feeling = 'sad') = (why is not null)));
   create schema auth;
   create table auth.users (id uuid primary key default gen_random_uuid(), at timestamptz not null default now());
   create table members (id uuid primary key references auth.users, name text not null, slug text not null);

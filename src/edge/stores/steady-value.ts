@@ -35,9 +35,10 @@ export function steadyValue(table: Table, column: Column, rowName: string, offse
   const name = column.name.toLowerCase();
   const type = (column.fillAs ?? column.type).toLowerCase();
   const [size, scale = 0] = type.match(/(?<=[(,]\s*)\d+/g)?.map(Number) ?? [];
-  const checks = (table.constraints ?? []).flatMap(({ columns, check }) =>
-    check && columns.includes(column.name) ? comparisonsIn(check) : [],
-  );
+  const all = (table.constraints ?? []).filter(({ columns, check }) => check && columns.includes(column.name));
+  // A check of several columns often holds only in one case, as for a status of 'shipped', so it is the last resort.
+  const own = all.filter(({ columns }) => columns.length === 1);
+  const checks = (own.length > 0 || column.labels ? own : all).flatMap(({ check }) => comparisonsIn(`${check}`));
   // A domain's check calls its column VALUE.
   const on = (prefix: string) => checks.filter((each) => [prefix + name, `${prefix}value`].includes(each.name));
   function bounds(prefix: string, step: number, low: number, high: number): [number, number] {

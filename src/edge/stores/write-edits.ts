@@ -59,7 +59,7 @@ export async function writeEdits<Of extends Table>(
     try {
       return await work();
     } catch (error) {
-      throw new Error(explain(rows, messageOf(error)));
+      throw new Error(explain(rows, messageOf(error)), { cause: error });
     }
   }
 
