@@ -57,7 +57,6 @@ export async function keep(
     const code = recipe(isTyped(where.testPath));
     options.state = code && new Code(code);
     // The recipe that is proved is the one that is written. It holds the page's text only in string literals.
-    // eslint-disable-next-line @typescript-eslint/no-implied-eval, @typescript-eslint/no-unsafe-call
     const state = new Function(`return ${recipe(false)}`)() as ScenarioSpec['state'];
 
     const at = where.name.lastIndexOf(header.title);
