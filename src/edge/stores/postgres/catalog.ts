@@ -37,12 +37,11 @@ const namesOf = (table: string, numbers: string) => `array(
   select attname from unnest(${numbers}) with ordinality as k(number, place), pg_attribute
   where attrelid = ${table} and attnum = k.number order by k.place)`;
 
-/** The type of `a`, a row of pg_attribute, and each that lies under it if it is a domain. */
-const TYPES = `(
-  with recursive chain(type, size) as (
-    select a.atttypid, a.atttypmod
-    union all select typbasetype, typtypmod from chain join pg_type on oid = type where typtype = 'd')
-  select * from chain join pg_type on oid = type)`;
+/** Each domain, with itself and each domain that it is built on as `link`. */
+const DOMAINS = `recursive domains(type, link, base, size, is_required) as materialized (
+  select oid, oid, typbasetype, typtypmod, typnotnull from pg_type where typtype = 'd'
+  union all
+  select type, oid, typbasetype, typtypmod, is_required or typnotnull from domains join pg_type on oid = base where typtype = 'd')`;
 
 const RANDOM_UUID = String.raw`'^\(?(\w+\.)?(gen_random_uuid|uuid_generate_v4|uuidv4)\(\)\)?(::[\w ]+)?$'`;
 
@@ -50,17 +49,18 @@ const RANDOM_UUID = String.raw`'^\(?(\w+\.)?(gen_random_uuid|uuid_generate_v4|uu
 const COLUMNS = String.raw`
   select json_build_object('name', attname, 'isGenerated', attgenerated <> '',
     'type', format_type(coalesce(nullif(t.typbasetype, 0), t.oid), null),
-    'fillAs', case when fallback ~ ${RANDOM_UUID} then 'uuid' else format_type(base.type, base.size) end,
-    'labels', (select json_agg(enumlabel order by enumsortorder) from pg_enum where enumtypid = base.type),
+    'fillAs', case when fallback ~ ${RANDOM_UUID} then 'uuid' else format_type(coalesce(base, t.oid), coalesce(size, atttypmod)) end,
+    'labels', (select json_agg(enumlabel order by enumsortorder) from pg_enum where enumtypid = coalesce(base, t.oid)),
     'isRequired', coalesce(fallback ~ ${RANDOM_UUID}, false) or (
-      (attnotnull or exists (select from ${TYPES} d where typnotnull)) and attidentity = ''
+      (attnotnull or is_required is true) and attidentity = ''
       and coalesce(fallback, 'NULL') ~ '^(NULL\M|auth\.uid\(\)$)'
       and not exists (
         select from pg_trigger join pg_proc p on p.oid = tgfoid,
           regexp_matches(prosrc, '(?:^|;|\m(?:begin|then|else|loop)\M|--[^\n]*\n)\s*new\."?(\w+)"?\s*:?=|\minto\s+new\."?(\w+)', 'gi') m
         where tgrelid = r.oid and tgtype & 7 = 7 and tgenabled <> 'D' and lower(coalesce(m[1], m[2])) = lower(attname))))
-  from pg_attribute a join pg_type t on t.oid = atttypid left join pg_attrdef on (adrelid, adnum) = (attrelid, attnum),
-    coalesce(pg_get_expr(adbin, adrelid), t.typdefault) fallback, lateral (select * from ${TYPES} d where typtype <> 'd') base
+  from pg_attribute a join pg_type t on t.oid = atttypid left join pg_attrdef on (adrelid, adnum) = (attrelid, attnum)
+    left join domains on type = atttypid and base not in (select type from domains),
+    coalesce(pg_get_expr(adbin, adrelid), t.typdefault) fallback
   where attrelid = r.oid and attnum > 0 and not attisdropped order by attnum`;
 
 const CONSTRAINTS = `
@@ -70,7 +70,8 @@ const CONSTRAINTS = `
   from (select * from pg_constraint order by conname) own where conrelid = r.oid and contype in ('c', 'f') and conparentid = 0
   union all
   select json_build_object('name', conname, 'columns', array[attname], 'check', pg_get_expr(conbin, 0))
-  from pg_attribute a, lateral ${TYPES} d, pg_constraint where attrelid = r.oid and contypid = d.type and contype = 'c'
+  from pg_attribute join domains on type = atttypid, lateral (select * from pg_constraint where contypid = link order by conname) own
+  where attrelid = r.oid and contype = 'c'
   union all
   select json_build_object('name', relname,
     'unique', case when indisunique and indpred is null and indexprs is null then 'wholly' else 'partly' end,
@@ -80,6 +81,7 @@ const CONSTRAINTS = `
   from pg_index join pg_class i on i.oid = indexrelid where indrelid = r.oid and (indisunique or indisexclusion)`;
 
 const TABLES = `
+  with ${DOMAINS}
   select json_build_object(
     'name', ${NAME_IN_STATE},
     'sqlName', format('%I.%I', rn.nspname, r.relname),
