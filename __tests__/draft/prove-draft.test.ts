@@ -108,6 +108,21 @@ describe('runs that end alike', () => {
     expect(audit!.idle).toBe('caught');
   });
 
+  test('have a field ruled out that lets a mutant through', async () => {
+    const script = [call('note', { body: '{"urgent":true}' }), call('note', { body: '{}' }), DONE];
+    const tools = (tool: any) => ({
+      note: tool({
+        run: ({ body }: any, { state }: any) =>
+          void state.notes.push({ n: state.notes.length, body: JSON.parse(body) }),
+      }),
+    });
+    const { code, audit } = await atDesk(script, { world: desk({ tools }) });
+    expect([oneLine(code), verdictOf(audit!)]).toEqual([
+      expect.stringContaining('{ n: 1, body: { urgent: undefined } }'),
+      'strong',
+    ]);
+  });
+
   test('leave out what the world ignores', async () => {
     const script = inTurn([refund, call('note', { n: 1 }), DONE], [refund, DONE]);
     expect((await atDesk(script, { world: desk({ ignore: ['notes'] }) })).code).not.toContain('notes');

@@ -9,6 +9,7 @@ import type { Evidence } from '../../core/world/evidence';
 import type { RunRecord } from '../../run/record/record';
 import type { Plan } from '../../run/plan';
 import { writeChanges } from '../write-checks/changes';
+import { ABSENT } from '../write-checks/matchers';
 import { writeCallCheck } from '../write-checks/rules';
 import { isObserved, type Driven } from './drive';
 import { MAX_ADVICE } from './record';
@@ -19,6 +20,8 @@ interface WeakScenario {
   right: Driven;
   wrong: Driven;
   passing: readonly RunRecord[];
+  /** Hears of advice to rule out a field, by its path in `expect.changes`. That advice names no value, so a draft can take it. */
+  onExtra?(path: Path): void;
 }
 
 /** Whether any change that the scenario does not name fails it. */
@@ -45,15 +48,21 @@ function adviseOnCalls({ plan, wrong, passing }: WeakScenario): string | undefin
   return check && `add ${print(check.entry, MAX_ADVICE)} to ${check.option}`;
 }
 
-function adviseOnChanges({ plan, right, wrong }: WeakScenario): string | undefined {
+function adviseOnChanges({ plan, right, wrong, onExtra }: WeakScenario): string | undefined {
   const named = plan.spec.expect?.changes;
-  for (const [path, value] of editsOf(named, writeChanges(right.record, right.evidence), [], right.evidence)) {
+  const [written, ofWrong] = [right, wrong].map(({ record, evidence }) => writeChanges(record, evidence));
+  const edits = [written, ruleOutExtras(written, ofWrong)].flatMap((each) => [
+    ...editsOf(named, each, [], right.evidence),
+  ]);
+  for (const [path, value] of edits) {
     const changes = edited(named, path, value);
     const holds = ({ evidence }: Driven) =>
       checkChanges(evidence, changes, { place: 'expect.changes', only: true }).length === 0;
     try {
       const advice = setting(['changes', ...path], value);
-      if (advice && holds(right) && !holds(wrong)) return advice;
+      if (!advice || !holds(right) || holds(wrong)) continue;
+      if (value === ABSENT) onExtra?.(path);
+      return advice;
     } catch {
       // Not every edit makes a valid expectation.
     }
@@ -62,6 +71,14 @@ function adviseOnChanges({ plan, right, wrong }: WeakScenario): string | undefin
 }
 
 const isPlain = (value: unknown): value is Record<string, unknown> => isRecord(value) && !isMatcher(value);
+
+/** The pattern of a new record passes any field that it does not name, so this names those that only the wrong run has. */
+function ruleOutExtras(right: unknown, wrong: unknown): unknown {
+  if (isList(right) && isList(wrong)) return right.map((item, at) => ruleOutExtras(item, wrong[at]));
+  if (!isPlain(right) || !isPlain(wrong)) return right;
+  const fieldOf = (key: string) => (Object.hasOwn(right, key) ? ruleOutExtras(right[key], wrong[key]) : ABSENT);
+  return Object.fromEntries(Object.keys({ ...right, ...wrong }).map((key) => [key, fieldOf(key)]));
+}
 
 /** Each place where what the author named could be made as exact as the written check, the innermost first. */
 function* editsOf(named: unknown, written: unknown, path: Path, evidence: Evidence): Generator<[Path, unknown]> {
@@ -99,7 +116,7 @@ function agrees(named: unknown, written: unknown): boolean {
   return isList(named) ? isList(written) : named === written;
 }
 
-function edited(whole: unknown, [step, ...rest]: Path, value: unknown): unknown {
+export function edited(whole: unknown, [step, ...rest]: Path, value: unknown): unknown {
   if (step === undefined) return value;
   if (isList(whole)) return whole.map((item, position) => (position === step ? edited(item, rest, value) : item));
   const record = isPlain(whole) ? whole : {};

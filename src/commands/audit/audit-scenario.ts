@@ -5,7 +5,7 @@ import { adoptGenerated } from '../../core/generated/match-values';
 import type { FindingKind } from '../../core/expectations/finding';
 import { isList } from '../../util/json/json';
 import { leavesOf } from '../../util/json/leaves';
-import { formatPath } from '../../util/json/path';
+import { formatPath, type Path } from '../../util/json/path';
 import { replaceWords } from '../../util/text/words';
 import type { RunRecord } from '../../run/record/record';
 import { refusalIn } from '../../run/record/verdict';
@@ -40,7 +40,11 @@ export function notAudited(reason: string): ScenarioAudit {
 }
 
 /** Tries a scenario on agents that are wrong, and tells which of them it passes. */
-export async function auditScenario(plan: Plan, earlier: History): Promise<ScenarioAudit> {
+export async function auditScenario(
+  plan: Plan,
+  earlier: History,
+  onExtra?: (path: Path) => void,
+): Promise<ScenarioAudit> {
   if (plan.isDraft) return notAudited('It is a draft. Write its checks with: npx agent-scenarios draft --write');
   if (!plan.spec.agent) return notAudited('Its body drives the agent. Set "agent", for the audit to replace.');
   const asWritten = await prepare(plan).catch(messageOf);
@@ -57,7 +61,7 @@ export async function auditScenario(plan: Plan, earlier: History): Promise<Scena
   }
 
   const adviceOn = (wrong: Driven) =>
-    baseline.secrets.redactMessages(advise({ plan, right: baseline, wrong, passing: history.passing }));
+    baseline.secrets.redactMessages(advise({ plan, right: baseline, wrong, passing: history.passing, onExtra }));
   // A doubt is no finding, so a mutant that only raises one has not been caught.
   const { counted, doubt } = await tryMutants(prepared, baseline, history);
   const survivors = counted

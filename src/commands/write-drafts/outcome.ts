@@ -22,6 +22,16 @@ export interface Drafted {
   advice: readonly string[];
 }
 
+/** Thrown for a draft that cannot be written. The message says why. */
+export class Unwritten extends Error {
+  constructor(
+    lines: readonly string[],
+    readonly isUndecided = false,
+  ) {
+    super(lines.join('\n'));
+  }
+}
+
 export const packCode = (code: string) => Buffer.from(code).toString('hex');
 export const unpackCode = (packed: string) => Buffer.from(packed, 'hex').toString();
 
