@@ -299,6 +299,18 @@ describe('real code', () => {
     expect(problem).toMatch(/^A run ends differently when it is replayed.\nRun 1:\n.*"paid"[^]*Its replay:\n.*"lost"/);
   });
 
+  test("names an id that was filled in for a scenario's row", async () => {
+    const db = sqliteStore({
+      setup: 'create table lists (id uuid primary key not null, name text); create table items (list uuid)',
+    });
+    const add = ({ name }: any) =>
+      void db.client.prepare('insert into items select id from lists where name = ?').run(name);
+    const world = defineWorld({ stores: { db }, tools: (tool: any) => ({ act: tool({ run: add }) }) } as never);
+    const state = { db: { lists: [{ name: 'home' }, { name: 'work' }] } };
+    const { code } = await drafting({ agent, world, state, script: [call('act', { name: 'work' }), DONE] });
+    expect(code).toMatch(/created: \[{ list: "[\da-f-]{36}" }]/);
+  });
+
   test('says what survives where a new row points to a drawn id', async () => {
     const assign = (client: any, { email }: any) =>
       client.prepare('insert into tasks (id, owner) select ?, id from users where email = ?').run(randomUUID(), email);

@@ -1,6 +1,7 @@
 // A server's `setup`, or a seed with gen_random_uuid(), gives other ids at each start, which no written scenario may name.
 import { resolve, sep } from 'node:path';
 import { wordsAtStart } from '../../core/generated/generated-values';
+import { STEADY_UUID_MARK } from '../../edge/stores/steady-value';
 import type { JsonObject } from '../../util/json/json';
 import { files } from '../../util/json/json-file';
 import { listFiles } from '../../util/list-files';
@@ -29,6 +30,7 @@ export function drawnIdsIn(
   const ids = plan.blueprint.stores.size > 0 ? [...new Set(wordsOf(value))].filter(mayBeDrawn) : [];
   // The `state` of a captured scenario is in no file yet.
   const isGiven = (id: string) =>
+    id.includes(STEADY_UUID_MARK) ||
     (typeof plan.spec.state === 'function' && `${plan.spec.state}`.includes(id)) ||
     idsInProject(where.output).has(id.toLowerCase());
   return ids.filter((id) => wordsAtStart(start).has(id) && !isGiven(id));

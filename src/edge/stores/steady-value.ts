@@ -9,6 +9,9 @@ const VALUE = String.raw`'(?:[^']|'')*'|-?\d+(?:\.\d+)?`;
 /** What stands between the names, signs and values of a check: casts, brackets and quotes. */
 const FILLER = new RegExp(String.raw`(${VALUE})|::[\w."]+(?: varying| precision)?|\barray\[|[()[\]"\`]`, 'gi');
 
+/** The middle of each UUID that is filled in, so that a written check may name one. */
+export const STEADY_UUID_MARK = '-5eed-4000-8000-';
+
 export const digestOf = (text: string) => createHash('sha256').update(text).digest('hex');
 
 /** The checks that compare a name with plain values, by that name in lower case. The database judges the rest. */
@@ -56,7 +59,7 @@ export function steadyValue(table: Table, column: Column, rowName: string, offse
 
   if (is(/\[]$/)) return [];
   if (choices) return choices[attempt % choices.length] ?? null;
-  if (is(/^uuid/)) return hex.replace(/(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
+  if (is(/^uuid/)) return hex.slice(0, 8) + STEADY_UUID_MARK + hex.slice(8, 20);
   if (is(/^json/)) return variant === 0 ? {} : { variant };
   if (is(/^(bytea|blob)/)) return `\\x${hex.slice(0, 16)}`;
   if (is(/^(inet|cidr)/)) return `10.${[16, 8, 0].map((shift) => (variant >> shift) & 255).join('.')}`;
