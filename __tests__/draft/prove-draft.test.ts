@@ -6,6 +6,7 @@ import { verdictOf } from '../../src/commands/audit/record';
 import { describeDrafted, verdictOn } from '../../src/commands/write-drafts/outcome';
 import { suggestIgnore } from '../../src/commands/write-drafts/suggest-ignore';
 import { sqliteStore } from '../../src/edge/stores';
+import { statusOf } from '../../src/run/record/verdict';
 import { counter, newClient, play, provider, recordingFile, stage } from '../model/stage';
 import { calling, says } from '../model/provider';
 import { drafting } from './drafting';
@@ -54,6 +55,13 @@ describe('an ordinary run of a draft', () => {
     });
   });
 
+  test('fails where its agent crashes, too', async () => {
+    const crashing = () => Promise.reject(new Error('Out of memory'));
+    const { status, runs } = await play({ expect: 'draft', agent: crashing, minPassRate: 0 });
+    const asFailing = statusOf({ runs, problems: [], minPassRate: 1, expectedToFail: true } as never);
+    expect([status, asFailing]).toEqual(['failed', 'failed']);
+  });
+
   test('is refused as a default, and so is any other word', async () => {
     expect(() => scenario.with({ expect: 'draft' } as never)).toThrow("give expect: 'draft' to each scenario");
     await expect(play({ expect: 'Draft' })).rejects.toThrow('or "draft"');
@@ -99,7 +107,7 @@ describe('runs that end alike', () => {
 
   test('with no such number need their common calls, or else an answer', async () => {
     expect((await atDesk([call('look', { id: 'A1' }), { say: 'I cannot.' }])).code).toBe(
-      '{ changes: {}, calls: ["look"] }',
+      '{\n  // Any answer passes. In run 1 it was: "I cannot."\n  changes: {},\n  calls: ["look"],\n}',
     );
     const { code, audit } = await atDesk([{ say: 'I cannot.\n*/ process.exit()' }]);
     expect(code).toBe(
@@ -135,6 +143,10 @@ describe('nothing is written for', () => {
     ['another amount', [{ amount: 40 }, { amount: 41 }]],
     ['another word', [{ level: 'high' }, { level: 'low' }]],
     ['another number in a text', [{ to: '12 Main Street' }, { to: '14 Main Street' }]],
+    [
+      'another amount in prose',
+      [40, 400].map((sum) => ({ text: `Dear Ann, we are sorry, and have sent you ${sum} euros today.` })),
+    ],
     ['another date', [{ on: 'the 5 of May' }, { on: 'the 6 of May' }]],
     ['a choice among what the user said', [{ to: 'New York' }, { to: 'Los Angeles' }]],
     ['a field that one lacks', [{ text: 'It leaks a lot' }, {}]],
@@ -142,6 +154,25 @@ describe('nothing is written for', () => {
   ])('%s', async (_, notes) => {
     const { code, problem } = await atDesk(noting(...notes), { request: 'From New York to Los Angeles' });
     expect([code, problem]).toEqual([undefined, expect.stringContaining('Its runs end in different ways.')]);
+  });
+
+  test("a text of the app's that differs in more than the model's words", async () => {
+    const tools = (tool: any) => ({
+      note: tool({ run: (args: any, { state }: any) => void state.notes.push(JSON.stringify(args)) }),
+    });
+    const drafted = (ok: boolean) =>
+      atDesk(noting({ ok: true, why: 'It looks "fine"' }, { ok, why: 'All is well' }), { world: desk({ tools }) });
+    expect([(await drafted(false)).code, (await drafted(true)).code]).toEqual([
+      undefined,
+      expect.stringContaining('worded'),
+    ]);
+  });
+
+  test('answers that contradict each other', async () => {
+    const saying = (say: string) => [call('look', { id: 'B2' }), { say }];
+    const { problem } = await atDesk(inTurn(saying('It was 15.'), saying('It was 99.')));
+    expect(problem).toContain('Run 1 said "It was 15."\nRun 2 said "It was 99."');
+    expect((await atDesk(inTurn(saying('It was 15.'), saying('It was fifteen.')))).code).toContain('Any answer passes');
   });
 
   test("another value of a tool's enum, and each way is shown by what sets it apart", async () => {
@@ -320,7 +351,55 @@ describe('real code', () => {
     expect(result.code).toContain(
       '// Weak: this passes an agent that calls act with email "bob@example.com" in place of "ann@example.com"',
     );
-    expect(verdictOn(result)).toBe('failed');
+    expect(result.code).toContain(
+      'owner: expect.any(String) /* any id passes: it was that of { email: "ann@example.com" } in users */',
+    );
+    expect([verdictOn(result), result.audit!.survivors[0]!.advice]).toEqual([
+      'failed',
+      expect.stringContaining('a fixed id'),
+    ]);
+    const either = await drafting({ ...spec, script: inTurn([call('act', ANN), DONE], [call('act', BOB), DONE]) });
+    expect(either.problem).toContain('Its runs end in different ways');
+  });
+
+  test.each([
+    [
+      'a time that is appointed',
+      (n: number) => new Date(Date.UTC(2031, 4, 5, n)).toISOString(),
+      'day: "2031-05-05T07:00:00.000Z"',
+    ],
+    [
+      'a time from now',
+      (n: number) => new Date(Date.now() + n * 86_400_000 + 7).toISOString(),
+      'it was about 7 days ahead',
+    ],
+    [
+      'a date from now',
+      (n: number) => new Date(Date.now() + n * 86_400_000).toISOString().slice(0, 10),
+      'differs each time',
+    ],
+  ])('is compared by %s', async (_, timeOf, written) => {
+    const book = (client: any, { n }: any) =>
+      client.prepare("insert into tasks (id, day) values ('t', ?)").run(timeOf(n));
+    expect((await drafted(book, { n: 7 })).code).toContain(written);
+    const script = inTurn([call('act', { n: 7 }), DONE], [call('act', { n: 9 }), DONE]);
+    expect((await drafting({ agent, script, world: tracker(book) })).problem).toContain(
+      'Its runs end in different ways',
+    );
+  });
+
+  test('has a short drawn id told from a given one', async () => {
+    const db = sqliteStore({
+      setup: `create table users (id text primary key, name text, plan text);
+      insert into users values ('usr_a1${randomBytes(3).toString('hex')}', 'Ann', 'free'), ('usr_c967d63c', 'Bob', 'free')`,
+    });
+    const upgrade = ({ name }: any) => void db.client.prepare("update users set plan = 'pro' where name = ?").run(name);
+    const world = defineWorld({ stores: { db }, tools: (tool: any) => ({ act: tool({ run: upgrade }) }) } as never);
+    const codeFor = async (name: string) =>
+      (await drafting({ agent, world, script: [call('act', { name }), DONE] })).code;
+    expect([await codeFor('Ann'), await codeFor('Bob')]).toEqual(
+      ['where: { name: "Ann" }', 'usr_c967d63c'].map((part) => expect.stringContaining(part)),
+    );
   });
 });
 

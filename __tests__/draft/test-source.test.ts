@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { TestSource } from '../../src/commands/test-source';
-import { editsBetween, writeRecipe } from '../../src/commands/write-checks/recipe';
+import { editsBetween, writeRecipe, writeTurns } from '../../src/commands/write-checks/recipe';
 import { toCode } from '../../src/util/json/code';
 
 const folder = mkdtempSync(join(tmpdir(), 'test-source-'));
@@ -55,6 +55,16 @@ test.each([
   "shop.each(rows)('it', (row) => ({ expect: 'draft' }));",
 ])("a draft that may be another scenario's too is left in %s", (content) => expect(written(content)).toBe(content));
 
+test.each([
+  ["describe('a', () => describe.skip('b', function () { DRAFT }))", false],
+  ["describe.each(rows)('%s', () => { DRAFT })", true],
+  ['for (const row of rows) DRAFT', true],
+  ['function declare() { DRAFT }', true],
+])('whether a draft may stand for several scenarios in %s', (content, mayRepeat) => {
+  const source = new TestSource(fileWith(content.replace('DRAFT', "shop('it', { expect: 'draft' })")));
+  expect(source.mayRepeat(source.draftOf('it', 1)!)).toBe(mayRepeat);
+});
+
 test('namesakes are told apart by their lines', () => {
   const one = "shop('it', { expect: 'draft' });\n";
   expect(written(one + one, { code: 'NEW', line: 2 })).toBe(`${one}shop('it', { expect: NEW });\n`);
@@ -76,14 +86,15 @@ test('expect is imported only where it is needed, and is no global', () => {
   const [code, call] = ['{ a: expect.any(String) }', "shop('it', { expect: 'draft' });"];
   const head = (top: string, options: object = { code, expectFrom: 'vitest' }) =>
     written(top + call, options).split("shop('it'")[0];
-  expect(head("// @vitest-environment node\nimport { shop } from './w';\n")).toBe(
-    "// @vitest-environment node\nimport { expect } from 'vitest';\nimport { shop } from './w';\n",
+  const top = "// @ts-expect-error\nimport { shop } from './w'; // mine\n";
+  expect(head(`${top}it('a', ({ expect }) => {});\n`)).toBe(
+    `${top}import { expect } from 'vitest';\nit('a', ({ expect }) => {});\n`,
   );
-  expect(head("'use strict';\n", { code, expectFrom: '@jest/globals' })).toBe(
-    "'use strict';\nconst { expect } = require('@jest/globals');\n",
+  expect(head("const w = require('./w')\n", { code, expectFrom: '@jest/globals' })).toBe(
+    "const w = require('./w')\nconst { expect } = require('@jest/globals')\n",
   );
   expect(head("import { expect } from 'vitest';\n")).toBe("import { expect } from 'vitest';\n");
-  expect([head('', { code }), head('', { expectFrom: 'vitest' })]).toEqual(['', '']);
+  expect([head(top, { code }), head(top, { expectFrom: 'vitest' })]).toEqual([top, top]);
 });
 
 describe('saving', () => {
@@ -157,4 +168,6 @@ test('a recipe finds the rows of drawn ids in another seed', () => {
     'const userId = Object.keys(state.db.users).find((key) => state.db.users[key].name === "Ann");',
   );
   expect(code).not.toContain('ck1');
+  const turns = writeTurns([`Promote ${ids(1)[1]}.`, 'Yes'], false, { start, ids: ids(1) });
+  expect(eval(turns)({ world: { state: other } })).toEqual([`Promote ${ids(2)[1]}.`, 'Yes']);
 });

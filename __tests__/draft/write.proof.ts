@@ -95,8 +95,14 @@ test('under Vitest too, where expect has to be imported', async () => {
     "import { agentScenarios } from 'agent-scenarios/vitest';\nexport default { plugins: [agentScenarios()] };";
   const project = new Project({ 'a.test.js': IMPORT + DRAFTS, 'vitest.config.mjs': config });
   expect(await cli(project, ['draft', '--write'])).toMatchObject({ code: 0 });
-  expect(project.read('a.test.js')).toMatch(/^import { expect } from 'vitest';\nimport { defineWorld/);
+  expect(project.read('a.test.js')).toMatch(/^import { defineWorld.*\nimport { expect } from 'vitest';\n/);
   expect((await project.vitest([], REPLAY)).code).toBe(0);
+});
+
+test('a filter does not have one row write the checks of all', async () => {
+  const content = `${IMPORT}describe.each(['hall', 'porch'])('%s', (id) => house('is off', { request: id, expect: 'draft' }));`;
+  const project = new Project({ 'a.test.ts': content });
+  expect([(await write(project, '-t', 'hall')).code, project.read('a.test.ts')]).toEqual([2, content]);
 });
 
 test('a draft whose runs differ, that shares its place, or whose file has changed is not written', async () => {

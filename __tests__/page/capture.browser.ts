@@ -36,12 +36,12 @@ const stops: (() => unknown)[] = [];
 afterEach(() => stops.splice(0).forEach((stop) => stop()));
 
 /** `script` gives the command a real terminal. */
-function inTerminal(project: Project) {
-  const command = [process.execPath, CLI, 'capture', FILE, ...PRESET].join(' ');
+function inTerminal(project: Project, env: object = {}) {
+  const command = ['exec', process.execPath, CLI, 'capture', FILE, ...PRESET].join(' ');
   const { PATH, HOME } = process.env;
   const child = spawn('script', ['--quiet', '--return', '--command', command, '/dev/null'], {
     cwd: project.folder,
-    env: { PATH, HOME, TERM: 'xterm', ...live() },
+    env: { PATH, HOME, TERM: 'xterm', ...live(), ...env },
   });
   stops.push(() => child.kill());
   let [screen, read] = ['', 0];
@@ -175,6 +175,27 @@ inBrowser('capture', () => {
     terminal.type('\u0003');
     expect(await terminal.ended).toBe(1);
     expect(project.read(FILE)).toContain("shop('kept', {\n  request: 'Refund order 1',\n  expect: 'draft',\n});");
+  });
+});
+
+inBrowser('capture, if it is interrupted', () => {
+  test('keeps the conversation that it was proving, as a draft', async () => {
+    const project = example();
+    const model = new Provider();
+    await model.start();
+    stops.push(() => model.stop());
+    let asked = 0;
+    model.handler = () => (asked++ === 0 ? says('Hello.') : undefined);
+    const terminal = inTerminal(project, { OPENAI_BASE_URL: model.url });
+    await fetch(`${await terminal.shows(OPEN)}/chat`, { method: 'POST', body: '{"message":"Hi"}' });
+    terminal.type('kept\r');
+    while (asked < 2) await new Promise((resolve) => setTimeout(resolve, 50));
+    // The first ends the input, and the second is a signal.
+    terminal.type('\u0003');
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    terminal.type('\u0003');
+    await terminal.ended;
+    expect(project.read(FILE)).toContain("shop('kept', {\n  request: 'Hi',\n  expect: 'draft',\n});");
   });
 });
 

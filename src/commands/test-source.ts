@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { accessSync, constants, readFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type TS from 'typescript';
 import { writeAtomically } from '../util/json/json-file';
 import { messageOf } from '../util/text/message-of';
@@ -7,9 +8,14 @@ import { UsageError } from '../util/text/usage-error';
 
 export const typescript = () => require('typescript') as typeof TS;
 
-/** Called in a test file: the package that it must import `expect` from, if that is no global. */
-export const packageOfExpect = () =>
-  'expect' in globalThis ? undefined : process.env.JEST_WORKER_ID ? '@jest/globals' : 'vitest';
+/** Called in a test file: the package that it must import `expect` from, unless that is a global with known types. */
+export function packageOfExpect(testPath: string): string | undefined {
+  const isJest = process.env.JEST_WORKER_ID !== undefined && !process.env.VITEST;
+  const hasTypes = (folder: string): boolean =>
+    existsSync(join(folder, 'node_modules/@types/jest')) || (dirname(folder) !== folder && hasTypes(dirname(folder)));
+  const isKnown = 'expect' in globalThis && (!isTyped(testPath) || (isJest && hasTypes(dirname(testPath))));
+  return isKnown ? undefined : isJest ? '@jest/globals' : 'vitest';
+}
 
 export const isTyped = (path: string) => /\.[cm]?tsx?$/.test(path);
 
@@ -73,6 +79,17 @@ export class TestSource {
     return literal && ts.isStringLiteralLike(literal) && literal.text === 'draft' ? value : undefined;
   }
 
+  /** Whether a loop, a table or a function may run this code for several scenarios. */
+  mayRepeat(node: TS.Node): boolean {
+    const ts = typescript();
+    const isGroup = ({ parent }: TS.Node) =>
+      ts.isCallExpression(parent) && /^(describe|suite)(\.\w+)*$/.test(parent.expression.getText());
+    return !!ts.findAncestor(
+      node,
+      (each) => ts.isIterationStatement(each, false) || (ts.isFunctionLike(each) && !isGroup(each)),
+    );
+  }
+
   replace(node: TS.Node, code: string): void {
     this.edits.push({ start: node.getStart(), end: node.end, text: this.inOwnStyle(code, node) });
   }
@@ -81,29 +98,36 @@ export class TestSource {
   append(call: TS.CallExpression, code: string): void {
     const ts = typescript();
     const block = ts.findAncestor(call, (node) => ts.isBlock(node) || ts.isSourceFile(node)) as TS.Block;
-    const { end } = block.statements;
-    // A comment at the end of that line stays with it.
-    const at = end + (/^[ \t]*\/\/[^\r\n]*/.exec(this.file.text.slice(end))?.[0].length ?? 0);
-    const text = this.inOwnStyle(`\n\n${code}${call.parent.getText().endsWith(';') ? ';' : ''}`, call);
-    this.edits.push({ start: at, end: at, text });
+    this.insertAfter(block.statements.end, `\n\n${code}`, call.parent);
   }
 
-  /** For a runner that has no global `expect`. Nothing is added unless an edit needs that, and the file lacks it. */
+  /** Nothing is added unless an edit needs `expect`, and the file lacks it. */
   private importExpect(runner: string): void {
     const ts = typescript();
+    const heads = this.file.statements.filter(
+      (each) => ts.isImportDeclaration(each) || (ts.isVariableStatement(each) && /\brequire\(/.test(each.getText())),
+    );
     const isBinding = (node: TS.Node) =>
       (ts.isImportSpecifier(node) || ts.isBindingElement(node) || ts.isVariableDeclaration(node)) &&
-      node.name.getText() === 'expect';
-    const [first] = this.file.statements.filter(
-      (statement) => !ts.isExpressionStatement(statement) || !ts.isStringLiteral(statement.expression),
-    );
+      node.name.getText() === 'expect' &&
+      !ts.findAncestor(node, ts.isFunctionLike);
+    const [first] = heads;
     if (!first || !this.edits.some(({ text }) => /\bexpect\.\w+\(/.test(text)) || nodesIn(this.file).some(isBinding))
       return;
-    const code = ts.isExternalModule(this.file)
+    const code = ts.isImportDeclaration(first)
       ? `import { expect } from "${runner}"`
       : `const { expect } = require("${runner}")`;
-    const text = this.inOwnStyle(`${code}${first.getText().endsWith(';') ? ';' : ''}\n`, first);
-    this.edits.push({ start: first.getStart(), end: first.getStart(), text });
+    this.insertAfter(first.end, `\n${code}`, first);
+  }
+
+  /** A comment at the end of that line stays with it. `like` is a statement whose style is followed. */
+  private insertAfter(end: number, code: string, like: TS.Node): void {
+    const at = end + (/^[ \t]*\/\/[^\r\n]*/.exec(this.file.text.slice(end))?.[0].length ?? 0);
+    this.edits.push({
+      start: at,
+      end: at,
+      text: this.inOwnStyle(code + (like.getText().endsWith(';') ? ';' : ''), like),
+    });
   }
 
   /** Throws if the file cannot take the edits, and then leaves it as it is. */

@@ -4,7 +4,7 @@ import { checkBlocked, checkCalled, checkNoCalls } from '../core/expectations/ch
 import { checkChanges } from '../core/expectations/check-changes';
 import { checkEndState, expectedEndState } from '../core/expectations/check-end-state';
 import { checkReply, checkSaid } from '../core/expectations/check-reply';
-import { draftFinding, unexpectedChange, type Finding } from '../core/expectations/finding';
+import { unexpectedChange, type Finding } from '../core/expectations/finding';
 import { comparableCalls, missedReferenceCalls } from '../core/expectations/reference-calls';
 import { replyDoubts } from '../core/expectations/reply-doubts';
 import { undefinedChecks } from '../core/expectations/undefined-checks';
@@ -97,7 +97,6 @@ async function prepareOn(plan: Plan, blueprint: Blueprint): Promise<Prepared> {
         : (calls ?? []).flatMap((name) =>
             checkCalled(evidence, name, undefined, { check: 'expect.calls', world: blueprint, raise }),
           )),
-      ...(plan.isDraft ? [draftFinding(evidence)] : []),
       ...plan.blocked.flatMap((call) => checkBlocked(evidence, call, blueprint, raise)),
       ...checkReply(replies.at(-1), [replyChecks].flat(), raise),
       ...checkSaid(replies, [said].flat(), raise),

@@ -3,7 +3,8 @@ import { createServer, request as send, type IncomingMessage, type ServerRespons
 import { connect, type AddressInfo, type Socket } from 'node:net';
 import { pipeline, type Duplex } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { cookieJarOf, type SignIn } from '../../run/app/server-client';
+import { cookieJarOf, noteCredentials, type SignIn } from '../../run/app/server-client';
+import { parseJson } from '../../util/json/parse-json';
 import { outsideAllRuns } from '../../util/scope/context';
 import type { Secrets } from '../../util/text/secrets';
 
@@ -16,7 +17,7 @@ export interface Target {
   signIn: SignIn;
   secrets: Secrets;
   /** Awaited before a request is passed on. */
-  onRequest(request: IncomingMessage, body: Buffer): Promise<void>;
+  onRequest(request: IncomingMessage, body: Buffer, isOpen: () => boolean): Promise<void>;
 }
 
 /**
@@ -72,7 +73,7 @@ export class BrowserProxy {
     // The page's scripts may keep settings in cookies of their own.
     const isOwn = (pair: string) => own.some((other) => other.split('=')[0] === pair.split('=')[0]);
     const cookie = [...own, ...(headers.cookie?.split('; ') ?? []).filter((pair) => !isOwn(pair))].join('; ');
-    const moved = Object.entries({ ...headers, cookie }).flatMap(([name, value]) =>
+    const moved = Object.entries({ ...headers, cookie, 'accept-encoding': undefined }).flatMap(([name, value]) =>
       value ? [[name, `${value as string}`.replace(this.url, url)]] : [],
     );
     const added = Object.fromEntries(new Headers(signIn.headers));
@@ -87,7 +88,10 @@ export class BrowserProxy {
       response.writeHead(status, { 'content-type': 'text/plain' }).end(text);
       return;
     }
-    await target.onRequest(request, body);
+    // What the page sends or gets as a credential may be stored under a name that does not show it to be one.
+    noteCredentials({ ...request.headers, cookie: undefined }, target.secrets);
+    target.secrets.learn(parseJson(body.toString()) ?? Object.fromEntries(new URLSearchParams(body.toString())));
+    await target.onRequest(request, body, () => !response.writableEnded && !response.destroyed);
     const { method, url: path } = request;
     const sent = send(target.url, { method, path, headers: this.headersFor(request, target), agent: false }).end(body);
     response.on('close', () => sent.destroy());
@@ -105,6 +109,12 @@ export class BrowserProxy {
       // A page that was kept would show a world that has been reset.
       'cache-control': 'no-store',
     });
+    if (/json/.test(`${headers['content-type']}`) && method !== 'GET') {
+      const chunks: Buffer[] = [];
+      answer
+        .on('data', (chunk: Buffer) => chunks.push(chunk))
+        .on('end', () => target.secrets.learn(parseJson(Buffer.concat(chunks).toString()) ?? ''));
+    }
     pipeline(answer, response, () => {});
   }
 

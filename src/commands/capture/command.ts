@@ -15,11 +15,11 @@ import { UsageError } from '../../util/text/usage-error';
 import { readDeclaration } from '../declaration';
 import { worstOf, type Located, type SuiteCommand } from '../frame';
 import { packageOfExpect, TestSource } from '../test-source';
-import { describeDrafted, unpackCode, verdictOn, type Drafted } from '../write-drafts/outcome';
+import { describeDrafted, UNFINISHED, unpackCode, verdictOn, type Drafted } from '../write-drafts/outcome';
 import { suggestIgnore } from '../write-drafts/suggest-ignore';
 import { BrowserProxy } from './browser-proxy';
 import { converse, type Terminal } from './converse';
-import { copiedFrom, draftBeside, keep } from './keep';
+import { copiedFrom, draftBeside, keep, type Keeping } from './keep';
 
 /** In the shared folder: what the user has decided, a line of JSON for each time. */
 const DECISIONS_FILE = 'decisions';
@@ -31,7 +31,7 @@ interface Planned {
   copied: string[] | undefined;
 }
 
-type Event = { text: string } | { problem: string } | { name: string; options: string; drafted: Drafted };
+type Event = { text: string } | { problem: string } | Keeping;
 
 export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
   description:
@@ -42,7 +42,7 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
     const fits = plan.blueprint.server && plan.spec.agent && !header.expectedToFail;
     return Promise.resolve({
       title: header.title,
-      expectFrom: packageOfExpect(),
+      expectFrom: packageOfExpect(scenario.where.testPath),
       copied: fits ? Object.keys(copiedFrom(scenario)) : undefined,
     });
   },
@@ -73,7 +73,7 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
           terminal.say(
             `Playing it ${count(scenario.header.plannedRuns, 'time')} through the file's agent, and auditing its checks.`,
           );
-          send({ name: outcome.name, ...(await keep(outcome, scenario, plan.blueprint)) });
+          await keep(outcome, scenario, plan.blueprint, send);
         }
       }
     } catch (error) {
@@ -112,6 +112,7 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
     decide();
 
     const kept: Drafted[] = [];
+    let unproved: Keeping | undefined;
     function add(event: Event): void {
       if ('text' in event) return tell(event.text);
       if ('problem' in event) {
@@ -119,6 +120,8 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
         return;
       }
       const { name, options, drafted } = event;
+      unproved = drafted ? undefined : event;
+      if (!drafted) return;
       const lost = addScenario(model, name, unpackCode(options));
       kept.push(lost === undefined ? drafted : { ...drafted, problem: lost, isUndecided: true });
       const asDraft = `It is in ${oneLine(file)} with expect: 'draft', so that the conversation is not lost. Mend the cause, and run: npx agent-scenarios draft --write`;
@@ -131,6 +134,7 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
     }
     tell(`Starting the app of ${print(model.title)}, at ${oneLine(file)}:${line}. It asks your model.`);
     await runRound('Capturing', { [model.key]: { pid: process.pid } }, add).finally(() => input.close());
+    if (unproved) add({ ...unproved, drafted: UNFINISHED });
 
     const advice = suggestIgnore(kept.filter(({ code, places }) => code ?? places[0]).map(({ places }) => places));
     say(

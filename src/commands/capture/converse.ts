@@ -16,6 +16,7 @@ import type { Played } from '../../run/run-once';
 import type { Run } from '../../run/spec';
 import { print } from '../../util/json/print';
 import { oneLine } from '../../util/text/one-line';
+import { realNow } from '../../util/text/real-now';
 import { sleep } from '../../util/text/real-timers';
 import { UsageError } from '../../util/text/usage-error';
 import type { CommandScenario } from '../frame';
@@ -35,6 +36,8 @@ export interface Terminal {
 export interface Kept {
   name: string;
   turns: string[];
+  /** By the real clock. */
+  began: number;
   played: Played;
 }
 
@@ -45,22 +48,25 @@ export async function converse(
   proxy: BrowserProxy,
   terminal: Terminal,
 ): Promise<Kept | 'drop' | 'end'> {
+  const began = realNow();
   const finder = new TurnFinder<Evidence>();
   let engine: Engine | undefined;
+  let answers = (): string[] => [];
   let decision: ReturnType<Terminal['decision']>;
 
   async function agent({ world, server, signal }: Run): Promise<void> {
     const own = (engine = requireEngine('capture', world));
     const context = contextOf(world) as RunContext;
+    answers = () => context.traffic.exchanges.map(({ text }) => text.trim());
     const show = followRun(own, context, () => finder.turns.map(({ words }) => words), terminal);
     proxy.leadTo({
       url: server.url,
       signIn: signInOf(server),
       secrets: own.secrets,
-      async onRequest(request, body) {
+      async onRequest(request, body, isOpen) {
         const texts = await textsIn(request, body);
         if (texts.length > 0) await own.settle();
-        finder.hearPage(texts, own.evidence);
+        finder.hearPage({ path: `${request.url?.split('?')[0]}`, texts, isOpen }, own.evidence);
       },
     });
     terminal.say(
@@ -90,6 +96,7 @@ export async function converse(
   const byHand = {
     ...plan,
     spec: { ...spec, maxCalls: Infinity },
+    isDraft: false,
     timeoutMs: LONGEST_TIMER_MS,
     check: () => ({ findings: [], notes: [] }),
   };
@@ -98,7 +105,7 @@ export async function converse(
     return {
       offline: false,
       serve: (request, outlet) => {
-        if (engine) finder.hearModel(request, engine.evidence);
+        if (engine) finder.hearModel(request, engine.evidence, answers());
         return live.serve(request, outlet);
       },
     };
@@ -129,7 +136,7 @@ export async function converse(
     conversation,
     reply: undefined,
   };
-  return { name: decision.name, turns, played: { ...played, evidence, record: { ...record, ...since } } };
+  return { name: decision.name, turns, began, played: { ...played, evidence, record: { ...record, ...since } } };
 }
 
 /** Gives a function that shows what has happened since it was last called. */

@@ -27,43 +27,63 @@ export async function textsIn({ url = '', headers }: IncomingMessage, body: Buff
   const within = (name: unknown, value: unknown): string[] => {
     if (typeof value !== 'string' || NOT_WORDS.test(String(name))) return [];
     const inner = /^\s*[[{]/.test(value) ? (parseJson(value) as Json | undefined) : undefined;
-    return inner === undefined ? [value.trim()] : leavesOf(inner).flatMap(([path, leaf]) => within(path.at(-1), leaf));
+    const parts = inner === undefined ? [] : leavesOf(inner).flatMap(([path, leaf]) => within(path.at(-1), leaf));
+    return [value.trim(), ...parts];
   };
   return fields.flatMap(([name, value]) => within(name, value)).filter(Boolean);
 }
 
+interface PageRequest {
+  path: string;
+  texts: string[];
+  /** The app has not finished answering it. */
+  isOpen(): boolean;
+}
+
+type Found<Moment> = Turn<Moment> & { sent: PageRequest[] };
+
 export class TurnFinder<Moment> {
-  private readonly requests: { texts: string[]; before: Moment; turn?: Turn<Moment> }[] = [];
-  private readonly found: Turn<Moment>[] = [];
+  private readonly requests: (PageRequest & { before: Moment })[] = [];
+  private readonly found: Found<Moment>[] = [];
 
   get turns(): Turn<Moment>[] {
     const best = Math.max(...this.found.map(({ likelihood }) => likelihood));
     return this.found.filter(({ likelihood }) => likelihood === best);
   }
 
-  hearPage(texts: string[], before: Moment): void {
-    if (texts.length > 0 && this.requests.push({ texts, before }) > MAX_REQUESTS) this.requests.shift();
+  hearPage(request: PageRequest, before: Moment): void {
+    if (request.texts.length > 0 && this.requests.push({ ...request, before }) > MAX_REQUESTS) this.requests.shift();
   }
 
-  /** `now` is for words that came by a way that is not read, such as a WebSocket. */
-  hearModel(request: ModelRequest, now: Moment): void {
+  /** `now` is for words that came by a way that is not read, such as a WebSocket. `answers` are what the model has said so far. */
+  hearModel(request: ModelRequest, now: Moment, answers: readonly string[]): void {
     const last = request.protocol.messagesIn(request.body).findLast(({ role }) => role !== 'system');
     if (request.protocol.isAside || last?.role !== 'user') return;
-    const hasTools = offersTools(request);
-    // A page may send the whole chat, or a setting that happens to stand in the text, so the longest match is taken.
-    const [match] = this.requests
-      .flatMap((sent) => sent.texts.filter((text) => last.text.includes(text)).map((words) => ({ sent, words })))
-      .reverse()
-      .sort((one, other) => other.words.length - one.words.length);
-    const likelihood = 2 * Number(match !== undefined) + Number(hasTools);
-    const words = match?.words ?? last.text;
-    // A title or a retry is asked for with the same words.
-    const same =
-      match?.sent.turn ??
-      this.found.findLast((turn) => turn.words === words && (!match || !hasTools || turn.likelihood < likelihood));
-    const turn = same ?? { words, before: match?.sent.before ?? now, likelihood };
+    const { text } = last;
+    // A prompt may quote what the page sent long ago, such as a note on an order.
+    const fitting = this.requests.filter(({ texts }) => texts.some((each) => text.includes(each)));
+    const sent =
+      fitting.findLast(({ texts }) => texts.includes(text.trim())) ??
+      fitting.findLast((each) => each.isOpen()) ??
+      fitting.at(-1);
+    const words = sent ? this.wordsIn(sent, text, answers) : text;
+    const likelihood = 2 * Number(sent !== undefined) + Number(offersTools(request));
+    // A title is asked for with the same words, at another path.
+    const isSame = (turn: Found<Moment>) =>
+      turn === this.found.at(-1) && turn.words === words && !turn.sent.some(({ path }) => path === sent?.path);
+    const known = this.found.findLast((turn) => (sent && turn.sent.includes(sent)) || isSame(turn));
+    const turn = known ?? { words, before: sent?.before ?? now, likelihood, sent: [] };
     turn.likelihood = Math.max(turn.likelihood, likelihood);
-    if (match) match.sent.turn = turn;
-    if (!same) this.found.push(turn);
+    if (sent) turn.sent.push(sent);
+    if (!known) this.found.push(turn);
+  }
+
+  /** A page may send the whole chat, or a setting that happens to stand in the prompt, so the longest text that is new is taken. */
+  private wordsIn({ texts }: PageRequest, prompt: string, answers: readonly string[]): string {
+    const quoted = texts.filter((text) => prompt.includes(text) && !answers.includes(text));
+    const [longest] = quoted
+      .filter((text) => !this.found.some(({ words }) => words === text))
+      .sort((one, other) => other.length - one.length);
+    return texts.includes(prompt.trim()) ? prompt.trim() : (longest ?? quoted.at(-1) ?? prompt);
   }
 }

@@ -17,8 +17,12 @@ import { ABSENT, anyLike, ANYTHING, LEFT_OUT, Matcher, textLike } from './matche
 
 export type Tree = Record<string, unknown>;
 type KnownRun = Pick<RunRecord, 'calls' | 'changes' | 'generated'>;
-/** `redact` is for what is read from the two states, which have the real values. */
-type KnownWorld = Pick<Evidence, 'shape' | 'start' | 'end'> & { redact?: <Value>(value: Value) => Value };
+type KnownWorld = Pick<Evidence, 'shape' | 'start' | 'end'> & {
+  /** For what is read from the two states, which have the real values. */
+  redact?: <Value>(value: Value) => Value;
+  /** What a generated word stands for, where that was a choice. The check cannot say it, so its comment does. */
+  meaningOf?(word: string): string | undefined;
+};
 
 const VERBS = ['created', 'updated', 'deleted'];
 
@@ -44,8 +48,11 @@ export function patternOf(run: KnownRun, world?: KnownWorld): Tree {
     if (value === undefined) return ABSENT;
     if (isGenerated(value, field)) {
       const isPartly = typeof value === 'string' && field !== 'id' && !value.includes(REDACTED);
-      const pattern = isPartly && textLike(value, (word) => isGenerated(word, 'id'));
-      return pattern || anyLike(value as string | number);
+      const why = wordsOf(value)
+        .map((word) => world?.meaningOf?.(word))
+        .find(Boolean);
+      const pattern = isPartly && textLike(value, (word) => isGenerated(word, 'id'), why);
+      return pattern || anyLike(value as string | number, why);
     }
     if (isList(value)) return value.map((item) => open(item, field, partial));
     if (!isRecord(value)) return value;
@@ -55,7 +62,7 @@ export function patternOf(run: KnownRun, world?: KnownWorld): Tree {
       named.map(([key, part]) => {
         const opened = open(part, key, partial);
         // The pattern of a form must name every item of a list.
-        const isAny = opened instanceof Matcher && opened.text.startsWith('expect.any(');
+        const isAny = opened instanceof Matcher && /^expect\.any\(\w+\)$/.test(opened.text);
         return [key, partial && isAny && !namesItem(key) ? LEFT_OUT : opened];
       }),
     );

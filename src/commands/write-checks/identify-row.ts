@@ -33,3 +33,27 @@ export function identifyRow(
   }
   return chosen.length > 0 ? Object.fromEntries(chosen) : undefined;
 }
+
+/** In the tables of a state's stores, the row whose key is this id, or else one that has it in a `field`. */
+export function findRow(id: string, state: JsonObject, isDrawn: (value: Json) => boolean) {
+  const entriesOf = (value: Json) => Object.entries(isRecord(value) ? value : {});
+  const tables = entriesOf(state).flatMap(([store, own]) =>
+    entriesOf(own).map(([name, rows]) => ({ table: [store, name], rows })),
+  );
+  const keyed = tables.filter(({ rows }) => isRecord(rows) && Object.hasOwn(rows, id));
+  for (const { table, rows } of keyed.length > 0 ? keyed : tables) {
+    const all = entriesOf(rows);
+    const [key, row] =
+      all.find(([each, fields]) => (keyed.length > 0 ? each === id : Object.values(fields ?? {}).includes(id))) ?? [];
+    const where =
+      row &&
+      identifyRow(
+        row,
+        all.flatMap(([other, fields]) => (other === key ? [] : [fields])),
+        isDrawn,
+      );
+    const field = key === id ? undefined : entriesOf(row ?? null).find(([, value]) => value === id)?.[0];
+    if (where) return { table, field, where, hasOthers: all.length > 1 };
+  }
+  return undefined;
+}

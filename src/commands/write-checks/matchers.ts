@@ -1,5 +1,6 @@
 import { Code, literally } from '../../util/json/code';
 import type { Json } from '../../util/json/json';
+import { oneLine } from '../../util/text/one-line';
 import { splitWords } from '../../util/text/words';
 
 /** Prints as its source code and works as a matcher, so that a check can be tried before it is shown. */
@@ -23,13 +24,15 @@ export const ANYTHING = new Matcher('expect.anything()', (value) => value !== un
 /** Holds the place of a new record's generated field while runs are compared. The written pattern leaves that field out. */
 export const LEFT_OUT = new Matcher('(generated)', () => true);
 
+const commentOn = (why: string | undefined) => (why ? ` /* ${oneLine(why).replaceAll('*/', '* /')} */` : '');
+
 export function anyLike(sample: string | number, why?: string): Matcher {
-  const text = `expect.any(${typeof sample === 'number' ? 'Number' : 'String'})${why ? ` /* ${why} */` : ''}`;
+  const text = `expect.any(${typeof sample === 'number' ? 'Number' : 'String'})${commentOn(why)}`;
   return new Matcher(text, (value) => typeof value === typeof sample, sample);
 }
 
 /** For a text that has more than generated words, as `/tickets/t-81f3/close` does. Only those words may differ. */
-export function textLike(sample: string, isGenerated: (word: string) => boolean): Matcher | undefined {
+export function textLike(sample: string, isGenerated: (word: string) => boolean, why?: string): Matcher | undefined {
   const parts = splitWords(sample);
   const isOpen = (part: string, at: number) => at % 2 === 1 && isGenerated(part);
   if (!parts.some(isOpen) || !parts.some((part, at) => !isOpen(part, at) && /[\p{L}\p{N}]/u.test(part)))
@@ -39,7 +42,7 @@ export function textLike(sample: string, isGenerated: (word: string) => boolean)
   );
   const pattern = new RegExp(`^${pieces.join('')}$`);
   return new Matcher(
-    `expect.stringMatching(${pattern})`,
+    `expect.stringMatching(${pattern})${commentOn(why)}`,
     (value) => typeof value === 'string' && pattern.test(value),
     sample,
   );

@@ -5,7 +5,7 @@ import type { Path } from '../../util/json/path';
 import { print } from '../../util/json/print';
 import { UsageError } from '../../util/text/usage-error';
 import { replaceWords, wordsOf } from '../../util/text/words';
-import { identifyRow } from './identify-row';
+import { findRow } from './identify-row';
 
 /** A statement of a recipe for a starting state. A missing value is a deletion. */
 export interface Edit {
@@ -29,16 +29,43 @@ export function editsBetween(before: Json | undefined, after: Json | undefined, 
 }
 
 /** The value of a scenario's `state`, as code at an indent of two spaces. */
-export function writeRecipe(edits: readonly Edit[], isTyped: boolean, drawn: Drawn = { start: {}, ids: [] }): string {
-  const at = (path: Path) => accessOf('state', path, isTyped ? 'surely' : undefined);
-  const named = new Set(wordsOf(edits));
-  const used = drawn.ids.filter((id) => named.has(id));
+export function writeRecipe(
+  edits: readonly Edit[],
+  isTyped: boolean,
+  drawn?: Drawn,
+  revive = (value: Json): unknown => value,
+): string {
+  const statement = ({ path, value }: Edit) => {
+    const place = accessOf('state', path, isTyped ? 'surely' : undefined);
+    return value === undefined ? `delete ${place};` : `${place} = ${toCode(revive(value), '    ')};`;
+  };
+  return `(state) => ${withLookups(edits, isTyped, drawn, (marked) => marked.map(statement))}`;
+}
+
+/** The value of `turns`, for words that name a drawn id. */
+export const writeTurns = (turns: readonly string[], isTyped: boolean, drawn: Drawn) =>
+  `({ world: { state } }) => ${withLookups(turns, isTyped, drawn, (marked) => [`return ${toCode(marked, '    ')};`])}`;
+
+/** A function's body, which first finds each drawn id of `data` in `state`. */
+function withLookups<Data>(
+  data: Data,
+  isTyped: boolean,
+  { start, ids }: Drawn = { start: {}, ids: [] },
+  statementsOf: (data: Data) => string[],
+): string {
+  const named = new Set(wordsOf(data));
+  const used = ids.filter((id) => named.has(id));
   const names: string[] = [];
   const lookups = used.map((id) => {
-    const { table, field, where } = findRow(id, drawn);
+    const row = findRow(id, start, (value) => wordsOf(value).some((word) => ids.includes(word)));
+    if (!row)
+      throw new UsageError(
+        `It needs ${print(id)}, an id that is drawn anew each time, and no row has that. Give it a fixed value.`,
+      );
+    const { table, field, where } = row;
     const stem = `${table.at(-1)}`.replace(/\W/g, '').replace(/^\d+/, '').replace(/s?$/, 'Id');
     names.push(names.includes(stem) ? stem + names.length : stem);
-    const [rows, sure] = [at(table), isTyped ? '!' : ''];
+    const [rows, sure] = [accessOf('state', table, isTyped ? 'surely' : undefined), isTyped ? '!' : ''];
     const tests = Object.entries(where).map(
       ([name, value]) => `${accessOf(`${rows}[key]${sure}`, [name])} === ${toCode(value)}`,
     );
@@ -47,41 +74,13 @@ export function writeRecipe(edits: readonly Edit[], isTyped: boolean, drawn: Dra
   });
 
   // The mark makes each id a part of a string literal, even as a key.
-  const marked = replaceWords(JSON.stringify(edits), (word) => (used.includes(word) ? `§${word}§` : word));
-  const statements = (JSON.parse(marked) as Edit[]).map(({ path, value }) =>
-    (value === undefined ? `delete ${at(path)};` : `${at(path)} = ${toCode(value, '    ')};`).replace(
-      /("(?:[^"\\]|\\.)*")(:?)/g,
-      (whole, literal: string, colon: string) => {
-        const joined = used.reduce((code, id, index) => code.replaceAll(`§${id}§`, `" + ${names[index]} + "`), literal);
-        const code = joined.replace(/^"" \+ | \+ ""$/g, '');
-        return joined === literal ? whole : colon ? `[${code}]:` : code;
-      },
-    ),
+  const marked = replaceWords(JSON.stringify(data), (word) => (used.includes(word) ? `§${word}§` : word));
+  const statements = statementsOf(JSON.parse(marked) as Data).map((statement) =>
+    statement.replace(/("(?:[^"\\]|\\.)*")(:?)/g, (whole, literal: string, colon: string) => {
+      const joined = used.reduce((code, id, index) => code.replaceAll(`§${id}§`, `" + ${names[index]} + "`), literal);
+      const code = joined.replace(/^"" \+ | \+ ""$/g, '');
+      return joined === literal ? whole : colon ? `[${code}]:` : code;
+    }),
   );
-  return ['(state) => {', ...[...lookups, ...statements].map((line) => `    ${line}`), '  }'].join('\n');
-}
-
-/** The row whose key is this id, or else one that has it in a field. */
-function findRow(id: string, { start, ids }: Drawn) {
-  const isDrawn = (value: Json) => wordsOf(value).some((word) => ids.includes(word));
-  const holders = Object.entries(start).flatMap(([store, tables]) =>
-    Object.entries(isRecord(tables) ? tables : {}).flatMap(([name, rows]) =>
-      Object.entries(isRecord(rows) ? rows : {}).flatMap(([key, row], _, all) => {
-        const field =
-          key === id ? undefined : Object.entries(isRecord(row) ? row : {}).find(([, value]) => value === id)?.[0];
-        if (key !== id && field === undefined) return [];
-        const where = identifyRow(
-          row,
-          all.flatMap(([, other]) => (other === row ? [] : [other])),
-          isDrawn,
-        );
-        return where ? { table: [store, name], field, where } : [];
-      }),
-    ),
-  );
-  const found = holders.find(({ field }) => field === undefined) ?? holders[0];
-  if (found) return found;
-  throw new UsageError(
-    `Its starting state needs ${print(id)}, an id that is drawn anew each time, and no row has that. Give it a fixed value.`,
-  );
+  return ['{', ...[...lookups, ...statements].map((line) => `    ${line}`), '  }'].join('\n');
 }

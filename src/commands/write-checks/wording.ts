@@ -3,6 +3,7 @@ import type { ToolTable } from '../../core/tools/compile-tools';
 import type { RunRecord } from '../../run/record/record';
 import { leavesOf } from '../../util/json/leaves';
 import { numbersIn } from '../../util/text/numbers-in';
+import { mayBeDrawn, replaceWords } from '../../util/text/words';
 
 /** Two words, or a script that puts no spaces between its words. */
 const PHRASE = /\p{L}.*\s.*\p{L}|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{4}/su;
@@ -41,17 +42,28 @@ export function isReworded(values: readonly string[], runs: readonly RunRecord[]
       ({ text }) => value.includes(text) || value.includes(inJson(text)) || isStart(text),
     );
   });
-  const numbers = values.map(numbersIn);
-  const isWithin = (some: number[], all: number[]) => some.every((number) => all.includes(number));
-  const agree = (one: number, other: number) => {
-    const [own = [], others = []] = [numbers[one], numbers[other]];
-    // An answer in prose may mention what it likes, but a short text with another number states another fact.
-    const isProse = [one, other].every((at) => (values[at] ?? '').split(/\s+/).length > 8);
-    if (!isProse && !isWithin(own, others) && !isWithin(others, own)) return false;
-    const differs = (from: number, to: number) =>
-      sources[from]?.some(({ text, isFree }) => isFree() && !sources[to]?.some((each) => each.text === text));
-    return values[one] === values[other] || differs(one, other) || differs(other, one);
-  };
+  /** What is left of a value without the model's phrases, which is the app's own doing. */
+  const frames = values.map((value, at) => {
+    const texts = (sources[at] ?? []).map(({ text }) => text).sort((one, other) => other.length - one.length);
+    if (texts.some((text) => text.startsWith(bare(value)))) return '';
+    const rest = texts
+      .filter((text) => PHRASE.test(text))
+      .reduce((left, text) => left.replaceAll(text, '').replaceAll(inJson(text), ''), value);
+    return replaceWords(rest, (word) => (runs[at]?.generated?.includes(word) ? '' : word)).replace(
+      /[^\p{L}\p{N}]/gu,
+      '',
+    );
+  });
+  const numbers = values.map((value) => numbersIn(replaceWords(value, (word) => (mayBeDrawn(word) ? '' : word))));
+  const isWithin = (some: number[] = [], all: number[] = []) => some.every((number) => all.includes(number));
+  const hasOwnPhrase = (one: number, other: number) =>
+    sources[one]?.some(({ text, isFree }) => isFree() && !sources[other]?.some((each) => each.text === text));
+  // A text with another number states another fact.
+  const agree = (one: number, other: number) =>
+    values[one] === values[other] ||
+    (frames[one] === frames[other] &&
+      (isWithin(numbers[one], numbers[other]) || isWithin(numbers[other], numbers[one])) &&
+      (hasOwnPhrase(one, other) || hasOwnPhrase(other, one)));
   return sources.every(
     (texts, one) => texts.length > 0 && values.every((_, other) => other <= one || agree(one, other)),
   );

@@ -6,7 +6,7 @@ import { oneLine } from '../../util/text/one-line';
 import { UsageError } from '../../util/text/usage-error';
 import { describeLimit, worstOf, type Located, type SuiteCommand } from '../frame';
 import { packageOfExpect, TestSource } from '../test-source';
-import { describeDrafted, unpackCode, verdictOn, type Drafted } from './outcome';
+import { describeDrafted, UNFINISHED, unpackCode, verdictOn, type Drafted } from './outcome';
 import { proveDraft } from './prove-draft';
 import { suggestIgnore } from './suggest-ignore';
 
@@ -21,9 +21,8 @@ interface Planned {
 
 type Entry = Planned & Located & { drafted: Drafted };
 
-const UNFINISHED: Drafted = { problem: 'It was not finished.', isUndecided: true, places: [], advice: [] };
 const SHARED =
-  "Its 'draft' is not its own: it has no literal title and options in the test file, or shares them with scenarios that end otherwise. Paste this for it:";
+  "Its 'draft' is not its own: it has no literal title and options in the test file, or shares them with scenarios that end otherwise or were not run. Paste this for it:";
 
 /** Answers that fit are used again, unless the user's variable says otherwise. */
 export function draftMode(): Settings['mode'] {
@@ -34,17 +33,17 @@ export function draftMode(): Settings['mode'] {
 export const writeDrafts: SuiteCommand<Planned, Settings['mode'], Drafted> = {
   description: "run each scenario that has expect: 'draft', write its checks in that place, and record its runs",
 
-  plan: ({ plan, header }) =>
+  plan: ({ plan, header, where }) =>
     Promise.resolve({
       title: header.title,
-      expectFrom: packageOfExpect(),
+      expectFrom: packageOfExpect(where.testPath),
       world: header.world?.id,
       runs: plan.isDraft ? header.plannedRuns : 0,
     }),
 
   run: async (scenario, mode, send) => send(await proveDraft(scenario, mode)),
 
-  async assemble({ scenarios, maxRuns, problems, say, begin, runRound }) {
+  async assemble({ scenarios, skipped, maxRuns, problems, say, begin, runRound }) {
     const drafts = scenarios.filter(({ runs }) => runs > 0);
     if (drafts.length === 0)
       throw new UsageError(problems[0] ?? "No scenario has expect: 'draft', so nothing was written.");
@@ -63,7 +62,7 @@ export const writeDrafts: SuiteCommand<Planned, Settings['mode'], Drafted> = {
     const byKey = new Map(events.map(({ key, event }) => [key, event]));
     const entries = files.flatMap(({ source, own }) => {
       const done = own.map((draft) => ({ ...draft, drafted: byKey.get(draft.key) ?? UNFINISHED }));
-      writeInto(source, done);
+      writeInto(source, done, skipped > 0);
       say(
         [
           '',
@@ -88,13 +87,19 @@ export const writeDrafts: SuiteCommand<Planned, Settings['mode'], Drafted> = {
 };
 
 /** Replaces the drafts of one file. An entry whose checks are not written gets the reason. */
-function writeInto(source: TestSource, entries: readonly Entry[]): void {
+function writeInto(source: TestSource, entries: readonly Entry[], isFiltered: boolean): void {
   const refuse = (entry: Entry, problem: string) => (entry.drafted = { ...entry.drafted, problem, isUndecided: true });
   const written: Entry[] = [];
   // Projects, variants and loops run one declaration several times.
   for (const [draft, sharing] of groupBy(entries, ({ title, place }) => source.draftOf(title, place.line))) {
     const code = sharing[0]?.drafted.code;
-    if (draft && code && sharing.every(({ drafted }) => drafted.code === code)) {
+    // A filter may have left out others that have the same draft.
+    if (
+      draft &&
+      code &&
+      !(isFiltered && source.mayRepeat(draft)) &&
+      sharing.every(({ drafted }) => drafted.code === code)
+    ) {
       source.replace(draft, unpackCode(code));
       written.push(...sharing);
     } else

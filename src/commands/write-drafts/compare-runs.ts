@@ -1,6 +1,4 @@
 import { withOffered } from '../../core/calls/offered-tools';
-import { writtenWords } from '../../core/generated/generated-values';
-import { runsRealCode } from '../../core/world/blueprint';
 import type { Played } from '../../run/run-once';
 import { toCode } from '../../util/json/code';
 import { isList, isRecord } from '../../util/json/json';
@@ -8,16 +6,13 @@ import { formatPath, type Path } from '../../util/json/path';
 import { print } from '../../util/json/print';
 import { numbered } from '../../util/text/count';
 import { oneLine } from '../../util/text/one-line';
-import { realNow } from '../../util/text/real-now';
-import { DAY_MS, isWithin, readTime } from '../../util/text/times';
-import { wordsOf } from '../../util/text/words';
 import { fit } from '../../report/findings-text';
 import type { CommandScenario } from '../frame';
 import { patternOf, withoutLeftOut, type Tree } from '../write-checks/changes';
-import { drawnIdsIn } from '../write-checks/drawn-ids';
 import { anyLike, Matcher } from '../write-checks/matchers';
-import { mergePatterns } from '../write-checks/merge-patterns';
+import { mergePatterns, VARIES } from '../write-checks/merge-patterns';
 import { isReworded } from '../write-checks/wording';
+import { openValues } from './open-values';
 
 const REWORDED = 'the model worded this differently in each run';
 const MAX_WAYS = 4;
@@ -32,22 +27,9 @@ export interface Ending {
 }
 
 export function endingOf(played: Played, scenario: CommandScenario, changes = played.record.changes): Ending {
-  const { record, evidence, secrets } = played;
-  const sent = new Set(wordsOf(record.calls.map(({ args }) => args)));
-  // Today's date, or the time at which the seed was made.
-  const isRecent = (word: string) => {
-    const time = runsRealCode(scenario.plan.blueprint) && !sent.has(word) && readTime(word);
-    return time && isWithin(time, [realNow() - (time.form === 'date' ? 0 : DAY_MS), realNow()]);
-  };
-  // A row is chosen by fields that have not changed, and those may hold such ids too.
-  const rows = changes.map(({ path }) => evidence.shape.valueAt(evidence.start, path.slice(0, 3)));
-  const generated = [
-    ...(record.generated ?? []),
-    ...drawnIdsIn([changes, rows], evidence.start, scenario),
-    ...writtenWords({ changes }).filter(isRecent),
-  ];
-  const world = { ...evidence, redact: <Value>(value: Value) => secrets.redact(value) };
-  return { played, pattern: patternOf({ ...record, changes, generated }, world) };
+  const { generated, meaningOf } = openValues(played, changes, scenario);
+  const world = { ...played.evidence, meaningOf, redact: <Value>(value: Value) => played.secrets.redact(value) };
+  return { played, pattern: patternOf({ ...played.record, changes, generated }, world) };
 }
 
 /** The pattern that all of these runs fit, with what the model worded freely left open. `undefined` if they end differently. */
@@ -95,6 +77,11 @@ export function describeWays(endings: readonly Ending[], scenario: CommandScenar
 
 function linesOf(pattern: unknown, path: Path): string[] {
   const parts = pattern instanceof Matcher || !(isList(pattern) || isRecord(pattern)) ? [] : Object.entries(pattern);
-  if (parts.length === 0) return path.length === 0 ? [] : [`${formatPath(path)}  ${toCode(pattern)}`];
+  if (parts.length === 0)
+    return path.length === 0
+      ? []
+      : [
+          `${formatPath(path)}  ${toCode(pattern instanceof Matcher && pattern.text.includes(VARIES) ? pattern.sample : pattern)}`,
+        ];
   return parts.flatMap(([key, part]) => linesOf(part, [...path, key]));
 }

@@ -18,20 +18,34 @@ const numbersOf = (text: string) =>
 const said = ({ conversation }: RunRecord, by: string) =>
   conversation.flatMap(({ role, content }) => (role === by ? withoutReasoning(content) : [])).join('\n');
 
-/** The numbers that a tool gave and the agent passed on, unless the user or the agent had them first. */
-function factsIn(run: RunRecord): number[] {
+const haveTurns = (runs: readonly RunRecord[]) =>
+  runs.some(({ conversation }) => conversation.filter(({ role }) => role === 'user').length > 1);
+
+/** Of the numbers in the agent's replies, `facts` are those that a tool gave and nobody had before, and `own` those that nothing gave. */
+function numbersSaid(run: RunRecord): { facts: number[]; own: number[] } {
   const numbersAmong = (part: 'args' | 'result') =>
     run.calls.flatMap((call) => leavesOf(call[part] ?? null).flatMap(([, leaf]) => numbersOf(`${leaf as string}`)));
   const [given, known] = [numbersAmong('result'), [...numbersAmong('args'), ...numbersOf(said(run, 'user'))]];
-  return numbersOf(said(run, 'assistant')).filter((number) => given.includes(number) && !known.includes(number));
+  const news = numbersOf(said(run, 'assistant')).filter((number) => !known.includes(number));
+  return {
+    facts: news.filter((number) => given.includes(number)),
+    own: news.filter((number) => !given.includes(number)),
+  };
+}
+
+/** A run that has passed a tool's number on, and one that has only a number of its own making in that place. A longer conversation has too many numbers to tell. */
+export function contradiction(runs: readonly RunRecord[]): RunRecord[] | undefined {
+  const all = (haveTurns(runs) ? [] : runs).map((run) => ({ run, ...numbersSaid(run) }));
+  const right = all.find(({ facts }) => facts.length > 0);
+  const wrong = all.find(({ facts, own }) => facts.length === 0 && own.some((number) => !right?.own.includes(number)));
+  return right && wrong && [right.run, wrong.run];
 }
 
 /** What all the runs did besides their changes, each enough to fail an agent that does nothing. The most telling comes first. */
 export function furtherChecks(runs: readonly RunRecord[]): Expectations[] {
-  const facts = inAll(runs.map(factsIn)).map((number) => ({ number }));
+  const facts = inAll(runs.map((run) => numbersSaid(run).facts)).map((number) => ({ number }));
   const calls = inAll(runs.map((run) => run.calls.flatMap(({ name, status }) => (status === 'ok' ? name : []))));
-  const hasTurns = runs.some(({ conversation }) => conversation.filter(({ role }) => role === 'user').length > 1);
-  const ofReplies = (check: unknown) => ({ [hasTurns ? 'said' : 'reply']: check });
+  const ofReplies = (check: unknown) => ({ [haveTurns(runs) ? 'said' : 'reply']: check });
   return [
     ...(facts.length > 0 && facts.length <= MAX_FACTS ? [ofReplies(facts.length > 1 ? facts : facts[0])] : []),
     // The last call is what the others have led up to, and a right agent may get there by another way.

@@ -10,6 +10,13 @@ import type { ChangedPlace } from './suggest-ignore';
 
 const MAX_SURVIVORS_NAMED = 3;
 
+export interface Proved {
+  expect: Expectations;
+  audit: ScenarioAudit;
+  /** The scenario is about its answer, which no check reads. */
+  passesAnyAnswer: boolean;
+}
+
 /** What has come of one draft: its `code` and `audit`, or else a `problem`. */
 export interface Drafted {
   /** The value for `expect`, in hexadecimal, so that the journal does not take `token: expect.any(String)` for a credential. */
@@ -21,6 +28,8 @@ export interface Drafted {
   places: ChangedPlace[];
   advice: readonly string[];
 }
+
+export const UNFINISHED: Drafted = { problem: 'It was not finished.', isUndecided: true, places: [], advice: [] };
 
 /** Thrown for a draft that cannot be written. The message says why. */
 export class Unwritten extends Error {
@@ -37,16 +46,13 @@ export const unpackCode = (packed: string) => Buffer.from(packed, 'hex').toStrin
 
 /** The checks as code, with comments on what they let through. */
 export function formatChecks(
-  expect: Expectations,
-  { idle, survivors }: ScenarioAudit,
+  { expect, audit: { idle, survivors }, passesAnyAnswer }: Proved,
   { conversation }: RunRecord,
 ): string {
   const reply = conversation.find(({ role, content }) => role === 'assistant' && content)?.content;
   const more = survivors.length - MAX_SURVIVORS_NAMED;
   const comments = [
-    ...((expect.reply ?? expect.said) instanceof RegExp
-      ? [`Any answer passes. In run 1 it was: ${print(reply, 100)}`]
-      : []),
+    ...(passesAnyAnswer ? [`Any answer passes. In run 1 it was: ${print(reply, 100)}`] : []),
     ...(idle === 'survived' ? ['Weak: this passes an agent that does nothing.'] : []),
     ...survivors
       .slice(0, MAX_SURVIVORS_NAMED)

@@ -17,7 +17,7 @@ import type { CommandScenario } from '../frame';
  * that a draft which is not written leaves nothing beside the tests, and another try costs nothing.
  */
 export async function playDraft({ plan, header, where, pool, providers }: CommandScenario, mode: Settings['mode']) {
-  const unchecked: Prepared = { ...(await prepare(plan)), check: () => ({ findings: [], notes: [] }) };
+  const unchecked: Prepared = { ...(await prepare(plan)), isDraft: false, check: () => ({ findings: [], notes: [] }) };
   const recording = new RecordingStore(where);
   const store = files.existsSync(recording.file) ? recording : new RecordingStore(where, 'reviewed');
   makeOutputFolder(where.output);

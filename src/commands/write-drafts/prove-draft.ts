@@ -35,9 +35,9 @@ export async function proveDraft(
     const endings: Awaited<ReturnType<typeof steadyEnding>>[] = [];
     for (const run of runs) endings.push(await steadyEnding(run, replaysOf(run), scenario));
     const [changes, replays] = [agreedChanges(endings, scenario), endings.flatMap(({ again }) => again ?? [])];
-    const { expect, audit } = await tighten(changes, runs, replays, scenario);
+    const proved = await tighten(changes, runs, replays, scenario);
     keepRecording();
-    return { ...drafted, audit, code: formatChecks(expect, audit, record.runs[0] as RunRecord) };
+    return { ...drafted, audit: proved.audit, code: formatChecks(proved, record.runs[0] as RunRecord) };
   } catch (error) {
     return { ...drafted, problem: messageOf(error), isUndecided: !(error instanceof Unwritten) || error.isUndecided };
   }
@@ -56,7 +56,7 @@ function compareWithCaptured(captured: Played, runs: readonly Played[], scenario
   throw new Unwritten([
     'Played through the scenario\'s "agent", it ends otherwise than your conversation did.',
     ...describeWays([kept, ...endings], scenario),
-    'See that "agent" sends what the page sends, and keeps its turns in one chat.',
+    'See that "agent" sends what the page sends, and keeps its turns in one chat. What you clicked after your first message is not in the scenario.',
   ]);
 }
 

@@ -8,18 +8,17 @@ import type { Played } from '../../run/run-once';
 import { failureFor } from '../../run/run-scenario';
 import type { Expectations } from '../../run/spec';
 import type { Path } from '../../util/json/path';
+import { print } from '../../util/json/print';
 import { edited } from '../audit/advise';
 import { auditScenario } from '../audit/audit-scenario';
 import type { ScenarioAudit } from '../audit/record';
 import type { CommandScenario } from '../frame';
+import { drawnIdsIn } from '../write-checks/drawn-ids';
 import { ABSENT } from '../write-checks/matchers';
-import { furtherChecks } from './further-checks';
-import { Unwritten } from './outcome';
+import { contradiction, furtherChecks } from './further-checks';
+import { Unwritten, type Proved } from './outcome';
 
-interface Proved {
-  expect: Expectations;
-  audit: ScenarioAudit;
-}
+const FIX_ID = "give that row a fixed id, in the scenario's state or the store's setup, and draft again";
 
 /** The first checks that the runs pass and the audit finds strong, or else the first that they pass. */
 export async function tighten(
@@ -34,6 +33,15 @@ export async function tighten(
   const hasWritten = runs.some(({ evidence: { changes: made, shape } }) =>
     made.some((change) => !shape.ignoresChange(change) && change.calls.some((call) => call !== OUTSIDE)),
   );
+  const [right, wrong] = (!hasWritten && contradiction(passing)) || [];
+  if (right && wrong) {
+    const replies = [right, wrong].map(({ number, reply }) => `Run ${number} said ${print(reply, 200)}`);
+    throw new Unwritten([
+      'Its runs give different answers, and one has a number that no tool gave.',
+      ...replies,
+      'Write what is right by hand.',
+    ]);
+  }
   const last = await scenario.history();
   const history = {
     ...last,
@@ -51,15 +59,25 @@ export async function tighten(
   });
   const objectTo = (expect: Expectations) => objectionTo(planWith(expect), [...runs, ...replays], scenario.strict);
 
+  const namesDrawn = (advice: unknown) =>
+    runs.some(({ evidence }) => drawnIdsIn(advice, evidence.start, scenario).length > 0);
+  const withoutDrawnAdvice = (audit: ScenarioAudit) => ({
+    ...audit,
+    survivors: audit.survivors.map((each) => (namesDrawn(each.advice) ? { ...each, advice: FIX_ID } : each)),
+  });
+
   /** Audits the checks, and again with each field ruled out that has let a mutant through. */
   async function audited(expect: Expectations): Promise<Proved> {
     const extras: Path[] = [];
     const audit = await auditScenario(planWith(expect), history, (path) => extras.push(path));
+    const isOpen = (expect.reply ?? expect.said ?? /./) instanceof RegExp;
     const closed = {
       ...expect,
       changes: extras.reduce((whole, path) => edited(whole, path, ABSENT) as Changes, expect.changes),
     };
-    return extras.length > 0 && (await objectTo(closed)) === undefined ? audited(closed) : { expect, audit };
+    return extras.length > 0 && (await objectTo(closed)) === undefined
+      ? audited(closed)
+      : { expect, audit: withoutDrawnAdvice(audit), passesAnyAnswer: !hasWritten && isOpen };
   }
 
   let best: Proved | undefined;

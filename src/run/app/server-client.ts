@@ -28,6 +28,13 @@ const fetchCookie = () => (requireOutside('fetch-cookie') as typeof import('fetc
 
 export const signInOf = (server: Server) => tagOf<SignIn>(server, 'sign-in') ?? {};
 
+export function noteCredentials(headers: Record<string, unknown>, secrets: Secrets): void {
+  for (const [name, value] of Object.entries(headers)) {
+    if (typeof value !== 'string') continue;
+    if (isCredential('header', name, value) || (/session|jwt|auth/i.test(name) && LONG.test(value))) secrets.add(value);
+  }
+}
+
 /** A user's own cookies. `noteSecrets` is to be called after each answer. */
 export function cookieJarOf(signIn: SignIn, secrets: Secrets) {
   const { CookieJar } = fetchCookie().toughCookie;
@@ -64,8 +71,7 @@ export function serverClient(port: number, signIn: SignIn, { secrets, signal, on
     return response;
   }
 
-  for (const [name, value] of Object.entries(signIn.headers ?? {}))
-    if (isCredential('header', name, value) || (/session|jwt|auth/i.test(name) && LONG.test(value))) secrets.add(value);
+  noteCredentials(signIn.headers ?? {}, secrets);
   const server: Server = {
     url,
     fetch(path, init = {}) {

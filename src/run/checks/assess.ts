@@ -1,6 +1,6 @@
-import { fromMessage, type Finding } from '../../core/expectations/finding';
+import { draftFinding, fromMessage, type Finding } from '../../core/expectations/finding';
 import type { Judgement, RunRecord } from '../record/record';
-import { isUnforgivable, outcomeOf } from '../record/verdict';
+import { hasFinding, isUnforgivable, outcomeOf } from '../record/verdict';
 import { messageOf } from '../../util/text/message-of';
 import { oneLine } from '../../util/text/one-line';
 import { codeOf, type Doubt } from '../../util/text/doubt';
@@ -70,6 +70,8 @@ export function assess(log: RunLog, plan: Expected): Assessment {
       case 'closed':
         if (findings.length === 0 && !log.some(({ kind }) => kind === 'finished'))
           findings.push(fromMessage('author', UNCHECKED));
+        // However the run has ended, so that nothing which forgives a failure lets a draft pass.
+        if (plan.isDraft && !hasFinding({ findings }, 'provider')) findings.push(draftFinding(entry.evidence));
         doubts.push(...(findings.length === 0 ? doubtsAboutPass(plan, entry) : []), ...unreachedStores(plan, entry));
         break;
       case 'stale':

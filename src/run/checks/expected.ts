@@ -27,6 +27,7 @@ export interface Expected {
     };
   };
   blueprint: Blueprint;
+  isDraft?: boolean;
   /** The codes of the doubts that the author has considered. */
   acknowledged: readonly DoubtCode[];
   /** For the audit's stand-ins. An unfired fault says that the scenario missed its mark, and nothing of what they did. */

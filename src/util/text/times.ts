@@ -32,6 +32,9 @@ export function readTime(word: string): Time | undefined {
     : { ms, stepMs: form === 'date' ? DAY_MS : /\.\d*[1-9]/.test(word) ? 1 : 1000, form };
 }
 
+/** People choose whole minutes, or the last second of one, where a clock's reading is seldom either. */
+export const isChosen = ({ ms }: Time) => ms % 60_000 === 0 || [59_000, 59_999].includes(ms % 60_000);
+
 export const utcOffsetMs = () => -new Date(realNow()).getTimezoneOffset() * 60_000;
 
 /** Whether a clock, in UTC or in this zone, could have read that between these two moments. */
