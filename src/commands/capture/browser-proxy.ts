@@ -109,7 +109,7 @@ export class BrowserProxy {
       // A page that was kept would show a world that has been reset.
       'cache-control': 'no-store',
     });
-    if (/json/.test(`${headers['content-type']}`) && method !== 'GET') {
+    if (method !== 'GET' && !/event-stream/.test(`${headers['content-type']}`)) {
       const chunks: Buffer[] = [];
       answer
         .on('data', (chunk: Buffer) => chunks.push(chunk))

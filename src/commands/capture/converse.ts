@@ -152,7 +152,8 @@ function followRun(engine: Engine, { scope, traffic, secrets }: RunContext, turn
   return () => {
     const { calls, writes, shape } = engine.evidence;
     const changes = writes
-      .filter(isNew)
+      // The answer that shows a new value to be a credential comes just after its write.
+      .filter((write) => (write.between?.[1] ?? 0) <= realNow() - POLL_MS && isNew(write))
       .flatMap((write) => write.changes.filter((change) => !shape.ignoresChange(change)));
     say([
       ...turns().flatMap((words, at) =>
