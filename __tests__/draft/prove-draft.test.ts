@@ -105,6 +105,28 @@ describe('runs that end alike', () => {
     expect(talk.code).toBe('{ changes: {}, said: { number: 15 } }');
   });
 
+  test('have the names checked that a tool gave, and not those that the user did', async () => {
+    const tools = (tool: any) => ({
+      look: tool({ readOnly: true, run: () => '{"owner":"Bob","kind":"ticket","state":"open"}' }),
+    });
+    const saying = (say: string) => [call('look'), { say }];
+    const script = inTurn(saying('Bob has that ticket, and it is open.'), saying('The reopened ticket is with Bob.'));
+    const { code } = await atDesk(script, { world: desk({ tools }), request: 'Who has my ticket?' });
+    expect(code).toBe('{ changes: {}, reply: "Bob" }');
+  });
+
+  test('have wording left open inside an argument that is JSON', async () => {
+    const tools = (tool: any) => ({
+      note: tool({ run: ({ body }: any, { state }: any) => void state.notes.push(JSON.parse(body)) }),
+    });
+    const bodies = ['Issue: a leak', 'It is leaking'].map((text) => ({ body: JSON.stringify({ level: 2, text }) }));
+    const { code, audit } = await atDesk(noting(...bodies), { world: desk({ tools }) });
+    expect([oneLine(code), verdictOf(audit!)]).toEqual([
+      expect.stringContaining('{ level: 2, text: expect.any(String)'),
+      'strong',
+    ]);
+  });
+
   test('with no such number need their common calls, or else an answer', async () => {
     expect((await atDesk([call('look', { id: 'A1' }), { say: 'I cannot.' }])).code).toBe(
       '{\n  // Any answer passes. In run 1 it was: "I cannot."\n  changes: {},\n  calls: ["look"],\n}',
@@ -188,7 +210,10 @@ describe('nothing is written for', () => {
       '      Run 2:',
       '        orders/updated/A1/status  "in progress"',
     ]);
-    expect(verdictOn(drafted)).toBe('failed');
+    expect([verdictOn(drafted), drafted.problem]).toEqual([
+      'failed',
+      expect.stringContaining('"ignore", as in "orders.*.status".'),
+    ]);
   });
 
   test('runs that all break a rule, or of which one does or crashes', async () => {

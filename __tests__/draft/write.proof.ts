@@ -99,6 +99,19 @@ test('under Vitest too, where expect has to be imported', async () => {
   expect((await project.vitest([], REPLAY)).code).toBe(0);
 });
 
+test("a draft that only reads is audited with another draft's writes", async () => {
+  const content = `import { defineWorld, openaiAgent, scenario } from 'agent-scenarios';
+    const tools = (tool) => ({ open: tool({ run: ({ code }, { state }) => { if (code === 'sesame') state.isOpen = true; } }) });
+    const door = scenario.with({ world: defineWorld({ state: { isOpen: false }, tools }), agent: openaiAgent({ model: 'm' }) });
+    door('refuses', { script: [{ say: 'No.' }], expect: 'draft' });
+    door('opens', { script: [{ calls: [{ name: 'open', args: { code: 'sesame' } }] }, { say: 'Yes.' }], expect: 'draft' });`;
+  const [alone, both] = await Promise.all(
+    [['-t', 'refuses'], []].map((args) => write(new Project({ 'a.test.js': content }), ...args)),
+  );
+  expect(alone).toMatchObject({ code: 2, output: expect.stringContaining('written, not audited refuses') });
+  expect(both).toMatchObject({ code: 0, output: expect.stringContaining('written, strong  refuses') });
+});
+
 test('a filter does not have one row write the checks of all', async () => {
   const content = `${IMPORT}describe.each(['hall', 'porch'])('%s', (id) => house('is off', { request: id, expect: 'draft' }));`;
   const project = new Project({ 'a.test.ts': content });

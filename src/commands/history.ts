@@ -16,6 +16,25 @@ export interface History {
   seedRows?: RunRecord['seedRows'];
 }
 
+/** What mutants are made from. */
+export type KnownCalls = Pick<History, 'callsInWorld' | 'seedRows'>;
+
+export const joinKnown = (all: readonly KnownCalls[]): KnownCalls => ({
+  callsInWorld: all.flatMap(({ callsInWorld }) => callsInWorld),
+  seedRows: Object.fromEntries(all.flatMap(({ seedRows = {} }) => Object.entries(seedRows))),
+});
+
+export const knownFrom = (runs: readonly RunRecord[]) =>
+  joinKnown(
+    runs.map(({ calls, seedRows }) => ({ callsInWorld: calls.filter(({ status }) => status === 'ok'), seedRows })),
+  );
+
+/** A scenario's history with more calls of its world. */
+export const withKnown = (history: () => Promise<History>, more: readonly KnownCalls[]) => async () => {
+  const last = await history();
+  return { ...last, ...joinKnown([...more, last]) };
+};
+
 /** By folder: its scenarios, or why they cannot be had. */
 const read = new Map<string, Promise<ScenarioRecord[] | string>>();
 
@@ -45,8 +64,7 @@ export async function historyOf(
   return {
     passing: own.runs.filter(({ outcome }) => outcome === 'passed'),
     absence: 'None of its last runs passed, so there is nothing to start from.',
-    callsInWorld: inWorld.flatMap(({ calls }) => calls.filter(({ status }) => status === 'ok')),
-    seedRows: Object.fromEntries(inWorld.flatMap(({ seedRows = {} }) => Object.entries(seedRows))),
+    ...knownFrom(inWorld),
   };
 }
 

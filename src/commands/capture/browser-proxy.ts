@@ -107,7 +107,7 @@ export class BrowserProxy {
         .getCookiesSync(target.url + path, { http: false })
         .map((cookie) => `${cookie.cookieString()}; Path=/`),
       // A page that was kept would show a world that has been reset.
-      'cache-control': 'no-store',
+      'cache-control': 'no-cache',
     });
     if (method !== 'GET' && !/event-stream/.test(`${headers['content-type']}`)) {
       const chunks: Buffer[] = [];

@@ -14,6 +14,7 @@ import { isRunning } from '../../util/text/processes';
 import { UsageError } from '../../util/text/usage-error';
 import { readDeclaration } from '../declaration';
 import { worstOf, type Located, type SuiteCommand } from '../frame';
+import { withKnown, type KnownCalls } from '../history';
 import { packageOfExpect, TestSource } from '../test-source';
 import { describeDrafted, UNFINISHED, unpackCode, verdictOn, type Drafted } from '../write-drafts/outcome';
 import { suggestIgnore } from '../write-drafts/suggest-ignore';
@@ -62,6 +63,7 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
         return waiting.shift();
       },
     };
+    const known: KnownCalls[] = [];
     const proxy = await BrowserProxy.start();
     try {
       for (;;) {
@@ -73,7 +75,15 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
           terminal.say(
             `Playing it ${count(scenario.header.plannedRuns, 'time')} through the file's agent, and auditing its checks.`,
           );
-          await keep(outcome, scenario, plan.blueprint, send);
+          await keep(
+            outcome,
+            { ...scenario, history: withKnown(scenario.history, known) },
+            plan.blueprint,
+            (keeping) => {
+              if (keeping.drafted?.known) known.push(keeping.drafted.known);
+              send(keeping);
+            },
+          );
         }
       }
     } catch (error) {

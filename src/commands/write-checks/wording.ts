@@ -1,7 +1,7 @@
 // Tells a model's free wording, which a check may leave open, from its choices, which a check must not.
 import type { ToolTable } from '../../core/tools/compile-tools';
 import type { RunRecord } from '../../run/record/record';
-import { leavesOf } from '../../util/json/leaves';
+import { innerLeavesOf } from '../../util/json/leaves';
 import { numbersIn } from '../../util/text/numbers-in';
 import { mayBeDrawn, replaceWords } from '../../util/text/words';
 
@@ -22,7 +22,7 @@ function textsOf({ calls, traffic, conversation }: RunRecord, tools: ToolTable) 
   const inCalls = calls.flatMap(({ name, args }, at) => {
     const schema = tools.get(name)?.parameters.jsonSchema();
     const given = () => JSON.stringify([turns, prompts, schema, calls.slice(0, at).map(({ result }) => result)]);
-    return leavesOf(args).flatMap(([, text]) => (typeof text === 'string' ? { text, given } : []));
+    return innerLeavesOf(args).flatMap(([, text]) => (typeof text === 'string' ? { text, given } : []));
   });
   return [...inCalls, ...answers.map((text) => ({ text, given: () => '' }))]
     .filter(({ text }) => bare(text) !== '')

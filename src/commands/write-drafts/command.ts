@@ -5,6 +5,7 @@ import { messageOf } from '../../util/text/message-of';
 import { oneLine } from '../../util/text/one-line';
 import { UsageError } from '../../util/text/usage-error';
 import { describeLimit, worstOf, type Located, type SuiteCommand } from '../frame';
+import { withKnown, type KnownCalls } from '../history';
 import { packageOfExpect, TestSource } from '../test-source';
 import { describeDrafted, UNFINISHED, unpackCode, verdictOn, type Drafted } from './outcome';
 import { proveDraft } from './prove-draft';
@@ -19,8 +20,14 @@ interface Planned {
   runs: number;
 }
 
+interface Job {
+  mode: Settings['mode'];
+  known?: KnownCalls[];
+}
+
 type Entry = Planned & Located & { drafted: Drafted };
 
+const MAX_KNOWN = 20;
 const SHARED =
   "Its 'draft' is not its own: it has no literal title and options in the test file, or shares them with scenarios that end otherwise or were not run. Paste this for it:";
 
@@ -30,7 +37,7 @@ export function draftMode(): Settings['mode'] {
   return mode === 'record' || mode === 'replay' ? mode : 'refresh';
 }
 
-export const writeDrafts: SuiteCommand<Planned, Settings['mode'], Drafted> = {
+export const writeDrafts: SuiteCommand<Planned, Job, Drafted> = {
   description: "run each scenario that has expect: 'draft', write its checks in that place, and record its runs",
 
   plan: ({ plan, header, where }) =>
@@ -41,7 +48,8 @@ export const writeDrafts: SuiteCommand<Planned, Settings['mode'], Drafted> = {
       runs: plan.isDraft ? header.plannedRuns : 0,
     }),
 
-  run: async (scenario, mode, send) => send(await proveDraft(scenario, mode)),
+  run: async (scenario, { mode, known = [] }, send) =>
+    send(await proveDraft({ ...scenario, history: withKnown(scenario.history, known) }, mode)),
 
   async assemble({ scenarios, skipped, maxRuns, problems, say, begin, runRound }) {
     const drafts = scenarios.filter(({ runs }) => runs > 0);
@@ -58,8 +66,13 @@ export const writeDrafts: SuiteCommand<Planned, Settings['mode'], Drafted> = {
       `at most ${count(planned, 'run')}, for ${chosen.length} of ${count(drafts.length, 'draft')}. ${describeLimit(maxRuns)}`,
     );
 
-    const events = await runRound('Drafting', Object.fromEntries(chosen.map(({ key }) => [key, draftMode()])));
+    const events = await runRound(
+      'Drafting',
+      Object.fromEntries(chosen.map(({ key }) => [key, { mode: draftMode() }])),
+    );
     const byKey = new Map(events.map(({ key, event }) => [key, event]));
+    for (const { key, event } of await runRound('Auditing', furtherAudits(chosen, byKey)))
+      if (event.code) byKey.set(key, event);
     const entries = files.flatMap(({ source, own }) => {
       const done = own.map((draft) => ({ ...draft, drafted: byKey.get(draft.key) ?? UNFINISHED }));
       writeInto(source, done, skipped > 0);
@@ -85,6 +98,25 @@ export const writeDrafts: SuiteCommand<Planned, Settings['mode'], Drafted> = {
     return worstOf(entries.map(({ drafted }) => verdictOn(drafted)));
   },
 };
+
+/** A draft that only reads has no write to make a mutant from, until the other drafts of its world have shown some. */
+function furtherAudits(
+  drafts: readonly (Planned & Located)[],
+  byKey: ReadonlyMap<string, Drafted>,
+): Record<string, Job> {
+  const jobs = [...groupBy(drafts, ({ world }) => world).values()].flatMap((own) => {
+    const writes = ({ callsInWorld }: KnownCalls) => callsInWorld.some(({ changes }) => changes.length > 0);
+    const known = own
+      .flatMap(({ key }) => byKey.get(key)?.known ?? [])
+      .filter(writes)
+      .slice(0, MAX_KNOWN);
+    const lacksMutants = ({ audit, usedDeclared }: Partial<Drafted> = {}) => audit?.mutants === 0 && !usedDeclared;
+    return own
+      .filter(({ key }) => known.length > 0 && lacksMutants(byKey.get(key)))
+      .map(({ key }) => [key, { mode: 'replay', known }] as const);
+  });
+  return Object.fromEntries(jobs);
+}
 
 /** Replaces the drafts of one file. An entry whose checks are not written gets the reason. */
 function writeInto(source: TestSource, entries: readonly Entry[], isFiltered: boolean): void {

@@ -56,7 +56,7 @@ export function describeWays(endings: readonly Ending[], scenario: CommandScenar
     if (way) way.push(ending);
     else ways.push([ending]);
   }
-  const allLines = ways.map((way) => linesOf(withoutLeftOut(commonPattern(way, scenario)), []));
+  const allLines = ways.map((way) => linesOf(withoutLeftOut(commonPattern(way, scenario))));
   const shown = ways.slice(0, MAX_WAYS).flatMap((way, at) => {
     const { calls, reply } = (way[0] as Ending).played.record;
     const numbers = way.flatMap(({ name, played }) => (name ? [] : played.record.number));
@@ -75,13 +75,25 @@ export function describeWays(endings: readonly Ending[], scenario: CommandScenar
   return [...shown, ...(ways.length > MAX_WAYS ? [`… and ${ways.length - MAX_WAYS} more ways`] : [])];
 }
 
-function linesOf(pattern: unknown, path: Path): string[] {
+/** For the world's `ignore`, the first field that all runs have and whose values differ. */
+export function differingField(endings: readonly Ending[]): string | undefined {
+  const [first = [], ...others] = endings.map(({ pattern }) => checksIn(pattern, []));
+  const differs = ([path, code]: [Path, string]) => {
+    const theirs = others.map((checks) => checks.find(([other]) => formatPath(other) === formatPath(path))?.[1]);
+    return !theirs.includes(undefined) && theirs.some((other) => other !== code);
+  };
+  const path = first.find(differs)?.[0];
+  return path
+    ?.join('.')
+    .replace(/\.(created|updated)\.[^.]+(\.to)?(?=\.)/g, '.*')
+    .replace(/\.(updated|becomes)\b/g, '');
+}
+
+const linesOf = (pattern: unknown) => checksIn(pattern, []).map(([path, code]) => `${formatPath(path)}  ${code}`);
+
+function checksIn(pattern: unknown, path: Path): [Path, string][] {
   const parts = pattern instanceof Matcher || !(isList(pattern) || isRecord(pattern)) ? [] : Object.entries(pattern);
-  if (parts.length === 0)
-    return path.length === 0
-      ? []
-      : [
-          `${formatPath(path)}  ${toCode(pattern instanceof Matcher && pattern.text.includes(VARIES) ? pattern.sample : pattern)}`,
-        ];
-  return parts.flatMap(([key, part]) => linesOf(part, [...path, key]));
+  const shown = pattern instanceof Matcher && pattern.text.includes(VARIES) ? pattern.sample : pattern;
+  if (parts.length === 0) return path.length === 0 ? [] : [[path, toCode(shown)]];
+  return parts.flatMap(([key, part]) => checksIn(part, [...path, key]));
 }

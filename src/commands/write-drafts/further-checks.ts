@@ -1,12 +1,14 @@
 import type { RunRecord } from '../../run/record/record';
 import type { Expectations } from '../../run/spec';
-import { leavesOf } from '../../util/json/leaves';
+import { literally } from '../../util/json/code';
+import type { Json } from '../../util/json/json';
+import { innerLeavesOf } from '../../util/json/leaves';
 import { numbersIn } from '../../util/text/numbers-in';
 import { withoutReasoning } from '../../util/text/reasoning';
 import { readTime } from '../../util/text/times';
 import { mayBeDrawn, replaceWords } from '../../util/text/words';
 
-/** More numbers than this are a listing, of which another right answer need not have each. */
+/** More facts than this are a listing, of which another right answer need not have each. */
 const MAX_FACTS = 3;
 
 const inAll = <Item>([first = [], ...others]: readonly Item[][]) =>
@@ -24,13 +26,32 @@ const haveTurns = (runs: readonly RunRecord[]) =>
 /** Of the numbers in the agent's replies, `facts` are those that a tool gave and nobody had before, and `own` those that nothing gave. */
 function numbersSaid(run: RunRecord): { facts: number[]; own: number[] } {
   const numbersAmong = (part: 'args' | 'result') =>
-    run.calls.flatMap((call) => leavesOf(call[part] ?? null).flatMap(([, leaf]) => numbersOf(`${leaf as string}`)));
+    run.calls.flatMap((call) =>
+      innerLeavesOf(call[part] ?? null).flatMap(([, leaf]) => numbersOf(`${leaf as string}`)),
+    );
   const [given, known] = [numbersAmong('result'), [...numbersAmong('args'), ...numbersOf(said(run, 'user'))]];
   const news = numbersOf(said(run, 'assistant')).filter((number) => !known.includes(number));
   return {
     facts: news.filter((number) => given.includes(number)),
     own: news.filter((number) => !given.includes(number)),
   };
+}
+
+/** The names and other short texts that a tool gave and the agent passed on, unless the user or the agent had them first. */
+function textsSaid(run: RunRecord): string[] {
+  const [reply, known] = [
+    said(run, 'assistant'),
+    JSON.stringify([said(run, 'user'), run.calls.map(({ args }) => args)]).toLowerCase(),
+  ];
+  const isName = (text: Json): text is string =>
+    typeof text === 'string' && /^\p{L}[\p{L} .@-]{1,38}\p{L}$/u.test(text);
+  return run.calls
+    .flatMap(({ result = null }) => innerLeavesOf(result).map(([, leaf]) => leaf))
+    .filter(isName)
+    .filter(
+      (text) =>
+        new RegExp(`(?<!\\p{L})${literally(text)}(?!\\p{L})`, 'u').test(reply) && !known.includes(text.toLowerCase()),
+    );
 }
 
 /** A run that has passed a tool's number on, and one that has only a number of its own making in that place. A longer conversation has too many numbers to tell. */
@@ -43,7 +64,9 @@ export function contradiction(runs: readonly RunRecord[]): RunRecord[] | undefin
 
 /** What all the runs did besides their changes, each enough to fail an agent that does nothing. The most telling comes first. */
 export function furtherChecks(runs: readonly RunRecord[]): Expectations[] {
-  const facts = inAll(runs.map((run) => numbersSaid(run).facts)).map((number) => ({ number }));
+  const numbers = inAll(runs.map((run) => numbersSaid(run).facts)).map((number) => ({ number }));
+  const all = [...numbers, ...inAll(runs.map(textsSaid))];
+  const facts = all.length > MAX_FACTS ? numbers : all;
   const calls = inAll(runs.map((run) => run.calls.flatMap(({ name, status }) => (status === 'ok' ? name : []))));
   const ofReplies = (check: unknown) => ({ [haveTurns(runs) ? 'said' : 'reply']: check });
   return [

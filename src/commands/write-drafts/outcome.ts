@@ -6,6 +6,7 @@ import { oneLine } from '../../util/text/one-line';
 import { auditDetails } from '../audit/audit-text';
 import { verdictOf, type ScenarioAudit } from '../audit/record';
 import type { CommandVerdict } from '../frame';
+import type { KnownCalls } from '../history';
 import type { ChangedPlace } from './suggest-ignore';
 
 const MAX_SURVIVORS_NAMED = 3;
@@ -27,6 +28,10 @@ export interface Drafted {
   isUndecided?: boolean;
   places: ChangedPlace[];
   advice: readonly string[];
+  /** Its calls, for the audits of other drafts. */
+  known?: KnownCalls;
+  /** Its runs reach something real, so they are not to be played again. */
+  usedDeclared?: boolean;
 }
 
 export const UNFINISHED: Drafted = { problem: 'It was not finished.', isUndecided: true, places: [], advice: [] };

@@ -8,10 +8,11 @@ import { toCode } from '../../util/json/code';
 import { print } from '../../util/json/print';
 import { messageOf } from '../../util/text/message-of';
 import type { CommandScenario } from '../frame';
+import { knownFrom } from '../history';
 import { withoutLeftOut } from '../write-checks/changes';
 import { drawnIdsIn } from '../write-checks/drawn-ids';
 import { mergeWithReplay } from '../write-checks/merge-patterns';
-import { commonPattern, describeWays, endingOf, type Ending } from './compare-runs';
+import { commonPattern, describeWays, differingField, endingOf, type Ending } from './compare-runs';
 import { formatChecks, Unwritten, type Drafted } from './outcome';
 import { playDraft, type Draft } from './play-draft';
 import { placesChangedBy } from './suggest-ignore';
@@ -29,7 +30,12 @@ export async function proveDraft(
       throw new Unwritten(['It is declared with .failing. Write by hand what should happen.'], true);
     const { record, runs, source, replaysOf, keepRecording } = await playDraft(scenario, mode);
     if (record.status !== 'passed') throw new Unwritten([formatScenarioFailure(record)], record.status === 'errored');
-    Object.assign(drafted, { places: placesChangedBy(runs, scenario.plan), advice: source.advice });
+    Object.assign(drafted, {
+      places: placesChangedBy(runs, scenario.plan),
+      advice: source.advice,
+      known: knownFrom(record.runs.slice(0, 1)),
+      usedDeclared: runs.some(({ hasUsedDeclared }) => hasUsedDeclared),
+    });
     if (captured) compareWithCaptured(captured, runs, scenario);
 
     const endings: Awaited<ReturnType<typeof steadyEnding>>[] = [];
@@ -61,7 +67,8 @@ function compareWithCaptured(captured: Played, runs: readonly Played[], scenario
 }
 
 function endsDifferently(opening: string, endings: Ending[], remedy: string, scenario: CommandScenario): Unwritten {
-  const orIgnore = `${remedy} If a difference does not matter, add its path to the world's "ignore".`;
+  const field = differingField(endings);
+  const orIgnore = `${remedy} If a difference does not matter, add its path to the world's "ignore"${field ? `, as in ${print(field, 200)}` : ''}.`;
   return new Unwritten([opening, ...describeWays(endings, scenario), orIgnore]);
 }
 

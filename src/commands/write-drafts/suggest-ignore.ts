@@ -29,7 +29,7 @@ export function placesChangedBy(runs: readonly Played[], { blueprint }: Plan): C
 /** For the drafts of one world. A place that all of them change through one tool is more likely their subject than bookkeeping. */
 export function suggestIgnore(drafts: readonly (readonly ChangedPlace[])[]): string | undefined {
   const paths = [...groupBy(drafts.flat(), ({ path }) => path.join('/')).values()].flatMap((own) => {
-    const isByApp = own.every(({ writers }) => writers.includes(null));
+    const isByApp = own.some(({ writers }) => writers.includes(null));
     const sharesTool = own[0]?.writers.some((tool) => own.every(({ writers }) => writers.includes(tool)));
     const path = own[0]?.path ?? [];
     if (own.length < drafts.length || !(isByApp || (drafts.length > 2 && !sharesTool))) return [];

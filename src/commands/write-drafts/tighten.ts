@@ -13,6 +13,7 @@ import { edited } from '../audit/advise';
 import { auditScenario } from '../audit/audit-scenario';
 import type { ScenarioAudit } from '../audit/record';
 import type { CommandScenario } from '../frame';
+import { knownFrom, withKnown } from '../history';
 import { drawnIdsIn } from '../write-checks/drawn-ids';
 import { ABSENT } from '../write-checks/matchers';
 import { contradiction, furtherChecks } from './further-checks';
@@ -42,16 +43,7 @@ export async function tighten(
       'Write what is right by hand.',
     ]);
   }
-  const last = await scenario.history();
-  const history = {
-    ...last,
-    passing,
-    callsInWorld: [
-      ...passing.flatMap(({ calls }) => calls.filter(({ status }) => status === 'ok')),
-      ...last.callsInWorld,
-    ],
-    seedRows: Object.assign({}, last.seedRows, ...passing.map(({ seedRows }) => seedRows)) as typeof last.seedRows,
-  };
+  const history = { ...(await withKnown(scenario.history, [knownFrom(passing)])()), passing };
   const planWith = (expect: Expectations): Plan => ({
     ...scenario.plan,
     isDraft: false,

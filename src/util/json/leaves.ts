@@ -1,4 +1,5 @@
 import { isList, isRecord, ownField, type Json } from './json';
+import { parseJson } from './parse-json';
 import type { Path } from './path';
 
 /** Each plain value inside this one, with its path by keys and positions. */
@@ -26,3 +27,10 @@ export const valueAt = (value: Json | undefined, path: Path) =>
     (inner, step) => (isList(inner) ? inner[Number(step)] : isRecord(inner) ? ownField(inner, `${step}`) : undefined),
     value,
   );
+
+/** As `leavesOf`, but a text that is itself JSON, such as a request's body, gives its own values. */
+export const innerLeavesOf = (value: Json): [Path, Json][] =>
+  leavesOf(value).flatMap(([path, leaf]) => {
+    const inner = typeof leaf === 'string' && /^\s*[[{]/.test(leaf) ? parseJson(leaf) : undefined;
+    return inner === undefined ? [[path, leaf]] : innerLeavesOf(inner);
+  });
