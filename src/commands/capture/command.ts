@@ -1,38 +1,18 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { unguarded } from '../../core/world/guard';
-import { prepare } from '../../run/prepare';
-import { quote } from '../../util/json/code';
-import { files } from '../../util/json/json-file';
-import { LineTail } from '../../util/json/line-reader';
 import { print } from '../../util/json/print';
 import { count } from '../../util/text/count';
-import { messageOf } from '../../util/text/message-of';
 import { oneLine } from '../../util/text/one-line';
-import { isRunning } from '../../util/text/processes';
 import { UsageError } from '../../util/text/usage-error';
-import { readDeclaration } from '../declaration';
-import { worstOf, type Located, type SuiteCommand } from '../frame';
-import { withKnown, type KnownCalls } from '../history';
+import { worstOf, type SuiteCommand } from '../frame';
 import { packageOfExpect, TestSource } from '../test-source';
 import { describeDrafted, UNFINISHED, unpackCode, verdictOn, type Drafted } from '../write-drafts/outcome';
 import { suggestIgnore } from '../write-drafts/suggest-ignore';
-import { BrowserProxy } from './browser-proxy';
-import { converse, type Terminal } from './converse';
-import { copiedFrom, draftBeside, keep, type Keeping } from './keep';
-
-/** In the shared folder: what the user has decided, a line of JSON for each time. */
-const DECISIONS_FILE = 'decisions';
-
-interface Planned {
-  title: string;
-  expectFrom: string | undefined;
-  /** The names of the options to copy, if new scenarios can be modelled on this one. */
-  copied: string[] | undefined;
-}
-
-type Event = { text: string } | { problem: string } | Keeping;
+import type { Terminal } from './converse';
+import { addScenario, chooseTemplate, type Planned } from './add-scenario';
+import { copiedFrom, type Keeping } from './keep';
+import { DECISIONS_FILE, runSession, type Event } from './session';
 
 export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
   description:
@@ -48,55 +28,12 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
     });
   },
 
-  async run(scenario, { pid }, send) {
-    const file = join(scenario.sharedFolder, DECISIONS_FILE);
-    const [tail, waiting] = [
-      new LineTail<ReturnType<Terminal['decision']>>(file),
-      [] as ReturnType<Terminal['decision']>[],
-    ];
-    const terminal: Terminal = {
-      // The journal is no file of the run's.
-      say: (text) => unguarded(() => send({ text })),
-      decision() {
-        if (!isRunning(pid) || !files.existsSync(file)) return 'end';
-        waiting.push(...tail.readNew());
-        return waiting.shift();
-      },
-    };
-    const known: KnownCalls[] = [];
-    const proxy = await BrowserProxy.start();
-    try {
-      for (;;) {
-        const plan = await prepare(draftBeside(scenario, {}));
-        const outcome = await converse(plan, scenario, proxy, terminal);
-        if (outcome === 'end') return;
-        if (outcome === 'drop') terminal.say('Dropped.');
-        else {
-          terminal.say(
-            `Playing it ${count(scenario.header.plannedRuns, 'time')} through the file's agent, and auditing its checks.`,
-          );
-          await keep(
-            outcome,
-            { ...scenario, history: withKnown(scenario.history, known) },
-            plan.blueprint,
-            (keeping) => {
-              if (keeping.drafted?.known) known.push(keeping.drafted.known);
-              send(keeping);
-            },
-          );
-        }
-      }
-    } catch (error) {
-      send({ problem: messageOf(error) });
-    } finally {
-      proxy.close();
-    }
-  },
+  run: runSession,
 
   async assemble({ scenarios, problems, sharedFolder, say, runRound }) {
     if (problems[0] !== undefined) throw new UsageError(problems[0]);
-    const model = chooseModel(scenarios);
-    const { file, line } = model.place;
+    const template = chooseTemplate(scenarios);
+    const { file, line } = template.place;
     const decide = (decision?: ReturnType<Terminal['decision']>) =>
       appendFileSync(join(sharedFolder, DECISIONS_FILE), decision ? `${JSON.stringify(decision)}\n` : '');
     const input = createInterface({ input: process.stdin, output: process.stdout });
@@ -132,7 +69,7 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
       const { name, options, drafted } = event;
       unproved = drafted ? undefined : event;
       if (!drafted) return;
-      const lost = addScenario(model, name, unpackCode(options));
+      const lost = addScenario(template, name, unpackCode(options));
       kept.push(lost === undefined ? drafted : { ...drafted, problem: lost, isUndecided: true });
       const asDraft = `It is in ${oneLine(file)} with expect: 'draft', so that the conversation is not lost. Mend the cause, and run: npx agent-scenarios draft --write`;
       tell(
@@ -142,8 +79,8 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
         ].join('\n'),
       );
     }
-    tell(`Starting the app of ${print(model.title)}, at ${oneLine(file)}:${line}. It asks your model.`);
-    await runRound('Capturing', { [model.key]: { pid: process.pid } }, add).finally(() => input.close());
+    tell(`Starting the app of ${print(template.title)}, at ${oneLine(file)}:${line}. It asks your model.`);
+    await runRound('Capturing', { [template.key]: { pid: process.pid } }, add).finally(() => input.close());
     if (unproved) add({ ...unproved, drafted: UNFINISHED });
 
     const advice = suggestIgnore(kept.filter(({ code, places }) => code ?? places[0]).map(({ places }) => places));
@@ -154,44 +91,3 @@ export const capture: SuiteCommand<Planned, { pid: number }, Event> = {
     return worstOf(kept.map(verdictOn));
   },
 };
-
-/** The scenario whose world and agent the new ones get. */
-function chooseModel(scenarios: readonly (Planned & Located)[]): Planned & Located {
-  const paths = [...new Set(scenarios.map(({ place }) => place.file))];
-  if (paths.length > 1)
-    throw new UsageError(`capture takes one test file, and these match: ${oneLine(paths.join(', '), 500)}`);
-  const source = new TestSource(paths[0] ?? '');
-  const found = scenarios.findLast(({ copied, title, place }) => copied && source.declarationOf(title, place.line));
-  if (found) return found;
-  throw new UsageError(
-    `capture needs a scenario in ${oneLine(source.path)} to take the world and the agent from. Add one with a literal title, an "agent", and a world that has a "server". Its expect may be 'draft'.`,
-  );
-}
-
-/** Returns why the scenario could not be added, with its code. The file is read anew, since its author may be editing it. */
-function addScenario(
-  { title, place, copied = [], expectFrom }: Planned & Located,
-  name: string,
-  options: string,
-): string | undefined {
-  let code = `scenario(${quote(name)}, {\n${options}\n})`;
-  try {
-    const source = new TestSource(place.file);
-    const call = source.declarationOf(title, place.line);
-    if (!call) throw new UsageError(`${print(title)} is no longer in the file.`);
-    const { callee, spreads, options: own } = readDeclaration(call);
-    const spread =
-      spreads.length === 1 && /^\.\.\.[\w$.]+$/.test(`${spreads[0]}`)
-        ? spreads[0]?.slice(3)
-        : `{ ${spreads.join(', ')} }`;
-    const lines = copied.map((option) =>
-      own.get(option) === option ? option : `${option}: ${own.get(option) ?? `${spread}.${option}`}`,
-    );
-    code = `${callee}(${quote(name)}, {\n${lines.map((each) => `  ${each},\n`).join('')}${options}\n})`;
-    source.append(call, code);
-    source.save(expectFrom);
-    return undefined;
-  } catch (error) {
-    return `${messageOf(error)} Paste this:\n${code};`;
-  }
-}
