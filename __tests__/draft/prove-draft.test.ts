@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defineWorld, openaiAgent, scenario } from '../../src';
 import { verdictOf } from '../../src/commands/audit/record';
@@ -263,6 +263,13 @@ describe('the model', () => {
     ]);
     expect([(await drafting({})).problem, provider.takeCount()]).toEqual([problem, 0]);
     expect([(await drafting({}, {}, 'record')).problem, existsSync(recordingFile())]).toEqual([undefined, true]);
+  });
+
+  test('is not asked for a draft that an ordinary run has recorded', async () => {
+    await play({ expect: 'draft', runs: 3 }, 'record');
+    provider.takeCount();
+    expect([(await drafting({})).problem, provider.takeCount()]).toEqual([undefined, 0]);
+    expect(readFileSync(recordingFile(), 'utf8')).not.toContain('failedAs');
   });
 
   test('that fails leaves the draft undecided', async () => {

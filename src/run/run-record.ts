@@ -69,7 +69,9 @@ export function storedRunOf(
   const writtenRows = written.store(words.filter((word) => written.placeOf(word) !== undefined && !isSeed(word)));
   return {
     ...(hasFinding(record, 'timeout') && { timedOutMs: plan.timeoutMs }),
-    ...(record.outcome === 'failed' && { failedAs: conductOf(record, repeats !== undefined) }),
+    // A draft's run has failed no check, and is to pass once those are written.
+    ...(record.outcome === 'failed' &&
+      record.findings.some(({ kind }) => kind !== 'draft') && { failedAs: conductOf(record, repeats !== undefined) }),
     ...(isRedacted && record.outcome !== 'errored' && { outcome: record.outcome }),
     clock: clockOf(began),
     ...(repeats && {
