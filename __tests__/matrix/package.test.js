@@ -79,11 +79,14 @@ test.each(['pnpm-jest29-ts5', 'git-jest30-ts6', 'npm-jest30-ts7'])(
       scenario('kept in a variable', { world, script });
       scenario('by id', { world, expect: { changes: { byId: { updated: { 'A-1': { state: 'x' } } } } } });
       scenario('list', { world, expect: { changes: { list: { updated: { 'A-1': { state: 'x' } } } } } });
-      scenario('created', { world, expect: { changes: { list: { created: [{ state: 'x' }] } } } });`,
+      scenario('created', { world, expect: { changes: { list: { created: [{ state: 'x' }] } } } });
+      scenario('created by id', { world, expect: { changes: { byId: { created: { 'A-2': { state: 'x' } } } } } });
+      scenario('where', { world, expect: { changes: { list: { updated: [{ where: { state: 'x' }, to: {} }] } } } });
+      scenario('to', { world, expect: { changes: { list: { updated: [{ where: {}, to: { state: 'x' } }] } } } });`,
     });
     const { output } = await project.bin('tsc', []);
     expect(output.trim().split('\n')).toEqual(
-      Array(3).fill(expect.stringMatching(/^.{0,99} 'state' does not exist.{0,99}$/)),
+      Array(6).fill(expect.stringMatching(/^.{0,99} 'state' does not exist.{0,99}$/)),
     );
   },
 );

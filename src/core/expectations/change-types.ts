@@ -17,11 +17,19 @@ interface UpdateWhere<Item> {
   to: Update<Item>;
 }
 
+/** An array, in a form that TypeScript looks past. Beside a real array type, it blames a whole object for one wrong field. */
+type List<Entry> = ArrayLike<Entry> & Iterable<Entry>;
+
+type AnyUpdate<Item> = Update<Item> | UpdateWhere<Item>;
+
+/** The second half allows nothing more. Without it, TypeScript reads a list's entries as ids, and blames `where` for any mistake below it. */
+type UpdateList<Item> = List<UpdateWhere<Item>> | (Record<string, AnyUpdate<Item>> & Iterable<never>);
+
 interface Verbs<Value, Item, Updates = { readonly [id: string]: Update<Item> }> {
   /** Partial records, matched one to one in any order. As an object, by id or key. */
-  created?: AsymmetricMatcher | readonly Like<Item>[] | { readonly [id: string]: Like<Item> };
+  created?: AsymmetricMatcher | List<Like<Item>> | { readonly [id: string]: Like<Item> };
   /** By id or key, or as a list with one entry for each record. Every changed field must be named. */
-  updated?: Updates | readonly UpdateWhere<Item>[];
+  updated?: Updates | UpdateList<Item>;
   /** Ids or keys. In an array without ids: values, partial records or positions. */
   deleted?: AsymmetricMatcher | readonly (string | number | Like<Item>)[];
   /** The whole value at the end. */
