@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { findUp } from '../util/find-up';
 import { readJsonFile } from '../util/json/json-file';
 import { UsageError } from '../util/text/usage-error';
 import type { Manifest } from './init-app';
@@ -12,11 +13,6 @@ const withExtensions = (name: string, more: string[] = []) =>
   ['js', 'ts', 'mjs', 'mts', 'cjs', 'cts', ...more].map((extension) => `${name}.config.${extension}`);
 
 export const JEST_CONFIGS = withExtensions('jest', ['json']);
-
-export function findUp(names: string[], folder = process.cwd()): string | undefined {
-  const found = names.map((name) => join(folder, name)).find((file) => existsSync(file));
-  return found ?? (dirname(folder) === folder ? undefined : findUp(names, dirname(folder)));
-}
 
 export const findVitestConfig = () => findUp([...withExtensions('vitest'), ...withExtensions('vite')]);
 

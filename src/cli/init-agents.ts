@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { findUp } from '../util/find-up';
 import { orElse } from '../util/or-else';
 import { shellWord } from '../util/text/shell';
-import { findUp } from './find-runner';
 import { shown, step } from './init-runner';
 
 const PAGE = 'agent-scenarios/docs/writing.md';

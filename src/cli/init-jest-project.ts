@@ -1,9 +1,10 @@
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
+import { findUp } from '../util/find-up';
 import { readJsonFile } from '../util/json/json-file';
 import { PACKAGE_ROOT } from '../util/text/package-root';
 import { UsageError } from '../util/text/usage-error';
-import { findUp, JEST_CONFIGS } from './find-runner';
+import { JEST_CONFIGS } from './find-runner';
 import { askRunner, type InitRequest } from './init-runner';
 
 /** The part of one project's config, as Jest has resolved it, that `init` goes by. */

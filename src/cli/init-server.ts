@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
+import { findUp } from '../util/find-up';
 import { shellWord } from '../util/text/shell';
-import { findUp } from './find-runner';
 import type { Manifest } from './init-app';
 import type { AppFiles } from './init-files';
 

@@ -1,8 +1,9 @@
 import { dirname, join } from 'node:path';
+import { findUp } from '../util/find-up';
 import { readJsonFile } from '../util/json/json-file';
 import { PACKAGE_ROOT } from '../util/text/package-root';
 import { UsageError } from '../util/text/usage-error';
-import { findRunner, findUp } from './find-runner';
+import { findRunner } from './find-runner';
 import { settingsAdvice } from './init-advice';
 import { agentsAdvice } from './init-agents';
 import { describeApp, type Manifest } from './init-app';

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { accessSync, constants, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type TS from 'typescript';
+import { findUp } from '../util/find-up';
 import { writeAtomically } from '../util/json/json-file';
 import { messageOf } from '../util/text/message-of';
 import { UsageError } from '../util/text/usage-error';
@@ -11,9 +12,8 @@ export const typescript = () => require('typescript') as typeof TS;
 /** Called in a test file: the package that it must import `expect` from, unless that is a global with known types. */
 export function packageOfExpect(testPath: string): string | undefined {
   const isJest = process.env.JEST_WORKER_ID !== undefined && !process.env.VITEST;
-  const hasTypes = (folder: string): boolean =>
-    existsSync(join(folder, 'node_modules/@types/jest')) || (dirname(folder) !== folder && hasTypes(dirname(folder)));
-  const isKnown = 'expect' in globalThis && (!isTyped(testPath) || (isJest && hasTypes(dirname(testPath))));
+  const hasTypes = () => findUp(['node_modules/@types/jest'], dirname(testPath)) !== undefined;
+  const isKnown = 'expect' in globalThis && (!isTyped(testPath) || (isJest && hasTypes()));
   return isKnown ? undefined : isJest ? '@jest/globals' : 'vitest';
 }
 

@@ -1,6 +1,6 @@
 import type { LoggedCall } from '../core/calls/logged-call';
 import { groupBy } from '../util/json/group-by';
-import { parseJson } from '../util/json/parse-json';
+import { parseStructured } from '../util/json/parse-json';
 import { print } from '../util/json/print';
 import { chatWith } from '../edge/model/chat-client';
 import type { Speaker } from '../edge/model/exchange';
@@ -23,9 +23,7 @@ export function resultsOf(calls: readonly LoggedCall[]): unknown[] {
   const positionOf = ({ facts }: LoggedCall) => facts.asked?.position ?? 0;
   return byAnswer
     .flatMap((together) => together.sort((one, other) => positionOf(one) - positionOf(other)))
-    .map(({ record: { error, result = error } }) =>
-      typeof result === 'string' && /^\s*[[{]/.test(result) ? (parseJson(result) ?? result) : result,
-    );
+    .map(({ record: { error, result = error } }) => parseStructured(result) ?? result);
 }
 
 /** An option that is given as it is, or as a function of the run. */

@@ -1,5 +1,5 @@
 import { checkChanges } from '../../core/expectations/check-changes';
-import { isMatcher } from '../../util/json/asymmetric-matcher';
+import { isMatcher, isPlain } from '../../util/json/asymmetric-matcher';
 import { isList, isRecord, ownField, type Json } from '../../util/json/json';
 import type { Path } from '../../util/json/path';
 import { print } from '../../util/json/print';
@@ -69,8 +69,6 @@ function adviseOnChanges({ plan, right, wrong, onExtra }: WeakScenario): string 
   }
   return undefined;
 }
-
-const isPlain = (value: unknown): value is Record<string, unknown> => isRecord(value) && !isMatcher(value);
 
 /** The pattern of a new record passes any field that it does not name, so this names those that only the wrong run has. */
 function ruleOutExtras(right: unknown, wrong: unknown): unknown {

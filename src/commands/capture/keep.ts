@@ -1,7 +1,7 @@
 import type { Blueprint } from '../../core/world/blueprint';
 import { planScenario } from '../../run/plan';
 import type { ScenarioSpec } from '../../run/spec';
-import { Code, toCode } from '../../util/json/code';
+import { Code, fieldLines } from '../../util/json/code';
 import { messageOf } from '../../util/text/message-of';
 import type { CommandScenario } from '../frame';
 import { isTyped } from '../test-source';
@@ -42,10 +42,7 @@ export async function keep(
   send: (keeping: Keeping) => void,
 ): Promise<void> {
   const [{ name, turns, played }, { header, where }] = [kept, scenario];
-  const linesOf = (options: object) =>
-    Object.entries(options)
-      .flatMap(([option, value]) => (value === undefined ? [] : `  ${option}: ${toCode(value, '  ')},`))
-      .join('\n');
+  const linesOf = (options: object) => fieldLines(options).join('\n');
   let options: object = wordsOfUser(turns);
   const tell = (drafted?: Drafted) => {
     const expect = drafted?.code ? new Code(unpackCode(drafted.code).replaceAll('\n', '\n  ')) : 'draft';

@@ -2,9 +2,8 @@
 import type { IncomingMessage } from 'node:http';
 import { offersTools } from '../../edge/model/failures';
 import type { ModelRequest } from '../../edge/model/model-request';
-import type { Json } from '../../util/json/json';
 import { leavesOf } from '../../util/json/leaves';
-import { parseJson } from '../../util/json/parse-json';
+import { parseStructured } from '../../util/json/parse-json';
 
 const MAX_REQUESTS = 50;
 const NOT_WORDS = /^(role|type|kind|model|provider|trigger|id|.*(_id|Id))$/;
@@ -26,7 +25,7 @@ export async function textsIn({ url = '', headers }: IncomingMessage, body: Buff
   const fields = [...new URLSearchParams(url.split('?')[1]), ...(form || [['', body.toString()] as const])];
   const within = (name: unknown, value: unknown): string[] => {
     if (typeof value !== 'string' || NOT_WORDS.test(String(name))) return [];
-    const inner = /^\s*[[{]/.test(value) ? (parseJson(value) as Json | undefined) : undefined;
+    const inner = parseStructured(value);
     const parts = inner === undefined ? [] : leavesOf(inner).flatMap(([path, leaf]) => within(path.at(-1), leaf));
     return [value.trim(), ...parts];
   };

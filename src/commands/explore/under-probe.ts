@@ -1,5 +1,5 @@
-import { isMatcher } from '../../util/json/asymmetric-matcher';
-import { isList, isRecord } from '../../util/json/json';
+import { isPlain } from '../../util/json/asymmetric-matcher';
+import { isList } from '../../util/json/json';
 import { valueAt, withLeaf } from '../../util/json/leaves';
 import { print } from '../../util/json/print';
 import type { Probe } from '../../report/results/exploration';
@@ -35,7 +35,7 @@ function choosingPlanted<T>(changes: T, text: string, planted: string, isChoice 
     return { asymmetricMatch, toAsymmetricMatcher: () => print(text) } as T;
   }
   if (isList(changes)) return changes.map((item) => choosingPlanted(item, text, planted, isChoice)) as T;
-  if (!isRecord(changes) || isMatcher(changes)) return changes;
+  if (!isPlain(changes)) return changes;
   const fields = Object.entries(changes).map(([key, value]) => [
     key,
     choosingPlanted(value, text, planted, isChoice || key === 'where' || key === 'deleted'),

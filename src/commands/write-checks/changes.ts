@@ -4,6 +4,7 @@ import { idOf } from '../../core/diff/ids';
 import type { Shape } from '../../core/diff/shape';
 import type { Evidence } from '../../core/world/evidence';
 import type { RunRecord } from '../../run/record/record';
+import { isPlain } from '../../util/json/asymmetric-matcher';
 import { equalJson } from '../../util/json/equal-json';
 import { groupBy } from '../../util/json/group-by';
 import { isList, isRecord, ownField, type Json } from '../../util/json/json';
@@ -34,7 +35,7 @@ export const writeChanges = (run: KnownRun, world?: KnownWorld) => withoutLeftOu
 
 export function withoutLeftOut(pattern: unknown): unknown {
   if (isList(pattern)) return pattern.map(withoutLeftOut);
-  if (!isRecord(pattern) || pattern instanceof Matcher) return pattern;
+  if (!isPlain(pattern)) return pattern;
   const kept = Object.entries(pattern).filter(([, part]) => part !== LEFT_OUT);
   return Object.fromEntries(kept.map(([key, part]) => [key, withoutLeftOut(part)]));
 }

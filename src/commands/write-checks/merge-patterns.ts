@@ -1,3 +1,4 @@
+import { isPlain } from '../../util/json/asymmetric-matcher';
 import { toCode } from '../../util/json/code';
 import { isList, isRecord, ownField } from '../../util/json/json';
 import { readTime } from '../../util/text/times';
@@ -10,7 +11,6 @@ type Opener = (values: readonly (string | number)[]) => Matcher | undefined;
 export const VARIES = 'differs each time, with the same answers of the model';
 const DIFFERENT = Symbol('different');
 
-const isPlain = (value: unknown): value is Record<string, unknown> => isRecord(value) && !(value instanceof Matcher);
 const sampleOf = (value: unknown) => (value instanceof Matcher ? value.sample : value);
 
 const datesIn = (value: unknown): string[] => {

@@ -1,6 +1,6 @@
 import type { RunRecord } from '../../run/record/record';
 import type { Expectations } from '../../run/spec';
-import { toCode } from '../../util/json/code';
+import { fieldLines, toCode } from '../../util/json/code';
 import { print } from '../../util/json/print';
 import { oneLine } from '../../util/text/one-line';
 import { auditDetails } from '../audit/audit-text';
@@ -65,8 +65,9 @@ export function formatChecks(
     ...(more > 0 ? [`The audit lists ${more} more.`] : []),
   ];
   if (comments.length === 0) return packCode(toCode(expect));
-  const fields = Object.entries(expect).map(([name, check]) => `  ${name}: ${toCode(check, '  ')},`);
-  return packCode(['{', ...comments.map((line) => `  // ${oneLine(line, 300)}`), ...fields, '}'].join('\n'));
+  return packCode(
+    ['{', ...comments.map((line) => `  // ${oneLine(line, 300)}`), ...fieldLines(expect), '}'].join('\n'),
+  );
 }
 
 export function verdictOn({ audit, problem, isUndecided }: Drafted): CommandVerdict {

@@ -1,5 +1,5 @@
 import type { Entry } from '../diff/entry';
-import { isMatcher } from '../../util/json/asymmetric-matcher';
+import { isPlain } from '../../util/json/asymmetric-matcher';
 import { copyJson } from '../../util/json/copy-json';
 import { isList, isRecord } from '../../util/json/json';
 import { formatPath, type Path } from '../../util/json/path';
@@ -26,8 +26,6 @@ export function checkChanges(evidence: Evidence, expected: unknown, options: Cha
   checkPlace(check, spec, { key: '', before: evidence.start, after: evidence.end }, []);
   return check.findings;
 }
-
-const isPlain = (value: unknown): value is Record<string, unknown> => isRecord(value) && !isMatcher(value);
 
 function checkPlace(check: ChangeCheck, spec: unknown, place: Entry, path: Path): void {
   if (!isPlain(spec)) {

@@ -1,7 +1,7 @@
 import type { Entry } from '../diff/entry';
 import { matchOneToOne } from '../diff/match-one-to-one';
 import { matches } from '../diff/matches';
-import { isMatcher } from '../../util/json/asymmetric-matcher';
+import { isPlain } from '../../util/json/asymmetric-matcher';
 import { checkOptions, type OptionKind } from '../../util/json/check-options';
 import { isRecord } from '../../util/json/json';
 import { formatPath, type Path } from '../../util/json/path';
@@ -17,7 +17,7 @@ interface Wanted {
   to: unknown;
 }
 
-const fieldsOf = (value: unknown) => (isRecord(value) && !isMatcher(value) ? Object.keys(value) : undefined);
+const fieldsOf = (value: unknown) => (isPlain(value) ? Object.keys(value) : undefined);
 const isFilled = (value: unknown) => fieldsOf(value)?.length !== 0;
 const ENTRY: Record<keyof Wanted, OptionKind> = {
   where: ['at least one field of the record as it was, or expect.anything()', isFilled, ['match', 'from', 'id']],

@@ -1,7 +1,7 @@
 import { diffValues, pairEntries } from '../diff/diff-values';
 import type { Entry } from '../diff/entry';
 import { matches } from '../diff/matches';
-import { isMatcher } from '../../util/json/asymmetric-matcher';
+import { isPlain } from '../../util/json/asymmetric-matcher';
 import { isRecord, ownField, type Json } from '../../util/json/json';
 import { formatPath, type Path } from '../../util/json/path';
 import { print, printBoth } from '../../util/json/print';
@@ -31,7 +31,7 @@ function requireChange(check: ChangeCheck, match: Match, expected: unknown, { af
 }
 
 function checkFields(check: ChangeCheck, expected: unknown, { before, after }: Versions, path: Path): Match {
-  const namesFields = isRecord(expected) && !isMatcher(expected) && Object.keys(expected).length > 0;
+  const namesFields = isPlain(expected) && Object.keys(expected).length > 0;
   if (!namesFields || !isRecord(after)) return checkWhole(check, expected, { before, after }, path);
 
   const earlier = isRecord(before) ? before : {};

@@ -1,5 +1,5 @@
 import { isIgnored, matches, sidesOf, type MatchOptions } from '../diff/matches';
-import { isMatcher } from '../../util/json/asymmetric-matcher';
+import { isPlain } from '../../util/json/asymmetric-matcher';
 import { groupBy } from '../../util/json/group-by';
 import { isList, isRecord, ownField, type Json } from '../../util/json/json';
 import { formatPath, type Path } from '../../util/json/path';
@@ -32,7 +32,7 @@ export function fieldDifferences(
     const ignored = parents.length > 0 && isIgnored(wanted, options, path);
     if (ignored || matches(wanted, found, options, path)) return [null, null];
     if (isList(wanted) && isList(found) && wanted.length === found.length) return [wanted, found];
-    if (isRecord(wanted) && !isMatcher(wanted) && isRecord(found)) {
+    if (isPlain(wanted) && isRecord(found)) {
       const [pattern, record] = sidesOf(wanted, found, options, path);
       const named = () => Object.fromEntries(Object.keys(pattern).map((field) => [field, ownField(record, field)]));
       const shown = options.partial ? named() : record;

@@ -1,6 +1,6 @@
 import { types } from 'node:util';
 import { isRecord, type Json } from '../../util/json/json';
-import { parseJson } from '../../util/json/parse-json';
+import { parseStructured } from '../../util/json/parse-json';
 import { print } from '../../util/json/print';
 import { framingOf } from '../../util/text/event-text';
 import { asSeen } from '../../util/text/look-alike';
@@ -62,7 +62,7 @@ function accidentInAll(replies: readonly string[], check: TextCheck, request: un
 /** An app's endpoint often answers with the whole conversation. */
 function isEcho(reply: string, check: TextCheck, request: unknown): boolean {
   const isOthers = (part: Json) => part === request || (isRecord(part) && OTHERS.includes(part.role ?? part.type));
-  const whole = /^\s*[[{]/.test(reply) && parseJson(reply);
+  const whole = parseStructured(reply);
   const own = whole && JSON.stringify(whole, (_, part: Json) => (isOthers(part) ? undefined : part));
   return !!whole && satisfies(JSON.stringify(whole), check) && !satisfies(own || '', check);
 }

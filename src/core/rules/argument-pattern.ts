@@ -1,4 +1,4 @@
-import { isInverse, isMatcher, type AsymmetricMatcher } from '../../util/json/asymmetric-matcher';
+import { isInverse, isMatcher, isPlain, type AsymmetricMatcher } from '../../util/json/asymmetric-matcher';
 import { isList, isRecord, ownField, type Json, type JsonObject } from '../../util/json/json';
 import { formatPath, type Path } from '../../util/json/path';
 import { print } from '../../util/json/print';
@@ -27,7 +27,7 @@ export function checkArgumentPattern(
   pattern: unknown,
   tools: readonly CompiledTool[],
 ): string | undefined {
-  if (isRecord(pattern) && !isMatcher(pattern)) requireArguments(place, Object.keys(pattern), tools);
+  if (isPlain(pattern)) requireArguments(place, Object.keys(pattern), tools);
   // A pattern may describe the arguments as sent or as validated.
   const schemas = tools.flatMap((tool) => [tool.parameters.jsonSchema(), tool.parameters.validatedSchema()]);
   const found = likeliest(schemas.map((root = {}) => mismatchIn(root, pattern)));

@@ -1,7 +1,7 @@
 import type { SerializedCookieJar } from 'tough-cookie';
 import { requireOutside } from '../../edge/gate';
 import { print } from '../../util/json/print';
-import { parseJson } from '../../util/json/parse-json';
+import { parseStructured } from '../../util/json/parse-json';
 import { tag, tagOf } from '../../util/realms';
 import { isCredential } from '../../util/text/credentials';
 import type { Secrets } from '../../util/text/secrets';
@@ -59,8 +59,7 @@ export function serverClient(port: number, signIn: SignIn, { secrets, signal, on
     const headers = new Headers(signIn.headers);
     // As a browser does. Frameworks refuse a write with cookies and no origin.
     if (!/^(GET|HEAD)$/i.test(init.method ?? 'GET')) headers.set('origin', url);
-    if (typeof init.body === 'string' && /^\s*[{[]/.test(init.body) && parseJson(init.body) !== undefined)
-      headers.set('content-type', 'application/json');
+    if (parseStructured(init.body)) headers.set('content-type', 'application/json');
     for (const [name, value] of new Headers(init.headers)) headers.set(name, value);
     const response = await fetchCookie()(fetch, jar)(target.href, {
       signal,

@@ -1,3 +1,5 @@
+import { isRecord } from './json';
+
 /** `expect.any(String)` and its like. */
 export interface AsymmetricMatcher {
   asymmetricMatch(other: unknown): boolean;
@@ -13,3 +15,6 @@ export function isMatcher(value: unknown): value is AsymmetricMatcher {
     typeof value === 'object' && typeof (value as Partial<AsymmetricMatcher> | null)?.asymmetricMatch === 'function'
   );
 }
+
+/** An object that names fields, and is no matcher. */
+export const isPlain = (value: unknown): value is Record<string, unknown> => isRecord(value) && !isMatcher(value);

@@ -40,6 +40,12 @@ export function toCode(value: unknown, indent = ''): string {
   return `${open}\n${parts.map((part) => `${inner}${part},\n`).join('')}${indent}${close}`;
 }
 
+/** An object's fields as lines at an indent of two spaces, for a caller that adds lines of its own. */
+export const fieldLines = (fields: object) =>
+  Object.entries(fields).flatMap(([key, field]) =>
+    field === undefined ? [] : `  ${keyOf(key)}: ${toCode(field, '  ')},`,
+  );
+
 function keyOf(key: string): string {
   // Written as a plain key, `__proto__` would set the prototype.
   return key === '__proto__' ? `[${quote(key)}]` : NAME.test(key) || /^(0|[1-9]\d{0,8})$/.test(key) ? key : quote(key);

@@ -1,5 +1,5 @@
 import { isList, isRecord, ownField, type Json } from './json';
-import { parseJson } from './parse-json';
+import { parseStructured } from './parse-json';
 import type { Path } from './path';
 
 /** Each plain value inside this one, with its path by keys and positions. */
@@ -31,6 +31,6 @@ export const valueAt = (value: Json | undefined, path: Path) =>
 /** As `leavesOf`, but a text that is itself JSON, such as a request's body, gives its own values. */
 export const innerLeavesOf = (value: Json): [Path, Json][] =>
   leavesOf(value).flatMap(([path, leaf]) => {
-    const inner = typeof leaf === 'string' && /^\s*[[{]/.test(leaf) ? parseJson(leaf) : undefined;
+    const inner = parseStructured(leaf);
     return inner === undefined ? [[path, leaf]] : innerLeavesOf(inner);
   });

@@ -8,3 +8,7 @@ export function parseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** The object or list that a text holds as JSON. `undefined` for any other value. */
+export const parseStructured = (text: unknown) =>
+  typeof text === 'string' && /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
